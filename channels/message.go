@@ -1,0 +1,106 @@
+package channels
+
+// Address is a place where messages go.
+type Address struct {
+	Channel string `json:"channel"`
+	Chat    string `json:"chat,omitempty"`
+	// Thread is a thread or topic within the chat.
+	Thread string `json:"thread,omitempty"`
+	// User, with no Chat, means the private chat with that account.
+	User string `json:"user,omitempty"`
+}
+
+// Sender is a human's account. Adapters drop what bots and anonymous senders write.
+type Sender struct {
+	// ID never changes. Username may, and has no leading "@".
+	ID, Username string
+	// Name is for display only.
+	Name string
+}
+
+// Message is something said to the bot: in a private chat, or in a group by
+// addressing it.
+type Message struct {
+	// Key is the same each time the platform repeats this message, and unique
+	// within the channel, also when the bot's account changes.
+	Key string
+	// ID is the platform's id, for [Outgoing.ReplyTo].
+	ID   string
+	From Sender
+	In   Address
+	// Group is false in a private chat. GroupName may be empty.
+	Group     bool
+	GroupName string
+	// Text is the text or caption, less the mention that addressed the bot. A
+	// command starts with "/name", whatever form the platform gives it.
+	Text        string
+	Quote       *Quote
+	Attachments []Attachment
+}
+
+// Quote is the earlier message that a message replies to.
+type Quote struct {
+	Author Sender
+	// FromBot marks one of the bot's own messages.
+	FromBot bool
+	Text    string
+}
+
+// Attachment describes something other than text in a message.
+type Attachment struct {
+	// Kind is a plain word: "photo", "file", "voice note", "sticker".
+	Kind string
+	// Name is a file's name or a sticker's emoji, if it has one.
+	Name string
+}
+
+// Click is a press of a [Button]. Data comes from the client: trust only From.
+type Click struct {
+	From Sender
+	Data string
+}
+
+// Part is one message's worth of rendered text. It may be stored and sent later.
+type Part struct {
+	// Markup is in the platform's own format.
+	Markup string `json:"markup"`
+	// Plain is sent in its place if the platform refuses the markup.
+	Plain string `json:"plain"`
+}
+
+// Outgoing is one message from the bot.
+type Outgoing struct {
+	To   Address
+	Part Part
+	// Buttons holds rows of buttons.
+	Buttons [][]Button
+	// ReplyTo is the message being answered. The channel decides whether to
+	// quote it, and sends all the same if it is gone.
+	ReplyTo string
+	// Key is the same on every try of one message, for platforms that can
+	// drop repeats.
+	Key string
+	// Silent asks for no notification sound.
+	Silent bool
+	// Preview marks a message that may be skipped. It fails at once if the rate
+	// limits are tight, and never uses up what a real message needs.
+	Preview bool
+}
+
+// Button is a labelled choice under a message.
+type Button struct {
+	Label string `json:"label"`
+	// Data comes back in a [Click]. It holds at most 64 bytes.
+	Data string `json:"data"`
+}
+
+// File is a file to post.
+type File struct {
+	Name string `json:"name"`
+	Data []byte `json:"data"`
+}
+
+// Command is an entry in the app's command menu. Name has no slash.
+type Command struct {
+	Name, Description string
+}

@@ -1,0 +1,88 @@
+// Package model is the interface between the agent loop and a language model.
+package model
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Provider is one model behind one endpoint. It is safe for concurrent use.
+type Provider interface {
+	// Stream makes one request, with no retries. It calls onText with each new
+	// piece of the visible answer, never with reasoning. A stream that breaks
+	// off is an error, not a Response. Failures other than ctx's are *[Error].
+	Stream(ctx context.Context, req Request, onText func(piece string)) (Response, error)
+}
+
+// Request is what the model sees. Equal requests give equal bytes on the wire,
+// so that providers' prompt caches hit.
+type Request struct {
+	System   string
+	Tools    []Tool
+	Messages []Message
+}
+
+// Tool declares a tool to the model.
+type Tool struct {
+	Name, Description string
+	// Schema is the JSON Schema of the arguments.
+	Schema json.RawMessage
+}
+
+// Role says who a message is from.
+type Role string
+
+// The roles of a conversation.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+	// ToolResult answers one call of the assistant message before it.
+	ToolResult Role = "tool"
+)
+
+// Message is one message of a conversation.
+type Message struct {
+	Role Role
+	Text string
+	// Calls and Opaque belong to an Assistant message.
+	Calls  []Call
+	Opaque *Opaque
+	// CallID and Failed belong to a ToolResult.
+	CallID string
+	Failed bool
+}
+
+// Call is the model's request to run a tool.
+type Call struct {
+	// ID is as the provider gave it, so it may be empty or used before. The
+	// loop makes it unique before the call is stored.
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Args is the text the model wrote, which need not be valid JSON.
+	Args string `json:"args"`
+}
+
+// Opaque is data that a provider wants back with the message it came with, such
+// as reasoning and signatures. Providers ignore formats other than their own.
+type Opaque struct {
+	Format string          `json:"format"`
+	Data   json.RawMessage `json:"data"`
+}
+
+// Response is the model's next message.
+type Response struct {
+	Text   string
+	Calls  []Call
+	Opaque *Opaque
+	Usage  Usage
+	// Cut means that the provider ended the message early, at its output limit
+	// or by a filter.
+	Cut bool
+}
+
+// Usage counts tokens. Cached is the part of Input read from a prompt cache.
+type Usage struct {
+	Input  int `json:"input,omitempty"`
+	Cached int `json:"cached,omitempty"`
+	Output int `json:"output,omitempty"`
+}

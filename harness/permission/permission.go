@@ -1,0 +1,81 @@
+// Package permission decides whether a tool call runs, asks or is refused.
+package permission
+
+// Mode is the standing answer to calls that no rule covers.
+type Mode string
+
+// The permission modes. Reads run in all of them.
+const (
+	// Default asks before any change.
+	Default Mode = "default"
+	// Plan refuses every change.
+	Plan Mode = "plan"
+	// FullAuto runs changes without asking.
+	FullAuto Mode = "full_auto"
+)
+
+// Rules is the "permission" object of settings.json. A denial beats every
+// allowance and mode.
+type Rules struct {
+	Mode           Mode       `json:"mode"`
+	AllowedTools   []string   `json:"allowed_tools"`
+	DeniedTools    []string   `json:"denied_tools"`
+	PathRules      []PathRule `json:"path_rules"`
+	DeniedCommands []string   `json:"denied_commands"`
+}
+
+// PathRule matches whole paths by a glob in which "*" also crosses "/", and a
+// leading "~" is the home folder.
+type PathRule struct {
+	Pattern string `json:"pattern"`
+	// Allow set to false closes the paths. Unset or true, the rule grants nothing.
+	Allow *bool `json:"allow"`
+}
+
+// Policy is the rules as they apply to one user in one place.
+type Policy struct {
+	Rules
+	// Home is what "~" stands for.
+	Home string
+	// Closed lists files and folders that are shut, with all they contain, in
+	// addition to the usual places for credentials.
+	Closed []string
+	// Roots, if not empty, are the only folders that file tools can see.
+	Roots []string
+	// Supervised makes every action on the host ask, whatever the mode and
+	// AllowedTools say.
+	Supervised bool
+}
+
+// Effect is what happens to a call.
+type Effect int
+
+// The effects. The zero value refuses.
+const (
+	Deny Effect = iota
+	Ask
+	Allow
+)
+
+// Verdict is a policy's answer for one call.
+type Verdict struct {
+	Effect Effect
+	// Reason explains a denial to the model.
+	Reason string
+	// Host marks an action that reaches beyond the file tools, such as a command.
+	Host bool
+	// Needs lists the grants that together would let an asking call run. It is
+	// empty if only a one-time consent can.
+	Needs []Grant
+}
+
+// Grant is a standing consent. It covers a need that is equal to it.
+type Grant struct {
+	// Tool is a tool's name, or "edit" for all that change files.
+	Tool string `json:"tool"`
+	// Dir is the folder in which the grant holds.
+	Dir string `json:"dir"`
+	// Scope is the start of a command ("git commit") or one file's name. Empty,
+	// it means every use of the tool in Dir.
+	Scope string `json:"scope,omitempty"`
+}

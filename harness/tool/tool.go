@@ -1,0 +1,64 @@
+// Package tool defines what the agent can call.
+//
+// A call has two steps. Prepare works out what the call would do and changes
+// nothing; the gate shows that to the rules and, if need be, to the user; only
+// then does the action run.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/ohmo-dev/ohmo/harness/model"
+)
+
+// Tool is something the model can call. It is safe for concurrent use.
+type Tool interface {
+	Declaration() model.Tool
+
+	// Prepare validates args and describes the call, with no side effects. It
+	// may be called many times for one call. Its error goes to the model.
+	Prepare(ctx context.Context, env Env, args json.RawMessage) (Action, error)
+}
+
+// Env is where a call happens.
+type Env struct {
+	// Dir is the absolute working folder.
+	Dir string
+	// Environ is the environment for child processes, less any secrets.
+	Environ []string
+	// Resolve turns a path as the model wrote it (relative to Dir, or with "~")
+	// into an absolute one with no links, and fails if the rules close it. The
+	// path need not exist. Tools open nothing that has not passed through it.
+	Resolve func(path string) (string, error)
+}
+
+// Action is one prepared call.
+type Action struct {
+	// Summary is a few words for a progress line: "Reading notes.md".
+	Summary string
+	// ReadOnly actions need no consent, run in parallel and may be repeated.
+	ReadOnly bool
+
+	// Command is the shell line that the action runs, in the folder Dir.
+	Command, Dir string
+
+	// Path is the resolved file that the action changes, and Diff the whole
+	// change. Hash identifies the file's present content: consent lapses when
+	// it changes.
+	Path, Diff, Hash string
+
+	// Question, if set, is put to the user in place of Run, and the answer is
+	// the call's result.
+	Question *Question
+
+	// Run does the work. On failure the model gets the output and the error.
+	// Output is bounded and redacted by the gate.
+	Run func(ctx context.Context) (output string, err error)
+}
+
+// Question is something to ask the user, who may always answer in free text.
+type Question struct {
+	Text    string   `json:"text"`
+	Choices []string `json:"choices,omitempty"`
+}
