@@ -1,0 +1,160 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Findings is what a line names, as far as can be told without running it.
+type Findings struct {
+	// Texts are the line, each command in it and each argument, as written and
+	// with quotes removed.
+	Texts []string
+	// Paths are the arguments and redirections that may be files. They are
+	// absolute, but not cleaned.
+	Paths []string
+	// Unparsable means that the line may hold commands that were not found.
+	Unparsable bool
+}
+
+// Bounds on shells within shells, on the words before a wrapped command, and on
+// the folders that a line moves through.
+const (
+	maxDepth        = 6
+	maxWrapperWords = 32
+	maxFolders      = 8
+)
+
+// Scan reads a line that starts in the folder dir. It looks into substitutions,
+// wrappers and the scripts given to other shells.
+func Scan(line, dir, home string) Findings {
+	s := scanner{home: home, dirs: []string{dir}}
+	s.script(line, 0)
+	slices.Sort(s.Paths)
+	s.Paths = slices.Compact(s.Paths)
+	return s.Findings
+}
+
+type scanner struct {
+	Findings
+	home string
+	// dirs are the folders that the line may be in by now: any cd may have
+	// failed, or ended with its subshell.
+	dirs     []string
+	listings int
+}
+
+func (s *scanner) script(source string, depth int) {
+	s.Texts = append(s.Texts, strings.TrimSpace(source))
+	file, err := parse(source)
+	// The parser takes a carriage return for a space, and bash does not.
+	if err != nil || depth > maxDepth || strings.ContainsAny(source, "\r\x00") {
+		s.guess(source)
+		return
+	}
+	for node := range syntax.Preorder(file) {
+		switch node := node.(type) {
+		case *syntax.Stmt:
+			s.Texts = append(s.Texts, strings.TrimRight(textOf(source, node), " ;&"))
+			if call, ok := node.Cmd.(*syntax.CallExpr); ok {
+				s.call(source, call, node.Redirs, depth)
+			}
+		case *syntax.Redirect:
+			if node.Op != syntax.Hdoc && node.Op != syntax.DashHdoc && node.Op != syntax.WordHdoc {
+				s.operand(source, node.Word)
+			}
+		case *syntax.Assign:
+			if node.Value != nil {
+				s.operand(source, node.Value)
+			}
+		case *syntax.WordIter:
+			for _, item := range node.Items {
+				s.operand(source, item)
+			}
+		}
+	}
+}
+
+// guess splits what could not be parsed, since a shell runs the lines that come
+// before a syntax error.
+func (s *scanner) guess(source string) {
+	s.Unparsable = true
+	for command := range strings.FieldsFuncSeq(source, func(r rune) bool { return strings.ContainsRune(";&|()`\n", r) }) {
+		s.Texts = append(s.Texts, strings.TrimSpace(command))
+		for word := range strings.FieldsSeq(command) {
+			word = strings.Trim(word, `"'<>`)
+			s.Texts = append(s.Texts, word)
+			s.notePath(s.dirs[0], word)
+		}
+	}
+}
+
+func (s *scanner) call(source string, call *syntax.CallExpr, redirs []*syntax.Redirect, depth int) {
+	var args []string
+	for i, word := range call.Args {
+		fields := s.fields(source, word, "")
+		args = append(args, fields...)
+		// A bare name is not a file if it is the program, or if it is only printed.
+		notFile := i == 0 || len(args) > 0 && (args[0] == "echo" || args[0] == "printf")
+		if !notFile || strings.Contains(strings.Join(fields, ""), "/") {
+			s.operand(source, word)
+		}
+	}
+	if len(args) == 0 {
+		return
+	}
+	s.Texts = append(s.Texts, args...)
+	starts := 1
+	if runsOthers(args) {
+		// Where the wrapped command begins depends on the wrapper's options.
+		starts = min(len(args), maxWrapperWords)
+	}
+	for i := range starts {
+		s.command(args[i:], depth)
+		if shells[programName(args[i])] {
+			s.input(source, redirs, depth)
+		}
+	}
+}
+
+func (s *scanner) command(args []string, depth int) {
+	rest := strings.Join(args[1:], " ")
+	s.Texts = append(s.Texts, strings.TrimSpace(args[0]+" "+rest), strings.TrimSpace(path.Base(args[0])+" "+rest))
+	switch name := programName(args[0]); {
+	case name == "cd" || name == "pushd":
+		s.enter(args[1:])
+	case name == "eval":
+		s.script(rest, depth+1)
+	case shells[name] || name == "su":
+		flag := slices.IndexFunc(args, func(arg string) bool { return hasOption([]string{arg}, "-c") })
+		if flag < 0 {
+			return
+		}
+		if i := slices.IndexFunc(args[flag:], isOperand); i >= 0 {
+			s.script(args[flag+i], depth+1)
+		}
+	}
+}
+
+// input reads the here-documents that are fed to a shell.
+func (s *scanner) input(source string, redirs []*syntax.Redirect, depth int) {
+	for _, r := range redirs {
+		switch {
+		case r.Hdoc != nil:
+			var body strings.Builder
+			for _, part := range freeze(source, r.Hdoc.Parts, true) {
+				if text, ok := part.(*syntax.Lit); ok {
+					body.WriteString(text.Value)
+				} else {
+					body.WriteString("${HOME}")
+				}
+			}
+			s.script(body.String(), depth+1)
+		case r.Op == syntax.WordHdoc:
+			s.script(strings.Join(s.fields(source, r.Word, ""), " "), depth+1)
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package permission
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/harness/internal/shell"
+	"github.com/ohmo-dev/ohmo/harness/tool"
+)
+
+// Check judges a prepared call made in the working folder workDir. It knows
+// nothing of grants: the caller compares those with the verdict's Needs.
+func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
+	changes := !a.ReadOnly && a.Question == nil
+	v := Verdict{Host: a.Command != "" || changes && a.Path == ""}
+	var line shell.Findings
+	if a.Command != "" {
+		a.Dir = cmp.Or(a.Dir, workDir)
+		line = shell.Scan(a.Command, a.Dir, p.Home)
+	}
+	v.Reason = cmp.Or(p.pathDenial(workDir, a, line.Paths), p.toolDenial(toolName), p.commandDenial(line.Texts))
+	switch {
+	case v.Reason != "":
+	case changes && p.Mode == Plan:
+		v.Reason = "plan mode is on, so nothing may be changed; describe the change instead"
+	case line.Unparsable:
+		// The denials could not be checked, so only a person can let it run.
+		v.Effect = Ask
+	case !changes:
+		v.Effect = Allow
+	case (p.Mode == FullAuto || slices.Contains(p.AllowedTools, toolName)) && (!p.Supervised || !v.Host):
+		v.Effect = Allow
+	default:
+		v.Effect, v.Needs = Ask, p.needs(toolName, realPath(workDir), a)
+	}
+	return v
+}
+
+// pathDenial judges an action's file and folder, and the paths named in its command.
+func (p Policy) pathDenial(workDir string, a tool.Action, named []string) string {
+	if a.Path == "" && a.Dir == "" {
+		return ""
+	}
+	rules := newPathRules(p, workDir, ignoresCase)
+	for _, path := range []string{a.Path, a.Dir} {
+		if path == "" {
+			continue
+		}
+		if _, err := rules.resolve(path); err != nil {
+			return err.Error()
+		}
+	}
+	for _, path := range named {
+		target, links, err := followLinks(path)
+		if err != nil {
+			continue // The command cannot open it either.
+		}
+		if why := rules.whyClosed(path, target, links); why != "" {
+			return fmt.Sprintf("the command names %s, which is closed: %s", filepath.Clean(path), why)
+		}
+	}
+	return ""
+}
+
+func (p Policy) toolDenial(name string) string {
+	if slices.Contains(p.DeniedTools, name) {
+		return name + " is listed in denied_tools"
+	}
+	return ""
+}
+
+func (p Policy) commandDenial(texts []string) string {
+	if len(texts) == 0 {
+		return ""
+	}
+	for _, glob := range p.DeniedCommands {
+		if glob == "" {
+			continue
+		}
+		denied := slices.ContainsFunc(texts, compileGlob("", glob).MatchString)
+		if !denied && p.Home != "" && strings.Contains(glob, "~") {
+			// The shell's "~" has been expanded in the texts without quotes.
+			denied = slices.ContainsFunc(texts, compileGlob("", strings.ReplaceAll(glob, "~", p.Home)).MatchString)
+		}
+		if denied {
+			return fmt.Sprintf("the command matches %q in denied_commands", glob)
+		}
+	}
+	return ""
+}
