@@ -1,0 +1,140 @@
+// Package settings reads the model profiles, keys and permission rules in
+// ~/.openharness: settings.json and credentials.json.
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/redact"
+)
+
+const (
+	settingsFile    = "settings.json"
+	credentialsFile = "credentials.json"
+)
+
+// Settings is both files as they were when loaded, with the defaults and the
+// environment applied. Its methods are safe for concurrent use.
+type Settings struct {
+	Permission permission.Rules
+	// MaxTurns is the most model calls that one request may take.
+	MaxTurns int
+	// SystemPrompt is empty for the built-in one.
+	SystemPrompt string
+
+	dir         string
+	stats       map[string]os.FileInfo
+	written     settingsJSON
+	credentials credentialsJSON
+	// Faults in a profile or a key count only when it is used.
+	settingsReport, credentialsReport *jsonfile.Report
+
+	profiles []namedProfile
+	active   string
+	secrets  []string
+	warnings []string
+}
+
+// Dir returns the folder of the settings: OPENHARNESS_CONFIG_DIR, else ~/.openharness.
+func Dir() (string, error) {
+	dir := cmp.Or(env("OPENHARNESS_CONFIG_DIR"), "~/.openharness")
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(dir)+"/", "~/"); ok {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("cannot find the settings (%w); name their folder with OPENHARNESS_CONFIG_DIR", err)
+		}
+		dir = filepath.Join(home, rest)
+	}
+	return filepath.Abs(dir)
+}
+
+func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
+// Load reads the settings in dir. Both files are optional. An error names the
+// file, the line and the key.
+func Load(dir string) (*Settings, error) {
+	s := &Settings{dir: dir, stats: map[string]os.FileInfo{}}
+	file, err := s.read(settingsFile)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := s.read(credentialsFile)
+	if err != nil {
+		return nil, err
+	}
+	s.settingsReport, s.credentialsReport = file.Decode(&s.written), keys.Decode(&s.credentials)
+	lazy := []jsonfile.Key{{"api_key"}}
+	for name := range s.written.Profiles {
+		lazy = append(lazy, jsonfile.Key{"profiles", name})
+	}
+	if err := s.settingsReport.Err(lazy...); err != nil {
+		return nil, err
+	}
+	s.MaxTurns = cmp.Or(s.written.MaxTurns, 200)
+	s.SystemPrompt = s.written.SystemPrompt
+	s.Permission = permission.Rules(s.written.Permission)
+	s.Permission.Mode = cmp.Or(s.Permission.Mode, permission.Default)
+	s.Permission.PathRules = slices.Concat(s.Permission.PathRules, s.written.PathRules)
+	s.secrets = slices.Concat(file.Secrets(), keys.Secrets(), redact.InEnviron(os.Environ()))
+	s.warnings = slices.Concat(s.settingsReport.Warnings(), s.credentialsReport.Warnings())
+	s.gatherProfiles(file)
+	s.warnOfIdleSafeguards(file)
+	return s, nil
+}
+
+// read notes the file's state first, so that Changed sees an edit made during the read.
+func (s *Settings) read(name string) (*jsonfile.File, error) {
+	path := filepath.Join(s.dir, name)
+	s.stats[path], _ = os.Stat(path)
+	return jsonfile.Read(path)
+}
+
+func (s *Settings) warnOfIdleSafeguards(file *jsonfile.File) {
+	if s.written.Sandbox.Enabled {
+		s.warn(file.Errorf(jsonfile.Key{"sandbox", "enabled"}, "this version has no sandbox, so the commands you allow run directly on this machine"))
+	}
+	if file.Has("hooks", "pre_tool_use") {
+		s.warn(file.Errorf(jsonfile.Key{"hooks", "pre_tool_use"}, "this version runs no hooks, so these block nothing; use permission.denied_commands"))
+	}
+	for _, rule := range s.Permission.PathRules {
+		if rule.Pattern == "" {
+			s.warn(file.Errorf(jsonfile.Key{"permission", "path_rules"}, `a rule has no "pattern", so it closes nothing`))
+		}
+	}
+}
+
+func (s *Settings) warn(problem error) { s.warnings = append(s.warnings, problem.Error()) }
+
+// Changed reports whether either file has been written, made or removed since Load.
+func (s *Settings) Changed() bool {
+	for path, then := range s.stats {
+		now, _ := os.Stat(path)
+		if then == nil && now == nil {
+			continue
+		}
+		if !os.SameFile(then, now) || then.Size() != now.Size() || !then.ModTime().Equal(now.ModTime()) {
+			return true
+		}
+	}
+	return false
+}
+
+// Secrets returns every credential in the files or the environment, used or not.
+func (s *Settings) Secrets() []string { return slices.Clone(s.secrets) }
+
+// SecretPaths lists the files that are closed to every tool.
+func (s *Settings) SecretPaths() []string {
+	return []string{
+		filepath.Join(s.dir, settingsFile), filepath.Join(s.dir, credentialsFile), filepath.Join(s.dir, "copilot_auth.json"),
+	}
+}
+
+// Warnings lists what in the files does not do what it seems to.
+func (s *Settings) Warnings() []string { return slices.Clone(s.warnings) }

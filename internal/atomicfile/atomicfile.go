@@ -1,0 +1,68 @@
+// Package atomicfile replaces files so that a reader, or a crash, meets either
+// the old content or the new.
+package atomicfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+const maxLinks = 40
+
+// Write replaces the file at path, whose folder must exist, and gives it mode
+// perm. If path is a symbolic link, the link stays and its target is replaced.
+func Write(path string, data []byte, perm fs.FileMode) error {
+	target, err := follow(path)
+	if err == nil {
+		err = replace(target, data, perm)
+	}
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return nil
+}
+
+func replace(path string, data []byte, perm fs.FileMode) error {
+	dir := filepath.Dir(path)
+	temp, err := os.CreateTemp(dir, ".ohmo-*.tmp")
+	if err != nil {
+		return err
+	}
+	_, err = temp.Write(data)
+	if err = errors.Join(err, temp.Chmod(perm), temp.Sync(), temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(temp.Name())
+		return err
+	}
+	// Syncing the folder makes the rename durable. Not every system can do it.
+	if folder, err := os.Open(dir); err == nil {
+		_ = folder.Sync()
+		_ = folder.Close()
+	}
+	return nil
+}
+
+// follow resolves links by hand, because the last target need not exist yet.
+func follow(path string) (string, error) {
+	for range maxLinks {
+		dir, name := filepath.Split(path)
+		dir, err := filepath.EvalSymlinks(dir + ".")
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Join(dir, name)
+		target, notLink := os.Readlink(path)
+		if notLink != nil {
+			return path, nil //nolint:nilerr // anything but a link ends the chain
+		}
+		if path = target; !filepath.IsAbs(target) {
+			path = dir + string(filepath.Separator) + target
+		}
+	}
+	return "", errors.New("too many symbolic links")
+}

@@ -1,0 +1,180 @@
+package jsonfile
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/ohmo-dev/ohmo/internal/suggest"
+)
+
+// Idle is the type of a key that is accepted with any value and has no effect.
+type Idle struct{}
+
+// Decode fills the struct that into points to. What the file leaves out, or
+// sets to null, keeps the value it had. These field tags are read:
+//
+//	json:"name"    the key
+//	oneof:"a,b"    the values allowed, matched in any letter case
+//	env:"NAME"     a variable that beats the file
+//	split:"comma"  a list whose entries may themselves be lists with commas
+//	open:"true"    an object in which unknown keys are expected
+//
+// A type with UnmarshalText checks its own values, and must not quote a secret.
+// Faults do not stop decoding, since the caller may not use the part they are in.
+func (f *File) Decode(into any) *Report { return f.decode(into, os.Getenv) }
+
+func (f *File) decode(into any, getenv func(string) string) *Report {
+	d := decoder{Report: &Report{file: f}, getenv: getenv}
+	d.value(&f.root, reflect.ValueOf(into).Elem(), nil, "")
+	return d.Report
+}
+
+type decoder struct {
+	*Report
+	getenv func(string) string
+	// variable is set while a value from the environment is being decoded.
+	variable string
+}
+
+func (d decoder) fail(v *hujson.Value, key Key, err error) {
+	where := d.variable
+	if where == "" {
+		where = d.file.place(v) + ": " + key.String()
+	}
+	d.faults = append(d.faults, fault{key, fmt.Errorf("%s: %w", where, err)})
+}
+
+func (d decoder) value(v *hujson.Value, to reflect.Value, key Key, tag reflect.StructTag) {
+	if name := tag.Get("env"); name != "" && strings.TrimSpace(d.getenv(name)) != "" {
+		d.variable, v = name, &hujson.Value{Value: hujson.String(d.getenv(name))}
+	}
+	switch kind := kindOf(to.Type()); {
+	case kind == idleKind:
+		if !isNull(v) && !slices.Contains([]string{`""`, "[]", "{}", "false"}, compact(v)) {
+			d.idle = append(d.idle, key.String())
+		}
+	case (kind == structKind || kind == mapKind) && !isNull(v) && v.Value.Kind() != '{':
+		d.fail(v, key, errors.New("must be an object, in { and }"))
+	case kind == structKind:
+		d.object(v, to, key, tag)
+	case isNull(v):
+	case kind == mapKind:
+		d.table(v, to, key)
+	case kind == listKind:
+		d.list(v, to, key, tag)
+	default:
+		text, err := d.scalar(v)
+		if err == nil {
+			err = assign(text, to, tag)
+		}
+		if err != nil {
+			d.fail(v, key, err)
+		}
+	}
+}
+
+func (d decoder) object(v *hujson.Value, to reflect.Value, key Key, tag reflect.StructTag) {
+	d.refuseRepeats(v, key)
+	var names []string
+	for _, field := range fields(to.Type()) {
+		name := field.Tag.Get("json")
+		names = append(names, name)
+		d.value(member(v, name), to.FieldByIndex(field.Index), key.child(name), field.Tag)
+	}
+	for _, m := range members(v) {
+		name := nameOf(m)
+		if slices.Contains(names, strings.ToLower(name)) || tag.Get("open") != "" || isRemark(name) {
+			continue
+		}
+		warning := fmt.Sprintf("%s: unknown key %q is ignored", d.file.place(&m.Name), key.child(name))
+		if meant, ok := suggest.Nearest(name, names); ok {
+			warning += fmt.Sprintf("; did you mean %q?", meant)
+		}
+		d.unknown = append(d.unknown, warning)
+	}
+}
+
+// isRemark recognises the keys that people add for notes, such as "_comment" and "$schema".
+func isRemark(name string) bool { return strings.IndexAny(name, "_$/#") == 0 }
+
+func (d decoder) table(v *hujson.Value, to reflect.Value, key Key) {
+	d.refuseRepeats(v, key)
+	to.Set(reflect.MakeMap(to.Type()))
+	for _, m := range members(v) {
+		if name := nameOf(m); !isNull(&m.Value) && !isRemark(name) {
+			entry := reflect.New(to.Type().Elem()).Elem()
+			d.value(&m.Value, entry, key.child(name), "")
+			to.SetMapIndex(reflect.ValueOf(name), entry)
+		}
+	}
+}
+
+func (d decoder) refuseRepeats(v *hujson.Value, key Key) {
+	for _, m := range members(v) {
+		if name := nameOf(m); !isRemark(name) && compact(member(v, name)) != compact(&m.Value) {
+			d.fail(&m.Name, key.child(name), errors.New("appears twice with different values; remove one"))
+		}
+	}
+}
+
+// list also takes one value in place of a list of one.
+func (d decoder) list(v *hujson.Value, to reflect.Value, key Key, tag reflect.StructTag) {
+	elements := []hujson.Value{*v}
+	if array, ok := v.Value.(*hujson.Array); ok {
+		elements = array.Elements
+	}
+	to.SetZero()
+	for _, element := range elements {
+		entry := reflect.New(to.Type().Elem()).Elem()
+		switch {
+		case isNull(&element):
+		case kindOf(entry.Type()) == structKind:
+			d.value(&element, entry, key, "")
+			to.Set(reflect.Append(to, entry))
+		default:
+			if err := d.appendScalars(&element, to, tag); err != nil {
+				d.fail(&element, key, err)
+			}
+		}
+	}
+}
+
+func (d decoder) appendScalars(v *hujson.Value, to reflect.Value, tag reflect.StructTag) error {
+	text, err := d.scalar(v)
+	if err != nil {
+		return err
+	}
+	parts := []string{text}
+	if tag.Get("split") != "" {
+		parts = strings.Split(text, ",")
+	}
+	for _, part := range parts {
+		if strings.TrimSpace(part) == "" {
+			continue
+		}
+		entry := reflect.New(to.Type().Elem()).Elem()
+		if err := assign(part, entry, tag); err != nil {
+			return err
+		}
+		to.Set(reflect.Append(to, entry))
+	}
+	return nil
+}
+
+// scalar returns a string with its variables filled in, or a number or truth value as written.
+func (d decoder) scalar(v *hujson.Value) (string, error) {
+	literal, ok := v.Value.(hujson.Literal)
+	if !ok {
+		return "", errors.New("must be a single value, not a list or an object")
+	}
+	if d.variable != "" {
+		return literal.String(), nil
+	}
+	return expand(literal.String())
+}

@@ -1,0 +1,107 @@
+package jsonfile
+
+import (
+	"encoding"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+type kind int
+
+const (
+	scalarKind kind = iota
+	idleKind
+	structKind
+	mapKind
+	listKind
+)
+
+func kindOf(t reflect.Type) kind {
+	switch {
+	case t == reflect.TypeFor[Idle]():
+		return idleKind
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+		return scalarKind
+	case t.Kind() == reflect.Struct:
+		return structKind
+	case t.Kind() == reflect.Map:
+		return mapKind
+	case t.Kind() == reflect.Slice:
+		return listKind
+	}
+	return scalarKind
+}
+
+func fields(t reflect.Type) []reflect.StructField {
+	return slices.DeleteFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Tag.Get("json") == "" })
+}
+
+// Keys lists the dotted keys that have an effect in a file of type T. "NAME"
+// stands for a name of the user's choice.
+func Keys[T any]() []string { return keysOf(reflect.TypeFor[T](), nil) }
+
+func keysOf(t reflect.Type, key Key) []string {
+	switch kindOf(t) {
+	case idleKind:
+		return nil
+	case mapKind:
+		return keysOf(t.Elem(), key.child("NAME"))
+	case structKind:
+		var keys []string
+		for _, field := range fields(t) {
+			keys = append(keys, keysOf(field.Type, key.child(field.Tag.Get("json")))...)
+		}
+		return keys
+	}
+	return []string{key.String()}
+}
+
+// UnknownKeyError is a dotted key that a file does not have.
+type UnknownKeyError string
+
+func (e UnknownKeyError) Error() string { return fmt.Sprintf("unknown key %q", string(e)) }
+
+// slot is a place in a file's type.
+type slot struct {
+	key Key
+	reflect.StructField
+}
+
+// resolve finds a dotted key in a file of type T.
+func resolve[T any](dotted string) (slot, error) {
+	root := slot{StructField: reflect.StructField{Type: reflect.TypeFor[T]()}}
+	if found, ok := root.descend(strings.Split(strings.TrimSpace(dotted), ".")); ok {
+		return found, nil
+	}
+	return slot{}, UnknownKeyError(dotted)
+}
+
+func (s slot) descend(parts []string) (slot, bool) {
+	if len(parts) == 0 {
+		return s, true
+	}
+	if parts[0] == "" {
+		return slot{}, false
+	}
+	switch kindOf(s.Type) {
+	case idleKind:
+		return slot{s.key.child(parts[0]), s.StructField}.descend(parts[1:])
+	case structKind:
+		for _, field := range fields(s.Type) {
+			if name := field.Tag.Get("json"); strings.EqualFold(name, parts[0]) {
+				return slot{s.key.child(name), field}.descend(parts[1:])
+			}
+		}
+	case mapKind:
+		// A name may hold dots, as "gpt-4.1" does, if a known key follows it.
+		for n := 1; n < max(2, len(parts)); n++ {
+			entry := slot{s.key.child(strings.Join(parts[:n], ".")), reflect.StructField{Type: s.Type.Elem()}}
+			if found, ok := entry.descend(parts[n:]); ok {
+				return found, true
+			}
+		}
+	}
+	return slot{}, false
+}

@@ -1,0 +1,133 @@
+package workspace
+
+import (
+	"cmp"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/redact"
+)
+
+// Config is gateway.json with the defaults and the environment applied.
+type Config struct {
+	// ProviderProfile is empty if the model settings are to choose.
+	ProviderProfile string
+	// SessionRouting is "person" or "chat-thread".
+	SessionRouting string
+	// BusyMode is "steer", "queue" or "interrupt".
+	BusyMode string
+	// PermissionMode is "default", "plan" or "full_auto", or empty if it is unset.
+	PermissionMode string
+	Language       string
+	// DatabaseURL is empty for the embedded database.
+	DatabaseURL string
+	// WorkingDir is absolute. It may not exist.
+	WorkingDir string
+
+	SendProgress, SendToolHints, SandboxEnabled bool
+
+	LogLevel slog.Level
+	Location *time.Location
+	HTTP     struct{ Listen string }
+	// Owner lists the owner's accounts, as "telegram:1001".
+	Owner []string
+	// Telegram is nil unless the channel is enabled.
+	Telegram *TelegramConfig
+
+	enabled   []string
+	allowFrom map[string][]string
+	secrets   []string
+	warnings  []string
+}
+
+var logLevels = map[string]slog.Level{
+	"DEBUG": slog.LevelDebug, "INFO": slog.LevelInfo, "WARN": slog.LevelWarn, "WARNING": slog.LevelWarn,
+	"ERROR": slog.LevelError, "CRITICAL": slog.LevelError,
+}
+
+// Config reads gateway.json, which may be missing. An error names the file,
+// the line and the key. A fault in a channel that is not in use is only a warning.
+func (w Workspace) Config() (*Config, error) {
+	file, err := jsonfile.Read(w.path(configFile))
+	if err != nil {
+		return nil, err
+	}
+	written := gatewayJSON{SendProgress: true, SendToolHints: true}
+	written.Channels.Telegram.ReplyToMessage = true
+	report := file.Decode(&written)
+	c := &Config{
+		ProviderProfile: written.ProviderProfile,
+		SessionRouting:  cmp.Or(written.SessionRouting, "person"),
+		BusyMode:        cmp.Or(written.BusyMode, "steer"),
+		PermissionMode:  written.PermissionMode,
+		Language:        cmp.Or(written.Language, "en"),
+		DatabaseURL:     string(written.DatabaseURL),
+		SendProgress:    written.SendProgress,
+		SendToolHints:   written.SendToolHints,
+		SandboxEnabled:  written.SandboxEnabled,
+		LogLevel:        logLevels[written.LogLevel],
+		Location:        cmp.Or(written.Timezone.location, time.Local),
+		secrets:         slices.Concat(file.Secrets(), secretsInEnvironment()),
+		warnings:        report.Warnings(),
+	}
+	c.HTTP.Listen = cmp.Or(string(written.HTTP.Listen), "127.0.0.1:7420")
+	for _, owner := range written.Owner {
+		c.Owner = append(c.Owner, string(owner))
+	}
+	c.readChannels(file, written)
+	if err := report.Err(c.unusedChannels()...); err != nil {
+		return nil, err
+	}
+	if c.Telegram != nil && c.Telegram.Token == "" {
+		return nil, file.Errorf(telegramToken, "Telegram is enabled but has no token; run `ohmo config`, or set TELEGRAM_BOT_TOKEN")
+	}
+	if c.WorkingDir, err = expandHome(cmp.Or(written.WorkingDir, workDir)); err != nil {
+		return nil, file.Errorf(jsonfile.Key{"working_dir"}, "%v; give the full path", err)
+	}
+	if !filepath.IsAbs(c.WorkingDir) {
+		c.WorkingDir = w.path(c.WorkingDir)
+	}
+	if c.SandboxEnabled {
+		c.warn(file.Errorf(jsonfile.Key{"sandbox_enabled"}, "this version has no sandbox, so the commands you allow run directly on this machine"))
+	}
+	return c, nil
+}
+
+func secretsInEnvironment() []string {
+	secrets := redact.InEnviron(os.Environ())
+	for _, name := range []string{
+		"OHMO_DATABASE_URL", "TELEGRAM_API_BASE_URL",
+		"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy",
+	} {
+		secrets = append(secrets, jsonfile.Passwords(os.Getenv(name))...)
+	}
+	return secrets
+}
+
+func (c *Config) warn(problem error) { c.warnings = append(c.warnings, problem.Error()) }
+
+// Secrets returns every credential in the file or the environment, used or not.
+func (c *Config) Secrets() []string { return slices.Clone(c.secrets) }
+
+// Warnings lists what in the file does not do what it seems to.
+func (c *Config) Warnings() []string { return slices.Clone(c.warnings) }
+
+// ConfigKeys lists the dotted keys of gateway.json.
+func ConfigKeys() []string { return jsonfile.Keys[gatewayJSON]() }
+
+// Get returns what gateway.json holds for a dotted key, or "" if it is unset.
+// Secrets are masked, and ${VAR} is not filled in.
+func (w Workspace) Get(key string) (string, error) {
+	return jsonfile.Get[gatewayJSON](w.path(configFile), key)
+}
+
+// Set changes dotted keys of gateway.json together, and keeps the rest as it
+// was written. Values are given as text, and "null" unsets a key. Nothing is
+// written unless the result is valid.
+func (w Workspace) Set(values map[string]string) error {
+	return jsonfile.Set[gatewayJSON](w.path(configFile), values)
+}

@@ -1,0 +1,49 @@
+package workspace
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/textfile"
+)
+
+// Persona is the text of the files that shape the agent, without surrounding
+// space. A missing file is empty.
+type Persona struct {
+	Soul, Identity, User, Bootstrap string
+}
+
+// Persona reads the files afresh, so an edit shows at once.
+func (w Workspace) Persona() (Persona, error) {
+	var errs []error
+	read := func(name string) string {
+		text, err := readText(w.path(name))
+		errs = append(errs, err)
+		return text
+	}
+	persona := Persona{Soul: read(soulFile), Identity: read(identityFile), User: read(userFile), Bootstrap: read(bootstrapFile)}
+	return persona, errors.Join(errs...)
+}
+
+// Member is where the files of someone other than the owner go. They need not exist yet.
+type Member struct {
+	Dir, WorkDir, UserFile string
+}
+
+// Member returns a person's places. Whatever id holds, they are inside people/.
+func (w Workspace) Member(id string) Member {
+	name := strings.ReplaceAll(url.QueryEscape(id), ".", "%2E")
+	dir := filepath.Join(w.Dir, peopleDir, cmp.Or(name, "%"))
+	return Member{Dir: dir, WorkDir: filepath.Join(dir, workDir), UserFile: filepath.Join(dir, userFile)}
+}
+
+// User returns the member's user.md, which is empty if it is missing.
+func (m Member) User() (string, error) { return readText(m.UserFile) }
+
+func readText(path string) (string, error) {
+	text, err := textfile.Read(path)
+	return strings.TrimSpace(text.Content), err
+}

@@ -1,0 +1,145 @@
+package workspace
+
+import (
+	"errors"
+	"net"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+)
+
+// gatewayJSON is gateway.json as it is written.
+type gatewayJSON struct {
+	ProviderProfile string      `json:"provider_profile"`
+	EnabledChannels []string    `json:"enabled_channels" split:"comma" oneof:"telegram,slack,discord,feishu,dingtalk,email,matrix,mochat,qq,whatsapp"`
+	Owner           []account   `json:"owner" split:"comma" env:"OHMO_OWNER"`
+	SessionRouting  string      `json:"session_routing" oneof:"person,chat-thread"`
+	BusyMode        string      `json:"busy_mode" oneof:"steer,queue,interrupt"`
+	PermissionMode  string      `json:"permission_mode" oneof:"default,plan,full_auto"`
+	SendProgress    bool        `json:"send_progress"`
+	SendToolHints   bool        `json:"send_tool_hints"`
+	SandboxEnabled  bool        `json:"sandbox_enabled"`
+	LogLevel        string      `json:"log_level" oneof:"DEBUG,INFO,WARNING,WARN,ERROR,CRITICAL" env:"OPENHARNESS_LOG_LEVEL"`
+	Language        string      `json:"language"`
+	Timezone        timezone    `json:"timezone"`
+	WorkingDir      string      `json:"working_dir"`
+	DatabaseURL     databaseURL `json:"database_url" env:"OHMO_DATABASE_URL"`
+	HTTP            struct {
+		Listen listenAddress `json:"listen" env:"OHMO_HTTP_LISTEN"`
+	} `json:"http"`
+	Channels channelsJSON `json:"channel_configs"`
+
+	Budget                     jsonfile.Idle `json:"budget"`
+	AllowRemoteAdminCommands   jsonfile.Idle `json:"allow_remote_admin_commands"`
+	AllowedRemoteAdminCommands jsonfile.Idle `json:"allowed_remote_admin_commands"`
+}
+
+type channelsJSON struct {
+	Telegram telegramJSON `json:"telegram"`
+	Slack    channelJSON  `json:"slack" open:"true"`
+	Discord  channelJSON  `json:"discord" open:"true"`
+	Feishu   channelJSON  `json:"feishu" open:"true"`
+
+	DingTalk jsonfile.Idle `json:"dingtalk"`
+	Email    jsonfile.Idle `json:"email"`
+	Matrix   jsonfile.Idle `json:"matrix"`
+	Mochat   jsonfile.Idle `json:"mochat"`
+	QQ       jsonfile.Idle `json:"qq"`
+	WhatsApp jsonfile.Idle `json:"whatsapp"`
+}
+
+// channelJSON is the keys that all channels have.
+type channelJSON struct {
+	Enabled   *bool    `json:"enabled"`
+	AllowFrom []string `json:"allow_from" split:"comma"`
+}
+
+func (c channelJSON) switchedOff() bool { return c.Enabled != nil && !*c.Enabled }
+
+type telegramJSON struct {
+	channelJSON
+	Token          string         `json:"token" env:"TELEGRAM_BOT_TOKEN"`
+	APIBaseURL     jsonfile.URL   `json:"api_base_url" env:"TELEGRAM_API_BASE_URL"`
+	Proxy          jsonfile.Proxy `json:"proxy"`
+	ReplyToMessage bool           `json:"reply_to_message"`
+
+	BotName jsonfile.Idle `json:"bot_name"`
+	ChatID  jsonfile.Idle `json:"chat_id"`
+}
+
+// stableID gives the form of each channel's user ids, which unlike names never
+// pass to someone else.
+var stableID = map[string]*regexp.Regexp{
+	"telegram": regexp.MustCompile(`^\d+$`),
+	"discord":  regexp.MustCompile(`^\d+$`),
+	"slack":    regexp.MustCompile(`^[UW][A-Z0-9]+$`),
+	"feishu":   regexp.MustCompile(`^ou_\w+$`),
+}
+
+// account is "channel:id".
+type account string
+
+func (a *account) UnmarshalText(text []byte) error {
+	channel, id, _ := strings.Cut(string(text), ":")
+	channel = strings.ToLower(strings.TrimSpace(channel))
+	id, _, _ = strings.Cut(id, "|")
+	id = strings.TrimSpace(id)
+	if form := stableID[channel]; form == nil || !form.MatchString(id) {
+		return errors.New(`must be a channel and a user id (not a username), such as "telegram:1001"`)
+	}
+	*a = account(channel + ":" + id)
+	return nil
+}
+
+type timezone struct{ location *time.Location }
+
+func (z *timezone) UnmarshalText(text []byte) error {
+	name := strings.ReplaceAll(string(text), " ", "_")
+	for _, spelling := range []string{name, titleCase(name), strings.ToUpper(name)} {
+		if location, err := time.LoadLocation(spelling); err == nil {
+			z.location = location
+			return nil
+		}
+	}
+	return errors.New("must be a time zone such as Europe/Lisbon, Asia/Shanghai or UTC")
+}
+
+func titleCase(name string) string {
+	previous := '/'
+	return strings.Map(func(r rune) rune {
+		first := !unicode.IsLetter(previous)
+		if previous = r; first {
+			return unicode.ToUpper(r)
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
+
+type databaseURL string
+
+func (u *databaseURL) UnmarshalText(text []byte) error {
+	scheme, rest, _ := strings.Cut(string(text), "://")
+	if scheme = strings.ToLower(scheme); scheme != "postgres" && scheme != "postgresql" {
+		return errors.New("must be a URL such as postgres://user:password@host/ohmo, or unset for the embedded database")
+	}
+	*u = databaseURL(scheme + "://" + rest)
+	return nil
+}
+
+type listenAddress string
+
+func (a *listenAddress) UnmarshalText(text []byte) error {
+	host, port, err := net.SplitHostPort(string(text))
+	if err != nil {
+		host, port = "127.0.0.1", string(text)
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return errors.New("must be an address and a port, such as 127.0.0.1:7420")
+	}
+	*a = listenAddress(net.JoinHostPort(host, port))
+	return nil
+}
