@@ -1,0 +1,95 @@
+package store
+
+import (
+	"time"
+
+	"github.com/ohmo-dev/ohmo/harness"
+)
+
+// Ruling is how an approval stands.
+type Ruling string
+
+// The rulings on an approval.
+const (
+	Undecided      Ruling = "open"
+	AllowedOnce    Ruling = "once"
+	AllowedForTask Ruling = "task"
+	AllowedAlways  Ruling = "always"
+	Denied         Ruling = "deny"
+	Replied        Ruling = "replied"
+	Withdrawn      Ruling = "withdrawn"
+	Expired        Ruling = "expired"
+)
+
+// Approval is a request that was put to a person.
+type Approval struct {
+	Token        string
+	Conversation int64
+	Request      harness.Request
+	// ForOwner means that the owner decides for a member.
+	ForOwner bool
+	// Prompt is the letter that carries the buttons.
+	Prompt    int64
+	Ruling    Ruling
+	Answer    string
+	CreatedAt int64
+	// Requester and Shared are the conversation's.
+	Requester string
+	Shared    bool
+}
+
+const selectApprovals = `SELECT a.token, a.conversation_id, a.request, a.for_owner, a.prompt_id, a.ruling, a.answer,
+	a.created_at, c.actor_id, c.shared FROM approvals a JOIN conversations c ON c.id = a.conversation_id WHERE `
+
+func (a *Approval) fields() []any {
+	return []any{
+		&a.Token, &a.Conversation, asJSON(&a.Request), &a.ForOwner, &a.Prompt, &a.Ruling, &a.Answer,
+		&a.CreatedAt, &a.Requester, &a.Shared,
+	}
+}
+
+// AddApproval stores an open approval for c's current turn, and the job that
+// expires it.
+func (tx *Tx) AddApproval(c *Conversation, a Approval, lifetime time.Duration) error {
+	err := tx.exec(`INSERT INTO approvals (token, conversation_id, turn_seq, call_id, request, for_owner, prompt_id, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+		a.Token, c.ID, c.TurnSeq, a.Request.Call.ID, asJSON(&a.Request), a.ForOwner, a.Prompt, tx.nowMillis())
+	if err != nil {
+		return err
+	}
+	return tx.enqueueIn(ExpiryJob{a.Token}, lifetime)
+}
+
+// LockApproval returns an approval and its locked conversation, whose lock also
+// guards the approval. Both are nil for an unknown token.
+func (tx *Tx) LockApproval(token string) (*Approval, *Conversation, error) {
+	c, err := tx.lockConversation(`id = (SELECT conversation_id FROM approvals WHERE token = $1)`, token)
+	if c == nil {
+		return nil, nil, err
+	}
+	a, err := first(tx, (*Approval).fields, selectApprovals+`a.token = $1`, token)
+	return a, c, err
+}
+
+// OpenApproval returns the approval that a parked conversation waits for.
+func (tx *Tx) OpenApproval(c *Conversation) (Approval, error) {
+	return one(tx, (*Approval).fields, selectApprovals+`a.conversation_id = $1 AND a.ruling = 'open'`, c.ID)
+}
+
+// ApprovalsFor returns the open approvals that p decides, oldest first.
+func (tx *Tx) ApprovalsFor(p Person) ([]Approval, error) {
+	return all(tx, (*Approval).fields, selectApprovals+`a.ruling = 'open'
+		AND (a.for_owner AND $2 OR NOT a.for_owner AND c.actor_id = $1) ORDER BY a.id`, p.ID, p.Owner)
+}
+
+// LastApproval returns the latest approval for a call of one turn, or nil.
+func (tx *Tx) LastApproval(conversation, turn int64, callID string) (*Approval, error) {
+	return first(tx, (*Approval).fields, selectApprovals+`a.conversation_id = $1 AND a.turn_seq = $2 AND a.call_id = $3
+		ORDER BY a.id DESC LIMIT 1`, conversation, turn, callID)
+}
+
+// Settle stores a's ruling and answer. decider is empty if nobody decided.
+func (tx *Tx) Settle(a Approval, decider string) error {
+	return tx.exec(`UPDATE approvals SET ruling = $2, answer = $3, decided_by = nullif($4, ''), decided_at = $5 WHERE token = $1`,
+		a.Token, a.Ruling, a.Answer, decider, tx.nowMillis())
+}

@@ -1,0 +1,144 @@
+package store
+
+import (
+	"github.com/ohmo-dev/ohmo/channels"
+)
+
+// State is what a conversation is doing.
+type State string
+
+// The states of a conversation. A running one has exactly one job, of its
+// epoch; a parked one has exactly one open approval.
+const (
+	Idle    State = "idle"
+	Running State = "running"
+	Parked  State = "parked"
+)
+
+// Conversation is one transcript and the turn that works on it. Methods that
+// change one change the struct only, until [Tx.Save].
+type Conversation struct {
+	ID    int64
+	Actor string
+	// Shared conversations have other readers than their actor.
+	Shared   bool
+	Target   Target
+	State    State
+	Epoch    int64
+	Attempts int
+	// ContextSeq is the first entry that the model sees, and TurnSeq the first
+	// of the current turn, which it also identifies.
+	ContextSeq, TurnSeq, NextSeq int64
+	Preview                      *Preview
+}
+
+// Target is where a conversation is answered.
+type Target struct {
+	To      channels.Address `json:"to"`
+	ReplyTo string           `json:"reply_to,omitempty"`
+}
+
+// Preview is a message that stands in the chat until the turn has more to say.
+type Preview struct {
+	In channels.Address `json:"in"`
+	ID string           `json:"id"`
+	// Draft marks the start of a reply, as opposed to a progress line.
+	Draft bool `json:"draft,omitempty"`
+}
+
+// Begun reports whether the current turn has taken anything from the inbox.
+func (c *Conversation) Begun() bool { return c.NextSeq > c.TurnSeq }
+
+const conversationColumns = `id, actor_id, shared, reply_target, state, epoch, attempts, context_seq, turn_seq, next_seq, preview`
+
+func (c *Conversation) fields() []any {
+	return []any{
+		&c.ID, &c.Actor, &c.Shared, asJSON(&c.Target), &c.State, &c.Epoch, &c.Attempts,
+		&c.ContextSeq, &c.TurnSeq, &c.NextSeq, asJSON(&c.Preview),
+	}
+}
+
+func (tx *Tx) lockConversation(where string, args ...any) (*Conversation, error) {
+	return first(tx, (*Conversation).fields, `SELECT `+conversationColumns+` FROM conversations WHERE `+where+tx.db.dialect.forUpdate, args...)
+}
+
+// ConversationAt locks the conversation with a route, creating it if need be.
+func (tx *Tx) ConversationAt(route, actor string, shared bool, target Target) (*Conversation, error) {
+	if c, err := tx.lockConversation(`route = $1`, route); c != nil || err != nil {
+		return c, err
+	}
+	err := tx.exec(`INSERT INTO conversations (route, actor_id, shared, reply_target, created_at)
+		VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`, route, actor, shared, asJSON(&target), tx.nowMillis())
+	if err != nil {
+		return nil, err
+	}
+	return tx.lockConversation(`route = $1`, route)
+}
+
+// Conversation locks a conversation by its id.
+func (tx *Tx) Conversation(id int64) (*Conversation, error) {
+	return tx.lockConversation(`id = $1`, id)
+}
+
+// Own locks a job's conversation, or returns ErrFenced. Every write of a turn starts here.
+func (tx *Tx) Own(job TurnJob) (*Conversation, error) {
+	c, err := tx.lockConversation(`id = $1 AND epoch = $2`, job.Conversation, job.Epoch)
+	if c == nil && err == nil {
+		return nil, ErrFenced
+	}
+	return c, err
+}
+
+// Save writes back a locked conversation.
+func (tx *Tx) Save(c *Conversation) error {
+	return tx.exec(`UPDATE conversations SET reply_target = $2, state = $3, epoch = $4, attempts = $5,
+		context_seq = $6, turn_seq = $7, next_seq = $8, preview = $9 WHERE id = $1`,
+		c.ID, asJSON(&c.Target), c.State, c.Epoch, c.Attempts, c.ContextSeq, c.TurnSeq, c.NextSeq, asJSON(&c.Preview))
+}
+
+// Wake gives the conversation to a new job, which fences any older one.
+func (tx *Tx) Wake(c *Conversation) error {
+	c.State = Running
+	c.Epoch++
+	return tx.enqueue(TurnJob{c.ID, c.Epoch})
+}
+
+// Park leaves the turn waiting for a decision, with no job.
+func (c *Conversation) Park() {
+	c.State, c.Attempts = Parked, 0
+	c.Epoch++
+}
+
+// EndTurn closes the current turn, and starts the next if the inbox holds one.
+func (tx *Tx) EndTurn(c *Conversation) error {
+	c.State, c.Attempts, c.TurnSeq = Idle, 0, c.NextSeq
+	c.Epoch++
+	if err := tx.exec(`DELETE FROM grants WHERE person_id = $1 AND conversation_id = $2`, c.Actor, c.ID); err != nil {
+		return err
+	}
+	waiting, err := one(tx, column[bool], `SELECT EXISTS (SELECT 1 FROM inbox WHERE conversation_id = $1)`, c.ID)
+	if err != nil || !waiting {
+		return err
+	}
+	return tx.Wake(c)
+}
+
+// CurrentTurns returns the jobs that may write.
+func (tx *Tx) CurrentTurns() ([]TurnJob, error) {
+	return all(tx, func(j *TurnJob) []any { return []any{&j.Conversation, &j.Epoch} },
+		`SELECT id, epoch FROM conversations WHERE state <> 'idle' AND state <> 'parked'`)
+}
+
+// Backlog counts the work in hand.
+type Backlog struct {
+	Running, Parked, Inbox, Outbox int
+}
+
+// Backlog counts the work in hand, across all replicas.
+func (tx *Tx) Backlog() (Backlog, error) {
+	return one(tx, func(b *Backlog) []any { return []any{&b.Running, &b.Parked, &b.Inbox, &b.Outbox} }, `SELECT
+		(SELECT count(*) FROM conversations WHERE state <> 'idle' AND state <> 'parked'),
+		(SELECT count(*) FROM approvals WHERE ruling = 'open'),
+		(SELECT count(*) FROM inbox),
+		(SELECT count(*) FROM outbox WHERE state = 'pending')`)
+}

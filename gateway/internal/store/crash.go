@@ -1,0 +1,5 @@
+//go:build !crashtest
+
+package store
+
+func crashPoint() {}

@@ -1,0 +1,118 @@
+// Package store is the gateway's database and job queue, on SQLite or
+// PostgreSQL. Each query is written once, beside its row type.
+//
+// Transactions lock rows in one order: a conversation, then its approval, then lanes.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
+)
+
+// Options says which database to open.
+type Options struct {
+	// URL names a PostgreSQL database. If it is empty, SQLitePath is used.
+	URL        string
+	SQLitePath string
+	Now        func() time.Time
+	Log        *slog.Logger
+}
+
+// DB is an open database whose schema is current.
+type DB struct {
+	engine
+	now      func() time.Time
+	log      *slog.Logger
+	inserter *river.Client[*sql.Tx]
+}
+
+// engine is all that differs between the two databases.
+type engine struct {
+	sql     *sql.DB
+	dialect dialect
+	driver  riverdriver.Driver[*sql.Tx]
+	// wake tells the job workers that a committed job is waiting.
+	wake  func()
+	close func() error
+}
+
+type dialect struct {
+	// name is also the folder of its migrations.
+	name string
+	// shared means that other gateways may use the database at the same time.
+	shared bool
+	// The rest are SQL fragments.
+	forUpdate, nowMillis, tableExists, jobArgs, jobWorker string
+}
+
+// Open opens the database and migrates it. One from a newer release is refused
+// untouched.
+func Open(ctx context.Context, opts Options) (*DB, error) {
+	e, err := openEngine(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	db := &DB{engine: e, now: opts.Now, log: opts.Log}
+	if err = db.migrate(ctx); err == nil {
+		db.inserter, err = river.NewClient(db.driver, &river.Config{Logger: db.riverLog()})
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+func openEngine(ctx context.Context, opts Options) (engine, error) {
+	if opts.URL == "" {
+		return openSQLite(opts.SQLitePath)
+	}
+	return openPostgres(ctx, opts.URL, opts.Log)
+}
+
+// Close releases the database. Stop the workers first.
+func (db *DB) Close() error { return db.close() }
+
+// Shared reports whether other gateways may be using the database too.
+func (db *DB) Shared() bool { return db.dialect.shared }
+
+// Ping checks that the database answers.
+func (db *DB) Ping(ctx context.Context) error { return db.sql.PingContext(ctx) }
+
+// Kind is "sqlite" or "postgres".
+func (db *DB) Kind() string { return db.dialect.name }
+
+// Inspect describes a database without changing it, or says what is wrong with it.
+func Inspect(ctx context.Context, url, sqlitePath string) (summary string, err error) {
+	var e engine
+	if url == "" {
+		summary = "SQLite at " + sqlitePath
+		e, err = peekSQLite(sqlitePath)
+	} else {
+		summary = "PostgreSQL"
+		e, err = openPostgres(ctx, url, slog.New(slog.DiscardHandler))
+	}
+	if errors.Is(err, errNoFile) {
+		return summary + ", created at the first start", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, e.close()) }()
+	schema, err := e.readSchema(ctx)
+	if err != nil {
+		return "", err
+	}
+	notes := []string{summary, fmt.Sprint("schema ", schema.version)}
+	if !schema.current {
+		notes = append(notes, "migrated at the next start")
+	}
+	return strings.Join(notes, ", "), nil
+}

@@ -1,0 +1,54 @@
+package store
+
+import (
+	"time"
+
+	"github.com/ohmo-dev/ohmo/harness"
+)
+
+// seenFor outlasts every platform's redelivery.
+const seenFor = 14 * 24 * time.Hour
+
+// Source is what put an item in an inbox.
+type Source string
+
+// FromPerson is the source of a chat message.
+const FromPerson Source = "person"
+
+// Item is something accepted that no turn has taken yet.
+type Item struct {
+	ID     int64  `json:"-"`
+	Source Source `json:"source"`
+	Target Target `json:"target"`
+	// Entries go into the transcript as they are.
+	Entries []harness.Entry `json:"entries"`
+	// Joins lets the item enter a turn that is under way.
+	Joins bool `json:"joins,omitempty"`
+}
+
+// FirstSight records a message's key, and reports whether it is new.
+func (tx *Tx) FirstSight(key string) (bool, error) {
+	return tx.changed(`INSERT INTO seen_messages (id, seen_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, key, tx.nowMillis())
+}
+
+func (tx *Tx) forgetOldMessages() error {
+	return tx.exec(`DELETE FROM seen_messages WHERE seen_at < $1`, tx.Now().Add(-seenFor).UnixMilli())
+}
+
+// Accept appends to a conversation's inbox, and wakes it if it is idle.
+func (tx *Tx) Accept(c *Conversation, item Item) error {
+	err := tx.exec(`INSERT INTO inbox (conversation_id, item, created_at) VALUES ($1, $2, $3)`, c.ID, asJSON(&item), tx.nowMillis())
+	if err != nil || c.State != Idle {
+		return err
+	}
+	return tx.Wake(c)
+}
+
+// Inbox returns what waits for a conversation, oldest first.
+func (tx *Tx) Inbox(conversation int64) ([]Item, error) {
+	return all(tx, func(i *Item) []any { return []any{&i.ID, asJSON(i)} },
+		`SELECT id, item FROM inbox WHERE conversation_id = $1 ORDER BY id`, conversation)
+}
+
+// Remove takes an item out of the inbox. The caller puts it in the transcript.
+func (tx *Tx) Remove(item Item) error { return tx.exec(`DELETE FROM inbox WHERE id = $1`, item.ID) }

@@ -1,0 +1,147 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"log/slog"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
+)
+
+// What River's workers listen for. These are its internals, so its version is
+// pinned and a test covers the wake-up.
+const (
+	insertTopic   = "river_insert"
+	insertPayload = `{"queue":"default"}`
+)
+
+// Turns mostly wait on the network, so many can run at once.
+const maxWorkers = 5_000
+
+// TurnJob runs a conversation's turn, if Epoch is still the conversation's.
+type TurnJob struct {
+	Conversation int64 `json:"conversation"`
+	Epoch        int64 `json:"epoch"`
+}
+
+// DeliveryJob sends a lane's letters, if Epoch is still the lane's.
+type DeliveryJob struct {
+	Lane  string `json:"lane"`
+	Epoch int64  `json:"epoch"`
+}
+
+// ExpiryJob denies an approval that is still open.
+type ExpiryJob struct {
+	Approval string `json:"approval"`
+}
+
+type pruneJob struct{}
+
+func (TurnJob) Kind() string     { return "turn" }
+func (DeliveryJob) Kind() string { return "delivery" }
+func (ExpiryJob) Kind() string   { return "expiry" }
+func (pruneJob) Kind() string    { return "prune" }
+
+// Handlers do the jobs. Each must be safe to repeat. An error means that the
+// work is unfinished, and the job is run again shortly, without limit.
+type Handlers struct {
+	Turn     func(context.Context, TurnJob) error
+	Delivery func(context.Context, DeliveryJob) error
+	Expiry   func(context.Context, ExpiryJob) error
+}
+
+// Workers is the part of a gateway that works jobs.
+type Workers struct{ client *river.Client[*sql.Tx] }
+
+// StartWorkers works jobs in the name of a replica that has joined.
+func (db *DB) StartWorkers(ctx context.Context, replica string, h Handlers) (*Workers, error) {
+	workers := river.NewWorkers()
+	addWorker(workers, db.log, h.Turn)
+	addWorker(workers, db.log, h.Delivery)
+	addWorker(workers, db.log, h.Expiry)
+	addWorker(workers, db.log, func(ctx context.Context, _ pruneJob) error { return db.Update(ctx, (*Tx).forgetOldMessages) })
+	client, err := river.NewClient(db.driver, &river.Config{
+		ID:      replica,
+		Logger:  db.riverLog(),
+		Workers: workers,
+		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxWorkers}},
+		PeriodicJobs: []*river.PeriodicJob{river.NewPeriodicJob(river.PeriodicInterval(time.Hour),
+			func() (river.JobArgs, *river.InsertOpts) { return pruneJob{}, nil }, nil)},
+		FetchCooldown: time.Millisecond,
+		// During an upgrade, the new release's jobs are left to its replicas.
+		FetchOnlyKnownKinds:         true,
+		JobTimeout:                  -1,
+		CompletedJobRetentionPeriod: time.Minute,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Workers{client}, client.Start(context.WithoutCancel(ctx))
+}
+
+func addWorker[T river.JobArgs](workers *river.Workers, log *slog.Logger, handle func(context.Context, T) error) {
+	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[T]) error {
+		switch err := handle(ctx, job.Args); {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return river.JobSnooze(0)
+		default:
+			log.Debug("a job is unfinished", "kind", job.Kind, "error", err)
+			return river.JobSnooze(time.Second)
+		}
+	}))
+}
+
+// Stop takes no more jobs and waits for the running ones until ctx ends. Then
+// it cancels them, which leaves them in the queue.
+func (w *Workers) Stop(ctx context.Context) error {
+	if w.client.Stop(ctx) == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	defer cancel()
+	return w.client.StopAndCancel(ctx)
+}
+
+func (tx *Tx) enqueue(job river.JobArgs) error {
+	tx.AfterCommit(tx.db.wake)
+	_, err := tx.db.inserter.InsertTx(tx.ctx, tx.tx, job, nil)
+	return err
+}
+
+func (tx *Tx) enqueueIn(job river.JobArgs, delay time.Duration) error {
+	if delay <= 0 {
+		return tx.enqueue(job)
+	}
+	inserted, err := tx.db.inserter.InsertTx(tx.ctx, tx.tx, job, &river.InsertOpts{ScheduledAt: time.Now().Add(delay)})
+	if err != nil || delay > time.Minute {
+		return err
+	}
+	// River's scheduler runs every 5 s, and only on the leader. An available job
+	// waits for its time just the same, as River's own short snoozes do.
+	return tx.exec(`UPDATE river_job SET state = 'available' WHERE id = $1`, inserted.Job.ID)
+}
+
+// quietDriver stops River from notifying within transactions, where it drops
+// notifications that come close together. The engine's wake does it after commit.
+type quietDriver struct{ riverdriver.Driver[*sql.Tx] }
+
+func (quietDriver) SupportsListenNotify() bool { return false }
+
+func signal(woken chan<- struct{}) {
+	select {
+	case woken <- struct{}{}:
+	default:
+	}
+}
+
+func (db *DB) riverLog() *slog.Logger { return slog.New(warningsOnly{db.log.Handler()}) }
+
+type warningsOnly struct{ slog.Handler }
+
+func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+}

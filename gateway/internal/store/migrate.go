@@ -1,0 +1,101 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/ohmo-dev/ohmo/migrations"
+)
+
+// migrationLock is the key of PostgreSQL's advisory lock: "ohmo" in ASCII.
+const migrationLock = 0x6f686d6f
+
+type schema struct {
+	version int64
+	current bool
+}
+
+func (e engine) migrate(ctx context.Context) error {
+	if schema, err := e.readSchema(ctx); err != nil || schema.current {
+		return err
+	}
+	if e.dialect.shared {
+		conn, err := e.sql.Conn(ctx)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock($1)`, migrationLock); err != nil {
+			return fmt.Errorf("lock the database to migrate it: %w", err)
+		}
+		defer conn.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock($1)`, migrationLock) //nolint:errcheck // a broken session drops its locks
+	}
+	ours, rivers, err := e.migrators()
+	if err != nil {
+		return err
+	}
+	if _, err := rivers.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+		return fmt.Errorf("migrate the job tables: %w", err)
+	}
+	if _, err := ours.Up(ctx); err != nil {
+		return fmt.Errorf("migrate the database: %w", err)
+	}
+	return nil
+}
+
+func (e engine) migrators() (*goose.Provider, *rivermigrate.Migrator[*sql.Tx], error) {
+	files, err := fs.Sub(migrations.Files, e.dialect.name)
+	if err != nil {
+		return nil, nil, err
+	}
+	kind := goose.DialectSQLite3
+	if e.dialect.shared {
+		kind = goose.DialectPostgres
+	}
+	ours, err := goose.NewProvider(kind, e.sql, files, goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return nil, nil, err
+	}
+	rivers, err := rivermigrate.New(e.driver, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	return ours, rivers, err
+}
+
+// readSchema only reads, which the migrators' own checks do not promise.
+func (e engine) readSchema(ctx context.Context) (schema, error) {
+	ours, rivers, err := e.migrators()
+	if err != nil {
+		return schema{}, err
+	}
+	sources := ours.ListSources()
+	want, wantRiver := sources[len(sources)-1].Version, int64(len(rivers.AllVersions()))
+	have, err := e.latestVersion(ctx, "goose_db_version", "version_id")
+	if err != nil {
+		return schema{}, err
+	}
+	haveRiver, err := e.latestVersion(ctx, "river_migration", "version")
+	if err != nil {
+		return schema{}, err
+	}
+	if have > want || haveRiver > wantRiver {
+		return schema{}, errors.New("the database was written by a newer release of ohmo and has been left untouched; upgrade ohmo to open it")
+	}
+	return schema{have, have == want && haveRiver == wantRiver}, nil
+}
+
+func (e engine) latestVersion(ctx context.Context, table, column string) (version int64, err error) {
+	var exists bool
+	if err = e.sql.QueryRowContext(ctx, e.dialect.tableExists, table).Scan(&exists); err == nil && exists {
+		err = e.sql.QueryRowContext(ctx, `SELECT coalesce(max(`+column+`), 0) FROM `+table).Scan(&version)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("cannot read the database; if it is damaged, restore it from a backup: %w", err)
+	}
+	return version, nil
+}

@@ -1,0 +1,129 @@
+package store
+
+import (
+	"crypto/rand"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/channels"
+)
+
+// Person is someone with one or more chat accounts.
+type Person struct {
+	// ID is safe as a folder name.
+	ID    string
+	Name  string
+	Owner bool
+	// Home is their private chat, if one is known.
+	Home *channels.Address
+}
+
+// Via is what ties an account to its person.
+type Via string
+
+// The ties of an account.
+const (
+	ViaContact Via = "contact"
+	ViaConfig  Via = "config"
+	ViaCode    Via = "code"
+)
+
+// Account is one identity on one channel.
+type Account struct {
+	// ID is the channel's name, a colon and the sender's id.
+	ID  string
+	Via Via
+}
+
+const selectPeople = `SELECT p.id, p.name, p.is_owner, p.home FROM people p `
+
+func (p *Person) fields() []any { return []any{&p.ID, &p.Name, &p.Owner, asJSON(&p.Home)} }
+
+// Person returns a person by id.
+func (tx *Tx) Person(id string) (Person, error) {
+	return one(tx, (*Person).fields, selectPeople+`WHERE p.id = $1`, id)
+}
+
+// PersonWith returns the holder of an account, or nil.
+func (tx *Tx) PersonWith(account string) (*Person, error) {
+	return first(tx, (*Person).fields, selectPeople+`JOIN accounts a ON a.person_id = p.id WHERE a.id = $1`, account)
+}
+
+// Owner returns the owner, or nil.
+func (tx *Tx) Owner() (*Person, error) {
+	return first(tx, (*Person).fields, selectPeople+`WHERE p.is_owner`)
+}
+
+// AddPerson stores a new member with one account.
+func (tx *Tx) AddPerson(name string, account Account) (*Person, error) {
+	p := &Person{ID: strings.ToLower(rand.Text()[:12]), Name: name}
+	if err := tx.exec(`INSERT INTO people (id, name, created_at) VALUES ($1, $2, $3)`, p.ID, name, tx.nowMillis()); err != nil {
+		return nil, err
+	}
+	return p, tx.exec(`INSERT INTO accounts (id, person_id, via) VALUES ($1, $2, $3)`, account.ID, p.ID, account.Via)
+}
+
+// SaveContact writes back a person's name and home.
+func (tx *Tx) SaveContact(p *Person) error {
+	return tx.exec(`UPDATE people SET name = $2, home = $3 WHERE id = $1`, p.ID, p.Name, asJSON(&p.Home))
+}
+
+// LockOwnership keeps other transactions from deciding who the owner is.
+func (tx *Tx) LockOwnership() error {
+	if !tx.db.dialect.shared {
+		return nil
+	}
+	return tx.exec(`LOCK TABLE owner_code IN EXCLUSIVE MODE`)
+}
+
+// SetOwner makes a person the owner, or nobody if person is empty. A former
+// owner loses their grants.
+func (tx *Tx) SetOwner(person string) error {
+	for _, statement := range []string{
+		`DELETE FROM grants WHERE person_id IN (SELECT id FROM people WHERE is_owner AND id <> $1)`,
+		`UPDATE people SET is_owner = FALSE WHERE is_owner AND id <> $1`,
+		`UPDATE people SET is_owner = TRUE WHERE id = $1 AND NOT is_owner`,
+	} {
+		if err := tx.exec(statement, person); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Accounts returns a person's accounts.
+func (tx *Tx) Accounts(person string) ([]Account, error) {
+	return all(tx, func(a *Account) []any { return []any{&a.ID, &a.Via} },
+		`SELECT id, via FROM accounts WHERE person_id = $1 ORDER BY id`, person)
+}
+
+// Attach gives an account to a person, whoever held it before.
+func (tx *Tx) Attach(person string, a Account) error {
+	return tx.exec(`INSERT INTO accounts (id, person_id, via) VALUES ($1, $2, $3)
+		ON CONFLICT (id) DO UPDATE SET person_id = excluded.person_id, via = excluded.via`, a.ID, person, a.Via)
+}
+
+// Detach forgets whose an account is.
+func (tx *Tx) Detach(a Account) error { return tx.exec(`DELETE FROM accounts WHERE id = $1`, a.ID) }
+
+// OwnerCode returns the code that makes its sender the owner, or "".
+func (tx *Tx) OwnerCode() (string, error) {
+	return one(tx, column[string], `SELECT coalesce(max(code), '') FROM owner_code`)
+}
+
+// SetOwnerCode replaces the code, or withdraws it if code is empty, and forgets
+// the wrong guesses.
+func (tx *Tx) SetOwnerCode(code string) error {
+	if err := tx.exec(`DELETE FROM wrong_guesses`); err != nil {
+		return err
+	}
+	if err := tx.exec(`DELETE FROM owner_code`); err != nil || code == "" {
+		return err
+	}
+	return tx.exec(`INSERT INTO owner_code (id, code) VALUES (1, $1)`, code)
+}
+
+// CountGuess records a guess at a code, and returns how many the account has made.
+func (tx *Tx) CountGuess(account string) (int, error) {
+	return one(tx, column[int], `INSERT INTO wrong_guesses (account, guesses) VALUES ($1, 1)
+		ON CONFLICT (account) DO UPDATE SET guesses = wrong_guesses.guesses + 1 RETURNING guesses`, account)
+}

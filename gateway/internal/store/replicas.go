@@ -1,0 +1,100 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"time"
+)
+
+// Beat records that a replica is alive, by the database's clock, which all
+// replicas share.
+func (tx *Tx) Beat(replica string) error {
+	return tx.exec(`INSERT INTO replicas (id, beat_at) VALUES ($1, `+tx.db.dialect.nowMillis+`)
+		ON CONFLICT (id) DO UPDATE SET beat_at = excluded.beat_at`, replica)
+}
+
+// RemoveSilent removes the replicas other than self that have not beaten for
+// silence, with their leases.
+func (tx *Tx) RemoveSilent(self string, silence time.Duration) error {
+	return tx.exec(`DELETE FROM replicas WHERE id <> $1 AND ($2 OR beat_at < `+tx.db.dialect.nowMillis+` - $3)`,
+		self, silence == 0, silence.Milliseconds())
+}
+
+// RemoveReplica removes a replica and its leases.
+func (tx *Tx) RemoveReplica(replica string) error {
+	return tx.exec(`DELETE FROM replicas WHERE id = $1`, replica)
+}
+
+// TakeLease reports whether replica holds a lease, taking it if it is free.
+func (tx *Tx) TakeLease(name, replica string) (bool, error) {
+	err := tx.exec(`INSERT INTO leases (name, replica_id) SELECT $1, id FROM replicas WHERE id = $2 ON CONFLICT DO NOTHING`, name, replica)
+	if err != nil {
+		return false, err
+	}
+	return one(tx, column[bool], `SELECT EXISTS (SELECT 1 FROM leases WHERE name = $1 AND replica_id = $2)`, name, replica)
+}
+
+// ReleaseLease frees a lease that replica holds.
+func (tx *Tx) ReleaseLease(name, replica string) error {
+	return tx.exec(`DELETE FROM leases WHERE name = $1 AND replica_id = $2`, name, replica)
+}
+
+const living = `(SELECT id FROM replicas)`
+
+// Recover queues again all the work that removed replicas had in hand, and
+// returns how many pieces that was. River's own rescuer waits out a job's
+// timeout, and turns have none.
+func (tx *Tx) Recover() (int, error) {
+	type orphan struct{ kind, args string }
+	abandoned := `state = 'running' AND ` + tx.db.dialect.jobWorker + ` NOT IN ` + living
+	jobs, err := all(tx, func(o *orphan) []any { return []any{&o.kind, &o.args} },
+		`DELETE FROM river_job WHERE `+abandoned+` AND kind IN ('turn', 'delivery') RETURNING kind, `+tx.db.dialect.jobArgs)
+	if err != nil {
+		return 0, err
+	}
+	for _, job := range jobs {
+		if err := tx.recoverJob(job.kind, []byte(job.args)); err != nil {
+			return 0, err
+		}
+	}
+	lanes, err := all(tx, func(j *DeliveryJob) []any { return []any{&j.Lane, &j.Epoch} },
+		`SELECT id, epoch FROM lanes WHERE replica_id IS NOT NULL AND replica_id NOT IN `+living)
+	if err != nil {
+		return 0, err
+	}
+	for _, lane := range lanes {
+		if err := tx.HandOverLane(lane, 0); err != nil {
+			return 0, err
+		}
+	}
+	// Other jobs need no fence, being safe to run twice at once.
+	if err := tx.exec(`UPDATE river_job SET state = 'available' WHERE ` + abandoned); err != nil {
+		return 0, err
+	}
+	return len(jobs) + len(lanes), tx.exec(`DELETE FROM river_leader WHERE leader_id NOT IN ` + living)
+}
+
+func (tx *Tx) recoverJob(kind string, args []byte) error {
+	if kind == (DeliveryJob{}).Kind() {
+		var job DeliveryJob
+		if err := json.Unmarshal(args, &job); err != nil {
+			return err
+		}
+		return tx.HandOverLane(job, 0)
+	}
+	var job TurnJob
+	if err := json.Unmarshal(args, &job); err != nil {
+		return err
+	}
+	c, err := tx.Own(job)
+	if errors.Is(err, ErrFenced) {
+		return nil // it had finished its work
+	}
+	if err != nil {
+		return err
+	}
+	if err := tx.Wake(c); err != nil {
+		return err
+	}
+	return tx.Save(c)
+}

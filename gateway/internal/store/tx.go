@@ -1,0 +1,189 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/clip"
+)
+
+// ErrFenced means that another job has taken over the work, so this one must
+// stop without writing.
+var ErrFenced = errors.New("the work has passed to a later job")
+
+// txTimeout bounds a transaction on a server that has stopped answering.
+const txTimeout = 20 * time.Second
+
+// Tx runs queries: within a transaction if it came from Update, and each on its
+// own if it came from Read.
+type Tx struct {
+	ctx     context.Context
+	db      *DB
+	conn    querier
+	tx      *sql.Tx
+	effects []func()
+}
+
+type querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// Update runs change in a transaction. Every commit passes through here. change
+// may be run again after a deadlock, so its other effects go in [Tx.AfterCommit].
+func (db *DB) Update(ctx context.Context, change func(tx *Tx) error) error {
+	for {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		tx, err := db.commit(ctx, change)
+		if isDeadlock(err) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		crashPoint()
+		for _, effect := range tx.effects {
+			effect()
+		}
+		return nil
+	}
+}
+
+func (db *DB) commit(ctx context.Context, change func(tx *Tx) error) (*Tx, error) {
+	ctx, cancel := db.bound(ctx)
+	defer cancel()
+	sqlTx, err := db.sql.BeginTx(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer sqlTx.Rollback() //nolint:errcheck // fails only if the transaction has already ended
+	tx := &Tx{ctx: ctx, db: db, conn: sqlTx, tx: sqlTx}
+	if err := change(tx); err != nil {
+		return nil, err
+	}
+	crashPoint()
+	return tx, sqlTx.Commit()
+}
+
+// bound lets a transaction outlive its caller's context: cancelling one midway
+// would leave its outcome unknown, and cost the connection.
+func (db *DB) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx = context.WithoutCancel(ctx)
+	if !db.dialect.shared {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, txTimeout)
+}
+
+// Read returns a Tx for queries that change nothing.
+func (db *DB) Read(ctx context.Context) *Tx {
+	if !db.dialect.shared {
+		ctx = context.WithoutCancel(ctx)
+	}
+	return &Tx{ctx: ctx, db: db, conn: db.sql}
+}
+
+// AfterCommit runs effect if the transaction commits.
+func (tx *Tx) AfterCommit(effect func()) { tx.effects = append(tx.effects, effect) }
+
+// Now is the gateway's clock.
+func (tx *Tx) Now() time.Time { return tx.db.now() }
+
+func (tx *Tx) nowMillis() int64 { return tx.Now().UnixMilli() }
+
+func (tx *Tx) exec(query string, args ...any) error {
+	_, err := tx.changed(query, args...)
+	return err
+}
+
+// changed reports whether the statement touched any row.
+func (tx *Tx) changed(query string, args ...any) (bool, error) {
+	result, err := tx.conn.ExecContext(tx.ctx, query, storable(args)...)
+	if err != nil {
+		return false, err
+	}
+	n, err := result.RowsAffected()
+	return n > 0, err
+}
+
+// all returns a query's rows. fields gives the scan targets within one.
+func all[T any](tx *Tx, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := tx.conn.QueryContext(tx.ctx, query, storable(args)...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var found []T
+	for rows.Next() {
+		var row T
+		if err := rows.Scan(fields(&row)...); err != nil {
+			return nil, err
+		}
+		found = append(found, row)
+	}
+	return found, rows.Err()
+}
+
+// first returns a query's first row, or nil.
+func first[T any](tx *Tx, fields func(*T) []any, query string, args ...any) (*T, error) {
+	rows, err := all(tx, fields, query, args...)
+	if err != nil || len(rows) == 0 {
+		return nil, err
+	}
+	return &rows[0], nil
+}
+
+// one is first for a row that must exist.
+func one[T any](tx *Tx, fields func(*T) []any, query string, args ...any) (row T, err error) {
+	found, err := first(tx, fields, query, args...)
+	if err != nil {
+		return row, err
+	}
+	if found == nil {
+		return row, sql.ErrNoRows
+	}
+	return *found, nil
+}
+
+// column is the fields function of a query with a single column.
+func column[T any](value *T) []any { return []any{value} }
+
+// storable cleans strings of the bytes that PostgreSQL refuses.
+func storable(args []any) []any {
+	for i, arg := range args {
+		if s, ok := arg.(string); ok {
+			args[i] = clip.Valid(s)
+		}
+	}
+	return args
+}
+
+// jsonColumn reads and writes a value as JSON text, with NULL for nil.
+type jsonColumn[T any] struct{ value *T }
+
+func asJSON[T any](value *T) jsonColumn[T] { return jsonColumn[T]{value} }
+
+func (c jsonColumn[T]) Value() (driver.Value, error) {
+	text, err := json.Marshal(c.value)
+	if err != nil || string(text) == "null" {
+		return nil, err
+	}
+	return string(text), nil
+}
+
+func (c jsonColumn[T]) Scan(stored any) error {
+	switch text := stored.(type) {
+	case nil:
+		return nil
+	case string:
+		return json.Unmarshal([]byte(text), c.value)
+	}
+	return fmt.Errorf("a JSON column holds a %T", stored)
+}

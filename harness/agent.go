@@ -1,0 +1,117 @@
+// Package harness is the agent loop: call the model, run its tools, repeat.
+//
+// The transcript is the only state. [Agent.Run] reads its tail and does the next
+// thing, so starting a turn, resuming it after a crash and going on after an
+// approval are the same call.
+package harness
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/tool"
+)
+
+// Agent is a model with its tools and the rules that bind them. It holds no
+// state of its own.
+type Agent struct {
+	Model  model.Provider
+	System string
+	Tools  []tool.Tool
+	Policy permission.Policy
+	// Dir is the absolute working folder.
+	Dir string
+	// Environ is the whole environment of child processes.
+	Environ []string
+	// OutputDir receives tool output too large for the model. If empty, the
+	// excess is dropped.
+	OutputDir string
+	// MaxSteps limits the model calls in one turn. Zero means no limit.
+	MaxSteps int
+	// Redact, if set, removes secrets from tool output.
+	Redact func(string) string
+}
+
+// Session is one conversation as the loop sees it.
+type Session struct {
+	Transcript Transcript
+	Approver   Approver
+	Observer   Observer
+}
+
+// Transcript stores a conversation. Its errors end Run, which returns them.
+type Transcript interface {
+	// Entries returns the conversation so far, oldest first.
+	Entries(ctx context.Context) ([]Entry, error)
+	// Append stores all of entries, durably, or none.
+	Append(ctx context.Context, entries ...Entry) error
+	// Steer is called before each model call. It appends the user messages that
+	// should join the turn now, and returns them.
+	Steer(ctx context.Context) ([]Entry, error)
+}
+
+// Observer hears of progress that the transcript does not hold. Any field may be
+// nil, and none may block.
+type Observer struct {
+	// Text has the whole of the message being written. It starts over after a retry.
+	Text func(soFar string)
+	// Tool announces an action that is about to run.
+	Tool func(name, summary string)
+	// ModelError has every failed request, retried or not.
+	ModelError func(err error)
+}
+
+// Run carries the transcript's last turn to its end. It returns nil once an
+// entry with an [Ending] is stored, which is also how the model's failures are
+// reported. After any error, calling Run again goes on from where it stopped.
+func (a *Agent) Run(ctx context.Context, s Session) error {
+	entries, err := s.Transcript.Entries(ctx)
+	if err != nil {
+		return fmt.Errorf("read the transcript: %w", err)
+	}
+	r := &run{Agent: a, Session: s, history: entries}
+	for len(r.history.turn()) > 0 {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := r.next(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// run is one call of Run, with its copy of the transcript.
+type run struct {
+	*Agent
+	Session
+	history history
+}
+
+func (r *run) next(ctx context.Context) error {
+	if calls := r.history.openCalls(); len(calls) > 0 {
+		return r.runCalls(ctx, calls)
+	}
+	if result, ok := r.history.directResult(); ok {
+		return r.append(ctx, notice(RanDirectly, result.Text))
+	}
+	joined, err := r.Transcript.Steer(ctx)
+	if err != nil {
+		return err
+	}
+	r.history = append(r.history, joined...)
+	if stop, ok := r.limitReached(); ok {
+		return r.append(ctx, stop)
+	}
+	return r.callModel(ctx)
+}
+
+func (r *run) append(ctx context.Context, entries ...Entry) error {
+	if err := r.Transcript.Append(ctx, entries...); err != nil {
+		return err
+	}
+	r.history = append(r.history, entries...)
+	return nil
+}

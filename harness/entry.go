@@ -1,0 +1,114 @@
+package harness
+
+import (
+	"crypto/rand"
+
+	"github.com/ohmo-dev/ohmo/harness/model"
+)
+
+// Entry is one record of a transcript. Its JSON form is stored, and stays readable.
+type Entry struct {
+	Kind Kind   `json:"kind"`
+	Text string `json:"text,omitempty"`
+	// Outside marks text that the conversation's user did not write.
+	Outside bool `json:"outside,omitempty"`
+	// Ending is set on the last entry of a turn, and only there.
+	Ending Ending `json:"ending,omitempty"`
+
+	// Preface goes to the model ahead of a user's text: the time, the sender,
+	// a quoted message. Storing it keeps later requests byte-identical.
+	Preface string `json:"preface,omitempty"`
+
+	// Calls, Opaque and Usage belong to an assistant's entry. Direct marks
+	// calls that the user made: see [DirectCall].
+	Calls  []model.Call  `json:"calls,omitempty"`
+	Opaque *model.Opaque `json:"opaque,omitempty"`
+	Usage  model.Usage   `json:"usage,omitzero"`
+	Direct bool          `json:"direct,omitempty"`
+
+	// CallID ties a start or a result to its call.
+	CallID  string  `json:"call_id,omitempty"`
+	Outcome Outcome `json:"outcome,omitempty"`
+	// Subject identifies what a started call acts on, to recognise a repeat.
+	Subject string `json:"subject,omitempty"`
+}
+
+// Kind is the type of an entry.
+type Kind string
+
+// The kinds of entry.
+const (
+	UserEntry      Kind = "user"
+	AssistantEntry Kind = "assistant"
+	// StartEntry is stored before a call that changes something runs. Its text
+	// is the action's summary.
+	StartEntry  Kind = "start"
+	ResultEntry Kind = "result"
+	// NoticeEntry ends a turn with words that are not the model's.
+	NoticeEntry Kind = "notice"
+)
+
+// Outcome is how a call ended.
+type Outcome string
+
+// The outcomes of a call.
+const (
+	Succeeded Outcome = "succeeded"
+	Failed    Outcome = "failed"
+	// NotRun calls were invalid, refused or overtaken.
+	NotRun Outcome = "not_run"
+	// Unknown calls were started and never heard of again.
+	Unknown Outcome = "unknown"
+)
+
+// Ending is why a turn ended.
+type Ending string
+
+// The endings of a turn.
+const (
+	Answered Ending = "answered"
+	// CutShort is an answer that the provider ended early.
+	CutShort Ending = "cut_short"
+	// RanDirectly ends the turn of a [DirectCall]. Its text is the call's result.
+	RanDirectly Ending = "ran_directly"
+	ModelFailed Ending = "model_failed"
+	// GaveUp is the end of a turn that went on too long, or in circles.
+	GaveUp Ending = "gave_up"
+	// Interrupted turns were ended from outside: see [Interrupt].
+	Interrupted Ending = "interrupted"
+)
+
+// DirectCall returns the entry for a call that the user makes in the model's
+// place. It passes the same gate, and the turn ends with its result.
+func DirectCall(name, args string) Entry {
+	return Entry{Kind: AssistantEntry, Direct: true, Calls: []model.Call{{ID: newCallID(), Name: name, Args: args}}}
+}
+
+// Interrupt returns the entries that end the last turn of transcript at once: a
+// result for every open call, then the unanswered messages, then a notice.
+func Interrupt(transcript, unanswered []Entry, text string) []Entry {
+	var closing []Entry
+	for _, call := range history(transcript).openCalls() {
+		if call.started {
+			closing = append(closing, unknownResult(call.Call))
+		} else {
+			closing = append(closing, result(call.Call, NotRun, "Not run: the turn was ended first."))
+		}
+	}
+	return append(append(closing, unanswered...), notice(Interrupted, text))
+}
+
+func notice(ending Ending, text string) Entry {
+	return Entry{Kind: NoticeEntry, Ending: ending, Text: text}
+}
+
+func result(call model.Call, outcome Outcome, text string) Entry {
+	return Entry{Kind: ResultEntry, CallID: call.ID, Outcome: outcome, Text: text}
+}
+
+func unknownResult(call model.Call) Entry {
+	return result(call, Unknown, "Outcome unknown: this call was started, then interrupted. It may have run fully, "+
+		"in part or not at all, and it was not run again. Check its effects before repeating it, and tell the user.")
+}
+
+func newCallID() string { return "call_" + rand.Text()[:20] }

@@ -1,0 +1,130 @@
+package harness
+
+import (
+	"slices"
+
+	"github.com/ohmo-dev/ohmo/harness/model"
+)
+
+// history answers questions about a transcript.
+type history []Entry
+
+// turn returns the entries of the unfinished turn, if there is one.
+func (h history) turn() history {
+	for i, e := range slices.Backward(h) {
+		if e.Ending != "" {
+			return h[i+1:]
+		}
+	}
+	return h
+}
+
+// lastStep returns the turn's latest assistant entry and all that follows it.
+func (h history) lastStep() history {
+	turn := h.turn()
+	for i, e := range slices.Backward(turn) {
+		if e.Kind == AssistantEntry {
+			return turn[i:]
+		}
+	}
+	return nil
+}
+
+func (h history) find(kind Kind, callID string) (Entry, bool) {
+	for _, e := range h {
+		if e.Kind == kind && e.CallID == callID {
+			return e, true
+		}
+	}
+	return Entry{}, false
+}
+
+type openCall struct {
+	model.Call
+	started bool
+}
+
+// openCalls returns the calls that have no result, in the order they were made.
+func (h history) openCalls() []openCall {
+	step := h.lastStep()
+	if len(step) == 0 {
+		return nil
+	}
+	var open []openCall
+	for _, call := range step[0].Calls {
+		if _, done := step.find(ResultEntry, call.ID); !done {
+			_, started := step.find(StartEntry, call.ID)
+			open = append(open, openCall{call, started})
+		}
+	}
+	return open
+}
+
+// directResult returns the result of the user's own call, if that is the last step.
+func (h history) directResult() (Entry, bool) {
+	step := h.lastStep()
+	if len(step) == 0 || !step[0].Direct {
+		return Entry{}, false
+	}
+	return step.find(ResultEntry, step[0].Calls[0].ID)
+}
+
+// inDoubt reports whether the latest call on subject has an unknown outcome.
+func (h history) inDoubt(subject string) bool {
+	for i, e := range slices.Backward(h) {
+		if e.Kind == StartEntry && e.Subject == subject {
+			end, _ := h[i:].find(ResultEntry, e.CallID)
+			return end.Outcome == Unknown
+		}
+	}
+	return false
+}
+
+// withUniqueIDs renames the calls whose ids are missing or already taken. Some
+// models number their calls from zero in every message.
+func (h history) withUniqueIDs(calls []model.Call) []model.Call {
+	if len(calls) == 0 {
+		return nil
+	}
+	taken := map[string]bool{"": true}
+	for _, e := range h {
+		for _, call := range e.Calls {
+			taken[call.ID] = true
+		}
+	}
+	calls = slices.Clone(calls)
+	for i := range calls {
+		if taken[calls[i].ID] {
+			calls[i].ID = newCallID()
+		}
+		taken[calls[i].ID] = true
+	}
+	return calls
+}
+
+// messages returns the transcript as the model sees it.
+func (h history) messages() []model.Message {
+	messages := make([]model.Message, 0, len(h))
+	for _, e := range h {
+		switch e.Kind {
+		case UserEntry:
+			text := e.Text
+			if e.Preface != "" {
+				text = e.Preface + "\n" + text
+			}
+			messages = append(messages, model.Message{Role: model.User, Text: text})
+		case AssistantEntry:
+			messages = append(messages, model.Message{Role: model.Assistant, Text: e.Text, Calls: e.Calls, Opaque: e.Opaque})
+		case ResultEntry:
+			messages = append(messages, model.Message{Role: model.ToolResult, Text: e.Text, CallID: e.CallID, Failed: e.Outcome != Succeeded})
+		case NoticeEntry:
+			// In the assistant's place, so that the roles keep alternating.
+			text := e.Text
+			if e.Ending == RanDirectly {
+				text = "The user ran this call themselves and saw its result."
+			}
+			messages = append(messages, model.Message{Role: model.Assistant, Text: "[" + text + "]"})
+		}
+	}
+	return messages
+}

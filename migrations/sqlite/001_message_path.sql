@@ -1,0 +1,149 @@
+-- +goose Up
+-- Times are Unix milliseconds, and structured values are JSON text.
+
+CREATE TABLE people (
+    id         TEXT PRIMARY KEY,
+    name       TEXT NOT NULL,
+    is_owner   BOOLEAN NOT NULL DEFAULT FALSE,
+    -- The private chat in which they last wrote.
+    home       TEXT,
+    created_at INTEGER NOT NULL
+);
+CREATE UNIQUE INDEX people_one_owner ON people (is_owner) WHERE is_owner;
+
+CREATE TABLE accounts (
+    -- As in the configuration: "telegram:1001".
+    id        TEXT PRIMARY KEY,
+    person_id TEXT NOT NULL REFERENCES people (id),
+    -- What ties it to the person: 'contact', 'config' or 'code'.
+    via       TEXT NOT NULL
+);
+CREATE INDEX accounts_person ON accounts (person_id);
+
+-- At most one row, while the gateway has no owner.
+CREATE TABLE owner_code (
+    id   INTEGER PRIMARY KEY CHECK (id = 1),
+    code TEXT NOT NULL
+);
+
+CREATE TABLE wrong_guesses (
+    account TEXT PRIMARY KEY,
+    guesses INTEGER NOT NULL
+);
+
+CREATE TABLE seen_messages (
+    id      TEXT PRIMARY KEY,
+    seen_at INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX seen_messages_age ON seen_messages (seen_at);
+
+CREATE TABLE conversations (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    route        TEXT NOT NULL UNIQUE,
+    actor_id     TEXT NOT NULL REFERENCES people (id),
+    parent_id    INTEGER REFERENCES conversations (id),
+    -- Others can read it, so nothing private may enter.
+    shared       BOOLEAN NOT NULL,
+    reply_target TEXT NOT NULL,
+    -- 'idle', 'running' or 'parked'.
+    state        TEXT NOT NULL DEFAULT 'idle',
+    -- Only the job of this epoch may write.
+    epoch        INTEGER NOT NULL DEFAULT 0,
+    -- Runs of the current turn since it last made progress.
+    attempts     INTEGER NOT NULL DEFAULT 0,
+    -- Where the model's context and the current turn begin, and the next free number.
+    context_seq  INTEGER NOT NULL DEFAULT 1,
+    turn_seq     INTEGER NOT NULL DEFAULT 1,
+    next_seq     INTEGER NOT NULL DEFAULT 1,
+    -- The draft or progress line now showing in the chat.
+    preview      TEXT,
+    created_at   INTEGER NOT NULL
+);
+CREATE INDEX conversations_actor ON conversations (actor_id);
+CREATE INDEX conversations_busy ON conversations (state) WHERE state <> 'idle';
+
+-- A row moves to the transcript when a turn takes it.
+CREATE TABLE inbox (
+    id              INTEGER PRIMARY KEY,
+    conversation_id INTEGER NOT NULL REFERENCES conversations (id),
+    item            TEXT NOT NULL,
+    created_at      INTEGER NOT NULL
+);
+CREATE INDEX inbox_conversation ON inbox (conversation_id, id);
+
+CREATE TABLE transcript (
+    conversation_id INTEGER NOT NULL REFERENCES conversations (id),
+    seq             INTEGER NOT NULL,
+    entry           TEXT NOT NULL,
+    created_at      INTEGER NOT NULL,
+    PRIMARY KEY (conversation_id, seq)
+);
+
+CREATE TABLE approvals (
+    id              INTEGER PRIMARY KEY AUTOINCREMENT,
+    -- Random, so that a button from another database matches nothing.
+    token           TEXT NOT NULL UNIQUE,
+    conversation_id INTEGER NOT NULL REFERENCES conversations (id),
+    turn_seq        INTEGER NOT NULL,
+    call_id         TEXT NOT NULL,
+    request         TEXT NOT NULL,
+    -- The owner decides it, and not the person who asked.
+    for_owner       BOOLEAN NOT NULL,
+    prompt_id       INTEGER NOT NULL,
+    -- 'open' until it is settled.
+    ruling          TEXT NOT NULL DEFAULT 'open',
+    answer          TEXT NOT NULL DEFAULT '',
+    decided_by      TEXT REFERENCES people (id),
+    created_at      INTEGER NOT NULL,
+    decided_at      INTEGER
+);
+CREATE INDEX approvals_call ON approvals (conversation_id, turn_seq, call_id);
+CREATE UNIQUE INDEX approvals_one_open ON approvals (conversation_id) WHERE ruling = 'open';
+
+CREATE TABLE grants (
+    id              INTEGER PRIMARY KEY AUTOINCREMENT,
+    person_id       TEXT NOT NULL REFERENCES people (id),
+    tool            TEXT NOT NULL,
+    dir             TEXT NOT NULL,
+    scope           TEXT NOT NULL,
+    -- The conversation whose turn it ends with, or 0 if it is for always.
+    conversation_id INTEGER NOT NULL,
+    created_at      INTEGER NOT NULL,
+    UNIQUE (person_id, conversation_id, tool, dir, scope)
+);
+
+-- One row for each chat. It keeps the chat to one sender at a time.
+CREATE TABLE lanes (
+    id         TEXT PRIMARY KEY,
+    busy       BOOLEAN NOT NULL DEFAULT FALSE,
+    epoch      INTEGER NOT NULL DEFAULT 0,
+    -- The replica that is sending without a job.
+    replica_id TEXT
+) WITHOUT ROWID;
+CREATE INDEX lanes_direct ON lanes (replica_id) WHERE replica_id IS NOT NULL;
+
+CREATE TABLE outbox (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    lane_id     TEXT NOT NULL REFERENCES lanes (id),
+    letter      TEXT NOT NULL,
+    -- 'pending', 'sent' or 'failed'.
+    state       TEXT NOT NULL DEFAULT 'pending',
+    -- The rendered parts that remain, once some have gone.
+    unsent      TEXT,
+    parts_sent  INTEGER NOT NULL DEFAULT 0,
+    message_id  TEXT NOT NULL DEFAULT '',
+    failures    INTEGER NOT NULL DEFAULT 0,
+    last_error  TEXT NOT NULL DEFAULT '',
+    created_at  INTEGER NOT NULL
+);
+CREATE INDEX outbox_pending ON outbox (lane_id, id) WHERE state = 'pending';
+
+CREATE TABLE replicas (
+    id      TEXT PRIMARY KEY,
+    beat_at INTEGER NOT NULL
+);
+
+CREATE TABLE leases (
+    name       TEXT PRIMARY KEY,
+    replica_id TEXT NOT NULL REFERENCES replicas (id) ON DELETE CASCADE
+);
