@@ -20,6 +20,27 @@ type TelegramConfig struct {
 
 var telegramToken = jsonfile.Key{"channel_configs", "telegram", "token"}
 
+// Telegram returns the channel's settings even if it is off or has no token
+// yet, for setting it up.
+func (w Workspace) Telegram() (*TelegramConfig, error) {
+	file, err := jsonfile.Read(w.path(configFile))
+	if err != nil {
+		return nil, err
+	}
+	written, report := decode(file)
+	if err := report.Err(append(unusedChannels("telegram"), telegramToken)...); err != nil {
+		return nil, err
+	}
+	return written.Channels.Telegram.config(), nil
+}
+
+func (t telegramJSON) config() *TelegramConfig {
+	return &TelegramConfig{
+		Token: t.Token, APIBaseURL: string(t.APIBaseURL), Proxy: string(t.Proxy),
+		ReplyToMessage: t.ReplyToMessage, AllowFrom: t.AllowFrom,
+	}
+}
+
 func (c *Config) readChannels(file *jsonfile.File, written gatewayJSON) {
 	telegram := written.Channels.Telegram
 	channels := map[string]channelJSON{
@@ -45,19 +66,17 @@ func (c *Config) readChannels(file *jsonfile.File, written gatewayJSON) {
 		}
 	}
 	if slices.Contains(c.enabled, "telegram") {
-		c.Telegram = &TelegramConfig{
-			Token: telegram.Token, APIBaseURL: string(telegram.APIBaseURL), Proxy: string(telegram.Proxy),
-			ReplyToMessage: telegram.ReplyToMessage, AllowFrom: telegram.AllowFrom,
-		}
+		c.Telegram = telegram.config()
 	} else if telegram.Token != "" && !telegram.switchedOff() {
 		c.warn(file.Errorf(jsonfile.Key{"enabled_channels"}, `Telegram has a token but stays off; add "telegram" to this list to use it`))
 	}
 }
 
-func (c *Config) unusedChannels() []jsonfile.Key {
+// unusedChannels lists the parts of the file that belong to channels which will not run.
+func unusedChannels(enabled ...string) []jsonfile.Key {
 	var keys []jsonfile.Key
 	for name := range stableID {
-		if name != "telegram" || c.Telegram == nil {
+		if name != "telegram" || !slices.Contains(enabled, name) {
 			keys = append(keys, jsonfile.Key{"channel_configs", name})
 		}
 	}

@@ -56,9 +56,7 @@ func (w Workspace) Config() (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	written := gatewayJSON{SendProgress: true, SendToolHints: true}
-	written.Channels.Telegram.ReplyToMessage = true
-	report := file.Decode(&written)
+	written, report := decode(file)
 	c := &Config{
 		ProviderProfile: written.ProviderProfile,
 		SessionRouting:  cmp.Or(written.SessionRouting, "person"),
@@ -79,7 +77,7 @@ func (w Workspace) Config() (*Config, error) {
 		c.Owner = append(c.Owner, string(owner))
 	}
 	c.readChannels(file, written)
-	if err := report.Err(c.unusedChannels()...); err != nil {
+	if err := report.Err(unusedChannels(c.enabled...)...); err != nil {
 		return nil, err
 	}
 	if c.Telegram != nil && c.Telegram.Token == "" {
@@ -95,6 +93,13 @@ func (w Workspace) Config() (*Config, error) {
 		c.warn(file.Errorf(jsonfile.Key{"sandbox_enabled"}, "this version has no sandbox, so the commands you allow run directly on this machine"))
 	}
 	return c, nil
+}
+
+func decode(file *jsonfile.File) (gatewayJSON, *jsonfile.Report) {
+	written := gatewayJSON{SendProgress: true, SendToolHints: true}
+	written.Channels.Telegram.ReplyToMessage = true
+	report := file.Decode(&written)
+	return written, report
 }
 
 func secretsInEnvironment() []string {

@@ -70,6 +70,11 @@ func (p profile) vendor() string {
 	return ""
 }
 
+func (p profile) isOpenAI() bool { return strings.EqualFold(cmp.Or(p.vendor(), p.Provider), "openai") }
+
+// slot names the profile's own entry in credentials.json.
+func (p namedProfile) slot() string { return "profile:" + cmp.Or(p.CredentialSlot, p.name) }
+
 func (p profile) needsLogin() bool {
 	return strings.HasSuffix(p.AuthSource, "_subscription") || strings.HasSuffix(p.AuthSource, "_oauth")
 }
@@ -90,26 +95,36 @@ func (s *Settings) overlay(name string, top profile) {
 	s.find(name).overlay(top)
 }
 
-// gatherProfiles lays the saved profiles, then the flat keys, over the built-in ones.
+// gatherProfiles lays the flat keys, then the saved profiles, over the built-in ones.
 func (s *Settings) gatherProfiles(file *jsonfile.File) {
 	w := s.written
 	s.profiles, s.active = slices.Clone(builtIns), w.ActiveProfile
+	flat := profile{Provider: w.Provider, APIFormat: w.APIFormat, LastModel: w.Model, BaseURL: w.BaseURL}
+	// Beside a whole saved profile, the flat keys are only a copy of it.
+	mirror := s.active != "" && file.Has("profiles", s.active, "api_format")
+	if !mirror && (flat != profile{} || file.Has("api_key")) {
+		s.flatOwner = s.active
+		if active := s.find(s.active); s.active == "" || active != nil && w.Provider != "" && !strings.EqualFold(active.Provider, w.Provider) {
+			s.flatOwner = profileForFlatKeys(w)
+		}
+		s.active = cmp.Or(s.active, s.flatOwner)
+		s.overlay(s.flatOwner, flat)
+	}
 	for _, name := range slices.Sorted(maps.Keys(w.Profiles)) {
 		s.overlay(name, w.Profiles[name])
 	}
-	flat := profile{Provider: w.Provider, APIFormat: w.APIFormat, LastModel: w.Model, BaseURL: w.BaseURL}
-	switch active := s.find(s.active); {
-	case s.active != "" && len(w.Profiles) > 0:
-		// Here the flat keys only mirror the active profile.
-		if active != nil && active.APIFormat == openAIFormat && w.Model != "" && w.Model != active.model() {
+	active := s.find(s.active)
+	switch {
+	case active == nil && s.active != "":
+		s.warn(file.Errorf(jsonfile.Key{"active_profile"}, "%v", s.unknownProfile(s.active)))
+	case active == nil || !mirror:
+	case (w.Provider != "" || w.BaseURL != "") && (w.BaseURL != active.BaseURL || !strings.EqualFold(cmp.Or(w.Provider, active.Provider), active.Provider)):
+		// The copy is of a profile that was active before, and so is its key.
+	default:
+		s.flatOwner = s.active
+		if active.APIFormat == openAIFormat && w.Model != "" && w.Model != active.model() {
 			s.warn(file.Errorf(jsonfile.Key{"model"}, "the active profile's model is used instead; set profiles.%s.last_model", active.name))
 		}
-	case flat != (profile{}) || file.Has("api_key"):
-		s.active = cmp.Or(s.active, profileForFlatKeys(w))
-		s.overlay(s.active, flat)
-	}
-	if s.active != "" && s.find(s.active) == nil {
-		s.warn(file.Errorf(jsonfile.Key{"active_profile"}, "%v", s.unknownProfile(s.active)))
 	}
 }
 

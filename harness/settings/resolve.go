@@ -81,7 +81,7 @@ func (s *Settings) usable(p namedProfile) (Endpoint, error) {
 		err = advice("The profile %q has no API key: run `ohmo config`, or set %s and restart the gateway.", p.name, strings.ToUpper(p.AuthSource))
 	case e.APIKey == "" && !isLoopback(e.BaseURL):
 		err = advice("The profile %q has no API key: run `ohmo config` to enter one.", p.name)
-	case e.BaseURL == "" && cmp.Or(p.vendor(), strings.ToLower(p.Provider)) != "openai":
+	case e.BaseURL == "" && !p.isOpenAI():
 		// With no address, the key would go to OpenAI.
 		err = faultError{advice("The profile %q names no address: run `ohmo config set profiles.%s.base_url URL`.", p.name, p.name)}
 	case e.Model == "":
@@ -124,7 +124,7 @@ func (s *Settings) resolve(p namedProfile) (Endpoint, error) {
 // key looks in the profile's slot, then in its vendor's variable, and then, if
 // it has no slot, in the flat api_key and its vendor's entry.
 func (s *Settings) key(p namedProfile) (key, source string, err error) {
-	if key, err = s.storedKey("profile:" + cmp.Or(p.CredentialSlot, p.name)); key != "" || err != nil {
+	if key, err = s.storedKey(p.slot()); key != "" || err != nil {
 		return key, credentialsFile, err
 	}
 	if variable := strings.ToUpper(p.AuthSource); p.vendor() != "" && env(variable) != "" {
@@ -133,8 +133,7 @@ func (s *Settings) key(p namedProfile) (key, source string, err error) {
 	if p.CredentialSlot != "" {
 		return "", "", nil
 	}
-	// The flat key is a copy of the active profile's, and no other's.
-	if err = s.settingsReport.ErrAt("api_key"); strings.EqualFold(p.name, s.active) && (s.written.APIKey != "" || err != nil) {
+	if err = s.settingsReport.ErrAt("api_key"); strings.EqualFold(p.name, s.flatOwner) && (s.written.APIKey != "" || err != nil) {
 		return s.written.APIKey, settingsFile, err
 	}
 	if key, err = s.storedKey(p.vendor()); key != "" || err != nil {

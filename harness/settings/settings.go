@@ -38,6 +38,8 @@ type Settings struct {
 
 	profiles []namedProfile
 	active   string
+	// flatOwner names the profile that the flat api_key belongs to.
+	flatOwner string
 	secrets  []string
 	warnings []string
 }

@@ -2,6 +2,7 @@ package jsonfile
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -12,9 +13,9 @@ import (
 
 var secretName = regexp.MustCompile(`(?i)(token|secret|password|passwd|authorization|cookie|(api|access|encrypt|private|secret)[_-]?key)$`)
 
-// IsSecret reports whether a key of this name holds a credential. It goes by
+// isSecret reports whether a key of this name holds a credential. It goes by
 // the name so as to cover keys that this version does not know, and misspelt ones.
-func IsSecret(name string) bool {
+func isSecret(name string) bool {
 	_, misspelt := suggest.Nearest(name, []string{"token", "bot_token", "app_token", "api_key", "app_secret"})
 	return misspelt || secretName.MatchString(name)
 }
@@ -34,15 +35,17 @@ func secretsIn(name, text string) []string {
 	switch text = strings.TrimSpace(text); {
 	case text == "":
 		return nil
-	case IsSecret(name) && strings.HasPrefix(text, "Bearer "):
+	case isSecret(name) && strings.HasPrefix(text, "Bearer "):
 		return []string{strings.TrimPrefix(text, "Bearer ")}
-	case IsSecret(name):
+	case isSecret(name):
 		return []string{text}
 	case strings.EqualFold(name, "proxy"), strings.HasSuffix(strings.ToLower(name), "url"):
 		return Passwords(text)
 	}
 	return nil
 }
+
+var writtenPassword = regexp.MustCompile(`://[^/:]*:([^/]*)@`)
 
 // Passwords returns the password in an address, which may lack its scheme.
 func Passwords(address string) []string {
@@ -53,17 +56,21 @@ func Passwords(address string) []string {
 	if len(found) == 1 && found[0] == address {
 		// It does not parse, so any part of it may be the password.
 		_, found[0], _ = strings.Cut(address, "://")
+	} else if written := writtenPassword.FindStringSubmatch(address); written != nil {
+		found = append(found, written[1]) // Its escapes may be unusual ones.
 	}
-	return found
+	return slices.DeleteFunc(found, func(password string) bool { return password == "" })
 }
 
 // mask hides the credentials in v. A bare ${VAR} gives nothing away, and stays.
 func mask(v *hujson.Value, name string) {
 	eachString(v, name, func(name string, at *hujson.Value, text string) {
-		for _, secret := range secretsIn(name, text) {
-			if reference.FindString(secret) != secret {
-				text = strings.ReplaceAll(text, secret, redact.Mask)
+		// A reference would make an address unparsable, and all of it would be hidden.
+		for _, secret := range secretsIn(name, reference.ReplaceAllString(text, "")) {
+			if !strings.Contains(text, secret) && reference.MatchString(text) {
+				secret = text // It is in pieces around a reference.
 			}
+			text = strings.ReplaceAll(text, secret, redact.Mask)
 		}
 		at.Value = hujson.String(text)
 	})
@@ -81,7 +88,7 @@ func eachString(v *hujson.Value, name string, visit func(name string, at *hujson
 			eachString(&inner.Elements[i], name, visit)
 		}
 	case hujson.Literal:
-		if inner.Kind() == '"' {
+		if inner.Kind() == '"' || inner.Kind() == '0' && isSecret(name) {
 			visit(name, v, inner.String())
 		}
 	}

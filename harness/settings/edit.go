@@ -1,0 +1,74 @@
+package settings
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+)
+
+// Keys lists the dotted keys of settings.json. "NAME" stands for a profile's name.
+func Keys() []string { return jsonfile.Keys[settingsJSON]() }
+
+// Get returns what settings.json in dir holds for a dotted key, or "" if it is
+// unset. Secrets are masked, and ${VAR} is not filled in.
+func Get(dir, key string) (string, error) {
+	return jsonfile.Get[settingsJSON](filepath.Join(dir, settingsFile), key)
+}
+
+// Set changes dotted keys of settings.json in dir together, and keeps the rest
+// as it was written. Values are given as text, and "null" unsets a key. Nothing
+// is written unless the result is valid.
+func Set(dir string, values map[string]string) error {
+	return jsonfile.Set[settingsJSON](filepath.Join(dir, settingsFile), values)
+}
+
+// Choices returns the profiles that this version can use, as far as they are
+// set up: a key or a model may be missing.
+func (s *Settings) Choices() []Endpoint {
+	var choices []Endpoint
+	for _, p := range s.profiles {
+		if e, _ := s.resolve(p); e.Format == openAIFormat && !p.needsLogin() && (e.BaseURL != "" || p.isOpenAI()) {
+			choices = append(choices, e)
+		}
+	}
+	return choices
+}
+
+// Save stores what differs between e and the profile of its name, which may be
+// new. The key is stored only if it has no KeySource, so one that came from the
+// environment never reaches the disk. s itself does not change.
+func (s *Settings) Save(e Endpoint) error {
+	values := map[string]string{}
+	set := func(key, value string) { values["profiles."+e.Profile+"."+key] = value }
+	// A new profile takes no vendor's variable, since its address is no vendor's.
+	p := *cmp.Or(s.find(e.Profile), &namedProfile{e.Profile, profile{
+		Label: e.Profile, Provider: "openai", APIFormat: openAIFormat, AuthSource: "api_key", DefaultModel: e.Model,
+	}})
+	before, _ := s.resolve(p)
+	typedKey := e.APIKey != "" && e.KeySource == ""
+	// A stored key is tied to the address that it was entered for.
+	if e.BaseURL != before.BaseURL || typedKey && p.BaseURL == "" && e.BaseURL != "" {
+		set("base_url", e.BaseURL)
+	}
+	if e.Model != before.Model {
+		set("last_model", e.Model)
+	}
+	if s.find(e.Profile) == nil {
+		set("label", p.Label)
+		set("provider", p.Provider)
+		set("api_format", p.APIFormat)
+		set("auth_source", p.AuthSource)
+		set("default_model", p.DefaultModel)
+		set("credential_slot", p.name)
+	}
+	if len(values) > 0 {
+		if err := Set(s.dir, values); err != nil {
+			return err
+		}
+	}
+	if !typedKey {
+		return nil
+	}
+	return jsonfile.Set[credentialsJSON](filepath.Join(s.dir, credentialsFile), map[string]string{p.slot() + ".api_key": e.APIKey})
+}

@@ -1,0 +1,90 @@
+package settings_test
+
+import (
+	"strings"
+	"testing"
+)
+
+const lab = `"lab": {"provider": "openai", "api_format": "openai", "auth_source": "openai_api_key",
+	"default_model": "small", "base_url": "https://lab.example", "credential_slot": "lab"}`
+
+type situation struct{ name, env, settings, credentials, profile, want string }
+
+// outcome is "profile url model key", or the error.
+func (s situation) outcome(t *testing.T) string {
+	t.Helper()
+	for pair := range strings.FieldsSeq(s.env) {
+		name, value, _ := strings.Cut(pair, "=")
+		t.Setenv(name, value)
+	}
+	e, err := load(t, folder(t, s.settings, s.credentials)).Endpoint(s.profile)
+	if err != nil {
+		return err.Error()
+	}
+	return strings.Join(strings.Fields(e.Profile+" "+e.BaseURL+" "+e.Model+" "+e.APIKey), " ")
+}
+
+func TestWhichProfileAndKeyAreUsed(t *testing.T) {
+	for _, tc := range []situation{
+		{name: "the one with a key", env: "DASHSCOPE_API_KEY=q", want: "qwen https://dashscope.aliyuncs.com/compatible-mode/v1 qwen-plus q"},
+		{
+			name: "a usable one beats the active one", env: "ANTHROPIC_API_KEY=a OPENAI_API_KEY=o",
+			settings: `{"active_profile": "claude-api"}`, want: "openai-compatible gpt-5.4 o",
+		},
+		{name: "loopback needs no key", env: "OPENAI_BASE_URL=http://127.0.0.1:1/ OPENAI_MODEL=m", want: "openai-compatible http://127.0.0.1:1/v1 m"},
+		{
+			name: "the slot beats the variable", env: "OPENAI_API_KEY=o OPENAI_MODEL=m OPENAI_BASE_URL=http://other",
+			settings: `{"active_profile": "Lab", "profiles": {` + lab + `}}`, credentials: `{"profile:lab": {"api_key": "own"}}`,
+			want: "lab https://lab.example/v1 small own",
+		},
+		{
+			name: "another vendor's variables stay out", env: "OPENAI_API_KEY=o OPENAI_MODEL=m OPENHARNESS_PROFILE=moonshot",
+			credentials: `{"moonshot": {"api_key": "own"}}`, want: "moonshot https://api.moonshot.cn/v1 kimi-k2.5 own",
+		},
+		{
+			name: "overrides", env: "OPENAI_API_KEY=o OPENHARNESS_MODEL=m OPENHARNESS_BASE_URL=https://b/api", profile: "lab",
+			settings: `{"profiles": {` + lab + `}}`, want: "lab https://b/api m o",
+		},
+		{
+			name: "flat keys alone", settings: `{"api_format": "openai_compat", "base_url": "https://b/v1/", "model": "m", "api_key": "flat"}`,
+			want: "openai-compatible https://b/v1 m flat",
+		},
+		{
+			name: "a fault in another profile", env: "OPENAI_API_KEY=o", settings: `{"profiles": {"x": {"base_url": "${UNSET}"}}}`,
+			credentials: `{"moonshot": {"api_key": "${UNSET}"}}`, want: "openai-compatible gpt-5.4 o",
+		},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			if got := tc.outcome(t); got != tc.want {
+				t.Errorf("got %q, want %q", got, tc.want)
+			}
+		})
+	}
+}
+
+func TestWhatCannotBeUsedGetsOneSentenceWithTheFix(t *testing.T) {
+	for _, tc := range []situation{
+		{name: "nothing set up", settings: `{"active_profile": "claude-api"}`, want: "No model is set up: run `ohmo config`"},
+		{name: "another format", env: "ANTHROPIC_API_KEY=a", want: "uses the anthropic format"},
+		{name: "a subscription", env: "OPENAI_API_KEY=o", profile: "codex", want: "subscription"},
+		{name: "misspelt", profile: "monshot", want: `did you mean "moonshot"?`},
+		{name: "no key", env: "OPENAI_API_KEY=o", profile: "moonshot", want: "set MOONSHOT_API_KEY"},
+		{
+			name: "a slip in the active profile", env: "OPENAI_API_KEY=o", settings: `{"active_profile": "lab", "profiles": {` + lab + `}}`,
+			credentials: `{"profile:lab": {"api_key": "${UNSET}"}}`, want: "credentials.json:1: profile:lab.api_key: the environment variable UNSET",
+		},
+		{name: "Anthropic's key is not sent to OpenAI", env: "ANTHROPIC_API_KEY=a OPENHARNESS_API_FORMAT=openai", want: "names no address"},
+		{name: "nor is an old flat key", settings: `{"api_key": "flat"}`, profile: "openai-compatible", want: "has no API key"},
+		{name: "an unchosen key does not follow an override", env: "MOONSHOT_API_KEY=m OPENHARNESS_BASE_URL=https://b", want: "No model is set up"},
+		{
+			name: "a flat key does not follow a change of profile", want: "has no API key",
+			settings: `{"api_key": "flat", "provider": "openai", "active_profile": "qwen", "profiles": {"qwen": {"api_format": "openai"}}}`,
+		},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			if got := tc.outcome(t); !strings.Contains(got, tc.want) || strings.Contains(got, "\n") || !strings.HasSuffix(got, ".") {
+				t.Errorf("got %q, want %q in it", got, tc.want)
+			}
+		})
+	}
+}
