@@ -1,5 +1,7 @@
 package channels
 
+import "time"
+
 // Address is a place where messages go.
 type Address struct {
 	Channel string `json:"channel"`
@@ -28,6 +30,8 @@ type Message struct {
 	ID   string
 	From Sender
 	In   Address
+	// Sent is when the platform took the message, by its clock. It may be zero.
+	Sent time.Time
 	// Group is false in a private chat. GroupName may be empty.
 	Group     bool
 	GroupName string

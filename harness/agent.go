@@ -8,6 +8,7 @@ package harness
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
@@ -95,6 +96,10 @@ func (r *run) next(ctx context.Context) error {
 		return r.runCalls(ctx, calls)
 	}
 	if result, ok := r.history.directResult(); ok {
+		if result.Outcome == NotRun || result.Outcome == Unknown {
+			// What follows the first sentence is advice to the model.
+			result.Text, _, _ = strings.Cut(result.Text, ". ")
+		}
 		return r.append(ctx, notice(RanDirectly, result.Text))
 	}
 	joined, err := r.Transcript.Steer(ctx)

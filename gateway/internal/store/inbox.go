@@ -22,9 +22,23 @@ type Item struct {
 	Target Target `json:"target"`
 	// Entries go into the transcript as they are.
 	Entries []harness.Entry `json:"entries"`
-	// Joins lets the item enter a turn that is under way.
-	Joins bool `json:"joins,omitempty"`
+	Pace    Pace            `json:"pace"`
 }
+
+// Pace is how an item meets a turn that is under way.
+type Pace string
+
+// The paces of an item.
+const (
+	// Alone items always have a turn to themselves.
+	Alone Pace = "alone"
+	// Waits items take the next turn.
+	Waits Pace = "waits"
+	// Joins items enter the turn, unless something ahead of them waits.
+	Joins Pace = "joins"
+	// Presses items enter the turn, and take along those that wait ahead of them.
+	Presses Pace = "presses"
+)
 
 // FirstSight records a message's key, and reports whether it is new.
 func (tx *Tx) FirstSight(key string) (bool, error) {

@@ -1,0 +1,145 @@
+// Package gateway runs ohmo: it connects the chat channels to the agent through
+// a database, so that an accepted message gets its answer and an action runs only
+// with consent and at most once.
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
+	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
+	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
+	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/gateway/internal/replica"
+	"github.com/ohmo-dev/ohmo/gateway/internal/router"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
+	"github.com/ohmo-dev/ohmo/internal/redact"
+	"github.com/ohmo-dev/ohmo/workspace"
+)
+
+// Options says where a gateway runs. The rest comes from the workspace's files
+// and the environment.
+type Options struct {
+	Workspace workspace.Workspace
+	// WorkingDir, if set, overrides working_dir.
+	WorkingDir string
+	// Out receives what the person starting the gateway should read, and Log its
+	// log. Either may be nil.
+	Out, Log io.Writer
+}
+
+// timing holds the clock and the waits that tests cannot sit through.
+type timing struct {
+	now              func() time.Time
+	approvalLifetime time.Duration
+	drain            time.Duration
+}
+
+// gateway is the parts of a running gateway.
+type gateway struct {
+	timing
+	workspace workspace.Workspace
+	config    *workspace.Config
+	secrets   *redact.Secrets
+	out       io.Writer
+	log       *slog.Logger
+	metrics   *metrics.Metrics
+	agents    *agents.Factory
+	receivers []*receiver
+
+	db       *store.DB
+	replica  *replica.Replica
+	outbox   *outbox.Outbox
+	turns    *turn.Runner
+	router   *router.Router
+	address  string
+	stopping atomic.Bool
+}
+
+// Run creates the workspace if need be, and serves until ctx ends. Then it
+// drains for up to ten seconds and returns nil. What is unfinished resumes at the
+// next start.
+func Run(ctx context.Context, opts Options) error {
+	return run(ctx, opts, timing{now: time.Now, approvalLifetime: 7 * 24 * time.Hour, drain: 10 * time.Second})
+}
+
+func run(ctx context.Context, opts Options, t timing) (err error) {
+	g := &gateway{timing: t, workspace: opts.Workspace, secrets: &redact.Secrets{}, metrics: metrics.New()}
+	defer func() {
+		if err != nil && g.secrets.Remove(err.Error()) != err.Error() {
+			err = errors.New(g.secrets.Remove(err.Error()))
+		}
+	}()
+	if err := g.configure(opts); err != nil {
+		return err
+	}
+	g.db, err = store.Open(ctx, store.Options{URL: g.config.DatabaseURL, SQLitePath: g.workspace.DatabasePath(), Now: g.now, Log: g.log})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, g.db.Close()) }()
+	return g.serve(ctx)
+}
+
+// configure reads everything that can be wrong before anything starts.
+func (g *gateway) configure(opts Options) (err error) {
+	if _, err := g.workspace.Init(); err != nil {
+		return err
+	}
+	if g.config, err = g.workspace.Config(); err != nil {
+		return err
+	}
+	if opts.WorkingDir != "" {
+		if g.config.WorkingDir, err = filepath.Abs(opts.WorkingDir); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(g.config.WorkingDir, 0o700); err != nil {
+		return fmt.Errorf("working_dir cannot be used: %w", err)
+	}
+	g.secrets.Add(g.config.Secrets()...)
+	g.secrets.Add(redact.InEnviron(os.Environ())...)
+	g.out = g.secrets.Writer(cmp.Or(opts.Out, io.Discard))
+	g.log = slog.New(slog.NewTextHandler(g.secrets.Writer(cmp.Or(opts.Log, io.Discard)), &slog.HandlerOptions{Level: g.config.LogLevel}))
+	if g.agents, err = agents.NewFactory(g.workspace, g.config, g.secrets); err != nil {
+		return err
+	}
+	setup, err := g.agents.Setup()
+	if err != nil {
+		return err
+	}
+	for _, warning := range append(g.config.Warnings(), setup.Settings.Warnings()...) {
+		g.log.Warn(warning)
+	}
+	return g.openChannels()
+}
+
+// assemble connects the parts of the message path.
+func (g *gateway) assemble() {
+	byName := map[string]channels.Channel{}
+	for _, r := range g.receivers {
+		byName[r.channel.Name()] = r.channel
+	}
+	g.outbox = outbox.New(outbox.Config{DB: g.db, Replica: g.replica.ID, Channels: byName, Secrets: g.secrets, Metrics: g.metrics, Log: g.log})
+	desk := &approval.Desk{Outbox: g.outbox, Metrics: g.metrics, Lifetime: g.approvalLifetime}
+	g.turns = &turn.Runner{
+		DB: g.db, Agents: g.agents, Outbox: g.outbox, Desk: desk, Metrics: g.metrics, Log: g.log,
+		Drafts: g.config.SendProgress, ToolLines: g.config.SendToolHints,
+	}
+	g.router = &router.Router{
+		DB: g.db, Config: g.config, People: people.Directory{Config: g.config}, Agents: g.agents,
+		Turns: g.turns, Desk: desk, Outbox: g.outbox, Metrics: g.metrics, Log: g.log,
+	}
+}

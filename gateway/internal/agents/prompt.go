@@ -1,0 +1,66 @@
+package agents
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"runtime"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness/permission"
+)
+
+//go:embed base.md
+var basePrompt string
+
+// systemPrompt holds nothing that changes by itself, such as the time, so that
+// providers' caches hit. What all conversations share comes first.
+func (f *Factory) systemPrompt(setup *Setup, c *store.Conversation, actor store.Person) (string, error) {
+	persona, err := f.workspace.Persona()
+	if err != nil {
+		return "", err
+	}
+	var prompt strings.Builder
+	prompt.WriteString(strings.TrimSpace(cmp.Or(setup.Settings.SystemPrompt, basePrompt)))
+	include := func(name, text string) {
+		if text != "" {
+			fmt.Fprintf(&prompt, "\n\n<%s>\n%s\n</%[1]s>", name, text)
+		}
+	}
+	include("soul.md", persona.Soul)
+	include("identity.md", persona.Identity)
+	switch {
+	case c.Shared:
+	case actor.Owner:
+		include("user.md", persona.User)
+		include("BOOTSTRAP.md", persona.Bootstrap)
+	default:
+		user, err := f.workspace.Member(actor.ID).User()
+		if err != nil {
+			return "", err
+		}
+		include("user.md", user)
+	}
+	include("situation", f.situation(setup, c, actor))
+	return prompt.String(), nil
+}
+
+func (f *Factory) situation(setup *Setup, c *store.Conversation, actor store.Person) string {
+	lines := []string{fmt.Sprintf("The system is %s, and the working folder is %s.", runtime.GOOS, f.WorkDir(actor))}
+	if actor.Owner {
+		lines = append(lines, "You are talking to your owner. The files above are in the workspace folder, "+f.workspace.Dir+".")
+	} else {
+		lines = append(lines, "You are talking to a member, not your owner. Your file tools see only their own folder, and their commands go to the owner for consent.")
+	}
+	switch {
+	case c.Shared:
+		lines = append(lines, "This is a group: others read all you say. Private files are closed.")
+	case !actor.Owner:
+		lines = append(lines, "Keep lasting facts about them in "+f.workspace.Member(actor.ID).UserFile+".")
+	}
+	if setup.Mode == permission.Plan {
+		lines = append(lines, "Plan mode is on: you can read and propose, and every change is refused.")
+	}
+	return strings.Join(lines, "\n")
+}

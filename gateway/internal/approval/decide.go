@@ -1,0 +1,141 @@
+package approval
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/md"
+)
+
+// clockSlack allows for a platform's clock, and its whole seconds.
+const clockSlack = 5 * time.Second
+
+// NotYours is the answer to someone who may not decide a request.
+const NotYours = "This is not yours to decide."
+
+// Click settles the approval behind a button, and returns words for the clicker.
+func (d *Desk) Click(tx *store.Tx, by store.Person, data string) (toast string, err error) {
+	token, choice, _ := strings.Cut(data, ":")
+	refusal, err := d.choose(tx, by, token, choice)
+	if refusal != "" || err != nil {
+		return refusal, err
+	}
+	switch store.Ruling(choice) {
+	case store.AllowedOnce, store.AllowedForTask, store.AllowedAlways:
+		return "Allowed.", nil
+	case store.Denied:
+		return "Denied.", nil
+	}
+	return "Noted.", nil
+}
+
+// choose is the one way to a decision. It returns why there was none, if so.
+func (d *Desk) choose(tx *store.Tx, by store.Person, token, choice string) (refusal string, err error) {
+	a, c, err := tx.LockApproval(token)
+	switch {
+	case err != nil:
+		return "", err
+	case a == nil:
+		return "I do not know this request.", nil
+	case a.ForOwner && !by.Owner, !a.ForOwner && a.Requester != by.ID:
+		return NotYours, nil
+	case a.Ruling != store.Undecided:
+		return "This request is already settled.", nil
+	}
+	if refusal := rule(a, choice); refusal != "" {
+		return refusal, nil
+	}
+	if err := d.Decide(tx, c, *a, by); err != nil {
+		return "", err
+	}
+	return "", tx.Save(c)
+}
+
+// rule sets a's ruling from a choice, if its prompt offered that.
+func rule(a *store.Approval, choice string) (refusal string) {
+	question := a.Request.Question
+	switch ruling := store.Ruling(choice); {
+	case ruling == store.Denied:
+		a.Ruling = ruling
+	case question != nil:
+		i, err := strconv.Atoi(choice)
+		if err != nil || i < 0 || i >= len(question.Choices) {
+			return "This is a question: type your answer."
+		}
+		a.Ruling, a.Answer = store.Replied, question.Choices[i]
+	case ruling == store.AllowedOnce,
+		len(a.Request.Needs) > 0 && (ruling == store.AllowedForTask || ruling == store.AllowedAlways):
+		a.Ruling = ruling
+	default:
+		return "This request can only be allowed once, or denied."
+	}
+	return ""
+}
+
+// Typed settles an approval by /approve or /deny. id may be empty if the sender
+// is looking at just one prompt. It returns a reply, or "" if the prompt shows the result.
+func (d *Desk) Typed(tx *store.Tx, by store.Person, m channels.Message, id string, ruling store.Ruling) (string, error) {
+	open, err := tx.ApprovalsFor(by)
+	if err != nil {
+		return "", err
+	}
+	var known, meant []store.Approval
+	for _, a := range open {
+		prompt, err := tx.Delivery(a.Prompt)
+		if err != nil {
+			return "", err
+		}
+		private := a.ForOwner || !a.Shared
+		here := private && !m.Group || prompt.Letter.To == m.In
+		if m.Group && !here {
+			continue
+		}
+		known = append(known, a)
+		seen, err := couldHaveSeen(tx, prompt, m)
+		if err != nil {
+			return "", err
+		}
+		if id == "" && here && seen || len(id) >= shortIDLength && strings.HasPrefix(a.Token, id) {
+			meant = append(meant, a)
+		}
+	}
+	if len(meant) == 1 {
+		return d.choose(tx, by, meant[0].Token, string(ruling))
+	}
+	return whichOne(known), nil
+}
+
+// couldHaveSeen keeps a bare /approve, typed twice or during an outage, from
+// settling a prompt that its sender never saw.
+func couldHaveSeen(tx *store.Tx, prompt store.Delivery, m channels.Message) (bool, error) {
+	if !m.Sent.IsZero() && m.Sent.Add(clockSlack).Before(time.UnixMilli(prompt.CreatedAt)) {
+		return false, nil
+	}
+	if prompt.State != store.Pending {
+		return prompt.State == store.Sent, nil
+	}
+	// A prompt is in the chat a moment before that is recorded.
+	next, err := tx.NextDelivery(store.LaneOf(prompt.Letter.To))
+	return next != nil && next.ID == prompt.ID && prompt.Failures == 0, err
+}
+
+func whichOne(open []store.Approval) string {
+	if len(open) == 0 {
+		return "No request is waiting for you here."
+	}
+	lines := []string{"Say which request, as in " + md.Code("/approve "+shortID(open[0])) + ":", ""}
+	for _, a := range open {
+		id := shortID(a)
+		if slices.ContainsFunc(open, func(b store.Approval) bool { return b.Token != a.Token && shortID(b) == id }) {
+			id = a.Token
+		}
+		lines = append(lines, fmt.Sprintf("- %s: %s", md.Code(id), md.Code(clip.Line(a.Request.Summary, 100))))
+	}
+	return strings.Join(lines, "\n")
+}

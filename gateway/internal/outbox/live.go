@@ -1,0 +1,213 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+)
+
+const (
+	liveTick = 250 * time.Millisecond
+	// previewPace is the wait before a preview and between its edits. A reply
+	// that is quicker arrives whole.
+	previewPace    = time.Second
+	typingPace     = 4 * time.Second
+	previewTimeout = 10 * time.Second
+)
+
+// Live shows a running turn in its chat: the typing sign, and one preview, which
+// is the reply so far or a line about the tool at work.
+type Live struct {
+	outbox *Outbox
+	job    store.TurnJob
+	stop   func()
+
+	// chat is held while the preview is changed in the chat or in the store.
+	chat     sync.Mutex
+	target   store.Target
+	preview  *store.Preview
+	showing  channels.Part
+	finished bool
+
+	mu   sync.Mutex
+	want wish
+}
+
+// wish is what the preview should show, and from when.
+type wish struct {
+	text  string
+	draft bool
+	due   time.Time
+}
+
+// Live starts showing a turn. The result must be closed.
+func (o *Outbox) Live(ctx context.Context, job store.TurnJob, c *store.Conversation) *Live {
+	ctx, cancel := context.WithCancel(ctx)
+	l := &Live{outbox: o, job: job, target: c.Target, preview: c.Preview}
+	var shower sync.WaitGroup
+	shower.Go(func() { l.run(ctx) })
+	l.stop = func() {
+		cancel()
+		shower.Wait()
+	}
+	return l
+}
+
+// Close stops the showing. The preview stays, for the next letter to replace.
+func (l *Live) Close() { l.stop() }
+
+// Draft asks to show the reply so far.
+func (l *Live) Draft(soFar string) { l.wish(soFar, true) }
+
+// Progress asks to show a line of Markdown about a tool.
+func (l *Live) Progress(line string) { l.wish(line, false) }
+
+func (l *Live) wish(text string, draft bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.want.text == "" || l.want.draft != draft {
+		l.want.due = time.Now().Add(previewPace)
+	}
+	l.want.text, l.want.draft = text, draft
+}
+
+// Still runs commit while the preview stands still, and goes on from the
+// conversation as commit left it.
+func (l *Live) Still(commit func() (*store.Conversation, error)) error {
+	l.chat.Lock()
+	defer l.chat.Unlock()
+	c, err := commit()
+	if err != nil {
+		return err
+	}
+	l.target, l.preview, l.finished = c.Target, c.Preview, c.Epoch != l.job.Epoch
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.want.draft {
+		l.want = wish{}
+	}
+	return nil
+}
+
+func (l *Live) run(ctx context.Context) {
+	ticker := time.NewTicker(liveTick)
+	defer ticker.Stop()
+	var typed time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case now := <-ticker.C:
+			l.refresh(ctx)
+			if now.Sub(typed) >= typingPace {
+				typed = now
+				l.showTyping(ctx)
+			}
+		}
+	}
+}
+
+func (l *Live) showTyping(ctx context.Context) {
+	l.chat.Lock()
+	to, finished := l.target.To, l.finished
+	l.chat.Unlock()
+	if typist, ok := l.outbox.Channels[to.Channel].(channels.Typist); ok && !finished {
+		ctx, cancel := context.WithTimeout(ctx, typingPace)
+		defer cancel()
+		_ = typist.Typing(ctx, to) // a missing sign harms nothing
+	}
+}
+
+func (l *Live) refresh(ctx context.Context) {
+	l.chat.Lock()
+	defer l.chat.Unlock()
+	l.mu.Lock()
+	want := l.want
+	due := want.text != "" && !time.Now().Before(want.due)
+	if due {
+		l.want.due = time.Now().Add(previewPace)
+	}
+	l.mu.Unlock()
+	if !due || l.finished {
+		return
+	}
+	// A send cut short could leave a message that nothing knows of.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), previewTimeout)
+	defer cancel()
+	if err := l.show(ctx, want); err != nil {
+		l.outbox.Log.Debug("a preview was skipped", "error", err)
+	}
+}
+
+func (l *Live) show(ctx context.Context, want wish) error {
+	channel := l.outbox.Channels[l.target.To.Channel]
+	editor, ok := channel.(channels.Editor)
+	if !ok {
+		return nil
+	}
+	parts := channel.Split(l.outbox.Secrets.RemoveSoFar(want.text) + " …")
+	m := channels.Outgoing{To: l.target.To, Part: parts[0], Silent: !want.draft, Preview: true}
+	if want.draft {
+		m.ReplyTo = l.target.ReplyTo
+	}
+	switch p := l.preview; {
+	case p == nil:
+		return l.open(ctx, channel, m, want.draft)
+	case p.Draft != want.draft || p.In != m.To:
+		// An edit would not notify, so a draft never reuses the silent progress line.
+		if err := l.store(ctx, nil); err != nil {
+			return err
+		}
+		return l.open(ctx, channel, m, want.draft)
+	case m.Part == l.showing:
+		return nil
+	}
+	err := editor.Edit(ctx, l.preview.ID, m)
+	if errors.Is(err, channels.ErrGone) {
+		return l.store(ctx, nil)
+	}
+	if err == nil {
+		l.showing = m.Part
+	}
+	return err
+}
+
+// open sends a new preview, unless it would overtake a letter.
+func (l *Live) open(ctx context.Context, channel channels.Channel, m channels.Outgoing, draft bool) error {
+	ahead, err := l.outbox.DB.Read(ctx).NextDelivery(store.LaneOf(m.To))
+	if err != nil || ahead != nil && ahead.Letter.Deletes == "" {
+		return err
+	}
+	id, err := channel.Send(ctx, m)
+	if err != nil {
+		return err
+	}
+	if err := l.store(ctx, &store.Preview{In: m.To, ID: id, Draft: draft}); err != nil {
+		return errors.Join(err, channel.(channels.Editor).Delete(ctx, m.To, id))
+	}
+	l.showing = m.Part
+	return nil
+}
+
+// store records the preview, and has the one before it removed.
+func (l *Live) store(ctx context.Context, preview *store.Preview) error {
+	err := l.outbox.DB.Update(ctx, func(tx *store.Tx) error {
+		c, err := tx.Own(l.job)
+		if err != nil {
+			return err
+		}
+		if err := l.outbox.RemovePreview(tx, c); err != nil {
+			return err
+		}
+		c.Preview = preview
+		return tx.Save(c)
+	})
+	if err == nil {
+		l.preview = preview
+	}
+	return err
+}

@@ -1,0 +1,98 @@
+// Package outbox gets what the gateway says into chats: letters, which are
+// stored and always arrive, and previews, which are best effort.
+package outbox
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/redact"
+)
+
+// Config is what an Outbox works with.
+type Config struct {
+	DB       *store.DB
+	Replica  string
+	Channels map[string]channels.Channel
+	Secrets  *redact.Secrets
+	Metrics  *metrics.Metrics
+	Log      *slog.Logger
+}
+
+// Outbox posts and delivers letters.
+type Outbox struct {
+	Config
+
+	// The sends that were started straight from a commit, with no job.
+	direct       sync.WaitGroup
+	directCtx    context.Context
+	cancelDirect context.CancelFunc
+}
+
+// New returns an Outbox, which must be closed.
+func New(config Config) *Outbox {
+	o := &Outbox{Config: config}
+	o.directCtx, o.cancelDirect = context.WithCancel(context.Background())
+	return o
+}
+
+// Close waits for the sends under way until ctx ends, and then cancels them.
+// Nothing may be posted from now on.
+func (o *Outbox) Close(ctx context.Context) {
+	defer context.AfterFunc(ctx, o.cancelDirect)()
+	o.direct.Wait()
+	o.cancelDirect()
+}
+
+// Post stores a letter and returns its id. Its first try follows the commit at
+// once, which saves the cost of a job.
+func (o *Outbox) Post(tx *store.Tx, l store.Letter) (int64, error) {
+	l.Text = o.Secrets.Remove(l.Text)
+	id, claim, err := tx.AddLetter(l, o.Replica)
+	if claim != nil {
+		tx.AfterCommit(func() {
+			// If this is cut short, the lane is recovered when the replica leaves.
+			o.direct.Go(func() { _ = o.Deliver(o.directCtx, *claim) })
+		})
+	}
+	return id, err
+}
+
+// Say posts text to a target.
+func (o *Outbox) Say(tx *store.Tx, target store.Target, text string) error {
+	_, err := o.Post(tx, store.Letter{Target: target, Text: text})
+	return err
+}
+
+// Reply posts a turn's words. They take the place of its draft, if it has one.
+func (o *Outbox) Reply(tx *store.Tx, c *store.Conversation, text string, silent bool) error {
+	l := store.Letter{Target: c.Target, Text: text, Silent: silent}
+	if p := c.Preview; p != nil && p.Draft && p.In == c.Target.To {
+		l.Replaces, c.Preview = p.ID, nil
+	}
+	if _, err := o.Post(tx, l); err != nil {
+		return err
+	}
+	return o.RemovePreview(tx, c)
+}
+
+// RemovePreview takes a conversation's preview out of the chat.
+func (o *Outbox) RemovePreview(tx *store.Tx, c *store.Conversation) error {
+	p := c.Preview
+	if p == nil {
+		return nil
+	}
+	c.Preview = nil
+	_, err := o.Post(tx, store.Letter{Target: store.Target{To: p.In}, Deletes: p.ID})
+	return err
+}
+
+// SendsFiles reports whether a letter to an address may hold a file.
+func (o *Outbox) SendsFiles(to channels.Address) bool {
+	_, ok := o.Channels[to.Channel].(channels.FileSender)
+	return ok
+}

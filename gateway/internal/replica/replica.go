@@ -1,0 +1,149 @@
+// Package replica is one gateway's place among those that share a database: its
+// heartbeat, its leases, and the recovery of a dead one's work.
+package replica
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+)
+
+const (
+	beatEvery = time.Second
+	deadAfter = 4 * time.Second
+)
+
+// Replica is this process.
+type Replica struct {
+	// ID is new at every start.
+	ID  string
+	db  *store.DB
+	log *slog.Logger
+}
+
+// Join registers a replica and recovers the work of the dead. On SQLite that is
+// every other one, since the file admits one gateway at a time.
+func Join(ctx context.Context, db *store.DB, log *slog.Logger) (*Replica, error) {
+	r := &Replica{ID: strings.ToLower(rand.Text()[:16]), db: db, log: log}
+	var silence time.Duration
+	if db.Shared() {
+		silence = deadAfter
+	}
+	if err := r.beat(ctx); err != nil {
+		return nil, err
+	}
+	return r, r.reap(ctx, silence)
+}
+
+// Leave frees the replica's leases and hands back what it has not finished.
+func (r *Replica) Leave(ctx context.Context) error {
+	return r.db.Update(ctx, func(tx *store.Tx) error {
+		if err := tx.RemoveReplica(r.ID); err != nil {
+			return err
+		}
+		_, err := tx.Recover()
+		return err
+	})
+}
+
+// Heartbeat beats, reaps and calls onBeat every second until ctx ends. On SQLite
+// there is nobody to tell, and it returns at once.
+func (r *Replica) Heartbeat(ctx context.Context, onBeat func(context.Context) error) {
+	if !r.db.Shared() {
+		return
+	}
+	ticker := time.NewTicker(beatEvery)
+	defer ticker.Stop()
+	lastBeat := time.Now()
+	var reapFrom time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		err := r.beat(ctx)
+		if err == nil {
+			// After an outage everyone looks dead. Give the others time to beat.
+			if time.Since(lastBeat) > deadAfter-beatEvery {
+				reapFrom = time.Now().Add(deadAfter)
+			}
+			lastBeat, err = time.Now(), onBeat(ctx)
+		}
+		if err == nil && time.Now().After(reapFrom) {
+			err = r.reap(ctx, deadAfter)
+		}
+		if err != nil && ctx.Err() == nil {
+			r.log.Warn("the heartbeat failed", "error", err)
+		}
+	}
+}
+
+func (r *Replica) beat(ctx context.Context) error {
+	return r.db.Update(ctx, func(tx *store.Tx) error { return tx.Beat(r.ID) })
+}
+
+func (r *Replica) reap(ctx context.Context, silence time.Duration) error {
+	return r.db.Update(ctx, func(tx *store.Tx) error {
+		if err := tx.RemoveSilent(r.ID, silence); err != nil {
+			return err
+		}
+		recovered, err := tx.Recover()
+		if recovered > 0 {
+			tx.AfterCommit(func() { r.log.Info("resuming interrupted work", "jobs", recovered) })
+		}
+		return err
+	})
+}
+
+// WithLease runs work whenever this replica holds the named lease, until ctx
+// ends. work must return when its context does. standby is called while another
+// replica holds the lease.
+func (r *Replica) WithLease(ctx context.Context, name string, work func(context.Context), standby func()) {
+	var worker sync.WaitGroup
+	var stopWork context.CancelFunc
+	stop := func() {
+		if stopWork != nil {
+			stopWork()
+			worker.Wait()
+			stopWork = nil
+		}
+	}
+	defer func() {
+		stop()
+		// Leave frees it too, but only after the drain.
+		_ = r.db.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error { return tx.ReleaseLease(name, r.ID) })
+	}()
+	for {
+		var held bool
+		err := r.db.Update(ctx, func(tx *store.Tx) (err error) {
+			held, err = tx.TakeLease(name, r.ID)
+			return err
+		})
+		switch {
+		case err != nil || !held:
+			// Without the database nothing could be accepted anyway.
+			if stop(); err == nil {
+				standby()
+			}
+		case stopWork == nil:
+			workCtx, cancel := context.WithCancel(ctx)
+			stopWork = cancel
+			worker.Go(func() { work(workCtx) })
+		}
+		again := time.After(beatEvery)
+		if stopWork != nil && !r.db.Shared() {
+			again = nil
+		}
+		select {
+		case <-again:
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,137 @@
+package router
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/md"
+)
+
+// command is a slash command. All but /run act at once, ahead of any turn.
+type command struct {
+	name, usage, description string
+	run                      func(v *visit, args string) error
+}
+
+func commands() []command {
+	return []command{
+		{"new", "", "Start a new conversation", (*visit).startOver},
+		{"stop", "", "Stop what I am doing", (*visit).stop},
+		{"status", "", "Show what I am doing, and with which model", (*visit).status},
+		{"approve", "[id] [task|always]", "Allow a waiting request", (*visit).approve},
+		{"deny", "[id]", "Deny a waiting request", (*visit).deny},
+		{"grants", "[revoke N|all]", "List or revoke what is always allowed", (*visit).grants},
+		{"run", "COMMAND", "Run a shell command, without the model", (*visit).runDirectly},
+		{"help", "", "List the commands", (*visit).help},
+	}
+}
+
+// Menu lists the commands for a chat app's menu.
+func Menu() []channels.Command {
+	var menu []channels.Command
+	for _, c := range commands() {
+		menu = append(menu, channels.Command{Name: c.name, Description: c.description})
+	}
+	return menu
+}
+
+// parseCommand leaves unknown commands, and captions, to the model.
+func parseCommand(m channels.Message) (c command, args string, ok bool) {
+	text, ok := strings.CutPrefix(strings.TrimSpace(m.Text), "/")
+	if !ok || len(m.Attachments) > 0 {
+		return c, "", false
+	}
+	name := text
+	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
+		name, args = text[:end], strings.TrimSpace(text[end:])
+	}
+	for _, c := range commands() {
+		if strings.EqualFold(c.name, name) {
+			return c, args, true
+		}
+	}
+	return c, "", false
+}
+
+func (v *visit) help(string) error {
+	lines := []string{"Tell me what you need. I ask before I change anything, and you can write while I work.", ""}
+	for _, c := range commands() {
+		usage := ""
+		if c.usage != "" {
+			usage = " " + md.Code(c.usage)
+		}
+		lines = append(lines, fmt.Sprintf("/%s%s: %s", c.name, usage, c.description))
+	}
+	return v.reply(strings.Join(lines, "\n"))
+}
+
+func (v *visit) stop(string) error {
+	return v.inConversation(func(c *store.Conversation) error {
+		if c.State == store.Idle {
+			return v.reply("Nothing is running.")
+		}
+		return v.Turns.Stop(v.tx, c, v.sender, v.target())
+	})
+}
+
+func (v *visit) startOver(string) error {
+	return v.inConversation(func(c *store.Conversation) error {
+		if c.State != store.Idle {
+			if err := v.Turns.Stop(v.tx, c, v.sender, v.target()); err != nil {
+				return err
+			}
+		}
+		c.ContextSeq = c.NextSeq
+		return v.reply("Started a new conversation.")
+	})
+}
+
+func (v *visit) runDirectly(line string) error {
+	if line == "" {
+		return v.reply("Say what to run, as in `/run git status`.")
+	}
+	args, err := json.Marshal(struct {
+		Command string `json:"command"`
+	}{line})
+	if err != nil {
+		return err
+	}
+	return v.inConversation(func(c *store.Conversation) error {
+		if c.State == store.Parked {
+			if err := v.reply("That will run once the open request is settled."); err != nil {
+				return err
+			}
+		}
+		return v.tx.Accept(c, v.item(store.Alone, harness.DirectCall("bash", string(args))))
+	})
+}
+
+func (v *visit) approve(args string) error {
+	ruling, id := store.AllowedOnce, ""
+	for word := range strings.FieldsSeq(strings.ToLower(args)) {
+		switch r := store.Ruling(word); {
+		case r == store.AllowedOnce || r == store.AllowedForTask || r == store.AllowedAlways:
+			ruling = r
+		case id == "":
+			id = word
+		default:
+			return v.reply("Type `/approve`, then the request's id if several are open, then `task` or `always` if you mean that.")
+		}
+	}
+	return v.decide(id, ruling)
+}
+
+func (v *visit) deny(args string) error { return v.decide(strings.ToLower(args), store.Denied) }
+
+func (v *visit) decide(id string, ruling store.Ruling) error {
+	reply, err := v.Desk.Typed(v.tx, v.sender, v.message, id, ruling)
+	if err != nil || reply == "" {
+		return err
+	}
+	return v.reply(reply)
+}

@@ -1,0 +1,96 @@
+package turn
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness"
+)
+
+// Stop ends a locked conversation's turn at its actor's word, with all that
+// waits behind it. The notice goes to target, and the caller saves c.
+func (r *Runner) Stop(tx *store.Tx, c *store.Conversation, by store.Person, target store.Target) error {
+	if c.State == store.Parked {
+		a, err := tx.OpenApproval(c)
+		if err != nil {
+			return err
+		}
+		a.Ruling = store.Withdrawn
+		if err := r.Desk.Close(tx, a, by); err != nil {
+			return err
+		}
+	}
+	waiting, err := tx.Inbox(c.ID)
+	if err != nil {
+		return err
+	}
+	unanswered, err := take(tx, c, waiting)
+	if err != nil {
+		return err
+	}
+	unanswered = slices.DeleteFunc(unanswered, func(e harness.Entry) bool { return e.Kind != harness.UserEntry })
+	notice := "Stopped."
+	if len(waiting) > 0 {
+		notice += fmt.Sprintf(" Waiting messages left unanswered: %d.", len(waiting))
+	}
+	c.Target = target
+	return r.end(tx, c, unanswered, notice)
+}
+
+// GiveWay ends a locked conversation's running turn in favour of a new message,
+// whose answer stands for both. The caller saves c.
+func (r *Runner) GiveWay(tx *store.Tx, c *store.Conversation) error {
+	closing, err := r.fence(tx, c, nil, "Interrupted by the user's next message.")
+	if err != nil {
+		return err
+	}
+	if err := tx.Append(c, closing...); err != nil {
+		return err
+	}
+	if err := r.Outbox.RemovePreview(tx, c); err != nil {
+		return err
+	}
+	return tx.EndTurn(c)
+}
+
+// Expire denies an approval that nobody answered. Its turn ends there, or the
+// model could ask again every week.
+func (r *Runner) Expire(ctx context.Context, job store.ExpiryJob) error {
+	return r.DB.Update(ctx, func(tx *store.Tx) error {
+		a, c, err := tx.LockApproval(job.Approval)
+		if err != nil || a == nil || a.Ruling != store.Undecided {
+			return err
+		}
+		a.Ruling = store.Expired
+		if err := r.Desk.Close(tx, *a, store.Person{}); err != nil {
+			return err
+		}
+		if err := r.end(tx, c, nil, "Nobody answered my request in time, so I took it as denied and stopped."); err != nil {
+			return err
+		}
+		return tx.Save(c)
+	})
+}
+
+// end closes the turn from outside the harness, with a notice to the chat.
+func (r *Runner) end(tx *store.Tx, c *store.Conversation, unanswered []harness.Entry, notice string) error {
+	closing, err := r.fence(tx, c, unanswered, notice)
+	if err != nil {
+		return err
+	}
+	return r.record(tx, c, closing)
+}
+
+// fence returns the entries that close the turn, and cancels its job once they
+// are committed. A job on another replica learns of it from CancelFenced.
+func (r *Runner) fence(tx *store.Tx, c *store.Conversation, unanswered []harness.Entry, notice string) ([]harness.Entry, error) {
+	turn, err := tx.Entries(c.ID, c.TurnSeq)
+	if err != nil {
+		return nil, err
+	}
+	job := store.TurnJob{Conversation: c.ID, Epoch: c.Epoch}
+	tx.AfterCommit(func() { r.cancel(job) })
+	return harness.Interrupt(turn, unanswered, notice), nil
+}

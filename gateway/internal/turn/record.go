@@ -1,0 +1,59 @@
+package turn
+
+import (
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/md"
+)
+
+// record stores entries together with all that follows from them: the letters
+// that carry their words, and the end of the turn.
+func (r *Runner) record(tx *store.Tx, c *store.Conversation, entries []harness.Entry) error {
+	if err := tx.Append(c, entries...); err != nil {
+		return err
+	}
+	tx.AfterCommit(func() { r.count(entries) })
+	for _, e := range entries {
+		if e.Outcome == harness.Succeeded || e.Outcome == harness.Failed {
+			c.Attempts = 1
+		}
+		if text := spoken(e); text != "" {
+			if err := r.Outbox.Reply(tx, c, text, e.Ending == ""); err != nil {
+				return err
+			}
+		}
+		if e.Ending != "" {
+			return tx.EndTurn(c)
+		}
+	}
+	return nil
+}
+
+// spoken returns what the chat sees of an entry, as Markdown.
+func spoken(e harness.Entry) string {
+	switch {
+	case e.Ending == harness.RanDirectly:
+		return md.Block("", e.Text)
+	case e.Ending == harness.CutShort:
+		return e.Text + "\n\n(The model's reply was cut off here. Ask me to go on.)"
+	case e.Kind == harness.AssistantEntry, e.Kind == harness.NoticeEntry:
+		return e.Text
+	}
+	return ""
+}
+
+func (r *Runner) count(entries []harness.Entry) {
+	for _, e := range entries {
+		if e.Kind == harness.AssistantEntry {
+			r.Metrics.Tokens.WithLabelValues("input").Add(float64(max(0, e.Usage.Input)))
+			r.Metrics.Tokens.WithLabelValues("cached").Add(float64(max(0, e.Usage.Cached)))
+			r.Metrics.Tokens.WithLabelValues("output").Add(float64(max(0, e.Usage.Output)))
+		}
+		if e.Outcome != "" {
+			r.Metrics.ToolCalls.WithLabelValues(string(e.Outcome)).Inc()
+		}
+		if e.Ending != "" {
+			r.Metrics.Turns.WithLabelValues(string(e.Ending)).Inc()
+		}
+	}
+}

@@ -1,0 +1,124 @@
+// Package turn runs the harness on a stored conversation.
+package turn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
+	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
+	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
+	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
+	"github.com/ohmo-dev/ohmo/gateway/internal/retry"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness"
+)
+
+// maxResumes is how often a turn is resumed without progress before it is ended.
+const maxResumes = 5
+
+var (
+	errParked   = errors.New("the turn waits for a decision")
+	errDraining = errors.New("the gateway is stopping")
+)
+
+// Runner works turn jobs.
+type Runner struct {
+	DB      *store.DB
+	Agents  *agents.Factory
+	Outbox  *outbox.Outbox
+	Desk    *approval.Desk
+	Metrics *metrics.Metrics
+	Log     *slog.Logger
+	// Drafts and ToolLines choose the previews that a turn shows.
+	Drafts, ToolLines bool
+
+	running  sync.Map // store.TurnJob → context.CancelCauseFunc
+	draining atomic.Bool
+}
+
+// Run carries a turn on until it ends or parks. It returns an error only if the
+// job must be run again.
+func (r *Runner) Run(ctx context.Context, job store.TurnJob) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	r.running.Store(job, cancel)
+	defer r.running.Delete(job)
+
+	began := time.Now()
+	err := retry.Do(ctx, r.Log, "go on with a turn", func() error {
+		err := r.attempt(ctx, job)
+		if errors.Is(err, errDraining) {
+			cancel(errDraining)
+		}
+		return err
+	})
+	if errors.Is(err, store.ErrFenced) || errors.Is(context.Cause(ctx), store.ErrFenced) {
+		return nil
+	}
+	r.Metrics.TurnSeconds.Observe(time.Since(began).Seconds())
+	return err
+}
+
+func (r *Runner) attempt(ctx context.Context, job store.TurnJob) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	s := &session{Runner: r, job: job}
+	if err := r.DB.Update(ctx, s.begin); err != nil || s.conversation.Epoch != job.Epoch {
+		return err
+	}
+	s.live = r.Outbox.Live(ctx, job, s.conversation)
+	defer s.live.Close()
+	agent, err := r.Agents.For(s.conversation, s.actor)
+	if err != nil {
+		r.Log.Error("a turn cannot start", "error", err)
+		return s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
+			return r.end(tx, c, nil, "I cannot work until this is fixed: "+err.Error())
+		})
+	}
+	err = agent.Run(ctx, harness.Session{Transcript: s, Approver: s, Observer: s.observer()})
+	if errors.Is(err, errParked) {
+		return nil
+	}
+	return err
+}
+
+// Drain keeps turns from starting actions that the shutdown might cut short.
+func (r *Runner) Drain() { r.draining.Store(true) }
+
+// CancelFenced cancels this replica's turns that another has stopped or taken over.
+func (r *Runner) CancelFenced(ctx context.Context) error {
+	fenced := map[store.TurnJob]bool{}
+	for job := range r.running.Range {
+		fenced[job.(store.TurnJob)] = true
+	}
+	if len(fenced) == 0 {
+		return nil
+	}
+	current, err := r.DB.Read(ctx).CurrentTurns()
+	if err != nil {
+		return err
+	}
+	for _, job := range current {
+		delete(fenced, job)
+	}
+	for job := range fenced {
+		r.cancel(job)
+	}
+	return nil
+}
+
+func (r *Runner) cancel(job store.TurnJob) {
+	if cancel, ok := r.running.Load(job); ok {
+		cancel.(context.CancelCauseFunc)(store.ErrFenced)
+	}
+}

@@ -1,0 +1,147 @@
+package turn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
+	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/md"
+)
+
+// session is the harness's transcript and approver for one attempt at a job.
+type session struct {
+	*Runner
+	job store.TurnJob
+	// conversation is as the attempt found it.
+	conversation *store.Conversation
+	actor        store.Person
+	live         *outbox.Live
+}
+
+// begin counts the attempt, and gives a new turn its first message.
+func (s *session) begin(tx *store.Tx) (err error) {
+	c, err := tx.Own(s.job)
+	if err != nil {
+		return err
+	}
+	s.conversation = c
+	if s.actor, err = tx.Person(c.Actor); err != nil {
+		return err
+	}
+	if c.Attempts++; c.Attempts > 1+maxResumes {
+		err = s.end(tx, c, nil, fmt.Sprintf(
+			"I gave up on this: it was interrupted and resumed %d times without getting further. Send a message to try again.", maxResumes))
+	} else if !c.Begun() {
+		err = takeFirst(tx, c)
+	}
+	if err != nil {
+		return err
+	}
+	return tx.Save(c)
+}
+
+// commit is the fenced write behind everything that a turn stores.
+func (s *session) commit(ctx context.Context, change func(*store.Tx, *store.Conversation) error) error {
+	return s.live.Still(func() (c *store.Conversation, err error) {
+		err = s.DB.Update(ctx, func(tx *store.Tx) (err error) {
+			if c, err = tx.Own(s.job); err != nil {
+				return err
+			}
+			if err := change(tx, c); err != nil {
+				return err
+			}
+			return tx.Save(c)
+		})
+		return c, err
+	})
+}
+
+func (s *session) Entries(ctx context.Context) ([]harness.Entry, error) {
+	return s.DB.Read(ctx).Entries(s.conversation.ID, s.conversation.ContextSeq)
+}
+
+func (s *session) Append(ctx context.Context, entries ...harness.Entry) error {
+	if entries[0].Kind == harness.StartEntry && s.draining.Load() {
+		return errDraining
+	}
+	return s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error { return s.record(tx, c, entries) })
+}
+
+func (s *session) Steer(ctx context.Context) (joined []harness.Entry, err error) {
+	// Most steps find nothing, and need no transaction to learn it.
+	waiting, err := s.DB.Read(ctx).Inbox(s.job.Conversation)
+	if err != nil || len(joiners(waiting)) == 0 {
+		return nil, err
+	}
+	err = s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
+		waiting, err := tx.Inbox(c.ID)
+		if err != nil {
+			return err
+		}
+		if joined, err = take(tx, c, joiners(waiting)); err != nil {
+			return err
+		}
+		return tx.Append(c, joined...)
+	})
+	return joined, err
+}
+
+func (s *session) Decision(ctx context.Context, callID string) (*harness.Decision, error) {
+	a, err := s.DB.Read(ctx).LastApproval(s.conversation.ID, s.conversation.TurnSeq, callID)
+	return approval.DecisionOn(a), err
+}
+
+func (s *session) Granted(ctx context.Context, needs []permission.Grant) (bool, error) {
+	for _, need := range needs {
+		if has, err := s.DB.Read(ctx).HasGrant(s.actor.ID, s.conversation.ID, need); err != nil || !has {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (s *session) Ask(ctx context.Context, req harness.Request) (harness.Decision, error) {
+	overtaken := false
+	err := s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
+		waiting, err := tx.Inbox(c.ID)
+		// A message that would have withdrawn the prompt a moment later does so now.
+		if overtaken = len(joiners(waiting)) > 0; overtaken || err != nil {
+			return err
+		}
+		err = s.Desk.Open(tx, c, req)
+		if errors.Is(err, approval.ErrNoOwner) {
+			return s.end(tx, c, nil, "That needs the owner's consent, and I have no owner yet.")
+		}
+		return err
+	})
+	if err == nil && !overtaken {
+		err = errParked
+	}
+	return harness.Decision{Choice: harness.Withdrawn}, err
+}
+
+func (s *session) observer() harness.Observer {
+	observer := harness.Observer{ModelError: func(err error) {
+		s.live.Draft("")
+		kind := model.Failure("other")
+		if failure, ok := errors.AsType[*model.Error](err); ok {
+			kind = failure.Kind
+		}
+		s.Metrics.ModelErrors.WithLabelValues(string(kind)).Inc()
+		s.Log.Warn("a model request failed", "conversation", s.job.Conversation, "error", err)
+	}}
+	if s.Drafts {
+		observer.Text = s.live.Draft
+	}
+	if s.ToolLines {
+		observer.Tool = func(_, summary string) { s.live.Progress("⚙️ " + md.Text(clip.Line(summary, 120))) }
+	}
+	return observer
+}

@@ -1,0 +1,76 @@
+// Package web serves the gateway's HTTP routes.
+package web
+
+import (
+	"context"
+	"crypto/subtle"
+	"encoding/json"
+	"net/http"
+	"slices"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+)
+
+// Health is what the probes may tell anyone.
+type Health struct {
+	Database bool                            `json:"database"`
+	Stopping bool                            `json:"stopping"`
+	Channels map[string]control.ChannelState `json:"channels"`
+}
+
+// Gateway is what the routes report on.
+type Gateway interface {
+	Status(ctx context.Context) control.Status
+	Health(ctx context.Context) Health
+}
+
+// ready lets one failing channel pass while another works, since taking the
+// replica out of service would help neither.
+func (h Health) ready() bool {
+	var channels []control.Channel
+	for _, state := range h.Channels {
+		channels = append(channels, control.Channel{State: state})
+	}
+	return h.Database && !h.Stopping && (len(channels) == 0 || slices.ContainsFunc(channels, control.Channel.Works))
+}
+
+// Handler returns the routes. Those under /api need token.
+func Handler(g Gateway, token string, metrics prometheus.Gatherer) http.Handler {
+	mux := chi.NewRouter()
+	mux.Get("/healthz", func(w http.ResponseWriter, r *http.Request) { respond(w, http.StatusOK, g.Health(r.Context())) })
+	mux.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
+		health, code := g.Health(r.Context()), http.StatusOK
+		if !health.ready() {
+			code = http.StatusServiceUnavailable
+		}
+		respond(w, code, health)
+	})
+	mux.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
+	mux.With(requireToken(token)).Get(control.StatusPath, func(w http.ResponseWriter, r *http.Request) {
+		respond(w, http.StatusOK, g.Status(r.Context()))
+	})
+	return mux
+}
+
+func requireToken(token string) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1 {
+				http.Error(w, "this route needs the token in the workspace's run.json", http.StatusUnauthorized)
+				return
+			}
+			next.ServeHTTP(w, r)
+		})
+	}
+}
+
+func respond[T any](w http.ResponseWriter, code int, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(code)
+	_ = json.NewEncoder(w).Encode(body) // the client has gone
+}

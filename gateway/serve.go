@@ -1,0 +1,105 @@
+package gateway
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/replica"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/web"
+)
+
+// serve starts the parts in order, and stops them in reverse when ctx ends.
+func (g *gateway) serve(ctx context.Context) (err error) {
+	lasting := context.WithoutCancel(ctx)
+	listener, err := net.Listen("tcp", g.config.HTTP.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; set http.listen in gateway.json, or OHMO_HTTP_LISTEN, to a free address", err)
+	}
+	defer listener.Close()
+	if g.replica, err = replica.Join(lasting, g.db, g.log); err != nil {
+		return err
+	}
+	g.assemble()
+	var ownerCode string
+	if err := g.db.Update(lasting, func(tx *store.Tx) (err error) {
+		ownerCode, err = g.router.People.SettleOwner(tx)
+		return err
+	}); err != nil {
+		return err
+	}
+
+	stopHTTP, err := g.serveHTTP(listener)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, stopHTTP()) }()
+
+	// The heartbeat goes on through the drain, or the others would take our turns.
+	beatCtx, stopBeating := context.WithCancel(lasting)
+	var heart sync.WaitGroup
+	heart.Go(func() { g.replica.Heartbeat(beatCtx, g.turns.CancelFenced) })
+	defer func() {
+		stopBeating()
+		heart.Wait()
+		err = errors.Join(err, g.replica.Leave(lasting))
+	}()
+
+	workers, err := g.db.StartWorkers(ctx, g.replica.ID, store.Handlers{Turn: g.turns.Run, Delivery: g.outbox.Deliver, Expiry: g.turns.Expire})
+	if err != nil {
+		return err
+	}
+	g.greet(ownerCode)
+	var receiving sync.WaitGroup
+	for _, r := range g.receivers {
+		receiving.Go(func() { r.run(ctx) })
+	}
+
+	<-ctx.Done()
+	g.stopping.Store(true)
+	g.turns.Drain()
+	g.log.Info("stopping; unfinished work resumes at the next start")
+	drainCtx, cancel := context.WithTimeout(lasting, g.drain)
+	defer cancel()
+	receiving.Wait()
+	err = workers.Stop(drainCtx)
+	g.outbox.Close(drainCtx)
+	return err
+}
+
+// serveHTTP serves the routes, and records in the workspace how to reach them.
+func (g *gateway) serveHTTP(listener net.Listener) (stop func() error, err error) {
+	g.address = reachable(listener.Addr().(*net.TCPAddr))
+	record := control.Record{PID: os.Getpid(), Address: g.address, Token: rand.Text()}
+	g.secrets.Add(record.Token)
+	if err := record.Publish(g.workspace); err != nil {
+		return nil, err
+	}
+	server := &http.Server{Handler: web.Handler(g, record.Token, g.metrics.Registry), ReadHeaderTimeout: 10 * time.Second}
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			g.log.Error("the HTTP server stopped", "error", err)
+		}
+	})
+	return func() error {
+		defer serving.Wait()
+		return errors.Join(server.Close(), record.Withdraw(g.workspace))
+	}, nil
+}
+
+func reachable(addr *net.TCPAddr) string {
+	if addr.IP.IsUnspecified() {
+		return net.JoinHostPort("127.0.0.1", strconv.Itoa(addr.Port))
+	}
+	return addr.String()
+}

@@ -1,0 +1,95 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
+	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/web"
+	"github.com/ohmo-dev/ohmo/internal/version"
+)
+
+const probeTimeout = 2 * time.Second
+
+// greet tells the person at the terminal how things stand, and what to do next.
+func (g *gateway) greet(ownerCode string) {
+	var text strings.Builder
+	fmt.Fprintf(&text, "ohmo %s is running.\n  Workspace: %s\n  Database:  %s\n", version.Number, g.workspace.Dir, g.db.Kind())
+	if setup, err := g.modelSetup(); err != nil {
+		fmt.Fprintf(&text, "  Model:     none. %v\n", err)
+	} else {
+		fmt.Fprintf(&text, "  Model:     %s, from the profile %s\n", setup.Endpoint.Model, setup.Endpoint.Profile)
+	}
+	names := strings.Join(g.channelNames(), ", ")
+	fmt.Fprintf(&text, "  Channels:  %s\n  Health:    http://%s/readyz\n",
+		cmp.Or(names, "none. Set TELEGRAM_BOT_TOKEN, or run `ohmo config`."), g.address)
+	if ownerCode != "" && names != "" {
+		fmt.Fprintf(&text, "\nTo become its owner, send the bot this one-time code in a private chat:\n\n    %s\n\n", ownerCode)
+	}
+	_, _ = fmt.Fprint(g.out, text.String())
+}
+
+func (g *gateway) modelSetup() (*agents.Setup, error) {
+	setup, err := g.agents.Setup()
+	if err != nil {
+		return nil, err
+	}
+	return setup, setup.NoModel
+}
+
+func (g *gateway) channelNames() []string {
+	var names []string
+	for _, r := range g.receivers {
+		names = append(names, r.channel.Name())
+	}
+	return names
+}
+
+// Status is the whole picture, for the holder of the token.
+func (g *gateway) Status(ctx context.Context) control.Status {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	s := control.Status{
+		Running: true, PID: os.Getpid(), Version: version.Number, Address: g.address,
+		Database: g.db.Kind(), EnabledChannels: g.channelNames(),
+	}
+	var problems []string
+	backlog, err := g.db.Read(ctx).Backlog()
+	if err == nil {
+		s.OwnerCode, err = g.db.Read(ctx).OwnerCode()
+	}
+	if err != nil {
+		problems = append(problems, "database: "+err.Error())
+	}
+	s.ActiveSessions, s.Ready = backlog.Running+backlog.Parked, err == nil && !g.stopping.Load()
+	for _, r := range g.receivers {
+		channel := r.status()
+		s.Channels, s.Ready = append(s.Channels, channel), s.Ready && channel.Works()
+		if channel.Error != "" {
+			problems = append(problems, channel.Error)
+		}
+	}
+	if setup, err := g.modelSetup(); err != nil {
+		problems = append(problems, err.Error())
+	} else {
+		s.ProviderProfile = setup.Endpoint.Profile
+	}
+	s.LastError = g.secrets.Remove(strings.Join(problems, "; "))
+	return s
+}
+
+// Health is the part of the picture that anyone may see.
+func (g *gateway) Health(ctx context.Context) web.Health {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	h := web.Health{Database: g.db.Ping(ctx) == nil, Stopping: g.stopping.Load(), Channels: map[string]control.ChannelState{}}
+	for _, r := range g.receivers {
+		h.Channels[r.channel.Name()] = r.status().State
+	}
+	return h
+}
