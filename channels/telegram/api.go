@@ -1,0 +1,114 @@
+package telegram
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/redact"
+)
+
+// api carries every request, the SDK's too. It turns each failure into an
+// [apiError], because the SDK's own errors can quote the token and lose the code.
+type api struct {
+	client *http.Client
+	root   string // the URL up to the method's name
+	secret string // the token, less the bot's id
+}
+
+type envelope struct {
+	OK          bool            `json:"ok"`
+	Result      json.RawMessage `json:"result"`
+	Code        int             `json:"error_code"`
+	Description string          `json:"description"`
+	Parameters  struct {
+		RetryAfter int   `json:"retry_after"`
+		MigrateTo  int64 `json:"migrate_to_chat_id"`
+	} `json:"parameters"`
+}
+
+// Do implements the SDK's HTTP client.
+func (a *api) Do(req *http.Request) (*http.Response, error) {
+	body, _, err := a.exchange(req)
+	if err != nil {
+		return nil, err
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(body))}, nil
+}
+
+// exchange returns the body of a successful reply, and the result within it.
+func (a *api) exchange(req *http.Request) (body, result []byte, err error) {
+	resp, err := a.client.Do(req)
+	if err != nil {
+		return nil, nil, a.unreachable(err)
+	}
+	defer resp.Body.Close()
+	if body, err = io.ReadAll(io.LimitReader(resp.Body, 64<<20)); err != nil {
+		return nil, nil, a.unreachable(err)
+	}
+	var reply envelope
+	if json.Unmarshal(body, &reply) != nil || !reply.OK && reply.Code == 0 {
+		// A proxy's 403 says nothing about the chat, so its code is not kept.
+		return nil, nil, a.unreachable(errors.New("the answer, HTTP " + resp.Status + ", is not from the Bot API"))
+	}
+	if !reply.OK {
+		return nil, nil, &apiError{
+			code:        reply.Code,
+			description: clip.Line(a.mask(reply.Description), 300),
+			retryAfter:  time.Duration(reply.Parameters.RetryAfter) * time.Second,
+			migrateTo:   reply.Parameters.MigrateTo,
+		}
+	}
+	return body, reply.Result, nil
+}
+
+func (a *api) unreachable(cause error) error {
+	if withURL, ok := errors.AsType[*url.Error](cause); ok {
+		cause = withURL.Err
+	}
+	if masked := a.mask(cause.Error()); masked != cause.Error() {
+		cause = errors.New(masked)
+	}
+	return &apiError{cause: cause}
+}
+
+func (a *api) mask(text string) string { return strings.ReplaceAll(text, a.secret, redact.Mask) }
+
+type pollParams struct {
+	Offset  int64 `json:"offset,omitempty"`
+	Timeout int   `json:"timeout"`
+	// Allowed goes with every poll: Telegram remembers the last list, whoever sent it.
+	Allowed []string `json:"allowed_updates"`
+}
+
+// getUpdates confirms the updates before offset and returns the later ones, each
+// undecoded so that a bad one cannot spoil the rest.
+func (a *api) getUpdates(ctx context.Context, offset int64, wait time.Duration) ([]json.RawMessage, error) {
+	ctx, cancel := context.WithTimeout(ctx, max(wait+pollGrace, quickTimeout))
+	defer cancel()
+	params, err := json.Marshal(pollParams{offset, int(wait.Seconds()), []string{"message", "callback_query"}})
+	if err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.root+"getUpdates", bytes.NewReader(params))
+	if err != nil {
+		return nil, a.unreachable(err)
+	}
+	req.Header.Set("Content-Type", "application/json")
+	_, result, err := a.exchange(req)
+	if err != nil {
+		return nil, err
+	}
+	var updates []json.RawMessage
+	if json.Unmarshal(result, &updates) != nil {
+		return nil, a.unreachable(errors.New("the answer is not a list of updates"))
+	}
+	return updates, nil
+}

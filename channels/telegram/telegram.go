@@ -1,0 +1,132 @@
+// Package telegram connects ohmo to Telegram's Bot API by long polling.
+package telegram
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/go-telegram/bot"
+	"github.com/go-telegram/bot/models"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/httpclient"
+)
+
+const (
+	name = "telegram"
+
+	// callTimeout bounds a call, since a dead connection gives no error by itself.
+	callTimeout = 30 * time.Second
+)
+
+// Config sets up a [Channel]. Only Token is required.
+type Config struct {
+	// Token comes from @BotFather.
+	Token string
+	// BaseURL defaults to https://api.telegram.org.
+	BaseURL string
+	// HTTPClient defaults to one that honours the proxy variables. It must allow
+	// a request at least 30 s.
+	HTTPClient *http.Client
+	// ReplyToMessage quotes the message being answered in private chats too.
+	ReplyToMessage bool
+	// Logger defaults to [slog.Default].
+	Logger *slog.Logger
+}
+
+// Channel is one Telegram bot.
+type Channel struct {
+	api            *api
+	sdk            *bot.Bot
+	limits         *limits
+	log            *slog.Logger
+	replyToMessage bool
+}
+
+var _ interface {
+	channels.Channel
+	channels.Editor
+	channels.Typist
+	channels.FileSender
+	channels.MenuSetter
+	channels.Checker
+} = (*Channel)(nil)
+
+var tokenForm = regexp.MustCompile(`^[0-9]+:([A-Za-z0-9_-]+)$`)
+
+// New checks the form of cfg, and uses no network. The error for a malformed
+// token wraps [channels.ErrCredentials].
+func New(cfg Config) (*Channel, error) {
+	token := tokenForm.FindStringSubmatch(strings.TrimSpace(cfg.Token))
+	if token == nil {
+		return nil, fmt.Errorf("%w: a Telegram bot token is digits, a colon, then letters and digits; copy all of it from @BotFather", channels.ErrCredentials)
+	}
+	base := cmp.Or(strings.TrimRight(strings.TrimSpace(cfg.BaseURL), "/"), "https://api.telegram.org")
+	if u, err := url.Parse(base); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || strings.ContainsAny(base, "?#") {
+		return nil, errors.New("api_base_url for Telegram must be a URL such as https://api.telegram.org")
+	}
+	client := cfg.HTTPClient
+	if client == nil {
+		var err error
+		if client, err = httpclient.New(""); err != nil {
+			return nil, err
+		}
+	}
+	api := &api{client: client, root: base + "/bot" + token[0] + "/", secret: token[1]}
+	sdk, err := bot.New(token[0], bot.WithServerURL(base), bot.WithHTTPClient(callTimeout, api), bot.WithSkipGetMe())
+	if err != nil {
+		return nil, err
+	}
+	return &Channel{
+		api:            api,
+		sdk:            sdk,
+		limits:         newLimits(),
+		log:            cmp.Or(cfg.Logger, slog.Default()),
+		replyToMessage: cfg.ReplyToMessage,
+	}, nil
+}
+
+// Name returns "telegram".
+func (c *Channel) Name() string { return name }
+
+// Check implements [channels.Checker].
+func (c *Channel) Check(ctx context.Context) (string, error) {
+	me, err := c.identify(ctx)
+	if err != nil {
+		return "", err
+	}
+	return "@" + me.Username, nil
+}
+
+func (c *Channel) identify(ctx context.Context) (*models.User, error) {
+	ctx, cancel := context.WithTimeout(ctx, quickTimeout)
+	defer cancel()
+	me, err := c.sdk.GetMe(ctx)
+	return me, unwrapSDK(err)
+}
+
+var commandName = regexp.MustCompile(`^[a-z0-9_]{1,32}$`)
+
+// SetMenu implements [channels.MenuSetter]. Telegram refuses a whole menu for
+// one bad entry, so those it cannot list are left out. They still work when typed.
+func (c *Channel) SetMenu(ctx context.Context, commands []channels.Command) error {
+	menu := []models.BotCommand{}
+	for _, command := range commands {
+		if commandName.MatchString(command.Name) && len(menu) < 100 {
+			menu = append(menu, models.BotCommand{Command: command.Name, Description: cmp.Or(clip.Line(command.Description, 256), command.Name)})
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	_, err := c.sdk.SetMyCommands(ctx, &bot.SetMyCommandsParams{Commands: menu})
+	return unwrapSDK(err)
+}
