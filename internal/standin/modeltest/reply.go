@@ -1,0 +1,176 @@
+package modeltest
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// Reply is what the server does with a request. The zero Reply has null content
+// and no calls.
+type Reply struct {
+	// Pieces is the text, in the pieces in which it is streamed.
+	Pieces []string
+	// Reasoning is sent as reasoning_content if it is set, even when it is empty.
+	Reasoning *string
+	Calls     []Call
+	// Finish is the finish reason: by default "stop", or "tool_calls".
+	Finish string
+	// Usage is estimated from the sizes of the request and the reply if it is zero.
+	Usage Usage
+
+	// CutAfter ends the stream, with no finish reason, just after this text in a
+	// piece or in a call's arguments.
+	CutAfter string
+	// Drop makes that cut a broken connection. Without CutAfter, the connection
+	// breaks before any response.
+	Drop bool
+	// Hold pauses the reply.
+	Hold *Hold
+	// Failure is sent in place of a response or, if there are Pieces, as an error
+	// event after them.
+	Failure *Failure
+}
+
+// Call is a tool call, in a reply or in a request's history.
+type Call struct {
+	// ID is made up, and unique, if it is empty and NoID is false.
+	ID   string
+	NoID bool
+	// Index is the call's index in the stream, by default its position.
+	Index *int
+	Name  string
+	// Args is sent as it is, so it need not be JSON.
+	Args string
+	// ExtraContent is JSON, such as a thought signature.
+	ExtraContent string
+}
+
+// Usage counts tokens.
+type Usage struct{ Input, Cached, Output int }
+
+// Failure is an error in OpenAI's shape.
+type Failure struct {
+	Status        int
+	Code, Message string
+	// RetryAfter is the header's value: seconds, or a date.
+	RetryAfter string
+}
+
+// Say replies with text.
+func Say(pieces ...string) Reply { return Reply{Pieces: pieces} }
+
+// Use replies with one call. See [Calling] for args.
+func Use(name string, args any) Reply { return Reply{Calls: []Call{Calling(name, args)}} }
+
+// Calling makes a call. A string is the arguments as they are; anything else is
+// encoded as JSON.
+func Calling(name string, args any) Call {
+	if text, ok := args.(string); ok {
+		return Call{Name: name, Args: text}
+	}
+	return Call{Name: name, Args: string(encode(args))}
+}
+
+// Fail replies with an HTTP error.
+func Fail(status int, code, message string) Reply {
+	return Reply{Failure: &Failure{Status: status, Code: code, Message: message}}
+}
+
+// RateLimit replies with status 429 and a Retry-After header.
+func RateLimit(seconds int) Reply {
+	reply := Fail(http.StatusTooManyRequests, "rate_limit_exceeded", "Rate limit reached.")
+	reply.Failure.RetryAfter = fmt.Sprint(seconds)
+	return reply
+}
+
+// Held returns the reply, paused by h.
+func (r Reply) Held(h *Hold) Reply {
+	r.Hold = h
+	return r
+}
+
+// Cut returns the reply with CutAfter set.
+func (r Reply) Cut(after string) Reply {
+	r.CutAfter = after
+	return r
+}
+
+func (f Failure) body() []byte {
+	kind := "invalid_request_error"
+	if f.Status >= http.StatusInternalServerError {
+		kind = "server_error"
+	}
+	code := []byte("null")
+	if f.Code != "" {
+		code = encode(f.Code)
+	}
+	return fmt.Appendf(nil, `{"error":{"message":%s,"type":%q,"param":null,"code":%s}}`, encode(f.Message), kind, code)
+}
+
+func (f Failure) write(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "application/json")
+	if f.RetryAfter != "" {
+		w.Header().Set("Retry-After", f.RetryAfter)
+	}
+	w.WriteHeader(f.Status)
+	_, _ = w.Write(f.body())
+}
+
+func encode(value any) []byte {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic("modeltest: " + err.Error())
+	}
+	return data
+}
+
+// Hold pauses every reply that carries it, until it is released or that reply's
+// client goes away.
+type Hold struct {
+	server                       *Server
+	pieces                       int
+	reached, released, abandoned signal
+}
+
+// Hold returns a pause that comes after so many pieces of text. With 0, not even
+// the headers are sent.
+func (s *Server) Hold(pieces int) *Hold {
+	return &Hold{server: s, pieces: pieces, reached: newSignal(), released: newSignal(), abandoned: newSignal()}
+}
+
+// Release lets held replies go on, and later ones pass. It may be called again.
+func (h *Hold) Release() { h.released.fire() }
+
+// Wait returns once a reply has reached the pause.
+func (h *Hold) Wait() {
+	h.server.t.Helper()
+	h.await(h.reached, "no reply reached the hold")
+}
+
+// WaitAbandoned returns once a client has given up on a held reply.
+func (h *Hold) WaitAbandoned() {
+	h.server.t.Helper()
+	h.await(h.abandoned, "no client gave up on a held reply")
+}
+
+func (h *Hold) await(s signal, complaint string) {
+	h.server.t.Helper()
+	select {
+	case <-s.fired:
+	case <-time.After(patience):
+		h.server.t.Fatal("modeltest: " + complaint)
+	}
+}
+
+type signal struct {
+	fired chan struct{}
+	fire  func()
+}
+
+func newSignal() signal {
+	fired := make(chan struct{})
+	return signal{fired, sync.OnceFunc(func() { close(fired) })}
+}
