@@ -40,8 +40,8 @@ type Settings struct {
 	active   string
 	// flatOwner names the profile that the flat api_key belongs to.
 	flatOwner string
-	secrets  []string
-	warnings []string
+	secrets   []string
+	warnings  []string
 }
 
 // Dir returns the folder of the settings: OPENHARNESS_CONFIG_DIR, else ~/.openharness.

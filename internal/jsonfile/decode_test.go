@@ -59,18 +59,18 @@ func TestFilesDecodeAlikeHoweverTheyAreTyped(t *testing.T) {
 
 func TestErrorsNameFileLineAndKeyButNoSecret(t *testing.T) {
 	for content, want := range map[string]string{
-		"{\n\"token\": hunter22\n}":                      `f.json:2: not valid JSON after the key "token": put keys and text in straight double quotes`,
-		"{\n\"token\": \"hunter22\n, \"quiet\": true}":   `f.json:2: not valid JSON after the key "token": close the quotes`,
-		"{\"token\": \"hunter22\"\n\"quiet\": true}":     `f.json:2: not valid JSON after the key "token": a comma`,
-		"{\n\"token\": \"hunter22\"":                     `f.json:2: not valid JSON after the key "token": the file ends too early`,
-		`["hunter22"]`:                                   "f.json:1: the file must hold one object",
-		"{\n\"token\": \"hunter22\xe9\"}":                "f.json:2: this is not UTF-8",
-		"{\n\n\"quiet\": \"hunter22\"}":                  "f.json:3: quiet: must be true or false",
-		`{"token": ["hunter22"]}`:                        "f.json:1: token: must be a single value",
-		`{"turns": -1}`:                                  "turns: must be a whole number above 0",
-		`{"mode": "pln"}`:                                `mode: must be one of plan, full_auto; did you mean "plan"?`,
-		`{"hosts": {"a": {"url": "u:hunter22@x"}}}`:      "hosts.a.url: must be a URL",
-		"{\"token\": \"a\",\n\"TOKEN\": \"hunter22\"}":   "f.json:2: TOKEN: appears twice",
+		"{\n\"token\": hunter22\n}":                       `f.json:2: not valid JSON after the key "token": put keys and text in straight double quotes`,
+		"{\n\"token\": \"hunter22\n, \"quiet\": true}":    `f.json:2: not valid JSON after the key "token": close the quotes`,
+		"{\"token\": \"hunter22\"\n\"quiet\": true}":      `f.json:2: not valid JSON after the key "token": a comma`,
+		"{\n\"token\": \"hunter22\"":                      `f.json:2: not valid JSON after the key "token": the file ends too early`,
+		`["hunter22"]`:                                    "f.json:1: the file must hold one object",
+		"{\n\"token\": \"hunter22\xe9\"}":                 "f.json:2: this is not UTF-8",
+		"{\n\n\"quiet\": \"hunter22\"}":                   "f.json:3: quiet: must be true or false",
+		`{"token": ["hunter22"]}`:                         "f.json:1: token: must be a single value",
+		`{"turns": -1}`:                                   "turns: must be a whole number above 0",
+		`{"mode": "pln"}`:                                 `mode: must be one of plan, full_auto; did you mean "plan"?`,
+		`{"hosts": {"a": {"url": "u:hunter22@x"}}}`:       "hosts.a.url: must be a URL",
+		"{\"token\": \"a\",\n\"TOKEN\": \"hunter22\"}":    "f.json:2: TOKEN: appears twice",
 		"{\"ids\": [\n\"hunter22${SAMPLE_IS_UNSET}\"\n]}": "f.json:2: ids: the environment variable SAMPLE_IS_UNSET is not set",
 	} {
 		f, err := jsonfile.Read(write(t, content))

@@ -1,0 +1,169 @@
+package ohmo
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/suggest"
+	"github.com/ohmo-dev/ohmo/workspace"
+)
+
+func (a *app) configCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "config",
+		Short: "Set up a model and a chat, or get and set single keys",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			w, err := a.initialised()
+			if err != nil {
+				return err
+			}
+			return a.runWizard(cmd, w)
+		},
+	}
+	cmd.AddCommand(&cobra.Command{
+		Use:               "get KEY",
+		Short:             "Print what gateway.json or settings.json holds for a key, with secrets masked",
+		Example:           "  ohmo config get channel_configs.telegram",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeKey,
+		RunE:              func(cmd *cobra.Command, args []string) error { return explainKey(a.get(cmd, args[0])) },
+	}, &cobra.Command{
+		Use:   "set KEY VALUE",
+		Short: "Change one key of gateway.json or settings.json",
+		Long:  "Change one key of gateway.json or settings.json.\n\nThe value null unsets the key, and - reads the value from standard input.",
+		Example: `  ohmo config set busy_mode queue
+  ohmo config set channel_configs.telegram.allow_from 1001,@sam
+  ohmo config set channel_configs.telegram.token '${CHAT_TOKEN}'
+  ohmo config set permission.denied_commands '["git push*", "sudo *"]'`,
+		Args:              cobra.ExactArgs(2),
+		ValidArgsFunction: completeKey,
+		RunE:              func(cmd *cobra.Command, args []string) error { return explainKey(a.set(cmd, args[0], args[1])) },
+	})
+	return cmd
+}
+
+func (a *app) get(cmd *cobra.Command, key string) error {
+	w, _, err := a.locate()
+	if err != nil {
+		return err
+	}
+	value, err := w.Get(key)
+	if isUnknownKey(err) {
+		var dir string
+		if dir, err = settings.Dir(); err == nil {
+			value, err = settings.Get(dir, key)
+		}
+	}
+	if value != "" {
+		fmt.Fprintln(cmd.OutOrStdout(), value)
+	}
+	return err
+}
+
+func (a *app) set(cmd *cobra.Command, key, value string) error {
+	if value == "-" {
+		text, err := io.ReadAll(cmd.InOrStdin())
+		if err != nil {
+			return err
+		}
+		value = string(text)
+	}
+	w, err := a.initialised()
+	if err != nil {
+		return err
+	}
+	change, before := map[string]string{key: value}, remarks(w)
+	err = w.Set(change)
+	// The gateway rereads settings.json between turns, and gateway.json only as it starts.
+	needsRestart := err == nil
+	if isUnknownKey(err) {
+		var dir string
+		if dir, err = settings.Dir(); err == nil {
+			err = settings.Set(dir, change)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	for _, remark := range remarks(w) {
+		if !slices.Contains(before, remark) {
+			fmt.Fprintln(cmd.ErrOrStderr(), "Saved, but note:", remark)
+		}
+	}
+	if needsRestart && a.gateway.Running(cmd.Context()) {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Run `ohmo gateway restart` to apply this.")
+	}
+	return nil
+}
+
+// remarks lists what is amiss in the files as a whole, which no single value shows.
+func remarks(w workspace.Workspace) []string {
+	var all []string
+	profile := ""
+	if config, err := w.Config(); err != nil {
+		all = append(all, err.Error())
+	} else {
+		all, profile = config.Warnings(), config.ProviderProfile
+	}
+	dir, err := settings.Dir()
+	if err != nil {
+		return all
+	}
+	s, err := settings.Load(dir)
+	if err != nil {
+		return append(all, err.Error())
+	}
+	if _, err := s.Endpoint(profile); err != nil {
+		all = append(all, err.Error())
+	}
+	return append(all, s.Warnings()...)
+}
+
+func isUnknownKey(err error) bool { return errors.As(err, new(jsonfile.UnknownKeyError)) }
+
+func allKeys() []string { return slices.Concat(workspace.ConfigKeys(), settings.Keys()) }
+
+// explainKey adds to an unknown key the one that was probably meant.
+func explainKey(err error) error {
+	unknown, ok := errors.AsType[jsonfile.UnknownKeyError](err)
+	if !ok {
+		return err
+	}
+	if meant, ok := nearestKey(string(unknown)); ok {
+		return misuse{fmt.Errorf("%w; did you mean %q?", err, meant)}
+	}
+	return misuse{fmt.Errorf("%w; the keys are:\n  %s", err, strings.Join(allKeys(), "\n  "))}
+}
+
+// nearestKey forgives a slip, and a key given without its first parts.
+func nearestKey(typed string) (string, bool) {
+	keys := allKeys()
+	if parts := strings.Split(typed, "."); len(parts) > 2 {
+		for i, key := range keys {
+			keys[i] = strings.Replace(key, "NAME", strings.Join(parts[1:len(parts)-1], "."), 1)
+		}
+	}
+	var endings []string
+	whole := map[string]string{}
+	for _, key := range keys {
+		for ending, more := key, true; more; _, ending, more = strings.Cut(ending, ".") {
+			if whole[ending] == "" {
+				endings, whole[ending] = append(endings, ending), key
+			}
+		}
+	}
+	ending, ok := suggest.Nearest(typed, endings)
+	return whole[ending], ok
+}
+
+func completeKey(_ *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	keys := slices.DeleteFunc(allKeys(), func(key string) bool { return len(args) > 0 || !strings.HasPrefix(key, prefix) })
+	return keys, cobra.ShellCompDirectiveNoFileComp
+}

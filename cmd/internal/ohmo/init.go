@@ -1,0 +1,64 @@
+package ohmo
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/ohmo-dev/ohmo/cmd/internal/wizard"
+	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/workspace"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	var interactive, plain bool
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Create the workspace, then set up a model and a chat",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			w, _, err := a.locate()
+			if err != nil {
+				return err
+			}
+			created, err := w.Init()
+			out := cmd.OutOrStdout()
+			for _, path := range created {
+				fmt.Fprintln(out, "Created", path)
+			}
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(out, "The workspace is %s.\n", w.Dir)
+			if interactive && !plain && hasTerminal() {
+				return a.runWizard(cmd, w)
+			}
+			fmt.Fprintln(out, "Next, run `ohmo config` in a terminal, or set TELEGRAM_BOT_TOKEN and OPENAI_API_KEY. Then run `ohmo gateway start`.")
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&interactive, "interactive", true, "run the wizard, if there is a terminal")
+	cmd.Flags().BoolVar(&plain, "no-interactive", false, "only create the files")
+	cmd.MarkFlagsMutuallyExclusive("interactive", "no-interactive")
+	return cmd
+}
+
+func hasTerminal() bool {
+	return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
+}
+
+func (a *app) runWizard(cmd *cobra.Command, w workspace.Workspace) error {
+	if !hasTerminal() {
+		return errors.New("the wizard needs a terminal; in a script, use `ohmo config set KEY VALUE`")
+	}
+	dir, err := settings.Dir()
+	if err != nil {
+		return err
+	}
+	return wizard.Run(cmd.Context(), wizard.Options{
+		Workspace: w, SettingsDir: dir, Out: cmd.OutOrStdout(), Running: a.gateway.Running, Restart: a.gateway.Restart,
+	})
+}

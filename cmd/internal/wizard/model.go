@@ -1,0 +1,150 @@
+package wizard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"charm.land/huh/v2"
+
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/provider"
+	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+)
+
+// The choices that follow the profiles.
+const (
+	otherService = -1 - iota
+	noService
+)
+
+func (w *wizard) askModel(ctx context.Context) error {
+	for {
+		endpoint, err := w.askService(ctx)
+		if err != nil || endpoint == nil {
+			return err
+		}
+		if err := w.askModelAndKey(ctx, endpoint); err != nil {
+			return err
+		}
+		verdict, err := w.check(ctx, "the key and the model", func(ctx context.Context) (string, error) {
+			err := provider.Check(ctx, *endpoint)
+			if failure, ok := errors.AsType[*model.Error](err); ok {
+				err = errors.New(failure.Advice)
+			}
+			return fmt.Sprintf("%s answers, through the profile %s.", endpoint.Model, endpoint.Profile), err
+		})
+		if err != nil || verdict == skip {
+			return err
+		}
+		if w.draft = endpoint; verdict == keep {
+			w.endpoint, w.changes["provider_profile"] = endpoint, endpoint.Profile
+			return nil
+		}
+	}
+}
+
+// askService returns nil if the step is skipped.
+func (w *wizard) askService(ctx context.Context) (*settings.Endpoint, error) {
+	choices := w.settings.Choices()
+	named, _ := w.Workspace.Get("provider_profile")
+	current, _ := w.settings.Endpoint(named)
+	if w.draft != nil {
+		named = w.draft.Profile
+	} else if current.Profile != "" {
+		named = current.Profile
+	}
+	chosen := slices.IndexFunc(choices, func(e settings.Endpoint) bool { return e.Profile == named })
+	if chosen < 0 && w.draft == nil {
+		chosen = 0
+	}
+	var options []huh.Option[int]
+	for i, choice := range choices {
+		options = append(options, huh.NewOption(describe(choice), i))
+	}
+	options = append(options, huh.NewOption("Another OpenAI-compatible service", otherService), huh.NewOption("Skip this step", noService))
+	if err := ask(ctx, huh.NewSelect[int]().Title("Which model service?").Options(options...).Value(&chosen)); err != nil {
+		return nil, err
+	}
+	switch chosen {
+	case noService:
+		return nil, nil
+	case otherService:
+		return w.askAddress(ctx, choices)
+	}
+	return &choices[chosen], nil
+}
+
+func describe(e settings.Endpoint) string {
+	host := "api.openai.com"
+	if u, err := url.Parse(e.BaseURL); err == nil && u.Host != "" {
+		host = u.Host
+	}
+	if e.APIKey != "" {
+		host += ", has a key"
+	}
+	return fmt.Sprintf("%s (%s)", e.Profile, host)
+}
+
+// askAddress names the profile after the host, so a stored key never meets another one.
+func (w *wizard) askAddress(ctx context.Context, known []settings.Endpoint) (*settings.Endpoint, error) {
+	var address jsonfile.URL
+	input := huh.NewInput().Title("Its address").Placeholder("https://api.example.com/v1").
+		Validate(func(text string) error { return address.UnmarshalText([]byte(strings.TrimSpace(text))) })
+	if w.draft != nil && w.draft.KeySource == "" {
+		address = jsonfile.URL(w.draft.BaseURL)
+	}
+	if _, err := text(ctx, input, string(address)); err != nil {
+		return nil, err
+	}
+	u, err := url.Parse(string(address))
+	if err != nil || u.Host == "" {
+		return nil, errors.New("no address was given")
+	}
+	if u.Path == "" {
+		u.Path = "/v1"
+	}
+	endpoint := settings.Endpoint{Profile: strings.ReplaceAll(strings.ToLower(u.Host), ":", "-"), Format: "openai", Timeout: 30 * time.Second}
+	if i := slices.IndexFunc(known, func(e settings.Endpoint) bool { return e.Profile == endpoint.Profile }); i >= 0 {
+		endpoint = known[i]
+	}
+	endpoint.BaseURL = u.String()
+	return &endpoint, nil
+}
+
+func (w *wizard) askModelAndKey(ctx context.Context, e *settings.Endpoint) (err error) {
+	if w.draft != nil && w.draft.Profile == e.Profile {
+		e.Model, e.APIKey, e.KeySource = w.draft.Model, w.draft.APIKey, w.draft.KeySource
+	}
+	input := huh.NewInput().Title("Which model?").Validate(func(name string) error {
+		if strings.TrimSpace(name) == "" && e.Model == "" {
+			return errors.New("give the model's name, as the service lists it")
+		}
+		return nil
+	})
+	name, err := text(ctx, input, e.Model)
+	if err != nil {
+		return err
+	}
+	if name != "" {
+		e.Model = name
+	}
+	help := "A service on this machine may need none."
+	switch {
+	case e.KeySource != "":
+		help = "Press Enter to keep the one in " + e.KeySource + "."
+	case e.APIKey != "":
+		help = "Press Enter to keep the one you gave."
+	}
+	key, err := secret(ctx, "API key", help)
+	if key != "" {
+		e.APIKey, e.KeySource = key, ""
+		w.secrets.Add(key)
+	}
+	return err
+}

@@ -1,0 +1,34 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"testing"
+)
+
+func TestDoctorSaysWhatAnEmptyMachineLacks(t *testing.T) {
+	m := newMachine(t)
+	m.setenv("OPENAI_BASE_URL=").expect("doctor", 0,
+		"- workspace: ok", "No model is set up", "set TELEGRAM_BOT_TOKEN", "- database: ok", "ohmo gateway start", "2 problems found.")
+}
+
+func TestDoctorNamesEachProblemWithItsFix(t *testing.T) {
+	m := newMachine(t)
+	m.setenv("OPENAI_API_KEY=sk-wrong")
+	m.write(".ohmo/gateway.json", `{"sandbox_enabled": true, "bussy_mode": "queue", "channel_configs": {"telegram": {"token": "`+wrongToken+`"}}}`)
+	m.write(".ohmo/soul.md", "caf\xe9")
+	m.write(".ohmo/ohmo.db", "this is no database, though it is long enough to have a header")
+	if err := os.Chmod(m.path(".ohmo/gateway.json"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	m.expect("doctor", 0, "soul.md: PROBLEM", "chmod go-rwx", `did you mean "busy_mode"?`, "no sandbox",
+		"model: PROBLEM", "OPENAI_API_KEY", "the token was rejected", "database: PROBLEM", "5 problems found.")
+}
+
+func TestDoctorReportsBothBrokenFiles(t *testing.T) {
+	m := newMachine(t)
+	m.write(".ohmo/gateway.json", "{\n\"token\": "+wrongToken+"}")
+	m.write(".openharness/settings.json", `{"permission": {"mode": "plna"}}`)
+	m.expect("doctor", 0, "gateway.json:2: not valid JSON", `settings.json:1: permission.mode: must be one of`, "2 problems found.")
+}

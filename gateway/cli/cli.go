@@ -1,0 +1,111 @@
+// Package cli holds the commands that need the gateway's internals.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/redact"
+	"github.com/ohmo-dev/ohmo/workspace"
+)
+
+// Commands is the gateway's part of the command line.
+type Commands struct {
+	// Gateway and Doctor belong directly under the root command.
+	Gateway, Doctor *cobra.Command
+	// Running reports whether the workspace's gateway answers.
+	Running func(context.Context) bool
+	// Restart does what `gateway restart` does.
+	Restart func(context.Context, io.Writer) error
+}
+
+// New returns the commands. locate gives the values of the root command's
+// --workspace and --cwd flags, the latter absolute or empty. The commands start
+// this same program with those flags.
+func New(locate func() (w workspace.Workspace, workingDir string, err error)) Commands {
+	do := func(ctx context.Context, out io.Writer, action func(*invocation, context.Context) error) error {
+		w, workingDir, err := locate()
+		if err != nil {
+			return err
+		}
+		in := newInvocation(w, workingDir, out)
+		if err := action(in, ctx); err != nil {
+			return errors.New(in.secrets.Remove(err.Error()))
+		}
+		return nil
+	}
+	command := func(name, short string, action func(*invocation, context.Context) error) *cobra.Command {
+		return &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+			return do(cmd.Context(), cmd.OutOrStdout(), action)
+		}}
+	}
+	helper := command(restartHelper, "", (*invocation).stopAndStart)
+	helper.Hidden = true
+	gateway := &cobra.Command{Use: "gateway", Short: "Run the gateway, which answers in your chats"}
+	gateway.AddCommand(
+		command("run", "Run the gateway in this terminal", (*invocation).run),
+		command("start", "Start the gateway in the background, and wait until it is ready", (*invocation).start),
+		command("stop", "Stop the gateway; unfinished work resumes at the next start", (*invocation).stop),
+		command("restart", "Stop the gateway and start it again", (*invocation).restart),
+		command("status", "Print the gateway's state as JSON", (*invocation).status),
+		helper,
+	)
+	return Commands{
+		Gateway: gateway,
+		Doctor:  command("doctor", "Check the set-up, and name each problem and its fix", (*invocation).doctor),
+		Running: func(ctx context.Context) bool {
+			w, _, err := locate()
+			if err != nil {
+				return false
+			}
+			status, _ := control.Find(ctx, w)
+			return status.Running
+		},
+		Restart: func(ctx context.Context, out io.Writer) error { return do(ctx, out, (*invocation).restart) },
+	}
+}
+
+// invocation is one use of a command. A broken file does not end it, because a
+// gateway must be stoppable whatever its files have become.
+type invocation struct {
+	workspace  workspace.Workspace
+	workingDir string
+	// out masks secrets in each write.
+	out     io.Writer
+	secrets redact.Secrets
+
+	config      *workspace.Config
+	configErr   error
+	settings    *settings.Settings
+	settingsErr error
+}
+
+func newInvocation(w workspace.Workspace, workingDir string, out io.Writer) *invocation {
+	in := &invocation{workspace: w, workingDir: workingDir}
+	in.out = in.secrets.Writer(out)
+	in.secrets.Add(redact.InEnviron(os.Environ())...)
+	if in.config, in.configErr = w.Config(); in.configErr == nil {
+		in.secrets.Add(in.config.Secrets()...)
+	}
+	if in.settings, in.settingsErr = loadSettings(); in.settingsErr == nil {
+		in.secrets.Add(in.settings.Secrets()...)
+	}
+	return in
+}
+
+func loadSettings() (*settings.Settings, error) {
+	dir, err := settings.Dir()
+	if err != nil {
+		return nil, err
+	}
+	return settings.Load(dir)
+}
+
+func (in *invocation) say(format string, args ...any) { fmt.Fprintf(in.out, format+"\n", args...) }

@@ -1,0 +1,232 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/telegram"
+	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/provider"
+	"github.com/ohmo-dev/ohmo/internal/httpclient"
+	"github.com/ohmo-dev/ohmo/internal/textfile"
+	"github.com/ohmo-dev/ohmo/internal/version"
+	"github.com/ohmo-dev/ohmo/workspace"
+)
+
+const checkPatience = 20 * time.Second
+
+// examination prints each finding as it is made.
+type examination struct {
+	*invocation
+	gateway  control.Status
+	problems int
+}
+
+func (e *examination) ok(subject, format string, args ...any) {
+	e.say("- %s: ok (%s)", subject, fmt.Sprintf(format, args...))
+}
+
+func (e *examination) note(subject, text string) { e.say("- %s: note: %s", subject, text) }
+
+func (e *examination) problem(subject, format string, args ...any) {
+	e.problems++
+	e.say("- %s: PROBLEM: %s", subject, strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n    "))
+}
+
+// doctor succeeds whatever it finds: scripts written for the Python version expect that.
+func (in *invocation) doctor(ctx context.Context) error {
+	e := &examination{invocation: in}
+	var findErr error
+	e.gateway, findErr = control.Find(ctx, in.workspace)
+	e.checkWorkspace()
+	e.checkModes()
+	e.checkFiles()
+	if in.config != nil {
+		for _, check := range []func(context.Context){e.checkModel, e.checkTelegram, e.checkDatabase} {
+			ctx, cancel := context.WithTimeout(ctx, checkPatience)
+			check(ctx)
+			cancel()
+		}
+		e.checkOwner()
+		e.checkWorkingDir()
+	}
+	e.checkGateway(findErr)
+	switch e.problems {
+	case 0:
+		in.say("No problems found.")
+	case 1:
+		in.say("1 problem found.")
+	default:
+		in.say("%d problems found.", e.problems)
+	}
+	return nil
+}
+
+func (e *examination) checkWorkspace() {
+	if _, err := e.workspace.Init(); err != nil {
+		e.problem("workspace", "%v; make the folder writable, or choose another with --workspace", err)
+		return
+	}
+	e.ok("workspace", "%s", e.workspace.Dir)
+	for _, name := range []string{"soul.md", "identity.md", "user.md", "BOOTSTRAP.md"} {
+		switch text, err := textfile.Read(filepath.Join(e.workspace.Dir, name)); {
+		case err != nil:
+			e.problem(name, "%v; make it a readable file", err)
+		case text.BadLine > 0:
+			e.problem(name, "line %d is not UTF-8, so some of its letters are lost; save the file as UTF-8", text.BadLine)
+		}
+	}
+}
+
+func (e *examination) checkModes() {
+	if runtime.GOOS == "windows" {
+		return
+	}
+	files := []string{filepath.Join(e.workspace.Dir, "gateway.json"), e.workspace.DatabasePath()}
+	if e.settings != nil {
+		files = append(files, e.settings.SecretPaths()...)
+	}
+	for _, path := range slices.Concat([]string{e.workspace.Dir}, files) {
+		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 {
+			e.problem("privacy", "other users can open %s; run `chmod go-rwx %q`", path, path)
+		}
+	}
+}
+
+func (e *examination) checkFiles() {
+	if e.configErr != nil {
+		e.problem("gateway.json", "%v\nThe model, Telegram and the database are checked once this is put right.", e.configErr)
+	} else {
+		e.reportFile("gateway.json", e.config.Warnings())
+	}
+	if e.settingsErr != nil {
+		e.problem("settings.json", "%v", e.settingsErr)
+	} else {
+		e.reportFile("settings.json", e.settings.Warnings())
+	}
+}
+
+func (e *examination) reportFile(name string, warnings []string) {
+	e.say("- %s: ok", name)
+	for _, warning := range warnings {
+		e.note(name, warning)
+	}
+}
+
+func (e *examination) checkModel(ctx context.Context) {
+	if e.settings == nil {
+		return
+	}
+	endpoint, err := e.settings.Endpoint(e.config.ProviderProfile)
+	if err == nil {
+		err = provider.Check(ctx, endpoint)
+	}
+	failure, explained := errors.AsType[*model.Error](err)
+	switch {
+	case explained:
+		e.problem("model", "%s", failure.Advice)
+	case err != nil:
+		e.problem("model", "%v", err)
+	case endpoint.APIKey == "":
+		e.ok("model", "%s, from the profile %s, with no key", endpoint.Model, endpoint.Profile)
+	default:
+		e.ok("model", "%s, from the profile %s, with the key in %s", endpoint.Model, endpoint.Profile, endpoint.KeySource)
+	}
+}
+
+func (e *examination) checkTelegram(ctx context.Context) {
+	config := e.config.Telegram
+	if config == nil {
+		e.problem("telegram", "it is not set up, so nobody can write to ohmo; run `ohmo config`, or set TELEGRAM_BOT_TOKEN")
+		return
+	}
+	switch bot, err := checkBot(ctx, config); {
+	case errors.Is(err, channels.ErrCredentials):
+		e.problem("telegram", "the token was rejected; get the bot's token from @BotFather, then run `ohmo config` or set TELEGRAM_BOT_TOKEN")
+	case err != nil:
+		e.problem("telegram", "%v; check the network, or set HTTPS_PROXY", err)
+	default:
+		e.ok("telegram", "%s", bot)
+	}
+}
+
+func checkBot(ctx context.Context, config *workspace.TelegramConfig) (string, error) {
+	channel, err := newTelegram(config)
+	if err != nil {
+		return "", err
+	}
+	return channel.Check(ctx)
+}
+
+// newTelegram checks the form of the settings, and uses no network.
+func newTelegram(config *workspace.TelegramConfig) (*telegram.Channel, error) {
+	client, err := httpclient.New(config.Proxy)
+	if err != nil {
+		return nil, err
+	}
+	return telegram.New(telegram.Config{Token: config.Token, BaseURL: config.APIBaseURL, HTTPClient: client})
+}
+
+func (e *examination) checkDatabase(ctx context.Context) {
+	switch summary, err := store.Inspect(ctx, e.config.DatabaseURL, e.workspace.DatabasePath()); {
+	case err == nil:
+		e.ok("database", "%s", summary)
+	case e.config.DatabaseURL != "":
+		e.problem("database", "%v\nCheck that PostgreSQL is up, and that database_url or OHMO_DATABASE_URL is right.", err)
+	default:
+		e.problem("database", "%s: %v", e.workspace.DatabasePath(), err)
+	}
+}
+
+func (e *examination) checkOwner() {
+	switch inferred := e.config.InferredOwner(); {
+	case len(e.config.Owner) > 0:
+		e.ok("owner", "%s", strings.Join(e.config.Owner, ", "))
+	case inferred != "":
+		e.ok("owner", "%s, the first id in allow_from", inferred)
+	case e.gateway.OwnerCode != "":
+		e.problem("owner", "there is none yet; send the code %s to your bot", e.gateway.OwnerCode)
+	case e.gateway.Running:
+		e.ok("owner", "whoever sent the one-time code")
+	default:
+		e.note("owner", "none is configured; unless someone has already sent it, the gateway prints a one-time code as it starts")
+	}
+}
+
+func (e *examination) checkWorkingDir() {
+	dir := cmp.Or(e.workingDir, e.config.WorkingDir)
+	switch info, err := os.Stat(dir); {
+	case errors.Is(err, os.ErrNotExist):
+		e.note("working folder", dir+" does not exist yet")
+	case err != nil || !info.IsDir():
+		e.problem("working folder", "%s is not a folder that can be opened; choose another with `ohmo config set working_dir FOLDER`", dir)
+	default:
+		e.ok("working folder", "%s", dir)
+	}
+}
+
+func (e *examination) checkGateway(findErr error) {
+	switch status := e.gateway; {
+	case findErr != nil:
+		e.problem("gateway", "%v", findErr)
+	case !status.Running:
+		e.note("gateway", "it is not running; start it with `ohmo gateway start`")
+	case !status.Ready:
+		e.problem("gateway", "process %d is not ready: %s\nAfter a change, run `ohmo gateway restart`.", status.PID, whyNotReady(status))
+	case status.Version != version.Number:
+		e.note("gateway", fmt.Sprintf("version %s is running, and this is %s; run `ohmo gateway restart`", status.Version, version.Number))
+	default:
+		e.ok("gateway", "process %d, at %s", status.PID, status.Address)
+	}
+}
