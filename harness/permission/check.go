@@ -80,13 +80,11 @@ func (p Policy) commandDenial(texts []string) string {
 		if glob == "" {
 			continue
 		}
-		denied := slices.ContainsFunc(texts, compileGlob("", glob).MatchString)
-		if !denied && p.Home != "" && strings.Contains(glob, "~") {
-			// The shell's "~" has been expanded in the texts without quotes.
-			denied = slices.ContainsFunc(texts, compileGlob("", strings.ReplaceAll(glob, "~", p.Home)).MatchString)
-		}
-		if denied {
-			return fmt.Sprintf("the command matches %q in denied_commands", glob)
+		rule := compileGlob("", glob)
+		for _, text := range texts {
+			if rule.MatchString(text) || p.Home != "" && rule.MatchString(strings.ReplaceAll(text, p.Home, "~")) {
+				return fmt.Sprintf("the command matches %q in denied_commands", glob)
+			}
 		}
 	}
 	return ""

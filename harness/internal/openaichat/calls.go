@@ -40,19 +40,23 @@ type partialCall struct {
 	id, name string
 	args     strings.Builder
 	extra    json.RawMessage
+	// namedAgain means that a second call to the same tool may be starting.
+	namedAgain bool
 }
 
 func (l *callList) add(d callDelta) {
 	name, args := d.Function.Name, string(d.Function.Arguments)
 	call := l.latest(d)
-	if call != nil && name != "" && call.name != "" {
-		switch complete := strings.HasPrefix(args, "{") && isObject(call.args.String()); {
-		case name != call.name:
+	if call != nil && call.name != "" {
+		call.namedAgain = call.namedAgain || name != ""
+		restarts := call.namedAgain && strings.HasPrefix(args, "{") && isObject(call.args.String())
+		switch {
+		case name != "" && name != call.name:
 			call = nil
-		case complete && d.ID != "" && args == call.args.String():
+		case restarts && d.ID != "" && args == call.args.String():
 			args = "" // The whole call again, as a summary: it must not run twice.
-		case complete:
-			call = nil
+		case restarts:
+			name, call = call.name, nil
 		}
 	}
 	if call == nil {

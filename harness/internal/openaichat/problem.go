@@ -20,7 +20,9 @@ type problem struct {
 	code, message string
 }
 
-func (p *problem) Error() string { return fmt.Sprintf("status %d, code %q: %s", p.status, p.code, p.message) }
+func (p *problem) Error() string {
+	return fmt.Sprintf("status %d, code %q: %s", p.status, p.code, p.message)
+}
 
 // parseProblem reads OpenAI's {"error":{…}}, and the variants of other services:
 // a string for the error, no wrapper, or an array around it.

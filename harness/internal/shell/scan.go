@@ -20,10 +20,10 @@ type Findings struct {
 	Unparsable bool
 }
 
-// Bounds on shells within shells, on the words before a wrapped command, and on
+// Bounds on the scripts within a line, on the words before a wrapped command, and on
 // the folders that a line moves through.
 const (
-	maxDepth        = 6
+	maxScripts      = 64
 	maxWrapperWords = 32
 	maxFolders      = 8
 )
@@ -32,7 +32,7 @@ const (
 // wrappers and the scripts given to other shells.
 func Scan(line, dir, home string) Findings {
 	s := scanner{home: home, dirs: []string{dir}}
-	s.script(line, 0)
+	s.script(line)
 	slices.Sort(s.Paths)
 	s.Paths = slices.Compact(s.Paths)
 	return s.Findings
@@ -43,15 +43,20 @@ type scanner struct {
 	home string
 	// dirs are the folders that the line may be in by now: any cd may have
 	// failed, or ended with its subshell.
-	dirs     []string
-	listings int
+	dirs []string
+	// These count work against its bounds.
+	scripts, listings int
 }
 
-func (s *scanner) script(source string, depth int) {
+func (s *scanner) script(source string) {
+	if s.scripts++; s.scripts > maxScripts {
+		s.Unparsable = true
+		return
+	}
 	s.Texts = append(s.Texts, strings.TrimSpace(source))
 	file, err := parse(source)
 	// The parser takes a carriage return for a space, and bash does not.
-	if err != nil || depth > maxDepth || strings.ContainsAny(source, "\r\x00") {
+	if err != nil || strings.ContainsAny(source, "\r\x00") {
 		s.guess(source)
 		return
 	}
@@ -60,7 +65,7 @@ func (s *scanner) script(source string, depth int) {
 		case *syntax.Stmt:
 			s.Texts = append(s.Texts, strings.TrimRight(textOf(source, node), " ;&"))
 			if call, ok := node.Cmd.(*syntax.CallExpr); ok {
-				s.call(source, call, node.Redirs, depth)
+				s.call(source, call, node.Redirs)
 			}
 		case *syntax.Redirect:
 			if node.Op != syntax.Hdoc && node.Op != syntax.DashHdoc && node.Op != syntax.WordHdoc {
@@ -92,7 +97,7 @@ func (s *scanner) guess(source string) {
 	}
 }
 
-func (s *scanner) call(source string, call *syntax.CallExpr, redirs []*syntax.Redirect, depth int) {
+func (s *scanner) call(source string, call *syntax.CallExpr, redirs []*syntax.Redirect) {
 	var args []string
 	for i, word := range call.Args {
 		fields := s.fields(source, word, "")
@@ -113,34 +118,34 @@ func (s *scanner) call(source string, call *syntax.CallExpr, redirs []*syntax.Re
 		starts = min(len(args), maxWrapperWords)
 	}
 	for i := range starts {
-		s.command(args[i:], depth)
+		s.command(args[i:])
 		if shells[programName(args[i])] {
-			s.input(source, redirs, depth)
+			s.input(source, redirs)
 		}
 	}
 }
 
-func (s *scanner) command(args []string, depth int) {
+func (s *scanner) command(args []string) {
 	rest := strings.Join(args[1:], " ")
 	s.Texts = append(s.Texts, strings.TrimSpace(args[0]+" "+rest), strings.TrimSpace(path.Base(args[0])+" "+rest))
 	switch name := programName(args[0]); {
 	case name == "cd" || name == "pushd":
 		s.enter(args[1:])
 	case name == "eval":
-		s.script(rest, depth+1)
+		s.script(rest)
 	case shells[name] || name == "su":
 		flag := slices.IndexFunc(args, func(arg string) bool { return hasOption([]string{arg}, "-c") })
 		if flag < 0 {
 			return
 		}
 		if i := slices.IndexFunc(args[flag:], isOperand); i >= 0 {
-			s.script(args[flag+i], depth+1)
+			s.script(args[flag+i])
 		}
 	}
 }
 
 // input reads the here-documents that are fed to a shell.
-func (s *scanner) input(source string, redirs []*syntax.Redirect, depth int) {
+func (s *scanner) input(source string, redirs []*syntax.Redirect) {
 	for _, r := range redirs {
 		switch {
 		case r.Hdoc != nil:
@@ -152,9 +157,9 @@ func (s *scanner) input(source string, redirs []*syntax.Redirect, depth int) {
 					body.WriteString("${HOME}")
 				}
 			}
-			s.script(body.String(), depth+1)
+			s.script(body.String())
 		case r.Op == syntax.WordHdoc:
-			s.script(strings.Join(s.fields(source, r.Word, ""), " "), depth+1)
+			s.script(strings.Join(s.fields(source, r.Word, ""), " "))
 		}
 	}
 }

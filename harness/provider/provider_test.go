@@ -1,0 +1,107 @@
+package provider_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/provider"
+	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
+	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+)
+
+func endpoint(baseURL, key string) settings.Endpoint {
+	return settings.Endpoint{Profile: "mine", Format: "openai", BaseURL: baseURL, Model: "gpt-5.4", APIKey: key, KeySource: "MY_KEY"}
+}
+
+func wantFailure(t *testing.T, err error, kind model.Failure, advice string) {
+	t.Helper()
+	if failed, ok := errors.AsType[*model.Error](err); !ok || failed.Kind != kind || !strings.Contains(failed.Advice, advice) {
+		t.Errorf("got %#v, want %s with %q", err, kind, advice)
+	}
+}
+
+func TestOpenAIVariablesDoNotLeakIn(t *testing.T) {
+	m := modeltest.New(t)
+	t.Setenv("OPENAI_API_KEY", m.Key)
+	t.Setenv("OPENAI_ORG_ID", "org-leaked")
+	req := model.Request{Messages: []model.Message{{Role: model.User, Text: "Hello"}}}
+	stream := func(key string) (model.Response, error) {
+		p, err := provider.New(endpoint(m.BaseURL, key))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return p.Stream(t.Context(), req, func(string) {})
+	}
+	_, err := stream("")
+	wantFailure(t, err, model.Unauthorized, "needs an API key")
+	if res, err := stream(m.Key + "\n"); err != nil || res.Text != "OK." || strings.Contains(fmt.Sprint(m.Wait(1).Header), "leaked") {
+		t.Errorf("got %+v, %v after %v", res, err, m.Requests())
+	}
+}
+
+func TestAnUnusableEndpointIsExplained(t *testing.T) {
+	for want, spoil := range map[string]func(*settings.Endpoint){
+		`"anthropic" format`: func(e *settings.Endpoint) { e.Format = "anthropic" },
+		"base URL":           func(e *settings.Endpoint) { e.BaseURL = "models.test/v1" },
+		"no model":           func(e *settings.Endpoint) { e.Model = "" },
+		"line break":         func(e *settings.Endpoint) { e.APIKey = "a\nb" },
+		"proxy":              func(e *settings.Endpoint) { e.Proxy = "ftp://proxy.test" },
+	} {
+		e := endpoint("https://models.test", "key")
+		spoil(&e)
+		_, err := provider.New(e)
+		wantFailure(t, err, model.Refused, want)
+	}
+}
+
+func TestCheckIsFreeWhereTheListNeedsTheKey(t *testing.T) {
+	m := modeltest.New(t)
+	if err := provider.Check(t.Context(), endpoint(m.BaseURL, m.Key)); err != nil || len(m.Requests()) != 0 {
+		t.Errorf("%v, after %d completions", err, len(m.Requests()))
+	}
+	wantFailure(t, provider.Check(t.Context(), endpoint(m.BaseURL, "sk-wrong-123")), model.Unauthorized, "MY_KEY")
+}
+
+func TestCheckAsksForTokensWhereTheListProvesNothing(t *testing.T) {
+	for name, list := range map[string]http.HandlerFunc{
+		"missing": http.NotFound,
+		"public": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprint(w, `{"data":[]}`)
+		},
+	} {
+		m := modeltest.New(t)
+		target, err := url.Parse(strings.TrimSuffix(m.BaseURL, "/v1"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		routes := http.NewServeMux()
+		routes.Handle("/", httputil.NewSingleHostReverseProxy(target))
+		routes.Handle("/v1/models", list)
+		front := httptest.NewServer(routes)
+		t.Cleanup(front.Close)
+		wantFailure(t, provider.Check(t.Context(), endpoint(front.URL, "sk-wrong-123")), model.Unauthorized, "MY_KEY")
+		if err := provider.Check(t.Context(), endpoint(front.URL, m.Key)); err != nil || m.Wait(1).MaxCompletionTokens != 16 {
+			t.Errorf("%s list: %v", name, err)
+		}
+	}
+}
+
+func TestRequestsGoThroughTheProfilesProxy(t *testing.T) {
+	proxy := loopback.Proxy(t)
+	e := endpoint("https://models.test", "key")
+	e.Proxy = proxy.URL
+	wantFailure(t, provider.Check(t.Context(), e), model.Unavailable, "could not reach models.test")
+	if !slices.Equal(proxy.Asked(), []string{"models.test:443"}) {
+		t.Errorf("the proxy was asked for %q", proxy.Asked())
+	}
+}
