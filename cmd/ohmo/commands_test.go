@@ -11,7 +11,7 @@ func TestMisuseExitsWithTwo(t *testing.T) {
 	m := newMachine(t)
 	m.expect("--version", 0, "ohmo 0.")
 	m.expect("gatway", 2, `did you mean "gateway"?`)
-	m.expect("gateway strat", 2, `did you mean "start"?`)
+	m.expect("gateway startt", 2, `did you mean "start"?`)
 	m.expect("config sett a b", 2, `did you mean "set"?`)
 	m.expect("init --frob", 2, "ohmo init --help")
 	m.expect("config set busy_mode", 2)

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/telegram"
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
@@ -99,7 +101,8 @@ func (e *examination) checkModes() {
 	}
 	for _, path := range slices.Concat([]string{e.workspace.Dir}, files) {
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 {
-			e.problem("privacy", "other users can open %s; run `chmod go-rwx %q`", path, path)
+			quoted, _ := syntax.Quote(path, syntax.LangBash) // Only a NUL fails, and no path has one.
+			e.problem("privacy", "other users can open %s; run `chmod go-rwx %s`", path, quoted)
 		}
 	}
 }

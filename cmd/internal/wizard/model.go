@@ -32,13 +32,7 @@ func (w *wizard) askModel(ctx context.Context) error {
 		if err := w.askModelAndKey(ctx, endpoint); err != nil {
 			return err
 		}
-		verdict, err := w.check(ctx, "the key and the model", func(ctx context.Context) (string, error) {
-			err := provider.Check(ctx, *endpoint)
-			if failure, ok := errors.AsType[*model.Error](err); ok {
-				err = errors.New(failure.Advice)
-			}
-			return fmt.Sprintf("%s answers, through the profile %s.", endpoint.Model, endpoint.Profile), err
-		})
+		verdict, err := w.check(ctx, "with the service", func(ctx context.Context) (string, error) { return checkKey(ctx, *endpoint) })
 		if err != nil || verdict == skip {
 			return err
 		}
@@ -47,6 +41,16 @@ func (w *wizard) askModel(ctx context.Context) error {
 			return nil
 		}
 	}
+}
+
+func checkKey(ctx context.Context, e settings.Endpoint) (string, error) {
+	err := provider.Check(ctx, e)
+	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Kind == model.Unauthorized {
+		err = errors.New("the service rejected the key") // The usual advice is to come here.
+	} else if ok {
+		err = errors.New(failure.Advice)
+	}
+	return fmt.Sprintf("The profile %s is accepted.", e.Profile), err
 }
 
 // askService returns nil if the step is skipped.
