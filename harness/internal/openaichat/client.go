@@ -88,7 +88,7 @@ func (c *Client) complete(ctx context.Context, req model.Request, maxTokens int,
 	watched, watch := newWatchdog(ctx, c.headerWait())
 	defer watch.stop()
 	var res *http.Response
-	_, err = c.chat.New(watched, openai.ChatCompletionNewParams{}, //nolint:bodyclose // Closed below, or by the SDK on an error.
+	_, err = c.chat.New(watched, openai.ChatCompletionNewParams{},
 		option.WithRequestBody("application/json", body), option.WithResponseBodyInto(&res))
 	if err != nil {
 		return model.Response{}, c.requestFailure(ctx, res, cmp.Or(context.Cause(watched), err))
