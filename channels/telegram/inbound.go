@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-telegram/bot/models"
 
@@ -23,6 +24,7 @@ func normalise(m *models.Message, me *models.User) (channels.Message, bool) {
 		ID:          strconv.Itoa(m.ID),
 		From:        senderOf(m.From),
 		In:          channels.Address{Channel: name, Chat: strconv.FormatInt(m.Chat.ID, 10)},
+		Sent:        sentAt(m),
 		Group:       group,
 		GroupName:   m.Chat.Title,
 		Quote:       quoteOf(m, me),
@@ -50,6 +52,13 @@ func normalise(m *models.Message, me *models.User) (channels.Message, bool) {
 	}
 	repliesToBot := message.Quote != nil && message.Quote.FromBot
 	return message, !group || to == thisBot || to == anyone && repliesToBot
+}
+
+func sentAt(m *models.Message) time.Time {
+	if m.Date == 0 {
+		return time.Time{}
+	}
+	return time.Unix(int64(m.Date), 0)
 }
 
 func isHuman(u *models.User) bool { return u != nil && u.ID != 0 && !u.IsBot }

@@ -3,6 +3,7 @@ package telegram
 import (
 	"reflect"
 	"testing"
+	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
@@ -59,7 +60,7 @@ func TestWhatAMessageCarries(t *testing.T) {
 			t.Fatalf("heard %+v", got)
 		}
 		for i, m := range want {
-			m.Key, m.From = "424242:"+m.In.Chat+":"+m.ID, from
+			m.Key, m.From, m.Sent = "424242:"+m.In.Chat+":"+m.ID, from, time.Unix(time.Now().Unix(), 0)
 			if !reflect.DeepEqual(got[i], m) {
 				t.Errorf("got  %+v\nwant %+v", got[i], m)
 			}

@@ -34,6 +34,9 @@ func (d *Desk) Open(tx *store.Tx, c *store.Conversation, req harness.Request) er
 	if err != nil {
 		return err
 	}
+	if len(alwaysLabel(req.Needs)) > maxScopeBytes {
+		req.Needs = nil // nobody would read so long a list before granting it
+	}
 	a := store.Approval{Token: strings.ToLower(rand.Text()[:16]), Request: req, ForOwner: req.Host && !requester.Owner}
 	target := c.Target
 	if a.ForOwner {

@@ -21,6 +21,9 @@ const (
 	fileBytes     = 10_000
 	shortIDLength = 4
 	maxLabel      = 60
+	// A phone may cut a button's label after safeLabel characters.
+	safeLabel     = 40
+	maxScopeBytes = 240
 )
 
 func shortID(a store.Approval) string { return a.Token[:shortIDLength] }
@@ -82,7 +85,7 @@ var cautions = map[harness.Caution]string{
 
 // scopeNote spells out grants that a button's label would not show in full.
 func scopeNote(needs []permission.Grant) string {
-	if len(needs) == 0 || len(needs) == 1 && len(alwaysLabel(needs)) <= maxLabel/2+10 {
+	if len(needs) == 0 || len(alwaysLabel(needs)) <= safeLabel {
 		return ""
 	}
 	var scopes []string

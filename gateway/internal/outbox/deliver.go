@@ -20,13 +20,9 @@ const (
 // Deliver sends a lane's letters in order, until it is empty or must wait.
 func (o *Outbox) Deliver(ctx context.Context, job store.DeliveryJob) error {
 	var next *store.Delivery
-	err := retry.Do(ctx, o.Log, "read the outbox", func() error {
-		return o.DB.Update(ctx, func(tx *store.Tx) (err error) {
-			if err = tx.OwnLane(job); err == nil {
-				next, err = nextOrRelease(tx, job)
-			}
-			return err
-		})
+	err := retry.Do(ctx, o.Log, "read the outbox", func() (err error) {
+		next, err = o.DB.Read(ctx).FirstDelivery(job)
+		return err
 	})
 	for err == nil && next != nil {
 		next, err = o.step(ctx, job, next)
@@ -56,18 +52,12 @@ func (o *Outbox) step(ctx context.Context, job store.DeliveryJob, d *store.Deliv
 			if wait > 0 {
 				return tx.HandOverLane(job, wait)
 			}
-			next, err = nextOrRelease(tx, job)
-			return err
+			if next, err = tx.NextDelivery(job.Lane); next != nil || err != nil {
+				return err
+			}
+			return tx.ReleaseLane(job)
 		})
 	})
-	return next, err
-}
-
-func nextOrRelease(tx *store.Tx, job store.DeliveryJob) (*store.Delivery, error) {
-	next, err := tx.NextDelivery(job.Lane)
-	if next == nil && err == nil {
-		err = tx.ReleaseLane(job)
-	}
 	return next, err
 }
 
@@ -131,6 +121,9 @@ func (o *Outbox) sendPart(ctx context.Context, channel channels.Channel, d *stor
 	if d.PartsSent == 0 {
 		if parts = channel.Split(l.Text); len(parts) == 0 {
 			return nil
+		}
+		if l.Amends != 0 {
+			parts = parts[len(parts)-1:]
 		}
 	}
 	m := channels.Outgoing{To: l.To, Part: parts[0], Silent: l.Silent || d.PartsSent > 0, Key: partKey(d)}

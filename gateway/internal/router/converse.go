@@ -9,7 +9,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/clip"
 )
 
-const maxQuoteBytes = 4_000
+const maxQuoteBytes = 16_000
 
 // converse hands a plain message to its conversation, whatever that is doing.
 func (v *visit) converse(c *store.Conversation) error {

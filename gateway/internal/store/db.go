@@ -32,6 +32,8 @@ type DB struct {
 	now      func() time.Time
 	log      *slog.Logger
 	inserter *river.Client[*sql.Tx]
+	// pollEvery is how often workers look for jobs whose time has come.
+	pollEvery time.Duration
 }
 
 // engine is all that differs between the two databases.
@@ -60,7 +62,7 @@ func Open(ctx context.Context, opts Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{engine: e, now: opts.Now, log: opts.Log}
+	db := &DB{engine: e, now: opts.Now, log: opts.Log, pollEvery: time.Second}
 	if err = db.migrate(ctx); err == nil {
 		db.inserter, err = river.NewClient(db.driver, &river.Config{Logger: db.riverLog()})
 	}

@@ -69,7 +69,8 @@ func (db *DB) StartWorkers(ctx context.Context, replica string, h Handlers) (*Wo
 		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxWorkers}},
 		PeriodicJobs: []*river.PeriodicJob{river.NewPeriodicJob(river.PeriodicInterval(time.Hour),
 			func() (river.JobArgs, *river.InsertOpts) { return pruneJob{}, nil }, nil)},
-		FetchCooldown: time.Millisecond,
+		FetchCooldown:     time.Millisecond,
+		FetchPollInterval: db.pollEvery,
 		// During an upgrade, the new release's jobs are left to its replicas.
 		FetchOnlyKnownKinds:         true,
 		JobTimeout:                  -1,

@@ -92,6 +92,13 @@ func (tx *Tx) NextDelivery(lane string) (*Delivery, error) {
 	return first(tx, (*Delivery).fields, selectDeliveries+`lane_id = $1 AND state = 'pending' ORDER BY id LIMIT 1`, lane)
 }
 
+// FirstDelivery is NextDelivery for a sender that is starting. It is nil only if
+// the sender has lost the lane, since a busy lane always has a pending letter.
+func (tx *Tx) FirstDelivery(job DeliveryJob) (*Delivery, error) {
+	return first(tx, (*Delivery).fields, selectDeliveries+`lane_id = $1 AND state = 'pending'
+		AND EXISTS (SELECT 1 FROM lanes WHERE id = $1 AND epoch = $2) ORDER BY id LIMIT 1`, job.Lane, job.Epoch)
+}
+
 // SaveDelivery writes back a letter's progress.
 func (tx *Tx) SaveDelivery(d *Delivery) error {
 	return tx.exec(`UPDATE outbox SET state = $2, unsent = $3, parts_sent = $4, message_id = $5, failures = $6, last_error = $7 WHERE id = $1`,

@@ -74,7 +74,7 @@ func sqlitePool(path, options string) (*sql.DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	pool := sql.OpenDB(connector)
+	pool := sql.OpenDB(preparingConnector{connector})
 	pool.SetMaxOpenConns(1)
 	return pool, nil
 }

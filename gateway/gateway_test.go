@@ -1,0 +1,108 @@
+package gateway
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/ohmo-dev/ohmo/internal/pgtest"
+	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
+	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
+	"github.com/ohmo-dev/ohmo/workspace"
+)
+
+// Most of the gateway is tested from outside, in internal/e2e. These tests need
+// to shorten its waits, or to look at its goroutines.
+
+const owner = 1001
+
+type suite struct{ *testing.M }
+
+func (s suite) Run() int { return pgtest.Main(s.M) }
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(suite{m}) }
+
+type fixture struct {
+	tg        *telegramtest.Server
+	model     *modeltest.Server
+	workspace workspace.Workspace
+}
+
+// onBoth runs a test on each database in turn, in a scrubbed environment.
+func onBoth(t *testing.T, test func(t *testing.T, f fixture)) {
+	for name, url := range map[string]func(testing.TB) string{"sqlite": func(testing.TB) string { return "" }, "postgres": pgtest.URL} {
+		t.Run(name, func(t *testing.T) {
+			home, proxy := t.TempDir(), loopback.Proxy(t)
+			f := fixture{telegramtest.New(t), modeltest.New(t), workspace.Workspace{Dir: filepath.Join(home, ".ohmo")}}
+			wanted := append(f.model.Environ(), "HOME="+home, "PATH=/usr/bin:/bin", "OHMO_DATABASE_URL="+url(t),
+				"OHMO_OWNER=telegram:1001", "OHMO_HTTP_LISTEN=127.0.0.1:0", "HTTP_PROXY="+proxy.URL, "HTTPS_PROXY="+proxy.URL,
+				"TELEGRAM_BOT_TOKEN="+f.tg.Token, "TELEGRAM_API_BASE_URL="+f.tg.URL)
+			for _, pair := range os.Environ() {
+				name, _, _ := strings.Cut(pair, "=")
+				t.Setenv(name, "")
+			}
+			for _, pair := range wanted {
+				name, value, _ := strings.Cut(pair, "=")
+				t.Setenv(name, value)
+			}
+			test(t, f)
+		})
+	}
+}
+
+func (f fixture) start(t *testing.T, timing timing) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if err := run(ctx, Options{Workspace: f.workspace, Log: t.Output()}, timing); err != nil {
+			t.Error(err)
+		}
+	}()
+	stop = func() {
+		cancel()
+		<-done
+	}
+	t.Cleanup(stop)
+	return stop
+}
+
+func TestAnUnansweredRequestIsDeniedInTheEnd(t *testing.T) {
+	onBoth(t, func(t *testing.T, f fixture) {
+		f.model.Queue(modeltest.Use("bash", `{"command": "touch late"}`), modeltest.Say("Still here."))
+		f.start(t, timing{now: time.Now, approvalLifetime: time.Second, drain: time.Second})
+		f.tg.Say(owner, "do it")
+		f.tg.WaitFor(owner, "I took it as denied")
+		prompt := f.tg.WaitFor(owner, "Denied, since nobody answered")
+		prompt.Version = prompt.Earlier[0]
+		if toast := f.tg.Click(owner, prompt, "Allow once").Toast(); !strings.Contains(toast, "already settled") {
+			t.Errorf("a late click was told %q", toast)
+		}
+		f.tg.Say(owner, "hello")
+		if result := f.model.Wait(2).LastText("tool"); !strings.HasPrefix(result, "Not run") {
+			t.Errorf("the call's result is %q", result)
+		}
+	})
+}
+
+func TestACommandThatOutlastsTheDrainIsReportedAsUnknown(t *testing.T) {
+	onBoth(t, func(t *testing.T, f fixture) {
+		timing := timing{now: time.Now, approvalLifetime: time.Hour, drain: 50 * time.Millisecond}
+		f.model.Queue(modeltest.Use("bash", `{"command": "sleep 300"}`))
+		stop := f.start(t, timing)
+		f.tg.Say(owner, "sleep")
+		f.tg.Click(owner, f.tg.WaitButton(owner, "Allow once"), "Allow once")
+		f.tg.WaitFor(owner, "⚙️")
+		stop()
+		f.start(t, timing)
+		if result := f.model.Wait(2).LastText("tool"); !strings.HasPrefix(result, "Outcome unknown") {
+			t.Errorf("the call's result is %q", result)
+		}
+	})
+}

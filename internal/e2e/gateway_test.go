@@ -1,0 +1,127 @@
+//go:build unix
+
+package e2e
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
+)
+
+// gateway is a running `ohmo gateway run`.
+type gateway struct {
+	w       *world
+	cmd     *exec.Cmd
+	logFile string
+	exited  chan struct{}
+}
+
+// start launches a gateway, which is killed when the test ends.
+func (w *world) start(env ...string) *gateway {
+	w.Helper()
+	log, err := os.CreateTemp(w.TempDir(), "log")
+	w.must(err)
+	defer log.Close()
+	g := &gateway{w: w, cmd: w.command("gateway", "run"), logFile: log.Name(), exited: make(chan struct{})}
+	g.cmd.Stdout, g.cmd.Stderr, g.cmd.Env = log, log, append(env, w.env...)
+	w.must(g.cmd.Start())
+	go func() {
+		_ = g.cmd.Wait() // the state is in ProcessState
+		close(g.exited)
+	}()
+	w.Cleanup(func() {
+		g.kill()
+		w.lacks("the log", g.output(), "DATA RACE", "panic", w.tg.Token, w.model.Key)
+		if w.Failed() {
+			w.Logf("the log of gateway %d:\n%s", g.cmd.Process.Pid, g.output())
+		}
+	})
+	return g
+}
+
+func (g *gateway) output() string {
+	content, _ := os.ReadFile(g.logFile)
+	return string(content)
+}
+
+func (g *gateway) waitOutput(text string) {
+	g.w.Helper()
+	g.w.eventually("the gateway to print "+text, func() bool { return strings.Contains(g.output(), text) })
+}
+
+func (g *gateway) signal(s syscall.Signal) {
+	_ = g.cmd.Process.Signal(s) // it may have exited
+}
+
+func (g *gateway) wait() {
+	g.w.Helper()
+	select {
+	case <-g.exited:
+	case <-time.After(patience):
+		g.w.Fatalf("the gateway did not exit:\n%s", g.output())
+	}
+}
+
+func (g *gateway) kill() {
+	g.signal(syscall.SIGKILL)
+	g.wait()
+}
+
+func (g *gateway) stop() {
+	g.w.Helper()
+	g.signal(syscall.SIGTERM)
+	g.wait()
+	equal(g.w, "the exit status after SIGTERM", g.cmd.ProcessState.ExitCode(), 0)
+}
+
+// endings are the two ways in which a restart begins.
+var endings = map[string]func(*gateway){"kill": (*gateway).kill, "stop": (*gateway).stop}
+
+// get fetches a route of the gateway that last recorded its address.
+func (w *world) get(route string) (status int, body string) {
+	var record struct{ Address string }
+	if json.Unmarshal([]byte(w.read(".ohmo/run.json")), &record) != nil {
+		return 0, ""
+	}
+	client := loopback.Client()
+	defer client.CloseIdleConnections()
+	resp, err := client.Get("http://" + record.Address + route)
+	if err != nil {
+		return 0, err.Error()
+	}
+	defer resp.Body.Close()
+	content, _ := io.ReadAll(resp.Body)
+	return resp.StatusCode, string(content)
+}
+
+func (w *world) waitRoute(route string, status int, text string) {
+	w.Helper()
+	w.eventually(route+" to say "+text, func() bool {
+		got, body := w.get(route)
+		return got == status && strings.Contains(body, text)
+	})
+}
+
+// waitGone waits for the end of the process whose id a command wrote to a file.
+func (w *world) waitGone(pidFile string) {
+	w.Helper()
+	pid := strings.TrimSpace(w.read(pidFile))
+	n, err := strconv.Atoi(pid)
+	w.must(err)
+	w.eventually("process "+pid+" to end", func() bool {
+		stat, _ := os.ReadFile("/proc/" + pid + "/stat")
+		return syscall.Kill(n, 0) != nil || strings.Contains(string(stat), ") Z ")
+	})
+}
+
+func (w *world) waitFile(name string) {
+	w.Helper()
+	w.eventually(name, func() bool { return w.read(name) != "" })
+}
