@@ -54,11 +54,19 @@ func newRoot() *cobra.Command {
 		Use:           "ohmo",
 		Short:         "A personal agent that lives in your chat apps and asks before it acts",
 		Example:       "  ohmo init           set up a model and a Telegram bot\n  ohmo gateway start  answer in your chats",
-		Version:       version.Number,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetVersionTemplate("ohmo {{.Version}}\n")
+	// Cobra's own flag needs a template to print this, and templates keep the
+	// linker from dropping unused methods.
+	showVersion := root.Flags().BoolP("version", "v", false, "print the version")
+	root.RunE = func(cmd *cobra.Command, _ []string) error {
+		if !*showVersion {
+			return cmd.Help()
+		}
+		_, err := fmt.Fprintln(cmd.OutOrStdout(), "ohmo", version.Number)
+		return err
+	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.workspaceFlag, "workspace", "", "the workspace `folder` (default $OHMO_WORKSPACE, else ~/.ohmo)")
 	flags.StringVar(&a.cwdFlag, "cwd", "", "the `folder` that the agent works in, instead of working_dir")
