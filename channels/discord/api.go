@@ -1,0 +1,143 @@
+package discord
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/redact"
+	"github.com/ohmo-dev/ohmo/internal/version"
+)
+
+// callTimeout bounds a call, since a dead connection gives no error by itself.
+const callTimeout = 30 * time.Second
+
+// api makes REST calls. It replaces the SDK's client, which waits for rate limits
+// without heeding the context and quotes interaction tokens in its errors.
+type api struct {
+	client *http.Client
+	root   string // the URL up to and including the version
+	token  string
+}
+
+// request is one call. body is a [form], or else is sent as JSON, and the answer
+// is decoded into result. Either may be nil.
+type request struct {
+	method, path string
+	body, result any
+}
+
+// form is a multipart body.
+type form struct {
+	contentType string
+	data        []byte
+}
+
+func (a *api) get(ctx context.Context, path string, result any) error {
+	_, err := a.do(ctx, request{method: http.MethodGet, path: path, result: result})
+	return err
+}
+
+// do tries once. If the call used up its route's allowance, rest is the time until the next.
+func (a *api) do(ctx context.Context, r request) (rest time.Duration, err error) {
+	timeout := callTimeout
+	if _, upload := r.body.(form); upload {
+		timeout = 10 * time.Minute
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	req, err := a.build(ctx, r)
+	if err != nil {
+		return 0, a.unreachable(err)
+	}
+	resp, err := a.client.Do(req)
+	if err != nil {
+		return 0, a.unreachable(err)
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, 64<<20))
+	if err != nil {
+		return 0, a.unreachable(err)
+	}
+	if resp.Header.Get("X-RateLimit-Remaining") == "0" {
+		rest = seconds(resp.Header.Get("X-RateLimit-Reset-After"))
+	}
+	if resp.StatusCode/100 != 2 {
+		return rest, a.refusal(resp, body)
+	}
+	if r.result != nil && json.Unmarshal(body, r.result) != nil {
+		return rest, a.unreachable(errors.New("the answer is not from Discord's API"))
+	}
+	return rest, nil
+}
+
+func (a *api) build(ctx context.Context, r request) (*http.Request, error) {
+	body, isForm := r.body.(form)
+	if !isForm && r.body != nil {
+		data, err := json.Marshal(r.body)
+		if err != nil {
+			return nil, err
+		}
+		body = form{"application/json", data}
+	}
+	req, err := http.NewRequestWithContext(ctx, r.method, a.root+r.path, bytes.NewReader(body.data))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authorization", "Bot "+a.token)
+	req.Header.Set("User-Agent", "DiscordBot (https://github.com/ohmo-dev/ohmo, "+version.Number+")")
+	if r.body != nil {
+		req.Header.Set("Content-Type", body.contentType)
+	}
+	return req, nil
+}
+
+func (a *api) refusal(resp *http.Response, body []byte) error {
+	var reply struct {
+		Code       int             `json:"code"`
+		Message    string          `json:"message"`
+		Errors     json.RawMessage `json:"errors"`
+		RetryAfter json.Number     `json:"retry_after"`
+		Global     bool            `json:"global"`
+	}
+	_ = json.Unmarshal(body, &reply) // what stands in front of Discord answers in HTML
+	failure := &apiError{
+		status: resp.StatusCode, code: reply.Code, global: reply.Global,
+		message: clip.Line(a.mask(cmp.Or(reply.Message, http.StatusText(resp.StatusCode))+" "+string(reply.Errors)), 300),
+	}
+	switch {
+	case resp.StatusCode == http.StatusTooManyRequests:
+		failure.retryAfter = cmp.Or(seconds(reply.RetryAfter.String()), seconds(resp.Header.Get("Retry-After")), time.Second)
+	case reply.Message == "" && resp.StatusCode != http.StatusRequestEntityTooLarge:
+		// A proxy's 403 says nothing about the chat, so its status is not kept.
+		return a.unreachable(errors.New("the answer, HTTP " + resp.Status + ", is not from Discord's API"))
+	}
+	return failure
+}
+
+func seconds(number string) time.Duration {
+	n, _ := strconv.ParseFloat(number, 64)
+	return time.Duration(min(max(n, 0), 24*60*60) * float64(time.Second))
+}
+
+// unreachable drops the URL from cause, since it may be signed or hold an interaction's token.
+func (a *api) unreachable(cause error) error {
+	if withURL, ok := errors.AsType[*url.Error](cause); ok {
+		cause = withURL.Err
+	}
+	if masked := a.mask(cause.Error()); masked != cause.Error() {
+		cause = errors.New(masked)
+	}
+	return &apiError{cause: cause}
+}
+
+func (a *api) mask(text string) string { return strings.ReplaceAll(text, a.token, redact.Mask) }

@@ -1,0 +1,115 @@
+package discord
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bwmarrin/discordgo"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+)
+
+const (
+	// contentFlags are the Message Content switches of a verified and of a small application.
+	contentFlags = 1<<18 | 1<<19
+
+	permissions int64 = discordgo.PermissionViewChannel | discordgo.PermissionSendMessages | discordgo.PermissionSendMessagesInThreads |
+		discordgo.PermissionReadMessageHistory | discordgo.PermissionAttachFiles
+
+	argumentsOption = "arguments"
+)
+
+type application struct {
+	ID    string `json:"id"`
+	Flags int64  `json:"flags"`
+}
+
+func (c *Channel) application(ctx context.Context) (app application, err error) {
+	err = c.api.get(ctx, "/applications/@me", &app)
+	return app, err
+}
+
+// Check implements [channels.Checker].
+func (c *Channel) Check(ctx context.Context) (string, error) {
+	var me discordgo.User
+	if err := c.api.get(ctx, "/users/@me", &me); err != nil {
+		return "", err
+	}
+	app, err := c.application(ctx)
+	if err != nil {
+		return "", err
+	}
+	if app.Flags&contentFlags == 0 {
+		err = errContent
+	}
+	return "@" + me.Username, err
+}
+
+// InviteURL returns the page that adds the bot to a server, with the permissions it needs.
+func (c *Channel) InviteURL(ctx context.Context) (string, error) {
+	app, err := c.application(ctx)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("https://discord.com/oauth2/authorize?client_id=%s&scope=bot+applications.commands&permissions=%d", url.QueryEscape(app.ID), permissions), nil
+}
+
+var commandName = regexp.MustCompile(`^[a-z0-9_-]{1,32}$`)
+
+// SetMenu implements [channels.MenuSetter]. Discord refuses a whole menu for one
+// bad entry, so those it cannot list are left out. They still work when typed.
+func (c *Channel) SetMenu(ctx context.Context, commands []channels.Command) error {
+	app, err := c.application(ctx)
+	if err != nil {
+		return err
+	}
+	path := "/applications/" + url.PathEscape(app.ID) + "/commands"
+	var registered []discordgo.ApplicationCommand
+	if err := c.api.get(ctx, path, &registered); err != nil {
+		return err
+	}
+	menu := menuOf(commands)
+	if slices.Equal(outline(menu), outline(registered)) {
+		return nil // Discord allows only 200 creations a day
+	}
+	_, err = c.api.do(ctx, request{method: http.MethodPut, path: path, body: menu})
+	return err
+}
+
+func menuOf(commands []channels.Command) []discordgo.ApplicationCommand {
+	menu, listed := []discordgo.ApplicationCommand{}, map[string]bool{}
+	for _, command := range commands {
+		if !commandName.MatchString(command.Name) || listed[command.Name] || len(menu) == 100 {
+			continue
+		}
+		listed[command.Name] = true
+		menu = append(menu, discordgo.ApplicationCommand{
+			Type: discordgo.ChatApplicationCommand, Name: command.Name, Description: cmp.Or(clip.Line(command.Description, 100), command.Name),
+			Options: []*discordgo.ApplicationCommandOption{
+				{Type: discordgo.ApplicationCommandOptionString, Name: argumentsOption, Description: "/" + command.Name + " …"},
+			},
+		})
+	}
+	return menu
+}
+
+// outline is what we set in a menu, without the order and the fields that Discord adds.
+func outline(menu []discordgo.ApplicationCommand) []string {
+	var lines []string
+	for _, command := range menu {
+		fields := []string{command.Name, command.Description}
+		for _, option := range command.Options {
+			fields = append(fields, fmt.Sprint(option.Type, option.Required), option.Name, option.Description)
+		}
+		lines = append(lines, strings.Join(fields, "\n"))
+	}
+	slices.Sort(lines)
+	return lines
+}

@@ -1,0 +1,79 @@
+package discord
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/bwmarrin/discordgo"
+
+	"github.com/ohmo-dev/ohmo/channels"
+)
+
+var (
+	errToken   = fmt.Errorf("%w by Discord; press Reset Token on the Bot page of the developer portal, and set the new one with `ohmo config` or DISCORD_BOT_TOKEN", channels.ErrCredentials)
+	errContent = errors.New("the Message Content intent is off; switch it on under Privileged Gateway Intents, on the Bot page of Discord's developer portal")
+)
+
+// apiError is a failed call. It never holds the token.
+type apiError struct {
+	// cause is set if Discord gave no answer, and the rest if it refused.
+	cause        error
+	status, code int
+	message      string
+	retryAfter   time.Duration
+	global       bool // retryAfter holds for every route
+}
+
+func (e *apiError) Error() string {
+	const checkRoute = "; check the network, the proxy and api_base_url"
+	switch {
+	case errors.Is(e.cause, context.Canceled):
+		return "the call to Discord was cancelled"
+	case errors.Is(e.cause, context.DeadlineExceeded):
+		return "Discord did not answer in time" + checkRoute
+	case e.cause != nil:
+		return "cannot reach Discord: " + e.cause.Error() + checkRoute
+	case e.status == http.StatusUnauthorized:
+		return errToken.Error()
+	case e.code == discordgo.ErrCodeMissingAccess || e.code == discordgo.ErrCodeMissingPermissions:
+		return "Discord answered " + e.message + "; let the bot's role view the channel, read its history, send messages and attach files"
+	}
+	return fmt.Sprintf("Discord answered %d: %s (code %d)", e.status, e.message, e.code)
+}
+
+func (e *apiError) Unwrap() error {
+	switch {
+	case e.status == http.StatusUnauthorized:
+		return channels.ErrCredentials
+	case e.status == http.StatusRequestEntityTooLarge:
+		return channels.ErrTooLarge
+	case e.retryAfter > 0:
+		return &channels.SendError{RetryAfter: e.retryAfter, Err: errors.New(e.Error())}
+	}
+	return e.cause
+}
+
+// refused reports whether Discord answered with one of its error codes.
+func refused(err error, codes ...int) bool {
+	failure, ok := errors.AsType[*apiError](err)
+	return ok && slices.Contains(codes, failure.code)
+}
+
+// hopeless reports whether Discord refused what was asked, and would again. A
+// rejected token is not hopeless: messages wait for a new one.
+func hopeless(err error) bool {
+	failure, ok := errors.AsType[*apiError](err)
+	if !ok {
+		return false
+	}
+	const blockedByCloudflare = 40333
+	return failure.status == http.StatusRequestEntityTooLarge ||
+		slices.Contains([]int{http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound}, failure.status) &&
+			!slices.Contains([]int{0, discordgo.ErrCodeOpeningDirectMessagesTooFast, blockedByCloudflare}, failure.code)
+}
+
+func permanent(err error) error { return &channels.SendError{Permanent: true, Err: err} }
