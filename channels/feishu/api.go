@@ -1,0 +1,194 @@
+package feishu
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/redact"
+)
+
+const maxAnswer = 16 << 20
+
+// api carries every call, the SDK's included. It adds the tenant's token, and
+// turns each failure into an [apiError], where the SDK would return no error.
+type api struct {
+	client        *http.Client
+	base          string
+	appID, secret string
+
+	token    atomic.Pointer[token]
+	renewing gate
+}
+
+type token struct {
+	value   string
+	renewAt time.Time
+}
+
+func newAPI(cfg Config) *api {
+	return &api{client: cfg.HTTPClient, base: cfg.BaseURL, appID: cfg.AppID, secret: cfg.AppSecret, renewing: newGate()}
+}
+
+// Do implements the SDK's HttpClient.
+func (a *api) Do(req *http.Request) (*http.Response, error) { return a.authorised(req, false) }
+
+func (a *api) authorised(req *http.Request, download bool) (*http.Response, error) {
+	for renewed := false; ; renewed = true {
+		current, err := a.currentToken(req.Context())
+		if err != nil {
+			return nil, err
+		}
+		req.Header.Set("Authorization", "Bearer "+current.value)
+		resp, err := a.exchange(req, download)
+		if renewed || !hasCode(err, codeBadToken) {
+			return resp, err
+		}
+		a.token.CompareAndSwap(current, nil)
+		if req = req.Clone(req.Context()); req.GetBody != nil {
+			if req.Body, err = req.GetBody(); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+func (a *api) currentToken(ctx context.Context) (*token, error) {
+	if err := a.renewing.enter(ctx); err != nil {
+		return nil, &apiError{cause: err}
+	}
+	defer a.renewing.leave()
+	if current := a.token.Load(); current != nil && time.Now().Before(current.renewAt) {
+		return current, nil
+	}
+	var answer struct {
+		Token  string `json:"tenant_access_token"`
+		Expire int    `json:"expire"`
+	}
+	err := a.signIn(ctx, "/open-apis/auth/v3/tenant_access_token/internal", map[string]string{"app_id": a.appID, "app_secret": a.secret}, &answer)
+	if err != nil {
+		return nil, err
+	}
+	// The wall clock, unlike the monotonic one, goes on while a laptop sleeps.
+	fresh := &token{value: answer.Token, renewAt: time.Now().Round(0).Add(time.Duration(answer.Expire)*time.Second - 5*time.Minute)}
+	a.token.Store(fresh)
+	return fresh, nil
+}
+
+// signIn posts the app's credentials to a route that takes no token.
+func (a *api) signIn(ctx context.Context, path string, credentials map[string]string, answer any) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.base+path, strings.NewReader(encode(credentials)))
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Content-Type", "application/json; charset=utf-8")
+	resp, err := a.exchange(req, false)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	return json.NewDecoder(resp.Body).Decode(answer)
+}
+
+// get reads a route that the SDK's two small services lack.
+func (a *api) get(ctx context.Context, path string, answer any) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, a.base+path, nil)
+	if err != nil {
+		return err
+	}
+	resp, err := a.Do(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	return json.NewDecoder(resp.Body).Decode(answer)
+}
+
+// exchange makes one request. A download that succeeds is left unread.
+func (a *api) exchange(req *http.Request, download bool) (*http.Response, error) {
+	resp, err := a.client.Do(req)
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	if download && resp.StatusCode == http.StatusOK {
+		return resp, nil
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	var answer struct {
+		Code *int   `json:"code"`
+		Msg  string `json:"msg"`
+	}
+	if json.Unmarshal(body, &answer) == nil && answer.Code != nil && *answer.Code == 0 && resp.StatusCode == http.StatusOK {
+		// The SDK would put every header and the body in its error for another type.
+		sound := *resp
+		sound.Header, sound.Body = http.Header{"Content-Type": {"application/json"}}, io.NopCloser(bytes.NewReader(body))
+		return &sound, nil
+	}
+	var secrets redact.Secrets
+	secrets.Add(a.secret, strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer "))
+	failure := &apiError{status: resp.StatusCode, code: value(answer.Code), message: clip.Line(secrets.Remove(answer.Msg), 500)}
+	if resp.StatusCode == http.StatusTooManyRequests || hasCode(failure, codeAppThrottled, codeChatThrottled) {
+		seconds, _ := strconv.Atoi(resp.Header.Get("x-ogw-ratelimit-reset"))
+		failure.retryAfter = time.Duration(min(max(seconds, 1), 3600)) * time.Second
+	}
+	return nil, failure
+}
+
+// unreachable leaves out the URL, since the socket's holds a ticket.
+func unreachable(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		err = failure.Err
+	}
+	return &apiError{cause: err}
+}
+
+// encode returns the JSON of one of this package's own values, which cannot fail.
+// It leaves "<" and "&" as they are, since Feishu's limits count bytes.
+func encode(v any) string {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(v)
+	return strings.TrimSuffix(b.String(), "\n")
+}
+
+// value reads one of the SDK's optional fields.
+func value[T any](field *T) (v T) {
+	if field != nil {
+		v = *field
+	}
+	return v
+}
+
+// gate is a lock that a caller can give up waiting for.
+type gate chan struct{}
+
+func newGate() gate { return make(gate, 1) }
+
+func (g gate) enter(ctx context.Context) error {
+	select {
+	case g <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (g gate) leave() { <-g }

@@ -1,0 +1,106 @@
+package feishu
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/channels"
+)
+
+// Feishu's error codes.
+const (
+	codeBadParameter   = 230001
+	codeBotDisabled    = 230006
+	codeRecalled       = 230011
+	codeNoThread       = 230019
+	codeChatThrottled  = 230020
+	codeTooLong        = 230025
+	codeNoPermission   = 230027
+	codeStillSending   = 230049
+	codeInvisible      = 230050
+	codeTypeNotAllowed = 230054
+	codeNoThreadsHere  = 230071
+	codeBadCard        = 230099
+	codeDeleted        = 230110
+	codeFileTooLarge   = 234037
+	codeCardInUse      = 200810
+	codeStreamTimedOut = 200850
+	codeStreamOff      = 300309
+	codeStaleSequence  = 300317
+	codeAppThrottled   = 99991400
+	codeBadToken       = 99991663
+	codeMissingScope   = 99991672
+	codeBadMessageID   = 99992354
+)
+
+// apiError is a failed call. It never holds a secret.
+type apiError struct {
+	// cause is set if Feishu gave no answer, and the rest if it refused.
+	cause        error
+	status, code int
+	message      string
+	retryAfter   time.Duration
+}
+
+func (e *apiError) Error() string {
+	const checkRoute = "; check the network, the proxy and api_base_url"
+	switch {
+	case errors.Is(e.cause, context.Canceled):
+		return "the call to Feishu was cancelled"
+	case errors.Is(e.cause, context.DeadlineExceeded):
+		return "Feishu did not answer in time" + checkRoute
+	case e.cause != nil:
+		return "cannot reach Feishu: " + e.cause.Error() + checkRoute
+	case e.code == 0:
+		return fmt.Sprintf("the answer, with status %d, is not one of Feishu's%s", e.status, checkRoute)
+	case e.badCredentials():
+		return fmt.Sprintf("the app id or secret was rejected by Feishu (%d: %s); check app_id, app_secret, and that domain names the platform where the app was made", e.code, e.message)
+	case e.code == codeMissingScope:
+		return "the Feishu app lacks a scope; add it and publish a new version: " + e.message
+	}
+	return fmt.Sprintf("Feishu answered %d: %s", e.code, e.message)
+}
+
+func (e *apiError) Unwrap() error {
+	if e.badCredentials() {
+		return channels.ErrCredentials
+	}
+	return e.cause
+}
+
+// badCredentials knows the codes of the token's route and of the socket's.
+func (e *apiError) badCredentials() bool {
+	return slices.Contains([]int{10003, 10012, 10013, 10014, 10015, 514, 1000040344, 1000040345, 1000040346}, e.code)
+}
+
+func hasCode(err error, codes ...int) bool {
+	failure, ok := errors.AsType[*apiError](err)
+	return ok && slices.Contains(codes, failure.code)
+}
+
+// lacksRights reports whether a change in the developer console would cure err.
+func lacksRights(err error) bool {
+	return hasCode(err, codeMissingScope, codeNoPermission, codeBotDisabled)
+}
+
+// refused reports whether the same request would always fail.
+func refused(err error) bool {
+	failure, ok := errors.AsType[*apiError](err)
+	if !ok || failure.status >= http.StatusInternalServerError || failure.retryAfter > 0 ||
+		lacksRights(err) || hasCode(err, codeStillSending, codeCardInUse, codeStaleSequence) {
+		return false
+	}
+	// These ranges are those of messages, chats and cards, and of invalid ids.
+	return failure.code >= 200000 && failure.code < 400000 || failure.code/1000 == 99992
+}
+
+// messageGone reports whether the message that a call names cannot be had.
+func messageGone(err error) bool {
+	return hasCode(err, codeRecalled, codeDeleted, codeInvisible, codeBadMessageID)
+}
+
+func permanent(err error) error { return &channels.SendError{Permanent: true, Err: err} }
