@@ -1,0 +1,185 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+const (
+	// sweepEvery is how often history is read with no gap known. That finds what a
+	// webhook missed, or a socket that answers pings and carries no events.
+	sweepEvery = 15 * time.Minute
+	// maxGap is the age of the oldest message that is still answered.
+	maxGap = 24 * time.Hour
+	// overlap allows for messages that are slow to show in history.
+	overlap = time.Minute
+)
+
+// catchUp reads history now and at intervals, until ctx ends or the notes fail.
+func (s *session) catchUp(ctx context.Context) error {
+	for {
+		period, cancel := context.WithTimeout(ctx, sweepEvery)
+		if err := s.sweep(period); err != nil && period.Err() == nil {
+			cancel()
+			return fmt.Errorf("could not store what was missed on Slack: %w", err)
+		}
+		<-period.Done()
+		cancel()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+}
+
+// round is one reading of every chat.
+type round struct {
+	*session
+	// floor is where a lane is read from, unless its cursor is later.
+	floor   stamp
+	cursors map[lane]cursor
+
+	todo   []*task
+	queued map[string]bool
+	// spare paces the chats that nobody waits for, and leaves some of Slack's 50
+	// calls a minute to those that somebody does.
+	spare       *rate.Limiter
+	pausedUntil time.Time
+}
+
+// task is a chat to read or, with no chat, the listing of them all.
+type task struct {
+	chat     string
+	failures int
+	due      time.Time
+}
+
+func (s *session) sweep(ctx context.Context) error {
+	began := s.api.stampAt(time.Now())
+	r := &round{
+		session: s, floor: later(s.heard, stampOf(began.time().Add(-maxGap))),
+		queued: map[string]bool{}, spare: rate.NewLimiter(rate.Every(2*time.Second), 15),
+	}
+	if err := s.locked(ctx, func() error { return r.plan(ctx, began) }); err != nil {
+		return err
+	}
+	for {
+		finished, err := r.step(ctx)
+		if err != nil {
+			return err
+		}
+		if finished {
+			s.heard = later(s.heard, stampOf(began.time().Add(-overlap)))
+			return remember(ctx, s.r, heardKey, s.heard)
+		}
+	}
+}
+
+// plan queues the chats that have cursors, the latest first, and then the listing.
+func (r *round) plan(ctx context.Context, now stamp) (err error) {
+	if r.cursors, err = recallCursors(ctx, r.r, now); err != nil {
+		return err
+	}
+	clear(r.known)
+	newestFirst := func(a, b lane) int { return r.cursors[b].Used.compare(r.cursors[a].Used) }
+	for _, l := range slices.SortedFunc(maps.Keys(r.cursors), newestFirst) {
+		r.known[l] = true
+		r.queue(l.chat)
+	}
+	r.queue("")
+	return nil
+}
+
+func (r *round) queue(chat string) {
+	if !r.queued[chat] {
+		r.queued[chat] = true
+		r.todo = append(r.todo, &task{chat: chat})
+	}
+}
+
+// step does one task, or waits a little for one.
+func (r *round) step(ctx context.Context) (finished bool, err error) {
+	waiting := map[string]time.Time{}
+	err = r.locked(ctx, func() error {
+		for chat, b := range r.held {
+			waiting[chat] = b.since
+			r.queue(chat)
+		}
+		if finished = len(r.todo) == 0; finished {
+			r.others = current
+			maps.DeleteFunc(r.standings, func(_ string, state standing) bool { return state == current })
+		}
+		return ctx.Err()
+	})
+	if finished || err != nil {
+		return finished, err
+	}
+	for chat, since := range waiting {
+		if time.Since(since) >= maxHold {
+			if err := r.merge(ctx, chat, nil, late); err != nil {
+				return false, err
+			}
+		}
+	}
+	if t := r.pick(waiting); t != nil {
+		return false, r.attempt(ctx, t)
+	}
+	select {
+	case <-r.wake:
+	case <-time.After(time.Second):
+	case <-ctx.Done():
+	}
+	return false, nil
+}
+
+// pick prefers a chat in which a live message waits.
+func (r *round) pick(waiting map[string]time.Time) *task {
+	now := time.Now()
+	if now.Before(r.pausedUntil) {
+		return nil
+	}
+	var first *task
+	for _, t := range r.todo {
+		if now.Before(t.due) {
+			continue
+		}
+		if _, urgent := waiting[t.chat]; urgent {
+			return t
+		}
+		first = cmp.Or(first, t)
+	}
+	if first == nil || !r.spare.Allow() {
+		return nil
+	}
+	return first
+}
+
+// attempt puts a task off if Slack fails. It returns only the receiver's errors.
+func (r *round) attempt(ctx context.Context, t *task) error {
+	var missed []message
+	var err error
+	if t.chat == "" {
+		err = r.list(ctx)
+	} else {
+		missed, err = r.missed(ctx, t.chat)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err != nil && !refused(err, closedChat...) {
+		r.log.Warn("could not read what was missed on Slack", "chat", t.chat, "error", err)
+	}
+	if err != nil && !unreadable(err) {
+		t.due = time.Now().Add(time.Second << min(t.failures, 6))
+		t.failures++
+		r.pausedUntil = time.Now().Add(retryAfter(err))
+		return nil
+	}
+	r.todo = slices.DeleteFunc(r.todo, func(other *task) bool { return other == t })
+	return r.merge(ctx, t.chat, missed, current)
+}

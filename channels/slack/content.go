@@ -1,0 +1,67 @@
+package slack
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+)
+
+const (
+	// maxText is in bytes, below the 4,000 at which an edit is refused.
+	maxText      = 3900
+	maxLabel     = 75
+	maxRows      = 49 // the text takes the fiftieth block
+	maxRowLength = 25
+)
+
+// literal returns the options for text that Slack must not interpret. Beside
+// blocks, it is what notifications and search show.
+func literal(text string) []slack.MsgOption {
+	escaped := escape(text)
+	if len(escaped) > maxText {
+		escaped = clip.Head(escaped, maxText)
+		if at := strings.LastIndexByte(escaped, '&'); at > strings.LastIndexByte(escaped, ';') {
+			escaped = escaped[:at]
+		}
+	}
+	return []slack.MsgOption{slack.MsgOptionText(escaped, false), slack.MsgOptionDisableMarkdown(), slack.MsgOptionParse(false)}
+}
+
+// rendered is a block that Split has already encoded.
+type rendered struct{ json.RawMessage }
+
+func (rendered) BlockType() slack.MessageBlockType { return slack.MBTRichText }
+func (rendered) ID() string                        { return "" }
+
+func plainText(text string) *slack.TextBlockObject {
+	return &slack.TextBlockObject{Type: slack.PlainTextType, Text: text, Emoji: new(false)}
+}
+
+func plainBlock(text string) slack.Block {
+	return slack.NewSectionBlock(plainText(escape(text)), nil, nil)
+}
+
+// content returns the options for a message with this body and m's buttons.
+func content(m channels.Outgoing, body slack.Block) []slack.MsgOption {
+	rows := m.Buttons
+	if len(rows) > maxRows {
+		rows = [][]channels.Button{slices.Concat(rows...)}
+	}
+	blocks := []slack.Block{body}
+	for _, long := range rows {
+		for row := range slices.Chunk(long, maxRowLength) {
+			var buttons []slack.BlockElement
+			for i, b := range row {
+				buttons = append(buttons, slack.NewButtonBlockElement(fmt.Sprintf("b%d.%d", len(blocks), i), b.Data, plainText(clip.Line(b.Label, maxLabel))))
+			}
+			blocks = append(blocks, slack.NewActionBlock("", buttons...))
+		}
+	}
+	return append(literal(m.Part.Plain), slack.MsgOptionBlocks(blocks...))
+}

@@ -1,0 +1,63 @@
+package slack
+
+import (
+	"context"
+
+	"github.com/ohmo-dev/ohmo/channels"
+)
+
+// The kinds of payload, by their names in Socket Mode.
+const (
+	kindEvent       = "events_api"
+	kindInteraction = "interactive"
+	kindCommand     = "slash_commands"
+)
+
+// intake is the way to a receiver: a [session], or a [bypass] where none is open.
+type intake interface {
+	// take stores a message that concerns the bot.
+	take(ctx context.Context, m message) error
+	// inTurn runs use when the receiver is free.
+	inTurn(ctx context.Context, use func(channels.Receiver) error) error
+}
+
+// outcome is what goes with an ack, and what follows it. Either may be nil.
+type outcome struct {
+	notice   *notice
+	afterAck func(context.Context)
+}
+
+// dispatch stores a payload. One that is unknown or broken is skipped without an error.
+func (c *Channel) dispatch(ctx context.Context, to intake, kind string, payload []byte) (result outcome, err error) {
+	me, err := c.self(ctx)
+	if err != nil {
+		return result, err
+	}
+	var (
+		callback struct {
+			Event message `json:"event"`
+		}
+		press interaction
+		cmd   slashCommand
+	)
+	switch {
+	case kind == kindEvent && decode(payload, &callback) == nil:
+		if m := callback.Event; (m.Type == "message" || m.Type == "app_mention") && c.concernOf(m, me) != none {
+			err = to.take(ctx, m)
+		}
+	case kind == kindInteraction && decode(payload, &press) == nil:
+		err = to.inTurn(ctx, func(r channels.Receiver) error {
+			toast, err := c.click(ctx, r, press)
+			result.afterAck = func(ctx context.Context) { c.showToast(ctx, press, toast) }
+			return err
+		})
+	case kind == kindCommand && decode(payload, &cmd) == nil:
+		err = to.inTurn(ctx, func(r channels.Receiver) (err error) {
+			result.notice, err = c.command(ctx, r, cmd, me)
+			return err
+		})
+	default:
+		c.log.Debug("skipped an event from Slack", "type", c.api.quote(kind))
+	}
+	return result, err
+}

@@ -1,0 +1,164 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/channels"
+)
+
+// concern is how much a message has to do with the bot.
+type concern int
+
+const (
+	none concern = iota
+	// overheard is a message in a group's thread that addresses nobody.
+	overheard
+	addressed
+)
+
+// concernOf needs no network.
+func (c *Channel) concernOf(m message, me *identity) concern {
+	text, mentioned := withoutMention(m.Text, me)
+	empty := strings.TrimSpace(m.Text) == "" && len(m.Files) == 0 && len(m.Cards) == 0
+	switch {
+	case empty || !m.spoken(me) || !c.policy.listensIn(m.Chat):
+		return none
+	case mentioned || isPrivate(m.Chat) || c.policy.everything:
+		return addressed
+	case strings.HasPrefix(text, "!") && c.onMenu(text[1:]):
+		return addressed
+	case m.thread() != "" && !strings.HasPrefix(text, "<@"):
+		return overheard
+	}
+	return none
+}
+
+// answerIn returns the thread in which m is answered, if any.
+func (c *Channel) answerIn(m message) stamp {
+	switch {
+	case isPrivate(m.Chat):
+		return ""
+	case c.policy.replyInThread:
+		return cmp.Or(m.Root, m.Stamp)
+	}
+	return m.thread()
+}
+
+// hand gives r a message that concerns the bot.
+func (c *Channel) hand(ctx context.Context, r channels.Receiver, m message, me *identity) error {
+	heard := c.normalise(ctx, m, me)
+	if c.emoji != "" {
+		// Before r has it, since the answer may be under way when r returns.
+		c.unmarked.put(heard.In, heard.ID)
+	}
+	return r.Message(ctx, heard)
+}
+
+func (c *Channel) normalise(ctx context.Context, m message, me *identity) channels.Message {
+	ctx, cancel := context.WithTimeout(ctx, lookupBudget)
+	defer cancel()
+	heard := channels.Message{
+		Key:         me.user + ":" + m.Chat + ":" + string(m.Stamp),
+		ID:          string(m.Stamp),
+		From:        c.names.sender(ctx, m.User),
+		In:          channels.Address{Channel: name, Chat: m.Chat, Thread: string(c.answerIn(m))},
+		Sent:        m.Stamp.time(),
+		Group:       !isPrivate(m.Chat),
+		Unaddressed: c.concernOf(m, me) == overheard,
+	}
+	if heard.Group {
+		heard.GroupName = c.names.chatName(ctx, m.Chat)
+	}
+	for _, f := range m.Files {
+		heard.Attachments = append(heard.Attachments, f.attachment())
+	}
+	if i := slices.IndexFunc(m.Cards, func(c card) bool { return c.Forwarded }); i >= 0 {
+		heard.Quote = &channels.Quote{Author: channels.Sender{Name: m.Cards[i].Author}, Text: c.readable(ctx, m.Cards[i].words())}
+	}
+	text, _ := withoutMention(m.Text, me)
+	heard.Text = c.readable(ctx, text)
+	if rest, ok := strings.CutPrefix(heard.Text, "!"); ok && c.isCommand(rest) {
+		heard.Text = "/" + rest
+	}
+	if heard.Text == "" && heard.Quote == nil && len(heard.Attachments) == 0 {
+		heard.Text = me.handle // a mention alone is a greeting
+	}
+	return heard
+}
+
+var commandWord = regexp.MustCompile(`^([A-Za-z][\w-]*)(?:[\s\x{a0}]|$)`)
+
+// onMenu reports whether text starts with a name given to SetMenu.
+func (c *Channel) onMenu(text string) bool {
+	word, menu := commandWord.FindStringSubmatch(text), c.menu.Load()
+	return word != nil && menu != nil && slices.ContainsFunc(*menu, func(known channels.Command) bool {
+		return strings.EqualFold(known.Name, word[1])
+	})
+}
+
+// isCommand takes any word for a command until the names are known.
+func (c *Channel) isCommand(text string) bool {
+	return c.onMenu(text) || c.menu.Load() == nil && commandWord.MatchString(text)
+}
+
+// reference is Slack's syntax for mentions and links. A "<" that was typed comes escaped.
+var reference = regexp.MustCompile(`<([^<>|]*)(?:\|([^<>]*))?>`)
+
+// withoutMention removes the first mention of the bot, and the space around the text.
+func withoutMention(text string, me *identity) (rest string, mentioned bool) {
+	for _, at := range reference.FindAllStringSubmatchIndex(text, -1) {
+		if text[at[2]:at[3]] != "@"+me.user {
+			continue
+		}
+		before, after := text[:at[0]], text[at[1]:]
+		if strings.TrimSpace(before) == "" {
+			after = strings.TrimLeft(after, ":,")
+		}
+		return strings.TrimSpace(strings.TrimSuffix(before, " ") + after), true
+	}
+	return strings.TrimSpace(text), false
+}
+
+// unescape undoes all the escapes that Slack makes.
+var unescape = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">").Replace
+
+// readable returns text as its author typed it, as far as that can be known.
+func (c *Channel) readable(ctx context.Context, text string) string {
+	var b strings.Builder
+	for {
+		at := reference.FindStringIndex(text)
+		if at == nil {
+			return b.String() + unescape(text)
+		}
+		target, label, _ := strings.Cut(unescape(text[at[0]+1:at[1]-1]), "|")
+		b.WriteString(unescape(text[:at[0]]) + c.spell(ctx, target, label))
+		text = text[at[1]:]
+	}
+}
+
+func (c *Channel) spell(ctx context.Context, target, label string) string {
+	if id, ok := strings.CutPrefix(target, "@"); ok {
+		return "@" + cmp.Or(c.names.sender(ctx, id).Name, label, id)
+	}
+	if id, ok := strings.CutPrefix(target, "#"); ok {
+		if label == "" {
+			label = c.names.chatName(ctx, id)
+		}
+		return "#" + cmp.Or(label, id)
+	}
+	if crowd, ok := strings.CutPrefix(target, "!"); ok {
+		return cmp.Or(label, "@"+crowd)
+	}
+	// Slack makes a link of what looks like an address, such as the file name main.py.
+	if slices.Contains([]string{label, "http://" + label, "mailto:" + label, "tel:" + label}, target) {
+		return label
+	}
+	if label == "" {
+		return target
+	}
+	return label + " (" + target + ")"
+}

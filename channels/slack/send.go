@@ -1,0 +1,150 @@
+package slack
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/slack-go/slack"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/pace"
+)
+
+// Send implements [channels.Channel].
+func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (id string, err error) {
+	to, err := c.laneOf(ctx, m.To)
+	if err != nil {
+		return "", err
+	}
+	if m.Key != "" && !m.MaybeSentSince.IsZero() {
+		// The key is unique, so looking too far back does no harm.
+		sent, err := c.findCopy(ctx, to, m.MaybeSentSince.Add(-time.Minute), func(old message) bool { return old.Metadata.Payload.Key == m.Key })
+		if err != nil {
+			return "", err
+		}
+		if sent != nil {
+			return string(sent.Stamp), nil
+		}
+	}
+	err = inThread(to, func(to lane) error {
+		return c.write(m, func(options []slack.MsgOption) error {
+			options = append(options, slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl())
+			if to.thread != "" {
+				options = append(options, slack.MsgOptionTS(string(to.thread)))
+			}
+			if m.Key != "" {
+				options = append(options, slack.MsgOptionMetadata(slack.SlackMetadata{EventType: "ohmo_message", EventPayload: map[string]any{"key": m.Key}}))
+			}
+			return paced(ctx, c.posts, to.chat, pace.Cost{InChat: true, Optional: m.Preview}, func(ctx context.Context) (err error) {
+				_, id, err = c.sdk.PostMessageContext(ctx, to.chat, options...)
+				return err
+			})
+		})
+	})
+	return id, err
+}
+
+// inThread posts to a lane or, if that is a thread that takes no replies, to its chat.
+func inThread(to lane, post func(lane) error) error {
+	err := post(to)
+	if to.thread != "" && refused(err, "thread_not_found", "invalid_thread_ts", "cannot_reply_to_message", "restricted_action_non_threadable_channel") {
+		return post(lane{chat: to.chat})
+	}
+	return err
+}
+
+// write makes request with m's markup and, if that is refused, once with its plain text.
+func (c *Channel) write(m channels.Outgoing, request func([]slack.MsgOption) error) error {
+	if markup := []byte(m.Part.Markup); json.Valid(markup) {
+		err := request(content(m, rendered{markup}))
+		if !refused(err, badBlocks...) {
+			return err
+		}
+		c.log.Warn("Slack refused a message's markup, so it goes as plain text", "error", err)
+	}
+	return request(content(m, plainBlock(m.Part.Plain)))
+}
+
+// Edit implements [channels.Editor].
+func (c *Channel) Edit(ctx context.Context, id string, m channels.Outgoing) error {
+	to, err := c.laneOf(ctx, m.To)
+	if err != nil {
+		return err
+	}
+	cost := pace.Cost{Optional: m.Preview}
+	err = c.write(m, func(options []slack.MsgOption) error {
+		// A pause for a chat's posts holds for its edits too.
+		if err := c.posts.Admit(ctx, to.chat, cost); err != nil {
+			return err
+		}
+		return paced(ctx, c.edits, workspace, cost, func(ctx context.Context) error {
+			_, _, _, err := c.sdk.UpdateMessageContext(ctx, to.chat, id, options...)
+			return err
+		})
+	})
+	if refused(err, "message_not_found", "cant_update_message", "edit_window_closed") {
+		return channels.ErrGone
+	}
+	return err
+}
+
+// Delete implements [channels.Editor].
+func (c *Channel) Delete(ctx context.Context, in channels.Address, id string) error {
+	to, err := c.laneOf(ctx, in)
+	if err != nil {
+		return err
+	}
+	err = paced(ctx, c.posts, to.chat, pace.Cost{}, func(ctx context.Context) error {
+		_, _, err := c.sdk.DeleteMessageContext(ctx, to.chat, id)
+		return err
+	})
+	switch {
+	case refused(err, "message_not_found"):
+		return nil
+	case refused(err, "cant_delete_message", "compliance_exports_prevent_deletion"):
+		return permanent(err)
+	}
+	return err
+}
+
+// Typing implements [channels.Typist]. Slack has no such sign for bots, so the
+// latest message there gets ReactEmoji. Unlike a reaction on arrival, this
+// shows nothing to a sender whom the receiver ignores.
+func (c *Channel) Typing(ctx context.Context, in channels.Address) error {
+	id := c.unmarked.take(in)
+	if id == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if err := c.sdk.AddReactionContext(ctx, c.emoji, slack.NewRefToMessage(in.Chat, id)); !refused(err, "already_reacted") {
+		return err
+	}
+	return nil
+}
+
+// laneOf opens the private chat for an address that has only a user.
+func (c *Channel) laneOf(ctx context.Context, a channels.Address) (lane, error) {
+	if a.Chat != "" {
+		return lane{a.Chat, stamp(a.Thread)}, nil
+	}
+	if a.User == "" {
+		return lane{}, permanent(errors.New("the address names no Slack chat or user"))
+	}
+	if chat, _ := c.privateChats.get(a.User); chat != "" {
+		return lane{chat: chat}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	opened, _, _, err := c.sdk.OpenConversationContext(ctx, &slack.OpenConversationParameters{Users: []string{a.User}})
+	if err != nil {
+		return lane{}, advise(err)
+	}
+	if opened == nil {
+		return lane{}, errors.New("the answer from Slack to conversations.open names no chat")
+	}
+	c.privateChats.put(a.User, opened.ID)
+	return lane{chat: opened.ID}, nil
+}
