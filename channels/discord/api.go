@@ -47,8 +47,15 @@ func (a *api) get(ctx context.Context, path string, result any) error {
 	return err
 }
 
-// do tries once. If the call used up its route's allowance, rest is the time until the next.
-func (a *api) do(ctx context.Context, r request) (rest time.Duration, err error) {
+// allowance is how many more calls a route takes before it is reset. It is zero
+// if Discord did not say.
+type allowance struct {
+	remaining int
+	reset     time.Duration
+}
+
+// do tries once.
+func (a *api) do(ctx context.Context, r request) (left allowance, err error) {
 	timeout := callTimeout
 	if _, upload := r.body.(form); upload {
 		timeout = 10 * time.Minute
@@ -57,27 +64,27 @@ func (a *api) do(ctx context.Context, r request) (rest time.Duration, err error)
 	defer cancel()
 	req, err := a.build(ctx, r)
 	if err != nil {
-		return 0, a.unreachable(err)
+		return left, a.unreachable(err)
 	}
 	resp, err := a.client.Do(req)
 	if err != nil {
-		return 0, a.unreachable(err)
+		return left, a.unreachable(err)
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, 64<<20))
 	if err != nil {
-		return 0, a.unreachable(err)
+		return left, a.unreachable(err)
 	}
-	if resp.Header.Get("X-RateLimit-Remaining") == "0" {
-		rest = seconds(resp.Header.Get("X-RateLimit-Reset-After"))
+	if remaining, err := strconv.Atoi(resp.Header.Get("X-RateLimit-Remaining")); err == nil {
+		left = allowance{remaining, seconds(resp.Header.Get("X-RateLimit-Reset-After"))}
 	}
 	if resp.StatusCode/100 != 2 {
-		return rest, a.refusal(resp, body)
+		return left, a.refusal(resp, body)
 	}
 	if r.result != nil && json.Unmarshal(body, r.result) != nil {
-		return rest, a.unreachable(errors.New("the answer is not from Discord's API"))
+		return left, a.unreachable(errors.New("the answer is not from Discord's API"))
 	}
-	return rest, nil
+	return left, nil
 }
 
 func (a *api) build(ctx context.Context, r request) (*http.Request, error) {

@@ -66,6 +66,7 @@ var commandName = regexp.MustCompile(`^[a-z0-9_-]{1,32}$`)
 // SetMenu implements [channels.MenuSetter]. Discord refuses a whole menu for one
 // bad entry, so those it cannot list are left out. They still work when typed.
 func (c *Channel) SetMenu(ctx context.Context, commands []channels.Command) error {
+	c.menu.Store(new(slices.Clone(commands)))
 	app, err := c.application(ctx)
 	if err != nil {
 		return err

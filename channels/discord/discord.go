@@ -10,12 +10,11 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-	"time"
+	"sync/atomic"
 
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/channels/internal/pace"
 	"github.com/ohmo-dev/ohmo/internal/httpclient"
 )
 
@@ -49,12 +48,28 @@ type Config struct {
 // Channel is one Discord bot.
 type Channel struct {
 	api        *api
-	limits     *pace.Limits
+	limits     limits
 	log        *slog.Logger
 	gatewayURL string
 	intents    int
 	open       bool
+
+	rooms    cache[room]   // by channel id
+	privates cache[string] // channel ids by user id
+	botRoles cache[string] // role ids by server id
+	menu     atomic.Pointer[[]channels.Command]
 }
+
+var _ interface {
+	channels.Channel
+	channels.Editor
+	channels.Typist
+	channels.FileSender
+	channels.MenuSetter
+	channels.Checker
+	channels.Downloader
+	channels.ThreadReader
+} = (*Channel)(nil)
 
 var (
 	tokenForm = regexp.MustCompile(`^(?:Bot +)?([A-Za-z0-9_.=+/-]+)$`)
@@ -105,14 +120,6 @@ func New(cfg Config) (*Channel, error) {
 func isURL(address, scheme string) bool {
 	u, err := url.Parse(address)
 	return err == nil && u.Host != "" && (u.Scheme == scheme || u.Scheme == scheme+"s")
-}
-
-// newLimits keeps a burst and its refill near Discord's 50 calls a second, and 5
-// writes to a channel in 5 s. Discord's own headers make up the difference.
-func newLimits() *pace.Limits {
-	return pace.New(pace.Rate{Gap: time.Second / 25, Burst: 25}, func(string) pace.Rate {
-		return pace.Rate{Gap: time.Second, Burst: 5}
-	})
 }
 
 // Name returns "discord".

@@ -76,4 +76,20 @@ func hopeless(err error) bool {
 			!slices.Contains([]int{0, discordgo.ErrCodeOpeningDirectMessagesTooFast, blockedByCloudflare}, failure.code)
 }
 
+// retryAfter returns the pause that Discord asked for, or 0.
+func retryAfter(err error) time.Duration {
+	if failure, ok := errors.AsType[*channels.SendError](err); ok {
+		return failure.RetryAfter
+	}
+	return 0
+}
+
 func permanent(err error) error { return &channels.SendError{Permanent: true, Err: err} }
+
+// verdict marks a failed send as permanent if it is hopeless.
+func verdict(err error) error {
+	if hopeless(err) {
+		return permanent(err)
+	}
+	return err
+}

@@ -1,0 +1,162 @@
+package discord
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+)
+
+const (
+	// maxGapAge is how old a missed message may be and still get an answer.
+	maxGapAge = 7 * 24 * time.Hour
+	// overlap allows for events of different chats, which need not come in the order of their ids.
+	overlap = time.Minute
+	// guildWait is how long a server that is down keeps the position from being saved.
+	guildWait = time.Minute
+	// maxFaults is how often Discord may fail to give a chat's history before the others go on without it.
+	maxFaults = 5
+)
+
+// catchUp is the reading of history that follows a login.
+type catchUp struct {
+	// first marks the bot's first login, before which nothing counts as missed.
+	first bool
+	// floor is where history is read from, in a chat with no later cursor.
+	floor snowflake
+	began time.Time
+
+	awaited map[string]bool // servers that Discord has yet to describe
+	gaps    map[string]*gap // by channel id
+	// read holds recent messages from history, which may also arrive live.
+	read map[snowflake]bool
+}
+
+// gap is the part of a chat's history that is still to be read.
+type gap struct {
+	after         snowflake
+	pages, faults int
+}
+
+func newCatchUp(saved *position) catchUp {
+	c := catchUp{first: saved == nil, began: time.Now(), awaited: map[string]bool{}, gaps: map[string]*gap{}, read: map[snowflake]bool{}}
+	if saved != nil {
+		c.floor = max(saved.Start, flakeAt(saved.Heard.time().Add(-overlap)))
+	}
+	return c
+}
+
+func (c *catchUp) done() bool {
+	return len(c.gaps) == 0 && (len(c.awaited) == 0 || time.Since(c.began) > guildWait)
+}
+
+// beginCatchUp notes the gaps before any live event can move a cursor.
+func (l *listener) beginCatchUp(guilds []guild) {
+	l.catchUp = newCatchUp(l.saved)
+	for _, g := range guilds {
+		l.catchUp.awaited[g.ID] = true
+	}
+	for channel, c := range l.cursors {
+		if !c.expired() {
+			l.catchUp.gaps[channel] = &gap{after: l.missedAfter(channel)}
+		}
+	}
+	l.saveSoon()
+}
+
+func (l *listener) missedAfter(channel string) snowflake {
+	return max(l.cursors[channel].After, l.catchUp.floor, flakeAt(time.Now().Add(-maxGapAge)))
+}
+
+// survey learns a server's channels and threads, and which of them have a gap.
+func (l *listener) survey(g guild) {
+	delete(l.catchUp.awaited, g.ID)
+	if g.Roles != nil {
+		l.botRoles.put(g.ID, roleOf(l.at.Bot, g.Roles))
+	}
+	for _, r := range slices.Concat(g.Channels, g.Threads) {
+		r.GuildID = g.ID
+		l.rooms.put(r.ID, r)
+		last, since := flake(r.LastMessageID), max(l.missedAfter(r.ID), flakeAt(g.JoinedAt))
+		l.at.Heard = max(l.at.Heard, last)
+		switch {
+		case l.catchUp.first:
+			l.at.Start = max(l.at.Start, last)
+		case last > since && r.holdsMessages():
+			l.catchUp.gaps[r.ID] = &gap{after: since}
+		default:
+			delete(l.catchUp.gaps, r.ID)
+		}
+	}
+}
+
+// fill reads all that one chat has missed.
+func (l *listener) fill(ctx context.Context, channel string) error {
+	for l.catchUp.gaps[channel] != nil {
+		if err := l.fillPage(ctx, channel); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fillSome reads a page of the chat that was in use last.
+func (l *listener) fillSome(ctx context.Context) error {
+	var latest string
+	for channel := range l.catchUp.gaps {
+		if latest == "" || l.cursors[channel].After > l.cursors[latest].After {
+			latest = channel
+		}
+	}
+	err := l.fillPage(ctx, latest)
+	l.saveIfDue(ctx)
+	return err
+}
+
+func (l *listener) fillPage(ctx context.Context, channel string) error {
+	g := l.catchUp.gaps[channel]
+	page, err := l.history(ctx, channel, after(g.after), pageSize)
+	var in room
+	if len(page) > 0 && !l.cursors[channel].Private {
+		in, err = l.room(ctx, channel)
+	}
+	if err != nil {
+		return l.unreadable(channel, err)
+	}
+	for _, m := range page {
+		m.GuildID = in.GuildID
+		if err := l.hear(ctx, m); err != nil {
+			return err
+		}
+		g.after = max(g.after, flake(m.ID))
+		if g.after.time().After(l.catchUp.began.Add(-overlap)) {
+			l.catchUp.read[flake(m.ID)] = true
+		}
+	}
+	if g.pages++; len(page) < pageSize {
+		delete(l.catchUp.gaps, channel)
+	} else if g.pages == maxPages {
+		l.log.Warn("too much was said in a Discord chat to catch up on all of it", "chat", channel)
+		delete(l.catchUp.gaps, channel)
+	}
+	return nil
+}
+
+// unreadable returns err if the chat's history is worth another try.
+func (l *listener) unreadable(channel string, err error) error {
+	g := l.catchUp.gaps[channel]
+	if failure, ok := errors.AsType[*apiError](err); ok && failure.status >= http.StatusInternalServerError {
+		g.faults++
+	}
+	switch {
+	case hopeless(err): // a server lists the channels that the bot may not view too
+		l.log.Debug("may not read the history of a Discord chat", "chat", channel, "error", err)
+	case g.faults >= maxFaults:
+		l.log.Warn("gave up catching up on a Discord chat", "chat", channel, "error", err)
+	default:
+		return err
+	}
+	delete(l.catchUp.gaps, channel)
+	return nil
+}

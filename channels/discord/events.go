@@ -1,0 +1,112 @@
+package discord
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/bwmarrin/discordgo"
+
+	"github.com/ohmo-dev/ohmo/internal/clip"
+)
+
+type ready struct {
+	Session   string         `json:"session_id"`
+	ResumeURL string         `json:"resume_gateway_url"`
+	User      discordgo.User `json:"user"`
+	Guilds    []guild        `json:"guilds"`
+}
+
+type guild struct {
+	ID       string    `json:"id"`
+	JoinedAt time.Time `json:"joined_at"`
+	Channels []room    `json:"channels"`
+	Threads  []room    `json:"threads"`
+	Roles    []role    `json:"roles"`
+}
+
+// handle deals with one event, and is repeated if it fails.
+func (l *listener) handle(ctx context.Context, e event) error {
+	switch e.Type {
+	case "READY":
+		if r, ok := decode[ready](l, e); ok {
+			l.at.Session, l.at.ResumeURL, l.at.Bot, l.at.Intents = r.Session, r.ResumeURL, r.User.ID, l.intents
+			l.beginCatchUp(r.Guilds)
+			defer l.receiver.Health(nil)
+		}
+	case "RESUMED":
+		l.receiver.Health(nil)
+	case "GUILD_CREATE":
+		if g, ok := decode[guild](l, e); ok {
+			l.survey(g)
+		}
+	case "CHANNEL_CREATE", "CHANNEL_UPDATE", "THREAD_CREATE", "THREAD_UPDATE":
+		if r, ok := decode[room](l, e); ok {
+			l.rooms.put(r.ID, r)
+		}
+	case "MESSAGE_CREATE":
+		if m, ok := decode[message](l, e); ok {
+			if err := l.hearLive(ctx, &m); err != nil {
+				return err
+			}
+		}
+	}
+	if e.interaction != nil {
+		told, err := l.interact(ctx, e.interaction)
+		if err != nil {
+			return notStored(err)
+		}
+		e.interaction.outcome <- told
+		l.saveSoon()
+	}
+	l.taken.Store(max(e.Seq, l.taken.Load()))
+	l.saveIfDue(ctx)
+	return nil
+}
+
+func decode[T any](l *listener, e event) (data T, ok bool) {
+	err := json.Unmarshal(e.Data, &data)
+	if err != nil {
+		l.log.Warn("skipped a Discord event that cannot be decoded", "type", e.Type, "error", clip.Line(err.Error(), 200))
+	}
+	return data, err == nil
+}
+
+// hearLive keeps a chat's order: what it missed comes first.
+func (l *listener) hearLive(ctx context.Context, m *message) error {
+	if err := l.fill(ctx, m.ChannelID); err != nil {
+		return err
+	}
+	if l.catchUp.read[flake(m.ID)] {
+		return nil
+	}
+	return l.hear(ctx, m)
+}
+
+// hear hands a message over if it is for the bot, and then moves its chat's cursor.
+func (l *listener) hear(ctx context.Context, m *message) error {
+	heard, ok, err := l.normalise(ctx, m, l.at.Bot)
+	if err != nil {
+		return err
+	}
+	if ok {
+		if err := l.receiver.Message(ctx, heard); err != nil {
+			return notStored(err)
+		}
+		l.saveSoon()
+	}
+	// A bot cannot list its private chats, so one that it starts needs a cursor too.
+	private := m.GuildID == ""
+	if _, known := l.cursors[m.ChannelID]; ok || private && !known && m.Author.ID == l.at.Bot {
+		if err := l.moveCursor(ctx, m.ChannelID, cursor{After: flake(m.ID), Private: private}); err != nil {
+			return err
+		}
+	}
+	l.at.Heard = max(l.at.Heard, flake(m.ID))
+	return nil
+}
+
+func notStored(err error) error {
+	return fmt.Errorf("cannot store what Discord delivered, and will try again: %w", err)
+}
