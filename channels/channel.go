@@ -5,7 +5,11 @@
 // a channel may also implement.
 package channels
 
-import "context"
+import (
+	"context"
+	"io"
+	"net/http"
+)
 
 // Channel is one bot account on one platform. Its methods are safe for
 // concurrent use, and Split and Send work whether or not Listen is running.
@@ -39,6 +43,41 @@ type Receiver interface {
 	// Health reports the connection's state: nil as soon as it works, and the
 	// reason while it does not.
 	Health(err error)
+
+	// Remember durably stores a small note for this bot account, such as a cursor
+	// into a chat's history. An empty value removes the note.
+	Remember(ctx context.Context, key, value string) error
+
+	// Recall returns the notes whose keys start with prefix, by whole key.
+	Recall(ctx context.Context, prefix string) (map[string]string, error)
+}
+
+// Webhook is a Channel that the platform calls over HTTP. Listen still runs, on
+// one replica, to register the address, catch up and report health.
+type Webhook interface {
+	// Handler returns nil if the channel is not set up to be called. Otherwise it
+	// serves on every replica, and may call r from many requests at once.
+	Handler(r Receiver) http.Handler
+}
+
+// Downloader is a Channel that can fetch attachments.
+type Downloader interface {
+	// Download opens the attachment with a Ref. It returns [ErrTooLarge] if the
+	// platform will not hand it over for its size, and [ErrGone] if it never will.
+	Download(ctx context.Context, ref string) (io.ReadCloser, error)
+}
+
+// ThreadReader is a Channel that can read a thread's history.
+type ThreadReader interface {
+	// Thread returns up to limit messages that came just before the one with id
+	// before, oldest first, and always the one that started the thread.
+	Thread(ctx context.Context, in Address, before string, limit int) ([]Quote, error)
+}
+
+// GroupCreator is a Channel whose bot can start a group.
+type GroupCreator interface {
+	// CreateGroup returns the id of a new chat that holds the bot and user.
+	CreateGroup(ctx context.Context, name, user string) (chat string, err error)
 }
 
 // Editor is a Channel that can change its messages. Replies stream on an
@@ -58,9 +97,11 @@ type Typist interface {
 	Typing(ctx context.Context, in Address) error
 }
 
-// FileSender is a Channel that can post files. Errors are as for Send.
+// FileSender is a Channel that can post files.
 type FileSender interface {
-	SendFile(ctx context.Context, to Address, f File) (id string, err error)
+	// SendFile posts a picture as a picture where it can, and anything else as a
+	// file. It ignores m's Part and Buttons. Errors are as for Send.
+	SendFile(ctx context.Context, m Outgoing, f File) (id string, err error)
 }
 
 // MenuSetter is a Channel whose app can list the bot's commands.
@@ -71,6 +112,7 @@ type MenuSetter interface {
 // Checker is a Channel that can try its credentials without receiving anything.
 type Checker interface {
 	// Check returns the bot's public name, such as "@ohmo_bot". The error wraps
-	// [ErrCredentials] if the platform refused them.
+	// [ErrCredentials] if the platform refused them. If they work but lack a scope
+	// or an intent, it returns the name together with an error that says which.
 	Check(ctx context.Context) (bot string, err error)
 }

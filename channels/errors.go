@@ -8,8 +8,10 @@ import (
 var (
 	// ErrCredentials means that the platform refused the bot's token.
 	ErrCredentials = errors.New("the token was rejected")
-	// ErrGone means that a message can no longer be edited.
+	// ErrGone means that a message can no longer be edited, or a file fetched.
 	ErrGone = errors.New("the message is gone")
+	// ErrTooLarge means that a file is over the platform's limit.
+	ErrTooLarge = errors.New("the file is too large")
 )
 
 // SendError says what to do about a failed send or edit. An error of any other

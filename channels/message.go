@@ -18,10 +18,13 @@ type Sender struct {
 	ID, Username string
 	// Name is for display only.
 	Name string
+	// Language is a tag such as "zh-CN", and Timezone a name such as
+	// "Asia/Shanghai", where the platform tells.
+	Language, Timezone string
 }
 
 // Message is something said to the bot: in a private chat, or in a group by
-// addressing it.
+// addressing it or as the group's policy allows.
 type Message struct {
 	// Key is the same each time the platform repeats this message, and unique
 	// within the channel, also when the bot's account changes.
@@ -35,11 +38,16 @@ type Message struct {
 	// Group is false in a private chat. GroupName may be empty.
 	Group     bool
 	GroupName string
+	// Unaddressed marks a message in a group's thread that addresses nobody. It
+	// counts only if its sender is already talking to the bot there.
+	Unaddressed bool
 	// Text is the text or caption, less the mention that addressed the bot. A
 	// command starts with "/name", whatever form the platform gives it.
 	Text        string
 	Quote       *Quote
 	Attachments []Attachment
+	// Album is the same on messages that the sender posted as one.
+	Album string
 }
 
 // Quote is the earlier message that a message replies to.
@@ -52,11 +60,22 @@ type Quote struct {
 
 // Attachment describes something other than text in a message.
 type Attachment struct {
-	// Kind is a plain word: "photo", "file", "voice note", "sticker".
-	Kind string
+	// Kind is [Photo], [VoiceNote] or another plain word: "file", "sticker".
+	Kind string `json:"kind"`
 	// Name is a file's name or a sticker's emoji, if it has one.
-	Name string
+	Name string `json:"name,omitempty"`
+	// Ref is for [Downloader], and empty if there is nothing to fetch. It is
+	// stored, so it holds no secret and works after a restart.
+	Ref string `json:"ref,omitempty"`
+	// Size is in bytes, and 0 if unknown.
+	Size int64 `json:"size,omitempty"`
 }
+
+// The kinds of attachment that get special treatment.
+const (
+	Photo     = "photo"
+	VoiceNote = "voice note"
+)
 
 // Click is a press of a [Button]. Data comes from the client: trust only From.
 type Click struct {
@@ -84,6 +103,9 @@ type Outgoing struct {
 	// Key is the same on every try of one message, for platforms that can
 	// drop repeats.
 	Key string
+	// MaybeSentSince is set if an earlier try, made after this time, may have
+	// arrived. A channel that can find that copy returns its id and sends nothing.
+	MaybeSentSince time.Time
 	// Silent asks for no notification sound.
 	Silent bool
 	// Preview marks a message that may be skipped. It fails at once if the rate

@@ -12,12 +12,14 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
+	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
@@ -57,7 +59,10 @@ type gateway struct {
 	log       *slog.Logger
 	metrics   *metrics.Metrics
 	agents    *agents.Factory
+	intake    *intake.Intake
 	receivers []*receiver
+	// channels holds those that can be used, by name.
+	channels map[string]channels.Channel
 
 	db       *store.DB
 	replica  *replica.Replica
@@ -66,6 +71,9 @@ type gateway struct {
 	router   *router.Router
 	address  string
 	stopping atomic.Bool
+	// accepting is held for reading by each event being stored. Webhooks bring
+	// them until the end, and none may post to an outbox that has closed.
+	accepting sync.RWMutex
 }
 
 // Run creates the workspace if need be, and serves until ctx ends. Then it
@@ -113,7 +121,14 @@ func (g *gateway) configure(opts Options) (err error) {
 	g.secrets.Add(redact.InEnviron(os.Environ())...)
 	g.out = g.secrets.Writer(cmp.Or(opts.Out, io.Discard))
 	g.log = slog.New(slog.NewTextHandler(g.secrets.Writer(cmp.Or(opts.Log, io.Discard)), &slog.HandlerOptions{Level: g.config.LogLevel}))
-	if g.agents, err = agents.NewFactory(g.workspace, g.config, g.secrets); err != nil {
+	if err := g.openChannels(); err != nil {
+		return err
+	}
+	g.intake = &intake.Intake{Channels: g.channels, Log: g.log}
+	if g.intake.Transcriber, err = intake.NewTranscriber(g.config.Transcription); err != nil {
+		return err
+	}
+	if g.agents, err = agents.NewFactory(g.workspace, g.config, g.secrets, g.channels); err != nil {
 		return err
 	}
 	setup, err := g.agents.Setup()
@@ -123,23 +138,20 @@ func (g *gateway) configure(opts Options) (err error) {
 	for _, warning := range append(g.config.Warnings(), setup.Settings.Warnings()...) {
 		g.log.Warn(warning)
 	}
-	return g.openChannels()
+	return nil
 }
 
 // assemble connects the parts of the message path.
 func (g *gateway) assemble() {
-	byName := map[string]channels.Channel{}
-	for _, r := range g.receivers {
-		byName[r.channel.Name()] = r.channel
-	}
-	g.outbox = outbox.New(outbox.Config{DB: g.db, Replica: g.replica.ID, Channels: byName, Secrets: g.secrets, Metrics: g.metrics, Log: g.log})
-	desk := &approval.Desk{Outbox: g.outbox, Metrics: g.metrics, Lifetime: g.approvalLifetime}
+	directory := people.Directory{Config: g.config}
+	g.outbox = outbox.New(outbox.Config{DB: g.db, Replica: g.replica.ID, Channels: g.channels, Secrets: g.secrets, Metrics: g.metrics, Log: g.log})
+	desk := &approval.Desk{People: directory, Outbox: g.outbox, Metrics: g.metrics, Lifetime: g.approvalLifetime}
 	g.turns = &turn.Runner{
-		DB: g.db, Agents: g.agents, Outbox: g.outbox, Desk: desk, Metrics: g.metrics, Log: g.log,
+		DB: g.db, People: directory, Agents: g.agents, Intake: g.intake, Outbox: g.outbox, Desk: desk, Metrics: g.metrics, Log: g.log,
 		Drafts: g.config.SendProgress, ToolLines: g.config.SendToolHints,
 	}
 	g.router = &router.Router{
-		DB: g.db, Config: g.config, People: people.Directory{Config: g.config}, Agents: g.agents,
+		DB: g.db, Workspace: g.workspace, Config: g.config, People: directory, Agents: g.agents,
 		Turns: g.turns, Desk: desk, Outbox: g.outbox, Metrics: g.metrics, Log: g.log,
 	}
 }

@@ -2,48 +2,54 @@ package gateway
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
+	"errors"
+	"net/http"
 	"sync"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/channels/telegram"
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/router"
-	"github.com/ohmo-dev/ohmo/internal/httpclient"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/connect"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
 func (g *gateway) openChannels() error {
-	config := g.config.Telegram
-	if config == nil {
-		return nil
-	}
-	client, err := httpclient.New(config.Proxy)
-	if err != nil {
-		return fmt.Errorf("channel_configs.telegram.proxy: %w", err)
-	}
-	channel, err := telegram.New(telegram.Config{
-		Token: config.Token, BaseURL: config.APIBaseURL, HTTPClient: client, ReplyToMessage: config.ReplyToMessage, Logger: g.log,
-	})
+	bots, err := connect.All(g.workspace, g.config, g.log)
 	if err != nil {
 		return err
 	}
-	g.addChannel(channel, config.Token)
+	g.channels = map[string]channels.Channel{}
+	for _, bot := range bots {
+		r := &receiver{gateway: g, name: bot.Name, channel: bot.Channel, lease: bot.ID, state: control.Channel{Name: bot.Name, State: control.Connecting}}
+		if g.receivers = append(g.receivers, r); bot.Err != nil {
+			r.Health(bot.Err)
+		} else {
+			g.channels[bot.Name] = bot.Channel
+		}
+	}
 	return nil
 }
 
-func (g *gateway) addChannel(channel channels.Channel, credential string) {
-	sum := sha256.Sum256([]byte(credential))
-	g.receivers = append(g.receivers, &receiver{
-		gateway: g, channel: channel, lease: fmt.Sprintf("%s:%x", channel.Name(), sum[:8]),
-		state: control.Channel{Name: channel.Name(), State: control.Connecting},
-	})
+// webhooks returns the handlers of the channels that are called over HTTP, by name.
+func (g *gateway) webhooks() map[string]http.Handler {
+	handlers := map[string]http.Handler{}
+	for _, r := range g.receivers {
+		if hook, ok := r.channel.(channels.Webhook); ok {
+			if handler := hook.Handler(r); handler != nil {
+				handlers[r.name] = handler
+			}
+		}
+	}
+	return handlers
 }
 
 // receiver listens to one channel, on the replica that holds its lease.
 type receiver struct {
 	gateway *gateway
+	name    string
+	// channel is nil if its settings are unusable.
 	channel channels.Channel
 	lease   string
 
@@ -52,6 +58,9 @@ type receiver struct {
 }
 
 func (r *receiver) run(ctx context.Context) {
+	if r.channel == nil {
+		return
+	}
 	r.gateway.replica.WithLease(ctx, r.lease, r.listen, func() { r.setState(control.Standby, "") })
 }
 
@@ -67,11 +76,11 @@ func (r *receiver) listen(ctx context.Context) {
 
 func (r *receiver) setMenu(ctx context.Context, setter channels.MenuSetter) {
 	for wait := 5 * time.Second; ; wait = min(2*wait, time.Hour) {
-		err := setter.SetMenu(ctx, router.Menu())
+		err := setter.SetMenu(ctx, router.Menu(lang.Lang(r.gateway.config.Language)))
 		if err == nil {
 			return
 		}
-		r.gateway.log.Debug("could not set the command menu", "channel", r.channel.Name(), "error", err)
+		r.gateway.log.Debug("could not set the command menu", "channel", r.name, "error", err)
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
@@ -80,12 +89,40 @@ func (r *receiver) setMenu(ctx context.Context, setter channels.MenuSetter) {
 	}
 }
 
+var errStopping = errors.New("the gateway is stopping")
+
+// enter takes g.accepting for one event, unless the gateway is stopping.
+func (g *gateway) enter() bool {
+	g.accepting.RLock()
+	if g.stopping.Load() {
+		g.accepting.RUnlock()
+		return false
+	}
+	return true
+}
+
 func (r *receiver) Message(ctx context.Context, m channels.Message) error {
+	if !r.gateway.enter() {
+		return errStopping
+	}
+	defer r.gateway.accepting.RUnlock()
 	return r.gateway.router.Message(ctx, m)
 }
 
 func (r *receiver) Click(ctx context.Context, c channels.Click) (string, error) {
-	return r.gateway.router.Click(ctx, r.channel.Name(), c)
+	if !r.gateway.enter() {
+		return "", errStopping
+	}
+	defer r.gateway.accepting.RUnlock()
+	return r.gateway.router.Click(ctx, r.name, c)
+}
+
+func (r *receiver) Remember(ctx context.Context, key, value string) error {
+	return r.gateway.db.Update(ctx, func(tx *store.Tx) error { return tx.SetChannelNote(r.lease, key, value) })
+}
+
+func (r *receiver) Recall(ctx context.Context, prefix string) (map[string]string, error) {
+	return r.gateway.db.Read(ctx).ChannelNotes(r.lease, prefix)
 }
 
 func (r *receiver) Health(err error) {

@@ -65,8 +65,10 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 	}
 
 	<-ctx.Done()
-	g.stopping.Store(true)
 	g.turns.Drain()
+	g.accepting.Lock()
+	g.stopping.Store(true)
+	g.accepting.Unlock()
 	g.log.Info("stopping; unfinished work resumes at the next start")
 	drainCtx, cancel := context.WithTimeout(lasting, g.drain)
 	defer cancel()
@@ -84,7 +86,7 @@ func (g *gateway) serveHTTP(listener net.Listener) (stop func() error, err error
 	if err := record.Publish(g.workspace); err != nil {
 		return nil, err
 	}
-	server := &http.Server{Handler: web.Handler(g, record.Token, g.metrics.Registry), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: web.Handler(g, record.Token, g.metrics.Registry, g.webhooks()), ReadTimeout: 30 * time.Second}
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

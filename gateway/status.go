@@ -25,9 +25,9 @@ func (g *gateway) greet(ownerCode string) {
 	} else {
 		fmt.Fprintf(&text, "  Model:     %s, from the profile %s\n", setup.Endpoint.Model, setup.Endpoint.Profile)
 	}
-	names := strings.Join(g.channelNames(), ", ")
+	names := strings.Join(g.config.EnabledChannels, ", ")
 	fmt.Fprintf(&text, "  Channels:  %s\n  Health:    http://%s/readyz\n",
-		cmp.Or(names, "none. Set TELEGRAM_BOT_TOKEN, or run `ohmo config`."), g.address)
+		cmp.Or(names, "none. Run `ohmo config`, or set a token such as TELEGRAM_BOT_TOKEN."), g.address)
 	if ownerCode != "" && names != "" {
 		fmt.Fprintf(&text, "\nTo become its owner, send the bot this one-time code in a private chat:\n\n    %s\n\n", ownerCode)
 	}
@@ -42,21 +42,13 @@ func (g *gateway) modelSetup() (*agents.Setup, error) {
 	return setup, setup.NoModel
 }
 
-func (g *gateway) channelNames() []string {
-	var names []string
-	for _, r := range g.receivers {
-		names = append(names, r.channel.Name())
-	}
-	return names
-}
-
 // Status is the whole picture, for the holder of the token.
 func (g *gateway) Status(ctx context.Context) control.Status {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	s := control.Status{
 		Running: true, PID: os.Getpid(), Version: version.Number, Address: g.address,
-		Database: g.db.Kind(), EnabledChannels: g.channelNames(),
+		Database: g.db.Kind(), EnabledChannels: g.config.EnabledChannels,
 	}
 	var problems []string
 	backlog, err := g.db.Read(ctx).Backlog()
@@ -71,7 +63,7 @@ func (g *gateway) Status(ctx context.Context) control.Status {
 		channel := r.status()
 		s.Channels, s.Ready = append(s.Channels, channel), s.Ready && channel.Works()
 		if channel.Error != "" {
-			problems = append(problems, channel.Error)
+			problems = append(problems, channel.Name+": "+channel.Error)
 		}
 	}
 	if setup, err := g.modelSetup(); err != nil {
@@ -89,7 +81,7 @@ func (g *gateway) Health(ctx context.Context) web.Health {
 	defer cancel()
 	h := web.Health{Database: g.db.Ping(ctx) == nil, Stopping: g.stopping.Load(), Channels: map[string]control.ChannelState{}}
 	for _, r := range g.receivers {
-		h.Channels[r.channel.Name()] = r.status().State
+		h.Channels[r.name] = r.status().State
 	}
 	return h
 }

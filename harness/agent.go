@@ -8,11 +8,11 @@ package harness
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
 // Agent is a model with its tools and the rules that bind them. It holds no
@@ -21,7 +21,9 @@ type Agent struct {
 	Model  model.Provider
 	System string
 	Tools  []tool.Tool
-	Policy permission.Policy
+	// UserTools are hidden from the model. Only a [DirectCall] reaches them.
+	UserTools []tool.Tool
+	Policy    permission.Policy
 	// Dir is the absolute working folder.
 	Dir string
 	// Environ is the whole environment of child processes.
@@ -96,18 +98,14 @@ func (r *run) next(ctx context.Context) error {
 		return r.runCalls(ctx, calls)
 	}
 	if result, ok := r.history.directResult(); ok {
-		if result.Outcome == NotRun || result.Outcome == Unknown {
-			// What follows the first sentence is advice to the model.
-			result.Text, _, _ = strings.Cut(result.Text, ". ")
-		}
-		return r.append(ctx, notice(RanDirectly, result.Text))
+		return r.append(ctx, closeDirect(lang.From(ctx), result))
 	}
 	joined, err := r.Transcript.Steer(ctx)
 	if err != nil {
 		return err
 	}
 	r.history = append(r.history, joined...)
-	if stop, ok := r.limitReached(); ok {
+	if stop, ok := r.limitReached(lang.From(ctx)); ok {
 		return r.append(ctx, stop)
 	}
 	return r.callModel(ctx)

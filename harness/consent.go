@@ -75,6 +75,11 @@ const (
 	Withdrawn Choice = "withdrawn"
 )
 
+const (
+	deniedByUser = "Not run: denied by the user. Do not try to get the same effect another way."
+	overtaken    = "Not run: the user sent a new message first. Read it, and make this call again only if it is still wanted."
+)
+
 // consent finds or asks for the right to run p. earlier is a consent already
 // given to this call, if any.
 func (r *run) consent(ctx context.Context, p prepared, earlier *Decision) (Decision, error) {
@@ -108,12 +113,11 @@ func (r *run) declined(d Decision, calls []openCall) []Entry {
 		// The rest of the batch was planned before the user's message too.
 		var results []Entry
 		for _, call := range calls {
-			results = append(results, result(call.Call, NotRun,
-				"Not run: the user sent a new message first. Read it, and make this call again only if it is still wanted."))
+			results = append(results, result(call.Call, NotRun, overtaken))
 		}
 		return results
 	}
-	return []Entry{result(calls[0].Call, NotRun, "Not run: denied by the user. Do not try to get the same effect another way.")}
+	return []Entry{result(calls[0].Call, NotRun, deniedByUser)}
 }
 
 func (p prepared) request() Request {

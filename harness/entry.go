@@ -18,6 +18,8 @@ type Entry struct {
 	// Preface goes to the model ahead of a user's text: the time, the sender,
 	// a quoted message. Storing it keeps later requests byte-identical.
 	Preface string `json:"preface,omitempty"`
+	// Images are the paths of the pictures that go with a user's text.
+	Images []string `json:"images,omitempty"`
 
 	// Calls, Opaque and Usage belong to an assistant's entry. Direct marks
 	// calls that the user made: see [DirectCall].
@@ -29,6 +31,8 @@ type Entry struct {
 	// CallID ties a start or a result to its call.
 	CallID  string  `json:"call_id,omitempty"`
 	Outcome Outcome `json:"outcome,omitempty"`
+	// File is a result's [tool.Action.Sends].
+	File string `json:"file,omitempty"`
 	// Subject identifies what a started call acts on, to recognise a repeat.
 	Subject string `json:"subject,omitempty"`
 }
@@ -44,6 +48,9 @@ const (
 	// is the action's summary.
 	StartEntry  Kind = "start"
 	ResultEntry Kind = "result"
+	// SetAsideEntry keeps all earlier images from the model, which has refused
+	// one. Its text tells the user so.
+	SetAsideEntry Kind = "set_aside"
 	// NoticeEntry ends a turn with words that are not the model's.
 	NoticeEntry Kind = "notice"
 )

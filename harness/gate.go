@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -14,7 +15,10 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/redact"
 )
 
-const maxParallelReads = 8
+const (
+	maxParallelReads = 8
+	noOutput         = "(no output)"
+)
 
 // prepared is a valid call that no rule refuses.
 type prepared struct {
@@ -87,8 +91,12 @@ func (r *run) prepare(ctx context.Context, call model.Call) (p prepared, err err
 }
 
 func (r *run) lookUp(name string) (tool.Tool, error) {
+	tools := r.Tools
+	if r.history.lastStep()[0].Direct {
+		tools = slices.Concat(tools, r.UserTools)
+	}
 	var names []string
-	for _, t := range r.Tools {
+	for _, t := range tools {
 		if t.Declaration().Name == name {
 			return t, nil
 		}
@@ -155,9 +163,11 @@ func (r *run) execute(ctx context.Context, p prepared) Entry {
 	case err != nil:
 		return result(p.call, Failed, r.bound(strings.TrimLeft(strings.TrimRight(output, "\n")+"\nError: "+err.Error(), "\n")))
 	case strings.TrimSpace(output) == "":
-		return result(p.call, Succeeded, "(no output)")
+		output = noOutput
 	}
-	return result(p.call, Succeeded, r.bound(output))
+	success := result(p.call, Succeeded, r.bound(output))
+	success.File = p.action.Sends
+	return success
 }
 
 // recoverInto makes a tool's panic cost one call.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
 // history answers questions about a transcript.
@@ -69,6 +70,19 @@ func (h history) directResult() (Entry, bool) {
 	return step.find(ResultEntry, step[0].Calls[0].ID)
 }
 
+// closeDirect words a direct call's result, which was written for the model, for the user.
+func closeDirect(l lang.Lang, result Entry) Entry {
+	switch {
+	case result.Outcome == Unknown:
+		return notice(Interrupted, l.T("This was interrupted, so it may have run fully, in part or not at all."))
+	case result.Text == deniedByUser, result.Text == overtaken:
+		return notice(Interrupted, l.T("Not run."))
+	case result.Text == noOutput:
+		return notice(RanDirectly, l.T("(no output)"))
+	}
+	return notice(RanDirectly, result.Text)
+}
+
 // inDoubt reports whether the latest call on subject has an unknown outcome.
 func (h history) inDoubt(subject string) bool {
 	for i, e := range slices.Backward(h) {
@@ -100,31 +114,4 @@ func (h history) withUniqueIDs(calls []model.Call) []model.Call {
 		taken[calls[i].ID] = true
 	}
 	return calls
-}
-
-// messages returns the transcript as the model sees it.
-func (h history) messages() []model.Message {
-	messages := make([]model.Message, 0, len(h))
-	for _, e := range h {
-		switch e.Kind {
-		case UserEntry:
-			text := e.Text
-			if e.Preface != "" {
-				text = e.Preface + "\n" + text
-			}
-			messages = append(messages, model.Message{Role: model.User, Text: text})
-		case AssistantEntry:
-			messages = append(messages, model.Message{Role: model.Assistant, Text: e.Text, Calls: e.Calls, Opaque: e.Opaque})
-		case ResultEntry:
-			messages = append(messages, model.Message{Role: model.ToolResult, Text: e.Text, CallID: e.CallID, Failed: e.Outcome != Succeeded})
-		case NoticeEntry:
-			// In the assistant's place, so that the roles keep alternating.
-			text := e.Text
-			if e.Ending == RanDirectly {
-				text = "The user ran this call themselves and saw its result."
-			}
-			messages = append(messages, model.Message{Role: model.Assistant, Text: "[" + text + "]"})
-		}
-	}
-	return messages
 }

@@ -1,9 +1,10 @@
 package harness
 
 import (
-	"fmt"
 	"hash/maphash"
 	"slices"
+
+	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
 const (
@@ -15,14 +16,14 @@ const (
 
 // limitReached returns the notice that ends a turn which should not go on. The
 // counts start over when the user speaks.
-func (r *run) limitReached() (Entry, bool) {
+func (r *run) limitReached(l lang.Lang) (Entry, bool) {
 	steps := stepDigests(r.history.turn())
 	if r.MaxSteps > 0 && len(steps) >= r.MaxSteps {
-		return notice(GaveUp, fmt.Sprintf(
+		return notice(GaveUp, l.T(
 			"I stopped after %d steps, the limit for one turn (max_turns in settings.json). Tell me to go on if I should.", r.MaxSteps)), true
 	}
 	if goesInCircles(steps) {
-		return notice(GaveUp, fmt.Sprintf(
+		return notice(GaveUp, l.T(
 			"I stopped because I repeated the same %s call %d times and got the same result. Tell me how to go on.",
 			r.history.lastStep()[0].Calls[0].Name, maxRepeats)), true
 	}

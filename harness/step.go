@@ -3,13 +3,13 @@ package harness
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"strings"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
@@ -20,19 +20,18 @@ const (
 	maxWait = time.Minute
 )
 
-var errEmptyReply = &model.Error{
-	Kind:   model.Unavailable,
-	Advice: "The model sent an empty reply several times; send a message to try again.",
-}
-
 // callModel stores the model's next message, or a notice of why there is none.
 func (r *run) callModel(ctx context.Context) error {
 	reply, err := r.requestWithRetries(ctx)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	if mayBeAnImage(err) && r.history.showsImages() {
+		return r.append(ctx, Entry{Kind: SetAsideEntry, Text: lang.From(ctx).T(
+			"The model refused a request with a picture in it, so I am going on without the pictures so far. A smaller one may work.")})
+	}
 	if err != nil {
-		return r.append(ctx, notice(ModelFailed, r.explain(err)))
+		return r.append(ctx, notice(ModelFailed, r.explain(lang.From(ctx), err)))
 	}
 	entry := Entry{
 		Kind: AssistantEntry, Text: clip.Valid(strings.TrimSpace(reply.Text)),
@@ -51,6 +50,11 @@ func (r *run) callModel(ctx context.Context) error {
 		}
 	}
 	return r.append(ctx, append([]Entry{entry}, results...)...)
+}
+
+func mayBeAnImage(err error) bool {
+	failure, ok := errors.AsType[*model.Error](err)
+	return ok && (failure.Kind == model.Refused || failure.Kind == model.TooLong)
 }
 
 func (r *run) requestWithRetries(ctx context.Context) (model.Response, error) {
@@ -88,15 +92,16 @@ func (r *run) request(ctx context.Context, req model.Request) (model.Response, e
 		}
 	})
 	if err == nil && strings.TrimSpace(reply.Text) == "" && len(reply.Calls) == 0 {
-		return reply, errEmptyReply
+		advice := lang.From(ctx).T("The model sent an empty reply several times; send a message to try again.")
+		return reply, &model.Error{Kind: model.Unavailable, Advice: advice}
 	}
 	return reply, err
 }
 
 // explain words a failure for the user, who must also learn what the turn had
 // changed by then.
-func (r *run) explain(err error) string {
-	text := fmt.Sprintf("The model could not be asked (%v); send a message to try again.", err)
+func (r *run) explain(l lang.Lang, err error) string {
+	text := l.T("The model could not be asked (%v); send a message to try again.", err)
 	if failure, ok := errors.AsType[*model.Error](err); ok {
 		text = failure.Advice
 	}
@@ -108,10 +113,10 @@ func (r *run) explain(err error) string {
 	}
 	const most = 5
 	if len(ran) > most {
-		ran = append(ran[:most], fmt.Sprintf("and %d more", len(ran)-most))
+		ran = append(ran[:most], l.T("and %d more", len(ran)-most))
 	}
 	if len(ran) > 0 {
-		text += " Before that, these actions ran: " + strings.Join(ran, "; ") + "."
+		text += " " + l.T("Before that, these actions ran: %s.", strings.Join(ran, "; "))
 	}
 	return r.redact(text)
 }

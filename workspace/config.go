@@ -22,7 +22,8 @@ type Config struct {
 	BusyMode string
 	// PermissionMode is "default", "plan" or "full_auto", or empty if it is unset.
 	PermissionMode string
-	Language       string
+	// Language is "en" or "zh".
+	Language string
 	// DatabaseURL is empty for the embedded database.
 	DatabaseURL string
 	// WorkingDir is absolute. It may not exist.
@@ -35,13 +36,22 @@ type Config struct {
 	HTTP     struct{ Listen string }
 	// Owner lists the owner's accounts, as "telegram:1001".
 	Owner []string
-	// Telegram is nil unless the channel is enabled.
-	Telegram *TelegramConfig
+	// EnabledChannels names those of Channels that are not nil, in the file's order.
+	EnabledChannels []string
+	Channels
+	// Transcription is nil unless an endpoint is set.
+	Transcription *TranscriptionConfig
 
-	enabled   []string
-	allowFrom map[string][]string
-	secrets   []string
-	warnings  []string
+	// listed names the channels that are switched on but lack their credential.
+	listed   []string
+	access   map[string]access
+	secrets  []string
+	warnings []string
+}
+
+// TranscriptionConfig is an OpenAI-compatible endpoint that turns speech into text.
+type TranscriptionConfig struct {
+	BaseURL, APIKey, Model, Proxy string
 }
 
 var logLevels = map[string]slog.Level{
@@ -62,7 +72,7 @@ func (w Workspace) Config() (*Config, error) {
 		SessionRouting:  cmp.Or(written.SessionRouting, "person"),
 		BusyMode:        cmp.Or(written.BusyMode, "steer"),
 		PermissionMode:  written.PermissionMode,
-		Language:        cmp.Or(written.Language, "en"),
+		Language:        cmp.Or(string(written.Language), "en"),
 		DatabaseURL:     string(written.DatabaseURL),
 		SendProgress:    written.SendProgress,
 		SendToolHints:   written.SendToolHints,
@@ -76,12 +86,19 @@ func (w Workspace) Config() (*Config, error) {
 	for _, owner := range written.Owner {
 		c.Owner = append(c.Owner, string(owner))
 	}
-	c.readChannels(file, written)
-	if err := report.Err(unusedChannels(c.enabled...)...); err != nil {
-		return nil, err
+	if t := written.Transcription; t.BaseURL != "" || t.APIKey != "" {
+		c.Transcription = &TranscriptionConfig{
+			BaseURL: cmp.Or(string(t.BaseURL), "https://api.openai.com/v1"), APIKey: t.APIKey,
+			Model: cmp.Or(t.Model, "whisper-1"), Proxy: string(t.Proxy),
+		}
 	}
-	if c.Telegram != nil && c.Telegram.Token == "" {
-		return nil, file.Errorf(telegramToken, "Telegram is enabled but has no token; run `ohmo config`, or set TELEGRAM_BOT_TOKEN")
+	lacking := c.readChannels(file, written)
+	inUse := c.EnabledChannels
+	if lacking != nil {
+		inUse = c.listed // an unset variable says more than a missing token
+	}
+	if err := cmp.Or(report.Err(unusedChannels(inUse...)...), lacking); err != nil {
+		return nil, err
 	}
 	if c.WorkingDir, err = expandHome(cmp.Or(written.WorkingDir, workDir)); err != nil {
 		return nil, file.Errorf(jsonfile.Key{"working_dir"}, "%v; give the full path", err)
@@ -96,8 +113,7 @@ func (w Workspace) Config() (*Config, error) {
 }
 
 func decode(file *jsonfile.File) (gatewayJSON, *jsonfile.Report) {
-	written := gatewayJSON{SendProgress: true, SendToolHints: true}
-	written.Channels.Telegram.ReplyToMessage = true
+	written := gatewayJSON{SendProgress: true, SendToolHints: true, Channels: defaultChannels()}
 	report := file.Decode(&written)
 	return written, report
 }

@@ -35,9 +35,13 @@ type Member struct {
 
 // Member returns a person's places. Whatever id holds, they are inside people/.
 func (w Workspace) Member(id string) Member {
-	name := strings.ReplaceAll(url.QueryEscape(id), ".", "%2E")
-	dir := filepath.Join(w.Dir, peopleDir, cmp.Or(name, "%"))
+	dir := filepath.Join(w.Dir, peopleDir, fileName(id))
 	return Member{Dir: dir, WorkDir: filepath.Join(dir, workDir), UserFile: filepath.Join(dir, userFile)}
+}
+
+// fileName makes an id safe as one part of a path.
+func fileName(id string) string {
+	return cmp.Or(strings.ReplaceAll(url.QueryEscape(id), ".", "%2E"), "%")
 }
 
 // User returns the member's user.md, which is empty if it is missing.

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
 // gatewayJSON is gateway.json as it is written.
@@ -24,51 +25,25 @@ type gatewayJSON struct {
 	SendToolHints   bool        `json:"send_tool_hints"`
 	SandboxEnabled  bool        `json:"sandbox_enabled"`
 	LogLevel        string      `json:"log_level" oneof:"DEBUG,INFO,WARNING,WARN,ERROR,CRITICAL" env:"OPENHARNESS_LOG_LEVEL"`
-	Language        string      `json:"language"`
+	DMPolicy        string      `json:"dm_policy" oneof:"allowlist,pairing"`
+	Language        language    `json:"language"`
 	Timezone        timezone    `json:"timezone"`
 	WorkingDir      string      `json:"working_dir"`
 	DatabaseURL     databaseURL `json:"database_url" env:"OHMO_DATABASE_URL"`
 	HTTP            struct {
 		Listen listenAddress `json:"listen" env:"OHMO_HTTP_LISTEN"`
 	} `json:"http"`
-	Channels channelsJSON `json:"channel_configs"`
+	Channels      channelsJSON `json:"channel_configs"`
+	Transcription struct {
+		BaseURL jsonfile.URL   `json:"base_url"`
+		APIKey  string         `json:"api_key"`
+		Model   string         `json:"model"`
+		Proxy   jsonfile.Proxy `json:"proxy"`
+	} `json:"transcription"`
 
 	Budget                     jsonfile.Idle `json:"budget"`
 	AllowRemoteAdminCommands   jsonfile.Idle `json:"allow_remote_admin_commands"`
 	AllowedRemoteAdminCommands jsonfile.Idle `json:"allowed_remote_admin_commands"`
-}
-
-type channelsJSON struct {
-	Telegram telegramJSON `json:"telegram"`
-	Slack    channelJSON  `json:"slack" open:"true"`
-	Discord  channelJSON  `json:"discord" open:"true"`
-	Feishu   channelJSON  `json:"feishu" open:"true"`
-
-	DingTalk jsonfile.Idle `json:"dingtalk"`
-	Email    jsonfile.Idle `json:"email"`
-	Matrix   jsonfile.Idle `json:"matrix"`
-	Mochat   jsonfile.Idle `json:"mochat"`
-	QQ       jsonfile.Idle `json:"qq"`
-	WhatsApp jsonfile.Idle `json:"whatsapp"`
-}
-
-// channelJSON is the keys that all channels have.
-type channelJSON struct {
-	Enabled   *bool    `json:"enabled"`
-	AllowFrom []string `json:"allow_from" split:"comma"`
-}
-
-func (c channelJSON) switchedOff() bool { return c.Enabled != nil && !*c.Enabled }
-
-type telegramJSON struct {
-	channelJSON
-	Token          string         `json:"token" env:"TELEGRAM_BOT_TOKEN"`
-	APIBaseURL     jsonfile.URL   `json:"api_base_url" env:"TELEGRAM_API_BASE_URL"`
-	Proxy          jsonfile.Proxy `json:"proxy"`
-	ReplyToMessage bool           `json:"reply_to_message"`
-
-	BotName jsonfile.Idle `json:"bot_name"`
-	ChatID  jsonfile.Idle `json:"chat_id"`
 }
 
 // stableID gives the form of each channel's user ids, which unlike names never
@@ -93,6 +68,24 @@ func (a *account) UnmarshalText(text []byte) error {
 	}
 	*a = account(channel + ":" + id)
 	return nil
+}
+
+type language string
+
+func (l *language) UnmarshalText(text []byte) error {
+	known, ok := lang.Parse(string(text))
+	if !ok {
+		return errors.New(`must be "en" or "zh"`)
+	}
+	*l = language(known)
+	return nil
+}
+
+// ParseTimezone finds a time zone by its name, in any letter case.
+func ParseTimezone(name string) (*time.Location, error) {
+	var z timezone
+	err := z.UnmarshalText([]byte(name))
+	return z.location, err
 }
 
 type timezone struct{ location *time.Location }

@@ -99,7 +99,7 @@ func (w Workspace) DatabasePath() string { return w.path(databaseFile) }
 
 // SecretPaths lists the files and folders that are closed to every tool.
 func (w Workspace) SecretPaths() []string {
-	return w.paths(configFile, stateFile, "run.json", "logs", "backups",
+	return w.paths(configFile, stateFile, "run.json", "logs", "backups", "outbox",
 		databaseFile, databaseFile+"-wal", databaseFile+"-shm", databaseFile+"-journal", databaseFile+".lock")
 }
 

@@ -177,6 +177,14 @@ func value[T any](field *T) (v T) {
 	return v
 }
 
+// required reads the id that a successful answer must hold.
+func required(id *string) (string, error) {
+	if value(id) == "" {
+		return "", errors.New("an answer from Feishu lacks its id; check api_base_url")
+	}
+	return *id, nil
+}
+
 // gate is a lock that a caller can give up waiting for.
 type gate chan struct{}
 

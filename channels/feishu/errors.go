@@ -74,7 +74,7 @@ func (e *apiError) Unwrap() error {
 
 // badCredentials knows the codes of the token's route and of the socket's.
 func (e *apiError) badCredentials() bool {
-	return slices.Contains([]int{10003, 10012, 10013, 10014, 10015, 514, 1000040344, 1000040345, 1000040346}, e.code)
+	return slices.Contains([]int{10003, 10014, 10015, 1000040345}, e.code)
 }
 
 func hasCode(err error, codes ...int) bool {

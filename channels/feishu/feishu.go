@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
+	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/httpclient"
 )
 
@@ -68,7 +70,24 @@ type Channel struct {
 	limits, appLimit *pace.Limits
 
 	botID atomic.Pointer[string]
+	// names holds those of people and groups, and privateChats each person's chat, by id.
+	names, privateChats cache
+	streams             streams
+	typedName           *regexp.Regexp
+	// reacting holds a place for each reaction under way.
+	reacting chan struct{}
 }
+
+var _ interface {
+	channels.Channel
+	channels.Editor
+	channels.FileSender
+	channels.Checker
+	channels.Webhook
+	channels.Downloader
+	channels.ThreadReader
+	channels.GroupCreator
+} = (*Channel)(nil)
 
 // New checks the form of cfg, and uses no network. The error for a missing id or
 // secret wraps [channels.ErrCredentials].
@@ -88,6 +107,7 @@ func New(cfg Config) (*Channel, error) {
 		// A burst and a second's refill make the 50 and the 5 that Feishu allows.
 		limits:   pace.New(pace.Rate{Gap: time.Second / 15, Burst: 35}, func(string) pace.Rate { return pace.Rate{Gap: time.Second / 2, Burst: 3} }),
 		appLimit: pace.New(pace.Rate{}, func(string) pace.Rate { return pace.Rate{} }),
+		reacting: make(chan struct{}, 8), typedName: typedNames(cfg.BotNames),
 	}, nil
 }
 
@@ -121,6 +141,19 @@ func (cfg *Config) complete() (err error) {
 
 // Name returns "feishu".
 func (c *Channel) Name() string { return name }
+
+// CreateGroup implements [channels.GroupCreator]. The user owns the group.
+func (c *Channel) CreateGroup(ctx context.Context, title, user string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	resp, err := c.im.Chat.Create(ctx, larkim.NewCreateChatReqBuilder().UserIdType("open_id").SetBotManager(true).Body(&larkim.CreateChatReqBody{
+		Name: new(clip.Line(title, 60)), OwnerId: &user, UserIdList: []string{user}, ChatMode: new("group"), ChatType: new("private"),
+	}).Build())
+	if err != nil {
+		return "", err
+	}
+	return required(value(resp.Data).ChatId)
+}
 
 // silence stands in for the SDK's logger, which writes to standard output.
 type silence struct{}

@@ -20,6 +20,7 @@ import (
 type api struct {
 	client *http.Client
 	root   string // the URL up to the method's name
+	files  string // the URL up to a file's path
 	secret string // the token, less the bot's id
 }
 
@@ -81,6 +82,8 @@ func (a *api) unreachable(cause error) error {
 
 func (a *api) mask(text string) string { return strings.ReplaceAll(text, a.secret, redact.Mask) }
 
+var updateKinds = []string{"message", "callback_query"}
+
 type pollParams struct {
 	Offset  int64 `json:"offset,omitempty"`
 	Timeout int   `json:"timeout"`
@@ -93,7 +96,7 @@ type pollParams struct {
 func (a *api) getUpdates(ctx context.Context, offset int64, wait time.Duration) ([]json.RawMessage, error) {
 	ctx, cancel := context.WithTimeout(ctx, max(wait+pollGrace, quickTimeout))
 	defer cancel()
-	params, err := json.Marshal(pollParams{offset, int(wait.Seconds()), []string{"message", "callback_query"}})
+	params, err := json.Marshal(pollParams{offset, int(wait.Seconds()), updateKinds})
 	if err != nil {
 		return nil, err
 	}

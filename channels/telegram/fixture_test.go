@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,6 +42,7 @@ type fixture struct {
 	health   []error
 	logged   strings.Builder
 	refusal  error
+	notes    map[string]string
 }
 
 // bubble runs a test on a fake clock.
@@ -50,7 +52,7 @@ func bubble(t *testing.T, test func(*testing.T, *fixture)) {
 }
 
 func newFixture(t *testing.T, tg *telegramtest.Server) *fixture {
-	f := &fixture{t: t, tg: tg}
+	f := &fixture{t: t, tg: tg, notes: map[string]string{}}
 	tg.Open(alice, bob, team)
 	var err error
 	f.Channel, err = New(Config{Token: tg.Token, BaseURL: tg.URL, HTTPClient: tg.Client(), Logger: slog.New(slog.NewTextHandler(f, nil))})
@@ -99,6 +101,21 @@ func (f *fixture) Health(err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.health = append(f.health, err)
+}
+
+func (f *fixture) Remember(_ context.Context, key, value string) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.notes[key] = value; value == "" {
+		delete(f.notes, key)
+	}
+	return nil
+}
+
+func (f *fixture) Recall(context.Context, string) (map[string]string, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return maps.Clone(f.notes), nil
 }
 
 func (f *fixture) Write(line []byte) (int, error) {

@@ -29,6 +29,7 @@ func normalise(m *models.Message, me *models.User) (channels.Message, bool) {
 		GroupName:   m.Chat.Title,
 		Quote:       quoteOf(m, me),
 		Attachments: attachmentsOf(m),
+		Album:       m.MediaGroupID,
 	}
 	// A chain of replies has a thread id too, but nothing can be sent to it.
 	if m.IsTopicMessage {
@@ -51,7 +52,13 @@ func normalise(m *models.Message, me *models.User) (channels.Message, bool) {
 		message.Text = text.read() // a mention alone is a greeting
 	}
 	repliesToBot := message.Quote != nil && message.Quote.FromBot
-	return message, !group || to == thisBot || to == anyone && repliesToBot
+	if !group || to == thisBot || to == anyone && repliesToBot {
+		return message, true
+	}
+	// Only one message of an album has the caption, and so the mention.
+	message.Unaddressed = true
+	toOthers := to == anotherBot || message.Quote != nil || strings.HasPrefix(message.Text, "@")
+	return message, message.Album != "" || m.IsTopicMessage && !toOthers
 }
 
 func sentAt(m *models.Message) time.Time {
@@ -68,6 +75,7 @@ func senderOf(u *models.User) channels.Sender {
 		ID:       strconv.FormatInt(u.ID, 10),
 		Username: u.Username,
 		Name:     strings.TrimSpace(u.FirstName + " " + u.LastName),
+		Language: u.LanguageCode,
 	}
 }
 
@@ -115,19 +123,22 @@ func attachmentsOf(m *models.Message) []channels.Attachment {
 	var a channels.Attachment
 	switch {
 	case m.Animation != nil: // comes with a document too
-		a.Kind, a.Name = "animation", m.Animation.FileName
+		a = channels.Attachment{Kind: "animation", Name: m.Animation.FileName, Ref: m.Animation.FileID, Size: m.Animation.FileSize}
 	case m.Document != nil:
-		a.Kind, a.Name = "file", m.Document.FileName
-	case len(m.Photo) > 0 || m.LivePhoto != nil:
-		a.Kind = "photo"
+		a = channels.Attachment{Kind: "file", Name: m.Document.FileName, Ref: m.Document.FileID, Size: m.Document.FileSize}
+	case len(m.Photo) > 0:
+		largest := m.Photo[len(m.Photo)-1]
+		a = channels.Attachment{Kind: channels.Photo, Ref: largest.FileID, Size: int64(largest.FileSize)}
+	case m.LivePhoto != nil:
+		a.Kind = "live photo"
 	case m.Sticker != nil:
 		a.Kind, a.Name = "sticker", m.Sticker.Emoji
 	case m.Voice != nil:
-		a.Kind = "voice note"
+		a = channels.Attachment{Kind: channels.VoiceNote, Ref: m.Voice.FileID, Size: m.Voice.FileSize}
 	case m.Audio != nil:
-		a.Kind, a.Name = "audio", m.Audio.FileName
+		a = channels.Attachment{Kind: "audio", Name: m.Audio.FileName, Ref: m.Audio.FileID, Size: m.Audio.FileSize}
 	case m.Video != nil:
-		a.Kind, a.Name = "video", m.Video.FileName
+		a = channels.Attachment{Kind: "video", Name: m.Video.FileName, Ref: m.Video.FileID, Size: m.Video.FileSize}
 	case m.VideoNote != nil:
 		a.Kind = "video note"
 	case m.Location != nil:

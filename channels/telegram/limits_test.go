@@ -61,7 +61,7 @@ func TestPreviewsNeverDelayARealMessage(t *testing.T) {
 				_ = f.Typing(t.Context(), preview.To)
 			}
 		}
-		if len(f.tg.Messages(100)) != privateBurst-1 || len(f.tg.Messages(139)) != 0 {
+		if len(f.tg.Messages(100)) != 3-1 || len(f.tg.Messages(139)) != 0 {
 			t.Errorf("want previews only while there is room\n%v", f.tg)
 		}
 		f.timeSends(100, 101, 139)
@@ -81,7 +81,7 @@ func TestAfterA429NothingGoesToThatChat(t *testing.T) {
 		}
 		time.Sleep(10 * time.Second)
 		_, sendErr := f.Send(t.Context(), channels.Outgoing{To: channels.Address{User: "7"}, Part: m.Part})
-		_, fileErr := f.SendFile(t.Context(), m.To, channels.File{Name: "a", Data: []byte("a")})
+		_, fileErr := f.SendFile(t.Context(), channels.Outgoing{To: m.To}, channels.File{Name: "a", Data: []byte("a")})
 		for i, err := range []error{sendErr, fileErr, f.Edit(t.Context(), id, m), f.Delete(t.Context(), m.To, id), f.Typing(t.Context(), m.To)} {
 			if got := advice(t, err); got.RetryAfter != 15*time.Second {
 				t.Errorf("call %d gave %+v", i, got)
@@ -109,19 +109,6 @@ func TestASendThatIsWaitingItsTurnObeysA429(t *testing.T) {
 		advice(t, f.Typing(t.Context(), in(alice)))
 		if got := advice(t, <-waiting); got.RetryAfter != 24*time.Second || len(f.tg.Violations()) > 0 {
 			t.Errorf("got %+v\n%v", got, f.tg)
-		}
-	})
-}
-
-func TestIdleChatsAreForgottenAndPausedOnesAreNot(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		l := newLimits()
-		l.pause(alice, time.Hour)
-		for chat := range int64(5000) {
-			must(t, l.admit(t.Context(), 100+chat, cost{inChat: true}))
-		}
-		if len(l.chats) > sweepFrom || l.paused(alice) == nil {
-			t.Errorf("%d chats are remembered; the paused one gives %v", len(l.chats), l.paused(alice))
 		}
 	})
 }

@@ -35,7 +35,7 @@ const (
 type listener struct {
 	*Channel
 	receiver channels.Receiver
-	me       *models.User
+	started  bool
 
 	pending []json.RawMessage // fetched, and not yet taken by the receiver
 	offset  int64             // confirms what has been taken; 0 if there is nothing to confirm
@@ -48,6 +48,9 @@ type listener struct {
 
 // Listen implements [channels.Channel].
 func (c *Channel) Listen(ctx context.Context, r channels.Receiver) error {
+	if c.webhookURL != "" {
+		return c.keepWebhook(ctx, r)
+	}
 	l := &listener{Channel: c, receiver: r, toastSlots: make(chan struct{}, maxToasts)}
 	defer l.toasts.Wait()
 	for {
@@ -83,11 +86,14 @@ func (l *listener) pause(ctx context.Context, cause error) {
 
 // round hands over one batch of updates, or what is left of it.
 func (l *listener) round(ctx context.Context) (err error) {
-	if l.me == nil {
-		if l.me, err = l.identify(ctx); err != nil {
-			l.me = nil
+	if !l.started {
+		if _, err := l.self(ctx); err != nil {
 			return err
 		}
+		if err := l.dropOwnWebhook(ctx, l.receiver); err != nil {
+			return err
+		}
+		l.started = true
 	}
 	if len(l.pending) == 0 {
 		if err := l.poll(ctx); err != nil {
@@ -130,35 +136,43 @@ func offsetAfter(raw json.RawMessage) int64 {
 	return *update.ID + 1
 }
 
-// handle returns an error only if the receiver does.
 func (l *listener) handle(ctx context.Context, raw json.RawMessage) error {
-	var update models.Update
-	if err := json.Unmarshal(raw, &update); err != nil {
-		l.log.Warn("skipped a Telegram update that cannot be decoded", "update", offsetAfter(raw)-1, "error", clip.Line(err.Error(), 200))
-	} else if err := l.deliver(ctx, &update); err != nil {
+	answer, err := l.take(ctx, l.receiver, raw)
+	if err != nil {
 		return err
+	}
+	if answer != nil {
+		l.toast(ctx, answer)
 	}
 	l.offset = max(l.offset, offsetAfter(raw))
 	return nil
 }
 
-func (l *listener) deliver(ctx context.Context, update *models.Update) error {
+// take hands an update to r, and returns the answer to it if it is a click. An
+// error means that the update must be offered again.
+func (c *Channel) take(ctx context.Context, r channels.Receiver, raw json.RawMessage) (*bot.AnswerCallbackQueryParams, error) {
+	var update models.Update
+	if err := json.Unmarshal(raw, &update); err != nil {
+		c.log.Warn("skipped a Telegram update that cannot be decoded", "update", offsetAfter(raw)-1, "error", clip.Line(err.Error(), 200))
+		return nil, nil
+	}
 	if click := update.CallbackQuery; click != nil && isHuman(&click.From) {
-		toast, err := l.receiver.Click(ctx, channels.Click{From: senderOf(&click.From), Data: click.Data})
-		if err == nil {
-			l.toast(ctx, click.ID, toast)
-		}
-		return err
+		toast, err := r.Click(ctx, channels.Click{From: senderOf(&click.From), Data: click.Data})
+		return &bot.AnswerCallbackQueryParams{CallbackQueryID: click.ID, Text: clip.Line(toast, 200)}, err
 	}
-	if message, ok := normalise(update.Message, l.me); ok {
-		return l.receiver.Message(ctx, message)
+	me, err := c.self(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	if message, ok := normalise(update.Message, me); ok {
+		return nil, r.Message(ctx, message)
+	}
+	return nil, nil
 }
 
 // toast answers a click in the background. The click is already stored, so a
 // lost answer costs only a spinner on the button.
-func (l *listener) toast(ctx context.Context, click, text string) {
+func (l *listener) toast(ctx context.Context, answer *bot.AnswerCallbackQueryParams) {
 	select {
 	case l.toastSlots <- struct{}{}:
 	default:
@@ -168,7 +182,7 @@ func (l *listener) toast(ctx context.Context, click, text string) {
 		defer func() { <-l.toastSlots }()
 		ctx, cancel := context.WithTimeout(ctx, quickTimeout)
 		defer cancel()
-		if _, err := l.sdk.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{CallbackQueryID: click, Text: clip.Line(text, 200)}); err != nil {
+		if _, err := l.sdk.AnswerCallbackQuery(ctx, answer); err != nil {
 			l.log.Debug("could not answer a Telegram click", "error", unwrapSDK(err))
 		}
 	})

@@ -10,11 +10,11 @@ import (
 	"testing"
 
 	"github.com/go-telegram/bot/models"
-	"golang.org/x/time/rate"
 	"pgregory.net/rapid"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/markdowntest"
+	"github.com/ohmo-dev/ohmo/channels/internal/pace"
 	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
 )
 
@@ -77,7 +77,7 @@ var linkTarget = regexp.MustCompile(`href="[^"]*"`)
 func TestTelegramTakesEveryPartOfAnyMarkdownInBothForms(t *testing.T) {
 	tg := telegramtest.New(t)
 	f := newFixture(t, tg)
-	f.limits.overall.SetLimit(rate.Inf)
+	f.limits = noLimits()
 	chat := int64(100)
 	show := func(t *rapid.T, part channels.Part) telegramtest.Message {
 		chat++
@@ -137,12 +137,16 @@ func BenchmarkUpdateToReply(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	c.limits.overall.SetLimit(rate.Inf)
-	c.limits.pace(alice).SetLimit(rate.Inf)
-	l := &listener{Channel: c, receiver: echo{Channel: c}, me: &models.User{ID: 12}}
+	c.limits = noLimits()
+	c.me.Store(&models.User{ID: 12})
+	l := &listener{Channel: c, receiver: echo{Channel: c}}
 	for b.Loop() {
 		if err := l.handle(b.Context(), []byte(`{"update_id":1,"message":`+message+"}")); err != nil {
 			b.Fatal(err)
 		}
 	}
+}
+
+func noLimits() *pace.Limits {
+	return pace.New(pace.Rate{}, func(string) pace.Rate { return pace.Rate{} })
 }

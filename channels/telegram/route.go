@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/pace"
 )
 
 // place is an address in Telegram's terms.
@@ -72,8 +73,8 @@ func reach(to place, try func(place) error) (place, error) {
 
 // call makes one request about a chat within the limits, and says in its error
 // whether to try again.
-func (c *Channel) call(ctx context.Context, chat int64, cost cost, timeout time.Duration, request func(context.Context) error) error {
-	if err := c.limits.admit(ctx, chat, cost); err != nil {
+func (c *Channel) call(ctx context.Context, chat int64, cost pace.Cost, timeout time.Duration, request func(context.Context) error) error {
+	if err := c.limits.Admit(ctx, strconv.FormatInt(chat, 10), cost); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -86,7 +87,7 @@ func (c *Channel) call(ctx context.Context, chat int64, cost cost, timeout time.
 	switch failure.code {
 	case http.StatusTooManyRequests:
 		wait := max(failure.retryAfter, time.Second)
-		c.limits.pause(chat, wait)
+		c.limits.Pause(strconv.FormatInt(chat, 10), wait)
 		return &channels.SendError{RetryAfter: wait, Err: failure}
 	case http.StatusBadRequest, http.StatusForbidden, http.StatusRequestEntityTooLarge:
 		return permanent(failure)

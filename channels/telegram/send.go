@@ -1,23 +1,14 @@
 package telegram
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-)
-
-const (
-	maxFile       = 50 << 20
-	uploadTimeout = 10 * time.Minute
+	"github.com/ohmo-dev/ohmo/channels/internal/pace"
 )
 
 var noLinkPreview = &models.LinkPreviewOptions{IsDisabled: new(true)}
@@ -78,7 +69,7 @@ func (c *Channel) Delete(ctx context.Context, in channels.Address, id string) er
 	if err != nil {
 		return err
 	}
-	err = c.call(ctx, chat, cost{}, callTimeout, func(ctx context.Context) error {
+	err = c.call(ctx, chat, pace.Cost{}, callTimeout, func(ctx context.Context) error {
 		_, err := c.sdk.DeleteMessage(ctx, &bot.DeleteMessageParams{ChatID: chat, MessageID: number})
 		return err
 	})
@@ -96,37 +87,12 @@ func (c *Channel) Typing(ctx context.Context, in channels.Address) error {
 		return err
 	}
 	_, err = reach(asked, func(to place) error {
-		return c.call(ctx, to.chat, cost{optional: true}, quickTimeout, func(ctx context.Context) error {
+		return c.call(ctx, to.chat, pace.Cost{Optional: true}, quickTimeout, func(ctx context.Context) error {
 			_, err := c.sdk.SendChatAction(ctx, &bot.SendChatActionParams{ChatID: to.chat, MessageThreadID: to.thread, Action: models.ChatActionTyping})
 			return err
 		})
 	})
 	return err
-}
-
-// SendFile implements [channels.FileSender].
-func (c *Channel) SendFile(ctx context.Context, address channels.Address, f channels.File) (string, error) {
-	asked, err := placeOf(address)
-	if err != nil {
-		return "", err
-	}
-	if len(f.Data) > maxFile {
-		return "", permanent(fmt.Errorf("%q is over Telegram's limit of 50 MB", f.Name))
-	}
-	var sent *models.Message
-	reached, err := reach(asked, func(to place) error {
-		return c.call(ctx, to.chat, cost{inChat: true}, uploadTimeout, func(ctx context.Context) (err error) {
-			sent, err = c.sdk.SendDocument(ctx, &bot.SendDocumentParams{
-				ChatID: to.chat, MessageThreadID: to.thread,
-				Document: &models.InputFileUpload{Filename: cmp.Or(clip.Line(f.Name, 255), "file"), Data: bytes.NewReader(f.Data)},
-			})
-			return err
-		})
-	})
-	if err != nil {
-		return "", err
-	}
-	return messageID(asked, reached, sent.ID), nil
 }
 
 // content is a part in one of its two forms.
@@ -139,7 +105,7 @@ type content struct {
 // write makes request with m's markup and, if that is refused, once with its plain text.
 func (c *Channel) write(ctx context.Context, chat int64, m channels.Outgoing, request func(context.Context, content) error) error {
 	try := func(text content) error {
-		return c.call(ctx, chat, cost{inChat: true, optional: m.Preview}, callTimeout, func(ctx context.Context) error {
+		return c.call(ctx, chat, pace.Cost{InChat: true, Optional: m.Preview}, callTimeout, func(ctx context.Context) error {
 			return request(ctx, text)
 		})
 	}

@@ -129,7 +129,7 @@ func TestAllGoesToTheTopicUntilItVanishes(t *testing.T) {
 		m.To.Thread = "58"
 		for _, want := range []int{58, 0} {
 			f.mustSend(m)
-			_, err := f.SendFile(t.Context(), m.To, channels.File{Name: "fix.diff", Data: []byte("+a")})
+			_, err := f.SendFile(t.Context(), channels.Outgoing{To: m.To}, channels.File{Name: "fix.diff", Data: []byte("+a")})
 			must(t, err)
 			must(t, f.Typing(t.Context(), m.To))
 			shown := f.tg.Messages(team)
@@ -166,7 +166,7 @@ func TestAGroupIsFollowedToItsSupergroup(t *testing.T) {
 
 func TestAnOversizedFileIsNotUploaded(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
-		_, err := f.SendFile(t.Context(), in(alice), channels.File{Name: "big", Data: make([]byte, maxFile+1)})
+		_, err := f.SendFile(t.Context(), channels.Outgoing{To: in(alice)}, channels.File{Name: "big", Data: make([]byte, maxFile+1)})
 		if !advice(t, err).Permanent || len(f.tg.Calls()) > 0 {
 			t.Errorf("%v\n%v", err, f.tg)
 		}

@@ -1,4 +1,4 @@
-// Package telegram connects ohmo to Telegram's Bot API by long polling.
+// Package telegram connects ohmo to Telegram's Bot API by long polling or a webhook.
 package telegram
 
 import (
@@ -11,12 +11,14 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/pace"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/httpclient"
 )
@@ -39,6 +41,9 @@ type Config struct {
 	HTTPClient *http.Client
 	// ReplyToMessage quotes the message being answered in private chats too.
 	ReplyToMessage bool
+	// WebhookURL, if set, is the public address of [Channel.Handler], and
+	// replaces polling. WebhookSecret defaults to one derived from Token.
+	WebhookURL, WebhookSecret string
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
 }
@@ -47,9 +52,12 @@ type Config struct {
 type Channel struct {
 	api            *api
 	sdk            *bot.Bot
-	limits         *limits
+	limits         *pace.Limits
 	log            *slog.Logger
 	replyToMessage bool
+
+	webhookURL, webhookSecret string
+	me                        atomic.Pointer[models.User]
 }
 
 var _ interface {
@@ -59,6 +67,8 @@ var _ interface {
 	channels.FileSender
 	channels.MenuSetter
 	channels.Checker
+	channels.Webhook
+	channels.Downloader
 } = (*Channel)(nil)
 
 var tokenForm = regexp.MustCompile(`^[0-9]+:([A-Za-z0-9_-]+)$`)
@@ -74,14 +84,17 @@ func New(cfg Config) (*Channel, error) {
 	if u, err := url.Parse(base); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || strings.ContainsAny(base, "?#") {
 		return nil, errors.New("api_base_url for Telegram must be a URL such as https://api.telegram.org")
 	}
+	secret, err := webhookSecret(cfg, token[0])
+	if err != nil {
+		return nil, err
+	}
 	client := cfg.HTTPClient
 	if client == nil {
-		var err error
 		if client, err = httpclient.New(""); err != nil {
 			return nil, err
 		}
 	}
-	api := &api{client: client, root: base + "/bot" + token[0] + "/", secret: token[1]}
+	api := &api{client: client, root: base + "/bot" + token[0] + "/", files: base + "/file/bot" + token[0] + "/", secret: token[1]}
 	sdk, err := bot.New(token[0], bot.WithServerURL(base), bot.WithHTTPClient(callTimeout, api), bot.WithSkipGetMe())
 	if err != nil {
 		return nil, err
@@ -92,6 +105,8 @@ func New(cfg Config) (*Channel, error) {
 		limits:         newLimits(),
 		log:            cmp.Or(cfg.Logger, slog.Default()),
 		replyToMessage: cfg.ReplyToMessage,
+		webhookURL:     cfg.WebhookURL,
+		webhookSecret:  secret,
 	}, nil
 }
 
@@ -112,6 +127,18 @@ func (c *Channel) identify(ctx context.Context) (*models.User, error) {
 	defer cancel()
 	me, err := c.sdk.GetMe(ctx)
 	return me, unwrapSDK(err)
+}
+
+// self is identify, asked once.
+func (c *Channel) self(ctx context.Context) (*models.User, error) {
+	if me := c.me.Load(); me != nil {
+		return me, nil
+	}
+	me, err := c.identify(ctx)
+	if err == nil {
+		c.me.Store(me)
+	}
+	return me, err
 }
 
 var commandName = regexp.MustCompile(`^[a-z0-9_]{1,32}$`)

@@ -18,8 +18,8 @@ import (
 
 // Commands is the gateway's part of the command line.
 type Commands struct {
-	// Gateway and Doctor belong directly under the root command.
-	Gateway, Doctor *cobra.Command
+	// Gateway, Doctor and People belong directly under the root command.
+	Gateway, Doctor, People *cobra.Command
 	// Running reports whether the workspace's gateway answers.
 	Running func(context.Context) bool
 	// Restart does what `gateway restart` does.
@@ -60,6 +60,9 @@ func New(locate func() (w workspace.Workspace, workingDir string, err error)) Co
 	return Commands{
 		Gateway: gateway,
 		Doctor:  command("doctor", "Check the set-up, and name each problem and its fix", (*invocation).doctor),
+		People: peopleCommand(func(cmd *cobra.Command, action func(*invocation, context.Context) error) error {
+			return do(cmd.Context(), cmd.OutOrStdout(), action)
+		}),
 		Running: func(ctx context.Context) bool {
 			w, _, err := locate()
 			if err != nil {

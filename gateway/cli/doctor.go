@@ -14,16 +14,12 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/channels/telegram"
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/provider"
-	"github.com/ohmo-dev/ohmo/internal/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/textfile"
 	"github.com/ohmo-dev/ohmo/internal/version"
-	"github.com/ohmo-dev/ohmo/workspace"
 )
 
 const checkPatience = 20 * time.Second
@@ -55,11 +51,12 @@ func (in *invocation) doctor(ctx context.Context) error {
 	e.checkModes()
 	e.checkFiles()
 	if in.config != nil {
-		for _, check := range []func(context.Context){e.checkModel, e.checkTelegram, e.checkDatabase} {
+		for _, check := range []func(context.Context){e.checkModel, e.checkDatabase} {
 			ctx, cancel := context.WithTimeout(ctx, checkPatience)
 			check(ctx)
 			cancel()
 		}
+		e.checkChannels(ctx)
 		e.checkOwner()
 		e.checkWorkingDir()
 	}
@@ -109,7 +106,7 @@ func (e *examination) checkModes() {
 
 func (e *examination) checkFiles() {
 	if e.configErr != nil {
-		e.problem("gateway.json", "%v\nThe model, Telegram and the database are checked once this is put right.", e.configErr)
+		e.problem("gateway.json", "%v\nThe model, the channels and the database are checked once this is put right.", e.configErr)
 	} else {
 		e.reportFile("gateway.json", e.config.Warnings())
 	}
@@ -146,39 +143,6 @@ func (e *examination) checkModel(ctx context.Context) {
 	default:
 		e.ok("model", "%s, from the profile %s, with the key in %s", endpoint.Model, endpoint.Profile, endpoint.KeySource)
 	}
-}
-
-func (e *examination) checkTelegram(ctx context.Context) {
-	config := e.config.Telegram
-	if config == nil {
-		e.problem("telegram", "it is not set up, so nobody can write to ohmo; run `ohmo config`, or set TELEGRAM_BOT_TOKEN")
-		return
-	}
-	switch bot, err := checkBot(ctx, config); {
-	case errors.Is(err, channels.ErrCredentials):
-		e.problem("telegram", "the token was rejected; get the bot's token from @BotFather, then run `ohmo config` or set TELEGRAM_BOT_TOKEN")
-	case err != nil:
-		e.problem("telegram", "%v; check the network, or set HTTPS_PROXY", err)
-	default:
-		e.ok("telegram", "%s", bot)
-	}
-}
-
-func checkBot(ctx context.Context, config *workspace.TelegramConfig) (string, error) {
-	channel, err := newTelegram(config)
-	if err != nil {
-		return "", err
-	}
-	return channel.Check(ctx)
-}
-
-// newTelegram checks the form of the settings, and uses no network.
-func newTelegram(config *workspace.TelegramConfig) (*telegram.Channel, error) {
-	client, err := httpclient.New(config.Proxy)
-	if err != nil {
-		return nil, err
-	}
-	return telegram.New(telegram.Config{Token: config.Token, BaseURL: config.APIBaseURL, HTTPClient: client})
 }
 
 func (e *examination) checkDatabase(ctx context.Context) {

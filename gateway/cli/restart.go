@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -30,8 +31,8 @@ func (in *invocation) restart(ctx context.Context) error {
 	if err := in.canStart(); err != nil {
 		return fmt.Errorf("%w\nThe gateway was left running", err)
 	}
-	if len(status.EnabledChannels) > 0 && in.config.Telegram == nil && !in.telegramIsInFile() {
-		return errors.New("the running gateway has a chat token that this shell lacks, so it was left running; set TELEGRAM_BOT_TOKEN here, or use `ohmo gateway stop`")
+	if slices.ContainsFunc(status.EnabledChannels, in.lacksCredential) {
+		return errors.New("the running gateway has a chat token that this shell lacks, so it was left running; set the same variables here, or use `ohmo gateway stop`")
 	}
 	// This process may be killed as the gateway stops, or lose its terminal.
 	var complaint strings.Builder
@@ -45,9 +46,10 @@ func (in *invocation) restart(ctx context.Context) error {
 	return err
 }
 
-func (in *invocation) telegramIsInFile() bool {
-	telegram, err := in.workspace.Telegram()
-	return err == nil && telegram.Token != ""
+// lacksCredential is false for a channel that has only been switched off.
+func (in *invocation) lacksCredential(channel string) bool {
+	all, err := in.workspace.Channels()
+	return err != nil || all.Credential(channel) == ""
 }
 
 // restartFromWithin serves the agent's own shell, from whose environment the

@@ -76,8 +76,8 @@ func (in *invocation) canStart() error {
 	if err == nil {
 		_, err = os.Stat(program)
 	}
-	if err == nil && in.config != nil && in.config.Telegram != nil {
-		_, err = newTelegram(in.config.Telegram)
+	if err == nil && in.config != nil {
+		_, err = in.bots()
 	}
 	return errors.Join(in.configErr, in.settingsErr, err)
 }

@@ -33,8 +33,6 @@ func (in *invocation) statusAtRest() (status control.Status) {
 	if endpoint, err := in.settings.Endpoint(in.config.ProviderProfile); err == nil {
 		status.ProviderProfile = endpoint.Profile
 	}
-	if in.config.Telegram != nil {
-		status.EnabledChannels = []string{"telegram"}
-	}
+	status.EnabledChannels = in.config.EnabledChannels
 	return status
 }

@@ -44,12 +44,20 @@ const (
 type Message struct {
 	Role Role
 	Text string
+	// Images belong to a User message.
+	Images []Image
 	// Calls and Opaque belong to an Assistant message.
 	Calls  []Call
 	Opaque *Opaque
 	// CallID and Failed belong to a ToolResult.
 	CallID string
 	Failed bool
+}
+
+// Image is a picture, with a media type such as "image/png".
+type Image struct {
+	MediaType string
+	Data      []byte
 }
 
 // Call is the model's request to run a tool.

@@ -3,13 +3,13 @@ package settings
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/suggest"
 )
 
@@ -57,7 +57,7 @@ func (s *Settings) choose() (Endpoint, error) {
 	if len(keyless) > 0 {
 		return keyless[0], nil
 	}
-	return Endpoint{}, cmp.Or(reason, advice("No model is set up: run `ohmo config`, or set OPENAI_API_KEY and restart the gateway."))
+	return Endpoint{}, cmp.Or(reason, lang.Errorf("No model is set up: run `ohmo config`, or set OPENAI_API_KEY and restart the gateway."))
 }
 
 // usable is resolve with the overrides from the environment, and with a reason
@@ -73,19 +73,19 @@ func (s *Settings) usable(p namedProfile) (Endpoint, error) {
 	e, err := s.resolve(p)
 	switch {
 	case p.needsLogin():
-		err = advice("The profile %q signs in to a subscription, which this version cannot do: run `ohmo config` and choose a service with an API key.", p.name)
+		err = lang.Errorf("The profile %q signs in to a subscription, which this version cannot do: run `ohmo config` and choose a service with an API key.", p.name)
 	case err != nil:
 	case e.Format != openAIFormat:
-		err = advice("The profile %q uses the %s format, which this version does not speak: run `ohmo config` and choose an OpenAI-compatible service.", p.name, e.Format)
+		err = lang.Errorf("The profile %q uses the %s format, which this version does not speak: run `ohmo config` and choose an OpenAI-compatible service.", p.name, e.Format)
 	case e.APIKey == "" && !isLoopback(e.BaseURL) && p.vendor() != "":
-		err = advice("The profile %q has no API key: run `ohmo config`, or set %s and restart the gateway.", p.name, strings.ToUpper(p.AuthSource))
+		err = lang.Errorf("The profile %q has no API key: run `ohmo config`, or set %s and restart the gateway.", p.name, strings.ToUpper(p.AuthSource))
 	case e.APIKey == "" && !isLoopback(e.BaseURL):
-		err = advice("The profile %q has no API key: run `ohmo config` to enter one.", p.name)
+		err = lang.Errorf("The profile %q has no API key: run `ohmo config` to enter one.", p.name)
 	case e.BaseURL == "" && !p.isOpenAI():
 		// With no address, the key would go to OpenAI.
-		err = faultError{advice("The profile %q names no address: run `ohmo config set profiles.%s.base_url URL`.", p.name, p.name)}
+		err = faultError{lang.Errorf("The profile %q names no address: run `ohmo config set profiles.%s.base_url URL`.", p.name, p.name)}
 	case e.Model == "":
-		err = faultError{advice("The profile %q names no model: run `ohmo config set profiles.%s.default_model MODEL`.", p.name, p.name)}
+		err = faultError{lang.Errorf("The profile %q names no model: run `ohmo config set profiles.%s.default_model MODEL`.", p.name, p.name)}
 	}
 	if err != nil {
 		return Endpoint{}, err
@@ -116,7 +116,7 @@ func (s *Settings) resolve(p namedProfile) (Endpoint, error) {
 	e.APIKey, e.KeySource, keyFault = s.key(p)
 	if fault := cmp.Or(append(faults, keyFault)...); fault != nil {
 		first, _, _ := strings.Cut(fault.Error(), "\n")
-		return e, faultError{advice("The profile %q needs a correction: %s", p.name, sentence(first))}
+		return e, faultError{lang.Errorf("The profile %q needs a correction: %s", p.name, sentence(first))}
 	}
 	return e, nil
 }
@@ -156,7 +156,7 @@ func urlFromEnv(name string, into *jsonfile.URL) error {
 		return nil
 	}
 	if err := into.UnmarshalText([]byte(env(name))); err != nil {
-		return faultError{advice("%s %v.", name, err)}
+		return faultError{lang.Errorf("%s %v.", name, err)}
 	}
 	return nil
 }
@@ -172,13 +172,10 @@ func (s *Settings) unknownProfile(name string) error {
 		names = append(names, p.name)
 	}
 	if meant, ok := suggest.Nearest(name, names); ok {
-		return advice("There is no profile %q (did you mean %q?): run `ohmo config` to choose one.", name, meant)
+		return lang.Errorf("There is no profile %q (did you mean %q?): run `ohmo config` to choose one.", name, meant)
 	}
-	return advice("There is no profile %q: run `ohmo config` to choose one.", name)
+	return lang.Errorf("There is no profile %q: run `ohmo config` to choose one.", name)
 }
-
-// advice is an error worded for a person in a chat.
-func advice(format string, args ...any) error { return fmt.Errorf(format, args...) }
 
 // faultError is a mistake in a profile, as opposed to a profile that is not set up.
 type faultError struct{ error }

@@ -52,6 +52,9 @@ type Action struct {
 	// the call's result.
 	Question *Question
 
+	// Sends is a file that goes to the user if Run succeeds.
+	Sends string
+
 	// Run does the work. On failure the model gets the output and the error.
 	// Output is bounded and redacted by the gate.
 	Run func(ctx context.Context) (output string, err error)

@@ -60,7 +60,7 @@ func TestRefusedMarkupArrivesOnceAsPlainText(t *testing.T) {
 	w.tg.Say(owner, "again")
 	equal(w, "the markup of the plain copy", w.tg.WaitFor(owner, "Second "+digest).HTML, "")
 	w.flush()
-	w.shownOnce(owner, "Second")
+	w.shownOnce("Second")
 }
 
 func TestAThrottledDraftBecomesOneCompleteAnswer(t *testing.T) {

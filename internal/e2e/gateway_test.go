@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -30,7 +31,7 @@ func (w *world) start(env ...string) *gateway {
 	w.must(err)
 	defer log.Close()
 	g := &gateway{w: w, cmd: w.command("gateway", "run"), logFile: log.Name(), exited: make(chan struct{})}
-	g.cmd.Stdout, g.cmd.Stderr, g.cmd.Env = log, log, append(env, w.env...)
+	g.cmd.Stdout, g.cmd.Stderr, g.cmd.Env = log, log, slices.Concat(w.env, env)
 	w.must(g.cmd.Start())
 	go func() {
 		_ = g.cmd.Wait() // the state is in ProcessState
@@ -38,7 +39,7 @@ func (w *world) start(env ...string) *gateway {
 	}()
 	w.Cleanup(func() {
 		g.kill()
-		w.lacks("the log", g.output(), "DATA RACE", "panic", w.tg.Token, w.model.Key)
+		w.lacks("the log", g.output(), append(w.secrets, "DATA RACE", "panic")...)
 		if w.Failed() {
 			w.Logf("the log of gateway %d:\n%s", g.cmd.Process.Pid, g.output())
 		}

@@ -34,7 +34,7 @@ func TestARepeatedMessageIsAnsweredOnce(t *testing.T) {
 		equal(w, "times the model read it", strings.Count(w.model.Wait(2).Text("user"), "buy milk"), 2)
 		w.lacks("the first request", strings.Replace(w.model.Wait(1).Text("user"), "buy milk", "", 1), "buy milk")
 		equal(w, "requests", len(w.model.Requests()), 2)
-		w.shownOnce(owner, "First answer.")
+		w.shownOnce("First answer.")
 	})
 }
 
@@ -59,8 +59,8 @@ func TestAQueuedMessageSurvivesARestart(t *testing.T) {
 		w.tg.WaitFor(owner, "Added oat milk.")
 		equal(w, "the first answer", w.tg.Messages(owner)[0].Text, "Made the list.")
 		w.flush()
-		w.shownOnce(owner, "Added oat milk.")
-		w.shownOnce(owner, "Made the list.")
+		w.shownOnce("Added oat milk.")
+		w.shownOnce("Made the list.")
 	})
 }
 
@@ -77,8 +77,8 @@ func TestAnUnsentReplyIsSentAfterARestartWithoutTheModel(t *testing.T) {
 		w.start()
 		w.tg.WaitFor(owner, "The unsent one.")
 		w.flush()
-		w.shownOnce(owner, "The unsent one.")
-		w.shownOnce(owner, "answer 1.")
+		w.shownOnce("The unsent one.")
+		w.shownOnce("answer 1.")
 		equal(w, "requests", len(w.model.Requests()), 2)
 	})
 }

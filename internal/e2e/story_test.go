@@ -67,7 +67,7 @@ func TestFromAnEmptyHomeToAFixedRepository(t *testing.T) {
 		g = w.start()
 		answer := w.tg.WaitFor(owner, "The test now says PASS.")
 		equal(w, "the message that holds the answer", answer.ID, draft.ID)
-		w.shownOnce(owner, "It subtracted.")
+		w.shownOnce("It subtracted.")
 		equal(w, "runs", w.read("runs"), "run\n")
 		w.lacks("a later start", g.output(), "one-time code")
 		w.tg.WaitChat(owner, "two settled prompts", func(shown []telegramtest.Message) bool {

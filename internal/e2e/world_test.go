@@ -36,7 +36,9 @@ type world struct {
 	env   []string
 	tg    *telegramtest.Server
 	model *modeltest.Server
-	marks atomic.Int64
+	// secrets must never reach the log.
+	secrets []string
+	marks   atomic.Int64
 }
 
 // onBoth runs a test on each database, in a world with an owner and a member.
@@ -57,7 +59,7 @@ func newWorld(t *testing.T, databaseURL string) *world {
 		t.Fatal(err)
 	}
 	w := &world{T: t, home: home, tg: telegramtest.New(t), model: modeltest.New(t)}
-	w.tg.Patience = patience
+	w.tg.Patience, w.secrets = patience, []string{w.tg.Token, w.model.Key}
 	proxy := loopback.Proxy(t)
 	w.env = append(w.model.Environ(),
 		"HOME="+home, "PATH=/usr/bin:/bin", "OHMO_HTTP_LISTEN=127.0.0.1:0", "OHMO_DATABASE_URL="+databaseURL,
@@ -200,9 +202,9 @@ func equal[T comparable](w *world, what string, got, want T) {
 	}
 }
 
-func (w *world) shownOnce(chat int64, text string) {
+func (w *world) shownOnce(text string) {
 	w.Helper()
-	if n := len(w.tg.Find(chat, text)); n != 1 {
+	if n := len(w.tg.Find(owner, text)); n != 1 {
 		w.Errorf("%q is shown %d times, want once\n%s", text, n, w.tg)
 	}
 }

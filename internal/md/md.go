@@ -19,6 +19,15 @@ func Text(s string) string {
 	return b.String()
 }
 
+// Lines is Text for several lines.
+func Lines(s string) string {
+	lines := strings.Split(s, "\n")
+	for i, line := range lines {
+		lines[i] = Text(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 // Code shows s as inline code.
 func Code(s string) string {
 	s = strings.ReplaceAll(Visible(s), "\n", `\n`)

@@ -5,6 +5,12 @@ CREATE TABLE people (
     id         TEXT PRIMARY KEY,
     name       TEXT NOT NULL,
     is_owner   BOOLEAN NOT NULL DEFAULT FALSE,
+    -- Decides other members' actions on the host, as the owner does.
+    is_approver BOOLEAN NOT NULL DEFAULT FALSE,
+    -- Whether they have written yet. An empty language or time zone is the configured one.
+    met        BOOLEAN NOT NULL DEFAULT FALSE,
+    language   TEXT NOT NULL DEFAULT '',
+    timezone   TEXT NOT NULL DEFAULT '',
     -- The private chat in which they last wrote.
     home       TEXT,
     created_at INTEGER NOT NULL
@@ -15,8 +21,11 @@ CREATE TABLE accounts (
     -- As in the configuration: "telegram:1001".
     id        TEXT PRIMARY KEY,
     person_id TEXT NOT NULL REFERENCES people (id),
-    -- What ties it to the person: 'contact', 'config' or 'code'.
-    via       TEXT NOT NULL
+    -- What ties it to the person: 'contact', 'config', 'code' or 'link'.
+    via       TEXT NOT NULL,
+    username  TEXT NOT NULL,
+    -- Whose it was before it was linked.
+    former_id TEXT REFERENCES people (id)
 );
 CREATE INDEX accounts_person ON accounts (person_id);
 
@@ -28,7 +37,32 @@ CREATE TABLE owner_code (
 
 CREATE TABLE wrong_guesses (
     account TEXT PRIMARY KEY,
-    guesses INTEGER NOT NULL
+    guesses INTEGER NOT NULL,
+    last_at INTEGER NOT NULL
+);
+
+CREATE TABLE link_codes (
+    person_id  TEXT PRIMARY KEY REFERENCES people (id),
+    code       TEXT NOT NULL,
+    expires_at INTEGER NOT NULL
+);
+
+-- The owner's word on an account: 'asked', 'admitted' or 'blocked'.
+CREATE TABLE admissions (
+    account   TEXT PRIMARY KEY,
+    standing  TEXT NOT NULL,
+    token     TEXT NOT NULL DEFAULT '',
+    prompt_id INTEGER NOT NULL DEFAULT 0,
+    -- A stranger's first message, until the owner has decided.
+    held      TEXT,
+    asked_at  INTEGER NOT NULL DEFAULT 0
+);
+
+-- Folders opened to a person, or to "group:CHANNEL:CHAT".
+CREATE TABLE shares (
+    holder TEXT NOT NULL,
+    dir    TEXT NOT NULL,
+    PRIMARY KEY (holder, dir)
 );
 
 CREATE TABLE seen_messages (
@@ -44,6 +78,8 @@ CREATE TABLE conversations (
     parent_id    INTEGER REFERENCES conversations (id),
     -- Others can read it, so nothing private may enter.
     shared       BOOLEAN NOT NULL,
+    -- Its actor need not address the bot in this thread.
+    following    BOOLEAN NOT NULL DEFAULT FALSE,
     reply_target TEXT NOT NULL,
     -- 'idle', 'running' or 'parked'.
     state        TEXT NOT NULL DEFAULT 'idle',
@@ -87,9 +123,10 @@ CREATE TABLE approvals (
     turn_seq        INTEGER NOT NULL,
     call_id         TEXT NOT NULL,
     request         TEXT NOT NULL,
-    -- The owner decides it, and not the person who asked.
+    -- The owner or an approver decides it, and not the person who asked.
     for_owner       BOOLEAN NOT NULL,
-    prompt_id       INTEGER NOT NULL,
+    -- The letters that carry its buttons, and whose they are.
+    prompts         TEXT NOT NULL,
     -- 'open' until it is settled.
     ruling          TEXT NOT NULL DEFAULT 'open',
     answer          TEXT NOT NULL DEFAULT '',
@@ -137,6 +174,14 @@ CREATE TABLE outbox (
     created_at  INTEGER NOT NULL
 );
 CREATE INDEX outbox_pending ON outbox (lane_id, id) WHERE state = 'pending';
+
+-- What an adapter keeps between runs, such as its place in each chat's history.
+CREATE TABLE channel_notes (
+    bot   TEXT NOT NULL,
+    name  TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (bot, name)
+);
 
 CREATE TABLE replicas (
     id      TEXT PRIMARY KEY,

@@ -53,7 +53,7 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "ohmo",
 		Short:         "A personal agent that lives in your chat apps and asks before it acts",
-		Example:       "  ohmo init           set up a model and a Telegram bot\n  ohmo gateway start  answer in your chats",
+		Example:       "  ohmo init           set up a model and a chat app\n  ohmo gateway start  answer in your chats",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -72,7 +72,7 @@ func newRoot() *cobra.Command {
 	flags.StringVar(&a.cwdFlag, "cwd", "", "the `folder` that the agent works in, instead of working_dir")
 	_ = errors.Join(root.MarkPersistentFlagDirname("workspace"), root.MarkPersistentFlagDirname("cwd")) // Both exist.
 	root.AddCommand(
-		a.initCommand(), a.configCommand(), a.gateway.Gateway, a.gateway.Doctor,
+		a.initCommand(), a.configCommand(), a.gateway.Gateway, a.gateway.Doctor, a.gateway.People,
 		a.personaCommand("soul", "how the agent behaves"), a.personaCommand("user", "what the agent knows about you"),
 	)
 	root.InitDefaultCompletionCmd()

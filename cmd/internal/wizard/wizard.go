@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 
 	"charm.land/huh/v2"
@@ -28,8 +29,12 @@ type Options struct {
 type wizard struct {
 	Options
 	settings *settings.Settings
-	telegram *workspace.TelegramConfig
-	secrets  redact.Secrets
+	config   *workspace.Config
+	// channels holds the credentials as they are typed.
+	channels workspace.Channels
+	// hasRun means that a gateway may already have an owner, and messages waiting.
+	hasRun  bool
+	secrets redact.Secrets
 	// draft is the last endpoint that was checked, to start from when it is entered again.
 	draft *settings.Endpoint
 
@@ -42,14 +47,20 @@ type wizard struct {
 func Run(ctx context.Context, options Options) error {
 	w := &wizard{Options: options, changes: map[string]string{}}
 	var err error
-	if w.telegram, err = w.Workspace.Telegram(); err != nil {
+	if w.channels, err = w.Workspace.Channels(); err != nil {
 		return err
 	}
+	if w.config, err = w.Workspace.Config(); err != nil {
+		// It can only lack a credential, which may be about to be given.
+		w.config = &workspace.Config{SendProgress: true, SendToolHints: true}
+	}
+	_, err = os.Stat(w.Workspace.DatabasePath())
+	w.hasRun = err == nil || w.config.DatabaseURL != ""
 	if w.settings, err = settings.Load(w.SettingsDir); err != nil {
 		return err
 	}
 	w.secrets.Add(w.settings.Secrets()...)
-	for _, step := range []func(context.Context) error{w.askModel, w.askTelegram, w.askProgress} {
+	for _, step := range []func(context.Context) error{w.askModel, w.askChannels, w.askProgress} {
 		if err := step(ctx); errors.Is(err, huh.ErrUserAborted) {
 			return errors.New("cancelled; nothing was saved")
 		} else if err != nil {
@@ -69,16 +80,12 @@ func Run(ctx context.Context, options Options) error {
 }
 
 func (w *wizard) askProgress(ctx context.Context) error {
-	config, err := w.Workspace.Config()
-	if err != nil {
-		config = &workspace.Config{SendProgress: true, SendToolHints: true} // It may only lack the token just given.
-	}
 	for _, q := range []struct {
 		key, title string
 		current    bool
 	}{
-		{"send_progress", "Show replies as they are written?", config.SendProgress},
-		{"send_tool_hints", "Show which tools ohmo is using?", config.SendToolHints},
+		{"send_progress", "Show replies as they are written?", w.config.SendProgress},
+		{"send_tool_hints", "Show which tools ohmo is using?", w.config.SendToolHints},
 	} {
 		answer, err := confirm(ctx, q.title, q.current)
 		if err != nil {

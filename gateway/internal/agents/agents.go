@@ -5,11 +5,9 @@ package agents
 import (
 	"context"
 	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
 	"sync"
 
+	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
@@ -18,6 +16,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/harness/tool/builtin"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
@@ -25,12 +24,13 @@ import (
 // Factory makes agents. It reads the persona for every turn, and the model
 // settings whenever they have changed.
 type Factory struct {
-	workspace   workspace.Workspace
-	config      *workspace.Config
-	secrets     *redact.Secrets
-	home        string
-	settingsDir string
-	tools       []tool.Tool
+	workspace        workspace.Workspace
+	config           *workspace.Config
+	secrets          *redact.Secrets
+	home             string
+	settingsDir      string
+	channels         map[string]channels.Channel
+	tools, userTools []tool.Tool
 
 	mu     sync.Mutex
 	loaded *Setup
@@ -49,13 +49,16 @@ type Setup struct {
 }
 
 // NewFactory returns a Factory, which adds the settings' keys to secrets.
-func NewFactory(w workspace.Workspace, config *workspace.Config, secrets *redact.Secrets) (*Factory, error) {
+func NewFactory(w workspace.Workspace, config *workspace.Config, secrets *redact.Secrets, byName map[string]channels.Channel) (*Factory, error) {
 	home, err := os.UserHomeDir()
 	if err != nil {
 		return nil, err
 	}
 	dir, err := settings.Dir()
-	return &Factory{workspace: w, config: config, secrets: secrets, home: home, settingsDir: dir, tools: builtin.Core()}, err
+	f := &Factory{workspace: w, config: config, secrets: secrets, home: home, settingsDir: dir, channels: byName}
+	f.tools = append(builtin.Core(), tool.New("send_file", sendFileDoc, f.prepareSend))
+	f.userTools = []tool.Tool{tool.New(GroupTool, "Create a managed group.", f.prepareGroup)}
+	return f, err
 }
 
 // Setup returns the current settings. Broken ones are an error, and never give
@@ -88,60 +91,27 @@ func (f *Factory) Setup() (*Setup, error) {
 // noModel fails each request, which leaves /run working without a model.
 type noModel struct{ reason error }
 
-func (n noModel) Stream(context.Context, model.Request, func(string)) (model.Response, error) {
-	return model.Response{}, &model.Error{Kind: model.Unauthorized, Advice: n.reason.Error()}
-}
-
-// WorkDir returns the folder in which a person's tools work.
-func (f *Factory) WorkDir(actor store.Person) string {
-	if actor.Owner {
-		return f.config.WorkingDir
-	}
-	return f.workspace.Member(actor.ID).WorkDir
+func (n noModel) Stream(ctx context.Context, _ model.Request, _ func(string)) (model.Response, error) {
+	return model.Response{}, &model.Error{Kind: model.Unauthorized, Advice: lang.From(ctx).Explain(n.reason)}
 }
 
 // For returns the agent for a conversation's next run.
-func (f *Factory) For(c *store.Conversation, actor store.Person) (*harness.Agent, error) {
+func (f *Factory) For(c *store.Conversation, actor store.Person, place Place) (*harness.Agent, error) {
 	setup, err := f.Setup()
 	if err != nil {
 		return nil, err
 	}
-	system, err := f.systemPrompt(setup, c, actor)
+	if c.Shared {
+		if _, err := f.workspace.Group(c.Target.To.Channel, c.Target.To.Chat); err != nil {
+			return nil, err
+		}
+	}
+	system, err := f.systemPrompt(setup, c, actor, place)
 	if err != nil {
 		return nil, err
 	}
-	agent := &harness.Agent{
-		Model: setup.model, System: system, Tools: f.tools, Dir: f.WorkDir(actor), Environ: setup.environ,
-		OutputDir: f.outputDir(c), MaxSteps: setup.Settings.MaxTurns, Redact: f.secrets.Remove,
-	}
-	agent.Policy = f.policy(setup, c, actor)
-	return agent, os.MkdirAll(agent.Dir, 0o700)
-}
-
-// outputDir keeps a group's output apart from the private "artifacts" folder.
-func (f *Factory) outputDir(c *store.Conversation) string {
-	id := strconv.FormatInt(c.ID, 10)
-	if c.Shared {
-		return filepath.Join(f.workspace.Dir, "groups", "artifacts", id)
-	}
-	return filepath.Join(f.workspace.Dir, "artifacts", id)
-}
-
-func (f *Factory) policy(setup *Setup, c *store.Conversation, actor store.Person) permission.Policy {
-	policy := permission.Policy{
-		Rules: setup.Settings.Permission, Home: f.home,
-		Closed: slices.Concat(f.workspace.SecretPaths(), setup.Settings.SecretPaths()),
-	}
-	policy.Mode = setup.Mode
-	member := f.workspace.Member(actor.ID)
-	switch {
-	case actor.Owner && c.Shared:
-		policy.Closed = append(policy.Closed, f.workspace.PrivatePaths()...)
-	case actor.Owner:
-	case c.Shared:
-		policy.Supervised, policy.Roots = true, []string{member.WorkDir, f.outputDir(c)}
-	default:
-		policy.Supervised, policy.Roots = true, []string{member.Dir, f.outputDir(c)}
-	}
-	return policy
+	return &harness.Agent{
+		Model: setup.model, System: system, Tools: f.tools, UserTools: f.userTools, Policy: f.policy(setup, c, actor, place),
+		Dir: place.Work, Environ: setup.environ, OutputDir: place.Output, MaxSteps: setup.Settings.MaxTurns, Redact: f.secrets.Remove,
+	}, os.MkdirAll(place.Work, 0o700)
 }

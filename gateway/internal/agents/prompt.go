@@ -16,7 +16,7 @@ var basePrompt string
 
 // systemPrompt holds nothing that changes by itself, such as the time, so that
 // providers' caches hit. What all conversations share comes first.
-func (f *Factory) systemPrompt(setup *Setup, c *store.Conversation, actor store.Person) (string, error) {
+func (f *Factory) systemPrompt(setup *Setup, c *store.Conversation, actor store.Person, place Place) (string, error) {
 	persona, err := f.workspace.Persona()
 	if err != nil {
 		return "", err
@@ -42,12 +42,12 @@ func (f *Factory) systemPrompt(setup *Setup, c *store.Conversation, actor store.
 		}
 		include("user.md", user)
 	}
-	include("situation", f.situation(setup, c, actor))
+	include("situation", f.situation(setup, c, actor, place))
 	return prompt.String(), nil
 }
 
-func (f *Factory) situation(setup *Setup, c *store.Conversation, actor store.Person) string {
-	lines := []string{fmt.Sprintf("The system is %s, and the working folder is %s.", runtime.GOOS, f.WorkDir(actor))}
+func (f *Factory) situation(setup *Setup, c *store.Conversation, actor store.Person, place Place) string {
+	lines := []string{fmt.Sprintf("The system is %s, and the working folder is %s.", runtime.GOOS, place.Work)}
 	if actor.Owner {
 		lines = append(lines, "You are talking to your owner. The files above are in the workspace folder, "+f.workspace.Dir+".")
 	} else {
@@ -58,6 +58,9 @@ func (f *Factory) situation(setup *Setup, c *store.Conversation, actor store.Per
 		lines = append(lines, "This is a group: others read all you say. Private files are closed.")
 	case !actor.Owner:
 		lines = append(lines, "Keep lasting facts about them in "+f.workspace.Member(actor.ID).UserFile+".")
+	}
+	if len(place.Shared) > 0 {
+		lines = append(lines, "The owner has also opened these folders to them: "+strings.Join(place.Shared, ", ")+".")
 	}
 	if setup.Mode == permission.Plan {
 		lines = append(lines, "Plan mode is on: you can read and propose, and every change is refused.")

@@ -10,14 +10,12 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
 // clockSlack allows for a platform's clock, and its whole seconds.
 const clockSlack = 5 * time.Second
-
-// NotYours is the answer to someone who may not decide a request.
-const NotYours = "This is not yours to decide."
 
 // Click settles the approval behind a button, and returns words for the clicker.
 func (d *Desk) Click(tx *store.Tx, by store.Person, data string) (toast string, err error) {
@@ -26,29 +24,32 @@ func (d *Desk) Click(tx *store.Tx, by store.Person, data string) (toast string, 
 	if refusal != "" || err != nil {
 		return refusal, err
 	}
-	switch store.Ruling(choice) {
+	switch l := d.People.Language(by); store.Ruling(choice) {
 	case store.AllowedOnce, store.AllowedForTask, store.AllowedAlways:
-		return "Allowed.", nil
+		return l.T("Allowed."), nil
 	case store.Denied:
-		return "Denied.", nil
+		return l.T("Denied."), nil
 	}
-	return "Noted.", nil
+	return d.People.Language(by).T("Noted."), nil
 }
 
 // choose is the one way to a decision. It returns why there was none, if so.
 func (d *Desk) choose(tx *store.Tx, by store.Person, token, choice string) (refusal string, err error) {
+	l := d.People.Language(by)
 	a, c, err := tx.LockApproval(token)
 	switch {
 	case err != nil:
 		return "", err
 	case a == nil:
-		return "I do not know this request.", nil
-	case a.ForOwner && !by.Owner, !a.ForOwner && a.Requester != by.ID:
-		return NotYours, nil
+		return l.T("I do not know this request."), nil
+	case !entitled(*a, by):
+		return l.T("This is not yours to decide."), nil
+	case store.Ruling(choice) == store.AllowedAlways && !mayGrantAlways(*a, by):
+		return l.T("Only the owner can allow this always."), nil
 	case a.Ruling != store.Undecided:
-		return "This request is already settled.", nil
+		return l.T("This request is already settled."), nil
 	}
-	if refusal := rule(a, choice); refusal != "" {
+	if refusal := rule(l, a, choice); refusal != "" {
 		return refusal, nil
 	}
 	if err := d.Decide(tx, c, *a, by); err != nil {
@@ -57,8 +58,15 @@ func (d *Desk) choose(tx *store.Tx, by store.Person, token, choice string) (refu
 	return "", tx.Save(c)
 }
 
+func entitled(a store.Approval, p store.Person) bool {
+	if a.ForOwner {
+		return p.Owner || p.Approver && p.ID != a.Requester
+	}
+	return p.ID == a.Requester
+}
+
 // rule sets a's ruling from a choice, if its prompt offered that.
-func rule(a *store.Approval, choice string) (refusal string) {
+func rule(l lang.Lang, a *store.Approval, choice string) (refusal string) {
 	question := a.Request.Question
 	switch ruling := store.Ruling(choice); {
 	case ruling == store.Denied:
@@ -66,14 +74,14 @@ func rule(a *store.Approval, choice string) (refusal string) {
 	case question != nil:
 		i, err := strconv.Atoi(choice)
 		if err != nil || i < 0 || i >= len(question.Choices) {
-			return "This is a question: type your answer."
+			return l.T("This is a question: type your answer.")
 		}
 		a.Ruling, a.Answer = store.Replied, question.Choices[i]
 	case ruling == store.AllowedOnce,
 		len(a.Request.Needs) > 0 && (ruling == store.AllowedForTask || ruling == store.AllowedAlways):
 		a.Ruling = ruling
 	default:
-		return "This request can only be allowed once, or denied."
+		return l.T("This request can only be allowed once, or denied.")
 	}
 	return ""
 }
@@ -87,9 +95,12 @@ func (d *Desk) Typed(tx *store.Tx, by store.Person, m channels.Message, id strin
 	}
 	var known, meant []store.Approval
 	for _, a := range open {
-		prompt, err := tx.Delivery(a.Prompt)
-		if err != nil {
-			return "", err
+		// Someone named since the request was made has had no prompt.
+		var prompt store.Delivery
+		if i := slices.IndexFunc(a.Prompts, func(p store.Prompt) bool { return p.Person == by.ID }); i >= 0 {
+			if prompt, err = tx.Delivery(a.Prompts[i].Letter); err != nil {
+				return "", err
+			}
 		}
 		private := a.ForOwner || !a.Shared
 		here := private && !m.Group || prompt.Letter.To == m.In
@@ -108,7 +119,7 @@ func (d *Desk) Typed(tx *store.Tx, by store.Person, m channels.Message, id strin
 	if len(meant) == 1 {
 		return d.choose(tx, by, meant[0].Token, string(ruling))
 	}
-	return whichOne(known), nil
+	return whichOne(d.People.Language(by), known), nil
 }
 
 // couldHaveSeen keeps a bare /approve, typed twice or during an outage, from
@@ -125,11 +136,11 @@ func couldHaveSeen(tx *store.Tx, prompt store.Delivery, m channels.Message) (boo
 	return next != nil && next.ID == prompt.ID && prompt.Failures == 0, err
 }
 
-func whichOne(open []store.Approval) string {
+func whichOne(l lang.Lang, open []store.Approval) string {
 	if len(open) == 0 {
-		return "No request is waiting for you here."
+		return l.T("No request is waiting for you here.")
 	}
-	lines := []string{"Say which request, as in " + md.Code("/approve "+shortID(open[0])) + ":", ""}
+	lines := []string{l.T("Say which request, as in %s:", md.Code("/approve "+shortID(open[0]))), ""}
 	for _, a := range open {
 		id := shortID(a)
 		if slices.ContainsFunc(open, func(b store.Approval) bool { return b.Token != a.Token && shortID(b) == id }) {

@@ -13,6 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
@@ -22,53 +23,64 @@ var ErrNoOwner = errors.New("there is no owner to ask")
 // Desk opens and settles approvals. Its methods work on a locked conversation,
 // which the caller saves.
 type Desk struct {
+	People  people.Directory
 	Outbox  *outbox.Outbox
 	Metrics *metrics.Metrics
 	// Lifetime is how long a request may go unanswered.
 	Lifetime time.Duration
 }
 
-// Open stores a request, queues its prompt and parks the conversation.
+// Open stores a request, queues its prompts and parks the conversation.
 func (d *Desk) Open(tx *store.Tx, c *store.Conversation, req harness.Request) error {
 	requester, err := tx.Person(c.Actor)
 	if err != nil {
 		return err
 	}
-	if len(alwaysLabel(req.Needs)) > maxScopeBytes {
+	if len(scopes(lang.English, req.Needs)) > maxScopeBytes {
 		req.Needs = nil // nobody would read so long a list before granting it
 	}
 	a := store.Approval{Token: strings.ToLower(rand.Text()[:16]), Request: req, ForOwner: req.Host && !requester.Owner}
-	target := c.Target
+	deciders := []store.Person{requester}
 	if a.ForOwner {
-		if target, err = ownersChat(tx); err != nil {
+		if deciders, err = d.People.Deciders(tx, requester); err != nil {
 			return err
 		}
-		if err := d.Outbox.Say(tx, c.Target, "I have asked the owner to allow this: "+md.Code(req.Summary)); err != nil {
+		if len(deciders) == 0 {
+			return ErrNoOwner
+		}
+		if err := d.Outbox.Say(tx, c.Target, d.People.Language(requester).T("I have asked the owner to allow this: %s", md.Code(req.Summary))); err != nil {
 			return err
 		}
 	}
 	if err := d.Outbox.RemovePreview(tx, c); err != nil {
 		return err
 	}
-	for _, letter := range d.prompt(a, requester, target) {
-		if a.Prompt, err = d.Outbox.Post(tx, letter); err != nil {
+	for _, decider := range deciders {
+		p := prompt{Lang: d.People.Language(decider), Approval: a, requester: requester, decider: decider, target: c.Target}
+		sent, err := d.send(tx, p)
+		if err != nil {
 			return err
 		}
+		a.Prompts = append(a.Prompts, sent)
 	}
 	c.Park()
 	return tx.AddApproval(c, a, d.Lifetime)
 }
 
-func ownersChat(tx *store.Tx) (store.Target, error) {
-	owner, err := tx.Owner()
-	if err != nil {
-		return store.Target{}, err
+func (d *Desk) send(tx *store.Tx, p prompt) (sent store.Prompt, err error) {
+	if p.ForOwner {
+		p.target = store.Target{}
+		if p.target.To, err = d.People.Reach(tx, p.decider); err != nil {
+			return sent, err
+		}
 	}
-	if owner == nil {
-		return store.Target{}, ErrNoOwner
+	for _, letter := range p.letters(d.Outbox) {
+		if sent.Letter, err = d.Outbox.Post(tx, letter); err != nil {
+			return sent, err
+		}
 	}
-	to, err := people.Reach(tx, *owner)
-	return store.Target{To: to}, err
+	sent.Person = p.decider.ID
+	return sent, nil
 }
 
 // Decide settles an open approval by a person's word, and wakes the turn.
@@ -90,22 +102,23 @@ func (d *Desk) Decide(tx *store.Tx, c *store.Conversation, a store.Approval, by 
 	return tx.Wake(c)
 }
 
-// Close stores a's ruling and shows it on the prompt. by is the zero Person if
+// Close stores a's ruling and shows it on its prompts. by is the zero Person if
 // nobody decided.
 func (d *Desk) Close(tx *store.Tx, a store.Approval, by store.Person) error {
 	if err := tx.Settle(a, by.ID); err != nil {
 		return err
 	}
-	prompt, err := tx.Delivery(a.Prompt)
-	if err != nil {
-		return err
-	}
 	tx.AfterCommit(d.Metrics.Approvals.WithLabelValues(string(a.Ruling)).Inc)
-	_, err = d.Outbox.Post(tx, store.Letter{
-		Target: store.Target{To: prompt.Letter.To}, Amends: a.Prompt, Silent: true,
-		Text: withoutLastParagraph(prompt.Letter.Text) + verdict(a, by),
-	})
-	return err
+	for _, prompt := range a.Prompts {
+		reader, err := tx.Person(prompt.Person)
+		if err != nil {
+			return err
+		}
+		if err := d.Outbox.Conclude(tx, prompt.Letter, verdict(d.People.Language(reader), a, by)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // DecisionOn returns a settled approval as the harness sees it.

@@ -2,15 +2,18 @@ package approval
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
@@ -28,131 +31,155 @@ const (
 
 func shortID(a store.Approval) string { return a.Token[:shortIDLength] }
 
-// prompt returns the letters that show all of a request. The last has the
-// buttons, and its last paragraph gives way to the verdict.
-func (d *Desk) prompt(a store.Approval, requester store.Person, target store.Target) []store.Letter {
-	var letters []store.Letter
-	title, detail, file := describe(a.Request)
-	if len(detail) > inlineBytes {
-		ahead := store.Letter{Target: target, Text: detail, Silent: true}
-		if len(detail) > fileBytes && file != nil && d.Outbox.SendsFiles(target.To) {
-			file.Data = []byte(d.Outbox.Secrets.Remove(string(file.Data)))
-			ahead.Text, ahead.File = "", file
-		}
-		letters, detail = append(letters, ahead), "(It is shown in full above.)"
-	}
-	if a.ForOwner {
-		title = md.Text(requester.Name) + " asks: " + title
-	}
-	paragraphs := []string{title, detail, cautions[a.Request.Caution], scopeNote(a.Request.Needs), instructions(a)}
-	text := strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n")
-	return append(letters, store.Letter{Target: target, Text: text, Buttons: buttons(a)})
+// prompt is an approval as it is put to one person.
+type prompt struct {
+	lang.Lang
+	store.Approval
+	requester, decider store.Person
+	target             store.Target
 }
 
-// describe returns a request's heading, and its substance as Markdown and as a file.
-func describe(req harness.Request) (title, detail string, file *channels.File) {
+// letters show all of the request. The last has the buttons, and its last
+// paragraph gives way to the verdict.
+func (p prompt) letters(out *outbox.Outbox) (letters []store.Letter) {
+	title, detail, file := p.describe()
+	if len(detail) > inlineBytes {
+		ahead := store.Letter{Target: p.target, Text: detail, Silent: true}
+		if len(detail) > fileBytes && file != nil && out.SendsFiles(p.target.To) {
+			file.Data = []byte(out.Secrets.Remove(string(file.Data)))
+			ahead.Text, ahead.File, ahead.IfRefused = "", file, p.T("⚠️ The details of this request could not be sent. Deny it, since you have not seen them.")
+		}
+		letters, detail = append(letters, ahead), p.T("(It is shown in full above.)")
+	}
+	if p.ForOwner {
+		title = p.T("%s asks: %s", md.Text(p.requester.Name), title)
+	}
+	paragraphs := []string{title, detail, p.caution(), p.scopeNote(), p.instructions()}
+	text := strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n")
+	return append(letters, store.Letter{Target: p.target, Text: text, Buttons: p.buttons()})
+}
+
+// describe returns the request's heading, and its substance as Markdown and as a file.
+func (p prompt) describe() (title, detail string, file *channels.File) {
 	block := func(language, name, text string) (string, *channels.File) {
 		return md.Block(language, text), &channels.File{Name: name, Data: []byte(md.Visible(text))}
 	}
-	switch {
+	switch req := p.Request; {
 	case req.Question != nil:
 		// Kept as text, so that a question cannot pass for another kind of prompt.
-		lines := strings.Split(req.Question.Text, "\n")
-		for i, line := range lines {
-			lines[i] = md.Text(line)
-		}
+		detail = md.Lines(req.Question.Text)
 		for i, choice := range req.Question.Choices {
 			if clip.Line(choice, maxLabel) != choice {
-				lines = append(lines, fmt.Sprintf("(%d) %s", i+1, md.Text(choice)))
+				detail += fmt.Sprintf("\n(%d) %s", i+1, md.Text(choice))
 			}
 		}
-		return "**A question**", strings.Join(lines, "\n"), nil
+		return p.T("**A question**"), detail, nil
 	case req.Command != "":
 		detail, file = block("sh", "command.txt", req.Command)
-		return "**Run this command** in " + md.Code(req.Dir) + "?", detail, file
+		return p.T("**Run this command** in %s?", md.Code(req.Dir)), detail, file
 	case req.Path != "":
 		detail, file = block("diff", "change.diff", req.Diff)
-		return "**Change this file?** " + md.Code(req.Path), detail, file
+		return p.T("**Change this file?** %s", md.Code(req.Path)), detail, file
+	default:
+		detail, file = block("json", "arguments.json", req.Call.Args)
+		return p.T("**Call this tool?** %s", md.Code(req.Call.Name)), detail, file
 	}
-	detail, file = block("json", "arguments.json", req.Call.Args)
-	return "**Call this tool?** " + md.Code(req.Call.Name), detail, file
 }
 
-var cautions = map[harness.Caution]string{
-	harness.Changed:    "⚠️ The target changed after you allowed this, so I am asking again.",
-	harness.MayHaveRun: "⚠️ This was started before and then interrupted. It may already have run.",
+func (p prompt) caution() string {
+	switch p.Request.Caution {
+	case harness.Changed:
+		return p.T("⚠️ The target changed after you allowed this, so I am asking again.")
+	case harness.MayHaveRun:
+		return p.T("⚠️ This was started before and then interrupted. It may already have run.")
+	}
+	return ""
 }
 
 // scopeNote spells out grants that a button's label would not show in full.
-func scopeNote(needs []permission.Grant) string {
-	if len(needs) == 0 || len(alwaysLabel(needs)) <= safeLabel {
+func (p prompt) scopeNote() string {
+	if len(p.Request.Needs) == 0 || len(p.alwaysLabel()) <= safeLabel && mayGrantAlways(p.Approval, p.decider) {
 		return ""
 	}
-	var scopes []string
-	for _, g := range needs {
-		scopes = append(scopes, md.Code(g.Label()))
-	}
-	return "“For this task” and “Always” cover: " + strings.Join(scopes, ", ") + "."
+	return p.T("Allowing more than once covers: %s", md.Code(scopes(p.Lang, p.Request.Needs)))
 }
 
-func alwaysLabel(needs []permission.Grant) string {
-	var scopes []string
+func (p prompt) alwaysLabel() string { return p.T("Always allow %s", scopes(p.Lang, p.Request.Needs)) }
+
+func scopes(l lang.Lang, needs []permission.Grant) string {
+	var labels []string
 	for _, g := range needs {
-		scopes = append(scopes, g.Label())
+		labels = append(labels, Label(l, g))
 	}
-	return "Always allow " + md.Visible(strings.Join(scopes, ", "))
+	return md.Visible(strings.Join(labels, ", "))
 }
 
-func instructions(a store.Approval) string {
-	switch q := a.Request.Question; {
+// Label is [permission.Grant.Label] in a language.
+func Label(l lang.Lang, g permission.Grant) string {
+	switch {
+	case g.Tool != "edit":
+		return g.Label()
+	case g.Scope == "":
+		return l.T("edits in %s", filepath.Base(g.Dir))
+	}
+	return l.T("edits to %s", g.Scope)
+}
+
+// mayGrantAlways leaves lasting grants for members to the owner.
+func mayGrantAlways(a store.Approval, by store.Person) bool { return by.Owner || !a.ForOwner }
+
+func (p prompt) instructions() string {
+	switch q := p.Request.Question; {
 	case q == nil:
-		return fmt.Sprintf("Or type `/approve %[1]s` or `/deny %[1]s`.", shortID(a))
+		return p.T("Or type %s or %s.", md.Code("/approve "+shortID(p.Approval)), md.Code("/deny "+shortID(p.Approval)))
 	case len(q.Choices) > 0:
-		return "Tap a choice, or type your own answer."
+		return p.T("Tap a choice, or type your own answer.")
 	}
-	return "Type your answer."
+	return p.T("Type your answer.")
 }
 
-func buttons(a store.Approval) [][]channels.Button {
-	button := func(label, choice string) channels.Button {
-		return channels.Button{Label: clip.Line(label, maxLabel), Data: a.Token + ":" + choice}
+func (p prompt) buttons() [][]channels.Button {
+	button := func(label string, choice store.Ruling) channels.Button {
+		return channels.Button{Label: clip.Line(label, maxLabel), Data: p.Token + ":" + string(choice)}
 	}
-	if q := a.Request.Question; q != nil {
-		var rows [][]channels.Button
+	var rows [][]channels.Button
+	if q := p.Request.Question; q != nil {
 		for i, choice := range q.Choices {
-			rows = append(rows, []channels.Button{button(choice, strconv.Itoa(i))})
+			// Discord takes five rows, so a long list goes in pairs.
+			if len(q.Choices) <= 5 || i%2 == 0 {
+				rows = append(rows, nil)
+			}
+			rows[len(rows)-1] = append(rows[len(rows)-1], button(choice, store.Ruling(strconv.Itoa(i))))
 		}
 		return rows
 	}
-	once, deny := button("Allow once", string(store.AllowedOnce)), button("Deny", string(store.Denied))
-	if len(a.Request.Needs) == 0 {
+	once, deny := button(p.T("Allow once"), store.AllowedOnce), button(p.T("Deny"), store.Denied)
+	if len(p.Request.Needs) == 0 {
 		// No grant could cover this call, so none is offered.
 		return [][]channels.Button{{once, deny}}
 	}
-	return [][]channels.Button{
-		{once, button("Allow for this task", string(store.AllowedForTask))},
-		{button(alwaysLabel(a.Request.Needs), string(store.AllowedAlways))},
-		{deny},
+	rows = [][]channels.Button{{once, button(p.T("Allow for this task"), store.AllowedForTask)}}
+	if mayGrantAlways(p.Approval, p.decider) {
+		rows = append(rows, []channels.Button{button(p.alwaysLabel(), store.AllowedAlways)})
 	}
+	return append(rows, []channels.Button{deny})
 }
 
-func withoutLastParagraph(text string) string { return text[:strings.LastIndex(text, "\n\n")+2] }
-
-func verdict(a store.Approval, by store.Person) string {
+func verdict(l lang.Lang, a store.Approval, by store.Person) string {
 	name := md.Text(by.Name)
 	switch a.Ruling {
 	case store.AllowedOnce:
-		return "✅ Allowed once by " + name
+		return l.T("✅ Allowed once by %s", name)
 	case store.AllowedForTask:
-		return "✅ Allowed for this task by " + name
+		return l.T("✅ Allowed for this task by %s", name)
 	case store.AllowedAlways:
-		return "✅ Always allowed by " + name + ". /grants takes it back."
+		return l.T("✅ Always allowed by %s. /grants takes it back.", name)
 	case store.Replied:
-		return "💬 " + name + " answered: " + md.Text(clip.Line(a.Answer, 200))
+		return l.T("💬 %s answered: %s", name, md.Text(clip.Line(a.Answer, 200)))
 	case store.Withdrawn:
-		return "↩️ Withdrawn by " + name
+		return l.T("↩️ Withdrawn by %s", name)
 	case store.Expired:
-		return "⌛ Denied, since nobody answered"
+		return l.T("⌛ Denied, since nobody answered")
 	}
-	return "🚫 Denied by " + name
+	return l.T("🚫 Denied by %s", name)
 }

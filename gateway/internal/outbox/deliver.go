@@ -3,8 +3,8 @@ package outbox
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strconv"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
@@ -12,20 +12,23 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 )
 
-const (
-	sendTimeout = 30 * time.Second
-	maxBackoff  = 15 * time.Second
-)
+const maxBackoff = 15 * time.Second
 
 // Deliver sends a lane's letters in order, until it is empty or must wait.
 func (o *Outbox) Deliver(ctx context.Context, job store.DeliveryJob) error {
+	return o.deliver(ctx, job, true)
+}
+
+// deliver is told whether its first message may already have been sent. A job's
+// may: it follows a failure or a crash.
+func (o *Outbox) deliver(ctx context.Context, job store.DeliveryJob, inDoubt bool) error {
 	var next *store.Delivery
 	err := retry.Do(ctx, o.Log, "read the outbox", func() (err error) {
 		next, err = o.DB.Read(ctx).FirstDelivery(job)
 		return err
 	})
-	for err == nil && next != nil {
-		next, err = o.step(ctx, job, next)
+	for ; err == nil && next != nil; inDoubt = false {
+		next, err = o.step(ctx, job, next, inDoubt)
 	}
 	if errors.Is(err, store.ErrFenced) {
 		return nil
@@ -34,8 +37,8 @@ func (o *Outbox) Deliver(ctx context.Context, job store.DeliveryJob) error {
 }
 
 // step sends one message and records it. It returns the letter to go on with, if any.
-func (o *Outbox) step(ctx context.Context, job store.DeliveryJob, d *store.Delivery) (next *store.Delivery, err error) {
-	sendErr := o.send(ctx, d)
+func (o *Outbox) step(ctx context.Context, job store.DeliveryJob, d *store.Delivery, inDoubt bool) (next *store.Delivery, err error) {
+	sendErr := o.send(ctx, d, inDoubt)
 	if sendErr != nil && ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -47,6 +50,9 @@ func (o *Outbox) step(ctx context.Context, job store.DeliveryJob, d *store.Deliv
 				return err
 			}
 			if err := tx.SaveDelivery(d); err != nil {
+				return err
+			}
+			if err := o.followUp(tx, d); err != nil {
 				return err
 			}
 			if wait > 0 {
@@ -87,81 +93,18 @@ func (o *Outbox) account(d *store.Delivery, sendErr error) time.Duration {
 	return wait
 }
 
-// send does the next piece of a letter, and on success advances d.
-func (o *Outbox) send(ctx context.Context, d *store.Delivery) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
-	defer cancel()
+// followUp tidies after a letter that is done with.
+func (o *Outbox) followUp(tx *store.Tx, d *store.Delivery) error {
 	l := d.Letter
-	channel, ok := o.Channels[l.To.Channel]
-	if !ok {
-		return fmt.Errorf("the channel %s is not enabled", l.To.Channel)
-	}
-	switch {
-	case l.Deletes != "":
-		if editor, ok := channel.(channels.Editor); ok {
-			err = editor.Delete(ctx, l.To, l.Deletes)
-		}
-	case l.File != nil:
-		sender, ok := channel.(channels.FileSender)
-		if !ok {
-			return &channels.SendError{Permanent: true, Err: errors.New("the channel takes no files")}
-		}
-		d.MessageID, err = sender.SendFile(ctx, l.To, *l.File)
-	default:
-		err = o.sendPart(ctx, channel, d)
-	}
-	if err == nil && len(d.Unsent) == 0 {
-		d.State, d.Unsent = store.Sent, nil
-	}
-	return err
-}
-
-func (o *Outbox) sendPart(ctx context.Context, channel channels.Channel, d *store.Delivery) error {
-	l, parts := d.Letter, d.Unsent
-	if d.PartsSent == 0 {
-		if parts = channel.Split(l.Text); len(parts) == 0 {
-			return nil
-		}
-		if l.Amends != 0 {
-			parts = parts[len(parts)-1:]
-		}
-	}
-	m := channels.Outgoing{To: l.To, Part: parts[0], Silent: l.Silent || d.PartsSent > 0, Key: partKey(d)}
-	if len(parts) == 1 {
-		m.Buttons = l.Buttons
-	}
-	var over string
-	if d.PartsSent == 0 {
-		m.ReplyTo, over = l.ReplyTo, l.Replaces
-		if l.Amends != 0 {
-			earlier, err := o.DB.Read(ctx).Delivery(l.Amends)
-			if err != nil {
-				return err
+	if d.State != store.Pending && l.Spooled != "" {
+		tx.AfterCommit(func() {
+			if err := errors.Join(os.Remove(l.Spooled), os.Remove(filepath.Dir(l.Spooled))); err != nil {
+				o.Log.Warn("could not remove a file from the outbox", "error", err)
 			}
-			over = earlier.MessageID
-		}
+		})
 	}
-	id, err := editOrSend(ctx, channel, over, m)
-	if err != nil {
-		return err
+	if d.State == store.Undeliverable && l.IfRefused != "" {
+		return o.Say(tx, l.Target, l.IfRefused)
 	}
-	d.MessageID, d.Unsent, d.PartsSent = id, parts[1:], d.PartsSent+1
 	return nil
-}
-
-// editOrSend writes m over a message, or as a new one where that cannot be done.
-func editOrSend(ctx context.Context, channel channels.Channel, over string, m channels.Outgoing) (id string, err error) {
-	if editor, ok := channel.(channels.Editor); ok && over != "" {
-		err := editor.Edit(ctx, over, m)
-		failure, refused := errors.AsType[*channels.SendError](err)
-		if cannot := errors.Is(err, channels.ErrGone) || refused && failure.Permanent; !cannot {
-			return over, err
-		}
-	}
-	return channel.Send(ctx, m)
-}
-
-// partKey holds the letter's time, because ids start over in a new database.
-func partKey(d *store.Delivery) string {
-	return strconv.FormatInt(d.CreatedAt, 36) + "-" + strconv.FormatInt(d.ID, 36) + "-" + strconv.Itoa(d.PartsSent)
 }

@@ -5,6 +5,7 @@ package outbox
 import (
 	"context"
 	"log/slog"
+	"strings"
 	"sync"
 
 	"github.com/ohmo-dev/ohmo/channels"
@@ -56,7 +57,7 @@ func (o *Outbox) Post(tx *store.Tx, l store.Letter) (int64, error) {
 	if claim != nil {
 		tx.AfterCommit(func() {
 			// If this is cut short, the lane is recovered when the replica leaves.
-			o.direct.Go(func() { _ = o.Deliver(o.directCtx, *claim) })
+			o.direct.Go(func() { _ = o.deliver(o.directCtx, *claim, false) })
 		})
 	}
 	return id, err
@@ -88,6 +89,20 @@ func (o *Outbox) RemovePreview(tx *store.Tx, c *store.Conversation) error {
 	}
 	c.Preview = nil
 	_, err := o.Post(tx, store.Letter{Target: store.Target{To: p.In}, Deletes: p.ID})
+	return err
+}
+
+// Conclude takes the buttons off a prompt, and puts verdict in place of its last paragraph.
+func (o *Outbox) Conclude(tx *store.Tx, prompt int64, verdict string) error {
+	d, err := tx.Delivery(prompt)
+	if err != nil {
+		return err
+	}
+	text := d.Letter.Text
+	_, err = o.Post(tx, store.Letter{
+		Target: store.Target{To: d.Letter.To}, Amends: prompt, Silent: true,
+		Text: text[:strings.LastIndex(text, "\n\n")+2] + verdict,
+	})
 	return err
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/subtle"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -15,10 +16,30 @@ const (
 	codeAlphabet = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ"
 	// maxGuesses is for each account, so that a stranger cannot lock the owner out.
 	maxGuesses = 5
+	// untilRestart outlasts any run. Start-up forgets the guesses.
+	untilRestart = 100 * 365 * 24 * time.Hour
 )
 
 // codeShape also takes the form in which a t.me link delivers a code.
 var codeShape = regexp.MustCompile(`^(?:/START +)?([A-Z0-9]{4})[- ]?([A-Z0-9]{4})$`)
+
+func newCode() string {
+	letters := make([]byte, 8)
+	_, _ = rand.Read(letters) // never fails
+	for i, b := range letters {
+		letters[i] = codeAlphabet[int(b)%len(codeAlphabet)]
+	}
+	return string(letters[:4]) + "-" + string(letters[4:])
+}
+
+// readCode returns a code as newCode writes it, or "" if text is none.
+func readCode(text string) string {
+	halves := codeShape.FindStringSubmatch(strings.ToUpper(strings.TrimSpace(text)))
+	if halves == nil {
+		return ""
+	}
+	return halves[1] + "-" + halves[2]
+}
 
 // offerCode keeps an earlier code, which may be on its way.
 func offerCode(tx *store.Tx) (string, error) {
@@ -30,12 +51,7 @@ func offerCode(tx *store.Tx) (string, error) {
 		return "", err
 	}
 	if code == "" {
-		letters := make([]byte, 8)
-		_, _ = rand.Read(letters) // never fails
-		for i, b := range letters {
-			letters[i] = codeAlphabet[int(b)%len(codeAlphabet)]
-		}
-		code = string(letters[:4]) + "-" + string(letters[4:])
+		code = newCode()
 	}
 	return code, tx.SetOwnerCode(code)
 }
@@ -57,9 +73,8 @@ const (
 
 // TryCode makes the sender of the right code, in a private chat, the owner.
 func (d Directory) TryCode(tx *store.Tx, m channels.Message) (Claim, error) {
-	text := strings.ToUpper(strings.TrimSpace(m.Text))
-	guess := codeShape.FindStringSubmatch(text)
-	if m.Group || guess == nil && text != "/START" {
+	guess := readCode(m.Text)
+	if m.Group || guess == "" && m.Text != "/start" {
 		return NoClaim, nil
 	}
 	if err := tx.LockOwnership(); err != nil {
@@ -71,18 +86,18 @@ func (d Directory) TryCode(tx *store.Tx, m channels.Message) (Claim, error) {
 	}
 	// What a member writes is a message, even if it looks like a code.
 	member := d.Config.Admits(m.In.Channel, m.From.ID, m.From.Username)
-	if guess == nil {
+	if guess == "" {
 		if member {
 			return NoClaim, nil
 		}
 		return NeedsCode, nil
 	}
-	account := store.Account{ID: accountOf(m.In.Channel, m.From), Via: store.ViaCode}
-	guesses, err := tx.CountGuess(account.ID)
+	account := store.Account{ID: AccountOf(m.In.Channel, m.From), Via: store.ViaCode}
+	guesses, err := tx.CountGuess(account.ID, untilRestart)
 	switch {
 	case err != nil || guesses > maxGuesses:
 		return NoClaim, err
-	case subtle.ConstantTimeCompare([]byte(guess[1]+"-"+guess[2]), []byte(code)) == 1:
+	case subtle.ConstantTimeCompare([]byte(guess), []byte(code)) == 1:
 		return Claimed, claim(tx, m, account)
 	case member:
 		return NoClaim, nil
@@ -100,7 +115,9 @@ func claim(tx *store.Tx, m channels.Message, account store.Account) error {
 	if err := tx.Attach(p.ID, account); err != nil {
 		return err
 	}
-	if err := Notice(tx, p, m); err != nil {
+	// A code says nothing of its sender's language, so their next message is the first.
+	p.Name, p.Home = NameOf(m.From), &m.In
+	if err := tx.SavePerson(p); err != nil {
 		return err
 	}
 	if err := tx.SetOwnerCode(""); err != nil {

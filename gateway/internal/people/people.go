@@ -2,13 +2,16 @@
 package people
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
 
@@ -17,135 +20,152 @@ const maxNameLength = 64
 // Directory knows people by the configuration and the store.
 type Directory struct{ Config *workspace.Config }
 
-func accountOf(channel string, from channels.Sender) string { return channel + ":" + from.ID }
+// AccountOf returns a sender's account, as the configuration writes it.
+func AccountOf(channel string, from channels.Sender) string { return channel + ":" + from.ID }
 
-func nameOf(from channels.Sender) string {
-	for _, name := range []string{from.Name, from.Username} {
-		if name = clip.Line(name, maxNameLength); name != "" {
-			return name
-		}
-	}
-	return from.ID
+// NameOf returns what to call a sender.
+func NameOf(from channels.Sender) string {
+	return cmp.Or(clip.Line(from.Name, maxNameLength), clip.Line(from.Username, maxNameLength), from.ID)
 }
 
 // Admit returns the person behind a sender, or nil if they are not admitted.
 // allow_from is consulted every time, so removing an entry shuts its person out.
 func (d Directory) Admit(tx *store.Tx, channel string, from channels.Sender) (*store.Person, error) {
-	p, err := tx.PersonWith(accountOf(channel, from))
-	switch {
-	case err != nil:
-		return nil, err
-	case p != nil && p.Owner:
-		return p, nil
-	case !d.Config.Admits(channel, from.ID, from.Username):
-		return nil, nil
-	case p != nil:
-		return p, nil
+	account := store.Account{ID: AccountOf(channel, from), Via: store.ViaContact, Username: from.Username}
+	p, err := tx.PersonWith(account.ID)
+	if err != nil || p != nil && p.Owner {
+		return p, err
 	}
-	return tx.AddPerson(nameOf(from), store.Account{ID: accountOf(channel, from), Via: store.ViaContact})
+	standing, err := tx.Standing(account.ID)
+	switch {
+	case err != nil || standing == store.Blocked:
+		return nil, err
+	case d.admits(account, standing) && p == nil:
+		return tx.AddPerson(NameOf(from), account)
+	case d.admits(account, standing):
+		return p, nil
+	case p == nil:
+		return nil, nil
+	}
+	// A linked account is admitted for as long as another of its person's is.
+	others, err := d.admittedAccounts(tx, *p)
+	if !slices.ContainsFunc(others, func(a store.Account) bool { return a.ID != account.ID }) {
+		return nil, err
+	}
+	return p, nil
 }
 
-// Notice keeps a person's name, and the private chat where they last wrote.
-func Notice(tx *store.Tx, p *store.Person, m channels.Message) error {
-	changed := p.Name != nameOf(m.From)
-	p.Name = nameOf(m.From)
-	if !m.Group && (p.Home == nil || *p.Home != m.In) {
-		p.Home, changed = &m.In, true
+func (d Directory) admits(a store.Account, standing store.Standing) bool {
+	channel, id, _ := strings.Cut(a.ID, ":")
+	return standing == store.Admitted || standing != store.Blocked && d.Config.Admits(channel, id, a.Username)
+}
+
+// admittedAccounts returns those of a member's accounts that are admitted in their own right.
+func (d Directory) admittedAccounts(tx *store.Tx, p store.Person) (admitted []store.Account, err error) {
+	accounts, err := tx.Accounts(p.ID)
+	if err != nil {
+		return nil, err
 	}
-	if !changed {
+	for _, a := range accounts {
+		standing, err := tx.Standing(a.ID)
+		if err != nil {
+			return nil, err
+		}
+		if d.admits(a, standing) {
+			admitted = append(admitted, a)
+		}
+	}
+	return admitted, nil
+}
+
+// Deciders returns who may allow a member's action on the host: the owner, and
+// the approvers other than that member.
+func (d Directory) Deciders(tx *store.Tx, requester store.Person) (deciders []store.Person, err error) {
+	candidates, err := tx.Deciders()
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range candidates {
+		admitted, err := d.admittedAccounts(tx, p)
+		if err != nil {
+			return nil, err
+		}
+		if p.Owner || len(admitted) > 0 && p.ID != requester.ID {
+			deciders = append(deciders, p)
+		}
+	}
+	return deciders, nil
+}
+
+// Notice keeps a person's name and the private chat where they last wrote. At
+// first contact it also learns their language and time zone.
+func Notice(tx *store.Tx, p *store.Person, m channels.Message) error {
+	before := *p
+	if !p.Met {
+		p.Met, p.Language = true, string(spokenIn(m))
+		if zone, err := workspace.ParseTimezone(m.From.Timezone); err == nil && m.From.Timezone != "" {
+			p.Timezone = zone.String()
+		}
+	}
+	// Some platforms give a name only now and then.
+	if name := NameOf(m.From); name != m.From.ID || !before.Met {
+		p.Name = name
+	}
+	if !m.Group && m.In.Thread == "" && (p.Home == nil || *p.Home != m.In) {
+		p.Home = &m.In
+	}
+	if *p == before {
 		return nil
 	}
-	return tx.SaveContact(p)
+	return tx.SavePerson(p)
 }
 
-// SettleOwner applies the configuration at start-up. It returns the code that
-// makes its sender the owner, if there is no owner yet.
-func (d Directory) SettleOwner(tx *store.Tx) (code string, err error) {
-	if err := tx.LockOwnership(); err != nil {
-		return "", err
+func spokenIn(m channels.Message) lang.Lang {
+	if lang.LooksChinese(m.Text) {
+		return lang.Chinese
 	}
-	owner, err := tx.Owner()
-	if err != nil {
-		return "", err
-	}
-	var accounts []store.Account
-	if owner != nil {
-		if accounts, err = tx.Accounts(owner.ID); err != nil {
-			return "", err
-		}
-	}
-	listed := d.Config.Owner
-	if len(listed) == 0 {
-		// A code outranks inference, or admitting a friend would make them the owner.
-		if slices.ContainsFunc(accounts, func(a store.Account) bool { return a.Via == store.ViaCode }) {
-			return "", nil
-		}
-		inferred := d.Config.InferredOwner()
-		if inferred == "" {
-			return offerCode(tx)
-		}
-		listed = []string{inferred}
-	}
-	if !slices.ContainsFunc(accounts, func(a store.Account) bool { return slices.Contains(listed, a.ID) }) {
-		if owner, err = holderOf(tx, listed); err != nil {
-			return "", err
-		}
-	}
-	return "", appoint(tx, owner, listed)
+	known, _ := lang.Parse(m.From.Language)
+	return known
 }
 
-// holderOf returns the first person who has one of accounts, or a new one.
-func holderOf(tx *store.Tx, accounts []string) (*store.Person, error) {
-	for _, account := range accounts {
-		if p, err := tx.PersonWith(account); p != nil || err != nil {
-			return p, err
-		}
-	}
-	return tx.AddPerson("the owner", store.Account{ID: accounts[0], Via: store.ViaConfig})
+// Language returns the language in which to speak to a person.
+func (d Directory) Language(p store.Person) lang.Lang {
+	return lang.Lang(cmp.Or(p.Language, d.Config.Language))
 }
 
-// appoint makes p the owner, with exactly the listed accounts.
-func appoint(tx *store.Tx, p *store.Person, listed []string) error {
-	held, err := tx.Accounts(p.ID)
-	if err != nil {
-		return err
-	}
-	for _, a := range held {
-		if slices.Contains(listed, a.ID) {
-			continue
-		}
-		if err := tx.Detach(a); err != nil {
-			return err
-		}
-		// Their last chat may have been this account's.
-		p.Home = nil
-		if err := tx.SaveContact(p); err != nil {
-			return err
-		}
-	}
-	for _, account := range listed {
-		if err := tx.Attach(p.ID, store.Account{ID: account, Via: store.ViaConfig}); err != nil {
-			return err
-		}
-	}
-	if err := tx.SetOwnerCode(""); err != nil {
-		return err
-	}
-	return tx.SetOwner(p.ID)
+// GuessLanguage is Language for a sender who is not known yet.
+func (d Directory) GuessLanguage(m channels.Message) lang.Lang {
+	return cmp.Or(spokenIn(m), lang.Lang(d.Config.Language))
 }
 
-// Reach returns the private chat in which to ask something of a person.
-func Reach(tx *store.Tx, p store.Person) (channels.Address, error) {
-	if p.Home != nil {
-		return *p.Home, nil
+// Location returns a person's time zone.
+func (d Directory) Location(p store.Person) *time.Location {
+	if p.Timezone != "" {
+		if zone, err := time.LoadLocation(p.Timezone); err == nil {
+			return zone
+		}
 	}
+	return d.Config.Location
+}
+
+// Reach returns the private chat in which to ask something of a person, on a
+// channel that is enabled if they have one.
+func (d Directory) Reach(tx *store.Tx, p store.Person) (channels.Address, error) {
 	accounts, err := tx.Accounts(p.ID)
 	if err != nil {
 		return channels.Address{}, err
 	}
-	if len(accounts) == 0 {
+	var places []channels.Address
+	if p.Home != nil {
+		places = append(places, *p.Home)
+	}
+	for _, a := range accounts {
+		channel, user, _ := strings.Cut(a.ID, ":")
+		places = append(places, channels.Address{Channel: channel, User: user})
+	}
+	if len(places) == 0 {
 		return channels.Address{}, fmt.Errorf("person %s has no account", p.ID)
 	}
-	channel, user, _ := strings.Cut(accounts[0].ID, ":")
-	return channels.Address{Channel: channel, User: user}, nil
+	enabled := slices.IndexFunc(places, func(a channels.Address) bool { return slices.Contains(d.Config.EnabledChannels, a.Channel) })
+	return places[max(0, enabled)], nil
 }

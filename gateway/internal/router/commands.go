@@ -9,32 +9,40 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
-// command is a slash command. All but /run act at once, ahead of any turn.
+// command is a slash command. All but /run and /group act at once, ahead of any turn.
 type command struct {
 	name, usage, description string
 	run                      func(v *visit, args string) error
 }
 
-func commands() []command {
+func commands(l lang.Lang) []command {
 	return []command{
-		{"new", "", "Start a new conversation", (*visit).startOver},
-		{"stop", "", "Stop what I am doing", (*visit).stop},
-		{"status", "", "Show what I am doing, and with which model", (*visit).status},
-		{"approve", "[id] [task|always]", "Allow a waiting request", (*visit).approve},
-		{"deny", "[id]", "Deny a waiting request", (*visit).deny},
-		{"grants", "[revoke N|all]", "List or revoke what is always allowed", (*visit).grants},
-		{"run", "COMMAND", "Run a shell command, without the model", (*visit).runDirectly},
-		{"help", "", "List the commands", (*visit).help},
+		{"new", "", l.T("Start a new conversation"), (*visit).startOver},
+		{"stop", "", l.T("Stop what I am doing"), (*visit).stop},
+		{"status", "", l.T("Show what I am doing, and with which model"), (*visit).status},
+		{"approve", "[id] [task|always]", l.T("Allow a waiting request"), (*visit).approve},
+		{"deny", "[id]", l.T("Deny a waiting request"), (*visit).deny},
+		{"grants", "[revoke N|all]", l.T("List or revoke what is always allowed"), (*visit).grants},
+		{"run", "COMMAND", l.T("Run a shell command, without the model"), (*visit).runDirectly},
+		{"whoami", "", l.T("Show who I take you for"), (*visit).whoami},
+		{"link", "[CODE]", l.T("Join your account on another app to this one"), (*visit).link},
+		{"unlink", "[ACCOUNT]", l.T("Undo a link"), (*visit).unlink},
+		{"language", "en|zh", l.T("Choose the language of my buttons and notices"), (*visit).setLanguage},
+		{"timezone", "NAME", l.T("Set your time zone"), (*visit).setTimezone},
+		{"people", "", l.T("Admit people, name approvers and share folders (owner)"), (*visit).managePeople},
+		{"group", "NAME [FOLDER]", l.T("Create a Feishu group that works in a folder (owner)"), (*visit).createGroup},
+		{"help", "", l.T("List the commands"), (*visit).help},
 	}
 }
 
 // Menu lists the commands for a chat app's menu.
-func Menu() []channels.Command {
+func Menu(l lang.Lang) []channels.Command {
 	var menu []channels.Command
-	for _, c := range commands() {
+	for _, c := range commands(l) {
 		menu = append(menu, channels.Command{Name: c.name, Description: c.description})
 	}
 	return menu
@@ -46,11 +54,8 @@ func parseCommand(m channels.Message) (c command, args string, ok bool) {
 	if !ok || len(m.Attachments) > 0 {
 		return c, "", false
 	}
-	name := text
-	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
-		name, args = text[:end], strings.TrimSpace(text[end:])
-	}
-	for _, c := range commands() {
+	name, args := cutWord(text)
+	for _, c := range commands(lang.English) {
 		if strings.EqualFold(c.name, name) {
 			return c, args, true
 		}
@@ -58,9 +63,16 @@ func parseCommand(m channels.Message) (c command, args string, ok bool) {
 	return c, "", false
 }
 
+func cutWord(text string) (word, rest string) {
+	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
+		return text[:end], strings.TrimSpace(text[end:])
+	}
+	return text, ""
+}
+
 func (v *visit) help(string) error {
-	lines := []string{"Tell me what you need. I ask before I change anything, and you can write while I work.", ""}
-	for _, c := range commands() {
+	lines := []string{v.T("Tell me what you need. I ask before I change anything, and you can write while I work."), ""}
+	for _, c := range commands(v.Lang) {
 		usage := ""
 		if c.usage != "" {
 			usage = " " + md.Code(c.usage)
@@ -72,8 +84,12 @@ func (v *visit) help(string) error {
 
 func (v *visit) stop(string) error {
 	return v.inConversation(func(c *store.Conversation) error {
+		if c.State == store.Idle && c.Following {
+			c.Following = false
+			return v.reply(v.T("Nothing is running. I will keep quiet in this thread until you mention me."))
+		}
 		if c.State == store.Idle {
-			return v.reply("Nothing is running.")
+			return v.reply(v.T("Nothing is running."))
 		}
 		return v.Turns.Stop(v.tx, c, v.sender, v.target())
 	})
@@ -87,27 +103,32 @@ func (v *visit) startOver(string) error {
 			}
 		}
 		c.ContextSeq = c.NextSeq
-		return v.reply("Started a new conversation.")
+		return v.reply(v.T("Started a new conversation."))
 	})
 }
 
 func (v *visit) runDirectly(line string) error {
 	if line == "" {
-		return v.reply("Say what to run, as in `/run git status`.")
+		return v.reply(v.T("Say what to run, as in `/run git status`."))
 	}
-	args, err := json.Marshal(struct {
+	return callDirectly(v, "bash", struct {
 		Command string `json:"command"`
 	}{line})
+}
+
+// callDirectly queues a turn that is one call of the user's own.
+func callDirectly[T any](v *visit, tool string, arguments T) error {
+	args, err := json.Marshal(arguments)
 	if err != nil {
 		return err
 	}
 	return v.inConversation(func(c *store.Conversation) error {
 		if c.State == store.Parked {
-			if err := v.reply("That will run once the open request is settled."); err != nil {
+			if err := v.reply(v.T("That will run once the open request is settled.")); err != nil {
 				return err
 			}
 		}
-		return v.tx.Accept(c, v.item(store.Alone, harness.DirectCall("bash", string(args))))
+		return v.tx.Accept(c, v.item(store.Alone, harness.DirectCall(tool, string(args))))
 	})
 }
 
@@ -120,7 +141,7 @@ func (v *visit) approve(args string) error {
 		case id == "":
 			id = word
 		default:
-			return v.reply("Type `/approve`, then the request's id if several are open, then `task` or `always` if you mean that.")
+			return v.reply(v.T("Type `/approve`, then the request's id if several are open, then `task` or `always` if you mean that."))
 		}
 	}
 	return v.decide(id, ruling)

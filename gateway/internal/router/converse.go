@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/clip"
@@ -13,6 +15,7 @@ const maxQuoteBytes = 16_000
 
 // converse hands a plain message to its conversation, whatever that is doing.
 func (v *visit) converse(c *store.Conversation) error {
+	c.Following = v.message.Group && v.message.In.Thread != ""
 	if c.State == store.Parked {
 		return v.answerOrWithdraw(c)
 	}
@@ -27,21 +30,21 @@ func (v *visit) converse(c *store.Conversation) error {
 			}
 		}
 	}
-	return v.tx.Accept(c, v.item(pace))
+	return v.tx.Accept(c, v.fullItem(pace))
 }
 
-// answerOrWithdraw takes the message as the answer to an open question. Any
-// other prompt is withdrawn, so that "no, use pnpm" works.
+// answerOrWithdraw takes the message as the answer to an open question, if it is
+// only text. Otherwise the prompt is withdrawn, so that "no, use pnpm" works.
 func (v *visit) answerOrWithdraw(c *store.Conversation) error {
 	a, err := v.tx.OpenApproval(c)
 	if err != nil {
 		return err
 	}
-	if a.Request.Question != nil {
+	if a.Request.Question != nil && len(v.message.Attachments) == 0 && v.message.Text != "" {
 		a.Ruling, a.Answer, c.Target = store.Replied, v.text(), v.target()
 	} else {
 		a.Ruling = store.Withdrawn
-		if err := v.tx.Accept(c, v.item(store.Presses)); err != nil {
+		if err := v.tx.Accept(c, v.fullItem(store.Presses)); err != nil {
 			return err
 		}
 	}
@@ -57,14 +60,29 @@ func (v *visit) item(pace store.Pace, more ...harness.Entry) store.Item {
 	return store.Item{Source: store.FromPerson, Target: v.target(), Pace: pace, Entries: append([]harness.Entry{entry}, more...)}
 }
 
+// fullItem is item with what must be fetched for it.
+func (v *visit) fullItem(pace store.Pace) store.Item {
+	m, item := v.message, v.item(pace)
+	_, hasHistory := v.Outbox.Channels[m.In.Channel].(channels.ThreadReader)
+	fetch := store.Fetch{Thread: hasHistory && m.In.Thread != "" && m.In.Thread != m.ID}
+	for _, a := range m.Attachments {
+		if a.Ref != "" {
+			fetch.Attachments = append(fetch.Attachments, a)
+		}
+	}
+	if item.Album = m.Album; fetch.Thread || len(fetch.Attachments) > 0 {
+		item.Fetch = &fetch
+	}
+	return item
+}
+
+// text names the attachments that have nothing to fetch, such as stickers.
 func (v *visit) text() string {
 	lines := []string{v.message.Text}
 	for _, a := range v.message.Attachments {
-		name := ""
-		if a.Name != "" {
-			name = fmt.Sprintf(" %q", clip.Line(a.Name, 100))
+		if a.Ref == "" {
+			lines = append(lines, "[Attached: "+intake.Describe(a)+"]")
 		}
-		lines = append(lines, fmt.Sprintf("[Attached: %s%s. You cannot open attachments.]", a.Kind, name))
 	}
 	return clip.Valid(strings.TrimSpace(strings.Join(lines, "\n")))
 }
@@ -81,13 +99,9 @@ func (v *visit) preface() string {
 	if m.Group {
 		where = fmt.Sprintf("in the %s group %q", m.In.Channel, clip.Line(m.GroupName, 100))
 	}
-	preface := fmt.Sprintf("[%s, from %q %s]", at.In(v.Config.Location).Format("Mon 2006-01-02 15:04 MST"), v.sender.Name, where)
+	preface := fmt.Sprintf("[%s, from %q %s]", at.In(v.People.Location(v.sender)).Format("Mon 2006-01-02 15:04 MST"), v.sender.Name, where)
 	if m.Quote == nil {
 		return preface
 	}
-	author := "you"
-	if !m.Quote.FromBot {
-		author = fmt.Sprintf("%q", clip.Line(m.Quote.Author.Name, 100))
-	}
-	return fmt.Sprintf("%s\n[In reply to %s: %q]", preface, author, clip.Head(m.Quote.Text, maxQuoteBytes))
+	return fmt.Sprintf("%s\n[In reply to %s: %q]", preface, intake.Author(*m.Quote), clip.Head(m.Quote.Text, maxQuoteBytes))
 }

@@ -1,19 +1,23 @@
 package router
 
 import (
-	"fmt"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
-var stateWords = map[store.State]string{
-	store.Idle:    "Idle",
-	store.Running: "Working",
-	store.Parked:  "Waiting for a decision",
+func (v *visit) describeState(state store.State) string {
+	switch state {
+	case store.Running:
+		return v.T("Working")
+	case store.Parked:
+		return v.T("Waiting for a decision")
+	}
+	return v.T("Idle")
 }
 
 // status serves /status.
@@ -27,18 +31,18 @@ func (v *visit) status(string) error {
 		if err != nil {
 			return err
 		}
-		role := "a member"
-		if v.sender.Owner {
-			role = "the owner"
+		place, err := v.Agents.PlaceOf(v.tx, c, v.sender)
+		if err != nil {
+			return err
 		}
 		messages, used := tally(entries)
 		return v.reply(strings.Join([]string{
-			"**" + stateWords[c.State] + "**",
-			"You are " + role + ".",
+			"**" + v.describeState(c.State) + "**",
+			v.T("You are %s.", people.Role(v.Lang, v.sender)),
 			v.describeModel(),
-			"Folder: " + md.Code(v.Agents.WorkDir(v.sender)),
-			fmt.Sprintf("Your messages in this conversation: %d, and %d waiting", messages, len(waiting)),
-			fmt.Sprintf("Tokens: %d in (%d cached), %d out", used.Input, used.Cached, used.Output),
+			v.T("Folder: %s", md.Code(place.Work)),
+			v.T("Your messages in this conversation: %d, and %d waiting", messages, len(waiting)),
+			v.T("Tokens: %d in (%d cached), %d out", used.Input, used.Cached, used.Output),
 		}, "\n"))
 	})
 }
@@ -49,9 +53,9 @@ func (v *visit) describeModel() string {
 		err = setup.NoModel
 	}
 	if err != nil {
-		return "Model: none. " + err.Error()
+		return v.T("Model: none. %s", v.Explain(err))
 	}
-	return fmt.Sprintf("Model: %s, from the profile %s\nPermission mode: %s",
+	return v.T("Model: %s, from the profile %s\nPermission mode: %s",
 		md.Code(setup.Endpoint.Model), md.Code(setup.Endpoint.Profile), md.Code(string(setup.Mode)))
 }
 

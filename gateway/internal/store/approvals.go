@@ -26,10 +26,9 @@ type Approval struct {
 	Token        string
 	Conversation int64
 	Request      harness.Request
-	// ForOwner means that the owner decides for a member.
-	ForOwner bool
-	// Prompt is the letter that carries the buttons.
-	Prompt    int64
+	// ForOwner means that the owner or an approver decides for a member.
+	ForOwner  bool
+	Prompts   []Prompt
 	Ruling    Ruling
 	Answer    string
 	CreatedAt int64
@@ -38,12 +37,18 @@ type Approval struct {
 	Shared    bool
 }
 
-const selectApprovals = `SELECT a.token, a.conversation_id, a.request, a.for_owner, a.prompt_id, a.ruling, a.answer,
+// Prompt is a letter that carries an approval's buttons.
+type Prompt struct {
+	Letter int64  `json:"letter"`
+	Person string `json:"person"`
+}
+
+const selectApprovals = `SELECT a.token, a.conversation_id, a.request, a.for_owner, a.prompts, a.ruling, a.answer,
 	a.created_at, c.actor_id, c.shared FROM approvals a JOIN conversations c ON c.id = a.conversation_id WHERE `
 
 func (a *Approval) fields() []any {
 	return []any{
-		&a.Token, &a.Conversation, asJSON(&a.Request), &a.ForOwner, &a.Prompt, &a.Ruling, &a.Answer,
+		&a.Token, &a.Conversation, asJSON(&a.Request), &a.ForOwner, asJSON(&a.Prompts), &a.Ruling, &a.Answer,
 		&a.CreatedAt, &a.Requester, &a.Shared,
 	}
 }
@@ -51,9 +56,9 @@ func (a *Approval) fields() []any {
 // AddApproval stores an open approval for c's current turn, and the job that
 // expires it.
 func (tx *Tx) AddApproval(c *Conversation, a Approval, lifetime time.Duration) error {
-	err := tx.exec(`INSERT INTO approvals (token, conversation_id, turn_seq, call_id, request, for_owner, prompt_id, created_at)
+	err := tx.exec(`INSERT INTO approvals (token, conversation_id, turn_seq, call_id, request, for_owner, prompts, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-		a.Token, c.ID, c.TurnSeq, a.Request.Call.ID, asJSON(&a.Request), a.ForOwner, a.Prompt, tx.nowMillis())
+		a.Token, c.ID, c.TurnSeq, a.Request.Call.ID, asJSON(&a.Request), a.ForOwner, asJSON(&a.Prompts), tx.nowMillis())
 	if err != nil {
 		return err
 	}
@@ -79,7 +84,8 @@ func (tx *Tx) OpenApproval(c *Conversation) (Approval, error) {
 // ApprovalsFor returns the open approvals that p decides, oldest first.
 func (tx *Tx) ApprovalsFor(p Person) ([]Approval, error) {
 	return all(tx, (*Approval).fields, selectApprovals+`a.ruling = 'open'
-		AND (a.for_owner AND $2 OR NOT a.for_owner AND c.actor_id = $1) ORDER BY a.id`, p.ID, p.Owner)
+		AND (a.for_owner AND ($2 OR $3 AND c.actor_id <> $1) OR NOT a.for_owner AND c.actor_id = $1) ORDER BY a.id`,
+		p.ID, p.Owner, p.Approver)
 }
 
 // LastApproval returns the latest approval for a call of one turn, or nil.

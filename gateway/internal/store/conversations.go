@@ -21,11 +21,13 @@ type Conversation struct {
 	ID    int64
 	Actor string
 	// Shared conversations have other readers than their actor.
-	Shared   bool
-	Target   Target
-	State    State
-	Epoch    int64
-	Attempts int
+	Shared bool
+	// Following means that the actor need not address the bot in this thread.
+	Following bool
+	Target    Target
+	State     State
+	Epoch     int64
+	Attempts  int
 	// ContextSeq is the first entry that the model sees, and TurnSeq the first
 	// of the current turn, which it also identifies.
 	ContextSeq, TurnSeq, NextSeq int64
@@ -49,11 +51,11 @@ type Preview struct {
 // Begun reports whether the current turn has taken anything from the inbox.
 func (c *Conversation) Begun() bool { return c.NextSeq > c.TurnSeq }
 
-const conversationColumns = `id, actor_id, shared, reply_target, state, epoch, attempts, context_seq, turn_seq, next_seq, preview`
+const conversationColumns = `id, actor_id, shared, following, reply_target, state, epoch, attempts, context_seq, turn_seq, next_seq, preview`
 
 func (c *Conversation) fields() []any {
 	return []any{
-		&c.ID, &c.Actor, &c.Shared, asJSON(&c.Target), &c.State, &c.Epoch, &c.Attempts,
+		&c.ID, &c.Actor, &c.Shared, &c.Following, asJSON(&c.Target), &c.State, &c.Epoch, &c.Attempts,
 		&c.ContextSeq, &c.TurnSeq, &c.NextSeq, asJSON(&c.Preview),
 	}
 }
@@ -75,9 +77,15 @@ func (tx *Tx) ConversationAt(route, actor string, shared bool, target Target) (*
 	return tx.lockConversation(`route = $1`, route)
 }
 
-// Conversation locks a conversation by its id.
-func (tx *Tx) Conversation(id int64) (*Conversation, error) {
-	return tx.lockConversation(`id = $1`, id)
+// FindConversation is ConversationAt without creating one.
+func (tx *Tx) FindConversation(route string) (*Conversation, error) {
+	return tx.lockConversation(`route = $1`, route)
+}
+
+// BusyConversations locks those of a person's conversations that are not idle.
+func (tx *Tx) BusyConversations(person string) ([]Conversation, error) {
+	return all(tx, (*Conversation).fields,
+		`SELECT `+conversationColumns+` FROM conversations WHERE actor_id = $1 AND state <> 'idle' ORDER BY id`+tx.db.dialect.forUpdate, person)
 }
 
 // Own locks a job's conversation, or returns ErrFenced. Every write of a turn starts here.
@@ -92,8 +100,8 @@ func (tx *Tx) Own(job TurnJob) (*Conversation, error) {
 // Save writes back a locked conversation.
 func (tx *Tx) Save(c *Conversation) error {
 	return tx.exec(`UPDATE conversations SET reply_target = $2, state = $3, epoch = $4, attempts = $5,
-		context_seq = $6, turn_seq = $7, next_seq = $8, preview = $9 WHERE id = $1`,
-		c.ID, asJSON(&c.Target), c.State, c.Epoch, c.Attempts, c.ContextSeq, c.TurnSeq, c.NextSeq, asJSON(&c.Preview))
+		context_seq = $6, turn_seq = $7, next_seq = $8, preview = $9, following = $10 WHERE id = $1`,
+		c.ID, asJSON(&c.Target), c.State, c.Epoch, c.Attempts, c.ContextSeq, c.TurnSeq, c.NextSeq, asJSON(&c.Preview), c.Following)
 }
 
 // Wake gives the conversation to a new job, which fences any older one.

@@ -22,8 +22,10 @@ type Options struct {
 	// URL names a PostgreSQL database. If it is empty, SQLitePath is used.
 	URL        string
 	SQLitePath string
-	Now        func() time.Time
-	Log        *slog.Logger
+	// Guest opens SQLite beside a running gateway, for changes that make no jobs.
+	Guest bool
+	Now   func() time.Time
+	Log   *slog.Logger
 }
 
 // DB is an open database whose schema is current.
@@ -62,6 +64,16 @@ func Open(ctx context.Context, opts Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	if opts.Guest {
+		// Only the holder of the lock may migrate.
+		if schema, err := e.readSchema(ctx); err != nil || !schema.current {
+			if err := errors.Join(err, e.close()); err != nil {
+				return nil, err
+			}
+			opts.Guest = false
+			return Open(ctx, opts)
+		}
+	}
 	db := &DB{engine: e, now: opts.Now, log: opts.Log, pollEvery: time.Second}
 	if err = db.migrate(ctx); err == nil {
 		db.inserter, err = river.NewClient(db.driver, &river.Config{Logger: db.riverLog()})
@@ -74,7 +86,7 @@ func Open(ctx context.Context, opts Options) (*DB, error) {
 
 func openEngine(ctx context.Context, opts Options) (engine, error) {
 	if opts.URL == "" {
-		return openSQLite(opts.SQLitePath)
+		return openSQLite(opts.SQLitePath, opts.Guest)
 	}
 	return openPostgres(ctx, opts.URL, opts.Log)
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"time"
 
+	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/harness"
 )
 
@@ -23,6 +24,18 @@ type Item struct {
 	// Entries go into the transcript as they are.
 	Entries []harness.Entry `json:"entries"`
 	Pace    Pace            `json:"pace"`
+	// Album is the same on items that make one message.
+	Album string `json:"album,omitempty"`
+	// Fetch is what must be added to the first entry before a turn takes it.
+	Fetch     *Fetch `json:"fetch,omitempty"`
+	CreatedAt int64  `json:"-"`
+}
+
+// Fetch is what a message only points to.
+type Fetch struct {
+	Attachments []channels.Attachment `json:"attachments,omitempty"`
+	// Thread asks for the messages before it in its thread.
+	Thread bool `json:"thread,omitempty"`
 }
 
 // Pace is how an item meets a turn that is under way.
@@ -60,9 +73,14 @@ func (tx *Tx) Accept(c *Conversation, item Item) error {
 
 // Inbox returns what waits for a conversation, oldest first.
 func (tx *Tx) Inbox(conversation int64) ([]Item, error) {
-	return all(tx, func(i *Item) []any { return []any{&i.ID, asJSON(i)} },
-		`SELECT id, item FROM inbox WHERE conversation_id = $1 ORDER BY id`, conversation)
+	return all(tx, func(i *Item) []any { return []any{&i.ID, &i.CreatedAt, asJSON(i)} },
+		`SELECT id, created_at, item FROM inbox WHERE conversation_id = $1 ORDER BY id`, conversation)
 }
 
 // Remove takes an item out of the inbox. The caller puts it in the transcript.
 func (tx *Tx) Remove(item Item) error { return tx.exec(`DELETE FROM inbox WHERE id = $1`, item.ID) }
+
+// Replace writes back an item that has been completed.
+func (tx *Tx) Replace(item Item) error {
+	return tx.exec(`UPDATE inbox SET item = $2 WHERE id = $1`, item.ID, asJSON(&item))
+}

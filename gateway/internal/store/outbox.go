@@ -16,9 +16,13 @@ type Letter struct {
 	// Replaces is a message that the first part is written over.
 	Replaces string `json:"replaces,omitempty"`
 	// Amends is an earlier letter to the same chat, whose last message is written over.
-	Amends  int64          `json:"amends,omitempty"`
-	File    *channels.File `json:"file,omitempty"`
-	Deletes string         `json:"deletes,omitempty"`
+	Amends int64          `json:"amends,omitempty"`
+	File   *channels.File `json:"file,omitempty"`
+	// Spooled is the path of a file to post, alone in a folder that then goes.
+	Spooled string `json:"spooled,omitempty"`
+	// IfRefused is posted if this letter never can be.
+	IfRefused string `json:"if_refused,omitempty"`
+	Deletes   string `json:"deletes,omitempty"`
 }
 
 // DeliveryState is how a letter stands.

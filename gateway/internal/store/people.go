@@ -3,6 +3,7 @@ package store
 import (
 	"crypto/rand"
 	"strings"
+	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
 )
@@ -10,9 +11,14 @@ import (
 // Person is someone with one or more chat accounts.
 type Person struct {
 	// ID is safe as a folder name.
-	ID    string
-	Name  string
-	Owner bool
+	ID   string
+	Name string
+	// An Approver decides other members' actions on the host.
+	Owner, Approver bool
+	// Met is set by their first message. An empty Language or Timezone means the
+	// configured one.
+	Met                bool
+	Language, Timezone string
 	// Home is their private chat, if one is known.
 	Home *channels.Address
 }
@@ -25,18 +31,24 @@ const (
 	ViaContact Via = "contact"
 	ViaConfig  Via = "config"
 	ViaCode    Via = "code"
+	ViaLink    Via = "link"
 )
 
 // Account is one identity on one channel.
 type Account struct {
 	// ID is the channel's name, a colon and the sender's id.
-	ID  string
-	Via Via
+	ID       string
+	Via      Via
+	Username string
+	// Former is the person who held it before it was linked, if any.
+	Former string
 }
 
-const selectPeople = `SELECT p.id, p.name, p.is_owner, p.home FROM people p `
+const selectPeople = `SELECT p.id, p.name, p.is_owner, p.is_approver, p.met, p.language, p.timezone, p.home FROM people p `
 
-func (p *Person) fields() []any { return []any{&p.ID, &p.Name, &p.Owner, asJSON(&p.Home)} }
+func (p *Person) fields() []any {
+	return []any{&p.ID, &p.Name, &p.Owner, &p.Approver, &p.Met, &p.Language, &p.Timezone, asJSON(&p.Home)}
+}
 
 // Person returns a person by id.
 func (tx *Tx) Person(id string) (Person, error) {
@@ -53,18 +65,34 @@ func (tx *Tx) Owner() (*Person, error) {
 	return first(tx, (*Person).fields, selectPeople+`WHERE p.is_owner`)
 }
 
+// People returns everyone, the owner first.
+func (tx *Tx) People() ([]Person, error) {
+	return all(tx, (*Person).fields, selectPeople+`ORDER BY p.is_owner DESC, p.created_at, p.id`)
+}
+
+// Deciders returns the owner and the approvers.
+func (tx *Tx) Deciders() ([]Person, error) {
+	return all(tx, (*Person).fields, selectPeople+`WHERE p.is_owner OR p.is_approver ORDER BY p.is_owner DESC, p.id`)
+}
+
+// SetApprover names a member as an approver, or ends that.
+func (tx *Tx) SetApprover(person string, on bool) error {
+	return tx.exec(`UPDATE people SET is_approver = $2 WHERE id = $1`, person, on)
+}
+
 // AddPerson stores a new member with one account.
 func (tx *Tx) AddPerson(name string, account Account) (*Person, error) {
 	p := &Person{ID: strings.ToLower(rand.Text()[:12]), Name: name}
 	if err := tx.exec(`INSERT INTO people (id, name, created_at) VALUES ($1, $2, $3)`, p.ID, name, tx.nowMillis()); err != nil {
 		return nil, err
 	}
-	return p, tx.exec(`INSERT INTO accounts (id, person_id, via) VALUES ($1, $2, $3)`, account.ID, p.ID, account.Via)
+	return p, tx.exec(`INSERT INTO accounts (id, person_id, via, username) VALUES ($1, $2, $3, $4)`, account.ID, p.ID, account.Via, account.Username)
 }
 
-// SaveContact writes back a person's name and home.
-func (tx *Tx) SaveContact(p *Person) error {
-	return tx.exec(`UPDATE people SET name = $2, home = $3 WHERE id = $1`, p.ID, p.Name, asJSON(&p.Home))
+// SavePerson writes back what a person has told of themselves, but not their role.
+func (tx *Tx) SavePerson(p *Person) error {
+	return tx.exec(`UPDATE people SET name = $2, home = $3, met = $4, language = $5, timezone = $6 WHERE id = $1`,
+		p.ID, p.Name, asJSON(&p.Home), p.Met, p.Language, p.Timezone)
 }
 
 // LockOwnership keeps other transactions from deciding who the owner is.
@@ -92,14 +120,15 @@ func (tx *Tx) SetOwner(person string) error {
 
 // Accounts returns a person's accounts.
 func (tx *Tx) Accounts(person string) ([]Account, error) {
-	return all(tx, func(a *Account) []any { return []any{&a.ID, &a.Via} },
-		`SELECT id, via FROM accounts WHERE person_id = $1 ORDER BY id`, person)
+	return all(tx, func(a *Account) []any { return []any{&a.ID, &a.Via, &a.Username, &a.Former} },
+		`SELECT id, via, username, coalesce(former_id, '') FROM accounts WHERE person_id = $1 ORDER BY id`, person)
 }
 
 // Attach gives an account to a person, whoever held it before.
 func (tx *Tx) Attach(person string, a Account) error {
-	return tx.exec(`INSERT INTO accounts (id, person_id, via) VALUES ($1, $2, $3)
-		ON CONFLICT (id) DO UPDATE SET person_id = excluded.person_id, via = excluded.via`, a.ID, person, a.Via)
+	return tx.exec(`INSERT INTO accounts (id, person_id, via, username, former_id) VALUES ($1, $2, $3, $4, nullif($5, ''))
+		ON CONFLICT (id) DO UPDATE SET person_id = excluded.person_id, via = excluded.via, former_id = excluded.former_id`,
+		a.ID, person, a.Via, a.Username, a.Former)
 }
 
 // Detach forgets whose an account is.
@@ -122,8 +151,11 @@ func (tx *Tx) SetOwnerCode(code string) error {
 	return tx.exec(`INSERT INTO owner_code (id, code) VALUES (1, $1)`, code)
 }
 
-// CountGuess records a guess at a code, and returns how many the account has made.
-func (tx *Tx) CountGuess(account string) (int, error) {
-	return one(tx, column[int], `INSERT INTO wrong_guesses (account, guesses) VALUES ($1, 1)
-		ON CONFLICT (account) DO UPDATE SET guesses = wrong_guesses.guesses + 1 RETURNING guesses`, account)
+// CountGuess records a guess at a code, and returns how many the account has
+// made without a pause as long as window.
+func (tx *Tx) CountGuess(account string, window time.Duration) (int, error) {
+	return one(tx, column[int], `INSERT INTO wrong_guesses (account, guesses, last_at) VALUES ($1, 1, $2)
+		ON CONFLICT (account) DO UPDATE SET last_at = $2,
+		guesses = CASE WHEN wrong_guesses.last_at < $3 THEN 1 ELSE wrong_guesses.guesses + 1 END RETURNING guesses`,
+		account, tx.nowMillis(), tx.Now().Add(-window).UnixMilli())
 }

@@ -27,13 +27,15 @@ var sqliteDialect = dialect{
 	jobWorker:   `attempted_by ->> '$[#-1]'`,
 }
 
-func openSQLite(path string) (engine, error) {
+func openSQLite(path string, guest bool) (engine, error) {
 	lock := flock.New(path+".lock", flock.SetPermissions(0o600))
-	switch locked, err := lock.TryLock(); {
-	case err != nil:
-		return engine{}, fmt.Errorf("lock %s: %w", path, err)
-	case !locked:
-		return engine{}, fmt.Errorf("another gateway is already using %s; stop it with `ohmo gateway stop`, or use PostgreSQL to run several", path)
+	if !guest {
+		switch locked, err := lock.TryLock(); {
+		case err != nil:
+			return engine{}, fmt.Errorf("lock %s: %w", path, err)
+		case !locked:
+			return engine{}, fmt.Errorf("another gateway is already using %s; stop it with `ohmo gateway stop`, or use PostgreSQL to run several", path)
+		}
 	}
 	// SQLite would make the file readable by everyone, and gives its side files the same mode.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)

@@ -1,13 +1,23 @@
 package turn
 
 import (
+	"context"
 	"slices"
+	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 )
 
-// takeFirst opens a turn with the oldest item in the inbox.
+// albumQuiet is how long to wait for more of an album, which may come as
+// separate messages with nothing to mark the last.
+const albumQuiet = 1500 * time.Millisecond
+
+// isReady reports whether an item can enter the transcript as it is.
+func isReady(item store.Item) bool { return item.Fetch == nil }
+
+// takeFirst opens a turn with the oldest item in the inbox, and the rest of its
+// album. It takes nothing if they are not ready.
 func takeFirst(tx *store.Tx, c *store.Conversation) error {
 	waiting, err := tx.Inbox(c.ID)
 	if err != nil {
@@ -16,11 +26,25 @@ func takeFirst(tx *store.Tx, c *store.Conversation) error {
 	if len(waiting) == 0 {
 		return tx.EndTurn(c)
 	}
-	entries, err := take(tx, c, waiting[:1])
+	n := 1
+	for n < len(waiting) && waiting[0].Album != "" && waiting[n].Album == waiting[0].Album {
+		n++
+	}
+	if len(readyPrefix(waiting)) < n {
+		return nil
+	}
+	entries, err := take(tx, c, waiting[:n])
 	if err != nil {
 		return err
 	}
 	return tx.Append(c, entries...)
+}
+
+func readyPrefix(items []store.Item) []store.Item {
+	if i := slices.IndexFunc(items, func(item store.Item) bool { return !isReady(item) }); i >= 0 {
+		return items[:i]
+	}
+	return items
 }
 
 // joiners picks the waiting items that enter the turn under way.
@@ -45,4 +69,66 @@ func take(tx *store.Tx, c *store.Conversation, items []store.Item) ([]harness.En
 		entries, c.Target = append(entries, item.Entries...), item.Target
 	}
 	return entries, nil
+}
+
+// completeInbox fetches what the waiting items lack, and returns them once all are ready.
+func (s *session) completeInbox(ctx context.Context) ([]store.Item, error) {
+	for {
+		waiting, err := s.DB.Read(ctx).Inbox(s.job.Conversation)
+		ready := len(readyPrefix(waiting))
+		if err != nil || ready == len(waiting) {
+			return waiting, err
+		}
+		item := waiting[ready]
+		if err := s.complete(ctx, item); err != nil {
+			return nil, err
+		}
+		if item.Album != "" && ready == len(waiting)-1 {
+			select {
+			case <-time.After(min(albumQuiet, albumQuiet-s.DB.Read(ctx).Now().Sub(time.UnixMilli(item.CreatedAt)))):
+			case <-ctx.Done():
+				return nil, ctx.Err()
+			}
+		}
+	}
+}
+
+func (s *session) complete(ctx context.Context, item store.Item) (err error) {
+	var known []harness.Entry
+	if item.Fetch.Thread {
+		if known, err = s.Entries(ctx); err != nil {
+			return err
+		}
+	}
+	item, notices := s.Intake.Complete(ctx, item, s.place.Attachments, known)
+	return s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
+		c.Attempts = 1
+		for _, notice := range notices {
+			if err := s.Outbox.Say(tx, item.Target, notice); err != nil {
+				return err
+			}
+		}
+		if len(item.Entries) == 0 {
+			return tx.Remove(item)
+		}
+		return tx.Replace(item)
+	})
+}
+
+// open gives the turn its first message, if begin found that not ready. It
+// reports false if the turn has ended, there being nothing to answer.
+func (s *session) open(ctx context.Context) (bool, error) {
+	for c := s.conversation; !c.Begun(); {
+		if _, err := s.completeInbox(ctx); err != nil {
+			return false, err
+		}
+		err := s.commit(ctx, func(tx *store.Tx, locked *store.Conversation) error {
+			c = locked
+			return takeFirst(tx, c)
+		})
+		if err != nil || c.Epoch != s.job.Epoch {
+			return false, err
+		}
+	}
+	return true, nil
 }

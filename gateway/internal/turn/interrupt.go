@@ -1,12 +1,13 @@
 package turn
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
 // Stop ends a locked conversation's turn at its actor's word, with all that
@@ -30,10 +31,10 @@ func (r *Runner) Stop(tx *store.Tx, c *store.Conversation, by store.Person, targ
 	if err != nil {
 		return err
 	}
-	unanswered = slices.DeleteFunc(unanswered, func(e harness.Entry) bool { return e.Kind != harness.UserEntry })
-	notice := "Stopped."
+	l := r.People.Language(by)
+	notice := l.T("Stopped.")
 	if len(waiting) > 0 {
-		notice += fmt.Sprintf(" Waiting messages left unanswered: %d.", len(waiting))
+		notice = l.T("Stopped. Waiting messages left unanswered: %d.", len(waiting))
 	}
 	c.Target = target
 	return r.end(tx, c, unanswered, notice)
@@ -67,7 +68,12 @@ func (r *Runner) Expire(ctx context.Context, job store.ExpiryJob) error {
 		if err := r.Desk.Close(tx, *a, store.Person{}); err != nil {
 			return err
 		}
-		if err := r.end(tx, c, nil, "Nobody answered my request in time, so I took it as denied and stopped."); err != nil {
+		requester, err := tx.Person(c.Actor)
+		if err != nil {
+			return err
+		}
+		notice := r.People.Language(requester).T("Nobody answered my request in time, so I took it as denied and stopped.")
+		if err := r.end(tx, c, nil, notice); err != nil {
 			return err
 		}
 		return tx.Save(c)
@@ -80,7 +86,7 @@ func (r *Runner) end(tx *store.Tx, c *store.Conversation, unanswered []harness.E
 	if err != nil {
 		return err
 	}
-	return r.record(tx, c, closing)
+	return r.record(tx, c, lang.English, closing) // the notice is already in the reader's language
 }
 
 // fence returns the entries that close the turn, and cancels its job once they
@@ -89,6 +95,10 @@ func (r *Runner) fence(tx *store.Tx, c *store.Conversation, unanswered []harness
 	turn, err := tx.Entries(c.ID, c.TurnSeq)
 	if err != nil {
 		return nil, err
+	}
+	unanswered = slices.DeleteFunc(unanswered, func(e harness.Entry) bool { return e.Kind != harness.UserEntry })
+	for i, e := range unanswered {
+		unanswered[i].Text = cmp.Or(e.Text, "[An attachment that was not fetched.]")
 	}
 	job := store.TurnJob{Conversation: c.ID, Epoch: c.Epoch}
 	tx.AfterCommit(func() { r.cancel(job) })

@@ -1,14 +1,17 @@
 package turn
 
 import (
+	"path/filepath"
+
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
 // record stores entries together with all that follows from them: the letters
 // that carry their words, and the end of the turn.
-func (r *Runner) record(tx *store.Tx, c *store.Conversation, entries []harness.Entry) error {
+func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entries []harness.Entry) error {
 	if err := tx.Append(c, entries...); err != nil {
 		return err
 	}
@@ -17,8 +20,14 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, entries []harness.E
 		if e.Outcome == harness.Succeeded || e.Outcome == harness.Failed {
 			c.Attempts = 1
 		}
-		if text := spoken(e); text != "" {
+		if text := spoken(l, e); text != "" {
 			if err := r.Outbox.Reply(tx, c, text, e.Ending == ""); err != nil {
+				return err
+			}
+		}
+		if e.File != "" {
+			refused := l.T("This chat would not take %s. It may be over the app's size limit.", md.Code(filepath.Base(e.File)))
+			if _, err := r.Outbox.Post(tx, store.Letter{Target: c.Target, Spooled: e.File, IfRefused: refused}); err != nil {
 				return err
 			}
 		}
@@ -30,13 +39,13 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, entries []harness.E
 }
 
 // spoken returns what the chat sees of an entry, as Markdown.
-func spoken(e harness.Entry) string {
+func spoken(l lang.Lang, e harness.Entry) string {
 	switch {
 	case e.Ending == harness.RanDirectly:
 		return md.Block("", e.Text)
 	case e.Ending == harness.CutShort:
-		return e.Text + "\n\n(The model's reply was cut off here. Ask me to go on.)"
-	case e.Kind == harness.AssistantEntry, e.Kind == harness.NoticeEntry:
+		return e.Text + "\n\n" + l.T("(The model's reply was cut off here. Ask me to go on.)")
+	case e.Kind == harness.AssistantEntry, e.Kind == harness.NoticeEntry, e.Kind == harness.SetAsideEntry:
 		return e.Text
 	}
 	return ""

@@ -13,11 +13,15 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
+	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/retry"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
 // maxResumes is how often a turn is resumed without progress before it is ended.
@@ -31,7 +35,9 @@ var (
 // Runner works turn jobs.
 type Runner struct {
 	DB      *store.DB
+	People  people.Directory
 	Agents  *agents.Factory
+	Intake  *intake.Intake
 	Outbox  *outbox.Outbox
 	Desk    *approval.Desk
 	Metrics *metrics.Metrics
@@ -76,13 +82,17 @@ func (r *Runner) attempt(ctx context.Context, job store.TurnJob) (err error) {
 	if err := r.DB.Update(ctx, s.begin); err != nil || s.conversation.Epoch != job.Epoch {
 		return err
 	}
+	ctx = lang.With(ctx, s.Lang)
 	s.live = r.Outbox.Live(ctx, job, s.conversation)
 	defer s.live.Close()
-	agent, err := r.Agents.For(s.conversation, s.actor)
+	if begun, err := s.open(ctx); !begun {
+		return err
+	}
+	agent, err := r.Agents.For(s.conversation, s.actor, s.place)
 	if err != nil {
 		r.Log.Error("a turn cannot start", "error", err)
 		return s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
-			return r.end(tx, c, nil, "I cannot work until this is fixed: "+err.Error())
+			return s.abandon(tx, c, s.T("I cannot work until this is fixed: %s", md.Lines(s.Explain(err))))
 		})
 	}
 	err = agent.Run(ctx, harness.Session{Transcript: s, Approver: s, Observer: s.observer()})

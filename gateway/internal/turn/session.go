@@ -3,8 +3,8 @@ package turn
 import (
 	"context"
 	"errors"
-	"fmt"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -12,16 +12,19 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
 // session is the harness's transcript and approver for one attempt at a job.
 type session struct {
 	*Runner
+	lang.Lang
 	job store.TurnJob
 	// conversation is as the attempt found it.
 	conversation *store.Conversation
 	actor        store.Person
+	place        agents.Place
 	live         *outbox.Live
 }
 
@@ -35,8 +38,12 @@ func (s *session) begin(tx *store.Tx) (err error) {
 	if s.actor, err = tx.Person(c.Actor); err != nil {
 		return err
 	}
+	if s.place, err = s.Agents.PlaceOf(tx, c, s.actor); err != nil {
+		return err
+	}
+	s.Lang = s.People.Language(s.actor)
 	if c.Attempts++; c.Attempts > 1+maxResumes {
-		err = s.end(tx, c, nil, fmt.Sprintf(
+		err = s.abandon(tx, c, s.T(
 			"I gave up on this: it was interrupted and resumed %d times without getting further. Send a message to try again.", maxResumes))
 	} else if !c.Begun() {
 		err = takeFirst(tx, c)
@@ -45,6 +52,22 @@ func (s *session) begin(tx *store.Tx) (err error) {
 		return err
 	}
 	return tx.Save(c)
+}
+
+// abandon ends the turn with a notice. If it has not begun, its first message
+// goes with it, or the next turn would fail on the same one.
+func (s *session) abandon(tx *store.Tx, c *store.Conversation, notice string) error {
+	var unanswered []harness.Entry
+	if !c.Begun() {
+		waiting, err := tx.Inbox(c.ID)
+		if err != nil {
+			return err
+		}
+		if unanswered, err = take(tx, c, waiting[:min(1, len(waiting))]); err != nil {
+			return err
+		}
+	}
+	return s.end(tx, c, unanswered, notice)
 }
 
 // commit is the fenced write behind everything that a turn stores.
@@ -71,12 +94,12 @@ func (s *session) Append(ctx context.Context, entries ...harness.Entry) error {
 	if entries[0].Kind == harness.StartEntry && s.draining.Load() {
 		return errDraining
 	}
-	return s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error { return s.record(tx, c, entries) })
+	return s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error { return s.record(tx, c, s.Lang, entries) })
 }
 
 func (s *session) Steer(ctx context.Context) (joined []harness.Entry, err error) {
 	// Most steps find nothing, and need no transaction to learn it.
-	waiting, err := s.DB.Read(ctx).Inbox(s.job.Conversation)
+	waiting, err := s.completeInbox(ctx)
 	if err != nil || len(joiners(waiting)) == 0 {
 		return nil, err
 	}
@@ -85,7 +108,7 @@ func (s *session) Steer(ctx context.Context) (joined []harness.Entry, err error)
 		if err != nil {
 			return err
 		}
-		if joined, err = take(tx, c, joiners(waiting)); err != nil {
+		if joined, err = take(tx, c, readyPrefix(joiners(waiting))); err != nil {
 			return err
 		}
 		return tx.Append(c, joined...)
@@ -117,7 +140,7 @@ func (s *session) Ask(ctx context.Context, req harness.Request) (harness.Decisio
 		}
 		err = s.Desk.Open(tx, c, req)
 		if errors.Is(err, approval.ErrNoOwner) {
-			return s.end(tx, c, nil, "That needs the owner's consent, and I have no owner yet.")
+			return s.abandon(tx, c, s.T("That needs the owner's consent, and I have no owner yet."))
 		}
 		return err
 	})

@@ -38,8 +38,8 @@ func (h Health) ready() bool {
 	return h.Database && !h.Stopping && (len(channels) == 0 || slices.ContainsFunc(channels, control.Channel.Works))
 }
 
-// Handler returns the routes. Those under /api need token.
-func Handler(g Gateway, token string, metrics prometheus.Gatherer) http.Handler {
+// Handler returns the routes. Those under /api need token, and webhooks check their own callers.
+func Handler(g Gateway, token string, metrics prometheus.Gatherer, webhooks map[string]http.Handler) http.Handler {
 	mux := chi.NewRouter()
 	mux.Get("/healthz", func(w http.ResponseWriter, r *http.Request) { respond(w, http.StatusOK, g.Health(r.Context())) })
 	mux.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
@@ -53,6 +53,9 @@ func Handler(g Gateway, token string, metrics prometheus.Gatherer) http.Handler 
 	mux.With(requireToken(token)).Get(control.StatusPath, func(w http.ResponseWriter, r *http.Request) {
 		respond(w, http.StatusOK, g.Status(r.Context()))
 	})
+	for name, handler := range webhooks {
+		mux.Handle("/channels/"+name, handler)
+	}
 	return mux
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 )
 
@@ -25,20 +25,20 @@ func (c *Client) requestFailure(ctx context.Context, res *http.Response, err err
 		body, _ := io.ReadAll(io.LimitReader(res.Body, 64<<10)) // The status is enough to go on.
 		p := parseProblem(body)
 		p.status = res.StatusCode
-		failure := c.explain(p)
+		failure := c.explain(lang.From(ctx), p)
 		failure.RetryAfter = retryAfter(res.Header, time.Now())
 		return failure
 	}
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err // The URL may hold a secret.
 	}
-	advice := "I could not reach %s; check the network, and the base URL and proxy in `ohmo config`."
+	advice := lang.From(ctx).T("I could not reach %s; check the network, and the base URL and proxy in `ohmo config`.", c.host)
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		advice = "The certificate of %s is not trusted; check the base URL in `ohmo config`, and this machine's clock and certificates."
+		advice = lang.From(ctx).T("The certificate of %s is not trusted; check the base URL in `ohmo config`, and this machine's clock and certificates.", c.host)
 	} else if errors.Is(err, errSilent) {
-		advice = "The model service at %s did not answer in time; try again, or raise `timeout` in settings.json."
+		advice = lang.From(ctx).T("The model service at %s did not answer in time; try again, or raise `timeout` in settings.json.", c.host)
 	}
-	return &model.Error{Kind: model.Unavailable, Advice: fmt.Sprintf(advice, c.host), Err: err}
+	return &model.Error{Kind: model.Unavailable, Advice: advice, Err: err}
 }
 
 // streamFailure explains a response that began well.
@@ -47,19 +47,19 @@ func (c *Client) streamFailure(ctx context.Context, err error) error {
 		return ctx.Err()
 	}
 	if p, ok := errors.AsType[*problem](err); ok {
-		return c.explain(p)
+		return c.explain(lang.From(ctx), p)
 	}
-	advice := "The answer from %s broke off; try again in a moment."
+	advice := lang.From(ctx).T("The answer from %s broke off; try again in a moment.", c.host)
 	if errors.Is(err, errWebPage) {
-		advice = "%s sent a web page in place of an answer; check the base URL in `ohmo config`."
+		advice = lang.From(ctx).T("%s sent a web page in place of an answer; check the base URL in `ohmo config`.", c.host)
 	}
-	return &model.Error{Kind: model.Unavailable, Advice: fmt.Sprintf(advice, c.host), Err: err}
+	return &model.Error{Kind: model.Unavailable, Advice: advice, Err: err}
 }
 
-func (c *Client) explain(p *problem) *model.Error {
+func (c *Client) explain(l lang.Lang, p *problem) *model.Error {
 	kind := p.kind()
 	p.code, p.message = c.printable(p.code), c.printable(p.message)
-	return &model.Error{Kind: kind, Advice: c.advice(kind, p), Err: p}
+	return &model.Error{Kind: kind, Advice: c.advice(l, kind, p), Err: p}
 }
 
 // printable makes a service's words fit for a log. Some repeat the key.
@@ -69,33 +69,33 @@ func (c *Client) printable(text string) string {
 	return clip.Line(clip.Valid(secrets.Remove(text)), 500)
 }
 
-func (c *Client) advice(kind model.Failure, p *problem) string {
+func (c *Client) advice(l lang.Lang, kind model.Failure, p *problem) string {
 	e := c.endpoint
 	switch kind {
 	case model.Unauthorized:
 		if e.APIKey == "" {
-			return fmt.Sprintf("The model service at %s needs an API key; add one with `ohmo config`.", c.host)
+			return l.T("The model service at %s needs an API key; add one with `ohmo config`.", c.host)
 		}
-		key := "the API key"
+		key := l.T("the API key")
 		if e.KeySource != "" {
-			key += " from " + e.KeySource
+			key = l.T("the API key from %s", e.KeySource)
 		}
 		if p.status == http.StatusForbidden {
-			return fmt.Sprintf("The model service at %s denied access%s; check what %s may use, or run `ohmo config`.", c.host, quote(p.message), key)
+			return l.T("The model service at %s denied access%s; check what %s may use, or run `ohmo config`.", c.host, quote(p.message), key)
 		}
-		return fmt.Sprintf("The model service at %s rejected %s; replace it there or run `ohmo config`.", c.host, key)
+		return l.T("The model service at %s rejected %s; replace it there or run `ohmo config`.", c.host, key)
 	case model.OutOfQuota:
-		return fmt.Sprintf("The account at %s is out of credit or quota; add some, or choose another profile with `ohmo config`.", c.host)
+		return l.T("The account at %s is out of credit or quota; add some, or choose another profile with `ohmo config`.", c.host)
 	case model.RateLimited:
-		return fmt.Sprintf("The model service at %s is limiting the rate of requests; wait a little and try again.", c.host)
+		return l.T("The model service at %s is limiting the rate of requests; wait a little and try again.", c.host)
 	case model.UnknownModel:
-		return fmt.Sprintf("The model %q was not found at %s; check the model and the base URL with `ohmo config`.", e.Model, c.host)
+		return l.T("The model %q was not found at %s; check the model and the base URL with `ohmo config`.", e.Model, c.host)
 	case model.TooLong:
-		return fmt.Sprintf("This conversation is too long for %s; send /new to start a fresh one.", e.Model)
+		return l.T("This conversation is too long for %s; send /new to start a fresh one.", e.Model)
 	case model.Refused:
-		return fmt.Sprintf("The model service at %s refused the request%s; if that goes on, send /new or check the model with `ohmo config`.", c.host, quote(p.message))
+		return l.T("The model service at %s refused the request%s; if that goes on, send /new or check the model with `ohmo config`.", c.host, quote(p.message))
 	}
-	return fmt.Sprintf("The model service at %s is having trouble; try again in a moment.", c.host)
+	return l.T("The model service at %s is having trouble; try again in a moment.", c.host)
 }
 
 // quote returns the first sentence of a service's message in brackets, unless it

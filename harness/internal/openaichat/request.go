@@ -3,6 +3,7 @@ package openaichat
 import (
 	"bytes"
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -33,11 +34,33 @@ type declaration struct {
 }
 
 type message struct {
-	Role      string     `json:"role"`
-	Content   *string    `json:"content"`
+	Role string `json:"role"`
+	// Content is a string, a list of [part], or nil.
+	Content   any        `json:"content"`
 	Reasoning *string    `json:"reasoning_content,omitempty"`
 	Calls     []sentCall `json:"tool_calls,omitempty"`
 	CallID    string     `json:"tool_call_id,omitempty"`
+}
+
+type part struct {
+	Type  string `json:"type"`
+	Text  string `json:"text,omitempty"`
+	Image struct {
+		URL string `json:"url"`
+	} `json:"image_url,omitzero"`
+}
+
+func withImages(m *model.Message) []part {
+	var parts []part
+	if m.Text != "" {
+		parts = append(parts, part{Type: "text", Text: m.Text})
+	}
+	for _, image := range m.Images {
+		p := part{Type: "image_url"}
+		p.Image.URL = "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+		parts = append(parts, p)
+	}
+	return parts
 }
 
 type sentCall struct {
@@ -77,6 +100,8 @@ func encodeRequest(modelName string, maxTokens int, req model.Request) ([]byte, 
 	}
 	for i := range req.Messages {
 		switch m := &req.Messages[i]; {
+		case len(m.Images) > 0:
+			wire.Messages = append(wire.Messages, message{Role: string(m.Role), Content: withImages(m)})
 		case m.Role != model.Assistant:
 			wire.Messages = append(wire.Messages, message{Role: string(m.Role), Content: &m.Text, CallID: m.CallID})
 		case m.Text != "" || len(m.Calls) > 0: // An empty one would be refused in every later request.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
 //go:embed ask_user_question.md
@@ -21,7 +22,7 @@ type askArgs struct {
 	Choices  []string `json:"choices,omitempty" jsonschema:"up to 8 short answers, shown as buttons; the user may also type one"`
 }
 
-func prepareAsk(_ context.Context, _ tool.Env, a askArgs) (tool.Action, error) {
+func prepareAsk(ctx context.Context, _ tool.Env, a askArgs) (tool.Action, error) {
 	question := tool.Question{Text: clip.Valid(strings.TrimSpace(a.Question))}
 	if question.Text == "" {
 		return tool.Action{}, emptyField("question")
@@ -36,7 +37,7 @@ func prepareAsk(_ context.Context, _ tool.Env, a askArgs) (tool.Action, error) {
 		question.Choices = append(question.Choices, choice)
 	}
 	return tool.Action{
-		Summary: "Asking a question", ReadOnly: true, Question: &question,
+		Summary: lang.From(ctx).T("Asking a question"), ReadOnly: true, Question: &question,
 		Run: func(context.Context) (string, error) { return "", errors.New("nobody can be asked here") },
 	}, nil
 }

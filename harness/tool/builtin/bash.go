@@ -13,6 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/internal/process"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
 //go:embed bash.md
@@ -24,7 +25,7 @@ type bashArgs struct {
 	TimeoutSeconds *int   `json:"timeout_seconds,omitempty" jsonschema:"1 to 600; default 600"`
 }
 
-func prepareBash(_ context.Context, env tool.Env, a bashArgs) (tool.Action, error) {
+func prepareBash(ctx context.Context, env tool.Env, a bashArgs) (tool.Action, error) {
 	if strings.TrimSpace(a.Command) == "" {
 		return tool.Action{}, emptyField("command")
 	}
@@ -43,7 +44,7 @@ func prepareBash(_ context.Context, env tool.Env, a bashArgs) (tool.Action, erro
 		return tool.Action{}, fmt.Errorf("cannot run in %s: there is no such folder", dir)
 	}
 	return tool.Action{
-		Summary: "Running " + clip.Line(a.Command, summaryLength), Command: a.Command, Dir: dir,
+		Summary: lang.From(ctx).T("Running %s", clip.Line(a.Command, summaryLength)), Command: a.Command, Dir: dir,
 		Run: func(ctx context.Context) (string, error) {
 			ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(seconds)*time.Second,
 				fmt.Errorf("the command timed out after %d s and was ended", seconds))

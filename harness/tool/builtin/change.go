@@ -93,14 +93,13 @@ func (s snapshot) diff(text string) string {
 }
 
 // change returns the action that gives the file new text, and then reports done.
-func (s snapshot) change(env tool.Env, verb, text, done string) (tool.Action, error) {
+func (s snapshot) change(env tool.Env, summary, text, done string) (tool.Action, error) {
 	if len(text) > maxChangeBytes {
 		return tool.Action{}, failure("change", s.written, errTooLarge)
 	}
 	if strings.ContainsRune(text, 0) {
 		return tool.Action{}, failure("change", s.written, errors.New("text cannot contain a NUL character"))
 	}
-	summary := verb + " " + clip.Line(filepath.Base(s.path), summaryLength)
 	if s.exists && text == s.text {
 		return tool.Action{Summary: summary, ReadOnly: true, Run: func(context.Context) (string, error) {
 			return s.written + " already has this content.", nil
@@ -142,3 +141,5 @@ func (s snapshot) replace(env tool.Env, text string) error {
 	}
 	return nil
 }
+
+func (s snapshot) name() string { return clip.Line(filepath.Base(s.path), summaryLength) }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
 //go:embed edit_file.md
@@ -21,7 +22,7 @@ type editArgs struct {
 	ReplaceAll bool   `json:"replace_all,omitempty"`
 }
 
-func prepareEdit(_ context.Context, env tool.Env, a editArgs) (tool.Action, error) {
+func prepareEdit(ctx context.Context, env tool.Env, a editArgs) (tool.Action, error) {
 	before, after := withLF(a.OldStr), withLF(a.NewStr)
 	if before == "" {
 		return tool.Action{}, emptyField("old_str")
@@ -54,7 +55,7 @@ func prepareEdit(_ context.Context, env tool.Env, a editArgs) (tool.Action, erro
 		done = fmt.Sprintf("Edited %s in %d places.", a.Path, count)
 	}
 	mark := file.text[:len(file.text)-len(body)]
-	return file.change(env, "Editing", mark+replaceKeepingLineEnds(body, before, after), done)
+	return file.change(env, lang.From(ctx).T("Editing %s", file.name()), mark+replaceKeepingLineEnds(body, before, after), done)
 }
 
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }

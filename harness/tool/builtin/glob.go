@@ -8,6 +8,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
 //go:embed glob.md
@@ -21,7 +22,7 @@ type globArgs struct {
 	Limit   *int   `json:"limit,omitempty" jsonschema:"1 to 5000; default 200"`
 }
 
-func prepareGlob(_ context.Context, env tool.Env, a globArgs) (tool.Action, error) {
+func prepareGlob(ctx context.Context, env tool.Env, a globArgs) (tool.Action, error) {
 	if a.Pattern == "" {
 		return tool.Action{}, emptyField("pattern")
 	}
@@ -34,7 +35,7 @@ func prepareGlob(_ context.Context, env tool.Env, a globArgs) (tool.Action, erro
 		return tool.Action{}, err
 	}
 	return tool.Action{
-		Summary: "Looking for " + clip.Line(a.Pattern, summaryLength), ReadOnly: true,
+		Summary: lang.From(ctx).T("Looking for %s", clip.Line(a.Pattern, summaryLength)), ReadOnly: true,
 		Run: func(ctx context.Context) (string, error) {
 			s := prepared
 			return s.run(ctx, func(_ context.Context, shown, _ string, isDir bool) {

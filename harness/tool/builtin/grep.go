@@ -13,6 +13,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
 //go:embed grep.md
@@ -32,7 +33,7 @@ type grepArgs struct {
 	TimeoutSeconds *int   `json:"timeout_seconds,omitempty" jsonschema:"1 to 120; default 20"`
 }
 
-func prepareGrep(_ context.Context, env tool.Env, a grepArgs) (tool.Action, error) {
+func prepareGrep(ctx context.Context, env tool.Env, a grepArgs) (tool.Action, error) {
 	if a.Pattern == "" {
 		return tool.Action{}, emptyField("pattern")
 	}
@@ -57,7 +58,7 @@ func prepareGrep(_ context.Context, env tool.Env, a grepArgs) (tool.Action, erro
 		return tool.Action{}, err
 	}
 	return tool.Action{
-		Summary: "Searching for " + clip.Line(a.Pattern, summaryLength), ReadOnly: true,
+		Summary: lang.From(ctx).T("Searching for %s", clip.Line(a.Pattern, summaryLength)), ReadOnly: true,
 		Run: func(ctx context.Context) (string, error) { return grep(ctx, prepared, pattern) },
 	}, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
 //go:embed read_file.md
@@ -26,7 +27,7 @@ type readArgs struct {
 	Limit  *int   `json:"limit,omitempty" jsonschema:"lines to return, 1 to 2000; default 200"`
 }
 
-func prepareRead(_ context.Context, env tool.Env, a readArgs) (tool.Action, error) {
+func prepareRead(ctx context.Context, env tool.Env, a readArgs) (tool.Action, error) {
 	if a.Path == "" {
 		return tool.Action{}, emptyField("path")
 	}
@@ -41,7 +42,7 @@ func prepareRead(_ context.Context, env tool.Env, a readArgs) (tool.Action, erro
 		return tool.Action{}, err
 	}
 	return tool.Action{
-		Summary: "Reading " + clip.Line(filepath.Base(a.Path), summaryLength), ReadOnly: true,
+		Summary: lang.From(ctx).T("Reading %s", clip.Line(filepath.Base(a.Path), summaryLength)), ReadOnly: true,
 		Run: func(ctx context.Context) (string, error) {
 			// An earlier call may have changed a link since Prepare.
 			path, err := env.Resolve(a.Path)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
 //go:embed write_file.md
@@ -19,7 +20,7 @@ type writeArgs struct {
 	CreateDirectories *bool  `json:"create_directories,omitempty" jsonschema:"default true"`
 }
 
-func prepareWrite(_ context.Context, env tool.Env, a writeArgs) (tool.Action, error) {
+func prepareWrite(ctx context.Context, env tool.Env, a writeArgs) (tool.Action, error) {
 	file, err := takeSnapshot(env, a.Path)
 	if err != nil {
 		return tool.Action{}, err
@@ -29,5 +30,5 @@ func prepareWrite(_ context.Context, env tool.Env, a writeArgs) (tool.Action, er
 			return tool.Action{}, fmt.Errorf("cannot write %s: its folder does not exist, and create_directories is false", a.Path)
 		}
 	}
-	return file.change(env, "Writing", a.Content, fmt.Sprintf("Wrote %d bytes to %s.", len(a.Content), a.Path))
+	return file.change(env, lang.From(ctx).T("Writing %s", file.name()), a.Content, fmt.Sprintf("Wrote %d bytes to %s.", len(a.Content), a.Path))
 }

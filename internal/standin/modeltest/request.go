@@ -26,8 +26,9 @@ type Request struct {
 // Message is one message of a request.
 type Message struct {
 	// Role is "system", "developer", "user", "assistant" or "tool".
-	Role string
-	Text string
+	Role   string
+	Text   string
+	Images [][]byte
 	// Reasoning is reasoning_content, and nil if that is absent.
 	Reasoning *string
 	Calls     []Call

@@ -54,6 +54,7 @@ func New(t testing.TB) *Server {
 	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /v1/chat/completions", s.withKey(s.complete))
+	routes.HandleFunc("POST /v1/audio/transcriptions", s.withKey(transcribe))
 	routes.HandleFunc("GET /v1/models", s.withKey(listModels))
 	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		Failure{Status: http.StatusNotFound, Message: fmt.Sprintf("Invalid URL (%s %s)", r.Method, r.URL.Path)}.write(w)

@@ -32,7 +32,7 @@ type wireRequest struct {
 
 type wireMessage struct {
 	Role      string     `json:"role"`
-	Content   *string    `json:"content"`
+	Content   *content   `json:"content"`
 	Reasoning *string    `json:"reasoning_content"`
 	Calls     []wireCall `json:"tool_calls"`
 	CallID    string     `json:"tool_call_id"`
@@ -79,7 +79,7 @@ func parseRequest(header http.Header, body []byte) (Request, error) {
 		req.Tools = append(req.Tools, t.Function)
 	}
 	for _, m := range wire.Messages {
-		message := Message{Role: m.Role, Text: orZero(m.Content), Reasoning: m.Reasoning, CallID: m.CallID}
+		message := Message{Role: m.Role, Text: orZero(m.Content).text, Images: orZero(m.Content).images, Reasoning: m.Reasoning, CallID: m.CallID}
 		for _, c := range m.Calls {
 			message.Calls = append(message.Calls, Call{ID: c.ID, Name: c.Function.Name, Args: c.Function.Arguments, ExtraContent: string(c.ExtraContent)})
 		}
@@ -194,7 +194,7 @@ func (m wireMessage) check() error {
 		return fmt.Errorf("%q is not a role", m.Role)
 	case m.Role != "assistant" && (m.Content == nil || m.Calls != nil):
 		return fmt.Errorf("a %s message must have content and no calls", m.Role)
-	case m.Role == "assistant" && orZero(m.Content) == "" && len(m.Calls) == 0:
+	case m.Role == "assistant" && orZero(m.Content).text == "" && len(m.Calls) == 0:
 		return errors.New("an assistant message must have content or calls")
 	case m.Calls != nil && len(m.Calls) == 0:
 		return errors.New("tool_calls must not be empty")

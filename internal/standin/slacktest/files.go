@@ -40,7 +40,8 @@ func (s *Server) newFile(given chattest.File) *file {
 	return f
 }
 
-// MoveFile says that a file is to be fetched from another address.
+// MoveFile says that a file is to be fetched from another address. The server's
+// own /moved?to=URL redirects.
 func (s *Server) MoveFile(id, address string) {
 	defer s.lock()()
 	s.files[id].URL = address

@@ -90,6 +90,7 @@ func newServer(t testing.TB) (*Server, *httptest.Server) {
 	routes.HandleFunc("GET /link", s.serveSocket)
 	routes.HandleFunc("POST /upload/{file}", s.serveUpload)
 	routes.HandleFunc("GET /files-pri/{file}", s.serveDownload)
+	routes.HandleFunc("GET /moved", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.FormValue("to"), http.StatusFound) })
 	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Sign in to Slack</html>") })
 	server := httptest.NewUnstartedServer(routes)
 	t.Cleanup(func() {

@@ -114,10 +114,11 @@ func (c *Call) readForm(r *http.Request, size int64) error {
 	for key := range r.Form {
 		c.Params[key] = r.Form.Get(key)
 	}
-	if r.MultipartForm == nil || len(r.MultipartForm.File["document"]) == 0 {
+	field := strings.ToLower(strings.TrimPrefix(c.Method, "send"))
+	if r.MultipartForm == nil || len(r.MultipartForm.File[field]) == 0 {
 		return nil
 	}
-	upload, header, err := r.FormFile("document")
+	upload, header, err := r.FormFile(field)
 	if err != nil {
 		return err
 	}

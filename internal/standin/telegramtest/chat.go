@@ -47,6 +47,8 @@ type Button struct {
 type File struct {
 	Name string
 	Data []byte
+	// Picture marks one that was sent as a photo.
+	Picture bool
 }
 
 // Command is an entry of the bot's menu.

@@ -15,6 +15,13 @@ func (s *Server) dispatch(ctx context.Context, c *Call) (any, *Error) {
 		return s.getUpdates(ctx, c)
 	case "answerCallbackQuery":
 		return true, s.answerClick(c)
+	case "getFile":
+		return s.getFile(c)
+	case "setWebhook", "deleteWebhook":
+		return true, s.setWebhook(c)
+	case "getWebhookInfo":
+		s.hook.Pending = len(s.updates)
+		return s.hook, nil
 	case "setMyCommands":
 		return true, s.setMenu(c)
 	}
@@ -40,6 +47,7 @@ func (s *Server) dispatch(ctx context.Context, c *Call) (any, *Error) {
 var chatMethods = map[string]func(*chat, *Call) (any, *Error){
 	"sendMessage":     (*chat).sendMessage,
 	"sendDocument":    (*chat).sendDocument,
+	"sendPhoto":       (*chat).sendPhoto,
 	"editMessageText": (*chat).editMessageText,
 	"deleteMessage":   (*chat).deleteMessage,
 	"sendChatAction":  (*chat).sendChatAction,

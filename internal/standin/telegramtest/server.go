@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
 	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
 )
 
@@ -42,6 +43,8 @@ type Server struct {
 	allowed    []string // kinds of update; empty means all
 	poller     *Call
 	webhook    bool
+	hook       webhookInfo
+	files      map[string]chattest.File
 	clicks     map[string]*Click
 	menu       []Command
 	calls      []*Call
@@ -77,6 +80,7 @@ func start(t testing.TB, listener net.Listener, client *http.Client) *Server {
 		client:   client,
 		changed:  make(chan struct{}),
 		chats:    map[int64]*chat{},
+		files:    map[string]chattest.File{},
 		clicks:   map[string]*Click{},
 	}
 	server := &http.Server{Handler: http.HandlerFunc(s.serve)}
@@ -108,6 +112,10 @@ type parameters struct {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, "/file/") {
+		s.serveFile(w, r)
+		return
+	}
 	token, method, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/bot"), "/")
 	call, failure := readCall(r, method)
 	switch {

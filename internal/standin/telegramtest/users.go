@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
 )
 
 // Option changes what [Server.Say] sends.
@@ -14,6 +16,8 @@ type draft struct {
 	replyTo           *Message
 	quote             *wireQuote
 	sticker, document *wireFile
+	attached          *chattest.File
+	album             string
 }
 
 // In sends to a group, whose id is negative. The bot hears all that is said
@@ -70,6 +74,9 @@ func (s *Server) Say(user int64, text string, options ...Option) Message {
 	}
 	in.add(&d.Message)
 	d.said = d.compose()
+	if d.said.Album = d.album; d.attached != nil {
+		s.attach(d.said, *d.attached)
+	}
 	s.offer("message", d.said)
 	return d.Message
 }

@@ -33,6 +33,8 @@ type wireFile struct {
 	ID    string `json:"file_id"`
 	Name  string `json:"file_name,omitempty"`
 	Emoji string `json:"emoji,omitempty"`
+	Size  int64  `json:"file_size,omitempty"`
+	Path  string `json:"file_path,omitempty"`
 }
 
 type wireQuote struct {
@@ -58,6 +60,9 @@ type wireMessage struct {
 	Quote           *wireQuote   `json:"quote,omitempty"`
 	Sticker         *wireFile    `json:"sticker,omitempty"`
 	Document        *wireFile    `json:"document,omitempty"`
+	Photo           []wireFile   `json:"photo,omitempty"`
+	Voice           *wireFile    `json:"voice,omitempty"`
+	Album           string       `json:"media_group_id,omitempty"`
 	TopicCreated    *wireTopic   `json:"forum_topic_created,omitempty"`
 }
 

@@ -1,0 +1,82 @@
+package feishu
+
+import (
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+)
+
+// card is as much of schema 2.0 as the bot uses.
+type card struct {
+	Schema string     `json:"schema"`
+	Config cardConfig `json:"config"`
+	Body   struct {
+		Elements []element `json:"elements"`
+	} `json:"body"`
+}
+
+type cardConfig struct {
+	Shared    bool `json:"update_multi"`
+	Streaming bool `json:"streaming_mode"`
+	// Summary is shown in the list of chats and in notifications.
+	Summary element `json:"summary,omitzero"`
+}
+
+type element struct {
+	Tag       string     `json:"tag,omitempty"`
+	ID        string     `json:"element_id,omitempty"`
+	Content   string     `json:"content,omitempty"`
+	Text      *element   `json:"text,omitempty"`
+	Type      string     `json:"type,omitempty"`
+	Width     string     `json:"width,omitempty"`
+	FlexMode  string     `json:"flex_mode,omitempty"`
+	Columns   []element  `json:"columns,omitempty"`
+	Elements  []element  `json:"elements,omitempty"`
+	Callbacks []callback `json:"behaviors,omitempty"` //nolint:misspell // Feishu's name
+}
+
+type callback struct {
+	Type  string      `json:"type"`
+	Value buttonValue `json:"value"`
+}
+
+// buttonValue is an object, since Feishu takes nothing else.
+type buttonValue struct {
+	Data string `json:"data"`
+}
+
+// cardsFor returns m as the cards to try in turn: with its markup, and then with
+// plain text. id names the element that holds the text.
+func cardsFor(m channels.Outgoing, id string) []card {
+	plain := cardOf(element{Tag: "div", ID: id, Text: plainText(m.Part.Plain)}, m)
+	if m.Part.Markup == "" {
+		return []card{plain}
+	}
+	return []card{cardOf(element{Tag: "markdown", ID: id, Content: m.Part.Markup}, m), plain}
+}
+
+func cardOf(text element, m channels.Outgoing) card {
+	c := card{Schema: "2.0", Config: cardConfig{Shared: true}}
+	c.Config.Summary.Content = strings.ReplaceAll(clip.Line(m.Part.Plain, 60), "<", "‹")
+	c.Body.Elements = []element{text}
+	for _, row := range m.Buttons {
+		set := element{Tag: "column_set", FlexMode: "flow"}
+		for _, b := range row {
+			button := element{Tag: "button", Type: "default", Text: plainText(b.Label), Callbacks: []callback{{"callback", buttonValue{b.Data}}}}
+			set.Columns = append(set.Columns, element{Tag: "column", Width: "auto", Elements: []element{button}})
+		}
+		if set.Columns != nil {
+			c.Body.Elements = append(c.Body.Elements, set)
+		}
+	}
+	return c
+}
+
+func plainText(text string) *element { return &element{Tag: "plain_text", Content: text} }
+
+// postOf returns a message that is no card. It is a post of one unstyled run,
+// because a text message would act on tags and links in the text.
+func postOf(text string) string {
+	return encode(map[string]post{"zh_cn": {Content: [][]postElement{{{Tag: "text", Text: text}}}}})
+}

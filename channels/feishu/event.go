@@ -1,0 +1,91 @@
+package feishu
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
+
+	"github.com/ohmo-dev/ohmo/channels"
+)
+
+const (
+	messageEvent = "im.message.receive_v1"
+	clickEvent   = "card.action.trigger"
+
+	// clickTimeout leaves time for the answer to travel. Feishu waits 3 s, and never repeats a click.
+	clickTimeout = 2500 * time.Millisecond
+	// clickFailed is in both languages, since only the receiver knows the person's.
+	clickFailed = "Please try again. 请重试。"
+)
+
+// event is what the socket or the webhook brings.
+type event struct {
+	Header struct {
+		Type    string `json:"event_type"`
+		Token   string `json:"token"`
+		Created string `json:"create_time"`
+	} `json:"header"`
+	Event json.RawMessage `json:"event"`
+
+	// The rest is set when the console verifies a webhook's address.
+	Type      string `json:"type"`
+	Token     string `json:"token"`
+	Challenge string `json:"challenge"`
+}
+
+// parseEvent keeps the fields that it understands. What is not JSON has no type,
+// and is skipped like any unknown event.
+func parseEvent(payload []byte) (ev event) {
+	_ = json.Unmarshal(payload, &ev)
+	return ev
+}
+
+func (ev event) message() envelope {
+	var data larkim.P2MessageReceiveV1Data
+	_ = json.Unmarshal(ev.Event, &data)
+	return fromEvent(data)
+}
+
+// reply answers a click. The zero value answers any other event.
+type reply struct {
+	Toast *toast `json:"toast,omitempty"`
+}
+
+type toast struct {
+	Type    string `json:"type"`
+	Content string `json:"content"`
+}
+
+// click hands over a press of one of the bot's buttons, and returns in time to answer it.
+func (in *intake) click(ctx context.Context, ev event) reply {
+	var data struct {
+		Operator struct {
+			OpenID string `json:"open_id"`
+		}
+		Action struct{ Value buttonValue }
+	}
+	if json.Unmarshal(ev.Event, &data) != nil || data.Operator.OpenID == "" || data.Action.Value.Data == "" {
+		return reply{}
+	}
+	from := channels.Sender{ID: data.Operator.OpenID}
+	from.Name, _ = in.c.names.get(from.ID)
+
+	ctx, cancel := context.WithTimeout(ctx, clickTimeout)
+	defer cancel()
+	var words string
+	err := in.calling.enter(ctx)
+	if err == nil {
+		words, err = in.r.Click(ctx, channels.Click{From: from, Data: data.Action.Value.Data})
+		in.calling.leave()
+	}
+	switch {
+	case err != nil:
+		in.c.log.Warn("could not take a click from Feishu", "error", err)
+		return reply{&toast{"error", clickFailed}}
+	case words == "":
+		return reply{}
+	}
+	return reply{&toast{"info", words}}
+}

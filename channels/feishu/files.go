@@ -1,0 +1,97 @@
+package feishu
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+)
+
+const (
+	maxPicture    = 10 << 20
+	maxFile       = 30 << 20
+	uploadTimeout = 10 * time.Minute
+)
+
+// SendFile implements [channels.FileSender].
+func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.File) (string, error) {
+	f.Name = cmp.Or(clip.Line(f.Name, 250), "file")
+	switch {
+	case len(f.Data) == 0:
+		return "", permanent(fmt.Errorf("%q is empty, and Feishu takes no empty file", f.Name))
+	case len(f.Data) > maxFile:
+		return "", permanent(fmt.Errorf("%w: %q is over Feishu's limit of 30 MB", channels.ErrTooLarge, f.Name))
+	}
+	// History tells a file by its name. It cannot tell one picture from another.
+	id, err := c.earlierCopy(ctx, m, func(e envelope) bool {
+		attached := e.read().attachments
+		return e.kind == "file" && len(attached) == 1 && attached[0].Name == f.Name
+	})
+	if id != "" || err != nil {
+		return id, err
+	}
+	l, err := c.upload(ctx, f)
+	if err != nil {
+		return "", settle(err)
+	}
+	l.uuid = uuidOf(m.Key)
+	id, err = c.deliver(ctx, m, l)
+	return id, settle(err)
+}
+
+func (c *Channel) upload(ctx context.Context, f channels.File) (letter, error) {
+	ctx, cancel := context.WithTimeout(ctx, uploadTimeout)
+	defer cancel()
+	if len(f.Data) <= maxPicture && strings.HasPrefix(http.DetectContentType(f.Data), "image/") {
+		resp, err := c.im.Image.Create(ctx, larkim.NewCreateImageReqBuilder().
+			Body(&larkim.CreateImageReqBody{ImageType: new("message"), Image: bytes.NewReader(f.Data)}).Build())
+		if !refused(err) { // a picture that is broken or too wide goes as a file
+			return letter{kind: "image", content: encode(value(resp).Data)}, err
+		}
+	}
+	resp, err := c.im.File.Create(ctx, larkim.NewCreateFileReqBuilder().
+		Body(&larkim.CreateFileReqBody{FileType: new("stream"), FileName: &f.Name, File: bytes.NewReader(f.Data)}).Build())
+	return letter{kind: "file", content: encode(value(resp).Data)}, err
+}
+
+// refOf names a message's attachment. kind is "image" or "file".
+func refOf(kind, message, key string) string {
+	if key == "" {
+		return ""
+	}
+	return kind + "/" + message + "/" + key
+}
+
+// Download implements [channels.Downloader]. It goes round the SDK, which would
+// hold the whole file in memory.
+func (c *Channel) Download(ctx context.Context, ref string) (io.ReadCloser, error) {
+	fields := strings.SplitN(ref, "/", 3)
+	if len(fields) != 3 {
+		return nil, fmt.Errorf("%w: %q names no Feishu attachment", channels.ErrGone, ref)
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("%s/open-apis/im/v1/messages/%s/resources/%s?type=%s",
+		c.cfg.BaseURL, url.PathEscape(fields[1]), url.PathEscape(fields[2]), url.QueryEscape(fields[0])), nil)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := c.api.authorised(req, true)
+	switch {
+	case hasCode(err, codeFileTooLarge):
+		return nil, channels.ErrTooLarge
+	case refused(err) || lacksRights(err):
+		return nil, fmt.Errorf("%w: %w", channels.ErrGone, err)
+	case err != nil:
+		return nil, err
+	}
+	return resp.Body, nil
+}

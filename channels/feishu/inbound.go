@@ -1,0 +1,181 @@
+package feishu
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
+
+	"github.com/ohmo-dev/ohmo/channels"
+)
+
+const (
+	everyone = "@_all"
+
+	// The look-ups for a message must fit the 3 s that Feishu waits for its ack.
+	quoteTimeout = 1500 * time.Millisecond
+	nameTimeout  = 500 * time.Millisecond
+)
+
+// normalise returns the message if it is for the bot, whose open id is bot.
+func (c *Channel) normalise(ctx context.Context, e envelope, bot string) (channels.Message, bool) {
+	said := e.read()
+	if !e.human || e.sender == "" || e.deleted || strings.TrimSpace(said.text) == "" && said.attachments == nil {
+		return channels.Message{}, false
+	}
+	hearsAll, hearsMentions := c.policyFor(e)
+	if !hearsMentions {
+		return channels.Message{}, false
+	}
+	m := channels.Message{
+		Key: e.id, ID: e.id, Group: e.group, Attachments: said.attachments, Quote: c.quoteFor(ctx, e),
+		In: channels.Address{Channel: name, Chat: e.chat, Thread: e.threadRoot()},
+	}
+	var toBot, toOthers bool
+	m.Text, toBot, toOthers = c.address(e, said.text, bot)
+	switch {
+	case e.kind == "interactive":
+		// A person can only forward a card, and its words must not run as their command.
+		m.Text, m.Quote = "", &channels.Quote{Text: said.text}
+		m.Attachments = []channels.Attachment{{Kind: "forwarded message"}}
+	case m.Text == "" && m.Quote == nil && m.Attachments == nil:
+		m.Text = e.spell(said.text) // a mention alone is a greeting
+	}
+	switch {
+	case hearsAll || toBot:
+	case toOthers:
+		return channels.Message{}, false
+	case m.Quote != nil && m.Quote.FromBot:
+	case e.thread != "":
+		m.Unaddressed = true
+	default:
+		return channels.Message{}, false
+	}
+	if e.sent > 0 {
+		m.Sent = time.UnixMilli(e.sent)
+	}
+	m.From = channels.Sender{ID: e.sender, Name: c.senderName(ctx, e)}
+	if e.group {
+		m.GroupName = c.groupName(ctx, e.chat)
+	}
+	return m, true
+}
+
+func (c *Channel) policyFor(e envelope) (hearsAll, hearsMentions bool) {
+	policy := c.cfg.GroupPolicy
+	hearsAll = !e.group || policy == "open" || policy != "mention" && c.cfg.Managed(e.chat)
+	return hearsAll, hearsAll || policy != "managed"
+}
+
+var placeholder = regexp.MustCompile(`@_(?:user_[0-9]+|all) ?`)
+
+// address returns text less its mentions of the bot, and says whom it mentions.
+func (c *Channel) address(e envelope, text, bot string) (rest string, toBot, toOthers bool) {
+	// A mention's name counts for nothing: another bot or a person may bear it.
+	isBot := func(at mention) bool { return at.id == bot || at.id == c.cfg.AppID }
+	toBot = slices.ContainsFunc(e.mentions, isBot)
+	toOthers = strings.Contains(text, everyone) || slices.ContainsFunc(e.mentions, func(at mention) bool { return !isBot(at) })
+	text = placeholder.ReplaceAllStringFunc(text, func(found string) string {
+		if slices.ContainsFunc(e.mentions, func(at mention) bool { return at.key == strings.TrimSpace(found) && isBot(at) }) {
+			return ""
+		}
+		return found
+	})
+	if c.typedName != nil && e.group && c.typedName.MatchString(text) {
+		text, toBot = c.typedName.ReplaceAllString(text, "$1$2"), true
+	}
+	return strings.TrimSpace(e.spell(text)), toBot, toOthers
+}
+
+// typedNames matches one of names typed as "@name", or is nil if there are none.
+func typedNames(names []string) *regexp.Regexp {
+	var quoted []string
+	for _, name := range names {
+		if name = strings.TrimPrefix(strings.TrimSpace(name), "@"); name != "" {
+			quoted = append(quoted, regexp.QuoteMeta(strings.ToValidUTF8(name, "")))
+		}
+	}
+	if quoted == nil {
+		return nil
+	}
+	return regexp.MustCompile(`(?i)(^|[^\w/.])@(?:` + strings.Join(quoted, "|") + `)(?:$|[,:，：]? |([^\w/-]))`)
+}
+
+// spell puts names in place of the placeholders.
+func (e envelope) spell(text string) string {
+	return placeholder.ReplaceAllStringFunc(text, func(found string) string {
+		key := strings.TrimSpace(found)
+		if key == everyone {
+			return "@all" + found[len(key):]
+		}
+		for _, at := range e.mentions {
+			if at.key == key {
+				return "@" + at.name + found[len(key):]
+			}
+		}
+		return found
+	})
+}
+
+func (c *Channel) quoteFor(ctx context.Context, e envelope) *channels.Quote {
+	// Everything in a thread has the thread's first message as its parent.
+	if e.parent == "" || e.parent == e.threadRoot() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, quoteTimeout)
+	defer cancel()
+	earlier, err := c.fetch(ctx, e.parent)
+	if err != nil || earlier.deleted {
+		c.log.Debug("could not read the message that a Feishu reply quotes", "error", err)
+		return nil
+	}
+	return new(c.quoteOf(earlier))
+}
+
+func (c *Channel) quoteOf(e envelope) channels.Quote {
+	said := e.read()
+	text := e.spell(said.text)
+	for _, a := range said.attachments {
+		text += "\n[" + strings.TrimSpace(a.Kind+" "+a.Name) + "]"
+	}
+	known, _ := c.names.get(e.sender)
+	return channels.Quote{
+		Author:  channels.Sender{ID: e.sender, Name: cmp.Or(e.senderName, known)},
+		FromBot: e.sender == c.cfg.AppID, Text: strings.TrimSpace(text),
+	}
+}
+
+// senderName reads the name from the message itself, which needs no access to contacts.
+func (c *Channel) senderName(ctx context.Context, e envelope) string {
+	return c.nameOf(ctx, e.sender, func(ctx context.Context) (_ string, err error) {
+		if e.senderName == "" {
+			e, err = c.fetch(ctx, e.id)
+		}
+		return e.senderName, err
+	})
+}
+
+func (c *Channel) groupName(ctx context.Context, chat string) string {
+	return c.nameOf(ctx, chat, func(ctx context.Context) (string, error) {
+		resp, err := c.im.Chat.Get(ctx, larkim.NewGetChatReqBuilder().ChatId(chat).Build())
+		return value(value(value(resp).Data).Name), err
+	})
+}
+
+// nameOf returns "" for a name that is slow or impossible to look up.
+func (c *Channel) nameOf(ctx context.Context, id string, lookUp func(context.Context) (string, error)) string {
+	if known, ok := c.names.get(id); ok {
+		return known
+	}
+	ctx, cancel := context.WithTimeout(ctx, nameTimeout)
+	defer cancel()
+	found, err := lookUp(ctx)
+	if err == nil || refused(err) || lacksRights(err) {
+		c.names.put(id, found, time.Hour)
+	}
+	return found
+}

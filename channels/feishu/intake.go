@@ -1,0 +1,171 @@
+package feishu
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/channels"
+)
+
+// intake hands one connection's messages to the receiver, each chat's in order:
+// first what history holds from before the connection, then the live ones.
+type intake struct {
+	c *Channel
+	r channels.Receiver
+	// calling is held around a call to r. A click waits only for that, and
+	// never for history.
+	calling gate
+
+	working gate // guards the rest
+	bot     string
+	cursors map[string]*cursor
+}
+
+func (c *Channel) newIntake(r channels.Receiver) *intake {
+	return &intake{c: c, r: r, calling: newGate(), working: newGate()}
+}
+
+// work runs do alone, once the bot's id and the cursors are known.
+func (in *intake) work(ctx context.Context, do func() error) (err error) {
+	if err := in.working.enter(ctx); err != nil {
+		return err
+	}
+	defer in.working.leave()
+	if in.bot, err = in.c.identify(ctx); err != nil {
+		return err
+	}
+	if err := in.load(ctx); err != nil {
+		return err
+	}
+	return do()
+}
+
+// hear takes a live message. A nil error means that it may be acknowledged.
+func (in *intake) hear(ctx context.Context, e envelope) error {
+	if e.id == "" || e.chat == "" {
+		return nil
+	}
+	return in.work(ctx, func() error {
+		if !e.group && e.human {
+			in.c.notePrivate(e.chat, e.sender)
+		}
+		missed, unread := in.missed(ctx, e.chat)
+		if unread != nil {
+			// An answer out of order is better than none. The cursor stays for the next try.
+			_, err := in.handOver(ctx, e)
+			return err
+		}
+		if !slices.ContainsFunc(missed, func(m envelope) bool { return m.id == e.id }) {
+			missed = append(missed, e)
+		}
+		return in.replay(ctx, e.chat, missed)
+	})
+}
+
+// catchUp reads what each known chat said in the gap, and returns when that is
+// done or ctx ends. Live messages get their turn between chats.
+func (in *intake) catchUp(ctx context.Context) {
+	var chats []string
+	for wait := time.Second; ; wait = min(2*wait, time.Minute) {
+		failure := in.work(ctx, func() error {
+			chats = in.newestFirst()
+			return nil
+		})
+		for _, chat := range chats {
+			failure = cmp.Or(failure, in.work(ctx, func() error {
+				missed, err := in.missed(ctx, chat)
+				if err != nil {
+					return err
+				}
+				return in.replay(ctx, chat, missed)
+			}))
+		}
+		if failure == nil || ctx.Err() != nil {
+			return
+		}
+		in.c.log.Warn("could not catch up with Feishu; trying again", "in", wait, "error", failure)
+		if !sleep(ctx, wait) {
+			return
+		}
+	}
+}
+
+// missed returns what a chat and its threads have said past its cursor, oldest
+// first, if the chat is behind. History that the app may not read counts as empty.
+func (in *intake) missed(ctx context.Context, chat string) ([]envelope, error) {
+	at := in.cursors[chat]
+	if at == nil || !at.behind {
+		return nil, nil
+	}
+	var found []envelope
+	threads, seen := slices.Clone(at.Threads), map[string]bool{at.ID: true}
+	read := func(kind, id string) error {
+		err := in.c.walk(ctx, kind, id, max(at.At, time.Now().Add(-maxGap).UnixMilli()), func(e envelope) bool {
+			if e.thread != "" && !slices.Contains(threads, e.thread) {
+				threads = append(threads, e.thread)
+			}
+			if !seen[e.id] {
+				e.chat, e.group, seen[e.id] = chat, at.Person == "", true
+				found = append(found, e)
+			}
+			return true
+		})
+		if refused(err) || lacksRights(err) {
+			in.c.log.Warn("cannot catch up with a Feishu chat", "chat", chat, "error", err)
+			return nil
+		}
+		return err
+	}
+	err := read("chat", chat)
+	for i := 0; i < len(threads) && err == nil; i++ {
+		err = read("thread", threads[i])
+	}
+	slices.Reverse(found)
+	slices.SortStableFunc(found, func(a, b envelope) int { return cmp.Compare(a.sent, b.sent) })
+	return found, err
+}
+
+// replay hands over all that a chat is behind by.
+func (in *intake) replay(ctx context.Context, chat string, messages []envelope) error {
+	for _, e := range messages {
+		handedOver, err := in.handOver(ctx, e)
+		if err != nil {
+			return err
+		}
+		in.advance(ctx, e, handedOver)
+	}
+	if at := in.cursors[chat]; at != nil {
+		at.behind = false
+	}
+	return nil
+}
+
+func (in *intake) handOver(ctx context.Context, e envelope) (bool, error) {
+	m, forBot := in.c.normalise(ctx, e, in.bot)
+	if !forBot {
+		return false, ctx.Err() // a look-up that was cut short proves nothing
+	}
+	if err := in.calling.enter(ctx); err != nil {
+		return false, err
+	}
+	defer in.calling.leave()
+	if err := in.r.Message(ctx, m); err != nil {
+		return false, err
+	}
+	if !m.Unaddressed {
+		in.c.react(ctx, m.ID)
+	}
+	return true, nil
+}
+
+// sleep reports false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

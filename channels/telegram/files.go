@@ -1,0 +1,85 @@
+package telegram
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-telegram/bot"
+	"github.com/go-telegram/bot/models"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/pace"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+)
+
+const (
+	maxFile       = 50 << 20
+	maxPhoto      = 10 << 20
+	uploadTimeout = 10 * time.Minute
+)
+
+// SendFile implements [channels.FileSender].
+func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.File) (string, error) {
+	asked, err := placeOf(m.To)
+	if err != nil {
+		return "", err
+	}
+	if len(f.Data) > maxFile {
+		return "", permanent(fmt.Errorf("%q is over Telegram's limit of 50 MB", f.Name))
+	}
+	upload := func() *models.InputFileUpload {
+		return &models.InputFileUpload{Filename: cmp.Or(clip.Line(f.Name, 255), "file"), Data: bytes.NewReader(f.Data)}
+	}
+	kind := http.DetectContentType(f.Data)
+	asPhoto := (kind == "image/png" || kind == "image/jpeg") && len(f.Data) <= maxPhoto
+	var sent *models.Message
+	reached, err := reach(asked, func(to place) error {
+		return c.call(ctx, to.chat, pace.Cost{InChat: true}, uploadTimeout, func(ctx context.Context) (err error) {
+			if asPhoto {
+				sent, err = c.sdk.SendPhoto(ctx, &bot.SendPhotoParams{ChatID: to.chat, MessageThreadID: to.thread, Photo: upload()})
+				// A picture of an odd shape can still go as a file.
+				if !refused(err, "photo", "image") {
+					return err
+				}
+			}
+			sent, err = c.sdk.SendDocument(ctx, &bot.SendDocumentParams{ChatID: to.chat, MessageThreadID: to.thread, Document: upload()})
+			return err
+		})
+	})
+	if err != nil {
+		return "", err
+	}
+	return messageID(asked, reached, sent.ID), nil
+}
+
+// Download implements [channels.Downloader].
+func (c *Channel) Download(ctx context.Context, ref string) (io.ReadCloser, error) {
+	file, err := c.sdk.GetFile(ctx, &bot.GetFileParams{FileID: ref})
+	switch {
+	case refused(err, "too big"):
+		return nil, channels.ErrTooLarge
+	case refused(err, "file_id", "not found"):
+		return nil, channels.ErrGone
+	case err != nil:
+		return nil, unwrapSDK(err)
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.api.files+strings.TrimPrefix(file.FilePath, "/"), nil)
+	if err != nil {
+		return nil, c.api.unreachable(err)
+	}
+	resp, err := c.api.client.Do(req)
+	if err != nil {
+		return nil, c.api.unreachable(err)
+	}
+	if resp.StatusCode != http.StatusOK {
+		return nil, errors.Join(c.api.unreachable(errors.New("the file came with HTTP "+resp.Status)), resp.Body.Close())
+	}
+	return resp.Body, nil
+}

@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/internal/connect"
+)
+
+func (in *invocation) bots() ([]connect.Bot, error) {
+	return connect.All(in.workspace, in.config, slog.New(slog.DiscardHandler))
+}
+
+func (e *examination) checkChannels(ctx context.Context) {
+	bots, _ := e.bots() // each one has its own error
+	if len(bots) == 0 {
+		e.problem("channels", "none is set up, so nobody can write to ohmo; run `ohmo config`, or set a token such as TELEGRAM_BOT_TOKEN")
+	}
+	for _, bot := range bots {
+		ctx, cancel := context.WithTimeout(ctx, checkPatience)
+		switch name, err := bot.Check(ctx); {
+		case err == nil:
+			e.ok(bot.Name, "%s", name)
+		case errors.Is(err, channels.ErrCredentials):
+			e.problem(bot.Name, "%v\n`ohmo config` checks new credentials as you enter them.", err)
+		default:
+			e.problem(bot.Name, "%v", err)
+		}
+		cancel()
+	}
+}

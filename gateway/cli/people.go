@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/lang"
+)
+
+func peopleCommand(run func(*cobra.Command, func(*invocation, context.Context) error) error) *cobra.Command {
+	parent := &cobra.Command{
+		Use: "people", Short: "List, admit and remove people, and set what members may do",
+		Long: "WHO is an account such as telegram:2002, or an id from the list. A folder can also be shared with\n" +
+			"a group, under the name that /whoami shows there. Changes apply at once, also to a running gateway.",
+	}
+	for _, order := range people.Orders(lang.English) {
+		parent.AddCommand(&cobra.Command{
+			Use: order.Usage, Short: order.Description, Args: cobra.ExactArgs(order.Arguments()),
+			RunE: func(cmd *cobra.Command, args []string) error {
+				args = append(args, "", "")
+				return run(cmd, func(in *invocation, ctx context.Context) error { return in.manage(ctx, order, args[0], args[1]) })
+			},
+		})
+	}
+	return parent
+}
+
+func (in *invocation) manage(ctx context.Context, order people.Order, who, what string) (err error) {
+	if in.configErr != nil {
+		return in.configErr
+	}
+	if _, err := in.workspace.Init(); err != nil {
+		return err
+	}
+	if dir, absolute := people.Folder(what); strings.HasSuffix(order.Usage, "FOLDER") && !absolute {
+		if what, err = filepath.Abs(dir); err != nil {
+			return err
+		}
+	}
+	db, err := store.Open(ctx, store.Options{
+		URL: in.config.DatabaseURL, SQLitePath: in.workspace.DatabasePath(), Guest: true, Now: time.Now, Log: slog.New(slog.DiscardHandler),
+	})
+	if err != nil {
+		return err
+	}
+	var answer string
+	err = db.Update(ctx, func(tx *store.Tx) (err error) {
+		manager := people.Manager{Directory: people.Directory{Config: in.config}, Workspace: in.workspace, Tx: tx, Lang: lang.English}
+		answer, err = order.Run(manager, who, what)
+		return err
+	})
+	if err = errors.Join(err, db.Close()); err == nil {
+		in.say("%s", answer)
+	}
+	return err
+}

@@ -1,0 +1,98 @@
+package agents
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/atomicfile"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/workspace"
+)
+
+// MaxFileBytes is the largest file that goes in or out.
+const MaxFileBytes = 50 << 20
+
+//go:embed send_file.md
+var sendFileDoc string
+
+type sendFileArgs struct {
+	Path string `json:"path"`
+}
+
+// prepareSend counts as a read. It only copies the file to the outbox's folder:
+// the letter is committed with the call's result, so it goes exactly once.
+func (f *Factory) prepareSend(ctx context.Context, env tool.Env, a sendFileArgs) (tool.Action, error) {
+	path, err := env.Resolve(a.Path)
+	if err != nil {
+		return tool.Action{}, err
+	}
+	name := filepath.Base(path)
+	spooled := filepath.Join(f.workspace.Dir, "outbox", rand.Text(), name)
+	return tool.Action{
+		Summary: lang.From(ctx).T("Sending %s", clip.Line(name, 60)), ReadOnly: true, Sends: spooled,
+		Run: func(context.Context) (string, error) {
+			data, err := readToSend(path)
+			if err == nil {
+				err = os.MkdirAll(filepath.Dir(spooled), 0o700)
+			}
+			if err == nil {
+				err = atomicfile.Write(spooled, []byte(f.secrets.Remove(string(data))), 0o600)
+			}
+			if err != nil {
+				return "", err
+			}
+			return "The file is on its way to the chat.", nil
+		},
+	}, nil
+}
+
+func readToSend(path string) ([]byte, error) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a file; pack a folder into an archive first", path)
+	case info.Size() == 0:
+		return nil, errors.New("the file is empty, and chats take no empty files")
+	case info.Size() > MaxFileBytes:
+		return nil, fmt.Errorf("the file has %d MB, and the limit is %d MB", info.Size()>>20, MaxFileBytes>>20)
+	}
+	return os.ReadFile(path)
+}
+
+// GroupTool is the hidden tool behind /group.
+const GroupTool = "ohmo_create_feishu_group"
+
+// NewGroup is the arguments of [GroupTool].
+type NewGroup struct {
+	Channel string `json:"channel"`
+	User    string `json:"user"`
+	Name    string `json:"name"`
+	Dir     string `json:"cwd,omitempty"`
+}
+
+func (f *Factory) prepareGroup(ctx context.Context, _ tool.Env, g NewGroup) (tool.Action, error) {
+	creator, ok := f.channels[g.Channel].(channels.GroupCreator)
+	if !ok {
+		return tool.Action{}, fmt.Errorf("the channel %s is not enabled", g.Channel)
+	}
+	l := lang.From(ctx)
+	return tool.Action{Summary: l.T("Creating the group %s", clip.Line(g.Name, 60)), Run: func(ctx context.Context) (string, error) {
+		chat, err := creator.CreateGroup(ctx, g.Name, g.User)
+		if err == nil {
+			err = f.workspace.SaveGroup(workspace.Group{Channel: g.Channel, Chat: chat, Creator: g.User, Name: g.Name, Dir: g.Dir})
+		}
+		if err != nil {
+			return "", err
+		}
+		return l.T("Created the group %s. You need not mention me there.", g.Name), nil
+	}}, nil
+}

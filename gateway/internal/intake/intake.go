@@ -1,0 +1,114 @@
+// Package intake fetches what a message only points to: its files, the words of
+// its voice notes and the earlier messages of its thread. It runs within a turn,
+// so nothing is fetched for a sender who is not admitted, and no ack waits for it.
+package intake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/md"
+)
+
+// Intake completes inbox items.
+type Intake struct {
+	Channels map[string]channels.Channel
+	// Transcriber is nil if none is configured.
+	Transcriber *Transcriber
+	Log         *slog.Logger
+}
+
+// Complete returns item with nothing left to fetch, and notices for its sender
+// about what could not be had. It has no entries if nothing is left to answer.
+// Files go under dir. known is the conversation so far.
+func (in *Intake) Complete(ctx context.Context, item store.Item, dir string, known []harness.Entry) (_ store.Item, notices []string) {
+	fetch, entry := item.Fetch, item.Entries[0]
+	channel := in.Channels[item.Target.To.Channel]
+	if fetch.Thread {
+		in.addThread(ctx, channel, item.Target, &entry, known)
+	}
+	// The folder is the same on every try, and differs from message to message.
+	dir = filepath.Join(dir, item.Target.To.Channel,
+		time.UnixMilli(item.CreatedAt).UTC().Format("2006-01-02")+"-"+strconv.FormatInt(item.CreatedAt, 36)+strconv.FormatInt(item.ID, 36))
+	worthAnswering := entry.Text != "" || len(fetch.Attachments) == 0 || item.Pace == store.Presses
+	var taken []string
+	for i, a := range fetch.Attachments {
+		name := safeName(a)
+		if slices.Contains(taken, strings.ToLower(name)) {
+			name = strconv.Itoa(i+1) + "-" + name
+		}
+		taken = append(taken, strings.ToLower(name))
+		line, err := in.attach(ctx, channel, a, filepath.Join(dir, name), &entry)
+		if err != nil {
+			line = fmt.Sprintf("[Attached: %s. It could not be opened, and the user has been told.]", Describe(a))
+			notices = append(notices, in.explain(lang.From(ctx), a, err))
+		}
+		entry.Text, worthAnswering = strings.TrimSpace(entry.Text+"\n"+clip.Valid(line)), worthAnswering || err == nil
+	}
+	if item.Fetch, item.Entries = nil, []harness.Entry{entry}; !worthAnswering {
+		item.Entries = nil
+	}
+	return item, slices.Compact(notices)
+}
+
+// Describe names an attachment to the model.
+func Describe(a channels.Attachment) string {
+	if a.Name == "" {
+		return a.Kind
+	}
+	return fmt.Sprintf("%s %q", a.Kind, clip.Line(a.Name, 100))
+}
+
+var errNoTranscriber = errors.New("no transcription endpoint is set")
+
+// attach saves one attachment, and returns the line that tells the model of it.
+func (in *Intake) attach(ctx context.Context, channel channels.Channel, a channels.Attachment, path string, entry *harness.Entry) (string, error) {
+	if a.Kind == channels.VoiceNote && in.Transcriber == nil {
+		return "", errNoTranscriber
+	}
+	saved, err := download(ctx, channel, a, path)
+	if err != nil {
+		return "", err
+	}
+	if a.Kind == channels.VoiceNote {
+		words, err := in.Transcriber.transcribe(ctx, saved.path)
+		return "[A voice note, transcribed:] " + words, err
+	}
+	if saved.isImage {
+		entry.Images = append(entry.Images, saved.path)
+	}
+	return fmt.Sprintf("[Attached: %s, saved as %s]", Describe(a), saved.path), nil
+}
+
+func (in *Intake) explain(l lang.Lang, a channels.Attachment, err error) string {
+	name := l.T("your attachment")
+	if a.Name != "" {
+		name = md.Code(clip.Line(a.Name, 100))
+	}
+	in.Log.Info("an attachment was left out", "kind", a.Kind, "error", err)
+	switch {
+	case errors.Is(err, errNoTranscriber):
+		return l.T("I cannot listen to voice notes yet. To set that up, the owner runs `ohmo config set transcription.api_key KEY` " +
+			"(and sets `transcription.base_url` for a service other than OpenAI), then restarts me.")
+	case errors.Is(err, errTranscription):
+		return l.T("I could not transcribe your voice note. Please type it, or have the owner check `transcription` in gateway.json.")
+	case errors.Is(err, errOverOurLimit):
+		return l.T("I left out %s, since it is over my limit of %d MB.", name, agents.MaxFileBytes>>20)
+	case errors.Is(err, channels.ErrTooLarge):
+		return l.T("I left out %s, since it is over the limit that this app sets for bots.", name)
+	}
+	return l.T("I could not fetch %s. Please send it again.", name)
+}

@@ -1,0 +1,64 @@
+package intake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
+
+	"github.com/ohmo-dev/ohmo/internal/httpclient"
+	"github.com/ohmo-dev/ohmo/workspace"
+)
+
+const transcribeTimeout = 3 * time.Minute
+
+var errTranscription = errors.New("the transcription failed")
+
+// Transcriber turns speech into text through an OpenAI-compatible endpoint.
+type Transcriber struct {
+	service openai.AudioTranscriptionService
+	model   string
+}
+
+// NewTranscriber returns nil if config is.
+func NewTranscriber(config *workspace.TranscriptionConfig) (*Transcriber, error) {
+	if config == nil {
+		return nil, nil
+	}
+	client, err := httpclient.New(config.Proxy)
+	if err != nil {
+		return nil, fmt.Errorf("transcription.proxy: %w", err)
+	}
+	// Unlike the SDK's client, a bare service takes no key from the environment.
+	options := []option.RequestOption{option.WithBaseURL(config.BaseURL), option.WithHTTPClient(client)}
+	if config.APIKey != "" {
+		options = append(options, option.WithAPIKey(config.APIKey))
+	}
+	return &Transcriber{openai.NewAudioTranscriptionService(options...), config.Model}, nil
+}
+
+func (t *Transcriber) transcribe(ctx context.Context, path string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, transcribeTimeout)
+	defer cancel()
+	audio, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer audio.Close()
+	result, err := t.service.New(ctx, openai.AudioTranscriptionNewParams{
+		File: openai.File(audio, filepath.Base(path), "application/octet-stream"), Model: t.model,
+	})
+	if err != nil {
+		return "", fmt.Errorf("%w: %w", errTranscription, err)
+	}
+	if strings.TrimSpace(result.Text) == "" {
+		return "", fmt.Errorf("%w: no words were heard", errTranscription)
+	}
+	return strings.TrimSpace(result.Text), nil
+}

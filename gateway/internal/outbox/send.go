@@ -1,0 +1,115 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+)
+
+const (
+	sendTimeout = 30 * time.Second
+	fileTimeout = 10 * time.Minute
+)
+
+// send does the next piece of a letter, and on success advances d.
+func (o *Outbox) send(ctx context.Context, d *store.Delivery, inDoubt bool) (err error) {
+	l := d.Letter
+	channel, ok := o.Channels[l.To.Channel]
+	if !ok {
+		return fmt.Errorf("the channel %s is not enabled", l.To.Channel)
+	}
+	m := channels.Outgoing{To: l.To, Silent: l.Silent || d.PartsSent > 0, Key: partKey(d)}
+	if inDoubt {
+		m.MaybeSentSince = time.UnixMilli(d.CreatedAt)
+	}
+	textCtx, cancel := context.WithTimeout(ctx, sendTimeout)
+	defer cancel()
+	switch {
+	case l.Deletes != "":
+		if editor, ok := channel.(channels.Editor); ok {
+			err = editor.Delete(textCtx, l.To, l.Deletes)
+		}
+	case l.File != nil || l.Spooled != "":
+		d.MessageID, err = sendFile(ctx, channel, m, l)
+	default:
+		err = o.sendPart(textCtx, channel, m, d)
+	}
+	if err == nil && len(d.Unsent) == 0 {
+		d.State, d.Unsent = store.Sent, nil
+	}
+	return err
+}
+
+func sendFile(ctx context.Context, channel channels.Channel, m channels.Outgoing, l store.Letter) (id string, err error) {
+	sender, ok := channel.(channels.FileSender)
+	if !ok {
+		return "", &channels.SendError{Permanent: true, Err: errors.New("the channel takes no files")}
+	}
+	file := l.File
+	if file == nil {
+		file = &channels.File{Name: filepath.Base(l.Spooled)}
+		if file.Data, err = os.ReadFile(l.Spooled); err != nil {
+			return "", &channels.SendError{Permanent: errors.Is(err, fs.ErrNotExist), Err: err}
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, fileTimeout)
+	defer cancel()
+	return sender.SendFile(ctx, m, *file)
+}
+
+func (o *Outbox) sendPart(ctx context.Context, channel channels.Channel, m channels.Outgoing, d *store.Delivery) error {
+	l, parts := d.Letter, d.Unsent
+	if d.PartsSent == 0 {
+		if parts = channel.Split(l.Text); len(parts) == 0 {
+			return nil
+		}
+		if l.Amends != 0 {
+			parts = parts[len(parts)-1:]
+		}
+	}
+	if m.Part = parts[0]; len(parts) == 1 {
+		m.Buttons = l.Buttons
+	}
+	var over string
+	if d.PartsSent == 0 {
+		m.ReplyTo, over = l.ReplyTo, l.Replaces
+		if l.Amends != 0 {
+			earlier, err := o.DB.Read(ctx).Delivery(l.Amends)
+			if err != nil {
+				return err
+			}
+			over = earlier.MessageID
+		}
+	}
+	id, err := editOrSend(ctx, channel, over, m)
+	if err != nil {
+		return err
+	}
+	d.MessageID, d.Unsent, d.PartsSent = id, parts[1:], d.PartsSent+1
+	return nil
+}
+
+// editOrSend writes m over a message, or as a new one where that cannot be done.
+func editOrSend(ctx context.Context, channel channels.Channel, over string, m channels.Outgoing) (id string, err error) {
+	if editor, ok := channel.(channels.Editor); ok && over != "" {
+		err := editor.Edit(ctx, over, m)
+		failure, refused := errors.AsType[*channels.SendError](err)
+		if cannot := errors.Is(err, channels.ErrGone) || refused && failure.Permanent; !cannot {
+			return over, err
+		}
+	}
+	return channel.Send(ctx, m)
+}
+
+// partKey holds the letter's time, because ids start over in a new database.
+func partKey(d *store.Delivery) string {
+	return strconv.FormatInt(d.CreatedAt, 36) + "-" + strconv.FormatInt(d.ID, 36) + "-" + strconv.Itoa(d.PartsSent)
+}

@@ -1,0 +1,209 @@
+package people
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/workspace"
+)
+
+// Refusal is a request of the owner's that makes no sense, with the reason.
+// Nothing has been changed.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// Manager carries out the owner's orders about people, from chat and from the
+// command line alike. Its answers are plain text.
+type Manager struct {
+	Directory
+	Workspace workspace.Workspace
+	Tx        *store.Tx
+	lang.Lang
+}
+
+// Order is one thing that the owner can have done.
+type Order struct {
+	// Usage starts with the order's name. The last argument may hold spaces.
+	Usage, Description string
+	Run                func(m Manager, who, what string) (string, error)
+}
+
+// Name is the order's first word.
+func (o Order) Name() string { return strings.Fields(o.Usage)[0] }
+
+// Arguments counts the words that must follow the name.
+func (o Order) Arguments() int { return len(strings.Fields(o.Usage)) - 1 }
+
+// Orders lists what the owner can have done.
+func Orders(l lang.Lang) []Order {
+	return []Order{
+		{"list", l.T("List people, their accounts and what they were given"), Manager.list},
+		{"admit ACCOUNT", l.T("Let an account in, such as telegram:1001"), Manager.admit},
+		{"remove WHO", l.T("Shut a member out, whatever allow_from says"), Manager.remove},
+		{"approver WHO on|off", l.T("Let a member decide other members' commands"), Manager.approver},
+		{"grant WHO COMMAND", l.T("Always allow a member a command, in their own and shared folders"), Manager.grant},
+		{"share WHO FOLDER", l.T("Open a folder to a member's or a group's file tools"), Manager.share},
+		{"unshare WHO FOLDER", l.T("Close a shared folder"), Manager.unshare},
+	}
+}
+
+func (m Manager) admit(who, _ string) (string, error) {
+	account, err := workspace.ParseAccount(who)
+	if err != nil {
+		return "", Refusal(m.T("%q is not an account. Write a channel and a user id, such as telegram:1001.", who))
+	}
+	return m.T("%s is admitted.", account), m.Tx.SetStanding(account, store.Admitted)
+}
+
+func (m Manager) remove(who, _ string) (string, error) {
+	if account, err := workspace.ParseAccount(who); err == nil {
+		if p, err := m.Tx.PersonWith(account); err != nil {
+			return "", err
+		} else if p == nil {
+			return m.T("%s is shut out.", account), m.Tx.SetStanding(account, store.Blocked)
+		}
+	}
+	p, err := m.member(who)
+	if err != nil {
+		return "", err
+	}
+	accounts, err := m.Tx.Accounts(p.ID)
+	if err != nil {
+		return "", err
+	}
+	for _, a := range accounts {
+		if err := m.Tx.SetStanding(a.ID, store.Blocked); err != nil {
+			return "", err
+		}
+	}
+	return m.T("%s is shut out. Their files and conversations are kept.", p.Name), m.Tx.Strip(p.ID)
+}
+
+func (m Manager) approver(who, setting string) (string, error) {
+	p, err := m.member(who)
+	if err != nil {
+		return "", err
+	}
+	switch strings.ToLower(setting) {
+	case "on":
+		return m.T("%s can now allow other members' commands, which run with your rights.", p.Name), m.Tx.SetApprover(p.ID, true)
+	case "off":
+		return m.T("%s no longer decides for others.", p.Name), m.Tx.SetApprover(p.ID, false)
+	}
+	return "", Refusal(m.T("Say on or off."))
+}
+
+func (m Manager) grant(who, command string) (string, error) {
+	p, err := m.member(who)
+	if err != nil {
+		return "", err
+	}
+	shares, err := m.Tx.Shares(p.ID)
+	if err != nil {
+		return "", err
+	}
+	home, _ := os.UserHomeDir() // without it, "~" stays as it is
+	var needs []permission.Grant
+	for _, s := range append(shares, store.Share{Dir: m.Workspace.Member(p.ID).WorkDir}) {
+		needs = append(needs, permission.Policy{Home: home}.Check("bash", s.Dir, tool.Action{Command: command, Dir: s.Dir}).Needs...)
+	}
+	if len(needs) == 0 {
+		return "", Refusal(m.T("No grant can cover that line. Give the start of a plain command, such as git status."))
+	}
+	lines := []string{m.T("Always allowed for %s:", p.Name)}
+	for _, need := range needs {
+		if err := m.Tx.AddGrant(p.ID, store.Always, need); err != nil {
+			return "", err
+		}
+		lines = append(lines, m.T("%s, in %s", need.Label(), need.Dir))
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+func (m Manager) share(who, folder string) (string, error) {
+	s, name, err := m.shareOf(who, folder)
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(s.Dir); err != nil || !info.IsDir() {
+		return "", Refusal(m.T("%s is not a folder.", s.Dir))
+	}
+	private := realPath(m.Workspace.Dir)
+	if within(s.Dir, private) || within(private, s.Dir) && !within(filepath.Join(private, "work"), s.Dir) {
+		return "", Refusal(m.T("%s would open ohmo's own files. Share a narrower folder.", s.Dir))
+	}
+	return m.T("%s can now read and change the files in %s.", name, s.Dir), m.Tx.AddShare(s)
+}
+
+func (m Manager) unshare(who, folder string) (string, error) {
+	s, name, err := m.shareOf(who, folder)
+	if err != nil {
+		return "", err
+	}
+	if was, err := m.Tx.RemoveShare(s); err != nil {
+		return "", err
+	} else if !was {
+		return "", Refusal(m.T("%s is not shared with %s.", s.Dir, name))
+	}
+	return m.T("%s is no longer shared with %s.", s.Dir, name), nil
+}
+
+func (m Manager) shareOf(who, folder string) (s store.Share, name string, err error) {
+	dir, ok := Folder(folder)
+	if !ok {
+		return s, "", Refusal(m.T("Give the folder's full path, or start it with ~."))
+	}
+	if parts := strings.SplitN(who, ":", 3); len(parts) == 3 && parts[0] == "group" {
+		return store.Share{Holder: who, Dir: realPath(dir)}, who, nil
+	}
+	p, err := m.member(who)
+	return store.Share{Holder: p.ID, Dir: realPath(dir)}, p.Name, err
+}
+
+// Folder reads a folder as a person types it, and reports whether it is absolute.
+func Folder(typed string) (string, bool) {
+	typed = strings.Trim(typed, `"'`)
+	if home, err := os.UserHomeDir(); err == nil && (typed == "~" || strings.HasPrefix(typed, "~/")) {
+		typed = home + typed[1:]
+	}
+	return filepath.Clean(typed), filepath.IsAbs(typed)
+}
+
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// member finds a member by account or by id. A name will not do, since anyone can take one.
+func (m Manager) member(who string) (store.Person, error) {
+	var found *store.Person
+	everyone, err := m.Tx.People()
+	if account, notAccount := workspace.ParseAccount(who); err == nil && notAccount == nil {
+		found, err = m.Tx.PersonWith(account)
+	} else if i := slices.IndexFunc(everyone, func(p store.Person) bool { return p.ID == who }); i >= 0 {
+		found = &everyone[i]
+	}
+	switch {
+	case err != nil:
+		return store.Person{}, err
+	case found == nil:
+		return store.Person{}, Refusal(m.T("I know nobody as %q. Give an account from the list of people; a member appears there once they have written.", who))
+	case found.Owner:
+		return store.Person{}, Refusal(m.T("That is the owner, who is set in gateway.json."))
+	}
+	return *found, nil
+}

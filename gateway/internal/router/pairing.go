@@ -1,0 +1,99 @@
+package router
+
+import (
+	"crypto/rand"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/md"
+)
+
+const (
+	// pairingPrefix starts the data of the Admit and Block buttons.
+	pairingPrefix = "pair:"
+	// maxRequestsPerHour keeps strangers from flooding the owner's chat.
+	maxRequestsPerHour = 5
+)
+
+// askToAdmit puts a stranger's first private message to the owner, if the
+// channel pairs. It reports whether it did.
+func (v *visit) askToAdmit() (bool, error) {
+	m := v.message
+	if m.Group || !v.Config.Pairs(m.In.Channel) {
+		return false, nil
+	}
+	request := store.Admission{Account: people.AccountOf(m.In.Channel, m.From), Token: strings.ToLower(rand.Text()[:16]), Held: &m}
+	if standing, err := v.tx.Standing(request.Account); err != nil || standing != "" {
+		return false, err
+	}
+	if recent, err := v.tx.RequestsWithin(time.Hour); err != nil || recent >= maxRequestsPerHour {
+		return false, err
+	}
+	owner, err := v.tx.Owner()
+	if owner == nil {
+		return false, err
+	}
+	to, err := v.People.Reach(v.tx, *owner)
+	if err != nil {
+		return false, err
+	}
+	l := v.People.Language(*owner)
+	request.Prompt, err = v.Outbox.Post(v.tx, store.Letter{
+		Target: store.Target{To: to},
+		Text: strings.Join([]string{
+			l.T("**Admit this person?** %s (%s) wrote:", md.Text(people.NameOf(m.From)), md.Code(request.Account)),
+			md.Block("", clip.Line(m.Text, 300)+" "),
+			l.T("Or type %s.", md.Code("/people admit "+request.Account)),
+		}, "\n\n"),
+		Buttons: [][]channels.Button{{
+			{Label: l.T("Admit"), Data: pairingPrefix + request.Token + ":" + string(store.Admitted)},
+			{Label: l.T("Block"), Data: pairingPrefix + request.Token + ":" + string(store.Blocked)},
+		}},
+	})
+	if err != nil {
+		return false, err
+	}
+	if err := v.tx.AddRequest(request); err != nil {
+		return false, err
+	}
+	return true, v.reply(v.T("I don't know you yet, so I have asked my owner whether to let you in."))
+}
+
+// rule settles a stranger's request by a button.
+func (r *Router) rule(tx *store.Tx, by store.Person, data string) (toast string, err error) {
+	l := r.People.Language(by)
+	token, choice, _ := strings.Cut(data, ":")
+	request, err := tx.LockRequest(token)
+	switch standing := store.Standing(choice); {
+	case err != nil:
+		return "", err
+	case !by.Owner:
+		return l.T("This is not yours to decide."), nil
+	case request == nil || standing != store.Admitted && standing != store.Blocked:
+		return l.T("I do not know this request."), nil
+	case request.Standing != store.Asked:
+		return l.T("This request is already settled."), nil
+	default:
+		if err := tx.SetStanding(request.Account, standing); err != nil {
+			return "", err
+		}
+		return l.T("Noted."), r.followRuling(tx, by, *request, standing)
+	}
+}
+
+// followRuling shows the ruling on its prompt, and answers an admitted stranger's message.
+func (r *Router) followRuling(tx *store.Tx, by store.Person, request store.Admission, standing store.Standing) error {
+	l := r.People.Language(by)
+	verdict := l.T("🚫 Blocked by %s", md.Text(by.Name))
+	if standing == store.Admitted {
+		verdict = l.T("✅ Admitted by %s", md.Text(by.Name))
+		if _, err := r.visit(tx, *request.Held).admit(); err != nil {
+			return err
+		}
+	}
+	return r.Outbox.Conclude(tx, request.Prompt, verdict)
+}

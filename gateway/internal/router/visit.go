@@ -1,0 +1,131 @@
+package router
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/lang"
+)
+
+// visit is one message, within its transaction.
+type visit struct {
+	*Router
+	lang.Lang
+	tx      *store.Tx
+	message channels.Message
+	// sender is set once they are admitted.
+	sender store.Person
+}
+
+func (r *Router) visit(tx *store.Tx, m channels.Message) *visit {
+	return &visit{Router: r, Lang: r.People.GuessLanguage(m), tx: tx, message: m}
+}
+
+// accept acts on the message, and returns a word for what became of it.
+func (v *visit) accept() (result string, err error) {
+	m := v.message
+	if m.Unaddressed {
+		if meant, err := v.isFollowUp(); err != nil || !meant {
+			return "overheard", err
+		}
+	}
+	if isNew, err := v.tx.FirstSight(m.In.Channel + ":" + m.Key); err != nil || !isNew {
+		return "repeated", err
+	}
+	// Codes come from accounts that are not admitted yet.
+	claim, err := v.People.TryCode(v.tx, m)
+	if err != nil {
+		return "", err
+	}
+	if claim != people.NoClaim {
+		return "code", v.reply(v.claimReply(claim))
+	}
+	if command, code, ok := parseCommand(m); ok && command.name == "link" && code != "" && !m.Group {
+		if answered, err := v.tryLink(code); answered || err != nil {
+			return "code", err
+		}
+	}
+	return v.admit()
+}
+
+func (v *visit) admit() (result string, err error) {
+	m := v.message
+	sender, err := v.People.Admit(v.tx, m.In.Channel, m.From)
+	switch {
+	case err != nil:
+		return "", err
+	case sender == nil:
+		if asked, err := v.askToAdmit(); asked || err != nil {
+			return "pairing", err
+		}
+		return "refused", nil
+	case !m.Group && !sender.Owner && !v.Config.AllowsDM(m.In.Channel, m.From.ID):
+		return "refused", nil
+	}
+	if err := people.Notice(v.tx, sender, m); err != nil {
+		return "", err
+	}
+	v.sender, v.Lang = *sender, v.People.Language(*sender)
+	if command, args, ok := parseCommand(m); ok {
+		return "command", command.run(v, args)
+	}
+	return "accepted", v.inConversation(v.converse)
+}
+
+// isFollowUp reports whether a message that addresses nobody is for the bot: its
+// sender is talking to it in this thread, or it is more of an album that was.
+func (v *visit) isFollowUp() (bool, error) {
+	m := v.message
+	sender, err := v.tx.PersonWith(people.AccountOf(m.In.Channel, m.From))
+	if sender == nil {
+		return false, err
+	}
+	v.sender = *sender
+	c, err := v.tx.FindConversation(v.route())
+	if c == nil || c.Following || m.Album == "" {
+		return c != nil && c.Following, err
+	}
+	waiting, err := v.tx.Inbox(c.ID)
+	return slices.ContainsFunc(waiting, func(item store.Item) bool { return item.Album == m.Album }), err
+}
+
+func (v *visit) claimReply(claim people.Claim) string {
+	switch claim {
+	case people.NeedsCode:
+		return v.T("I have no owner yet. If that is you, send me the code that `ohmo gateway status` shows.")
+	case people.WrongCode:
+		return v.T("That is not the code. `ohmo gateway status` shows it.")
+	case people.LastWrongCode:
+		return v.T("That is not the code, and it was your last try until the gateway is restarted.")
+	}
+	return v.T("You are now my owner. Say hello, or give me something to do. /help lists my commands.")
+}
+
+func (v *visit) target() store.Target { return store.Target{To: v.message.In, ReplyTo: v.message.ID} }
+
+func (v *visit) reply(text string) error { return v.Outbox.Say(v.tx, v.target(), text) }
+
+// route names the message's conversation. It holds the person, so that nobody
+// inherits a conversation along with an account.
+func (v *visit) route() string {
+	in := v.message.In
+	if v.Config.SessionRouting == "person" && !v.message.Group && in.Thread == "" {
+		return v.sender.ID
+	}
+	return strings.Join([]string{v.sender.ID, in.Channel, in.Chat, in.Thread}, ":")
+}
+
+// inConversation locks the message's conversation for change, and saves it.
+func (v *visit) inConversation(change func(*store.Conversation) error) error {
+	c, err := v.tx.ConversationAt(v.route(), v.sender.ID, v.message.Group, v.target())
+	if err != nil {
+		return err
+	}
+	if err := change(c); err != nil {
+		return err
+	}
+	return v.tx.Save(c)
+}

@@ -1,0 +1,107 @@
+// Package chattest is what all the chat platforms' stand-ins can do, so that one
+// suite of tests serves every channel.
+package chattest
+
+import "time"
+
+// Platform is a chat platform as its users see it. Users are numbered, and user
+// 7 has the display name "User 7". Methods that wait fail the test in the end,
+// and belong on the test's goroutine.
+type Platform interface {
+	// Name is the channel's key in the configuration.
+	Name() string
+	// Environ holds the credentials and the base URL that point a gateway here.
+	Environ() []string
+	// Secrets lists the credentials, which must never reach a log or a chat.
+	Secrets() []string
+	// UserID is a user's id as allow_from and owner take it.
+	UserID(user int) string
+
+	// Private is a user's private chat with the bot. The bot can open it too.
+	Private(user int) Place
+	// Group is a new group that holds the bot and every user.
+	Group() Place
+	// Thread has a user post text in a group without addressing the bot, and
+	// returns the thread that starts there.
+	Thread(group Place, user int, text string) Place
+
+	// Say posts a message, and returns what Repeat needs.
+	Say(p Post) (id string)
+	// Repeat delivers a message again, as the platform does when it missed the ack.
+	Repeat(id string)
+	// SendUnknownEvent delivers an event of a type that nobody knows.
+	SendUnknownEvent()
+	// Click presses the button whose label starts with label. m may be stale.
+	// The result waits for the ack, and returns what the user alone is told.
+	Click(user int, m Message, label string) (toast func() string)
+
+	// Messages returns the bot's messages in a chat and its threads, oldest first.
+	// They leave out deleted ones, and those that one user alone can see.
+	Messages(chat Place) []Message
+	// Wait returns Messages once ok accepts them. what names the wait in a failure.
+	Wait(chat Place, what string, ok func([]Message) bool) []Message
+	// WaitListening returns once a gateway is connected and would hear a message.
+	// Just after a kill, the dead gateway's connection may still count.
+	WaitListening()
+	// WaitTaken returns once every event so far has been acknowledged or, where
+	// there are no acks, written to a connection.
+	WaitTaken()
+	// Downloads counts the attempts to fetch an attachment.
+	Downloads() int
+
+	// Disconnect drops the connection and refuses new ones until the result is
+	// called. What is said meanwhile is not redelivered or replayed if the platform
+	// has a history to read it from.
+	Disconnect() (restore func())
+	// Throttle refuses the next post with the platform's 429, and asks for a pause.
+	Throttle(pause time.Duration)
+	// Violations describes the posts and edits that came during a pause.
+	Violations() []string
+	// LoseAnswer carries out the next post that holds text, and then closes the
+	// connection without answering.
+	LoseAnswer(text string)
+	// Block makes every later post to a user's private chat fail for good.
+	Block(user int)
+}
+
+// Place is a chat, or a thread within one.
+type Place struct{ Chat, Thread string }
+
+// Post is a user's message.
+type Post struct {
+	User int
+	In   Place
+	// Text may start with "/" for a command, which is then given in the way that
+	// works in that place: as a slash command, or with a prefix.
+	Text string
+	// Mention addresses the bot.
+	Mention bool
+	// Files go with the text, as one message or one album.
+	Files []File
+}
+
+// File is an attachment.
+type File struct {
+	Name string
+	Data []byte
+	// Picture and Voice say how the platform presents it.
+	Picture, Voice bool
+	// Size, if set, is claimed in place of the length of Data. A download then
+	// gives that many bytes, or the platform's refusal.
+	Size int64
+}
+
+// Message is one of the bot's messages, as a reader now sees it.
+type Message struct {
+	ID string
+	In Place
+	// Text is what is visible, with markup parsed away and escapes undone.
+	Text string
+	// Buttons holds the labels, and Data what each sends back.
+	Buttons, Data []string
+	Files         []File
+	// Edits counts the changes since it was posted.
+	Edits int
+	// Notifies is true if any version of it pinged a crowd or a person by name.
+	Notifies bool
+}

@@ -1,0 +1,78 @@
+package discordtest
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
+)
+
+// Disconnect implements [chattest.Platform]. It ends every session, so that what
+// is said meanwhile can only be read from history.
+func (s *Server) Disconnect() (restore func()) {
+	defer s.lock()()
+	s.eachConn(func(c *conn) { c.drop() })
+	clear(s.sessions)
+	s.offline = true
+	return func() {
+		defer s.lock()()
+		s.offline = false
+	}
+}
+
+func (s *Server) eachConn(do func(*conn)) {
+	for _, session := range s.sessions {
+		if session.conn != nil {
+			do(session.conn)
+		}
+	}
+}
+
+// Drop cuts the open connections. Their sessions can be resumed.
+func (s *Server) Drop() {
+	defer s.lock()()
+	s.eachConn(func(c *conn) { c.deaf = true; c.drop() })
+}
+
+// Deafen keeps the open connections open, and sends nothing more on them.
+func (s *Server) Deafen() {
+	defer s.lock()()
+	s.eachConn(func(c *conn) { c.deaf = true })
+}
+
+// AskToReconnect sends opcode 7.
+func (s *Server) AskToReconnect() {
+	defer s.lock()()
+	s.eachConn(func(c *conn) { s.send(c, 7, nil) })
+}
+
+// Archive closes a thread until someone posts in it.
+func (s *Server) Archive(thread chattest.Place) {
+	defer s.lock()()
+	s.roomAt(thread).archived = true
+}
+
+// Throttle implements [chattest.Platform].
+func (s *Server) Throttle(pause time.Duration) {
+	defer s.lock()()
+	s.throttle = pause
+}
+
+// Violations implements [chattest.Platform].
+func (s *Server) Violations() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.violations)
+}
+
+// LoseAnswer implements [chattest.Platform].
+func (s *Server) LoseAnswer(text string) {
+	defer s.lock()()
+	s.loseAnswer = text
+}
+
+// Block implements [chattest.Platform].
+func (s *Server) Block(user int) {
+	defer s.lock()()
+	s.private(s.UserID(user)).blocked = true
+}
