@@ -113,16 +113,17 @@ func (w Workspace) Channels() (Channels, error) {
 
 // readChannels finds the enabled channels. One that lacks its credential is an
 // error only if no other can run.
-func (c *Config) readChannels(file *jsonfile.File, written gatewayJSON) error {
+func (c *Config) readChannels(file *jsonfile.File, written gatewayJSON, report *jsonfile.Report) error {
 	enabledChannels := jsonfile.Key{"enabled_channels"}
 	// A token in the file does not beat a list that leaves its channel out,
 	// because that is how a channel is switched off and its settings kept.
 	wanted := written.EnabledChannels
 	for _, kind := range channelKinds {
 		common, credential := written.Channels.common(kind.name)
+		given := credential != "" || report.ErrAt(kind.credentialKey()...) != nil
 		switch {
 		case slices.Contains(wanted, kind.name) || common.switchedOff():
-		case strings.TrimSpace(os.Getenv(kind.variable)) != "", credential != "" && !file.Has(enabledChannels...):
+		case strings.TrimSpace(os.Getenv(kind.variable)) != "", given && !file.Has(enabledChannels...):
 			wanted = append(wanted, kind.name)
 		case credential != "":
 			c.warn(file.Errorf(enabledChannels, "%s has a token but stays off; add %q to this list to use it", kind.title, kind.name))

@@ -92,7 +92,7 @@ func (w Workspace) Config() (*Config, error) {
 			Model: cmp.Or(t.Model, "whisper-1"), Proxy: string(t.Proxy),
 		}
 	}
-	lacking := c.readChannels(file, written)
+	lacking := c.readChannels(file, written, report)
 	inUse := c.EnabledChannels
 	if lacking != nil {
 		inUse = c.listed // an unset variable says more than a missing token

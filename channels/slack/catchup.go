@@ -40,9 +40,9 @@ func (s *session) catchUp(ctx context.Context) error {
 // round is one reading of every chat.
 type round struct {
 	*session
-	// floor is where a lane is read from, unless its cursor is later.
-	floor   stamp
-	cursors map[lane]cursor
+	// floor is where history is read from.
+	floor stamp
+	lanes map[lane]activity
 
 	todo   []*task
 	queued map[string]bool
@@ -57,6 +57,9 @@ type task struct {
 	chat     string
 	failures int
 	due      time.Time
+	// threads holds those already read, so that a chat with more of them than Slack
+	// allows calls in a minute still gets to its end.
+	threads map[lane][]message
 }
 
 func (s *session) sweep(ctx context.Context) error {
@@ -80,15 +83,13 @@ func (s *session) sweep(ctx context.Context) error {
 	}
 }
 
-// plan queues the chats that have cursors, the latest first, and then the listing.
+// plan queues the chats with active lanes, the latest first, and then the listing.
 func (r *round) plan(ctx context.Context, now stamp) (err error) {
-	if r.cursors, err = recallCursors(ctx, r.r, now); err != nil {
+	if r.lanes, err = recallLanes(ctx, r.r, now); err != nil {
 		return err
 	}
-	clear(r.known)
-	newestFirst := func(a, b lane) int { return r.cursors[b].Used.compare(r.cursors[a].Used) }
-	for _, l := range slices.SortedFunc(maps.Keys(r.cursors), newestFirst) {
-		r.known[l] = true
+	newestFirst := func(a, b lane) int { return r.lanes[b].Used.compare(r.lanes[a].Used) }
+	for _, l := range slices.SortedFunc(maps.Keys(r.lanes), newestFirst) {
 		r.queue(l.chat)
 	}
 	r.queue("")
@@ -98,7 +99,7 @@ func (r *round) plan(ctx context.Context, now stamp) (err error) {
 func (r *round) queue(chat string) {
 	if !r.queued[chat] {
 		r.queued[chat] = true
-		r.todo = append(r.todo, &task{chat: chat})
+		r.todo = append(r.todo, &task{chat: chat, threads: map[lane][]message{}})
 	}
 }
 
@@ -111,8 +112,7 @@ func (r *round) step(ctx context.Context) (finished bool, err error) {
 			r.queue(chat)
 		}
 		if finished = len(r.todo) == 0; finished {
-			r.others = current
-			maps.DeleteFunc(r.standings, func(_ string, state standing) bool { return state == current })
+			r.allCaughtUp = true
 		}
 		return ctx.Err()
 	})
@@ -121,7 +121,7 @@ func (r *round) step(ctx context.Context) (finished bool, err error) {
 	}
 	for chat, since := range waiting {
 		if time.Since(since) >= maxHold {
-			if err := r.merge(ctx, chat, nil, late); err != nil {
+			if err := r.merge(ctx, chat, nil); err != nil {
 				return false, err
 			}
 		}
@@ -166,7 +166,7 @@ func (r *round) attempt(ctx context.Context, t *task) error {
 	if t.chat == "" {
 		err = r.list(ctx)
 	} else {
-		missed, err = r.missed(ctx, t.chat)
+		missed, err = r.missed(ctx, t)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -181,5 +181,5 @@ func (r *round) attempt(ctx context.Context, t *task) error {
 		return nil
 	}
 	r.todo = slices.DeleteFunc(r.todo, func(other *task) bool { return other == t })
-	return r.merge(ctx, t.chat, missed, current)
+	return r.merge(ctx, t.chat, missed)
 }

@@ -141,6 +141,47 @@ func TestAChatWithALiveMessageIsReadBeforeTheRest(t *testing.T) {
 	})
 }
 
+func TestARemarkBeforeAMentionIsNotOfferedAgainAsAFollowUp(t *testing.T) {
+	bubble(t, func(t *testing.T, f *fixture) {
+		stop := f.start()
+		thread := f.slack.Thread(f.slack.Group(), bob, "root")
+		f.say(thread, "just delete it")
+		f.mention(thread, "summarise")
+		f.wantHeard("just delete it", "summarise")
+		f.offers = nil
+		f.stopped(stop, func() {
+			f.say(thread, "shorter")
+			f.mention(thread, "are you there?")
+		})
+		f.start()
+		f.wantHeard("shorter", "are you there?")
+		if slices.Contains(f.offers, "just delete it") {
+			t.Errorf("offered %q", f.offers)
+		}
+	})
+}
+
+func TestAChatWithMoreThreadsThanCallsAllowedIsReadToItsEnd(t *testing.T) {
+	bubble(t, func(t *testing.T, f *fixture) {
+		stop := f.start()
+		group := f.slack.Group()
+		var threads []chattest.Place
+		for range 5 {
+			threads = append(threads, chattest.Place{Chat: group.Chat, Thread: f.mention(group, "start")})
+		}
+		f.heard()
+		f.stopped(stop, func() {
+			for _, thread := range threads {
+				f.say(thread, "more")
+			}
+		})
+		f.slack.Refuse("conversations.replies", slices.Repeat([]string{"", "", "ratelimited"}, 100)...)
+		f.start()
+		pass(time.Minute)
+		f.wantHeard(slices.Repeat([]string{"more"}, 5)...)
+	})
+}
+
 func TestWhatIsOverADayOldIsNotAnswered(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
 		f.stopped(f.start(), func() {
@@ -153,22 +194,22 @@ func TestWhatIsOverADayOldIsNotAnswered(t *testing.T) {
 	})
 }
 
-func TestCursorsAreBoundedInNumberAndAge(t *testing.T) {
+func TestActiveLanesAreBoundedInNumberAndAge(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
 		stop := f.start()
 		group := f.slack.Group()
 		var last string
-		for range maxCursors + 20 {
+		for range maxLanes + 20 {
 			last = f.mention(group, "hello")
 		}
-		pass(sweepEvery)
-		if kept := f.noted(cursorPrefix); len(kept) != maxCursors || kept[lane{group.Chat, stamp(last)}.key()] == "" {
-			t.Errorf("%d cursors are kept", len(kept))
+		pass(2 * sweepEvery) // the first sweep meets them all again
+		if kept := f.noted(lanePrefix); len(kept) != maxLanes || kept[lane{group.Chat, stamp(last)}.key()] == "" {
+			t.Errorf("%d lanes are kept", len(kept))
 		}
-		f.stopped(stop, func() { pass(maxCursorAge) })
+		f.stopped(stop, func() { pass(maxLaneAge) })
 		f.start()
-		if kept := f.noted(cursorPrefix); len(kept) != 0 {
-			t.Errorf("%d old cursors are kept", len(kept))
+		if kept := f.noted(lanePrefix); len(kept) != 0 {
+			t.Errorf("%d old lanes are kept", len(kept))
 		}
 	})
 }

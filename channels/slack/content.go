@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/slack-go/slack"
 
@@ -47,6 +48,15 @@ func plainBlock(text string) slack.Block {
 	return slack.NewSectionBlock(plainText(escape(text)), nil, nil)
 }
 
+// label is escaped like all text, since it may hold a command's name.
+func label(text string) *slack.TextBlockObject {
+	length := maxLabel
+	for utf8.RuneCountInString(escape(clip.Line(text, length))) > maxLabel {
+		length--
+	}
+	return plainText(escape(clip.Line(text, length)))
+}
+
 // content returns the options for a message with this body and m's buttons.
 func content(m channels.Outgoing, body slack.Block) []slack.MsgOption {
 	rows := m.Buttons
@@ -58,7 +68,7 @@ func content(m channels.Outgoing, body slack.Block) []slack.MsgOption {
 		for row := range slices.Chunk(long, maxRowLength) {
 			var buttons []slack.BlockElement
 			for i, b := range row {
-				buttons = append(buttons, slack.NewButtonBlockElement(fmt.Sprintf("b%d.%d", len(blocks), i), b.Data, plainText(clip.Line(b.Label, maxLabel))))
+				buttons = append(buttons, slack.NewButtonBlockElement(fmt.Sprintf("b%d.%d", len(blocks), i), b.Data, label(b.Label)))
 			}
 			blocks = append(blocks, slack.NewActionBlock("", buttons...))
 		}

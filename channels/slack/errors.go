@@ -26,9 +26,13 @@ var (
 		"channel_not_found", "not_in_channel", "is_archived", "user_not_found", "user_disabled", "user_not_visible",
 		"cannot_dm_bot", "messages_tab_disabled", "ekm_access_denied", "restricted_action", "posting_to_channel_denied",
 		"restricted_action_read_only_channel", "restricted_action_thread_only_channel", "restricted_action_thread_locked",
+		"posting_to_general_channel_denied", "invalid_channel", "team_access_not_granted",
 	}
 	badBlocks  = []string{"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long"}
-	badContent = []string{"msg_too_long", "no_text", "file_uploads_disabled", "file_uploads_except_images_disabled", "file_type_not_allowed", "file_upload_size_restricted", "storage_limit_reached"}
+	badContent = []string{
+		"msg_too_long", "no_text", "file_uploads_disabled", "file_uploads_except_images_disabled", "file_type_not_allowed",
+		"file_upload_size_restricted", "storage_limit_reached",
+	}
 )
 
 func (e *apiError) Error() string {

@@ -43,7 +43,9 @@ func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.
 		}
 	}
 	id, err := c.upload(ctx, f)
-	if err != nil {
+	if refused(err, "missing_scope") {
+		return "", permanent(err) // trying again would hold up the chat's other messages
+	} else if err != nil {
 		return "", advise(err)
 	}
 	err = inThread(to, func(to lane) error {

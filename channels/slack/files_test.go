@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -86,6 +87,16 @@ func TestAFileIsSentOnceEvenIfItsAnswerIsLost(t *testing.T) {
 		}
 		if _, err := f.SendFile(t.Context(), m, channels.File{Name: "empty"}); !advice(t, err).Permanent {
 			t.Errorf("an empty file gave %v", err)
+		}
+	})
+}
+
+func TestAFileWithoutItsScopeFailsForGoodAndNamesIt(t *testing.T) {
+	bubble(t, func(t *testing.T, f *fixture) {
+		f.slack.Revoke("files:write")
+		_, err := f.SendFile(t.Context(), channels.Outgoing{To: at(f.dm)}, channels.File{Name: "a", Data: []byte("x")})
+		if !advice(t, err).Permanent || !strings.Contains(err.Error(), "lacks files:write") {
+			t.Errorf("got %v", err)
 		}
 	})
 }

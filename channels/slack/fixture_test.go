@@ -41,6 +41,7 @@ type fixture struct {
 	mu       sync.Mutex
 	messages []channels.Message
 	reported int
+	offers   []string // the texts given to Message, repeats too
 	clicks   []channels.Click
 	health   []error
 	notes    map[string]string
@@ -124,6 +125,7 @@ func (f *fixture) mention(in chattest.Place, text string) string {
 func (f *fixture) Message(_ context.Context, m channels.Message) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.offers = append(f.offers, m.Text)
 	if f.refusal != nil && m.Text == "unstorable" {
 		return f.refusal
 	}

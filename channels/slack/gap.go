@@ -34,14 +34,12 @@ func (r *round) list(ctx context.Context) error {
 	return nil
 }
 
-func (r *round) from(l lane) stamp { return later(r.floor, r.cursors[l].Read) }
-
-// missed returns what concerns the bot in a chat and its threads after their
-// cursors, oldest first.
-func (r *round) missed(ctx context.Context, chat string) ([]message, error) {
-	// The first page reaches back past the cursor, and so shows which older
+// missed returns what concerns the bot in a chat and its threads after the floor,
+// oldest first.
+func (r *round) missed(ctx context.Context, t *task) ([]message, error) {
+	// The first page reaches back past the floor, and so shows which older
 	// messages have new replies, also in threads that the bot has not been in.
-	top := lane{chat: chat}
+	top := lane{chat: t.chat}
 	recent, err := r.api.read(ctx, top, "", "", func(page []message) bool {
 		return slices.ContainsFunc(page, func(m message) bool { return !m.Stamp.after(r.floor) })
 	})
@@ -49,29 +47,30 @@ func (r *round) missed(ctx context.Context, chat string) ([]message, error) {
 		return nil, err
 	}
 	changed := map[lane]bool{}
-	for l := range r.cursors {
-		if l.chat == chat && l.thread != "" {
+	for l := range r.lanes {
+		if l.chat == t.chat && l.thread != "" {
 			changed[l] = true
 		}
 	}
 	for _, m := range recent {
 		if m.thread() == "" {
-			changed[lane{chat, m.Stamp}] = m.LatestReply.after(r.from(lane{chat, m.Stamp}))
+			changed[lane{t.chat, m.Stamp}] = m.LatestReply.after(r.floor)
 		}
 	}
-	found := recent
 	for l, worthReading := range changed {
-		if !worthReading {
+		if _, done := t.threads[l]; done || !worthReading {
 			continue
 		}
-		replies, err := r.api.read(ctx, l, r.from(l), "", nil)
+		replies, err := r.api.read(ctx, l, r.floor, "", nil)
 		if err != nil && !refused(err, "thread_not_found") {
 			return nil, err
 		}
+		t.threads[l] = replies
+	}
+	found := recent
+	for _, replies := range t.threads {
 		found = append(found, replies...)
 	}
-	found = slices.DeleteFunc(found, func(m message) bool {
-		return !m.Stamp.after(r.from(lane{chat, m.thread()})) || r.concernOf(m, r.bot) == none
-	})
+	found = slices.DeleteFunc(found, func(m message) bool { return !m.Stamp.after(r.floor) || r.concernOf(m, r.bot) == none })
 	return inOrder(found), nil
 }

@@ -108,16 +108,16 @@ func (c *Channel) findCopy(ctx context.Context, l lane, since time.Time, matches
 		return nil, err
 	}
 	after := c.api.stampAt(since)
-	recent, err := c.api.read(ctx, l, after, "", nil)
-	if refused(err, "thread_not_found") {
-		recent, err = c.api.read(ctx, lane{chat: l.chat}, after, "", nil)
-	}
-	if err != nil && !unreadable(err) {
-		return nil, advise(err)
-	}
-	for _, m := range recent {
-		if m.isFrom(me) && m.Stamp.after(after) && matches(m) {
-			return &m, nil
+	// What a thread refused went to its chat.
+	for _, l := range slices.Compact([]lane{l, {chat: l.chat}}) {
+		recent, err := c.api.read(ctx, l, after, "", nil)
+		if err != nil && !unreadable(err) && !refused(err, "thread_not_found") {
+			return nil, advise(err)
+		}
+		for _, m := range recent {
+			if m.isFrom(me) && m.Stamp.after(after) && matches(m) {
+				return &m, nil
+			}
 		}
 	}
 	return nil, nil

@@ -16,9 +16,9 @@ func TestAMessageIsSentEditedAndDeleted(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
 		thread := f.slack.Thread(f.slack.Group(), alice, "root")
 		m := f.outgoing(thread, "Run it?")
-		m.Buttons = [][]channels.Button{{{Label: "Yes & go", Data: "y"}}, {{Label: strings.Repeat("n", 90), Data: "n"}}}
+		m.Buttons = [][]channels.Button{{{Label: "Yes &amp; <go>", Data: "y"}}, {{Label: strings.Repeat("n&", 45), Data: "n"}}}
 		id := f.mustSend(m)
-		if got := f.slack.Messages(thread)[0]; got.ID != id || got.In != thread || got.Buttons[0] != "Yes & go" || !slices.Equal(got.Data, []string{"y", "n"}) {
+		if got := f.slack.Messages(thread)[0]; got.ID != id || got.In != thread || got.Buttons[0] != "Yes &amp; <go>" || !slices.Equal(got.Data, []string{"y", "n"}) {
 			t.Errorf("sent %+v", got)
 		}
 		long := strings.Repeat("好&", 500)
@@ -71,11 +71,18 @@ func TestOnlyAClosedChatFailsForGood(t *testing.T) {
 	})
 }
 
-func TestAThreadThatTakesNoRepliesIsAnsweredInItsChat(t *testing.T) {
+func TestAThreadThatTakesNoRepliesIsAnsweredOnceInItsChat(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
 		thread := f.slack.Thread(f.slack.Group(), alice, "root")
 		f.slack.Refuse("chat.postMessage", "cannot_reply_to_message")
-		f.mustSend(f.outgoing(thread, "hello"))
+		f.slack.LoseAnswer("hello")
+		m := f.outgoing(thread, "hello")
+		m.Key = "only"
+		if _, err := f.Send(t.Context(), m); advice(t, err).Permanent {
+			t.Fatalf("a lost answer gave %v", err)
+		}
+		m.MaybeSentSince = time.Now()
+		f.mustSend(m)
 		if got := f.slack.Messages(thread); len(got) != 1 || got[0].In.Thread != "" {
 			t.Errorf("got %+v", got)
 		}
@@ -136,6 +143,7 @@ func TestASendWhoseAnswerWasLostIsFoundAndNotRepeated(t *testing.T) {
 			if _, err := f.Send(t.Context(), m); advice(t, err).Permanent {
 				t.Fatalf("a failed search gave %v", err)
 			}
+			f.slack.Refuse("conversations.history")
 			id := f.mustSend(m)
 			m.Key = "second"
 			f.mustSend(m)

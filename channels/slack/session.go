@@ -12,18 +12,6 @@ import (
 // maxHold is how long a live message waits for history before it goes ahead.
 const maxHold = 30 * time.Second
 
-// standing is how far a chat has caught up.
-type standing int
-
-const (
-	// behind chats may have a gap. Their live messages are held.
-	behind standing = iota
-	// late chats have a gap that could not be read. Their live messages go ahead,
-	// and leave the cursors alone so that the gap is read later.
-	late
-	current
-)
-
 // session merges one connection's live messages with those from history, so that
 // each chat keeps its order and no ack waits for a call to Slack's history.
 type session struct {
@@ -36,13 +24,11 @@ type session struct {
 	wake chan struct{}
 
 	// turn guards the receiver and the fields below. It is held for one event at a time.
-	turn      chan struct{}
-	standings map[string]standing
-	// others is the standing of the chats not in standings.
-	others standing
-	held   map[string]*backlog
-	// known holds the lanes that have a cursor.
-	known map[lane]bool
+	turn chan struct{}
+	// Live messages are held until their chat is in caughtUp, or allCaughtUp is set.
+	caughtUp    map[string]bool
+	allCaughtUp bool
+	held        map[string]*backlog
 }
 
 // backlog is a chat's held messages, oldest first.
@@ -58,10 +44,10 @@ func (c *Channel) openSession(ctx context.Context, r channels.Receiver) (*sessio
 	}
 	s := &session{
 		Channel: c, r: r, bot: me, wake: make(chan struct{}, 1), turn: make(chan struct{}, 1),
-		standings: map[string]standing{}, held: map[string]*backlog{}, known: map[lane]bool{},
+		caughtUp: map[string]bool{}, held: map[string]*backlog{},
 	}
 	if err := s.load(ctx); err != nil {
-		return nil, fmt.Errorf("could not load Slack's cursors: %w", err)
+		return nil, fmt.Errorf("could not load how far Slack was read: %w", err)
 	}
 	return s, nil
 }
@@ -101,16 +87,8 @@ func (s *session) locked(ctx context.Context, do func() error) error {
 
 func (s *session) take(ctx context.Context, m message) error {
 	return s.locked(ctx, func() error {
-		state, ok := s.standings[m.Chat]
-		if !ok {
-			state = s.others
-		}
-		if state != behind {
-			err := s.deliver(ctx, m, state == current)
-			if err != nil {
-				s.standings[m.Chat] = late
-			}
-			return err
+		if s.allCaughtUp || s.caughtUp[m.Chat] {
+			return s.deliver(ctx, s.r, m, s.bot)
 		}
 		if err := remember(ctx, s.r, heldKey(m), m); err != nil {
 			return err
@@ -137,30 +115,22 @@ func (s *session) hold(m message) {
 
 func byStamp(a, b message) int { return a.Stamp.compare(b.Stamp) }
 
-// deliver hands m over and notes its lanes. gapless says that nothing before it is missing.
-func (s *session) deliver(ctx context.Context, m message, gapless bool) error {
-	if err := s.hand(ctx, s.r, m, s.bot); err != nil {
-		return err
-	}
-	mark := cursor{Used: m.Stamp}
-	if gapless {
-		mark.Read = m.Stamp
-	}
-	for _, l := range slices.Compact([]lane{{m.Chat, m.thread()}, {m.Chat, later(m.thread(), s.answerIn(m))}}) {
-		if !s.known[l] && s.concernOf(m, s.bot) != addressed {
-			continue
-		}
-		s.known[l] = true
-		if err := remember(ctx, s.r, l.key(), mark); err != nil {
+// replay delivers a message from history, which the receiver may have had before.
+func (s *session) replay(ctx context.Context, m message) error {
+	if s.concernOf(m, s.bot) == overheard {
+		// A remark to others must not pass for a follow-up because its author has
+		// mentioned the bot since.
+		seen, err := activityIn(ctx, s.r, lane{m.Chat, m.thread()})
+		if err != nil || seen.Called.after(m.Stamp) {
 			return err
 		}
 	}
-	return nil
+	return s.deliver(ctx, s.r, m, s.bot)
 }
 
-// merge delivers a chat's missed and held messages in order, and leaves the chat
-// in the standing end. Live events get their turn between any two.
-func (s *session) merge(ctx context.Context, chat string, missed []message, end standing) (err error) {
+// merge delivers a chat's missed and held messages in order, and holds no more of
+// them. Live events get their turn between any two.
+func (s *session) merge(ctx context.Context, chat string, missed []message) (err error) {
 	for done := false; !done && err == nil; {
 		err = s.locked(ctx, func() error {
 			b := s.held[chat]
@@ -168,14 +138,14 @@ func (s *session) merge(ctx context.Context, chat string, missed []message, end 
 			case len(missed) > 0 && (b == nil || b.messages[0].Stamp.after(missed[0].Stamp)):
 				m := missed[0]
 				missed = missed[1:]
-				return s.deliver(ctx, m, end == current)
+				return s.replay(ctx, m)
 			case b != nil:
 				if len(missed) > 0 && missed[0].Stamp == b.messages[0].Stamp {
 					missed = missed[1:]
 				}
-				return s.release(ctx, b, end == current)
+				return s.release(ctx, b)
 			}
-			s.standings[chat], done = end, true
+			s.caughtUp[chat], done = true, true
 			return nil
 		})
 	}
@@ -183,9 +153,9 @@ func (s *session) merge(ctx context.Context, chat string, missed []message, end 
 }
 
 // release delivers the first message of b.
-func (s *session) release(ctx context.Context, b *backlog, gapless bool) error {
+func (s *session) release(ctx context.Context, b *backlog) error {
 	m := b.messages[0]
-	if err := s.deliver(ctx, m, gapless); err != nil {
+	if err := s.deliver(ctx, s.r, m, s.bot); err != nil {
 		return err
 	}
 	if b.messages = b.messages[1:]; len(b.messages) == 0 {

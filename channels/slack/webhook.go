@@ -102,8 +102,7 @@ func respond[T any](w http.ResponseWriter, answer *T) {
 	_ = http.NewResponseController(w).Flush()
 }
 
-// bypass serves a replica that is not listening. It cannot know whether a chat
-// has a gap, so it moves no cursor.
+// bypass serves a replica that is not listening, and so has no history to wait for.
 type bypass struct {
 	*Channel
 	r channels.Receiver
@@ -112,12 +111,5 @@ type bypass struct {
 func (b bypass) inTurn(_ context.Context, use func(channels.Receiver) error) error { return use(b.r) }
 
 func (b bypass) take(ctx context.Context, m message) error {
-	me := b.me.Load()
-	if err := b.hand(ctx, b.r, m, me); err != nil || b.concernOf(m, me) != addressed {
-		return err
-	}
-	if thread := b.answerIn(m); thread != "" {
-		return remember(ctx, b.r, lane{m.Chat, thread}.key(), cursor{Used: m.Stamp})
-	}
-	return nil
+	return b.deliver(ctx, b.r, m, b.me.Load())
 }

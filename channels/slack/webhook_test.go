@@ -11,8 +11,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
 )
 
 const signingSecret = "signing-secret"
@@ -109,12 +107,12 @@ func TestAStandbyReplicasWebhookHidesNoGap(t *testing.T) {
 	})
 }
 
-func TestWhatTheWebhookMissedIsFoundWithoutARestart(t *testing.T) {
+func TestWhatTheWebhookMissedIsFoundThoughALaterMessageArrived(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
 		f.configure(useEvents)
 		f.start()
+		f.say(f.dm, "missed")
 		f.call(event(f.dm.Chat, "live"))
-		f.slack.Say(chattest.Post{User: bob, In: f.slack.Private(bob), Text: "missed"})
 		f.wantHeard("live")
 		pass(sweepEvery)
 		f.wantHeard("missed")

@@ -9,7 +9,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
 )
 
-func TestInAGroupOnlyWhatAddressesTheBotIsHeard(t *testing.T) {
+func TestInAGroupOnlyTopicsAndWhatAddressesTheBotAreHeard(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
 		f.listen()
 		own := f.prompt()
@@ -25,7 +25,12 @@ func TestInAGroupOnlyWhatAddressesTheBotIsHeard(t *testing.T) {
 		f.tg.Say(alice, "/new@other_bot", telegramtest.ReplyTo(own))
 		f.tg.Say(alice, "talk in the bot's topic", telegramtest.InTopic(team, 58))
 		f.tg.Say(alice, "go on", telegramtest.ReplyTo(own))
-		f.wantHeard("hello", "😀 hey what now?", "/new", "@ohmo_bot", "/status", "/run echo  @ohmo_bot", "go on")
+		f.wantHeard("hello", "😀 hey what now?", "/new", "@ohmo_bot", "/status", "/run echo  @ohmo_bot", "talk in the bot's topic", "go on")
+		for _, m := range f.heard() {
+			if m.Unaddressed != (m.In.Thread != "") {
+				t.Errorf("%q: Unaddressed = %v", m.Text, m.Unaddressed)
+			}
+		}
 	})
 }
 
@@ -47,12 +52,12 @@ func TestWhatAMessageCarries(t *testing.T) {
 			{ID: "3", In: in(alice), Attachments: []channels.Attachment{{Kind: "sticker", Name: "👍"}}},
 			{
 				ID: "4", In: in(alice), Quote: &channels.Quote{Author: from, Text: "[sticker 👍]"},
-				Attachments: []channels.Attachment{{Kind: "file", Name: "a.csv"}},
+				Attachments: []channels.Attachment{{Kind: "file", Name: "a.csv", Ref: "document"}},
 			},
 			{ID: "2", In: in(team), Group: true, GroupName: "Group 1001", Text: "yes", Quote: &channels.Quote{Author: bot, FromBot: true, Text: "Run it?"}},
 			{
 				ID: "59", In: channels.Address{Channel: "telegram", Chat: "-1001", Thread: "58"}, Group: true, GroupName: "Group 1001",
-				Text: "sum it", Attachments: []channels.Attachment{{Kind: "file", Name: "may.csv"}},
+				Text: "sum it", Attachments: []channels.Attachment{{Kind: "file", Name: "may.csv", Ref: "document"}},
 			},
 		}
 		got := f.heard()

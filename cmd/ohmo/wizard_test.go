@@ -3,14 +3,27 @@
 package main
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/standin/discordtest"
+	"github.com/ohmo-dev/ohmo/internal/standin/slacktest"
 )
 
 func (term *terminal) acceptTheRest() {
 	term.t.Helper()
+	term.answer("Another chat app?", enter)
 	term.answer("Show replies", enter)
 	term.answer("Show which tools", enter)
+}
+
+func (term *terminal) ownerCode() string {
+	term.t.Helper()
+	term.answer("Go on without", "")
+	return regexp.MustCompile(`in a private chat: (\w+)`).FindStringSubmatch(term.screen())[1]
 }
 
 func TestTheWizardChecksEachSecretAndSavesAWorkingSetUp(t *testing.T) {
@@ -23,16 +36,23 @@ func TestTheWizardChecksEachSecretAndSavesAWorkingSetUp(t *testing.T) {
 	term.answer("Which model service?", enter)
 	term.answer("Which model?", enter)
 	term.answer("API key", m.model.Key+enter)
+	term.answer("Which chat app?", enter)
 	term.answer("Telegram bot token", wrongToken+enter)
 	term.answer("What now?", enter)
 	term.answer("Telegram bot token", m.telegram.Token+enter)
-	term.answer("Who may write", "1001, @sam"+enter)
+	code := term.ownerCode()
+	m.telegram.Say(3003, "not the code")
+	m.telegram.Say(1001, code)
+	term.answer("Who may write", "2002, @sam"+enter)
+	term.answer("When a stranger writes", "y")
+	term.answer("Another chat app?", enter)
 	term.answer("Show replies", "n")
 	term.answer("Show which tools", enter)
 	term.finish(0, "token was rejected", "The bot is @ohmo_bot", "ohmo gateway start")
 
 	m.expect("doctor", 0, "small, from the profile openai-compatible, with the key in credentials.json", "telegram:1001", "No problems found.")
 	m.expect("config get send_progress", 0, "false")
+	m.expect("config get channel_configs.telegram.dm_policy", 0, "pairing")
 }
 
 func TestTheWizardKeepsWhatThereIsAndRestartsTheGateway(t *testing.T) {
@@ -46,8 +66,10 @@ func TestTheWizardKeepsWhatThereIsAndRestartsTheGateway(t *testing.T) {
 	term.answer("Which model service?", enter)
 	term.answer("Which model?", enter)
 	term.answer("keep the one in OPENAI_API_KEY", enter)
+	term.answer("Which chat app?", enter)
 	term.answer("keep the saved one", enter)
 	term.answer("Who may write", ", 1002"+enter)
+	term.answer("When a stranger writes", enter)
 	term.acceptTheRest()
 	term.answer("Restart the gateway now?", enter)
 	term.finish(0, "The gateway is ready")
@@ -66,11 +88,12 @@ func TestTheWizardAddsAnotherService(t *testing.T) {
 	term.answer("Its address", strings.TrimSuffix(m.model.BaseURL, "v1")+enter)
 	term.answer("Which model?", "small"+enter)
 	term.answer("API key", m.model.Key+enter)
+	term.answer("Which chat app?", enter)
 	term.answer("Telegram bot token", wrongToken+enter)
 	term.answer("What now?", down+down+enter)
 	term.acceptTheRest()
 	term.finish(0, "Saved.")
-	m.expect("doctor", 0, "- model: ok (small, from the profile 127.0.0.1-", "telegram: PROBLEM: it is not set up")
+	m.expect("doctor", 0, "- model: ok (small, from the profile 127.0.0.1-", "channels: PROBLEM: none is set up")
 }
 
 func TestACancelledWizardSavesNothing(t *testing.T) {
@@ -79,9 +102,46 @@ func TestACancelledWizardSavesNothing(t *testing.T) {
 	term.answer("Which model service?", enter)
 	term.answer("Which model?", enter)
 	term.answer("API key", m.model.Key+enter)
+	term.answer("Which chat app?", enter)
 	term.answer("Telegram bot token", interrupt)
 	term.finish(1, "nothing was saved")
 	if got := m.read(".openharness/credentials.json"); got != "" {
 		t.Errorf("credentials.json holds %s", got)
+	}
+}
+
+func TestTheWizardSetsUpEachOtherChatApp(t *testing.T) {
+	for i, app := range []struct {
+		platform func(testing.TB) chattest.Platform
+		// prints is part of the instructions. The questions are answered from the variables, in order.
+		prints               string
+		questions, variables []string
+	}{
+		{slacktest.Platform, "app_mentions:read", []string{"Slack bot token", "Slack app token"}, []string{"SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"}},
+		{discordtest.Platform, "oauth2/authorize", []string{"Discord bot token"}, []string{"DISCORD_BOT_TOKEN"}},
+	} {
+		t.Run(app.variables[0], func(t *testing.T) {
+			m, p, values := newMachine(t), app.platform(t), map[string]string{}
+			for _, pair := range p.Environ() {
+				name, value, _ := strings.Cut(pair, "=")
+				if values[name] = value; !slices.Contains(app.variables, name) {
+					m.setenv(pair)
+				}
+			}
+			term := m.setenv("OPENAI_API_KEY=" + m.model.Key).onTerminal("config")
+			term.answer("Which model service?", end+enter)
+			term.answer("Which chat app?", strings.Repeat(down, i+1)+enter)
+			for n, question := range app.questions {
+				term.answer(question, values[app.variables[n]]+enter)
+			}
+			code := term.ownerCode()
+			p.WaitListening()
+			p.Say(chattest.Post{User: 1001, In: p.Private(1001), Text: code})
+			term.answer("Who may write", enter)
+			term.answer("When a stranger writes", enter)
+			term.acceptTheRest()
+			term.finish(0, app.prints, "is the owner")
+			m.expect("doctor", 0, "- "+p.Name()+": ok", p.Name()+":"+p.UserID(1001), "No problems found.")
+		})
 	}
 }

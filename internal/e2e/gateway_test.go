@@ -85,15 +85,19 @@ func (g *gateway) stop() {
 // endings are the two ways in which a restart begins.
 var endings = map[string]func(*gateway){"kill": (*gateway).kill, "stop": (*gateway).stop}
 
-// get fetches a route of the gateway that last recorded its address.
-func (w *world) get(route string) (status int, body string) {
+// address returns the URL that a gateway last recorded, or "".
+func (w *world) address() string {
 	var record struct{ Address string }
 	if json.Unmarshal([]byte(w.read(".ohmo/run.json")), &record) != nil {
-		return 0, ""
+		return ""
 	}
+	return "http://" + record.Address
+}
+
+func (w *world) get(route string) (status int, body string) {
 	client := loopback.Client()
 	defer client.CloseIdleConnections()
-	resp, err := client.Get("http://" + record.Address + route)
+	resp, err := client.Get(w.address() + route)
 	if err != nil {
 		return 0, err.Error()
 	}

@@ -45,8 +45,10 @@ func LooksChinese(text string) bool {
 // T is [fmt.Sprintf] in l. The format must be a literal: a test finds each one
 // and checks its translation.
 func (l Lang) T(format string, args ...any) string {
-	if translated, ok := chinese[format]; ok && l == Chinese {
-		return fmt.Sprintf(translated, args...)
+	if l == Chinese {
+		if translated, ok := chinese()[format]; ok {
+			return fmt.Sprintf(translated, args...)
+		}
 	}
 	return fmt.Sprintf(format, args...)
 }

@@ -97,7 +97,9 @@ func (s *Server) run(r *request, token string) reply {
 	}
 	if codes := s.refusals[r.method]; len(codes) > 0 {
 		s.refusals[r.method] = codes[1:]
-		return refusal(codes[0])
+		if codes[0] != "" {
+			return refusal(codes[0])
+		}
 	}
 	return method.run(s, r)
 }

@@ -34,7 +34,7 @@ func (s *Server) Calls(method string) []Call {
 	return slices.DeleteFunc(slices.Clone(s.calls), func(c Call) bool { return c.Method != method })
 }
 
-// Refuse answers a method's next calls with these codes, one each.
+// Refuse answers a method's next calls with these codes, one each. An empty one lets its call through.
 func (s *Server) Refuse(method string, codes ...string) {
 	defer s.lock()()
 	s.refusals[method] = codes
