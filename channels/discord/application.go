@@ -3,6 +3,7 @@ package discord
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -17,14 +18,27 @@ import (
 )
 
 const (
-	// contentFlags are the Message Content switches of a verified and of a small application.
-	contentFlags = 1<<18 | 1<<19
-
 	permissions int64 = discordgo.PermissionViewChannel | discordgo.PermissionSendMessages | discordgo.PermissionSendMessagesInThreads |
 		discordgo.PermissionReadMessageHistory | discordgo.PermissionAttachFiles
 
 	argumentsOption = "arguments"
 )
+
+// privileged lists the intents that have a switch in the portal. Each has one
+// flag for a verified application and one for a small one.
+var privileged = []struct {
+	intent discordgo.Intent
+	flags  int64
+	off    error
+}{
+	{discordgo.IntentMessageContent, 1<<18 | 1<<19, errContent},
+	{discordgo.IntentGuildMembers, 1<<14 | 1<<15, needlessIntent("Server Members")},
+	{discordgo.IntentGuildPresences, 1<<12 | 1<<13, needlessIntent("Presence")},
+}
+
+func needlessIntent(title string) error {
+	return fmt.Errorf("the %s intent is asked for, but is off in Discord's developer portal; ohmo does not need it, so remove intents from channel_configs.discord", title)
+}
 
 type application struct {
 	ID    string `json:"id"`
@@ -46,8 +60,10 @@ func (c *Channel) Check(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if app.Flags&contentFlags == 0 {
-		err = errContent
+	for _, p := range privileged {
+		if c.intents&int(p.intent) != 0 && app.Flags&p.flags == 0 {
+			err = errors.Join(err, p.off)
+		}
 	}
 	return "@" + me.Username, err
 }
@@ -61,6 +77,14 @@ func (c *Channel) InviteURL(ctx context.Context) (string, error) {
 	return fmt.Sprintf("https://discord.com/oauth2/authorize?client_id=%s&scope=bot+applications.commands&permissions=%d", url.QueryEscape(app.ID), permissions), nil
 }
 
+// slashCommand adds a field that the SDK lacks.
+type slashCommand struct {
+	discordgo.ApplicationCommand
+	// Installs is set to servers alone. Installed by a user, a command would also be
+	// offered in chats that the bot cannot answer in.
+	Installs []int `json:"integration_types"`
+}
+
 var commandName = regexp.MustCompile(`^[a-z0-9_-]{1,32}$`)
 
 // SetMenu implements [channels.MenuSetter]. Discord refuses a whole menu for one
@@ -72,7 +96,7 @@ func (c *Channel) SetMenu(ctx context.Context, commands []channels.Command) erro
 		return err
 	}
 	path := "/applications/" + url.PathEscape(app.ID) + "/commands"
-	var registered []discordgo.ApplicationCommand
+	var registered []slashCommand
 	if err := c.api.get(ctx, path, &registered); err != nil {
 		return err
 	}
@@ -84,28 +108,28 @@ func (c *Channel) SetMenu(ctx context.Context, commands []channels.Command) erro
 	return err
 }
 
-func menuOf(commands []channels.Command) []discordgo.ApplicationCommand {
-	menu, listed := []discordgo.ApplicationCommand{}, map[string]bool{}
+func menuOf(commands []channels.Command) []slashCommand {
+	menu, listed := []slashCommand{}, map[string]bool{}
 	for _, command := range commands {
 		if !commandName.MatchString(command.Name) || listed[command.Name] || len(menu) == 100 {
 			continue
 		}
 		listed[command.Name] = true
-		menu = append(menu, discordgo.ApplicationCommand{
+		menu = append(menu, slashCommand{Installs: []int{0}, ApplicationCommand: discordgo.ApplicationCommand{
 			Type: discordgo.ChatApplicationCommand, Name: command.Name, Description: cmp.Or(clip.Line(command.Description, 100), command.Name),
 			Options: []*discordgo.ApplicationCommandOption{
 				{Type: discordgo.ApplicationCommandOptionString, Name: argumentsOption, Description: "/" + command.Name + " …"},
 			},
-		})
+		}})
 	}
 	return menu
 }
 
 // outline is what we set in a menu, without the order and the fields that Discord adds.
-func outline(menu []discordgo.ApplicationCommand) []string {
+func outline(menu []slashCommand) []string {
 	var lines []string
 	for _, command := range menu {
-		fields := []string{command.Name, command.Description}
+		fields := []string{command.Name, command.Description, fmt.Sprint(command.Installs)}
 		for _, option := range command.Options {
 			fields = append(fields, fmt.Sprint(option.Type, option.Required), option.Name, option.Description)
 		}

@@ -2,8 +2,6 @@ package discord
 
 import (
 	"context"
-	"errors"
-	"net/http"
 	"slices"
 	"time"
 )
@@ -15,8 +13,11 @@ const (
 	overlap = time.Minute
 	// guildWait is how long a server that is down keeps the position from being saved.
 	guildWait = time.Minute
-	// maxFaults is how often Discord may fail to give a chat's history before the others go on without it.
-	maxFaults = 5
+	// A chat whose history fails holds up new messages for quickTries. After that
+	// it is tried every retryEvery, up to maxTries.
+	quickTries = 3
+	retryEvery = time.Minute
+	maxTries   = 60
 )
 
 // catchUp is the reading of history that follows a login.
@@ -37,12 +38,15 @@ type catchUp struct {
 type gap struct {
 	after         snowflake
 	pages, faults int
+	retryAt       time.Time
 }
+
+func (g *gap) due() bool { return g != nil && !time.Now().Before(g.retryAt) }
 
 func newCatchUp(saved *position) catchUp {
 	c := catchUp{first: saved == nil, began: time.Now(), awaited: map[string]bool{}, gaps: map[string]*gap{}, read: map[snowflake]bool{}}
 	if saved != nil {
-		c.floor = max(saved.Start, flakeAt(saved.Heard.time().Add(-overlap)))
+		c.floor = flakeAt(saved.Heard.time().Add(-overlap))
 	}
 	return c
 }
@@ -66,11 +70,13 @@ func (l *listener) beginCatchUp(guilds []guild) {
 }
 
 func (l *listener) missedAfter(channel string) snowflake {
-	return max(l.cursors[channel].After, l.catchUp.floor, flakeAt(time.Now().Add(-maxGapAge)))
+	return max(l.cursors[channel].After, l.catchUp.floor, l.at.Start, flakeAt(time.Now().Add(-maxGapAge)))
 }
 
 // survey learns a server's channels and threads, and which of them have a gap.
 func (l *listener) survey(g guild) {
+	// A server is described again after an outage, which leaves a gap like any other.
+	first := l.catchUp.first && l.catchUp.awaited[g.ID]
 	delete(l.catchUp.awaited, g.ID)
 	if g.Roles != nil {
 		l.botRoles.put(g.ID, roleOf(l.at.Bot, g.Roles))
@@ -81,7 +87,7 @@ func (l *listener) survey(g guild) {
 		last, since := flake(r.LastMessageID), max(l.missedAfter(r.ID), flakeAt(g.JoinedAt))
 		l.at.Heard = max(l.at.Heard, last)
 		switch {
-		case l.catchUp.first:
+		case first:
 			l.at.Start = max(l.at.Start, last)
 		case last > since && r.holdsMessages():
 			l.catchUp.gaps[r.ID] = &gap{after: since}
@@ -91,9 +97,9 @@ func (l *listener) survey(g guild) {
 	}
 }
 
-// fill reads all that one chat has missed.
+// fill reads all that one chat has missed, unless that has been put off.
 func (l *listener) fill(ctx context.Context, channel string) error {
-	for l.catchUp.gaps[channel] != nil {
+	for l.catchUp.gaps[channel].due() {
 		if err := l.fillPage(ctx, channel); err != nil {
 			return err
 		}
@@ -101,17 +107,32 @@ func (l *listener) fill(ctx context.Context, channel string) error {
 	return nil
 }
 
-// fillSome reads a page of the chat that was in use last.
+// fillSome reads a page of the chat that was in use last, among those that are due.
 func (l *listener) fillSome(ctx context.Context) error {
 	var latest string
-	for channel := range l.catchUp.gaps {
-		if latest == "" || l.cursors[channel].After > l.cursors[latest].After {
+	for channel, g := range l.catchUp.gaps {
+		if g.due() && (latest == "" || l.cursors[channel].After > l.cursors[latest].After) {
 			latest = channel
 		}
+	}
+	if latest == "" {
+		return nil
 	}
 	err := l.fillPage(ctx, latest)
 	l.saveIfDue(ctx)
 	return err
+}
+
+// nextFill fires when a gap is due, and never if there is none.
+func (c *catchUp) nextFill() <-chan time.Time {
+	if len(c.gaps) == 0 {
+		return nil
+	}
+	wait := retryEvery
+	for _, g := range c.gaps {
+		wait = min(wait, time.Until(g.retryAt))
+	}
+	return time.After(wait)
 }
 
 func (l *listener) fillPage(ctx context.Context, channel string) error {
@@ -126,7 +147,7 @@ func (l *listener) fillPage(ctx context.Context, channel string) error {
 	}
 	for _, m := range page {
 		m.GuildID = in.GuildID
-		if err := l.hear(ctx, m); err != nil {
+		if err := l.hear(ctx, m, true); err != nil {
 			return err
 		}
 		g.after = max(g.after, flake(m.ID))
@@ -143,19 +164,20 @@ func (l *listener) fillPage(ctx context.Context, channel string) error {
 	return nil
 }
 
-// unreadable returns err if the chat's history is worth another try.
+// unreadable returns err if the chat's history is worth another try at once.
 func (l *listener) unreadable(channel string, err error) error {
 	g := l.catchUp.gaps[channel]
-	if failure, ok := errors.AsType[*apiError](err); ok && failure.status >= http.StatusInternalServerError {
-		g.faults++
-	}
-	switch {
+	switch g.faults++; {
 	case hopeless(err): // a server lists the channels that the bot may not view too
 		l.log.Debug("may not read the history of a Discord chat", "chat", channel, "error", err)
-	case g.faults >= maxFaults:
-		l.log.Warn("gave up catching up on a Discord chat", "chat", channel, "error", err)
-	default:
+	case g.faults < quickTries:
 		return err
+	case g.faults < maxTries:
+		l.log.Warn("put off catching up on a Discord chat", "chat", channel, "error", err)
+		g.retryAt = time.Now().Add(max(retryEvery, retryAfter(err)))
+		return nil
+	default:
+		l.log.Warn("gave up catching up on a Discord chat", "chat", channel, "error", err)
 	}
 	delete(l.catchUp.gaps, channel)
 	return nil

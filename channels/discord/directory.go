@@ -15,7 +15,7 @@ import (
 
 const maxCached = 10_000
 
-// cache holds what can be asked for again, and starts over when it is full.
+// cache holds what can be done without, and starts over when it is full.
 type cache[V any] struct {
 	mu     sync.Mutex
 	values map[string]V
@@ -30,10 +30,15 @@ func (c *cache[V]) put(key string, value V) {
 	c.values[key] = value
 }
 
-func (c *cache[V]) get(key string, fetch func() (V, error)) (value V, err error) {
+func (c *cache[V]) peek(key string) (value V, known bool) {
 	c.mu.Lock()
-	value, known := c.values[key]
-	c.mu.Unlock()
+	defer c.mu.Unlock()
+	value, known = c.values[key]
+	return value, known
+}
+
+func (c *cache[V]) get(key string, fetch func() (V, error)) (value V, err error) {
+	value, known := c.peek(key)
 	if !known {
 		if value, err = fetch(); err == nil {
 			c.put(key, value)

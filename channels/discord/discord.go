@@ -57,6 +57,7 @@ type Channel struct {
 	rooms    cache[room]   // by channel id
 	privates cache[string] // channel ids by user id
 	botRoles cache[string] // role ids by server id
+	posted   cache[string] // nonces by message id
 	menu     atomic.Pointer[[]channels.Command]
 }
 

@@ -81,11 +81,12 @@ func (l *listener) hearLive(ctx context.Context, m *message) error {
 	if l.catchUp.read[flake(m.ID)] {
 		return nil
 	}
-	return l.hear(ctx, m)
+	return l.hear(ctx, m, l.catchUp.gaps[m.ChannelID] == nil)
 }
 
-// hear hands a message over if it is for the bot, and then moves its chat's cursor.
-func (l *listener) hear(ctx context.Context, m *message) error {
+// hear hands a message over if it is for the bot. It then moves its chat's
+// cursor, if the message is next in order and so no gap would be skipped.
+func (l *listener) hear(ctx context.Context, m *message, next bool) error {
 	heard, ok, err := l.normalise(ctx, m, l.at.Bot)
 	if err != nil {
 		return err
@@ -98,7 +99,7 @@ func (l *listener) hear(ctx context.Context, m *message) error {
 	}
 	// A bot cannot list its private chats, so one that it starts needs a cursor too.
 	private := m.GuildID == ""
-	if _, known := l.cursors[m.ChannelID]; ok || private && !known && m.Author.ID == l.at.Bot {
+	if _, known := l.cursors[m.ChannelID]; next && (ok || private && !known && m.Author.ID == l.at.Bot) {
 		if err := l.moveCursor(ctx, m.ChannelID, cursor{After: flake(m.ID), Private: private}); err != nil {
 			return err
 		}

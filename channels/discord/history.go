@@ -61,10 +61,13 @@ func (c *Channel) earlierCopy(ctx context.Context, channel string, m channels.Ou
 			return "", err
 		}
 		for _, old := range page {
+			since = flake(old.ID)
+			if nonce, known := c.posted.peek(old.ID); known && nonce != d.Nonce {
+				continue // another message, however alike
+			}
 			if old.Author.ID == me.ID && old.copies(d, file) && (old.Reference.MessageID == "" || old.Reference.MessageID == m.ReplyTo) {
 				return old.ID, nil
 			}
-			since = flake(old.ID)
 		}
 		if len(page) < pageSize {
 			break

@@ -28,11 +28,17 @@ type message struct {
 	Attachments  []discordgo.MessageAttachment `json:"attachments"`
 	Stickers     []discordgo.StickerItem       `json:"sticker_items"`
 	Components   []component                   `json:"components"`
+	Embeds       []embed                       `json:"embeds"`
 	Reference    discordgo.MessageReference    `json:"message_reference"`
 	Referenced   *message                      `json:"referenced_message"`
 	Forwarded    []struct {
 		Message message `json:"message"`
 	} `json:"message_snapshots"`
+}
+
+type embed struct {
+	Title       string `json:"title"`
+	Description string `json:"description"`
 }
 
 type component struct {
@@ -148,6 +154,11 @@ func (m *message) readable(text string) string {
 
 func (m *message) quote(bot string) *channels.Quote {
 	q := &channels.Quote{Author: senderOf(m.Author), FromBot: m.Author.ID == bot, Text: m.readable(m.Content)}
+	if !isHuman(m.Author) { // a thread often starts with an alert, which has no other text
+		for _, e := range m.Embeds {
+			q.Text = strings.TrimSpace(q.Text + "\n" + strings.TrimSpace(e.Title+"\n"+e.Description))
+		}
+	}
 	if attached := m.attachments(); q.Text == "" && len(attached) > 0 {
 		q.Text = "[" + strings.TrimSpace(attached[0].Kind+" "+attached[0].Name) + "]"
 	}

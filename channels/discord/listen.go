@@ -159,19 +159,20 @@ func (e event) drop() {
 // What has arrived is still handed over once the connection has ended.
 func (l *listener) work(ctx, alive context.Context, queue <-chan event) {
 	for ctx.Err() == nil {
-		if len(queue) == 0 && len(l.catchUp.gaps) > 0 && alive.Err() == nil {
+		var fill <-chan time.Time
+		if len(queue) == 0 && alive.Err() == nil {
+			fill = l.catchUp.nextFill()
+		}
+		select {
+		case <-fill:
 			if !l.insist(alive, func() error { return l.fillSome(ctx) }) {
 				return
 			}
-			continue
-		}
-		e, open := <-queue
-		if !open {
-			return
-		}
-		if !l.insist(alive, func() error { return l.handle(ctx, e) }) {
-			e.drop()
-			return
+		case e, open := <-queue:
+			if !open || !l.insist(alive, func() error { return l.handle(ctx, e) }) {
+				e.drop()
+				return
+			}
 		}
 	}
 }

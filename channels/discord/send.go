@@ -77,16 +77,21 @@ const (
 	codeReferenceNeedsHistory = 160009
 )
 
-func (c *Channel) post(ctx context.Context, m channels.Outgoing, d draft, file *channels.File) (string, error) {
+func (c *Channel) post(ctx context.Context, m channels.Outgoing, d draft, file *channels.File) (id string, err error) {
 	to, err := c.destination(ctx, m.To)
 	if err != nil {
 		return "", err
 	}
-	if id, err := c.earlierCopy(ctx, to, m, d, file); id != "" || err != nil {
-		return id, err
-	}
 	sum := sha256.Sum256([]byte(to + " " + cmp.Or(m.Key, rand.Text())))
 	d.Nonce, d.EnforceNonce = hex.EncodeToString(sum[:12]), true
+	defer func() {
+		if id != "" {
+			c.posted.put(id, d.Nonce)
+		}
+	}()
+	if id, err = c.earlierCopy(ctx, to, m, d, file); id != "" || err != nil {
+		return id, err
+	}
 	d.Reference = c.quoting(ctx, to, m.ReplyTo)
 	if m.Silent {
 		d.Flags |= discordgo.MessageFlagsSuppressNotifications

@@ -46,6 +46,18 @@ func (s *Server) AskToReconnect() {
 	s.eachConn(func(c *conn) { s.send(c, 7, nil) })
 }
 
+// ServerOutage keeps the events of during from every session, and then describes
+// the server again, as Discord does when a server comes back.
+func (s *Server) ServerOutage(during func()) {
+	unlock := s.lock()
+	s.outage = true
+	unlock()
+	during()
+	defer s.lock()()
+	s.outage = false
+	s.dispatch(event{"GUILD_CREATE", intentGuilds, s.guild()})
+}
+
 // Archive closes a thread until someone posts in it.
 func (s *Server) Archive(thread chattest.Place) {
 	defer s.lock()()

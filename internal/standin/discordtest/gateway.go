@@ -68,7 +68,7 @@ func (s *Server) dispatch(e event) {
 }
 
 func (s *Server) tell(to *session, e event) {
-	if to.intents&e.intent != e.intent {
+	if s.outage || to.intents&e.intent != e.intent {
 		return
 	}
 	if m, ok := e.data.(message); ok && to.intents&intentContent == 0 && m.GuildID != "" && m.Author != bot && !slices.Contains(m.Mentions, bot) {
@@ -82,7 +82,9 @@ func (s *Server) tell(to *session, e event) {
 	}
 }
 
-func (s *Server) socketURL(path string) string { return "ws" + strings.TrimPrefix(s.URL, "http") + path }
+func (s *Server) socketURL(path string) string {
+	return "ws" + strings.TrimPrefix(s.URL, "http") + path
+}
 
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	s.sockets.Add(1)

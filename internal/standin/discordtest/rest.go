@@ -151,6 +151,9 @@ func (s *Server) private(with string) *room {
 	return r
 }
 
+// Where an application can be installed.
+const installServer, installUser = 0, 1
+
 // command is a slash command, or one of its options.
 type command struct {
 	ID          string    `json:"id,omitempty"`
@@ -159,6 +162,7 @@ type command struct {
 	Description string    `json:"description"`
 	Required    bool      `json:"required,omitempty"`
 	Options     []command `json:"options,omitempty"`
+	Installs    []int     `json:"integration_types,omitempty"`
 }
 
 var commandName = regexp.MustCompile(`^[-_\p{Ll}\p{Lo}\p{N}]{1,32}$`)
@@ -186,6 +190,10 @@ func (s *Server) setCommands(c *call) any {
 	s.stats.MenuWrites++
 	for i := range list {
 		list[i].ID = s.newID()
+		if list[i].Installs == nil {
+			list[i].Installs = []int{installServer, installUser} // as for a new application
+		}
+		s.stats.UserInstalls = s.stats.UserInstalls || slices.Contains(list[i].Installs, installUser)
 		s.stats.Commands = append(s.stats.Commands, list[i].Name)
 	}
 	slices.Sort(s.stats.Commands)

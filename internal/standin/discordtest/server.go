@@ -52,6 +52,7 @@ type Server struct {
 	stats        Stats
 
 	offline    bool
+	outage     bool
 	throttle   time.Duration
 	loseAnswer string
 	violations []string
@@ -79,6 +80,8 @@ type Stats struct {
 	// Commands names those registered, and MenuWrites counts the changes.
 	Commands   []string
 	MenuWrites int
+	// UserInstalls is true if a command was ever offered outside the bot's own chats.
+	UserInstalls bool
 	// Limited counts the answers of 429 that the bot brought on itself.
 	Limited, Typing, Downloads int
 }
