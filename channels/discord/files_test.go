@@ -3,6 +3,7 @@ package discord
 import (
 	"errors"
 	"io"
+	"slices"
 	"testing"
 	"time"
 
@@ -20,7 +21,7 @@ func TestAttachmentsCanBeFetchedAfterTheirLinksExpire(t *testing.T) {
 		same(t, "downloads so far", f.discord.Downloads(), 0)
 		kill()
 		pass(48 * time.Hour)
-		attached := append(heard[0].Attachments, heard[1].Attachments...)
+		attached := slices.Concat(heard[0].Attachments, heard[1].Attachments)
 		for i, kind := range []string{channels.Photo, "file", channels.VoiceNote} {
 			same(t, "the attachment", attached[i], channels.Attachment{Kind: kind, Name: files[i].Name, Ref: attached[i].Ref, Size: int64(len(files[i].Data))})
 			body, err := f.Download(t.Context(), attached[i].Ref)

@@ -1,6 +1,7 @@
 package discord
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -107,7 +108,7 @@ func TestFailingResumesSlowDownAndGiveWayToALogin(t *testing.T) {
 		f.wantHeard("before", "meanwhile")
 		f.wantSessions(2, maxResumes)
 		s := f.discord.Stats()
-		tries := append(s.Resumes, s.Logins[1])
+		tries := slices.Concat(s.Resumes, s.Logins[1:])
 		for i := 2; i < len(tries); i++ {
 			if before, now := tries[i-1].Sub(tries[i-2]), tries[i].Sub(tries[i-1]); now <= before {
 				t.Errorf("a delay of %v followed one of %v", now, before)

@@ -105,7 +105,7 @@ const zeroWidth = "\u200b"
 type writer struct{ strings.Builder }
 
 func (w *writer) put(markup string) {
-	if so := w.String(); so != "" && markup != "" && so[len(so)-1] == markup[0] && strings.Contains("*~`", markup[:1]) {
+	if so := w.String(); so != "" && markup != "" && so[len(so)-1] == markup[0] && strings.ContainsAny(markup[:1], "*~`") {
 		w.WriteString(zeroWidth)
 	}
 	w.WriteString(markup)

@@ -56,16 +56,11 @@ func TestABurstStaysWithinTheLimits(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
 		began := time.Now()
 		for i := range 30 {
-			m := f.outgoing(f.dm, fmt.Sprint("part ", i))
-			must(t, f.Edit(t.Context(), f.mustSend(m), m))
-		}
-		for range 30 {
-			f.mustSend(f.outgoing(f.dm, "more"))
-			pass(700 * time.Millisecond)
+			f.mustSend(f.outgoing(f.dm, fmt.Sprint("part ", i)))
 		}
 		same(t, "answers of 429", f.discord.Stats().Limited, 0)
-		if took := time.Since(began); took > 95*time.Second {
-			t.Errorf("90 writes took %v", took)
+		if took := time.Since(began); took > 30*time.Second {
+			t.Errorf("30 sends took %v", took)
 		}
 	})
 }

@@ -180,7 +180,7 @@ func (s *Server) receive(c *conn, data []byte, atResumeURL bool) {
 
 func (s *Server) login(c *conn, g greeting) {
 	earlier := s.stats.Logins
-	s.stats.Logins = append(earlier, time.Now())
+	s.stats.Logins = append(s.stats.Logins, time.Now())
 	switch {
 	case s.faults.CloseLogins != 0:
 		c.closing = websocket.StatusCode(s.faults.CloseLogins)
