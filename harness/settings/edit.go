@@ -23,12 +23,12 @@ func Set(dir string, values map[string]string) error {
 	return jsonfile.Set[settingsJSON](filepath.Join(dir, settingsFile), values)
 }
 
-// Choices returns the profiles that this version can use, as far as they are
-// set up: a key or a model may be missing.
+// Choices returns the profiles as far as they are set up: a key, a login or a
+// model may be missing.
 func (s *Settings) Choices() []Endpoint {
 	var choices []Endpoint
 	for _, p := range s.profiles {
-		if e, _ := s.resolve(p); e.Format == openAIFormat && !p.needsLogin() && (e.BaseURL != "" || p.isOpenAI()) {
+		if e, _ := s.resolve(p, overrides{}); e.BaseURL != "" || e.Login != "" || p.hasVendorAddress() {
 			choices = append(choices, e)
 		}
 	}
@@ -43,9 +43,9 @@ func (s *Settings) Save(e Endpoint) error {
 	set := func(key, value string) { values["profiles."+e.Profile+"."+key] = value }
 	// A new profile takes no vendor's variable, since its address is no vendor's.
 	p := *cmp.Or(s.find(e.Profile), &namedProfile{e.Profile, profile{
-		Label: e.Profile, Provider: "openai", APIFormat: openAIFormat, AuthSource: "api_key", DefaultModel: e.Model,
+		Label: e.Profile, Provider: e.Profile, APIFormat: cmp.Or(e.Format, ChatFormat), AuthSource: "api_key", DefaultModel: e.Model,
 	}})
-	before, _ := s.resolve(p)
+	before, _ := s.resolve(p, overrides{})
 	typedKey := e.APIKey != "" && e.KeySource == ""
 	// A stored key is tied to the address that it was entered for.
 	if e.BaseURL != before.BaseURL || typedKey && p.BaseURL == "" && e.BaseURL != "" {

@@ -1,14 +1,44 @@
 package settings
 
-import "time"
+import (
+	"time"
+
+	"github.com/ohmo-dev/ohmo/harness/model"
+)
+
+// Format is a wire format.
+type Format = string
+
+// The wire formats.
+const (
+	ChatFormat      Format = "openai"
+	ResponsesFormat Format = "responses"
+	AnthropicFormat Format = "anthropic"
+	CopilotFormat   Format = "copilot"
+)
+
+// Login is a subscription, which takes the place of an API key.
+type Login string
+
+// The subscriptions.
+const (
+	// CodexLogin is the Codex CLI's, and ChatGPTLogin is our own.
+	CodexLogin   Login = "codex"
+	ChatGPTLogin Login = "chatgpt"
+	// ClaudeLogin goes through the user's claude program.
+	ClaudeLogin  Login = "claude"
+	CopilotLogin Login = "copilot"
+)
+
+// Efforts lists the levels of reasoning effort, lowest first.
+func Efforts() []string { return []string{"low", "medium", "high", "xhigh"} }
 
 // Endpoint is a profile made ready for use: its key found, and the environment
-// applied.
+// applied. Equal endpoints can share a provider.
 type Endpoint struct {
 	// Profile is the profile's name.
 	Profile string
-	// Format is the wire format: "openai", "anthropic" or "copilot".
-	Format string
+	Format  Format
 	// BaseURL is empty for the vendor's own.
 	BaseURL string
 	Model   string
@@ -16,8 +46,21 @@ type Endpoint struct {
 	APIKey string
 	// KeySource tells the user where the key came from: a variable's name, or a file's.
 	KeySource string
+	// Login is set for a subscription, and LoginFile is where its tokens are kept.
+	Login     Login
+	LoginFile string
 	Proxy     string
+	// Effort is one of [Efforts], or empty for the model's default.
+	Effort    string
 	MaxTokens int
 	// Timeout is the longest wait for a connection and the response's headers.
 	Timeout time.Duration
+	// Window, CompactAt and Blind are as in model.Info.
+	Window, CompactAt int
+	Blind             bool
+}
+
+// Info describes the endpoint's model to the loop.
+func (e Endpoint) Info() model.Info {
+	return model.Info{Profile: e.Profile, Name: e.Model, Window: e.Window, CompactAt: e.CompactAt, MaxOutput: e.MaxTokens, Blind: e.Blind}
 }

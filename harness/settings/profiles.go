@@ -10,10 +10,16 @@ import (
 )
 
 const (
-	openAIFormat  = "openai"
 	openAIProfile = "openai-compatible"
 	openAIAuth    = "openai_api_key"
 	openAIModel   = "gpt-5.4"
+
+	// ollamaProfile needs no key, so it is used only when it is named.
+	ollamaProfile = "ollama"
+
+	anthropicProfile = "claude-api"
+	anthropicAuth    = "anthropic_api_key"
+	anthropicModel   = "claude-sonnet-4-6"
 )
 
 type namedProfile struct {
@@ -29,29 +35,38 @@ func builtIn(name, label, provider, format, auth, model string, baseURL jsonfile
 
 // builtIns are in the order in which they are tried when no profile is chosen.
 var builtIns = []namedProfile{
-	builtIn(openAIProfile, "OpenAI", "openai", openAIFormat, openAIAuth, openAIModel, ""),
-	builtIn("claude-api", "Anthropic", "anthropic", "anthropic", "anthropic_api_key", "claude-sonnet-4-6", ""),
-	builtIn("claude-subscription", "Claude subscription", "anthropic_claude", "anthropic", "claude_subscription", "claude-sonnet-4-6", ""),
-	builtIn("codex", "Codex subscription", "openai_codex", openAIFormat, "codex_subscription", openAIModel, ""),
-	builtIn("copilot", "GitHub Copilot", "copilot", "copilot", "copilot_oauth", openAIModel, ""),
-	builtIn("moonshot", "Moonshot", "moonshot", openAIFormat, "moonshot_api_key", "kimi-k2.5", "https://api.moonshot.cn/v1"),
-	builtIn("gemini", "Gemini", "gemini", openAIFormat, "gemini_api_key", "gemini-2.5-flash", "https://generativelanguage.googleapis.com/v1beta/openai"),
-	builtIn("minimax", "MiniMax", "minimax", openAIFormat, "minimax_api_key", "MiniMax-M2.7", "https://api.minimax.io/v1"),
-	builtIn("nvidia", "NVIDIA", "nvidia", openAIFormat, "nvidia_api_key", "openai/gpt-oss-120b", "https://integrate.api.nvidia.com/v1"),
-	builtIn("qwen", "Qwen", "dashscope", openAIFormat, "dashscope_api_key", "qwen-plus", "https://dashscope.aliyuncs.com/compatible-mode/v1"),
-	builtIn("modelscope", "ModelScope", "modelscope", openAIFormat, "modelscope_api_key", "deepseek-ai/DeepSeek-V4-Flash", "https://api-inference.modelscope.cn/v1"),
+	builtIn(openAIProfile, "OpenAI", "openai", ChatFormat, openAIAuth, openAIModel, ""),
+	builtIn(anthropicProfile, "Anthropic", "anthropic", AnthropicFormat, anthropicAuth, anthropicModel, ""),
+	builtIn("moonshot", "Moonshot", "moonshot", ChatFormat, "moonshot_api_key", "kimi-k2.5", "https://api.moonshot.cn/v1"),
+	builtIn("gemini", "Gemini", "gemini", ChatFormat, "gemini_api_key", "gemini-2.5-flash", "https://generativelanguage.googleapis.com/v1beta/openai"),
+	builtIn("minimax", "MiniMax", "minimax", ChatFormat, "minimax_api_key", "MiniMax-M2.7", "https://api.minimax.io/v1"),
+	builtIn("nvidia", "NVIDIA", "nvidia", ChatFormat, "nvidia_api_key", "openai/gpt-oss-120b", "https://integrate.api.nvidia.com/v1"),
+	builtIn("qwen", "Qwen", "dashscope", ChatFormat, "dashscope_api_key", "qwen-plus", "https://dashscope.aliyuncs.com/compatible-mode/v1"),
+	builtIn("modelscope", "ModelScope", "modelscope", ChatFormat, "modelscope_api_key", "deepseek-ai/DeepSeek-V4-Flash", "https://api-inference.modelscope.cn/v1"),
+	builtIn("deepseek", "DeepSeek", "deepseek", ChatFormat, "deepseek_api_key", "deepseek-v4-flash", "https://api.deepseek.com/v1"),
+	builtIn("openrouter", "OpenRouter", "openrouter", ChatFormat, "openrouter_api_key", "openai/gpt-5.4", "https://openrouter.ai/api/v1"),
+	builtIn("groq", "Groq", "groq", ChatFormat, "groq_api_key", "openai/gpt-oss-120b", "https://api.groq.com/openai/v1"),
+	builtIn("siliconflow", "SiliconFlow", "siliconflow", ChatFormat, "siliconflow_api_key", "deepseek-ai/DeepSeek-V3.2", "https://api.siliconflow.cn/v1"),
+	builtIn("glm", "GLM", "zhipu", ChatFormat, "glm_api_key", "glm-5", "https://open.bigmodel.cn/api/paas/v4"),
+	builtIn("chatgpt", "ChatGPT subscription", "openai_chatgpt", ResponsesFormat, "chatgpt_subscription", openAIModel, ""),
+	builtIn("copilot", "GitHub Copilot", "copilot", CopilotFormat, "copilot_oauth", openAIModel, ""),
+	builtIn("codex", "Codex subscription", "openai_codex", ChatFormat, "codex_subscription", openAIModel, ""),
+	builtIn("claude-subscription", "Claude subscription", "anthropic_claude", AnthropicFormat, "claude_subscription", anthropicModel, ""),
+	builtIn(ollamaProfile, "Ollama", "ollama", ChatFormat, "none", "qwen3", "http://localhost:11434/v1"),
 }
 
 func (p *profile) overlay(top profile) {
 	p.Label = cmp.Or(top.Label, p.Label)
 	p.Provider = cmp.Or(top.Provider, p.Provider)
-	p.APIFormat = strings.TrimSuffix(cmp.Or(top.APIFormat, p.APIFormat, openAIFormat), "_compat")
+	p.APIFormat = strings.TrimSuffix(cmp.Or(top.APIFormat, p.APIFormat, ChatFormat), "_compat")
 	p.AuthSource = strings.ToLower(cmp.Or(top.AuthSource, p.AuthSource))
 	p.DefaultModel = cmp.Or(top.DefaultModel, p.DefaultModel)
 	p.LastModel = cmp.Or(top.LastModel, p.LastModel)
 	p.BaseURL = cmp.Or(top.BaseURL, p.BaseURL)
 	p.CredentialSlot = cmp.Or(top.CredentialSlot, p.CredentialSlot)
 	p.Proxy = cmp.Or(top.Proxy, p.Proxy)
+	p.Window, p.CompactAt, p.Vision = cmp.Or(top.Window, p.Window), cmp.Or(top.CompactAt, p.CompactAt), cmp.Or(top.Vision, p.Vision)
+	p.AllowedModels = slices.Concat(p.AllowedModels, top.AllowedModels)
 }
 
 func (p profile) model() string {
@@ -70,13 +85,26 @@ func (p profile) vendor() string {
 	return ""
 }
 
-func (p profile) isOpenAI() bool { return strings.EqualFold(cmp.Or(p.vendor(), p.Provider), "openai") }
+// hasVendorAddress reports whether an empty base URL leads to the key's own vendor.
+func (p profile) hasVendorAddress() bool {
+	vendor := strings.ToLower(cmp.Or(p.vendor(), p.Provider))
+	return vendor == "anthropic" && p.APIFormat == AnthropicFormat || vendor == "openai" && p.APIFormat != AnthropicFormat
+}
 
 // slot names the profile's own entry in credentials.json.
 func (p namedProfile) slot() string { return "profile:" + cmp.Or(p.CredentialSlot, p.name) }
 
-func (p profile) needsLogin() bool {
-	return strings.HasSuffix(p.AuthSource, "_subscription") || strings.HasSuffix(p.AuthSource, "_oauth")
+var claudeAliases = map[string]string{
+	"sonnet": anthropicModel, "opusplan": anthropicModel, "opus": "claude-opus-4-6", "best": "claude-opus-4-6", "haiku": "claude-haiku-4-5",
+}
+
+// expandAlias spells out "sonnet" or "opus[1m]".
+func expandAlias(name string) string {
+	alias := strings.TrimSuffix(strings.ToLower(name), "[1m]")
+	if full, ok := claudeAliases[alias]; ok {
+		return full + name[len(alias):]
+	}
+	return name
 }
 
 func (s *Settings) find(name string) *namedProfile {
@@ -102,7 +130,7 @@ func (s *Settings) gatherProfiles(file *jsonfile.File) {
 	flat := profile{Provider: w.Provider, APIFormat: w.APIFormat, LastModel: w.Model, BaseURL: w.BaseURL}
 	// Beside a whole saved profile, the flat keys are only a copy of it.
 	mirror := s.active != "" && file.Has("profiles", s.active, "api_format")
-	if !mirror && (flat != profile{} || file.Has("api_key")) {
+	if !mirror && (w.Provider+w.APIFormat+w.Model != "" || w.BaseURL != "" || file.Has("api_key")) {
 		s.flatOwner = s.active
 		if active := s.find(s.active); s.active == "" || active != nil && w.Provider != "" && !strings.EqualFold(active.Provider, w.Provider) {
 			s.flatOwner = profileForFlatKeys(w)
@@ -122,7 +150,7 @@ func (s *Settings) gatherProfiles(file *jsonfile.File) {
 		// The copy is of a profile that was active before, and so is its key.
 	default:
 		s.flatOwner = s.active
-		if active.APIFormat == openAIFormat && w.Model != "" && w.Model != active.model() {
+		if w.Model != "" && w.Model != active.model() && w.Model != expandAlias(active.model()) {
 			s.warn(file.Errorf(jsonfile.Key{"model"}, "the active profile's model is used instead; set profiles.%s.last_model", active.name))
 		}
 	}
@@ -139,10 +167,10 @@ func profileForFlatKeys(w settingsJSON) string {
 	case w.APIFormat == "copilot":
 		return "copilot"
 	case w.APIFormat == "anthropic":
-		return "claude-api"
+		return anthropicProfile
 	case w.APIFormat == "" && (w.APIKey != "" || w.BaseURL != "" || strings.HasPrefix(w.Model, "claude")):
 		// Such files took Anthropic for granted, and their key must not go elsewhere.
-		return "claude-api"
+		return anthropicProfile
 	}
 	return openAIProfile
 }

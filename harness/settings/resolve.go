@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,44 +14,111 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/suggest"
 )
 
-// Endpoint makes a profile ready for use. With no name it takes
-// OPENHARNESS_PROFILE, else active_profile if that can be used, else the first
-// profile whose key is present. An error is one plain sentence with the fix.
+// Endpoint returns the default endpoint, with the OPENHARNESS_ variables applied.
+// Its profile is OPENHARNESS_PROFILE, else the one given, else active_profile if
+// that can be used, else the first whose key or login is present. An error is one
+// plain sentence with the fix.
 func (s *Settings) Endpoint(profile string) (Endpoint, error) {
-	name := cmp.Or(strings.TrimSpace(profile), env("OPENHARNESS_PROFILE"))
-	if name == "" {
-		return s.choose()
+	o, err := overridesFromEnv()
+	if err != nil {
+		return Endpoint{}, err
 	}
+	if name := cmp.Or(env("OPENHARNESS_PROFILE"), strings.TrimSpace(profile)); name != "" {
+		return s.named(name, o)
+	}
+	return s.choose(o)
+}
+
+// Named returns a profile's endpoint as it is saved, with another model if one is given.
+func (s *Settings) Named(profile, model string) (Endpoint, error) {
+	return s.named(profile, overrides{model: model})
+}
+
+// WithModel returns e for another model of its profile.
+func (s *Settings) WithModel(e Endpoint, model string) Endpoint {
+	if p := s.find(e.Profile); p != nil && model != "" {
+		e.Model = model
+		s.describe(&e, p.profile)
+	}
+	return e
+}
+
+func (s *Settings) named(name string, o overrides) (Endpoint, error) {
 	p := s.find(name)
 	if p == nil {
 		return Endpoint{}, s.unknownProfile(name)
 	}
-	return s.usable(*p)
+	return s.usable(*p, o)
 }
 
-func (s *Settings) choose() (Endpoint, error) {
+// overrides beat what the default profile says.
+type overrides struct {
+	format, model string
+	baseURL       jsonfile.URL
+	key           credential
+}
+
+func overridesFromEnv() (o overrides, err error) {
+	o = overrides{format: strings.ToLower(env("OPENHARNESS_API_FORMAT")), model: env("OPENHARNESS_MODEL"), key: fromVariable("OPENHARNESS_API_KEY")}
+	return o, urlFromEnv("OPENHARNESS_BASE_URL", &o.baseURL)
+}
+
+// onTheSpot returns the profile that the variables alone describe, if they do.
+func (s *Settings) onTheSpot(o overrides) *namedProfile {
+	switch {
+	case o.format == CopilotFormat:
+		return s.find("copilot")
+	case o.format == AnthropicFormat:
+		return s.find(anthropicProfile)
+	case o.format != "", o.key.key != "" && o.baseURL != "", env("OPENAI_BASE_URL") != "" && env("OPENAI_API_KEY") != "":
+		return s.find(openAIProfile)
+	case env("ANTHROPIC_BASE_URL") != "" && (env("ANTHROPIC_API_KEY") != "" || isLoopback(env("ANTHROPIC_BASE_URL"))):
+		return s.find(anthropicProfile)
+	case env("OPENAI_BASE_URL") != "", isLoopback(string(o.baseURL)):
+		return s.find(openAIProfile)
+	}
+	return nil
+}
+
+func (s *Settings) choose(o overrides) (Endpoint, error) {
 	var reason error
-	if active := s.find(s.active); active != nil {
-		e, err := s.usable(*active)
+	active, spot := s.find(s.active), s.onTheSpot(o)
+	// Every file of the Python version starts with that profile, chosen or not.
+	chosen := active != nil && active.name != anthropicProfile
+	if spot != nil && o.format != "" && (!chosen || o.baseURL != "" || active.APIFormat != spot.APIFormat) {
+		return s.usable(*spot, o)
+	}
+	first := []*namedProfile{spot, active}
+	if chosen {
+		first = []*namedProfile{active, spot}
+	}
+	for _, p := range first {
+		if p == nil {
+			continue
+		}
+		e, err := s.usable(*p, o)
 		// A slip in the chosen profile must not send the conversation to another vendor.
 		if err == nil || errors.As(err, new(faultError)) {
 			return e, err
 		}
-		if active.name != "claude-api" { // Every file of the Python version starts with that one.
-			reason = err
+		if chosen || p == spot {
+			reason = cmp.Or(reason, err)
 		}
+	}
+	if o.key.key != "" {
+		return Endpoint{}, lang.Errorf("It is not clear whose API key that is: add --api-format or --profile.")
 	}
 	var keyless []Endpoint
 	for _, p := range s.profiles {
-		e, err := s.usable(p)
-		switch own, _ := s.resolve(p); {
-		case err == nil && p.BaseURL != "" && e.BaseURL != own.BaseURL:
+		e, err := s.usable(p, o)
+		switch own, _ := s.resolve(p, overrides{}); {
+		case err == nil && p.variablePrefix() == "" && e.BaseURL != own.BaseURL:
 			// Nobody chose this profile, so its key does not follow OPENHARNESS_BASE_URL.
-		case err == nil && e.APIKey != "":
+		case err == nil && e.Ready():
 			return e, nil
-		case err == nil:
+		case err == nil && e.Login == "" && p.name != ollamaProfile:
 			keyless = append(keyless, e)
-		case own.APIKey != "", errors.As(err, new(faultError)):
+		case own.Login == "" && (own.APIKey != "" || errors.As(err, new(faultError))):
 			reason = cmp.Or(reason, err)
 		}
 	}
@@ -60,29 +128,22 @@ func (s *Settings) choose() (Endpoint, error) {
 	return Endpoint{}, cmp.Or(reason, lang.Errorf("No model is set up: run `ohmo config`, or set OPENAI_API_KEY and restart the gateway."))
 }
 
-// usable is resolve with the overrides from the environment, and with a reason
-// if the result cannot be used.
-func (s *Settings) usable(p namedProfile) (Endpoint, error) {
-	var override jsonfile.URL
-	if err := urlFromEnv("OPENHARNESS_BASE_URL", &override); err != nil {
-		return Endpoint{}, err
-	}
-	p.overlay(profile{
-		BaseURL: override, LastModel: env("OPENHARNESS_MODEL"), APIFormat: strings.ToLower(env("OPENHARNESS_API_FORMAT")),
-	})
-	e, err := s.resolve(p)
+// usable is resolve, with a reason if the result cannot be used. A missing login
+// is left to its provider, which knows how to get one.
+func (s *Settings) usable(p namedProfile, o overrides) (Endpoint, error) {
+	p.overlay(profile{APIFormat: o.format})
+	e, err := s.resolve(p, o)
 	switch {
-	case p.needsLogin():
-		err = lang.Errorf("The profile %q signs in to a subscription, which this version cannot do: run `ohmo config` and choose a service with an API key.", p.name)
-	case err != nil:
-	case e.Format != openAIFormat:
-		err = lang.Errorf("The profile %q uses the %s format, which this version does not speak: run `ohmo config` and choose an OpenAI-compatible service.", p.name, e.Format)
-	case e.APIKey == "" && !isLoopback(e.BaseURL) && p.vendor() != "":
-		err = lang.Errorf("The profile %q has no API key: run `ohmo config`, or set %s and restart the gateway.", p.name, strings.ToUpper(p.AuthSource))
-	case e.APIKey == "" && !isLoopback(e.BaseURL):
+	case err != nil, e.Login != "":
+	case !slices.Contains([]Format{ChatFormat, ResponsesFormat, AnthropicFormat}, e.Format):
+		err = faultError{lang.Errorf("%q is not an API format: choose openai, responses, anthropic or copilot.", e.Format)}
+	case e.APIKey == "" && !isLoopback(e.BaseURL) && p.AuthSource != "none":
 		err = lang.Errorf("The profile %q has no API key: run `ohmo config` to enter one.", p.name)
-	case e.BaseURL == "" && !p.isOpenAI():
-		// With no address, the key would go to OpenAI.
+		if p.vendor() != "" && !p.leadsElsewhere() {
+			err = lang.Errorf("The profile %q has no API key: run `ohmo config`, or set %s and restart the gateway.", p.name, p.keyVariable())
+		}
+	case e.BaseURL == "" && !p.hasVendorAddress():
+		// With no address, the key would go to the format's vendor.
 		err = faultError{lang.Errorf("The profile %q names no address: run `ohmo config set profiles.%s.base_url URL`.", p.name, p.name)}
 	case e.Model == "":
 		err = faultError{lang.Errorf("The profile %q names no model: run `ohmo config set profiles.%s.default_model MODEL`.", p.name, p.name)}
@@ -94,61 +155,43 @@ func (s *Settings) usable(p namedProfile) (Endpoint, error) {
 }
 
 // resolve finds a profile's key, and fills what it leaves open from the vendor's variables.
-func (s *Settings) resolve(p namedProfile) (Endpoint, error) {
+func (s *Settings) resolve(p namedProfile, o overrides) (Endpoint, error) {
+	key, saved := s.key(p), p.BaseURL
 	faults := []error{s.settingsReport.ErrAt("profiles", p.name)}
-	if p.AuthSource == openAIAuth {
+	if prefix := p.variablePrefix(); prefix != "" {
 		if p.BaseURL == "" {
-			faults = append(faults, urlFromEnv("OPENAI_BASE_URL", &p.BaseURL))
+			faults = append(faults, urlFromEnv(prefix+"BASE_URL", &p.BaseURL))
 		}
-		if p.DefaultModel == "" || p.name == openAIProfile && p.DefaultModel == openAIModel {
-			p.DefaultModel = cmp.Or(env("OPENAI_MODEL"), p.DefaultModel)
+		if p.DefaultModel == "" || p.name == openAIProfile && p.DefaultModel == openAIModel || p.name == anthropicProfile && p.DefaultModel == anthropicModel {
+			p.DefaultModel = cmp.Or(env(prefix+"MODEL"), p.DefaultModel)
 		}
 	}
+	p.overlay(profile{BaseURL: o.baseURL, LastModel: o.model})
+	if p.BaseURL != saved && saved == "" {
+		key = cmp.Or(fromVariable(p.keyVariable()), key)
+	}
+	key = cmp.Or(o.key, key)
 	e := Endpoint{
 		Profile: p.name, Format: p.APIFormat, BaseURL: string(p.BaseURL), Model: p.model(), Proxy: string(p.Proxy),
-		MaxTokens: cmp.Or(s.written.MaxTokens, 16384),
-		Timeout:   time.Duration(cmp.Or(s.written.Timeout, 30) * float64(time.Second)),
+		APIKey: key.key, KeySource: key.source, Login: p.login(), Effort: strings.Replace(s.written.Effort, "max", "xhigh", 1),
+		Timeout: time.Duration(cmp.Or(s.written.Timeout, 30) * float64(time.Second)),
 	}
-	if u, err := url.Parse(e.BaseURL); err == nil && u.Host != "" && u.Path == "" && e.Format == openAIFormat {
+	if e.Login != "" {
+		e.LoginFile = s.LoginFile(e.Login)
+	}
+	if u, err := url.Parse(e.BaseURL); err == nil && u.Host != "" && u.Path == "" && e.Login == "" && e.Format != AnthropicFormat {
 		e.BaseURL = u.JoinPath("v1").String()
 	}
-	var keyFault error
-	e.APIKey, e.KeySource, keyFault = s.key(p)
-	if fault := cmp.Or(append(faults, keyFault)...); fault != nil {
+	s.describe(&e, p.profile)
+	if fault := cmp.Or(append(faults, key.err)...); fault != nil {
 		first, _, _ := strings.Cut(fault.Error(), "\n")
 		return e, faultError{lang.Errorf("The profile %q needs a correction: %s", p.name, sentence(first))}
 	}
+	if p.BaseURL != saved && (key.stored() || e.Login != "") && !isLoopback(e.BaseURL) {
+		return e, faultError{lang.Errorf(
+			"A variable or flag sends the profile %q to another address than its stored key or login is for: give a key along with it, or run `ohmo config set profiles.%s.base_url URL`.", p.name, p.name)}
+	}
 	return e, nil
-}
-
-// key looks in the profile's slot, then in its vendor's variable, and then, if
-// it has no slot, in the flat api_key and its vendor's entry.
-func (s *Settings) key(p namedProfile) (key, source string, err error) {
-	if key, err = s.storedKey(p.slot()); key != "" || err != nil {
-		return key, credentialsFile, err
-	}
-	if variable := strings.ToUpper(p.AuthSource); p.vendor() != "" && env(variable) != "" {
-		return env(variable), variable, nil
-	}
-	if p.CredentialSlot != "" {
-		return "", "", nil
-	}
-	if err = s.settingsReport.ErrAt("api_key"); strings.EqualFold(p.name, s.flatOwner) && (s.written.APIKey != "" || err != nil) {
-		return s.written.APIKey, settingsFile, err
-	}
-	if key, err = s.storedKey(p.vendor()); key != "" || err != nil {
-		return key, credentialsFile, err
-	}
-	return "", "", nil
-}
-
-func (s *Settings) storedKey(entry string) (string, error) {
-	for name, stored := range s.credentials {
-		if strings.EqualFold(name, entry) {
-			return stored.APIKey, s.credentialsReport.ErrAt(name)
-		}
-	}
-	return "", nil
 }
 
 func urlFromEnv(name string, into *jsonfile.URL) error {
@@ -179,6 +222,8 @@ func (s *Settings) unknownProfile(name string) error {
 
 // faultError is a mistake in a profile, as opposed to a profile that is not set up.
 type faultError struct{ error }
+
+func (f faultError) Unwrap() error { return f.error }
 
 func sentence(text string) string {
 	if strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {

@@ -7,13 +7,31 @@ import (
 
 // settingsJSON is settings.json as it is written.
 type settingsJSON struct {
-	ActiveProfile string             `json:"active_profile"`
-	Profiles      map[string]profile `json:"profiles"`
-	MaxTokens     int                `json:"max_tokens" env:"OPENHARNESS_MAX_TOKENS"`
-	MaxTurns      int                `json:"max_turns" env:"OPENHARNESS_MAX_TURNS"`
-	Timeout       float64            `json:"timeout" env:"OPENHARNESS_TIMEOUT"`
-	SystemPrompt  string             `json:"system_prompt"`
-	Permission    struct {
+	ActiveProfile    string             `json:"active_profile"`
+	Profiles         map[string]profile `json:"profiles"`
+	MaxTokens        int                `json:"max_tokens" env:"OPENHARNESS_MAX_TOKENS"`
+	MaxTurns         int                `json:"max_turns" env:"OPENHARNESS_MAX_TURNS"`
+	Timeout          float64            `json:"timeout" env:"OPENHARNESS_TIMEOUT"`
+	SystemPrompt     string             `json:"system_prompt"`
+	Effort           string             `json:"effort" env:"OPENHARNESS_EFFORT" oneof:"low,medium,high,xhigh,max"`
+	FallbackProfiles []string           `json:"fallback_profiles" split:"comma"`
+	Prices           map[string]price   `json:"prices"`
+	Window           int                `json:"context_window_tokens"`
+	CompactAt        int                `json:"auto_compact_threshold_tokens"`
+	Vision           struct {
+		Model   string       `json:"model" env:"OPENHARNESS_VISION_MODEL"`
+		APIKey  string       `json:"api_key" env:"OPENHARNESS_VISION_API_KEY"`
+		BaseURL jsonfile.URL `json:"base_url" env:"OPENHARNESS_VISION_BASE_URL"`
+	} `json:"vision"`
+	ImageGeneration struct {
+		Provider     string       `json:"provider" env:"OPENHARNESS_IMAGE_GENERATION_PROVIDER" oneof:"auto,openai,codex"`
+		Model        string       `json:"model" env:"OPENHARNESS_IMAGE_GENERATION_MODEL"`
+		APIKey       string       `json:"api_key" env:"OPENHARNESS_IMAGE_GENERATION_API_KEY"`
+		BaseURL      jsonfile.URL `json:"base_url" env:"OPENHARNESS_IMAGE_GENERATION_BASE_URL"`
+		CodexModel   string       `json:"codex_model" env:"OPENHARNESS_IMAGE_GENERATION_CODEX_MODEL"`
+		CodexBaseURL jsonfile.URL `json:"codex_base_url" env:"OPENHARNESS_IMAGE_GENERATION_CODEX_BASE_URL"`
+	} `json:"image_generation"`
+	Permission struct {
 		Mode           permission.Mode       `json:"mode" oneof:"default,plan,full_auto"`
 		AllowedTools   []string              `json:"allowed_tools" split:"comma"`
 		DeniedTools    []string              `json:"denied_tools" split:"comma"`
@@ -29,44 +47,47 @@ type settingsJSON struct {
 	APIKey    string       `json:"api_key"`
 	Model     string       `json:"model"`
 	BaseURL   jsonfile.URL `json:"base_url"`
-	APIFormat string       `json:"api_format" oneof:"openai,openai_compat,anthropic,copilot"`
+	APIFormat string       `json:"api_format" oneof:"openai,openai_compat,responses,anthropic,copilot"`
 	Provider  string       `json:"provider"`
 
-	ContextWindowTokens        jsonfile.Idle `json:"context_window_tokens"`
-	AutoCompactThresholdTokens jsonfile.Idle `json:"auto_compact_threshold_tokens"`
-	Hooks                      jsonfile.Idle `json:"hooks"`
-	Memory                     jsonfile.Idle `json:"memory"`
-	EnabledPlugins             jsonfile.Idle `json:"enabled_plugins"`
-	AllowProjectPlugins        jsonfile.Idle `json:"allow_project_plugins"`
-	AllowProjectSkills         jsonfile.Idle `json:"allow_project_skills"`
-	ProjectSkillDirs           jsonfile.Idle `json:"project_skill_dirs"`
-	MCPServers                 jsonfile.Idle `json:"mcp_servers"`
-	Theme                      jsonfile.Idle `json:"theme"`
-	OutputStyle                jsonfile.Idle `json:"output_style"`
-	VimMode                    jsonfile.Idle `json:"vim_mode"`
-	VoiceMode                  jsonfile.Idle `json:"voice_mode"`
-	FastMode                   jsonfile.Idle `json:"fast_mode"`
-	Verbose                    jsonfile.Idle `json:"verbose"`
-	Effort                     jsonfile.Idle `json:"effort"`
-	Passes                     jsonfile.Idle `json:"passes"`
-	Vision                     jsonfile.Idle `json:"vision"`
-	ImageGeneration            jsonfile.Idle `json:"image_generation"`
+	Hooks               jsonfile.Idle `json:"hooks"`
+	Memory              jsonfile.Idle `json:"memory"`
+	EnabledPlugins      jsonfile.Idle `json:"enabled_plugins"`
+	AllowProjectPlugins jsonfile.Idle `json:"allow_project_plugins"`
+	AllowProjectSkills  jsonfile.Idle `json:"allow_project_skills"`
+	ProjectSkillDirs    jsonfile.Idle `json:"project_skill_dirs"`
+	MCPServers          jsonfile.Idle `json:"mcp_servers"`
+	Theme               jsonfile.Idle `json:"theme"`
+	OutputStyle         jsonfile.Idle `json:"output_style"`
+	VimMode             jsonfile.Idle `json:"vim_mode"`
+	VoiceMode           jsonfile.Idle `json:"voice_mode"`
+	FastMode            jsonfile.Idle `json:"fast_mode"`
+	Verbose             jsonfile.Idle `json:"verbose"`
+	Passes              jsonfile.Idle `json:"passes"`
 }
 
 type profile struct {
 	Label          string         `json:"label"`
 	Provider       string         `json:"provider"`
-	APIFormat      string         `json:"api_format" oneof:"openai,openai_compat,anthropic,copilot"`
+	APIFormat      string         `json:"api_format" oneof:"openai,openai_compat,responses,anthropic,copilot"`
 	AuthSource     string         `json:"auth_source"`
 	DefaultModel   string         `json:"default_model"`
 	LastModel      string         `json:"last_model"`
 	BaseURL        jsonfile.URL   `json:"base_url"`
 	CredentialSlot string         `json:"credential_slot"`
 	Proxy          jsonfile.Proxy `json:"proxy"`
+	AllowedModels  []string       `json:"allowed_models" split:"comma"`
+	Window         int            `json:"context_window_tokens"`
+	CompactAt      int            `json:"auto_compact_threshold_tokens"`
+	Vision         *bool          `json:"vision"`
+}
 
-	AllowedModels              jsonfile.Idle `json:"allowed_models"`
-	ContextWindowTokens        jsonfile.Idle `json:"context_window_tokens"`
-	AutoCompactThresholdTokens jsonfile.Idle `json:"auto_compact_threshold_tokens"`
+// price is in US dollars for a million tokens. The cache's prices default to Input.
+type price struct {
+	Input        float64  `json:"input"`
+	Output       float64  `json:"output"`
+	Cached       *float64 `json:"cached"`
+	CacheWritten *float64 `json:"cache_written"`
 }
 
 // credentialsJSON is credentials.json. An entry's name is a provider's, or

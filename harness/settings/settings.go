@@ -88,6 +88,7 @@ func Load(dir string) (*Settings, error) {
 	s.warnings = slices.Concat(s.settingsReport.Warnings(), s.credentialsReport.Warnings())
 	s.gatherProfiles(file)
 	s.warnOfIdleSafeguards(file)
+	s.warnOfModelSlips(file)
 	return s, nil
 }
 
@@ -108,6 +109,19 @@ func (s *Settings) warnOfIdleSafeguards(file *jsonfile.File) {
 	for _, rule := range s.Permission.PathRules {
 		if rule.Pattern == "" {
 			s.warn(file.Errorf(jsonfile.Key{"permission", "path_rules"}, `a rule has no "pattern", so it closes nothing`))
+		}
+	}
+}
+
+func (s *Settings) warnOfModelSlips(file *jsonfile.File) {
+	for _, name := range s.written.FallbackProfiles {
+		if _, err := s.Named(name, ""); err != nil {
+			s.warn(file.Errorf(jsonfile.Key{"fallback_profiles"}, "%v", err))
+		}
+	}
+	for _, variable := range []string{"OPENHARNESS_CONTEXT_WINDOW_TOKENS", "OPENHARNESS_AUTO_COMPACT_THRESHOLD_TOKENS"} {
+		if env(variable) != "" && tokensIn(variable) == 0 {
+			s.warn(fmt.Errorf("%s is not a number of tokens, so it is ignored", variable))
 		}
 	}
 }
@@ -134,7 +148,8 @@ func (s *Settings) Secrets() []string { return slices.Clone(s.secrets) }
 // SecretPaths lists the files that are closed to every tool.
 func (s *Settings) SecretPaths() []string {
 	return []string{
-		filepath.Join(s.dir, settingsFile), filepath.Join(s.dir, credentialsFile), filepath.Join(s.dir, "copilot_auth.json"),
+		filepath.Join(s.dir, settingsFile), filepath.Join(s.dir, credentialsFile),
+		s.LoginFile(CopilotLogin), s.LoginFile(ChatGPTLogin), s.LoginFile(CodexLogin), s.LoginFile(ClaudeLogin),
 	}
 }
 
