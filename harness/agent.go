@@ -35,6 +35,9 @@ type Agent struct {
 	MaxSteps int
 	// Redact, if set, removes secrets from tool output.
 	Redact func(string) string
+	// Spool, if set, takes each file that a tool sends, and returns the path to
+	// store with the result.
+	Spool func(path string) (string, error)
 }
 
 // Session is one conversation as the loop sees it.

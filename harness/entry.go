@@ -18,7 +18,7 @@ type Entry struct {
 	// Preface goes to the model ahead of a user's text: the time, the sender,
 	// a quoted message. Storing it keeps later requests byte-identical.
 	Preface string `json:"preface,omitempty"`
-	// Images are the paths of the pictures that go with a user's text.
+	// Images are the paths of the pictures that go with a user's text or a result.
 	Images []string `json:"images,omitempty"`
 
 	// Calls, Opaque and Usage belong to an assistant's entry. Direct marks
@@ -31,8 +31,8 @@ type Entry struct {
 	// CallID ties a start or a result to its call.
 	CallID  string  `json:"call_id,omitempty"`
 	Outcome Outcome `json:"outcome,omitempty"`
-	// File is a result's [tool.Action.Sends].
-	File string `json:"file,omitempty"`
+	// Files are those that a result gives to the user.
+	Files []string `json:"files,omitempty"`
 	// Subject identifies what a started call acts on, to recognise a repeat.
 	Subject string `json:"subject,omitempty"`
 }

@@ -102,7 +102,9 @@ func (b *bench) decide(choice harness.Choice) harness.Request {
 	return req
 }
 
-func (b *bench) Stream(_ context.Context, req model.Request, _ func(string)) (model.Response, error) {
+func (b *bench) Info() model.Info { return model.Info{Name: "bench"} }
+
+func (b *bench) Stream(_ context.Context, req model.Request, _ func(model.Delta)) (model.Response, error) {
 	b.requests = append(b.requests, req)
 	return b.script(req)
 }

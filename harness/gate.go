@@ -25,6 +25,8 @@ type prepared struct {
 	call    model.Call
 	action  tool.Action
 	verdict permission.Verdict
+	// attached is filled while the action runs.
+	attached *attachments
 }
 
 func (p prepared) isPlainRead() bool {
@@ -75,7 +77,11 @@ func (r *run) prepare(ctx context.Context, call model.Call) (p prepared, err err
 	if args == "" {
 		args = "{}"
 	}
-	env := tool.Env{Dir: r.Dir, Environ: r.Environ, Resolve: r.Policy.Resolver(r.Dir)}
+	attached := &attachments{agent: r.Agent}
+	env := tool.Env{
+		Dir: r.Dir, Environ: r.Environ, Resolve: r.Policy.Resolver(r.Dir),
+		Show: attached.show, Send: attached.send, Spent: r.spent,
+	}
 	action, err := t.Prepare(ctx, env, json.RawMessage(args))
 	if err != nil {
 		return p, err
@@ -87,7 +93,7 @@ func (r *run) prepare(ctx context.Context, call model.Call) (p prepared, err err
 	if strings.Contains(args, redact.Mask) && r.redact(action.Diff) != action.Diff {
 		return p, fmt.Errorf("%s stands for a secret in this file, and writing it would destroy the secret; edit only the other lines", redact.Mask)
 	}
-	return prepared{call, action, verdict}, nil
+	return prepared{call, action, verdict, attached}, nil
 }
 
 func (r *run) lookUp(name string) (tool.Tool, error) {
@@ -166,7 +172,7 @@ func (r *run) execute(ctx context.Context, p prepared) Entry {
 		output = noOutput
 	}
 	success := result(p.call, Succeeded, r.bound(output))
-	success.File = p.action.Sends
+	success.Images, success.Files = p.attached.images, p.attached.files
 	return success
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 )
 
@@ -25,7 +26,7 @@ func (a *Agent) bound(output string) string {
 	}
 	head, tail := clip.Head(output, keptHeadBytes), clip.Tail(output, keptTailBytes)
 	note := fmt.Sprintf("%d of %d bytes left out", len(output)-len(head)-len(tail), len(output))
-	if path, err := a.save(output); err == nil {
+	if path, err := a.save(output, ".txt"); err == nil {
 		note += "; the whole output is in " + path
 	} else {
 		note += "; not saved: " + err.Error()
@@ -34,14 +35,14 @@ func (a *Agent) bound(output string) string {
 }
 
 // save names the file by its content, so that equal outputs give equal results.
-func (a *Agent) save(output string) (string, error) {
+func (a *Agent) save(output, extension string) (string, error) {
 	if a.OutputDir == "" {
 		return "", errors.New("there is no folder for output")
 	}
 	if err := os.MkdirAll(a.OutputDir, 0o700); err != nil {
 		return "", err
 	}
-	path := filepath.Join(a.OutputDir, digest(output)[:16]+".txt")
+	path := filepath.Join(a.OutputDir, digest(output)[:16]+extension)
 	return path, os.WriteFile(path, []byte(output), 0o600)
 }
 
@@ -50,4 +51,32 @@ func (a *Agent) redact(text string) string {
 		return text
 	}
 	return a.Redact(text)
+}
+
+// attachments is what one call gives back besides its text.
+type attachments struct {
+	agent         *Agent
+	images, files []string
+}
+
+// show keeps a copy, so that later requests stay the same if the original changes.
+func (a *attachments) show(image model.Image) error {
+	if len(image.Data) > maxImageBytes {
+		return fmt.Errorf("the picture has %d MB, and the limit is %d MB", len(image.Data)>>20, maxImageBytes>>20)
+	}
+	path, err := a.agent.save(string(image.Data), ".image")
+	if err == nil {
+		a.images = append(a.images, path)
+	}
+	return err
+}
+
+func (a *attachments) send(path string) (err error) {
+	if a.agent.Spool != nil {
+		if path, err = a.agent.Spool(path); err != nil {
+			return err
+		}
+	}
+	a.files = append(a.files, path)
+	return nil
 }

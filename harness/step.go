@@ -85,9 +85,9 @@ func (r *run) requestWithRetries(ctx context.Context) (model.Response, error) {
 
 func (r *run) request(ctx context.Context, req model.Request) (model.Response, error) {
 	var soFar strings.Builder
-	reply, err := r.Model.Stream(ctx, req, func(piece string) {
-		if r.Observer.Text != nil {
-			soFar.WriteString(piece)
+	reply, err := r.Model.Stream(ctx, req, func(delta model.Delta) {
+		if r.Observer.Text != nil && delta.Text != "" {
+			soFar.WriteString(delta.Text)
 			r.Observer.Text(soFar.String())
 		}
 	})
@@ -120,3 +120,5 @@ func (r *run) explain(l lang.Lang, err error) string {
 	}
 	return r.redact(text)
 }
+
+func (r *run) spent(model.Spend) {}

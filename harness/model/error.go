@@ -21,7 +21,8 @@ type Error struct {
 	Kind Failure
 	// Advice is one plain sentence for the user: what went wrong, and the fix.
 	Advice string
-	// RetryAfter is the wait that the provider asked for, if any.
+	// RetryAfter is the wait that the provider asked for, or the time until its
+	// quota is renewed, if it says.
 	RetryAfter time.Duration
 	// Err is the cause, for logs.
 	Err error

@@ -8,11 +8,28 @@ import (
 
 // Provider is one model behind one endpoint. It is safe for concurrent use.
 type Provider interface {
-	// Stream makes one request, with no retries. It calls onText with each new
-	// piece of the visible answer, never with reasoning. A stream that breaks
-	// off is an error, not a Response. Failures other than ctx's are *[Error].
-	Stream(ctx context.Context, req Request, onText func(piece string)) (Response, error)
+	Info() Info
+	// Stream makes one request, with no retries. It calls onDelta, unless that
+	// is nil, as the message arrives. A stream that breaks off is an error, not a
+	// Response. Failures other than ctx's are *[Error].
+	Stream(ctx context.Context, req Request, onDelta func(Delta)) (Response, error)
 }
+
+// Info is what the loop must know about a model.
+type Info struct {
+	Profile, Name string
+	// Window is the most tokens of a request and its reply. Zero means no limit.
+	Window int
+	// CompactAt, if set, is the size of request from which history is shortened.
+	CompactAt int
+	// MaxOutput is the part of Window that is kept for the reply.
+	MaxOutput int
+	// Blind models take no images.
+	Blind bool
+}
+
+// Delta is the next piece of the visible answer, or of the reasoning.
+type Delta struct{ Text, Reasoning string }
 
 // Request is what the model sees. Equal requests give equal bytes on the wire,
 // so that providers' prompt caches hit.
@@ -20,6 +37,8 @@ type Request struct {
 	System   string
 	Tools    []Tool
 	Messages []Message
+	// MaxTokens, if set, lowers the limit on the reply.
+	MaxTokens int
 }
 
 // Tool declares a tool to the model.
@@ -44,7 +63,7 @@ const (
 type Message struct {
 	Role Role
 	Text string
-	// Images belong to a User message.
+	// Images belong to a User message or a ToolResult.
 	Images []Image
 	// Calls and Opaque belong to an Assistant message.
 	Calls  []Call
@@ -88,9 +107,19 @@ type Response struct {
 	Cut bool
 }
 
-// Usage counts tokens. Cached is the part of Input read from a prompt cache.
+// Usage counts tokens. Cached and CacheWritten are the parts of Input that were
+// read from and written to a prompt cache. Output includes reasoning.
 type Usage struct {
-	Input  int `json:"input,omitempty"`
-	Cached int `json:"cached,omitempty"`
-	Output int `json:"output,omitempty"`
+	Input        int `json:"input,omitempty"`
+	Cached       int `json:"cached,omitempty"`
+	CacheWritten int `json:"cache_written,omitempty"`
+	Output       int `json:"output,omitempty"`
+}
+
+// Spend is one call of a model, for the accounts.
+type Spend struct {
+	Profile, Model string
+	// Purpose is a word such as "turn", "summary" or "vision".
+	Purpose string
+	Usage   Usage
 }

@@ -31,6 +31,15 @@ type Env struct {
 	// into an absolute one with no links, and fails if the rules close it. The
 	// path need not exist. Tools open nothing that has not passed through it.
 	Resolve func(path string) (string, error)
+
+	// The rest are for use while the action runs.
+
+	// Show adds a picture to what the model gets back.
+	Show func(model.Image) error
+	// Send gives the user a resolved file, if the action succeeds.
+	Send func(path string) error
+	// Spent records a call of a model.
+	Spent func(model.Spend)
 }
 
 // Action is one prepared call.
@@ -51,9 +60,6 @@ type Action struct {
 	// Question, if set, is put to the user in place of Run, and the answer is
 	// the call's result.
 	Question *Question
-
-	// Sends is a file that goes to the user if Run succeeds.
-	Sends string
 
 	// Run does the work. On failure the model gets the output and the error.
 	// Output is bounded and redacted by the gate.

@@ -56,7 +56,7 @@ func NewFactory(w workspace.Workspace, config *workspace.Config, secrets *redact
 	}
 	dir, err := settings.Dir()
 	f := &Factory{workspace: w, config: config, secrets: secrets, home: home, settingsDir: dir, channels: byName}
-	f.tools = append(builtin.Core(), tool.New("send_file", sendFileDoc, f.prepareSend))
+	f.tools = append(builtin.Core(), tool.New("send_file", sendFileDoc, prepareSend))
 	f.userTools = []tool.Tool{tool.New(GroupTool, "Create a managed group.", f.prepareGroup)}
 	return f, err
 }
@@ -91,7 +91,9 @@ func (f *Factory) Setup() (*Setup, error) {
 // noModel fails each request, which leaves /run working without a model.
 type noModel struct{ reason error }
 
-func (n noModel) Stream(ctx context.Context, _ model.Request, _ func(string)) (model.Response, error) {
+func (noModel) Info() model.Info { return model.Info{} }
+
+func (n noModel) Stream(ctx context.Context, _ model.Request, _ func(model.Delta)) (model.Response, error) {
 	return model.Response{}, &model.Error{Kind: model.Unauthorized, Advice: lang.From(ctx).Explain(n.reason)}
 }
 
@@ -112,6 +114,6 @@ func (f *Factory) For(c *store.Conversation, actor store.Person, place Place) (*
 	}
 	return &harness.Agent{
 		Model: setup.model, System: system, Tools: f.tools, UserTools: f.userTools, Policy: f.policy(setup, c, actor, place),
-		Dir: place.Work, Environ: setup.environ, OutputDir: place.Output, MaxSteps: setup.Settings.MaxTurns, Redact: f.secrets.Remove,
+		Dir: place.Work, Environ: setup.environ, OutputDir: place.Output, MaxSteps: setup.Settings.MaxTurns, Redact: f.secrets.Remove, Spool: f.spool,
 	}, os.MkdirAll(place.Work, 0o700)
 }

@@ -27,31 +27,35 @@ type sendFileArgs struct {
 	Path string `json:"path"`
 }
 
-// prepareSend counts as a read. It only copies the file to the outbox's folder:
-// the letter is committed with the call's result, so it goes exactly once.
-func (f *Factory) prepareSend(ctx context.Context, env tool.Env, a sendFileArgs) (tool.Action, error) {
+// prepareSend counts as a read: the letter is committed with the call's result,
+// so it goes exactly once.
+func prepareSend(ctx context.Context, env tool.Env, a sendFileArgs) (tool.Action, error) {
 	path, err := env.Resolve(a.Path)
 	if err != nil {
 		return tool.Action{}, err
 	}
-	name := filepath.Base(path)
-	spooled := filepath.Join(f.workspace.Dir, "outbox", rand.Text(), name)
 	return tool.Action{
-		Summary: lang.From(ctx).T("Sending %s", clip.Line(name, 60)), ReadOnly: true, Sends: spooled,
+		Summary: lang.From(ctx).T("Sending %s", clip.Line(filepath.Base(path), 60)), ReadOnly: true,
 		Run: func(context.Context) (string, error) {
-			data, err := readToSend(path)
-			if err == nil {
-				err = os.MkdirAll(filepath.Dir(spooled), 0o700)
-			}
-			if err == nil {
-				err = atomicfile.Write(spooled, []byte(f.secrets.Remove(string(data))), 0o600)
-			}
-			if err != nil {
+			if err := env.Send(path); err != nil {
 				return "", err
 			}
 			return "The file is on its way to the chat.", nil
 		},
 	}, nil
+}
+
+// spool copies a file, less any secrets, to where it waits for its letter.
+func (f *Factory) spool(path string) (string, error) {
+	data, err := readToSend(path)
+	if err != nil {
+		return "", err
+	}
+	spooled := filepath.Join(f.workspace.Dir, "outbox", rand.Text(), filepath.Base(path))
+	if err := os.MkdirAll(filepath.Dir(spooled), 0o700); err != nil {
+		return "", err
+	}
+	return spooled, atomicfile.Write(spooled, []byte(f.secrets.Remove(string(data))), 0o600)
 }
 
 func readToSend(path string) ([]byte, error) {

@@ -25,9 +25,9 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 				return err
 			}
 		}
-		if e.File != "" {
-			refused := l.T("This chat would not take %s. It may be over the app's size limit.", md.Code(filepath.Base(e.File)))
-			if _, err := r.Outbox.Post(tx, store.Letter{Target: c.Target, Spooled: e.File, IfRefused: refused}); err != nil {
+		for _, file := range e.Files {
+			refused := l.T("This chat would not take %s. It may be over the app's size limit.", md.Code(filepath.Base(file)))
+			if _, err := r.Outbox.Post(tx, store.Letter{Target: c.Target, Spooled: file, IfRefused: refused}); err != nil {
 				return err
 			}
 		}

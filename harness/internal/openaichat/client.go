@@ -75,9 +75,16 @@ func New(e settings.Endpoint, httpClient *http.Client) (*Client, error) {
 // Close drops idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
+// Info implements [model.Provider].
+func (c *Client) Info() model.Info { return c.endpoint.Info() }
+
 // Stream implements [model.Provider].
-func (c *Client) Stream(ctx context.Context, req model.Request, onText func(string)) (model.Response, error) {
-	return c.complete(ctx, req, c.endpoint.MaxTokens, onText)
+func (c *Client) Stream(ctx context.Context, req model.Request, onDelta func(model.Delta)) (model.Response, error) {
+	return c.complete(ctx, req, c.endpoint.MaxTokens, func(piece string) {
+		if onDelta != nil {
+			onDelta(model.Delta{Text: piece})
+		}
+	})
 }
 
 func (c *Client) complete(ctx context.Context, req model.Request, maxTokens int, onText func(string)) (model.Response, error) {

@@ -1,0 +1,37 @@
+package settings_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/ohmo-dev/ohmo/harness/model"
+)
+
+func TestTheWindowComesFromTheProfileAndBoundsTheReply(t *testing.T) {
+	s := load(t, folder(t, `{"active_profile": "tiny", "context_window_tokens": 8000, "effort": "MAX", "fallback_profiles": "nobody, ollama",
+		"profiles": {"tiny": {"base_url": "http://localhost:1", "default_model": "m", "context_window_tokens": 8000, "vision": false}}}`, ""))
+	e, err := s.Endpoint("")
+	if err != nil || e.Window != 8000 || e.MaxTokens != 2000 || !e.Blind || e.Effort != "xhigh" {
+		t.Errorf("got %+v, %v", e, err)
+	}
+	if fallbacks := s.Fallbacks(); len(fallbacks) != 1 || fallbacks[0].Window != 32_768 {
+		t.Errorf("the fallbacks are %+v", fallbacks)
+	}
+	if warnings := s.Warnings(); len(warnings) != 1 {
+		t.Errorf("want one warning, of the unknown fallback: %q", warnings)
+	}
+}
+
+func TestCost(t *testing.T) {
+	s := load(t, folder(t, `{"prices": {"mine": {"input": 2, "cached": 0.5, "output": 10}, "groq:mine": {"input": 1, "output": 1}}}`, ""))
+	used := model.Usage{Input: 3_000_000, Cached: 1_000_000, CacheWritten: 1_000_000, Output: 100_000}
+	for _, tc := range []struct {
+		profile, model string
+		want           float64
+		known          bool
+	}{{"qwen", "Mine", 5.5, true}, {"groq", "mine", 3.1, true}, {"qwen", "unheard-of", 0, false}, {"codex", "gpt-5.4", 0, true}} {
+		if got, known := s.Cost(model.Spend{Profile: tc.profile, Model: tc.model, Usage: used}); math.Abs(got-tc.want) > 1e-9 || known != tc.known {
+			t.Errorf("%+v: got %v, %v", tc, got, known)
+		}
+	}
+}
