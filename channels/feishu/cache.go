@@ -25,6 +25,15 @@ func (c *cache) get(key string) (string, bool) {
 	return entry.value, time.Now().Before(entry.until)
 }
 
+// take is get for one caller only.
+func (c *cache) take(key string) (string, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entry := c.entries[key]
+	delete(c.entries, key)
+	return entry.value, time.Now().Before(entry.until)
+}
+
 func (c *cache) put(key, value string, life time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

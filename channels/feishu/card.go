@@ -75,8 +75,15 @@ func cardOf(text element, m channels.Outgoing) card {
 
 func plainText(text string) *element { return &element{Tag: "plain_text", Content: text} }
 
-// postOf returns a message that is no card. It is a post of one unstyled run,
-// because a text message would act on tags and links in the text.
+// postOf returns a message that is no card. It is a post of unstyled runs, because
+// a text message would act on tags and links. A run acts on a mention's tag too, so
+// each is broken across two.
 func postOf(text string) string {
-	return encode(map[string]post{"zh_cn": {Content: [][]postElement{{{Tag: "text", Text: text}}}}})
+	var runs []postElement
+	done := 0
+	for _, tag := range pingTag.FindAllStringIndex(text, -1) {
+		runs, done = append(runs, postElement{Tag: "text", Text: text[done : tag[0]+1]}), tag[0]+1
+	}
+	runs = append(runs, postElement{Tag: "text", Text: text[done:]})
+	return encode(map[string]post{"zh_cn": {Content: [][]postElement{runs}}})
 }

@@ -84,11 +84,14 @@ func (e envelope) attachment(p postElement) channels.Attachment {
 func (e envelope) readPost() (b body) {
 	var p post
 	_ = json.Unmarshal([]byte(e.content), &p)
-	if p.Content == nil && p.Files == nil { // then it is under the name of its language
+	if p.Content == nil { // then the words are under the name of their language
 		var versions map[string]post
 		_ = json.Unmarshal([]byte(e.content), &versions)
-		if languages := slices.Sorted(maps.Keys(versions)); len(languages) > 0 {
-			p = versions[languages[0]]
+		for _, language := range slices.Sorted(maps.Keys(versions)) {
+			if v := versions[language]; v.Content != nil {
+				p = post{v.Title, v.Content, append(p.Files, v.Files...)}
+				break
+			}
 		}
 	}
 	var rows []string

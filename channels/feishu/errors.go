@@ -98,6 +98,12 @@ func refused(err error) bool {
 	return failure.code >= 200000 && failure.code < 400000 || failure.code/1000 == 99992
 }
 
+// outcomeUnknown reports whether a failed call may have been carried out.
+func outcomeUnknown(err error) bool {
+	failure, ok := errors.AsType[*apiError](err)
+	return ok && (failure.cause != nil || failure.status >= http.StatusInternalServerError)
+}
+
 // messageGone reports whether the message that a call names cannot be had.
 func messageGone(err error) bool {
 	return hasCode(err, codeRecalled, codeDeleted, codeInvisible, codeBadMessageID)

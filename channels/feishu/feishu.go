@@ -53,7 +53,7 @@ type Config struct {
 	BotNames []string
 	// BotOpenID is asked of Feishu if empty.
 	BotOpenID string
-	// ReactEmoji, such as "OK", is put on each message to the bot. Empty means none.
+	// ReactEmoji, such as "OK", marks a message when its answer is begun. Empty means none.
 	ReactEmoji string
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
@@ -66,21 +66,23 @@ type Channel struct {
 	api     *api
 	im      *larkim.V1
 	cardKit *larkcardkit.V1
-	// limits paces each chat. appLimit only holds the pauses that cover all chats.
-	limits, appLimit *pace.Limits
+	// limits paces each chat, and cardLimits each streaming card. appLimit only
+	// holds the pauses that cover all chats.
+	limits, cardLimits, appLimit *pace.Limits
 
 	botID atomic.Pointer[string]
 	// names holds those of people and groups, and privateChats each person's chat, by id.
 	names, privateChats cache
-	streams             streams
-	typedName           *regexp.Regexp
-	// reacting holds a place for each reaction under way.
-	reacting chan struct{}
+	// unmarked holds each place's latest message, until it gets ReactEmoji.
+	unmarked  cache
+	streams   streams
+	typedName *regexp.Regexp
 }
 
 var _ interface {
 	channels.Channel
 	channels.Editor
+	channels.Typist
 	channels.FileSender
 	channels.Checker
 	channels.Webhook
@@ -104,10 +106,8 @@ func New(cfg Config) (*Channel, error) {
 	larkcore.NewSerialization(sdk)
 	return &Channel{
 		cfg: cfg, log: cfg.Logger, api: api, im: larkim.New(sdk), cardKit: larkcardkit.New(sdk),
-		// A burst and a second's refill make the 50 and the 5 that Feishu allows.
-		limits:   pace.New(pace.Rate{Gap: time.Second / 15, Burst: 35}, func(string) pace.Rate { return pace.Rate{Gap: time.Second / 2, Burst: 3} }),
-		appLimit: pace.New(pace.Rate{}, func(string) pace.Rate { return pace.Rate{} }),
-		reacting: make(chan struct{}, 8), typedName: typedNames(cfg.BotNames),
+		limits: pace.New(appRate, each(chatRate)), cardLimits: pace.New(appRate, each(cardRate)), appLimit: pace.New(pace.Rate{}, each(pace.Rate{})),
+		typedName: typedNames(cfg.BotNames),
 	}, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/pace"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 )
 
@@ -40,7 +41,11 @@ func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.
 	if id != "" || err != nil {
 		return id, err
 	}
-	l, err := c.upload(ctx, f)
+	var l letter
+	err = c.paced(ctx, m.To, pace.Cost{}, func() (err error) {
+		l, err = c.upload(ctx, f)
+		return err
+	})
 	if err != nil {
 		return "", settle(err)
 	}

@@ -101,10 +101,7 @@ func (c *Channel) earlierCopy(ctx context.Context, m channels.Outgoing, isCopy f
 	if m.MaybeSentSince.IsZero() || time.Since(m.MaybeSentSince) < uuidLife {
 		return "", nil
 	}
-	kind, container := "chat", chatOf(m.To)
-	if private, ok := c.privateChats.get(container); ok {
-		container = private
-	}
+	kind, container := "chat", c.resolve(m.To)
 	if m.To.Thread != "" {
 		var root envelope
 		if root, err = c.fetch(ctx, m.To.Thread); root.thread != "" {

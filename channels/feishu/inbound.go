@@ -49,7 +49,7 @@ func (c *Channel) normalise(ctx context.Context, e envelope, bot string) (channe
 	case hearsAll || toBot:
 	case toOthers:
 		return channels.Message{}, false
-	case m.Quote != nil && m.Quote.FromBot:
+	case m.Quote != nil && m.Quote.FromBot, command.MatchString(m.Text):
 	case e.thread != "":
 		m.Unaddressed = true
 	default:
@@ -71,7 +71,11 @@ func (c *Channel) policyFor(e envelope) (hearsAll, hearsMentions bool) {
 	return hearsAll, hearsAll || policy != "managed"
 }
 
-var placeholder = regexp.MustCompile(`@_(?:user_[0-9]+|all) ?`)
+var (
+	placeholder = regexp.MustCompile(`@_(?:user_[0-9]+|all) ?`)
+	// A command needs no mention, so that a prompt's typed answer works as it is shown.
+	command = regexp.MustCompile(`^/[A-Za-z][\w-]*(?:\s|$)`)
+)
 
 // address returns text less its mentions of the bot, and says whom it mentions.
 func (c *Channel) address(e envelope, text, bot string) (rest string, toBot, toOthers bool) {

@@ -151,13 +151,10 @@ func (in *intake) handOver(ctx context.Context, e envelope) (bool, error) {
 		return false, err
 	}
 	defer in.calling.leave()
-	if err := in.r.Message(ctx, m); err != nil {
-		return false, err
-	}
 	if !m.Unaddressed {
-		in.c.react(ctx, m.ID)
+		in.c.unmarked.put(placeOf(m.In), m.ID, time.Minute)
 	}
-	return true, nil
+	return true, in.r.Message(ctx, m)
 }
 
 // sleep reports false if ctx ended first.

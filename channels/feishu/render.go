@@ -25,12 +25,12 @@ func (c *Channel) Split(source string) []channels.Part {
 }
 
 func fits(d markdown.Document) bool {
-	return wireSize(d.Plain()) <= maxText && wireSize(render(d)) <= maxText
+	return wireSize(postOf(d.Plain())) <= maxText && wireSize(encode(render(d))) <= maxText
 }
 
-// wireSize measures text as it is sent: in JSON, within a JSON string.
-func wireSize(text string) int {
-	body, _ := json.Marshal(encode(text))
+// wireSize measures JSON as it is sent, within a JSON string.
+func wireSize(content string) int {
+	body, _ := json.Marshal(content)
 	return len(body)
 }
 

@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"strings"
-	"time"
 
 	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
 
@@ -61,9 +60,20 @@ func settle(err error) error {
 	return err
 }
 
-// deliver posts l in m's thread or as its reply, and to the chat itself if the
-// message that it would follow is gone.
+// deliver is post, tried twice for a preview whose outcome is unknown. Nobody else
+// tries a preview again, and one that did arrive would stay unfinished.
 func (c *Channel) deliver(ctx context.Context, m channels.Outgoing, l letter) (string, error) {
+	id, err := c.post(ctx, m, l)
+	if m.Preview && outcomeUnknown(err) {
+		m.Preview = false
+		return c.post(ctx, m, l)
+	}
+	return id, err
+}
+
+// post puts l in m's thread or as its reply, and in the chat itself if the
+// message that it would follow is gone.
+func (c *Channel) post(ctx context.Context, m channels.Outgoing, l letter) (string, error) {
 	if chatOf(m.To) == "" {
 		return "", permanent(errors.New("the Feishu address names no chat and no user"))
 	}
@@ -92,7 +102,10 @@ func (c *Channel) deliver(ctx context.Context, m channels.Outgoing, l letter) (s
 		resp, err := c.im.Message.Create(ctx, larkim.NewCreateMessageReqBuilder().ReceiveIdType(kind).Body(&larkim.CreateMessageReqBody{
 			ReceiveId: &receiver, MsgType: &l.kind, Content: &l.content, Uuid: &l.uuid,
 		}).Build())
-		id = value(value(resp).Data).MessageId
+		sent := value(value(resp).Data)
+		if id = sent.MessageId; kind == "open_id" && sent.ChatId != nil {
+			c.notePrivate(*sent.ChatId, receiver)
+		}
 		return err
 	})
 	if err != nil {
@@ -111,27 +124,12 @@ func (c *Channel) quoted(m channels.Outgoing) string {
 
 func chatOf(to channels.Address) string { return cmp.Or(to.Chat, to.User) }
 
-// call makes a request that writes to a chat, within the rate limits.
-func (c *Channel) call(ctx context.Context, to channels.Address, cost pace.Cost, request func(context.Context) error) error {
-	if err := c.limits.Admit(ctx, chatOf(to), cost); err != nil {
-		return err
+// resolve is chatOf, with a person's private chat in place of the person if it is known.
+func (c *Channel) resolve(to channels.Address) string {
+	if private, ok := c.privateChats.get(chatOf(to)); ok {
+		return private
 	}
-	if err := c.appLimit.Admit(ctx, "", pace.Cost{}); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	err := request(ctx)
-	failure, ok := errors.AsType[*apiError](err)
-	if !ok || failure.retryAfter == 0 {
-		return err
-	}
-	if failure.code == codeChatThrottled {
-		c.limits.Pause(chatOf(to), failure.retryAfter)
-	} else {
-		c.appLimit.Pause("", failure.retryAfter)
-	}
-	return &channels.SendError{RetryAfter: failure.retryAfter, Err: err}
+	return chatOf(to)
 }
 
 // Edit implements [channels.Editor].
@@ -179,24 +177,19 @@ func (c *Channel) Delete(ctx context.Context, in channels.Address, id string) er
 	return settle(err)
 }
 
-// react puts the configured emoji on a message, in the background and if there is room.
-func (c *Channel) react(ctx context.Context, message string) {
-	if c.cfg.ReactEmoji == "" {
-		return
+// Typing implements [channels.Typist]. Feishu has no such sign for bots, so the
+// latest message there gets ReactEmoji. Unlike a reaction on arrival, this shows
+// nothing in the private chat of a sender whom the receiver ignores.
+func (c *Channel) Typing(ctx context.Context, in channels.Address) error {
+	message, waiting := c.unmarked.take(placeOf(in))
+	if !waiting || c.cfg.ReactEmoji == "" {
+		return nil
 	}
-	select {
-	case c.reacting <- struct{}{}:
-	default:
-		return
-	}
-	go func() {
-		defer func() { <-c.reacting }()
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		defer cancel()
-		_, err := c.im.MessageReaction.Create(ctx, larkim.NewCreateMessageReactionReqBuilder().MessageId(message).
-			Body(&larkim.CreateMessageReactionReqBody{ReactionType: &larkim.Emoji{EmojiType: &c.cfg.ReactEmoji}}).Build())
-		if err != nil {
-			c.log.Debug("could not react to a Feishu message", "error", err)
-		}
-	}()
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	_, err := c.im.MessageReaction.Create(ctx, larkim.NewCreateMessageReactionReqBuilder().MessageId(message).
+		Body(&larkim.CreateMessageReactionReqBody{ReactionType: &larkim.Emoji{EmojiType: &c.cfg.ReactEmoji}}).Build())
+	return err
 }
+
+func placeOf(a channels.Address) string { return a.Chat + "/" + a.Thread }

@@ -101,13 +101,7 @@ func (c *Channel) openStream(ctx context.Context, m channels.Outgoing) (string, 
 	}
 	// The uuid is the card's: with m's, Feishu could answer with a message that shows another card.
 	l := letter{"interactive", `{"type":"card","data":{"card_id":` + encode(id.card) + `}}`, uuidOf(id.card)}
-	id.message, err = c.deliver(ctx, m, l)
-	if failure, ok := errors.AsType[*apiError](err); ok && failure.cause != nil {
-		// Nobody else tries a preview again, and one that did arrive would stay unfinished.
-		m.Preview = false
-		id.message, err = c.deliver(ctx, m, l)
-	}
-	if err != nil {
+	if id.message, err = c.deliver(ctx, m, l); err != nil {
 		return "", err
 	}
 	return id.String(), nil
@@ -125,9 +119,7 @@ func (c *Channel) editStream(ctx context.Context, id sentID, m channels.Outgoing
 	if time.Since(time.UnixMilli(id.opened)) > finishing*time.Millisecond-time.Hour {
 		return channels.ErrGone
 	}
-	// CardKit counts calls for each card, apart from the chat's messages.
-	cost := pace.Cost{Optional: m.Preview}
-	err := c.call(ctx, m.To, cost, func(ctx context.Context) (err error) {
+	err := c.callCard(ctx, id.card, m, func(ctx context.Context) (err error) {
 		if sequence := c.streams.sequence(id, m.Preview); m.Preview {
 			_, err = c.cardKit.CardElement.Content(ctx, larkcardkit.NewContentCardElementReqBuilder().CardId(id.card).ElementId(textElement).
 				Body(&larkcardkit.ContentCardElementReqBody{Content: new(streamed(m.Part)), Sequence: sequence}).Build())
@@ -142,7 +134,7 @@ func (c *Channel) editStream(ctx context.Context, id sentID, m channels.Outgoing
 		return err
 	}
 	err = c.rewrite(m, func(card string) error {
-		return c.call(ctx, m.To, cost, func(ctx context.Context) error {
+		return c.callCard(ctx, id.card, m, func(ctx context.Context) error {
 			_, err := c.cardKit.Card.Update(ctx, larkcardkit.NewUpdateCardReqBuilder().CardId(id.card).Body(&larkcardkit.UpdateCardReqBody{
 				Card: &larkcardkit.Card{Type: new("card_json"), Data: &card}, Sequence: c.streams.sequence(id, m.Preview),
 			}).Build())

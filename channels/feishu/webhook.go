@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"regexp"
 	"strconv"
 
 	"github.com/ohmo-dev/ohmo/channels"
@@ -18,7 +19,14 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/clip"
 )
 
-const verification = "url_verification"
+const (
+	verification = "url_verification"
+	maxChallenge = 512 // bytes of body
+)
+
+// challenge is all that is ever echoed. The cipher does not show tampering, so a
+// looser rule would read back blocks spliced in from another request.
+var challenge = regexp.MustCompile(`^[\w-]+$`)
 
 // Handler implements [channels.Webhook].
 func (c *Channel) Handler(r channels.Receiver) http.Handler {
@@ -70,27 +78,36 @@ func (in *intake) standBy(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// authenticate returns the event in a request from Feishu. Only the console's
-// challenge comes unsigned, and it must still be encrypted with our key.
+// authenticate returns the event in a request from Feishu.
 func (c *Channel) authenticate(h http.Header, body []byte) (event, bool) {
 	signature, stamp := h.Get("X-Lark-Signature"), h.Get("X-Lark-Request-Timestamp")
-	_, err := strconv.ParseInt(stamp, 10, 64)
-	unixTime := err == nil
-	if signature != "" {
-		sum := sha256.Sum256(append([]byte(stamp+h.Get("X-Lark-Request-Nonce")+c.cfg.EncryptKey), body...))
-		if !same(signature, hex.EncodeToString(sum[:])) || unixTime && !webhook.Fresh(stamp) {
+	if signature == "" {
+		// Only the console's challenge comes unsigned. It is short, and encrypted with our key.
+		if len(body) > maxChallenge {
 			return event{}, false
 		}
+		ev, ok := c.open(body)
+		return ev, ok && ev.Type == verification
 	}
+	_, err := strconv.ParseInt(stamp, 10, 64)
+	unixTime := err == nil
+	sum := sha256.Sum256(append([]byte(stamp+h.Get("X-Lark-Request-Nonce")+c.cfg.EncryptKey), body...))
+	if !same(signature, hex.EncodeToString(sum[:])) || unixTime && !webhook.Fresh(stamp) {
+		return event{}, false
+	}
+	ev, ok := c.open(body)
+	// A card's callback may be stamped with a date in words. Its own time is signed too.
+	return ev, ok && (unixTime || ev.Type == verification || ev.Header.Type == clickEvent && webhook.Fresh(clip.Head(ev.Header.Created, 10)))
+}
+
+// open decrypts an event, and checks its token.
+func (c *Channel) open(body []byte) (event, bool) {
 	ev := parseEvent(decrypt(body, c.cfg.EncryptKey))
-	switch {
-	case c.cfg.VerificationToken != "" && !same(cmp.Or(ev.Header.Token, ev.Token), c.cfg.VerificationToken):
+	if c.cfg.VerificationToken != "" && !same(cmp.Or(ev.Header.Token, ev.Token), c.cfg.VerificationToken) {
 		return ev, false
-	case signature == "" || ev.Type == verification:
-		return ev, ev.Type == verification
-	case !unixTime:
-		// A card's callback may be stamped with a date in words. Its own time is signed too.
-		return ev, ev.Header.Type == clickEvent && webhook.Fresh(clip.Head(ev.Header.Created, 10))
+	}
+	if ev.Type == verification {
+		return ev, challenge.MatchString(ev.Challenge)
 	}
 	return ev, ev.Header.Type != "" || ev.Type != ""
 }
