@@ -3,6 +3,7 @@ package feishu
 import (
 	"context"
 	"encoding/json"
+	"strconv"
 	"time"
 
 	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
@@ -40,6 +41,15 @@ type event struct {
 func parseEvent(payload []byte) (ev event) {
 	_ = json.Unmarshal(payload, &ev)
 	return ev
+}
+
+// unixSeconds returns the event's own time, which comes in milliseconds or microseconds.
+func (ev event) unixSeconds() string {
+	t, _ := strconv.ParseInt(ev.Header.Created, 10, 64)
+	for t >= 1e11 {
+		t /= 1000
+	}
+	return strconv.FormatInt(t, 10)
 }
 
 func (ev event) message() envelope {

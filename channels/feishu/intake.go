@@ -102,6 +102,7 @@ func (in *intake) missed(ctx context.Context, chat string) ([]envelope, error) {
 	var found []envelope
 	threads, seen := slices.Clone(at.Threads), map[string]bool{at.ID: true}
 	read := func(kind, id string) error {
+		start := len(found)
 		err := in.c.walk(ctx, kind, id, max(at.At, time.Now().Add(-maxGap).UnixMilli()), func(e envelope) bool {
 			if e.thread != "" && !slices.Contains(threads, e.thread) {
 				threads = append(threads, e.thread)
@@ -112,6 +113,7 @@ func (in *intake) missed(ctx context.Context, chat string) ([]envelope, error) {
 			}
 			return true
 		})
+		slices.Reverse(found[start:])
 		if refused(err) || lacksRights(err) {
 			in.c.log.Warn("cannot catch up with a Feishu chat", "chat", chat, "error", err)
 			return nil
@@ -122,7 +124,6 @@ func (in *intake) missed(ctx context.Context, chat string) ([]envelope, error) {
 	for i := 0; i < len(threads) && err == nil; i++ {
 		err = read("thread", threads[i])
 	}
-	slices.Reverse(found)
 	slices.SortStableFunc(found, func(a, b envelope) int { return cmp.Compare(a.sent, b.sent) })
 	return found, err
 }

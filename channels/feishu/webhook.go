@@ -16,7 +16,6 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/webhook"
-	"github.com/ohmo-dev/ohmo/internal/clip"
 )
 
 const (
@@ -97,7 +96,7 @@ func (c *Channel) authenticate(h http.Header, body []byte) (event, bool) {
 	}
 	ev, ok := c.open(body)
 	// A card's callback may be stamped with a date in words. Its own time is signed too.
-	return ev, ok && (unixTime || ev.Type == verification || ev.Header.Type == clickEvent && webhook.Fresh(clip.Head(ev.Header.Created, 10)))
+	return ev, ok && (unixTime || ev.Type == verification || ev.Header.Type == clickEvent && webhook.Fresh(ev.unixSeconds()))
 }
 
 // open decrypts an event, and checks its token.
