@@ -33,7 +33,7 @@ type element struct {
 	FlexMode  string     `json:"flex_mode,omitempty"`
 	Columns   []element  `json:"columns,omitempty"`
 	Elements  []element  `json:"elements,omitempty"`
-	Callbacks []callback `json:"behaviors,omitempty"` //nolint:misspell // Feishu's name
+	Callbacks []callback `json:"behaviors,omitempty"`
 }
 
 type callback struct {

@@ -17,9 +17,9 @@ func (f *fixture) gap(during func()) {
 	pass(time.Minute)
 }
 
-func (f *fixture) sayLater(in chattest.Place, text string) string {
+func (f *fixture) sayLater(in chattest.Place, text string) {
 	pass(10 * time.Millisecond)
-	return f.say(in, text)
+	f.say(in, text)
 }
 
 func TestAGapInAGroupAndItsThreadsIsReadInOrder(t *testing.T) {

@@ -52,7 +52,7 @@ type element struct {
 	Callbacks []struct {
 		Type  string            `json:"type"`
 		Value map[string]string `json:"value"`
-	} `json:"behaviors,omitempty"` //nolint:misspell // Feishu's name
+	} `json:"behaviors,omitempty"`
 }
 
 var (
