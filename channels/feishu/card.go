@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/feishu/internal/cardmd"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 )
 
@@ -81,7 +82,7 @@ func plainText(text string) *element { return &element{Tag: "plain_text", Conten
 func postOf(text string) string {
 	var runs []postElement
 	done := 0
-	for _, tag := range pingTag.FindAllStringIndex(text, -1) {
+	for _, tag := range cardmd.PingTag.FindAllStringIndex(text, -1) {
 		runs, done = append(runs, postElement{Tag: "text", Text: text[done : tag[0]+1]}), tag[0]+1
 	}
 	runs = append(runs, postElement{Tag: "text", Text: text[done:]})

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/feishu/internal/cardmd"
 	"github.com/ohmo-dev/ohmo/channels/internal/markdown"
 )
 
@@ -137,7 +138,7 @@ func (e envelope) words(p postElement) string {
 		}
 		return "@" + cmp.Or(p.UserName, p.UserID)
 	case "code_block":
-		fence := backticks(p.Text, 3)
+		fence := cardmd.Backticks(p.Text, 3)
 		return fence + strings.ToLower(p.Language) + "\n" + strings.TrimSuffix(p.Text, "\n") + "\n" + fence
 	case "emotion":
 		return "[" + p.Emoji + "]"

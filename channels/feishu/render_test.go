@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/feishu/internal/cardmd"
 	"github.com/ohmo-dev/ohmo/channels/internal/markdown"
 	"github.com/ohmo-dev/ohmo/channels/internal/markdowntest"
 	"github.com/ohmo-dev/ohmo/internal/md"
@@ -24,7 +25,7 @@ func TestMarkdownBecomesACardsMarkdown(t *testing.T) {
 		"> q\n\n```go\na < b\n```":             "> q\n\n```go\na < b\n```",
 		`\<font> $5 :SMILE:`:                   "&#60;font&#62; &#36;5 &#58;SMILE:",
 	} {
-		equal(t, source, render(markdown.Parse(source)), want)
+		equal(t, source, cardmd.Render(markdown.Parse(source)), want)
 	}
 }
 

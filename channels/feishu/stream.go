@@ -13,6 +13,7 @@ import (
 	larkcardkit "github.com/larksuite/oapi-sdk-go/v3/service/cardkit/v1"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/feishu/internal/cardmd"
 	"github.com/ohmo-dev/ohmo/channels/internal/markdown"
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
 )
@@ -112,7 +113,7 @@ func streamed(p channels.Part) string {
 	if p.Markup != "" {
 		return p.Markup
 	}
-	return cmp.Or(render(markdown.Document{{Text: p.Plain}}), "…")
+	return cmp.Or(cardmd.Render(markdown.Document{{Text: p.Plain}}), "…")
 }
 
 func (c *Channel) editStream(ctx context.Context, id sentID, m channels.Outgoing) error {

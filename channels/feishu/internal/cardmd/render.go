@@ -1,46 +1,21 @@
-package feishu
+// Package cardmd writes styled text in the Markdown of Feishu's cards.
+package cardmd
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/markdown"
 )
 
-// maxText is in bytes of a request's body. It leaves 6 KB of a card's 30 for the
-// buttons and the rest.
-const maxText = 24000
-
-// Split implements [channels.Channel]. Tables are laid out in code blocks, since
-// Feishu refuses a card with more than a few of its own.
-func (c *Channel) Split(source string) []channels.Part {
-	var parts []channels.Part
-	for _, d := range markdown.Parse(source).Split(fits) {
-		parts = append(parts, channels.Part{Markup: render(d), Plain: d.Plain()})
-	}
-	return parts
-}
-
-func fits(d markdown.Document) bool {
-	return wireSize(postOf(d.Plain())) <= maxText && wireSize(encode(render(d))) <= maxText
-}
-
-// wireSize measures JSON as it is sent, within a JSON string.
-func wireSize(content string) int {
-	body, _ := json.Marshal(content)
-	return len(body)
-}
-
-// pingTag matches the start of a tag that notifies someone. Nothing can be
+// PingTag matches the start of a tag that notifies someone. Nothing can be
 // escaped in code, and Feishu does not promise to leave the tag alone there.
-var pingTag = regexp.MustCompile(`(?i)<at\b`)
+var PingTag = regexp.MustCompile(`(?i)<at\b`)
 
-// render returns a card's Markdown, which is CommonMark with Feishu's own tags.
+// Render returns a card's Markdown, which is CommonMark with Feishu's own tags.
 // It returns "" if d is safe and exact only as plain text.
-func render(d markdown.Document) string {
+func Render(d markdown.Document) string {
 	var out []string
 	quoting := false
 	for _, line := range lines(d) {
@@ -50,10 +25,10 @@ func render(d markdown.Document) string {
 			out = append(out, "") // or the quotation would take this line in
 		}
 		switch quoting = quoted; {
-		case block && pingTag.MatchString(line[0].Text):
+		case block && PingTag.MatchString(line[0].Text):
 			return ""
 		case block:
-			fence := backticks(line[0].Text, 3)
+			fence := Backticks(line[0].Text, 3)
 			out = append(out, fence+line[0].Language, line[0].Text, fence)
 		case quoted:
 			out = append(out, "> "+renderLine(line))
@@ -85,7 +60,8 @@ func lines(d markdown.Document) []markdown.Document {
 	return all
 }
 
-func backticks(code string, least int) string {
+// Backticks returns a fence of at least so many marks, which code does not hold.
+func Backticks(code string, least int) string {
 	ticks := strings.Repeat("`", least)
 	for strings.Contains(code, ticks) {
 		ticks += "`"
@@ -149,10 +125,10 @@ func emphasise(d markdown.Document, left []emphasis) (pieces []piece) {
 func leaves(d markdown.Document) (pieces []piece) {
 	for run := range d.Runs(func(a, b markdown.Span) bool { return a.Style.Has(markdown.Code) == b.Style.Has(markdown.Code) }) {
 		switch text, code := run.Text(), run[0].Style.Has(markdown.Code); {
-		case run[0].Link != "" || code && (pingTag.MatchString(text) || strings.Contains(text, "\r")):
+		case run[0].Link != "" || code && (PingTag.MatchString(text) || strings.Contains(text, "\r")):
 			pieces = append(pieces, piece{text: text})
 		case code:
-			ticks := backticks(text, 1)
+			ticks := Backticks(text, 1)
 			if strings.Trim(text, " `") != text && strings.Trim(text, " ") != "" {
 				text = " " + text + " "
 			}
