@@ -20,6 +20,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
+	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
@@ -148,7 +149,7 @@ func (g *gateway) assemble() {
 	desk := &approval.Desk{People: directory, Outbox: g.outbox, Metrics: g.metrics, Lifetime: g.approvalLifetime}
 	g.turns = &turn.Runner{
 		DB: g.db, People: directory, Agents: g.agents, Intake: g.intake, Outbox: g.outbox, Desk: desk, Metrics: g.metrics, Log: g.log,
-		Drafts: g.config.SendProgress, ToolLines: g.config.SendToolHints,
+		Ledger: ledger.Ledger{Config: g.config}, Drafts: g.config.SendProgress, ToolLines: g.config.SendToolHints,
 	}
 	g.router = &router.Router{
 		DB: g.db, Workspace: g.workspace, Config: g.config, People: directory, Agents: g.agents,

@@ -8,9 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/web"
+	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )
 
@@ -20,10 +21,10 @@ const probeTimeout = 2 * time.Second
 func (g *gateway) greet(ownerCode string) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "ohmo %s is running.\n  Workspace: %s\n  Database:  %s\n", version.Number, g.workspace.Dir, g.db.Kind())
-	if setup, err := g.modelSetup(); err != nil {
+	if endpoint, err := g.defaultModel(); err != nil {
 		fmt.Fprintf(&text, "  Model:     none. %v\n", err)
 	} else {
-		fmt.Fprintf(&text, "  Model:     %s, from the profile %s\n", setup.Endpoint.Model, setup.Endpoint.Profile)
+		fmt.Fprintf(&text, "  Model:     %s, from the profile %s\n", endpoint.Model, endpoint.Profile)
 	}
 	names := strings.Join(g.config.EnabledChannels, ", ")
 	fmt.Fprintf(&text, "  Channels:  %s\n  Health:    http://%s/readyz\n",
@@ -34,12 +35,9 @@ func (g *gateway) greet(ownerCode string) {
 	_, _ = fmt.Fprint(g.out, text.String())
 }
 
-func (g *gateway) modelSetup() (*agents.Setup, error) {
-	setup, err := g.agents.Setup()
-	if err != nil {
-		return nil, err
-	}
-	return setup, setup.NoModel
+// defaultModel is the owner's, unless they have chosen another in chat.
+func (g *gateway) defaultModel() (settings.Endpoint, error) {
+	return g.agents.Endpoint(store.Person{Owner: true})
 }
 
 // Status is the whole picture, for the holder of the token.
@@ -66,10 +64,10 @@ func (g *gateway) Status(ctx context.Context) control.Status {
 			problems = append(problems, channel.Name+": "+channel.Error)
 		}
 	}
-	if setup, err := g.modelSetup(); err != nil {
+	if endpoint, err := g.defaultModel(); err != nil {
 		problems = append(problems, err.Error())
 	} else {
-		s.ProviderProfile = setup.Endpoint.Profile
+		s.ProviderProfile = endpoint.Profile
 	}
 	s.LastError = g.secrets.Remove(strings.Join(problems, "; "))
 	return s

@@ -18,9 +18,11 @@ import (
 // Agent is a model with its tools and the rules that bind them. It holds no
 // state of its own.
 type Agent struct {
-	Model  model.Provider
-	System string
-	Tools  []tool.Tool
+	Model model.Provider
+	// Fallbacks take over, in order, from a model that is down or out of quota.
+	Fallbacks []model.Provider
+	System    string
+	Tools     []tool.Tool
 	// UserTools are hidden from the model. Only a [DirectCall] reaches them.
 	UserTools []tool.Tool
 	Policy    permission.Policy
@@ -45,6 +47,19 @@ type Session struct {
 	Transcript Transcript
 	Approver   Approver
 	Observer   Observer
+	// Meter may be nil.
+	Meter Meter
+}
+
+// Meter keeps the accounts of model calls. Its errors end Run, which returns them.
+type Meter interface {
+	// Admit is asked before each step that calls a model.
+	Admit(ctx context.Context) error
+	// Spent has every call that may cost something. Tools call it concurrently.
+	Spent(model.Spend)
+	// Exhausted hears that no model will answer until failure.RetryAfter has
+	// passed. If it returns nil, the turn ends with a notice.
+	Exhausted(ctx context.Context, failure *model.Error) error
 }
 
 // Transcript stores a conversation. Its errors end Run, which returns them.
@@ -94,6 +109,12 @@ type run struct {
 	*Agent
 	Session
 	history history
+	// outages holds the failure of each model that has been passed over.
+	outages []*model.Error
+	// noSummary is why the model in use gave no summary, if it was asked in vain.
+	noSummary error
+	// refusals and overflows count the remedies tried since the last reply.
+	refusals, overflows int
 }
 
 func (r *run) next(ctx context.Context) error {
@@ -102,6 +123,9 @@ func (r *run) next(ctx context.Context) error {
 	}
 	if result, ok := r.history.directResult(); ok {
 		return r.append(ctx, closeDirect(lang.From(ctx), result))
+	}
+	if last := r.history[len(r.history)-1]; last.Kind == CompactEntry {
+		return r.compactOnRequest(ctx, last.Text)
 	}
 	joined, err := r.Transcript.Steer(ctx)
 	if err != nil {

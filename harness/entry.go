@@ -21,12 +21,13 @@ type Entry struct {
 	// Images are the paths of the pictures that go with a user's text or a result.
 	Images []string `json:"images,omitempty"`
 
-	// Calls, Opaque and Usage belong to an assistant's entry. Direct marks
-	// calls that the user made: see [DirectCall].
-	Calls  []model.Call  `json:"calls,omitempty"`
-	Opaque *model.Opaque `json:"opaque,omitempty"`
-	Usage  model.Usage   `json:"usage,omitzero"`
-	Direct bool          `json:"direct,omitempty"`
+	// These belong to an assistant's entry. Profile is that of the model which
+	// wrote it, and Direct marks calls that the user made: see [DirectCall].
+	Profile string        `json:"profile,omitempty"`
+	Calls   []model.Call  `json:"calls,omitempty"`
+	Opaque  *model.Opaque `json:"opaque,omitempty"`
+	Usage   model.Usage   `json:"usage,omitzero"`
+	Direct  bool          `json:"direct,omitempty"`
 
 	// CallID ties a start or a result to its call.
 	CallID  string  `json:"call_id,omitempty"`
@@ -35,7 +36,38 @@ type Entry struct {
 	Files []string `json:"files,omitempty"`
 	// Subject identifies what a started call acts on, to recognise a repeat.
 	Subject string `json:"subject,omitempty"`
+
+	// Mark is set on the entries that change how earlier ones are shown.
+	Mark *Mark `json:"mark,omitempty"`
 }
+
+// Mark says what an entry does to those before it, which stay stored as they are.
+type Mark struct {
+	// Keep counts the entries just before the mark that it leaves alone.
+	Keep int  `json:"keep,omitempty"`
+	Part Part `json:"part,omitempty"`
+	// Clip is how many bytes of each text remain.
+	Clip int `json:"clip,omitempty"`
+	// Task and Doubts go with a summary: the request that was under way, and the
+	// subjects of the calls whose outcome is unknown.
+	Task   string   `json:"task,omitempty"`
+	Doubts []string `json:"doubts,omitempty"`
+}
+
+// Part is what a [SetAsideEntry] keeps from the model.
+type Part string
+
+// The parts that can be set aside.
+const (
+	// ToolWork is the results, long arguments and pictures.
+	ToolWork Part = "tool_work"
+	// LongTexts is what exceeds the mark's Clip, in messages too.
+	LongTexts Part = "long_texts"
+	Pictures  Part = "pictures"
+	Reasoning Part = "reasoning"
+	// OneEntry is the last entry before those that are kept.
+	OneEntry Part = "entry"
+)
 
 // Kind is the type of an entry.
 type Kind string
@@ -48,9 +80,15 @@ const (
 	// is the action's summary.
 	StartEntry  Kind = "start"
 	ResultEntry Kind = "result"
-	// SetAsideEntry keeps all earlier images from the model, which has refused
-	// one. Its text tells the user so.
+	// SetAsideEntry keeps a [Part] of earlier entries from the model, which has
+	// refused it or has no room for it. Its text, if any, tells the user so.
 	SetAsideEntry Kind = "set_aside"
+	// SummaryEntry stands for all before it, but for those that its mark keeps.
+	SummaryEntry Kind = "summary"
+	// CompactEntry is a turn that asks for a summary. Its text says what to dwell on.
+	CompactEntry Kind = "compact"
+	// NoteEntry tells the user something in passing. The model does not see it.
+	NoteEntry Kind = "note"
 	// NoticeEntry ends a turn with words that are not the model's.
 	NoticeEntry Kind = "notice"
 )
@@ -78,6 +116,8 @@ const (
 	CutShort Ending = "cut_short"
 	// RanDirectly ends the turn of a [DirectCall]. Its text is the call's result.
 	RanDirectly Ending = "ran_directly"
+	// Compacted ends the turn of a [CompactEntry].
+	Compacted   Ending = "compacted"
 	ModelFailed Ending = "model_failed"
 	// GaveUp is the end of a turn that went on too long, or in circles.
 	GaveUp Ending = "gave_up"

@@ -91,7 +91,30 @@ func (h history) inDoubt(subject string) bool {
 			return end.Outcome == Unknown
 		}
 	}
-	return false
+	summary, ok := h.last(SummaryEntry)
+	return ok && slices.Contains(summary.Mark.Doubts, subject)
+}
+
+// doubts returns all the subjects that are in doubt.
+func (h history) doubts() (subjects []string) {
+	for _, e := range h {
+		if e.Kind == StartEntry {
+			subjects = append(subjects, e.Subject)
+		} else if e.Kind == SummaryEntry {
+			subjects = append(subjects, e.Mark.Doubts...)
+		}
+	}
+	slices.Sort(subjects)
+	return slices.DeleteFunc(slices.Compact(subjects), func(subject string) bool { return !h.inDoubt(subject) })
+}
+
+func (h history) last(kind Kind) (Entry, bool) {
+	for _, e := range slices.Backward(h) {
+		if e.Kind == kind {
+			return e, true
+		}
+	}
+	return Entry{}, false
 }
 
 // withUniqueIDs renames the calls whose ids are missing or already taken. Some
@@ -114,4 +137,14 @@ func (h history) withUniqueIDs(calls []model.Call) []model.Call {
 		taken[calls[i].ID] = true
 	}
 	return calls
+}
+
+// lastProfile returns the profile of the model that last wrote, if any has.
+func (h history) lastProfile() string {
+	for _, e := range slices.Backward(h) {
+		if e.Profile != "" {
+			return e.Profile
+		}
+	}
+	return ""
 }

@@ -3,7 +3,6 @@ package harness
 import (
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
@@ -12,46 +11,59 @@ import (
 // maxImageBytes is what the most generous providers take.
 const maxImageBytes = 20 << 20
 
-// messages returns the transcript as the model sees it.
-func (h history) messages() []model.Message {
-	messages := make([]model.Message, 0, len(h))
-	setAside := h.setAsideUpTo()
-	for i, e := range h {
-		switch e.Kind {
-		case UserEntry:
-			messages = append(messages, userMessage(e, i >= setAside))
-		case AssistantEntry:
-			messages = append(messages, model.Message{Role: model.Assistant, Text: e.Text, Calls: e.Calls, Opaque: e.Opaque})
-		case ResultEntry:
-			messages = append(messages, model.Message{Role: model.ToolResult, Text: e.Text, CallID: e.CallID, Failed: e.Outcome != Succeeded})
-		case NoticeEntry:
-			// In the assistant's place, so that the roles keep alternating.
-			text := e.Text
-			if e.Ending == RanDirectly {
-				text = "The user ran this call themselves and saw its result."
+// request returns what the model in use is sent for a view.
+func (r *run) request(v view) model.Request {
+	req := model.Request{System: r.System, Tools: r.declarations()}
+	blind := r.model().Info().Blind
+	for _, i := range v.positions() {
+		m := v.entries[i].message()
+		for _, path := range v.entries[i].Images {
+			if blind {
+				m.Text += "\n[You cannot see the picture " + path + ". image_to_text describes it, if you have that tool.]"
+			} else if image, ok := loadImage(path); ok {
+				m.Images = append(m.Images, image)
+			} else {
+				m.Text += unseen(path)
 			}
-			messages = append(messages, model.Message{Role: model.Assistant, Text: "[" + text + "]"})
 		}
+		req.Messages = append(req.Messages, m)
 	}
-	return messages
+	return req
 }
 
-func userMessage(e Entry, withImages bool) model.Message {
-	m := model.Message{Role: model.User, Text: e.Text}
-	if e.Preface != "" {
-		m.Text = e.Preface + "\n" + m.Text
+func (a *Agent) declarations() (declared []model.Tool) {
+	for _, t := range a.Tools {
+		declared = append(declared, t.Declaration())
 	}
-	for _, path := range e.Images {
-		if withImages {
-			if image, ok := loadImage(path); ok {
-				m.Images = append(m.Images, image)
-				continue
-			}
-		}
-		m.Text += "\n[The picture " + path + " cannot be shown to you.]"
-	}
-	return m
+	return declared
 }
+
+// message returns an entry as the model sees it, but for its images.
+func (e Entry) message() model.Message {
+	switch e.Kind {
+	case AssistantEntry:
+		return model.Message{Role: model.Assistant, Text: e.Text, Calls: e.Calls, Opaque: e.Opaque}
+	case ResultEntry:
+		return model.Message{Role: model.ToolResult, Text: e.Text, CallID: e.CallID, Failed: e.Outcome != Succeeded}
+	case NoticeEntry:
+		// In the assistant's place, so that the roles keep alternating.
+		if e.Ending == RanDirectly {
+			e.Text = "The user ran this call themselves and saw its result."
+		}
+		return model.Message{Role: model.Assistant, Text: "[" + e.Text + "]"}
+	case SummaryEntry:
+		e.Preface = "[A summary of the conversation so far. It is a record, not a request.]"
+		if e.Mark.Task != "" {
+			e.Text += "\n\n[The request that was under way, word for word:]\n" + e.Mark.Task
+		}
+	}
+	if e.Preface != "" {
+		e.Text = e.Preface + "\n" + e.Text
+	}
+	return model.Message{Role: model.User, Text: e.Text}
+}
+
+func unseen(path string) string { return "\n[The picture " + path + " cannot be shown to you.]" }
 
 func loadImage(path string) (model.Image, bool) {
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxImageBytes {
@@ -60,18 +72,4 @@ func loadImage(path string) (model.Image, bool) {
 	data, err := os.ReadFile(path)
 	mediaType := http.DetectContentType(data)
 	return model.Image{MediaType: mediaType, Data: data}, err == nil && strings.HasPrefix(mediaType, "image/")
-}
-
-// setAsideUpTo returns the index before which images are not shown.
-func (h history) setAsideUpTo() int {
-	for i, e := range slices.Backward(h) {
-		if e.Kind == SetAsideEntry {
-			return i
-		}
-	}
-	return 0
-}
-
-func (h history) showsImages() bool {
-	return slices.ContainsFunc(h[h.setAsideUpTo():], func(e Entry) bool { return len(e.Images) > 0 })
 }

@@ -3,9 +3,7 @@ package harness
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"strings"
-	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/clip"
@@ -13,89 +11,108 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
-const (
-	maxTries     = 4
-	firstBackoff = time.Second
-	// maxWait is the longest Retry-After to sit out in silence.
-	maxWait = time.Minute
-)
+// maxOverflows is how often one step shortens history on a provider's word.
+const maxOverflows = 2
 
-// callModel stores the model's next message, or a notice of why there is none.
+// callModel stores the model's next message, or a notice of why there is none,
+// or changes something so that the next try may get one.
 func (r *run) callModel(ctx context.Context) error {
-	reply, err := r.requestWithRetries(ctx)
-	if ctx.Err() != nil {
+	if err := r.admit(ctx); err != nil {
+		return err
+	}
+	if err := r.fit(ctx, roomOf(r.model().Info())); errors.Is(err, errNoRoom) {
+		return r.noRoom(ctx, &model.Error{Kind: model.TooLong, Advice: lang.From(ctx).T(
+			"This does not fit in the model's window; send /new, or set `context_window_tokens` if the model takes more.")})
+	} else if err != nil {
+		return err
+	}
+	reply, err := r.askWithRetries(ctx, "turn", r.request(r.history.view()), r.Observer.Text)
+	switch {
+	case ctx.Err() != nil:
 		return ctx.Err()
+	case err == nil:
+		r.refusals, r.overflows = 0, 0
+		return r.append(ctx, r.entriesFor(lang.From(ctx), reply)...)
+	case kindOf(err) == model.TooLong:
+		return r.overflowed(ctx, err)
+	case kindOf(err) == model.Refused:
+		return r.refused(ctx, err)
 	}
-	if mayBeAnImage(err) && r.history.showsImages() {
-		return r.append(ctx, Entry{Kind: SetAsideEntry, Text: lang.From(ctx).T(
-			"The model refused a request with a picture in it, so I am going on without the pictures so far. A smaller one may work.")})
-	}
-	if err != nil {
-		return r.append(ctx, notice(ModelFailed, r.explain(lang.From(ctx), err)))
+	return r.failed(ctx, err)
+}
+
+func (r *run) entriesFor(l lang.Lang, reply model.Response) (entries []Entry) {
+	info := r.model().Info()
+	if len(r.outages) > 0 && r.history.lastProfile() != info.Profile {
+		entries = append(entries, Entry{Kind: NoteEntry, Text: r.redact(l.T("%s Until it is back, I am using %s.",
+			r.outages[0].Advice, md.Code(info.Profile+": "+info.Name)))})
 	}
 	entry := Entry{
-		Kind: AssistantEntry, Text: clip.Valid(strings.TrimSpace(reply.Text)),
+		Kind: AssistantEntry, Text: clip.Valid(strings.TrimSpace(reply.Text)), Profile: info.Profile,
 		Calls: r.history.withUniqueIDs(reply.Calls), Opaque: reply.Opaque, Usage: reply.Usage,
 	}
-	var results []Entry
 	switch {
 	case len(entry.Calls) == 0 && reply.Cut:
 		entry.Ending = CutShort
 	case len(entry.Calls) == 0:
 		entry.Ending = Answered
-	case reply.Cut:
+	}
+	entries = append(entries, entry)
+	if reply.Cut {
 		// Arguments may parse and still be only the start of what was meant.
 		for _, call := range entry.Calls {
-			results = append(results, result(call, NotRun, "Not run: your message was cut off at the output limit. Work in smaller steps."))
+			entries = append(entries, result(call, NotRun, "Not run: your message was cut off at the output limit. Work in smaller steps."))
 		}
 	}
-	return r.append(ctx, append([]Entry{entry}, results...)...)
+	return entries
 }
 
-func mayBeAnImage(err error) bool {
-	failure, ok := errors.AsType[*model.Error](err)
-	return ok && (failure.Kind == model.Refused || failure.Kind == model.TooLong)
+// overflowed serves a provider that has less room than was thought.
+func (r *run) overflowed(ctx context.Context, failure error) error {
+	if r.overflows++; r.overflows <= maxOverflows {
+		smaller := r.scaleFor(r.history).total(r.history.view()) / 4 * 3
+		if err := r.fit(ctx, room{smaller, smaller}); !errors.Is(err, errNoRoom) {
+			return err
+		}
+	}
+	return r.noRoom(ctx, failure)
 }
 
-func (r *run) requestWithRetries(ctx context.Context) (model.Response, error) {
-	req := model.Request{System: r.System, Messages: r.history.messages()}
-	for _, t := range r.Tools {
-		req.Tools = append(req.Tools, t.Declaration())
+// noRoom blames the summary, if that failed, and then the pictures.
+func (r *run) noRoom(ctx context.Context, failure error) error {
+	switch {
+	case r.noSummary != nil:
+		return r.failed(ctx, r.noSummary)
+	case r.history.view().any(hasImages):
+		return r.append(ctx, picturesAside(lang.From(ctx)))
 	}
-	for try := 1; ; try++ {
-		reply, err := r.request(ctx, req)
-		if err == nil || ctx.Err() != nil {
-			return reply, err
-		}
-		if r.Observer.ModelError != nil {
-			r.Observer.ModelError(err)
-		}
-		failure, ok := errors.AsType[*model.Error](err)
-		if !ok || !failure.Passing() || try == maxTries || failure.RetryAfter > maxWait {
-			return reply, err
-		}
-		backoff := firstBackoff << (try - 1)
-		select {
-		case <-time.After(max(failure.RetryAfter, backoff/2+rand.N(backoff/2))):
-		case <-ctx.Done():
-			return reply, ctx.Err()
-		}
-	}
+	return r.failed(ctx, failure)
 }
 
-func (r *run) request(ctx context.Context, req model.Request) (model.Response, error) {
-	var soFar strings.Builder
-	reply, err := r.Model.Stream(ctx, req, func(delta model.Delta) {
-		if r.Observer.Text != nil && delta.Text != "" {
-			soFar.WriteString(delta.Text)
-			r.Observer.Text(soFar.String())
-		}
-	})
-	if err == nil && strings.TrimSpace(reply.Text) == "" && len(reply.Calls) == 0 {
-		advice := lang.From(ctx).T("The model sent an empty reply several times; send a message to try again.")
-		return reply, &model.Error{Kind: model.Unavailable, Advice: advice}
+// failed turns to the next model, or waits for the first that will be back, or
+// ends the turn.
+func (r *run) failed(ctx context.Context, err error) error {
+	if r.fallBack(err) {
+		return nil
 	}
-	return reply, err
+	l := lang.From(ctx)
+	var soonest *model.Error
+	for _, outage := range r.outages {
+		if outage.RetryAfter > maxWait && (soonest == nil || outage.RetryAfter < soonest.RetryAfter) {
+			soonest = outage
+		}
+	}
+	allDown := len(r.outages) > len(r.Fallbacks)
+	if allDown && soonest != nil && r.Meter != nil {
+		if err := r.Meter.Exhausted(ctx, soonest); err != nil {
+			return err
+		}
+	}
+	text := r.explain(l, err)
+	if len(r.Fallbacks) > 0 && len(r.outages) > 0 {
+		text = l.T("%s The fallback failed too: %s", r.redact(r.outages[0].Advice), text)
+	}
+	return r.append(ctx, notice(ModelFailed, text))
 }
 
 // explain words a failure for the user, who must also learn what the turn had
@@ -120,5 +137,3 @@ func (r *run) explain(l lang.Lang, err error) string {
 	}
 	return r.redact(text)
 }
-
-func (r *run) spent(model.Spend) {}

@@ -41,6 +41,9 @@ type Config struct {
 	Channels
 	// Transcription is nil unless an endpoint is set.
 	Transcription *TranscriptionConfig
+	Budget        Budget
+	// ShareSubscription lets members use the owner's model subscription.
+	ShareSubscription bool
 
 	// listed names the channels that are switched on but lack their credential.
 	listed   []string
@@ -68,19 +71,20 @@ func (w Workspace) Config() (*Config, error) {
 	}
 	written, report := decode(file)
 	c := &Config{
-		ProviderProfile: written.ProviderProfile,
-		SessionRouting:  cmp.Or(written.SessionRouting, "person"),
-		BusyMode:        cmp.Or(written.BusyMode, "steer"),
-		PermissionMode:  written.PermissionMode,
-		Language:        cmp.Or(string(written.Language), "en"),
-		DatabaseURL:     string(written.DatabaseURL),
-		SendProgress:    written.SendProgress,
-		SendToolHints:   written.SendToolHints,
-		SandboxEnabled:  written.SandboxEnabled,
-		LogLevel:        logLevels[written.LogLevel],
-		Location:        cmp.Or(written.Timezone.location, time.Local),
-		secrets:         slices.Concat(file.Secrets(), secretsInEnvironment()),
-		warnings:        report.Warnings(),
+		ProviderProfile:   written.ProviderProfile,
+		SessionRouting:    cmp.Or(written.SessionRouting, "person"),
+		BusyMode:          cmp.Or(written.BusyMode, "steer"),
+		PermissionMode:    written.PermissionMode,
+		Language:          cmp.Or(string(written.Language), "en"),
+		DatabaseURL:       string(written.DatabaseURL),
+		SendProgress:      written.SendProgress,
+		SendToolHints:     written.SendToolHints,
+		SandboxEnabled:    written.SandboxEnabled,
+		ShareSubscription: written.ShareSubscription,
+		LogLevel:          logLevels[written.LogLevel],
+		Location:          cmp.Or(written.Timezone.location, time.Local),
+		secrets:           slices.Concat(file.Secrets(), secretsInEnvironment()),
+		warnings:          report.Warnings(),
 	}
 	c.HTTP.Listen = cmp.Or(string(written.HTTP.Listen), "127.0.0.1:7420")
 	for _, owner := range written.Owner {
@@ -98,6 +102,9 @@ func (w Workspace) Config() (*Config, error) {
 		inUse = c.listed // an unset variable says more than a missing token
 	}
 	if err := cmp.Or(report.Err(unusedChannels(inUse...)...), lacking); err != nil {
+		return nil, err
+	}
+	if c.Budget, err = written.Budget.read(file); err != nil {
 		return nil, err
 	}
 	if c.WorkingDir, err = expandHome(cmp.Or(written.WorkingDir, workDir)); err != nil {

@@ -40,8 +40,9 @@ type gatewayJSON struct {
 		Model   string         `json:"model"`
 		Proxy   jsonfile.Proxy `json:"proxy"`
 	} `json:"transcription"`
+	Budget            budgetJSON `json:"budget"`
+	ShareSubscription bool       `json:"share_subscription"`
 
-	Budget                     jsonfile.Idle `json:"budget"`
 	AllowRemoteAdminCommands   jsonfile.Idle `json:"allow_remote_admin_commands"`
 	AllowedRemoteAdminCommands jsonfile.Idle `json:"allowed_remote_admin_commands"`
 }

@@ -18,8 +18,8 @@ import (
 
 // Commands is the gateway's part of the command line.
 type Commands struct {
-	// Gateway, Doctor and People belong directly under the root command.
-	Gateway, Doctor, People *cobra.Command
+	// These belong directly under the root command.
+	Gateway, Doctor, People, Usage *cobra.Command
 	// Running reports whether the workspace's gateway answers.
 	Running func(context.Context) bool
 	// Restart does what `gateway restart` does.
@@ -41,9 +41,12 @@ func New(locate func() (w workspace.Workspace, workingDir string, err error)) Co
 		}
 		return nil
 	}
+	run := func(cmd *cobra.Command, action func(*invocation, context.Context) error) error {
+		return do(cmd.Context(), cmd.OutOrStdout(), action)
+	}
 	command := func(name, short string, action func(*invocation, context.Context) error) *cobra.Command {
 		return &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-			return do(cmd.Context(), cmd.OutOrStdout(), action)
+			return run(cmd, action)
 		}}
 	}
 	helper := command(restartHelper, "", (*invocation).stopAndStart)
@@ -57,12 +60,12 @@ func New(locate func() (w workspace.Workspace, workingDir string, err error)) Co
 		command("status", "Print the gateway's state as JSON", (*invocation).status),
 		helper,
 	)
+	addModelFlags(gateway)
 	return Commands{
 		Gateway: gateway,
 		Doctor:  command("doctor", "Check the set-up, and name each problem and its fix", (*invocation).doctor),
-		People: peopleCommand(func(cmd *cobra.Command, action func(*invocation, context.Context) error) error {
-			return do(cmd.Context(), cmd.OutOrStdout(), action)
-		}),
+		People:  peopleCommand(run),
+		Usage:   usageCommand(run),
 		Running: func(ctx context.Context) bool {
 			w, _, err := locate()
 			if err != nil {
@@ -74,6 +77,9 @@ func New(locate func() (w workspace.Workspace, workingDir string, err error)) Co
 		Restart: func(ctx context.Context, out io.Writer) error { return do(ctx, out, (*invocation).restart) },
 	}
 }
+
+// runner carries out an action for a command.
+type runner func(*cobra.Command, func(*invocation, context.Context) error) error
 
 // invocation is one use of a command. A broken file does not end it, because a
 // gateway must be stoppable whatever its files have become.

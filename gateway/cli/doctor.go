@@ -138,10 +138,15 @@ func (e *examination) checkModel(ctx context.Context) {
 		e.problem("model", "%s", failure.Advice)
 	case err != nil:
 		e.problem("model", "%v", err)
+	case endpoint.Login != "":
+		e.ok("model", "%s, from the subscription of the profile %s", endpoint.Model, endpoint.Profile)
 	case endpoint.APIKey == "":
 		e.ok("model", "%s, from the profile %s, with no key", endpoint.Model, endpoint.Profile)
 	default:
 		e.ok("model", "%s, from the profile %s, with the key in %s", endpoint.Model, endpoint.Profile, endpoint.KeySource)
+	}
+	if _, known := e.settings.Cost(model.Spend{Profile: endpoint.Profile, Model: endpoint.Model}); err == nil && !known {
+		e.note("model", "its price is unknown; for costs and budgets in money, add it to `prices` in settings.json")
 	}
 }
 

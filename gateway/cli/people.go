@@ -15,7 +15,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
-func peopleCommand(run func(*cobra.Command, func(*invocation, context.Context) error) error) *cobra.Command {
+func peopleCommand(run runner) *cobra.Command {
 	parent := &cobra.Command{
 		Use: "people", Short: "List, admit and remove people, and set what members may do",
 		Long: "WHO is an account such as telegram:2002, or an id from the list. A folder can also be shared with\n" +
@@ -34,16 +34,30 @@ func peopleCommand(run func(*cobra.Command, func(*invocation, context.Context) e
 }
 
 func (in *invocation) manage(ctx context.Context, order people.Order, who, what string) (err error) {
+	if dir, absolute := people.Folder(what); strings.HasSuffix(order.Usage, "FOLDER") && !absolute {
+		if what, err = filepath.Abs(dir); err != nil {
+			return err
+		}
+	}
+	var answer string
+	err = in.withDatabase(ctx, func(tx *store.Tx) (err error) {
+		manager := people.Manager{Directory: people.Directory{Config: in.config}, Workspace: in.workspace, Tx: tx, Lang: lang.English}
+		answer, err = order.Run(manager, who, what)
+		return err
+	})
+	if err == nil {
+		in.say("%s", answer)
+	}
+	return err
+}
+
+// withDatabase runs one transaction, beside the gateway if there is one.
+func (in *invocation) withDatabase(ctx context.Context, change func(*store.Tx) error) error {
 	if in.configErr != nil {
 		return in.configErr
 	}
 	if _, err := in.workspace.Init(); err != nil {
 		return err
-	}
-	if dir, absolute := people.Folder(what); strings.HasSuffix(order.Usage, "FOLDER") && !absolute {
-		if what, err = filepath.Abs(dir); err != nil {
-			return err
-		}
 	}
 	db, err := store.Open(ctx, store.Options{
 		URL: in.config.DatabaseURL, SQLitePath: in.workspace.DatabasePath(), Guest: true, Now: time.Now, Log: slog.New(slog.DiscardHandler),
@@ -51,14 +65,5 @@ func (in *invocation) manage(ctx context.Context, order people.Order, who, what 
 	if err != nil {
 		return err
 	}
-	var answer string
-	err = db.Update(ctx, func(tx *store.Tx) (err error) {
-		manager := people.Manager{Directory: people.Directory{Config: in.config}, Workspace: in.workspace, Tx: tx, Lang: lang.English}
-		answer, err = order.Run(manager, who, what)
-		return err
-	})
-	if err = errors.Join(err, db.Close()); err == nil {
-		in.say("%s", answer)
-	}
-	return err
+	return errors.Join(db.Update(ctx, change), db.Close())
 }

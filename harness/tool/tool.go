@@ -48,6 +48,13 @@ type Action struct {
 	Summary string
 	// ReadOnly actions need no consent, run in parallel and may be repeated.
 	ReadOnly bool
+	// Host marks a read that runs a program on this machine, so that a supervised
+	// user needs consent for it.
+	Host bool
+	// Outside marks a result that strangers may have written, such as a web page.
+	Outside bool
+	// Fetches is the address that the action contacts, as the model wrote it.
+	Fetches string
 
 	// Command is the shell line that the action runs, in the folder Dir.
 	Command, Dir string

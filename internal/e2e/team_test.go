@@ -58,6 +58,7 @@ func TestStrangersCannotFloodTheOwner(t *testing.T) {
 	w := onSQLite(t)
 	w.pairing()
 	w.start()
+	w.flush() // from now on the prompts and the next flush share a chat, and so an order
 	for id := range int64(20) {
 		w.tg.Say(9000+id, "hello")
 	}

@@ -13,6 +13,8 @@ CREATE TABLE people (
     timezone   TEXT NOT NULL DEFAULT '',
     -- The private chat in which they last wrote.
     home       TEXT,
+    -- The profile, model and effort that they chose in chat.
+    choice     TEXT,
     created_at INTEGER NOT NULL
 );
 CREATE UNIQUE INDEX people_one_owner ON people (is_owner) WHERE is_owner;
@@ -81,13 +83,14 @@ CREATE TABLE conversations (
     -- Its actor need not address the bot in this thread.
     following    BOOLEAN NOT NULL DEFAULT FALSE,
     reply_target TEXT NOT NULL,
-    -- 'idle', 'running' or 'parked'.
+    -- 'idle', 'running', 'parked' or 'asleep'.
     state        TEXT NOT NULL DEFAULT 'idle',
     -- Only the job of this epoch may write.
     epoch        INTEGER NOT NULL DEFAULT 0,
     -- Runs of the current turn since it last made progress.
     attempts     INTEGER NOT NULL DEFAULT 0,
-    -- Where the model's context and the current turn begin, and the next free number.
+    -- Where the session, the model's context and the current turn begin, and the next free number.
+    session_seq  INTEGER NOT NULL DEFAULT 1,
     context_seq  INTEGER NOT NULL DEFAULT 1,
     turn_seq     INTEGER NOT NULL DEFAULT 1,
     next_seq     INTEGER NOT NULL DEFAULT 1,
@@ -111,8 +114,66 @@ CREATE TABLE transcript (
     conversation_id INTEGER NOT NULL REFERENCES conversations (id),
     seq             INTEGER NOT NULL,
     entry           TEXT NOT NULL,
+    -- Repeats an earlier entry, after /rewind or /resume.
+    copied          BOOLEAN NOT NULL DEFAULT FALSE,
     created_at      INTEGER NOT NULL,
     PRIMARY KEY (conversation_id, seq)
+);
+
+-- The stretches of a transcript that /new or /resume has closed.
+CREATE TABLE sessions (
+    conversation_id INTEGER NOT NULL REFERENCES conversations (id),
+    number          INTEGER NOT NULL,
+    first_seq       INTEGER NOT NULL,
+    context_seq     INTEGER NOT NULL,
+    end_seq         INTEGER NOT NULL,
+    title           TEXT NOT NULL,
+    ended_at        INTEGER NOT NULL,
+    PRIMARY KEY (conversation_id, number)
+);
+
+-- One row for each call of a model. micros is millionths of a US dollar, or NULL if unknown.
+CREATE TABLE spend (
+    id              INTEGER PRIMARY KEY,
+    person_id       TEXT NOT NULL REFERENCES people (id),
+    conversation_id INTEGER NOT NULL,
+    turn_seq        INTEGER NOT NULL,
+    profile         TEXT NOT NULL,
+    model           TEXT NOT NULL,
+    purpose         TEXT NOT NULL,
+    input           INTEGER NOT NULL,
+    cached          INTEGER NOT NULL,
+    cache_written   INTEGER NOT NULL,
+    output          INTEGER NOT NULL,
+    micros          INTEGER,
+    created_at      INTEGER NOT NULL
+);
+CREATE INDEX spend_turn ON spend (conversation_id, turn_seq);
+
+-- The same, summed by the day in the configured time zone, so that budgets are quick to check.
+CREATE TABLE daily_spend (
+    day       TEXT NOT NULL,
+    person_id TEXT NOT NULL REFERENCES people (id),
+    model     TEXT NOT NULL,
+    purpose   TEXT NOT NULL,
+    calls     INTEGER NOT NULL,
+    input     INTEGER NOT NULL,
+    cached    INTEGER NOT NULL,
+    output    INTEGER NOT NULL,
+    micros    INTEGER NOT NULL,
+    -- The calls, and their tokens, that micros leaves out.
+    unpriced_calls  INTEGER NOT NULL,
+    unpriced_tokens INTEGER NOT NULL,
+    PRIMARY KEY (day, person_id, model, purpose)
+) WITHOUT ROWID;
+
+-- Budgets that the owner has raised for one day or month. person is '' for the overall one.
+CREATE TABLE top_ups (
+    period TEXT NOT NULL,
+    person TEXT NOT NULL,
+    unit   TEXT NOT NULL,
+    amount INTEGER NOT NULL,
+    PRIMARY KEY (period, person, unit)
 );
 
 CREATE TABLE approvals (
@@ -123,6 +184,8 @@ CREATE TABLE approvals (
     turn_seq        INTEGER NOT NULL,
     call_id         TEXT NOT NULL,
     request         TEXT NOT NULL,
+    -- Set if the turn waits at a budget or a provider's limit, and not for a call.
+    hold            TEXT,
     -- The owner or an approver decides it, and not the person who asked.
     for_owner       BOOLEAN NOT NULL,
     -- The letters that carry its buttons, and whose they are.

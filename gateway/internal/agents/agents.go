@@ -3,7 +3,6 @@
 package agents
 
 import (
-	"context"
 	"os"
 	"sync"
 
@@ -12,11 +11,9 @@ import (
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/harness/provider"
 	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/harness/tool/builtin"
-	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
@@ -34,17 +31,15 @@ type Factory struct {
 
 	mu     sync.Mutex
 	loaded *Setup
+	// providers keep their connections, and what they have learnt of their endpoints.
+	providers map[settings.Endpoint]model.Provider
 }
 
-// Setup is the model settings as last read.
+// Setup is the settings as last read.
 type Setup struct {
 	Settings *settings.Settings
-	Endpoint settings.Endpoint
-	// NoModel says why there is no usable endpoint, if so.
-	NoModel error
-	Mode    permission.Mode
+	Mode     permission.Mode
 
-	model   model.Provider
 	environ []string
 }
 
@@ -56,6 +51,7 @@ func NewFactory(w workspace.Workspace, config *workspace.Config, secrets *redact
 	}
 	dir, err := settings.Dir()
 	f := &Factory{workspace: w, config: config, secrets: secrets, home: home, settingsDir: dir, channels: byName}
+	f.providers = map[settings.Endpoint]model.Provider{}
 	f.tools = append(builtin.Core(), tool.New("send_file", sendFileDoc, prepareSend))
 	f.userTools = []tool.Tool{tool.New(GroupTool, "Create a managed group.", f.prepareGroup)}
 	return f, err
@@ -78,23 +74,8 @@ func (f *Factory) Setup() (*Setup, error) {
 	if f.config.PermissionMode != "" {
 		s.Mode = permission.Mode(f.config.PermissionMode)
 	}
-	if s.Endpoint, s.NoModel = loaded.Endpoint(f.config.ProviderProfile); s.NoModel == nil {
-		s.model, s.NoModel = provider.New(s.Endpoint)
-	}
-	if s.NoModel != nil {
-		s.model = noModel{s.NoModel}
-	}
 	f.loaded = s
 	return s, nil
-}
-
-// noModel fails each request, which leaves /run working without a model.
-type noModel struct{ reason error }
-
-func (noModel) Info() model.Info { return model.Info{} }
-
-func (n noModel) Stream(ctx context.Context, _ model.Request, _ func(model.Delta)) (model.Response, error) {
-	return model.Response{}, &model.Error{Kind: model.Unauthorized, Advice: lang.From(ctx).Explain(n.reason)}
 }
 
 // For returns the agent for a conversation's next run.
@@ -112,8 +93,9 @@ func (f *Factory) For(c *store.Conversation, actor store.Person, place Place) (*
 	if err != nil {
 		return nil, err
 	}
+	models := f.models(setup, actor)
 	return &harness.Agent{
-		Model: setup.model, System: system, Tools: f.tools, UserTools: f.userTools, Policy: f.policy(setup, c, actor, place),
+		Model: models[0], Fallbacks: models[1:], System: system, Tools: f.tools, UserTools: f.userTools, Policy: f.policy(setup, c, actor, place),
 		Dir: place.Work, Environ: setup.environ, OutputDir: place.Output, MaxSteps: setup.Settings.MaxTurns, Redact: f.secrets.Remove, Spool: f.spool,
 	}, os.MkdirAll(place.Work, 0o700)
 }

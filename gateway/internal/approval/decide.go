@@ -60,7 +60,7 @@ func (d *Desk) choose(tx *store.Tx, by store.Person, token, choice string) (refu
 
 func entitled(a store.Approval, p store.Person) bool {
 	if a.ForOwner {
-		return p.Owner || p.Approver && p.ID != a.Requester
+		return p.Owner || p.Approver && p.ID != a.Requester && a.Hold == nil
 	}
 	return p.ID == a.Requester
 }

@@ -5,6 +5,7 @@ package approval
 import (
 	"crypto/rand"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,23 +33,36 @@ type Desk struct {
 
 // Open stores a request, queues its prompts and parks the conversation.
 func (d *Desk) Open(tx *store.Tx, c *store.Conversation, req harness.Request) error {
+	if len(scopes(lang.English, req.Needs)) > maxScopeBytes {
+		req.Needs = nil // nobody would read so long a list before granting it
+	}
+	return d.open(tx, c, store.Approval{Request: req})
+}
+
+// Hold is Open for a turn that has met a budget or a provider's limit.
+func (d *Desk) Hold(tx *store.Tx, c *store.Conversation, l lang.Lang, hold store.Hold) error {
+	req := harness.Request{Summary: l.T("Going on when the limit resets")}
+	if hold.Reached != nil {
+		req = harness.Request{Summary: l.T("Going over the budget"), Host: true}
+	}
+	return d.open(tx, c, store.Approval{Request: req, Hold: &hold})
+}
+
+func (d *Desk) open(tx *store.Tx, c *store.Conversation, a store.Approval) error {
 	requester, err := tx.Person(c.Actor)
 	if err != nil {
 		return err
 	}
-	if len(scopes(lang.English, req.Needs)) > maxScopeBytes {
-		req.Needs = nil // nobody would read so long a list before granting it
-	}
-	a := store.Approval{Token: strings.ToLower(rand.Text()[:16]), Request: req, ForOwner: req.Host && !requester.Owner}
+	a.Token, a.ForOwner = strings.ToLower(rand.Text()[:16]), a.Request.Host && !requester.Owner
 	deciders := []store.Person{requester}
 	if a.ForOwner {
 		if deciders, err = d.People.Deciders(tx, requester); err != nil {
 			return err
 		}
-		if len(deciders) == 0 {
+		if deciders = slices.DeleteFunc(deciders, func(p store.Person) bool { return !entitled(a, p) }); len(deciders) == 0 {
 			return ErrNoOwner
 		}
-		if err := d.Outbox.Say(tx, c.Target, d.People.Language(requester).T("I have asked the owner to allow this: %s", md.Code(req.Summary))); err != nil {
+		if err := d.Outbox.Say(tx, c.Target, d.People.Language(requester).T("I have asked the owner to allow this: %s", md.Code(a.Request.Summary))); err != nil {
 			return err
 		}
 	}
@@ -56,7 +70,7 @@ func (d *Desk) Open(tx *store.Tx, c *store.Conversation, req harness.Request) er
 		return err
 	}
 	for _, decider := range deciders {
-		p := prompt{Lang: d.People.Language(decider), Approval: a, requester: requester, decider: decider, target: c.Target}
+		p := prompt{Lang: d.People.Language(decider), Approval: a, requester: requester, decider: decider, target: c.Target, zone: d.People.Location(decider)}
 		sent, err := d.send(tx, p)
 		if err != nil {
 			return err
@@ -98,6 +112,16 @@ func (d *Desk) Decide(tx *store.Tx, c *store.Conversation, a store.Approval, by 
 	}
 	if err := d.Close(tx, a, by); err != nil {
 		return err
+	}
+	if h := a.Hold; h != nil && a.Ruling == store.AllowedOnce {
+		if h.Reached == nil {
+			return tx.WakeAt(c, h.Until)
+		}
+		raised := *h.Reached
+		raised.Amount = h.Raised
+		if err := tx.Raise(raised); err != nil {
+			return err
+		}
 	}
 	return tx.Wake(c)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
@@ -37,6 +38,7 @@ type prompt struct {
 	store.Approval
 	requester, decider store.Person
 	target             store.Target
+	zone               *time.Location
 }
 
 // letters show all of the request. The last has the buttons, and its last
@@ -65,6 +67,9 @@ func (p prompt) describe() (title, detail string, file *channels.File) {
 		return md.Block(language, text), &channels.File{Name: name, Data: []byte(md.Visible(text))}
 	}
 	switch req := p.Request; {
+	case p.Hold != nil:
+		title, detail = p.describeHold()
+		return title, detail, nil
 	case req.Question != nil:
 		// Kept as text, so that a question cannot pass for another kind of prompt.
 		detail = md.Lines(req.Question.Text)
@@ -154,6 +159,9 @@ func (p prompt) buttons() [][]channels.Button {
 		return rows
 	}
 	once, deny := button(p.T("Allow once"), store.AllowedOnce), button(p.T("Deny"), store.Denied)
+	if p.Hold != nil {
+		return [][]channels.Button{{button(p.goOnLabel(), store.AllowedOnce), button(p.T("Stop"), store.Denied)}}
+	}
 	if len(p.Request.Needs) == 0 {
 		// No grant could cover this call, so none is offered.
 		return [][]channels.Button{{once, deny}}
@@ -167,6 +175,9 @@ func (p prompt) buttons() [][]channels.Button {
 
 func verdict(l lang.Lang, a store.Approval, by store.Person) string {
 	name := md.Text(by.Name)
+	if text := holdVerdict(l, a, name); text != "" {
+		return text
+	}
 	switch a.Ruling {
 	case store.AllowedOnce:
 		return l.T("✅ Allowed once by %s", name)

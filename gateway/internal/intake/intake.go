@@ -18,6 +18,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/md"
@@ -34,7 +35,7 @@ type Intake struct {
 // Complete returns item with nothing left to fetch, and notices for its sender
 // about what could not be had. It has no entries if nothing is left to answer.
 // Files go under dir. known is the conversation so far.
-func (in *Intake) Complete(ctx context.Context, item store.Item, dir string, known []harness.Entry) (_ store.Item, notices []string) {
+func (in *Intake) Complete(ctx context.Context, item store.Item, dir string, known []harness.Entry, spent func(model.Spend)) (_ store.Item, notices []string) {
 	fetch, entry := item.Fetch, item.Entries[0]
 	channel := in.Channels[item.Target.To.Channel]
 	if fetch.Thread {
@@ -51,7 +52,7 @@ func (in *Intake) Complete(ctx context.Context, item store.Item, dir string, kno
 			name = strconv.Itoa(i+1) + "-" + name
 		}
 		taken = append(taken, strings.ToLower(name))
-		line, err := in.attach(ctx, channel, a, filepath.Join(dir, name), &entry)
+		line, err := in.attach(ctx, channel, a, filepath.Join(dir, name), &entry, spent)
 		if err != nil {
 			line = fmt.Sprintf("[Attached: %s. It could not be opened, and the user has been told.]", Describe(a))
 			notices = append(notices, in.explain(lang.From(ctx), a, err))
@@ -75,7 +76,7 @@ func Describe(a channels.Attachment) string {
 var errNoTranscriber = errors.New("no transcription endpoint is set")
 
 // attach saves one attachment, and returns the line that tells the model of it.
-func (in *Intake) attach(ctx context.Context, channel channels.Channel, a channels.Attachment, path string, entry *harness.Entry) (string, error) {
+func (in *Intake) attach(ctx context.Context, channel channels.Channel, a channels.Attachment, path string, entry *harness.Entry, spent func(model.Spend)) (string, error) {
 	if a.Kind == channels.VoiceNote && in.Transcriber == nil {
 		return "", errNoTranscriber
 	}
@@ -84,7 +85,7 @@ func (in *Intake) attach(ctx context.Context, channel channels.Channel, a channe
 		return "", err
 	}
 	if a.Kind == channels.VoiceNote {
-		words, err := in.Transcriber.transcribe(ctx, saved.path)
+		words, err := in.Transcriber.transcribe(ctx, saved.path, spent)
 		return "[A voice note, transcribed:] " + words, err
 	}
 	if saved.isImage {

@@ -12,6 +12,7 @@ import (
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 
+	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/httpclient"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
@@ -43,7 +44,7 @@ func NewTranscriber(config *workspace.TranscriptionConfig) (*Transcriber, error)
 	return &Transcriber{openai.NewAudioTranscriptionService(options...), config.Model}, nil
 }
 
-func (t *Transcriber) transcribe(ctx context.Context, path string) (string, error) {
+func (t *Transcriber) transcribe(ctx context.Context, path string, spent func(model.Spend)) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, transcribeTimeout)
 	defer cancel()
 	audio, err := os.Open(path)
@@ -57,6 +58,8 @@ func (t *Transcriber) transcribe(ctx context.Context, path string) (string, erro
 	if err != nil {
 		return "", fmt.Errorf("%w: %w", errTranscription, err)
 	}
+	used := model.Usage{Input: int(result.Usage.InputTokens), Output: int(result.Usage.OutputTokens)}
+	spent(model.Spend{Profile: "transcription", Model: t.model, Purpose: "transcription", Usage: used})
 	if strings.TrimSpace(result.Text) == "" {
 		return "", fmt.Errorf("%w: no words were heard", errTranscription)
 	}

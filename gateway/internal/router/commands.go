@@ -13,7 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
-// command is a slash command. All but /run and /group act at once, ahead of any turn.
+// command is a slash command. All but /run, /group and /compact act at once, ahead of any turn.
 type command struct {
 	name, usage, description string
 	run                      func(v *visit, args string) error
@@ -28,6 +28,17 @@ func commands(l lang.Lang) []command {
 		{"deny", "[id]", l.T("Deny a waiting request"), (*visit).deny},
 		{"grants", "[revoke N|all]", l.T("List or revoke what is always allowed"), (*visit).grants},
 		{"run", "COMMAND", l.T("Run a shell command, without the model"), (*visit).runDirectly},
+		{"model", "[NAME|default]", l.T("Show or choose the model"), (*visit).chooseModel},
+		{"provider", "[NAME|default]", l.T("Show or choose the model's profile"), (*visit).chooseProvider},
+		{"effort", "[LEVEL|default]", l.T("Show or choose how hard the model thinks"), (*visit).chooseEffort},
+		{"context", "", l.T("Show how full the model's window is"), (*visit).showContext},
+		{"compact", "[FOCUS]", l.T("Summarise the conversation to make room"), (*visit).compact},
+		{"summary", "[N]", l.T("Show the summary and the latest messages"), (*visit).showSummary},
+		{"rewind", "[N]", l.T("Forget the last turns"), (*visit).rewind},
+		{"resume", "[N]", l.T("List earlier conversations, or go back to one"), (*visit).resume},
+		{"export", "", l.T("Send this conversation as a file"), (*visit).export},
+		{"cost", "", l.T("Show the cost and the budgets"), (*visit).showCost},
+		{"usage", "", l.T("Show this month's tokens, by model"), (*visit).showUsage},
 		{"whoami", "", l.T("Show who I take you for"), (*visit).whoami},
 		{"link", "[CODE]", l.T("Join your account on another app to this one"), (*visit).link},
 		{"unlink", "[ACCOUNT]", l.T("Undo a link"), (*visit).unlink},
@@ -102,7 +113,9 @@ func (v *visit) startOver(string) error {
 				return err
 			}
 		}
-		c.ContextSeq = c.NextSeq
+		if err := v.tx.CloseSession(c); err != nil {
+			return err
+		}
 		return v.reply(v.T("Started a new conversation."))
 	})
 }
@@ -122,13 +135,17 @@ func callDirectly[T any](v *visit, tool string, arguments T) error {
 	if err != nil {
 		return err
 	}
+	return v.queueTurn(v.item(store.Alone, harness.DirectCall(tool, string(args))))
+}
+
+func (v *visit) queueTurn(item store.Item) error {
 	return v.inConversation(func(c *store.Conversation) error {
 		if c.State == store.Parked {
 			if err := v.reply(v.T("That will run once the open request is settled.")); err != nil {
 				return err
 			}
 		}
-		return v.tx.Accept(c, v.item(store.Alone, harness.DirectCall(tool, string(args))))
+		return v.tx.Accept(c, item)
 	})
 }
 

@@ -1,6 +1,7 @@
 package router
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -18,6 +19,9 @@ func (v *visit) converse(c *store.Conversation) error {
 	c.Following = v.message.Group && v.message.In.Thread != ""
 	if c.State == store.Parked {
 		return v.answerOrWithdraw(c)
+	}
+	if c.State == store.Asleep {
+		return v.tx.Accept(c, v.fullItem(store.Presses))
 	}
 	pace := store.Joins
 	switch v.Config.BusyMode {
@@ -39,6 +43,12 @@ func (v *visit) answerOrWithdraw(c *store.Conversation) error {
 	a, err := v.tx.OpenApproval(c)
 	if err != nil {
 		return err
+	}
+	if a.Hold != nil && a.Hold.Reached != nil {
+		// Withdrawing would only ask the owner again.
+		if still, err := v.Turns.Ledger.Check(v.tx, c.Actor); still != nil || err != nil {
+			return errors.Join(err, v.tx.Accept(c, v.fullItem(store.Presses)), v.reply(v.T("I will answer once the owner adds to the budget.")))
+		}
 	}
 	if a.Request.Question != nil && len(v.message.Attachments) == 0 && v.message.Text != "" {
 		a.Ruling, a.Answer, c.Target = store.Replied, v.text(), v.target()

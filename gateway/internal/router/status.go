@@ -3,10 +3,9 @@ package router
 import (
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
@@ -16,6 +15,8 @@ func (v *visit) describeState(state store.State) string {
 		return v.T("Working")
 	case store.Parked:
 		return v.T("Waiting for a decision")
+	case store.Asleep:
+		return v.T("Waiting for the model's limit to reset")
 	}
 	return v.T("Idle")
 }
@@ -23,7 +24,7 @@ func (v *visit) describeState(state store.State) string {
 // status serves /status.
 func (v *visit) status(string) error {
 	return v.inConversation(func(c *store.Conversation) error {
-		entries, err := v.tx.Entries(c.ID, c.ContextSeq)
+		used, err := v.tx.SessionSpend(c)
 		if err != nil {
 			return err
 		}
@@ -35,38 +36,18 @@ func (v *visit) status(string) error {
 		if err != nil {
 			return err
 		}
-		messages, used := tally(entries)
+		mode := "?"
+		if setup, err := v.Agents.Setup(); err == nil {
+			mode = string(setup.Mode)
+		}
 		return v.reply(strings.Join([]string{
 			"**" + v.describeState(c.State) + "**",
 			v.T("You are %s.", people.Role(v.Lang, v.sender)),
 			v.describeModel(),
 			v.T("Folder: %s", md.Code(place.Work)),
-			v.T("Your messages in this conversation: %d, and %d waiting", messages, len(waiting)),
-			v.T("Tokens: %d in (%d cached), %d out", used.Input, used.Cached, used.Output),
+			v.T("Permission mode: %s", md.Code(mode)),
+			v.T("Messages waiting: %d", len(waiting)),
+			v.T("This conversation: %s", ledger.TokenCounts(v.Lang, used)),
 		}, "\n"))
 	})
-}
-
-func (v *visit) describeModel() string {
-	setup, err := v.Agents.Setup()
-	if err == nil {
-		err = setup.NoModel
-	}
-	if err != nil {
-		return v.T("Model: none. %s", v.Explain(err))
-	}
-	return v.T("Model: %s, from the profile %s\nPermission mode: %s",
-		md.Code(setup.Endpoint.Model), md.Code(setup.Endpoint.Profile), md.Code(string(setup.Mode)))
-}
-
-func tally(entries []harness.Entry) (messages int, used model.Usage) {
-	for _, e := range entries {
-		if e.Kind == harness.UserEntry {
-			messages++
-		}
-		used.Input += e.Usage.Input
-		used.Cached += e.Usage.Cached
-		used.Output += e.Usage.Output
-	}
-	return messages, used
 }

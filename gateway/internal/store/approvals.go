@@ -26,6 +26,8 @@ type Approval struct {
 	Token        string
 	Conversation int64
 	Request      harness.Request
+	// Hold, if set, is what the turn waits at. Request then has only a summary.
+	Hold *Hold
 	// ForOwner means that the owner or an approver decides for a member.
 	ForOwner  bool
 	Prompts   []Prompt
@@ -37,18 +39,35 @@ type Approval struct {
 	Shared    bool
 }
 
+// HoldID is the call id of an approval with a [Hold]. No call has it.
+const HoldID = ""
+
+// Hold is a budget that is used up, or a provider's limit.
+type Hold struct {
+	// Reached is the budget as it stands, Used what has been spent of it, and
+	// Raised what allowing makes of it.
+	Reached *Cap  `json:"reached,omitempty"`
+	Used    int64 `json:"used,omitempty"`
+	Raised  int64 `json:"raised,omitempty"`
+	// Unpriced means that Used rests on an assumed price.
+	Unpriced bool `json:"unpriced,omitempty"`
+	// Until is when the provider will answer again, and Reason its refusal.
+	Until  time.Time `json:"until,omitzero"`
+	Reason string    `json:"reason,omitempty"`
+}
+
 // Prompt is a letter that carries an approval's buttons.
 type Prompt struct {
 	Letter int64  `json:"letter"`
 	Person string `json:"person"`
 }
 
-const selectApprovals = `SELECT a.token, a.conversation_id, a.request, a.for_owner, a.prompts, a.ruling, a.answer,
+const selectApprovals = `SELECT a.token, a.conversation_id, a.request, a.hold, a.for_owner, a.prompts, a.ruling, a.answer,
 	a.created_at, c.actor_id, c.shared FROM approvals a JOIN conversations c ON c.id = a.conversation_id WHERE `
 
 func (a *Approval) fields() []any {
 	return []any{
-		&a.Token, &a.Conversation, asJSON(&a.Request), &a.ForOwner, asJSON(&a.Prompts), &a.Ruling, &a.Answer,
+		&a.Token, &a.Conversation, asJSON(&a.Request), asJSON(&a.Hold), &a.ForOwner, asJSON(&a.Prompts), &a.Ruling, &a.Answer,
 		&a.CreatedAt, &a.Requester, &a.Shared,
 	}
 }
@@ -56,9 +75,9 @@ func (a *Approval) fields() []any {
 // AddApproval stores an open approval for c's current turn, and the job that
 // expires it.
 func (tx *Tx) AddApproval(c *Conversation, a Approval, lifetime time.Duration) error {
-	err := tx.exec(`INSERT INTO approvals (token, conversation_id, turn_seq, call_id, request, for_owner, prompts, created_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-		a.Token, c.ID, c.TurnSeq, a.Request.Call.ID, asJSON(&a.Request), a.ForOwner, asJSON(&a.Prompts), tx.nowMillis())
+	err := tx.exec(`INSERT INTO approvals (token, conversation_id, turn_seq, call_id, request, for_owner, prompts, created_at, hold)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+		a.Token, c.ID, c.TurnSeq, a.Request.Call.ID, asJSON(&a.Request), a.ForOwner, asJSON(&a.Prompts), tx.nowMillis(), asJSON(&a.Hold))
 	if err != nil {
 		return err
 	}
@@ -84,7 +103,7 @@ func (tx *Tx) OpenApproval(c *Conversation) (Approval, error) {
 // ApprovalsFor returns the open approvals that p decides, oldest first.
 func (tx *Tx) ApprovalsFor(p Person) ([]Approval, error) {
 	return all(tx, (*Approval).fields, selectApprovals+`a.ruling = 'open'
-		AND (a.for_owner AND ($2 OR $3 AND c.actor_id <> $1) OR NOT a.for_owner AND c.actor_id = $1) ORDER BY a.id`,
+		AND (a.for_owner AND ($2 OR $3 AND c.actor_id <> $1 AND a.hold IS NULL) OR NOT a.for_owner AND c.actor_id = $1) ORDER BY a.id`,
 		p.ID, p.Owner, p.Approver)
 }
 

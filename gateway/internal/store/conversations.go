@@ -1,6 +1,8 @@
 package store
 
 import (
+	"time"
+
 	"github.com/ohmo-dev/ohmo/channels"
 )
 
@@ -8,11 +10,13 @@ import (
 type State string
 
 // The states of a conversation. A running one has exactly one job, of its
-// epoch; a parked one has exactly one open approval.
+// epoch; a parked one has exactly one open approval; and the job of one that is
+// asleep has its time ahead, unless a message comes first.
 const (
 	Idle    State = "idle"
 	Running State = "running"
 	Parked  State = "parked"
+	Asleep  State = "asleep"
 )
 
 // Conversation is one transcript and the turn that works on it. Methods that
@@ -28,10 +32,10 @@ type Conversation struct {
 	State     State
 	Epoch     int64
 	Attempts  int
-	// ContextSeq is the first entry that the model sees, and TurnSeq the first
-	// of the current turn, which it also identifies.
-	ContextSeq, TurnSeq, NextSeq int64
-	Preview                      *Preview
+	// SessionSeq is the first entry since /new, ContextSeq the first that the loop
+	// needs, and TurnSeq the first of the current turn, which it also identifies.
+	SessionSeq, ContextSeq, TurnSeq, NextSeq int64
+	Preview                                  *Preview
 }
 
 // Target is where a conversation is answered.
@@ -51,12 +55,12 @@ type Preview struct {
 // Begun reports whether the current turn has taken anything from the inbox.
 func (c *Conversation) Begun() bool { return c.NextSeq > c.TurnSeq }
 
-const conversationColumns = `id, actor_id, shared, following, reply_target, state, epoch, attempts, context_seq, turn_seq, next_seq, preview`
+const conversationColumns = `id, actor_id, shared, following, reply_target, state, epoch, attempts, session_seq, context_seq, turn_seq, next_seq, preview`
 
 func (c *Conversation) fields() []any {
 	return []any{
 		&c.ID, &c.Actor, &c.Shared, &c.Following, asJSON(&c.Target), &c.State, &c.Epoch, &c.Attempts,
-		&c.ContextSeq, &c.TurnSeq, &c.NextSeq, asJSON(&c.Preview),
+		&c.SessionSeq, &c.ContextSeq, &c.TurnSeq, &c.NextSeq, asJSON(&c.Preview),
 	}
 }
 
@@ -100,8 +104,8 @@ func (tx *Tx) Own(job TurnJob) (*Conversation, error) {
 // Save writes back a locked conversation.
 func (tx *Tx) Save(c *Conversation) error {
 	return tx.exec(`UPDATE conversations SET reply_target = $2, state = $3, epoch = $4, attempts = $5,
-		context_seq = $6, turn_seq = $7, next_seq = $8, preview = $9, following = $10 WHERE id = $1`,
-		c.ID, asJSON(&c.Target), c.State, c.Epoch, c.Attempts, c.ContextSeq, c.TurnSeq, c.NextSeq, asJSON(&c.Preview), c.Following)
+		context_seq = $6, turn_seq = $7, next_seq = $8, preview = $9, following = $10, session_seq = $11 WHERE id = $1`,
+		c.ID, asJSON(&c.Target), c.State, c.Epoch, c.Attempts, c.ContextSeq, c.TurnSeq, c.NextSeq, asJSON(&c.Preview), c.Following, c.SessionSeq)
 }
 
 // Wake gives the conversation to a new job, which fences any older one.
@@ -109,6 +113,13 @@ func (tx *Tx) Wake(c *Conversation) error {
 	c.State = Running
 	c.Epoch++
 	return tx.enqueue(TurnJob{c.ID, c.Epoch})
+}
+
+// WakeAt is Wake for a later time.
+func (tx *Tx) WakeAt(c *Conversation, at time.Time) error {
+	c.State = Asleep
+	c.Epoch++
+	return tx.enqueueIn(TurnJob{c.ID, c.Epoch}, at.Sub(tx.Now()))
 }
 
 // Park leaves the turn waiting for a decision, with no job.

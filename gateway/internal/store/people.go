@@ -20,7 +20,15 @@ type Person struct {
 	Met                bool
 	Language, Timezone string
 	// Home is their private chat, if one is known.
-	Home *channels.Address
+	Home   *channels.Address
+	Choice Choice
+}
+
+// Choice is what a person has chosen in chat. Empty fields mean the configured ones.
+type Choice struct {
+	Profile string `json:"profile,omitempty"`
+	Model   string `json:"model,omitempty"`
+	Effort  string `json:"effort,omitempty"`
 }
 
 // Via is what ties an account to its person.
@@ -44,10 +52,10 @@ type Account struct {
 	Former string
 }
 
-const selectPeople = `SELECT p.id, p.name, p.is_owner, p.is_approver, p.met, p.language, p.timezone, p.home FROM people p `
+const selectPeople = `SELECT p.id, p.name, p.is_owner, p.is_approver, p.met, p.language, p.timezone, p.home, p.choice FROM people p `
 
 func (p *Person) fields() []any {
-	return []any{&p.ID, &p.Name, &p.Owner, &p.Approver, &p.Met, &p.Language, &p.Timezone, asJSON(&p.Home)}
+	return []any{&p.ID, &p.Name, &p.Owner, &p.Approver, &p.Met, &p.Language, &p.Timezone, asJSON(&p.Home), asJSON(&p.Choice)}
 }
 
 // Person returns a person by id.
@@ -91,8 +99,8 @@ func (tx *Tx) AddPerson(name string, account Account) (*Person, error) {
 
 // SavePerson writes back what a person has told of themselves, but not their role.
 func (tx *Tx) SavePerson(p *Person) error {
-	return tx.exec(`UPDATE people SET name = $2, home = $3, met = $4, language = $5, timezone = $6 WHERE id = $1`,
-		p.ID, p.Name, asJSON(&p.Home), p.Met, p.Language, p.Timezone)
+	return tx.exec(`UPDATE people SET name = $2, home = $3, met = $4, language = $5, timezone = $6, choice = $7 WHERE id = $1`,
+		p.ID, p.Name, asJSON(&p.Home), p.Met, p.Language, p.Timezone, asJSON(&p.Choice))
 }
 
 // LockOwnership keeps other transactions from deciding who the owner is.

@@ -1,22 +1,85 @@
 package store
 
-import "github.com/ohmo-dev/ohmo/harness"
+import (
+	"cmp"
+	"math"
+
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+)
 
 // Append adds entries to a locked conversation's transcript.
 func (tx *Tx) Append(c *Conversation, entries ...harness.Entry) error {
 	for _, e := range entries {
-		err := tx.exec(`INSERT INTO transcript (conversation_id, seq, entry, created_at) VALUES ($1, $2, $3, $4)`,
-			c.ID, c.NextSeq, asJSON(&e), tx.nowMillis())
-		if err != nil {
+		if e.Kind == harness.SummaryEntry {
+			// The loop needs what the summary keeps, and the whole of its turn.
+			c.ContextSeq = max(c.ContextSeq, min(c.NextSeq-int64(e.Mark.Keep), c.TurnSeq))
+		}
+		if err := tx.insertEntry(c, e, false); err != nil {
 			return err
 		}
-		c.NextSeq++
 	}
+	return nil
+}
+
+func (tx *Tx) insertEntry(c *Conversation, e harness.Entry, copied bool) error {
+	c.NextSeq++
+	return tx.exec(`INSERT INTO transcript (conversation_id, seq, entry, copied, created_at) VALUES ($1, $2, $3, $4, $5)`,
+		c.ID, c.NextSeq-1, asJSON(&e), copied, tx.nowMillis())
+}
+
+// SetContext makes copies of earlier entries all that an idle conversation's model sees.
+func (tx *Tx) SetContext(c *Conversation, entries []harness.Entry) error {
+	c.ContextSeq = c.NextSeq
+	for _, e := range entries {
+		if err := tx.insertEntry(c, e, true); err != nil {
+			return err
+		}
+	}
+	c.TurnSeq = c.NextSeq
 	return nil
 }
 
 // Entries returns a conversation's transcript from the entry numbered seq on.
 func (tx *Tx) Entries(conversation, seq int64) ([]harness.Entry, error) {
+	return tx.EntriesBetween(conversation, seq, math.MaxInt64)
+}
+
+// EntriesBetween is Entries up to, but without, the one numbered end.
+func (tx *Tx) EntriesBetween(conversation, seq, end int64) ([]harness.Entry, error) {
 	return all(tx, func(e *harness.Entry) []any { return []any{asJSON(e)} },
-		`SELECT entry FROM transcript WHERE conversation_id = $1 AND seq >= $2 ORDER BY seq`, conversation, seq)
+		`SELECT entry FROM transcript WHERE conversation_id = $1 AND seq >= $2 AND seq < $3 ORDER BY seq`, conversation, seq, end)
+}
+
+// SessionEntries returns all of the current session once: of copies, only those
+// with which it began.
+func (tx *Tx) SessionEntries(c *Conversation) ([]harness.Entry, error) {
+	return all(tx, func(e *harness.Entry) []any { return []any{asJSON(e)} },
+		`SELECT entry FROM transcript WHERE conversation_id = $1 AND seq >= $2 AND (NOT copied OR seq < coalesce(
+			(SELECT min(seq) FROM transcript WHERE conversation_id = $1 AND seq >= $2 AND NOT copied), $3)) ORDER BY seq`,
+		c.ID, c.SessionSeq, c.NextSeq)
+}
+
+// Session is a stretch of a transcript that has been closed.
+type Session struct {
+	Number, ContextSeq, EndSeq, EndedAt int64
+	Title                               string
+}
+
+// CloseSession leaves an idle conversation with no history.
+func (tx *Tx) CloseSession(c *Conversation) error {
+	opening, err := tx.EntriesBetween(c.ID, c.SessionSeq, c.SessionSeq+1)
+	if err == nil && len(opening) > 0 {
+		err = tx.exec(`INSERT INTO sessions (conversation_id, number, first_seq, context_seq, end_seq, title, ended_at)
+			VALUES ($1, (SELECT coalesce(max(number), 0) + 1 FROM sessions WHERE conversation_id = $1), $2, $3, $4, $5, $6)`,
+			c.ID, c.SessionSeq, c.ContextSeq, c.NextSeq, cmp.Or(clip.Line(opening[0].Text, 60), "…"), tx.nowMillis())
+	}
+	c.SessionSeq, c.ContextSeq = c.NextSeq, c.NextSeq
+	return err
+}
+
+// Sessions returns a conversation's closed sessions, the latest first.
+func (tx *Tx) Sessions(c *Conversation) ([]Session, error) {
+	return all(tx, func(s *Session) []any { return []any{&s.Number, &s.ContextSeq, &s.EndSeq, &s.EndedAt, &s.Title} },
+		`SELECT number, context_seq, end_seq, ended_at, title FROM sessions WHERE conversation_id = $1 ORDER BY number DESC`, c.ID)
 }

@@ -100,7 +100,7 @@ func (s *session) complete(ctx context.Context, item store.Item) (err error) {
 			return err
 		}
 	}
-	item, notices := s.Intake.Complete(ctx, item, s.place.Attachments, known)
+	item, notices := s.Intake.Complete(ctx, item, s.place.Attachments, known, s.Spent)
 	return s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
 		c.Attempts = 1
 		for _, notice := range notices {

@@ -45,7 +45,7 @@ func spoken(l lang.Lang, e harness.Entry) string {
 		return md.Block("", e.Text)
 	case e.Ending == harness.CutShort:
 		return e.Text + "\n\n" + l.T("(The model's reply was cut off here. Ask me to go on.)")
-	case e.Kind == harness.AssistantEntry, e.Kind == harness.NoticeEntry, e.Kind == harness.SetAsideEntry:
+	case e.Kind == harness.AssistantEntry, e.Kind == harness.NoticeEntry, e.Kind == harness.SetAsideEntry, e.Kind == harness.NoteEntry:
 		return e.Text
 	}
 	return ""
@@ -53,11 +53,6 @@ func spoken(l lang.Lang, e harness.Entry) string {
 
 func (r *Runner) count(entries []harness.Entry) {
 	for _, e := range entries {
-		if e.Kind == harness.AssistantEntry {
-			r.Metrics.Tokens.WithLabelValues("input").Add(float64(max(0, e.Usage.Input)))
-			r.Metrics.Tokens.WithLabelValues("cached").Add(float64(max(0, e.Usage.Cached)))
-			r.Metrics.Tokens.WithLabelValues("output").Add(float64(max(0, e.Usage.Output)))
-		}
 		if e.Outcome != "" {
 			r.Metrics.ToolCalls.WithLabelValues(string(e.Outcome)).Inc()
 		}

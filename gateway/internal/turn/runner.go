@@ -14,6 +14,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
+	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
@@ -40,6 +41,7 @@ type Runner struct {
 	Intake  *intake.Intake
 	Outbox  *outbox.Outbox
 	Desk    *approval.Desk
+	Ledger  ledger.Ledger
 	Metrics *metrics.Metrics
 	Log     *slog.Logger
 	// Drafts and ToolLines choose the previews that a turn shows.
@@ -85,6 +87,11 @@ func (r *Runner) attempt(ctx context.Context, job store.TurnJob) (err error) {
 	ctx = lang.With(ctx, s.Lang)
 	s.live = r.Outbox.Live(ctx, job, s.conversation)
 	defer s.live.Close()
+	defer func() {
+		if err := s.settle(ctx); err != nil {
+			r.Log.Error("could not record a model call", "error", err)
+		}
+	}()
 	if begun, err := s.open(ctx); !begun {
 		return err
 	}
@@ -95,7 +102,7 @@ func (r *Runner) attempt(ctx context.Context, job store.TurnJob) (err error) {
 			return s.abandon(tx, c, s.T("I cannot work until this is fixed: %s", md.Lines(s.Explain(err))))
 		})
 	}
-	err = agent.Run(ctx, harness.Session{Transcript: s, Approver: s, Observer: s.observer()})
+	err = agent.Run(ctx, harness.Session{Transcript: s, Approver: s, Meter: s, Observer: s.observer()})
 	if errors.Is(err, errParked) {
 		return nil
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
-// session is the harness's transcript and approver for one attempt at a job.
+// session is the harness's transcript, approver and meter for one attempt at a job.
 type session struct {
 	*Runner
 	lang.Lang
@@ -26,6 +26,7 @@ type session struct {
 	actor        store.Person
 	place        agents.Place
 	live         *outbox.Live
+	tab          tab
 }
 
 // begin counts the attempt, and gives a new turn its first message.
@@ -42,10 +43,17 @@ func (s *session) begin(tx *store.Tx) (err error) {
 		return err
 	}
 	s.Lang = s.People.Language(s.actor)
-	if c.Attempts++; c.Attempts > 1+maxResumes {
+	c.State = store.Running
+	c.Attempts++
+	stopped, err := stoppedAtHold(tx, c)
+	switch {
+	case err != nil:
+	case stopped:
+		err = s.Stop(tx, c, s.actor, c.Target)
+	case c.Attempts > 1+maxResumes:
 		err = s.abandon(tx, c, s.T(
 			"I gave up on this: it was interrupted and resumed %d times without getting further. Send a message to try again.", maxResumes))
-	} else if !c.Begun() {
+	case !c.Begun():
 		err = takeFirst(tx, c)
 	}
 	if err != nil {
@@ -78,6 +86,9 @@ func (s *session) commit(ctx context.Context, change func(*store.Tx, *store.Conv
 				return err
 			}
 			if err := change(tx, c); err != nil {
+				return err
+			}
+			if err := s.charge(tx); err != nil {
 				return err
 			}
 			return tx.Save(c)

@@ -1,0 +1,103 @@
+package agents
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/provider"
+	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/lang"
+)
+
+// Endpoint returns the endpoint that serves a person first.
+func (f *Factory) Endpoint(p store.Person) (settings.Endpoint, error) {
+	setup, err := f.Setup()
+	if err != nil {
+		return settings.Endpoint{}, err
+	}
+	endpoints, err := f.endpoints(setup.Settings, p)
+	if err != nil {
+		return settings.Endpoint{}, err
+	}
+	return endpoints[0], nil
+}
+
+// Named returns a profile's endpoint.
+func (f *Factory) Named(profile string) (settings.Endpoint, error) {
+	setup, err := f.Setup()
+	if err != nil {
+		return settings.Endpoint{}, err
+	}
+	return setup.Settings.Named(profile, "")
+}
+
+// endpoints returns a person's endpoint and then its fallbacks. If that one cannot
+// be used, it returns the reason and only the fallbacks.
+func (f *Factory) endpoints(s *settings.Settings, p store.Person) ([]settings.Endpoint, error) {
+	var choice store.Choice
+	if p.Owner {
+		choice = p.Choice
+	}
+	first, err := s.Endpoint(f.config.ProviderProfile)
+	if choice.Profile != "" && choice.Profile != first.Profile {
+		first, err = s.Named(choice.Profile, "")
+	}
+	all := slices.DeleteFunc(s.Fallbacks(), func(e settings.Endpoint) bool { return e.Profile == first.Profile })
+	if err == nil {
+		all = slices.Insert(all, 0, s.WithModel(first, choice.Model))
+	}
+	for i := range all {
+		all[i].Effort = cmp.Or(choice.Effort, all[i].Effort)
+	}
+	all = slices.DeleteFunc(all, func(e settings.Endpoint) bool { return !f.mayUse(p, e) })
+	if len(all) == 0 && err == nil {
+		err = lang.Errorf("The model is the owner's subscription, which serves only them. The owner can add a profile with a key to `fallback_profiles`, or set `share_subscription`.")
+	}
+	return all, err
+}
+
+func (f *Factory) mayUse(p store.Person, e settings.Endpoint) bool {
+	return e.Login == "" || p.Owner || f.config.ShareSubscription
+}
+
+// models returns at least one provider.
+func (f *Factory) models(setup *Setup, p store.Person) (models []model.Provider) {
+	endpoints, err := f.endpoints(setup.Settings, p)
+	if err != nil {
+		models = append(models, noModel{err})
+	}
+	for _, e := range endpoints {
+		models = append(models, f.provider(e))
+	}
+	return models
+}
+
+func (f *Factory) provider(e settings.Endpoint) model.Provider {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.providers[e] == nil {
+		made, err := provider.New(e)
+		if err != nil {
+			return noModel{err}
+		}
+		f.providers[e] = made
+	}
+	return f.providers[e]
+}
+
+// noModel fails each request, which leaves /run and the fallbacks working.
+type noModel struct{ reason error }
+
+func (noModel) Info() model.Info { return model.Info{} }
+
+func (n noModel) Stream(ctx context.Context, _ model.Request, _ func(model.Delta)) (model.Response, error) {
+	advice := lang.From(ctx).Explain(n.reason)
+	if failure, ok := errors.AsType[*model.Error](n.reason); ok {
+		advice = failure.Advice
+	}
+	return model.Response{}, &model.Error{Kind: model.Unauthorized, Advice: advice}
+}

@@ -1,0 +1,130 @@
+// Package ledger prices the calls of models, and holds them against the budgets.
+package ledger
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/workspace"
+)
+
+// assumedMicros is what a token of unknown price counts towards a budget in money,
+// so that such a budget still ends.
+const assumedMicros = 5
+
+// Ledger works within transactions.
+type Ledger struct{ Config *workspace.Config }
+
+// Today returns the day and the month, as the store names them.
+func (l Ledger) Today(tx *store.Tx) (day, month string) {
+	day = tx.Now().In(l.Config.Location).Format(time.DateOnly)
+	return day, day[:len("2006-01")]
+}
+
+// Record charges a call to a conversation's actor, at the prices of the moment.
+func (l Ledger) Record(tx *store.Tx, prices *settings.Settings, c *store.Conversation, spend model.Spend) error {
+	charge := store.Charge{Spend: spend, Person: c.Actor, Conversation: c.ID, Turn: c.TurnSeq}
+	charge.Day, _ = l.Today(tx)
+	if prices != nil && spend.Usage != (model.Usage{}) {
+		if dollars, known := prices.Cost(spend); known {
+			charge.Micros = new(micros(dollars))
+		}
+	}
+	return tx.AddCharge(charge)
+}
+
+func micros(dollars float64) int64 { return int64(math.Round(dollars * 1e6)) }
+
+// Standing is how a budget stands.
+type Standing struct {
+	// Cap includes any top-up, and Set is the amount in the configuration.
+	store.Cap
+	Set, Used int64
+	Unpriced  bool
+}
+
+// Standings returns the budgets that bind a person.
+func (l Ledger) Standings(tx *store.Tx, person string) ([]Standing, error) {
+	own, err := l.limitsOf(tx, person)
+	if err != nil || own == (workspace.Limits{}) && l.Config.Budget.Overall == own {
+		return nil, err
+	}
+	day, month := l.Today(tx)
+	spent, err := tx.SpendSince(month)
+	if err != nil {
+		return nil, err
+	}
+	raised, err := tx.Raised(day, month)
+	var standings []Standing
+	for _, c := range append(caps(l.Config.Budget.Overall, "", day, month), caps(own, person, day, month)...) {
+		if c.Amount <= 0 {
+			continue
+		}
+		sum := Total(spent, c.Period, c.Person)
+		s := Standing{Cap: c, Set: c.Amount, Used: sum.Input + sum.Output}
+		if c.Unit == store.Micros {
+			s.Used, s.Unpriced = sum.Micros+sum.UnpricedTokens*assumedMicros, sum.UnpricedTokens > 0
+		}
+		for _, r := range raised {
+			if r.Period == c.Period && r.Person == c.Person && r.Unit == c.Unit {
+				s.Amount = max(s.Amount, r.Amount)
+			}
+		}
+		standings = append(standings, s)
+	}
+	return standings, err
+}
+
+func caps(l workspace.Limits, person, day, month string) []store.Cap {
+	return []store.Cap{
+		{Period: month, Person: person, Unit: store.Micros, Amount: micros(l.MonthlyUSD)},
+		{Period: month, Person: person, Unit: store.Tokens, Amount: int64(l.MonthlyTokens)},
+		{Period: day, Person: person, Unit: store.Micros, Amount: micros(l.DailyUSD)},
+		{Period: day, Person: person, Unit: store.Tokens, Amount: int64(l.DailyTokens)},
+	}
+}
+
+func (l Ledger) limitsOf(tx *store.Tx, person string) (workspace.Limits, error) {
+	budget := l.Config.Budget
+	if len(budget.People) == 0 {
+		return budget.PerPerson, nil
+	}
+	accounts, err := tx.Accounts(person)
+	for _, a := range accounts {
+		if limits, ok := budget.People[a.ID]; ok {
+			return limits, nil
+		}
+	}
+	return budget.PerPerson, err
+}
+
+// Check returns the first budget that a person has used up, or nil. A top-up is
+// a day's budget, or a quarter of a month's, on top of what has been spent.
+func (l Ledger) Check(tx *store.Tx, person string) (*store.Hold, error) {
+	standings, err := l.Standings(tx, person)
+	for _, s := range standings {
+		if more := s.Set; s.Used >= s.Amount {
+			if !isDay(s.Period) {
+				more = max(1, more/4)
+			}
+			return &store.Hold{Reached: &s.Cap, Used: s.Used, Raised: s.Used + more, Unpriced: s.Unpriced}, nil
+		}
+	}
+	return nil, err
+}
+
+func isDay(period string) bool { return len(period) == len(time.DateOnly) }
+
+// Total sums the rows of a day or a month, for one person or, if that is empty, all.
+func Total(rows []store.DailySpend, period, person string) (sum store.Sum) {
+	for _, row := range rows {
+		if strings.HasPrefix(row.Day, period) && (person == "" || row.Person == person) {
+			sum.Add(row.Sum)
+		}
+	}
+	return sum
+}

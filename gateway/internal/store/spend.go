@@ -1,0 +1,104 @@
+package store
+
+import "github.com/ohmo-dev/ohmo/harness/model"
+
+// Charge is one call of a model, with whom and what it was for.
+type Charge struct {
+	model.Spend
+	Person             string
+	Conversation, Turn int64
+	// Day is a date such as "2026-01-31".
+	Day string
+	// Micros is millionths of a US dollar, or nil if the price is unknown.
+	Micros *int64
+}
+
+// AddCharge records a call.
+func (tx *Tx) AddCharge(c Charge) error {
+	u := c.Usage
+	err := tx.exec(`INSERT INTO spend (person_id, conversation_id, turn_seq, profile, model, purpose, input, cached, cache_written, output, micros, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+		c.Person, c.Conversation, c.Turn, c.Profile, c.Model, c.Purpose, u.Input, u.Cached, u.CacheWritten, u.Output, c.Micros, tx.nowMillis())
+	if err != nil {
+		return err
+	}
+	sum := Sum{UnpricedCalls: 1, UnpricedTokens: int64(u.Input + u.Output)}
+	if c.Micros != nil {
+		sum = Sum{Micros: *c.Micros}
+	}
+	return tx.exec(`INSERT INTO daily_spend AS d (day, person_id, model, purpose, calls, input, cached, output, micros, unpriced_calls, unpriced_tokens)
+		VALUES ($1, $2, $3, $4, 1, $5, $6, $7, $8, $9, $10) ON CONFLICT (day, person_id, model, purpose) DO UPDATE SET
+		calls = d.calls + 1, input = d.input + $5, cached = d.cached + $6, output = d.output + $7, micros = d.micros + $8,
+		unpriced_calls = d.unpriced_calls + $9, unpriced_tokens = d.unpriced_tokens + $10`,
+		c.Day, c.Person, c.Model, c.Purpose, u.Input, u.Cached, u.Output, sum.Micros, sum.UnpricedCalls, sum.UnpricedTokens)
+}
+
+// Sum is a number of calls together. Micros leaves out the unpriced ones.
+type Sum struct {
+	Calls, Input, Cached, Output, Micros int64
+	UnpricedCalls, UnpricedTokens        int64
+}
+
+// Add takes in another sum.
+func (s *Sum) Add(o Sum) {
+	*s = Sum{
+		s.Calls + o.Calls, s.Input + o.Input, s.Cached + o.Cached, s.Output + o.Output, s.Micros + o.Micros,
+		s.UnpricedCalls + o.UnpricedCalls, s.UnpricedTokens + o.UnpricedTokens,
+	}
+}
+
+func (s *Sum) fields() []any {
+	return []any{&s.Calls, &s.Input, &s.Cached, &s.Output, &s.Micros, &s.UnpricedCalls, &s.UnpricedTokens}
+}
+
+// DailySpend is one person's calls of one model for one purpose on one day.
+type DailySpend struct {
+	Day, Person, PersonName, Model, Purpose string
+	Sum
+}
+
+// SpendSince returns everyone's spend from a day on, oldest first.
+func (tx *Tx) SpendSince(day string) ([]DailySpend, error) {
+	return all(tx, func(d *DailySpend) []any {
+		return append([]any{&d.Day, &d.Person, &d.PersonName, &d.Model, &d.Purpose}, d.fields()...)
+	}, `SELECT day, p.id, p.name, model, purpose, calls, input, cached, output, micros, unpriced_calls, unpriced_tokens
+		FROM daily_spend JOIN people p ON p.id = person_id WHERE day >= $1 ORDER BY day, p.id, model, purpose`, day)
+}
+
+// SessionSpend sums the calls of a conversation's current session.
+func (tx *Tx) SessionSpend(c *Conversation) (Sum, error) {
+	sum := func(of string) string { return `, CAST(coalesce(sum(` + of + `), 0) AS BIGINT)` }
+	return one(tx, (*Sum).fields, `SELECT count(*)`+sum(`input`)+sum(`cached`)+sum(`output`)+sum(`micros`)+
+		`, count(*) - count(micros)`+sum(`CASE WHEN micros IS NULL THEN input + output END`)+
+		` FROM spend WHERE conversation_id = $1 AND turn_seq >= $2`, c.ID, c.SessionSeq)
+}
+
+// Unit is what a budget counts.
+type Unit string
+
+// The units of a budget.
+const (
+	Micros Unit = "micros"
+	Tokens Unit = "tokens"
+)
+
+// Cap is a budget for one day or month.
+type Cap struct {
+	// Period is "2026-01-31" or "2026-01", and Person is empty for everyone together.
+	Period string `json:"period"`
+	Person string `json:"person,omitempty"`
+	Unit   Unit   `json:"unit"`
+	Amount int64  `json:"amount"`
+}
+
+// Raise lifts a budget to c's amount, unless it is already higher.
+func (tx *Tx) Raise(c Cap) error {
+	return tx.exec(`INSERT INTO top_ups AS t (period, person, unit, amount) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (period, person, unit) DO UPDATE SET amount = $4 WHERE t.amount < $4`, c.Period, c.Person, c.Unit, c.Amount)
+}
+
+// Raised returns the budgets that have been lifted for a day or its month.
+func (tx *Tx) Raised(day, month string) ([]Cap, error) {
+	return all(tx, func(c *Cap) []any { return []any{&c.Period, &c.Person, &c.Unit, &c.Amount} },
+		`SELECT period, person, unit, amount FROM top_ups WHERE period IN ($1, $2)`, day, month)
+}

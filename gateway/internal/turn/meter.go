@@ -1,0 +1,105 @@
+package turn
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/settings"
+)
+
+// tab holds the calls that are not in the ledger yet. They go in with the turn's
+// next commit, which saves each one of its own.
+type tab struct {
+	mu   sync.Mutex
+	owed []model.Spend
+}
+
+func (s *session) Spent(spend model.Spend) {
+	s.tab.mu.Lock()
+	defer s.tab.mu.Unlock()
+	s.tab.owed = append(s.tab.owed, spend)
+	for kind, n := range map[string]int{"input": spend.Usage.Input, "cached": spend.Usage.Cached, "output": spend.Usage.Output} {
+		s.Metrics.Tokens.WithLabelValues(kind).Add(float64(max(0, n)))
+	}
+}
+
+func (t *tab) unpaid() []model.Spend {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.owed)
+}
+
+// charge moves the tab to the ledger, if tx commits.
+func (s *session) charge(tx *store.Tx) error {
+	owed := s.tab.unpaid()
+	if len(owed) == 0 {
+		return nil
+	}
+	var prices *settings.Settings
+	if setup, err := s.Agents.Setup(); err == nil {
+		prices = setup.Settings
+	}
+	for _, spend := range owed {
+		if err := s.Ledger.Record(tx, prices, s.conversation, spend); err != nil {
+			return err
+		}
+	}
+	tx.AfterCommit(func() {
+		s.tab.mu.Lock()
+		defer s.tab.mu.Unlock()
+		s.tab.owed = s.tab.owed[len(owed):]
+	})
+	return nil
+}
+
+// settle is charge for a turn with no commit ahead. It is not fenced: a call that
+// was stopped is paid for all the same.
+func (s *session) settle(ctx context.Context) error {
+	if len(s.tab.unpaid()) == 0 {
+		return nil
+	}
+	return s.DB.Update(context.WithoutCancel(ctx), s.charge)
+}
+
+func (s *session) Admit(ctx context.Context) error {
+	if err := s.settle(ctx); err != nil {
+		return err
+	}
+	hold, err := s.Ledger.Check(s.DB.Read(ctx), s.actor.ID)
+	if hold == nil {
+		return err
+	}
+	return s.hold(ctx, *hold)
+}
+
+func (s *session) Exhausted(ctx context.Context, failure *model.Error) error {
+	return s.hold(ctx, store.Hold{Until: s.DB.Read(ctx).Now().Add(failure.RetryAfter), Reason: failure.Advice})
+}
+
+func (s *session) hold(ctx context.Context, hold store.Hold) error {
+	err := s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
+		err := s.Desk.Hold(tx, c, s.Lang, hold)
+		if errors.Is(err, approval.ErrNoOwner) {
+			return s.abandon(tx, c, s.T("The budget is used up, and I have no owner to ask for more."))
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return errParked
+}
+
+// stoppedAtHold reports whether the turn was woken by a refusal to go on.
+func stoppedAtHold(tx *store.Tx, c *store.Conversation) (bool, error) {
+	if !c.Begun() {
+		return false, nil
+	}
+	a, err := tx.LastApproval(c.ID, c.TurnSeq, store.HoldID)
+	return a != nil && a.Ruling == store.Denied, err
+}

@@ -1,0 +1,119 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/lang"
+)
+
+const (
+	maxTries     = 4
+	firstBackoff = time.Second
+	// maxWait is the longest Retry-After to sit out in silence.
+	maxWait = time.Minute
+)
+
+// model returns the model in use: the first that has not been passed over.
+func (r *run) model() model.Provider {
+	if n := min(len(r.outages), len(r.Fallbacks)); n > 0 {
+		return r.Fallbacks[n-1]
+	}
+	return r.Model
+}
+
+// fallBack passes over the model in use, if err is an outage and there is another.
+func (r *run) fallBack(err error) bool {
+	failure, ok := errors.AsType[*model.Error](err)
+	if !ok || failure.Kind == model.Refused || failure.Kind == model.TooLong || len(r.outages) > len(r.Fallbacks) {
+		return false
+	}
+	r.outages, r.noSummary = append(r.outages, failure), nil
+	return len(r.outages) <= len(r.Fallbacks)
+}
+
+// tries is lower while a fallback waits, and lowest if it was needed last time.
+func (r *run) tries() int {
+	if len(r.outages) >= len(r.Fallbacks) {
+		return maxTries
+	}
+	if last := r.history.lastProfile(); last != "" && last != r.model().Info().Profile {
+		return 1
+	}
+	return 2
+}
+
+// askWithRetries takes an empty reply for a passing failure.
+func (r *run) askWithRetries(ctx context.Context, purpose string, req model.Request, onText func(soFar string)) (model.Response, error) {
+	for try := 1; ; try++ {
+		var soFar strings.Builder
+		reply, err := r.ask(ctx, purpose, req, func(delta model.Delta) {
+			if onText != nil && delta.Text != "" {
+				soFar.WriteString(delta.Text)
+				onText(soFar.String())
+			}
+		})
+		if err == nil && strings.TrimSpace(reply.Text) == "" && len(reply.Calls) == 0 {
+			err = &model.Error{Kind: model.Unavailable, Advice: lang.From(ctx).T("The model sent an empty reply several times; send a message to try again.")}
+		}
+		if err == nil || ctx.Err() != nil {
+			return reply, err
+		}
+		if r.Observer.ModelError != nil {
+			r.Observer.ModelError(err)
+		}
+		failure, ok := errors.AsType[*model.Error](err)
+		if !ok || !failure.Passing() || try >= r.tries() || failure.RetryAfter > maxWait {
+			return reply, err
+		}
+		backoff := firstBackoff << (try - 1)
+		select {
+		case <-time.After(max(failure.RetryAfter, backoff/2+rand.N(backoff/2))):
+		case <-ctx.Done():
+			return reply, ctx.Err()
+		}
+	}
+}
+
+// ask makes one request and accounts for it. One that broke off after it had
+// begun is paid for too, so its usage is estimated.
+func (r *run) ask(ctx context.Context, purpose string, req model.Request, onDelta func(model.Delta)) (model.Response, error) {
+	var streamed strings.Builder
+	reply, err := r.model().Stream(ctx, req, func(delta model.Delta) {
+		streamed.WriteString(delta.Text + delta.Reasoning)
+		onDelta(delta)
+	})
+	if err == nil || streamed.Len() > 0 {
+		info := r.model().Info()
+		spend := model.Spend{Profile: info.Profile, Model: info.Name, Purpose: purpose, Usage: reply.Usage}
+		if spend.Usage == (model.Usage{}) {
+			spend.Usage = estimateUsage(req, model.Message{Text: streamed.String(), Calls: reply.Calls})
+		}
+		r.spent(spend)
+	}
+	return reply, err
+}
+
+func (r *run) admit(ctx context.Context) error {
+	if r.Meter == nil {
+		return nil
+	}
+	return r.Meter.Admit(ctx)
+}
+
+func (r *run) spent(spend model.Spend) {
+	if r.Meter != nil {
+		r.Meter.Spent(spend)
+	}
+}
+
+func kindOf(err error) model.Failure {
+	if failure, ok := errors.AsType[*model.Error](err); ok {
+		return failure.Kind
+	}
+	return ""
+}

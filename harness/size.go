@@ -1,0 +1,108 @@
+package harness
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/ohmo-dev/ohmo/harness/model"
+)
+
+// Estimates err on the large side: English has about four bytes to a token, and
+// Chinese about three.
+const (
+	bytesPerToken = 3
+	imageTokens   = 2_000
+	// frameTokens is what the wire format adds to a message, a call or a tool.
+	frameTokens = 16
+)
+
+// Size is an estimate of the next request, in tokens.
+type Size struct {
+	System, Tools, Messages int
+	// CompactAt is the total from which history is shortened.
+	CompactAt int
+}
+
+// Total is the size of the whole request.
+func (s Size) Total() int { return s.System + s.Tools + s.Messages }
+
+// Measure estimates the request that a transcript would make.
+func (a *Agent) Measure(transcript []Entry) Size {
+	size := a.scaleFor(transcript).measure(history(transcript).view())
+	size.CompactAt = roomOf(a.Model.Info()).soft
+	return size
+}
+
+// room is the size of request from which history is shortened, and the size that
+// cannot be sent.
+type room struct{ soft, hard int }
+
+func roomOf(info model.Info) room {
+	if info.Window == 0 {
+		return room{cmp.Or(info.CompactAt, math.MaxInt), math.MaxInt}
+	}
+	hard := info.Window - info.MaxOutput
+	return room{min(cmp.Or(info.CompactAt, hard-info.Window/10), hard), hard}
+}
+
+// scale measures views for one agent. factor corrects the estimate by what the
+// provider last counted.
+type scale struct {
+	system, tools int
+	factor        float64
+}
+
+func (a *Agent) scaleFor(h history) scale {
+	s := scale{system: len(a.System) / bytesPerToken, tools: toolTokens(a.declarations()), factor: 1}
+	for i, e := range slices.Backward(h) {
+		if e.Usage.Input > 0 {
+			s.factor = min(max(float64(e.Usage.Input)/float64(1+s.total(h[:i].view())), 0.8), 2)
+		}
+		if e.Usage.Input > 0 || e.Kind == SummaryEntry {
+			break
+		}
+	}
+	return s
+}
+
+func (s scale) measure(v view) Size {
+	messages := 0
+	for _, i := range v.positions() {
+		messages += v.entries[i].tokens()
+	}
+	return Size{System: s.of(s.system), Tools: s.of(s.tools), Messages: s.of(messages)}
+}
+
+func (s scale) total(v view) int { return s.measure(v).Total() }
+
+func (s scale) of(tokens int) int { return int(float64(tokens) * s.factor) }
+
+func (e Entry) tokens() int { return messageTokens(e.message()) + len(e.Images)*imageTokens }
+
+func messageTokens(m model.Message) int {
+	size := len(m.Text)
+	for _, call := range m.Calls {
+		size += len(call.ID) + len(call.Name) + len(call.Args)
+	}
+	if m.Opaque != nil {
+		size += len(m.Opaque.Data)
+	}
+	return size/bytesPerToken + (1+len(m.Calls))*frameTokens + len(m.Images)*imageTokens
+}
+
+func toolTokens(tools []model.Tool) (tokens int) {
+	for _, t := range tools {
+		tokens += (len(t.Name)+len(t.Description)+len(t.Schema))/bytesPerToken + frameTokens
+	}
+	return tokens
+}
+
+// estimateUsage stands in for the count of a provider that gave none.
+func estimateUsage(req model.Request, reply model.Message) model.Usage {
+	input := len(req.System)/bytesPerToken + toolTokens(req.Tools)
+	for _, m := range req.Messages {
+		input += messageTokens(m)
+	}
+	return model.Usage{Input: input, Output: messageTokens(reply)}
+}
