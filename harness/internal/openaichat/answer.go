@@ -1,35 +1,13 @@
 package openaichat
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"strings"
-	"time"
 
-	"github.com/openai/openai-go/v3/packages/ssestream"
-
+	"github.com/ohmo-dev/ohmo/harness/internal/wire"
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-)
-
-const (
-	// usageWait is for what follows the finish reason.
-	usageWait = 10 * time.Second
-	// closeWait is for the end of the body, without which the connection is lost.
-	closeWait = 100 * time.Millisecond
-	// maxResponseBytes stops an endpoint that never does.
-	maxResponseBytes = 256 << 20
-)
-
-var (
-	errUnfinished = errors.New("the stream ended before the answer did")
-	errWebPage    = errors.New("the response is a web page")
 )
 
 // chunk is one event of a stream, or a whole completion.
@@ -46,90 +24,65 @@ type chunk struct {
 }
 
 type delta struct {
-	Content   string      `json:"content"`
-	Refusal   string      `json:"refusal"`
-	Reasoning *string     `json:"reasoning_content"`
-	Calls     []callDelta `json:"tool_calls"`
+	Content   string  `json:"content"`
+	Refusal   string  `json:"refusal"`
+	Reasoning *string `json:"reasoning_content"`
+	// Thought is the reasoning of OpenRouter, Groq and Ollama, who do not want it back.
+	Thought wire.LooseText `json:"reasoning"`
+	Details []detail       `json:"reasoning_details"`
+	Calls   []callDelta    `json:"tool_calls"`
+}
+
+// detail is how OpenRouter carries the signed reasoning of the service behind it.
+type detail struct {
+	Type      string `json:"type"`
+	ID        string `json:"id,omitempty"`
+	Format    string `json:"format,omitempty"`
+	Index     int    `json:"index"`
+	Text      string `json:"text,omitempty"`
+	Summary   string `json:"summary,omitempty"`
+	Data      string `json:"data,omitempty"`
+	Signature string `json:"signature,omitempty"`
 }
 
 type usage struct {
 	Prompt     int `json:"prompt_tokens"`
 	Completion int `json:"completion_tokens"`
-	Details    struct {
-		Cached int `json:"cached_tokens"`
+	// Total alone includes Gemini's reasoning.
+	Total   int `json:"total_tokens"`
+	Details struct {
+		Cached  int `json:"cached_tokens"`
+		Written int `json:"cache_write_tokens"`
 	} `json:"prompt_tokens_details"`
+	DeepSeekCached int `json:"prompt_cache_hit_tokens"`
+	MoonshotCached int `json:"cached_tokens"`
 }
 
 // answer gathers a response from its chunks.
 type answer struct {
-	onText          func(string)
-	think           thinkFilter
-	text, reasoning strings.Builder
-	hasReasoning    bool
-	calls           callList
-	usage           usage
-	finish          string
+	draft        *wire.Draft
+	think        thinkFilter
+	reasoning    strings.Builder
+	hasReasoning bool
+	details      []detail
+	calls        callList
+	finish       string
 }
 
-func newAnswer(onText func(string)) *answer {
-	if onText == nil {
-		onText = func(string) {}
-	}
-	return &answer{onText: onText}
+func newAnswer(draft *wire.Draft) wire.Decoder {
+	return &answer{draft: draft, think: thinkFilter{onThought: draft.Think}}
 }
 
-func (a *answer) read(res *http.Response, watch *watchdog) error {
-	body := bufio.NewReader(io.LimitReader(watchedReader{res.Body, watch}, maxResponseBytes))
-	switch first, _ := body.Peek(1); string(first) {
-	case "<":
-		return errWebPage
-	case "{":
-		return a.readWhole(body)
-	}
-	events := ssestream.NewDecoder(&http.Response{Header: res.Header, Body: io.NopCloser(body)})
-	for events.Next() {
-		data := bytes.TrimSpace(events.Event().Data)
-		if string(data) == "[DONE]" {
-			watch.allow(closeWait)
-			_, _ = io.Copy(io.Discard, res.Body) // The answer is whole either way.
-			return nil
-		}
-		if err := a.add(data); err != nil {
-			return err
-		}
-		if a.finish != "" {
-			watch.allow(min(usageWait, watch.silence))
-		}
-	}
-	if a.finish == "" {
-		return cmp.Or(events.Err(), errUnfinished)
-	}
-	return nil
-}
-
-// readWhole serves endpoints that ignore the request to stream.
-func (a *answer) readWhole(body io.Reader) error {
-	data, err := io.ReadAll(body)
-	if err == nil {
-		err = a.add(data)
-	}
-	if err == nil && a.finish == "" {
-		// Some report errors with status 200, each in its own shape.
-		return parseProblem(data)
-	}
-	return err
-}
-
-func (a *answer) add(data []byte) error {
-	if len(data) == 0 {
-		return nil
+func (a *answer) Add(data []byte) (wire.Progress, error) {
+	if string(data) == wire.EndMark {
+		return wire.Over, nil
 	}
 	var c chunk
 	if err := json.Unmarshal(data, &c); err != nil {
-		return fmt.Errorf("decode an event: %w", err)
+		return wire.Partial, fmt.Errorf("decode an event: %w", err)
 	}
-	if !isNull(c.Error) {
-		return parseProblem(data)
+	if !wire.IsNull(c.Error) {
+		return wire.Partial, wire.Reported(data)
 	}
 	for _, choice := range c.Choices {
 		if d := cmp.Or(choice.Delta, choice.Message); d != nil {
@@ -138,49 +91,57 @@ func (a *answer) add(data []byte) error {
 		a.finish = cmp.Or(choice.Finish, a.finish)
 		c.Usage = cmp.Or(c.Usage, choice.Usage)
 	}
-	if c.Usage != nil {
-		a.usage = *c.Usage
+	if u := c.Usage; u != nil {
+		a.draft.Usage = model.Usage{
+			Input: u.Prompt, Cached: cmp.Or(u.Details.Cached, u.DeepSeekCached, u.MoonshotCached), CacheWritten: u.Details.Written,
+			Output: max(u.Completion, u.Total-u.Prompt),
+		}
 	}
-	if a.finish == "error" || a.finish == "insufficient_system_resource" {
-		return fmt.Errorf("%w: finish reason %q", errUnfinished, a.finish)
+	switch a.finish {
+	case "":
+		return wire.Partial, nil
+	case "error", "network_error", "insufficient_system_resource":
+		return wire.Partial, fmt.Errorf("%w: finish reason %q", wire.ErrUnfinished, a.finish)
+	case "length", "content_filter", "sensitive", "model_context_window_exceeded":
+		a.draft.Cut = true
 	}
-	return nil
+	return wire.Whole, nil
 }
 
 func (a *answer) addDelta(d *delta) {
+	thought := string(d.Thought)
 	if d.Reasoning != nil {
-		a.hasReasoning = true
+		a.hasReasoning, thought = true, cmp.Or(*d.Reasoning, thought)
 		a.reasoning.WriteString(*d.Reasoning)
 	}
-	a.show(a.think.write(d.Content + d.Refusal))
+	a.draft.Think(thought)
+	for _, piece := range d.Details {
+		a.addDetail(piece)
+	}
+	a.draft.Say(a.think.write(d.Content + d.Refusal))
 	for _, call := range d.Calls {
 		a.calls.add(call)
 	}
 }
 
-func (a *answer) show(piece string) {
-	if piece != "" {
-		piece = clip.Valid(piece)
-		a.text.WriteString(piece)
-		a.onText(piece)
+// addDetail joins the pieces of a text, which its signature ends.
+func (a *answer) addDetail(piece detail) {
+	if n := len(a.details); n > 0 {
+		if last := &a.details[n-1]; last.Type == piece.Type && last.Index == piece.Index && last.Data+last.Signature+piece.Data == "" {
+			last.Text, last.Summary, last.Signature = last.Text+piece.Text, last.Summary+piece.Summary, piece.Signature
+			return
+		}
 	}
+	a.details = append(a.details, piece)
 }
 
-func (a *answer) response() model.Response {
-	a.show(a.think.flush())
-	res := model.Response{
-		Text:  a.text.String(),
-		Usage: model.Usage{Input: a.usage.Prompt, Cached: a.usage.Details.Cached, Output: a.usage.Completion},
-		Cut:   a.finish == "length" || a.finish == "content_filter",
-	}
-	var kept opaque
+func (a *answer) Finish() {
+	a.draft.Say(a.think.flush())
+	a.calls.finish(a.draft)
 	if a.hasReasoning {
-		kept.Reasoning = new(a.reasoning.String())
+		a.draft.Kept.Reasoning = new(a.reasoning.String())
 	}
-	res.Calls, kept.ExtraContent = a.calls.finish()
-	if kept.Reasoning != nil || kept.ExtraContent != nil {
-		data, _ := json.Marshal(kept) // Its raw parts have just been decoded, so they are valid.
-		res.Opaque = &model.Opaque{Format: opaqueFormat, Data: data}
+	if a.details != nil {
+		a.draft.Kept.Details = wire.Marshal(a.details)
 	}
-	return res
 }

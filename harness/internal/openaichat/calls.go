@@ -6,29 +6,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/harness/internal/wire"
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/clip"
 )
 
 type callDelta struct {
 	Index    int    `json:"index"`
 	ID       string `json:"id"`
 	Function struct {
-		Name      string    `json:"name"`
-		Arguments looseText `json:"arguments"`
+		Name      string         `json:"name"`
+		Arguments wire.LooseText `json:"arguments"`
 	} `json:"function"`
 	ExtraContent json.RawMessage `json:"extra_content"`
-}
-
-// looseText is a JSON string's value, or any other JSON as it was written.
-type looseText string
-
-func (t *looseText) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' || isNull(data) {
-		return json.Unmarshal(data, (*string)(t))
-	}
-	*t = looseText(data)
-	return nil
 }
 
 // callList joins the fragments of tool calls. Services differ in which of index,
@@ -49,7 +38,7 @@ func (l *callList) add(d callDelta) {
 	call := l.latest(d)
 	if call != nil && call.name != "" {
 		call.namedAgain = call.namedAgain || name != ""
-		restarts := call.namedAgain && strings.HasPrefix(args, "{") && isObject(call.args.String())
+		restarts := call.namedAgain && strings.HasPrefix(args, "{") && wire.IsObject(call.args.String())
 		switch {
 		case name != "" && name != call.name:
 			call = nil
@@ -68,7 +57,7 @@ func (l *callList) add(d callDelta) {
 	}
 	call.id, call.name = cmp.Or(call.id, d.ID), cmp.Or(call.name, name)
 	call.args.WriteString(args)
-	if !isNull(d.ExtraContent) {
+	if !wire.IsNull(d.ExtraContent) {
 		call.extra = d.ExtraContent
 	}
 }
@@ -83,14 +72,13 @@ func (l callList) latest(d callDelta) *partialCall {
 	return nil
 }
 
-// finish returns the calls, and their extra content by position if any has some.
-func (l callList) finish() (calls []model.Call, extra []json.RawMessage) {
+// finish adds the calls to the draft, with their extra content by position if any has some.
+func (l callList) finish(draft *wire.Draft) {
+	extra := &draft.Kept.ExtraContent
 	for i, call := range l {
-		calls = append(calls, model.Call{ID: clip.Valid(call.id), Name: clip.Valid(call.name), Args: clip.Valid(call.args.String())})
+		draft.AddCall(model.Call{ID: call.id, Name: call.name, Args: call.args.String()}, "")
 		if call.extra != nil {
-			extra = append(extra, make([]json.RawMessage, i-len(extra))...)
-			extra = append(extra, call.extra)
+			*extra = append(append(*extra, make([]json.RawMessage, i-len(*extra))...), call.extra)
 		}
 	}
-	return calls, extra
 }

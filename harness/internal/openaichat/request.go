@@ -1,25 +1,23 @@
 package openaichat
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"regexp"
-	"strings"
 
+	"github.com/ohmo-dev/ohmo/harness/internal/wire"
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/clip"
 )
 
 type request struct {
 	Model               string `json:"model"`
 	MaxTokens           int    `json:"max_tokens,omitempty"`
 	MaxCompletionTokens int    `json:"max_completion_tokens,omitempty"`
+	Effort              string `json:"reasoning_effort,omitempty"`
 	Stream              bool   `json:"stream"`
 	StreamOptions       struct {
 		IncludeUsage bool `json:"include_usage"`
-	} `json:"stream_options"`
+	} `json:"stream_options,omitzero"`
 	Tools    []declaration `json:"tools,omitempty"`
 	Messages []message     `json:"messages"`
 }
@@ -36,10 +34,11 @@ type declaration struct {
 type message struct {
 	Role string `json:"role"`
 	// Content is a string, a list of [part], or nil.
-	Content   any        `json:"content"`
-	Reasoning *string    `json:"reasoning_content,omitempty"`
-	Calls     []sentCall `json:"tool_calls,omitempty"`
-	CallID    string     `json:"tool_call_id,omitempty"`
+	Content   any             `json:"content"`
+	Reasoning *string         `json:"reasoning_content,omitempty"`
+	Details   json.RawMessage `json:"reasoning_details,omitempty"`
+	Calls     []sentCall      `json:"tool_calls,omitempty"`
+	CallID    string          `json:"tool_call_id,omitempty"`
 }
 
 type part struct {
@@ -48,19 +47,6 @@ type part struct {
 	Image struct {
 		URL string `json:"url"`
 	} `json:"image_url,omitzero"`
-}
-
-func withImages(m *model.Message) []part {
-	var parts []part
-	if m.Text != "" {
-		parts = append(parts, part{Type: "text", Text: m.Text})
-	}
-	for _, image := range m.Images {
-		p := part{Type: "image_url"}
-		p.Image.URL = "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
-		parts = append(parts, p)
-	}
-	return parts
 }
 
 type sentCall struct {
@@ -73,83 +59,86 @@ type sentCall struct {
 	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
 }
 
-// opaqueFormat names [opaque], which is stored in users' transcripts.
-const opaqueFormat = "openai-chat"
+// reasoningModel matches the models that refuse max_tokens, with or without a
+// router's prefix.
+var reasoningModel = regexp.MustCompile(`(?i)(^|/)(gpt-[5-9]|o[134])[^/]*$`)
 
-type opaque struct {
-	Reasoning *string `json:"reasoning_content,omitempty"`
-	// ExtraContent is by the call's position, since the loop may rename ids.
-	ExtraContent []json.RawMessage `json:"extra_content,omitempty"`
-}
+// placeholderSignature is what Google documents for calls that another model made.
+const placeholderSignature = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
-func encodeRequest(modelName string, maxTokens int, req model.Request) ([]byte, error) {
-	wire := request{Model: modelName, Stream: true, Messages: make([]message, 0, len(req.Messages)+1)}
-	wire.StreamOptions.IncludeUsage = true
-	if reasoningModel.MatchString(modelName) {
-		wire.MaxCompletionTokens = max(maxTokens, 0)
+func encode(req wire.Request) any {
+	body := request{Model: req.Model, Effort: req.Effort, Stream: true, Messages: make([]message, 0, len(req.Messages)+1)}
+	body.StreamOptions.IncludeUsage = !req.Quirks.Has(noStreamOptions)
+	if reasoningModel.MatchString(req.Model) != req.Quirks.Has(otherLimitName) {
+		body.MaxCompletionTokens = req.MaxTokens
 	} else {
-		wire.MaxTokens = max(maxTokens, 0)
+		body.MaxTokens = req.MaxTokens
 	}
 	for _, t := range req.Tools {
 		d := declaration{Type: "function"}
 		d.Function.Name, d.Function.Description, d.Function.Parameters = t.Name, t.Description, t.Schema
-		wire.Tools = append(wire.Tools, d)
+		body.Tools = append(body.Tools, d)
 	}
 	if req.System != "" {
-		wire.Messages = append(wire.Messages, message{Role: "system", Content: &req.System})
+		body.Messages = append(body.Messages, message{Role: "system", Content: &req.System})
 	}
 	for i := range req.Messages {
 		switch m := &req.Messages[i]; {
+		case m.Role == model.Assistant:
+			body.Messages = append(body.Messages, assistantMessage(m, req.Quirks))
+		case m.Role == model.ToolResult:
+			body.Messages = append(body.Messages, message{Role: "tool", Content: &m.Text, CallID: callID(m.CallID, req.Quirks)})
 		case len(m.Images) > 0:
-			wire.Messages = append(wire.Messages, message{Role: string(m.Role), Content: withImages(m)})
-		case m.Role != model.Assistant:
-			wire.Messages = append(wire.Messages, message{Role: string(m.Role), Content: &m.Text, CallID: m.CallID})
-		case m.Text != "" || len(m.Calls) > 0: // An empty one would be refused in every later request.
-			wire.Messages = append(wire.Messages, assistantMessage(m))
+			body.Messages = append(body.Messages, message{Role: "user", Content: withImages(m)})
+		default:
+			body.Messages = append(body.Messages, message{Role: "user", Content: &m.Text})
 		}
 	}
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(wire)
-	return body.Bytes(), err
+	return body
 }
 
-var (
-	// reasoningModel matches the models that refuse max_tokens, with or without a
-	// router's prefix.
-	reasoningModel = regexp.MustCompile(`(?i)(^|/)(gpt-5|o[134])[^/]*$`)
-	notInName      = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
-)
-
-// assistantMessage mends the names and arguments that a model can write but an
-// endpoint will not take back.
-func assistantMessage(m *model.Message) message {
-	var kept opaque
-	if m.Opaque != nil && m.Opaque.Format == opaqueFormat && json.Unmarshal(m.Opaque.Data, &kept) != nil {
-		kept = opaque{} // Damaged data must not end the conversation.
+func withImages(m *wire.Message) []part {
+	var parts []part
+	if m.Text != "" {
+		parts = append(parts, part{Type: "text", Text: m.Text})
 	}
-	out := message{Role: "assistant", Reasoning: kept.Reasoning}
+	for _, image := range m.Images {
+		p := part{Type: "image_url"}
+		p.Image.URL = wire.DataURL(image)
+		parts = append(parts, p)
+	}
+	return parts
+}
+
+func assistantMessage(m *wire.Message, quirks wire.Quirks) message {
+	out := message{Role: "assistant", Reasoning: m.Kept.Reasoning, Details: m.Kept.Details}
 	if m.Text != "" {
 		out.Content = &m.Text
 	}
+	switch {
+	case quirks.Has(noReasoning):
+		out.Reasoning = nil
+	case quirks.Has(spaceForReasoning) && (out.Reasoning == nil || *out.Reasoning == ""):
+		out.Reasoning = new(" ")
+	case quirks.Has(emptyReasoning):
+		out.Reasoning = cmp.Or(out.Reasoning, new(""))
+	}
 	for i, c := range m.Calls {
-		call := sentCall{ID: c.ID, Type: "function"}
-		call.Function.Name = cmp.Or(clip.Head(notInName.ReplaceAllString(c.Name, "_"), 64), "unnamed")
-		call.Function.Arguments = "{}"
-		if isObject(c.Args) {
-			call.Function.Arguments = c.Args
-		}
-		if i < len(kept.ExtraContent) && !isNull(kept.ExtraContent[i]) {
-			call.ExtraContent = kept.ExtraContent[i]
+		call := sentCall{ID: callID(c.ID, quirks), Type: "function"}
+		call.Function.Name, call.Function.Arguments = c.Name, c.Args
+		if extra := m.Kept.ExtraContent; i < len(extra) && !wire.IsNull(extra[i]) {
+			call.ExtraContent = extra[i]
+		} else if i == 0 && quirks.Has(signEveryStep) {
+			call.ExtraContent = json.RawMessage(placeholderSignature)
 		}
 		out.Calls = append(out.Calls, call)
 	}
 	return out
 }
 
-func isObject(text string) bool {
-	return strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text))
+func callID(id string, quirks wire.Quirks) string {
+	if quirks.Has(shortIDs) {
+		return wire.Digest(id)[:9]
+	}
+	return id
 }
-
-func isNull(value json.RawMessage) bool { return len(value) == 0 || string(value) == "null" }

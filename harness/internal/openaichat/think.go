@@ -10,6 +10,8 @@ const (
 // thinkFilter removes <think> spans from text that arrives in pieces. What it
 // returns does not depend on where the pieces are split.
 type thinkFilter struct {
+	// onThought, if set, gets what is removed.
+	onThought func(string)
 	// held may turn out to be the start of a tag.
 	held             string
 	inside, anySpans bool
@@ -49,6 +51,9 @@ func (f *thinkFilter) flush() string {
 }
 
 func (f *thinkFilter) pass(text string) string {
+	if f.inside && f.onThought != nil {
+		f.onThought(text)
+	}
 	if f.anySpans && f.last == 0 {
 		text = strings.TrimLeft(text, " \t\r\n")
 	}

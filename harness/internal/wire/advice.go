@@ -1,6 +1,7 @@
-package openaichat
+package wire
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -21,12 +22,15 @@ func (c *Client) requestFailure(ctx context.Context, res *http.Response, err err
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	if own, ok := errors.AsType[*model.Error](err); ok {
+		return own
+	}
 	if res != nil && res.StatusCode >= http.StatusBadRequest {
 		body, _ := io.ReadAll(io.LimitReader(res.Body, 64<<10)) // The status is enough to go on.
 		p := parseProblem(body)
 		p.status = res.StatusCode
 		failure := c.explain(lang.From(ctx), p)
-		failure.RetryAfter = retryAfter(res.Header, time.Now())
+		failure.RetryAfter = cmp.Or(failure.RetryAfter, retryAfter(res.Header, time.Now()))
 		return failure
 	}
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
@@ -37,6 +41,8 @@ func (c *Client) requestFailure(ctx context.Context, res *http.Response, err err
 		advice = lang.From(ctx).T("The certificate of %s is not trusted; check the base URL in `ohmo config`, and this machine's clock and certificates.", c.host)
 	} else if errors.Is(err, errSilent) {
 		advice = lang.From(ctx).T("The model service at %s did not answer in time; try again, or raise `timeout` in settings.json.", c.host)
+	} else if errors.Is(err, errRedirected) {
+		advice = lang.From(ctx).T("%s redirects to another address, where I do not send its key; correct the base URL in `ohmo config`.", c.host)
 	}
 	return &model.Error{Kind: model.Unavailable, Advice: advice, Err: err}
 }
@@ -45,6 +51,9 @@ func (c *Client) requestFailure(ctx context.Context, res *http.Response, err err
 func (c *Client) streamFailure(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
+	}
+	if own, ok := errors.AsType[*model.Error](err); ok {
+		return own
 	}
 	if p, ok := errors.AsType[*problem](err); ok {
 		return c.explain(lang.From(ctx), p)
@@ -59,7 +68,7 @@ func (c *Client) streamFailure(ctx context.Context, err error) error {
 func (c *Client) explain(l lang.Lang, p *problem) *model.Error {
 	kind := p.kind()
 	p.code, p.message = c.printable(p.code), c.printable(p.message)
-	return &model.Error{Kind: kind, Advice: c.advice(l, kind, p), Err: p}
+	return &model.Error{Kind: kind, Advice: c.advice(l, kind, p), RetryAfter: max(time.Until(p.renewed), 0), Err: p}
 }
 
 // printable makes a service's words fit for a log. Some repeat the key.
@@ -73,6 +82,9 @@ func (c *Client) advice(l lang.Lang, kind model.Failure, p *problem) string {
 	e := c.endpoint
 	switch kind {
 	case model.Unauthorized:
+		if e.Login != "" {
+			return l.T("The model service at %s did not accept the login%s; sign in again with `ohmo config`.", c.host, quote(p.message))
+		}
 		if e.APIKey == "" {
 			return l.T("The model service at %s needs an API key; add one with `ohmo config`.", c.host)
 		}
@@ -85,13 +97,16 @@ func (c *Client) advice(l lang.Lang, kind model.Failure, p *problem) string {
 		}
 		return l.T("The model service at %s rejected %s; replace it there or run `ohmo config`.", c.host, key)
 	case model.OutOfQuota:
+		if e.Login != "" {
+			return l.T("The subscription at %s has reached its usage limit; wait for it to reset, or choose another profile with /provider.", c.host)
+		}
 		return l.T("The account at %s is out of credit or quota; add some, or choose another profile with `ohmo config`.", c.host)
 	case model.RateLimited:
 		return l.T("The model service at %s is limiting the rate of requests; wait a little and try again.", c.host)
 	case model.UnknownModel:
 		return l.T("The model %q was not found at %s; check the model and the base URL with `ohmo config`.", e.Model, c.host)
 	case model.TooLong:
-		return l.T("This conversation is too long for %s; send /new to start a fresh one.", e.Model)
+		return l.T("This conversation is too long for %s; send /compact to shorten it, or /new to start a fresh one.", e.Model)
 	case model.Refused:
 		return l.T("The model service at %s refused the request%s; if that goes on, send /new or check the model with `ohmo config`.", c.host, quote(p.message))
 	}

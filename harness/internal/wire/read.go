@@ -1,0 +1,75 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/openai/openai-go/v3/packages/ssestream"
+)
+
+const (
+	// usageWait is for what follows a whole message.
+	usageWait = 10 * time.Second
+	// closeWait is for the end of the body, without which the connection is lost.
+	closeWait = 100 * time.Millisecond
+	// maxResponseBytes stops an endpoint that never does.
+	maxResponseBytes = 256 << 20
+)
+
+var (
+	// ErrUnfinished is the cause of a stream that broke off.
+	ErrUnfinished = errors.New("the stream ended before the answer did")
+	errWebPage    = errors.New("the response is a web page")
+)
+
+func read(res *http.Response, watch *watchdog, decoder Decoder) error {
+	body := bufio.NewReader(io.LimitReader(watchedReader{res.Body, watch}, maxResponseBytes))
+	switch first, _ := body.Peek(1); string(first) {
+	case "<":
+		return errWebPage
+	case "{":
+		return readWhole(body, decoder)
+	}
+	whole := false
+	events := ssestream.NewDecoder(&http.Response{Header: res.Header, Body: io.NopCloser(body)})
+	for events.Next() {
+		data := bytes.TrimSpace(events.Event().Data)
+		if len(data) == 0 {
+			continue
+		}
+		switch progress, err := decoder.Add(data); {
+		case err != nil:
+			return err
+		case progress == Over:
+			watch.allow(closeWait)
+			_, _ = io.Copy(io.Discard, res.Body) // The answer is whole either way.
+			return nil
+		case progress == Whole:
+			whole = true
+			watch.allow(min(usageWait, watch.silence))
+		}
+	}
+	if !whole {
+		return cmp.Or(events.Err(), ErrUnfinished)
+	}
+	return nil
+}
+
+// readWhole serves endpoints that ignore the request to stream.
+func readWhole(body io.Reader, decoder Decoder) error {
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return err
+	}
+	progress, err := decoder.Add(data)
+	if err == nil && progress == Partial {
+		// Some report errors with status 200, each in its own shape.
+		return Reported(data)
+	}
+	return err
+}
