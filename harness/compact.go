@@ -60,7 +60,7 @@ func (r *run) clipToFit(ctx context.Context, s scale, goal, hard int) error {
 	}
 	// People's own words are cut only once a summary has failed to be enough.
 	for n := hard * bytesPerToken / 4 * 3; r.noSummary == nil && n >= smallArguments; n = n / 4 * 3 {
-		if mark := setAside(Mark{Part: LongTexts, Clip: n}); fits(mark, hard-hard/10) {
+		if mark := setAside(Mark{Part: LongTexts, Clip: n}); fits(mark, goal) {
 			mark.Text = lang.From(ctx).T("A message is too long for the model, so it sees only the start and the end. Send long texts as files.")
 			return r.append(ctx, mark)
 		}

@@ -23,6 +23,7 @@ var (
 // who decides between runs.
 type bench struct {
 	agent harness.Agent
+	info  model.Info
 
 	script   func(req model.Request) (model.Response, error)
 	requests []model.Request
@@ -92,6 +93,31 @@ func (b *bench) finish(t *testing.T) harness.Entry {
 	return b.entries[len(b.entries)-1]
 }
 
+// say runs a further turn.
+func (b *bench) say(t *testing.T, text string) harness.Entry {
+	t.Helper()
+	b.entries = append(b.entries, harness.Entry{Kind: harness.UserEntry, Text: text})
+	return b.finish(t)
+}
+
+// shown joins all the text of a request.
+func shown(req model.Request) string {
+	var text strings.Builder
+	for _, m := range req.Messages {
+		text.WriteString(m.Text + "\n")
+		for _, c := range m.Calls {
+			text.WriteString(c.Args + "\n")
+		}
+	}
+	return text.String()
+}
+
+func (b *bench) lastShown() string { return shown(b.requests[len(b.requests)-1]) }
+
+func (b *bench) count(kind harness.Kind) int {
+	return len(slices.DeleteFunc(slices.Clone(b.entries), func(e harness.Entry) bool { return e.Kind != kind }))
+}
+
 func (b *bench) results() (results []harness.Entry) {
 	return slices.DeleteFunc(slices.Clone(b.entries), func(e harness.Entry) bool { return e.Kind != harness.ResultEntry })
 }
@@ -102,7 +128,7 @@ func (b *bench) decide(choice harness.Choice) harness.Request {
 	return req
 }
 
-func (b *bench) Info() model.Info { return model.Info{Name: "bench"} }
+func (b *bench) Info() model.Info { return b.info }
 
 func (b *bench) Stream(_ context.Context, req model.Request, _ func(model.Delta)) (model.Response, error) {
 	b.requests = append(b.requests, req)
@@ -140,5 +166,12 @@ func wantText(t *testing.T, got, want string) {
 	t.Helper()
 	if !strings.Contains(got, want) {
 		t.Errorf("got %q, want it to contain %q", got, want)
+	}
+}
+
+func wantNoText(t *testing.T, got, unwanted string) {
+	t.Helper()
+	if strings.Contains(got, unwanted) {
+		t.Errorf("%q is in %.2000q", unwanted, got)
 	}
 }

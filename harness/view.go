@@ -75,6 +75,9 @@ func (e *Entry) setAside(m Mark) {
 	case LongTexts:
 		e.Text, e.Preface = bothEnds(e.Text, m.Clip), bothEnds(e.Preface, m.Clip)
 		e.dropArguments(m.Clip)
+		if e.Kind == SummaryEntry {
+			e.Mark = &Mark{Keep: e.Mark.Keep, Task: bothEnds(e.Mark.Task, m.Clip), Doubts: e.Mark.Doubts}
+		}
 	case ToolWork:
 		if m.Clip == 0 {
 			e.dropImages()

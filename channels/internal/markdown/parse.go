@@ -3,6 +3,8 @@ package markdown
 import (
 	"bytes"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -33,7 +35,7 @@ var grammar = goldmark.New(
 			util.Prioritized(parser.NewCodeSpanParser(), 100),
 			util.Prioritized(parser.NewLinkParser(), 200),
 			util.Prioritized(parser.NewAutoLinkParser(), 300),
-			util.Prioritized(parser.NewEmphasisParser(), 500),
+			util.Prioritized(unspacedEmphasis{parser.NewEmphasisParser()}, 500),
 			util.Prioritized(doubleTilde{extension.NewStrikethroughParser()}, 500),
 		),
 	)),
@@ -48,6 +50,22 @@ func (p doubleTilde) Parse(parent ast.Node, block text.Reader, pc parser.Context
 		return nil
 	}
 	return p.InlineParser.Parse(parent, block, pc)
+}
+
+// unspacedEmphasis reads **注意：**这里 as bold. CommonMark wants a space after the
+// punctuation, and Chinese has none.
+type unspacedEmphasis struct{ parser.InlineParser }
+
+func (p unspacedEmphasis) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	before := block.PrecendingCharacter()
+	node := p.InlineParser.Parse(parent, block, pc)
+	rest, _ := block.PeekLine()
+	after, size := utf8.DecodeRune(rest)
+	if d, ok := node.(*parser.Delimiter); ok && d.Char == '*' && size > 0 && !unicode.IsSpace(before) && !unicode.IsSpace(after) {
+		d.CanOpen = d.CanOpen || unicode.Is(unicode.Han, before)
+		d.CanClose = d.CanClose || unicode.Is(unicode.Han, after)
+	}
+	return node
 }
 
 // markerKeeper notes each list item's marker as written, which the tree leaves out.

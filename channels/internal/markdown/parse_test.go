@@ -31,6 +31,7 @@ func TestWhatTheReaderSees(t *testing.T) {
 		{"numbers after tabs", "- a\n\t1. b\n\t19. c", "• a\n   1. b\n   19. c"},
 		{"code in a list", "1. ```\n   x\n   ```", "1.\nx"},
 		{"words after a fence", "```go main.go\nx\n```", "go main.go\nx"},
+		{"bold in Chinese", "**注意：**这里的**“引号”**也是", "注意：这里的“引号”也是"},
 		{"markup alone", "#", "#"},
 		{"a star alone", "*", "*"},
 		{

@@ -102,8 +102,8 @@ func New(t testing.TB) *Server {
 // bubble. It moves the bubble's clock to a year that Discord's ids can hold.
 func NewInMemory(t testing.TB) *Server {
 	time.Sleep(time.Until(time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)))
-	pipes := &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
-	return start(t, pipes, &http.Client{Transport: &http.Transport{DialContext: pipes.dial}})
+	pipes, client := loopback.NewPipes()
+	return start(t, pipes, client)
 }
 
 func start(t testing.TB, listener net.Listener, client *http.Client) *Server {

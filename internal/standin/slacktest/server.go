@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -70,11 +69,11 @@ func New(t testing.TB) *Server {
 // NewInMemory is New for a synctest bubble. Only [Server.Client] reaches it.
 func NewInMemory(t testing.TB) *Server {
 	s, server := newServer(t)
-	pipes := &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
+	pipes, client := loopback.NewPipes()
 	_ = server.Listener.Close()
 	server.Listener = pipes
 	server.Start()
-	s.URL, s.client = server.URL, &http.Client{Transport: &http.Transport{DialContext: pipes.dial}}
+	s.URL, s.client = server.URL, client
 	return s
 }
 

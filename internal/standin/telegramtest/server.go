@@ -65,8 +65,8 @@ func New(t testing.TB) *Server {
 // NewInMemory is New without sockets, for use in a synctest bubble. Only
 // [Server.Client] reaches it.
 func NewInMemory(t testing.TB) *Server {
-	pipes := &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
-	s := start(t, pipes, &http.Client{Transport: &http.Transport{DialContext: pipes.dial}})
+	pipes, client := loopback.NewPipes()
+	s := start(t, pipes, client)
 	s.Patience = time.Hour
 	return s
 }
