@@ -10,6 +10,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
 	"github.com/ohmo-dev/ohmo/internal/standin/discordtest"
+	"github.com/ohmo-dev/ohmo/internal/standin/feishutest"
 	"github.com/ohmo-dev/ohmo/internal/standin/slacktest"
 )
 
@@ -86,6 +87,7 @@ func TestTheWizardAddsAnotherService(t *testing.T) {
 	term := m.onTerminal("config")
 	term.answer("Which model service?", end+up+enter)
 	term.answer("Its address", strings.TrimSuffix(m.model.BaseURL, "v1")+enter)
+	term.answer("Which API", enter)
 	term.answer("Which model?", "small"+enter)
 	term.answer("API key", m.model.Key+enter)
 	term.answer("Which chat app?", enter)
@@ -119,6 +121,7 @@ func TestTheWizardSetsUpEachOtherChatApp(t *testing.T) {
 	}{
 		{slacktest.Platform, "app_mentions:read", []string{"Slack bot token", "Slack app token"}, []string{"SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"}},
 		{discordtest.Platform, "oauth2/authorize", []string{"Discord bot token"}, []string{"DISCORD_BOT_TOKEN"}},
+		{feishutest.Platform, "im:message", []string{"App ID", "App Secret"}, []string{"FEISHU_APP_ID", "FEISHU_APP_SECRET"}},
 	} {
 		t.Run(app.variables[0], func(t *testing.T) {
 			m, p, values := newMachine(t), app.platform(t), map[string]string{}

@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/ohmo-dev/ohmo/harness/internal/anthropic"
 	"github.com/ohmo-dev/ohmo/harness/internal/openaichat"
+	"github.com/ohmo-dev/ohmo/harness/internal/responses"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/httpclient"
@@ -34,14 +36,24 @@ func Check(ctx context.Context, e settings.Endpoint) error {
 	return client.Check(ctx)
 }
 
-func connect(e settings.Endpoint) (*openaichat.Client, error) {
-	if e.Format != "openai" {
-		return nil, &model.Error{Kind: model.Refused, Advice: fmt.Sprintf(
-			"The profile %q uses the %q format, which this version cannot speak; choose an OpenAI-compatible profile with `ohmo config`.", e.Profile, e.Format)}
-	}
+func connect(e settings.Endpoint) (connection, error) {
 	client, err := httpclient.New(e.Proxy)
-	if err != nil {
-		return nil, &model.Error{Kind: model.Refused, Advice: fmt.Sprintf("In the profile %q, %v.", e.Profile, err)}
+	switch {
+	case err != nil:
+		return nil, refusal("In the profile %q, %v.", e.Profile, err)
+	case e.Login != "":
+		return subscribe(e)
+	case e.Format == settings.AnthropicFormat:
+		return anthropic.New(e, client)
+	// OpenAI's newer models reason between calls only in the Responses format.
+	case e.Format == settings.ResponsesFormat, e.Format == settings.ChatFormat && e.BaseURL == "":
+		return responses.New(e, client, responses.Platform)
+	case e.Format == settings.ChatFormat:
+		return openaichat.New(e, client)
 	}
-	return openaichat.New(e, client)
+	return nil, refusal("The profile %q uses the unknown format %q; choose openai, responses or anthropic with `ohmo config`.", e.Profile, e.Format)
+}
+
+func refusal(format string, args ...any) error {
+	return &model.Error{Kind: model.Refused, Advice: fmt.Sprintf(format, args...)}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ohmo-dev/ohmo/cmd/internal/auth"
 	"github.com/ohmo-dev/ohmo/gateway/cli"
 	"github.com/ohmo-dev/ohmo/internal/suggest"
 	"github.com/ohmo-dev/ohmo/internal/version"
@@ -72,12 +73,29 @@ func newRoot() *cobra.Command {
 	flags.StringVar(&a.cwdFlag, "cwd", "", "the `folder` that the agent works in, instead of working_dir")
 	_ = errors.Join(root.MarkPersistentFlagDirname("workspace"), root.MarkPersistentFlagDirname("cwd")) // Both exist.
 	root.AddCommand(
-		a.initCommand(), a.configCommand(), a.gateway.Gateway, a.gateway.Doctor, a.gateway.People, a.gateway.Usage,
+		a.initCommand(), a.configCommand(), a.authCommand(), a.gateway.Gateway, a.gateway.Doctor, a.gateway.People, a.gateway.Usage,
 		a.personaCommand("soul", "how the agent behaves"), a.personaCommand("user", "what the agent knows about you"),
 	)
 	root.InitDefaultCompletionCmd()
 	classifyErrors(root)
 	return root
+}
+
+// authCommand keeps provider_profile, which beats active_profile, in step with a switch.
+func (a *app) authCommand() *cobra.Command {
+	return auth.New(&auth.Pin{
+		Get: func() (string, error) {
+			w, _, err := a.locate()
+			if err != nil {
+				return "", err
+			}
+			if config, err := w.Config(); err == nil {
+				return config.ProviderProfile, nil
+			}
+			return w.Get("provider_profile")
+		},
+		Set: func(cmd *cobra.Command, profile string) error { return a.set(cmd, "provider_profile", profile) },
+	})
 }
 
 // classifyErrors marks what commands return as failures, so that the rest,

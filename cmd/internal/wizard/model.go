@@ -11,6 +11,7 @@ import (
 
 	"charm.land/huh/v2"
 
+	"github.com/ohmo-dev/ohmo/cmd/internal/auth"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/provider"
 	"github.com/ohmo-dev/ohmo/harness/settings"
@@ -32,7 +33,17 @@ func (w *wizard) askModel(ctx context.Context) error {
 		if err := w.askModelAndKey(ctx, endpoint); err != nil {
 			return err
 		}
-		verdict, err := w.check(ctx, "with the service", func(ctx context.Context) (string, error) { return checkKey(ctx, *endpoint) })
+		// A login that failed is reported like a key that did.
+		failed := w.logIn(ctx, endpoint)
+		if errors.Is(failed, huh.ErrUserAborted) {
+			return failed
+		}
+		verdict, err := w.check(ctx, "with the service", func(ctx context.Context) (string, error) {
+			if failed != nil {
+				return "", failed
+			}
+			return checkKey(ctx, *endpoint)
+		})
 		if err != nil || verdict == skip {
 			return err
 		}
@@ -43,9 +54,20 @@ func (w *wizard) askModel(ctx context.Context) error {
 	}
 }
 
+// logIn makes a subscription's login, if it has none or the last one was not accepted.
+func (w *wizard) logIn(ctx context.Context, e *settings.Endpoint) error {
+	again := w.draft != nil && w.draft.Profile == e.Profile
+	if e.Login == "" || e.Ready() && !again {
+		return nil
+	}
+	err := auth.SignIn(ctx, w.Out, e)
+	w.secrets.Add(e.APIKey)
+	return err
+}
+
 func checkKey(ctx context.Context, e settings.Endpoint) (string, error) {
 	err := provider.Check(ctx, e)
-	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Kind == model.Unauthorized {
+	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Kind == model.Unauthorized && e.Login == "" {
 		err = errors.New("the service rejected the key") // The usual advice is to come here.
 	} else if ok {
 		err = errors.New(failure.Advice)
@@ -71,7 +93,7 @@ func (w *wizard) askService(ctx context.Context) (*settings.Endpoint, error) {
 	for i, choice := range choices {
 		options = append(options, huh.NewOption(describe(choice), i))
 	}
-	options = append(options, huh.NewOption("Another OpenAI-compatible service", otherService), huh.NewOption("Skip this step", noService))
+	options = append(options, huh.NewOption("Another service", otherService), huh.NewOption("Skip this step", noService))
 	if err := ask(ctx, huh.NewSelect[int]().Title("Which model service?").Options(options...).Value(&chosen)); err != nil {
 		return nil, err
 	}
@@ -86,6 +108,14 @@ func (w *wizard) askService(ctx context.Context) (*settings.Endpoint, error) {
 
 func describe(e settings.Endpoint) string {
 	host := "api.openai.com"
+	switch {
+	case e.Login != "" && e.Ready():
+		return e.Profile + " (subscription, has a login)"
+	case e.Login != "":
+		return e.Profile + " (subscription)"
+	case e.Format == settings.AnthropicFormat:
+		host = "api.anthropic.com"
+	}
 	if u, err := url.Parse(e.BaseURL); err == nil && u.Host != "" {
 		host = u.Host
 	}
@@ -110,12 +140,22 @@ func (w *wizard) askAddress(ctx context.Context, known []settings.Endpoint) (*se
 	if err != nil || u.Host == "" {
 		return nil, errors.New("no address was given")
 	}
-	if u.Path == "" {
-		u.Path = "/v1"
-	}
-	endpoint := settings.Endpoint{Profile: strings.ReplaceAll(strings.ToLower(u.Host), ":", "-"), Format: "openai", Timeout: 30 * time.Second}
+	endpoint := settings.Endpoint{Profile: strings.ReplaceAll(strings.ToLower(u.Host), ":", "-"), Timeout: 30 * time.Second}
 	if i := slices.IndexFunc(known, func(e settings.Endpoint) bool { return e.Profile == endpoint.Profile }); i >= 0 {
 		endpoint = known[i]
+	}
+	// A saved profile keeps its format.
+	if endpoint.Format == "" {
+		formats := huh.NewSelect[settings.Format]().Title("Which API does it speak?").Value(&endpoint.Format).Options(
+			huh.NewOption("OpenAI's chat completions, as most do", settings.ChatFormat),
+			huh.NewOption("OpenAI's Responses", settings.ResponsesFormat), huh.NewOption("Anthropic's Messages", settings.AnthropicFormat),
+		)
+		if err := ask(ctx, formats); err != nil {
+			return nil, err
+		}
+	}
+	if u.Path == "" && endpoint.Format != settings.AnthropicFormat {
+		u.Path = "/v1"
 	}
 	endpoint.BaseURL = u.String()
 	return &endpoint, nil
@@ -137,6 +177,9 @@ func (w *wizard) askModelAndKey(ctx context.Context, e *settings.Endpoint) (err 
 	}
 	if name != "" {
 		e.Model = name
+	}
+	if e.Login != "" {
+		return nil
 	}
 	help := "A service on this machine may need none."
 	switch {
