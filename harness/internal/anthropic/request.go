@@ -77,7 +77,7 @@ func (m modelName) encode(req wire.Request) any {
 	return body
 }
 
-// add puts results, and what the user says after them, in one message.
+// add puts results, and all that the user says after them, in one message.
 func (r *request) add(m *wire.Message, quirks wire.Quirks) {
 	next := message{Role: model.User}
 	switch m.Role {

@@ -44,8 +44,8 @@ type Format struct {
 type Caller func(ctx context.Context, method, path, key string, body []byte) (*http.Response, error)
 
 // Request is a [model.Request] that any endpoint can take. Its messages start
-// with the user's and do not end with the assistant's, none is blank, and only
-// results follow a message of their own role.
+// with the user's and do not end with the assistant's, none is blank, and no
+// two in a row are the assistant's.
 type Request struct {
 	Model, Effort, System string
 	// MaxTokens is zero for no limit.

@@ -38,9 +38,9 @@ func (c *Client) mend(req model.Request, quirks Quirks) []Message {
 			held = append(held, m.Images...)
 			m.Text, m.Images = paragraphs(m.Text, movedImage), nil
 		}
-		out = join(out, m)
+		out = join(out, m, quirks)
 		if held != nil && (i+1 == len(messages) || messages[i+1].Role != model.ToolResult) {
-			out, held = join(out, fromUser(imagesFrom, held...)), nil
+			out, held = join(out, fromUser(imagesFrom, held...), quirks), nil
 		}
 	}
 	if len(out) == 0 || out[len(out)-1].Role == model.Assistant {
@@ -57,7 +57,7 @@ func fromUser(text string, images ...model.Image) Message {
 }
 
 // join appends m, or merges it with a last message of the same role.
-func join(messages []Message, m Message) []Message {
+func join(messages []Message, m Message, quirks Quirks) []Message {
 	if isBlank(m.Text) {
 		m.Text = ""
 	}
@@ -65,6 +65,7 @@ func join(messages []Message, m Message) []Message {
 	case m.Role == model.ToolResult:
 	case m.Text == "" && len(m.Images)+len(m.Calls) == 0:
 		return messages
+	case m.Role == model.User && !quirks.Has(Alternate):
 	case last >= 0 && messages[last].Role == m.Role:
 		before := messages[last]
 		m.Text, m.Images, m.Calls = paragraphs(before.Text, m.Text), slices.Concat(before.Images, m.Images), slices.Concat(before.Calls, m.Calls)

@@ -100,6 +100,8 @@ func (p *problem) kind() model.Failure {
 		says("context_length", "context length", "context window", "context size", "context limit", "prompt is too long", "input is too long",
 			"input token count", "range of input length", "exceeded model token limit", "max_prompt_tokens", "prompt exceeds max length"):
 		return model.TooLong
+	case says("must alternate"): // A chat template's complaint comes with status 500.
+		return model.Refused
 	case p.status >= 500, p.status == http.StatusRequestTimeout, p.status == http.StatusConflict:
 		return model.Unavailable
 	case p.status == http.StatusNotFound,

@@ -24,6 +24,9 @@ const (
 	CallsAsText
 	// ImagesApart moves the images of results to a user's message after them.
 	ImagesApart
+	// Alternate merges a user's consecutive messages. Elsewhere they stay apart,
+	// so that one which follows a failed request leaves the cached prefix whole.
+	Alternate
 	OwnQuirk
 )
 
@@ -45,6 +48,7 @@ var sharedRemedies = []Remedy{
 	On(LowerEffort, "effort", "xhigh"),
 	On(NoEffort, "effort", "does not support thinking", "think value", "thinking level", "thinking_budget"),
 	On(CallsAsText, "toolconfig", "`tools=` param", "must define `tools`"),
+	On(Alternate, "must alternate", "successive", "consecutive"),
 	On(PlainSchemas, "schema", "function.parameters", "function_declarations", "functiondeclaration", "anyof", "oneof"),
 }
 

@@ -12,10 +12,12 @@ import (
 	"strings"
 )
 
-// content is a message's content: a string, or a list of text and images.
+// content is a string, or a list of text and images, in either of OpenAI's formats.
 type content struct {
 	text   string
 	images [][]byte
+	// kinds lists the types of the parts.
+	kinds []string
 }
 
 func (c *content) UnmarshalJSON(data []byte) error {
@@ -23,38 +25,66 @@ func (c *content) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	var parts []struct {
-		Type, Text string
-		Image      struct{ URL string } `json:"image_url"`
+		Type, Detail string
+		Text         *string
+		Image        json.RawMessage `json:"image_url"`
 	}
-	if err := json.Unmarshal(data, &parts); err != nil {
+	if err := decodeStrictly(data, &parts); err != nil {
 		return err
 	}
 	for _, part := range parts {
-		if part.Type == "text" {
-			c.text += part.Text
+		c.kinds = append(c.kinds, part.Type)
+		var image struct{ URL string }
+		var err error
+		switch {
+		case part.Type == "image_url":
+			err = json.Unmarshal(part.Image, &image)
+		case part.Type == "input_image":
+			err = json.Unmarshal(part.Image, &image.URL)
+		case part.Text == nil:
+			return fmt.Errorf("a part of type %q must have text", part.Type)
+		default:
+			c.text += *part.Text
 			continue
 		}
-		prefix, encoded, _ := strings.Cut(part.Image.URL, ";base64,")
-		image, err := base64.StdEncoding.DecodeString(encoded)
-		if part.Type != "image_url" || err != nil || prefix != "data:"+http.DetectContentType(image) ||
-			!slices.Contains([]string{"data:image/png", "data:image/jpeg", "data:image/gif", "data:image/webp"}, prefix) {
-			return errors.New("a part must be text, or a PNG, JPEG, GIF or WebP image of the type that its URL states")
+		mediaType, encoded, _ := strings.Cut(strings.TrimPrefix(image.URL, "data:"), ";base64,")
+		decoded, invalid := decodeImage(mediaType, encoded)
+		if err = errors.Join(err, invalid); err != nil {
+			return err
 		}
-		c.images = append(c.images, image)
+		c.images = append(c.images, decoded)
 	}
 	return nil
+}
+
+// only refuses parts of other types.
+func (c content) only(kinds ...string) error {
+	for _, kind := range c.kinds {
+		if !slices.Contains(kinds, kind) {
+			return fmt.Errorf("a part of type %q is not allowed here, only %q", kind, kinds)
+		}
+	}
+	return nil
+}
+
+func decodeImage(mediaType, encoded string) ([]byte, error) {
+	image, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil || mediaType != http.DetectContentType(image) || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType) {
+		return nil, errors.New("an image must be a PNG, JPEG, GIF or WebP of the type that is stated")
+	}
+	return image, nil
 }
 
 // transcribe hears in a recording the text that follows its first space.
 func transcribe(w http.ResponseWriter, r *http.Request) {
 	file, header, err := r.FormFile("file")
 	if err != nil || r.FormValue("model") == "" {
-		Failure{Status: http.StatusBadRequest, Message: "file and model are required"}.write(w)
+		Failure{Status: http.StatusBadRequest, Message: "file and model are required"}.Write(w, Chat)
 		return
 	}
 	defer file.Close()
 	if !slices.Contains(strings.Fields(".flac .m4a .mp3 .mp4 .mpeg .mpga .oga .ogg .wav .webm"), path.Ext(header.Filename)) {
-		Failure{Status: http.StatusBadRequest, Message: fmt.Sprintf("Invalid file format for %q", header.Filename)}.write(w)
+		Failure{Status: http.StatusBadRequest, Message: fmt.Sprintf("Invalid file format for %q", header.Filename)}.Write(w, Chat)
 		return
 	}
 	audio, _ := io.ReadAll(file) // it is already in memory

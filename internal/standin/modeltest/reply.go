@@ -13,10 +13,12 @@ import (
 type Reply struct {
 	// Pieces is the text, in the pieces in which it is streamed.
 	Pieces []string
-	// Reasoning is sent as reasoning_content if it is set, even when it is empty.
+	// Reasoning is sent if it is set, even when it is empty: as reasoning_content,
+	// as an encrypted item or as signed thinking.
 	Reasoning *string
 	Calls     []Call
-	// Finish is the finish reason: by default "stop", or "tool_calls".
+	// Finish is the finish reason: by default "stop", or "tool_calls". The other
+	// formats send their own for "length" and "content_filter".
 	Finish string
 	// Usage is estimated from the sizes of the request and the reply if it is zero.
 	Usage Usage
@@ -48,15 +50,17 @@ type Call struct {
 	ExtraContent string
 }
 
-// Usage counts tokens.
-type Usage struct{ Input, Cached, Output int }
+// Usage counts tokens. Input includes Cached and CacheWritten.
+type Usage struct{ Input, Cached, CacheWritten, Output int }
 
-// Failure is an error in OpenAI's shape.
+// Failure is an error, sent in the shape of the request's format.
 type Failure struct {
 	Status        int
 	Code, Message string
 	// RetryAfter is the header's value: seconds, or a date.
 	RetryAfter string
+	// ResetsIn is the seconds until a subscription's usage limit ends.
+	ResetsIn int
 }
 
 // Say replies with text.
@@ -86,6 +90,13 @@ func RateLimit(seconds int) Reply {
 	return reply
 }
 
+// UsageLimit replies as the Codex backend does when a subscription is used up.
+func UsageLimit(seconds int) Reply {
+	reply := Fail(http.StatusTooManyRequests, "usage_limit_reached", "The usage limit has been reached")
+	reply.Failure.ResetsIn = seconds
+	return reply
+}
+
 // Held returns the reply, paused by h.
 func (r Reply) Held(h *Hold) Reply {
 	r.Hold = h
@@ -96,27 +107,6 @@ func (r Reply) Held(h *Hold) Reply {
 func (r Reply) Cut(after string) Reply {
 	r.CutAfter = after
 	return r
-}
-
-func (f Failure) body() []byte {
-	kind := "invalid_request_error"
-	if f.Status >= http.StatusInternalServerError {
-		kind = "server_error"
-	}
-	code := []byte("null")
-	if f.Code != "" {
-		code = encode(f.Code)
-	}
-	return fmt.Appendf(nil, `{"error":{"message":%s,"type":%q,"param":null,"code":%s}}`, encode(f.Message), kind, code)
-}
-
-func (f Failure) write(w http.ResponseWriter) {
-	w.Header().Set("Content-Type", "application/json")
-	if f.RetryAfter != "" {
-		w.Header().Set("Retry-After", f.RetryAfter)
-	}
-	w.WriteHeader(f.Status)
-	_, _ = w.Write(f.body())
 }
 
 func encode(value any) []byte {

@@ -3,6 +3,7 @@ package modeltest
 import (
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -12,15 +13,49 @@ type Request struct {
 	N      int
 	Header http.Header
 	Body   string
+	Format Format
 
 	Model string
-	// Messages includes the system message.
-	Messages            []Message
-	Tools               []Tool
-	Stream              bool
-	IncludeUsage        bool
+	// Messages is the same in every format: the system prompt is a "system"
+	// message, each result a "tool" message, and an assistant's step one message.
+	Messages     []Message
+	Tools        []Tool
+	Stream       bool
+	IncludeUsage bool
+	// MaxTokens is the limit on the reply, unless that came as max_completion_tokens.
 	MaxTokens           int
 	MaxCompletionTokens int
+	// Effort is the level that was asked for, in the format's own word.
+	Effort string
+	// Thinking is Anthropic's type of thinking, and Budget its tokens.
+	Thinking string
+	Budget   int
+	// Breakpoints counts Anthropic's cache marks.
+	Breakpoints int
+
+	// RawTools and RawMessages are the JSON that a prompt cache compares: each
+	// tool, and the system prompt and each message, item or block, without cache marks.
+	RawTools, RawMessages []string
+
+	// encrypts means that the request asks for encrypted reasoning.
+	encrypts bool
+}
+
+// Continues reports whether r has the tools of an earlier request, and starts with all its messages.
+func (r Request) Continues(earlier Request) bool {
+	n := len(earlier.RawMessages)
+	return slices.Equal(r.RawTools, earlier.RawTools) && len(r.RawMessages) >= n && slices.Equal(r.RawMessages[:n], earlier.RawMessages)
+}
+
+// Limit is the most tokens that the reply may have, or 0.
+func (r Request) Limit() int { return r.MaxTokens + r.MaxCompletionTokens }
+
+// step returns the assistant's message that is being read, starting one if need be.
+func (r *Request) step() *Message {
+	if len(r.Messages) == 0 || r.Last().Role != "assistant" {
+		r.Messages = append(r.Messages, Message{Role: "assistant"})
+	}
+	return &r.Messages[len(r.Messages)-1]
 }
 
 // Message is one message of a request.
@@ -29,11 +64,13 @@ type Message struct {
 	Role   string
 	Text   string
 	Images [][]byte
-	// Reasoning is reasoning_content, and nil if that is absent.
+	// Reasoning is the reasoning that was sent back, and nil if none was.
 	Reasoning *string
 	Calls     []Call
 	// CallID is the call that a tool message answers.
 	CallID string
+	// Failed is Anthropic's is_error.
+	Failed bool
 }
 
 // Tool is a declared tool.

@@ -1,6 +1,6 @@
-// Package modeltest is a stand-in for OpenAI's chat completions. It answers from
-// a script, and fails the test when it gets a request that OpenAI would refuse
-// as malformed.
+// Package modeltest is a stand-in for OpenAI's chat completions and Responses, and
+// for Anthropic's Messages. One server speaks all three from the same script, and
+// fails the test when it gets a request that the vendor would refuse as malformed.
 //
 //	m := modeltest.New(t)
 //	m.Queue(
@@ -25,20 +25,35 @@ import (
 // patience bounds a wait for something that should happen at once.
 const patience = 60 * time.Second
 
+// Format is a wire format.
+type Format string
+
+// The formats. Codex is the dialect of Responses that ChatGPT subscriptions use:
+// it is served only where a test mounts its [Server.Handler].
+const (
+	Chat      Format = "chat"
+	Responses Format = "responses"
+	Anthropic Format = "anthropic"
+	Codex     Format = "codex"
+)
+
 // Server is one endpoint on a loopback port.
 type Server struct {
-	// BaseURL ends in /v1.
-	BaseURL string
+	// URL has no path, and BaseURL ends in /v1.
+	URL, BaseURL string
 	// Key is the only API key that it accepts.
 	Key string
 
-	t     testing.TB
-	ended chan struct{}
+	t      testing.TB
+	ended  chan struct{}
+	routes *http.ServeMux
 
-	mu       sync.Mutex
-	queue    []Reply
-	script   func(Request) Reply
-	requests []Request
+	mu                sync.Mutex
+	rules             rules
+	refusals, tooLong int
+	queue             []Reply
+	script            func(Request) Reply
+	requests          []Request
 	// arrived is closed and replaced with each request.
 	arrived chan struct{}
 }
@@ -48,19 +63,20 @@ type Server struct {
 func New(t testing.TB) *Server {
 	t.Helper()
 	s := &Server{
-		Key: "sk-standin-4f9a1c7e2b6d8035", t: t,
+		Key: "sk-standin-4f9a1c7e2b6d8035", t: t, routes: http.NewServeMux(),
 		ended: make(chan struct{}), arrived: make(chan struct{}),
 		script: func(Request) Reply { return Say("OK.") },
 	}
-	routes := http.NewServeMux()
-	routes.HandleFunc("POST /v1/chat/completions", s.withKey(s.complete))
-	routes.HandleFunc("POST /v1/audio/transcriptions", s.withKey(transcribe))
-	routes.HandleFunc("GET /v1/models", s.withKey(listModels))
-	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		Failure{Status: http.StatusNotFound, Message: fmt.Sprintf("Invalid URL (%s %s)", r.Method, r.URL.Path)}.write(w)
+	s.routes.HandleFunc("POST /v1/chat/completions", s.withKey(s.Handler(Chat)))
+	s.routes.HandleFunc("POST /v1/responses", s.withKey(s.Handler(Responses)))
+	s.routes.HandleFunc("POST /v1/messages", s.withKey(s.Handler(Anthropic)))
+	s.routes.HandleFunc("POST /v1/audio/transcriptions", s.withKey(transcribe))
+	s.routes.HandleFunc("GET /v1/models", s.withKey(ListModels))
+	s.routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		Failure{Status: http.StatusNotFound, Message: fmt.Sprintf("Invalid URL (%s %s)", r.Method, r.URL.Path)}.Write(w, Chat)
 	})
-	server := httptest.NewServer(routes)
-	s.BaseURL = server.URL + "/v1"
+	server := httptest.NewServer(s.routes)
+	s.URL, s.BaseURL = server.URL, server.URL+"/v1"
 	t.Cleanup(func() {
 		close(s.ended)
 		server.Close()
@@ -71,6 +87,17 @@ func New(t testing.TB) *Server {
 // Environ returns the variables that point a program at the server.
 func (s *Server) Environ() []string {
 	return []string{"OPENAI_BASE_URL=" + s.BaseURL, "OPENAI_API_KEY=" + s.Key}
+}
+
+// EnvironFor is Environ for a format. It overrides what Environ has set.
+func (s *Server) EnvironFor(format Format) []string {
+	switch format {
+	case Responses:
+		return append(s.Environ(), "OPENHARNESS_API_FORMAT=responses")
+	case Anthropic:
+		return []string{"OPENAI_BASE_URL=", "OPENAI_API_KEY=", "ANTHROPIC_BASE_URL=" + s.URL, "ANTHROPIC_API_KEY=" + s.Key}
+	}
+	return s.Environ()
 }
 
 // Queue adds replies that are used once each, in order, ahead of the script.
@@ -88,7 +115,7 @@ func (s *Server) Script(script func(Request) Reply) {
 	s.script = script
 }
 
-// Requests returns the well-formed completion requests so far, oldest first.
+// Requests returns the accepted requests so far, oldest first.
 func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -121,43 +148,61 @@ func (s *Server) WaitFor(match func(Request) bool) Request {
 	}
 }
 
+// Handle serves more paths, for a stand-in that has addresses and logins of its own.
+func (s *Server) Handle(pattern string, handler http.Handler) { s.routes.Handle(pattern, handler) }
+
 func (s *Server) withKey(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if got := r.Header.Get("Authorization"); got != "Bearer "+s.Key {
+		format, got := Chat, r.Header.Get("Authorization")
+		if r.Header.Get("Anthropic-Version") != "" {
+			format = Anthropic
+		}
+		if got != "Bearer "+s.Key && (format != Anthropic || r.Header.Get("X-Api-Key") != s.Key) {
 			// Some services repeat the key, which a client must not pass on.
-			Failure{Status: http.StatusUnauthorized, Code: "invalid_api_key", Message: "Incorrect API key provided: " + got}.write(w)
+			Failure{Status: http.StatusUnauthorized, Code: "invalid_api_key", Message: "Incorrect API key provided: " + got}.Write(w, format)
 			return
 		}
 		next(w, r)
 	}
 }
 
-func listModels(w http.ResponseWriter, _ *http.Request) {
+// ListModels answers a request for the list of models, whatever its credentials.
+func ListModels(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	fmt.Fprint(w, `{"object":"list","data":[{"id":"gpt-5.4","object":"model","created":1,"owned_by":"system"}]}`)
 }
 
-func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		return // The client was killed while it was sending.
+// Handler answers requests for a reply in one format, whatever their path and credentials.
+func (s *Server) Handler(format Format) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return // The client was killed while it was sending.
+		}
+		s.mu.Lock()
+		out := &response{server: s, rules: s.rules, w: w, gone: r.Context().Done()}
+		s.mu.Unlock()
+		if out.req, err = out.rules.parse(format, r.Header, body); err != nil {
+			out.refuse(err)
+			return
+		}
+		out.reply = s.accept(&out.req)(out.req)
+		out.write()
 	}
-	req, err := parseRequest(r.Header, body)
-	if err != nil {
-		s.t.Errorf("modeltest: refused a malformed request: %v\n%.4000s", err, body)
-		Failure{Status: http.StatusBadRequest, Message: err.Error()}.write(w)
-		return
-	}
+}
+
+// accept records a request, and returns what answers it.
+func (s *Server) accept(req *Request) func(Request) Reply {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	req.N = len(s.requests) + 1
-	s.requests = append(s.requests, req)
+	s.requests = append(s.requests, *req)
 	close(s.arrived)
 	s.arrived = make(chan struct{})
-	script := s.script
-	if len(s.queue) > 0 {
-		next := s.queue[0]
-		script, s.queue = func(Request) Reply { return next }, s.queue[1:]
+	if len(s.queue) == 0 {
+		return s.script
 	}
-	s.mu.Unlock()
-	(&response{server: s, w: w, gone: r.Context().Done(), req: req, reply: script(req)}).write()
+	next := s.queue[0]
+	s.queue = s.queue[1:]
+	return func(Request) Reply { return next }
 }

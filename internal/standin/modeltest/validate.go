@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -14,78 +15,25 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// wireRequest has every field that is accepted. Any other is refused.
-type wireRequest struct {
-	Model    string        `json:"model"`
-	Messages []wireMessage `json:"messages"`
-	Tools    []struct {
-		Type     string `json:"type"`
-		Function Tool   `json:"function"`
-	} `json:"tools"`
-	Stream        bool `json:"stream"`
-	StreamOptions *struct {
-		IncludeUsage bool `json:"include_usage"`
-	} `json:"stream_options"`
-	MaxTokens           *int `json:"max_tokens"`
-	MaxCompletionTokens *int `json:"max_completion_tokens"`
-}
+var validName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 
-type wireMessage struct {
-	Role      string     `json:"role"`
-	Content   *content   `json:"content"`
-	Reasoning *string    `json:"reasoning_content"`
-	Calls     []wireCall `json:"tool_calls"`
-	CallID    string     `json:"tool_call_id"`
-}
+// fields is a JSON object as it was written.
+type fields map[string]json.RawMessage
 
-type wireCall struct {
-	Index    *int   `json:"index,omitempty"`
-	ID       string `json:"id,omitempty"`
-	Type     string `json:"type,omitempty"`
-	Function struct {
-		Name      string `json:"name,omitempty"`
-		Arguments string `json:"arguments"`
-	} `json:"function"`
-	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
-}
-
-var (
-	validName      = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
-	reasoningModel = regexp.MustCompile(`^(gpt-5|o[134])`)
-)
-
-func parseRequest(header http.Header, body []byte) (Request, error) {
-	if !strings.HasPrefix(header.Get("Content-Type"), "application/json") {
-		return Request{}, errors.New("the content type must be application/json")
+func (f fields) list(key string) []string {
+	var values []json.RawMessage
+	_ = json.Unmarshal(f[key], &values) // The strict decoding reports any other type.
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = string(value)
 	}
-	if !utf8.Valid(body) {
-		return Request{}, errors.New("the body is not valid UTF-8")
-	}
-	var wire wireRequest
-	decoder := json.NewDecoder(bytes.NewReader(body))
+	return texts
+}
+
+func decodeStrictly(data []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&wire); err != nil {
-		return Request{}, err
-	}
-	if err := errors.Join(wire.checkOptions(), wire.checkTools(), checkMessages(wire.Messages)); err != nil {
-		return Request{}, err
-	}
-	req := Request{
-		Header: header, Body: string(body), Model: wire.Model,
-		Stream: wire.Stream, IncludeUsage: wire.StreamOptions != nil && wire.StreamOptions.IncludeUsage,
-		MaxTokens: orZero(wire.MaxTokens), MaxCompletionTokens: orZero(wire.MaxCompletionTokens),
-	}
-	for _, t := range wire.Tools {
-		req.Tools = append(req.Tools, t.Function)
-	}
-	for _, m := range wire.Messages {
-		message := Message{Role: m.Role, Text: orZero(m.Content).text, Images: orZero(m.Content).images, Reasoning: m.Reasoning, CallID: m.CallID}
-		for _, c := range m.Calls {
-			message.Calls = append(message.Calls, Call{ID: c.ID, Name: c.Function.Name, Args: c.Function.Arguments, ExtraContent: string(c.ExtraContent)})
-		}
-		req.Messages = append(req.Messages, message)
-	}
-	return req, nil
+	return decoder.Decode(into)
 }
 
 func orZero[T any](p *T) (value T) {
@@ -95,41 +43,74 @@ func orZero[T any](p *T) (value T) {
 	return value
 }
 
-func (r wireRequest) checkOptions() error {
+// parse returns a [Failure] for a refusal that a client cannot foresee, and any
+// other error for a malformed request.
+func (r rules) parse(format Format, header http.Header, body []byte) (Request, error) {
+	req := Request{Header: header, Body: string(body), Format: format}
+	if !strings.HasPrefix(header.Get("Content-Type"), "application/json") {
+		return req, errors.New("the content type must be application/json")
+	}
+	if !utf8.Valid(body) {
+		return req, errors.New("the body is not valid UTF-8")
+	}
+	var top fields
+	err := json.Unmarshal(body, &top)
+	if err != nil {
+		return req, err
+	}
+	req.RawTools = top.list("tools")
+	switch format {
+	case Chat:
+		err = req.parseChat(body, top)
+	case Responses, Codex:
+		err = req.parseResponses(body, top, r)
+	case Anthropic:
+		err = req.parseAnthropic(body, r)
+	}
+	if err == nil {
+		err = errors.Join(req.checkOptions(), checkTools(req.Tools), checkCalls(req.Messages))
+	}
+	if err == nil {
+		err = r.check(req, top)
+	}
+	return req, err
+}
+
+func (r Request) checkOptions() error {
 	switch {
 	case r.Model == "":
 		return errors.New("model is required")
-	case r.StreamOptions != nil && !r.Stream:
-		return errors.New("stream_options is allowed only with stream")
-	case r.MaxTokens != nil && (r.MaxCompletionTokens != nil || reasoningModel.MatchString(r.Model)):
-		return errors.New("max_tokens is not supported here; use max_completion_tokens alone")
-	case r.MaxTokens != nil && *r.MaxTokens < 1, r.MaxCompletionTokens != nil && *r.MaxCompletionTokens < 1:
-		return errors.New("the token limit must be at least 1")
+	case len(r.Messages) == 0:
+		return errors.New("messages must not be empty")
+	case !slices.Contains([]string{"", "none", "minimal", "low", "medium", "high", "xhigh", "max"}, r.Effort):
+		return fmt.Errorf("%q is not a level of effort", r.Effort)
 	}
 	return nil
 }
 
-func (r wireRequest) checkTools() error {
-	if r.Tools != nil && len(r.Tools) == 0 || len(r.Tools) > 128 {
-		return errors.New("tools must have from 1 to 128 entries")
+func checkTools(tools []Tool) error {
+	if len(tools) > 128 {
+		return errors.New("tools must have at most 128 entries")
 	}
 	seen := map[string]bool{}
-	for _, t := range r.Tools {
-		name := t.Function.Name
-		if t.Type != "function" || !validName.MatchString(name) || seen[name] {
-			return fmt.Errorf("tool %q must be a function with a unique name that matches %s", name, validName)
+	for _, t := range tools {
+		if !validName.MatchString(t.Name) || seen[t.Name] {
+			return fmt.Errorf("tool %q must have a unique name that matches %s", t.Name, validName)
 		}
-		seen[name] = true
-		if t.Function.Parameters == nil {
+		seen[t.Name] = true
+		if t.Parameters == nil {
 			continue
 		}
 		var schema jsonschema.Schema
-		err := json.Unmarshal(t.Function.Parameters, &schema)
+		err := json.Unmarshal(t.Parameters, &schema)
 		if err == nil && (schema.Type != "object" || schema.Properties == nil) {
 			err = errors.New("it must be an object with properties")
 		}
+		if schema.AnyOf != nil || schema.OneOf != nil || schema.AllOf != nil || schema.Enum != nil || schema.Not != nil {
+			err = errors.New("it must not have oneOf, anyOf, allOf, enum or not at the top level")
+		}
 		if err = errors.Join(err, checkSchema(&schema)); err != nil {
-			return fmt.Errorf("invalid schema for tool %q: %w", name, err)
+			return fmt.Errorf("invalid schema for tool %q: %w", t.Name, err)
 		}
 	}
 	return nil
@@ -148,22 +129,17 @@ func checkSchema(s *jsonschema.Schema) error {
 		}
 	}
 	err := checkSchema(s.Items)
-	for _, property := range s.Properties {
-		err = errors.Join(err, checkSchema(property))
+	for _, inner := range slices.AppendSeq(slices.Concat(s.AnyOf, s.OneOf), maps.Values(s.Properties)) {
+		err = errors.Join(err, checkSchema(inner))
 	}
 	return err
 }
 
-func checkMessages(messages []wireMessage) error {
-	if len(messages) == 0 {
-		return errors.New("messages must not be empty")
-	}
+// checkCalls wants each call well formed, and answered once before anything else is said.
+func checkCalls(messages []Message) error {
 	var unanswered []string
 	used := map[string]bool{}
 	for i, m := range messages {
-		if err := m.check(); err != nil {
-			return fmt.Errorf("messages[%d]: %w", i, err)
-		}
 		if m.Role == "tool" {
 			at := slices.Index(unanswered, m.CallID)
 			if at < 0 {
@@ -176,36 +152,19 @@ func checkMessages(messages []wireMessage) error {
 			break
 		}
 		for _, c := range m.Calls {
-			if used[c.ID] {
+			switch {
+			case used[c.ID]:
 				return fmt.Errorf("messages[%d]: duplicate call id %q", i, c.ID)
+			case c.ID == "" || !validName.MatchString(c.Name):
+				return fmt.Errorf("the call %q to %q must have an id and a valid name", c.ID, c.Name)
+			case !json.Valid([]byte(c.Args)):
+				return fmt.Errorf("the arguments of %q are not JSON", c.ID)
 			}
 			used[c.ID], unanswered = true, append(unanswered, c.ID)
 		}
 	}
 	if len(unanswered) > 0 {
 		return fmt.Errorf("the calls %q are not followed by their results", unanswered)
-	}
-	return nil
-}
-
-func (m wireMessage) check() error {
-	switch {
-	case !slices.Contains([]string{"system", "developer", "user", "assistant", "tool"}, m.Role):
-		return fmt.Errorf("%q is not a role", m.Role)
-	case m.Role != "assistant" && (m.Content == nil || m.Calls != nil):
-		return fmt.Errorf("a %s message must have content and no calls", m.Role)
-	case m.Role == "assistant" && orZero(m.Content).text == "" && len(m.Calls) == 0:
-		return errors.New("an assistant message must have content or calls")
-	case m.Calls != nil && len(m.Calls) == 0:
-		return errors.New("tool_calls must not be empty")
-	}
-	for _, c := range m.Calls {
-		switch {
-		case c.ID == "" || c.Type != "function" || !validName.MatchString(c.Function.Name):
-			return fmt.Errorf("the call %q to %q must have an id, the type function and a valid name", c.ID, c.Function.Name)
-		case !json.Valid([]byte(c.Function.Arguments)):
-			return fmt.Errorf("the arguments of %q are not JSON", c.ID)
-		}
 	}
 	return nil
 }
