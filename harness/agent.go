@@ -7,7 +7,9 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
@@ -23,11 +25,20 @@ type Agent struct {
 	Fallbacks []model.Provider
 	System    string
 	Tools     []tool.Tool
+	// MoreTools, if set, returns tools that are declared only once tool_search has
+	// found them. It may wait briefly for servers that are starting.
+	MoreTools func(context.Context) []tool.Tool
 	// UserTools are hidden from the model. Only a [DirectCall] reaches them.
 	UserTools []tool.Tool
 	Policy    permission.Policy
+	// Hooks may be nil.
+	Hooks Hooks
 	// Dir is the absolute working folder.
 	Dir string
+	// OthersFolders hold files from other people, which count as outside text.
+	OthersFolders []string
+	// Swayed means that the agent's task came from a context with outside text.
+	Swayed bool
 	// Environ is the whole environment of child processes.
 	Environ []string
 	// OutputDir receives tool output too large for the model. If empty, the
@@ -84,6 +95,10 @@ type Observer struct {
 	ModelError func(err error)
 }
 
+// ErrSwitched ends Run once a result that changes the folder or the mode is
+// stored. The caller makes an Agent to match, and runs that.
+var ErrSwitched = errors.New("the conversation's folder or mode has changed")
+
 // Run carries the transcript's last turn to its end. It returns nil once an
 // entry with an [Ending] is stored, which is also how the model's failures are
 // reported. After any error, calling Run again goes on from where it stopped.
@@ -109,6 +124,8 @@ type run struct {
 	*Agent
 	Session
 	history history
+	// declared is the tools of the step under way.
+	declared []model.Tool
 	// outages holds the failure of each model that has been passed over.
 	outages []*model.Error
 	// noSummary is why the model in use gave no summary, if it was asked in vain.
@@ -124,6 +141,7 @@ func (r *run) next(ctx context.Context) error {
 	if result, ok := r.history.directResult(); ok {
 		return r.append(ctx, closeDirect(lang.From(ctx), result))
 	}
+	r.declare(ctx)
 	if last := r.history[len(r.history)-1]; last.Kind == CompactEntry {
 		return r.compactOnRequest(ctx, last.Text)
 	}
@@ -132,6 +150,9 @@ func (r *run) next(ctx context.Context) error {
 		return err
 	}
 	r.history = append(r.history, joined...)
+	if r.promptsAwaitHooks() {
+		return r.hookPrompts(ctx)
+	}
 	if stop, ok := r.limitReached(lang.From(ctx)); ok {
 		return r.append(ctx, stop)
 	}
@@ -143,5 +164,8 @@ func (r *run) append(ctx context.Context, entries ...Entry) error {
 		return err
 	}
 	r.history = append(r.history, entries...)
+	if slices.ContainsFunc(entries, func(e Entry) bool { return e.Switch != nil && (e.Switch.Dir != "" || e.Switch.Plan != nil) }) {
+		return ErrSwitched
+	}
 	return nil
 }

@@ -17,7 +17,7 @@ var errNoRoom = errors.New("the request cannot be made small enough")
 // Each stage is a mark: nothing stored changes. It returns errNoRoom if the
 // request would still pass room.hard, and stores nothing in vain.
 func (r *run) fit(ctx context.Context, room room) error {
-	s := r.scaleFor(r.history)
+	s := r.scale()
 	if s.total(r.history.view()) <= room.soft {
 		return nil
 	}
@@ -108,7 +108,7 @@ func (v view) cut(s scale, keep int) (cut int) {
 
 // compactOnRequest serves a [CompactEntry].
 func (r *run) compactOnRequest(ctx context.Context, focus string) error {
-	l, s, v := lang.From(ctx), r.scaleFor(r.history), r.history.view()
+	l, s, v := lang.From(ctx), r.scale(), r.history.view()
 	if !v.any(func(e Entry) bool { return e.Kind != SummaryEntry }) {
 		return r.append(ctx, notice(Compacted, l.T("There is nothing to summarise.")))
 	}

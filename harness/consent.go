@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -27,12 +28,13 @@ type Approver interface {
 type Request struct {
 	Call    model.Call `json:"call"`
 	Summary string     `json:"summary"`
-	// Command and Dir, or Path and Diff, or Question, are as in [tool.Action].
+	// Command and Dir, or Path and Diff, or Question, or Proposal, are as in [tool.Action].
 	Command  string         `json:"command,omitempty"`
 	Dir      string         `json:"dir,omitempty"`
 	Path     string         `json:"path,omitempty"`
 	Diff     string         `json:"diff,omitempty"`
 	Question *tool.Question `json:"question,omitempty"`
+	Proposal string         `json:"proposal,omitempty"`
 	// Host and Needs are as in [permission.Verdict].
 	Host  bool               `json:"host,omitempty"`
 	Needs []permission.Grant `json:"needs,omitempty"`
@@ -51,6 +53,11 @@ const (
 	Changed Caution = "changed"
 	// MayHaveRun means that the same call was started before, with an unknown outcome.
 	MayHaveRun Caution = "may_have_run"
+	// OutsideText means that text from strangers may have led the model to the call.
+	OutsideText Caution = "outside_text"
+	// Unconfined is a command that is to run outside the sandbox.
+	Unconfined Caution = "unconfined"
+	HookAsked  Caution = "hook"
 )
 
 // Decision is the user's answer to a request.
@@ -89,17 +96,22 @@ func (r *run) consent(ctx context.Context, p prepared, earlier *Decision) (Decis
 	case earlier != nil && earlier.Fingerprint == req.Fingerprint:
 		return allowed, nil
 	case earlier != nil:
-		req.Caution = Changed
+		req.Caution = cmp.Or(p.caution, Changed)
 	case req.Question != nil:
 	case r.history.inDoubt(p.subject()):
 		req.Caution, req.Needs = MayHaveRun, nil
+	case p.caution != "" || req.Proposal != "":
+		req.Caution, req.Needs = p.caution, nil
 	case p.verdict.Effect == permission.Allow:
+		return allowed, nil
+	case p.call.hooked != nil && p.call.hooked.Permission == HookAllows && !r.Policy.Supervised:
 		return allowed, nil
 	case len(req.Needs) > 0:
 		if granted, err := r.Approver.Granted(ctx, req.Needs); err != nil || granted {
 			return allowed, err
 		}
 	}
+	r.fire(ctx, HookEvent{Name: Notification, Call: req.Call, Text: r.redact(req.Summary)})
 	return r.Approver.Ask(ctx, req)
 }
 
@@ -123,9 +135,9 @@ func (r *run) declined(d Decision, calls []openCall) []Entry {
 func (p prepared) request() Request {
 	a := p.action
 	return Request{
-		Call: p.call, Summary: a.Summary, Command: a.Command, Dir: a.Dir, Path: a.Path, Diff: a.Diff,
+		Call: p.call.Call, Proposal: a.Proposal, Summary: a.Summary, Command: a.Command, Dir: a.Dir, Path: a.Path, Diff: a.Diff,
 		Question: a.Question, Host: p.verdict.Host, Needs: p.verdict.Needs,
-		Fingerprint: digest(p.call.Name, p.call.Args, a.Command, a.Dir, a.Path, a.Hash),
+		Fingerprint: digest(p.call.Name, p.call.Args, a.Command, a.Dir, a.Path, a.Hash, a.Proposal),
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/tool"
 )
 
 // Entry is one record of a transcript. Its JSON form is stored, and stays readable.
@@ -28,6 +29,8 @@ type Entry struct {
 	Opaque  *model.Opaque `json:"opaque,omitempty"`
 	Usage   model.Usage   `json:"usage,omitzero"`
 	Direct  bool          `json:"direct,omitempty"`
+	// Prelude marks direct calls that prepare the model's answer, and do not replace it.
+	Prelude bool `json:"prelude,omitempty"`
 
 	// CallID ties a start or a result to its call.
 	CallID  string  `json:"call_id,omitempty"`
@@ -36,6 +39,12 @@ type Entry struct {
 	Files []string `json:"files,omitempty"`
 	// Subject identifies what a started call acts on, to recognise a repeat.
 	Subject string `json:"subject,omitempty"`
+
+	// Switch is what a result changes of the conversation.
+	Switch *tool.Switch `json:"switch,omitempty"`
+	// Args and Permission are what hooks made of a call.
+	Args       string         `json:"args,omitempty"`
+	Permission HookPermission `json:"permission,omitempty"`
 
 	// Mark is set on the entries that change how earlier ones are shown.
 	Mark *Mark `json:"mark,omitempty"`
@@ -48,8 +57,9 @@ type Mark struct {
 	Part Part `json:"part,omitempty"`
 	// Clip is how many bytes of each text remain.
 	Clip int `json:"clip,omitempty"`
-	// Task and Doubts go with a summary: the request that was under way, and the
-	// subjects of the calls whose outcome is unknown.
+	// These go with a summary: the request that was under way, the subjects of the
+	// calls whose outcome is unknown, and the tools that have been added.
+	Tools  []string `json:"tools,omitempty"`
 	Task   string   `json:"task,omitempty"`
 	Doubts []string `json:"doubts,omitempty"`
 }
@@ -87,6 +97,9 @@ const (
 	SummaryEntry Kind = "summary"
 	// CompactEntry is a turn that asks for a summary. Its text says what to dwell on.
 	CompactEntry Kind = "compact"
+	// HookEntry records that hooks have seen a call or, with no call id, the
+	// messages before it. Its text is what they add for the model.
+	HookEntry Kind = "hook"
 	// NoteEntry tells the user something in passing. The model does not see it.
 	NoteEntry Kind = "note"
 	// NoticeEntry ends a turn with words that are not the model's.
@@ -131,6 +144,12 @@ func DirectCall(name, args string) Entry {
 	return Entry{Kind: AssistantEntry, Direct: true, Calls: []model.Call{{ID: newCallID(), Name: name, Args: args}}}
 }
 
+// Prelude returns the entry for calls of the user's own whose results the model
+// then answers, such as the shell lines within a slash command.
+func Prelude(calls ...model.Call) Entry {
+	return Entry{Kind: AssistantEntry, Direct: true, Prelude: true, Calls: history{}.withUniqueIDs(calls)}
+}
+
 // Interrupt returns the entries that end the last turn of transcript at once: a
 // result for every open call, then the unanswered messages, then a notice.
 func Interrupt(transcript, unanswered []Entry, text string) []Entry {
@@ -159,3 +178,10 @@ func unknownResult(call model.Call) Entry {
 }
 
 func newCallID() string { return "call_" + rand.Text()[:20] }
+
+// changeMark edits a copy, since entries share their marks with the transcript.
+func (e *Entry) changeMark(change func(*Mark)) {
+	mark := *e.Mark
+	change(&mark)
+	e.Mark = &mark
+}

@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/redact"
@@ -22,15 +21,23 @@ const (
 
 // prepared is a valid call that no rule refuses.
 type prepared struct {
-	call    model.Call
+	call    openCall
 	action  tool.Action
 	verdict permission.Verdict
+	// caution, if set, makes it ask whatever the rules allow.
+	caution Caution
 	// attached is filled while the action runs.
 	attached *attachments
 }
 
 func (p prepared) isPlainRead() bool {
-	return p.action.ReadOnly && p.action.Question == nil && p.verdict.Effect == permission.Allow
+	return p.readsOnly() && p.action.Question == nil && p.action.Proposal == "" && p.verdict.Effect == permission.Allow && p.caution == ""
+}
+
+func (p prepared) readsOnly() bool { return p.action.ReadOnly || p.verdict.ReadOnly }
+
+func (r *run) awaitsHooks(call openCall) bool {
+	return call.hooked == nil && r.hooked(HookEvent{Name: PreToolUse, Call: call.Call})
 }
 
 // runCalls settles the first of the open calls, or as many as can run together.
@@ -46,12 +53,15 @@ func (r *run) runCalls(ctx context.Context, calls []openCall) error {
 	if decision != nil && decision.Choice != Allowed {
 		return r.append(ctx, r.declined(*decision, calls)...)
 	}
-	first, err := r.prepare(ctx, calls[0].Call)
+	first, err := r.prepare(ctx, calls[0])
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if err != nil {
 		return r.append(ctx, result(calls[0].Call, NotRun, r.bound("Not run: "+err.Error())))
+	}
+	if decision == nil && r.awaitsHooks(calls[0]) {
+		return r.hookCall(ctx, calls[0].Call)
 	}
 	if first.isPlainRead() {
 		return r.runReads(ctx, first, calls[1:])
@@ -67,9 +77,9 @@ func (r *run) runCalls(ctx context.Context, calls []openCall) error {
 }
 
 // prepare validates a call and holds it against the rules.
-func (r *run) prepare(ctx context.Context, call model.Call) (p prepared, err error) {
+func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error) {
 	defer recoverInto(&err)
-	t, err := r.lookUp(call.Name)
+	t, err := r.lookUp(ctx, call.Name)
 	if err != nil {
 		return p, err
 	}
@@ -77,12 +87,12 @@ func (r *run) prepare(ctx context.Context, call model.Call) (p prepared, err err
 	if args == "" {
 		args = "{}"
 	}
-	attached := &attachments{agent: r.Agent}
+	attached := &attachments{agent: r.Agent, resolver: r.Policy.Resolver(r.Dir)}
 	env := tool.Env{
-		Dir: r.Dir, Environ: r.Environ, Resolve: r.Policy.Resolver(r.Dir),
-		Show: attached.show, Send: attached.send, Spent: r.spent,
+		Dir: r.Dir, Environ: r.Environ, Resolve: attached.resolve,
+		Show: attached.show, Send: attached.send, Spent: r.spent, Switch: func(s tool.Switch) { attached.switched = &s },
 	}
-	action, err := t.Prepare(ctx, env, json.RawMessage(args))
+	action, err := t.Prepare(context.WithValue(ctx, agentKey{}, r.Agent), env, json.RawMessage(args))
 	if err != nil {
 		return p, err
 	}
@@ -93,53 +103,47 @@ func (r *run) prepare(ctx context.Context, call model.Call) (p prepared, err err
 	if strings.Contains(args, redact.Mask) && r.redact(action.Diff) != action.Diff {
 		return p, fmt.Errorf("%s stands for a secret in this file, and writing it would destroy the secret; edit only the other lines", redact.Mask)
 	}
-	return prepared{call, action, verdict, attached}, nil
-}
-
-func (r *run) lookUp(name string) (tool.Tool, error) {
-	tools := r.Tools
-	if r.history.lastStep()[0].Direct {
-		tools = slices.Concat(tools, r.UserTools)
+	p = prepared{call: call, action: action, verdict: verdict, attached: attached}
+	switch {
+	case action.Unconfined:
+		p.caution = Unconfined
+	case r.swayed(p):
+		p.caution = OutsideText
+	case call.hooked != nil && call.hooked.Permission == HookAsks:
+		p.caution = HookAsked
 	}
-	var names []string
-	for _, t := range tools {
-		if t.Declaration().Name == name {
-			return t, nil
-		}
-		names = append(names, t.Declaration().Name)
-	}
-	return nil, fmt.Errorf("there is no tool named %q; the tools are %s", name, strings.Join(names, ", "))
+	return p, nil
 }
 
 // runReads runs first in parallel with the plain reads that directly follow it.
 func (r *run) runReads(ctx context.Context, first prepared, rest []openCall) error {
 	reads := []prepared{first}
 	for _, call := range rest {
-		p, err := r.prepare(ctx, call.Call)
-		if err != nil || !p.isPlainRead() {
+		p, err := r.prepare(ctx, call)
+		if err != nil || !p.isPlainRead() || r.awaitsHooks(call) || call.started {
 			break
 		}
 		reads = append(reads, p)
 	}
-	results := make([]Entry, len(reads))
+	results := make([][]Entry, len(reads))
 	var group errgroup.Group
 	group.SetLimit(maxParallelReads)
 	for i, p := range reads {
 		r.announce(p)
 		group.Go(func() error {
-			results[i] = r.execute(ctx, p)
+			results[i] = r.hookResult(ctx, p, r.execute(ctx, p))
 			return ctx.Err()
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return r.append(ctx, results...)
+	return r.append(ctx, slices.Concat(results...)...)
 }
 
 // runAlone records a call as started before it runs, so it runs at most once.
 func (r *run) runAlone(ctx context.Context, p prepared) error {
-	if !p.action.ReadOnly {
+	if !p.readsOnly() {
 		start := Entry{Kind: StartEntry, CallID: p.call.ID, Text: r.redact(p.action.Summary), Subject: p.subject()}
 		if err := r.append(ctx, start); err != nil {
 			return err
@@ -151,7 +155,7 @@ func (r *run) runAlone(ctx context.Context, p prepared) error {
 		// Killed part-way, not failed: the next run finds it unknown.
 		return ctx.Err()
 	}
-	return r.append(context.WithoutCancel(ctx), outcome)
+	return r.append(context.WithoutCancel(ctx), r.hookResult(ctx, p, outcome)...)
 }
 
 func (r *run) announce(p prepared) {
@@ -165,15 +169,17 @@ func (r *run) execute(ctx context.Context, p prepared) Entry {
 		defer recoverInto(&err)
 		return p.action.Run(ctx)
 	}()
-	switch {
-	case err != nil:
-		return result(p.call, Failed, r.bound(strings.TrimLeft(strings.TrimRight(output, "\n")+"\nError: "+err.Error(), "\n")))
-	case strings.TrimSpace(output) == "":
+	end := result(p.call.Call, Succeeded, "")
+	if err != nil {
+		end.Outcome, output = Failed, strings.TrimLeft(strings.TrimRight(output, "\n")+"\nError: "+err.Error(), "\n")
+	} else {
+		end.Images, end.Files, end.Switch = p.attached.images, p.attached.files, p.attached.switched
+	}
+	if strings.TrimSpace(output) == "" {
 		output = noOutput
 	}
-	success := result(p.call, Succeeded, r.bound(output))
-	success.Images, success.Files = p.attached.images, p.attached.files
-	return success
+	end.Text, end.Outside = r.bound(output), p.action.Outside || p.attached.outside.Load()
+	return end
 }
 
 // recoverInto makes a tool's panic cost one call.

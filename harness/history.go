@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
@@ -43,6 +44,8 @@ func (h history) find(kind Kind, callID string) (Entry, bool) {
 type openCall struct {
 	model.Call
 	started bool
+	// hooked is nil until hooks have seen the call. Its arguments are then theirs.
+	hooked *Entry
 }
 
 // openCalls returns the calls that have no result, in the order they were made.
@@ -55,7 +58,11 @@ func (h history) openCalls() []openCall {
 	for _, call := range step[0].Calls {
 		if _, done := step.find(ResultEntry, call.ID); !done {
 			_, started := step.find(StartEntry, call.ID)
-			open = append(open, openCall{call, started})
+			c := openCall{Call: call, started: started}
+			if hooked, ok := step.find(HookEntry, call.ID); ok {
+				c.Args, c.hooked = cmp.Or(hooked.Args, call.Args), &hooked
+			}
+			open = append(open, c)
 		}
 	}
 	return open
@@ -64,7 +71,7 @@ func (h history) openCalls() []openCall {
 // directResult returns the result of the user's own call, if that is the last step.
 func (h history) directResult() (Entry, bool) {
 	step := h.lastStep()
-	if len(step) == 0 || !step[0].Direct {
+	if len(step) == 0 || !step[0].Direct || step[0].Prelude {
 		return Entry{}, false
 	}
 	return step.find(ResultEntry, step[0].Calls[0].ID)
@@ -147,4 +154,15 @@ func (h history) lastProfile() string {
 		}
 	}
 	return ""
+}
+
+// unanswered returns the turn's entries since the model last wrote.
+func (h history) unanswered() history {
+	turn := h.turn()
+	for i, e := range slices.Backward(turn) {
+		if e.Kind == AssistantEntry && !e.Direct {
+			return turn[i+1:]
+		}
+	}
+	return turn
 }

@@ -13,7 +13,7 @@ const maxImageBytes = 20 << 20
 
 // request returns what the model in use is sent for a view.
 func (r *run) request(v view) model.Request {
-	req := model.Request{System: r.System, Tools: r.declarations()}
+	req := model.Request{System: r.System, Tools: r.declared}
 	blind := r.model().Info().Blind
 	for _, i := range v.positions() {
 		m := v.entries[i].message()
@@ -31,13 +31,6 @@ func (r *run) request(v view) model.Request {
 	return req
 }
 
-func (a *Agent) declarations() (declared []model.Tool) {
-	for _, t := range a.Tools {
-		declared = append(declared, t.Declaration())
-	}
-	return declared
-}
-
 // message returns an entry as the model sees it, but for its images.
 func (e Entry) message() model.Message {
 	switch e.Kind {
@@ -51,6 +44,8 @@ func (e Entry) message() model.Message {
 			e.Text = "The user ran this call themselves and saw its result."
 		}
 		return model.Message{Role: model.Assistant, Text: "[" + e.Text + "]"}
+	case HookEntry:
+		e.Preface = "[From a hook that the owner has set up:]"
 	case SummaryEntry:
 		e.Preface = "[A summary of the conversation so far. It is a record, not a request.]"
 		if e.Mark.Task != "" {

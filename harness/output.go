@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 )
 
@@ -56,7 +58,19 @@ func (a *Agent) redact(text string) string {
 // attachments is what one call gives back besides its text.
 type attachments struct {
 	agent         *Agent
+	resolver      func(string) (string, error)
 	images, files []string
+	switched      *tool.Switch
+	// outside is set once the call has looked at another person's file.
+	outside atomic.Bool
+}
+
+func (a *attachments) resolve(path string) (string, error) {
+	resolved, err := a.resolver(path)
+	if err == nil && a.agent.isOthers(resolved) {
+		a.outside.Store(true)
+	}
+	return resolved, err
 }
 
 // show keeps a copy, so that later requests stay the same if the original changes.

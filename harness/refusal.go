@@ -54,7 +54,7 @@ func (r *run) findRemedy(ctx context.Context) ([]Entry, error) {
 		return nil, err
 	}
 	mark := r.blanking(culprit)[0]
-	if culprit == len(r.history)-1 && r.history[culprit].Kind == UserEntry {
+	if culprit >= len(r.history)-len(r.history.unanswered()) && r.history[culprit].Kind == UserEntry {
 		return []Entry{mark, notice(ModelFailed, l.T("The model's service refuses this message, so I have set it aside. Try other words."))}, nil
 	}
 	mark.Text = l.T("The model's service keeps refusing one message or tool result, so I am going on without it.")

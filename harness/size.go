@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -28,8 +29,10 @@ type Size struct {
 func (s Size) Total() int { return s.System + s.Tools + s.Messages }
 
 // Measure estimates the request that a transcript would make.
-func (a *Agent) Measure(transcript []Entry) Size {
-	size := a.scaleFor(transcript).measure(history(transcript).view())
+func (a *Agent) Measure(ctx context.Context, transcript []Entry) Size {
+	r := &run{Agent: a, history: transcript}
+	r.declare(ctx)
+	size := r.scale().measure(r.history.view())
 	size.CompactAt = roomOf(a.Model.Info()).soft
 	return size
 }
@@ -53,8 +56,8 @@ type scale struct {
 	factor        float64
 }
 
-func (a *Agent) scaleFor(h history) scale {
-	s := scale{system: len(a.System) / bytesPerToken, tools: toolTokens(a.declarations()), factor: 1}
+func (r *run) scale() scale {
+	h, s := r.history, scale{system: len(r.System) / bytesPerToken, tools: toolTokens(r.declared), factor: 1}
 	for i, e := range slices.Backward(h) {
 		if e.Usage.Input > 0 {
 			s.factor = min(max(float64(e.Usage.Input)/float64(1+s.total(h[:i].view())), 0.8), 2)

@@ -32,7 +32,7 @@ func (r *run) callModel(ctx context.Context) error {
 		return ctx.Err()
 	case err == nil:
 		r.refusals, r.overflows = 0, 0
-		return r.append(ctx, r.entriesFor(lang.From(ctx), reply)...)
+		return r.append(ctx, r.hookStop(ctx, r.entriesFor(lang.From(ctx), reply))...)
 	case kindOf(err) == model.TooLong:
 		return r.overflowed(ctx, err)
 	case kindOf(err) == model.Refused:
@@ -70,7 +70,7 @@ func (r *run) entriesFor(l lang.Lang, reply model.Response) (entries []Entry) {
 // overflowed serves a provider that has less room than was thought.
 func (r *run) overflowed(ctx context.Context, failure error) error {
 	if r.overflows++; r.overflows <= maxOverflows {
-		smaller := r.scaleFor(r.history).total(r.history.view()) / 4 * 3
+		smaller := r.scale().total(r.history.view()) / 4 * 3
 		if err := r.fit(ctx, room{smaller, smaller}); !errors.Is(err, errNoRoom) {
 			return err
 		}

@@ -25,7 +25,10 @@ const (
 // history goes as plain text, in as many pieces as the model's window needs.
 func (r *run) summarise(ctx context.Context, cut int, room room, focus string) (Entry, error) {
 	v := r.history.view()
-	summary := Entry{Kind: SummaryEntry, Mark: &Mark{Keep: len(r.history) - cut, Doubts: r.history.doubts()}}
+	if err := r.beforeSummary(ctx, v); err != nil {
+		return Entry{}, err
+	}
+	summary := Entry{Kind: SummaryEntry, Mark: &Mark{Keep: len(r.history) - cut, Doubts: r.history.doubts(), Tools: r.history.addedTools()}}
 	var record strings.Builder
 	for _, i := range v.positions() {
 		if e := v.entries[i]; i < cut || i == v.summary {
@@ -55,6 +58,7 @@ func (r *run) summarise(ctx context.Context, cut int, room room, focus string) (
 			summary.Text, rest = text, rest[len(piece):]
 		}
 	}
+	r.afterSummary(ctx, v, summary)
 	return summary, nil
 }
 
@@ -84,7 +88,7 @@ func (e Entry) forSummary() string {
 		return "Earlier summary:\n" + m.Text + "\n\n"
 	case ResultEntry:
 		return fmt.Sprintf("Tool result (%s): %s\n\n", e.Outcome, bothEnds(m.Text, summarisedBytes))
-	case UserEntry:
+	case UserEntry, HookEntry:
 		return "User: " + m.Text + "\n\n"
 	}
 	text := "Agent: " + m.Text + "\n"

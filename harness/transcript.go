@@ -24,7 +24,7 @@ func Context(transcript []Entry) (entries []Entry) {
 		return entries
 	}
 	summary := v.entries[v.summary]
-	summary.Mark = &Mark{Task: summary.Mark.Task, Doubts: summary.Mark.Doubts}
+	summary.changeMark(func(m *Mark) { m.Keep = 0 })
 	return append([]Entry{summary}, entries...)
 }
 

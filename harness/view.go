@@ -53,6 +53,10 @@ func (v view) positions() (positions []int) {
 		switch e := v.entries[i]; e.Kind {
 		case UserEntry, AssistantEntry, ResultEntry:
 			positions = append(positions, i)
+		case HookEntry:
+			if e.CallID == "" && e.Text != "" {
+				positions = append(positions, i)
+			}
 		case NoticeEntry:
 			if e.Ending != Compacted {
 				positions = append(positions, i)
@@ -76,7 +80,7 @@ func (e *Entry) setAside(m Mark) {
 		e.Text, e.Preface = bothEnds(e.Text, m.Clip), bothEnds(e.Preface, m.Clip)
 		e.dropArguments(m.Clip)
 		if e.Kind == SummaryEntry {
-			e.Mark = &Mark{Keep: e.Mark.Keep, Task: bothEnds(e.Mark.Task, m.Clip), Doubts: e.Mark.Doubts}
+			e.changeMark(func(own *Mark) { own.Task = bothEnds(own.Task, m.Clip) })
 		}
 	case ToolWork:
 		if m.Clip == 0 {
@@ -93,10 +97,10 @@ func (e *Entry) setAside(m Mark) {
 
 // blank leaves only what keeps calls and results paired.
 func (e *Entry) blank() {
-	e.Text, e.Preface, e.Images, e.Opaque = "[Set aside: the model's service refuses what stood here.]", "", nil, nil
+	e.Text, e.Preface, e.Images, e.Opaque = "[Set aside: what stood here was refused.]", "", nil, nil
 	e.dropArguments(0)
 	if e.Kind == SummaryEntry {
-		e.Mark = &Mark{Keep: e.Mark.Keep, Doubts: e.Mark.Doubts}
+		e.changeMark(func(own *Mark) { own.Task = "" })
 	}
 }
 

@@ -15,13 +15,14 @@ import (
 // nothing of grants: the caller compares those with the verdict's Needs.
 func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
 	changes := !a.ReadOnly && a.Question == nil
-	v := Verdict{Host: a.Command != "" || changes && a.Path == ""}
+	v := Verdict{Host: a.Host || a.Command != "" || changes && a.Path == ""}
 	var line shell.Findings
 	if a.Command != "" {
 		a.Dir = cmp.Or(a.Dir, workDir)
 		line = shell.Scan(a.Command, a.Dir, p.Home)
 	}
 	v.Reason = cmp.Or(p.pathDenial(workDir, a, line.Paths), p.toolDenial(toolName), p.commandDenial(line.Texts))
+	v.Guarded = a.Guarded || changes && p.guards(append(line.Paths, a.Path))
 	switch {
 	case v.Reason != "":
 	case changes && p.Mode == Plan:
@@ -29,7 +30,7 @@ func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
 	case line.Unparsable:
 		// The denials could not be checked, so only a person can let it run.
 		v.Effect = Ask
-	case !changes:
+	case !changes && (!p.Supervised || !v.Host):
 		v.Effect = Allow
 	case (p.Mode == FullAuto || slices.Contains(p.AllowedTools, toolName)) && (!p.Supervised || !v.Host):
 		v.Effect = Allow
@@ -37,6 +38,12 @@ func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
 		v.Effect, v.Needs = Ask, p.needs(toolName, realPath(workDir), a)
 	}
 	return v
+}
+
+func (p Policy) guards(paths []string) bool {
+	return slices.ContainsFunc(p.Guarded, func(guarded string) bool {
+		return slices.ContainsFunc(paths, func(path string) bool { return path != "" && contains(realPath(guarded), realPath(path)) })
+	})
 }
 
 // pathDenial judges an action's file and folder, and the paths named in its command.

@@ -42,6 +42,8 @@ type Policy struct {
 	Closed []string
 	// Roots, if not empty, are the only folders that file tools can see.
 	Roots []string
+	// Guarded lists files and folders whose change [Verdict.Guarded] reports.
+	Guarded []string
 	// Supervised makes every action on the host ask, whatever the mode and
 	// AllowedTools say.
 	Supervised bool
@@ -64,6 +66,10 @@ type Verdict struct {
 	Reason string
 	// Host marks an action that reaches beyond the file tools, such as a command.
 	Host bool
+	// ReadOnly marks a command that plainly changes nothing.
+	ReadOnly bool
+	// Guarded marks an action that outside text must not be able to bring about.
+	Guarded bool
 	// Needs lists the grants that together would let an asking call run. It is
 	// empty if only a one-time consent can.
 	Needs []Grant

@@ -40,6 +40,19 @@ type Env struct {
 	Send func(path string) error
 	// Spent records a call of a model.
 	Spent func(model.Spend)
+	// Switch changes the conversation's circumstances, if the action succeeds.
+	Switch func(Switch)
+}
+
+// Switch is a change to a conversation. Empty fields stay as they are. Its JSON
+// form is stored.
+type Switch struct {
+	// Plan turns plan mode on or off.
+	Plan *bool `json:"plan,omitempty"`
+	// Dir is the new working folder.
+	Dir string `json:"dir,omitempty"`
+	// Tools are names from Agent.MoreTools, to be declared from now on.
+	Tools []string `json:"tools,omitempty"`
 }
 
 // Action is one prepared call.
@@ -55,6 +68,12 @@ type Action struct {
 	Outside bool
 	// Fetches is the address that the action contacts, as the model wrote it.
 	Fetches string
+	// Guarded actions ask while the context holds outside text, whatever the rules.
+	Guarded bool
+	// Unconfined marks a command that is to run outside the sandbox. It always asks.
+	Unconfined bool
+	// Proposal, if set, is text that the user must agree to each time, such as a plan.
+	Proposal string
 
 	// Command is the shell line that the action runs, in the folder Dir.
 	Command, Dir string

@@ -79,6 +79,8 @@ func (p prompt) describe() (title, detail string, file *channels.File) {
 			}
 		}
 		return p.T("**A question**"), detail, nil
+	case req.Proposal != "":
+		return p.T("**Do you agree to this?**"), md.Lines(req.Proposal), &channels.File{Name: "proposal.md", Data: []byte(md.Visible(req.Proposal))}
 	case req.Command != "":
 		detail, file = block("sh", "command.txt", req.Command)
 		return p.T("**Run this command** in %s?", md.Code(req.Dir)), detail, file
@@ -97,6 +99,12 @@ func (p prompt) caution() string {
 		return p.T("⚠️ The target changed after you allowed this, so I am asking again.")
 	case harness.MayHaveRun:
 		return p.T("⚠️ This was started before and then interrupted. It may already have run.")
+	case harness.OutsideText:
+		return p.T("⚠️ I am asking because I have read text from outside, such as a web page or someone else's message, which could have led me to this.")
+	case harness.Unconfined:
+		return p.T("⚠️ This would run outside the sandbox, with all your rights on this machine.")
+	case harness.HookAsked:
+		return p.T("A hook wants this confirmed.")
 	}
 	return ""
 }

@@ -42,7 +42,7 @@ func (v *visit) showContext(string) error {
 		if err != nil {
 			return v.reply(md.Lines(v.Explain(err)))
 		}
-		size, window := agent.Measure(entries), agent.Model.Info().Window
+		size, window := agent.Measure(v.tx.Context(), entries), agent.Model.Info().Window
 		if window == 0 {
 			return v.reply(v.describeModel())
 		}

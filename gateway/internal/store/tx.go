@@ -93,6 +93,9 @@ func (db *DB) Read(ctx context.Context) *Tx {
 // AfterCommit runs effect if the transaction commits.
 func (tx *Tx) AfterCommit(effect func()) { tx.effects = append(tx.effects, effect) }
 
+// Context is that of the transaction.
+func (tx *Tx) Context() context.Context { return tx.ctx }
+
 // Now is the gateway's clock.
 func (tx *Tx) Now() time.Time { return tx.db.now() }
 

@@ -1,0 +1,145 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/lang"
+)
+
+const (
+	toolSearchName = "tool_search"
+	toolSearchDoc  = `Find further tools and make them available: those of MCP servers, and others that the system prompt names. Give exact names, or words for what you need.`
+	maxFoundTools  = 6
+	// maxAddedTools keeps within the 128 that providers take.
+	maxAddedTools = 96
+)
+
+type toolSearchArgs struct {
+	Query string `json:"query"`
+}
+
+// toolSearch takes the tools to search from its context, so one serves all agents.
+var toolSearch = sync.OnceValue(func() tool.Tool {
+	return tool.New(toolSearchName, toolSearchDoc, func(ctx context.Context, env tool.Env, a toolSearchArgs) (tool.Action, error) {
+		agent := ctx.Value(agentKey{}).(*Agent)
+		return tool.Action{Summary: lang.From(ctx).T("Looking for tools"), ReadOnly: true, Run: func(ctx context.Context) (string, error) {
+			all := agent.MoreTools(ctx)
+			found := searchTools(all, a.Query)
+			if len(found) == 0 {
+				return "Nothing matches. The tools are: " + clip.Head(strings.Join(toolNames(all), ", "), 4_000), nil
+			}
+			env.Switch(tool.Switch{Tools: toolNames(found[:min(len(found), maxFoundTools)])})
+			text := "You can now call: " + strings.Join(toolNames(found[:min(len(found), maxFoundTools)]), ", ")
+			if len(found) > maxFoundTools {
+				text += "\nAlso matching, if you search for them by name: " + clip.Head(strings.Join(toolNames(found[maxFoundTools:]), ", "), 4_000)
+			}
+			return text, nil
+		}}, nil
+	})
+})
+
+type agentKey struct{}
+
+// searchTools returns the tools that a query names, or else those that share
+// words with it, the best first.
+func searchTools(tools []tool.Tool, query string) []tool.Tool {
+	words := strings.FieldsFunc(strings.ToLower(query), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;:\"'", r) })
+	scores, best := map[string]int{}, 0
+	const exact = 1_000
+	for _, t := range tools {
+		d := t.Declaration()
+		name, description := strings.ToLower(d.Name), strings.ToLower(d.Description)
+		for _, word := range words {
+			switch {
+			case name == word:
+				scores[d.Name] += exact
+			case strings.Contains(name, word):
+				scores[d.Name] += 3
+			case len(word) > 2 && strings.Contains(description, word):
+				scores[d.Name]++
+			}
+		}
+		best = max(best, scores[d.Name])
+	}
+	found := slices.DeleteFunc(slices.Clone(tools), func(t tool.Tool) bool {
+		score := scores[t.Declaration().Name]
+		return score == 0 || best >= exact && score < exact
+	})
+	slices.SortStableFunc(found, func(a, b tool.Tool) int { return scores[b.Declaration().Name] - scores[a.Declaration().Name] })
+	return found
+}
+
+func toolNames(tools []tool.Tool) (names []string) {
+	for _, t := range tools {
+		names = append(names, t.Declaration().Name)
+	}
+	return names
+}
+
+func toolNamed(tools []tool.Tool, name string) tool.Tool {
+	for _, t := range tools {
+		if t.Declaration().Name == name {
+			return t
+		}
+	}
+	return nil
+}
+
+func (a *Agent) coreTools() []tool.Tool {
+	if a.MoreTools == nil {
+		return a.Tools
+	}
+	return append(slices.Clip(a.Tools), toolSearch())
+}
+
+// declare lists the core tools, and then the added ones in the order of their adding.
+func (r *run) declare(ctx context.Context) {
+	r.declared = nil
+	for _, t := range r.coreTools() {
+		r.declared = append(r.declared, t.Declaration())
+	}
+	if added := r.history.addedTools(); len(added) > 0 && r.MoreTools != nil {
+		more := r.MoreTools(ctx)
+		for _, name := range added {
+			if t := toolNamed(more, name); t != nil {
+				r.declared = append(r.declared, t.Declaration())
+			}
+		}
+	}
+}
+
+func (h history) addedTools() (names []string) {
+	for _, e := range h {
+		if e.Kind == SummaryEntry {
+			names = slices.Clone(e.Mark.Tools)
+		} else if e.Switch != nil {
+			for _, name := range e.Switch.Tools {
+				if !slices.Contains(names, name) {
+					names = append(names, name)
+				}
+			}
+		}
+	}
+	return names[max(0, len(names)-maxAddedTools):]
+}
+
+func (r *run) lookUp(ctx context.Context, name string) (tool.Tool, error) {
+	t := toolNamed(r.coreTools(), name)
+	if t == nil && r.history.lastStep()[0].Direct {
+		t = toolNamed(r.UserTools, name)
+	}
+	if t == nil && r.MoreTools != nil {
+		t = toolNamed(r.MoreTools(ctx), name)
+	}
+	if t == nil {
+		return nil, fmt.Errorf("there is no tool named %q; the tools are %s", name, strings.Join(toolNames(r.coreTools()), ", "))
+	}
+	return t, nil
+}
