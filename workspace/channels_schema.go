@@ -105,6 +105,9 @@ func (c channelsJSON) settings() Channels {
 	if f.APIBaseURL == "" && f.Domain == "lark" {
 		f.APIBaseURL = "https://open.larksuite.com"
 	}
+	if f.BotNames == nil {
+		f.BotNames = []string{"ohmo", "openclaw", "openharness"}
+	}
 	return Channels{
 		Telegram: &TelegramConfig{
 			Connection: Connection{string(t.APIBaseURL), string(t.Proxy)},
