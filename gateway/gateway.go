@@ -43,16 +43,18 @@ type Options struct {
 	Out, Log io.Writer
 }
 
-// timing holds the clock and the waits that tests cannot sit through.
-type timing struct {
+// seams holds the clock, and the waits that tests cannot sit through.
+type seams struct {
 	now              func() time.Time
 	approvalLifetime time.Duration
 	drain            time.Duration
+	// channel, if set, takes the place of the configured ones and their rate limits.
+	channel channels.Channel
 }
 
 // gateway is the parts of a running gateway.
 type gateway struct {
-	timing
+	seams
 	workspace workspace.Workspace
 	config    *workspace.Config
 	secrets   *redact.Secrets
@@ -81,11 +83,11 @@ type gateway struct {
 // drains for up to ten seconds and returns nil. What is unfinished resumes at the
 // next start.
 func Run(ctx context.Context, opts Options) error {
-	return run(ctx, opts, timing{now: time.Now, approvalLifetime: 7 * 24 * time.Hour, drain: 10 * time.Second})
+	return run(ctx, opts, seams{now: time.Now, approvalLifetime: 7 * 24 * time.Hour, drain: 10 * time.Second})
 }
 
-func run(ctx context.Context, opts Options, t timing) (err error) {
-	g := &gateway{timing: t, workspace: opts.Workspace, secrets: &redact.Secrets{}, metrics: metrics.New()}
+func run(ctx context.Context, opts Options, s seams) (err error) {
+	g := &gateway{seams: s, workspace: opts.Workspace, secrets: &redact.Secrets{}, metrics: metrics.New()}
 	defer func() {
 		if err != nil && g.secrets.Remove(err.Error()) != err.Error() {
 			err = errors.New(g.secrets.Remove(err.Error()))

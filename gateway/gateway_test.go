@@ -34,29 +34,31 @@ type fixture struct {
 	workspace workspace.Workspace
 }
 
-// onBoth runs a test on each database in turn, in a scrubbed environment.
+// onBoth runs a test on each database in turn.
 func onBoth(t *testing.T, test func(t *testing.T, f fixture)) {
-	for name, url := range map[string]func(testing.TB) string{"sqlite": func(testing.TB) string { return "" }, "postgres": pgtest.URL} {
-		t.Run(name, func(t *testing.T) {
-			home, proxy := t.TempDir(), loopback.Proxy(t)
-			f := fixture{telegramtest.New(t), modeltest.New(t), workspace.Workspace{Dir: filepath.Join(home, ".ohmo")}}
-			wanted := append(f.model.Environ(), "HOME="+home, "PATH=/usr/bin:/bin", "OHMO_DATABASE_URL="+url(t),
-				"OHMO_OWNER=telegram:1001", "OHMO_HTTP_LISTEN=127.0.0.1:0", "HTTP_PROXY="+proxy.URL, "HTTPS_PROXY="+proxy.URL,
-				"TELEGRAM_BOT_TOKEN="+f.tg.Token, "TELEGRAM_API_BASE_URL="+f.tg.URL)
-			for _, pair := range os.Environ() {
-				name, _, _ := strings.Cut(pair, "=")
-				t.Setenv(name, "")
-			}
-			for _, pair := range wanted {
-				name, value, _ := strings.Cut(pair, "=")
-				t.Setenv(name, value)
-			}
-			test(t, f)
-		})
-	}
+	t.Run("sqlite", func(t *testing.T) { test(t, newFixture(t, "")) })
+	t.Run("postgres", func(t *testing.T) { test(t, newFixture(t, pgtest.URL(t))) })
 }
 
-func (f fixture) start(t *testing.T, timing timing) (stop func()) {
+// newFixture scrubs the environment, and points it at stand-ins.
+func newFixture(t testing.TB, databaseURL string) fixture {
+	home, proxy := t.TempDir(), loopback.Proxy(t)
+	f := fixture{telegramtest.New(t), modeltest.New(t), workspace.Workspace{Dir: filepath.Join(home, ".ohmo")}}
+	wanted := append(f.model.Environ(), "HOME="+home, "PATH=/usr/bin:/bin", "OHMO_DATABASE_URL="+databaseURL,
+		"OHMO_OWNER=telegram:1001", "OHMO_HTTP_LISTEN=127.0.0.1:0", "HTTP_PROXY="+proxy.URL, "HTTPS_PROXY="+proxy.URL,
+		"TELEGRAM_BOT_TOKEN="+f.tg.Token, "TELEGRAM_API_BASE_URL="+f.tg.URL)
+	for _, pair := range os.Environ() {
+		name, _, _ := strings.Cut(pair, "=")
+		t.Setenv(name, "")
+	}
+	for _, pair := range wanted {
+		name, value, _ := strings.Cut(pair, "=")
+		t.Setenv(name, value)
+	}
+	return f
+}
+
+func (f fixture) start(t testing.TB, timing seams) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan struct{})
 	go func() {
@@ -76,7 +78,7 @@ func (f fixture) start(t *testing.T, timing timing) (stop func()) {
 func TestAnUnansweredRequestIsDeniedInTheEnd(t *testing.T) {
 	onBoth(t, func(t *testing.T, f fixture) {
 		f.model.Queue(modeltest.Use("bash", `{"command": "touch late"}`), modeltest.Say("Still here."))
-		f.start(t, timing{now: time.Now, approvalLifetime: time.Second, drain: time.Second})
+		f.start(t, seams{now: time.Now, approvalLifetime: time.Second, drain: time.Second})
 		f.tg.Say(owner, "do it")
 		f.tg.WaitFor(owner, "I took it as denied")
 		prompt := f.tg.WaitFor(owner, "Denied, since nobody answered")
@@ -93,7 +95,7 @@ func TestAnUnansweredRequestIsDeniedInTheEnd(t *testing.T) {
 
 func TestACommandThatOutlastsTheDrainIsReportedAsUnknown(t *testing.T) {
 	onBoth(t, func(t *testing.T, f fixture) {
-		timing := timing{now: time.Now, approvalLifetime: time.Hour, drain: 50 * time.Millisecond}
+		timing := seams{now: time.Now, approvalLifetime: time.Hour, drain: 50 * time.Millisecond}
 		f.model.Queue(modeltest.Use("bash", `{"command": "sleep 300"}`))
 		stop := f.start(t, timing)
 		f.tg.Say(owner, "sleep")

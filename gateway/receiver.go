@@ -20,6 +20,9 @@ func (g *gateway) openChannels() error {
 	if err != nil {
 		return err
 	}
+	if g.channel != nil {
+		bots = []connect.Bot{{Name: g.channel.Name(), ID: g.channel.Name(), Channel: g.channel}}
+	}
 	g.channels = map[string]channels.Channel{}
 	for _, bot := range bots {
 		r := &receiver{gateway: g, name: bot.Name, channel: bot.Channel, lease: bot.ID, state: control.Channel{Name: bot.Name, State: control.Connecting}}

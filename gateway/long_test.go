@@ -1,0 +1,95 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+)
+
+// directChat is a channel with no platform, and so no limit on its rate.
+type directChat struct {
+	listening chan channels.Receiver
+	sent      chan string
+}
+
+func (directChat) Name() string { return "telegram" }
+
+func (c directChat) Listen(ctx context.Context, r channels.Receiver) error {
+	c.listening <- r
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+func (directChat) Split(markdown string) []channels.Part { return []channels.Part{{Plain: markdown}} }
+
+func (c directChat) Send(_ context.Context, m channels.Outgoing) (string, error) {
+	c.sent <- m.Part.Plain
+	return m.Key, nil
+}
+
+// converse holds one conversation with a model whose window is 32k, and returns
+// each turn's time, the stand-in's part included.
+func converse(t testing.TB, turns int) (times []time.Duration) {
+	f := newFixture(t, "")
+	t.Setenv("OPENHARNESS_CONTEXT_WINDOW_TOKENS", "32000")
+	f.model.SetWindow(32_000)
+	var summaries atomic.Int64
+	f.model.Script(func(r modeltest.Request) modeltest.Reply {
+		switch last := r.Last(); {
+		case len(r.Tools) == 0:
+			summaries.Add(1)
+			return modeltest.Say("They have talked for a long time.")
+		case last.Role == "user" && strings.Contains(last.Text, "0, please"):
+			return modeltest.Use("read_file", `{"path": "notes.md"}`)
+		}
+		return modeltest.Say("Here you are. " + strings.Repeat("So it goes. ", 40))
+	})
+	chat := directChat{make(chan channels.Receiver, 1), make(chan string, 1)}
+	f.start(t, seams{now: time.Now, drain: time.Second, channel: chat})
+	receiver := <-chat.listening
+	if err := os.WriteFile(filepath.Join(f.workspace.Dir, "work", "notes.md"), bytes.Repeat([]byte("a line of the notes that is long enough\n"), 150), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for n := range turns {
+		began, id := time.Now(), strconv.Itoa(n)
+		err := receiver.Message(t.Context(), channels.Message{
+			In: channels.Address{Channel: "telegram", Chat: "1001"}, ID: id, Key: id, From: channels.Sender{ID: "1001"},
+			Text: "Number " + id + ", please. " + strings.Repeat("And so on. ", 20),
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if answer := <-chat.sent; !strings.HasPrefix(answer, "Here you are.") {
+			t.Fatalf("turn %d ended with %q", n, answer)
+		}
+		times = append(times, time.Since(began))
+	}
+	if refused := f.model.Refusals(); refused > 0 || summaries.Load() < int64(turns/200) {
+		t.Errorf("%d requests were refused, and %d summaries made", refused, summaries.Load())
+	}
+	return times
+}
+
+func TestALongConversationNeverSendsAnInvalidOrOversizedRequest(t *testing.T) { converse(t, 2_000) }
+
+// BenchmarkLongConversation averages over 200 turns, which span several summaries.
+func BenchmarkLongConversation(b *testing.B) {
+	times := converse(b, 2_100)
+	around := func(turn int) (ms float64) {
+		for _, d := range times[turn-100 : turn+100] {
+			ms += d.Seconds() * 1000 / 200
+		}
+		return ms
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(around(200), "ms/turn-at-200")
+	b.ReportMetric(around(2_000), "ms/turn-at-2000")
+}
