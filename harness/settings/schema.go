@@ -43,6 +43,9 @@ type settingsJSON struct {
 		Enabled bool `json:"enabled" env:"OPENHARNESS_SANDBOX_ENABLED"`
 	} `json:"sandbox" open:"true"`
 
+	Web             webJSON                   `json:"web"`
+	LanguageServers map[string]LanguageServer `json:"lsp_servers"`
+
 	// The flat keys are older than profiles.
 	APIKey    string       `json:"api_key"`
 	Model     string       `json:"model"`

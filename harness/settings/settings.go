@@ -72,7 +72,7 @@ func Load(dir string) (*Settings, error) {
 		return nil, err
 	}
 	s.settingsReport, s.credentialsReport = file.Decode(&s.written), keys.Decode(&s.credentials)
-	lazy := []jsonfile.Key{{"api_key"}}
+	lazy := []jsonfile.Key{{"api_key"}, {"lsp_servers"}}
 	for name := range s.written.Profiles {
 		lazy = append(lazy, jsonfile.Key{"profiles", name})
 	}
@@ -89,6 +89,7 @@ func Load(dir string) (*Settings, error) {
 	s.gatherProfiles(file)
 	s.warnOfIdleSafeguards(file)
 	s.warnOfModelSlips(file)
+	s.warnOfToolSlips(file)
 	return s, nil
 }
 

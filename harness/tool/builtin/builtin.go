@@ -3,7 +3,12 @@ package builtin
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/ohmo-dev/ohmo/harness/internal/lsp"
+	"github.com/ohmo-dev/ohmo/harness/internal/web"
+	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 )
 
@@ -21,6 +26,24 @@ func Core() []tool.Tool {
 	}
 }
 
+// Extra returns the further tools, in a fixed order: web_fetch, web_search,
+// notebook_edit, todo_write, lsp, brief and sleep, then image_to_text and
+// image_generation if s has a service for them. It starts and contacts nothing.
+// Conversations can share the tools. stop ends their language servers, and lsp
+// fails from then on.
+func Extra(s *settings.Settings) (tools []tool.Tool, stop func()) {
+	browser, servers := webTools{web.New(s.Web())}, lsp.NewPool(s.LanguageServers())
+	return []tool.Tool{
+		tool.New("web_fetch", webFetchDoc, browser.prepareFetch),
+		tool.New("web_search", webSearchDoc, browser.prepareSearch),
+		tool.New("notebook_edit", notebookDoc, prepareNotebook),
+		tool.New("todo_write", todoDoc, prepareTodo),
+		tool.New("lsp", lspDoc, lspTool{servers}.prepare),
+		tool.New("brief", briefDoc, prepareBrief),
+		tool.New("sleep", sleepDoc, prepareSleep),
+	}, servers.Close
+}
+
 // summaryLength bounds the model's own text in a progress line.
 const summaryLength = 60
 
@@ -32,8 +55,20 @@ func valueOr[T any](optional *T, fallback T) T {
 }
 
 func checkRange(field string, value, highest int) error {
-	if value < 1 || value > highest {
-		return fmt.Errorf("invalid arguments: %q must be from 1 to %d, not %d", field, highest, value)
+	return checkBetween(field, value, 1, highest)
+}
+
+func checkBetween[N int | float64](field string, value, lowest, highest N) error {
+	if value < lowest || value > highest {
+		return fmt.Errorf("invalid arguments: %q must be from %v to %v, not %v", field, lowest, highest, value)
+	}
+	return nil
+}
+
+// checkChoice lets a field be left out.
+func checkChoice(field, value string, choices ...string) error {
+	if value != "" && !slices.Contains(choices, value) {
+		return fmt.Errorf("invalid arguments: %q must be one of %s, not %q", field, strings.Join(choices, ", "), value)
 	}
 	return nil
 }

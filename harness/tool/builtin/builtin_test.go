@@ -21,6 +21,7 @@ type args map[string]any
 type place struct {
 	t   *testing.T
 	env tool.Env
+	tools []tool.Tool
 }
 
 func newPlace(t *testing.T, files map[string]string) place {
@@ -30,7 +31,7 @@ func newPlace(t *testing.T, files map[string]string) place {
 	dir := filepath.Join(home, "work")
 	must(t, os.Mkdir(dir, 0o755))
 	policy := permission.Policy{Home: home, Closed: []string{dir + "/closed.txt"}}
-	p := place{t, tool.Env{Dir: dir, Environ: []string{"HOME=" + home, "PATH=/usr/bin:/bin"}, Resolve: policy.Resolver(dir)}}
+	p := place{t, tool.Env{Dir: dir, Environ: []string{"HOME=" + home, "PATH=/usr/bin:/bin"}, Resolve: policy.Resolver(dir)}, builtin.Core()}
 	for name, text := range files {
 		p.write(name, text)
 	}
@@ -62,9 +63,8 @@ func (p place) read(name string) string {
 func (p place) prepare(name string, a args) (tool.Action, error) {
 	raw, err := json.Marshal(a)
 	must(p.t, err)
-	tools := builtin.Core()
-	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Declaration().Name == name })
-	return tools[i].Prepare(p.t.Context(), p.env, raw)
+	i := slices.IndexFunc(p.tools, func(t tool.Tool) bool { return t.Declaration().Name == name })
+	return p.tools[i].Prepare(p.t.Context(), p.env, raw)
 }
 
 func (p place) run(ctx context.Context, name string, a args) (string, error) {

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -11,8 +12,10 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/text/encoding"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/atomicfile"
@@ -31,6 +34,8 @@ type snapshot struct {
 	exists        bool
 	text          string
 	mode          fs.FileMode
+	// wide is set for a file in UTF-16, of which text is the translation.
+	wide encoding.Encoding
 }
 
 func takeSnapshot(env tool.Env, written string) (snapshot, error) {
@@ -60,6 +65,9 @@ func (s *snapshot) load() error {
 	}
 	data, err := io.ReadAll(io.LimitReader(file, maxChangeBytes+1))
 	s.exists, s.text, s.mode = true, string(data), info.Mode().Perm()
+	if s.wide = utf16Of(data); s.wide != nil {
+		s.text, _ = s.wide.NewDecoder().String(s.text) // Damage is found below.
+	}
 	switch {
 	case err != nil:
 		return err
@@ -67,6 +75,8 @@ func (s *snapshot) load() error {
 		return errTooLarge
 	case strings.ContainsRune(s.text, 0):
 		return errBinary
+	case s.wide != nil && !bytes.Equal(s.encode(s.text), data):
+		return errors.New("it is damaged UTF-16, which could not be written back as it is")
 	case s.mode&0o222 == 0:
 		// Replacing a file by renaming would succeed whatever its mode.
 		return errors.New("it is read-only")
@@ -74,11 +84,20 @@ func (s *snapshot) load() error {
 	return nil
 }
 
+// encode returns text in the file's encoding.
+func (s snapshot) encode(text string) []byte {
+	if s.wide == nil {
+		return []byte(text)
+	}
+	data, _ := s.wide.NewEncoder().Bytes([]byte(text)) // UTF-16 has every character.
+	return data
+}
+
 func (s snapshot) hash() string {
 	if !s.exists {
 		return "absent"
 	}
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(s.text)))
+	return fmt.Sprintf("%x", sha256.Sum256(s.encode(s.text)))
 }
 
 func (s snapshot) diff(text string) string {
@@ -92,6 +111,14 @@ func (s snapshot) diff(text string) string {
 	return clip.Valid(udiff.Unified(from, s.path, s.text, text))
 }
 
+// refuseMixing fails if added would put UTF-8 into a file in another encoding.
+func (s snapshot) refuseMixing(added string) error {
+	if utf8.ValidString(s.text) || utf8.RuneCountInString(added) == len(added) {
+		return nil
+	}
+	return failure("change", s.written, errors.New("it is not in UTF-8 or UTF-16, so only ASCII text can be added; convert it first, as with iconv"))
+}
+
 // change returns the action that gives the file new text, and then reports done.
 func (s snapshot) change(env tool.Env, summary, text, done string) (tool.Action, error) {
 	if len(text) > maxChangeBytes {
@@ -99,6 +126,9 @@ func (s snapshot) change(env tool.Env, summary, text, done string) (tool.Action,
 	}
 	if strings.ContainsRune(text, 0) {
 		return tool.Action{}, failure("change", s.written, errors.New("text cannot contain a NUL character"))
+	}
+	if s.wide != nil {
+		text = byteOrderMark + strings.TrimPrefix(text, byteOrderMark)
 	}
 	if s.exists && text == s.text {
 		return tool.Action{Summary: summary, ReadOnly: true, Run: func(context.Context) (string, error) {
@@ -134,7 +164,7 @@ func (s snapshot) replace(env tool.Env, text string) error {
 	}
 	err = os.MkdirAll(filepath.Dir(s.path), 0o777)
 	if err == nil {
-		err = atomicfile.Write(s.path, []byte(text), now.mode)
+		err = atomicfile.Write(s.path, now.encode(text), now.mode)
 	}
 	if err != nil {
 		return failure("write", s.written, err)

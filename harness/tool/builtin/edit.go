@@ -37,6 +37,9 @@ func prepareEdit(ctx context.Context, env tool.Env, a editArgs) (tool.Action, er
 	if !file.exists {
 		return tool.Action{}, fmt.Errorf("cannot edit %s: there is no such file; write_file creates one", a.Path)
 	}
+	if err := file.refuseMixing(after); err != nil {
+		return tool.Action{}, err
+	}
 	// The model sees neither the byte order mark nor carriage returns.
 	body := strings.TrimPrefix(file.text, byteOrderMark)
 	plain := withLF(body)

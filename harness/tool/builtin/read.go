@@ -1,10 +1,13 @@
 package builtin
 
 import (
+	"bufio"
 	"context"
 	_ "embed"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"path/filepath"
 	"strings"
 
@@ -49,7 +52,7 @@ func prepareRead(ctx context.Context, env tool.Env, a readArgs) (tool.Action, er
 			if err != nil {
 				return "", err
 			}
-			text, err := readNumbered(ctx, path, a.Offset, limit)
+			text, err := readAny(ctx, env, path, a.Offset, limit)
 			if err != nil {
 				return "", failure("read", a.Path, err)
 			}
@@ -58,10 +61,30 @@ func prepareRead(ctx context.Context, env tool.Env, a readArgs) (tool.Action, er
 	}, nil
 }
 
-func readNumbered(ctx context.Context, path string, offset, limit int) (string, error) {
+// readAny goes by a file's content, and not by its name.
+func readAny(ctx context.Context, env tool.Env, path string, offset, limit int) (string, error) {
+	file, err := openRegular(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	// Some files under /proc are regular and still block.
+	defer context.AfterFunc(ctx, func() { file.Close() })()
+	source := bufio.NewReader(file)
+	start, _ := source.Peek(512) // A failure shows again in the first read.
+	switch mediaType := http.DetectContentType(start); {
+	case isPicture(mediaType):
+		return showPicture(env, source)
+	case mediaType == "application/pdf":
+		return readPDF(ctx, env, path, offset, limit)
+	}
+	return readNumbered(ctx, source, offset, limit)
+}
+
+func readNumbered(ctx context.Context, source io.Reader, offset, limit int) (string, error) {
 	var out strings.Builder
 	lines := 0
-	err := newLineReader(64<<10).each(ctx, path, func(number int, line []byte, _ bool) bool {
+	err := newLineReader(64<<10).eachIn(ctx, source, func(number int, line []byte, _ bool) bool {
 		if lines = number; number <= offset {
 			return true
 		}

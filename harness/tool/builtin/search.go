@@ -28,6 +28,8 @@ type search struct {
 
 	results []string
 	cut     bool
+	// ignored reports that .gitignore kept the walk from something.
+	ignored bool
 }
 
 // newSearch moves the pattern's leading folders into the root.
@@ -81,6 +83,8 @@ func (s *search) run(ctx context.Context, visit visitor) (string, error) {
 		s.results = append(s.results, fmt.Sprintf("[Cut after %s, before everything was searched: narrow the search.]", s.timeout))
 	case err != nil:
 		return "", err
+	case len(s.results) == 0 && s.ignored:
+		return "(no matches; to search what .gitignore leaves out, give its path as root)", nil
 	case len(s.results) == 0:
 		return "(no matches)", nil
 	}
@@ -103,6 +107,7 @@ func (s *search) walk(ctx context.Context, visit visitor) error {
 		return nil
 	}
 	anyDepth, depth := strings.Contains(s.pattern, "**"), strings.Count(s.pattern, "/")
+	ignore := s.ignoreFrom(root)
 	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case s.cut || ctx.Err() != nil:
@@ -119,6 +124,10 @@ func (s *search) walk(ctx context.Context, visit visitor) error {
 		if !matches && !entry.IsDir() {
 			return nil
 		}
+		if ignore.leavesOut(path, entry.IsDir()) {
+			s.ignored = true
+			return skip(entry)
+		}
 		shown := under(s.root, relative)
 		resolved, refusal := s.env.Resolve(shown)
 		open := refusal == nil && entry.Name() != ".git"
@@ -130,4 +139,11 @@ func (s *search) walk(ctx context.Context, visit visitor) error {
 		}
 		return nil
 	})
+}
+
+func skip(entry fs.DirEntry) error {
+	if entry.IsDir() {
+		return fs.SkipDir
+	}
+	return nil
 }

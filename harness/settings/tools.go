@@ -1,0 +1,108 @@
+package settings
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+)
+
+type webJSON struct {
+	Proxy          jsonfile.Proxy `json:"proxy" env:"OPENHARNESS_WEB_PROXY"`
+	AllowPrivate   []string       `json:"allow_private" env:"OPENHARNESS_WEB_ALLOW_PRIVATE" split:"comma"`
+	SearchProvider string         `json:"search_provider" env:"OPENHARNESS_WEB_SEARCH_PROVIDER" oneof:"auto,duckduckgo,searxng,brave"`
+	SearchURL      jsonfile.URL   `json:"search_url" env:"OPENHARNESS_WEB_SEARCH_URL"`
+	BraveAPIKey    string         `json:"brave_api_key" env:"BRAVE_API_KEY"`
+}
+
+// Web is the settings of web_fetch and web_search.
+type Web struct {
+	// Proxy is empty for what HTTPS_PROXY and HTTP_PROXY say.
+	Proxy string
+	// AllowPrivate lists the host names, addresses and ranges that may be
+	// fetched although they are not public.
+	AllowPrivate []string
+	// SearchProvider is "duckduckgo", "searxng" or "brave". It is empty if the
+	// answers from SearchURL must tell which of the first two that is.
+	SearchProvider string
+	// SearchURL is empty for the provider's own.
+	SearchURL string
+	// SearchKey is set only for a provider that takes it.
+	SearchKey string
+}
+
+// Web returns the settings of the web tools.
+func (s *Settings) Web() Web {
+	w := s.written.Web
+	web := Web{Proxy: string(w.Proxy), AllowPrivate: slices.Clone(w.AllowPrivate), SearchURL: string(w.SearchURL)}
+	switch {
+	case cmp.Or(w.SearchProvider, "auto") != "auto":
+		web.SearchProvider = w.SearchProvider
+	case w.SearchURL != "":
+	case w.BraveAPIKey != "":
+		web.SearchProvider = "brave"
+	default:
+		web.SearchProvider = "duckduckgo"
+	}
+	if web.SearchProvider == "brave" {
+		web.SearchKey = w.BraveAPIKey
+	}
+	return web
+}
+
+// LanguageServer is an entry of lsp_servers.
+type LanguageServer struct {
+	Command string   `json:"command"`
+	Args    []string `json:"args"`
+	// Extensions are those of the files that it serves, such as ".go".
+	Extensions []string `json:"extensions" split:"comma"`
+	// RootMarkers name the files that stand at the top of a project.
+	RootMarkers []string `json:"root_markers" split:"comma"`
+	// LanguageID is the protocol's name for the language, if the extension does not tell.
+	LanguageID string            `json:"language_id"`
+	Env        map[string]string `json:"env"`
+	// Options is a JSON object, sent as the initialisation options.
+	Options string `json:"initialization_options"`
+	// Disabled turns off the entry, or the built-in server of its name.
+	Disabled bool `json:"disabled"`
+}
+
+func (l LanguageServer) check() error {
+	switch {
+	case l.Disabled:
+	case l.Command == "" || len(l.Extensions) == 0:
+		return errors.New(`it needs a "command" and "extensions"`)
+	case l.Options != "" && json.Unmarshal([]byte(l.Options), new(map[string]json.RawMessage)) != nil:
+		return errors.New(`"initialization_options" must be a string that holds a JSON object`)
+	}
+	return nil
+}
+
+// LanguageServers returns the usable entries of lsp_servers, by name.
+func (s *Settings) LanguageServers() map[string]LanguageServer {
+	servers := maps.Clone(s.written.LanguageServers)
+	maps.DeleteFunc(servers, func(name string, server LanguageServer) bool {
+		return s.settingsReport.ErrAt("lsp_servers", name) != nil || server.check() != nil
+	})
+	return servers
+}
+
+func (s *Settings) warnOfToolSlips(file *jsonfile.File) {
+	for _, name := range slices.Sorted(maps.Keys(s.written.LanguageServers)) {
+		if err := s.written.LanguageServers[name].check(); err != nil {
+			s.warn(file.Errorf(jsonfile.Key{"lsp_servers", name}, "this server is skipped: %v", err))
+		}
+	}
+	for _, entry := range s.written.Web.AllowPrivate {
+		_, notRange := netip.ParsePrefix(entry)
+		_, notAddress := netip.ParseAddr(entry)
+		if notRange != nil && notAddress != nil && strings.ContainsAny(entry, "/:* ") {
+			s.warn(file.Errorf(jsonfile.Key{"web", "allow_private"}, "%q opens nothing; write a host name, an address or a range such as 10.0.0.0/8", entry))
+		}
+	}
+}
