@@ -29,32 +29,49 @@ func wantFailure(t *testing.T, err error, kind model.Failure, advice string) {
 	}
 }
 
-func TestOpenAIVariablesDoNotLeakIn(t *testing.T) {
-	m := modeltest.New(t)
-	t.Setenv("OPENAI_API_KEY", m.Key)
-	t.Setenv("OPENAI_ORG_ID", "org-leaked")
-	req := model.Request{Messages: []model.Message{{Role: model.User, Text: "Hello"}}}
-	stream := func(key string) (model.Response, error) {
-		p, err := provider.New(endpoint(m.BaseURL, key))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return p.Stream(t.Context(), req, func(string) {})
+var formats = map[settings.Format]modeltest.Format{
+	settings.ChatFormat: modeltest.Chat, settings.ResponsesFormat: modeltest.Responses, settings.AnthropicFormat: modeltest.Anthropic,
+}
+
+func inFormat(format settings.Format, baseURL, key string) settings.Endpoint {
+	e := endpoint(baseURL, key)
+	e.Format = format
+	return e
+}
+
+func sayHello(t *testing.T, e settings.Endpoint) (model.Response, error) {
+	t.Helper()
+	p, err := provider.New(e)
+	if err != nil {
+		t.Fatal(err)
 	}
-	_, err := stream("")
-	wantFailure(t, err, model.Unauthorized, "needs an API key")
-	if res, err := stream(m.Key + "\n"); err != nil || res.Text != "OK." || strings.Contains(fmt.Sprint(m.Wait(1).Header), "leaked") {
-		t.Errorf("got %+v, %v after %v", res, err, m.Requests())
+	return p.Stream(t.Context(), model.Request{Messages: []model.Message{{Role: model.User, Text: "Hello"}}}, nil)
+}
+
+func TestEachFormatIsSpokenWithoutTheVendorsVariables(t *testing.T) {
+	for format, spoken := range formats {
+		m := modeltest.New(t)
+		for _, name := range []string{"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"} {
+			t.Setenv(name, m.Key)
+		}
+		t.Setenv("OPENAI_ORG_ID", "org-leaked")
+		t.Setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Extra: leaked")
+		_, err := sayHello(t, inFormat(format, m.BaseURL, ""))
+		wantFailure(t, err, model.Unauthorized, "needs an API key")
+		res, err := sayHello(t, inFormat(format, m.URL, m.Key+"\n"))
+		if err != nil || res.Text != "OK." || m.Wait(1).Format != spoken || strings.Contains(fmt.Sprint(m.Wait(1).Header), "leaked") {
+			t.Errorf("%s: got %+v, %v after %v", format, res, err, m.Requests())
+		}
 	}
 }
 
 func TestAnUnusableEndpointIsExplained(t *testing.T) {
 	for want, spoil := range map[string]func(*settings.Endpoint){
-		`"anthropic" format`: func(e *settings.Endpoint) { e.Format = "anthropic" },
-		"base URL":           func(e *settings.Endpoint) { e.BaseURL = "models.test/v1" },
-		"no model":           func(e *settings.Endpoint) { e.Model = "" },
-		"line break":         func(e *settings.Endpoint) { e.APIKey = "a\nb" },
-		"proxy":              func(e *settings.Endpoint) { e.Proxy = "ftp://proxy.test" },
+		`format "morse"`: func(e *settings.Endpoint) { e.Format = "morse" },
+		"base URL":       func(e *settings.Endpoint) { e.BaseURL = "models.test/v1" },
+		"no model":       func(e *settings.Endpoint) { e.Model = "" },
+		"line break":     func(e *settings.Endpoint) { e.APIKey = "a\nb" },
+		"proxy":          func(e *settings.Endpoint) { e.Proxy = "ftp://proxy.test" },
 	} {
 		e := endpoint("https://models.test", "key")
 		spoil(&e)
@@ -65,10 +82,12 @@ func TestAnUnusableEndpointIsExplained(t *testing.T) {
 
 func TestCheckIsFreeWhereTheListNeedsTheKey(t *testing.T) {
 	m := modeltest.New(t)
-	if err := provider.Check(t.Context(), endpoint(m.BaseURL, m.Key)); err != nil || len(m.Requests()) != 0 {
-		t.Errorf("%v, after %d completions", err, len(m.Requests()))
+	for format := range formats {
+		if err := provider.Check(t.Context(), inFormat(format, m.BaseURL, m.Key)); err != nil || len(m.Requests()) != 0 {
+			t.Errorf("%s: %v, after %d completions", format, err, len(m.Requests()))
+		}
+		wantFailure(t, provider.Check(t.Context(), inFormat(format, m.BaseURL, "sk-wrong-123")), model.Unauthorized, "MY_KEY")
 	}
-	wantFailure(t, provider.Check(t.Context(), endpoint(m.BaseURL, "sk-wrong-123")), model.Unauthorized, "MY_KEY")
 }
 
 func TestCheckAsksForTokensWhereTheListProvesNothing(t *testing.T) {
@@ -89,9 +108,12 @@ func TestCheckAsksForTokensWhereTheListProvesNothing(t *testing.T) {
 		routes.Handle("/v1/models", list)
 		front := httptest.NewServer(routes)
 		t.Cleanup(front.Close)
-		wantFailure(t, provider.Check(t.Context(), endpoint(front.URL, "sk-wrong-123")), model.Unauthorized, "MY_KEY")
-		if err := provider.Check(t.Context(), endpoint(front.URL, m.Key)); err != nil || m.Wait(1).MaxCompletionTokens != 16 {
-			t.Errorf("%s list: %v", name, err)
+		for format, spoken := range formats {
+			wantFailure(t, provider.Check(t.Context(), inFormat(format, front.URL, "sk-wrong-123")), model.Unauthorized, "MY_KEY")
+			err := provider.Check(t.Context(), inFormat(format, front.URL, m.Key))
+			if err != nil || m.WaitFor(func(r modeltest.Request) bool { return r.Format == spoken }).Limit() != 16 {
+				t.Errorf("%s, %s list: %v", format, name, err)
+			}
 		}
 	}
 }

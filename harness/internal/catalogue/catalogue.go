@@ -1,6 +1,12 @@
 // Package catalogue holds what is known of models by their names.
 package catalogue
 
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
 // Facts describes a model. A zero field is unknown.
 type Facts struct {
 	// Window is the most tokens of a request and its reply, and MaxOutput of a reply.
@@ -13,5 +19,40 @@ type Facts struct {
 // Price is in US dollars for a million tokens.
 type Price struct{ Input, Cached, CacheWritten, Output float64 }
 
-// Lookup finds a model, whatever router's prefix or date its name has.
-func Lookup(string) Facts { return Facts{} }
+// version matches the endings that name a snapshot and not another model.
+var version = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`([-@]20\d\d-?\d\d-?\d\d|-latest)?(-v\d+:\d+)?$`)
+})
+
+// Lookup finds a model, whatever router's prefix or date its name has. A model
+// that is not listed may have the limits of its family, but never its price.
+func Lookup(name string) Facts {
+	name, long := strings.CutSuffix(strings.ToLower(strings.TrimSpace(name)), "[1m]")
+	routed := strings.Contains(name, "/")
+	name = name[strings.LastIndex(name, "/")+1:]
+	if _, onBedrock, ok := strings.Cut(name, "anthropic."); ok {
+		name = onBedrock
+	}
+	name, _, variant := strings.Cut(version().ReplaceAllString(name, ""), ":")
+	name = dashed(name)
+
+	var facts Facts
+	for _, f := range families {
+		if prefix := dashed(f.name); name == prefix || strings.HasPrefix(name, prefix+"-") {
+			facts = Facts{Window: f.window, MaxOutput: f.output, Blind: f.blind}
+			break
+		}
+	}
+	if long {
+		facts.Window = 1_000_000
+	}
+	for _, p := range prices {
+		if dashed(p.name) == name && !variant && (!routed || !p.open) {
+			facts.Price = &p.Price
+		}
+	}
+	return facts
+}
+
+// dashed makes one name of a router's "claude-opus-4.6" and the vendor's "claude-opus-4-6".
+func dashed(name string) string { return strings.ReplaceAll(name, ".", "-") }

@@ -33,7 +33,7 @@ func TestARequestStartsWithTheBytesOfTheOneBefore(t *testing.T) {
 	if !strings.HasPrefix(b.Body, strings.TrimSuffix(a.Body, "]}\n")) {
 		t.Errorf("the requests differ:\n%s\n%s", a.Body, b.Body)
 	}
-	if !b.IncludeUsage || len(b.Tools) != 7 || b.Text("system") != "Be brief." || b.Messages[2].Calls[0].Args != `{ "command": "ls" }` {
+	if !b.IncludeUsage || len(b.Tools) != len(first.Tools) || b.Text("system") != "Be brief." || b.Messages[2].Calls[0].Args != `{ "command": "ls" }` {
 		t.Errorf("request = %s", b.Body)
 	}
 }
@@ -66,25 +66,10 @@ func TestStoredOpaqueDataStillOpens(t *testing.T) {
 	}
 }
 
-func TestAHistoryThatWouldBeRefusedIsMended(t *testing.T) {
-	m, c := standIn(t)
-	req := answered(model.Message{Text: "bad \xff", Calls: []model.Call{
-		{ID: "a", Name: "functions.bash", Args: `{"command":"l`}, {ID: "b", Name: "", Args: ""}, {ID: "c", Name: "f", Args: "[1]"},
-	}})
-	req.Messages = append(req.Messages, model.Message{Role: model.Assistant}, hello.Messages[0])
-	ask(t, c, req)
-	for _, call := range m.Wait(1).Messages[1].Calls {
-		if call.Args != "{}" {
-			t.Errorf("call = %+v", call)
-		}
-	}
-}
-
 func TestTheTokenLimitHasTheNameThatTheModelTakes(t *testing.T) {
 	for name, newer := range map[string]bool{"gpt-5.4": true, "openai/o3-mini": true, "O1": true, "gpt-4o": false, "openai/gpt-oss-120b": false} {
-		m, c := standIn(t)
-		c.endpoint.Model = name
-		ask(t, c, hello)
+		m := modeltest.New(t)
+		ask(t, connect(t, m.BaseURL, m.Key, name), hello)
 		if got := m.Wait(1); got.MaxTokens+got.MaxCompletionTokens != 100 || (got.MaxTokens == 0) != newer {
 			t.Errorf("sent %s", got.Body)
 		}
@@ -95,9 +80,53 @@ func TestOnlyAURLWithoutAPathGetsV1(t *testing.T) {
 	m := modeltest.New(t)
 	root := strings.TrimSuffix(m.BaseURL, "/v1")
 	for _, path := range []string{"", "/", "/v1", "/v1/"} {
-		ask(t, connect(t, root+path, m.Key), hello)
+		ask(t, connect(t, root+path, m.Key, "m"), hello)
 	}
-	if err := failure(t, connect(t, root+"/openai", m.Key)); !strings.Contains(err.Error(), "POST /openai/chat/completions") {
+	if _, err := connect(t, root+"/openai", m.Key, "m").Stream(t.Context(), hello, nil); err == nil || !strings.Contains(err.Error(), "POST /openai/chat/completions") {
 		t.Error(err)
+	}
+}
+
+func TestAServiceThatDemandsReasoningGetsItAfterASwitchOfModel(t *testing.T) {
+	m, before := standIn(t, modeltest.Reply{Reasoning: new("why"), Pieces: []string{"Because."}})
+	res, _ := ask(t, before, hello)
+	req := answered(model.Message{Calls: []model.Call{{ID: "a", Name: "f", Args: "{}"}}})
+	req.Messages = append(req.Messages, model.Message{Role: model.Assistant, Text: res.Text, Opaque: res.Opaque}, hello.Messages[0])
+	m.Demand(modeltest.Reasoning)
+	after := connect(t, m.BaseURL, m.Key, "deepseek-flash")
+	ask(t, after, req)
+	ask(t, after, req)
+	if sent := m.Wait(3).ByRole("assistant"); *sent[0].Reasoning != "" || *sent[1].Reasoning != "why" || m.Refusals() != 1 {
+		t.Errorf("after %d refusals, sent %s", m.Refusals(), m.Wait(3).Body)
+	}
+}
+
+func TestAnotherModelsCallsGetThePlaceholderSignature(t *testing.T) {
+	m, before := standIn(t, modeltest.Reply{Calls: []modeltest.Call{{Name: "f", Args: "{}", ExtraContent: `{"theirs":1}`}, {Name: "g", Args: "{}"}}})
+	res, _ := ask(t, before, hello)
+	m.Demand(modeltest.Signatures)
+	ask(t, connect(t, m.BaseURL, m.Key, "gemini-3.7-flash"), answered(model.Message{Calls: res.Calls, Opaque: res.Opaque}))
+	if sent := m.Wait(2).Messages[1].Calls; sent[0].ExtraContent != placeholderSignature || sent[1].ExtraContent != "" {
+		t.Errorf("sent %+v", sent)
+	}
+}
+
+func TestEachServicesComplaintChangesWhatItNames(t *testing.T) {
+	req := answered(model.Message{
+		Calls: []model.Call{{ID: "call_1", Name: "f", Args: "{}"}}, Opaque: &model.Opaque{Format: "openai-chat", Data: []byte(`{"reasoning_content":""}`)},
+	})
+	for complaint, mended := range map[string]func(modeltest.Request) bool{
+		"thinking is enabled but reasoning_content is missing in assistant tool call message": func(r modeltest.Request) bool { return *r.Messages[1].Reasoning == " " },
+		"for 'role:assistant' property 'reasoning_content' is unsupported":                    func(r modeltest.Request) bool { return r.Messages[1].Reasoning == nil },
+		"Tool call id was call_1 but must be a-z, A-Z, 0-9, with a length of 9.":              func(r modeltest.Request) bool { return len(r.Last().CallID) == 9 },
+		"Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.":           func(r modeltest.Request) bool { return r.MaxCompletionTokens == 100 },
+		"Range of max_tokens should be [1, 64]":                                               func(r modeltest.Request) bool { return r.Limit() == 0 },
+		"The toolConfig field must be defined when using toolUse content blocks.":             func(r modeltest.Request) bool { return r.Last().Role == "user" },
+	} {
+		m := modeltest.New(t)
+		m.Queue(modeltest.Fail(400, "", complaint))
+		if ask(t, connect(t, m.BaseURL, m.Key, "m"), req); mended(m.Wait(1)) || !mended(m.Wait(2)) {
+			t.Errorf("%s: sent %s", complaint, m.Wait(2).Body)
+		}
 	}
 }

@@ -43,13 +43,16 @@ func (c *schemaCache) adapt(schema json.RawMessage, plain bool) json.RawMessage 
 // service wants it. A plain one also has one type for each value, and only the
 // commonest keywords. Arguments are still checked against the tool's own schema.
 func adaptSchema(schema json.RawMessage, plain bool) json.RawMessage {
-	a := adapter{root: json.RawMessage(clip.Valid(string(schema))), plain: plain, open: []string{"#"}}
-	return a.adapt(a.root, true).encode()
+	a := adapter{root: json.RawMessage(clip.Valid(string(schema))), open: []string{"#"}}
+	adapted := a.adapt(a.root, true).encode()
+	if plain {
+		return plainSchema(adapted)
+	}
+	return adapted
 }
 
 type adapter struct {
-	root  json.RawMessage
-	plain bool
+	root json.RawMessage
 	// open lists the references that are being spelt out, and spent counts them all.
 	open  []string
 	spent int
@@ -69,20 +72,15 @@ func (a *adapter) adapt(schema json.RawMessage, top bool) object {
 	for _, part := range decode[[]json.RawMessage](s.take("allOf")) {
 		s.absorb(parseObject(part), true)
 	}
-	if top || a.plain {
-		s.settleChoices(top)
-	}
 	if top {
+		s.settleChoices(true)
 		s.take("enum")
 		s.take("not")
 		s.set("type", Marshal("object"))
 		s.fill(object{{"properties", json.RawMessage("{}")}})
 	}
-	if a.plain {
-		s.simplify()
-	}
 	if slices.Contains(s.types(), "array") && s.get("items") == nil {
-		s.set("items", a.adapt(nil, false).encode())
+		s.set("items", json.RawMessage("{}"))
 	}
 	return s
 }
@@ -146,12 +144,17 @@ func (o *object) absorb(other object, binding bool) {
 }
 
 // settleChoices replaces anyOf and oneOf by the first choice that is not null,
-// widened by the properties and values of the other choices of its type.
+// widened by the properties and values of the other choices of its type. A const
+// becomes an enum.
 func (o *object) settleChoices(top bool) {
+	if only := o.take("const"); only != nil {
+		o.set("enum", Marshal([]json.RawMessage{only}))
+	}
 	var choices []object
 	for _, key := range []string{"anyOf", "oneOf"} {
 		for _, raw := range decode[[]json.RawMessage](o.take(key)) {
 			if choice := parseObject(raw); !slices.Equal(choice.types(), []string{"null"}) {
+				choice.settleChoices(top)
 				choices = append(choices, choice)
 			}
 		}
@@ -180,27 +183,34 @@ func (o object) types() []string {
 	return decode[[]string](o.get("type"))
 }
 
-func (o *object) simplify() {
-	if only := o.get("const"); only != nil {
-		o.set("enum", Marshal([]json.RawMessage{only}))
-	}
-	kind := "string"
-	if o.get("properties") != nil {
-		kind = "object"
+// plainSchema simplifies a schema that has no references left.
+func plainSchema(schema json.RawMessage) json.RawMessage {
+	s := parseObject(schema)
+	s.settleChoices(false)
+	properties, kind := parseObject(s.get("properties")), "string"
+	for i := range properties {
+		properties[i].value, kind = plainSchema(properties[i].value), "object"
 	}
 	known := []string{"object", "array", "string", "integer", "number", "boolean"}
-	kinds := slices.DeleteFunc(o.types(), func(name string) bool { return !slices.Contains(known, name) })
+	kinds := slices.DeleteFunc(s.types(), func(name string) bool { return !slices.Contains(known, name) })
 	kind = cmp.Or(append(kinds, kind)...)
-	o.set("type", Marshal(kind))
-	properties := parseObject(o.get("properties"))
-	required := slices.DeleteFunc(decode[[]string](o.take("required")), func(name string) bool { return properties.get(name) == nil })
-	*o = slices.DeleteFunc(*o, func(m member) bool {
-		if m.key == "enum" {
-			return kind != "string" || decode[[]string](m.value) == nil
-		}
-		return !slices.Contains([]string{"type", "description", "properties", "items"}, m.key)
-	})
-	if len(required) > 0 {
-		o.set("required", Marshal(required))
+	plain := object{{"type", Marshal(kind)}}
+	if description := decode[string](s.get("description")); description != "" {
+		plain.set("description", Marshal(description))
 	}
+	switch kind {
+	case "array":
+		plain.set("items", plainSchema(s.get("items")))
+	case "string":
+		if values := slices.DeleteFunc(decode[[]string](s.get("enum")), isBlank); len(values) > 0 {
+			plain.set("enum", Marshal(values))
+		}
+	case "object":
+		plain.set("properties", properties.encode())
+		required := slices.DeleteFunc(decode[[]string](s.get("required")), func(name string) bool { return properties.get(name) == nil })
+		if len(required) > 0 {
+			plain.set("required", Marshal(required))
+		}
+	}
+	return plain.encode()
 }

@@ -2,7 +2,6 @@ package modeltest_test
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 
@@ -27,13 +26,13 @@ func TestMalformedRequestsAreRefusedAndFailTheTest(t *testing.T) {
 		call   = `{"role":"assistant","content":null,"tool_calls":[{"id":"c","type":"function","function":{"name":"f","arguments":"{}"}}]}`
 		result = `{"role":"tool","tool_call_id":"c","content":""}`
 	)
-	history := func(messages ...string) string { return `"messages":[` + strings.Join(messages, ",") + `]` }
+	history := func(messages ...string) string {
+		return `"model":"gpt-5.4","messages":[` + strings.Join(messages, ",") + `]`
+	}
 	withTool := func(name, schema string) string {
 		return history(user) + `,"tools":[{"type":"function","function":{"name":"` + name + `","parameters":` + schema + `}}]`
 	}
-	caught := complaints{t, make(chan string, 1)}
-	m := modeltest.New(caught)
-	for _, tc := range [][2]string{
+	wantRefusals(t, "/chat/completions", [][2]string{
 		{history(), "must not be empty"},
 		{history(user, call), "not followed by their results"},
 		{history(user, call, user, result), "not followed by their results"},
@@ -49,23 +48,7 @@ func TestMalformedRequestsAreRefusedAndFailTheTest(t *testing.T) {
 		{history(user) + `,"stream_options":{"include_usage":true}`, "only with stream"},
 		{history(user) + `,"max_tokens":5`, "max_completion_tokens"},
 		{history(user) + `,"colour":1`, "unknown field"},
-	} {
-		req, err := http.NewRequest(http.MethodPost, m.BaseURL+"/chat/completions", strings.NewReader(`{"model":"gpt-5.4",`+tc[0]+`}`))
-		if err != nil {
-			t.Fatal(err)
-		}
-		req.Header = http.Header{"Authorization": {"Bearer " + m.Key}, "Content-Type": {"application/json"}}
-		res, err := loopback.Client().Do(req)
-		if err != nil {
-			t.Fatal(err)
-		}
-		res.Body.Close()
-		if res.StatusCode != http.StatusBadRequest || len(caught.made) == 0 {
-			t.Errorf("%s got status %d and %d complaints", tc[0], res.StatusCode, len(caught.made))
-		} else if complaint := <-caught.made; !strings.Contains(complaint, tc[1]) {
-			t.Errorf("%q does not say %q", complaint, tc[1])
-		}
-	}
+	})
 }
 
 func TestTheSDKsOwnTypesReadTheReplies(t *testing.T) {
