@@ -91,7 +91,10 @@ func TestABrokenStreamIsUnavailableAndNotRetried(t *testing.T) {
 			}
 		}
 	})
-	failure(t, chat.canned(t, 200, events(`{"choices":[{"delta":{"content":"Take"},"finish_reason":"error"}]}`, "[DONE]")))
+	finishedWrongly := events(`{"choices":[{"delta":{"content":"Take"},"finish_reason":"error"}]}`, "[DONE]")
+	if err := failure(t, chat.canned(t, 200, finishedWrongly)); err.Kind != model.Unavailable {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestAnEndpointMayAnswerWithoutStreaming(t *testing.T) {
