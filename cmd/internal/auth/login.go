@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	tea "charm.land/bubbletea/v2"
 	"charm.land/huh/v2"
 	"golang.org/x/term"
 
@@ -140,8 +141,13 @@ func (s *session) line() (string, error) {
 	return strings.TrimPrefix(lines.Text(), "\uFEFF"), lines.Err()
 }
 
+// ask has the form quit when ctx ends. One that ctx killed would leave a reader
+// behind, which swallows the next key.
 func ask(ctx context.Context, field huh.Field) error {
-	return huh.NewForm(huh.NewGroup(field)).RunWithContext(ctx)
+	asking, done := context.WithCancel(ctx)
+	defer done()
+	quitWhenDone := func(p *tea.Program) { context.AfterFunc(asking, p.Quit) }
+	return cmp.Or(huh.NewForm(huh.NewGroup(field)).WithProgramOptions(tea.WithOutput(os.Stderr), quitWhenDone).Run(), ctx.Err())
 }
 
 func (s *session) copilot(ctx context.Context, e settings.Endpoint) error {
@@ -152,7 +158,7 @@ func (s *session) copilot(ctx context.Context, e settings.Endpoint) error {
 	}
 	if github.ClientID == "" && !s.stdin {
 		if !hasTerminal() {
-			return errors.New("there is no terminal to ask on.\n" + copilotWays)
+			return errors.New("there is no terminal to ask on; give --client-id, that of a GitHub OAuth app of your own, or a token with --stdin")
 		}
 		input := huh.NewInput().Title("The client id of your GitHub OAuth app").Description("It needs device flow enabled. Press Enter to give a token instead.")
 		if err := ask(ctx, input.Value(&github.ClientID)); err != nil {
@@ -208,14 +214,18 @@ func awaitAddress(ctx context.Context, attempt *login.SignIn) (string, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var pasted string
-	asked := make(chan error, 1)
-	go func() { asked <- ask(ctx, huh.NewInput().Title("The address").Validate(attempt.Recognise).Value(&pasted)) }()
+	var err error
+	asked := make(chan struct{})
+	go func() {
+		defer close(asked)
+		err = ask(ctx, huh.NewInput().Title("The address").Validate(attempt.Recognise).Value(&pasted))
+	}()
 	select {
 	case address := <-attempt.Returned:
 		cancel()
-		<-asked // The terminal is as it was only then.
+		<-asked // Only now is the terminal as it was.
 		return address, nil
-	case err := <-asked:
+	case <-asked:
 		return pasted, err
 	}
 }

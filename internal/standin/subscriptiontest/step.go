@@ -85,7 +85,7 @@ func (s *step) perform(ctx context.Context) error {
 	res, err := loopback.Client().Do(req)
 	if err != nil {
 		s.fail("unknown", 0, "API Error: Connection error.")
-		return nil //nolint:nilerr // the script dropped the connection
+		return nil
 	}
 	defer res.Body.Close()
 	if res.StatusCode != http.StatusOK {
@@ -137,7 +137,9 @@ func (s *step) request() ([]byte, error) {
 }
 
 func (s *step) refused(res *http.Response) {
-	var said struct{ Error struct{ Code, Message string } }
+	var said struct {
+		Error struct{ Code, Message string }
+	}
 	_ = json.NewDecoder(res.Body).Decode(&said) // The status is enough to go on.
 	code := map[int]string{400: "invalid_request", 401: "authentication_failed", 402: "billing_error", 404: "model_not_found", 429: "rate_limit"}[res.StatusCode]
 	if code == "" {
