@@ -26,7 +26,9 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/replica"
 	"github.com/ohmo-dev/ohmo/gateway/internal/router"
+	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 	"github.com/ohmo-dev/ohmo/workspace"
@@ -153,6 +155,9 @@ func (g *gateway) assemble() {
 		DB: g.db, People: directory, Agents: g.agents, Intake: g.intake, Outbox: g.outbox, Desk: desk, Metrics: g.metrics, Log: g.log,
 		Ledger: ledger.Ledger{Config: g.config}, Drafts: g.config.SendProgress, ToolLines: g.config.SendToolHints,
 	}
+	board := &tasks.Board{Halt: g.turns.Halt, LogOf: g.agents.LogOf}
+	clock := &schedule.Clock{DB: g.db, Workspace: g.workspace, People: directory, Tasks: board, Outbox: g.outbox}
+	board.JobEnded, g.turns.Tasks, g.turns.Clock = clock.JobEnded, board, clock
 	g.router = &router.Router{
 		DB: g.db, Workspace: g.workspace, Config: g.config, People: directory, Agents: g.agents,
 		Turns: g.turns, Desk: desk, Outbox: g.outbox, Metrics: g.metrics, Log: g.log,

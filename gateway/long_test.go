@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
 )
 

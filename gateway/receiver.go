@@ -104,6 +104,18 @@ func (g *gateway) enter() bool {
 	return true
 }
 
+// ServeTrigger takes a request for a job, like any other event.
+func (g *gateway) ServeTrigger(w http.ResponseWriter, r *http.Request, name string) {
+	// A slow sender must not hold up the shutdown, so the body is read outside the lock.
+	g.turns.Clock.ServeTrigger(w, r, name, func(commit func() error) error {
+		if !g.enter() {
+			return errStopping
+		}
+		defer g.accepting.RUnlock()
+		return commit()
+	})
+}
+
 func (r *receiver) Message(ctx context.Context, m channels.Message) error {
 	if !r.gateway.enter() {
 		return errStopping

@@ -32,8 +32,10 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 	g.assemble()
 	var ownerCode string
 	if err := g.db.Update(lasting, func(tx *store.Tx) (err error) {
-		ownerCode, err = g.router.People.SettleOwner(tx)
-		return err
+		if ownerCode, err = g.router.People.SettleOwner(tx); err != nil {
+			return err
+		}
+		return g.turns.Clock.Start(tx)
 	}); err != nil {
 		return err
 	}
@@ -54,7 +56,9 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 		err = errors.Join(err, g.replica.Leave(lasting))
 	}()
 
-	workers, err := g.db.StartWorkers(ctx, g.replica.ID, store.Handlers{Turn: g.turns.Run, Delivery: g.outbox.Deliver, Expiry: g.turns.Expire})
+	workers, err := g.db.StartWorkers(ctx, g.replica.ID, store.Handlers{
+		Turn: g.turns.Run, Delivery: g.outbox.Deliver, Expiry: g.turns.Expire, Alarm: g.turns.Clock.Ring,
+	})
 	if err != nil {
 		return err
 	}

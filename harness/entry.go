@@ -19,6 +19,8 @@ type Entry struct {
 	// Preface goes to the model ahead of a user's text: the time, the sender,
 	// a quoted message. Storing it keeps later requests byte-identical.
 	Preface string `json:"preface,omitempty"`
+	// From is set on a user's entry that no person wrote: to "task", "schedule" or "trigger".
+	From string `json:"from,omitempty"`
 	// Images are the paths of the pictures that go with a user's text or a result.
 	Images []string `json:"images,omitempty"`
 
@@ -130,7 +132,9 @@ const (
 	// RanDirectly ends the turn of a [DirectCall]. Its text is the call's result.
 	RanDirectly Ending = "ran_directly"
 	// Compacted ends the turn of a [CompactEntry].
-	Compacted   Ending = "compacted"
+	Compacted Ending = "compacted"
+	// Posted is a turn of one notice: something that the chat was told from elsewhere.
+	Posted      Ending = "posted"
 	ModelFailed Ending = "model_failed"
 	// GaveUp is the end of a turn that went on too long, or in circles.
 	GaveUp Ending = "gave_up"

@@ -89,7 +89,7 @@ func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error
 	}
 	attached := &attachments{agent: r.Agent, resolver: r.Policy.Resolver(r.Dir)}
 	env := tool.Env{
-		Dir: r.Dir, Environ: r.Environ, Resolve: attached.resolve,
+		Call: call.ID, Dir: r.Dir, Environ: r.Environ, Resolve: attached.resolve,
 		Show: attached.show, Send: attached.send, Spent: r.spent, Switch: func(s tool.Switch) { attached.switched = &s },
 	}
 	action, err := t.Prepare(context.WithValue(ctx, agentKey{}, r.Agent), env, json.RawMessage(args))

@@ -134,7 +134,7 @@ func (r *run) promptEvents() (events []HookEvent, positions []int) {
 	for i, e := range waiting {
 		if e.Kind == HookEntry && e.CallID == "" {
 			events, positions = nil, nil
-		} else if at := len(r.history) - len(waiting) + i; e.Kind == UserEntry {
+		} else if at := len(r.history) - len(waiting) + i; e.Kind == UserEntry && e.From == "" {
 			if !slices.ContainsFunc(r.history[:at], func(e Entry) bool { return e.Kind == SummaryEntry || e.Kind == UserEntry }) {
 				events, positions = append(events, HookEvent{Name: SessionStart}), append(positions, at)
 			}

@@ -44,7 +44,7 @@ func (h history) supplies(address string) bool {
 			}
 		}
 		fromFile := tools[e.CallID] == "read_file" || tools[e.CallID] == "grep"
-		if (e.Kind == UserEntry || e.Outcome == Succeeded && (e.Outside || fromFile)) && mention.MatchString(e.Preface+"\n"+e.Text) {
+		if (e.Kind == UserEntry && (e.From == "" || e.Outside) || e.Outcome == Succeeded && (e.Outside || fromFile)) && mention.MatchString(e.Preface+"\n"+e.Text) {
 			return true
 		}
 	}

@@ -42,6 +42,8 @@ type Config struct {
 	// Transcription is nil unless an endpoint is set.
 	Transcription *TranscriptionConfig
 	Budget        Budget
+	Heartbeat     HeartbeatConfig
+	Triggers      map[string]Trigger
 	// ShareSubscription lets members use the owner's model subscription.
 	ShareSubscription bool
 
@@ -102,6 +104,11 @@ func (w Workspace) Config() (*Config, error) {
 		inUse = c.listed // an unset variable says more than a missing token
 	}
 	if err := cmp.Or(report.Err(unusedChannels(inUse...)...), lacking); err != nil {
+		return nil, err
+	}
+	c.Heartbeat = HeartbeatConfig{cmp.Or(time.Duration(written.Heartbeat.Every), 30*time.Minute), written.Heartbeat.QuietHours}
+	c.Triggers = written.Triggers
+	if err := checkTriggers(file, c.Triggers); err != nil {
 		return nil, err
 	}
 	if c.Budget, err = written.Budget.read(file); err != nil {

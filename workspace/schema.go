@@ -42,6 +42,11 @@ type gatewayJSON struct {
 	} `json:"transcription"`
 	Budget            budgetJSON `json:"budget"`
 	ShareSubscription bool       `json:"share_subscription"`
+	Heartbeat         struct {
+		Every      interval   `json:"every"`
+		QuietHours quietHours `json:"quiet_hours"`
+	} `json:"heartbeat"`
+	Triggers map[string]Trigger `json:"triggers"`
 
 	AllowRemoteAdminCommands   jsonfile.Idle `json:"allow_remote_admin_commands"`
 	AllowedRemoteAdminCommands jsonfile.Idle `json:"allowed_remote_admin_commands"`

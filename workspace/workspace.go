@@ -105,7 +105,12 @@ func (w Workspace) SecretPaths() []string {
 
 // PrivatePaths lists the files and folders that are closed to tools in a group.
 func (w Workspace) PrivatePaths() []string {
-	return w.paths(userFile, "memory", peopleDir, "sessions", "attachments", "artifacts")
+	return w.paths(userFile, heartbeatFile, "memory", peopleDir, "sessions", "attachments", "artifacts")
+}
+
+// PersonaPaths lists the files that instruct the agent in later conversations.
+func (w Workspace) PersonaPaths() []string {
+	return w.paths(soulFile, identityFile, userFile, bootstrapFile, heartbeatFile, "memory", "skills", "plugins")
 }
 
 func (w Workspace) path(name string) string { return filepath.Join(w.Dir, name) }

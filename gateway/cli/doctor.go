@@ -78,7 +78,7 @@ func (e *examination) checkWorkspace() {
 		return
 	}
 	e.ok("workspace", "%s", e.workspace.Dir)
-	for _, name := range []string{"soul.md", "identity.md", "user.md", "BOOTSTRAP.md"} {
+	for _, name := range []string{"soul.md", "identity.md", "user.md", "BOOTSTRAP.md", "heartbeat.md"} {
 		switch text, err := textfile.Read(filepath.Join(e.workspace.Dir, name)); {
 		case err != nil:
 			e.problem(name, "%v; make it a readable file", err)

@@ -15,13 +15,13 @@ import (
 // nothing of grants: the caller compares those with the verdict's Needs.
 func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
 	changes := !a.ReadOnly && a.Question == nil
-	v := Verdict{Host: a.Host || a.Command != "" || changes && a.Path == ""}
+	v := Verdict{Host: a.Host || a.Command != "" || changes && a.Path == "" && !a.Own}
 	var line shell.Findings
 	if a.Command != "" {
 		a.Dir = cmp.Or(a.Dir, workDir)
 		line = shell.Scan(a.Command, a.Dir, p.Home)
 	}
-	v.Reason = cmp.Or(p.pathDenial(workDir, a, line.Paths), p.toolDenial(toolName), p.commandDenial(line.Texts))
+	v.Reason = cmp.Or(p.pathDenial(workDir, a, line.Paths), p.toolDenial(toolName, a), p.commandDenial(line.Texts))
 	v.Guarded = a.Guarded || changes && p.guards(append(line.Paths, a.Path))
 	switch {
 	case v.Reason != "":
@@ -30,7 +30,7 @@ func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
 	case line.Unparsable:
 		// The denials could not be checked, so only a person can let it run.
 		v.Effect = Ask
-	case !changes && (!p.Supervised || !v.Host):
+	case (!changes || a.Own) && (!p.Supervised || !v.Host):
 		v.Effect = Allow
 	case (p.Mode == FullAuto || slices.Contains(p.AllowedTools, toolName)) && (!p.Supervised || !v.Host):
 		v.Effect = Allow
@@ -72,7 +72,10 @@ func (p Policy) pathDenial(workDir string, a tool.Action, named []string) string
 	return ""
 }
 
-func (p Policy) toolDenial(name string) string {
+func (p Policy) toolDenial(name string, a tool.Action) string {
+	if a.Command != "" && slices.Contains(p.DeniedTools, "bash") {
+		name = "bash"
+	}
 	if slices.Contains(p.DeniedTools, name) {
 		return name + " is listed in denied_tools"
 	}

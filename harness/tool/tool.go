@@ -32,6 +32,9 @@ type Env struct {
 	// path need not exist. Tools open nothing that has not passed through it.
 	Resolve func(path string) (string, error)
 
+	// Call is the call's id, which is the same if the action is repeated.
+	Call string
+
 	// The rest are for use while the action runs.
 
 	// Show adds a picture to what the model gets back.
@@ -61,6 +64,9 @@ type Action struct {
 	Summary string
 	// ReadOnly actions need no consent, run in parallel and may be repeated.
 	ReadOnly bool
+	// Own marks a change to nothing but the user's own records, such as their
+	// notes. It needs no consent.
+	Own bool
 	// Host marks a read that runs a program on this machine, so that a supervised
 	// user needs consent for it.
 	Host bool

@@ -60,5 +60,5 @@ func TestAPictureThatTheModelRefusesIsSetAside(t *testing.T) {
 	w.tg.WaitFor(owner, "going on without the pictures")
 	w.tg.WaitFor(owner, "I cannot see it.")
 	w.ask(owner)
-	equal(w, "a later request has the picture", slices.ContainsFunc(w.model.Requests()[1:], func(r modeltest.Request) bool { return images(r) > 0 }), false)
+	equal(w, "a later request has the picture", slices.ContainsFunc(w.model.Requests()[2:], func(r modeltest.Request) bool { return images(r) > 0 }), false)
 }

@@ -61,6 +61,7 @@ func TestAMembersBudgetIsTheOwnersToRaise(t *testing.T) {
 	w.env = append(w.env, "OPENAI_MODEL=home-made")
 	w.model.Script(func(r modeltest.Request) modeltest.Reply { return costing(modeltest.Say(fmt.Sprint("Reply ", r.N))) })
 	w.start()
+	w.flush()
 	w.reply(member, "one", "Reply 1")
 	w.reply(member, "two", "asked the owner")
 	prompt := w.prompt(owner, "Add 250 tokens")

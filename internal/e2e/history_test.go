@@ -56,7 +56,7 @@ func TestTheOwnerChoosesTheirModelInChat(t *testing.T) {
 	w.settings(`{"profiles": {` + w.profile("lab", w.model) + `}}`)
 	g := w.start()
 	w.contains("the choices", w.reply(owner, "/provider", "Add one of these"), "lab")
-	w.reply(owner, "/provider lba", `did you mean "lab"`)
+	w.reply(owner, "/provider labb", `did you mean "lab"`)
 	w.reply(owner, "/provider lab", "lab-model")
 	w.reply(owner, "/model large", "large")
 	w.reply(owner, "/effort huge", "The levels are")

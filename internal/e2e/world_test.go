@@ -27,7 +27,7 @@ const (
 )
 
 // patience bounds every wait. Only a failing test uses it up.
-const patience = 2 * time.Minute
+const patience = 90 * time.Second
 
 // world is a home folder and the services around it.
 type world struct {

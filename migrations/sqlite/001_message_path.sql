@@ -77,7 +77,11 @@ CREATE TABLE conversations (
     id           INTEGER PRIMARY KEY AUTOINCREMENT,
     route        TEXT NOT NULL UNIQUE,
     actor_id     TEXT NOT NULL REFERENCES people (id),
-    parent_id    INTEGER REFERENCES conversations (id),
+    -- It is a task's, and has no chat of its own.
+    background   BOOLEAN NOT NULL DEFAULT FALSE,
+    -- Its working folder, and whether plan mode is on, where these are not the configured ones.
+    dir          TEXT NOT NULL DEFAULT '',
+    plan         BOOLEAN,
     -- Others can read it, so nothing private may enter.
     shared       BOOLEAN NOT NULL,
     -- Its actor need not address the bot in this thread.

@@ -4,6 +4,7 @@ package agents
 
 import (
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/ohmo-dev/ohmo/channels"
@@ -14,6 +15,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/harness/tool/builtin"
+	"github.com/ohmo-dev/ohmo/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
@@ -21,13 +23,13 @@ import (
 // Factory makes agents. It reads the persona for every turn, and the model
 // settings whenever they have changed.
 type Factory struct {
-	workspace        workspace.Workspace
-	config           *workspace.Config
-	secrets          *redact.Secrets
-	home             string
-	settingsDir      string
-	channels         map[string]channels.Channel
-	tools, userTools []tool.Tool
+	workspace                   workspace.Workspace
+	config                      *workspace.Config
+	secrets                     *redact.Secrets
+	home                        string
+	settingsDir                 string
+	channels                    map[string]channels.Channel
+	tools, moreTools, userTools []tool.Tool
 
 	mu     sync.Mutex
 	loaded *Setup
@@ -43,6 +45,18 @@ type Setup struct {
 	environ []string
 }
 
+// ModeOf returns a conversation's mode. Only the owner can leave a configured plan mode.
+func (s *Setup) ModeOf(c *store.Conversation, actor store.Person) permission.Mode {
+	switch {
+	case c.Plan == nil:
+	case *c.Plan:
+		return permission.Plan
+	case s.Mode == permission.Plan && actor.Owner:
+		return permission.Default
+	}
+	return s.Mode
+}
+
 // NewFactory returns a Factory, which adds the settings' keys to secrets.
 func NewFactory(w workspace.Workspace, config *workspace.Config, secrets *redact.Secrets, byName map[string]channels.Channel) (*Factory, error) {
 	home, err := os.UserHomeDir()
@@ -53,6 +67,7 @@ func NewFactory(w workspace.Workspace, config *workspace.Config, secrets *redact
 	f := &Factory{workspace: w, config: config, secrets: secrets, home: home, settingsDir: dir, channels: byName}
 	f.providers = map[settings.Endpoint]model.Provider{}
 	f.tools = append(builtin.Core(), tool.New("send_file", sendFileDoc, prepareSend))
+	f.moreTools = slices.Concat(work.TaskTools(), work.ScheduleTools())
 	f.userTools = []tool.Tool{tool.New(GroupTool, "Create a managed group.", f.prepareGroup)}
 	return f, err
 }
@@ -94,8 +109,10 @@ func (f *Factory) For(c *store.Conversation, actor store.Person, place Place) (*
 		return nil, err
 	}
 	models := f.models(setup, actor)
-	return &harness.Agent{
-		Model: models[0], Fallbacks: models[1:], System: system, Tools: f.tools, UserTools: f.userTools, Policy: f.policy(setup, c, actor, place),
+	agent := &harness.Agent{
+		Model: models[0], Fallbacks: models[1:], System: system, Policy: f.policy(setup, c, actor, place),
 		Dir: place.Work, Environ: setup.environ, OutputDir: place.Output, MaxSteps: setup.Settings.MaxTurns, Redact: f.secrets.Remove, Spool: f.spool,
-	}, os.MkdirAll(place.Work, 0o700)
+	}
+	f.equip(agent, c, place)
+	return agent, os.MkdirAll(place.Work, 0o700)
 }

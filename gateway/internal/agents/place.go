@@ -17,17 +17,55 @@ type Place struct {
 	Work, Output, Attachments string
 	// Shared lists the folders that the owner has opened to a member here.
 	Shared []string
+	// Task is set if the conversation is one.
+	Task *store.Task
 }
 
-// PlaceOf returns a conversation's folders. A group's files are kept apart from
-// the private ones, which are closed there.
+// PlaceOf returns a conversation's folders. One that it has moved to counts for as
+// long as it exists and is open to the actor.
 func (f *Factory) PlaceOf(tx *store.Tx, c *store.Conversation, actor store.Person) (Place, error) {
+	p, err := f.homeOf(tx, c, actor)
+	if err != nil {
+		return p, err
+	}
+	if c.Dir != "" && isDir(c.Dir) {
+		if dir, err := f.Folder(c, actor, p, c.Dir); err == nil {
+			p.Work = dir
+		}
+	}
+	p.Task, err = tx.TaskOf(c)
+	return p, err
+}
+
+// Folder resolves a path under the rules that bind an actor in a place.
+func (f *Factory) Folder(c *store.Conversation, actor store.Person, p Place, path string) (string, error) {
+	setup, err := f.Setup()
+	if err != nil {
+		return "", err
+	}
+	return f.policy(setup, c, actor, p).Resolver(p.Work)(path)
+}
+
+func (f *Factory) outputDir(c *store.Conversation) string {
+	if c.Shared {
+		return filepath.Join(f.workspace.Dir, "groups", "artifacts", strconv.FormatInt(c.ID, 10))
+	}
+	return filepath.Join(f.workspace.Dir, "artifacts", strconv.FormatInt(c.ID, 10))
+}
+
+// LogOf names the file with a background command's output.
+func (f *Factory) LogOf(c *store.Conversation) string {
+	return filepath.Join(f.outputDir(c), "output.log")
+}
+
+// homeOf keeps a group's files apart from the private ones, which are closed there.
+func (f *Factory) homeOf(tx *store.Tx, c *store.Conversation, actor store.Person) (Place, error) {
 	root, id, member := f.workspace.Dir, strconv.FormatInt(c.ID, 10), f.workspace.Member(actor.ID)
-	p := Place{Work: f.config.WorkingDir, Output: filepath.Join(root, "artifacts", id), Attachments: filepath.Join(root, "attachments")}
+	p := Place{Work: f.config.WorkingDir, Output: f.outputDir(c), Attachments: filepath.Join(root, "attachments")}
 	holder := actor.ID
 	if c.Shared {
 		holder = store.GroupHolder(c.Target.To)
-		p.Output, p.Attachments = filepath.Join(root, "groups", "artifacts", id), filepath.Join(root, "groups", "attachments", id)
+		p.Attachments = filepath.Join(root, "groups", "attachments", id)
 	}
 	if !actor.Owner {
 		p.Work, p.Attachments = member.WorkDir, filepath.Join(member.Dir, "attachments")
@@ -66,7 +104,7 @@ func (f *Factory) policy(setup *Setup, c *store.Conversation, actor store.Person
 		Rules: setup.Settings.Permission, Home: f.home,
 		Closed: slices.Concat(f.workspace.SecretPaths(), setup.Settings.SecretPaths()),
 	}
-	policy.Mode = setup.Mode
+	policy.Mode, policy.Guarded = setup.ModeOf(c, actor), append(f.workspace.PersonaPaths(), f.workspace.Member(actor.ID).UserFile)
 	if actor.Owner {
 		// Typing /group is the consent, and the model cannot call that tool.
 		policy.AllowedTools = append(slices.Clip(policy.AllowedTools), GroupTool)

@@ -34,13 +34,18 @@ func (f *Factory) systemPrompt(setup *Setup, c *store.Conversation, actor store.
 	case c.Shared:
 	case actor.Owner:
 		include("user.md", persona.User)
-		include("BOOTSTRAP.md", persona.Bootstrap)
+		if !c.Background {
+			include("BOOTSTRAP.md", persona.Bootstrap)
+		}
 	default:
 		user, err := f.workspace.Member(actor.ID).User()
 		if err != nil {
 			return "", err
 		}
 		include("user.md", user)
+	}
+	if t := place.Task; t != nil && t.Source == store.FromTask && len(t.Lineage) > 0 {
+		include("role", "You are the subagent "+t.ID+". Your final answer is your report to the agent that started you; the user does not see it.\n"+t.Lineage[len(t.Lineage)-1].Prompt)
 	}
 	include("situation", f.situation(setup, c, actor, place))
 	return prompt.String(), nil
@@ -62,7 +67,7 @@ func (f *Factory) situation(setup *Setup, c *store.Conversation, actor store.Per
 	if len(place.Shared) > 0 {
 		lines = append(lines, "The owner has also opened these folders to them: "+strings.Join(place.Shared, ", ")+".")
 	}
-	if setup.Mode == permission.Plan {
+	if setup.ModeOf(c, actor) == permission.Plan {
 		lines = append(lines, "Plan mode is on: you can read and propose, and every change is refused.")
 	}
 	return strings.Join(lines, "\n")

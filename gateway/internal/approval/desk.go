@@ -69,8 +69,12 @@ func (d *Desk) open(tx *store.Tx, c *store.Conversation, a store.Approval) error
 	if err := d.Outbox.RemovePreview(tx, c); err != nil {
 		return err
 	}
+	task, err := tx.TaskOf(c)
+	if err != nil {
+		return err
+	}
 	for _, decider := range deciders {
-		p := prompt{Lang: d.People.Language(decider), Approval: a, requester: requester, decider: decider, target: c.Target, zone: d.People.Location(decider)}
+		p := prompt{Lang: d.People.Language(decider), Approval: a, requester: requester, decider: decider, task: task, target: c.Target, zone: d.People.Location(decider)}
 		sent, err := d.send(tx, p)
 		if err != nil {
 			return err

@@ -37,8 +37,10 @@ type prompt struct {
 	lang.Lang
 	store.Approval
 	requester, decider store.Person
-	target             store.Target
-	zone               *time.Location
+	// task is set if a subagent or a job asks.
+	task   *store.Task
+	target store.Target
+	zone   *time.Location
 }
 
 // letters show all of the request. The last has the buttons, and its last
@@ -52,6 +54,11 @@ func (p prompt) letters(out *outbox.Outbox) (letters []store.Letter) {
 			ahead.Text, ahead.File, ahead.IfRefused = "", file, p.T("⚠️ The details of this request could not be sent. Deny it, since you have not seen them.")
 		}
 		letters, detail = append(letters, ahead), p.T("(It is shown in full above.)")
+	}
+	if p.task != nil && p.task.Source == store.FromTask {
+		title = p.T("The task “%s” asks: %s", md.Text(p.task.Description), title)
+	} else if p.task != nil {
+		title = p.T("The job “%s” asks: %s", md.Text(p.task.Description), title)
 	}
 	if p.ForOwner {
 		title = p.T("%s asks: %s", md.Text(p.requester.Name), title)
@@ -83,7 +90,10 @@ func (p prompt) describe() (title, detail string, file *channels.File) {
 		return p.T("**Do you agree to this?**"), md.Lines(req.Proposal), &channels.File{Name: "proposal.md", Data: []byte(md.Visible(req.Proposal))}
 	case req.Command != "":
 		detail, file = block("sh", "command.txt", req.Command)
-		return p.T("**Run this command** in %s?", md.Code(req.Dir)), detail, file
+		if title = p.T("**Run this command** in %s?", md.Code(req.Dir)); req.Call.Name != "bash" {
+			title += " " + md.Text(req.Summary)
+		}
+		return title, detail, file
 	case req.Path != "":
 		detail, file = block("diff", "change.diff", req.Diff)
 		return p.T("**Change this file?** %s", md.Code(req.Path)), detail, file

@@ -49,7 +49,9 @@ func (o *Outbox) Live(ctx context.Context, job store.TurnJob, c *store.Conversat
 	ctx, cancel := context.WithCancel(ctx)
 	l := &Live{outbox: o, job: job, target: c.Target, preview: c.Preview}
 	var shower sync.WaitGroup
-	shower.Go(func() { l.run(ctx) })
+	if !c.Background {
+		shower.Go(func() { l.run(ctx) })
+	}
 	l.stop = func() {
 		cancel()
 		shower.Wait()

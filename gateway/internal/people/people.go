@@ -78,6 +78,15 @@ func (d Directory) admittedAccounts(tx *store.Tx, p store.Person) (admitted []st
 	return admitted, nil
 }
 
+// Admitted reports whether a person is still let in.
+func (d Directory) Admitted(tx *store.Tx, p store.Person) (bool, error) {
+	if p.Owner {
+		return true, nil
+	}
+	accounts, err := d.admittedAccounts(tx, p)
+	return len(accounts) > 0, err
+}
+
 // Deciders returns who may allow a member's action on the host: the owner, and
 // the approvers other than that member.
 func (d Directory) Deciders(tx *store.Tx, requester store.Person) (deciders []store.Person, err error) {

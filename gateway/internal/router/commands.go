@@ -39,6 +39,11 @@ func commands(l lang.Lang) []command {
 		{"export", "", l.T("Send this conversation as a file"), (*visit).export},
 		{"cost", "", l.T("Show the cost and the budgets"), (*visit).showCost},
 		{"usage", "", l.T("Show this month's tokens, by model"), (*visit).showUsage},
+		{"cd", "[FOLDER]", l.T("Show or change the working folder"), (*visit).changeFolder},
+		{"plan", "[on|off]", l.T("Turn plan mode on or off: I read and propose, and change nothing"), (*visit).setPlan},
+		{"tasks", "[output|stop ID]", l.T("List, read or stop background tasks"), (*visit).tasks},
+		{"agents", "", l.T("List the types of subagent, and those at work"), (*visit).listAgents},
+		{"cron", "[on|off|run|delete|history NAME]", l.T("List or manage your schedules"), (*visit).cron},
 		{"whoami", "", l.T("Show who I take you for"), (*visit).whoami},
 		{"link", "[CODE]", l.T("Join your account on another app to this one"), (*visit).link},
 		{"unlink", "[ACCOUNT]", l.T("Undo a link"), (*visit).unlink},
@@ -95,6 +100,13 @@ func (v *visit) help(string) error {
 
 func (v *visit) stop(string) error {
 	return v.inConversation(func(c *store.Conversation) error {
+		stopped, err := v.Turns.Tasks.StopChildren(v.tx, c)
+		if err != nil {
+			return err
+		}
+		if c.State == store.Idle && stopped > 0 {
+			return v.reply(v.T("Stopped."))
+		}
 		if c.State == store.Idle && c.Following {
 			c.Following = false
 			return v.reply(v.T("Nothing is running. I will keep quiet in this thread until you mention me."))

@@ -73,7 +73,12 @@ func (v *visit) unlink(account string) error {
 		return err
 	}
 	for _, c := range busy {
-		if err := errors.Join(v.Turns.Stop(v.tx, &c, v.sender, c.Target), v.tx.Save(&c)); err != nil {
+		if c.Background {
+			err = v.Turns.Tasks.Stop(v.tx, c.ID, false)
+		} else if c.State != store.Idle {
+			err = errors.Join(v.Turns.Halt(v.tx, c), v.tx.Save(c))
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -36,16 +36,12 @@ func (v *visit) status(string) error {
 		if err != nil {
 			return err
 		}
-		mode := "?"
-		if setup, err := v.Agents.Setup(); err == nil {
-			mode = string(setup.Mode)
-		}
 		return v.reply(strings.Join([]string{
 			"**" + v.describeState(c.State) + "**",
 			v.T("You are %s.", people.Role(v.Lang, v.sender)),
 			v.describeModel(),
 			v.T("Folder: %s", md.Code(place.Work)),
-			v.T("Permission mode: %s", md.Code(mode)),
+			v.describeMode(c),
 			v.T("Messages waiting: %d", len(waiting)),
 			v.T("This conversation: %s", ledger.TokenCounts(v.Lang, used)),
 		}, "\n"))

@@ -2,7 +2,6 @@ package router
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
@@ -108,14 +107,8 @@ func (v *visit) target() store.Target { return store.Target{To: v.message.In, Re
 
 func (v *visit) reply(text string) error { return v.Outbox.Say(v.tx, v.target(), text) }
 
-// route names the message's conversation. It holds the person, so that nobody
-// inherits a conversation along with an account.
 func (v *visit) route() string {
-	in := v.message.In
-	if v.Config.SessionRouting == "person" && !v.message.Group && in.Thread == "" {
-		return v.sender.ID
-	}
-	return strings.Join([]string{v.sender.ID, in.Channel, in.Chat, in.Thread}, ":")
+	return store.Route(v.sender.ID, v.message.In, v.message.Group, v.Config.SessionRouting == "person")
 }
 
 // inConversation locks the message's conversation for change, and saves it.

@@ -1,6 +1,9 @@
 package store
 
 import (
+	"database/sql"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
@@ -28,10 +31,15 @@ type Conversation struct {
 	Shared bool
 	// Following means that the actor need not address the bot in this thread.
 	Following bool
-	Target    Target
-	State     State
-	Epoch     int64
-	Attempts  int
+	// Background conversations are tasks', and say nothing in the chat.
+	Background bool
+	// Dir and Plan, if set, replace the configured working folder and mode.
+	Dir      string
+	Plan     *bool
+	Target   Target
+	State    State
+	Epoch    int64
+	Attempts int
 	// SessionSeq is the first entry since /new, ContextSeq the first that the loop
 	// needs, and TurnSeq the first of the current turn, which it also identifies.
 	SessionSeq, ContextSeq, TurnSeq, NextSeq int64
@@ -55,17 +63,27 @@ type Preview struct {
 // Begun reports whether the current turn has taken anything from the inbox.
 func (c *Conversation) Begun() bool { return c.NextSeq > c.TurnSeq }
 
-const conversationColumns = `id, actor_id, shared, following, reply_target, state, epoch, attempts, session_seq, context_seq, turn_seq, next_seq, preview`
+const conversationColumns = `id, actor_id, shared, following, reply_target, state, epoch, attempts, session_seq, context_seq, turn_seq, next_seq, preview,
+	background, dir, plan`
 
 func (c *Conversation) fields() []any {
 	return []any{
 		&c.ID, &c.Actor, &c.Shared, &c.Following, asJSON(&c.Target), &c.State, &c.Epoch, &c.Attempts,
-		&c.SessionSeq, &c.ContextSeq, &c.TurnSeq, &c.NextSeq, asJSON(&c.Preview),
+		&c.SessionSeq, &c.ContextSeq, &c.TurnSeq, &c.NextSeq, asJSON(&c.Preview), &c.Background, &c.Dir, &c.Plan,
 	}
 }
 
 func (tx *Tx) lockConversation(where string, args ...any) (*Conversation, error) {
-	return first(tx, (*Conversation).fields, `SELECT `+conversationColumns+` FROM conversations WHERE `+where+tx.db.dialect.forUpdate, args...)
+	c, err := first(tx, (*Conversation).fields, `SELECT `+conversationColumns+` FROM conversations WHERE `+where+tx.db.dialect.forUpdate, args...)
+	if c == nil {
+		return nil, err
+	}
+	// A transaction has one struct for each, so that no Save undoes another's change.
+	if i := slices.IndexFunc(tx.locked, func(held *Conversation) bool { return held.ID == c.ID }); i >= 0 {
+		return tx.locked[i], nil
+	}
+	tx.locked = append(tx.locked, c)
+	return c, nil
 }
 
 // ConversationAt locks the conversation with a route, creating it if need be.
@@ -86,10 +104,37 @@ func (tx *Tx) FindConversation(route string) (*Conversation, error) {
 	return tx.lockConversation(`route = $1`, route)
 }
 
+// Conversation locks a conversation that exists.
+func (tx *Tx) Conversation(id int64) (*Conversation, error) {
+	c, err := tx.lockConversation(`id = $1`, id)
+	if c == nil && err == nil {
+		err = sql.ErrNoRows
+	}
+	return c, err
+}
+
+// Route names a person's conversation in a chat. It holds the person, so that
+// nobody inherits a conversation along with an account.
+func Route(person string, in channels.Address, group, byPerson bool) string {
+	if byPerson && !group && in.Thread == "" {
+		return person
+	}
+	return strings.Join([]string{person, in.Channel, in.Chat, in.Thread}, ":")
+}
+
 // BusyConversations locks those of a person's conversations that are not idle.
-func (tx *Tx) BusyConversations(person string) ([]Conversation, error) {
-	return all(tx, (*Conversation).fields,
-		`SELECT `+conversationColumns+` FROM conversations WHERE actor_id = $1 AND state <> 'idle' ORDER BY id`+tx.db.dialect.forUpdate, person)
+func (tx *Tx) BusyConversations(person string) (busy []*Conversation, err error) {
+	ids, err := all(tx, column[int64], `SELECT id FROM conversations WHERE actor_id = $1 AND state <> 'idle' ORDER BY id`, person)
+	for _, id := range ids {
+		c, err := tx.Conversation(id)
+		if err != nil {
+			return nil, err
+		}
+		if c.State != Idle {
+			busy = append(busy, c)
+		}
+	}
+	return busy, err
 }
 
 // Own locks a job's conversation, or returns ErrFenced. Every write of a turn starts here.
@@ -104,8 +149,10 @@ func (tx *Tx) Own(job TurnJob) (*Conversation, error) {
 // Save writes back a locked conversation.
 func (tx *Tx) Save(c *Conversation) error {
 	return tx.exec(`UPDATE conversations SET reply_target = $2, state = $3, epoch = $4, attempts = $5,
-		context_seq = $6, turn_seq = $7, next_seq = $8, preview = $9, following = $10, session_seq = $11 WHERE id = $1`,
-		c.ID, asJSON(&c.Target), c.State, c.Epoch, c.Attempts, c.ContextSeq, c.TurnSeq, c.NextSeq, asJSON(&c.Preview), c.Following, c.SessionSeq)
+		context_seq = $6, turn_seq = $7, next_seq = $8, preview = $9, following = $10, session_seq = $11,
+		background = $12, dir = $13, plan = $14 WHERE id = $1`,
+		c.ID, asJSON(&c.Target), c.State, c.Epoch, c.Attempts, c.ContextSeq, c.TurnSeq, c.NextSeq, asJSON(&c.Preview), c.Following, c.SessionSeq,
+		c.Background, c.Dir, c.Plan)
 }
 
 // Wake gives the conversation to a new job, which fences any older one.

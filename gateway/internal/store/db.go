@@ -97,6 +97,9 @@ func (db *DB) Close() error { return db.close() }
 // Shared reports whether other gateways may be using the database too.
 func (db *DB) Shared() bool { return db.dialect.shared }
 
+// Now is the gateway's clock.
+func (db *DB) Now() time.Time { return db.now() }
+
 // Ping checks that the database answers.
 func (db *DB) Ping(ctx context.Context) error { return db.sql.PingContext(ctx) }
 

@@ -13,8 +13,13 @@ const seenFor = 14 * 24 * time.Hour
 // Source is what put an item in an inbox.
 type Source string
 
-// FromPerson is the source of a chat message.
-const FromPerson Source = "person"
+// The sources of an item.
+const (
+	FromPerson   Source = "person"
+	FromTask     Source = "task"
+	FromSchedule Source = "schedule"
+	FromTrigger  Source = "trigger"
+)
 
 // Item is something accepted that no turn has taken yet.
 type Item struct {

@@ -50,6 +50,7 @@ type Handlers struct {
 	Turn     func(context.Context, TurnJob) error
 	Delivery func(context.Context, DeliveryJob) error
 	Expiry   func(context.Context, ExpiryJob) error
+	Alarm    func(context.Context, AlarmJob) error
 }
 
 // Workers is the part of a gateway that works jobs.
@@ -61,6 +62,7 @@ func (db *DB) StartWorkers(ctx context.Context, replica string, h Handlers) (*Wo
 	addWorker(workers, db.log, h.Turn)
 	addWorker(workers, db.log, h.Delivery)
 	addWorker(workers, db.log, h.Expiry)
+	addWorker(workers, db.log, h.Alarm)
 	addWorker(workers, db.log, func(ctx context.Context, _ pruneJob) error { return db.Update(ctx, (*Tx).forgetOldMessages) })
 	client, err := river.NewClient(db.driver, &river.Config{
 		ID:      replica,

@@ -56,7 +56,7 @@ func accept(ctx context.Context, db *DB, text string) error {
 	})
 }
 
-func work(t *testing.T, db *DB, replica string, h Handlers) {
+func startWorking(t *testing.T, db *DB, replica string, h Handlers) {
 	must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.Beat(replica) }))
 	workers, err := db.StartWorkers(t.Context(), replica, h)
 	must(t, err)
@@ -81,7 +81,7 @@ func TestConcurrentMessagesAreEachTakenOnceAndInOrder(t *testing.T) {
 				return errors.Join(tx.Remove(waiting[0]), tx.EndTurn(c), tx.Save(c))
 			})
 		}
-		work(t, db, "one", Handlers{Turn: takeOne})
+		startWorking(t, db, "one", Handlers{Turn: takeOne})
 		var sending sync.WaitGroup
 		for _, sender := range senders {
 			sending.Go(func() {
@@ -109,7 +109,7 @@ func TestTheWakeUpAloneStartsAJob(t *testing.T) {
 	onBoth(t, func(t *testing.T, db *DB) {
 		db.pollEvery = time.Hour
 		started := make(chan string)
-		work(t, db, "one", Handlers{Expiry: func(_ context.Context, job ExpiryJob) error {
+		startWorking(t, db, "one", Handlers{Expiry: func(_ context.Context, job ExpiryJob) error {
 			started <- job.Approval
 			return nil
 		}})
@@ -125,7 +125,7 @@ func TestTheWakeUpAloneStartsAJob(t *testing.T) {
 func TestADeadReplicasWorkIsRecoveredAndItIsFenced(t *testing.T) {
 	onBoth(t, func(t *testing.T, db *DB) {
 		turns, deliveries := make(chan TurnJob), make(chan DeliveryJob)
-		work(t, db, "dead", Handlers{
+		startWorking(t, db, "dead", Handlers{
 			Turn:     func(ctx context.Context, job TurnJob) error { turns <- job; <-ctx.Done(); return nil },
 			Delivery: func(ctx context.Context, job DeliveryJob) error { deliveries <- job; <-ctx.Done(); return nil },
 		})

@@ -15,6 +15,9 @@ func (tx *Tx) Append(c *Conversation, entries ...harness.Entry) error {
 			// The loop needs what the summary keeps, and the whole of its turn.
 			c.ContextSeq = max(c.ContextSeq, min(c.NextSeq-int64(e.Mark.Keep), c.TurnSeq))
 		}
+		if e.Switch != nil {
+			c.Dir, c.Plan = cmp.Or(e.Switch.Dir, c.Dir), cmp.Or(e.Switch.Plan, c.Plan)
+		}
 		if err := tx.insertEntry(c, e, false); err != nil {
 			return err
 		}

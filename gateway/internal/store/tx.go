@@ -27,6 +27,7 @@ type Tx struct {
 	conn    querier
 	tx      *sql.Tx
 	effects []func()
+	locked  []*Conversation
 }
 
 type querier interface {

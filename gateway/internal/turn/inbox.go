@@ -37,7 +37,10 @@ func takeFirst(tx *store.Tx, c *store.Conversation) error {
 	if err != nil {
 		return err
 	}
-	return tx.Append(c, entries...)
+	if err := tx.Append(c, entries...); err != nil || entries[len(entries)-1].Ending == "" {
+		return err
+	}
+	return tx.EndTurn(c) // It was only something to know.
 }
 
 func readyPrefix(items []store.Item) []store.Item {
@@ -51,22 +54,28 @@ func readyPrefix(items []store.Item) []store.Item {
 func joiners(waiting []store.Item) []store.Item {
 	end := 0
 	for i, item := range waiting {
-		if item.Pace == store.Presses || item.Pace == store.Joins && i == end {
+		if item.Pace == store.Presses || i == end && (item.Pace == store.Joins || item.Source == store.FromSchedule) {
 			end = i + 1
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(waiting[:end]), func(item store.Item) bool { return item.Pace == store.Alone })
 }
 
+func fromPeople(items []store.Item) []store.Item {
+	return slices.DeleteFunc(slices.Clone(items), func(item store.Item) bool { return item.Source != store.FromPerson })
+}
+
 // take removes items from the inbox and returns their entries. The conversation
-// is answered where the last of them came from.
+// is answered where the last message came from.
 func take(tx *store.Tx, c *store.Conversation, items []store.Item) ([]harness.Entry, error) {
 	var entries []harness.Entry
 	for _, item := range items {
 		if err := tx.Remove(item); err != nil {
 			return nil, err
 		}
-		entries, c.Target = append(entries, item.Entries...), item.Target
+		if entries = append(entries, item.Entries...); item.Source == store.FromPerson {
+			c.Target = item.Target
+		}
 	}
 	return entries, nil
 }

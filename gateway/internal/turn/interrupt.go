@@ -33,11 +33,31 @@ func (r *Runner) Stop(tx *store.Tx, c *store.Conversation, by store.Person, targ
 	}
 	l := r.People.Language(by)
 	notice := l.T("Stopped.")
-	if len(waiting) > 0 {
-		notice = l.T("Stopped. Waiting messages left unanswered: %d.", len(waiting))
+	if n := len(fromPeople(waiting)); n > 0 {
+		notice = l.T("Stopped. Waiting messages left unanswered: %d.", n)
 	}
 	c.Target = target
 	return r.end(tx, c, unanswered, notice)
+}
+
+// Restart hands a running turn to a new job, which sees the conversation afresh.
+// The caller saves c.
+func (r *Runner) Restart(tx *store.Tx, c *store.Conversation) error {
+	if c.State != store.Running {
+		return nil
+	}
+	job := store.TurnJob{Conversation: c.ID, Epoch: c.Epoch}
+	tx.AfterCommit(func() { r.cancel(job) })
+	return tx.Wake(c)
+}
+
+// Halt is Stop in the name of the conversation's own actor.
+func (r *Runner) Halt(tx *store.Tx, c *store.Conversation) error {
+	actor, err := tx.Person(c.Actor)
+	if err != nil {
+		return err
+	}
+	return r.Stop(tx, c, actor, c.Target)
 }
 
 // GiveWay ends a locked conversation's running turn in favour of a new message,

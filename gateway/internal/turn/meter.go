@@ -22,6 +22,11 @@ type tab struct {
 func (s *session) Spent(spend model.Spend) {
 	s.tab.mu.Lock()
 	defer s.tab.mu.Unlock()
+	if t := s.place.Task; t != nil && spend.Purpose == "turn" {
+		if spend.Purpose = "job"; t.Source == store.FromTask {
+			spend.Purpose = "subagent"
+		}
+	}
 	s.tab.owed = append(s.tab.owed, spend)
 	for kind, n := range map[string]int{"input": spend.Usage.Input, "cached": spend.Usage.Cached, "output": spend.Usage.Output} {
 		s.Metrics.Tokens.WithLabelValues(kind).Add(float64(max(0, n)))

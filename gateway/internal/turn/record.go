@@ -20,7 +20,7 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 		if e.Outcome == harness.Succeeded || e.Outcome == harness.Failed {
 			c.Attempts = 1
 		}
-		if text := spoken(l, e); text != "" {
+		if text := spoken(l, e); text != "" && !c.Background {
 			if err := r.Outbox.Reply(tx, c, text, e.Ending == ""); err != nil {
 				return err
 			}
@@ -32,10 +32,17 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 			}
 		}
 		if e.Ending != "" {
-			return tx.EndTurn(c)
+			return r.endTurn(tx, c)
 		}
 	}
 	return nil
+}
+
+func (r *Runner) endTurn(tx *store.Tx, c *store.Conversation) error {
+	if err := tx.EndTurn(c); err != nil || !c.Background {
+		return err
+	}
+	return r.Tasks.TurnEnded(tx, c)
 }
 
 // spoken returns what the chat sees of an entry, as Markdown.

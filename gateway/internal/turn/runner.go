@@ -19,10 +19,11 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/retry"
+	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/tasks"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
 // maxResumes is how often a turn is resumed without progress before it is ended.
@@ -42,6 +43,8 @@ type Runner struct {
 	Outbox  *outbox.Outbox
 	Desk    *approval.Desk
 	Ledger  ledger.Ledger
+	Tasks   *tasks.Board
+	Clock   *schedule.Clock
 	Metrics *metrics.Metrics
 	Log     *slog.Logger
 	// Drafts and ToolLines choose the previews that a turn shows.
@@ -95,14 +98,14 @@ func (r *Runner) attempt(ctx context.Context, job store.TurnJob) (err error) {
 	if begun, err := s.open(ctx); !begun {
 		return err
 	}
-	agent, err := r.Agents.For(s.conversation, s.actor, s.place)
-	if err != nil {
-		r.Log.Error("a turn cannot start", "error", err)
-		return s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
-			return s.abandon(tx, c, s.T("I cannot work until this is fixed: %s", md.Lines(s.Explain(err))))
-		})
+	for {
+		if err = s.runAgent(ctx); !errors.Is(err, harness.ErrSwitched) {
+			break
+		}
+		if err := s.commit(ctx, s.locate); err != nil {
+			return err
+		}
 	}
-	err = agent.Run(ctx, harness.Session{Transcript: s, Approver: s, Meter: s, Observer: s.observer()})
 	if errors.Is(err, errParked) {
 		return nil
 	}

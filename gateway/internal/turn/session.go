@@ -7,10 +7,13 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
+	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/tasks"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/md"
@@ -35,14 +38,9 @@ func (s *session) begin(tx *store.Tx) (err error) {
 	if err != nil {
 		return err
 	}
-	s.conversation = c
-	if s.actor, err = tx.Person(c.Actor); err != nil {
+	if err := s.locate(tx, c); err != nil {
 		return err
 	}
-	if s.place, err = s.Agents.PlaceOf(tx, c, s.actor); err != nil {
-		return err
-	}
-	s.Lang = s.People.Language(s.actor)
 	c.State = store.Running
 	c.Attempts++
 	stopped, err := stoppedAtHold(tx, c)
@@ -60,6 +58,30 @@ func (s *session) begin(tx *store.Tx) (err error) {
 		return err
 	}
 	return tx.Save(c)
+}
+
+// locate notes whose conversation it is, and where it works.
+func (s *session) locate(tx *store.Tx, c *store.Conversation) (err error) {
+	s.conversation = c
+	if s.actor, err = tx.Person(c.Actor); err != nil {
+		return err
+	}
+	s.Lang = s.People.Language(s.actor)
+	s.place, err = s.Agents.PlaceOf(tx, c, s.actor)
+	return err
+}
+
+func (s *session) runAgent(ctx context.Context) error {
+	agent, err := s.Agents.For(s.conversation, s.actor, s.place)
+	if err != nil {
+		s.Log.Error("a turn cannot start", "error", err)
+		return s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
+			return s.abandon(tx, c, s.T("I cannot work until this is fixed: %s", md.Lines(s.Explain(err))))
+		})
+	}
+	crew := tasks.Crew{Board: s.Tasks, Commit: s.commit, Types: func() []work.Definition { return s.Agents.Definitions(s.place) }}
+	ctx = work.With(ctx, crew, schedule.Planner{Clock: s.Clock, Person: s.actor, Commit: s.commit})
+	return agent.Run(ctx, harness.Session{Transcript: s, Approver: s, Meter: s, Observer: s.observer()})
 }
 
 // abandon ends the turn with a notice. If it has not begun, its first message
@@ -142,11 +164,14 @@ func (s *session) Granted(ctx context.Context, needs []permission.Grant) (bool, 
 }
 
 func (s *session) Ask(ctx context.Context, req harness.Request) (harness.Decision, error) {
+	if t := s.place.Task; t != nil && t.Consented != "" && req.Command == t.Consented && req.Caution == "" {
+		return harness.Decision{Choice: harness.Allowed}, nil
+	}
 	overtaken := false
 	err := s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
 		waiting, err := tx.Inbox(c.ID)
 		// A message that would have withdrawn the prompt a moment later does so now.
-		if overtaken = len(joiners(waiting)) > 0; overtaken || err != nil {
+		if overtaken = len(fromPeople(joiners(waiting))) > 0; overtaken || err != nil {
 			return err
 		}
 		err = s.Desk.Open(tx, c, req)

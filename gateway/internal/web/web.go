@@ -26,6 +26,7 @@ type Health struct {
 type Gateway interface {
 	Status(ctx context.Context) control.Status
 	Health(ctx context.Context) Health
+	ServeTrigger(w http.ResponseWriter, r *http.Request, name string)
 }
 
 // ready lets one failing channel pass while another works, since taking the
@@ -53,6 +54,7 @@ func Handler(g Gateway, token string, metrics prometheus.Gatherer, webhooks map[
 	mux.With(requireToken(token)).Get(control.StatusPath, func(w http.ResponseWriter, r *http.Request) {
 		respond(w, http.StatusOK, g.Status(r.Context()))
 	})
+	mux.Post("/hooks/{name}", func(w http.ResponseWriter, r *http.Request) { g.ServeTrigger(w, r, chi.URLParam(r, "name")) })
 	for name, handler := range webhooks {
 		mux.Handle("/channels/"+name, handler)
 	}

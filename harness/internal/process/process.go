@@ -22,6 +22,11 @@ const drainWait = time.Second
 // exits or ctx ends, all that it started is ended. The error is ctx's cause, or
 // names the exit status.
 func RunShell(ctx context.Context, line, dir string, environ []string) (string, error) {
+	return RunShellLive(ctx, line, dir, environ, io.Discard)
+}
+
+// RunShellLive is RunShell that also copies the output to live as it comes.
+func RunShellLive(ctx context.Context, line, dir string, environ []string, live io.Writer) (string, error) {
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
@@ -40,7 +45,7 @@ func RunShell(ctx context.Context, line, dir string, environ []string) (string, 
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
-		_, _ = io.Copy(&out, r) // It fails only when r is closed below.
+		_, _ = io.Copy(io.MultiWriter(&out, live), r) // It fails only when r is closed below.
 	}()
 
 	stop := context.AfterFunc(ctx, group.kill)

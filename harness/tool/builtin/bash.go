@@ -6,7 +6,9 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -25,15 +27,50 @@ type bashArgs struct {
 	TimeoutSeconds *int   `json:"timeout_seconds,omitempty" jsonschema:"1 to 600; default 600"`
 }
 
+// backgroundSeconds is how long a command may run in the background.
+const backgroundSeconds = 24 * 60 * 60
+
+// Background returns bash for commands that may run for a day. It writes their
+// output to the file log as it comes.
+func Background(log string) tool.Tool {
+	return tool.New("bash", bashDoc, func(ctx context.Context, env tool.Env, a bashArgs) (tool.Action, error) {
+		return prepareShell(ctx, env, a, backgroundSeconds, &logFile{path: log})
+	})
+}
+
+// logFile keeps the latest output, and starts over when it has grown large. Its
+// failures must not stop the command.
+type logFile struct {
+	path string
+	size int
+}
+
+func (l *logFile) Write(p []byte) (int, error) {
+	mode := os.O_APPEND
+	if l.size += len(p); l.size > 4<<20 {
+		mode, l.size = os.O_TRUNC, len(p)
+	}
+	_ = os.MkdirAll(filepath.Dir(l.path), 0o700)
+	if file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE|mode, 0o600); err == nil {
+		_, _ = file.Write(p)
+		file.Close()
+	}
+	return len(p), nil
+}
+
 func prepareBash(ctx context.Context, env tool.Env, a bashArgs) (tool.Action, error) {
+	return prepareShell(ctx, env, a, 600, io.Discard)
+}
+
+func prepareShell(ctx context.Context, env tool.Env, a bashArgs, maxSeconds int, live io.Writer) (tool.Action, error) {
 	if strings.TrimSpace(a.Command) == "" {
 		return tool.Action{}, emptyField("command")
 	}
 	if strings.ContainsRune(a.Command, 0) {
 		return tool.Action{}, errors.New("a command cannot contain a NUL character")
 	}
-	seconds := valueOr(a.TimeoutSeconds, 600)
-	if err := checkRange("timeout_seconds", seconds, 600); err != nil {
+	seconds := valueOr(a.TimeoutSeconds, maxSeconds)
+	if err := checkRange("timeout_seconds", seconds, maxSeconds); err != nil {
 		return tool.Action{}, err
 	}
 	dir, err := env.Resolve(cmp.Or(a.Cwd, "."))
@@ -49,7 +86,7 @@ func prepareBash(ctx context.Context, env tool.Env, a bashArgs) (tool.Action, er
 			ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(seconds)*time.Second,
 				fmt.Errorf("the command timed out after %d s and was ended", seconds))
 			defer cancel()
-			output, err := process.RunShell(ctx, a.Command, dir, env.Environ)
+			output, err := process.RunShellLive(ctx, a.Command, dir, env.Environ, live)
 			if output == "" && err == nil {
 				output = "(no output)"
 			}

@@ -1,0 +1,35 @@
+package schedule
+
+import (
+	"errors"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness/work"
+)
+
+const heartbeatName = "heartbeat"
+
+// Start brings the heartbeat in line with the configuration, and sets the alarm.
+func (k *Clock) Start(tx *store.Tx) error {
+	stored, err := tx.Schedules(store.Person{Owner: true})
+	if err != nil {
+		return err
+	}
+	s := store.Schedule{Job: work.Job{Name: heartbeatName, Kind: work.AgentWork, Text: "heartbeat.md", Enabled: true}}
+	if len(stored) > 0 {
+		s = stored[0]
+	}
+	if every := k.People.Config.Heartbeat.Every; s.When.Every != every {
+		s.When = work.When{Every: every, At: tx.Now(), Zone: k.People.Config.Location.String()}
+		s.Next = s.When.Next(tx.Now())
+	}
+	return errors.Join(tx.SaveSchedule(&s), tx.ResetAlarm(nil))
+}
+
+// heartbeat returns what to check now, or "" if there is nothing or the hours are quiet.
+func (k *Clock) heartbeat(tx *store.Tx, owner store.Person) string {
+	if k.People.Config.Heartbeat.Quiet(tx.Now().In(k.People.Location(owner))) {
+		return ""
+	}
+	return k.Workspace.Heartbeat()
+}

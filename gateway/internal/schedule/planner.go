@@ -1,0 +1,79 @@
+package schedule
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/tasks"
+	"github.com/ohmo-dev/ohmo/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/lang"
+)
+
+// Planner is the schedules as one turn's tools see them.
+type Planner struct {
+	Clock  *Clock
+	Person store.Person
+	Commit tasks.Commit
+}
+
+func (p Planner) withBook(ctx context.Context, use func(Book, *store.Conversation) error) error {
+	return p.Commit(ctx, func(tx *store.Tx, c *store.Conversation) error { return use(BookOf(tx, c, p.Person, lang.English), c) })
+}
+
+// Now implements [work.Schedules].
+func (p Planner) Now() time.Time { return p.Clock.DB.Now().In(p.Clock.People.Location(p.Person)) }
+
+// Save implements [work.Schedules]. A command that only a mode or a grant let
+// through is judged again at each run.
+func (p Planner) Save(ctx context.Context, call string, job work.Job) error {
+	return p.withBook(ctx, func(b Book, c *store.Conversation) error {
+		consent, err := b.Tx.LastApproval(c.ID, c.TurnSeq, call)
+		if err != nil {
+			return err
+		}
+		s := store.Schedule{Job: job, Conversation: c.ID, Turn: c.TurnSeq, Target: c.Target, Consented: consent != nil && job.Kind == work.ShellWork}
+		if s.Swayed, err = tasks.Swayed(b.Tx, c); err != nil {
+			return err
+		}
+		return b.Save(s)
+	})
+}
+
+// Jobs implements [work.Schedules].
+func (p Planner) Jobs(ctx context.Context) (jobs []work.Job, err error) {
+	err = p.withBook(ctx, func(b Book, _ *store.Conversation) error {
+		all, err := b.List()
+		jobs = nil
+		for _, s := range all {
+			jobs = append(jobs, s.Job)
+		}
+		return err
+	})
+	return jobs, err
+}
+
+// Delete implements [work.Schedules].
+func (p Planner) Delete(ctx context.Context, name string) error {
+	return p.withBook(ctx, func(b Book, _ *store.Conversation) error { return b.Delete(name) })
+}
+
+// Toggle implements [work.Schedules].
+func (p Planner) Toggle(ctx context.Context, name string, enabled bool) error {
+	return p.withBook(ctx, func(b Book, _ *store.Conversation) error { return b.Toggle(name, enabled) })
+}
+
+// Trigger implements [work.Schedules].
+func (p Planner) Trigger(ctx context.Context, name string) error {
+	return p.withBook(ctx, func(b Book, _ *store.Conversation) error { return p.Clock.RunNow(b, name) })
+}
+
+// RunNow starts a run beside a schedule's own times.
+func (k *Clock) RunNow(b Book, name string) error {
+	s, err := b.Find(name)
+	if err != nil {
+		return err
+	}
+	return errors.Join(k.Run(b.Tx, s, b.Tx.Now(), ""), b.Tx.SaveSchedule(s))
+}

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"time"
+
+	"github.com/ohmo-dev/ohmo/harness/work"
+)
+
+// Task is the record beside a background conversation, whose lock guards it.
+type Task struct {
+	work.Task
+	Conversation int64  `json:"-"`
+	Parent       int64  `json:"-"`
+	Root         int64  `json:"-"`
+	Person       string `json:"-"`
+	Depth        int    `json:"depth"`
+	// Source is what started it. Run is its row in a schedule's history, if any.
+	Source Source `json:"source"`
+	Run    int64  `json:"run,omitempty"`
+	// Quiet tasks report neither failures nor that all is well.
+	Quiet bool `json:"quiet,omitempty"`
+	// Late is when a run that is being made up was due.
+	Late time.Time `json:"late,omitzero"`
+
+	// Lineage holds the definition of each subagent from the first down to this
+	// one. All their limits bind it.
+	Lineage []work.Definition `json:"lineage,omitempty"`
+	// Swayed means that its prompt was written after reading outside text.
+	Swayed bool `json:"swayed,omitempty"`
+	// Consented is the command that it may run without asking again.
+	Consented string `json:"consented,omitempty"`
+
+	// Mail counts the messages that it has been sent, and sent to its parent.
+	Mail int `json:"mail,omitempty"`
+	// Result is its last report, and Outside whether that may hold outside text.
+	Result  string `json:"result,omitempty"`
+	Outside bool   `json:"outside,omitempty"`
+}
+
+const selectTasks = `SELECT record, conversation_id, parent_id, root_id, person_id FROM tasks WHERE `
+
+func (t *Task) fields() []any {
+	return []any{asJSON(t), &t.Conversation, &t.Parent, &t.Root, &t.Person}
+}
+
+// SaveTask stores a new or changed task.
+func (tx *Tx) SaveTask(t *Task) error {
+	return tx.exec(`INSERT INTO tasks (conversation_id, parent_id, root_id, person_id, state, record, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (conversation_id) DO UPDATE SET state = $5, record = $6`,
+		t.Conversation, t.Parent, t.Root, t.Person, t.State, asJSON(t), tx.nowMillis())
+}
+
+// TaskOf returns a conversation's task, or nil if it is a chat's.
+func (tx *Tx) TaskOf(c *Conversation) (*Task, error) {
+	if !c.Background {
+		return nil, nil
+	}
+	return first(tx, (*Task).fields, selectTasks+`conversation_id = $1`, c.ID)
+}
+
+// Tasks returns those under a chat's conversation that are running or are among
+// the latest hundred, oldest first.
+func (tx *Tx) Tasks(root int64) ([]Task, error) {
+	return all(tx, (*Task).fields, selectTasks+`root_id = $1 AND (state = 'running' OR conversation_id IN
+		(SELECT conversation_id FROM tasks WHERE root_id = $1 ORDER BY created_at DESC LIMIT 100)) ORDER BY conversation_id`, root)
+}
+
+// RunningTasks returns a person's, oldest first.
+func (tx *Tx) RunningTasks(person string) ([]Task, error) {
+	return all(tx, (*Task).fields, selectTasks+`person_id = $1 AND state = 'running' ORDER BY conversation_id`, person)
+}
+
+// TasksWithin counts the tasks that agents have started under a chat's conversation in the last while.
+func (tx *Tx) TasksWithin(root int64, while time.Duration) (int, error) {
+	return one(tx, column[int], `SELECT count(*) FROM tasks t JOIN conversations c ON c.id = t.conversation_id
+		WHERE root_id = $1 AND t.created_at > $2 AND c.route LIKE 'task:%'`, root, tx.Now().Add(-while).UnixMilli())
+}
+
+// AddTeam reports whether the team is new.
+func (tx *Tx) AddTeam(root int64, name, description string) (bool, error) {
+	return tx.changed(`INSERT INTO teams (root_id, name, description) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, root, name, description)
+}
+
+// RemoveTeam reports whether there was such a team.
+func (tx *Tx) RemoveTeam(root int64, name string) (bool, error) {
+	return tx.changed(`DELETE FROM teams WHERE root_id = $1 AND name = $2`, root, name)
+}

@@ -1,0 +1,122 @@
+package gateway
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
+	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+)
+
+// from returns a clock that runs on from a time.
+func from(t testing.TB, start string) seams {
+	at, err := time.Parse(time.RFC3339, start)
+	if err != nil {
+		t.Fatal(err)
+	}
+	shift := time.Until(at)
+	return seams{now: func() time.Time { return time.Now().Add(shift) }, approvalLifetime: time.Hour, drain: 5 * time.Second}
+}
+
+func reminder(name, when string) modeltest.Call {
+	return modeltest.Calling("cron_create", map[string]string{"name": name, "schedule": when, "reminder": "ring " + name})
+}
+
+func TestAReminderComesAtItsPersonsTime(t *testing.T) {
+	onBoth(t, func(t *testing.T, f fixture) {
+		f.model.Queue(modeltest.Reply{Calls: []modeltest.Call{reminder("tea", "07:15")}}, modeltest.Say("Will do."))
+		stop := f.start(t, from(t, "2031-03-01T20:00:00Z"))
+		f.tg.Say(owner, "/timezone Asia/Kolkata")
+		f.tg.Say(owner, "remind me at 07:15")
+		f.tg.WaitFor(owner, "Will do.")
+		stop()
+		if result := f.model.Wait(2).Last().Text; !strings.Contains(result, "next run Sun 2031-03-02 07:15 IST") {
+			t.Errorf("the confirmation is %q", result)
+		}
+		clock := from(t, "2031-03-02T01:44:58Z")
+		f.start(t, clock)
+		if text, at := f.tg.WaitFor(owner, "ring tea").Text, clock.now().UTC().Format("15:04"); at < "01:45" || strings.Contains(text, "Late") {
+			t.Errorf("%q came at %s", text, at)
+		}
+	})
+}
+
+func TestAfterTwoDaysDownEachJobIsMadeUpOnceAndMarkedLate(t *testing.T) {
+	onBoth(t, func(t *testing.T, f fixture) {
+		f.model.Queue(modeltest.Reply{Calls: []modeltest.Call{reminder("hourly", "0 * * * *"), reminder("nightly", "0 20 * * *")}}, modeltest.Say("Will do."))
+		stop := f.start(t, from(t, "2031-03-01T10:10:00Z"))
+		f.tg.Say(owner, "/timezone UTC")
+		f.tg.Say(owner, "remind me")
+		f.tg.WaitFor(owner, "Will do.")
+		stop()
+		f.start(t, from(t, "2031-03-03T10:10:00Z"))
+		f.tg.WaitFor(owner, "ring nightly\n\n(Late: this was due at 2031-03-01 20:00.)")
+		f.tg.Say(owner, "/cron")
+		list := f.tg.WaitFor(owner, "next at 2031-03-03 20:00").Text
+		if n := len(f.tg.Find(owner, "⏰")); n != 2 || !strings.Contains(list, "next at 2031-03-03 11:00") {
+			t.Errorf("%d reminders came, and the list is %q", n, list)
+		}
+	})
+}
+
+// withClock runs a gateway on a direct chat, and returns its schedules' clock.
+func withClock(t testing.TB, f fixture, s seams) (*schedule.Clock, directChat) {
+	chat := directChat{make(chan channels.Receiver, 1), make(chan string, 20_000)}
+	s.channel = chat
+	f.start(t, s)
+	return (<-chat.listening).(*receiver).gateway.turns.Clock, chat
+}
+
+func TestIdleHeartbeatsStaySmallAndRefusalsPauseThemWithOneNotice(t *testing.T) {
+	f, hours := newFixture(t, ""), atomic.Int64{}
+	start := time.Date(2031, 3, 1, 0, 0, 0, 0, time.UTC)
+	must(t, os.MkdirAll(f.workspace.Dir, 0o700), os.WriteFile(filepath.Join(f.workspace.Dir, "heartbeat.md"), []byte("Look around."), 0o600),
+		f.workspace.Set(map[string]string{"heartbeat.every": "6h", "heartbeat.quiet_hours": "22:00-05:00", "timezone": "UTC"}))
+	f.model.Script(func(r modeltest.Request) modeltest.Reply {
+		if r.N > 30 {
+			return modeltest.Fail(401, "invalid_api_key", "No.")
+		}
+		return modeltest.Say("NOTHING_TO_REPORT")
+	})
+	clock, chat := withClock(t, f, seams{now: func() time.Time { return start.Add(time.Duration(hours.Load()) * time.Hour) }, drain: time.Second})
+	for hours.Add(6) <= 14*24 {
+		must(t, clock.Ring(t.Context(), store.AlarmJob{}))
+		awaitIdle(t, clock.DB)
+	}
+	requests := f.model.Requests()
+	if len(requests) != 35 || len(requests[34].Body) != len(requests[0].Body) {
+		t.Errorf("%d requests, the last of %d bytes", len(requests), len(requests[len(requests)-1].Body))
+	}
+	spent, err := clock.DB.Read(t.Context()).SpendSince("")
+	if must(t, err); ledger.Total(spent, "", "").Calls != 30 || spent[0].Purpose != "job" {
+		t.Errorf("the accounts hold %+v", spent)
+	}
+	if notice := <-chat.sent; !strings.Contains(notice, "I have paused **heartbeat**") || len(chat.sent) > 0 {
+		t.Errorf("the owner was told %q, and %d things more", notice, len(chat.sent))
+	}
+}
+
+func must(t testing.TB, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// awaitIdle polls, since a silent job gives no signal.
+func awaitIdle(t testing.TB, db *store.DB) {
+	for ; ; time.Sleep(2 * time.Millisecond) {
+		backlog, err := db.Read(t.Context()).Backlog()
+		if must(t, err); backlog == (store.Backlog{}) {
+			return
+		}
+	}
+}
