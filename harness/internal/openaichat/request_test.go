@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/harness/tool/builtin"
 	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
 )
 
@@ -23,9 +22,7 @@ func answered(reply model.Message) model.Request {
 func TestARequestStartsWithTheBytesOfTheOneBefore(t *testing.T) {
 	m, c := standIn(t)
 	first, second := hello, answered(model.Message{Text: "<b>", Calls: []model.Call{{ID: "a", Name: "bash", Args: `{ "command": "ls" }`}}})
-	for _, core := range builtin.Core() {
-		first.Tools = append(first.Tools, core.Declaration())
-	}
+	first.Tools = []model.Tool{{Name: "bash", Schema: []byte(`{"type":"object","properties":{"command":{"type":"string"},"cwd":{"type":"string"}}}`)}}
 	first.System, second.System, second.Tools = "Be brief.", "Be brief.", first.Tools
 	ask(t, c, first)
 	ask(t, c, second)
