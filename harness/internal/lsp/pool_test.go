@@ -127,7 +127,7 @@ func TestACrashCostsOneCall(t *testing.T) {
 
 func TestWhatIsNoServerFailsClearly(t *testing.T) {
 	for script, want := range map[string]string{
-		"echo bad option >&2; exit 2":                            "bad option",
+		"echo bad option >&2; exit 2":                                      "bad option",
 		`printf 'Content-Length: 9999999999\r\n\r\n'; /bin/cat >/dev/null`: "it stopped",
 	} {
 		p, q := newPool(t, "/bin/sh", "-c", script)

@@ -37,9 +37,9 @@ type server struct {
 
 	// turn is held during start-up, and for a whole question, which opens and
 	// closes its file. It guards the fields below.
-	turn chan struct{}
+	turn     chan struct{}
 	startErr error
-	stamps map[string]stamp
+	stamps   map[string]stamp
 }
 
 type pipes struct {

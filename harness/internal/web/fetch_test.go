@@ -3,7 +3,6 @@ package web
 import (
 	"compress/gzip"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -20,7 +19,7 @@ func fetchServed(t *testing.T, contentType, body string) (Page, error) {
 			return
 		}
 		w.Header().Set("Content-Type", contentType)
-		io.WriteString(w, body)
+		fmt.Fprint(w, body)
 	}).fetch("http://site.test/old")
 }
 
@@ -35,7 +34,7 @@ func wantText(t *testing.T, page Page, err error, wanted ...string) {
 
 func TestAnArticleBecomesMarkdown(t *testing.T) {
 	prose := "<p>" + strings.Repeat("Tides rise and fall twice a day, because the Moon pulls on the sea. ", 8) + "</p>"
-	page, err := fetchServed(t, "text/html", `<title>Tides &amp; more</title><script>alert("<p>tracker")</script>
+	page, err := fetchServed(t, "text/html", `<title>Tides &amp; more</title><script>alert("<p>tracker")</script>`+strings.Repeat(`<nav><a href="/more">Menu of other stories</a></nav>`, 400)+`
 		<nav><a href="/">Menu</a></nav><article>`+prose+`<h2>Tables</h2>
 		<p>See <a href="../ports?a=1&amp;b=2">the ports</a>, <a href="javascript:x()">this</a> and <img alt="map" src="map.png">.</p>
 		<pre><code class="language-go">if a &lt; b {}</code></pre>

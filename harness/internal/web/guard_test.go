@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -111,7 +110,7 @@ func greetOrRedirect(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, "/loop", http.StatusFound)
 		return
 	}
-	io.WriteString(w, "hello")
+	fmt.Fprint(w, "hello")
 }
 
 func TestOnlyPublicAddressesPass(t *testing.T) {

@@ -17,6 +17,9 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/clip"
 )
 
+// minArticleBytes is the length from which an article counts, however much surrounds it.
+const minArticleBytes = 1000
+
 // converting lets one page at a time be held as a tree.
 var converting = make(chan struct{}, 1)
 
@@ -52,8 +55,8 @@ func (p *Page) toMarkdown(ctx context.Context, address *url.URL) error {
 	return nil
 }
 
-// mainContent returns the article, or the whole of a page that is not mostly
-// one, such as an index.
+// mainContent returns the article, or the whole of a page that has
+// none, such as an index.
 func mainContent(doc *html.Node, address *url.URL) *html.Node {
 	parser := readability.NewParser()
 	parser.KeepClasses = true // They name the language of code.
@@ -61,7 +64,7 @@ func mainContent(doc *html.Node, address *url.URL) *html.Node {
 		return doc
 	}
 	article, err := parser.ParseDocument(doc, address)
-	if err != nil || article.Node == nil || len(textOf(article.Node))*4 < len(textOf(doc)) {
+	if err != nil || article.Node == nil || len(textOf(article.Node)) < min(minArticleBytes, len(textOf(doc))/4) {
 		return doc
 	}
 	return article.Node

@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -24,17 +23,17 @@ func services(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Path == "/brave" && (key != "secret" || r.Header.Get("Accept") != "application/json"):
 		http.Error(w, `{"type":"ErrorResponse"}`, http.StatusUnprocessableEntity)
 	case r.URL.Path == "/brave":
-		io.WriteString(w, `{"type":"search","web":{"results":[{"title":"Tides","url":"https://a.test/?x=1","description":"Sea &amp; <strong>Moon</strong>"}]}}`)
+		fmt.Fprint(w, `{"type":"search","web":{"results":[{"title":"Tides","url":"https://a.test/?x=1","description":"Sea &amp; <strong>Moon</strong>"}]}}`)
 	case r.URL.Path == "/searx" && r.URL.Query().Get("format") == "json":
-		io.WriteString(w, `{"results":[{"title":"Tides","url":"https://a.test/?x=1","content":"Sea & Moon"},{"title":"More","url":"https://b.test"}]}`)
+		fmt.Fprint(w, `{"results":[{"title":"Tides","url":"https://a.test/?x=1","content":"Sea & Moon"},{"title":"More","url":"https://b.test"}]}`)
 	case r.URL.Path == "/html":
-		io.WriteString(w, `<div class="results"><div class="result result--ad"><a class="result__a" href="https://duckduckgo.com/y.js?ad=1">Buy</a></div>
+		fmt.Fprint(w, `<div class="results"><div class="result result--ad"><a class="result__a" href="https://duckduckgo.com/y.js?ad=1">Buy</a></div>
 			<div class="result"><h2><a class="result__a" href="//duckduckgo.com/l/?uddg=https%3A%2F%2Fa.test%2F%3Fx%3D1&amp;rut=2">Tides</a></h2>
 			<a class="result__snippet">Sea &amp; <b>Moon</b></a></div></div>`)
 	case r.URL.Path == "/robots":
 		w.WriteHeader(http.StatusAccepted)
 	case r.URL.Path == "/portal":
-		io.WriteString(w, "<p>Sign in")
+		fmt.Fprint(w, "<p>Sign in")
 	default:
 		http.Error(w, "Forbidden", http.StatusForbidden)
 	}

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/harness/internal/lsp"
 	"github.com/ohmo-dev/ohmo/harness/internal/web"
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/provider"
 	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 )
@@ -33,7 +36,7 @@ func Core() []tool.Tool {
 // fails from then on.
 func Extra(s *settings.Settings) (tools []tool.Tool, stop func()) {
 	browser, servers := webTools{web.New(s.Web())}, lsp.NewPool(s.LanguageServers())
-	return []tool.Tool{
+	tools = []tool.Tool{
 		tool.New("web_fetch", webFetchDoc, browser.prepareFetch),
 		tool.New("web_search", webSearchDoc, browser.prepareSearch),
 		tool.New("notebook_edit", notebookDoc, prepareNotebook),
@@ -41,7 +44,15 @@ func Extra(s *settings.Settings) (tools []tool.Tool, stop func()) {
 		tool.New("lsp", lspDoc, lspTool{servers}.prepare),
 		tool.New("brief", briefDoc, prepareBrief),
 		tool.New("sleep", sleepDoc, prepareSleep),
-	}, servers.Close
+	}
+	if seer, ok := s.Vision(); ok {
+		connect := sync.OnceValues(func() (model.Provider, error) { return provider.New(seer) })
+		tools = append(tools, tool.New("image_to_text", visionDoc, visionTool{connect}.prepare))
+	}
+	if services := s.ImageGeneration(); len(services) > 0 {
+		tools = append(tools, tool.New("image_generation", paintDoc, paintTool{services}.prepare))
+	}
+	return tools, servers.Close
 }
 
 // summaryLength bounds the model's own text in a progress line.

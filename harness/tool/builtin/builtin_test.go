@@ -19,8 +19,8 @@ type args map[string]any
 
 // place is a working folder in a temporary home, under the real rules.
 type place struct {
-	t   *testing.T
-	env tool.Env
+	t     *testing.T
+	env   tool.Env
 	tools []tool.Tool
 }
 

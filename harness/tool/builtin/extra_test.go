@@ -3,7 +3,7 @@ package builtin_test
 import (
 	"context"
 	"errors"
-	"io"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -89,11 +89,11 @@ func TestTheWebToolsMarkOutsideText(t *testing.T) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/search":
-			io.WriteString(w, `{"results":[{"title":"Tides","url":"https://a.test/","content":"Sea"}]}`)
+			fmt.Fprint(w, `{"results":[{"title":"Tides","url":"https://a.test/","content":"Sea"}]}`)
 		case "/gone":
 			http.Error(w, "It moved.", http.StatusNotFound)
 		default:
-			io.WriteString(w, "<title>Tides</title><p>"+strings.Repeat("潮", 600))
+			fmt.Fprint(w, "<title>Tides</title><p>"+strings.Repeat("潮", 600))
 		}
 	}))
 	defer site.Close()

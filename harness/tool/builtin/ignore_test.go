@@ -24,7 +24,7 @@ func TestSearchesLeaveOutWhatGitDoes(t *testing.T) {
 	git, p := need(t, "git"), ignoring(t)
 	run := func(dir string, words ...string) []string {
 		cmd := exec.Command(git, words...)
-		cmd.Dir, cmd.Env = p.path(dir), append(p.env.Environ, "GIT_CONFIG_NOSYSTEM=1")
+		cmd.Dir, cmd.Env = p.path(dir), append([]string{"GIT_CONFIG_NOSYSTEM=1"}, p.env.Environ...)
 		out, err := cmd.Output()
 		must(t, err)
 		return strings.Fields(string(out))

@@ -11,10 +11,10 @@ import (
 func TestGopls(t *testing.T) {
 	path := filepath.Dir(need(t, "gopls")) + string(filepath.ListSeparator) + filepath.Dir(need(t, "go"))
 	p := newPlace(t, map[string]string{
-		"my app/go.mod":    "module tides\n\ngo 1.22\n",
-		"my app/port.go":   "package tides\n\n// Port is a harbour.\ntype Port struct{ Name string }\n\n// Depth is in metres.\nfunc (p *Port) Depth() int { return hidden }\n",
-		"my app/use.go":    "package tides\r\n\r\nvar wave, deep = \"🌊\", new(Port).Depth()\r\n",
-		"my app/secret.go": "package tides\n\nconst hidden = 1234\n\nvar _ Port\n",
+		"my app/go.mod":                "module tides\n\ngo 1.22\n",
+		"my app/port.go":               "package tides\n\n// Port is a harbour.\ntype Port struct{ Name string }\n\n// Depth is in metres.\nfunc (p *Port) Depth() int { return hidden }\n",
+		"my app/use.go":                "package tides\r\n\r\nvar wave, deep = \"🌊\", new(Port).Depth()\r\n",
+		"my app/secret.go":             "package tides\n\nconst hidden = 1234\n\nvar _ Port\n",
 		"../.config/go/telemetry/mode": "off", "../Library/Application Support/go/telemetry/mode": "off",
 	}).withExtra("{}")
 	p.env.Environ = []string{"HOME=" + p.path(".."), "PATH=" + path, "GOPROXY=off", "GOTOOLCHAIN=local", "CGO_ENABLED=0"}

@@ -40,3 +40,15 @@ func showPicture(env tool.Env, source io.Reader) (string, error) {
 	}
 	return fmt.Sprintf("(A picture: %s, %d bytes.)", image.MediaType, len(data)), env.Show(image)
 }
+
+func readPicture(env tool.Env, path string) (model.Image, error) {
+	data, err := readWhole(env, path, maxPictureBytes)
+	if err != nil {
+		return model.Image{}, err
+	}
+	image, err := asPicture(data)
+	if err != nil {
+		return model.Image{}, failure("use", path, err)
+	}
+	return image, nil
+}
