@@ -95,7 +95,10 @@ func run(ctx context.Context, opts Options, s seams) (err error) {
 			err = errors.New(g.secrets.Remove(err.Error()))
 		}
 	}()
-	if err := g.configure(opts); err != nil {
+	if err = g.configure(opts); g.agents != nil {
+		defer g.agents.Kit.Close()
+	}
+	if err != nil {
 		return err
 	}
 	g.db, err = store.Open(ctx, store.Options{URL: g.config.DatabaseURL, SQLitePath: g.workspace.DatabasePath(), Now: g.now, Log: g.log})
@@ -133,7 +136,7 @@ func (g *gateway) configure(opts Options) (err error) {
 	if g.intake.Transcriber, err = intake.NewTranscriber(g.config.Transcription); err != nil {
 		return err
 	}
-	if g.agents, err = agents.NewFactory(g.workspace, g.config, g.secrets, g.channels); err != nil {
+	if g.agents, err = agents.NewFactory(g.workspace, g.config, g.secrets, g.channels, g.log); err != nil {
 		return err
 	}
 	setup, err := g.agents.Setup()

@@ -143,6 +143,9 @@ func (s *Settings) Changed() bool {
 	return false
 }
 
+// Dir returns the folder that the settings were read from.
+func (s *Settings) Dir() string { return s.dir }
+
 // Secrets returns every credential in the files or the environment, used or not.
 func (s *Settings) Secrets() []string { return slices.Clone(s.secrets) }
 

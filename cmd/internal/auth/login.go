@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
 	"charm.land/huh/v2"
 	"golang.org/x/term"
 
+	"github.com/ohmo-dev/ohmo/cmd/internal/form"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/provider"
 	"github.com/ohmo-dev/ohmo/harness/settings"
@@ -52,7 +52,7 @@ func (s *session) login(ctx context.Context, name string) error {
 		if !hasTerminal() {
 			return fmt.Errorf("there is no terminal to choose on; name one of %s", strings.Join(s.names(), ", "))
 		}
-		if err := ask(ctx, huh.NewSelect[string]().Title("Log in to which service?").Options(huh.NewOptions(s.names()...)...).Value(&name)); err != nil {
+		if err := form.Ask(ctx, huh.NewSelect[string]().Title("Log in to which service?").Options(huh.NewOptions(s.names()...)...).Value(&name)); err != nil {
 			return err
 		}
 	}
@@ -125,7 +125,7 @@ func (s *session) secret(ctx context.Context, title, help string, optional bool)
 	case s.stdin:
 		secret, err = s.line()
 	case hasTerminal():
-		err = ask(ctx, huh.NewInput().Title(title).Description(help).EchoMode(huh.EchoModePassword).Value(&secret))
+		err = form.Ask(ctx, huh.NewInput().Title(title).Description(help).EchoMode(huh.EchoModePassword).Value(&secret))
 	default:
 		return "", errors.New("there is no terminal to ask on; give the key on standard input, with --stdin")
 	}
@@ -141,15 +141,6 @@ func (s *session) line() (string, error) {
 	return strings.TrimPrefix(lines.Text(), "\uFEFF"), lines.Err()
 }
 
-// ask has the form quit when ctx ends. One that ctx killed would leave a reader
-// behind, which swallows the next key.
-func ask(ctx context.Context, field huh.Field) error {
-	asking, done := context.WithCancel(ctx)
-	defer done()
-	quitWhenDone := func(p *tea.Program) { context.AfterFunc(asking, p.Quit) }
-	return cmp.Or(huh.NewForm(huh.NewGroup(field)).WithProgramOptions(tea.WithOutput(os.Stderr), quitWhenDone).Run(), ctx.Err())
-}
-
 func (s *session) copilot(ctx context.Context, e settings.Endpoint) error {
 	last := login.LastGitHub(e)
 	github := login.GitHub{Domain: cmp.Or(s.github.Domain, last.Domain), ClientID: cmp.Or(s.github.ClientID, os.Getenv(clientIDVariable), last.ClientID)}
@@ -161,7 +152,7 @@ func (s *session) copilot(ctx context.Context, e settings.Endpoint) error {
 			return errors.New("there is no terminal to ask on; give --client-id, that of a GitHub OAuth app of your own, or a token with --stdin")
 		}
 		input := huh.NewInput().Title("The client id of your GitHub OAuth app").Description("It needs device flow enabled. Press Enter to give a token instead.")
-		if err := ask(ctx, input.Value(&github.ClientID)); err != nil {
+		if err := form.Ask(ctx, input.Value(&github.ClientID)); err != nil {
 			return err
 		}
 	}
@@ -218,7 +209,7 @@ func awaitAddress(ctx context.Context, attempt *login.SignIn) (string, error) {
 	asked := make(chan struct{})
 	go func() {
 		defer close(asked)
-		err = ask(ctx, huh.NewInput().Title("The address").Validate(attempt.Recognise).Value(&pasted))
+		err = form.Ask(ctx, huh.NewInput().Title("The address").Validate(attempt.Recognise).Value(&pasted))
 	}()
 	select {
 	case address := <-attempt.Returned:

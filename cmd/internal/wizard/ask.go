@@ -6,22 +6,19 @@ import (
 	"time"
 
 	"charm.land/huh/v2"
+
+	"github.com/ohmo-dev/ohmo/cmd/internal/form"
 )
 
 const checkPatience = 20 * time.Second
 
-// ask shows one field at a time, so that checks can be reported between them.
-func ask(ctx context.Context, field huh.Field) error {
-	return huh.NewForm(huh.NewGroup(field)).RunWithContext(ctx)
-}
-
 func confirm(ctx context.Context, title string, answer bool) (bool, error) {
-	err := ask(ctx, huh.NewConfirm().Title(title).Value(&answer))
+	err := form.Ask(ctx, huh.NewConfirm().Title(title).Value(&answer))
 	return answer, err
 }
 
 func text(ctx context.Context, input *huh.Input, answer string) (string, error) {
-	err := ask(ctx, input.Value(&answer))
+	err := form.Ask(ctx, input.Value(&answer))
 	return strings.TrimSpace(answer), err
 }
 
@@ -50,7 +47,7 @@ func (w *wizard) check(ctx context.Context, what string, test func(context.Conte
 	}
 	w.say("✗ %v", err)
 	choice := tryAgain
-	err = ask(ctx, huh.NewSelect[verdict]().Title("What now?").Value(&choice).Options(
+	err = form.Ask(ctx, huh.NewSelect[verdict]().Title("What now?").Value(&choice).Options(
 		huh.NewOption("Enter it again", tryAgain), huh.NewOption("Keep it anyway", keep), huh.NewOption("Skip this step", skip),
 	))
 	return choice, err

@@ -13,6 +13,7 @@ import (
 	"charm.land/huh/v2"
 
 	"github.com/ohmo-dev/ohmo/channels/discord"
+	"github.com/ohmo-dev/ohmo/cmd/internal/form"
 	"github.com/ohmo-dev/ohmo/internal/connect"
 )
 
@@ -33,7 +34,7 @@ func (w *wizard) askChannels(ctx context.Context) error {
 		if round > 0 {
 			title, last, choice = "Another chat app?", "No, go on", done
 		}
-		if err := ask(ctx, huh.NewSelect[int]().Title(title).Options(append(options, huh.NewOption(last, done))...).Value(&choice)); err != nil {
+		if err := form.Ask(ctx, huh.NewSelect[int]().Title(title).Options(append(options, huh.NewOption(last, done))...).Value(&choice)); err != nil {
 			return err
 		}
 		if choice == done {

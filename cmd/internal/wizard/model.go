@@ -12,6 +12,7 @@ import (
 	"charm.land/huh/v2"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/auth"
+	"github.com/ohmo-dev/ohmo/cmd/internal/form"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/provider"
 	"github.com/ohmo-dev/ohmo/harness/settings"
@@ -94,7 +95,7 @@ func (w *wizard) askService(ctx context.Context) (*settings.Endpoint, error) {
 		options = append(options, huh.NewOption(describe(choice), i))
 	}
 	options = append(options, huh.NewOption("Another service", otherService), huh.NewOption("Skip this step", noService))
-	if err := ask(ctx, huh.NewSelect[int]().Title("Which model service?").Options(options...).Value(&chosen)); err != nil {
+	if err := form.Ask(ctx, huh.NewSelect[int]().Title("Which model service?").Options(options...).Value(&chosen)); err != nil {
 		return nil, err
 	}
 	switch chosen {
@@ -150,7 +151,7 @@ func (w *wizard) askAddress(ctx context.Context, known []settings.Endpoint) (*se
 			huh.NewOption("OpenAI's chat completions, as most do", settings.ChatFormat),
 			huh.NewOption("OpenAI's Responses", settings.ResponsesFormat), huh.NewOption("Anthropic's Messages", settings.AnthropicFormat),
 		)
-		if err := ask(ctx, formats); err != nil {
+		if err := form.Ask(ctx, formats); err != nil {
 			return nil, err
 		}
 	}

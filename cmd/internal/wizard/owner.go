@@ -11,6 +11,7 @@ import (
 	"charm.land/huh/v2"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/cmd/internal/form"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/connect"
 	"github.com/ohmo-dev/ohmo/internal/md"
@@ -75,7 +76,7 @@ func (l *codeListener) listen(ctx context.Context, channel channels.Channel, que
 	if l.connected != "" {
 		l.say("%s", l.connected)
 	}
-	err := ask(waiting, huh.NewNote().Title(question).Next(true).NextLabel("Go on without"))
+	err := form.Ask(waiting, huh.NewNote().Title(question).Next(true).NextLabel("Go on without"))
 	l.mu.Lock()
 	found, chat, problem := l.sender.ID != "", l.chat, l.problem
 	l.mu.Unlock()

@@ -3,19 +3,19 @@
 package agents
 
 import (
+	"log/slog"
 	"os"
-	"slices"
 	"sync"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/kit"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/harness/tool"
-	"github.com/ohmo-dev/ohmo/harness/tool/builtin"
-	"github.com/ohmo-dev/ohmo/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/login"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
@@ -23,13 +23,15 @@ import (
 // Factory makes agents. It reads the persona for every turn, and the model
 // settings whenever they have changed.
 type Factory struct {
-	workspace                   workspace.Workspace
-	config                      *workspace.Config
-	secrets                     *redact.Secrets
-	home                        string
-	settingsDir                 string
-	channels                    map[string]channels.Channel
-	tools, moreTools, userTools []tool.Tool
+	workspace        workspace.Workspace
+	config           *workspace.Config
+	secrets          *redact.Secrets
+	home             string
+	settingsDir      string
+	channels         map[string]channels.Channel
+	tools, userTools []tool.Tool
+	// Kit must be closed.
+	Kit *kit.Kit
 
 	mu     sync.Mutex
 	loaded *Setup
@@ -58,7 +60,7 @@ func (s *Setup) ModeOf(c *store.Conversation, actor store.Person) permission.Mod
 }
 
 // NewFactory returns a Factory, which adds the settings' keys to secrets.
-func NewFactory(w workspace.Workspace, config *workspace.Config, secrets *redact.Secrets, byName map[string]channels.Channel) (*Factory, error) {
+func NewFactory(w workspace.Workspace, config *workspace.Config, secrets *redact.Secrets, byName map[string]channels.Channel, log *slog.Logger) (*Factory, error) {
 	home, err := os.UserHomeDir()
 	if err != nil {
 		return nil, err
@@ -66,8 +68,8 @@ func NewFactory(w workspace.Workspace, config *workspace.Config, secrets *redact
 	dir, err := settings.Dir()
 	f := &Factory{workspace: w, config: config, secrets: secrets, home: home, settingsDir: dir, channels: byName}
 	f.providers = map[settings.Endpoint]model.Provider{}
-	f.tools = append(builtin.Core(), tool.New("send_file", sendFileDoc, prepareSend))
-	f.moreTools = slices.Concat(work.TaskTools(), work.ScheduleTools())
+	f.Kit = kit.New(kit.Options{Workspace: w.Dir, Log: log})
+	f.tools = []tool.Tool{tool.New("send_file", sendFileDoc, prepareSend)}
 	f.userTools = []tool.Tool{tool.New(GroupTool, "Create a managed group.", f.prepareGroup)}
 	return f, err
 }
@@ -89,6 +91,7 @@ func (f *Factory) Setup() (*Setup, error) {
 	if f.config.PermissionMode != "" {
 		s.Mode = permission.Mode(f.config.PermissionMode)
 	}
+	f.Kit.Configure(loaded, s.environ)
 	f.loaded = s
 	return s, nil
 }
@@ -108,11 +111,20 @@ func (f *Factory) For(c *store.Conversation, actor store.Person, place Place) (*
 	if err != nil {
 		return nil, err
 	}
-	models := f.models(setup, actor)
+	outfit, err := f.Outfit(c, actor, place)
+	if err != nil {
+		return nil, err
+	}
+	f.secrets.Add(login.Secrets(setup.Settings)...) // These change when they are renewed.
+	models := f.models(setup, actor, place.Task)
 	agent := &harness.Agent{
 		Model: models[0], Fallbacks: models[1:], System: system, Policy: f.policy(setup, c, actor, place),
 		Dir: place.Work, Environ: setup.environ, OutputDir: place.Output, MaxSteps: setup.Settings.MaxTurns, Redact: f.secrets.Remove, Spool: f.spool,
+		Tools: f.tools, UserTools: f.userTools, OthersFolders: f.othersFolders(actor, place),
 	}
-	f.equip(agent, c, place)
+	outfit.Equip(agent)
+	if place.Task != nil {
+		f.confine(agent, c, place.Task)
+	}
 	return agent, os.MkdirAll(place.Work, 0o700)
 }

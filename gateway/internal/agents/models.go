@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/provider"
 	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
@@ -65,15 +67,33 @@ func (f *Factory) mayUse(p store.Person, e settings.Endpoint) bool {
 }
 
 // models returns at least one provider.
-func (f *Factory) models(setup *Setup, p store.Person) (models []model.Provider) {
+func (f *Factory) models(setup *Setup, p store.Person, task *store.Task) (models []model.Provider) {
 	endpoints, err := f.endpoints(setup.Settings, p)
 	if err != nil {
 		models = append(models, noModel{err})
+	}
+	if err == nil && task != nil {
+		for _, d := range task.Lineage {
+			endpoints[0] = forSubagent(setup.Settings, endpoints[0], d, p)
+		}
 	}
 	for _, e := range endpoints {
 		models = append(models, f.provider(e))
 	}
 	return models
+}
+
+// forSubagent stays within the parent's profile. Definitions often name one of
+// Claude's models, which means nothing to another vendor.
+func forSubagent(s *settings.Settings, e settings.Endpoint, d work.Definition, p store.Person) settings.Endpoint {
+	isClaude := slices.ContainsFunc([]string{"claude", "sonnet", "opus", "haiku"}, func(name string) bool { return strings.HasPrefix(d.Model, name) })
+	if p.Owner && (!isClaude || e.Format == settings.AnthropicFormat) {
+		e = s.WithModel(e, d.Model)
+	}
+	if slices.Contains(settings.Efforts(), d.Effort) {
+		e.Effort = d.Effort
+	}
+	return e
 }
 
 func (f *Factory) provider(e settings.Endpoint) model.Provider {

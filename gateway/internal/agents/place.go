@@ -17,6 +17,8 @@ type Place struct {
 	Work, Output, Attachments string
 	// Shared lists the folders that the owner has opened to a member here.
 	Shared []string
+	// Lent lists, for the owner, all those that are open to others.
+	Lent []string
 	// Task is set if the conversation is one.
 	Task *store.Task
 }
@@ -78,6 +80,15 @@ func (f *Factory) homeOf(tx *store.Tx, c *store.Conversation, actor store.Person
 		}
 		for _, s := range shares {
 			p.Shared = append(p.Shared, s.Dir)
+		}
+	}
+	if actor.Owner {
+		shares, err := tx.Shares("")
+		if err != nil {
+			return p, err
+		}
+		for _, s := range shares {
+			p.Lent = append(p.Lent, s.Dir)
 		}
 	}
 	if !c.Shared {

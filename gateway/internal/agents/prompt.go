@@ -68,7 +68,7 @@ func (f *Factory) situation(setup *Setup, c *store.Conversation, actor store.Per
 		lines = append(lines, "The owner has also opened these folders to them: "+strings.Join(place.Shared, ", ")+".")
 	}
 	if setup.ModeOf(c, actor) == permission.Plan {
-		lines = append(lines, "Plan mode is on: you can read and propose, and every change is refused.")
+		lines = append(lines, "Plan mode is on: you can read and propose, and every change is refused. exit_plan_mode puts your plan to the user.")
 	}
 	return strings.Join(lines, "\n")
 }

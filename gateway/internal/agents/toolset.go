@@ -1,35 +1,63 @@
 package agents
 
 import (
-	"context"
+	"cmp"
+	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/kit"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/harness/tool/builtin"
 	"github.com/ohmo-dev/ohmo/harness/work"
 )
 
-// Definitions returns the types of subagent that a place has.
-func (f *Factory) Definitions(Place) []work.Definition {
-	return []work.Definition{{Name: "general-purpose", Description: "Any work"}}
-}
-
 // attendedTools need a chat of their own, or could make work that outlives a task.
 var attendedTools = []string{"ask_user_question", "enter_plan_mode", "exit_plan_mode", "config", "cron_create", "cron_toggle", "cron_delete", "remote_trigger"}
 
-// equip gives an agent its tools.
-func (f *Factory) equip(agent *harness.Agent, c *store.Conversation, place Place) {
-	agent.Tools, agent.UserTools = f.tools, f.userTools
-	agent.MoreTools = func(context.Context) []tool.Tool { return f.moreTools }
-	t := place.Task
-	if t == nil {
-		return
+// Outfit returns the tools, skills and commands that a conversation has.
+func (f *Factory) Outfit(c *store.Conversation, actor store.Person, place Place) (*kit.Outfit, error) {
+	setup, err := f.Setup()
+	if err != nil {
+		return nil, err
 	}
+	return f.Kit.At(kit.Place{
+		Dir: place.Work, Session: strconv.FormatInt(c.ID, 10), Supervised: !actor.Owner,
+		Resolve: f.policy(setup, c, actor, place).Resolver(place.Work),
+	}), nil
+}
+
+// Definitions returns the types of subagent that a conversation has.
+func (f *Factory) Definitions(c *store.Conversation, actor store.Person, place Place) []work.Definition {
+	outfit, err := f.Outfit(c, actor, place)
+	if err != nil {
+		return nil
+	}
+	return outfit.Agents
+}
+
+// confine holds a task's agent to the limits of every subagent above it.
+func (f *Factory) confine(agent *harness.Agent, c *store.Conversation, t *store.Task) {
 	agent.Swayed = t.Swayed
 	if t.Kind == work.ShellWork {
 		agent.Tools = []tool.Tool{builtin.Background(f.LogOf(c))}
 	}
-	agent.Policy.DeniedTools = slices.Concat(agent.Policy.DeniedTools, attendedTools)
+	policy := &agent.Policy
+	policy.DeniedTools = slices.Concat(policy.DeniedTools, attendedTools)
+	for _, d := range t.Lineage {
+		if policy.DeniedTools = append(policy.DeniedTools, d.Denied...); len(d.Tools) > 0 {
+			_ = d
+		}
+		agent.MaxSteps = min(agent.MaxSteps, cmp.Or(d.MaxTurns, agent.MaxSteps))
+	}
+}
+
+// othersFolders are those in which people other than the owner can write.
+func (f *Factory) othersFolders(actor store.Person, place Place) []string {
+	if !actor.Owner {
+		return place.Shared
+	}
+	return append([]string{filepath.Join(f.workspace.Dir, "people")}, place.Lent...)
 }

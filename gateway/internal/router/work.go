@@ -57,7 +57,7 @@ func describeTask(t store.Task) string {
 func (v *visit) listAgents(string) error {
 	return v.inPlace(func(c *store.Conversation, place agents.Place) error {
 		var lines []string
-		for _, d := range v.Agents.Definitions(place) {
+		for _, d := range v.Agents.Definitions(c, v.sender, place) {
 			lines = append(lines, md.Code(d.Name)+": "+md.Text(clip.Line(d.Description, 120)))
 		}
 		all, err := v.tx.Tasks(c.ID)

@@ -79,7 +79,7 @@ func (s *session) runAgent(ctx context.Context) error {
 			return s.abandon(tx, c, s.T("I cannot work until this is fixed: %s", md.Lines(s.Explain(err))))
 		})
 	}
-	crew := tasks.Crew{Board: s.Tasks, Commit: s.commit, Types: func() []work.Definition { return s.Agents.Definitions(s.place) }}
+	crew := tasks.Crew{Board: s.Tasks, Commit: s.commit, Types: func() []work.Definition { return s.Agents.Definitions(s.conversation, s.actor, s.place) }}
 	ctx = work.With(ctx, crew, schedule.Planner{Clock: s.Clock, Person: s.actor, Commit: s.commit})
 	return agent.Run(ctx, harness.Session{Transcript: s, Approver: s, Meter: s, Observer: s.observer()})
 }

@@ -1,0 +1,118 @@
+// Package kit equips agents from the user's settings and folders: with the tools,
+// instructions, skills, hooks, plugins and MCP servers that these describe.
+package kit
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/harness/tool/builtin"
+	"github.com/ohmo-dev/ohmo/harness/work"
+)
+
+// Options is what does not change while a program runs.
+type Options struct {
+	// Workspace, if set, is a further folder with skills/ and plugins/.
+	Workspace string
+	// Bare leaves out hooks, plugins and MCP servers.
+	Bare bool
+	// Log may be nil.
+	Log *slog.Logger
+}
+
+// Kit holds what conversations share. It is safe for concurrent use.
+type Kit struct {
+	options Options
+	// These never change.
+	core, deferred, attended []tool.Tool
+
+	mu       sync.Mutex
+	settings *settings.Settings
+	environ  []string
+	extra    []tool.Tool
+	// stops end the language servers of each configuration so far.
+	stops []func()
+}
+
+// New returns a kit, which must be configured before use, and closed after it.
+func New(o Options) *Kit {
+	if o.Log == nil {
+		o.Log = slog.New(slog.DiscardHandler)
+	}
+	tasks := work.TaskTools()
+	return &Kit{
+		options: o, core: append(builtin.Core(), tasks[0]), deferred: slices.Concat(tasks[1:], work.ScheduleTools()), attended: planTools(),
+	}
+}
+
+// Configure applies new settings. environ is the environment of the programs
+// that the kit starts. It waits for none of them.
+func (k *Kit) Configure(s *settings.Settings, environ []string) {
+	extra, stop := builtin.Extra(s)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.settings, k.environ, k.extra, k.stops = s, environ, extra, append(k.stops, stop)
+}
+
+// Close ends every program that the kit has started.
+func (k *Kit) Close() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, stop := range k.stops {
+		stop()
+	}
+}
+
+// Place is where and for whom an agent works.
+type Place struct {
+	// Dir is the working folder, and Session names the conversation to hooks and skills.
+	Dir, Session string
+	// Supervised is set for someone other than the owner. They cannot change the
+	// settings, and nothing in their folders can make a program run.
+	Supervised bool
+	// Resolve is as in [tool.Env]. It keeps closed files out of the prompt.
+	Resolve func(path string) (string, error)
+}
+
+// Outfit is what a place has.
+type Outfit struct {
+	// Tools, MoreTools and UserTools are as in [harness.Agent].
+	Tools, UserTools []tool.Tool
+	MoreTools        func(context.Context) []tool.Tool
+	// Prompt goes at the end of the system prompt. It changes only when files do.
+	Prompt string
+	Agents []work.Definition
+}
+
+// At returns the outfit for a place, as its files are now.
+func (k *Kit) At(p Place) *Outfit {
+	k.mu.Lock()
+	s, extra := k.settings, k.extra
+	k.mu.Unlock()
+	const web = 2 // The first of the extra tools are always declared.
+	deferred := slices.Concat(k.deferred, k.attended, extra[web:])
+	if !p.Supervised {
+		deferred = append(deferred, configTool{s})
+	}
+	var names []string
+	for _, t := range deferred {
+		names = append(names, t.Declaration().Name)
+	}
+	return &Outfit{
+		Tools: slices.Concat(k.core, extra[:web]), MoreTools: func(context.Context) []tool.Tool { return deferred },
+		Prompt: "tool_search adds these tools when you need them: " + strings.Join(names, ", ") + ".",
+		Agents: []work.Definition{{Name: "general-purpose", Description: "Any work"}},
+	}
+}
+
+// Equip adds the outfit to an agent whose model and policy are set.
+func (o *Outfit) Equip(a *harness.Agent) {
+	a.Tools, a.UserTools, a.MoreTools = slices.Concat(o.Tools, a.Tools), slices.Concat(o.UserTools, a.UserTools), o.MoreTools
+	a.System += "\n\n" + o.Prompt
+}
