@@ -88,6 +88,8 @@ type Outfit struct {
 	// Prompt goes at the end of the system prompt. It changes only when files do.
 	Prompt string
 	Agents []work.Definition
+	// Commands are the slash commands. Of two with one name, the first counts.
+	Commands []Command
 }
 
 // At returns the outfit for a place, as its files are now.
