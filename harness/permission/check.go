@@ -21,7 +21,8 @@ func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
 		a.Dir = cmp.Or(a.Dir, workDir)
 		line = shell.Scan(a.Command, a.Dir, p.Home)
 	}
-	v.Reason = cmp.Or(p.pathDenial(workDir, a, line.Paths), p.toolDenial(toolName, a), p.commandDenial(line.Texts))
+	c := call{a, toolName, workDir, p.Home}
+	v.Reason = cmp.Or(p.pathDenial(workDir, a, line.Paths), p.toolDenial(c, line.Commands), p.commandDenial(line.Texts))
 	v.Guarded = a.Guarded || changes && p.guards(append(line.Paths, a.Path))
 	switch {
 	case v.Reason != "":
@@ -32,7 +33,7 @@ func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
 		v.Effect = Ask
 	case (!changes || a.Own) && (!p.Supervised || !v.Host):
 		v.Effect = Allow
-	case (p.Mode == FullAuto || slices.Contains(p.AllowedTools, toolName)) && (!p.Supervised || !v.Host):
+	case (p.Mode == FullAuto || c.coveredBy(parseRules(p.AllowedTools))) && (!p.Supervised || !v.Host):
 		v.Effect = Allow
 	default:
 		v.Effect, v.Needs = Ask, p.needs(toolName, realPath(workDir), a)
@@ -68,16 +69,6 @@ func (p Policy) pathDenial(workDir string, a tool.Action, named []string) string
 		if why := rules.whyClosed(path, target, links); why != "" {
 			return fmt.Sprintf("the command names %s, which is closed: %s", filepath.Clean(path), why)
 		}
-	}
-	return ""
-}
-
-func (p Policy) toolDenial(name string, a tool.Action) string {
-	if a.Command != "" && slices.Contains(p.DeniedTools, "bash") {
-		name = "bash"
-	}
-	if slices.Contains(p.DeniedTools, name) {
-		return name + " is listed in denied_tools"
 	}
 	return ""
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -35,7 +34,9 @@ type pathRules struct {
 
 type pathPattern struct {
 	written string
-	*regexp.Regexp
+	// folder is the key of a folder that holds all the matches, or "" for any.
+	folder  string
+	matches func(key string) bool
 }
 
 func newPathRules(p Policy, dir string, ignoreCase bool) *pathRules {
@@ -60,6 +61,14 @@ func newPathRules(p Policy, dir string, ignoreCase bool) *pathRules {
 	for _, rule := range p.PathRules {
 		if rule.Allow != nil && !*rule.Allow && rule.Pattern != "" {
 			r.addPattern(rule.Pattern)
+		}
+	}
+	for _, e := range parseList(p.DeniedTools) {
+		if !e.closesPaths() {
+			continue
+		}
+		for _, g := range r.denialGlobs(e.only) {
+			r.patterns = append(r.patterns, pathPattern{e.written, g.folder, g.matches})
 		}
 	}
 	return r
@@ -102,7 +111,9 @@ func (r *pathRules) addPattern(written string) {
 		glob = "*/" + strings.TrimPrefix(glob, "./")
 	}
 	for _, folder := range folders {
-		r.patterns = append(r.patterns, pathPattern{written, compileGlob(folder, r.fold(glob))})
+		expr := compileGlob(folder, r.fold(glob))
+		matches := func(key string) bool { return expr.MatchString(key) || expr.MatchString(key[:len(key)-1]) }
+		r.patterns = append(r.patterns, pathPattern{written, folder, matches})
 	}
 }
 
@@ -133,7 +144,7 @@ func (r *pathRules) whyClosed(written, target string, links []string) string {
 			return "it holds credentials or private data"
 		}
 		for _, p := range r.patterns {
-			if p.MatchString(key) || p.MatchString(key[:len(key)-1]) {
+			if p.matches(key) {
 				return fmt.Sprintf("the path rule %q denies it", p.written)
 			}
 		}

@@ -15,7 +15,8 @@ const (
 )
 
 // Rules is the "permission" object of settings.json. A denial beats every
-// allowance and mode.
+// allowance and mode. The tool lists also take Claude Code's names and rules, such
+// as "Bash(git add:*)".
 type Rules struct {
 	Mode           Mode       `json:"mode"`
 	AllowedTools   []string   `json:"allowed_tools"`
@@ -44,6 +45,9 @@ type Policy struct {
 	Roots []string
 	// Guarded lists files and folders whose change [Verdict.Guarded] reports.
 	Guarded []string
+	// Limits are a subagent's tool lists, written as AllowedTools is. A call is
+	// refused unless each of them matches it. They allow nothing.
+	Limits [][]string
 	// Supervised makes every action on the host ask, whatever the mode and
 	// AllowedTools say.
 	Supervised bool

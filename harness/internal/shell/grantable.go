@@ -17,6 +17,22 @@ import (
 // a leading "cd DIR &&". It returns no scopes if the line could do anything but
 // run those commands, all in one folder.
 func Scopes(line, home string) (cd string, scopes []string) {
+	cd, commands := Plain(line, home)
+	for _, args := range commands {
+		scope, ok := scopeOf(args)
+		if !ok {
+			return "", nil
+		}
+		if !slices.Contains(scopes, scope) {
+			scopes = append(scopes, scope)
+		}
+	}
+	return cd, scopes
+}
+
+// Plain returns the words of each command in line, apart from a leading
+// "cd DIR &&". It returns none unless the line is only commands of literal words.
+func Plain(line, home string) (cd string, commands [][]string) {
 	// The parser and bash disagree on some control characters, and so on where
 	// a command or a comment ends.
 	if strings.ContainsFunc(line, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
@@ -32,20 +48,10 @@ func Scopes(line, home string) (cd string, scopes []string) {
 			return "", nil
 		}
 	}
-	commands := list.commands
-	if len(file.Stmts) == 1 && firstGuardsAll(file.Stmts[0]) && isPlainCd(commands[0]) {
-		cd, commands = commands[0][1], commands[1:]
+	if len(file.Stmts) == 1 && firstGuardsAll(file.Stmts[0]) && isPlainCd(list.commands[0]) {
+		return list.commands[0][1], list.commands[1:]
 	}
-	for _, args := range commands {
-		scope, ok := scopeOf(args)
-		if !ok {
-			return "", nil
-		}
-		if !slices.Contains(scopes, scope) {
-			scopes = append(scopes, scope)
-		}
-	}
-	return cd, scopes
+	return "", list.commands
 }
 
 func parse(line string) (*syntax.File, error) {

@@ -13,6 +13,8 @@ type Findings struct {
 	// Texts are the line, each command in it and each argument, as written and
 	// with quotes removed.
 	Texts []string
+	// Commands are the commands alone, with quotes removed.
+	Commands []string
 	// Paths are the arguments and redirections that may be files. They are
 	// absolute, but not cleaned.
 	Paths []string
@@ -88,7 +90,7 @@ func (s *scanner) script(source string) {
 func (s *scanner) guess(source string) {
 	s.Unparsable = true
 	for command := range strings.FieldsFuncSeq(source, func(r rune) bool { return strings.ContainsRune(";&|()`\n", r) }) {
-		s.Texts = append(s.Texts, strings.TrimSpace(command))
+		s.Texts, s.Commands = append(s.Texts, strings.TrimSpace(command)), append(s.Commands, strings.TrimSpace(command))
 		for word := range strings.FieldsSeq(command) {
 			word = strings.Trim(word, `"'<>`)
 			s.Texts = append(s.Texts, word)
@@ -127,7 +129,8 @@ func (s *scanner) call(source string, call *syntax.CallExpr, redirs []*syntax.Re
 
 func (s *scanner) command(args []string) {
 	rest := strings.Join(args[1:], " ")
-	s.Texts = append(s.Texts, strings.TrimSpace(args[0]+" "+rest), strings.TrimSpace(path.Base(args[0])+" "+rest))
+	spellings := []string{strings.TrimSpace(args[0] + " " + rest), strings.TrimSpace(path.Base(args[0]) + " " + rest)}
+	s.Texts, s.Commands = append(s.Texts, spellings...), append(s.Commands, spellings...)
 	switch name := programName(args[0]); {
 	case name == "cd" || name == "pushd":
 		s.enter(args[1:])
