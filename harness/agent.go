@@ -13,6 +13,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/sandbox"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 )
@@ -31,6 +32,8 @@ type Agent struct {
 	// UserTools are hidden from the model. Only a [DirectCall] reaches them.
 	UserTools []tool.Tool
 	Policy    permission.Policy
+	// Sandbox, if set, confines shell commands.
+	Sandbox *sandbox.Config
 	// Hooks may be nil.
 	Hooks Hooks
 	// Dir is the absolute working folder.

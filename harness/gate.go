@@ -90,7 +90,11 @@ func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error
 	attached := &attachments{agent: r.Agent, resolver: r.Policy.Resolver(r.Dir)}
 	env := tool.Env{
 		Call: call.ID, Dir: r.Dir, Environ: r.Environ, Resolve: attached.resolve,
-		Show: attached.show, Send: attached.send, Spent: r.spent, Switch: func(s tool.Switch) { attached.switched = &s },
+		Show: attached.show, Send: attached.send, Spent: r.spent, Outside: func() { attached.outside.Store(true) },
+		Switch: func(s tool.Switch) { attached.switched = &s },
+	}
+	if r.Sandbox != nil {
+		env.Sandbox = r.Sandbox.Runner(r.Policy, r.Dir, r.Environ)
 	}
 	action, err := t.Prepare(context.WithValue(ctx, agentKey{}, r.Agent), env, json.RawMessage(args))
 	if err != nil {

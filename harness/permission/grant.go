@@ -42,18 +42,22 @@ func (p Policy) needs(toolName, workDir string, a tool.Action) []Grant {
 
 func (p Policy) commandNeeds(toolName, dir, line string) []Grant {
 	cd, scopes := shell.Scopes(line, p.Home)
-	if cd != "" {
-		// The shell reads "link/.." in either way, depending on what exists.
-		moved := absolute(cd, dir, "")
-		if dir = realPath(moved); dir != realPath(filepath.Clean(moved)) {
-			return nil
-		}
+	dir, ok := enter(dir, cd)
+	if !ok {
+		return nil
 	}
 	var needs []Grant
 	for _, scope := range scopes {
 		needs = append(needs, Grant{Tool: toolName, Dir: dir, Scope: scope})
 	}
 	return needs
+}
+
+// enter returns where a cd leads from dir, and false if that is not certain: the
+// shell reads "link/.." in either way, depending on what exists.
+func enter(dir, cd string) (string, bool) {
+	moved := absolute(cd, dir, "")
+	return realPath(moved), realPath(moved) == realPath(filepath.Clean(moved))
 }
 
 func (p Policy) editNeed(workDir, file string) Grant {

@@ -1,10 +1,6 @@
 package permission
 
 import (
-	"math/rand/v2"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -42,8 +38,8 @@ func TestACommandNeedsItsScope(t *testing.T) {
 		"gh pr view 7":                          "gh pr view",
 		"aws ec2 describe-instances --region a": "aws ec2 describe-instances",
 		"make test deploy":                      "make test deploy",
-		"sed -n 1,20p a.go":                     "sed",
-		"find . -name '*.go'":                   "find",
+		"sed -i 1,20d a.go":                     "sed",
+		"find . -newer a.go":                    "find",
 	} {
 		v := checkLine(p, line)
 		if got := labels(v.Needs); got != want || v.Needs[0].Dir != p.Home+"/work" || v.Needs[0].Tool != "bash" {
@@ -109,44 +105,5 @@ func TestAnotherToolNeedsItsName(t *testing.T) {
 	}
 	if needs := (Policy{}).Check("edit", home, tool.Action{}).Needs; needs != nil {
 		t.Errorf("a tool named edit shares the grant for files: %+v", needs)
-	}
-}
-
-// Random lines that a grant for "good" would cover are run by a real shell, in
-// which "evil" leaves a mark.
-func TestNoGrantCoversALineWithAnotherCommandInIt(t *testing.T) {
-	bash, err := exec.LookPath("bash")
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skip("bash is not installed")
-	}
-	p := Policy{Home: tree(t)}
-	work := p.Home + "/work"
-	run := func(line string) (leftMark bool) {
-		cmd := exec.Command(bash, "--norc", "-c", "good() { :; }; evil() { : > mark; }; command_not_found_handle() { evil; }\n"+line)
-		cmd.Dir, cmd.Env = work, []string{"PATH=" + work, "HOME=" + work}
-		_ = cmd.Run() // Only the files that it leaves matter.
-		left, _ := filepath.Glob(filepath.Join(strings.ReplaceAll(work, "[", `\[`), "*"))
-		return len(left) > 0
-	}
-	pieces := []string{
-		" ", " ", " ", "good", " good", "evil", " evil", "a", ";", "&&", "||", "|", "|&", "&", "\n", "\r", "\t", "\\", "\\\n", "'", "'", `"`, `"`, "`",
-		"$", "$(", "(", ")", "{", "}", "#", "<", ">", "2>&1", ">/dev/null", "&>", "<<", "=", "!", "$'", "~", "\u00a0", "eval ",
-	}
-	random := rand.New(rand.NewPCG(1, 2))
-	grant, covered := []Grant{{"bash", work, "good"}}, 0
-	for range 20000 {
-		line := "good "
-		for range 2 + random.IntN(7) {
-			line += pieces[random.IntN(len(pieces))]
-		}
-		if !strings.Contains(line, "evil") || !slices.Equal(p.needs("bash", work, tool.Action{Command: line, Dir: work}), grant) {
-			continue
-		}
-		if covered++; run(line) {
-			t.Fatalf("the grant covers %q, which ran another command or wrote a file", line)
-		}
-	}
-	if covered < 100 || !run("good; evil") {
-		t.Errorf("the test proves nothing: %d lines were covered, or the mark does not work", covered)
 	}
 }

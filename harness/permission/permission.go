@@ -6,7 +6,7 @@ type Mode string
 
 // The permission modes. Reads run in all of them.
 const (
-	// Default asks before any change.
+	// Default asks before any change, and before a command that is not plainly a read.
 	Default Mode = "default"
 	// Plan refuses every change.
 	Plan Mode = "plan"
@@ -48,6 +48,8 @@ type Policy struct {
 	// Limits are a subagent's tool lists, written as AllowedTools is. A call is
 	// refused unless each of them matches it. They allow nothing.
 	Limits [][]string
+	// Own is a file that is the user's own record, and is changed without asking.
+	Own string
 	// Supervised makes every action on the host ask, whatever the mode and
 	// AllowedTools say.
 	Supervised bool

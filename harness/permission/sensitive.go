@@ -21,6 +21,8 @@ var sensitive = []string{
 // sensitiveAtHome lists those whose namesakes in projects are ordinary files.
 var sensitiveAtHome = []string{".npmrc"}
 
+var sensitiveFiles = []string{"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-"}
+
 var sensitiveSystem = regexp.MustCompile(`^/proc/(.+/(environ|cmdline|mem)|kcore)/$|^/etc/(g?shadow-?|ssh/ssh_host_\w+_key)/$`)
 
 // isSensitive takes a path's key, and the keys of the names in sensitive.

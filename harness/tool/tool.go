@@ -8,6 +8,7 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"io"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 )
@@ -32,6 +33,9 @@ type Env struct {
 	// path need not exist. Tools open nothing that has not passed through it.
 	Resolve func(path string) (string, error)
 
+	// Sandbox, if set, runs a shell line in a folder under the sandbox's limits. It
+	// copies the output to live as it comes.
+	Sandbox func(ctx context.Context, line, dir string, live io.Writer) (output string, err error)
 	// Call is the call's id, which is the same if the action is repeated.
 	Call string
 
@@ -41,6 +45,8 @@ type Env struct {
 	Show func(model.Image) error
 	// Send gives the user a resolved file, if the action succeeds.
 	Send func(path string) error
+	// Outside marks the result as [Action.Outside] does.
+	Outside func()
 	// Spent records a call of a model.
 	Spent func(model.Spend)
 	// Switch changes the conversation's circumstances, if the action succeeds.

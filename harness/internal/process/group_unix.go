@@ -5,8 +5,6 @@ package process
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"syscall"
 )
 
@@ -26,7 +24,7 @@ type group struct {
 	lifeline *os.File
 }
 
-func startGroup(cmd *exec.Cmd, line string) (*group, error) {
+func startGroup(cmd *exec.Cmd, s Shell) (*group, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -42,12 +40,18 @@ func startGroup(cmd *exec.Cmd, line string) (*group, error) {
 		return nil, err
 	}
 
-	cmd.Path = systemShell
-	cmd.Args = append([]string{"sh", "-c", launchScript, "sh"}, append(findShell(cmd.Env), "-c", "--", line)...)
+	command, start := append(findShell(cmd.Env), "-c", "--", s.Line), (*exec.Cmd).Start
+	if s.Wrap != nil {
+		command = s.Wrap(command)
+	}
+	if s.Start != nil {
+		start = s.Start
+	}
+	cmd.Path, cmd.Args = systemShell, append([]string{"sh", "-c", launchScript, "sh"}, command...)
 	cmd.ExtraFiles = []*os.File{w}
 	// A session has no terminal, so a password prompt fails instead of hanging.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
+	if err := start(cmd); err != nil {
 		g.dismissWatcher()
 		return nil, err
 	}
@@ -72,20 +76,9 @@ func (g *group) dismissWatcher() {
 
 // findShell looks for bash on the command's PATH, and falls back to sh.
 func findShell(environ []string) []string {
-	path := "/usr/local/bin:/usr/bin:/bin"
-	for _, pair := range environ {
-		if value, ok := strings.CutPrefix(pair, "PATH="); ok {
-			path = value
-		}
-	}
-	for _, dir := range filepath.SplitList(path) {
-		if !filepath.IsAbs(dir) {
-			continue
-		}
-		if bash, err := exec.LookPath(filepath.Join(dir, "bash")); err == nil {
-			// Without --norc, bash reads ~/.bashrc when it thinks sshd started it.
-			return []string{bash, "--norc"}
-		}
+	if bash := Find(environ, "bash"); bash != "" {
+		// Without --norc, bash reads ~/.bashrc when it thinks sshd started it.
+		return []string{bash, "--norc"}
 	}
 	return []string{systemShell}
 }

@@ -11,14 +11,14 @@ import (
 // lives, so on Windows a background process may outlive the call.
 type group struct{ shell *os.Process }
 
-func startGroup(cmd *exec.Cmd, line string) (*group, error) {
+func startGroup(cmd *exec.Cmd, s Shell) (*group, error) {
 	path, err := exec.LookPath("bash")
 	if err != nil {
 		if path, err = exec.LookPath("sh"); err != nil {
 			return nil, errors.New("neither bash nor sh is on the PATH; Git for Windows has both")
 		}
 	}
-	cmd.Path, cmd.Args = path, []string{path, "-c", "--", line}
+	cmd.Path, cmd.Args = path, []string{path, "-c", "--", s.Line}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

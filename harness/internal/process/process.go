@@ -2,12 +2,14 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -22,11 +24,24 @@ const drainWait = time.Second
 // exits or ctx ends, all that it started is ended. The error is ctx's cause, or
 // names the exit status.
 func RunShell(ctx context.Context, line, dir string, environ []string) (string, error) {
-	return RunShellLive(ctx, line, dir, environ, io.Discard)
+	return Shell{Line: line, Dir: dir, Environ: environ}.Run(ctx)
 }
 
-// RunShellLive is RunShell that also copies the output to live as it comes.
-func RunShellLive(ctx context.Context, line, dir string, environ []string, live io.Writer) (string, error) {
+// Shell is the arguments of [RunShell], and more that may be left unset.
+type Shell struct {
+	Line, Dir string
+	Environ   []string
+	// Live gets a copy of the output as it comes.
+	Live  io.Writer
+	Stdin *os.File
+	// Wrap turns the shell's command into that of a sandbox, and Start stands in
+	// for [exec.Cmd.Start]. Windows, which has no sandbox, uses neither.
+	Wrap  func(command []string) []string
+	Start func(*exec.Cmd) error
+}
+
+// Run is [RunShell].
+func (s Shell) Run(ctx context.Context) (string, error) {
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
@@ -35,8 +50,11 @@ func RunShellLive(ctx context.Context, line, dir string, environ []string, live 
 		return "", err
 	}
 	defer r.Close()
-	cmd := &exec.Cmd{Dir: dir, Env: shellEnviron(environ, dir), Stdout: w, Stderr: w}
-	group, err := startGroup(cmd, line)
+	cmd := &exec.Cmd{Dir: s.Dir, Env: shellEnviron(s.Environ, s.Dir), Stdout: w, Stderr: w}
+	if s.Stdin != nil {
+		cmd.Stdin = s.Stdin
+	}
+	group, err := startGroup(cmd, s)
 	w.Close()
 	if err != nil {
 		return "", fmt.Errorf("cannot start the shell: %w", err)
@@ -45,7 +63,7 @@ func RunShellLive(ctx context.Context, line, dir string, environ []string, live 
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
-		_, _ = io.Copy(io.MultiWriter(&out, live), r) // It fails only when r is closed below.
+		_, _ = io.Copy(io.MultiWriter(&out, cmp.Or(s.Live, io.Discard)), r) // It fails only when r is closed below.
 	}()
 
 	stop := context.AfterFunc(ctx, group.kill)
@@ -76,4 +94,27 @@ func shellEnviron(environ []string, dir string) []string {
 		return name == "BASH_ENV" || name == "CDPATH"
 	})
 	return append(kept, "PWD="+dir)
+}
+
+// Getenv returns a variable's value in environ.
+func Getenv(environ []string, name string) (value string) {
+	for _, pair := range environ {
+		if rest, ok := strings.CutPrefix(pair, name+"="); ok {
+			value = rest
+		}
+	}
+	return value
+}
+
+// Find returns the path of a program on environ's PATH, or "".
+func Find(environ []string, program string) string {
+	for _, dir := range filepath.SplitList(cmp.Or(Getenv(environ, "PATH"), "/usr/local/bin:/usr/bin:/bin")) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
+			return path
+		}
+	}
+	return ""
 }

@@ -122,3 +122,19 @@ func touchesNoFile(r *syntax.Redirect, cmd syntax.Command) bool {
 }
 
 func isStandardStream(fd string) bool { return fd == "0" || fd == "1" || fd == "2" }
+
+// LeadingCd returns the folder of a "cd DIR" that opens a line, whatever follows it.
+func LeadingCd(line, home string) string {
+	file, err := parse(line)
+	if err != nil || len(file.Stmts) == 0 {
+		return ""
+	}
+	first := file.Stmts[0]
+	for pair, ok := first.Cmd.(*syntax.BinaryCmd); ok; pair, ok = first.Cmd.(*syntax.BinaryCmd) {
+		first = pair.X
+	}
+	if list := (plainList{home: home}); list.add(first) && isPlainCd(list.commands[0]) {
+		return list.commands[0][1]
+	}
+	return ""
+}

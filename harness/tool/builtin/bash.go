@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/internal/process"
+	"github.com/ohmo-dev/ohmo/harness/internal/shell"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/lang"
@@ -25,6 +26,7 @@ type bashArgs struct {
 	Command        string `json:"command"`
 	Cwd            string `json:"cwd,omitempty" jsonschema:"folder to run in; default the working folder"`
 	TimeoutSeconds *int   `json:"timeout_seconds,omitempty" jsonschema:"1 to 600; default 600"`
+	OutsideSandbox bool   `json:"outside_sandbox,omitempty" jsonschema:"only after the sandbox blocked it; asks the owner"`
 }
 
 // backgroundSeconds is how long a command may run in the background.
@@ -82,15 +84,27 @@ func prepareShell(ctx context.Context, env tool.Env, a bashArgs, maxSeconds int,
 	}
 	return tool.Action{
 		Summary: lang.From(ctx).T("Running %s", clip.Line(a.Command, summaryLength)), Command: a.Command, Dir: dir,
+		Unconfined: a.OutsideSandbox && env.Sandbox != nil,
 		Run: func(ctx context.Context) (string, error) {
 			ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(seconds)*time.Second,
 				fmt.Errorf("the command timed out after %d s and was ended", seconds))
 			defer cancel()
-			output, err := process.RunShellLive(ctx, a.Command, dir, env.Environ, live)
+			output, err := runShell(ctx, env, a, dir, live)
 			if output == "" && err == nil {
 				output = "(no output)"
 			}
 			return output, err
 		},
 	}, nil
+}
+
+func runShell(ctx context.Context, env tool.Env, a bashArgs, dir string, live io.Writer) (string, error) {
+	// Resolving another person's file marks the result as outside text.
+	for _, path := range shell.Scan(a.Command, dir, process.Getenv(env.Environ, "HOME")).Paths {
+		_, _ = env.Resolve(path)
+	}
+	if env.Sandbox != nil && !a.OutsideSandbox {
+		return env.Sandbox(ctx, a.Command, dir, live)
+	}
+	return process.Shell{Line: a.Command, Dir: dir, Environ: env.Environ, Live: live}.Run(ctx)
 }

@@ -1,0 +1,142 @@
+package permission
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/harness/internal/shell"
+)
+
+// gitOnlyReads judges the repository that git would find from dir. Its files can
+// make even "git status" run a program, and the agent may have written them. The
+// user's global configuration is trusted.
+func (r *pathRules) gitOnlyReads(dir string, use shell.GitUse) bool {
+	top, gitDir := findRepository(dir)
+	if top == "" {
+		return false
+	}
+	common := gitDir
+	if link, ok := readSmall(filepath.Join(gitDir, "commondir")); !ok {
+		return false
+	} else if link != nil {
+		common = realPath(absolute(strings.TrimRight(string(link), "\r\n"), gitDir, ""))
+	}
+	// Git passes over a ".git" that lacks these, and goes on to a repository above.
+	head, _ := readSmall(filepath.Join(gitDir, "HEAD"))
+	if !validHead.Match(head) || !isSearchable(filepath.Join(common, "objects")) || !isSearchable(filepath.Join(common, "refs")) {
+		return false
+	}
+	if !r.isOrdinary(common) || exists(filepath.Join(common, "hooks", "post-index-change")) || !isInertConfig(filepath.Join(common, "config")) {
+		return false
+	}
+	files, ok := trackedFiles(filepath.Join(gitDir, "index"))
+	if !ok || use == shell.GitNames {
+		return ok
+	}
+	return (use != shell.GitHistory || !r.mayClose(top)) && !slices.ContainsFunc(files, func(name string) bool {
+		path := filepath.Join(top, name)
+		return r.whyClosed(path, path, nil) != ""
+	})
+}
+
+var validHead = regexp.MustCompile(`^(ref: refs/|[0-9a-f]{40})`)
+
+// findRepository returns nothing for what may be a bare repository, which any
+// folder of ordinary files can pass for.
+func findRepository(dir string) (top, gitDir string) {
+	for ; !exists(filepath.Join(dir, ".git")); dir = filepath.Dir(dir) {
+		if exists(filepath.Join(dir, "HEAD")) || dir == filepath.Dir(dir) {
+			return "", ""
+		}
+	}
+	gitDir = filepath.Join(dir, ".git")
+	if link, _ := readSmall(gitDir); link != nil {
+		gitDir = absolute(strings.TrimRight(strings.TrimPrefix(string(link), "gitdir: "), "\r\n"), dir, "")
+	}
+	return dir, realPath(gitDir)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func isSearchable(dir string) bool { return exists(dir + separator + ".") }
+
+// readSmall returns nil and true for a missing file.
+func readSmall(path string) ([]byte, bool) {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > 32<<20 {
+		return nil, errors.Is(err, fs.ErrNotExist)
+	}
+	content, err := os.ReadFile(path)
+	return content, err == nil
+}
+
+var (
+	configSection = regexp.MustCompile(`^\[([a-z]+)( "[^"\\]*")?\]$`)
+	configKey     = regexp.MustCompile(`^([a-z][a-z0-9-]*)\s*(=[^\\]*)?$`)
+	// inertKey matches the settings that make no reading command run a program or read elsewhere.
+	inertKey = regexp.MustCompile(`^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|eol|quotepath)` +
+		`|remote\.(url|pushurl|fetch|push|tagopt|prune|gh-resolved)|(branch|user|pull|push|color|rerere)\..*|lfs\.(repositoryformatversion|access|locksverify)|gc\.auto|(commit|tag)\.gpgsign)$`)
+)
+
+// isInertConfig accepts only lines of the simplest form, so that it cannot read
+// one otherwise than git does.
+func isInertConfig(path string) bool {
+	content, ok := readSmall(path)
+	section := ""
+	for line := range strings.Lines(strings.ToLower(string(content))) {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == ';' {
+			continue
+		}
+		if header := configSection.FindStringSubmatch(line); header != nil {
+			section = header[1]
+		} else if key := configKey.FindStringSubmatch(line); key == nil || !inertKey.MatchString(section+"."+key[1]) {
+			return false
+		}
+	}
+	return ok
+}
+
+// trackedFiles reads an index of version 2 or 3. It reports false for any other,
+// for one that is split, and for one with a submodule, which has settings of its own.
+func trackedFiles(path string) (names []string, ok bool) {
+	const (
+		headerSize, modeAt, flagsAt = 12, 24, 60
+		extended, folderBit         = 0x4000, 0o040000
+	)
+	index, ok := readSmall(path)
+	if index == nil {
+		return nil, ok
+	}
+	if len(index) < headerSize || string(index[:7]) != "DIRC\x00\x00\x00" || index[7] != 2 && index[7] != 3 {
+		return nil, false
+	}
+	rest := index[headerSize:]
+	for range binary.BigEndian.Uint32(index[8:]) {
+		nameAt := flagsAt + 2
+		if len(rest) < nameAt+2 || binary.BigEndian.Uint32(rest[modeAt:])&folderBit != 0 {
+			return nil, false
+		}
+		flags := int(binary.BigEndian.Uint16(rest[flagsAt:]))
+		if flags&extended != 0 {
+			nameAt += 2
+		}
+		name, _, _ := bytes.Cut(rest[nameAt:], []byte{0})
+		size := (nameAt + len(name) + 8) &^ 7
+		if size > len(rest) || len(name) != flags&0xfff {
+			return nil, false
+		}
+		names, rest = append(names, string(name)), rest[size:]
+	}
+	// A split index names the rest of itself in its first extension.
+	return names, !bytes.HasPrefix(rest, []byte("link"))
+}

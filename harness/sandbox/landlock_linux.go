@@ -1,0 +1,220 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/landlock-lsm/go-landlock/landlock"
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/sys/unix"
+)
+
+// kernelLandlock is the kernel's version of Landlock.
+type kernelLandlock int
+
+// The versions that brought what is used here.
+const (
+	withTruncate = 3
+	withTCP      = 4
+	withScopes   = 6
+	withSockets  = 9
+	withUDP      = 10
+)
+
+const (
+	readRights  = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSReadDir
+	writeRights = ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSMakeDir |
+		ll.AccessFSMakeReg | ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym | ll.AccessFSRefer
+	fileRights = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSResolveUnix
+)
+
+var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
+
+func findLandlock([]string) (backend, error) {
+	version, err := ll.LandlockGetABIVersion()
+	if err != nil || version < withTruncate {
+		return nil, errors.New("it needs Linux 6.2 or later, with Landlock turned on")
+	}
+	return kernelLandlock(version), nil
+}
+
+func (k kernelLandlock) gaps(j *job) []string {
+	gaps := []string{"Landlock leaves the names in hidden folders visible, and does not stop changes to a file's mode or times"}
+	switch {
+	case j.online():
+	case k < withTCP:
+		gaps = append(gaps, "this kernel's Landlock cannot turn the network off, so commands are refused; install bubblewrap")
+	case k < withUDP:
+		gaps = append(gaps, "this kernel's Landlock stops only plain TCP, and not UDP or other protocols")
+	default:
+		gaps = append(gaps, "Landlock stops plain TCP and UDP, and not other protocols")
+	}
+	if k < withSockets {
+		gaps = append(gaps, "this kernel's Landlock cannot close local sockets, such as Docker's and the SSH agent's")
+	}
+	l := j.layout()
+	for _, dir := range []string{resolve(j.workDir), j.tempDir()} {
+		if l.at(dir) == writable && len(below(dir, l.lacking(writable))) > 0 {
+			gaps = append(gaps, fmt.Sprintf("%s holds a protected path, so under Landlock no file can be added directly to it; install bubblewrap", dir))
+		}
+	}
+	return gaps
+}
+
+func (k kernelLandlock) run(ctx context.Context, j *job) (string, error) {
+	if !j.online() && k < withTCP {
+		return "", errors.New("not run: this kernel's Landlock cannot turn the network off; install bubblewrap")
+	}
+	l := j.layout()
+	remove, err := j.lendTemp(l)
+	if err != nil {
+		return "", err
+	}
+	defer remove()
+	l.limit(hidden, "/dev")
+	l.allow(readOnly, "/proc")
+	l.allow(writable, devices...)
+	if !j.confined() {
+		l.allow(writable, "/dev/ptmx", "/dev/pts", "/dev/shm")
+		k.moveTemp(j, l)
+	}
+	ruleset, err := k.ruleset(l, j.online())
+	if err != nil {
+		return "", fmt.Errorf("cannot set up Landlock: %w", err)
+	}
+	defer unix.Close(ruleset)
+
+	// The command waits until the thread that started it has gone. Until then they
+	// share a domain, in which it could read this process's memory.
+	held, release, err := os.Pipe()
+	if err != nil {
+		return "", err
+	}
+	defer held.Close()
+	defer release.Close()
+	j.Stdin = held
+	j.Wrap = func(command []string) []string {
+		return append([]string{"/bin/sh", "-c", `read go && exec "$@" </dev/null`, "sh"}, command...)
+	}
+	j.Start = func(cmd *exec.Cmd) error {
+		err := startRestricted(cmd, ruleset)
+		if err == nil {
+			_, _ = release.WriteString("\n") // We hold the other end, so it cannot fail.
+		}
+		return err
+	}
+	return j.Run(ctx)
+}
+
+// moveTemp points TMPDIR elsewhere if new files could not be used in the usual place.
+func (k kernelLandlock) moveTemp(j *job, l *layout) {
+	inTheWay := l.lacking(writable)
+	if k >= withSockets {
+		inTheWay = append(inTheWay, l.sockets...)
+	}
+	if dir := j.absolute("~/.cache/sandbox-tmp"); len(below(j.tempDir(), inTheWay)) > 0 && os.MkdirAll(dir, 0o700) == nil {
+		j.Environ = append(slices.Clip(j.Environ), "TMPDIR="+dir)
+	}
+}
+
+func (k kernelLandlock) ruleset(l *layout, online bool) (int, error) {
+	config := landlock.Config{HandledAccessFS: readRights | writeRights | ll.AccessFSMakeChar | ll.AccessFSMakeBlock}
+	rules := slices.Concat(l.grants(readOnly, readRights, nil), l.grants(writable, writeRights, nil))
+	if k >= withScopes {
+		config.Scoped = ll.ScopeAbstractUnixSocket | ll.ScopeSignal
+	}
+	if k >= withSockets {
+		config.HandledAccessFS |= ll.AccessFSResolveUnix
+		rules = append(rules, l.grants(readOnly, ll.AccessFSResolveUnix, l.sockets)...)
+	}
+	if !online {
+		if config.HandledAccessNet = ll.AccessNetBindTCP | ll.AccessNetConnectTCP; k >= withUDP {
+			config.HandledAccessNet |= ll.AccessNetBindUDP | ll.AccessNetConnectSendUDP
+		}
+	}
+	fd, _, err := config.NewRulesetFD(rules...)
+	return fd, err
+}
+
+// lacking lists the entries with less than this access.
+func (l *layout) lacking(a access) []string {
+	return slices.DeleteFunc(l.paths(), func(path string) bool { return l.entries[path] >= a })
+}
+
+func below(dir string, paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == dir || !within(dir, path) })
+}
+
+// grants gives rights to all that has this access. Landlock has no denials, so in
+// a folder with an exception below it, each other child is granted by itself.
+func (l *layout) grants(a access, rights landlock.AccessFSSet, except []string) (rules []landlock.Rule) {
+	var grant func(path string, kind fs.FileMode, holes []string)
+	grant = func(path string, kind fs.FileMode, holes []string) {
+		if kind&fs.ModeSymlink != 0 || slices.Contains(holes, path) {
+			return
+		}
+		given := rights
+		if holes = below(path, holes); !kind.IsDir() {
+			given &= fileRights
+		} else if len(holes) > 0 {
+			given &= ll.AccessFSReadDir
+			children, _ := os.ReadDir(path)
+			for _, child := range children {
+				grant(filepath.Join(path, child.Name()), child.Type(), holes)
+			}
+		}
+		if given != 0 {
+			rules = append(rules, landlock.PathAccess(given, path).IgnoreIfMissing())
+		}
+	}
+	holes := append(l.lacking(a), except...)
+	for path, has := range l.entries {
+		if info, err := os.Lstat(path); err == nil && has >= a {
+			grant(path, info.Mode(), holes)
+		}
+	}
+	return rules
+}
+
+// startRestricted starts cmd from a thread that is restricted and then ends, so
+// that no helper program is needed and the rest of this process stays free.
+func startRestricted(cmd *exec.Cmd, ruleset int) error {
+	var thread int
+	started := make(chan error)
+	go func() {
+		runtime.LockOSThread() // A thread that stays locked ends with its goroutine.
+		if unix.Gettid() == os.Getpid() {
+			// The main thread never ends. While it is held, the next try gets another.
+			defer runtime.UnlockOSThread()
+			started <- startRestricted(cmd, ruleset)
+			return
+		}
+		thread = unix.Gettid()
+		err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+		if err == nil {
+			// Root's capabilities reach past Landlock, into other processes' environments.
+			var none [2]unix.CapUserData
+			err = unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])
+		}
+		if err == nil {
+			err = ll.LandlockRestrictSelf(ruleset, 0)
+		}
+		if err == nil {
+			err = cmd.Start()
+		}
+		started <- err
+	}()
+	err := <-started
+	for thread != 0 && unix.Tgkill(os.Getpid(), thread, 0) == nil {
+		time.Sleep(100 * time.Microsecond)
+	}
+	return err
+}
