@@ -21,6 +21,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
+	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
@@ -30,6 +31,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
+	"github.com/ohmo-dev/ohmo/harness/kit"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
@@ -65,6 +67,7 @@ type gateway struct {
 	metrics   *metrics.Metrics
 	agents    *agents.Factory
 	intake    *intake.Intake
+	memory    *memory.Keeper
 	receivers []*receiver
 	// channels holds those that can be used, by name.
 	channels map[string]channels.Channel
@@ -139,6 +142,11 @@ func (g *gateway) configure(opts Options) (err error) {
 	if g.agents, err = agents.NewFactory(g.workspace, g.config, g.secrets, g.channels, g.log); err != nil {
 		return err
 	}
+	g.agents.Offer(memory.Tools()...)
+	g.memory = &memory.Keeper{Workspace: g.workspace, Secrets: g.secrets, Log: g.log}
+	if g.memory.Embedder, err = memory.NewEmbedder(g.config.Memory.Embeddings); err != nil {
+		return err
+	}
 	setup, err := g.agents.Setup()
 	if err != nil {
 		return err
@@ -161,8 +169,14 @@ func (g *gateway) assemble() {
 	board := &tasks.Board{Halt: g.turns.Halt, LogOf: g.agents.LogOf}
 	clock := &schedule.Clock{DB: g.db, Workspace: g.workspace, People: directory, Tasks: board, Outbox: g.outbox}
 	board.JobEnded, g.turns.Tasks, g.turns.Clock = clock.JobEnded, board, clock
+	g.memory.DB, g.memory.People, g.memory.Outbox, g.memory.Models, g.turns.Memory = g.db, directory, g.outbox, g.turns, g.memory
 	g.router = &router.Router{
 		DB: g.db, Workspace: g.workspace, Config: g.config, People: directory, Agents: g.agents,
 		Turns: g.turns, Desk: desk, Outbox: g.outbox, Metrics: g.metrics, Log: g.log,
 	}
+	g.agents.Kit.StartMCP(func(server kit.MCPStatus) bool {
+		g.accepting.RLock()
+		defer g.accepting.RUnlock()
+		return !g.stopping.Load() && g.router.ReportOutage(context.Background(), server)
+	})
 }

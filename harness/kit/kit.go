@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/internal/mcp"
 	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/harness/tool/builtin"
@@ -24,11 +25,16 @@ type Options struct {
 	Bare bool
 	// Log may be nil.
 	Log *slog.Logger
+	// Secrets, if set, gets the credentials of MCP servers, to keep them out of what is shown.
+	Secrets func(values ...string)
 }
 
 // Kit holds what conversations share. It is safe for concurrent use.
 type Kit struct {
 	options Options
+	servers *mcp.Pool
+	// syncing keeps older settings from reaching the servers after newer ones.
+	syncing sync.Mutex
 	// These never change.
 	core, deferred, attended []tool.Tool
 
@@ -48,12 +54,14 @@ func New(o Options) *Kit {
 	tasks := work.TaskTools()
 	return &Kit{
 		options: o, core: append(builtin.Core(), tasks[0]), deferred: slices.Concat(tasks[1:], work.ScheduleTools()), attended: planTools(),
+		servers: mcp.NewPool(o.Log, o.Secrets),
 	}
 }
 
 // Configure applies new settings. environ is the environment of the programs
 // that the kit starts. It waits for none of them.
 func (k *Kit) Configure(s *settings.Settings, environ []string) {
+	defer k.syncMCP()
 	extra, stop := builtin.Extra(s)
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -62,6 +70,7 @@ func (k *Kit) Configure(s *settings.Settings, environ []string) {
 
 // Close ends every program that the kit has started.
 func (k *Kit) Close() {
+	k.servers.Close()
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for _, stop := range k.stops {
@@ -106,11 +115,11 @@ func (k *Kit) At(p Place) *Outfit {
 	for _, t := range deferred {
 		names = append(names, t.Declaration().Name)
 	}
-	return &Outfit{
+	return k.withMCP(p, &Outfit{
 		Tools: slices.Concat(k.core, extra[:web]), MoreTools: func(context.Context) []tool.Tool { return deferred },
 		Prompt: "tool_search adds these tools when you need them: " + strings.Join(names, ", ") + ".",
 		Agents: []work.Definition{{Name: "general-purpose", Description: "Any work"}},
-	}
+	})
 }
 
 // Equip adds the outfit to an agent whose model and policy are set.

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/auth"
+	"github.com/ohmo-dev/ohmo/cmd/internal/mcp"
 	"github.com/ohmo-dev/ohmo/gateway/cli"
 	"github.com/ohmo-dev/ohmo/internal/suggest"
 	"github.com/ohmo-dev/ohmo/internal/version"
@@ -73,9 +74,13 @@ func newRoot() *cobra.Command {
 	flags.StringVar(&a.cwdFlag, "cwd", "", "the `folder` that the agent works in, instead of working_dir")
 	_ = errors.Join(root.MarkPersistentFlagDirname("workspace"), root.MarkPersistentFlagDirname("cwd")) // Both exist.
 	root.AddCommand(
-		a.initCommand(), a.configCommand(), a.authCommand(), a.gateway.Gateway, a.gateway.Doctor, a.gateway.People, a.gateway.Usage, a.gateway.Cron,
+		a.initCommand(), a.configCommand(), a.authCommand(), a.gateway.Gateway, a.gateway.Doctor, a.gateway.People, a.gateway.Usage, a.gateway.Cron, a.gateway.Memory,
 		a.personaCommand("soul", "how the agent behaves"), a.personaCommand("user", "what the agent knows about you"),
 	)
+	root.AddCommand(mcp.New(func() (string, error) {
+		w, _, err := a.locate()
+		return w.Dir, err
+	}))
 	root.InitDefaultCompletionCmd()
 	classifyErrors(root)
 	return root

@@ -1,0 +1,125 @@
+package settings
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+)
+
+// MCPServer is an entry of mcp_servers, or of a plugin's mcp.json.
+type MCPServer struct {
+	// Type is "stdio", "http" or "sse". A file may leave it out.
+	Type    string            `json:"type"`
+	Command string            `json:"command"`
+	Args    []string          `json:"args"`
+	Env     map[string]string `json:"env"`
+	Dir     string            `json:"cwd"`
+	URL     string            `json:"url"`
+	Headers map[string]string `json:"headers"`
+	// OAuth is needed only where clients cannot register themselves.
+	OAuth struct {
+		ClientID     string   `json:"client_id"`
+		ClientSecret string   `json:"client_secret"`
+		CallbackPort int      `json:"callback_port"`
+		Scopes       []string `json:"scopes"`
+	} `json:"oauth"`
+	// Timeout is the seconds that one call may take. Zero means ten minutes.
+	Timeout  int  `json:"timeout_seconds"`
+	Disabled bool `json:"disabled"`
+
+	problem error
+}
+
+// Err returns why the entry cannot be used, if it cannot.
+func (m MCPServer) Err() error { return m.problem }
+
+// settle fills in the type, and checks that the rest fits it.
+func (m *MCPServer) settle() error {
+	switch m.Type = strings.ToLower(m.Type); {
+	case m.Type == "" && m.URL == "":
+		m.Type = "stdio"
+	case m.Type == "" || strings.HasPrefix(m.Type, "streamable"):
+		m.Type = "http"
+	}
+	switch address, err := url.Parse(m.URL); {
+	case m.Type != "stdio" && m.Type != "http" && m.Type != "sse":
+		return fmt.Errorf(`"type" is %.20q, and must be stdio, http or sse`, m.Type)
+	case m.Type == "stdio" && m.Command == "":
+		return errors.New(`it needs a "command", or a "url" and no "type"`)
+	case m.Type != "stdio" && (err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https"):
+		return errors.New(`it needs a "url" that starts with https:// or http://`)
+	}
+	return nil
+}
+
+// MCPServers returns the entries of mcp_servers by name, the unusable ones too.
+func (s *Settings) MCPServers() map[string]MCPServer {
+	servers := map[string]MCPServer{}
+	maps.Copy(servers, s.written.MCPServers)
+	return servers
+}
+
+func (s *Settings) settleMCPServers(file *jsonfile.File) {
+	for _, name := range slices.Sorted(maps.Keys(s.written.MCPServers)) {
+		server := s.written.MCPServers[name]
+		server.problem = s.settingsReport.ErrAt("mcp_servers", name)
+		if err := server.settle(); err != nil && server.problem == nil {
+			server.problem = file.Errorf(jsonfile.Key{"mcp_servers", name}, "this server is skipped: %v", err)
+			s.warn(server.problem)
+		}
+		s.written.MCPServers[name] = server
+	}
+}
+
+// MCPAuthFile returns where the servers' tokens are kept.
+func (s *Settings) MCPAuthFile() string { return filepath.Join(s.dir, "mcp_auth.json") }
+
+// variable is ${VAR}, or ${VAR:-default} as Claude Code's files have it.
+var variable = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-([^}]*))?\}`)
+
+// ParseMCPServer reads an entry from outside settings.json, with its variables
+// filled in. [MCPServer.Err] then begins with source.
+func ParseMCPServer(source string, entry json.RawMessage) MCPServer {
+	var m MCPServer
+	err := json.Unmarshal(entry, &m)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		err = fmt.Errorf("%q cannot be a JSON %s", wrong.Field, wrong.Value)
+	} else if err != nil {
+		err = errors.New("it must be one JSON object")
+	}
+	fill := func(text string) string {
+		return variable.ReplaceAllStringFunc(text, func(reference string) string {
+			parts := variable.FindStringSubmatch(reference)
+			value, set := os.LookupEnv(parts[1])
+			if !set && parts[2] == "" && err == nil {
+				err = fmt.Errorf("the environment variable %s is not set", parts[1])
+			}
+			return cmp.Or(value, parts[3])
+		})
+	}
+	for _, text := range []*string{&m.Command, &m.Dir, &m.URL, &m.OAuth.ClientID, &m.OAuth.ClientSecret} {
+		*text = fill(*text)
+	}
+	for i := range m.Args {
+		m.Args[i] = fill(m.Args[i])
+	}
+	for _, table := range []map[string]string{m.Env, m.Headers} {
+		for name := range table {
+			table[name] = fill(table[name])
+		}
+	}
+	if err = cmp.Or(err, m.settle()); err != nil {
+		m.problem = fmt.Errorf("%s: %w", source, err)
+	}
+	return m
+}
