@@ -1,8 +1,10 @@
 package gateway
 
 import (
+	"archive/zip"
 	"bytes"
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -36,11 +38,25 @@ func (c directChat) Send(_ context.Context, m channels.Outgoing) (string, error)
 	return m.Key, nil
 }
 
+// SendFile passes on a file's text, and that of the files within it.
+func (c directChat) SendFile(_ context.Context, m channels.Outgoing, f channels.File) (string, error) {
+	text := string(f.Data)
+	if archive, err := zip.NewReader(bytes.NewReader(f.Data), int64(len(f.Data))); err == nil {
+		for _, packed := range archive.File {
+			content, _ := fs.ReadFile(archive, packed.Name)
+			text += string(content)
+		}
+	}
+	c.sent <- text
+	return m.Key, nil
+}
+
 // converse holds one conversation with a model whose window is 32k, and returns
 // each turn's time, the stand-in's part included.
 func converse(t testing.TB, turns int) (times []time.Duration) {
 	f := newFixture(t, "")
 	t.Setenv("OPENHARNESS_CONTEXT_WINDOW_TOKENS", "32000")
+	must(t, os.MkdirAll(f.workspace.Dir, 0o700), f.workspace.Set(map[string]string{"memory.extract": "false"}))
 	f.model.SetWindow(32_000)
 	var summaries atomic.Int64
 	f.model.Script(func(r modeltest.Request) modeltest.Reply {

@@ -57,7 +57,7 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 	}()
 
 	workers, err := g.db.StartWorkers(ctx, g.replica.ID, store.Handlers{
-		Turn: g.turns.Run, Delivery: g.outbox.Deliver, Expiry: g.turns.Expire, Alarm: g.turns.Clock.Ring,
+		Turn: g.turns.Run, Delivery: g.outbox.Deliver, Expiry: g.turns.Expire, Alarm: g.turns.Clock.Ring, Memory: g.memory.Work,
 	})
 	if err != nil {
 		return err

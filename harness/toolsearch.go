@@ -30,7 +30,7 @@ var toolSearch = sync.OnceValue(func() tool.Tool {
 	return tool.New(toolSearchName, toolSearchDoc, func(ctx context.Context, env tool.Env, a toolSearchArgs) (tool.Action, error) {
 		agent := ctx.Value(agentKey{}).(*Agent)
 		return tool.Action{Summary: lang.From(ctx).T("Looking for tools"), ReadOnly: true, Run: func(ctx context.Context) (string, error) {
-			all := agent.MoreTools(ctx)
+			all := slices.DeleteFunc(slices.Clone(agent.MoreTools(ctx)), func(t tool.Tool) bool { return !agent.Policy.MayUse(t.Declaration().Name) })
 			found := searchTools(all, a.Query)
 			if len(found) == 0 {
 				return "Nothing matches. The tools are: " + clip.Head(strings.Join(toolNames(all), ", "), 4_000), nil
@@ -103,7 +103,9 @@ func (a *Agent) coreTools() []tool.Tool {
 func (r *run) declare(ctx context.Context) {
 	r.declared = nil
 	for _, t := range r.coreTools() {
-		r.declared = append(r.declared, t.Declaration())
+		if r.Policy.MayUse(t.Declaration().Name) {
+			r.declared = append(r.declared, t.Declaration())
+		}
 	}
 	if added := r.history.addedTools(); len(added) > 0 && r.MoreTools != nil {
 		more := r.MoreTools(ctx)

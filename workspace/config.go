@@ -40,9 +40,10 @@ type Config struct {
 	EnabledChannels []string
 	Channels
 	// Transcription is nil unless an endpoint is set.
-	Transcription *TranscriptionConfig
+	Transcription *Service
 	Budget        Budget
 	Heartbeat     HeartbeatConfig
+	Memory        MemoryConfig
 	Triggers      map[string]Trigger
 	// ShareSubscription lets members use the owner's model subscription.
 	ShareSubscription bool
@@ -54,8 +55,8 @@ type Config struct {
 	warnings []string
 }
 
-// TranscriptionConfig is an OpenAI-compatible endpoint that turns speech into text.
-type TranscriptionConfig struct {
+// Service is an OpenAI-compatible endpoint beside the model's.
+type Service struct {
 	BaseURL, APIKey, Model, Proxy string
 }
 
@@ -92,12 +93,7 @@ func (w Workspace) Config() (*Config, error) {
 	for _, owner := range written.Owner {
 		c.Owner = append(c.Owner, string(owner))
 	}
-	if t := written.Transcription; t.BaseURL != "" || t.APIKey != "" {
-		c.Transcription = &TranscriptionConfig{
-			BaseURL: cmp.Or(string(t.BaseURL), "https://api.openai.com/v1"), APIKey: t.APIKey,
-			Model: cmp.Or(t.Model, "whisper-1"), Proxy: string(t.Proxy),
-		}
-	}
+	c.Transcription, c.Memory = written.Transcription.read("whisper-1"), written.Memory.read()
 	lacking := c.readChannels(file, written, report)
 	inUse := c.EnabledChannels
 	if lacking != nil {
@@ -119,9 +115,6 @@ func (w Workspace) Config() (*Config, error) {
 	}
 	if !filepath.IsAbs(c.WorkingDir) {
 		c.WorkingDir = w.path(c.WorkingDir)
-	}
-	if c.SandboxEnabled {
-		c.warn(file.Errorf(jsonfile.Key{"sandbox_enabled"}, "this version has no sandbox, so the commands you allow run directly on this machine"))
 	}
 	return c, nil
 }

@@ -109,7 +109,7 @@ func TestOtherChannelsGiveWarningsAndTheirSecrets(t *testing.T) {
 		"allow_remote_admin_commands": true, "database_url": "postgres://me:db-pass@db/ohmo",
 		"channel_configs": {"slack": {"bot_token": "slack-token", "allow_from": ["${UNSET}"]}, "telegram": {"token": "1:a"}}}`)
 	for _, want := range []string{
-		"no matrix channel", "no sandbox", `did you mean "send_progress"?`, "does not use allow_remote_admin_commands",
+		"no matrix channel", `did you mean "send_progress"?`, "does not use allow_remote_admin_commands",
 		"UNSET is not set", "Telegram has a token but stays off",
 	} {
 		if got := strings.Join(c.Warnings(), "\n"); !strings.Contains(got, want) {

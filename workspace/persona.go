@@ -39,6 +39,14 @@ func (w Workspace) Member(id string) Member {
 	return Member{Dir: dir, WorkDir: filepath.Join(dir, workDir), UserFile: filepath.Join(dir, userFile)}
 }
 
+// Profile returns the path of a person's user.md.
+func (w Workspace) Profile(id string, owner bool) string {
+	if owner {
+		return w.path(userFile)
+	}
+	return w.Member(id).UserFile
+}
+
 // fileName makes an id safe as one part of a path.
 func fileName(id string) string {
 	return cmp.Or(strings.ReplaceAll(url.QueryEscape(id), ".", "%2E"), "%")

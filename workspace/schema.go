@@ -33,15 +33,11 @@ type gatewayJSON struct {
 	HTTP            struct {
 		Listen listenAddress `json:"listen" env:"OHMO_HTTP_LISTEN"`
 	} `json:"http"`
-	Channels      channelsJSON `json:"channel_configs"`
-	Transcription struct {
-		BaseURL jsonfile.URL   `json:"base_url"`
-		APIKey  string         `json:"api_key"`
-		Model   string         `json:"model"`
-		Proxy   jsonfile.Proxy `json:"proxy"`
-	} `json:"transcription"`
-	Budget            budgetJSON `json:"budget"`
-	ShareSubscription bool       `json:"share_subscription"`
+	Channels          channelsJSON `json:"channel_configs"`
+	Transcription     serviceJSON  `json:"transcription"`
+	Memory            memoryJSON   `json:"memory"`
+	Budget            budgetJSON   `json:"budget"`
+	ShareSubscription bool         `json:"share_subscription"`
 	Heartbeat         struct {
 		Every      interval   `json:"every"`
 		QuietHours quietHours `json:"quiet_hours"`

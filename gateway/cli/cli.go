@@ -19,7 +19,7 @@ import (
 // Commands is the gateway's part of the command line.
 type Commands struct {
 	// These belong directly under the root command.
-	Gateway, Doctor, People, Usage, Cron *cobra.Command
+	Gateway, Doctor, People, Usage, Cron, Memory *cobra.Command
 	// Running reports whether the workspace's gateway answers.
 	Running func(context.Context) bool
 	// Restart does what `gateway restart` does.
@@ -67,6 +67,7 @@ func New(locate func() (w workspace.Workspace, workingDir string, err error)) Co
 		People:  peopleCommand(run),
 		Usage:   usageCommand(run),
 		Cron:    cronCommand(run),
+		Memory:  memoryCommand(run),
 		Running: func(ctx context.Context) bool {
 			w, _, err := locate()
 			if err != nil {

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -24,11 +22,11 @@ func cronCommand(run runner) *cobra.Command {
 			return run(cmd, func(in *invocation, ctx context.Context) error {
 				var lines []string
 				err := in.withDatabase(ctx, func(tx *store.Tx) error {
-					owner, err := tx.Owner()
-					if owner == nil {
-						return cmp.Or(err, errors.New("there is no owner yet, and so no schedule; start the gateway first"))
+					directory := people.Directory{Config: in.config}
+					owner, err := directory.Owner(tx)
+					if err == nil {
+						lines, err = do(schedule.Book{Tx: tx, Person: owner}, directory.Location(owner), args)
 					}
-					lines, err = do(schedule.Book{Tx: tx, Person: *owner}, people.Directory{Config: in.config}.Location(*owner), args)
 					return err
 				})
 				for _, line := range lines {

@@ -57,8 +57,10 @@ func (in *invocation) doctor(ctx context.Context) error {
 			cancel()
 		}
 		e.checkChannels(ctx)
+		e.checkMCP(ctx)
 		e.checkOwner()
 		e.checkWorkingDir()
+		e.checkSandbox()
 	}
 	e.checkGateway(findErr)
 	switch e.problems {

@@ -30,6 +30,7 @@ func peopleCommand(run runner) *cobra.Command {
 			},
 		})
 	}
+	addDataCommands(parent, run)
 	return parent
 }
 

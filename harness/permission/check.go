@@ -33,6 +33,8 @@ func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
 	case line.Unparsable:
 		// The denials could not be checked, so only a person can let it run.
 		v.Effect = Ask
+	case p.Own != "" && a.Command == "" && a.Path == realPath(p.Own):
+		v.Effect = Allow
 	case (!changes || a.Own) && (!p.Supervised || !v.Host):
 		v.Effect = Allow
 	case (p.Mode == FullAuto || c.coveredBy(parseRules(p.AllowedTools))) && (!p.Supervised || !v.Host):

@@ -39,12 +39,11 @@ type settingsJSON struct {
 		DeniedCommands []string              `json:"denied_commands"`
 	} `json:"permission"`
 	PathRules []permission.PathRule `json:"path_rules"`
-	Sandbox   struct {
-		Enabled bool `json:"enabled" env:"OPENHARNESS_SANDBOX_ENABLED"`
-	} `json:"sandbox" open:"true"`
+	Sandbox   sandboxJSON           `json:"sandbox"`
 
 	Web             webJSON                   `json:"web"`
 	LanguageServers map[string]LanguageServer `json:"lsp_servers"`
+	MCPServers      map[string]MCPServer      `json:"mcp_servers"`
 
 	// The flat keys are older than profiles.
 	APIKey    string       `json:"api_key"`
@@ -59,7 +58,6 @@ type settingsJSON struct {
 	AllowProjectPlugins jsonfile.Idle `json:"allow_project_plugins"`
 	AllowProjectSkills  jsonfile.Idle `json:"allow_project_skills"`
 	ProjectSkillDirs    jsonfile.Idle `json:"project_skill_dirs"`
-	MCPServers          jsonfile.Idle `json:"mcp_servers"`
 	Theme               jsonfile.Idle `json:"theme"`
 	OutputStyle         jsonfile.Idle `json:"output_style"`
 	VimMode             jsonfile.Idle `json:"vim_mode"`

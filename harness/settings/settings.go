@@ -72,7 +72,7 @@ func Load(dir string) (*Settings, error) {
 		return nil, err
 	}
 	s.settingsReport, s.credentialsReport = file.Decode(&s.written), keys.Decode(&s.credentials)
-	lazy := []jsonfile.Key{{"api_key"}, {"lsp_servers"}}
+	lazy := []jsonfile.Key{{"api_key"}, {"lsp_servers"}, {"mcp_servers"}}
 	for name := range s.written.Profiles {
 		lazy = append(lazy, jsonfile.Key{"profiles", name})
 	}
@@ -90,6 +90,7 @@ func Load(dir string) (*Settings, error) {
 	s.warnOfIdleSafeguards(file)
 	s.warnOfModelSlips(file)
 	s.warnOfToolSlips(file)
+	s.settleMCPServers(file)
 	return s, nil
 }
 
@@ -101,9 +102,6 @@ func (s *Settings) read(name string) (*jsonfile.File, error) {
 }
 
 func (s *Settings) warnOfIdleSafeguards(file *jsonfile.File) {
-	if s.written.Sandbox.Enabled {
-		s.warn(file.Errorf(jsonfile.Key{"sandbox", "enabled"}, "this version has no sandbox, so the commands you allow run directly on this machine"))
-	}
 	if file.Has("hooks", "pre_tool_use") {
 		s.warn(file.Errorf(jsonfile.Key{"hooks", "pre_tool_use"}, "this version runs no hooks, so these block nothing; use permission.denied_commands"))
 	}
@@ -152,7 +150,7 @@ func (s *Settings) Secrets() []string { return slices.Clone(s.secrets) }
 // SecretPaths lists the files that are closed to every tool.
 func (s *Settings) SecretPaths() []string {
 	return []string{
-		filepath.Join(s.dir, settingsFile), filepath.Join(s.dir, credentialsFile),
+		filepath.Join(s.dir, settingsFile), filepath.Join(s.dir, credentialsFile), s.MCPAuthFile(),
 		s.LoginFile(CopilotLogin), s.LoginFile(ChatGPTLogin), s.LoginFile(CodexLogin), s.LoginFile(ClaudeLogin),
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 func TestCompactRewindResumeAndExport(t *testing.T) {
 	onBoth(t, func(w *world) {
-		g := w.start()
+		g := w.configure(`"memory": {"extract": false}`).start()
 		w.reply(owner, "/compact", "nothing to summarise")
 		w.reply(owner, "/new", "Started a new")
 		w.ask(owner)
@@ -31,15 +31,15 @@ func TestCompactRewindResumeAndExport(t *testing.T) {
 			equal(w, "times the export has "+text, strings.Count(string(file.Data), text), 1)
 		}
 		w.reply(owner, "/new", "Started a new")
-		w.lacks("a new conversation", w.ask(owner).Body, "blue tin")
+		equal(w, "messages in a new conversation", len(w.ask(owner).Messages), 2)
 		g.stop()
 		w.start()
 		w.contains("the list", w.reply(owner, "/resume", "Go back"), "2: question 1.")
 		w.reply(member, "/resume 2", "no earlier conversation")
 		w.reply(owner, "/resume 2", "We are back")
-		resumed := w.ask(owner).Body
-		w.contains("the request", resumed, "blue tin", "question 2.", "answer 2.")
-		w.lacks("the request", resumed, "question 1.", "question 3.", "question 4.")
+		resumed := w.ask(owner)
+		w.contains("the request", resumed.Text("user"), "blue tin", "question 2.")
+		equal(w, "the answers", resumed.Text("assistant"), "answer 2.")
 		w.reply(owner, "/rewind 9", "Turns forgotten: 2.")
 		w.contains("the usage", w.reply(owner, "/usage", "This month"), "(summary)")
 	})

@@ -77,6 +77,10 @@ CREATE TABLE conversations (
     id           INTEGER PRIMARY KEY AUTOINCREMENT,
     route        TEXT NOT NULL UNIQUE,
     actor_id     TEXT NOT NULL REFERENCES people (id),
+    -- Whose memory it is part of: a person's id, or "group:CHANNEL:CHAT".
+    holder       TEXT NOT NULL,
+    -- What memory keeps track of: see store.Memo.
+    memo         TEXT,
     -- It is a task's, and has no chat of its own.
     background   BOOLEAN NOT NULL DEFAULT FALSE,
     -- Its working folder, and whether plan mode is on, where these are not the configured ones.
@@ -102,6 +106,7 @@ CREATE TABLE conversations (
     preview      TEXT,
     created_at   INTEGER NOT NULL
 );
+CREATE INDEX conversations_holder ON conversations (holder) WHERE NOT background;
 CREATE INDEX conversations_actor ON conversations (actor_id);
 CREATE INDEX conversations_busy ON conversations (state) WHERE state <> 'idle';
 

@@ -68,7 +68,7 @@ func NewFactory(w workspace.Workspace, config *workspace.Config, secrets *redact
 	dir, err := settings.Dir()
 	f := &Factory{workspace: w, config: config, secrets: secrets, home: home, settingsDir: dir, channels: byName}
 	f.providers = map[settings.Endpoint]model.Provider{}
-	f.Kit = kit.New(kit.Options{Workspace: w.Dir, Log: log})
+	f.Kit = kit.New(kit.Options{Workspace: w.Dir, Log: log, Secrets: secrets.Add})
 	f.tools = []tool.Tool{tool.New("send_file", sendFileDoc, prepareSend)}
 	f.userTools = []tool.Tool{tool.New(GroupTool, "Create a managed group.", f.prepareGroup)}
 	return f, err
@@ -120,7 +120,7 @@ func (f *Factory) For(c *store.Conversation, actor store.Person, place Place) (*
 	agent := &harness.Agent{
 		Model: models[0], Fallbacks: models[1:], System: system, Policy: f.policy(setup, c, actor, place),
 		Dir: place.Work, Environ: setup.environ, OutputDir: place.Output, MaxSteps: setup.Settings.MaxTurns, Redact: f.secrets.Remove, Spool: f.spool,
-		Tools: f.tools, UserTools: f.userTools, OthersFolders: f.othersFolders(actor, place),
+		Tools: f.tools, UserTools: f.userTools, OthersFolders: f.othersFolders(actor, place), Sandbox: f.sandbox(setup, place),
 	}
 	outfit.Equip(agent)
 	if place.Task != nil {

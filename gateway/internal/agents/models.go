@@ -11,6 +11,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/provider"
 	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 )
@@ -82,6 +83,23 @@ func (f *Factory) models(setup *Setup, p store.Person, task *store.Task) (models
 	}
 	return models
 }
+
+// Background returns the model for a person's background work: memory.profile, or else their own.
+func (f *Factory) Background(p store.Person) model.Provider {
+	e, err := f.Endpoint(p)
+	if profile := f.config.Memory.Profile; profile != "" {
+		if own, ownErr := f.Named(profile); ownErr != nil || f.mayUse(p, own) {
+			e, err = own, ownErr
+		}
+	}
+	if err != nil {
+		return noModel{err}
+	}
+	return f.provider(e)
+}
+
+// Offer adds tools that every agent has. It is for start-up.
+func (f *Factory) Offer(tools ...tool.Tool) { f.tools = append(f.tools, tools...) }
 
 // forSubagent stays within the parent's profile. Definitions often name one of
 // Claude's models, which means nothing to another vendor.

@@ -115,7 +115,11 @@ func (f *Factory) policy(setup *Setup, c *store.Conversation, actor store.Person
 		Rules: setup.Settings.Permission, Home: f.home,
 		Closed: slices.Concat(f.workspace.SecretPaths(), setup.Settings.SecretPaths()),
 	}
-	policy.Mode, policy.Guarded = setup.ModeOf(c, actor), append(f.workspace.PersonaPaths(), f.workspace.Member(actor.ID).UserFile)
+	policy.Mode, policy.Guarded = setup.ModeOf(c, actor), append(f.workspace.PersonaPaths(), f.workspace.Member(actor.ID).UserFile,
+		filepath.Join(f.workspace.Member(actor.ID).Dir, "memory"))
+	if !c.Shared {
+		policy.Own = f.workspace.Profile(actor.ID, actor.Owner)
+	}
 	if actor.Owner {
 		// Typing /group is the consent, and the model cannot call that tool.
 		policy.AllowedTools = append(slices.Clip(policy.AllowedTools), GroupTool)

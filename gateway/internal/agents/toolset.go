@@ -48,7 +48,7 @@ func (f *Factory) confine(agent *harness.Agent, c *store.Conversation, t *store.
 	policy.DeniedTools = slices.Concat(policy.DeniedTools, attendedTools)
 	for _, d := range t.Lineage {
 		if policy.DeniedTools = append(policy.DeniedTools, d.Denied...); len(d.Tools) > 0 {
-			_ = d
+			policy.Limits = append(policy.Limits, append(slices.Clip(d.Tools), "tool_search"))
 		}
 		agent.MaxSteps = min(agent.MaxSteps, cmp.Or(d.MaxTurns, agent.MaxSteps))
 	}

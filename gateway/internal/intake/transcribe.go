@@ -28,20 +28,23 @@ type Transcriber struct {
 }
 
 // NewTranscriber returns nil if config is.
-func NewTranscriber(config *workspace.TranscriptionConfig) (*Transcriber, error) {
+func NewTranscriber(config *workspace.Service) (*Transcriber, error) {
 	if config == nil {
 		return nil, nil
 	}
+	options, err := ServiceOptions(*config)
+	return &Transcriber{openai.NewAudioTranscriptionService(options...), config.Model}, err
+}
+
+// ServiceOptions are for a bare service of the SDK, which unlike its client takes
+// no key from the environment.
+func ServiceOptions(config workspace.Service) ([]option.RequestOption, error) {
 	client, err := httpclient.New(config.Proxy)
-	if err != nil {
-		return nil, fmt.Errorf("transcription.proxy: %w", err)
-	}
-	// Unlike the SDK's client, a bare service takes no key from the environment.
 	options := []option.RequestOption{option.WithBaseURL(config.BaseURL), option.WithHTTPClient(client)}
 	if config.APIKey != "" {
 		options = append(options, option.WithAPIKey(config.APIKey))
 	}
-	return &Transcriber{openai.NewAudioTranscriptionService(options...), config.Model}, nil
+	return options, err
 }
 
 func (t *Transcriber) transcribe(ctx context.Context, path string, spent func(model.Spend)) (string, error) {

@@ -190,6 +190,18 @@ func within(dir, path string) bool {
 
 // member finds a member by account or by id. A name will not do, since anyone can take one.
 func (m Manager) member(who string) (store.Person, error) {
+	p, err := m.Find(who)
+	if err == nil && p.Owner {
+		err = Refusal(m.T("That is the owner, who is set in gateway.json."))
+	}
+	return p, err
+}
+
+// Find returns the person with an account or an id, or the owner if who is empty.
+func (m Manager) Find(who string) (store.Person, error) {
+	if who == "" {
+		return m.Owner(m.Tx)
+	}
 	var found *store.Person
 	everyone, err := m.Tx.People()
 	if account, notAccount := workspace.ParseAccount(who); err == nil && notAccount == nil {
@@ -202,8 +214,6 @@ func (m Manager) member(who string) (store.Person, error) {
 		return store.Person{}, err
 	case found == nil:
 		return store.Person{}, Refusal(m.T("I know nobody as %q. Give an account from the list of people; a member appears there once they have written.", who))
-	case found.Owner:
-		return store.Person{}, Refusal(m.T("That is the owner, who is set in gateway.json."))
 	}
 	return *found, nil
 }

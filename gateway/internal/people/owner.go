@@ -1,6 +1,8 @@
 package people
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -40,6 +42,20 @@ func (d Directory) SettleOwner(tx *store.Tx) (code string, err error) {
 		}
 	}
 	return "", appoint(tx, owner, listed)
+}
+
+// Owner returns the owner, for a command that may come before the gateway's first start.
+func (d Directory) Owner(tx *store.Tx) (store.Person, error) {
+	owner, err := tx.Owner()
+	if owner == nil && err == nil && (len(d.Config.Owner) > 0 || d.Config.InferredOwner() != "") {
+		if _, err = d.SettleOwner(tx); err == nil {
+			owner, err = tx.Owner()
+		}
+	}
+	if owner == nil {
+		return store.Person{}, cmp.Or(err, errors.New("there is no owner yet; run `ohmo config`, or start the gateway and send it its code"))
+	}
+	return *owner, nil
 }
 
 // holderOf returns the first person who has one of accounts, or a new one.

@@ -80,7 +80,7 @@ func (v *visit) fullItem(pace store.Pace) store.Item {
 			fetch.Attachments = append(fetch.Attachments, a)
 		}
 	}
-	if item.Album = m.Album; fetch.Thread || len(fetch.Attachments) > 0 {
+	if item.Album = m.Album; fetch.Thread || len(fetch.Attachments) > 0 || v.Config.Memory.Embeddings != nil {
 		item.Fetch = &fetch
 	}
 	return item

@@ -163,10 +163,14 @@ func (v *visit) export(string) error {
 		if len(text) > maxExportBytes {
 			text = v.T("(Only the last %d MB are here.)", maxExportBytes>>20) + "\n\n" + clip.Tail(text, maxExportBytes)
 		}
-		_, err = v.Outbox.Post(v.tx, store.Letter{
-			Target: v.target(), File: &channels.File{Name: "conversation.md", Data: []byte(text)},
-			IfRefused: v.T("This chat would not take %s. It may be over the app's size limit.", md.Code("conversation.md")),
-		})
-		return err
+		return v.sendFile("conversation.md", []byte(text))
 	})
+}
+
+func (v *visit) sendFile(name string, data []byte) error {
+	_, err := v.Outbox.Post(v.tx, store.Letter{
+		Target: v.target(), File: &channels.File{Name: name, Data: data},
+		IfRefused: v.T("This chat would not take %s. It may be over the app's size limit.", md.Code(name)),
+	})
+	return err
 }

@@ -14,6 +14,11 @@ import (
 // tryLink serves "/link CODE", which may come from an account that is not
 // admitted. It reports whether it answered.
 func (v *visit) tryLink(code string) (bool, error) {
+	account := people.AccountOf(v.message.In.Channel, v.message.From)
+	former, err := v.tx.PersonWith(account)
+	if err != nil {
+		return false, err
+	}
 	result, p, err := v.People.Link(v.tx, v.message, code)
 	switch {
 	case err != nil || result == people.NoLink:
@@ -27,13 +32,17 @@ func (v *visit) tryLink(code string) (bool, error) {
 	case result == people.StillBusy:
 		return true, v.reply(v.T("I am still working for this account. Let that finish or /stop it, then try a new code."))
 	}
+	if former != nil {
+		if err := v.Turns.Memory.Of(v.tx, *p).Absorb(*former); err != nil {
+			return false, err
+		}
+	}
 	// The account that gave the code hears of it, in case the code went astray.
 	home, err := v.People.Reach(v.tx, *p)
 	if err != nil {
 		return false, err
 	}
 	v.Lang = v.People.Language(*p)
-	account := people.AccountOf(v.message.In.Channel, v.message.From)
 	if err := v.Outbox.Say(v.tx, store.Target{To: home},
 		v.T("%s is now linked to you. If that was not you, send %s.", md.Code(account), md.Code("/unlink "+account))); err != nil {
 		return false, err
@@ -158,13 +167,7 @@ func (v *visit) managePeople(args string) error {
 			return v.reply(v.T("Ask me that in a private chat."))
 		}
 		answer, err := order.Run(people.Manager{Directory: v.People, Workspace: v.Workspace, Tx: v.tx, Lang: v.Lang}, who, what)
-		if refusal, ok := errors.AsType[people.Refusal](err); ok {
-			answer, err = string(refusal), nil
-		}
-		if err != nil {
-			return err
-		}
-		return v.reply(md.Lines(answer))
+		return v.replyOrRefuse(md.Lines(answer), err)
 	}
 	return v.reply(strings.Join(append(usage, "", v.T("WHO is an account. To share a folder with a group, say `here` in that group.")), "\n"))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
+	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
@@ -63,6 +64,8 @@ func (r *Router) Click(ctx context.Context, channel string, click channels.Click
 		}
 		if data, ok := strings.CutPrefix(click.Data, pairingPrefix); ok {
 			toast, err = r.rule(tx, *clicker, data)
+		} else if data, ok := strings.CutPrefix(click.Data, memory.UndoPrefix); ok {
+			toast, err = r.Turns.Memory.Click(tx, *clicker, data)
 		} else {
 			toast, err = r.Desk.Click(tx, *clicker, click.Data)
 		}

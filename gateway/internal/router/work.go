@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
-	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/work"
@@ -72,14 +71,7 @@ func (v *visit) listAgents(string) error {
 
 func (v *visit) cron(args string) error {
 	return v.inConversation(func(c *store.Conversation) error {
-		answer, err := v.manageSchedules(schedule.BookOf(v.tx, c, v.sender, v.Lang), args)
-		if refusal, ok := errors.AsType[people.Refusal](err); ok {
-			answer, err = md.Text(string(refusal)), nil
-		}
-		if err != nil {
-			return err
-		}
-		return v.reply(answer)
+		return v.replyOrRefuse(v.manageSchedules(schedule.BookOf(v.tx, c, v.sender, v.Lang), args))
 	})
 }
 

@@ -31,6 +31,9 @@ type Conversation struct {
 	Shared bool
 	// Following means that the actor need not address the bot in this thread.
 	Following bool
+	// Holder is whose memory it is part of.
+	Holder string
+	Memo   Memo
 	// Background conversations are tasks', and say nothing in the chat.
 	Background bool
 	// Dir and Plan, if set, replace the configured working folder and mode.
@@ -44,6 +47,16 @@ type Conversation struct {
 	// needs, and TurnSeq the first of the current turn, which it also identifies.
 	SessionSeq, ContextSeq, TurnSeq, NextSeq int64
 	Preview                                  *Preview
+}
+
+// Memo is what memory keeps track of in a conversation.
+type Memo struct {
+	// Recalled names what the model has been reminded of in its present context.
+	Recalled []string `json:"recalled,omitempty"`
+	// Extracted is the first entry that no facts have been taken from.
+	Extracted int64 `json:"extracted,omitempty"`
+	// Active is when a turn last ended, if a job is waiting for it to go quiet.
+	Active int64 `json:"active,omitempty"`
 }
 
 // Target is where a conversation is answered.
@@ -64,12 +77,12 @@ type Preview struct {
 func (c *Conversation) Begun() bool { return c.NextSeq > c.TurnSeq }
 
 const conversationColumns = `id, actor_id, shared, following, reply_target, state, epoch, attempts, session_seq, context_seq, turn_seq, next_seq, preview,
-	background, dir, plan`
+	background, dir, plan, holder, memo`
 
 func (c *Conversation) fields() []any {
 	return []any{
 		&c.ID, &c.Actor, &c.Shared, &c.Following, asJSON(&c.Target), &c.State, &c.Epoch, &c.Attempts,
-		&c.SessionSeq, &c.ContextSeq, &c.TurnSeq, &c.NextSeq, asJSON(&c.Preview), &c.Background, &c.Dir, &c.Plan,
+		&c.SessionSeq, &c.ContextSeq, &c.TurnSeq, &c.NextSeq, asJSON(&c.Preview), &c.Background, &c.Dir, &c.Plan, &c.Holder, asJSON(&c.Memo),
 	}
 }
 
@@ -91,12 +104,23 @@ func (tx *Tx) ConversationAt(route, actor string, shared bool, target Target) (*
 	if c, err := tx.lockConversation(`route = $1`, route); c != nil || err != nil {
 		return c, err
 	}
-	err := tx.exec(`INSERT INTO conversations (route, actor_id, shared, reply_target, created_at)
-		VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`, route, actor, shared, asJSON(&target), tx.nowMillis())
+	err := tx.exec(`INSERT INTO conversations (route, actor_id, shared, reply_target, created_at, holder)
+		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`, route, actor, shared, asJSON(&target), tx.nowMillis(), holderOf(actor, shared, target.To))
 	if err != nil {
 		return nil, err
 	}
 	return tx.lockConversation(`route = $1`, route)
+}
+
+// holderOf gives a thread on Discord a memory of its own, since it may be private.
+func holderOf(actor string, shared bool, in channels.Address) string {
+	switch {
+	case !shared:
+		return actor
+	case in.Channel == "discord" && in.Thread != "":
+		return GroupHolder(in) + ":" + in.Thread
+	}
+	return GroupHolder(in)
 }
 
 // FindConversation is ConversationAt without creating one.
@@ -150,9 +174,9 @@ func (tx *Tx) Own(job TurnJob) (*Conversation, error) {
 func (tx *Tx) Save(c *Conversation) error {
 	return tx.exec(`UPDATE conversations SET reply_target = $2, state = $3, epoch = $4, attempts = $5,
 		context_seq = $6, turn_seq = $7, next_seq = $8, preview = $9, following = $10, session_seq = $11,
-		background = $12, dir = $13, plan = $14 WHERE id = $1`,
+		background = $12, dir = $13, plan = $14, memo = $15 WHERE id = $1`,
 		c.ID, asJSON(&c.Target), c.State, c.Epoch, c.Attempts, c.ContextSeq, c.TurnSeq, c.NextSeq, asJSON(&c.Preview), c.Following, c.SessionSeq,
-		c.Background, c.Dir, c.Plan)
+		c.Background, c.Dir, c.Plan, asJSON(&c.Memo))
 }
 
 // Wake gives the conversation to a new job, which fences any older one.

@@ -55,6 +55,8 @@ type dialect struct {
 	shared bool
 	// The rest are SQL fragments.
 	forUpdate, nowMillis, tableExists, jobArgs, jobWorker string
+	// inList tests for one of the strings in the JSON list $2, and listRows is a table of its values.
+	inList, listRows string
 }
 
 // Open opens the database and migrates it. One from a newer release is refused

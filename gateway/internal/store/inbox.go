@@ -33,6 +33,8 @@ type Item struct {
 	Album string `json:"album,omitempty"`
 	// Fetch is what must be added to the first entry before a turn takes it.
 	Fetch     *Fetch `json:"fetch,omitempty"`
+	// Vector is the embedding of its text, if that was fetched.
+	Vector []byte `json:"vector,omitempty"`
 	CreatedAt int64  `json:"-"`
 }
 

@@ -50,6 +50,7 @@ type Handlers struct {
 	Turn     func(context.Context, TurnJob) error
 	Delivery func(context.Context, DeliveryJob) error
 	Expiry   func(context.Context, ExpiryJob) error
+	Memory   func(context.Context, MemoryJob) error
 	Alarm    func(context.Context, AlarmJob) error
 }
 
@@ -63,6 +64,7 @@ func (db *DB) StartWorkers(ctx context.Context, replica string, h Handlers) (*Wo
 	addWorker(workers, db.log, h.Delivery)
 	addWorker(workers, db.log, h.Expiry)
 	addWorker(workers, db.log, h.Alarm)
+	addWorker(workers, db.log, h.Memory)
 	addWorker(workers, db.log, func(ctx context.Context, _ pruneJob) error { return db.Update(ctx, (*Tx).forgetOldMessages) })
 	client, err := river.NewClient(db.driver, &river.Config{
 		ID:      replica,

@@ -24,6 +24,8 @@ var postgresDialect = dialect{
 	forUpdate:   ` FOR NO KEY UPDATE`,
 	nowMillis:   `CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)`,
 	tableExists: `SELECT to_regclass($1) IS NOT NULL`,
+	inList:      ` = ANY (ARRAY(SELECT json_array_elements_text(CAST(CAST($2 AS TEXT) AS JSON))))`,
+	listRows:    `json_array_elements(CAST(CAST($2 AS TEXT) AS JSON))`,
 	jobArgs:     `CAST(args AS TEXT)`,
 	jobWorker:   `attempted_by[cardinality(attempted_by)]`,
 }

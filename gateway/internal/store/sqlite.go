@@ -23,6 +23,8 @@ var sqliteDialect = dialect{
 	name:        "sqlite",
 	nowMillis:   `CAST(unixepoch('subsec') * 1000 AS INTEGER)`,
 	tableExists: `SELECT EXISTS (SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = $1)`,
+	inList:      ` IN (SELECT value FROM json_each($2))`,
+	listRows:    `json_each($2)`,
 	jobArgs:     `json(args)`,
 	jobWorker:   `attempted_by ->> '$[#-1]'`,
 }
@@ -45,8 +47,9 @@ func openSQLite(path string, guest bool) (engine, error) {
 	if err != nil {
 		return engine{}, errors.Join(err, lock.Close())
 	}
-	// fullfsync makes a commit reach the disk on macOS too.
-	pool, err := sqlitePool(path, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=foreign_keys(1)")
+	// fullfsync makes a commit reach the disk on macOS too, and secure_delete
+	// keeps what is forgotten from lingering in the file.
+	pool, err := sqlitePool(path, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)")
 	if err != nil {
 		return engine{}, errors.Join(err, lock.Close())
 	}

@@ -14,6 +14,7 @@ func (tx *Tx) Append(c *Conversation, entries ...harness.Entry) error {
 		if e.Kind == harness.SummaryEntry {
 			// The loop needs what the summary keeps, and the whole of its turn.
 			c.ContextSeq = max(c.ContextSeq, min(c.NextSeq-int64(e.Mark.Keep), c.TurnSeq))
+			c.Memo.Recalled = nil
 		}
 		if e.Switch != nil {
 			c.Dir, c.Plan = cmp.Or(e.Switch.Dir, c.Dir), cmp.Or(e.Switch.Plan, c.Plan)
@@ -33,7 +34,7 @@ func (tx *Tx) insertEntry(c *Conversation, e harness.Entry, copied bool) error {
 
 // SetContext makes copies of earlier entries all that an idle conversation's model sees.
 func (tx *Tx) SetContext(c *Conversation, entries []harness.Entry) error {
-	c.ContextSeq = c.NextSeq
+	c.ContextSeq, c.Memo.Recalled = c.NextSeq, nil
 	for _, e := range entries {
 		if err := tx.insertEntry(c, e, true); err != nil {
 			return err
@@ -52,6 +53,24 @@ func (tx *Tx) Entries(conversation, seq int64) ([]harness.Entry, error) {
 func (tx *Tx) EntriesBetween(conversation, seq, end int64) ([]harness.Entry, error) {
 	return all(tx, func(e *harness.Entry) []any { return []any{asJSON(e)} },
 		`SELECT entry FROM transcript WHERE conversation_id = $1 AND seq >= $2 AND seq < $3 ORDER BY seq`, conversation, seq, end)
+}
+
+// Stored is an entry with its place and time.
+type Stored struct {
+	harness.Entry
+	Seq, CreatedAt int64
+	Copied         bool
+}
+
+// StoredEntries returns up to limit entries from the one numbered seq on.
+func (tx *Tx) StoredEntries(conversation, seq int64, limit int) ([]Stored, error) {
+	return all(tx, func(s *Stored) []any { return []any{asJSON(&s.Entry), &s.Seq, &s.CreatedAt, &s.Copied} },
+		`SELECT entry, seq, created_at, copied FROM transcript WHERE conversation_id = $1 AND seq >= $2 ORDER BY seq LIMIT $3`, conversation, seq, limit)
+}
+
+// Rewrite replaces an entry. Only erasing does that.
+func (tx *Tx) Rewrite(conversation int64, s Stored) error {
+	return tx.exec(`UPDATE transcript SET entry = $3 WHERE conversation_id = $1 AND seq = $2`, conversation, s.Seq, asJSON(&s.Entry))
 }
 
 // SessionEntries returns all of the current session once: of copies, only those
@@ -77,7 +96,7 @@ func (tx *Tx) CloseSession(c *Conversation) error {
 			VALUES ($1, (SELECT coalesce(max(number), 0) + 1 FROM sessions WHERE conversation_id = $1), $2, $3, $4, $5, $6)`,
 			c.ID, c.SessionSeq, c.ContextSeq, c.NextSeq, cmp.Or(clip.Line(opening[0].Text, 60), "…"), tx.nowMillis())
 	}
-	c.SessionSeq, c.ContextSeq = c.NextSeq, c.NextSeq
+	c.SessionSeq, c.ContextSeq, c.Memo.Recalled = c.NextSeq, c.NextSeq, nil
 	return err
 }
 

@@ -117,22 +117,30 @@ func (tx *Tx) changed(query string, args ...any) (bool, error) {
 	return n > 0, err
 }
 
-// all returns a query's rows. fields gives the scan targets within one.
-func all[T any](tx *Tx, fields func(*T) []any, query string, args ...any) ([]T, error) {
+// each visits a query's rows, which it does not keep. fields gives the scan
+// targets within one. visit must not use tx.
+func each[T any](tx *Tx, fields func(*T) []any, visit func(T), query string, args ...any) error {
 	rows, err := tx.conn.QueryContext(tx.ctx, query, storable(args)...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer rows.Close()
-	var found []T
 	for rows.Next() {
 		var row T
 		if err := rows.Scan(fields(&row)...); err != nil {
-			return nil, err
+			return err
 		}
-		found = append(found, row)
+		visit(row)
 	}
-	return found, rows.Err()
+	return rows.Err()
+}
+
+// all returns a query's rows.
+func all[T any](tx *Tx, fields func(*T) []any, query string, args ...any) (found []T, err error) {
+	if err := each(tx, fields, func(row T) { found = append(found, row) }, query, args...); err != nil {
+		return nil, err
+	}
+	return found, nil
 }
 
 // first returns a query's first row, or nil.

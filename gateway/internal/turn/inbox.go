@@ -18,7 +18,7 @@ func isReady(item store.Item) bool { return item.Fetch == nil }
 
 // takeFirst opens a turn with the oldest item in the inbox, and the rest of its
 // album. It takes nothing if they are not ready.
-func takeFirst(tx *store.Tx, c *store.Conversation) error {
+func (s *session) takeFirst(tx *store.Tx, c *store.Conversation) error {
 	waiting, err := tx.Inbox(c.ID)
 	if err != nil {
 		return err
@@ -33,7 +33,7 @@ func takeFirst(tx *store.Tx, c *store.Conversation) error {
 	if len(readyPrefix(waiting)) < n {
 		return nil
 	}
-	entries, err := take(tx, c, waiting[:n])
+	entries, err := s.takeAndRecall(tx, c, waiting[:n])
 	if err != nil {
 		return err
 	}
@@ -80,6 +80,18 @@ func take(tx *store.Tx, c *store.Conversation, items []store.Item) ([]harness.En
 	return entries, nil
 }
 
+// takeAndRecall is take for messages that the model is about to read.
+func (s *session) takeAndRecall(tx *store.Tx, c *store.Conversation, items []store.Item) ([]harness.Entry, error) {
+	for _, item := range fromPeople(items) {
+		if len(item.Entries) == 1 && item.Entries[0].Kind == harness.UserEntry {
+			if err := s.Memory.In(tx, c, s.actor).Recall(&item.Entries[0], item.Vector); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return take(tx, c, items)
+}
+
 // completeInbox fetches what the waiting items lack, and returns them once all are ready.
 func (s *session) completeInbox(ctx context.Context) ([]store.Item, error) {
 	for {
@@ -110,6 +122,9 @@ func (s *session) complete(ctx context.Context, item store.Item) (err error) {
 		}
 	}
 	item, notices := s.Intake.Complete(ctx, item, s.place.Attachments, known, s.Spent)
+	if len(item.Entries) > 0 {
+		item.Vector = s.Memory.QueryVector(ctx, item.Entries[0].Text, s.Spent)
+	}
 	return s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
 		c.Attempts = 1
 		for _, notice := range notices {
@@ -133,7 +148,7 @@ func (s *session) open(ctx context.Context) (bool, error) {
 		}
 		err := s.commit(ctx, func(tx *store.Tx, locked *store.Conversation) error {
 			c = locked
-			return takeFirst(tx, c)
+			return s.takeFirst(tx, c)
 		})
 		if err != nil || c.Epoch != s.job.Epoch {
 			return false, err

@@ -45,12 +45,8 @@ func (s *session) charge(tx *store.Tx) error {
 	if len(owed) == 0 {
 		return nil
 	}
-	var prices *settings.Settings
-	if setup, err := s.Agents.Setup(); err == nil {
-		prices = setup.Settings
-	}
 	for _, spend := range owed {
-		if err := s.Ledger.Record(tx, prices, s.conversation, spend); err != nil {
+		if err := s.Charge(tx, s.conversation, spend); err != nil {
 			return err
 		}
 	}
@@ -61,6 +57,24 @@ func (s *session) charge(tx *store.Tx) error {
 	})
 	return nil
 }
+
+// Charge records a call at the present prices, if the settings can be read.
+func (r *Runner) Charge(tx *store.Tx, c *store.Conversation, spend model.Spend) error {
+	var prices *settings.Settings
+	if setup, err := r.Agents.Setup(); err == nil {
+		prices = setup.Settings
+	}
+	return r.Ledger.Record(tx, prices, c, spend)
+}
+
+// WithinBudget implements [memory.Models].
+func (r *Runner) WithinBudget(tx *store.Tx, person string) (bool, error) {
+	hold, err := r.Ledger.Check(tx, person)
+	return hold == nil && err == nil, err
+}
+
+// Background implements [memory.Models].
+func (r *Runner) Background(p store.Person) model.Provider { return r.Agents.Background(p) }
 
 // settle is charge for a turn with no commit ahead. It is not fenced: a call that
 // was stopped is paid for all the same.

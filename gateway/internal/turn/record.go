@@ -25,6 +25,11 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 				return err
 			}
 		}
+		if e.Kind == harness.SummaryEntry && !c.Background {
+			if err := tx.Assign(c, store.Extract, 0); err != nil {
+				return err
+			}
+		}
 		for _, file := range e.Files {
 			refused := l.T("This chat would not take %s. It may be over the app's size limit.", md.Code(filepath.Base(file)))
 			if _, err := r.Outbox.Post(tx, store.Letter{Target: c.Target, Spooled: file, IfRefused: refused}); err != nil {
@@ -39,10 +44,13 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 }
 
 func (r *Runner) endTurn(tx *store.Tx, c *store.Conversation) error {
-	if err := tx.EndTurn(c); err != nil || !c.Background {
+	if err := tx.EndTurn(c); err != nil {
 		return err
 	}
-	return r.Tasks.TurnEnded(tx, c)
+	if c.Background {
+		return r.Tasks.TurnEnded(tx, c)
+	}
+	return r.Memory.TurnEnded(tx, c)
 }
 
 // spoken returns what the chat sees of an entry, as Markdown.

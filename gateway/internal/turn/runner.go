@@ -15,6 +15,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
+	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
@@ -45,6 +46,7 @@ type Runner struct {
 	Ledger  ledger.Ledger
 	Tasks   *tasks.Board
 	Clock   *schedule.Clock
+	Memory  *memory.Keeper
 	Metrics *metrics.Metrics
 	Log     *slog.Logger
 	// Drafts and ToolLines choose the previews that a turn shows.

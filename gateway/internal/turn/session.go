@@ -6,6 +6,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
+	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -52,7 +53,7 @@ func (s *session) begin(tx *store.Tx) (err error) {
 		err = s.abandon(tx, c, s.T(
 			"I gave up on this: it was interrupted and resumed %d times without getting further. Send a message to try again.", maxResumes))
 	case !c.Begun():
-		err = takeFirst(tx, c)
+		err = s.takeFirst(tx, c)
 	}
 	if err != nil {
 		return err
@@ -80,6 +81,7 @@ func (s *session) runAgent(ctx context.Context) error {
 		})
 	}
 	crew := tasks.Crew{Board: s.Tasks, Commit: s.commit, Types: func() []work.Definition { return s.Agents.Definitions(s.conversation, s.actor, s.place) }}
+	ctx = memory.With(ctx, memory.Turn{Keeper: s.Memory, Person: s.actor, Commit: s.commit})
 	ctx = work.With(ctx, crew, schedule.Planner{Clock: s.Clock, Person: s.actor, Commit: s.commit})
 	return agent.Run(ctx, harness.Session{Transcript: s, Approver: s, Meter: s, Observer: s.observer()})
 }
@@ -141,7 +143,7 @@ func (s *session) Steer(ctx context.Context) (joined []harness.Entry, err error)
 		if err != nil {
 			return err
 		}
-		if joined, err = take(tx, c, readyPrefix(joiners(waiting))); err != nil {
+		if joined, err = s.takeAndRecall(tx, c, readyPrefix(joiners(waiting))); err != nil {
 			return err
 		}
 		return tx.Append(c, joined...)

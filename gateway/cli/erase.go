@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"archive/zip"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
+)
+
+// addDataCommands adds `people export` and `people erase`.
+func addDataCommands(parent *cobra.Command, run runner) {
+	erase := &cobra.Command{Use: "erase WHO", Short: "Erase a person's conversations, memory, schedules and files, for good", Args: cobra.ExactArgs(1)}
+	sure := erase.Flags().Bool("yes", false, "confirm it")
+	erase.RunE = func(cmd *cobra.Command, args []string) error {
+		if !*sure {
+			return errors.New("this cannot be undone; add --yes if you mean it")
+		}
+		return run(cmd, func(in *invocation, ctx context.Context) error { return in.erasePerson(ctx, args[0]) })
+	}
+	parent.AddCommand(erase, &cobra.Command{
+		Use: "export WHO FILE.zip", Short: "Write all that is kept of a person to a new archive", Args: cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return run(cmd, func(in *invocation, ctx context.Context) error { return in.exportPerson(ctx, args[0], args[1]) })
+		},
+	})
+}
+
+// withSelves visits a person's memory, and that of each person whose account they have linked.
+func (in *invocation) withSelves(ctx context.Context, who string, visit func(memory.Memory) error) error {
+	return in.withMemory(ctx, who, func(m memory.Memory) error {
+		accounts, err := m.Tx.Accounts(m.Person.ID)
+		for _, a := range accounts {
+			if a.Former == "" {
+				continue
+			}
+			former, err := m.Tx.Person(a.Former)
+			if err == nil {
+				err = visit(m.Of(m.Tx, former))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return cmp.Or(err, visit(m))
+	})
+}
+
+// filesOf lists a person's files and folders, within the workspace.
+func (in *invocation) filesOf(m memory.Memory) (paths []string, err error) {
+	conversations, err := m.Tx.ConversationsOf("", m.Person.ID)
+	paths = []string{"people/" + m.Person.ID}
+	if m.Person.Owner {
+		paths = append(paths, "user.md", "memory", "attachments")
+	}
+	for _, id := range conversations {
+		for _, dir := range []string{"artifacts", "groups/artifacts", "groups/attachments"} {
+			paths = append(paths, fmt.Sprint(dir, "/", id))
+		}
+	}
+	return paths, err
+}
+
+func (in *invocation) erasePerson(ctx context.Context, who string) error {
+	var paths []string
+	err := in.withSelves(ctx, who, func(m memory.Memory) error {
+		theirs, err := in.filesOf(m)
+		paths = append(paths, theirs...)
+		return cmp.Or(err, m.Erase())
+	})
+	if err != nil {
+		return err
+	}
+	for _, path := range paths {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(in.workspace.Dir, path)))
+	}
+	if err == nil {
+		in.say("Erased. Backups and the chat apps keep their own copies. If allow_from lists them, they can start afresh.")
+	}
+	return err
+}
+
+func (in *invocation) exportPerson(ctx context.Context, who, target string) (err error) {
+	records := map[string][]byte{}
+	var paths []string
+	err = in.withSelves(ctx, who, func(m memory.Memory) error {
+		files, exportErr := m.Export()
+		for name, content := range files {
+			records[m.Person.ID+"/"+name] = content
+		}
+		theirs, err := in.filesOf(m)
+		paths = append(paths, theirs...)
+		return errors.Join(exportErr, err)
+	})
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	archive := zip.NewWriter(file)
+	err = memory.AddFiles(archive, records)
+	for _, path := range paths {
+		err = errors.Join(err, addTree(archive, os.DirFS(in.workspace.Dir), path))
+	}
+	if err = errors.Join(err, archive.Close(), file.Close()); err == nil {
+		in.say("Wrote %s.", target)
+	}
+	return err
+}
+
+// addTree leaves out links, which could lead to other people's files.
+func addTree(archive *zip.Writer, files fs.FS, root string) error {
+	return fs.WalkDir(files, root, func(path string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		from, err := files.Open(path)
+		if err != nil {
+			return err
+		}
+		defer from.Close()
+		to, err := archive.Create("files/" + path)
+		if err == nil {
+			_, err = io.Copy(to, from)
+		}
+		return err
+	})
+}

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/md"
+)
+
+func (in *invocation) keeper() *memory.Keeper {
+	return &memory.Keeper{Workspace: in.workspace, People: people.Directory{Config: in.config}, Secrets: &in.secrets}
+}
+
+// withMemory runs a transaction on a person's memory, or on the owner's if who is empty.
+func (in *invocation) withMemory(ctx context.Context, who string, use func(memory.Memory) error) error {
+	return in.withDatabase(ctx, func(tx *store.Tx) error {
+		k := in.keeper()
+		p, err := people.Manager{Directory: k.People, Workspace: in.workspace, Tx: tx, Lang: lang.English}.Find(who)
+		if err != nil {
+			return err
+		}
+		m := k.Of(tx, p)
+		if err := m.Refresh(); err != nil {
+			return err
+		}
+		return use(m)
+	})
+}
+
+func memoryCommand(run runner) *cobra.Command {
+	parent := &cobra.Command{Use: "memory", Short: "List, search, correct, export and import what the agent remembers"}
+	who := parent.PersistentFlags().String("person", "", "whose memory, as an `account` (default the owner's)")
+	add := func(use, short string, args cobra.PositionalArgs, do func(m memory.Memory, args []string) (string, error)) {
+		parent.AddCommand(&cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
+			return run(cmd, func(in *invocation, ctx context.Context) error {
+				var answer string
+				err := in.withMemory(ctx, *who, func(m memory.Memory) (err error) {
+					answer, err = do(m, args)
+					return err
+				})
+				if err == nil {
+					in.say("%s", md.Visible(answer))
+				}
+				return err
+			})
+		}})
+	}
+	for _, order := range memory.Orders(lang.English) {
+		use, separator := order.Usage, " "
+		if order.Name() == "add" {
+			use, separator = "add [TITLE] TEXT", " :: "
+		}
+		add(use, order.Description, cobra.MinimumNArgs(min(1, strings.Count(use, " "))), func(m memory.Memory, args []string) (string, error) {
+			if len(args) > 2 {
+				return order.Run(m, strings.Join(args, " "))
+			}
+			return order.Run(m, strings.Join(args, separator))
+		})
+	}
+	add("forget WORDS|#NOTE", "Erase something from the notes and past conversations, for good", cobra.MinimumNArgs(1), func(m memory.Memory, args []string) (string, error) {
+		erased, err := m.Forget(strings.Join(args, " "))
+		return fmt.Sprintf("Notes erased: %d. Turns of conversation: %d.", erased.Notes, erased.Turns), err
+	})
+	add("export FOLDER", "Write the notes as Markdown files into a new or empty folder", cobra.ExactArgs(1), exportNotes)
+	add("import FILE|FOLDER", "Add notes from Markdown files", cobra.MinimumNArgs(1), importNotes)
+	return parent
+}
+
+func exportNotes(m memory.Memory, args []string) (string, error) {
+	if entries, _ := os.ReadDir(args[0]); len(entries) > 0 {
+		return "", fmt.Errorf("%s is not empty; name a new folder", args[0])
+	}
+	files, err := m.Files()
+	err = errors.Join(err, os.MkdirAll(args[0], 0o700))
+	for name, content := range files {
+		err = cmp.Or(err, os.WriteFile(filepath.Join(args[0], name), content, 0o600))
+	}
+	return fmt.Sprintf("Notes written to %s: %d.", args[0], len(files)-1), err
+}
+
+func importNotes(m memory.Memory, paths []string) (string, error) {
+	var lines []string
+	imported := 0
+	for _, path := range paths {
+		files := []string{path}
+		if entries, err := os.ReadDir(path); err == nil {
+			files = nil
+			for _, e := range entries {
+				if strings.EqualFold(filepath.Ext(e.Name()), ".md") {
+					files = append(files, filepath.Join(path, e.Name()))
+				}
+			}
+		} else if errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
+		for _, file := range files {
+			switch id, err := m.Import(file, 0); {
+			case errors.As(err, new(people.Refusal)):
+				lines = append(lines, fmt.Sprintf("Skipped %s: %v", file, err))
+			case err != nil:
+				return "", err
+			case id != 0:
+				imported++
+			}
+		}
+	}
+	return strings.Join(append(lines, fmt.Sprintf("Notes imported: %d.", imported)), "\n"), nil
+}

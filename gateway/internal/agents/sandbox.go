@@ -1,0 +1,18 @@
+package agents
+
+import (
+	"slices"
+
+	"github.com/ohmo-dev/ohmo/harness/sandbox"
+)
+
+// sandbox returns nil unless gateway.json or settings.json turns it on.
+func (f *Factory) sandbox(setup *Setup, place Place) *sandbox.Config {
+	config, enabled := setup.Settings.Sandbox()
+	if !enabled && !f.config.SandboxEnabled {
+		return nil
+	}
+	// The gateway writes there, and would follow a link that a command had left.
+	config.Filesystem.DenyWrite = append(slices.Clip(config.Filesystem.DenyWrite), place.Output)
+	return &config
+}

@@ -1,0 +1,179 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/search"
+)
+
+// ShelfKind is what a shelf holds.
+type ShelfKind string
+
+// The kinds of shelf.
+const (
+	Messages ShelfKind = "messages"
+	Notes    ShelfKind = "notes"
+)
+
+// Shelf is a holder's index of one kind, within a transaction. It is a [search.Shelf].
+// Its rows are the same on both databases, and so are its results.
+type Shelf struct {
+	tx                    *Tx
+	id, documents, length int64
+}
+
+// Document is a message or a note as it was indexed.
+type Document struct {
+	Number  int64     `json:"-"`
+	Text    string    `json:"text"`
+	Speaker string    `json:"speaker,omitempty"`
+	At      time.Time `json:"at"`
+	Opens   bool      `json:"opens,omitempty"`
+	// Note is set for a note, and Conversation and Seq for a message.
+	Note         int64 `json:"note,omitempty"`
+	Conversation int64 `json:"conversation,omitempty"`
+	Seq          int64 `json:"seq,omitempty"`
+	// Person is in whose conversation it was said.
+	Person  string `json:"person,omitempty"`
+	Outside bool   `json:"outside,omitempty"`
+}
+
+func (d *Document) fields() []any { return []any{asJSON(d), &d.Number} }
+
+func (d Document) searchable() search.Document {
+	return search.Document{Text: d.Text, Speaker: d.Speaker, At: d.At, Opens: d.Opens}
+}
+
+func (s *Shelf) fields() []any { return []any{&s.id, &s.documents, &s.length} }
+
+// Shelf returns a shelf to search, which is empty if there is none.
+func (tx *Tx) Shelf(holder string, kind ShelfKind) (*Shelf, error) {
+	s, err := first(tx, (*Shelf).fields, `SELECT id, documents, length FROM shelves WHERE holder = $1 AND kind = $2`, holder, kind)
+	s = cmp.Or(s, &Shelf{})
+	s.tx = tx
+	return s, err
+}
+
+// LockShelf returns a shelf to change.
+func (tx *Tx) LockShelf(holder string, kind ShelfKind) (*Shelf, error) {
+	s, err := one(tx, (*Shelf).fields, `INSERT INTO shelves (holder, kind) VALUES ($1, $2)
+		ON CONFLICT (holder, kind) DO UPDATE SET kind = $2 RETURNING id, documents, length`, holder, kind)
+	s.tx = tx
+	return &s, err
+}
+
+// Size implements [search.Shelf].
+func (s *Shelf) Size() (documents, length int64) { return s.documents, s.length }
+
+type postingRow struct {
+	search.Cell
+	places string
+	bytes  int
+}
+
+// Bytes implements [search.Shelf].
+func (s *Shelf) Bytes(terms []string) (map[string]int, error) {
+	sizes := map[string]int{}
+	if len(terms) == 0 {
+		return sizes, nil
+	}
+	return sizes, each(s.tx, func(r *postingRow) []any { return []any{&r.Term, &r.bytes} }, func(r postingRow) { sizes[r.Term] = r.bytes },
+		`SELECT term, sum(octet_length(places)) FROM postings WHERE shelf_id = $1 AND term`+s.tx.db.dialect.inList+` GROUP BY term`, s.id, asJSON(&terms))
+}
+
+// Scan implements [search.Shelf].
+func (s *Shelf) Scan(terms []string, visit func(search.Cell, string)) error {
+	return each(s.tx, func(r *postingRow) []any { return []any{&r.Term, &r.Block, &r.places} }, func(r postingRow) { visit(r.Cell, r.places) },
+		`SELECT term, block, places FROM postings WHERE shelf_id = $1 AND term`+s.tx.db.dialect.inList+` ORDER BY block`, s.id, asJSON(&terms))
+}
+
+// Add indexes documents on a locked shelf, and gives them their numbers.
+func (s *Shelf) Add(documents ...*Document) error {
+	rows := search.Rows{}
+	for _, d := range documents {
+		d.Number = s.documents
+		s.documents, s.length = s.documents+1, s.length+int64(rows.Add(d.Number, d.searchable()))
+		if err := s.tx.exec(`INSERT INTO documents (shelf_id, number, record) VALUES ($1, $2, $3)`, s.id, d.Number, asJSON(d)); err != nil {
+			return err
+		}
+	}
+	// One statement takes all the rows, which for a batch are thousands.
+	cells := make([][3]string, 0, len(rows))
+	for cell, places := range rows {
+		cells = append(cells, [3]string{cell.Term, strconv.FormatInt(cell.Block, 10), places})
+	}
+	err := s.tx.exec(`INSERT INTO postings AS p (shelf_id, term, block, places)
+		SELECT $1, value ->> 0, CAST(value ->> 1 AS BIGINT), value ->> 2 FROM `+s.tx.db.dialect.listRows+` WHERE TRUE
+		ON CONFLICT (shelf_id, term, block) DO UPDATE SET places = p.places || excluded.places`, s.id, asJSON(&cells))
+	if err != nil {
+		return err
+	}
+	return s.tx.exec(`UPDATE shelves SET documents = $2, length = $3 WHERE id = $1`, s.id, s.documents, s.length)
+}
+
+// Remove leaves no trace of a document on a locked shelf.
+func (s *Shelf) Remove(number int64) error {
+	d, err := first(s.tx, (*Document).fields, `DELETE FROM documents WHERE shelf_id = $1 AND number = $2 RETURNING record, number`, s.id, number)
+	if d == nil {
+		return err
+	}
+	rows := search.Rows{}
+	rows.Add(number, d.searchable())
+	const where = ` WHERE shelf_id = $1 AND term = $2 AND block = $3`
+	for cell := range rows {
+		places, err := first(s.tx, column[string], `SELECT places FROM postings`+where, s.id, cell.Term, cell.Block)
+		if places != nil && search.Without(*places, number) != "" {
+			err = s.tx.exec(`UPDATE postings SET places = $4`+where, s.id, cell.Term, cell.Block, search.Without(*places, number))
+		} else if err == nil {
+			err = s.tx.exec(`DELETE FROM postings`+where, s.id, cell.Term, cell.Block)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Document returns one by its number, or nil if it has been removed.
+func (s *Shelf) Document(number int64) (*Document, error) {
+	return first(s.tx, (*Document).fields, `SELECT record, number FROM documents WHERE shelf_id = $1 AND number = $2`, s.id, number)
+}
+
+// Documents returns those that match, oldest first. It reads the whole shelf.
+func (s *Shelf) Documents(match func(Document) bool) (found []*Document, err error) {
+	err = each(s.tx, (*Document).fields, func(d Document) {
+		if match(d) {
+			found = append(found, &d)
+		}
+	}, `SELECT record, number FROM documents WHERE shelf_id = $1 ORDER BY number`, s.id)
+	return found, err
+}
+
+// Drop removes a shelf with all that it holds.
+func (s *Shelf) Drop() error {
+	return errors.Join(s.tx.exec(`DELETE FROM postings WHERE shelf_id = $1`, s.id), s.tx.exec(`DELETE FROM shelves WHERE id = $1`, s.id))
+}
+
+// Unindexed is a stretch of a conversation that is not on its holder's shelf yet.
+type Unindexed struct {
+	Conversation, From, To int64
+	Person                 string
+}
+
+// Unindexed returns a holder's finished turns that wait to be indexed. Of the
+// conversation current, which may be 0, it leaves out what the model still sees.
+func (tx *Tx) Unindexed(holder string, current int64) ([]Unindexed, error) {
+	const end = `CASE WHEN id = $2 THEN context_seq ELSE turn_seq END`
+	return all(tx, func(u *Unindexed) []any { return []any{&u.Conversation, &u.From, &u.To, &u.Person} },
+		`SELECT id, coalesce(seq, 1), `+end+`, actor_id FROM conversations LEFT JOIN indexed ON conversation_id = id
+		WHERE holder = $1 AND NOT background AND coalesce(seq, 1) < `+end+` ORDER BY id`, holder, current)
+}
+
+// MarkIndexed moves a conversation's mark, and reports whether it was still at u.From.
+func (tx *Tx) MarkIndexed(u Unindexed) (bool, error) {
+	return tx.changed(`INSERT INTO indexed AS i (conversation_id, seq) VALUES ($1, $3)
+		ON CONFLICT (conversation_id) DO UPDATE SET seq = $3 WHERE i.seq = $2`, u.Conversation, u.From, u.To)
+}

@@ -1,0 +1,27 @@
+package settings
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/ohmo-dev/ohmo/harness/sandbox"
+)
+
+type sandboxJSON struct {
+	Enabled bool `json:"enabled" env:"OPENHARNESS_SANDBOX_ENABLED"`
+	sandbox.Config
+}
+
+// Sandbox returns the sandbox's settings, and whether they turn it on.
+func (s *Settings) Sandbox() (config sandbox.Config, enabled bool) {
+	config = s.written.Sandbox.Config
+	if s.stats[filepath.Join(s.dir, settingsFile)] != nil {
+		config.PrivateDir = s.dir
+	}
+	for _, name := range []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN"} {
+		if value := os.Getenv(name); value != "" {
+			config.GitEnviron = append(config.GitEnviron, name+"="+value)
+		}
+	}
+	return config, s.written.Sandbox.Enabled
+}
