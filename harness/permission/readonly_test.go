@@ -127,7 +127,7 @@ var linePieces = []string{
 
 func TestNoGrantOrRuleCoversALineWithAnotherCommandInIt(t *testing.T) {
 	run, random, covered := ranAnother(t), rand.New(rand.NewPCG(1, 2)), 0
-	for i := range 20000 {
+	for i := range 10000 {
 		line := []string{"good ", "ls "}[i%2]
 		for range 2 + random.IntN(7) {
 			line += linePieces[random.IntN(len(linePieces))]

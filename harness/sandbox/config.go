@@ -47,9 +47,10 @@ type Filesystem struct {
 type Docker struct {
 	Image string `json:"image" env:"OPENHARNESS_SANDBOX_DOCKER_IMAGE"`
 	// AutoBuild builds the default image if it is missing. Unset, it is true.
-	AutoBuild   *bool   `json:"auto_build_image"`
-	CPULimit    float64 `json:"cpu_limit"`
-	MemoryLimit string  `json:"memory_limit"`
+	AutoBuild *bool `json:"auto_build_image"`
+	// CPULimit and MemoryLimit are the arguments of --cpus and --memory. Empty or 0, there is none.
+	CPULimit    string `json:"cpu_limit"`
+	MemoryLimit string `json:"memory_limit"`
 	// ExtraMounts are arguments of --volume. A supervised user has none.
 	ExtraMounts []string          `json:"extra_mounts"`
 	ExtraEnv    map[string]string `json:"extra_env"`

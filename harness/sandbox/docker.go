@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/internal/process"
@@ -64,8 +63,8 @@ func dockerOptions(j *job) []string {
 	if !j.online() {
 		options = append(options, "--network=none")
 	}
-	if j.Docker.CPULimit > 0 {
-		options = append(options, "--cpus="+strconv.FormatFloat(j.Docker.CPULimit, 'f', -1, 64))
+	if j.Docker.CPULimit != "" {
+		options = append(options, "--cpus="+j.Docker.CPULimit)
 	}
 	if j.Docker.MemoryLimit != "" {
 		options = append(options, "--memory="+j.Docker.MemoryLimit)

@@ -44,7 +44,7 @@ func TestDockerGetsTheProjectAloneAndEndsWithItsClient(t *testing.T) {
 	m := newMachine(t, "docker")
 	m.write("bin/docker", dockerScript)
 	m.write(".agent/work/.netrc", "secret")
-	m.Docker.CPULimit, m.Docker.MemoryLimit, m.Docker.ExtraEnv = 1.5, "1g", map[string]string{"A": "b"}
+	m.Docker.CPULimit, m.Docker.MemoryLimit, m.Docker.ExtraEnv = "1.5", "1g", map[string]string{"A": "b"}
 	m.contains(m.works(awkwardLine), "it's\n$HOME\n")
 	m.contains(m.read("built"), "FROM ")
 	m.contains(m.read("given"), "--network=none\n", "--cpus=1.5\n", "--memory=1g\n", "--env=A=b\n", "--\nopenharness-sandbox:latest\n",

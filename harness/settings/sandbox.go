@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/ohmo-dev/ohmo/harness/sandbox"
+	"github.com/ohmo-dev/ohmo/internal/jsonfile"
 )
 
 type sandboxJSON struct {
@@ -24,4 +25,11 @@ func (s *Settings) Sandbox() (config sandbox.Config, enabled bool) {
 		}
 	}
 	return config, s.written.Sandbox.Enabled
+}
+
+// settleSandbox keeps an empty allow_write apart from a missing one, which opens the working folder.
+func (s *Settings) settleSandbox(file *jsonfile.File) {
+	if list := &s.written.Sandbox.Filesystem.AllowWrite; *list == nil && file.Has("sandbox", "filesystem", "allow_write") {
+		*list = []string{}
+	}
 }
