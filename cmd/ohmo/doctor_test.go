@@ -22,7 +22,7 @@ func TestDoctorNamesEachProblemWithItsFix(t *testing.T) {
 	if err := os.Chmod(m.path(".ohmo/gateway.json"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	m.expect("doctor", 0, "soul.md: PROBLEM", "chmod go-rwx", `did you mean "busy_mode"?`, "no sandbox",
+	m.expect("doctor", 0, "soul.md: PROBLEM", "chmod go-rwx", `did you mean "busy_mode"?`, "- sandbox: ",
 		"model: PROBLEM", "OPENAI_API_KEY", "the token was rejected", "database: PROBLEM", "5 problems found.")
 }
 
