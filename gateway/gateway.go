@@ -25,6 +25,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/gateway/internal/receipt"
 	"github.com/ohmo-dev/ohmo/gateway/internal/replica"
 	"github.com/ohmo-dev/ohmo/gateway/internal/router"
 	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
@@ -143,6 +144,7 @@ func (g *gateway) configure(opts Options) (err error) {
 		return err
 	}
 	g.agents.Offer(memory.Tools()...)
+	g.agents.OfferHidden(receipt.Tool())
 	g.memory = &memory.Keeper{Workspace: g.workspace, Secrets: g.secrets, Log: g.log}
 	if g.memory.Embedder, err = memory.NewEmbedder(g.config.Memory.Embeddings); err != nil {
 		return err

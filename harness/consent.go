@@ -67,7 +67,21 @@ type Decision struct {
 	Text string
 	// Fingerprint is that of the request which was decided.
 	Fingerprint string
+
+	basis Basis
 }
+
+// Basis is what let a call run.
+type Basis string
+
+// The bases. A call's consent is on record with its Approver.
+const (
+	ByConsent Basis = "consent"
+	ByGrant   Basis = "grant"
+	ByHook    Basis = "hook"
+	// ByRule is the mode, allowed_tools, or a call that needs no consent.
+	ByRule Basis = "rule"
+)
 
 // Choice is the kind of a decision.
 type Choice string
@@ -90,11 +104,11 @@ const (
 // consent finds or asks for the right to run p. earlier is a consent already
 // given to this call, if any.
 func (r *run) consent(ctx context.Context, p prepared, earlier *Decision) (Decision, error) {
-	allowed := Decision{Choice: Allowed}
+	allowed := func(basis Basis) Decision { return Decision{Choice: Allowed, basis: basis} }
 	req := p.request()
 	switch {
 	case earlier != nil && earlier.Fingerprint == req.Fingerprint:
-		return allowed, nil
+		return allowed(ByConsent), nil
 	case earlier != nil:
 		req.Caution = cmp.Or(p.caution, Changed)
 	case req.Question != nil:
@@ -103,12 +117,12 @@ func (r *run) consent(ctx context.Context, p prepared, earlier *Decision) (Decis
 	case p.caution != "" || req.Proposal != "":
 		req.Caution, req.Needs = p.caution, nil
 	case p.verdict.Effect == permission.Allow:
-		return allowed, nil
+		return allowed(ByRule), nil
 	case p.call.hooked != nil && p.call.hooked.Permission == HookAllows && !r.Policy.Supervised:
-		return allowed, nil
+		return allowed(ByHook), nil
 	case len(req.Needs) > 0:
 		if granted, err := r.Approver.Granted(ctx, req.Needs); err != nil || granted {
-			return allowed, err
+			return allowed(ByGrant), err
 		}
 	}
 	r.fire(ctx, HookEvent{Name: Notification, Call: req.Call, Text: r.redact(req.Summary)})

@@ -42,6 +42,10 @@ type Entry struct {
 	// Subject identifies what a started call acts on, to recognise a repeat.
 	Subject string `json:"subject,omitempty"`
 
+	// Basis is what let a started call run.
+	Basis Basis `json:"basis,omitempty"`
+	// Edit is set on the result of a change to a file.
+	Edit *Edit `json:"edit,omitempty"`
 	// Switch is what a result changes of the conversation.
 	Switch *tool.Switch `json:"switch,omitempty"`
 	// Args and Permission are what hooks made of a call.

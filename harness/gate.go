@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -73,7 +74,7 @@ func (r *run) runCalls(ctx context.Context, calls []openCall) error {
 	if consent.Choice != Allowed {
 		return r.append(ctx, r.declined(consent, calls)...)
 	}
-	return r.runAlone(ctx, first)
+	return r.runAlone(ctx, first, cmp.Or(consent.basis, ByConsent))
 }
 
 // prepare validates a call and holds it against the rules.
@@ -146,15 +147,19 @@ func (r *run) runReads(ctx context.Context, first prepared, rest []openCall) err
 }
 
 // runAlone records a call as started before it runs, so it runs at most once.
-func (r *run) runAlone(ctx context.Context, p prepared) error {
+func (r *run) runAlone(ctx context.Context, p prepared, basis Basis) error {
 	if !p.readsOnly() {
-		start := Entry{Kind: StartEntry, CallID: p.call.ID, Text: r.redact(p.action.Summary), Subject: p.subject()}
+		start := Entry{Kind: StartEntry, CallID: p.call.ID, Text: r.redact(p.action.Summary), Subject: p.subject(), Basis: basis}
 		if err := r.append(ctx, start); err != nil {
 			return err
 		}
 	}
 	r.announce(p)
+	edit := r.keepOriginal(p.action.Path)
 	outcome := r.execute(ctx, p)
+	if edit != nil && outcome.Outcome == Succeeded {
+		edit.After, outcome.Edit = contentHash(edit.Path), edit
+	}
 	if outcome.Outcome == Failed && ctx.Err() != nil {
 		// Killed part-way, not failed: the next run finds it unknown.
 		return ctx.Err()

@@ -27,7 +27,7 @@ func TestCompactRewindResumeAndExport(t *testing.T) {
 		w.reply(owner, "/context", "I make room at")
 		w.tg.Say(owner, "/export")
 		file := w.tg.WaitMessage(owner, "the export", func(m telegramtest.Message) bool { return m.File != nil }).File
-		for _, text := range []string{"question 1.", "blue tin", "question 2.", "answer 3."} {
+		for _, text := range []string{"\nquestion 1.", "blue tin", "\nquestion 2.", "answer 3."} {
 			equal(w, "times the export has "+text, strings.Count(string(file.Data), text), 1)
 		}
 		w.reply(owner, "/new", "Started a new")

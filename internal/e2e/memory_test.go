@@ -46,6 +46,7 @@ func TestNotesAndOldMessagesAreRecalledOnceAndOnlyToTheirPerson(t *testing.T) {
 		w.lacks("the next", second, "周五", "no sugar")
 		requests := w.model.Requests()
 		equal(w, "the prefix is kept", requests[3].Continues(requests[2]), true)
+		w.flush()
 		w.lacks("the owner's", w.hear(owner, "locker code 牙医"), "4471", "周五")
 		w.reply(owner, "/memory search locker 4471 周五", "locker code")
 		w.reply(owner, "/memory show 1", "There is no note 1")

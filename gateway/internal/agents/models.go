@@ -101,6 +101,9 @@ func (f *Factory) Background(p store.Person) model.Provider {
 // Offer adds tools that every agent has. It is for start-up.
 func (f *Factory) Offer(tools ...tool.Tool) { f.tools = append(f.tools, tools...) }
 
+// OfferHidden is Offer for tools that only a command can call.
+func (f *Factory) OfferHidden(tools ...tool.Tool) { f.userTools = append(f.userTools, tools...) }
+
 // forSubagent stays within the parent's profile. Definitions often name one of
 // Claude's models, which means nothing to another vendor.
 func forSubagent(s *settings.Settings, e settings.Endpoint, d work.Definition, p store.Person) settings.Endpoint {

@@ -50,7 +50,8 @@ type turnKey struct{}
 // With returns the context in which to run an agent that has the tools.
 func With(ctx context.Context, t Turn) context.Context { return context.WithValue(ctx, turnKey{}, t) }
 
-func use(ctx context.Context, do func(Memory) (string, error)) (output string, err error) {
+// Use runs a change of memory as part of the turn in ctx.
+func Use(ctx context.Context, do func(Memory) (string, error)) (output string, err error) {
 	t := ctx.Value(turnKey{}).(Turn)
 	err = t.Commit(ctx, func(tx *store.Tx, c *store.Conversation) (err error) {
 		output, err = do(t.Keeper.In(tx, c, t.Person))
@@ -63,11 +64,11 @@ func use(ctx context.Context, do func(Memory) (string, error)) (output string, e
 func Tools() []tool.Tool {
 	return []tool.Tool{
 		tool.New("memory_save", saveDoc, func(ctx context.Context, _ tool.Env, a saveArgs) (tool.Action, error) {
-			return tool.Action{Summary: lang.From(ctx).T("Making a note"), Own: true, Run: func(ctx context.Context) (string, error) { return use(ctx, a.save) }}, nil
+			return tool.Action{Summary: lang.From(ctx).T("Making a note"), Own: true, Run: func(ctx context.Context) (string, error) { return Use(ctx, a.save) }}, nil
 		}),
 		tool.New("memory_search", "Search your notes and all past conversations here.", prepareSearch),
 		tool.New("memory_forget", "Remove a note.", func(ctx context.Context, _ tool.Env, a forgetArgs) (tool.Action, error) {
-			return tool.Action{Summary: lang.From(ctx).T("Removing a note"), Own: true, Run: func(ctx context.Context) (string, error) { return use(ctx, a.forget) }}, nil
+			return tool.Action{Summary: lang.From(ctx).T("Removing a note"), Own: true, Run: func(ctx context.Context) (string, error) { return Use(ctx, a.forget) }}, nil
 		}),
 	}
 }
@@ -131,7 +132,7 @@ func prepareSearch(ctx context.Context, env tool.Env, a searchArgs) (tool.Action
 	action := tool.Action{Summary: lang.From(ctx).T("Searching my memory"), ReadOnly: true}
 	action.Run = func(ctx context.Context) (string, error) {
 		q := Query{Text: a.Query, Limit: 10, Vector: ctx.Value(turnKey{}).(Turn).Keeper.QueryVector(ctx, a.Query, env.Spent)}
-		return use(ctx, func(m Memory) (string, error) {
+		return Use(ctx, func(m Memory) (string, error) {
 			lines, outside, err := m.Search(q, 800)
 			if outside {
 				env.Outside()

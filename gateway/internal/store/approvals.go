@@ -29,10 +29,12 @@ type Approval struct {
 	// Hold, if set, is what the turn waits at. Request then has only a summary.
 	Hold *Hold
 	// ForOwner means that the owner or an approver decides for a member.
-	ForOwner  bool
-	Prompts   []Prompt
-	Ruling    Ruling
-	Answer    string
+	ForOwner bool
+	Prompts  []Prompt
+	Ruling   Ruling
+	Answer   string
+	// DecidedBy is a person's id, or empty.
+	DecidedBy string
 	CreatedAt int64
 	// Requester and Shared are the conversation's.
 	Requester string
@@ -63,12 +65,12 @@ type Prompt struct {
 }
 
 const selectApprovals = `SELECT a.token, a.conversation_id, a.request, a.hold, a.for_owner, a.prompts, a.ruling, a.answer,
-	a.created_at, c.actor_id, c.shared FROM approvals a JOIN conversations c ON c.id = a.conversation_id WHERE `
+	coalesce(a.decided_by, ''), a.created_at, c.actor_id, c.shared FROM approvals a JOIN conversations c ON c.id = a.conversation_id WHERE `
 
 func (a *Approval) fields() []any {
 	return []any{
 		&a.Token, &a.Conversation, asJSON(&a.Request), asJSON(&a.Hold), &a.ForOwner, asJSON(&a.Prompts), &a.Ruling, &a.Answer,
-		&a.CreatedAt, &a.Requester, &a.Shared,
+		&a.DecidedBy, &a.CreatedAt, &a.Requester, &a.Shared,
 	}
 }
 

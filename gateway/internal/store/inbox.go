@@ -32,9 +32,9 @@ type Item struct {
 	// Album is the same on items that make one message.
 	Album string `json:"album,omitempty"`
 	// Fetch is what must be added to the first entry before a turn takes it.
-	Fetch     *Fetch `json:"fetch,omitempty"`
+	Fetch *Fetch `json:"fetch,omitempty"`
 	// Vector is the embedding of its text, if that was fetched.
-	Vector []byte `json:"vector,omitempty"`
+	Vector    []byte `json:"vector,omitempty"`
 	CreatedAt int64  `json:"-"`
 }
 

@@ -67,10 +67,15 @@ func (tx *Tx) SpendSince(day string) ([]DailySpend, error) {
 
 // SessionSpend sums the calls of a conversation's current session.
 func (tx *Tx) SessionSpend(c *Conversation) (Sum, error) {
+	return tx.SpendOfTurns(c.ID, c.SessionSeq, c.NextSeq)
+}
+
+// SpendOfTurns sums the calls of the turns that began from one entry to another.
+func (tx *Tx) SpendOfTurns(conversation, from, to int64) (Sum, error) {
 	sum := func(of string) string { return `, CAST(coalesce(sum(` + of + `), 0) AS BIGINT)` }
 	return one(tx, (*Sum).fields, `SELECT count(*)`+sum(`input`)+sum(`cached`)+sum(`output`)+sum(`micros`)+
 		`, count(*) - count(micros)`+sum(`CASE WHEN micros IS NULL THEN input + output END`)+
-		` FROM spend WHERE conversation_id = $1 AND turn_seq >= $2`, c.ID, c.SessionSeq)
+		` FROM spend WHERE conversation_id = $1 AND turn_seq BETWEEN $2 AND $3`, conversation, from, to)
 }
 
 // Unit is what a budget counts.
