@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"text/tabwriter"
 	"time"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -107,15 +108,13 @@ func (s *session) list([]string) (err error) {
 	return errors.Join(table.Flush(), err)
 }
 
-var (
-	validName = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`)
-	reference = regexp.MustCompile(`\$\{\w+\}`)
-)
+var reference = regexp.MustCompile(`\$\{\w+\}`)
 
 func (s *session) add(args []string) error {
 	name, entry := args[0], args[1]
-	if !validName.MatchString(name) {
-		return fmt.Errorf("%q cannot name a server; use letters, digits, - and _", name)
+	odd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
+	if name == "" || name[0] == '_' || strings.ContainsFunc(name, odd) {
+		return fmt.Errorf("%q cannot name a server; use letters, digits, - and _, and do not start with _", name)
 	}
 	// The gateway may have variables that this shell lacks, and one may be a whole address.
 	filled := reference.ReplaceAllString(strings.ReplaceAll(entry, `"${`, `"https://${`), "x")

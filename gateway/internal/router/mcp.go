@@ -55,9 +55,11 @@ func mcpState(l lang.Lang, server kit.MCPStatus) string {
 // ReportOutage tells the owner that a server is down, and returns false if that
 // must be tried again. Restarts and other replicas do not repeat it on the same day.
 func (r *Router) ReportOutage(ctx context.Context, server kit.MCPStatus) bool {
-	var owner *store.Person
-	err := r.DB.Update(ctx, func(tx *store.Tx) (err error) {
-		if owner, err = tx.Owner(); owner == nil {
+	var reachable bool
+	err := r.DB.Update(ctx, func(tx *store.Tx) error {
+		owner, err := tx.Owner()
+		// Telegram refuses a letter to someone who has never written.
+		if reachable = owner != nil && owner.Met; !reachable {
 			return err
 		}
 		if first, err := tx.FirstSight("mcp-outage:" + tx.Now().UTC().Format(time.DateOnly) + ":" + server.Name); !first {
@@ -73,5 +75,5 @@ func (r *Router) ReportOutage(ctx context.Context, server kit.MCPStatus) bool {
 	if err != nil {
 		r.Log.Warn("the owner cannot be told of an MCP server's outage", "error", err)
 	}
-	return err == nil && owner != nil
+	return err == nil && reachable
 }

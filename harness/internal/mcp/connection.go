@@ -104,7 +104,7 @@ func (c *connection) greet() error {
 		_, err := c.client.Initialize(c.alive, hello)
 		return err
 	}
-	err := try(client.WithLegacyProtocolOnly())
+	err := try(client.WithProtocolVersion(protocol.LATEST_LEGACY_PROTOCOL_VERSION))
 	_, undelivered := errors.AsType[*transport.Error](err)
 	if err != nil && c.kind != "sse" && (!undelivered || errors.Is(err, transport.ErrLegacySSEServer)) && try() == nil {
 		err = nil
@@ -132,7 +132,8 @@ func (c *connection) ping() {
 	if c.kind == "http" {
 		ctx, cancel := context.WithTimeout(c.alive, 10*time.Second)
 		defer cancel()
-		_ = c.client.Ping(ctx) // The tap draws the conclusions.
+		// The tap draws the conclusions.
+		_ = c.client.Ping(ctx) //nolint:staticcheck // servers with sessions still have it
 	}
 }
 

@@ -31,7 +31,7 @@ func (s *server) dial(c *connection) error {
 	if c.kind == "http" {
 		c.wire, err = transport.NewStreamableHTTP(s.entry.URL,
 			transport.WithHTTPBasicClient(web), transport.WithHTTPLogger(quiet), transport.WithHTTPMaxMessageBytes(maxMessageBytes),
-			transport.WithContinuousListening(), transport.WithContinuousListeningBackoff(time.Second, maxBackoff))
+			transport.WithContinuousListening(), transport.WithContinuousListeningBackoff(time.Second, maxBackoff)) //nolint:staticcheck // servers with sessions notify only there
 		return err
 	}
 	const callersDecide = 24 * time.Hour

@@ -261,7 +261,7 @@ func (s *server) status() Status {
 	if s.entry.Disabled {
 		status.State = Disabled
 	} else if err := s.entry.Err(); err != nil {
-		status.State, status.Reason = Skipped, s.explain(err)
+		status.State, status.Reason, status.Transport = Skipped, s.explain(err), ""
 	}
 	return status
 }
