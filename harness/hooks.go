@@ -46,11 +46,14 @@ type HookEvent struct {
 	Failed bool
 	// Again means that a hook has already kept this turn from ending.
 	Again bool
-	// Trigger is "auto" or "manual", and the sizes are those around a summary.
+	// Trigger is why a session ends or, as "auto" or "manual", why a summary is
+	// made. The sizes are those around it.
 	Trigger       string
 	Before, After HistorySize
-	// Agent and Status are those of a subagent that has ended.
-	Agent, AgentID, Status string
+	// Model names the agent's model. Ask puts a request to it, on the agent's
+	// account. Both are set for Fire only.
+	Model string
+	Ask   func(context.Context, model.Request) (string, error)
 }
 
 // HistorySize is how much the model sees.
@@ -84,10 +87,20 @@ func (r *run) hooked(e HookEvent) bool { return r.Hooks != nil && r.Hooks.Match(
 
 func (r *run) fire(ctx context.Context, e HookEvent) (o HookOutcome) {
 	if r.hooked(e) {
+		e.Model, e.Ask = r.model().Info().Name, func(ctx context.Context, req model.Request) (string, error) {
+			reply, err := r.askWithRetries(ctx, "hook", req, nil)
+			return reply.Text, err
+		}
 		o = r.Hooks.Fire(ctx, e)
 		o.Reason, o.Context, o.Note = r.bound(o.Reason), r.bound(o.Context), r.bound(o.Note)
 	}
 	return o
+}
+
+// EndSession tells the hooks that the conversation is over, for a reason such as
+// "clear". The meter, which may be nil, hears only of what is spent.
+func (a *Agent) EndSession(ctx context.Context, reason string, meter Meter) {
+	(&run{Agent: a, Session: Session{Meter: meter}}).fire(ctx, HookEvent{Name: SessionEnd, Trigger: reason})
 }
 
 func (o HookOutcome) notes() []Entry {
@@ -157,6 +170,9 @@ func (r *run) hookPrompts(ctx context.Context) error {
 	events, positions := r.promptEvents()
 	var notes []Entry
 	var added []string
+	seen := func() []Entry {
+		return append(notes, Entry{Kind: HookEntry, Text: strings.TrimSpace(strings.Join(added, "\n"))})
+	}
 	for i, e := range events {
 		o := r.fire(ctx, e)
 		if ctx.Err() != nil {
@@ -164,11 +180,11 @@ func (r *run) hookPrompts(ctx context.Context) error {
 		}
 		if notes = append(notes, o.notes()...); o.Block && e.Name == UserPromptSubmit {
 			blocked := notice(Interrupted, lang.From(ctx).T("A hook blocked this message: %s", md.Lines(o.Reason)))
-			return r.append(ctx, slices.Concat(r.blanking(positions[i:]...), notes, []Entry{blocked})...)
+			return r.append(ctx, slices.Concat(r.blanking(positions[i:]...), seen(), []Entry{blocked})...)
 		}
 		added = append(added, o.Context)
 	}
-	return r.append(ctx, append(notes, Entry{Kind: HookEntry, Text: strings.TrimSpace(strings.Join(added, "\n"))})...)
+	return r.append(ctx, seen()...)
 }
 
 // hookStop lets hooks keep an answer from ending the turn.

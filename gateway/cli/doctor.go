@@ -60,6 +60,7 @@ func (in *invocation) doctor(ctx context.Context) error {
 		e.checkMCP(ctx)
 		e.checkOwner()
 		e.checkWorkingDir()
+		e.checkExtensions()
 		e.checkSandbox()
 	}
 	e.checkGateway(findErr)

@@ -34,7 +34,8 @@ type Kit struct {
 	options Options
 	servers *mcp.Pool
 	// syncing keeps older settings from reaching the servers after newer ones.
-	syncing sync.Mutex
+	syncing    sync.Mutex
+	background *background
 	// These never change.
 	core, deferred, attended []tool.Tool
 
@@ -42,6 +43,7 @@ type Kit struct {
 	settings *settings.Settings
 	environ  []string
 	extra    []tool.Tool
+	library  *library
 	// stops end the language servers of each configuration so far.
 	stops []func()
 }
@@ -54,7 +56,7 @@ func New(o Options) *Kit {
 	tasks := work.TaskTools()
 	return &Kit{
 		options: o, core: append(builtin.Core(), tasks[0]), deferred: slices.Concat(tasks[1:], work.ScheduleTools()), attended: planTools(),
-		servers: mcp.NewPool(o.Log, o.Secrets),
+		servers: mcp.NewPool(o.Log, o.Secrets), background: newBackground(),
 	}
 }
 
@@ -66,10 +68,12 @@ func (k *Kit) Configure(s *settings.Settings, environ []string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.settings, k.environ, k.extra, k.stops = s, environ, extra, append(k.stops, stop)
+	k.library = newLibrary(s, k.options)
 }
 
 // Close ends every program that the kit has started.
 func (k *Kit) Close() {
+	k.background.close()
 	k.servers.Close()
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -85,9 +89,20 @@ type Place struct {
 	// Supervised is set for someone other than the owner. They cannot change the
 	// settings, and nothing in their folders can make a program run.
 	Supervised bool
+	// Public is set if others read the conversation. The user's personal
+	// instructions are then left out.
+	Public bool
 	// Resolve is as in [tool.Env]. It keeps closed files out of the prompt.
 	Resolve func(path string) (string, error)
+	// Rights must differ between places that are alike but for what Resolve
+	// refuses, since what it lets through is remembered.
+	Rights string
+	// Subagent is set if the conversation is one's.
+	Subagent *Subagent
 }
+
+// Subagent names a subagent to hooks.
+type Subagent struct{ ID, Type, Description, Team string }
 
 // Outfit is what a place has.
 type Outfit struct {
@@ -99,12 +114,17 @@ type Outfit struct {
 	Agents []work.Definition
 	// Commands are the slash commands. Of two with one name, the first counts.
 	Commands []Command
+	// Inventory is shared, and must not be changed.
+	Inventory *Inventory
+
+	hooks harness.Hooks
+	view  *view
 }
 
 // At returns the outfit for a place, as its files are now.
 func (k *Kit) At(p Place) *Outfit {
 	k.mu.Lock()
-	s, extra := k.settings, k.extra
+	s, extra, environ, library := k.settings, k.extra, k.environ, k.library
 	k.mu.Unlock()
 	const web = 2 // The first of the extra tools are always declared.
 	deferred := slices.Concat(k.deferred, k.attended, extra[web:])
@@ -115,15 +135,18 @@ func (k *Kit) At(p Place) *Outfit {
 	for _, t := range deferred {
 		names = append(names, t.Declaration().Name)
 	}
-	return k.withMCP(p, &Outfit{
+	o := &Outfit{
 		Tools: slices.Concat(k.core, extra[:web]), MoreTools: func(context.Context) []tool.Tool { return deferred },
 		Prompt: "tool_search adds these tools when you need them: " + strings.Join(names, ", ") + ".",
-		Agents: []work.Definition{{Name: "general-purpose", Description: "Any work"}},
-	})
+	}
+	k.extend(o, p, library, environ)
+	return k.withMCP(p, o)
 }
 
-// Equip adds the outfit to an agent whose model and policy are set.
+// Equip adds the outfit to an agent whose model, policy and folders are set.
 func (o *Outfit) Equip(a *harness.Agent) {
 	a.Tools, a.UserTools, a.MoreTools = slices.Concat(o.Tools, a.Tools), slices.Concat(o.UserTools, a.UserTools), o.MoreTools
 	a.System += "\n\n" + o.Prompt
+	a.Hooks, a.Policy.Guarded = o.hooks, slices.Concat(a.Policy.Guarded, o.view.guarded)
+	a.Swayed = a.Swayed || o.view.drawsOn(a.OthersFolders)
 }

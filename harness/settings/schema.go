@@ -45,6 +45,14 @@ type settingsJSON struct {
 	LanguageServers map[string]LanguageServer `json:"lsp_servers"`
 	MCPServers      map[string]MCPServer      `json:"mcp_servers"`
 
+	// Hooks are read apart, since ${NAME} in a command is for its shell.
+	Hooks               struct{}        `json:"hooks" open:"true"`
+	EnabledPlugins      map[string]bool `json:"enabled_plugins"`
+	TrustedProjects     []string        `json:"trusted_projects"`
+	AllowProjectPlugins bool            `json:"allow_project_plugins"`
+	AllowProjectSkills  *bool           `json:"allow_project_skills"`
+	ProjectSkillDirs    []string        `json:"project_skill_dirs" split:"comma"`
+
 	// The flat keys are older than profiles.
 	APIKey    string       `json:"api_key"`
 	Model     string       `json:"model"`
@@ -52,19 +60,14 @@ type settingsJSON struct {
 	APIFormat string       `json:"api_format" oneof:"openai,openai_compat,responses,anthropic,copilot"`
 	Provider  string       `json:"provider"`
 
-	Hooks               jsonfile.Idle `json:"hooks"`
-	Memory              jsonfile.Idle `json:"memory"`
-	EnabledPlugins      jsonfile.Idle `json:"enabled_plugins"`
-	AllowProjectPlugins jsonfile.Idle `json:"allow_project_plugins"`
-	AllowProjectSkills  jsonfile.Idle `json:"allow_project_skills"`
-	ProjectSkillDirs    jsonfile.Idle `json:"project_skill_dirs"`
-	Theme               jsonfile.Idle `json:"theme"`
-	OutputStyle         jsonfile.Idle `json:"output_style"`
-	VimMode             jsonfile.Idle `json:"vim_mode"`
-	VoiceMode           jsonfile.Idle `json:"voice_mode"`
-	FastMode            jsonfile.Idle `json:"fast_mode"`
-	Verbose             jsonfile.Idle `json:"verbose"`
-	Passes              jsonfile.Idle `json:"passes"`
+	Memory      jsonfile.Idle `json:"memory"`
+	Theme       jsonfile.Idle `json:"theme"`
+	OutputStyle jsonfile.Idle `json:"output_style"`
+	VimMode     jsonfile.Idle `json:"vim_mode"`
+	VoiceMode   jsonfile.Idle `json:"voice_mode"`
+	FastMode    jsonfile.Idle `json:"fast_mode"`
+	Verbose     jsonfile.Idle `json:"verbose"`
+	Passes      jsonfile.Idle `json:"passes"`
 }
 
 type profile struct {

@@ -72,7 +72,7 @@ func Load(dir string) (*Settings, error) {
 		return nil, err
 	}
 	s.settingsReport, s.credentialsReport = file.Decode(&s.written), keys.Decode(&s.credentials)
-	lazy := []jsonfile.Key{{"api_key"}, {"lsp_servers"}, {"mcp_servers"}}
+	lazy := []jsonfile.Key{{"api_key"}, {"lsp_servers"}, {"hooks"}, {"mcp_servers"}}
 	for name := range s.written.Profiles {
 		lazy = append(lazy, jsonfile.Key{"profiles", name})
 	}
@@ -90,6 +90,7 @@ func Load(dir string) (*Settings, error) {
 	s.warnOfIdleSafeguards(file)
 	s.warnOfModelSlips(file)
 	s.warnOfToolSlips(file)
+	s.settleSandbox(file)
 	s.settleMCPServers(file)
 	return s, nil
 }
@@ -102,9 +103,6 @@ func (s *Settings) read(name string) (*jsonfile.File, error) {
 }
 
 func (s *Settings) warnOfIdleSafeguards(file *jsonfile.File) {
-	if file.Has("hooks", "pre_tool_use") {
-		s.warn(file.Errorf(jsonfile.Key{"hooks", "pre_tool_use"}, "this version runs no hooks, so these block nothing; use permission.denied_commands"))
-	}
 	for _, rule := range s.Permission.PathRules {
 		if rule.Pattern == "" {
 			s.warn(file.Errorf(jsonfile.Key{"permission", "path_rules"}, `a rule has no "pattern", so it closes nothing`))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/auth"
 	"github.com/ohmo-dev/ohmo/cmd/internal/mcp"
+	"github.com/ohmo-dev/ohmo/cmd/internal/plugin"
 	"github.com/ohmo-dev/ohmo/gateway/cli"
 	"github.com/ohmo-dev/ohmo/internal/suggest"
 	"github.com/ohmo-dev/ohmo/internal/version"
@@ -80,6 +81,10 @@ func newRoot() *cobra.Command {
 	root.AddCommand(mcp.New(func() (string, error) {
 		w, _, err := a.locate()
 		return w.Dir, err
+	}))
+	root.AddCommand(plugin.New(func() (string, string, error) {
+		w, dir, err := a.locate()
+		return w.Dir, dir, err
 	}))
 	root.InitDefaultCompletionCmd()
 	classifyErrors(root)

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
@@ -23,8 +24,13 @@ func (f *Factory) Outfit(c *store.Conversation, actor store.Person, place Place)
 	if err != nil {
 		return nil, err
 	}
+	var subagent *kit.Subagent
+	if t := place.Task; t != nil && t.Source == store.FromTask && len(t.Lineage) > 0 {
+		subagent = &kit.Subagent{ID: t.ID, Type: t.Lineage[len(t.Lineage)-1].Name, Description: t.Description, Team: t.Team}
+	}
 	return f.Kit.At(kit.Place{
-		Dir: place.Work, Session: strconv.FormatInt(c.ID, 10), Supervised: !actor.Owner,
+		Dir: place.Work, Session: strconv.FormatInt(c.ID, 10), Supervised: !actor.Owner, Public: c.Shared, Subagent: subagent,
+		Rights:  actor.ID + "\x00" + strings.Join(place.Shared, "\x00"),
 		Resolve: f.policy(setup, c, actor, place).Resolver(place.Work),
 	}), nil
 }
@@ -40,7 +46,7 @@ func (f *Factory) Definitions(c *store.Conversation, actor store.Person, place P
 
 // confine holds a task's agent to the limits of every subagent above it.
 func (f *Factory) confine(agent *harness.Agent, c *store.Conversation, t *store.Task) {
-	agent.Swayed = t.Swayed
+	agent.Swayed = agent.Swayed || t.Swayed
 	if t.Kind == work.ShellWork {
 		agent.Tools = []tool.Tool{builtin.Background(f.LogOf(c))}
 	}

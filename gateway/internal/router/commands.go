@@ -37,6 +37,8 @@ func commands(l lang.Lang) []command {
 		{"rewind", "[N]", l.T("Forget the last turns"), (*visit).rewind},
 		{"resume", "[N]", l.T("List earlier conversations, or go back to one"), (*visit).resume},
 		{"export", "", l.T("Send this conversation as a file"), (*visit).export},
+		{"trace", "", l.T("Show what the last turn did, who allowed it and what it cost"), (*visit).trace},
+		{"undo", "", l.T("Take back the last turn's edits, notes and schedules"), (*visit).undo},
 		{"memory", "[search|add|edit|remove …]", l.T("List, search and correct what I remember"), (*visit).memory},
 		{"forget", "WORDS|#NOTE", l.T("Erase something from my notes and our past conversations"), (*visit).forget},
 		{"dream", "[preview|apply|diff|rollback]", l.T("Merge and tidy my notes"), (*visit).dream},
@@ -48,6 +50,9 @@ func commands(l lang.Lang) []command {
 		{"agents", "", l.T("List the types of subagent, and those at work"), (*visit).listAgents},
 		{"cron", "[on|off|run|delete|history NAME]", l.T("List or manage your schedules"), (*visit).cron},
 		{"mcp", "", l.T("Show the MCP servers and their commands (owner)"), (*visit).showMCP},
+		{"skills", "[NAME]", l.T("List the skills, and any that could not be loaded"), (*visit).listSkills},
+		{"hooks", "", l.T("List the hooks (owner)"), (*visit).listHooks},
+		{"plugin", "[install|uninstall|enable|disable|trust …]", l.T("List or change the plugins (owner)"), (*visit).managePlugins},
 		{"whoami", "", l.T("Show who I take you for"), (*visit).whoami},
 		{"link", "[CODE]", l.T("Join your account on another app to this one"), (*visit).link},
 		{"unlink", "[ACCOUNT]", l.T("Undo a link"), (*visit).unlink},
@@ -128,6 +133,9 @@ func (v *visit) startOver(string) error {
 			if err := v.Turns.Stop(v.tx, c, v.sender, v.target()); err != nil {
 				return err
 			}
+		}
+		if err := v.endSession(c); err != nil {
+			return err
 		}
 		if err := v.tx.CloseSession(c); err != nil {
 			return err

@@ -71,7 +71,7 @@ func (v *visit) admit() (result string, err error) {
 	if command, args, ok := parseCommand(m); ok {
 		return "command", command.run(v, args)
 	}
-	return "accepted", v.inConversation(v.converse)
+	return "accepted", v.converseOrInvoke()
 }
 
 // isFollowUp reports whether a message that addresses nobody is for the bot: its

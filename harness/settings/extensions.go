@@ -1,0 +1,64 @@
+package settings
+
+import (
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Extensions is the settings of hooks, skills and plugins.
+type Extensions struct {
+	// HooksFile is the file whose "hooks" key holds the user's own.
+	HooksFile string
+	// EnabledPlugins overrides, by name, what a plugin's manifest says.
+	EnabledPlugins map[string]bool
+	// TrustedProjects lists the folders whose own hooks and plugins run.
+	TrustedProjects []string
+	// AllowProjectPlugins trusts the plugins of every project.
+	AllowProjectPlugins bool
+	AllowProjectSkills  bool
+	// ProjectSkillDirs are relative to a project's folders.
+	ProjectSkillDirs []string
+}
+
+// Extensions returns the settings of hooks, skills and plugins.
+func (s *Settings) Extensions() Extensions {
+	w := s.written
+	e := Extensions{
+		HooksFile: filepath.Join(s.dir, settingsFile), EnabledPlugins: maps.Clone(w.EnabledPlugins), TrustedProjects: slices.Clone(w.TrustedProjects),
+		AllowProjectPlugins: w.AllowProjectPlugins, AllowProjectSkills: w.AllowProjectSkills == nil || *w.AllowProjectSkills,
+		ProjectSkillDirs: slices.Clone(w.ProjectSkillDirs),
+	}
+	if len(e.ProjectSkillDirs) == 0 {
+		e.ProjectSkillDirs = []string{".openharness/skills", ".agents/skills", ".claude/skills"}
+	}
+	return e
+}
+
+// EnablePlugin stores whether a plugin is on. s itself does not change.
+func (s *Settings) EnablePlugin(name string, on bool) error {
+	if !strings.Contains(name, ".") {
+		return Set(s.dir, map[string]string{"enabled_plugins." + name: strconv.FormatBool(on)})
+	}
+	// A dotted key cannot hold this name.
+	all := map[string]bool{}
+	maps.Copy(all, s.written.EnabledPlugins)
+	all[name] = on
+	return setJSON(s.dir, "enabled_plugins", all)
+}
+
+// TrustProjects stores the list of trusted projects. s itself does not change.
+func (s *Settings) TrustProjects(dirs []string) error {
+	return setJSON(s.dir, "trusted_projects", dirs)
+}
+
+func setJSON[T any](dir, key string, value T) error {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return Set(dir, map[string]string{key: string(encoded)})
+}
