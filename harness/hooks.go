@@ -200,7 +200,8 @@ func (r *run) hookStop(ctx context.Context, entries []Entry) []Entry {
 		}
 	}
 	o := r.fire(ctx, HookEvent{Name: Stop, Text: answer.Text, Again: held > 0})
-	if o.Block && held < maxHookedStops {
+	// A model that only repeats itself has given its answer.
+	if o.Block && held < maxHookedStops && !goesInCircles(stepDigests(slices.Concat(r.history.turn(), entries))) {
 		entries[len(entries)-1].Ending = ""
 		entries = append(entries, Entry{Kind: HookEntry, Text: "Do not stop yet. " + o.Reason})
 	}

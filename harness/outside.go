@@ -43,7 +43,7 @@ func (h history) supplies(address string) bool {
 				return false
 			}
 		}
-		fromFile := tools[e.CallID] == "read_file" || tools[e.CallID] == "grep"
+		fromFile := slices.Contains([]string{"read_file", "grep", "skill"}, tools[e.CallID])
 		if (e.Kind == UserEntry && (e.From == "" || e.Outside) || e.Outcome == Succeeded && (e.Outside || fromFile)) && mention.MatchString(e.Preface+"\n"+e.Text) {
 			return true
 		}

@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// Beyond the first few, files are checked for edits only so often, which keeps
-	// a check cheap however many there are.
-	eagerStamps = 96
+	// If there are more files than this, they are checked for edits only so often,
+	// which keeps a check cheap. Folders are always checked.
+	eagerFiles = 24
 	lazyPeriod  = time.Second
 	// A file written within one tick of the file system's clock may be written
 	// again with the same time.
@@ -33,6 +33,7 @@ type stamp struct {
 
 type watch struct {
 	stamps    []stamp
+	files int
 	unsettled bool
 	// checked is when every stamp was last compared.
 	checked atomic.Pointer[time.Time]
@@ -41,6 +42,9 @@ type watch struct {
 func (w *watch) look(path string, i interest) os.FileInfo {
 	info, _ := os.Stat(path)
 	w.stamps = append(w.stamps, stamp{path, i, info})
+	if info != nil && i == content {
+		w.files++
+	}
 	if info != nil && i != presence && time.Since(info.ModTime()).Abs() < tick {
 		w.unsettled = true
 	}
@@ -59,7 +63,7 @@ func (s stamp) changed() bool {
 // Changed reports whether another pass might give another result.
 func (w *watch) Changed() bool {
 	last := w.checked.Load()
-	thorough := len(w.stamps) <= eagerStamps || last == nil || time.Since(*last) > lazyPeriod
+	thorough := w.files <= eagerFiles || last == nil || time.Since(*last) > lazyPeriod
 	for _, s := range w.stamps {
 		if (thorough || s.info == nil || s.interest == listing) && s.changed() {
 			return true
