@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
@@ -21,6 +22,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
+	"github.com/ohmo-dev/ohmo/gateway/internal/localchat"
 	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
@@ -46,6 +48,9 @@ type Options struct {
 	// Out receives what the person starting the gateway should read, and Log its
 	// log. Either may be nil.
 	Out, Log io.Writer
+	// Terminal, if set, makes this a gateway for one terminal. It listens to no chat
+	// app, does only the work that it causes, and hands its API to Terminal.
+	Terminal func(api http.Handler)
 }
 
 // seams holds the clock, and the waits that tests cannot sit through.
@@ -61,6 +66,7 @@ type seams struct {
 type gateway struct {
 	seams
 	workspace workspace.Workspace
+	terminal  func(http.Handler)
 	config    *workspace.Config
 	secrets   *redact.Secrets
 	out       io.Writer
@@ -75,6 +81,7 @@ type gateway struct {
 
 	db       *store.DB
 	replica  *replica.Replica
+	local    *localchat.Channel
 	outbox   *outbox.Outbox
 	turns    *turn.Runner
 	router   *router.Router
@@ -93,7 +100,7 @@ func Run(ctx context.Context, opts Options) error {
 }
 
 func run(ctx context.Context, opts Options, s seams) (err error) {
-	g := &gateway{seams: s, workspace: opts.Workspace, secrets: &redact.Secrets{}, metrics: metrics.New()}
+	g := &gateway{seams: s, workspace: opts.Workspace, terminal: opts.Terminal, secrets: &redact.Secrets{}, metrics: metrics.New()}
 	defer func() {
 		if err != nil && g.secrets.Remove(err.Error()) != err.Error() {
 			err = errors.New(g.secrets.Remove(err.Error()))
@@ -162,6 +169,8 @@ func (g *gateway) configure(opts Options) (err error) {
 // assemble connects the parts of the message path.
 func (g *gateway) assemble() {
 	directory := people.Directory{Config: g.config}
+	g.local = &localchat.Channel{DB: g.db, Dir: filepath.Join(g.workspace.Dir, "outbox", "local")}
+	g.channels[g.local.Name()] = g.local
 	g.outbox = outbox.New(outbox.Config{DB: g.db, Replica: g.replica.ID, Channels: g.channels, Secrets: g.secrets, Metrics: g.metrics, Log: g.log})
 	desk := &approval.Desk{People: directory, Outbox: g.outbox, Metrics: g.metrics, Lifetime: g.approvalLifetime}
 	g.turns = &turn.Runner{

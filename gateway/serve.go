@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-chi/chi/v5"
+
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/replica"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -21,11 +23,13 @@ import (
 // serve starts the parts in order, and stops them in reverse when ctx ends.
 func (g *gateway) serve(ctx context.Context) (err error) {
 	lasting := context.WithoutCancel(ctx)
-	listener, err := net.Listen("tcp", g.config.HTTP.Listen)
-	if err != nil {
-		return fmt.Errorf("%w; set http.listen in gateway.json, or OHMO_HTTP_LISTEN, to a free address", err)
+	var listener net.Listener
+	if g.terminal == nil {
+		if listener, err = net.Listen("tcp", g.config.HTTP.Listen); err != nil {
+			return fmt.Errorf("%w; set http.listen in gateway.json, or OHMO_HTTP_LISTEN, to a free address", err)
+		}
+		defer listener.Close()
 	}
-	defer listener.Close()
 	if g.replica, err = replica.Join(lasting, g.db, g.log); err != nil {
 		return err
 	}
@@ -40,7 +44,7 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 		return err
 	}
 
-	stopHTTP, err := g.serveHTTP(listener)
+	stopHTTP, err := g.offerRoutes(lasting, listener)
 	if err != nil {
 		return err
 	}
@@ -82,6 +86,22 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 	return err
 }
 
+func (g *gateway) offerRoutes(ctx context.Context, listener net.Listener) (stop func() error, err error) {
+	if g.terminal == nil {
+		return g.serveHTTP(listener)
+	}
+	g.db.KeepToItself(g.replica.ID)
+	if err := g.db.Update(ctx, g.router.ResumeLocal); err != nil {
+		return nil, err
+	}
+	mux := chi.NewRouter()
+	for path, handler := range g.api() {
+		mux.Mount(path, handler)
+	}
+	g.terminal(mux)
+	return func() error { return nil }, nil
+}
+
 // serveHTTP serves the routes, and records in the workspace how to reach them.
 func (g *gateway) serveHTTP(listener net.Listener) (stop func() error, err error) {
 	g.address = reachable(listener.Addr().(*net.TCPAddr))
@@ -90,7 +110,7 @@ func (g *gateway) serveHTTP(listener net.Listener) (stop func() error, err error
 	if err := record.Publish(g.workspace); err != nil {
 		return nil, err
 	}
-	server := &http.Server{Handler: web.Handler(g, record.Token, g.metrics.Registry, g.webhooks()), ReadTimeout: 30 * time.Second}
+	server := &http.Server{Handler: web.Handler(g, record.Token, g.metrics.Registry, g.api(), g.webhooks()), ReadTimeout: 30 * time.Second}
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

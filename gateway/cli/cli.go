@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -22,6 +23,9 @@ type Commands struct {
 	Gateway, Doctor, People, Usage, Cron, Memory *cobra.Command
 	// Running reports whether the workspace's gateway answers.
 	Running func(context.Context) bool
+	// Connect returns the way to the running gateway's API. If none runs, it starts
+	// one in this process for this terminal alone, which stop ends.
+	Connect func(context.Context) (api http.RoundTripper, stop func() error, err error)
 	// Restart does what `gateway restart` does.
 	Restart func(context.Context, io.Writer) error
 }
@@ -75,6 +79,13 @@ func New(locate func() (w workspace.Workspace, workingDir string, err error)) Co
 			}
 			status, _ := control.Find(ctx, w)
 			return status.Running
+		},
+		Connect: func(ctx context.Context) (http.RoundTripper, func() error, error) {
+			w, workingDir, err := locate()
+			if err != nil {
+				return nil, nil, err
+			}
+			return connectAPI(ctx, w, workingDir)
 		},
 		Restart: func(ctx context.Context, out io.Writer) error { return do(ctx, out, (*invocation).restart) },
 	}

@@ -255,6 +255,16 @@ CREATE TABLE channel_notes (
     PRIMARY KEY (bot, name)
 );
 
+-- The owner's chat in the browser and the terminal, which has no platform to keep it.
+CREATE TABLE local_chat (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    -- The same on every try of one message.
+    name     TEXT NOT NULL UNIQUE,
+    -- Grows with each change to any message.
+    revision INTEGER NOT NULL,
+    record   TEXT NOT NULL
+);
+
 CREATE TABLE replicas (
     id      TEXT PRIMARY KEY,
     beat_at INTEGER NOT NULL

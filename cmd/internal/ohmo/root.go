@@ -63,9 +63,10 @@ func newRoot() *cobra.Command {
 	// Cobra's own flag needs a template to print this, and templates keep the
 	// linker from dropping unused methods.
 	showVersion := root.Flags().BoolP("version", "v", false, "print the version")
+	conversation := a.addConversation(root)
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
 		if !*showVersion {
-			return cmd.Help()
+			return conversation.run(cmd)
 		}
 		_, err := fmt.Fprintln(cmd.OutOrStdout(), "ohmo", version.Number)
 		return err

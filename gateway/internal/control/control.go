@@ -3,6 +3,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -122,6 +123,27 @@ func read(w workspace.Workspace) (r Record, err error) {
 		return r, fmt.Errorf("cannot read %s; delete it if no gateway is running: %w", recordPath(w), err)
 	}
 	return r, nil
+}
+
+// Client returns the way to the API of the workspace's running gateway, whatever host a request names.
+func Client(w workspace.Workspace) http.RoundTripper { return &client{workspace: w} }
+
+type client struct {
+	workspace workspace.Workspace
+	// transport is bare: the token must not go through a proxy.
+	transport http.Transport
+}
+
+// RoundTrip reads the record each time, since a restart changes it.
+func (c *client) RoundTrip(req *http.Request) (*http.Response, error) {
+	r, err := read(c.workspace)
+	if err != nil || r.Address == "" {
+		return nil, cmp.Or(err, errors.New("the gateway is not running"))
+	}
+	req = req.Clone(req.Context())
+	req.URL.Host, req.Host = r.Address, r.Address
+	req.Header.Set("Authorization", "Bearer "+r.Token)
+	return c.transport.RoundTrip(req)
 }
 
 // Find asks the workspace's gateway for its status. A record that leads nowhere,

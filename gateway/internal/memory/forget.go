@@ -234,6 +234,9 @@ func (e *eraser) eraseTraces(shelf *store.Shelf) error {
 			e.eraseFile(profile)
 			e.eraseFile(filepath.Join(dir, notes.IndexFile))
 		})
+		if err := e.Tx.EraseLines(func(text string) bool { return e.Person.Owner && (text != "" && e.said[text] || e.matches(text)) }); err != nil {
+			return err
+		}
 		versions, err := e.Tx.Profiles(e.Person.ID)
 		for _, v := range versions {
 			v.Text = e.withoutMatches(v.Text)

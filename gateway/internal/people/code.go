@@ -43,7 +43,11 @@ func readCode(text string) string {
 
 // offerCode keeps an earlier code, which may be on its way.
 func offerCode(tx *store.Tx) (string, error) {
-	if err := tx.SetOwner(""); err != nil {
+	local, err := localOwner(tx)
+	if local == nil && err == nil {
+		err = tx.SetOwner("")
+	}
+	if err != nil {
 		return "", err
 	}
 	code, err := tx.OwnerCode()

@@ -2,7 +2,6 @@ package people
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -44,22 +43,42 @@ func (d Directory) SettleOwner(tx *store.Tx) (code string, err error) {
 	return "", appoint(tx, owner, listed)
 }
 
-// Owner returns the owner, for a command that may come before the gateway's first start.
+// Owner returns the owner, for someone who has proved that they can read the
+// workspace. If there is none, they become it, and can add an account later.
 func (d Directory) Owner(tx *store.Tx) (store.Person, error) {
 	owner, err := tx.Owner()
-	if owner == nil && err == nil && (len(d.Config.Owner) > 0 || d.Config.InferredOwner() != "") {
+	if owner == nil && err == nil {
 		if _, err = d.SettleOwner(tx); err == nil {
 			owner, err = tx.Owner()
 		}
 	}
-	if owner == nil {
-		return store.Person{}, cmp.Or(err, errors.New("there is no owner yet; run `ohmo config`, or start the gateway and send it its code"))
+	if owner == nil && err == nil {
+		if owner, err = tx.AddPerson("the owner"); err == nil {
+			owner.Owner, err = true, tx.SetOwner(owner.ID)
+		}
 	}
-	return *owner, nil
+	return *cmp.Or(owner, &store.Person{}), err
 }
 
-// holderOf returns the first person who has one of accounts, or a new one.
+// localOwner returns the owner if they have no account yet, having been met only
+// in the terminal or the browser.
+func localOwner(tx *store.Tx) (*store.Person, error) {
+	owner, err := tx.Owner()
+	if owner == nil {
+		return nil, err
+	}
+	if accounts, err := tx.Accounts(owner.ID); len(accounts) > 0 || err != nil {
+		return nil, err
+	}
+	return owner, nil
+}
+
+// holderOf returns who is to be the owner with some accounts: the local owner, or
+// the first person who has one of them, or a new one.
 func holderOf(tx *store.Tx, accounts []string) (*store.Person, error) {
+	if local, err := localOwner(tx); local != nil || err != nil {
+		return local, err
+	}
 	for _, account := range accounts {
 		if p, err := tx.PersonWith(account); p != nil || err != nil {
 			return p, err

@@ -17,6 +17,9 @@ import (
 
 const maxNameLength = 64
 
+// Local is the chat in the browser and the terminal. Only the owner can reach it.
+var Local = channels.Address{Channel: "web", Chat: "owner"}
+
 // Directory knows people by the configuration and the store.
 type Directory struct{ Config *workspace.Config }
 
@@ -31,6 +34,10 @@ func NameOf(from channels.Sender) string {
 // Admit returns the person behind a sender, or nil if they are not admitted.
 // allow_from is consulted every time, so removing an entry shuts its person out.
 func (d Directory) Admit(tx *store.Tx, channel string, from channels.Sender) (*store.Person, error) {
+	if channel == Local.Channel {
+		owner, err := d.Owner(tx)
+		return &owner, err
+	}
 	account := store.Account{ID: AccountOf(channel, from), Via: store.ViaContact, Username: from.Username}
 	p, err := tx.PersonWith(account.ID)
 	if err != nil || p != nil && p.Owner {
@@ -117,10 +124,10 @@ func Notice(tx *store.Tx, p *store.Person, m channels.Message) error {
 		}
 	}
 	// Some platforms give a name only now and then.
-	if name := NameOf(m.From); name != m.From.ID || !before.Met {
+	if name := NameOf(m.From); name != m.From.ID || !before.Met && m.In != Local {
 		p.Name = name
 	}
-	if !m.Group && m.In.Thread == "" && (p.Home == nil || *p.Home != m.In) {
+	if !m.Group && m.In.Thread == "" && m.In != Local && (p.Home == nil || *p.Home != m.In) {
 		p.Home = &m.In
 	}
 	if *p == before {
@@ -171,6 +178,9 @@ func (d Directory) Reach(tx *store.Tx, p store.Person) (channels.Address, error)
 	for _, a := range accounts {
 		channel, user, _ := strings.Cut(a.ID, ":")
 		places = append(places, channels.Address{Channel: channel, User: user})
+	}
+	if p.Owner {
+		places = append(places, Local)
 	}
 	if len(places) == 0 {
 		return channels.Address{}, fmt.Errorf("person %s has no account", p.ID)

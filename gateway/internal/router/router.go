@@ -59,7 +59,7 @@ func (r *Router) Click(ctx context.Context, channel string, click channels.Click
 			return err
 		}
 		// The verdict names them, and this may be the first we hear of them.
-		if !clicker.Met {
+		if !clicker.Met && channel != people.Local.Channel {
 			clicker.Name = people.NameOf(click.From)
 		}
 		if data, ok := strings.CutPrefix(click.Data, pairingPrefix); ok {

@@ -34,6 +34,9 @@ func (v *visit) accept() (result string, err error) {
 	if isNew, err := v.tx.FirstSight(m.In.Channel + ":" + m.Key); err != nil || !isNew {
 		return "repeated", err
 	}
+	if m.In == people.Local {
+		return v.admit()
+	}
 	// Codes come from accounts that are not admitted yet.
 	claim, err := v.People.TryCode(v.tx, m)
 	if err != nil {

@@ -128,6 +128,11 @@ func (tx *Tx) FindConversation(route string) (*Conversation, error) {
 	return tx.lockConversation(`route = $1`, route)
 }
 
+// PeekConversation is FindConversation without the lock, for a Tx that only reads.
+func (tx *Tx) PeekConversation(route string) (*Conversation, error) {
+	return first(tx, (*Conversation).fields, `SELECT `+conversationColumns+` FROM conversations WHERE route = $1`, route)
+}
+
 // Conversation locks a conversation that exists.
 func (tx *Tx) Conversation(id int64) (*Conversation, error) {
 	c, err := tx.lockConversation(`id = $1`, id)

@@ -36,6 +36,8 @@ type DB struct {
 	inserter *river.Client[*sql.Tx]
 	// pollEvery is how often workers look for jobs whose time has come.
 	pollEvery time.Duration
+	// ownQueue is set in a terminal's process: see [DB.KeepToItself].
+	ownQueue string
 }
 
 // engine is all that differs between the two databases.

@@ -84,5 +84,5 @@ func (tx *Tx) Erase(p Person) error {
 			return err
 		}
 	}
-	return tx.Strip(p.ID)
+	return errors.Join(tx.Strip(p.ID), tx.EraseLines(func(string) bool { return p.Owner }))
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"log/slog"
@@ -70,7 +71,7 @@ func (db *DB) StartWorkers(ctx context.Context, replica string, h Handlers) (*Wo
 		ID:      replica,
 		Logger:  db.riverLog(),
 		Workers: workers,
-		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxWorkers}},
+		Queues:  map[string]river.QueueConfig{cmp.Or(db.ownQueue, river.QueueDefault): {MaxWorkers: maxWorkers}},
 		PeriodicJobs: []*river.PeriodicJob{river.NewPeriodicJob(river.PeriodicInterval(time.Hour),
 			func() (river.JobArgs, *river.InsertOpts) { return pruneJob{}, nil }, nil)},
 		FetchCooldown:     time.Millisecond,
@@ -111,9 +112,23 @@ func (w *Workers) Stop(ctx context.Context) error {
 	return w.client.StopAndCancel(ctx)
 }
 
+// KeepToItself makes a replica work only the turns and chores that it has caused,
+// and leave all else to a gateway. It must be called before its workers start.
+func (db *DB) KeepToItself(replica string) { db.ownQueue, db.pollEvery = replica, 50*time.Millisecond }
+
+func (tx *Tx) queueFor(job river.JobArgs) string {
+	switch job.(type) {
+	case TurnJob, MemoryJob:
+		if !tx.recovering {
+			return tx.db.ownQueue
+		}
+	}
+	return river.QueueDefault
+}
+
 func (tx *Tx) enqueue(job river.JobArgs) error {
 	tx.AfterCommit(tx.db.wake)
-	_, err := tx.db.inserter.InsertTx(tx.ctx, tx.tx, job, nil)
+	_, err := tx.db.inserter.InsertTx(tx.ctx, tx.tx, job, &river.InsertOpts{Queue: tx.queueFor(job)})
 	return err
 }
 
@@ -121,7 +136,7 @@ func (tx *Tx) enqueueIn(job river.JobArgs, delay time.Duration) error {
 	if delay <= 0 {
 		return tx.enqueue(job)
 	}
-	inserted, err := tx.db.inserter.InsertTx(tx.ctx, tx.tx, job, &river.InsertOpts{ScheduledAt: time.Now().Add(delay)})
+	inserted, err := tx.db.inserter.InsertTx(tx.ctx, tx.tx, job, &river.InsertOpts{Queue: tx.queueFor(job), ScheduledAt: time.Now().Add(delay)})
 	if err != nil || delay > time.Minute {
 		return err
 	}

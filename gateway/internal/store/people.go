@@ -88,13 +88,18 @@ func (tx *Tx) SetApprover(person string, on bool) error {
 	return tx.exec(`UPDATE people SET is_approver = $2 WHERE id = $1`, person, on)
 }
 
-// AddPerson stores a new member with one account.
-func (tx *Tx) AddPerson(name string, account Account) (*Person, error) {
+// AddPerson stores a new member.
+func (tx *Tx) AddPerson(name string, accounts ...Account) (*Person, error) {
 	p := &Person{ID: strings.ToLower(rand.Text()[:12]), Name: name}
 	if err := tx.exec(`INSERT INTO people (id, name, created_at) VALUES ($1, $2, $3)`, p.ID, name, tx.nowMillis()); err != nil {
 		return nil, err
 	}
-	return p, tx.exec(`INSERT INTO accounts (id, person_id, via, username) VALUES ($1, $2, $3, $4)`, account.ID, p.ID, account.Via, account.Username)
+	for _, a := range accounts {
+		if err := tx.exec(`INSERT INTO accounts (id, person_id, via, username) VALUES ($1, $2, $3, $4)`, a.ID, p.ID, a.Via, a.Username); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
 }
 
 // SavePerson writes back what a person has told of themselves, but not their role.

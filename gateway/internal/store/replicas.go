@@ -45,6 +45,7 @@ const living = `(SELECT id FROM replicas)`
 // returns how many pieces that was. River's own rescuer waits out a job's
 // timeout, and turns have none.
 func (tx *Tx) Recover() (int, error) {
+	tx.recovering = true
 	type orphan struct{ kind, args string }
 	abandoned := `state = 'running' AND ` + tx.db.dialect.jobWorker + ` NOT IN ` + living
 	jobs, err := all(tx, func(o *orphan) []any { return []any{&o.kind, &o.args} },
@@ -69,6 +70,10 @@ func (tx *Tx) Recover() (int, error) {
 	}
 	// Other jobs need no fence, being safe to run twice at once.
 	if err := tx.exec(`UPDATE river_job SET state = 'available' WHERE ` + abandoned); err != nil {
+		return 0, err
+	}
+	err = tx.exec(`UPDATE river_job SET queue = 'default' WHERE state IN ('available', 'scheduled', 'retryable') AND queue <> 'default' AND queue NOT IN ` + living)
+	if err != nil {
 		return 0, err
 	}
 	return len(jobs) + len(lanes), tx.exec(`DELETE FROM river_leader WHERE leader_id NOT IN ` + living)

@@ -27,7 +27,9 @@ type Tx struct {
 	conn    querier
 	tx      *sql.Tx
 	effects []func()
-	locked  []*Conversation
+	// recovering marks jobs that are made for others.
+	recovering bool
+	locked     []*Conversation
 }
 
 type querier interface {

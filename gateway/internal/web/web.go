@@ -4,7 +4,6 @@ package web
 import (
 	"context"
 	"crypto/subtle"
-	"encoding/json"
 	"net/http"
 	"slices"
 
@@ -39,8 +38,8 @@ func (h Health) ready() bool {
 	return h.Database && !h.Stopping && (len(channels) == 0 || slices.ContainsFunc(channels, control.Channel.Works))
 }
 
-// Handler returns the routes. Those under /api need token, and webhooks check their own callers.
-func Handler(g Gateway, token string, metrics prometheus.Gatherer, webhooks map[string]http.Handler) http.Handler {
+// Handler returns the routes. Those in api, which is by path, need token, and webhooks check their own callers.
+func Handler(g Gateway, token string, metrics prometheus.Gatherer, api, webhooks map[string]http.Handler) http.Handler {
 	mux := chi.NewRouter()
 	mux.Get("/healthz", func(w http.ResponseWriter, r *http.Request) { respond(w, http.StatusOK, g.Health(r.Context())) })
 	mux.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
@@ -54,6 +53,9 @@ func Handler(g Gateway, token string, metrics prometheus.Gatherer, webhooks map[
 	mux.With(requireToken(token)).Get(control.StatusPath, func(w http.ResponseWriter, r *http.Request) {
 		respond(w, http.StatusOK, g.Status(r.Context()))
 	})
+	for path, handler := range api {
+		mux.With(requireToken(token)).Mount(path, handler)
+	}
 	mux.Post("/hooks/{name}", func(w http.ResponseWriter, r *http.Request) { g.ServeTrigger(w, r, chi.URLParam(r, "name")) })
 	for name, handler := range webhooks {
 		mux.Handle("/channels/"+name, handler)
@@ -71,11 +73,4 @@ func requireToken(token string) func(http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 		})
 	}
-}
-
-func respond[T any](w http.ResponseWriter, code int, body T) {
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Cache-Control", "no-store")
-	w.WriteHeader(code)
-	_ = json.NewEncoder(w).Encode(body) // the client has gone
 }

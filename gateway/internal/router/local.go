@@ -1,0 +1,112 @@
+package router
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness"
+)
+
+// LocalState is how the owner's conversation in the local chat stands. Its JSON form is part of the API.
+type LocalState struct {
+	State store.State `json:"state"`
+	// Busy means that more is about to come: a turn or a task is running, or a letter is on its way.
+	Busy bool `json:"busy"`
+}
+
+func (r *Router) localConversation(tx *store.Tx) (*store.Person, *store.Conversation, error) {
+	owner, err := tx.Owner()
+	if owner == nil {
+		return nil, nil, err
+	}
+	c, err := tx.PeekConversation(store.Route(owner.ID, people.Local, false, r.Config.SessionRouting == "person"))
+	return owner, c, err
+}
+
+// LocalState reads the sources of letters before the letters, so that it misses none.
+func (r *Router) LocalState(tx *store.Tx) (s LocalState, err error) {
+	s.State = store.Idle
+	owner, c, err := r.localConversation(tx)
+	if c != nil {
+		var tasks []store.Task
+		if tasks, err = tx.RunningTasks(owner.ID); err == nil {
+			_, c, err = r.localConversation(tx) // A task that has just ended has woken it.
+		}
+		if err != nil {
+			return s, err
+		}
+		s.State, s.Busy = c.State, c.State == store.Running || slices.ContainsFunc(tasks, func(t store.Task) bool { return t.Root == c.ID && t.Source == store.FromTask })
+	}
+	if err != nil {
+		return s, err
+	}
+	letter, err := tx.NextDelivery(store.LaneOf(people.Local))
+	s.Busy = s.Busy || letter != nil
+	return s, err
+}
+
+// LocalSetting is what a status line shows of that conversation. Its JSON form is part of the API.
+type LocalSetting struct {
+	Model string `json:"model"`
+	// NoModel says what to do if there is no model.
+	NoModel  string         `json:"no_model,omitempty"`
+	Mode     string         `json:"mode"`
+	Dir      string         `json:"dir"`
+	Cost     string         `json:"cost"`
+	Tokens   int            `json:"tokens"`
+	Window   int            `json:"window"`
+	Commands []LocalCommand `json:"commands"`
+	// Ending is how the last turn ended, unless one is under way.
+	Ending harness.Ending `json:"ending,omitempty"`
+}
+
+// LocalCommand is a slash command, without its slash.
+type LocalCommand struct {
+	Name        string `json:"name"`
+	Usage       string `json:"usage"`
+	Description string `json:"description"`
+}
+
+// LocalSetting works before there is an owner or a conversation, too.
+func (r *Router) LocalSetting(tx *store.Tx) (s LocalSetting, err error) {
+	owner, c, err := r.localConversation(tx)
+	if err != nil {
+		return s, err
+	}
+	actor, c := *cmp.Or(owner, &store.Person{Owner: true}), cmp.Or(c, &store.Conversation{})
+	l := r.People.Language(actor)
+	for _, command := range commands(l) {
+		s.Commands = append(s.Commands, LocalCommand{command.name, command.usage, command.description})
+	}
+	endpoint, unusable := r.Agents.Endpoint(actor)
+	if s.Model, s.Window = endpoint.Model, endpoint.Window; unusable != nil {
+		s.NoModel = l.Explain(unusable)
+	}
+	if setup, err := r.Agents.Setup(); err == nil {
+		s.Mode = string(setup.ModeOf(c, actor))
+	}
+	place, placeErr := r.Agents.PlaceOf(tx, c, actor)
+	spent, spendErr := tx.SessionSpend(c)
+	latest, err := tx.Entries(c.ID, max(c.ContextSeq, c.NextSeq-20))
+	for _, e := range latest {
+		s.Tokens, s.Ending = cmp.Or(e.Usage.Input, s.Tokens), e.Ending
+	}
+	s.Dir, s.Cost = place.Work, ledger.Cost(l, spent)
+	return s, errors.Join(placeErr, spendErr, err)
+}
+
+// ResumeLocal gives the owner's unfinished turn to this process.
+func (r *Router) ResumeLocal(tx *store.Tx) error {
+	_, c, err := r.localConversation(tx)
+	if c == nil {
+		return err
+	}
+	if c, err = tx.Conversation(c.ID); err != nil {
+		return err
+	}
+	return errors.Join(r.Turns.Restart(tx, c), tx.Save(c))
+}
