@@ -37,6 +37,8 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
+require github.com/rogpeppe/go-internal v1.16.0 // indirect
+
 require (
 	github.com/blevesearch/snowballstem v0.9.0 // indirect
 	github.com/landlock-lsm/go-landlock v0.11.2
