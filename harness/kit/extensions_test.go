@@ -174,7 +174,8 @@ func TestFilesLoadAsEditorsSaveThemAndBadOnesAreSkipped(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(skill)
 	h := newHouse(t, map[string]string{
 		".ohmo/skills/bom.md": "\uFEFF" + skill, ".ohmo/skills/crlf.md": strings.ReplaceAll(skill, "\n", "\r\n"), ".ohmo/skills/wide.md": wide,
-		".ohmo/skills/open.md": "---\nname: x\nBody", ".ohmo/skills/latin.md": "caf\xe9", ".ohmo/skills/empty.md": "", ".ohmo/skills/lost/notes.txt": "",
+		".ohmo/skills/pasted.md": strings.ReplaceAll(skill, " ", "\u00a0"),
+		".ohmo/skills/open.md":   "---\nname: x\nBody", ".ohmo/skills/latin.md": "caf\xe9", ".ohmo/skills/empty.md": "", ".ohmo/skills/lost/notes.txt": "",
 		".ohmo/skills/flag.md": "---\ndisable-model-invocation: maybe\n---\nBody", ".ohmo/skills/huge.md": strings.Repeat("x", 2<<20),
 		".claude/agents/turns.md": "---\nmaxTurns: many\n---\nBody", ".claude/agents/yaml.md": "---\nname: y\ndisallowedTools: [Bash\n---\nBody",
 	})
@@ -183,7 +184,7 @@ func TestFilesLoadAsEditorsSaveThemAndBadOnesAreSkipped(t *testing.T) {
 	h.has(o.Prompt, "- bom: Use when: café\n", "- crlf: Use when: café\n", "- wide: Use when: café\n")
 	h.has(problems(o), "open.md: the front matter has no closing", "latin.md: line 1 is not UTF-8", "empty.md: there are no instructions", "lost: there is no SKILL.md",
 		"flag.md: line 2: the value must be true or false", "huge.md: the file is over", "pipe.md: this is not a regular file", "turns.md: maxTurns", "yaml.md: the front matter")
-	if h.in("elsewhere"); len(o.Commands) != 11 || len(o.Agents) != 5 || strings.Count(h.log.String(), "open.md") != 1 {
+	if h.in("elsewhere"); len(o.Commands) != 12 || len(o.Agents) != 5 || strings.Count(h.log.String(), "open.md") != 1 {
 		t.Errorf("%d commands, %d agents, and the log:\n%s", len(o.Commands), len(o.Agents), &h.log)
 	}
 }
@@ -281,7 +282,10 @@ func TestAMemberHasNothingOfTheOwnersAndRunsNothingOfTheirOwn(t *testing.T) {
 		".ohmo/plugins/p/commands/c.md": "PRIVATE", ".claude/agents/a.md": "PRIVATE", "team/ann/AGENTS.md": "her own rules", "team/ann/.agents/skills/b.md": "her own skill",
 		"team/ann/.claude/settings.json": hook, "team/ann/.openharness/plugins/q/hooks/hooks.json": hook,
 	})
-	h.has(h.in("team/ann").Prompt, "PRIVATE")
+	visiting := h.place("team/ann")
+	visiting.OthersFolders = []string{h.path("team/ann")}
+	h.has(h.At(visiting).Prompt, "PRIVATE")
+	h.lacks(fmt.Sprint(h.At(visiting).Inventory.Hooks), "theirs")
 	o := h.At(h.place("team/ann", h.path("team/ann")))
 	h.has(o.Prompt, "her own rules", "her own skill")
 	h.lacks(fmt.Sprint(o.Prompt, *o.Inventory), "PRIVATE", "touch")

@@ -97,6 +97,8 @@ type Place struct {
 	// Rights must differ between places that are alike but for what Resolve
 	// refuses, since what it lets through is remembered.
 	Rights string
+	// OthersFolders is as in [harness.Agent]. No project in them is trusted.
+	OthersFolders []string
 	// Subagent is set if the conversation is one's.
 	Subagent *Subagent
 }

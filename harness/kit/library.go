@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -39,8 +40,8 @@ type library struct {
 }
 
 type viewKey struct {
-	dir, rights        string
-	supervised, public bool
+	dir, rights, others string
+	supervised, public  bool
 }
 
 func newLibrary(s *settings.Settings, o Options) *library {
@@ -108,7 +109,7 @@ func addPlugins(r *source.Reader, known []plugins.Plugin, root string) []plugins
 }
 
 func (l *library) viewOf(p Place) *view {
-	s, key := l.currentShelf(), viewKey{p.Dir, p.Rights, p.Supervised, p.Public}
+	s, key := l.currentShelf(), viewKey{p.Dir, p.Rights, strings.Join(p.OthersFolders, "\x00"), p.Supervised, p.Public}
 	l.mu.Lock()
 	v := l.views[key]
 	l.mu.Unlock()

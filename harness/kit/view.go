@@ -37,9 +37,12 @@ func (v *view) size() int {
 
 // drawsOn reports whether the prompt has text from any of the folders.
 func (v *view) drawsOn(folders []string) bool {
-	return slices.ContainsFunc(v.Opened, func(path string) bool {
-		return slices.ContainsFunc(folders, func(dir string) bool { return strings.HasPrefix(path, dir+string(filepath.Separator)) })
-	})
+	return slices.ContainsFunc(v.Opened, func(path string) bool { return inAny(folders, path) })
+}
+
+func inAny(folders []string, path string) bool {
+	const separator = string(filepath.Separator)
+	return slices.ContainsFunc(folders, func(dir string) bool { return strings.HasPrefix(path+separator, dir+separator) })
 }
 
 // surveyor makes a view.
@@ -111,8 +114,11 @@ func (s *surveyor) users(paths ...string) []string {
 func (s *surveyor) atHome(name string) string { return filepath.Join(s.library.home, name) }
 
 // trusted does not pass from a folder to a repository that is cloned into it.
-func (s *surveyor) trusted(dir string) bool {
-	return slices.ContainsFunc(s.library.TrustedProjects, func(listed string) bool {
+func (s *surveyor) trusted(dir string, always bool) bool {
+	if inAny(s.place.OthersFolders, dir) || inAny(s.place.OthersFolders, s.library.realPath(dir, "")) {
+		return false
+	}
+	return always || slices.ContainsFunc(s.library.TrustedProjects, func(listed string) bool {
 		listed = s.library.realPath(listed, "")
 		return listed == s.library.realPath(dir, "") || listed == s.library.realPath(s.project[0], "")
 	})
@@ -150,7 +156,7 @@ func (s *surveyor) findPlugins() {
 		before, project := len(known), filepath.Dir(filepath.Dir(root))
 		known = addPlugins(&s.Reader, known, root)
 		for _, p := range known[before:] {
-			trusted := s.library.AllowProjectPlugins || s.trusted(project)
+			trusted := s.trusted(project, s.library.AllowProjectPlugins)
 			if list(p, project, trusted); !trusted || !s.library.enabled(p) {
 				continue
 			}
@@ -170,8 +176,10 @@ func (s *surveyor) findProjectHooks() {
 		project := filepath.Dir(filepath.Dir(file))
 		switch found := hooks.InSettings(&s.Reader, hooks.Origin{File: file, Project: project}); {
 		case len(found) == 0:
-		case s.trusted(project):
+		case s.trusted(project, false):
 			s.hooks, s.guarded = append(s.hooks, found...), append(s.guarded, file)
+		case inAny(s.place.OthersFolders, project):
+			s.Skip(file, "these hooks stay off, since other people can change them")
 		default:
 			s.Skip(file, "these hooks stay off until the project is trusted, with `plugin trust %s`", project)
 		}

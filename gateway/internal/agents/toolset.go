@@ -30,7 +30,7 @@ func (f *Factory) Outfit(c *store.Conversation, actor store.Person, place Place)
 	}
 	return f.Kit.At(kit.Place{
 		Dir: place.Work, Session: strconv.FormatInt(c.ID, 10), Supervised: !actor.Owner, Public: c.Shared, Subagent: subagent,
-		Rights:  actor.ID + "\x00" + strings.Join(place.Shared, "\x00"),
+		OthersFolders: f.othersFolders(actor, place), Rights: actor.ID + "\x00" + strings.Join(place.Shared, "\x00"),
 		Resolve: f.policy(setup, c, actor, place).Resolver(place.Work),
 	}), nil
 }

@@ -37,6 +37,7 @@ func Parse(text string) (Document, error) {
 	}
 	// Blank lines in place of the opening keep the parser's line numbers true.
 	head := strings.Repeat("\n", strings.Count(start, "\n")) + text[len(start):][:end[0]]
+	head = strings.ReplaceAll(head, "\u00a0", " ") // As copied from a web page.
 	var written map[string]yaml.Node
 	if yaml.Unmarshal([]byte(head), &written) != nil {
 		if err := yaml.Unmarshal([]byte(proseLine.ReplaceAllStringFunc(head, quoteProse)), &written); err != nil {

@@ -10,7 +10,7 @@ const (
 	// If there are more files than this, they are checked for edits only so often,
 	// which keeps a check cheap. Folders are always checked.
 	eagerFiles = 24
-	lazyPeriod  = time.Second
+	lazyPeriod = time.Second
 	// A file written within one tick of the file system's clock may be written
 	// again with the same time.
 	tick = 20 * time.Millisecond
@@ -33,7 +33,7 @@ type stamp struct {
 
 type watch struct {
 	stamps    []stamp
-	files int
+	files     int
 	unsettled bool
 	// checked is when every stamp was last compared.
 	checked atomic.Pointer[time.Time]

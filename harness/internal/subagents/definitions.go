@@ -94,6 +94,8 @@ var builtin = sync.OnceValue(func() (all []work.Definition) {
 func Merge(found []work.Definition) []work.Definition {
 	all := slices.Concat(builtin(), found)
 	slices.Reverse(all)
-	slices.SortStableFunc(all, func(a, b work.Definition) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
+	slices.SortStableFunc(all, func(a, b work.Definition) int {
+		return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name))
+	})
 	return slices.CompactFunc(all, func(a, b work.Definition) bool { return strings.EqualFold(a.Name, b.Name) })
 }
