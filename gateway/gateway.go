@@ -48,6 +48,9 @@ type Options struct {
 	// Out receives what the person starting the gateway should read, and Log its
 	// log. Either may be nil.
 	Out, Log io.Writer
+	// Restart, if set, serves /restart. It checks that a new gateway could start,
+	// and begin then has the caller end this one and start that.
+	Restart func() (begin func(), err error)
 	// Terminal, if set, makes this a gateway for one terminal. It listens to no chat
 	// app, does only the work that it causes, and hands its API to Terminal.
 	Terminal func(api http.Handler)
@@ -66,6 +69,7 @@ type seams struct {
 type gateway struct {
 	seams
 	workspace workspace.Workspace
+	restart   func() (func(), error)
 	terminal  func(http.Handler)
 	config    *workspace.Config
 	secrets   *redact.Secrets
@@ -100,7 +104,7 @@ func Run(ctx context.Context, opts Options) error {
 }
 
 func run(ctx context.Context, opts Options, s seams) (err error) {
-	g := &gateway{seams: s, workspace: opts.Workspace, terminal: opts.Terminal, secrets: &redact.Secrets{}, metrics: metrics.New()}
+	g := &gateway{seams: s, workspace: opts.Workspace, terminal: opts.Terminal, restart: opts.Restart, secrets: &redact.Secrets{}, metrics: metrics.New()}
 	defer func() {
 		if err != nil && g.secrets.Remove(err.Error()) != err.Error() {
 			err = errors.New(g.secrets.Remove(err.Error()))
@@ -183,7 +187,7 @@ func (g *gateway) assemble() {
 	g.memory.DB, g.memory.People, g.memory.Outbox, g.memory.Models, g.turns.Memory = g.db, directory, g.outbox, g.turns, g.memory
 	g.router = &router.Router{
 		DB: g.db, Workspace: g.workspace, Config: g.config, People: directory, Agents: g.agents,
-		Turns: g.turns, Desk: desk, Outbox: g.outbox, Metrics: g.metrics, Log: g.log,
+		Restart: g.restart, Turns: g.turns, Desk: desk, Outbox: g.outbox, Metrics: g.metrics, Log: g.log,
 	}
 	g.agents.Kit.StartMCP(func(server kit.MCPStatus) bool {
 		g.accepting.RLock()

@@ -15,6 +15,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/moving"
 	"github.com/ohmo-dev/ohmo/gateway/internal/replica"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/web"
@@ -35,8 +36,12 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 	}
 	g.assemble()
 	var ownerCode string
+	var imported []string
 	if err := g.db.Update(lasting, func(tx *store.Tx) (err error) {
 		if ownerCode, err = g.router.People.SettleOwner(tx); err != nil {
+			return err
+		}
+		if imported, err = (&moving.Mover{Tx: tx, Memory: g.memory, Clock: g.turns.Clock}).Once(); err != nil {
 			return err
 		}
 		return g.turns.Clock.Start(tx)
@@ -66,7 +71,7 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	g.greet(ownerCode)
+	g.greet(ownerCode, imported)
 	var receiving sync.WaitGroup
 	for _, r := range g.receivers {
 		receiving.Go(func() { r.run(ctx) })

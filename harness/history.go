@@ -105,9 +105,10 @@ func (h history) inDoubt(subject string) bool {
 // doubts returns all the subjects that are in doubt.
 func (h history) doubts() (subjects []string) {
 	for _, e := range h {
-		if e.Kind == StartEntry {
+		switch e.Kind {
+		case StartEntry:
 			subjects = append(subjects, e.Subject)
-		} else if e.Kind == SummaryEntry {
+		case SummaryEntry:
 			subjects = append(subjects, e.Mark.Doubts...)
 		}
 	}

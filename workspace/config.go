@@ -2,10 +2,12 @@ package workspace
 
 import (
 	"cmp"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/jsonfile"
@@ -45,6 +47,8 @@ type Config struct {
 	Heartbeat     HeartbeatConfig
 	Memory        MemoryConfig
 	Triggers      map[string]Trigger
+	// RemoteAdmin names the commands for configuration, plugins and permissions that the owner may use from a chat app.
+	RemoteAdmin []string
 	// ShareSubscription lets members use the owner's model subscription.
 	ShareSubscription bool
 
@@ -104,6 +108,11 @@ func (w Workspace) Config() (*Config, error) {
 	}
 	c.Heartbeat = HeartbeatConfig{cmp.Or(time.Duration(written.Heartbeat.Every), 30*time.Minute), written.Heartbeat.QuietHours}
 	c.Triggers = written.Triggers
+	for _, name := range written.AllowedRemoteAdminCommands {
+		if written.AllowRemoteAdminCommands {
+			c.RemoteAdmin = append(c.RemoteAdmin, strings.ToLower(strings.TrimPrefix(name, "/")))
+		}
+	}
 	if err := checkTriggers(file, c.Triggers); err != nil {
 		return nil, err
 	}
@@ -143,6 +152,15 @@ func (c *Config) Secrets() []string { return slices.Clone(c.secrets) }
 
 // Warnings lists what in the file does not do what it seems to.
 func (c *Config) Warnings() []string { return slices.Clone(c.warnings) }
+
+// ConfigStamp differs whenever gateway.json has been written.
+func (w Workspace) ConfigStamp() string {
+	info, err := os.Stat(w.path(configFile))
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+}
 
 // ConfigKeys lists the dotted keys of gateway.json.
 func ConfigKeys() []string { return jsonfile.Keys[gatewayJSON]() }

@@ -9,7 +9,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/ohmo-dev/ohmo/internal/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
@@ -44,8 +43,8 @@ type gatewayJSON struct {
 	} `json:"heartbeat"`
 	Triggers map[string]Trigger `json:"triggers"`
 
-	AllowRemoteAdminCommands   jsonfile.Idle `json:"allow_remote_admin_commands"`
-	AllowedRemoteAdminCommands jsonfile.Idle `json:"allowed_remote_admin_commands"`
+	AllowRemoteAdminCommands   bool     `json:"allow_remote_admin_commands"`
+	AllowedRemoteAdminCommands []string `json:"allowed_remote_admin_commands" split:"comma"`
 }
 
 // stableID gives the form of each channel's user ids, which unlike names never

@@ -69,7 +69,7 @@ func (c *Channel) serveSocket(ctx context.Context, r channels.Receiver) error {
 	if err != nil {
 		return err
 	}
-	defer s.conn.CloseNow()
+	defer s.conn.CloseNow() //nolint:errcheck // it may be closed already
 	r.Health(nil)
 	// Reading goes on beside the work, or a slow commit would look like deafness.
 	frames := make(chan envelope, 256)

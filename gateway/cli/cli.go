@@ -20,7 +20,7 @@ import (
 // Commands is the gateway's part of the command line.
 type Commands struct {
 	// These belong directly under the root command.
-	Gateway, Doctor, People, Usage, Cron, Memory *cobra.Command
+	Gateway, Doctor, People, Usage, Cron, Import, Memory *cobra.Command
 	// Running reports whether the workspace's gateway answers.
 	Running func(context.Context) bool
 	// Connect returns the way to the running gateway's API. If none runs, it starts
@@ -71,6 +71,7 @@ func New(locate func() (w workspace.Workspace, workingDir string, err error)) Co
 		People:  peopleCommand(run),
 		Usage:   usageCommand(run),
 		Cron:    cronCommand(run),
+		Import: importCommand(run),
 		Memory:  memoryCommand(run),
 		Running: func(ctx context.Context) bool {
 			w, _, err := locate()

@@ -32,7 +32,13 @@ func (in *invocation) run(ctx context.Context) error {
 	defer close(done)
 	go in.obey(signals, cancel, stopping, done)
 
-	err := gateway.Run(ctx, gateway.Options{Workspace: in.workspace, WorkingDir: in.workingDir, Out: in.out, Log: os.Stderr})
+	options := gateway.Options{Workspace: in.workspace, WorkingDir: in.workingDir, Out: in.out, Log: os.Stderr}
+	if canReplaceProcess {
+		options.Restart = func() (func(), error) {
+			return func() { cancel(errRestart) }, newInvocation(in.workspace, in.workingDir, in.out).canStart()
+		}
+	}
+	err := gateway.Run(ctx, options)
 	select {
 	case <-stopping:
 	default:

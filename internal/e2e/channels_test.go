@@ -33,7 +33,7 @@ func TestChannels(t *testing.T) {
 			for name, test := range cases {
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()
-					test(newWorld(t, "").onChannels("", channel)[0])
+					test(newWorld(t, "").onChannels(channel)[0])
 				})
 			}
 		})
@@ -44,7 +44,7 @@ func testDM(c *chat) {
 	c.up()
 	c.say(stranger, c.Private(stranger), "let me in")
 	c.SendUnknownEvent()
-	request := c.exchange(owner, c.dm, "is 1 < 2 & 3 > 2?")
+	request := c.exchange(c.dm, "is 1 < 2 & 3 > 2?")
 	c.contains("the request", request.Last().Text, "is 1 < 2 & 3 > 2?", "on "+c.Name())
 	equal(c.world, "requests", request.N, 1)
 	equal(c.world, "the answer's place", c.Messages(c.dm)[0].In, c.dm)
@@ -76,7 +76,7 @@ func testThread(c *chat) {
 		c.contains("the request", request.Last().Text, "The build is red again", "Since Tuesday")
 	}
 	c.say(member, thread, "not for the bot")
-	followUp := c.exchange(owner, thread, "and shorter")
+	followUp := c.exchange(thread, "and shorter")
 	equal(c.world, "requests", followUp.N, 2)
 	if n := strings.Count(followUp.Text("user"), "Since Tuesday"); n > 1 {
 		c.Errorf("an earlier message is quoted %d times", n)
@@ -178,7 +178,7 @@ func testRedelivery(c *chat) {
 	g.stop()
 	c.up()
 	c.Repeat(id)
-	request := c.exchange(owner, c.dm, "anything else?")
+	request := c.exchange(c.dm, "anything else?")
 	equal(c.world, "times the model read it", strings.Count(request.Text("user"), "buy milk"), 1)
 	equal(c.world, "answers", strings.Count(c.shown(c.dm), "Only once."), 1)
 }
@@ -186,7 +186,7 @@ func testRedelivery(c *chat) {
 func testGap(c *chat) {
 	c.up()
 	team := c.Group()
-	c.exchange(owner, c.dm, "before")
+	c.exchange(c.dm, "before")
 	c.exchangeAs(chattest.Post{User: owner, In: team, Text: "before", Mention: true})
 	restore := c.Disconnect()
 	c.model.Script(echo)
@@ -200,7 +200,7 @@ func testGap(c *chat) {
 
 func testOffline(c *chat) {
 	g := c.up()
-	c.exchange(owner, c.dm, "before")
+	c.exchange(c.dm, "before")
 	c.WaitTaken()
 	restore := c.Disconnect()
 	g.kill()
@@ -224,7 +224,7 @@ func echo(r modeltest.Request) modeltest.Reply {
 func testThrottle(c *chat) {
 	c.up()
 	c.Throttle(3 * time.Second)
-	c.exchange(owner, c.dm, "hello")
+	c.exchange(c.dm, "hello")
 	c.waitRoute("/metrics", 200, `result="retried"}`)
 	equal(c.world, "messages", len(c.Messages(c.dm)), 1)
 }
@@ -235,7 +235,7 @@ func testUnknownOutcome(c *chat) {
 	c.up()
 	c.say(owner, c.dm, "hello")
 	c.see(c.dm, "Doubtful")
-	c.exchange(owner, c.dm, "again")
+	c.exchange(c.dm, "again")
 	want := 1
 	if c.Name() == "telegram" { // it cannot tell, and a repeat is better than a loss
 		want = 2
@@ -256,7 +256,7 @@ func testFiles(c *chat) {
 	c.up()
 	table := chattest.File{Name: "../my $(list).csv", Data: []byte("milk,2\n")}
 	c.Say(chattest.Post{User: stranger, In: c.Private(stranger), Files: []chattest.File{table}})
-	c.exchange(owner, c.dm, "hello")
+	c.exchange(c.dm, "hello")
 	equal(c.world, "downloads for a stranger", c.Downloads(), 0)
 
 	album := []chattest.File{picture(8), picture(9), picture(10)}
@@ -348,7 +348,7 @@ func testBlocked(c *chat) {
 	c.Block(member)
 	hold.Release()
 	g.waitOutput("cannot be delivered")
-	c.exchange(owner, c.dm, "hello")
+	c.exchange(c.dm, "hello")
 }
 
 // The owner has never written, so the bot must open their chat itself.

@@ -22,8 +22,8 @@ type chat struct {
 func (c *chat) Name() string { return c.Platform.Name() }
 
 // onChannels puts the world on these channels alone. The owner and the member
-// are known on the first. more holds further members of gateway.json.
-func (w *world) onChannels(more string, names ...string) (chats []*chat) {
+// are known on the first.
+func (w *world) onChannels(names ...string) (chats []*chat) {
 	w.env = append(w.env, "TELEGRAM_BOT_TOKEN=")
 	for _, name := range names {
 		p := platforms[name](w.T)
@@ -36,8 +36,8 @@ func (w *world) onChannels(more string, names ...string) (chats []*chat) {
 		chats = append(chats, &chat{w, p, p.Private(owner)})
 	}
 	first := chats[0]
-	w.write(".ohmo/gateway.json", fmt.Sprintf(`{"owner": ["%[1]s:%[2]s"], "channel_configs": {"%[1]s": {"allow_from": [%[3]q]}}, %[4]s}`,
-		first.Name(), first.UserID(owner), first.UserID(member), more))
+	w.write(".ohmo/gateway.json", fmt.Sprintf(`{"owner": ["%[1]s:%[2]s"], "channel_configs": {"%[1]s": {"allow_from": [%[3]q]}}}`,
+		first.Name(), first.UserID(owner), first.UserID(member)))
 	return chats
 }
 
@@ -54,10 +54,10 @@ func (c *chat) say(user int, in chattest.Place, text string) (id string) {
 	return c.Say(chattest.Post{User: user, In: in, Text: text})
 }
 
-// exchange has the model answer a message, and returns the request in which it did.
-func (c *chat) exchange(user int, in chattest.Place, text string) modeltest.Request {
+// exchange has the model answer the owner, and returns the request in which it did.
+func (c *chat) exchange(in chattest.Place, text string) modeltest.Request {
 	c.Helper()
-	return c.exchangeAs(chattest.Post{User: user, In: in, Text: text})
+	return c.exchangeAs(chattest.Post{User: owner, In: in, Text: text})
 }
 
 func (c *chat) exchangeAs(p chattest.Post) modeltest.Request {

@@ -11,7 +11,7 @@ import (
 
 func TestAManagedGroupWorksInItsFolderWithoutMentions(t *testing.T) {
 	t.Parallel()
-	c := newWorld(t, "").onChannels("", "feishu")[0]
+	c := newWorld(t, "").onChannels("feishu")[0]
 	c.write("code/tally/notes.txt", "the sum is off")
 	g := c.up()
 	c.say(member, c.Private(member), "/group Mine")

@@ -14,7 +14,7 @@ var linkCommand = regexp.MustCompile(`/link [\w-]{6,}`)
 
 // slackAndTelegram is a world whose people are known on Slack alone.
 func slackAndTelegram(w *world) (slack, telegram *chat) {
-	chats := w.onChannels("", "slack", "telegram")
+	chats := w.onChannels("slack", "telegram")
 	chats[0].up()
 	return chats[0], chats[1]
 }
@@ -43,7 +43,7 @@ func TestATaskMovesFromSlackToTelegram(t *testing.T) {
 		telegram.say(owner, telegram.dm, "/approve")
 		slack.see(slack.dm, "The file is there.")
 		equal(w, "the command ran", w.exists(work("release.txt")), true)
-		request := telegram.exchange(owner, telegram.dm, "now tag it")
+		request := telegram.exchange(telegram.dm, "now tag it")
 		w.contains("the conversation", request.Body, "prepare the release", "The file is there.", "Prefers tabs.")
 		telegram.say(owner, telegram.dm, "/whoami")
 		w.contains("/whoami", telegram.see(telegram.dm, "Accounts:").Text, "the owner", "slack:"+slack.UserID(owner), "telegram:1001")
@@ -54,7 +54,7 @@ func TestATaskMovesFromSlackToTelegram(t *testing.T) {
 		telegram.see(telegram.dm, "no longer linked")
 		telegram.say(owner, telegram.dm, "still me?")
 		telegram.WaitTaken()
-		w.lacks("the conversation", slack.exchange(owner, slack.dm, "back here").Body, "still me?")
+		w.lacks("the conversation", slack.exchange(slack.dm, "back here").Body, "still me?")
 		equal(w, "messages to the stranger", len(telegram.Messages(telegram.Private(stranger))), 0)
 	})
 }

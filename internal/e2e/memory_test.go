@@ -13,15 +13,14 @@ import (
 	"testing"
 
 	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
-	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
 )
 
 // hear sends a message, and returns it as the model got it.
-func (w *world) hear(user int64, text string, options ...telegramtest.Option) string {
+func (w *world) hear(user int64, text string) string {
 	w.Helper()
 	answer := fmt.Sprintf("answer %d.", w.marks.Add(1))
 	w.model.Queue(modeltest.Say(answer))
-	w.tg.WaitFor(w.tg.Say(user, text, options...).Chat, answer)
+	w.tg.WaitFor(w.tg.Say(user, text).Chat, answer)
 	requests := w.model.Requests()
 	return requests[len(requests)-1].Last().Text
 }

@@ -43,12 +43,12 @@ func TestTelegramCallsTheGatewaysWebhook(t *testing.T) {
 
 func TestABrokenChannelHoldsUpNoOther(t *testing.T) {
 	w := onSQLite(t)
-	chats := w.onChannels("", "discord", "slack")
+	chats := w.onChannels("discord", "slack")
 	discord, slack := chats[0], chats[1]
 	defer slack.Disconnect()()
 	w.env = append(w.env, "TELEGRAM_BOT_TOKEN=1:revoked-token", "TELEGRAM_API_BASE_URL="+w.tg.URL)
 	discord.up()
-	discord.exchange(owner, discord.dm, "hello")
+	discord.exchange(discord.dm, "hello")
 	w.eventually("status to name the token", func() bool {
 		out, _ := w.ohmo("gateway", "status")
 		return strings.Contains(out, "rejected")

@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"cmp"
 	"log/slog"
 	"os"
 	"sync"
@@ -45,6 +46,8 @@ type Setup struct {
 	Mode     permission.Mode
 
 	environ []string
+	// configured tells when gateway.json has changed.
+	configured string
 }
 
 // ModeOf returns a conversation's mode. Only the owner can leave a configured plan mode.
@@ -79,7 +82,7 @@ func NewFactory(w workspace.Workspace, config *workspace.Config, secrets *redact
 func (f *Factory) Setup() (*Setup, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.loaded != nil && !f.loaded.Settings.Changed() {
+	if f.loaded != nil && !f.loaded.Settings.Changed() && f.loaded.configured == f.workspace.ConfigStamp() {
 		return f.loaded, nil
 	}
 	loaded, err := settings.Load(f.settingsDir)
@@ -88,9 +91,15 @@ func (f *Factory) Setup() (*Setup, error) {
 	}
 	f.secrets.Add(loaded.Secrets()...)
 	s := &Setup{Settings: loaded, Mode: loaded.Permission.Mode, environ: f.secrets.Scrub(os.Environ())}
-	if f.config.PermissionMode != "" {
-		s.Mode = permission.Mode(f.config.PermissionMode)
+	// Of gateway.json, only the mode applies without a restart.
+	s.configured = f.workspace.ConfigStamp()
+	mode := f.config.PermissionMode
+	if now, err := f.workspace.Config(); err == nil {
+		mode = now.PermissionMode
+	} else if f.loaded != nil {
+		mode = string(f.loaded.Mode)
 	}
+	s.Mode = cmp.Or(permission.Mode(mode), s.Mode)
 	f.Kit.Configure(loaded, s.environ)
 	f.loaded = s
 	return s, nil

@@ -10,10 +10,10 @@ import (
 
 // Cost words what some calls cost. It never passes an unknown price off as zero.
 func Cost(l lang.Lang, s store.Sum) string {
-	switch {
-	case s.UnpricedCalls == 0:
+	switch s.UnpricedCalls {
+	case 0:
 		return dollars(s.Micros)
-	case s.UnpricedCalls == s.Calls:
+	case s.Calls:
 		return l.T("unknown")
 	}
 	return l.T("%s + unknown", dollars(s.Micros))

@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -46,6 +47,9 @@ func commands(l lang.Lang) []command {
 		{"usage", "", l.T("Show this month's tokens, by model"), (*visit).showUsage},
 		{"cd", "[FOLDER]", l.T("Show or change the working folder"), (*visit).changeFolder},
 		{"plan", "[on|off]", l.T("Turn plan mode on or off: I read and propose, and change nothing"), (*visit).setPlan},
+		{"diff", "[full]", l.T("Show the uncommitted changes"), (*visit).gitDiff},
+		{"commit", "[MESSAGE]", l.T("Commit all changes; with no message, list them"), (*visit).gitCommit},
+		{"branch", "[list]", l.T("Show the git branch, or list them all"), (*visit).gitBranch},
 		{"tasks", "[output|stop ID]", l.T("List, read or stop background tasks"), (*visit).tasks},
 		{"agents", "", l.T("List the types of subagent, and those at work"), (*visit).listAgents},
 		{"cron", "[on|off|run|delete|history NAME]", l.T("List or manage your schedules"), (*visit).cron},
@@ -60,6 +64,11 @@ func commands(l lang.Lang) []command {
 		{"timezone", "NAME", l.T("Set your time zone"), (*visit).setTimezone},
 		{"people", "", l.T("Admit people, name approvers and share folders (owner)"), (*visit).managePeople},
 		{"group", "NAME [FOLDER]", l.T("Create a Feishu group that works in a folder (owner)"), (*visit).createGroup},
+		{"continue", "", l.T("Go on with what was cut short"), (*visit).goOn},
+		{"permissions", "[MODE]", l.T("Show or set the permission mode"), (*visit).permissions},
+		{"config", "show|set KEY [VALUE]", l.T("Show or change a setting (owner)"), (*visit).configure},
+		{"restart", "", l.T("Restart the gateway (owner)"), (*visit).restart},
+		{"version", "", l.T("Show my version"), (*visit).showVersion},
 		{"help", "", l.T("List the commands"), (*visit).help},
 	}
 }
@@ -73,6 +82,8 @@ func Menu(l lang.Lang) []channels.Command {
 	return menu
 }
 
+var aliases = map[string]string{"clear": "new", "share": "export", "subagents": "agents", "stats": "status"}
+
 // parseCommand leaves unknown commands, and captions, to the model.
 func parseCommand(m channels.Message) (c command, args string, ok bool) {
 	text, ok := strings.CutPrefix(strings.TrimSpace(m.Text), "/")
@@ -81,7 +92,7 @@ func parseCommand(m channels.Message) (c command, args string, ok bool) {
 	}
 	name, args := cutWord(text)
 	for _, c := range commands(lang.English) {
-		if strings.EqualFold(c.name, name) {
+		if c.name == cmp.Or(aliases[strings.ToLower(name)], strings.ToLower(name)) {
 			return c, args, true
 		}
 	}

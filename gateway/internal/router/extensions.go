@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
@@ -123,18 +122,10 @@ func (v *visit) managePlugins(args string) error {
 		return v.describe(v.pluginLines)
 	case change.Verb != "trust" && change.Verb != "untrust" && (target == "" || !slices.Contains([]string{"install", "uninstall", "enable", "disable"}, change.Verb)):
 		return v.reply(v.T("Add `install` and a folder or a git URL; `uninstall`, `enable` or `disable` and a name; or `trust` or `untrust`."))
-	case !v.allowsRemotely("plugin"):
-		return v.reply(v.T("Run `ohmo plugin` on the machine. To change plugins from here, turn on `allow_remote_admin_commands` in gateway.json, and add `plugin` to `allowed_remote_admin_commands`."))
+	case v.adminRefusal("plugin") != "":
+		return v.reply(v.adminRefusal("plugin"))
 	}
 	return callDirectly(v, kit.PluginTool, change)
-}
-
-// allowsRemotely reports whether gateway.json opens a local-only command to chat.
-func (v *visit) allowsRemotely(command string) bool {
-	on, _ := v.Workspace.Get("allow_remote_admin_commands") // A broken file allows nothing.
-	listed, _ := v.Workspace.Get("allowed_remote_admin_commands")
-	names := strings.FieldsFunc(strings.ToLower(listed), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`[],"/`, r) })
-	return strings.EqualFold(on, "true") && slices.Contains(names, command)
 }
 
 func (v *visit) pluginLines(found *kit.Inventory) (lines []string) {

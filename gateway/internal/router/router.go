@@ -31,6 +31,8 @@ type Router struct {
 	Outbox    *outbox.Outbox
 	Metrics   *metrics.Metrics
 	Log       *slog.Logger
+	// Restart is as in the gateway's options.
+	Restart func() (begin func(), err error)
 }
 
 // Message deduplicates a message, admits its sender and acts on it.

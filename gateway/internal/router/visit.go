@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/moving"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/lang"
@@ -118,6 +119,9 @@ func (v *visit) route() string {
 func (v *visit) inConversation(change func(*store.Conversation) error) error {
 	c, err := v.tx.ConversationAt(v.route(), v.sender.ID, v.message.Group, v.target())
 	if err != nil {
+		return err
+	}
+	if err := moving.Adopt(v.tx, c, v.message); err != nil {
 		return err
 	}
 	if err := change(c); err != nil {

@@ -121,7 +121,7 @@ func (k *Clock) prompt(tx *store.Tx, p store.Person, name, text, body string) ha
 // the owner's, and nil while there is none.
 func (k *Clock) askerOf(tx *store.Tx, s *store.Schedule) (p store.Person, c *store.Conversation, err error) {
 	if s.Person == "" {
-		return k.ownersChat(tx)
+		return k.OwnersChat(tx)
 	}
 	if p, err = tx.Person(s.Person); err == nil {
 		c, err = tx.Conversation(s.Conversation)
@@ -129,7 +129,8 @@ func (k *Clock) askerOf(tx *store.Tx, s *store.Schedule) (p store.Person, c *sto
 	return p, c, err
 }
 
-func (k *Clock) ownersChat(tx *store.Tx) (p store.Person, c *store.Conversation, err error) {
+// OwnersChat locks the owner's private conversation, which is nil while there is no owner.
+func (k *Clock) OwnersChat(tx *store.Tx) (p store.Person, c *store.Conversation, err error) {
 	owner, err := tx.Owner()
 	if owner == nil {
 		return p, nil, err

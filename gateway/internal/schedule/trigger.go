@@ -58,7 +58,7 @@ func (k *Clock) ServeTrigger(w http.ResponseWriter, r *http.Request, name string
 }
 
 func (k *Clock) trigger(tx *store.Tx, name, prompt, body string) error {
-	owner, c, err := k.ownersChat(tx)
+	owner, c, err := k.OwnersChat(tx)
 	if c == nil {
 		return cmp.Or(err, errNoOwner)
 	}

@@ -9,6 +9,11 @@ func (tx *Tx) SetChannelNote(bot, name, value string) error {
 		ON CONFLICT (bot, name) DO UPDATE SET value = excluded.value`, bot, name, value)
 }
 
+// ChannelNote returns one of a bot's notes, or "".
+func (tx *Tx) ChannelNote(bot, name string) (string, error) {
+	return one(tx, column[string], `SELECT coalesce(max(value), '') FROM channel_notes WHERE bot = $1 AND name = $2`, bot, name)
+}
+
 // ChannelNotes returns a bot's notes whose names start with prefix.
 func (tx *Tx) ChannelNotes(bot, prefix string) (map[string]string, error) {
 	rows, err := all(tx, func(n *[2]string) []any { return []any{&n[0], &n[1]} },

@@ -118,7 +118,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	defer ws.CloseNow()
+	defer ws.CloseNow() //nolint:errcheck // it may be closed already
 	if wsjson.Write(ctx, ws, envelope{Type: "hello"}) != nil {
 		return
 	}

@@ -1,0 +1,106 @@
+package moving
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/snapshot"
+)
+
+// importSessions stores each chat's sessions under its old key. They join a
+// conversation when the chat next writes, since only then is it known whose that is.
+func (m *Mover) importSessions() error {
+	paths, _ := filepath.Glob(filepath.Join(m.Memory.Workspace.Dir, "sessions", "*.json"))
+	var all []snapshot.Snapshot
+	for _, path := range paths {
+		s, err := snapshot.Read(path)
+		if err != nil {
+			m.say("- Skipped sessions/%s: %v", filepath.Base(path), err)
+			continue
+		}
+		all = append(all, s)
+	}
+	// A session is in several files, of which the latest counts.
+	slices.SortStableFunc(all, func(a, b snapshot.Snapshot) int { return cmp.Compare(b.SavedAt, a.SavedAt) })
+	byKey, count := map[string][][]harness.Entry{}, 0
+	for _, s := range all {
+		isNew, err := m.isNew("session " + s.Key + " " + s.ID)
+		if err != nil {
+			return err
+		}
+		if key, entries := cmp.Or(s.Key, terminalKey), s.Transcript(); isNew && len(entries) > 0 {
+			byKey[key], count = append([][]harness.Entry{entries}, byKey[key]...), count+1
+		}
+	}
+	for key, sessions := range byKey {
+		waiting, err := pending(m.Tx, key)
+		encoded, encodeErr := json.Marshal(append(waiting, sessions...))
+		if err := cmp.Or(err, encodeErr, m.Tx.SetChannelNote(keeper, sessionKey+key, string(encoded))); err != nil {
+			return err
+		}
+	}
+	m.say("- Conversations: %d. Each chat goes on with its latest, and /resume lists the others.", count)
+	return nil
+}
+
+func pending(tx *store.Tx, key string) (sessions [][]harness.Entry, err error) {
+	stored, err := tx.ChannelNote(keeper, sessionKey+key)
+	if stored == "" {
+		return nil, err
+	}
+	return sessions, json.Unmarshal([]byte(stored), &sessions)
+}
+
+// keysOf returns the key that the Python version gave a message's session and,
+// in a group, the one that all its senders may have shared.
+func keysOf(m channels.Message) (own, shared string) {
+	chat := strings.TrimSuffix(m.In.Channel+":"+m.In.Chat+":"+m.In.Thread, ":")
+	switch {
+	case m.In == people.Local:
+		return terminalKey, ""
+	case m.Group:
+		return chat + ":" + m.From.ID, chat
+	case m.In.Channel == "feishu" && m.In.Thread == "":
+		return "feishu:" + m.From.ID, ""
+	}
+	return chat, ""
+}
+
+// Adopt gives an idle conversation the imported sessions of a message's chat. If it
+// has a history of its own, they become its earlier ones. The caller saves c.
+func Adopt(tx *store.Tx, c *store.Conversation, m channels.Message) error {
+	if c.State != store.Idle {
+		return nil
+	}
+	own, shared := keysOf(m)
+	sessions, err := pending(tx, own)
+	if len(sessions) > 0 {
+		err = tx.SetChannelNote(keeper, sessionKey+own, "")
+	} else if err == nil && shared != "" && c.NextSeq == 1 {
+		sessions, err = pending(tx, shared)
+	}
+	if len(sessions) == 0 || err != nil {
+		return err
+	}
+	current, err := tx.Entries(c.ID, c.ContextSeq)
+	for _, entries := range sessions {
+		for i := range entries {
+			entries[i].Outside = m.Group && entries[i].Kind == harness.UserEntry && !strings.Contains(entries[i].Preface, m.From.ID)
+		}
+		err = errors.Join(err, tx.CloseSession(c), tx.Append(c, entries...))
+	}
+	// Their facts have been noted or passed over already.
+	if c.TurnSeq = c.NextSeq; len(current) == 0 {
+		c.Memo.Extracted = c.NextSeq
+		return err
+	}
+	return errors.Join(err, tx.CloseSession(c), tx.SetContext(c, harness.Context(current)))
+}

@@ -1,0 +1,112 @@
+// Package snapshot reads the session files of OpenHarness's Python version.
+package snapshot
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/textfile"
+)
+
+// Snapshot is one saved session.
+type Snapshot struct {
+	ID string `json:"session_id"`
+	// Key names the chat, and is empty for a terminal's session.
+	Key string `json:"session_key"`
+	// SavedAt is in Unix seconds.
+	SavedAt  float64   `json:"created_at"`
+	Messages []Message `json:"messages"`
+}
+
+// Message is the user's or the assistant's. Results are blocks of the user's.
+type Message struct {
+	Role    string  `json:"role"`
+	Content []Block `json:"content"`
+}
+
+// Block is a text, an image, a tool_use or a tool_result.
+type Block struct {
+	Type       string          `json:"type"`
+	Text       string          `json:"text,omitempty"`
+	SourcePath string          `json:"source_path,omitempty"`
+	ID         string          `json:"id,omitempty"`
+	Name       string          `json:"name,omitempty"`
+	Input      json.RawMessage `json:"input,omitempty"`
+	CallID     string          `json:"tool_use_id,omitempty"`
+	Content    string          `json:"content,omitempty"`
+	IsError    bool            `json:"is_error,omitempty"`
+}
+
+// Read parses a session's file.
+func Read(path string) (s Snapshot, err error) {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return s, err
+	}
+	if err := json.Unmarshal([]byte(text.Content), &s); err != nil {
+		return s, fmt.Errorf("it is damaged (%w)", err)
+	}
+	if s.ID == "" {
+		return s, errors.New("it has no session_id")
+	}
+	return s, nil
+}
+
+// Transcript returns the messages as turns that have all ended. Calls with no
+// result, and results with no call, are dropped, so nothing of them will run.
+func (s Snapshot) Transcript() (entries []harness.Entry) {
+	for i, m := range s.Messages {
+		var texts []string
+		e := harness.Entry{Kind: harness.UserEntry}
+		var results []harness.Entry
+		for _, b := range m.Content {
+			switch {
+			case b.Type == "text" && strings.HasPrefix(b.Text, "[Channel speaker]"):
+				e.Preface = clip.Valid(b.Text)
+			case b.Type == "text":
+				texts = append(texts, b.Text)
+			case b.Type == "image":
+				texts = append(texts, strings.TrimSpace("[A picture that was not kept] "+b.SourcePath))
+			case b.Type == "tool_use" && m.Role == "assistant":
+				if result, ok := s.resultOf(i, b.ID); ok {
+					// Some models give every call the same id.
+					result.CallID = fmt.Sprintf("call_old%d_%d", i, len(results))
+					e.Calls, results = append(e.Calls, model.Call{ID: result.CallID, Name: b.Name, Args: string(b.Input)}), append(results, result)
+				}
+			}
+		}
+		if e.Text = clip.Valid(strings.TrimSpace(strings.Join(texts, "\n"))); m.Role == "assistant" {
+			if e.Kind = harness.AssistantEntry; len(e.Calls) == 0 {
+				e.Ending = harness.Answered
+			}
+		}
+		if e.Text != "" || len(e.Calls) > 0 {
+			entries = append(append(entries, e), results...)
+		}
+	}
+	if len(entries) > 0 && entries[len(entries)-1].Ending == "" {
+		entries = append(entries, harness.Interrupt(entries, nil, "The session ended here.")...)
+	}
+	return entries
+}
+
+func (s Snapshot) resultOf(message int, call string) (harness.Entry, bool) {
+	for _, next := range s.Messages[message+1 : min(message+2, len(s.Messages))] {
+		for _, b := range next.Content {
+			if b.Type == "tool_result" && b.CallID == call {
+				result := harness.Entry{Kind: harness.ResultEntry, Outcome: harness.Succeeded, Text: clip.Valid(cmp.Or(b.Content, "(no output)"))}
+				if b.IsError {
+					result.Outcome = harness.Failed
+				}
+				return result, true
+			}
+		}
+	}
+	return harness.Entry{}, false
+}
