@@ -39,8 +39,8 @@ func flat(event, command, more string) string {
 	return fmt.Sprintf(`{%q: [{"type": "command", "command": %q%s}]}`, event, command, more)
 }
 
-func grouped(event, command, more string) string {
-	return fmt.Sprintf(`{%q: [{"hooks": [{"type": "command", "command": %q%s}]}]}`, event, command, more)
+func grouped(command, more string) string {
+	return fmt.Sprintf(`{"PreToolUse": [{"hooks": [{"type": "command", "command": %q%s}]}]}`, command, more)
 }
 
 func calling(tool, args string) harness.HookEvent {
@@ -84,8 +84,8 @@ func TestMatchers(t *testing.T) {
 		{group("SessionStart", "startup|resume"), harness.HookEvent{Name: harness.SessionStart}, true},
 		{group("PostToolUse", ""), failed, false},
 		{group("PostToolUseFailure", ""), failed, true},
-		{grouped("PreToolUse", "x", `, "if": "Bash(git push *)"`), calling("bash", `{"command": "make && git push"}`), true},
-		{grouped("PreToolUse", "x", `, "if": "Bash(git push *)"`), calling("bash", `{"command": "git pull"}`), false},
+		{grouped("x", `, "if": "Bash(git push *)"`), calling("bash", `{"command": "make && git push"}`), true},
+		{grouped("x", `, "if": "Bash(git push *)"`), calling("bash", `{"command": "git pull"}`), false},
 	} {
 		if got := runner(t, tc.config).Match(tc.event); got != tc.want {
 			t.Errorf("%s on %+v: %v", tc.config, tc.event, got)
@@ -99,14 +99,14 @@ func TestWhatBlocks(t *testing.T) {
 		flat("pre_tool_use", "exit 2", ""):                                    "",
 		flat("pre_tool_use", "echo no; exit 1", strict):                       "no",
 		flat("pre_tool_use", "sleep 300", strict+`, "timeout_seconds": 0.05`): "the hook took more than 50ms",
-		grouped("PreToolUse", "echo no >&2; exit 2", ""):                      "no",
-		grouped("PreToolUse", "exit 1", ""):                                   "",
-		grouped("PreToolUse", "sleep 300", `, "timeout": "0.05"`):             "",
-		grouped("PreToolUse", "head -c 20000000 /dev/zero", ""):               "",
+		grouped("echo no >&2; exit 2", ""):                                    "no",
+		grouped("exit 1", ""):                                                 "",
+		grouped("sleep 300", `, "timeout": "0.05"`):                           "",
+		grouped("head -c 20000000 /dev/zero", ""):                             "",
 
-		grouped("PreToolUse", `echo '{"decision": "block", "reason": "old form", "systemMessage": 1}'`, ""):                                "old form",
-		grouped("PreToolUse", `echo '{"continue": false, "stopReason": "enough"}'`, ""):                                                    "enough",
-		grouped("PreToolUse", `echo '{"hookSpecificOutput": {"permissionDecision": "deny", "permissionDecisionReason": "new form"}}'`, ""): "new form",
+		grouped(`echo '{"decision": "block", "reason": "old form", "systemMessage": 1}'`, ""):                                "old form",
+		grouped(`echo '{"continue": false, "stopReason": "enough"}'`, ""):                                                    "enough",
+		grouped(`echo '{"hookSpecificOutput": {"permissionDecision": "deny", "permissionDecisionReason": "new form"}}'`, ""): "new form",
 	} {
 		if o := runner(t, config).Fire(t.Context(), calling("bash", "{}")); o.Block != (reason != "") || o.Reason != reason {
 			t.Errorf("%s: %+v", config, o)
@@ -135,7 +135,7 @@ func TestAPayloadStaysText(t *testing.T) {
 
 func TestALargePayloadArrivesWholeOrBlocks(t *testing.T) {
 	large := calling("write_file", `{"content": "`+strings.Repeat("x", 300_000)+`"}`)
-	r := runner(t, grouped("PreToolUse", "cat > in", ""))
+	r := runner(t, grouped("cat > in", ""))
 	if r.Fire(t.Context(), large); len(r.file("in")) < 300_000 {
 		t.Errorf("the hook read %d bytes", len(r.file("in")))
 	}
@@ -146,7 +146,7 @@ func TestALargePayloadArrivesWholeOrBlocks(t *testing.T) {
 
 func TestClaudeCodesFieldsAreMappedBothWays(t *testing.T) {
 	updating := func(input string) *Runner {
-		return runner(t, grouped("PreToolUse", `cat > in; echo '{"hookSpecificOutput": {"updatedInput": `+input+`}}'`, ""))
+		return runner(t, grouped(`cat > in; echo '{"hookSpecificOutput": {"updatedInput": `+input+`}}'`, ""))
 	}
 	r := updating(`{"file_path": "/b", "new_string": "z"}`)
 	o := r.Fire(t.Context(), calling("edit_file", `{"path": "a.go", "old_str": "x \u0026\u0026 y", "new_str": "y"}`))
