@@ -30,10 +30,10 @@ func Core() []tool.Tool {
 }
 
 // Extra returns the further tools, in a fixed order: web_fetch, web_search,
-// notebook_edit, todo_write, lsp, brief and sleep, then image_to_text and
-// image_generation if s has a service for them. It starts and contacts nothing.
-// Conversations can share the tools. stop ends their language servers, and lsp
-// fails from then on.
+// notebook_edit, todo_write, lsp, brief, sleep, enter_worktree and exit_worktree,
+// then image_to_text and image_generation if s has a service for them. It starts
+// and contacts nothing. Conversations can share the tools. stop ends their language
+// servers, and lsp fails from then on.
 func Extra(s *settings.Settings) (tools []tool.Tool, stop func()) {
 	browser, servers := webTools{web.New(s.Web())}, lsp.NewPool(s.LanguageServers())
 	tools = []tool.Tool{
@@ -45,6 +45,7 @@ func Extra(s *settings.Settings) (tools []tool.Tool, stop func()) {
 		tool.New("brief", briefDoc, prepareBrief),
 		tool.New("sleep", sleepDoc, prepareSleep),
 	}
+	tools = append(tools, worktreeTools()...)
 	if seer, ok := s.Vision(); ok {
 		connect := sync.OnceValues(func() (model.Provider, error) { return provider.New(seer) })
 		tools = append(tools, tool.New("image_to_text", visionDoc, visionTool{connect}.prepare))
