@@ -22,7 +22,7 @@ func (r *run) limitReached(l lang.Lang) (Entry, bool) {
 		return notice(GaveUp, l.T(
 			"I stopped after %d steps, the limit for one turn (max_turns in settings.json). Tell me to go on if I should.", r.MaxSteps)), true
 	}
-	if goesInCircles(steps) {
+	if goesInCircles(steps) && len(r.history.lastStep()[0].Calls) > 0 {
 		return notice(GaveUp, l.T(
 			"I stopped because I repeated the same %s call %d times and got the same result. Tell me how to go on.",
 			r.history.lastStep()[0].Calls[0].Name, maxRepeats)), true

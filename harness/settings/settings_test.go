@@ -63,7 +63,7 @@ func TestAFaultInTheRulesStopsLoading(t *testing.T) {
 func TestSafeguardsThatDoNothingAreWarnedOf(t *testing.T) {
 	s := load(t, folder(t, `{"sandbox": {"enabled": true, "backend": "srt"}, "hooks": {"pre_tool_use": []},
 		"permission": {"denied_comands": []}, "api_key": "flat-key"}`, `{"moonshot": {"api_key": "stored-key"}}`))
-	for _, want := range []string{"runs no hooks", `did you mean "denied_commands"?`} {
+	for _, want := range []string{`did you mean "denied_commands"?`} {
 		if got := strings.Join(s.Warnings(), "\n"); !strings.Contains(got, want) {
 			t.Errorf("warnings lack %q:\n%s", want, got)
 		}

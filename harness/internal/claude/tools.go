@@ -1,23 +1,23 @@
 package claude
 
 import (
-	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/json"
+	"fmt"
 	"net"
 	"net/http"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
-	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )
 
 const (
-	serverName = "ohmo"
+	serverName     = "ohmo"
+	latestProtocol = "2025-11-25"
 	// toolPrefix is what the program puts before our tools' names.
 	toolPrefix = "mcp__" + serverName + "__"
 )
@@ -35,22 +35,17 @@ func offer(tools []model.Tool) (config []byte, stop func(), err error) {
 	if len(tools) == 0 {
 		return []byte(`{"mcpServers":{}}`), func() {}, nil
 	}
-	declarations := server.NewMCPServer(serverName, version.Number, server.WithToolCapabilities(false))
-	for _, t := range tools {
-		declarations.AddTool(mcp.NewToolWithRawSchema(t.Name, t.Description, objectSchema(t.Schema)), handBack)
-	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, nil, err
 	}
 	bearer := "Bearer " + rand.Text()
-	handler := server.NewStreamableHTTPServer(declarations, server.WithStateLess(true), server.WithDisableStreaming(true))
 	endpoint := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte(bearer)) != 1 {
 			http.Error(w, "this endpoint needs its token", http.StatusUnauthorized)
 			return
 		}
-		handler.ServeHTTP(w, r)
+		serve(w, r, tools)
 	})}
 	go func() { _ = endpoint.Serve(listener) }() // It ends in an error when it is closed.
 	config, _ = json.Marshal(map[string]map[string]serverEntry{"mcpServers": {serverName: {
@@ -59,7 +54,6 @@ func offer(tools []model.Tool) (config []byte, stop func(), err error) {
 	return config, func() {
 		_ = endpoint.Close()
 		_ = listener.Close() // Serve may not have begun.
-		_ = handler.Shutdown(context.Background())
 	}, nil
 }
 
@@ -80,8 +74,46 @@ func objectSchema(schema json.RawMessage) json.RawMessage {
 	return schema
 }
 
-// handBack runs nothing, and uses up the program's only turn. The calls are taken
-// from its output, which alone shows that a message is whole and has no more.
-func handBack(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	return mcp.NewToolResultText("The call has been handed to ohmo. Its result comes with the next step."), nil
+// serve answers MCP's four requests itself, since the library's server takes 10 ms
+// and 2 MB at every start of the program, used or not.
+func serve(w http.ResponseWriter, r *http.Request, tools []model.Tool) {
+	var request struct {
+		ID     mcp.RequestId        `json:"id"`
+		Method mcp.MCPMethod        `json:"method"`
+		Params mcp.InitializeParams `json:"params"`
+	}
+	if r.Method != http.MethodPost {
+		w.WriteHeader(http.StatusMethodNotAllowed)
+		return
+	}
+	if json.NewDecoder(r.Body).Decode(&request) != nil {
+		w.WriteHeader(http.StatusBadRequest)
+		return
+	}
+	if request.ID.IsNil() {
+		w.WriteHeader(http.StatusAccepted)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	answer := mcp.JSONRPCResponse{JSONRPC: mcp.JSONRPC_VERSION, ID: request.ID, Result: struct{}{}}
+	switch request.Method {
+	case mcp.MethodPing:
+	case mcp.MethodInitialize:
+		answer.Result = json.RawMessage(fmt.Sprintf(`{"protocolVersion":%q,"capabilities":{"tools":{}},"serverInfo":{"name":%q,"version":%q}}`,
+			min(request.Params.ProtocolVersion, latestProtocol), serverName, version.Number))
+	case mcp.MethodToolsList:
+		var list mcp.ListToolsResult
+		for _, t := range tools {
+			list.Tools = append(list.Tools, mcp.NewToolWithRawSchema(t.Name, t.Description, objectSchema(t.Schema)))
+		}
+		answer.Result = list
+	case mcp.MethodToolsCall:
+		// This runs nothing, and uses up the program's only turn. The calls are taken
+		// from its output, which alone shows that a message is whole and has no more.
+		answer.Result = mcp.NewToolResultText("The call has been handed to ohmo. Its result comes with the next step.")
+	default:
+		_ = json.NewEncoder(w).Encode(mcp.NewJSONRPCError(request.ID, mcp.METHOD_NOT_FOUND, "no such method", nil)) // The program has gone.
+		return
+	}
+	_ = json.NewEncoder(w).Encode(answer) // Likewise.
 }

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ohmo-dev/ohmo/harness/internal/hooks"
 	"github.com/ohmo-dev/ohmo/harness/internal/skills"
@@ -43,7 +44,11 @@ type manifest struct {
 	MoreServers      json.RawMessage `json:"mcpServers"`
 }
 
-var validName = regexp.MustCompile(`^[\pL\d][\pL\d._-]{0,63}$`)
+var nameForm = regexp.MustCompile(`^[\pL\d][\pL\d._-]*$`)
+
+func validName(name string) bool {
+	return utf8.RuneCountInString(name) <= 64 && nameForm.MatchString(name)
+}
 
 // InRoot returns the plugins in a folder of them.
 func InRoot(r *source.Reader, root string) (found []Plugin) {
@@ -77,7 +82,7 @@ func Read(r *source.Reader, dir string) (Plugin, bool) {
 	default:
 		err = errors.New("there is no plugin.json or .claude-plugin/plugin.json in this folder")
 	}
-	if p.Name = strings.Join(strings.Fields(cmp.Or(p.Name, filepath.Base(dir))), "-"); err == nil && !validName.MatchString(p.Name) {
+	if p.Name = strings.Join(strings.Fields(cmp.Or(p.Name, filepath.Base(dir))), "-"); err == nil && !validName(p.Name) {
 		err = errors.New(`the "name" may have only letters, digits, dots, hyphens and underscores`)
 	}
 	if err != nil {
