@@ -20,6 +20,7 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
+	"github.com/ohmo-dev/ohmo/gateway/internal/autopilot"
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/localchat"
@@ -35,6 +36,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
 	"github.com/ohmo-dev/ohmo/harness/kit"
+	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
@@ -155,7 +157,10 @@ func (g *gateway) configure(opts Options) (err error) {
 		return err
 	}
 	g.agents.Offer(memory.Tools()...)
-	g.agents.OfferHidden(receipt.Tool())
+	g.agents.OfferHidden(receipt.Tool(), autopilot.Tool(func() bool {
+		setup, err := g.agents.Setup()
+		return err == nil && setup.Mode == permission.FullAuto
+	}))
 	g.memory = &memory.Keeper{Workspace: g.workspace, Secrets: g.secrets, Log: g.log}
 	if g.memory.Embedder, err = memory.NewEmbedder(g.config.Memory.Embeddings); err != nil {
 		return err
@@ -184,6 +189,8 @@ func (g *gateway) assemble() {
 	board := &tasks.Board{Halt: g.turns.Halt, LogOf: g.agents.LogOf}
 	clock := &schedule.Clock{DB: g.db, Workspace: g.workspace, People: directory, Tasks: board, Outbox: g.outbox}
 	board.JobEnded, g.turns.Tasks, g.turns.Clock = clock.JobEnded, board, clock
+	pilot := &autopilot.Pilot{People: directory, Tasks: board, Outbox: g.outbox}
+	board.ErrandEnded, clock.Tick = pilot.TaskEnded, pilot.Tick
 	g.memory.DB, g.memory.People, g.memory.Outbox, g.memory.Models, g.turns.Memory = g.db, directory, g.outbox, g.turns, g.memory
 	g.router = &router.Router{
 		DB: g.db, Workspace: g.workspace, Config: g.config, People: directory, Agents: g.agents,

@@ -20,7 +20,7 @@ import (
 // Commands is the gateway's part of the command line.
 type Commands struct {
 	// These belong directly under the root command.
-	Gateway, Doctor, People, Usage, Cron, Import, Memory *cobra.Command
+	Gateway, Doctor, People, Usage, Cron, Autopilot, Import, Memory *cobra.Command
 	// Running reports whether the workspace's gateway answers.
 	Running func(context.Context) bool
 	// Connect returns the way to the running gateway's API. If none runs, it starts
@@ -66,13 +66,14 @@ func New(locate func() (w workspace.Workspace, workingDir string, err error)) Co
 	)
 	addModelFlags(gateway)
 	return Commands{
-		Gateway: gateway,
-		Doctor:  command("doctor", "Check the set-up, and name each problem and its fix", (*invocation).doctor),
-		People:  peopleCommand(run),
-		Usage:   usageCommand(run),
-		Cron:    cronCommand(run),
-		Import: importCommand(run),
-		Memory:  memoryCommand(run),
+		Gateway:   gateway,
+		Doctor:    command("doctor", "Check the set-up, and name each problem and its fix", (*invocation).doctor),
+		People:    peopleCommand(run),
+		Usage:     usageCommand(run),
+		Cron:      cronCommand(run),
+		Autopilot: autopilotCommand(run),
+		Import:    importCommand(run),
+		Memory:    memoryCommand(run),
 		Running: func(ctx context.Context) bool {
 			w, _, err := locate()
 			if err != nil {

@@ -76,7 +76,7 @@ func newRoot() *cobra.Command {
 	flags.StringVar(&a.cwdFlag, "cwd", "", "the `folder` that the agent works in, instead of working_dir")
 	_ = errors.Join(root.MarkPersistentFlagDirname("workspace"), root.MarkPersistentFlagDirname("cwd")) // Both exist.
 	root.AddCommand(
-		a.initCommand(), a.configCommand(), a.authCommand(), a.gateway.Gateway, a.gateway.Doctor, a.gateway.People, a.gateway.Usage, a.gateway.Cron, a.gateway.Import, a.gateway.Memory,
+		a.initCommand(), a.configCommand(), a.authCommand(), a.gateway.Gateway, a.gateway.Doctor, a.gateway.People, a.gateway.Usage, a.gateway.Cron, a.gateway.Autopilot, a.gateway.Import, a.gateway.Memory,
 		a.personaCommand("soul", "how the agent behaves"), a.personaCommand("user", "what the agent knows about you"),
 	)
 	root.AddCommand(mcp.New(func() (string, error) {

@@ -50,6 +50,8 @@ func commands(l lang.Lang) []command {
 		{"diff", "[full]", l.T("Show the uncommitted changes"), (*visit).gitDiff},
 		{"commit", "[MESSAGE]", l.T("Commit all changes; with no message, list them"), (*visit).gitCommit},
 		{"branch", "[list]", l.T("Show the git branch, or list them all"), (*visit).gitBranch},
+		{"ship", "TITLE :: DETAILS", l.T("Make a change in this repository, and open a pull request (owner)"), (*visit).ship},
+		{"autopilot", "[list|add|run-next|scan|journal …]", l.T("Show or manage this repository's queue of cards (owner)"), (*visit).autopilot},
 		{"tasks", "[output|stop ID]", l.T("List, read or stop background tasks"), (*visit).tasks},
 		{"agents", "", l.T("List the types of subagent, and those at work"), (*visit).listAgents},
 		{"cron", "[on|off|run|delete|history NAME]", l.T("List or manage your schedules"), (*visit).cron},

@@ -40,6 +40,8 @@ type Clock struct {
 	People    people.Directory
 	Tasks     *tasks.Board
 	Outbox    *outbox.Outbox
+	// Tick runs an autopilot's schedule, or says why not.
+	Tick func(*store.Tx, *store.Conversation, *store.Schedule) (obstacle string, err error)
 }
 
 // Ring starts all that is due. However many occurrences were missed, one is made up.
@@ -84,6 +86,10 @@ func (k *Clock) Run(tx *store.Tx, s *store.Schedule, due time.Time, body string)
 	}
 	if run.Detail, err = k.obstacle(tx, s, p); err != nil {
 		return err
+	}
+	if run.Detail == "" && s.Kind == store.AutopilotWork {
+		run.State = work.Completed
+		run.Detail, err = k.Tick(tx, c, s)
 	}
 	switch {
 	case run.Detail != "":

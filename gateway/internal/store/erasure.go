@@ -71,7 +71,7 @@ func (tx *Tx) Erase(p Person) error {
 		`DELETE FROM sessions WHERE conversation_id` + theirs, `DELETE FROM transcript WHERE conversation_id` + theirs,
 		`DELETE FROM inbox WHERE conversation_id` + theirs, `DELETE FROM conversations WHERE actor_id = $1`,
 		`DELETE FROM schedules WHERE person_id = $1`, `DELETE FROM profile_versions WHERE person_id = $1`, `DELETE FROM memories WHERE holder = $1`,
-		`DELETE FROM notes WHERE holder = $1`,
+		`DELETE FROM notes WHERE holder = $1`, `DELETE FROM card_queues WHERE person_id = $1`,
 		`UPDATE people SET name = '(erased)', met = FALSE, language = '', timezone = '', home = NULL, choice = NULL WHERE id = $1`,
 	}
 	if !p.Owner {

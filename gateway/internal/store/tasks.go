@@ -1,8 +1,10 @@
 package store
 
 import (
+	"slices"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/work"
 )
 
@@ -29,12 +31,21 @@ type Task struct {
 	Swayed bool `json:"swayed,omitempty"`
 	// Consented is the command that it may run without asking again.
 	Consented string `json:"consented,omitempty"`
+	// Checks are the commands that a card's agent may run in its folder without asking.
+	Checks []string `json:"checks,omitempty"`
+	// Errand is set on the autopilot's tasks.
+	Errand *Errand `json:"errand,omitempty"`
 
 	// Mail counts the messages that it has been sent, and sent to its parent.
 	Mail int `json:"mail,omitempty"`
 	// Result is its last report, and Outside whether that may hold outside text.
 	Result  string `json:"result,omitempty"`
 	Outside bool   `json:"outside,omitempty"`
+}
+
+// Covers reports whether a request was agreed to before the task began, which works in dir.
+func (t *Task) Covers(req harness.Request, dir string) bool {
+	return req.Command != "" && req.Caution == "" && (req.Command == t.Consented || req.Dir == dir && slices.Contains(t.Checks, req.Command))
 }
 
 const selectTasks = `SELECT record, conversation_id, parent_id, root_id, person_id FROM tasks WHERE `

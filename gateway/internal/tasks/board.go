@@ -37,6 +37,8 @@ type Board struct {
 	Halt func(*store.Tx, *store.Conversation) error
 	// JobEnded reports a task that a schedule or a trigger started.
 	JobEnded func(tx *store.Tx, c *store.Conversation, t *store.Task) error
+	// ErrandEnded reports one of the autopilot's.
+	ErrandEnded func(tx *store.Tx, c *store.Conversation, t *store.Task) error
 	// LogOf names the file with a background command's output.
 	LogOf func(*store.Conversation) string
 }
@@ -51,6 +53,8 @@ type Launch struct {
 	// Prompt is a subagent's first entry, and Command a shell task's line.
 	Prompt  harness.Entry
 	Command string
+	// Call, if set, is the direct call that a shell task makes instead.
+	Call *harness.Entry
 }
 
 // Start gives a task its parent's actor, readers, mode and limits.
@@ -85,9 +89,21 @@ func (b *Board) Start(tx *store.Tx, parent *store.Conversation, l Launch) (*stor
 		if err != nil {
 			return nil, err
 		}
-		item.Entries = []harness.Entry{{Kind: harness.UserEntry, From: string(l.Source), Text: t.Description}, harness.DirectCall("bash", string(args))}
+		item.Entries = []harness.Entry{{Kind: harness.UserEntry, From: string(l.Source), Text: t.Description}, *cmp.Or(l.Call, new(harness.DirectCall("bash", string(args))))}
 	}
 	return t, errors.Join(tx.SaveTask(t), tx.Accept(c, item), tx.Save(c))
+}
+
+// Again has a shell task, whose end is being reported, repeat its call at a later time.
+func (b *Board) Again(tx *store.Tx, c *store.Conversation, t *store.Task, at time.Time) error {
+	opening, err := tx.EntriesBetween(c.ID, c.SessionSeq, c.SessionSeq+2)
+	if err != nil {
+		return err
+	}
+	call := opening[1].Calls[0]
+	item := store.Item{Source: t.Source, Target: c.Target, Pace: store.Alone, Entries: []harness.Entry{opening[0], harness.DirectCall(call.Name, call.Args)}}
+	t.State, c.State, c.ContextSeq = work.Running, store.Running, c.NextSeq // Accept would wake an idle one at once.
+	return errors.Join(tx.Accept(c, item), tx.WakeAt(c, at), tx.Save(c))
 }
 
 func taskOf(tx *store.Tx, c *store.Conversation, err error) (*store.Task, error) {
@@ -101,20 +117,25 @@ func checkLimits(tx *store.Tx, t *store.Task) error {
 	if t.Depth > maxDepth {
 		return fmt.Errorf("tasks nest at most %d deep; do this yourself", maxDepth)
 	}
-	if t.Source == store.FromSchedule {
-		return nil // Each has at most one run under way.
+	if limitsItself(*t) {
+		return nil
 	}
 	running, err := tx.RunningTasks(t.Person)
 	if err != nil {
 		return err
 	}
-	if len(slices.DeleteFunc(running, func(t store.Task) bool { return t.Source == store.FromSchedule })) >= maxRunning {
+	if len(slices.DeleteFunc(running, limitsItself)) >= maxRunning {
 		return ErrTooMany
 	}
 	if n, err := tx.TasksWithin(t.Root, 24*time.Hour); err != nil || n < maxPerDay || t.Source != store.FromTask {
 		return err
 	}
 	return fmt.Errorf("this chat has started %d tasks within a day, which is the limit; do this yourself", maxPerDay)
+}
+
+// limitsItself reports whether a task is a schedule's or a card's, which has one under way at most.
+func limitsItself(t store.Task) bool {
+	return t.Source == store.FromSchedule || t.Source == store.FromCard
 }
 
 // TurnEnded reports a background conversation's turn, unless that waits for tasks of its own.
@@ -166,6 +187,9 @@ func outcome(entries []harness.Entry) work.State {
 }
 
 func (b *Board) report(tx *store.Tx, c *store.Conversation, t *store.Task) error {
+	if t.Errand != nil {
+		return b.ErrandEnded(tx, c, t)
+	}
 	if t.Source != store.FromTask {
 		return b.JobEnded(tx, c, t)
 	}

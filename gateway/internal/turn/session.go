@@ -166,7 +166,7 @@ func (s *session) Granted(ctx context.Context, needs []permission.Grant) (bool, 
 }
 
 func (s *session) Ask(ctx context.Context, req harness.Request) (harness.Decision, error) {
-	if t := s.place.Task; t != nil && t.Consented != "" && req.Command == t.Consented && req.Caution == "" {
+	if t := s.place.Task; t != nil && t.Covers(req, s.place.Work) {
 		return harness.Decision{Choice: harness.Allowed}, nil
 	}
 	overtaken := false

@@ -1,0 +1,169 @@
+package store
+
+import (
+	"time"
+
+	"github.com/ohmo-dev/ohmo/harness/work"
+)
+
+const (
+	// FromCard is the source of the autopilot's tasks.
+	FromCard Source = "autopilot"
+	// AutopilotWork is a schedule that scans a repository and starts its next card.
+	AutopilotWork work.Kind = "autopilot"
+
+	keptJournalLines = 2_000
+)
+
+// Errand ties a task to the card whose step it is, or else to a scan.
+type Errand struct {
+	Queue int64  `json:"queue"`
+	Card  string `json:"card,omitempty"`
+	// Then, if set, has the next card started after the scan.
+	Then *CardLimits `json:"then,omitempty"`
+}
+
+// CardLimits bind a card's agent.
+type CardLimits struct {
+	Model    string `json:"model,omitempty"`
+	MaxTurns int    `json:"max_turns,omitempty"`
+}
+
+// Queue is one repository's cards.
+type Queue struct {
+	ID     int64  `json:"-"`
+	Person string `json:"-"`
+	Dir    string `json:"-"`
+	// Scanning is set while a scan is under way.
+	Scanning bool `json:"scanning,omitempty"`
+	// Trouble is what the latest scan or start met with, so that it is told once.
+	Trouble string `json:"trouble,omitempty"`
+}
+
+// Card is a piece of work that is to become a pull request.
+type Card struct {
+	Name   string `json:"name"`
+	Title  string `json:"title"`
+	Body   string `json:"body,omitempty"`
+	Origin string `json:"origin"`
+	Score  int    `json:"score"`
+	// Outside means that strangers may have written its text.
+	Outside bool `json:"outside,omitempty"`
+	// Issue is the one that it closes. Adopted means that its pull request was there before it.
+	Issue   int    `json:"issue,omitempty"`
+	Adopted bool   `json:"adopted,omitempty"`
+	State   string `json:"state"`
+	Note    string `json:"note,omitempty"`
+	// Wanted cards start as soon as the repository is free.
+	Wanted bool `json:"wanted,omitempty"`
+	// Pull is its pull request's number, and Branch the branch of that.
+	Pull   int    `json:"pull,omitempty"`
+	URL    string `json:"url,omitempty"`
+	Branch string `json:"branch,omitempty"`
+	// Flight is set once it has started.
+	Flight *Flight `json:"flight,omitempty"`
+}
+
+// Flight is how far a card has come.
+type Flight struct {
+	// Policy is as it was when the card started. Agreed means that a person allowed all that follows from it.
+	Policy CardPolicy `json:"policy"`
+	Agreed bool       `json:"agreed,omitempty"`
+	// Step is what the task with the conversation Task is doing. Task is 0 at the end.
+	Step string `json:"step"`
+	Task int64  `json:"task,omitempty"`
+	// Steps counts the tasks so far, and Losses those that a restart cut off.
+	Steps   int `json:"steps"`
+	Losses  int `json:"losses,omitempty"`
+	Attempt int `json:"attempt,omitempty"`
+	Check   int `json:"check,omitempty"`
+	// Start, Head and Pushed are commits: the first, the one being checked, and the remote's.
+	Start  string `json:"start,omitempty"`
+	Head   string `json:"head,omitempty"`
+	Pushed string `json:"pushed,omitempty"`
+	// Report is the agent's last, and Failure what its next attempt must put right.
+	Report  string `json:"report,omitempty"`
+	Failure string `json:"failure,omitempty"`
+	// Watched is when the wait for CI began, and Seen when it first had checks.
+	Watched time.Time `json:"watched,omitzero"`
+	Seen    time.Time `json:"seen,omitzero"`
+	// Merge is who lets it be merged, if anyone: "policy" or "button".
+	Merge string `json:"merge,omitempty"`
+}
+
+// CardPolicy is what a repository's policy files say.
+type CardPolicy struct {
+	CardLimits
+	Base     string   `json:"base"`
+	Prefix   string   `json:"prefix"`
+	Attempts int      `json:"attempts"`
+	Checks   []string `json:"checks,omitempty"`
+	// Merge is "pr_only", "label_gated" or "fully_auto".
+	Merge   string        `json:"merge"`
+	Label   string        `json:"label"`
+	Poll    time.Duration `json:"poll"`
+	Timeout time.Duration `json:"timeout"`
+	Grace   time.Duration `json:"grace"`
+	Settle  time.Duration `json:"settle"`
+}
+
+const selectQueues = `SELECT record, id, person_id, dir FROM card_queues WHERE `
+
+func (q *Queue) fields() []any { return []any{asJSON(q), &q.ID, &q.Person, &q.Dir} }
+
+// QueueAt locks a person's queue for a repository, creating it if need be.
+func (tx *Tx) QueueAt(person, dir string) (Queue, error) {
+	if err := tx.exec(`INSERT INTO card_queues (person_id, dir, record) VALUES ($1, $2, '{}') ON CONFLICT DO NOTHING`, person, dir); err != nil {
+		return Queue{}, err
+	}
+	return one(tx, (*Queue).fields, selectQueues+`person_id = $1 AND dir = $2`+tx.db.dialect.forUpdate, person, dir)
+}
+
+// LockQueue returns a queue that exists.
+func (tx *Tx) LockQueue(id int64) (Queue, error) {
+	return one(tx, (*Queue).fields, selectQueues+`id = $1`+tx.db.dialect.forUpdate, id)
+}
+
+// SaveQueue writes back a locked queue.
+func (tx *Tx) SaveQueue(q Queue) error {
+	return tx.exec(`UPDATE card_queues SET record = $2 WHERE id = $1`, q.ID, asJSON(&q))
+}
+
+func (c *Card) fields() []any { return []any{asJSON(c)} }
+
+// Cards returns a queue's, oldest first.
+func (tx *Tx) Cards(q Queue) ([]Card, error) {
+	return all(tx, (*Card).fields, `SELECT record FROM cards WHERE queue_id = $1 ORDER BY id`, q.ID)
+}
+
+// Card returns one of a queue's, or nil.
+func (tx *Tx) Card(q Queue, name string) (*Card, error) {
+	return first(tx, (*Card).fields, `SELECT record FROM cards WHERE queue_id = $1 AND name = $2`, q.ID, name)
+}
+
+// SaveCard stores a new or changed card of a locked queue.
+func (tx *Tx) SaveCard(q Queue, c *Card) error {
+	return tx.exec(`INSERT INTO cards (queue_id, name, record) VALUES ($1, $2, $3)
+		ON CONFLICT (queue_id, name) DO UPDATE SET record = $3`, q.ID, c.Name, asJSON(c))
+}
+
+// JournalLine is one thing that happened in a queue.
+type JournalLine struct {
+	Text      string
+	CreatedAt int64
+}
+
+// AddJournalLine records a line, and forgets the oldest.
+func (tx *Tx) AddJournalLine(q Queue, text string) error {
+	if err := tx.exec(`INSERT INTO card_journal (queue_id, line, created_at) VALUES ($1, $2, $3)`, q.ID, text, tx.nowMillis()); err != nil {
+		return err
+	}
+	return tx.exec(`DELETE FROM card_journal WHERE queue_id = $1 AND id <
+		(SELECT id FROM card_journal WHERE queue_id = $1 ORDER BY id DESC LIMIT 1 OFFSET $2)`, q.ID, keptJournalLines-1)
+}
+
+// Journal returns a queue's latest lines, the latest first.
+func (tx *Tx) Journal(q Queue, limit int) ([]JournalLine, error) {
+	return all(tx, func(l *JournalLine) []any { return []any{&l.Text, &l.CreatedAt} },
+		`SELECT line, created_at FROM card_journal WHERE queue_id = $1 ORDER BY id DESC LIMIT $2`, q.ID, limit)
+}
