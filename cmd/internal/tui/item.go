@@ -1,0 +1,149 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
+)
+
+const (
+	foldedOutput = 3
+	foldedDiff   = 12
+	// A block that is still arriving is drawn anew for each frame. Beyond this
+	// size that is done without highlighting, and so is a whole text beyond the next.
+	highlightedWhileGrowing = 4 << 10
+	highlighted             = 64 << 10
+)
+
+type renderer func(text string, width int, p Palette) string
+
+// entry is an item, and how it was last drawn.
+type entry struct {
+	talk.Item
+	// answered hides a request's dialog until the partner says more.
+	answered bool
+
+	look  look
+	lines []string
+	// head is the settled part of a growing text, drawn as headLines.
+	head      string
+	headLines []string
+}
+
+func (e *entry) open() bool { return e.Kind == talk.Request && len(e.Choices) > 0 && !e.answered }
+
+// draw returns the lines, with a blank one first. The caller must not change them.
+func (e *entry) draw(l look, markdown renderer) []string {
+	if e.look != l {
+		e.look, e.lines, e.head, e.headLines = l, nil, "", nil
+	}
+	if e.lines == nil {
+		e.lines = []string{}
+		if body := e.body(l, markdown); len(body) > 0 {
+			e.lines = append([]string{""}, body...)
+		}
+	}
+	return e.lines
+}
+
+func (e *entry) body(l look, markdown renderer) []string {
+	width := l.width - 2
+	switch e.Kind {
+	case talk.User:
+		return indent(wrap(bold(e.text()), width), l.strong("❯ "), "  ")
+	case talk.Agent:
+		return indent(e.prose(l, markdown), l.accent("● "), "  ")
+	case talk.Tool:
+		return e.tool(l)
+	case talk.Request:
+		if e.open() {
+			return nil
+		}
+		lines := lightMarkdown(e.titled(), width, l.Palette)
+		return indent(append(lines, folded(e.Diff, foldedDiff, width, l, true)...), l.warn("? "), "  ")
+	case talk.Notice:
+		mark := l.faint("· ")
+		if e.Failed {
+			mark = l.bad("✗ ")
+		}
+		return indent(lightMarkdown(e.titled(), width, l.Palette), mark, "  ")
+	}
+	return nil
+}
+
+// text does not mark the line ends of Windows, which hide nothing.
+func (e *entry) text() string { return clean(strings.ReplaceAll(e.Text, "\r\n", "\n")) }
+
+func (e *entry) titled() string { return strings.TrimLeft(clean(e.Title+"\n\n"+e.Text), "\n") }
+
+func (e *entry) prose(l look, markdown renderer) []string {
+	render := func(text string, limit int) []string {
+		if markdown == nil || len(text) > limit || strings.TrimSpace(text) == "" {
+			return lightMarkdown(text, l.width-2, l.Palette)
+		}
+		return chop(onlyStyles(markdown(text, l.width-2, l.Palette)), l.width-2, plain)
+	}
+	text := e.text()
+	if !e.Working {
+		e.head, e.headLines = "", nil
+		return render(text, highlighted)
+	}
+	if !strings.HasPrefix(text, e.head) {
+		e.head, e.headLines = "", nil
+	}
+	rest := text[len(e.head):]
+	if n := settled(rest); n > 0 {
+		e.headLines = append(append(e.headLines, render(rest[:n], highlighted)...), "")
+		e.head, rest = text[:len(e.head)+n], rest[n:]
+	}
+	return slices.Concat(e.headLines, render(rest, highlightedWhileGrowing))
+}
+
+// tool leaves the first cell of a working call to the spinner.
+func (e *entry) tool(l look) []string {
+	mark := l.good("✓ ")
+	if e.Working {
+		mark = " "
+	} else if e.Failed {
+		mark = l.bad("✗ ")
+	}
+	lines := []string{mark + cut(oneLine(e.Title), l.width-2)}
+	if l.unfolded {
+		lines = indent(wrap(clean(e.Title), l.width-2), mark, "  ")
+	}
+	output := folded(strings.ReplaceAll(e.Text, "\r\n", "\n"), foldedOutput, l.width-4, l, false)
+	output = append(output, folded(e.Diff, foldedDiff, l.width-4, l, true)...)
+	return append(lines, indent(output, l.faint("  │ "), l.faint("  │ "))...)
+}
+
+// folded shows the start of an output or a diff, and does no work for the rest.
+func folded(text string, limit, width int, l look, diff bool) (lines []string) {
+	if text = strings.TrimRight(text, "\n"); text == "" {
+		return nil
+	}
+	draw := func(s string) []string {
+		if diff {
+			return diffLines(clean(s), width, l.Palette)
+		}
+		return chop(clean(s), width, l.faint)
+	}
+	if l.unfolded {
+		return draw(text)
+	}
+	all, shown := strings.Count(text, "\n")+1, 0
+	var start strings.Builder
+	for line := range strings.SplitSeq(text, "\n") {
+		if shown == limit && all > limit+1 {
+			break
+		}
+		shown++
+		start.WriteString(cut(clean(line[:min(len(line), 8*max(width, 1))]), width) + "\n")
+	}
+	lines = draw(cmp.Or(strings.TrimSuffix(start.String(), "\n"), " "))
+	if shown < all {
+		lines = append(lines, l.faint("… "+counted(all-shown, "more line")+" (ctrl+o)"))
+	}
+	return lines
+}

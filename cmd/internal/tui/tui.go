@@ -1,0 +1,37 @@
+// Package tui is the terminal UI of `oh` and `ohmo`. It draws a talk.Partner's
+// conversation, and decides nothing about it.
+package tui
+
+import (
+	"context"
+	"os"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
+)
+
+// Options may all be left out.
+type Options struct {
+	// Name is the program's, for the greeting.
+	Name string
+	// Markdown renders the agent's text, in place of a light renderer without highlighting.
+	Markdown func(text string, width int, p Palette) string
+	// HistoryFile keeps what the user has sent, for the Up key in later runs.
+	HistoryFile string
+}
+
+// Run holds the terminal until the user leaves, the conversation is over or ctx ends.
+func Run(ctx context.Context, p talk.Partner, o Options) error {
+	options := []tea.ProgramOption{tea.WithContext(ctx)}
+	// Any value counts, where Bubble Tea takes only "1" and "true".
+	if os.Getenv("NO_COLOR") != "" {
+		options = append(options, tea.WithColorProfile(colorprofile.ASCII))
+	}
+	_, err := tea.NewProgram(newModel(p, o), options...).Run()
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // The caller asked for the end.
+	}
+	return err
+}
