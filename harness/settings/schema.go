@@ -60,13 +60,14 @@ type settingsJSON struct {
 	APIFormat string       `json:"api_format" oneof:"openai,openai_compat,responses,anthropic,copilot"`
 	Provider  string       `json:"provider"`
 
-	Memory      jsonfile.Idle `json:"memory"`
-	Theme       jsonfile.Idle `json:"theme"`
+	Memory  memoryJSON `json:"memory"`
+	Theme   string     `json:"theme"`
+	VimMode bool       `json:"vim_mode"`
+	Verbose bool       `json:"verbose"`
+
 	OutputStyle jsonfile.Idle `json:"output_style"`
-	VimMode     jsonfile.Idle `json:"vim_mode"`
 	VoiceMode   jsonfile.Idle `json:"voice_mode"`
 	FastMode    jsonfile.Idle `json:"fast_mode"`
-	Verbose     jsonfile.Idle `json:"verbose"`
 	Passes      jsonfile.Idle `json:"passes"`
 }
 

@@ -42,6 +42,7 @@ type Settings struct {
 	flatOwner string
 	secrets   []string
 	warnings  []string
+	overlays  []string
 }
 
 // Dir returns the folder of the settings: OPENHARNESS_CONFIG_DIR, else ~/.openharness.
@@ -61,7 +62,10 @@ func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
 // Load reads the settings in dir. Both files are optional. An error names the
 // file, the line and the key.
-func Load(dir string) (*Settings, error) {
+func Load(dir string) (*Settings, error) { return new(Overlay).Load(dir) }
+
+// Load is [Load], with the overlay on top.
+func (o *Overlay) Load(dir string) (*Settings, error) {
 	s := &Settings{dir: dir, stats: map[string]os.FileInfo{}}
 	file, err := s.read(settingsFile)
 	if err != nil {
@@ -79,6 +83,7 @@ func Load(dir string) (*Settings, error) {
 	if err := s.settingsReport.Err(lazy...); err != nil {
 		return nil, err
 	}
+	o.decodeInto(&s.written)
 	s.MaxTurns = cmp.Or(s.written.MaxTurns, 200)
 	s.SystemPrompt = s.written.SystemPrompt
 	s.Permission = permission.Rules(s.written.Permission)
@@ -92,6 +97,7 @@ func Load(dir string) (*Settings, error) {
 	s.warnOfToolSlips(file)
 	s.settleSandbox(file)
 	s.settleMCPServers(file)
+	o.finish(s)
 	return s, nil
 }
 
@@ -147,10 +153,10 @@ func (s *Settings) Secrets() []string { return slices.Clone(s.secrets) }
 
 // SecretPaths lists the files that are closed to every tool.
 func (s *Settings) SecretPaths() []string {
-	return []string{
-		filepath.Join(s.dir, settingsFile), filepath.Join(s.dir, credentialsFile), s.MCPAuthFile(),
+	return append([]string{
+		filepath.Join(s.dir, settingsFile), filepath.Join(s.dir, credentialsFile), s.MCPAuthFile(), s.GrantsFile(),
 		s.LoginFile(CopilotLogin), s.LoginFile(ChatGPTLogin), s.LoginFile(CodexLogin), s.LoginFile(ClaudeLogin),
-	}
+	}, s.overlays...)
 }
 
 // Warnings lists what in the files does not do what it seems to.
