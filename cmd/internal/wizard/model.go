@@ -79,11 +79,14 @@ func checkKey(ctx context.Context, e settings.Endpoint) (string, error) {
 // askService returns nil if the step is skipped.
 func (w *wizard) askService(ctx context.Context) (*settings.Endpoint, error) {
 	choices := w.settings.Choices()
-	named, _ := w.Workspace.Get("provider_profile")
+	named := w.profile
+	if w.Workspace.Dir != "" {
+		named, _ = w.Workspace.Get("provider_profile")
+	}
 	current, _ := w.settings.Endpoint(named)
 	if w.draft != nil {
 		named = w.draft.Profile
-	} else if current.Profile != "" {
+	} else if current.Profile != "" && w.profile == "" {
 		named = current.Profile
 	}
 	chosen := slices.IndexFunc(choices, func(e settings.Endpoint) bool { return e.Profile == named })

@@ -37,6 +37,8 @@ type wizard struct {
 	secrets redact.Secrets
 	// draft is the last endpoint that was checked, to start from when it is entered again.
 	draft *settings.Endpoint
+	// profile is the one to offer first, where there is no workspace.
+	profile string
 
 	// What to save: a profile, if one was chosen, and keys of gateway.json.
 	endpoint *settings.Endpoint

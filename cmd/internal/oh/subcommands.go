@@ -1,0 +1,106 @@
+package oh
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
+	"github.com/ohmo-dev/ohmo/cmd/internal/profiles"
+	"github.com/ohmo-dev/ohmo/cmd/internal/session"
+	"github.com/ohmo-dev/ohmo/cmd/internal/wizard"
+	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/suggest"
+)
+
+func setupCommand() *cobra.Command {
+	return &cobra.Command{Use: "setup [PROFILE]", Short: "Choose a model, and enter its key", Args: cobra.MaximumNArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+		dir, err := settings.Dir()
+		if err != nil {
+			return err
+		}
+		s, err := settings.Load(dir)
+		var profile settings.Profile
+		if err == nil && len(args) > 0 {
+			profile, err = profiles.Find(s, args[0])
+		}
+		if err != nil {
+			return err
+		}
+		if !hasTerminal() {
+			return errors.New("the wizard needs a terminal; in a script, use `oh provider edit PROFILE --model MODEL --api-key -`, then `oh provider use PROFILE`")
+		}
+		return wizard.Model(cmd.Context(), s, cmd.OutOrStdout(), profile.Name)
+	}}
+}
+
+func configCommand() *cobra.Command {
+	root := &cobra.Command{Use: "config", Short: "Show and change settings.json"}
+	add := func(use, short string, n int, run func(dir string, args []string) (string, error)) {
+		root.AddCommand(&cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(n), RunE: func(cmd *cobra.Command, args []string) error {
+			dir, err := settings.Dir()
+			if err != nil {
+				return err
+			}
+			text, err := run(dir, args)
+			if text != "" {
+				fmt.Fprintln(cmd.OutOrStdout(), text)
+			}
+			return explainKey(err)
+		}})
+	}
+	add("show", "Print what is set, with secrets masked", 0, func(dir string, _ []string) (string, error) { return session.ShowSettings(dir) })
+	add("get KEY", "Print one key, with secrets masked", 1, func(dir string, args []string) (string, error) { return settings.Get(dir, args[0]) })
+	add("set KEY VALUE", "Change one key; null unsets it, and - reads the value from standard input", 2, func(dir string, args []string) (string, error) {
+		if args[1] == "-" {
+			text, err := io.ReadAll(os.Stdin)
+			if args[1] = string(text); err != nil {
+				return "", err
+			}
+		}
+		return "", settings.Set(dir, map[string]string{args[0]: args[1]})
+	})
+	return root
+}
+
+func explainKey(err error) error {
+	unknown, ok := errors.AsType[jsonfile.UnknownKeyError](err)
+	if !ok {
+		return err
+	}
+	if meant, ok := suggest.Nearest(string(unknown), settings.Keys()); ok {
+		return cmdline.Misuse(fmt.Errorf("%w; did you mean %q?", err, meant))
+	}
+	return cmdline.Misuse(fmt.Errorf("%w; the keys are:\n  %s", err, strings.Join(settings.Keys(), "\n  ")))
+}
+
+// forward makes a command that is the gateway's, and so runs ohmo's.
+func forward(name, short string) *cobra.Command {
+	return &cobra.Command{Use: name, Short: short, DisableFlagParsing: true, RunE: func(cmd *cobra.Command, args []string) error {
+		self, _ := os.Executable() // Without it, only the PATH is searched.
+		program, err := exec.LookPath(filepath.Join(filepath.Dir(self), "ohmo"))
+		if err != nil {
+			program, err = exec.LookPath("ohmo")
+		}
+		if err != nil {
+			return fmt.Errorf("%s is run by ohmo, which is neither beside this program nor on the PATH; install it", name)
+		}
+		ohmo := exec.CommandContext(cmd.Context(), program, slices.Concat([]string{name}, args)...)
+		ohmo.Stdin, ohmo.Stdout, ohmo.Stderr = os.Stdin, os.Stdout, os.Stderr
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt) // The terminal sends it to ohmo too.
+		err = ohmo.Run()
+		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+			return cmdline.Status(max(exit.ExitCode(), 1))
+		}
+		return err
+	}}
+}

@@ -1,0 +1,275 @@
+package session
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/cmd/internal/auth"
+	"github.com/ohmo-dev/ohmo/cmd/internal/profiles"
+	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
+	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/md"
+)
+
+func (o *order) endpoint() (settings.Endpoint, error) {
+	var p post
+	o.locked(func() { p = o.t.post() })
+	return endpointOf(o.settings, p)
+}
+
+func (o *order) set(key, value string) error {
+	return settings.Set(o.rig.settingsDir, map[string]string{key: value})
+}
+
+// choose changes the session, from the next step of a turn under way.
+func (o *order) choose(change func(*choice)) {
+	o.locked(func() {
+		change(&o.choice)
+		o.epoch++
+	})
+}
+
+func choices(values []string) (all []talk.Choice) {
+	for _, value := range values {
+		if c := (talk.Choice{Value: value}); !slices.Contains(all, c) {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+func (o *order) chooseModel() (string, error) {
+	e, err := o.endpoint()
+	if err != nil {
+		return "", err
+	}
+	key := "profiles." + e.Profile + "."
+	switch o.verb {
+	case "", "list", "show":
+		return o.pick("Choose a model", e.Model, choices(append([]string{e.Model}, o.settings.Models(e.Profile)...)))
+	case "clear":
+		return "The profile now lists no further models.", o.set(key+"allowed_models", "null")
+	case "add", "remove":
+		if o.rest == "" {
+			return o.misuse()
+		}
+		profile, err := profiles.Find(o.settings, e.Profile)
+		models := slices.DeleteFunc(profile.AllowedModels, func(m string) bool { return m == o.rest })
+		if o.verb == "add" {
+			models = append(models, o.rest)
+		}
+		encoded, _ := json.Marshal(models) // Strings always encode.
+		return "Saved.", cmp.Or(err, o.set(key+"allowed_models", string(encoded)))
+	}
+	if err := o.set(key+"last_model", o.args); err != nil {
+		return "", err
+	}
+	if o.choose(func(c *choice) { c.model = o.args }); o.verb == "default" {
+		o.choose(func(c *choice) { c.model = "" })
+	}
+	return "The model is now " + md.Code(o.args) + ".", nil
+}
+
+func (o *order) chooseProvider() (string, error) {
+	if o.verb == "" || o.verb == "list" || o.verb == "show" {
+		now, _ := o.endpoint() // None may be usable yet.
+		var usable []talk.Choice
+		for _, e := range o.settings.Choices() {
+			if _, err := o.settings.Named(e.Profile, ""); e.Profile == now.Profile || err == nil && (e.Login == "" || e.Ready()) {
+				usable = append(usable, talk.Choice{Value: e.Profile, Detail: e.Model})
+			}
+		}
+		return o.pick("Choose a profile", now.Profile, usable)
+	}
+	e, err := o.settings.Named(o.args, "")
+	if err == nil {
+		err = o.set("active_profile", e.Profile)
+	}
+	if err != nil {
+		return "", err
+	}
+	o.choose(func(c *choice) { c.profile, c.model = e.Profile, "" })
+	return "The profile is now " + md.Code(e.Profile) + ", with the model " + md.Code(e.Model) + ".", nil
+}
+
+func (o *order) chooseEffort() (string, error) {
+	switch level := strings.Replace(o.verb, "max", "xhigh", 1); {
+	case level == "" || level == "show":
+		e, _ := o.endpoint() // With no model, none is in use.
+		return o.pick("Choose the effort", cmp.Or(e.Effort, "default"), choices(append([]string{"default"}, settings.Efforts()...)))
+	case level == "default":
+		o.choose(func(c *choice) { c.effort = "" })
+		return "The effort is now the model's default.", o.set("effort", "null")
+	case slices.Contains(settings.Efforts(), level):
+		o.choose(func(c *choice) { c.effort = level })
+		return "The effort is now " + level + ".", o.set("effort", level)
+	}
+	return "", errors.New("the effort is default, " + strings.Join(settings.Efforts(), ", "))
+}
+
+func (o *order) chooseTurns() (string, error) {
+	steps, ok := o.count(1)
+	switch {
+	case o.verb == "unlimited":
+		steps = -1
+	case o.verb == "" || o.verb == "show":
+		steps = cmp.Or(o.agent.MaxSteps, -1)
+	case !ok || steps > 512:
+		return o.misuse()
+	}
+	if o.choose(func(c *choice) { c.steps = steps }); steps < 0 {
+		return "A turn may take any number of steps.", nil
+	}
+	return fmt.Sprintf("The most steps for a turn: %d.", steps), nil
+}
+
+func (o *order) chooseMode() (string, error) {
+	modes := []talk.Choice{
+		{Value: string(permission.Default), Detail: "reads run, and changes ask"},
+		{Value: string(permission.Plan), Detail: "reads run, and changes are refused"},
+		{Value: string(permission.FullAuto), Detail: "changes run without asking"},
+	}
+	if o.verb == "" || o.verb == "show" {
+		return o.pick("Choose the mode", string(o.agent.Policy.Mode), modes)
+	}
+	if !slices.ContainsFunc(modes, func(c talk.Choice) bool { return c.Value == o.verb }) {
+		return o.misuse()
+	}
+	o.setMode(permission.Mode(o.verb), nil)
+	return "The mode is " + md.Code(o.verb) + " until oh ends.", nil
+}
+
+func (o *order) choosePlan() (string, error) {
+	now := o.agent.Policy.Mode == permission.Plan
+	on, ok := o.switched(now)
+	if !ok {
+		return o.misuse()
+	}
+	if on != now {
+		o.setMode("", &on)
+	}
+	return "Plan mode is " + onOff(on) + ".", o.keepState()
+}
+
+// keepState stores the folder and the plan mode of a session that has a file.
+func (o *order) keepState() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.t.entries) == 0 {
+		return nil
+	}
+	return o.save(o.t.entries)
+}
+
+func (o *order) manageGrants() (string, error) {
+	all, err := o.grants()
+	switch n, _ := strconv.Atoi(o.rest); {
+	case err != nil:
+		return "", err
+	case o.verb == "revoke" && (o.rest == "all" || n > 0 && n <= len(all)):
+		return "Revoked.", o.changeGrants(func(now []permission.Grant) []permission.Grant {
+			return slices.DeleteFunc(now, func(g permission.Grant) bool { return n == 0 || g == all[n-1] })
+		})
+	case o.verb != "":
+		return o.misuse()
+	}
+	var lines []string
+	for i, g := range all {
+		lines = append(lines, fmt.Sprintf("%d. %s in %s", i+1, md.Code(g.Label()), md.Code(g.Dir)))
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "Nothing is always allowed."), nil
+}
+
+// ShowSettings returns what settings.json holds, with secrets masked.
+func ShowSettings(dir string) (string, error) {
+	var lines, seen []string
+	for _, dotted := range settings.Keys() {
+		top, _, _ := strings.Cut(dotted, ".")
+		if slices.Contains(seen, top) {
+			continue
+		}
+		value, err := settings.Get(dir, top)
+		if err != nil {
+			return "", err
+		}
+		if seen = append(seen, top); value != "" {
+			lines = append(lines, top+": "+value)
+		}
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "Nothing is set."), nil
+}
+
+func (o *order) config() (string, error) {
+	switch key, value := cutWord(o.rest); {
+	case o.verb == "set" && value != "":
+		defer o.locked(o.reconsider)
+		return "Saved.", o.set(key, value)
+	case (o.verb == "" || o.verb == "show") && key == "":
+		text, err := ShowSettings(o.rig.settingsDir)
+		return md.Block("", text), err
+	case o.verb == "show" || o.verb == "get":
+		text, err := settings.Get(o.rig.settingsDir, key)
+		return md.Block("", cmp.Or(text, "(unset)")), err
+	}
+	return o.misuse()
+}
+
+// runAuth runs `oh auth`, with no terminal to ask on.
+func (o *order) runAuth(args ...string) (string, error) {
+	var out strings.Builder
+	cmd := auth.New(nil)
+	cmd.SilenceErrors, cmd.SilenceUsage = true, true
+	cmd.SetArgs(args)
+	cmd.SetIn(strings.NewReader(""))
+	cmd.SetOut(&out)
+	cmd.SetErr(&out)
+	err := cmd.ExecuteContext(o.ctx)
+	return md.Block("", strings.TrimRight(strings.ReplaceAll(out.String(), "`auth ", "`oh auth "), "\n")), err
+}
+
+func (o *order) login() (string, error) {
+	if o.args == "" {
+		return o.runAuth("status")
+	}
+	profile, key := o.verb, o.rest
+	if key == "" {
+		e, _ := o.endpoint() // With none, the user must name one.
+		profile, key = e.Profile, o.args
+	}
+	if _, err := profiles.Find(o.settings, key); err == nil {
+		return "", fmt.Errorf("to log in to that profile, run `oh auth login %s`, or type `/login %[1]s KEY`", key)
+	}
+	if o.rig.Secrets.Add(key); profile == "" {
+		return "", errors.New("no profile is in use, so name one: `/login PROFILE KEY`")
+	}
+	return "Stored the key of " + md.Code(profile) + ".", o.settings.StoreKey(profile, key)
+}
+
+func (o *order) logout() (string, error) {
+	e, _ := o.endpoint() // With none, the command says what to do.
+	return o.runAuth("logout", "--", cmp.Or(o.args, e.Profile))
+}
+
+func (o *order) chooseTheme() (string, error) {
+	if o.verb == "" || o.verb == "list" || o.verb == "show" {
+		return o.pick("Choose a theme", cmp.Or(o.settings.Terminal().Theme, "default"), choices(o.themes))
+	}
+	if !slices.Contains(o.themes, o.verb) {
+		return "", errors.New("the themes are " + strings.Join(o.themes, ", "))
+	}
+	return "The theme is now " + o.verb + ".", o.set("theme", o.verb)
+}
+
+func (o *order) chooseVim() (string, error) {
+	on, ok := o.switched(o.settings.Terminal().Vim)
+	if !ok {
+		return o.misuse()
+	}
+	return "Vim mode is " + onOff(on) + ".", o.set("vim_mode", strconv.FormatBool(on))
+}

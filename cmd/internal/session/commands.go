@@ -1,0 +1,229 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/kit"
+	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/suggest"
+	"github.com/ohmo-dev/ohmo/internal/version"
+)
+
+// order is one run of a slash command.
+type order struct {
+	*Session
+	slash.Command
+	ctx      context.Context
+	t        *thread
+	agent    *harness.Agent
+	outfit   *kit.Outfit
+	settings *settings.Settings
+	// verb is the first word of args in lower case, and rest what follows it.
+	args, verb, rest string
+}
+
+// handler returns Markdown for the user, which may be empty.
+type handler func(*order) (string, error)
+
+func handlers() map[string]handler {
+	return map[string]handler{
+		"help": (*order).help, "exit": (*order).exit, "stop": (*order).stopAll, "run": (*order).run, "continue": (*order).goOn,
+		"version": func(*order) (string, error) { return "openharness " + version.Number, nil },
+		"new":     (*order).startOver, "resume": (*order).resume, "session": (*order).manageSession, "tag": (*order).tag, "export": (*order).export,
+		"rewind": (*order).rewind, "compact": (*order).compact, "summary": (*order).summary, "copy": (*order).copy,
+		"status": (*order).showStatus, "context": (*order).showContext, "cost": (*order).usage, "usage": (*order).usage, "stats": (*order).stats,
+		"doctor": (*order).doctor, "hooks": (*order).hooks, "skills": (*order).skills, "mcp": (*order).mcp,
+		"plugin": (*order).plugin, "reload-plugins": (*order).reload, "tasks": (*order).manageTasks, "agents": (*order).agents,
+		"model": (*order).chooseModel, "provider": (*order).chooseProvider, "effort": (*order).chooseEffort, "turns": (*order).chooseTurns,
+		"permissions": (*order).chooseMode, "plan": (*order).choosePlan, "grants": (*order).manageGrants, "config": (*order).config,
+		"login": (*order).login, "logout": (*order).logout, "theme": (*order).chooseTheme, "vim": (*order).chooseVim,
+		"cd": (*order).changeFolder, "files": (*order).files, "init": (*order).initProject, "diff": (*order).diff, "branch": (*order).branch,
+		"commit": (*order).commit, "issue": (*order).issue, "pr_comments": (*order).comments,
+		"memory": (*order).memory, "dream": (*order).dream,
+	}
+}
+
+func cutWord(text string) (word, rest string) {
+	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
+		return text[:end], strings.TrimSpace(text[end:])
+	}
+	return text, ""
+}
+
+func (s *Session) handle(ctx context.Context, in input) {
+	name, args, isCommand := slash.Parse(in.text)
+	if !isCommand && s.answerQuestion(in.text) {
+		return
+	}
+	echo := s.rig.Secrets.Remove(in.text)
+	if strings.EqualFold(name, "login") || strings.EqualFold(name, "config") {
+		echo = "/" + name // The rest may be a key.
+	}
+	s.locked(func() { s.view.Event(talk.Event{Item: &talk.Item{ID: s.nextID("sent"), Kind: talk.User, Text: echo}}) })
+	if !isCommand {
+		s.say([]harness.Entry{{Kind: harness.UserEntry, Text: in.text}}, in.piped)
+		return
+	}
+	answer, err := s.command(ctx, name, args, in)
+	s.locked(func() {
+		if err != nil {
+			s.view.Fail(s.rig.Secrets.Remove(advice.Replace(err.Error())))
+		} else if answer != "" {
+			s.view.Answer(s.rig.Secrets.Remove(answer))
+		}
+	})
+	s.refresh()
+}
+
+func (s *Session) command(ctx context.Context, name, args string, in input) (answer string, err error) {
+	o := &order{Session: s, ctx: ctx, t: s.current(), args: args}
+	o.verb, o.rest = cutWord(args)
+	o.verb = strings.ToLower(o.verb)
+	o.Command, _ = slash.Find(slash.InTerminal(), name)
+	if o.settings, err = s.rig.Settings(); err == nil {
+		o.agent, o.outfit, err = o.t.agent()
+	}
+	if err != nil && !slices.Contains([]string{"exit", "stop", "help", "config"}, o.Name) {
+		return "", err
+	}
+	if run := handlers()[o.Name]; run != nil {
+		return run(o)
+	}
+	entries := []harness.Entry{{Kind: harness.UserEntry, Text: in.text}}
+	if c, ok := o.outfit.Command(name); ok {
+		entries, err = c.Expand(args)
+	} else {
+		err = s.unknown(name, o.outfit)
+	}
+	if err == nil {
+		s.say(entries, in.piped)
+	}
+	return "", err
+}
+
+// unknown returns nil for a word that is like no command, which goes to the model.
+func (s *Session) unknown(name string, outfit *kit.Outfit) error {
+	if instead := slash.Instead(name); instead != "" {
+		return fmt.Errorf("oh has no /%s: %s", name, instead)
+	}
+	var names []string
+	for _, c := range slash.InTerminal() {
+		names = append(append(names, c.Name), c.Aliases...)
+	}
+	for _, c := range outfit.Commands {
+		names = append(names, c.Name)
+	}
+	if meant, ok := suggest.Nearest(name, names); ok {
+		return fmt.Errorf("there is no command /%s; did you mean /%s?", name, meant)
+	}
+	return nil
+}
+
+func (o *order) misuse() (string, error) {
+	return "", errors.New("usage: " + md.Code(strings.TrimSpace("/"+o.Name+" "+o.Usage)))
+}
+
+// count reads the arguments as a positive number.
+func (o *order) count(usual int) (n int, ok bool) {
+	n, err := strconv.Atoi(cmp.Or(o.args, strconv.Itoa(usual)))
+	return n, err == nil && n > 0
+}
+
+// switched reads on, off or toggle.
+func (o *order) switched(now bool) (on, ok bool) {
+	on, ok = map[string]bool{"": !now, "toggle": !now, "on": true, "off": false, "show": now}[o.verb]
+	return on, ok
+}
+
+func onOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
+}
+
+// list is a Markdown list, or none if it is empty.
+func list(lines []string, none string) string {
+	if len(lines) == 0 {
+		return none
+	}
+	return "- " + strings.Join(lines, "\n- ")
+}
+
+// pick shows a picker of this command's arguments, or lists them in a script.
+func (o *order) pick(title, current string, choices []talk.Choice) (string, error) {
+	var lines []string
+	for i, c := range choices {
+		line := strings.TrimSpace(md.Code(c.Value) + " " + md.Text(c.Detail))
+		if c.Label != "" {
+			line += " " + md.Text(c.Label)
+		}
+		if c.Value == current {
+			line += " (in use)"
+		}
+		lines, choices[i].Label, choices[i].Value = append(lines, line), cmp.Or(c.Label, c.Value), "/"+o.Name+" "+c.Value
+	}
+	if o.rig.Unattended || o.args != "" || len(choices) == 0 {
+		return list(lines, "There are none."), nil
+	}
+	o.locked(func() {
+		o.view.Event(talk.Event{Picker: &talk.Picker{Title: title, Choices: choices, Current: "/" + o.Name + " " + current}})
+	})
+	return "", nil
+}
+
+// queue starts a turn, after any under way.
+func (o *order) queue(first harness.Entry) (string, error) {
+	o.locked(func() { o.t.accept(first) })
+	return "", nil
+}
+
+func (o *order) help() (string, error) {
+	var lines []string
+	for _, c := range slash.InTerminal() {
+		lines = append(lines, md.Code(strings.TrimSpace("/"+c.Name+" "+c.Usage))+": "+c.Description)
+	}
+	return list(lines, "") + "\n\n/skills lists the commands of skills and plugins.", nil
+}
+
+func (o *order) exit() (string, error) {
+	o.End()
+	return "", nil
+}
+
+func (o *order) stopAll() (answer string, _ error) {
+	o.locked(func() {
+		if answer = "Nothing is running."; o.t.running {
+			answer = "" // The turn says so as it ends.
+		} else if slices.ContainsFunc(o.tasks, func(t *thread) bool { return t.running }) {
+			answer = "Stopped."
+		}
+		o.t.stop()
+	})
+	return answer, nil
+}
+
+func (o *order) run() (string, error) {
+	if o.args == "" {
+		return o.misuse()
+	}
+	return o.queue(shellCall(o.args, ""))
+}
+
+func (o *order) goOn() (string, error) {
+	if len(o.t.history()) == 0 {
+		return "", errors.New("there is nothing to go on with")
+	}
+	return o.queue(harness.Entry{Kind: harness.UserEntry, Text: "Go on."})
+}

@@ -1,0 +1,340 @@
+// Package session is one run of oh: a conversation with the harness alone, kept
+// in files, with its commands, its consents and its tasks.
+package session
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/cmd/internal/projectmemory"
+	"github.com/ohmo-dev/ohmo/cmd/internal/snapshot"
+	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/kit"
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/md"
+)
+
+// View shows a session. Calls come one at a time, and must not call the session.
+type View interface {
+	// Text has the whole of the message being written, and Tool an action about to run.
+	Text(soFar string)
+	Tool(name, summary string)
+	// Entry has each record of the conversation as it is stored.
+	Entry(harness.Entry)
+	// Reset replaces the conversation.
+	Reset(history []harness.Entry)
+	// Answer is a command's output, Note something said in passing, and Fail an error.
+	Answer(markdown string)
+	Note(markdown string)
+	Fail(markdown string)
+	// Event has what only a screen shows.
+	Event(talk.Event)
+}
+
+// Options is how a session starts.
+type Options struct {
+	// Resume is nil for a new session.
+	Resume *snapshot.Session
+	Name   string
+	Themes []string
+}
+
+// Session must be closed, before its rig.
+type Session struct {
+	rig    *Rig
+	themes []string
+	ctx    context.Context
+	end    context.CancelFunc
+	// workers are all its goroutines.
+	workers sync.WaitGroup
+
+	// mu guards what follows, the threads' state and the view.
+	mu sync.Mutex
+	// changed is signalled when any work ends.
+	changed *sync.Cond
+	view    View
+	saved   *snapshot.Session
+	main    *thread
+	choice  choice
+	// input is what the user has sent, with the one being handled first.
+	input         []input
+	cancelCommand context.CancelFunc
+	// epoch counts changes of rights, after which agents must be made again.
+	epoch    int
+	serial   int
+	requests []*request
+	tasks    []*thread
+	teams    []string
+	// chores counts the memory work under way, and proposal is that of /dream preview.
+	chores   int
+	proposal *projectmemory.Changes
+	status   talk.Status
+	commands []kit.Command
+}
+
+type input struct {
+	text, piped string
+}
+
+// Start opens a session, and starts the MCP servers.
+func Start(rig *Rig, view View, o Options) *Session {
+	s := &Session{rig: rig, view: view, themes: o.Themes}
+	s.changed = sync.NewCond(&s.mu)
+	s.ctx, s.end = context.WithCancel(context.Background())
+	s.open(cmp.Or(o.Resume, snapshot.New()))
+	if rig.Mode != "" {
+		s.main.plan = nil
+	}
+	s.saved.Name = cmp.Or(o.Name, s.saved.Name)
+	if loaded, err := rig.Settings(); err == nil {
+		for _, warning := range loaded.Warnings() {
+			if !strings.Contains(warning, "this version does not use") { // The Python version writes all such keys.
+				s.note(md.Text(warning))
+			}
+		}
+	}
+	rig.Kit.StartMCP(func(down kit.MCPStatus) bool {
+		s.note("The MCP server " + md.Code(down.Name) + " is down: " + md.Text(down.Reason))
+		return true
+	})
+	if !rig.Unattended {
+		s.workers.Go(s.refresh)
+	}
+	return s
+}
+
+// open makes saved the conversation. A turn that was cut off is ended, never carried on unasked.
+func (s *Session) open(saved *snapshot.Session) {
+	if n := len(saved.Entries); n > 0 && saved.Entries[n-1].Ending == "" {
+		saved.Entries = append(saved.Entries, harness.Interrupt(saved.Entries, nil, "The last turn was cut off.")...)
+	}
+	s.saved, s.main = saved, &thread{s: s, entries: saved.Entries, dir: s.rig.Dir}
+	if info, err := os.Stat(saved.Dir); err == nil && info.IsDir() {
+		s.main.dir = saved.Dir
+	}
+	if saved.Plan {
+		s.main.plan = new(true)
+	}
+	s.view.Reset(saved.Entries)
+}
+
+// save stores the conversation with entries as its transcript. mu is held.
+func (s *Session) save(entries []harness.Entry) error {
+	s.saved.Entries, s.saved.Plan, s.saved.Dir = entries, s.main.plan != nil && *s.main.plan, ""
+	if s.main.dir != s.rig.Dir {
+		s.saved.Dir = s.main.dir
+	}
+	if err := s.rig.Store.Save(s.saved); err != nil {
+		return fmt.Errorf("the session cannot be saved: %w", err)
+	}
+	return nil
+}
+
+// End cancels all work, and takes no more.
+func (s *Session) End() { s.locked(s.end) }
+
+// Close waits for the work to end, and runs the hooks of a session's end.
+func (s *Session) Close() {
+	s.End()
+	s.workers.Wait()
+	s.endHooks("exit")
+}
+
+func (s *Session) endHooks(reason string) {
+	t := s.current()
+	if agent, _, err := t.agent(); err == nil && len(t.history()) > 0 {
+		s.rig.Kit.Background(func(ctx context.Context) { agent.EndSession(ctx, reason, meter{s}) })
+	}
+}
+
+// Done is closed by /exit.
+func (s *Session) Done() <-chan struct{} { return s.ctx.Done() }
+
+// ID names the session for --resume. It is empty if nothing has been said.
+func (s *Session) ID() (id string) {
+	s.locked(func() {
+		if len(s.main.entries) > 0 {
+			id = s.saved.ID
+		}
+	})
+	return id
+}
+
+func (s *Session) locked(f func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f()
+}
+
+func (s *Session) current() (t *thread) {
+	s.locked(func() { t = s.main })
+	return t
+}
+
+func (s *Session) note(text string) { s.locked(func() { s.view.Note(s.rig.Secrets.Remove(text)) }) }
+
+func (s *Session) nextID(prefix string) string {
+	s.serial++
+	return prefix + strconv.Itoa(s.serial)
+}
+
+// Send takes a message or a slash command, and returns at once.
+func (s *Session) Send(text string) { s.SendWith(text, "") }
+
+// SendWith is Send with piped input, which counts as outside text.
+func (s *Session) SendWith(text, piped string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if text = strings.TrimSpace(clip.Valid(text)); text == "" || s.ctx.Err() != nil {
+		return
+	}
+	if s.input = append(s.input, input{text, clip.Valid(piped)}); len(s.input) == 1 {
+		s.workers.Go(s.dispatch)
+	}
+	s.showBusy()
+}
+
+// dispatch handles the input in order, until there is none.
+func (s *Session) dispatch() {
+	for more := true; more; {
+		ctx, cancel := context.WithCancel(s.ctx)
+		var next input
+		s.locked(func() { next, s.cancelCommand = s.input[0], cancel })
+		if ctx.Err() == nil {
+			s.handle(ctx, next)
+		}
+		cancel()
+		s.locked(func() {
+			s.input = s.input[1:]
+			more = len(s.input) > 0
+			s.showBusy()
+		})
+	}
+}
+
+// say gives the agent a message, with the date and what the memory has on it.
+func (s *Session) say(entries []harness.Entry, piped string) {
+	t, message := s.current(), &entries[0]
+	var seen strings.Builder
+	for _, e := range harness.Context(t.history()) {
+		seen.WriteString(e.Preface)
+	}
+	preface := "[" + time.Now().Format("Monday 2006-01-02 15:04 MST") + "]\n"
+	if loaded, err := s.rig.Settings(); err == nil && loaded.Memory().Enabled {
+		preface += s.rig.Secrets.Remove(s.rig.memory.Recall(message.Text, seen.String(), loaded.Memory().MaxRecalled))
+	}
+	message.Preface = strings.TrimSpace(preface + "\n" + message.Preface)
+	if strings.TrimSpace(piped) != "" {
+		message.Text, message.Outside = message.Text+"\n\nStandard input:\n\n"+md.Block("", s.rig.Secrets.Remove(piped)), true
+	}
+	s.locked(func() {
+		t.accept(entries...)
+		s.withdraw(t)
+	})
+}
+
+// Interrupt ends the turn, the command under way and every task.
+func (s *Session) Interrupt() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.cancelCommand != nil {
+		s.cancelCommand()
+	}
+	s.main.stop()
+}
+
+// Wait returns once nothing runs and nothing waits to: no turn, task or chore.
+func (s *Session) Wait() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.input)+s.chores > 0 || s.main.running || slices.ContainsFunc(s.tasks, func(t *thread) bool { return t.running }) {
+		s.changed.Wait()
+	}
+}
+
+// showBusy follows every change of what runs. mu is held.
+func (s *Session) showBusy() {
+	s.changed.Broadcast()
+	if busy := len(s.input) > 0 || s.main.running; busy != s.status.Busy {
+		s.status.Busy = busy
+		s.view.Event(talk.Event{Status: new(s.status)})
+	}
+}
+
+// refresh brings the status line and the list of commands up to date.
+func (s *Session) refresh() {
+	if s.rig.Unattended {
+		return
+	}
+	t := s.current()
+	agent, outfit, err := t.agent()
+	loaded, loadErr := s.rig.Settings()
+	if err != nil || loadErr != nil {
+		return // The next turn or command reports it.
+	}
+	tokens, info := agent.Measure(s.ctx, t.history()).Total(), agent.Model.Info()
+	s.locked(func() {
+		s.commands = outfit.Commands
+		s.status = talk.Status{
+			Busy: s.status.Busy, Model: info.Name, Mode: string(agent.Policy.Mode), Dir: agent.Dir, Cost: cost(s.saved.Spent),
+			Tokens: tokens, Window: info.Window, Theme: loaded.Terminal().Theme, Vim: loaded.Terminal().Vim,
+		}
+		s.view.Event(talk.Event{Status: new(s.status)})
+	})
+}
+
+// setMode applies to the turn and the tasks under way, from their next call.
+func (s *Session) setMode(mode permission.Mode, plan *bool) {
+	s.locked(func() {
+		s.choice.mode, s.main.plan = cmp.Or(mode, s.choice.mode), plan
+		s.reconsider()
+	})
+}
+
+// cost is empty if no call had a known price.
+func cost(spent []snapshot.Spent) string {
+	dollars, unpriced := 0.0, false
+	for _, one := range spent {
+		dollars, unpriced = dollars+one.Dollars, unpriced || one.Unpriced
+	}
+	switch {
+	case dollars == 0 && (unpriced || len(spent) == 0):
+		return ""
+	case unpriced:
+		return fmt.Sprintf("$%.2f+", dollars)
+	}
+	return fmt.Sprintf("$%.2f", dollars)
+}
+
+// meter keeps a session's accounts, its tasks' calls included. It sets no budget.
+type meter struct{ s *Session }
+
+func (meter) Admit(context.Context) error                   { return nil }
+func (meter) Exhausted(context.Context, *model.Error) error { return nil }
+
+func (m meter) Spent(spend model.Spend) {
+	dollars, known := 0.0, false
+	if loaded, err := m.s.rig.Settings(); err == nil {
+		dollars, known = loaded.Cost(spend)
+	}
+	m.s.locked(func() {
+		saved := m.s.saved
+		i := slices.IndexFunc(saved.Spent, func(s snapshot.Spent) bool { return s.Model == spend.Model })
+		if i < 0 {
+			i, saved.Spent = len(saved.Spent), append(saved.Spent, snapshot.Spent{Model: spend.Model})
+		}
+		sum, u := &saved.Spent[i], spend.Usage
+		sum.Calls, sum.Dollars, sum.Unpriced = sum.Calls+1, sum.Dollars+dollars, sum.Unpriced || !known
+		sum.Usage = model.Usage{Input: sum.Usage.Input + u.Input, Cached: sum.Usage.Cached + u.Cached, CacheWritten: sum.Usage.CacheWritten + u.CacheWritten, Output: sum.Usage.Output + u.Output}
+	})
+}
