@@ -95,7 +95,13 @@ func converse(t testing.TB, turns int) (times []time.Duration) {
 	return times
 }
 
-func TestALongConversationNeverSendsAnInvalidOrOversizedRequest(t *testing.T) { converse(t, 2_000) }
+func TestALongConversationNeverSendsAnInvalidOrOversizedRequest(t *testing.T) {
+	turns := 2_000
+	if testing.Short() {
+		turns = 150
+	}
+	converse(t, turns)
+}
 
 // BenchmarkLongConversation averages over 200 turns, which span several summaries.
 func BenchmarkLongConversation(b *testing.B) {

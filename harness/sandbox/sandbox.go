@@ -84,6 +84,8 @@ func (j *job) hint(output string, err error) string {
 	blocked := err != nil && (refusal.MatchString(output) || !j.online() && noNetwork.MatchString(output)) ||
 		strings.Contains(output, ": Read-only file system\n") || strings.Contains(output, ": Permission denied\n")
 	switch {
+	case err == nil && j.credentials:
+		// Git complains that it cannot store a credential, after a push that must not be repeated.
 	case blocked && !j.credentials && !j.confined() && reachesRemotes.MatchString(j.Line):
 		return "\n[In the sandbox, git push, fetch, pull and clone, and gh, have credentials only in a line with no other command." + remedy
 	case blocked && !j.online():

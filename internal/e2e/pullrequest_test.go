@@ -111,7 +111,7 @@ func TestPullRequestFromChat(t *testing.T) {
 		w.contains("the subagent's test runs", w.model.WaitFor(func(r modeltest.Request) bool { return r.LastText("tool") == "PASS\n" }).Text("tool"), "FAIL: got -1")
 		last := w.resultWithin("Removed. ")
 		equal(w, "the subagent's reports", strings.Count(last.Text("user"), "now it adds"), 1)
-		w.lacks("the results", last.Text("tool"), hub.Token)
+		w.lacks("the results", last.Text("tool"), hub.Token, "outside_sandbox")
 		equal(w, "the owner's checkout", w.inProject("git status --short --branch; ls .openharness/worktrees; cat sum.sh"), "## main\necho $(($1 - $2))")
 	})
 }

@@ -25,7 +25,7 @@ func TestFromAnEmptyHomeToAFixedRepository(t *testing.T) {
 	pgtest.Both(t, func(t *testing.T, url string) {
 		w := newWorld(t, url)
 		w.write("repo/add.sh", "echo $(($1 - $2))\n")
-		w.write("repo/test.sh", "echo run >> ../runs\n[ \"$(sh add.sh 2 3)\" = 5 ] && echo PASS\n")
+		w.write("repo/test.sh", "echo run >> runs\n[ \"$(sh add.sh 2 3)\" = 5 ] && echo PASS\n")
 		g := w.start()
 		w.tg.Say(owner, g.code())
 		w.tg.WaitFor(owner, "You are now my owner")
@@ -56,7 +56,7 @@ func TestFromAnEmptyHomeToAFixedRepository(t *testing.T) {
 		command := w.prompt(owner, "sh test.sh")
 		w.contains("the prompt", command.Text, w.path("repo"))
 		g.kill()
-		equal(w, "runs before consent", w.read("runs"), "")
+		equal(w, "runs before consent", w.read("repo/runs"), "")
 		w.tg.Click(owner, command, "Allow once")
 		g = w.start()
 
@@ -68,7 +68,7 @@ func TestFromAnEmptyHomeToAFixedRepository(t *testing.T) {
 		answer := w.tg.WaitFor(owner, "The test now says PASS.")
 		equal(w, "the message that holds the answer", answer.ID, draft.ID)
 		w.shownOnce("It subtracted.")
-		equal(w, "runs", w.read("runs"), "run\n")
+		equal(w, "runs", w.read("repo/runs"), "run\n")
 		w.lacks("a later start", g.output(), "one-time code")
 		w.tg.WaitChat(owner, "two settled prompts", func(shown []telegramtest.Message) bool {
 			return count(shown, "Allowed once by User 1001") == 2
