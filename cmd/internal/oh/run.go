@@ -20,6 +20,7 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
 	"github.com/ohmo-dev/ohmo/cmd/internal/dryrun"
 	"github.com/ohmo-dev/ohmo/cmd/internal/session"
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/slash"
@@ -152,7 +153,7 @@ func saveTheme(name string) error {
 	if err != nil {
 		return err
 	}
-	if err := oneOf(themes(), func(string) error { return nil })(name); err != nil {
+	if err := oneOf(tui.Themes(), func(string) error { return nil })(name); err != nil {
 		return cmdline.Misuse(fmt.Errorf("--theme: %w", err))
 	}
 	return settings.Set(dir, map[string]string{"theme": name})
@@ -184,7 +185,7 @@ func (a *app) logger(printing bool) (*slog.Logger, error) {
 }
 
 func (a *app) sessionOptions(rig *session.Rig) (o session.Options, err error) {
-	o.Name, o.Themes = a.name, themes()
+	o.Name, o.Themes = a.name, tui.Themes()
 	var skipped []error
 	if a.proceed {
 		o.Resume, skipped, err = rig.Store.Latest()

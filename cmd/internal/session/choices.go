@@ -157,16 +157,6 @@ func (o *order) choosePlan() (string, error) {
 	return "Plan mode is " + onOff(on) + ".", o.keepState()
 }
 
-// keepState stores the folder and the plan mode of a session that has a file.
-func (o *order) keepState() error {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if len(o.t.entries) == 0 {
-		return nil
-	}
-	return o.save(o.t.entries)
-}
-
 func (o *order) manageGrants() (string, error) {
 	all, err := o.grants()
 	switch n, _ := strconv.Atoi(o.rest); {

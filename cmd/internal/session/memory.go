@@ -33,6 +33,7 @@ func (s *Session) askModel(ctx context.Context, request model.Request) (model.Re
 	} else if err == nil {
 		info := agent.Model.Info()
 		meter{s}.Spent(model.Spend{Profile: info.Profile, Model: info.Name, Purpose: "memory", Usage: reply.Usage})
+		err = s.keepState()
 	}
 	return reply, err
 }

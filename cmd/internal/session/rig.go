@@ -97,6 +97,9 @@ func NewRig(c Config) (*Rig, error) {
 	return r, nil
 }
 
+// HistoryFile is for what the user has typed. It is closed to tools.
+func (r *Rig) HistoryFile() string { return filepath.Join(r.data, "history") }
+
 // Close ends the programs that its agents have started.
 func (r *Rig) Close() { r.Kit.Close() }
 
@@ -289,7 +292,7 @@ var (
 
 func (r *Rig) policy(s *settings.Settings, p post) permission.Policy {
 	policy := permission.Policy{
-		Rules: s.Permission, Home: r.home, Closed: slices.Concat(s.SecretPaths(), r.closed),
+		Rules: s.Permission, Home: r.home, Closed: slices.Concat(s.SecretPaths(), r.closed, []string{r.HistoryFile()}),
 		Guarded: []string{r.Store.Dir, r.memory.Dir, r.memory.TeamDir},
 	}
 	policy.Mode = r.modeOf(s, p)

@@ -140,6 +140,16 @@ func (s *Session) save(entries []harness.Entry) error {
 	return nil
 }
 
+// keepState stores the folder, the plan mode and the cost of a session that has a file.
+func (s *Session) keepState() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.main.entries) == 0 {
+		return nil
+	}
+	return s.save(s.main.entries)
+}
+
 // End cancels all work, and takes no more.
 func (s *Session) End() { s.locked(s.end) }
 

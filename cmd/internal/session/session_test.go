@@ -5,6 +5,7 @@ package session
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -83,7 +84,7 @@ func TestACallThatWasCutOffIsNotRunAgain(t *testing.T) {
 	d.Send("go")
 	d.await("a running call", func(e talk.Event) bool { return e.Item != nil && e.Item.Kind == talk.Tool && e.Item.Working })
 	for len(d.current().history()) < 3 { // The start is stored just after it is announced.
-		d.rig.Store.List(1)
+		runtime.Gosched()
 	}
 	first := *d
 	d.start(true) // The file is as a killed process would leave it.
@@ -199,7 +200,7 @@ func TestCommands(t *testing.T) {
 		{"/logout groq", "Logged out"},
 		{"/doctor", "Sandbox: off"},
 		{"/export", "transcript.md"},
-		{"/modle", "did you mean /model"},
+		{"/mdel", "did you mean /model"},
 		{"/fast", "/effort low"},
 		{"/clear", "new conversation"},
 		{"/summary", "no messages"},

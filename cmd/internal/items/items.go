@@ -1,4 +1,5 @@
-package session
+// Package items turns what happens in a session of oh into the terminal UI's events.
+package items
 
 import (
 	"cmp"
@@ -10,43 +11,10 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/slash"
 )
 
-// Partner is a session as the terminal UI sees it.
-type Partner struct {
-	*Session
-	events chan talk.Event
-}
-
-// Talk starts a session for the terminal UI.
-func Talk(rig *Rig, o Options) Partner {
-	view := &screen{ready: make(chan struct{}, 1)}
-	p := Partner{Start(rig, view, o), make(chan talk.Event)}
-	p.workers.Go(func() { view.pump(p.events, p.Done()) })
-	return p
-}
-
-// Events implements [talk.Partner].
-func (p Partner) Events() <-chan talk.Event { return p.events }
-
-// Commands implements [talk.Partner].
-func (s *Session) Commands() (all []talk.Command) {
-	for _, c := range slash.InTerminal() {
-		all = append(all, talk.Command{Name: c.Name, Usage: c.Usage, Description: c.Description})
-	}
-	s.locked(func() {
-		for _, c := range s.commands {
-			if !slices.ContainsFunc(all, func(other talk.Command) bool { return other.Name == c.Name }) {
-				all = append(all, talk.Command{Name: c.Name, Usage: c.Hint, Description: c.Description})
-			}
-		}
-	})
-	return all
-}
-
-// screen is the view that makes events. It never waits for their reader.
-type screen struct {
+// View is a session.View. It never waits for their reader.
+type View struct {
 	serial int
 	// draft is the message being written, and calls are those with no result yet.
 	draft talk.Item
@@ -59,7 +27,11 @@ type screen struct {
 
 type shownCall struct{ id, name, title, item string }
 
-func (v *screen) pump(events chan<- talk.Event, done <-chan struct{}) {
+// New returns a view whose events wait for Pump.
+func New() *View { return &View{ready: make(chan struct{}, 1)} }
+
+// Pump passes the events on until done is closed, and then closes their channel.
+func (v *View) Pump(events chan<- talk.Event, done <-chan struct{}) {
 	defer close(events)
 	for {
 		select {
@@ -81,7 +53,7 @@ func (v *screen) pump(events chan<- talk.Event, done <-chan struct{}) {
 	}
 }
 
-func (v *screen) Event(e talk.Event) {
+func (v *View) Event(e talk.Event) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if last := len(v.queue) - 1; last >= 0 && e.Item != nil && v.queue[last].Item != nil && v.queue[last].Item.Working && v.queue[last].Item.ID == e.Item.ID {
@@ -95,7 +67,7 @@ func (v *screen) Event(e talk.Event) {
 }
 
 // show gives a new item its id, and returns that.
-func (v *screen) show(item talk.Item) string {
+func (v *View) show(item talk.Item) string {
 	if item.ID == "" {
 		v.serial++
 		item.ID = strconv.Itoa(v.serial)
@@ -104,24 +76,24 @@ func (v *screen) show(item talk.Item) string {
 	return item.ID
 }
 
-func (v *screen) Answer(text string) { v.show(talk.Item{Kind: talk.Notice, Text: text}) }
-func (v *screen) Note(text string)   { v.Answer(text) }
-func (v *screen) Fail(text string)   { v.show(talk.Item{Kind: talk.Notice, Text: text, Failed: true}) }
+func (v *View) Answer(text string) { v.show(talk.Item{Kind: talk.Notice, Text: text}) }
+func (v *View) Note(text string)   { v.Answer(text) }
+func (v *View) Fail(text string)   { v.show(talk.Item{Kind: talk.Notice, Text: text, Failed: true}) }
 
-func (v *screen) Text(soFar string) {
+func (v *View) Text(soFar string) {
 	if soFar != "" || v.draft.ID != "" {
 		v.draft.Kind, v.draft.Text, v.draft.Working = talk.Agent, soFar, true
 		v.draft.ID = v.show(v.draft)
 	}
 }
 
-func (v *screen) Tool(name, summary string) {
+func (v *View) Tool(name, summary string) {
 	if i := slices.IndexFunc(v.calls, func(c shownCall) bool { return c.name == name && c.item == "" }); i >= 0 {
 		v.calls[i].title, v.calls[i].item = summary, v.show(talk.Item{Kind: talk.Tool, Title: summary, Working: true})
 	}
 }
 
-func (v *screen) Reset(history []harness.Entry) {
+func (v *View) Reset(history []harness.Entry) {
 	v.draft, v.calls = talk.Item{}, nil
 	v.Event(talk.Event{Clear: true})
 	for _, e := range history {
@@ -133,7 +105,7 @@ func (v *screen) Reset(history []harness.Entry) {
 }
 
 // Entry leaves out the user's messages, which are shown as they are sent.
-func (v *screen) Entry(e harness.Entry) {
+func (v *View) Entry(e harness.Entry) {
 	if e.Kind == harness.AssistantEntry {
 		v.draft.Text = e.Text
 	}
@@ -148,7 +120,7 @@ func (v *screen) Entry(e harness.Entry) {
 	case e.Kind == harness.StartEntry && i >= 0:
 		v.calls[i].title = e.Text
 	case e.Kind == harness.ResultEntry && i >= 0:
-		v.show(talk.Item{ID: v.calls[i].item, Kind: talk.Tool, Title: cmp.Or(v.calls[i].title, v.calls[i].name), Text: e.Text, Failed: failed(e)})
+		v.show(talk.Item{ID: v.calls[i].item, Kind: talk.Tool, Title: cmp.Or(v.calls[i].title, v.calls[i].name), Text: e.Text, Failed: e.Outcome != harness.Succeeded})
 		v.calls = slices.Delete(v.calls, i, i+1)
 	case e.Kind == harness.UserEntry && e.From != "":
 		v.show(talk.Item{Kind: talk.Tool, Title: strings.Trim(e.Preface, "[]"), Text: e.Text})
@@ -161,7 +133,7 @@ func (v *screen) Entry(e harness.Entry) {
 	}
 }
 
-func (v *screen) finishDraft() {
+func (v *View) finishDraft() {
 	switch {
 	case v.draft.Text != "":
 		v.show(talk.Item{ID: v.draft.ID, Kind: talk.Agent, Text: v.draft.Text})
