@@ -14,12 +14,15 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
 )
 
+// widest keeps prose easy to read, and tables, which fill the width, together.
+const widest = 120
+
 // padding is what glamour fills each line with.
 var padding = regexp.MustCompile("(?: |\x1b\\[[0-9;]*m)+$")
 
 // Render is for tui.Options.
 func Render(text string, width int, p tui.Palette) string {
-	r, err := glamour.NewTermRenderer(glamour.WithStyles(styleOf(p)), glamour.WithWordWrap(width), glamour.WithPreservedNewLines())
+	r, err := glamour.NewTermRenderer(glamour.WithStyles(styleOf(p)), glamour.WithWordWrap(min(width, widest)), glamour.WithPreservedNewLines())
 	if err != nil {
 		return text
 	}

@@ -11,6 +11,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
 )
 
 // conversation is bare `ohmo`: the owner's own conversation, in the terminal.
@@ -40,7 +43,7 @@ func (a *app) addConversation(root *cobra.Command) *conversation {
 }
 
 func (c *conversation) run(cmd *cobra.Command) (err error) {
-	ctx, cancel := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	ctx, cancel := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer cancel()
 	printing := cmd.Flags().Changed("print")
 	if c.prompt == "-" {
@@ -52,8 +55,8 @@ func (c *conversation) run(cmd *cobra.Command) (err error) {
 	switch {
 	case printing && strings.TrimSpace(c.prompt) == "":
 		return errors.New("-p needs a message")
-	case !printing:
-		return cmd.Help()
+	case !printing && (!term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd()))):
+		return misuse{errors.New("there is no terminal to talk in; use -p MESSAGE, or -p - to read the message from standard input")}
 	case (len(c.own) > 0 || c.cwdFlag != "") && c.gateway.Running(ctx):
 		return misuse{errors.New("the running gateway has its own model and folder; leave out " + cmp.Or(strings.Join(c.own, " and "), "--cwd") + ", and use /model, /provider or /cd")}
 	}
@@ -63,6 +66,9 @@ func (c *conversation) run(cmd *cobra.Command) (err error) {
 	}
 	defer func() { err = errors.Join(err, stop()) }()
 	chat := chatClient{api}
+	if !printing {
+		return c.converse(ctx, chat)
+	}
 	if c.resume != "" {
 		if err := chat.print(ctx, "/resume "+c.resume, cmd.ErrOrStderr(), cmd.ErrOrStderr()); err != nil {
 			return err
@@ -72,4 +78,15 @@ func (c *conversation) run(cmd *cobra.Command) (err error) {
 		return errors.Join(errors.New("interrupted"), chat.send(context.WithoutCancel(ctx), "/stop"))
 	}
 	return err
+}
+
+func (c *conversation) converse(ctx context.Context, chat chatClient) error {
+	p, err := newPartner(ctx, chat)
+	if err != nil {
+		return err
+	}
+	if c.resume != "" {
+		p.Send("/resume " + c.resume)
+	}
+	return errors.Join(tui.Run(ctx, p, tui.Options{Name: "ohmo"}), p.close())
 }

@@ -20,7 +20,10 @@ type dialog struct {
 	// item is what the user sees. If the entry changes, there is a new dialog.
 	item talk.Item
 	menu
-	armed bool
+	// opening is the number of the first pause. When that is over the user has
+	// seen the dialog, and when the latest is over it is armed.
+	opening     still
+	seen, armed bool
 
 	look   look
 	body   []string
@@ -42,7 +45,7 @@ func (m *model) ask() tea.Cmd {
 	if m.dialog != nil && m.dialog.entry == e && reflect.DeepEqual(m.dialog.item, e.Item) {
 		return nil
 	}
-	m.dialog, m.picker, m.helping = &dialog{entry: e, item: e.Item, menu: menu{rows: e.Choices}}, nil, false
+	m.dialog, m.picker, m.helping = &dialog{entry: e, item: e.Item, menu: menu{rows: e.Choices}, opening: m.pauses + 1}, nil, false
 	return m.disarm()
 }
 
@@ -52,7 +55,7 @@ func (m *model) disarm() tea.Cmd {
 	}
 	m.dialog.armed = false
 	m.pauses++
-	n := still(m.pauses)
+	n := m.pauses
 	return tea.Tick(pause, func(time.Time) tea.Msg { return n })
 }
 
@@ -62,8 +65,11 @@ func (m *model) choosing() bool { return m.dialog != nil && m.dialog.armed && m.
 // dialogKey reports whether the key was for the dialog.
 func (m *model) dialogKey(key string) (tea.Cmd, bool) {
 	d := m.dialog
-	if m.editor.text == "" && d.move(key) {
+	switch {
+	case m.choosing() && d.move(key):
 		return nil, true
+	case key == "enter" && !d.seen, m.editor.text == "" && new(menu).move(key):
+		return m.disarm(), true
 	}
 	number := int(key[0]) - '1'
 	numbered := len(key) == 1 && number >= 0 && number < min(len(d.rows), 9) && !d.item.FreeText

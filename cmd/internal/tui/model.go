@@ -34,7 +34,7 @@ type model struct {
 	completion completion
 	picker     *picker
 	dialog     *dialog
-	pauses     int
+	pauses     still
 	helping    bool
 	// leaving is set by a first Ctrl+C, until the next key.
 	leaving bool
@@ -104,8 +104,8 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 		m.ticking, m.frame = false, m.frame+1
 		cmd = m.spin()
 	case still:
-		if m.dialog != nil && int(msg) == m.pauses {
-			m.dialog.armed = true
+		if d := m.dialog; d != nil && msg >= d.opening {
+			d.seen, d.armed = true, d.armed || msg == m.pauses
 		}
 	case files:
 		if c := &m.completion; strings.HasPrefix(c.word, "@") {

@@ -41,10 +41,12 @@ func wrap(s string, width int) (lines []string) {
 }
 
 // chop breaks lines at the edge, and keeps every space.
-func chop(s string, width int, style ink) []string {
-	lines := strings.Split(ansi.Hardwrap(s, max(width, 2), true), "\n")
-	for i, line := range lines {
-		lines[i] = style(line)
+func chop(s string, width int, style ink) (lines []string) {
+	for line := range strings.SplitSeq(ansi.Hardwrap(s, max(width, 2), true), "\n") {
+		// Some terminals draw each part of a joined emoji, which would push the line's end out of sight.
+		for part := range strings.SplitSeq(ansi.HardwrapWc(line, max(width, 2), true), "\n") {
+			lines = append(lines, style(part))
+		}
 	}
 	return lines
 }
@@ -94,7 +96,7 @@ func diffLines(diff string, width int, p Palette) (lines []string) {
 
 // codeLine marks where it breaks a line, so that the rest cannot pass for a line of its own.
 func codeLine(line string, width int, p Palette, style ink) []string {
-	if ansi.StringWidth(line) <= width {
+	if max(ansi.StringWidth(line), ansi.StringWidthWc(line)) <= width {
 		return []string{style(line)}
 	}
 	return indent(chop(line, width-1, style), "", p.faint("↪"))

@@ -24,14 +24,13 @@ type Options struct {
 
 // Run holds the terminal until the user leaves, the conversation is over or ctx ends.
 func Run(ctx context.Context, p talk.Partner, o Options) error {
-	options := []tea.ProgramOption{tea.WithContext(ctx)}
+	var options []tea.ProgramOption
 	// Any value counts, where Bubble Tea takes only "1" and "true".
 	if os.Getenv("NO_COLOR") != "" {
 		options = append(options, tea.WithColorProfile(colorprofile.ASCII))
 	}
-	_, err := tea.NewProgram(newModel(p, o), options...).Run()
-	if ctx.Err() != nil {
-		return nil //nolint:nilerr // The caller asked for the end.
-	}
+	program := tea.NewProgram(newModel(p, o), options...)
+	defer context.AfterFunc(ctx, program.Quit)()
+	_, err := program.Run()
 	return err
 }

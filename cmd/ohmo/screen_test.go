@@ -1,0 +1,54 @@
+//go:build unix
+
+package main
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/tuitest"
+	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+)
+
+func TestBareOhmoIsTheOwnersConversation(t *testing.T) {
+	m := newMachine(t)
+	m.setenv("OPENAI_API_KEY="+m.model.Key, "NO_COLOR=yes")
+	m.expect("", 2, "no terminal", "-p MESSAGE")
+
+	// A change as long as this reaches a chat as a file.
+	content := strings.Repeat("a line of the shopping list\n", 400) + "and lastly figs\n"
+	m.model.Queue(modeltest.Use("write_file", map[string]string{"path": "list.txt", "content": content}), modeltest.Say("The list is **saved**."))
+	s := tuitest.Start(t, m.command(), 80, 24)
+	s.Wait("enter send", "default")
+	s.Press("write my list" + tuitest.Enter)
+	s.Wait("+and lastly figs", "Change this file?", "enter choose")
+	s.Press("1")
+	s.Wait("Allowed once", "The list is saved.", "enter send")
+	if m.read(".ohmo/work/list.txt") != content {
+		t.Error("the file was not written")
+	}
+
+	s.Press(tuitest.CtrlL)
+	s.Wait("Choose a model")
+	s.Press(tuitest.Escape + "/new" + tuitest.Enter + tuitest.CtrlR)
+	s.Wait("Go back to a conversation", "❯ write my list  ")
+	s.Press(tuitest.Enter)
+	s.Wait("We are back in")
+	s.Press(tuitest.ShiftTab)
+	s.Wait("Choose the permission mode")
+	s.Press(tuitest.Down + tuitest.Enter)
+	s.Wait("plan · ")
+	s.Press("/vim" + tuitest.Enter)
+	s.Wait("INSERT")
+	s.Press("/exit" + tuitest.Enter)
+	s.Finish()
+	if colour := regexp.MustCompile(`\x1b\[(\d+;)*(3\d|9[0-7])(;\d+)*m`).FindString(s.Written()); colour != "" {
+		t.Errorf("with NO_COLOR set, it wrote %q", colour)
+	}
+
+	s = tuitest.Start(t, m.command(), 80, 24)
+	s.Wait("We are back in", "INSERT")
+	s.Press(tuitest.CtrlD)
+	s.Finish()
+}
