@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -66,6 +67,12 @@ func personal(cmd *cobra.Command, w workspace.Workspace, dir, format string) err
 	defer run.Kit.Close()
 	run.Kit.Configure(s, nil)
 	run.Prompt, _ = cmd.Flags().GetString("print") // Without the flag there is no prompt.
+	if run.Prompt == "-" {
+		text, err := io.ReadAll(cmd.InOrStdin())
+		if run.Prompt = strings.TrimSpace(string(text)); err != nil {
+			return err
+		}
+	}
 	run.Endpoint, run.NoModel = s.Endpoint(config.ProviderProfile)
 	run.Agent = &harness.Agent{
 		Dir: cmp.Or(dir, config.WorkingDir), MaxSteps: s.MaxTurns,
