@@ -3,6 +3,7 @@
 package main
 
 import (
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -51,4 +52,12 @@ func TestBareOhmoIsTheOwnersConversation(t *testing.T) {
 	s.Wait("We are back in", "INSERT")
 	s.Press(tuitest.CtrlD)
 	s.Finish()
+}
+
+func TestTheHighlighterIsNotLinked(t *testing.T) {
+	t.Parallel()
+	out, err := exec.Command("go", "list", "-deps", ".").Output()
+	if deps := string(out); err != nil || !strings.Contains(deps, "cmd/internal/tui\n") || strings.Contains(deps, "glamour") || strings.Contains(deps, "chroma/") {
+		t.Errorf("%v: ohmo depends on:\n%s", err, out)
+	}
 }

@@ -16,8 +16,8 @@ type Palette struct {
 }
 
 var (
-	onDark  = Palette{true, "#b79cff", "#7dcfe8", "#8b8f9c", "#7fd48b", "#ff8089", "#e8c170"}
-	onLight = Palette{false, "#6639ba", "#0a6580", "#656d76", "#1a7f37", "#c21f2c", "#8a5c00"}
+	onDark  = Palette{true, "#b79cff", "#7dcfe8", "#949494", "#7fd48b", "#ff8089", "#e8c170"}
+	onLight = Palette{false, "#6639ba", "#0a6580", "#6c6c6c", "#1a7f37", "#c21f2c", "#8a5c00"}
 
 	// themes has each one's palettes for a dark terminal and for a light one.
 	themes = map[string][2]Palette{

@@ -1,0 +1,79 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/tuitest"
+	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
+	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+)
+
+func TestAPromptAnApprovalAnInterruptAndAResume(t *testing.T) {
+	t.Parallel()
+	model, home, project, proxy := modeltest.New(t), t.TempDir(), t.TempDir(), loopback.Proxy(t).URL
+	start := func() *tuitest.Screen {
+		cmd := exec.Command("oh") // TestMain has put this test's binary first in PATH.
+		cmd.Dir = project
+		cmd.Env = append(model.Environ(), "HOME="+home, "TERM=xterm-256color", "PATH=/usr/bin:/bin", "HTTP_PROXY="+proxy, "HTTPS_PROXY="+proxy, "GORACE=atexit_sleep_ms=0")
+		s := tuitest.Start(t, cmd, 80, 24)
+		s.Wait("enter send", "default")
+		return s
+	}
+	note := filepath.Join(project, "note.txt")
+	thinking, writing := model.Hold(1), model.Hold(1)
+	model.Queue(
+		modeltest.Reply{Pieces: []string{"Let me see.", " Yes."}, Calls: []modeltest.Call{modeltest.Calling("write_file", map[string]string{"path": "note.txt", "content": "你好\n"})}}.Held(thinking),
+		modeltest.Say("It is **saved**. \x1b]0;title\a"),
+		modeltest.Say("Once upon a time", " there was more").Held(writing),
+		modeltest.Say("It says hello."),
+	)
+
+	s := start()
+	s.Press("write a note" + tuitest.Enter)
+	s.Wait("Let me see.", "Working…")
+	s.Press("step ")
+	s.Wait("❯ step")
+	thinking.Release()
+	s.Wait("+你好", "Allow once")
+	s.Press("1")
+	s.Wait("❯ step 1")
+	s.Press("\x15")
+	s.Wait("enter choose")
+	if _, err := os.Stat(note); err == nil {
+		t.Fatal("the file was written without consent")
+	}
+	s.Press(tuitest.Enter)
+	s.Wait("It is saved. <U+001B>]0;title", "enter send")
+	if content, err := os.ReadFile(note); string(content) != "你好\n" {
+		t.Errorf("the file has %q, %v", content, err)
+	}
+
+	s.Resize(200, 50)
+	s.Wait(strings.Repeat("─", 200))
+	s.Press("tell a story" + tuitest.Enter)
+	s.Wait("Once upon a time", "esc interrupt")
+	s.Press("\x1b")
+	writing.WaitAbandoned()
+	s.Wait("enter send", "!there was more")
+	s.Press(tuitest.CtrlD)
+	s.Finish()
+
+	s = start()
+	s.Press(tuitest.CtrlR)
+	s.Wait("write a note", "enter pick")
+	s.Press(tuitest.Enter)
+	s.Wait("It is saved.", "tell a story")
+	s.Press("what does it say?" + tuitest.Enter)
+	s.Wait("It says hello.")
+	if !model.Requests()[3].Contains("write a note") {
+		t.Error("the model was not given the earlier session")
+	}
+	s.Press("/exit" + tuitest.Enter)
+	s.Finish()
+}
