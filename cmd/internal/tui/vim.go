@@ -30,7 +30,7 @@ func (v *vim) key(e *editor, key string) {
 	if strings.ContainsAny(command[:1], "dcy") {
 		operator, motion = command[:1], command[1:]
 	}
-	if motion == "" || len(motion) == 1 && strings.Contains("gftr", motion) || operator != "" && (motion == "i" || motion == "a") {
+	if motion == "" || len(motion) == 1 && strings.ContainsAny(motion, "gftr") || operator != "" && (motion == "i" || motion == "a") {
 		v.pending = command
 		return
 	}
