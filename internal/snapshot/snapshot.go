@@ -1,4 +1,4 @@
-// Package snapshot reads the session files of OpenHarness's Python version.
+// Package snapshot reads and writes the messages in the session files of OpenHarness's Python version.
 package snapshot
 
 import (
@@ -34,12 +34,14 @@ type Message struct {
 type Block struct {
 	Type       string          `json:"type"`
 	Text       string          `json:"text,omitempty"`
+	MediaType  string          `json:"media_type,omitempty"`
+	Data       string          `json:"data,omitempty"`
 	SourcePath string          `json:"source_path,omitempty"`
 	ID         string          `json:"id,omitempty"`
 	Name       string          `json:"name,omitempty"`
 	Input      json.RawMessage `json:"input,omitempty"`
 	CallID     string          `json:"tool_use_id,omitempty"`
-	Content    string          `json:"content,omitempty"`
+	Content    *string         `json:"content,omitempty"`
 	IsError    bool            `json:"is_error,omitempty"`
 }
 
@@ -58,10 +60,19 @@ func Read(path string) (s Snapshot, err error) {
 	return s, nil
 }
 
-// Transcript returns the messages as turns that have all ended. Calls with no
-// result, and results with no call, are dropped, so nothing of them will run.
-func (s Snapshot) Transcript() (entries []harness.Entry) {
-	for i, m := range s.Messages {
+// Transcript returns the messages as turns that have all ended, without pictures.
+func (s Snapshot) Transcript() []harness.Entry {
+	entries := Entries(s.Messages, func(Block) string { return "" })
+	if len(entries) > 0 && entries[len(entries)-1].Ending == "" {
+		entries = append(entries, harness.Interrupt(entries, nil, "The session ended here.")...)
+	}
+	return entries
+}
+
+// Entries drops what no provider accepts: empty messages, calls with no result
+// and results with no call. keep stores a picture and returns its path, or "".
+func Entries(messages []Message, keep func(Block) string) (entries []harness.Entry) {
+	for i, m := range messages {
 		var texts []string
 		e := harness.Entry{Kind: harness.UserEntry}
 		var results []harness.Entry
@@ -72,12 +83,16 @@ func (s Snapshot) Transcript() (entries []harness.Entry) {
 			case b.Type == "text":
 				texts = append(texts, b.Text)
 			case b.Type == "image":
-				texts = append(texts, strings.TrimSpace("[A picture that was not kept] "+b.SourcePath))
+				if path := keep(b); path != "" {
+					e.Images = append(e.Images, path)
+				} else {
+					texts = append(texts, strings.TrimSpace("[A picture that was not kept] "+b.SourcePath))
+				}
 			case b.Type == "tool_use" && m.Role == "assistant":
-				if result, ok := s.resultOf(i, b.ID); ok {
+				if result, ok := resultOf(messages[i+1:min(i+2, len(messages))], b.ID); ok {
 					// Some models give every call the same id.
 					result.CallID = fmt.Sprintf("call_old%d_%d", i, len(results))
-					e.Calls, results = append(e.Calls, model.Call{ID: result.CallID, Name: b.Name, Args: string(b.Input)}), append(results, result)
+					e.Calls, results = append(e.Calls, model.Call{ID: result.CallID, Name: b.Name, Args: string(Input(string(b.Input)))}), append(results, result)
 				}
 			}
 		}
@@ -86,21 +101,18 @@ func (s Snapshot) Transcript() (entries []harness.Entry) {
 				e.Ending = harness.Answered
 			}
 		}
-		if e.Text != "" || len(e.Calls) > 0 {
+		if e.Text != "" || len(e.Calls)+len(e.Images) > 0 {
 			entries = append(append(entries, e), results...)
 		}
-	}
-	if len(entries) > 0 && entries[len(entries)-1].Ending == "" {
-		entries = append(entries, harness.Interrupt(entries, nil, "The session ended here.")...)
 	}
 	return entries
 }
 
-func (s Snapshot) resultOf(message int, call string) (harness.Entry, bool) {
-	for _, next := range s.Messages[message+1 : min(message+2, len(s.Messages))] {
+func resultOf(messages []Message, call string) (harness.Entry, bool) {
+	for _, next := range messages {
 		for _, b := range next.Content {
 			if b.Type == "tool_result" && b.CallID == call {
-				result := harness.Entry{Kind: harness.ResultEntry, Outcome: harness.Succeeded, Text: clip.Valid(cmp.Or(b.Content, "(no output)"))}
+				result := harness.Entry{Kind: harness.ResultEntry, Outcome: harness.Succeeded, Text: clip.Valid(cmp.Or(*cmp.Or(b.Content, new("")), "(no output)"))}
 				if b.IsError {
 					result.Outcome = harness.Failed
 				}
@@ -109,4 +121,38 @@ func (s Snapshot) resultOf(message int, call string) (harness.Entry, bool) {
 		}
 	}
 	return harness.Entry{}, false
+}
+
+// Messages leaves out pictures and marks, which our own entries keep.
+func Messages(entries []harness.Entry) []Message {
+	messages := []Message{}
+	add := func(role string, b Block) {
+		if last := len(messages) - 1; last >= 0 && messages[last].Role == role {
+			messages[last].Content = append(messages[last].Content, b)
+		} else {
+			messages = append(messages, Message{role, []Block{b}})
+		}
+	}
+	for _, e := range entries {
+		switch {
+		case e.Kind == harness.ResultEntry:
+			add("user", Block{Type: "tool_result", CallID: e.CallID, Content: &e.Text, IsError: e.Outcome != harness.Succeeded})
+		case e.Kind == harness.UserEntry && e.Text != "":
+			add("user", Block{Type: "text", Text: e.Text})
+		case e.Kind == harness.AssistantEntry && e.Text != "":
+			add("assistant", Block{Type: "text", Text: e.Text})
+		}
+		for _, call := range e.Calls {
+			add("assistant", Block{Type: "tool_use", ID: call.ID, Name: call.Name, Input: Input(call.Args)})
+		}
+	}
+	return messages
+}
+
+// Input returns a call's arguments as a JSON object, which a model need not have written.
+func Input(args string) json.RawMessage {
+	if strings.HasPrefix(strings.TrimSpace(args), "{") && json.Valid([]byte(args)) {
+		return json.RawMessage(args)
+	}
+	return json.RawMessage("{}")
 }

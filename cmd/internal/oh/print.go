@@ -13,10 +13,10 @@ import (
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
 	"github.com/ohmo-dev/ohmo/cmd/internal/session"
-	"github.com/ohmo-dev/ohmo/cmd/internal/snapshot"
 	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/snapshot"
 )
 
 func (a *app) print(ctx context.Context, rig *session.Rig, options session.Options, piped string) error {

@@ -29,6 +29,7 @@ type chatLine struct {
 		Data  string `json:"data"`
 	} `json:"buttons"`
 	Files []struct {
+		ID   string `json:"id"`
 		Name string `json:"name"`
 	} `json:"files"`
 	Preview bool `json:"preview"`
@@ -148,7 +149,7 @@ func (c chatClient) print(ctx context.Context, text string, out, aside io.Writer
 
 func (l chatLine) describe() string {
 	for _, f := range l.Files {
-		l.Text = strings.TrimSpace(l.Text + "\n[A file: " + f.Name + ". `ohmo web` opens the console, which has it.]")
+		l.Text = strings.TrimSpace(l.Text + "\n[A file: " + f.Name + ", kept in the workspace as outbox/local/" + f.ID + "]")
 	}
 	return l.Text
 }

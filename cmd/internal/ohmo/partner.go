@@ -205,7 +205,7 @@ func (p *partner) itemOf(l chatLine) talk.Item {
 		item.Kind = talk.Request
 		p.requests[item.ID] = item
 	case len(l.Files) == 1 && details[l.Files[0].Name] != "":
-		text, err := p.fileOf(l.ID)
+		text, err := p.fetch(l.Files[0].ID)
 		if item.Kind, item.Text = talk.Notice, md.Block(details[l.Files[0].Name], text); err != nil {
 			item.Failed, item.Text = true, md.Text(l.Files[0].Name+" cannot be shown, so deny any request that it belongs to: "+err.Error())
 		}
@@ -218,17 +218,7 @@ func (p *partner) itemOf(l chatLine) talk.Item {
 // details are the files in which a long request comes, with their languages. Nobody can agree without seeing them.
 var details = map[string]string{"change.diff": "diff", "command.txt": "sh", "arguments.json": "json", "proposal.md": "markdown"}
 
-func (p *partner) fileOf(lineID int64) (string, error) {
-	type line struct {
-		ID    int64
-		Files []struct{ ID string }
-	}
-	all, err := call[struct{ Lines []line }](p.ctx, p.chatClient, "/", nil)
-	i := slices.IndexFunc(all.Lines, func(l line) bool { return l.ID == lineID && len(l.Files) > 0 })
-	if i < 0 {
-		return "", cmp.Or(err, errors.New("it is gone"))
-	}
-	id := all.Lines[i].Files[0].ID
+func (p *partner) fetch(id string) (string, error) {
 	req, err := http.NewRequestWithContext(p.ctx, http.MethodGet, "http://gateway/api/v1/chat/files/"+url.PathEscape(id), http.NoBody)
 	if err != nil {
 		return "", err

@@ -21,6 +21,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	format "github.com/ohmo-dev/ohmo/internal/snapshot"
 	"github.com/ohmo-dev/ohmo/internal/suggest"
 )
 
@@ -56,11 +57,11 @@ type Spent struct {
 }
 
 type file struct {
-	ID       string    `json:"session_id"`
-	Dir      string    `json:"cwd"`
-	Model    string    `json:"model"`
-	System   string    `json:"system_prompt"`
-	Messages []message `json:"messages"`
+	ID       string           `json:"session_id"`
+	Dir      string           `json:"cwd"`
+	Model    string           `json:"model"`
+	System   string           `json:"system_prompt"`
+	Messages []format.Message `json:"messages"`
 	Usage    struct {
 		Input  int `json:"input_tokens"`
 		Output int `json:"output_tokens"`
@@ -144,7 +145,7 @@ func (st Store) Tag(s *Session, name string) (path string, err error) {
 func (st Store) write(s *Session, paths ...string) error {
 	s.Saved = time.Now()
 	f := file{
-		ID: s.ID, Dir: st.work, Model: s.Model, System: s.System, Messages: toMessages(s.Entries),
+		ID: s.ID, Dir: st.work, Model: s.Model, System: s.System, Messages: format.Messages(s.Entries),
 		Saved: float64(s.Saved.UnixMilli()) / 1000, Summary: s.Summary(), Own: &s.State,
 	}
 	f.Count = len(f.Messages)
