@@ -1,0 +1,2 @@
+// Package bench measures the built binary against the stand-ins.
+package bench
