@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -107,4 +108,22 @@ func TestACommandThatOutlastsTheDrainIsReportedAsUnknown(t *testing.T) {
 			t.Errorf("the call's result is %q", result)
 		}
 	})
+}
+
+func TestAMessageThatAlwaysFailsIsGivenUpAndHoldsUpNoOther(t *testing.T) {
+	f := newFixture(t, "")
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer cancel()
+	running.Go(func() {
+		options := Options{Workspace: f.workspace, Restart: func() (func(), error) { panic("broken") }}
+		if err := Run(ctx, options); err != nil {
+			t.Error(err)
+		}
+	})
+	f.tg.Say(owner, "/restart")
+	f.tg.Say(owner, "hello")
+	f.tg.WaitFor(owner, "That failed.")
+	f.tg.WaitFor(owner, "OK.")
 }

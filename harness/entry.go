@@ -21,6 +21,8 @@ type Entry struct {
 	Preface string `json:"preface,omitempty"`
 	// From is set on a user's entry that no person wrote: to "task", "schedule" or "trigger".
 	From string `json:"from,omitempty"`
+	// Expanded marks the text of a slash command, which its user did not write.
+	Expanded bool `json:"expanded,omitempty"`
 	// Images are the paths of the pictures that go with a user's text or a result.
 	Images []string `json:"images,omitempty"`
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -52,8 +53,14 @@ func fileName(id string) string {
 	return cmp.Or(strings.ReplaceAll(url.QueryEscape(id), ".", "%2E"), "%")
 }
 
-// User returns the member's user.md, which is empty if it is missing.
-func (m Member) User() (string, error) { return readText(m.UserFile) }
+// User returns the member's user.md, which is empty if it is missing. A link
+// counts as missing, since it could lead to what they may not read.
+func (m Member) User() (string, error) {
+	if info, err := os.Lstat(m.UserFile); err == nil && !info.Mode().IsRegular() {
+		return "", nil
+	}
+	return readText(m.UserFile)
+}
 
 func readText(path string) (string, error) {
 	text, err := textfile.Read(path)

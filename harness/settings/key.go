@@ -37,7 +37,9 @@ func (s *Settings) key(p namedProfile) credential {
 	order := []credential{slot, variable, flat, vendor}
 	// Many profiles name OpenAI or Anthropic only for the format, and lead elsewhere.
 	if p.leadsElsewhere() {
-		order = []credential{slot, flat, vendor}
+		if order = []credential{slot, flat}; p.name == openAIProfile || p.name == anthropicProfile {
+			order = append(order, vendor)
+		}
 		if p.CredentialSlot == "" || isLoopback(string(p.BaseURL)) {
 			order = append(order, variable)
 		}

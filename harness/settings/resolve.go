@@ -114,6 +114,8 @@ func (s *Settings) choose(o overrides) (Endpoint, error) {
 		switch own, _ := s.resolve(p, overrides{}); {
 		case err == nil && p.variablePrefix() == "" && e.BaseURL != own.BaseURL:
 			// Nobody chose this profile, so its key does not follow OPENHARNESS_BASE_URL.
+		case err == nil && p.leadsElsewhere() && e.KeySource == p.keyVariable() && !isLoopback(e.BaseURL):
+			// Nor does a vendor's variable go to another service by chance.
 		case err == nil && e.Ready():
 			return e, nil
 		case err == nil && e.Login == "" && p.name != ollamaProfile:

@@ -124,3 +124,15 @@ func TestATriggerNeedsItsTokenAndItsBodyIsOutsideText(t *testing.T) {
 	w.contains("the job", w.model.Wait(1).Last().Text, "Say what was deployed.", "version 7")
 	equal(w, "requests", w.ask(owner).N, 3)
 }
+
+func TestAMemberCannotRerunACommandThatTheOwnerAllowedForOtherTimes(t *testing.T) {
+	w := onSQLite(t)
+	w.model.Queue(schedule("once", "in 9d", "command", "touch ran"), modeltest.Say("Scheduled."))
+	w.start()
+	w.flush()
+	w.tg.Say(member, "later")
+	w.tg.Click(owner, w.prompt(owner, "Scheduling once"), "Allow once")
+	w.tg.WaitFor(member, "Scheduled.")
+	w.tg.Say(member, "/cron run once")
+	w.prompt(owner, "The job “once” asks")
+}

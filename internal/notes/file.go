@@ -67,7 +67,7 @@ func Read(path string) (Note, error) {
 	}
 	at := func(stamp string) time.Time {
 		if t, err := time.Parse(time.RFC3339, stamp); err == nil {
-			return t
+			return t.UTC()
 		}
 		return written
 	}

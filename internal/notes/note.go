@@ -4,6 +4,7 @@ package notes
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -59,6 +60,8 @@ func (n *Note) Clean() error {
 	n.Text, n.Title = strings.TrimSpace(clip.Valid(n.Text)), clip.Line(clip.Valid(n.Title), 200)
 	n.Importance = min(max(n.Importance, 1), 5)
 	switch {
+	case slices.ContainsFunc([]time.Time{n.Created, n.Updated, n.Expires}, func(t time.Time) bool { return t.Year() < 0 || t.Year() > 9000 }):
+		return lang.Errorf("The note has an impossible date.")
 	case n.Text == "":
 		return lang.Errorf("A note needs some text.")
 	case len(n.Text) > MaxBytes:

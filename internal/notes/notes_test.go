@@ -22,6 +22,12 @@ func TestKeysAreRefusedAndCodesAreNot(t *testing.T) {
 	}
 }
 
+func TestADateThatCannotBeStoredIsRefused(t *testing.T) {
+	if (&Note{Text: "x", Expires: time.Date(10_000, 1, 1, 0, 0, 0, 0, time.UTC)}).Clean() == nil {
+		t.Error("it was accepted")
+	}
+}
+
 func TestAFileGivesBackItsNote(t *testing.T) {
 	at := time.Date(2031, 5, 4, 8, 15, 30, 0, time.UTC)
 	want := Note{

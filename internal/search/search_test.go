@@ -45,7 +45,7 @@ func TestAnAnswerIsFoundByItsQuestionInAnyBlock(t *testing.T) {
 }
 
 func FuzzADocumentFindsItselfUntilItIsRemoved(f *testing.F) {
-	for _, seed := range []string{"plain words", "2031年13月40日", "31st of February, 0000", "é\u0301 ❤️ 한국어", "\xff\x00"} {
+	for _, seed := range []string{"plain words", "dying skies, happily hoping; went shopping for children", "2031年13月40日", "31st of February, 0000", "é\u0301 ❤️ 한국어", "\xff\x00"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -53,6 +53,9 @@ func FuzzADocumentFindsItselfUntilItIsRemoved(f *testing.F) {
 		shelf := NewInMemory([]Document{{Text: text}})
 		if hits, _ := Find(shelf, text, now, 1); (len(hits) == 1) != (len(Terms(text)) > 0) {
 			t.Errorf("%q found %v", text, hits)
+		}
+		if terms := Terms(text); (Phrases{terms}).In(text) != (len(terms) > 0) {
+			t.Errorf("%q does not hold its own terms", text)
 		}
 		for cell, row := range shelf.rows {
 			if !utf8.ValidString(cell.Term) || Without(row, 0) != "" {

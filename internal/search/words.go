@@ -108,8 +108,36 @@ func Terms(text string) (terms []string) {
 	return terms
 }
 
-// HasAll reports whether a text holds each of terms, of which there must be some.
-func HasAll(text string, terms []string) bool {
-	held := Terms(text)
-	return len(terms) > 0 && !slices.ContainsFunc(terms, func(term string) bool { return !slices.Contains(held, term) })
+// Phrases finds the texts that hold all the terms of any one phrase.
+type Phrases [][]string
+
+// In looks at most texts only briefly, since stemming them all is slow.
+func (p Phrases) In(text string) bool {
+	var held []string
+	lower := strings.ToLower(norm.NFKC.String(text))
+	return slices.ContainsFunc(p, func(terms []string) bool {
+		if len(terms) == 0 || slices.ContainsFunc(terms, func(term string) bool { return !mayHold(lower, term) }) {
+			return false
+		}
+		if held == nil {
+			held = Terms(text)
+		}
+		return !slices.ContainsFunc(terms, func(term string) bool { return !slices.Contains(held, term) })
+	})
 }
+
+// mayHold relies on a stem starting as its word does, but for its last two letters.
+func mayHold(lower, term string) bool {
+	if term[0] >= utf8.RuneSelf {
+		return strings.Contains(lower, term)
+	}
+	return strings.Contains(lower, term[:max(1, len(term)-2)]) || irregularStems()[term]
+}
+
+var irregularStems = sync.OnceValue(func() map[string]bool {
+	stems := map[string]bool{}
+	for form := range irregular() {
+		stems[stem(form)] = true
+	}
+	return stems
+})

@@ -30,8 +30,9 @@ type Forgetting struct{ Notes, Turns int }
 // eraser knows what is to go.
 type eraser struct {
 	Memory
-	// Text matches if it has all the terms of any one phrase.
-	phrases [][]string
+	phrases search.Phrases
+	// lanes are the chats of the conversations that have been gone through.
+	lanes map[string]bool
 	// sources are the turns that the erased notes came from.
 	sources map[[2]int64]bool
 	// said holds the texts of the erased entries, and erased where they stood.
@@ -41,7 +42,7 @@ type eraser struct {
 }
 
 func (e *eraser) matches(text string) bool {
-	return slices.ContainsFunc(e.phrases, func(terms []string) bool { return search.HasAll(text, terms) })
+	return e.phrases.In(text)
 }
 
 // withoutMatches drops the lines that match.
@@ -53,7 +54,7 @@ func (e *eraser) withoutMatches(text string) string {
 // phrase: notes with their versions, whole turns, and the lines of summaries,
 // reminders and user.md that repeat them.
 func (m Memory) Forget(what string) (Forgetting, error) {
-	e := &eraser{Memory: m, sources: map[[2]int64]bool{}, said: map[string]bool{}, erased: map[[2]int64]bool{}}
+	e := &eraser{Memory: m, lanes: map[string]bool{}, sources: map[[2]int64]bool{}, said: map[string]bool{}, erased: map[[2]int64]bool{}}
 	if err := errors.Join(m.Refresh(), m.Index(0)); err != nil {
 		return e.Forgetting, err
 	}
@@ -80,7 +81,7 @@ func (m Memory) Forget(what string) (Forgetting, error) {
 		err = e.eraseNotes()
 	}
 	if err == nil {
-		err = e.eraseTurns(matching)
+		err = e.eraseTurns()
 	}
 	if err == nil {
 		err = e.eraseTraces(shelf)
@@ -145,14 +146,23 @@ func (e *eraser) eraseFile(path string) {
 	}
 }
 
-func (e *eraser) eraseTurns(matching []*store.Document) error {
-	ids, err := e.Tx.ConversationsOf(e.Holder, "")
-	for _, d := range matching {
-		ids = append(ids, d.Conversation) // It may have come with a linked account.
+// eraseTurns takes in the conversations that came with linked accounts, for as long as those are linked.
+func (e *eraser) eraseTurns() error {
+	accounts, err := e.Tx.Accounts(e.Holder)
+	holders := []string{e.Holder}
+	for _, a := range accounts {
+		if e.lanes[a.ID] = true; a.Former != "" {
+			holders = append(holders, a.Former)
+		}
 	}
-	slices.Sort(ids)
-	for _, id := range slices.Compact(ids) {
-		if err := e.eraseIn(id); err != nil {
+	for _, holder := range holders {
+		ids, err := e.Tx.ConversationsOf(holder, "")
+		for _, id := range ids {
+			if err == nil {
+				err = e.eraseIn(id)
+			}
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -164,6 +174,7 @@ func (e *eraser) eraseIn(conversation int64) error {
 	if err != nil {
 		return err
 	}
+	e.lanes[store.LaneOf(c.Target.To)] = true
 	var turn []store.Stored
 	for from := int64(1); from < c.NextSeq; from += indexBatch {
 		entries, err := e.Tx.StoredEntries(c.ID, from, indexBatch)
@@ -246,5 +257,7 @@ func (e *eraser) eraseTraces(shelf *store.Shelf) error {
 			return err
 		}
 	}
-	return e.Tx.EraseLetters(func(l store.Letter) bool { return l.File != nil || l.Text != "" && e.said[l.Text] || e.matches(l.Text) })
+	return e.Tx.EraseLetters(func(l store.Letter) bool {
+		return l.Text != "" && e.said[l.Text] || e.lanes[store.LaneOf(l.To)] && (l.File != nil || e.matches(l.Text))
+	})
 }

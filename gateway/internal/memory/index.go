@@ -74,5 +74,5 @@ func (m Memory) index(u store.Unindexed) error {
 
 // isSpeech picks what the person or the agent said in the chat.
 func isSpeech(e store.Stored) bool {
-	return !e.Copied && e.Text != "" && e.Text != forgotten && (e.Kind == harness.AssistantEntry || e.Kind == harness.UserEntry && e.From == "")
+	return !e.Copied && e.Text != "" && e.Text != forgotten && (e.Kind == harness.AssistantEntry || e.Kind == harness.UserEntry && e.From == "" && !e.Expanded)
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -55,23 +54,26 @@ func (m Memory) Export() (map[string][]byte, error) {
 	return files, err
 }
 
-// eachOwn visits the person's conversations, and their notes with each holder that they have had to do with.
+// eachOwn visits the person's conversations, and their notes with each holder.
 func (m Memory) eachOwn(visitNotes func(holder string, theirs []store.Note) error, visit func(*store.Conversation) error) error {
 	ids, err := m.Tx.ConversationsOf("", m.Person.ID)
 	if err != nil {
 		return err
 	}
-	holders := map[string]bool{m.Person.ID: true}
 	for _, id := range ids {
 		c, err := m.Tx.Conversation(id)
 		if err == nil {
-			holders[c.Holder], err = true, visit(c)
+			err = visit(c)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	for _, holder := range slices.Sorted(maps.Keys(holders)) {
+	holders, err := m.Tx.Holders()
+	if err != nil {
+		return err
+	}
+	for _, holder := range holders {
 		all, err := m.Tx.Notes(holder)
 		if err == nil {
 			err = visitNotes(holder, slices.DeleteFunc(all, func(n store.Note) bool { return holder != m.Person.ID && n.Author != m.Person.ID }))

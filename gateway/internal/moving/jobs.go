@@ -55,11 +55,12 @@ func (m *Mover) importJobs(owner store.Person) error {
 			continue
 		}
 		added, err := m.addJob(owner, job, old.target())
-		if errors.As(err, new(people.Refusal)) {
+		switch {
+		case errors.As(err, new(people.Refusal)):
 			m.say("- Skipped the job %s: %v", old.Name, err)
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if added {
+		case added:
 			count++
 		}
 	}

@@ -101,7 +101,7 @@ func (o *Outbox) Conclude(tx *store.Tx, prompt int64, verdict string) error {
 	text := d.Letter.Text
 	_, err = o.Post(tx, store.Letter{
 		Target: store.Target{To: d.Letter.To}, Amends: prompt, Silent: true,
-		Text: text[:strings.LastIndex(text, "\n\n")+2] + verdict,
+		Text: strings.TrimSpace(text[:max(0, strings.LastIndex(text, "\n\n"))] + "\n\n" + verdict),
 	})
 	return err
 }

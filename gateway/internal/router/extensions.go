@@ -43,6 +43,7 @@ func (v *visit) converseOrInvoke() error {
 	}
 	item := v.item(store.Alone, entries[1:]...)
 	item.Entries[0].Text, item.Entries[0].Outside = entries[0].Text, item.Entries[0].Outside || entries[0].Outside
+	item.Entries[0].Expanded = true
 	return v.queueTurn(item)
 }
 

@@ -33,7 +33,7 @@ func (v *visit) tryLink(code string) (bool, error) {
 		return true, v.reply(v.T("I am still working for this account. Let that finish or /stop it, then try a new code."))
 	}
 	if former != nil {
-		if err := v.Turns.Memory.Of(v.tx, *p).Absorb(*former); err != nil {
+		if err := v.mergeWith(*p, *former); err != nil {
 			return false, err
 		}
 	}
@@ -76,22 +76,63 @@ func (v *visit) unlink(account string) error {
 	if !done {
 		return v.reply(v.T("%s was not added with /link. /whoami lists your accounts; name one, as in `/unlink slack:U01`.", md.Code(account)))
 	}
-	// A turn under way might otherwise answer in the chat that was just cut off.
-	busy, err := v.tx.BusyConversations(v.sender.ID)
-	if err != nil {
+	if err := v.cutOff(account); err != nil {
 		return err
 	}
-	for _, c := range busy {
-		if c.Background {
+	return v.reply(v.T("%s is no longer linked to you.", md.Code(account)))
+}
+
+// cutOff keeps all that is under way, or scheduled, from reaching the app of an account that has been unlinked.
+func (v *visit) cutOff(account string) error {
+	channel, _, _ := strings.Cut(strings.ToLower(account), ":")
+	home, homeErr := v.People.Reach(v.tx, v.sender)
+	ids, idsErr := v.tx.ConversationsOf("", v.sender.ID)
+	schedules, err := v.tx.Schedules(v.sender)
+	if err := errors.Join(homeErr, idsErr, err); err != nil {
+		return err
+	}
+	for _, id := range ids {
+		c, err := v.tx.Conversation(id)
+		switch {
+		case err != nil:
+		case c.Background:
 			err = v.Turns.Tasks.Stop(v.tx, c.ID, false)
-		} else if c.State != store.Idle {
-			err = errors.Join(v.Turns.Halt(v.tx, c), v.tx.Save(c))
+		case c.State != store.Idle:
+			err = v.Turns.Halt(v.tx, c)
 		}
 		if err != nil {
 			return err
 		}
+		if !c.Shared && c.Target.To.Channel == channel {
+			c.Target = store.Target{To: home}
+		}
+		if err := v.tx.Save(c); err != nil {
+			return err
+		}
 	}
-	return v.reply(v.T("%s is no longer linked to you.", md.Code(account)))
+	for _, s := range schedules {
+		if s.Scope == "" && s.Target.To.Channel == channel {
+			s.Enabled, s.Target = false, store.Target{To: home}
+			err = errors.Join(err, v.tx.SaveSchedule(&s))
+		}
+	}
+	return err
+}
+
+// mergeWith gives p the memory of the person whose account they have linked. That
+// person's schedules had other rights, so they end.
+func (v *visit) mergeWith(p, former store.Person) error {
+	schedules, err := v.tx.Schedules(former)
+	var names []string
+	for _, s := range schedules {
+		if err = errors.Join(err, v.tx.RemoveSchedule(s)); s.Enabled && !s.Next.IsZero() {
+			names = append(names, md.Code(s.Name+": "+s.When.String()))
+		}
+	}
+	if len(names) > 0 {
+		err = errors.Join(err, v.reply(v.T("These schedules ended with the link. Ask me for them again: %s", strings.Join(names, ", "))))
+	}
+	return errors.Join(err, v.Turns.Memory.Of(v.tx, p).Absorb(former))
 }
 
 func (v *visit) whoami(string) error {

@@ -1,11 +1,13 @@
 package router
 
 import (
+	"errors"
 	"os"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
@@ -58,8 +60,30 @@ func (v *visit) setPlan(setting string) error {
 		if err := v.Turns.Restart(v.tx, c); err != nil {
 			return err
 		}
+		if err := v.planSubagents(c); err != nil {
+			return err
+		}
 		return v.reply(v.describeMode(c))
 	})
+}
+
+// planSubagents holds those at work to plan mode too. They stay in it until they end.
+func (v *visit) planSubagents(c *store.Conversation) error {
+	running, err := v.tx.RunningTasks(c.Actor)
+	for _, t := range running {
+		if !*c.Plan || t.Root != c.ID || t.Source != store.FromTask || t.Kind != work.AgentWork {
+			continue
+		}
+		child, err := v.tx.Conversation(t.Conversation)
+		if err != nil {
+			return err
+		}
+		child.Plan = c.Plan
+		if err := errors.Join(v.Turns.Restart(v.tx, child), v.tx.Save(child)); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 func (v *visit) describeMode(c *store.Conversation) string {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
@@ -33,14 +34,20 @@ type Router struct {
 	Log       *slog.Logger
 	// Restart is as in the gateway's options.
 	Restart func() (begin func(), err error)
+
+	// failures counts them for each event that has not gone through yet.
+	failures sync.Map
 }
 
 // Message deduplicates a message, admits its sender and acts on it.
 func (r *Router) Message(ctx context.Context, m channels.Message) error {
 	var result string
-	err := r.DB.Update(ctx, func(tx *store.Tx) (err error) {
+	err := r.commit(ctx, m.In.Channel+":"+m.Key, func(tx *store.Tx) (err error) {
 		result, err = r.visit(tx, m).accept()
 		return err
+	}, func(tx *store.Tx) error {
+		result = "failed"
+		return r.visit(tx, m).apologise()
 	})
 	if err != nil {
 		return err
@@ -54,7 +61,7 @@ func (r *Router) Message(ctx context.Context, m channels.Message) error {
 
 // Click settles the request behind a button.
 func (r *Router) Click(ctx context.Context, channel string, click channels.Click) (toast string, err error) {
-	err = r.DB.Update(ctx, func(tx *store.Tx) error {
+	err = r.commit(ctx, channel+":"+click.Data, func(tx *store.Tx) error {
 		clicker, err := r.People.Admit(tx, channel, click.From)
 		if err != nil || clicker == nil {
 			toast = r.People.GuessLanguage(channels.Message{From: click.From}).T("This is not yours to decide.")
@@ -72,6 +79,9 @@ func (r *Router) Click(ctx context.Context, channel string, click channels.Click
 			toast, err = r.Desk.Click(tx, *clicker, click.Data)
 		}
 		return err
+	}, func(*store.Tx) error {
+		toast = r.People.GuessLanguage(channels.Message{From: click.From}).T("That failed. The gateway's log says why.")
+		return nil
 	})
 	return toast, err
 }

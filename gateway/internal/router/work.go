@@ -84,7 +84,7 @@ func (v *visit) manageSchedules(book schedule.Book, args string) (string, error)
 	case "delete":
 		return v.T("Noted."), book.Delete(name)
 	case "run":
-		return v.T("Noted."), v.Turns.Clock.RunNow(book, name)
+		return v.T("Noted."), v.Turns.Clock.RunNow(book, name, v.sender.Owner)
 	case "history":
 		lines, err := book.History(name, 10, zone)
 		return cmp.Or(md.Lines(strings.Join(lines, "\n")), v.T("It has not run yet.")), err

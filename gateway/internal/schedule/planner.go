@@ -66,14 +66,19 @@ func (p Planner) Toggle(ctx context.Context, name string, enabled bool) error {
 
 // Trigger implements [work.Schedules].
 func (p Planner) Trigger(ctx context.Context, name string) error {
-	return p.withBook(ctx, func(b Book, _ *store.Conversation) error { return p.Clock.RunNow(b, name) })
+	return p.withBook(ctx, func(b Book, _ *store.Conversation) error { return p.Clock.RunNow(b, name, true) })
 }
 
-// RunNow starts a run beside a schedule's own times.
-func (k *Clock) RunNow(b Book, name string) error {
+// RunNow starts a run beside a schedule's own times. Consent to its command was
+// for those, so it counts only if whoever may give it has agreed to this run.
+func (k *Clock) RunNow(b Book, name string, agreed bool) error {
 	s, err := b.Find(name)
 	if err != nil {
 		return err
 	}
-	return errors.Join(k.Run(b.Tx, s, b.Tx.Now(), ""), b.Tx.SaveSchedule(s))
+	consented := s.Consented
+	s.Consented = consented && agreed
+	err = k.Run(b.Tx, s, b.Tx.Now(), "")
+	s.Consented = consented
+	return errors.Join(err, b.Tx.SaveSchedule(s))
 }

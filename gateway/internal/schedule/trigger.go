@@ -20,6 +20,7 @@ const maxTriggerBytes = 1 << 20
 
 var (
 	errNoOwner = errors.New("the gateway has no owner yet")
+	errBusy    = errors.New("the job's last run has not finished; try again later")
 	errNoJob   = errors.New("the trigger has no prompt, and the owner has no schedule of its name")
 )
 
@@ -48,7 +49,7 @@ func (k *Clock) ServeTrigger(w http.ResponseWriter, r *http.Request, name string
 	switch {
 	case err == nil:
 		w.WriteHeader(http.StatusAccepted)
-	case errors.Is(err, tasks.ErrTooMany):
+	case errors.Is(err, tasks.ErrTooMany), errors.Is(err, errBusy):
 		http.Error(w, err.Error(), http.StatusTooManyRequests)
 	case errors.Is(err, errNoOwner), errors.Is(err, errNoJob):
 		http.Error(w, err.Error(), http.StatusConflict)
@@ -66,6 +67,9 @@ func (k *Clock) trigger(tx *store.Tx, name, prompt, body string) error {
 		s, err := Book{Tx: tx, Person: owner}.Find(name)
 		if s == nil {
 			return noJob(err)
+		}
+		if obstacle, err := k.obstacle(tx, s, owner); obstacle != "" || err != nil {
+			return cmp.Or(err, errBusy)
 		}
 		return errors.Join(k.Run(tx, s, tx.Now(), body), tx.SaveSchedule(s))
 	}

@@ -69,10 +69,11 @@ func (tx *Tx) forgetOldMessages() error {
 	return tx.exec(`DELETE FROM seen_messages WHERE seen_at < $1`, tx.Now().Add(-seenFor).UnixMilli())
 }
 
-// Accept appends to a conversation's inbox, and wakes it if it is idle or asleep.
+// Accept appends to a conversation's inbox, and wakes it if it is idle. Only a
+// person wakes one that is asleep.
 func (tx *Tx) Accept(c *Conversation, item Item) error {
 	err := tx.exec(`INSERT INTO inbox (conversation_id, item, created_at) VALUES ($1, $2, $3)`, c.ID, asJSON(&item), tx.nowMillis())
-	if err != nil || c.State != Idle && c.State != Asleep {
+	if err != nil || c.State != Idle && (c.State != Asleep || item.Source != FromPerson) {
 		return err
 	}
 	return tx.Wake(c)

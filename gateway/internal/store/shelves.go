@@ -57,6 +57,11 @@ func (tx *Tx) Shelf(holder string, kind ShelfKind) (*Shelf, error) {
 	return s, err
 }
 
+// Holders lists all who have a shelf.
+func (tx *Tx) Holders() ([]string, error) {
+	return all(tx, column[string], `SELECT DISTINCT holder FROM shelves`)
+}
+
 // LockShelf returns a shelf to change.
 func (tx *Tx) LockShelf(holder string, kind ShelfKind) (*Shelf, error) {
 	s, err := one(tx, (*Shelf).fields, `INSERT INTO shelves (holder, kind) VALUES ($1, $2)

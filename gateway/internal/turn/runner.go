@@ -86,8 +86,11 @@ func (r *Runner) attempt(ctx context.Context, job store.TurnJob) (err error) {
 		}
 	}()
 	s := &session{Runner: r, job: job}
-	if err := r.DB.Update(ctx, s.begin); err != nil || s.conversation.Epoch != job.Epoch {
-		return err
+	if err := r.DB.Update(ctx, s.begin); err != nil {
+		return errors.Join(err, r.countAttempt(ctx, job))
+	}
+	if s.conversation.Epoch != job.Epoch {
+		return nil
 	}
 	ctx = lang.With(ctx, s.Lang)
 	s.live = r.Outbox.Live(ctx, job, s.conversation)
@@ -112,6 +115,19 @@ func (r *Runner) attempt(ctx context.Context, job store.TurnJob) (err error) {
 		return nil
 	}
 	return err
+}
+
+// countAttempt makes up for a beginning that was rolled back, so that one which
+// always fails is given up in the end. While the database is away, this fails too.
+func (r *Runner) countAttempt(ctx context.Context, job store.TurnJob) error {
+	return r.DB.Update(ctx, func(tx *store.Tx) error {
+		c, err := tx.Own(job)
+		if err != nil {
+			return err
+		}
+		c.Attempts++
+		return tx.Save(c)
+	})
 }
 
 // Drain keeps turns from starting actions that the shutdown might cut short.
