@@ -57,10 +57,8 @@ require (
 
 require (
 	github.com/blevesearch/snowballstem v0.9.0
-	github.com/landlock-lsm/go-landlock v0.11.2
 	github.com/robfig/cron/v3 v3.0.1
 	go.yaml.in/yaml/v3 v3.0.6
-	kernel.org/pub/linux/libs/security/libcap/psx v1.2.78 // indirect
 )
 
 require (

@@ -12,8 +12,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/landlock-lsm/go-landlock/landlock"
-	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 )
 
@@ -30,16 +28,19 @@ const (
 )
 
 const (
-	readRights  = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSReadDir
-	writeRights = ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSMakeDir |
-		ll.AccessFSMakeReg | ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym | ll.AccessFSRefer
-	fileRights = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSResolveUnix
+	readRights  = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR
+	writeRights = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_REMOVE_DIR |
+		unix.LANDLOCK_ACCESS_FS_REMOVE_FILE | unix.LANDLOCK_ACCESS_FS_MAKE_DIR |
+		unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO |
+		unix.LANDLOCK_ACCESS_FS_MAKE_SYM | unix.LANDLOCK_ACCESS_FS_REFER
+	fileRights = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_WRITE_FILE |
+		unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 )
 
 var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
 
 func findLandlock([]string) (backend, error) {
-	version, err := ll.LandlockGetABIVersion()
+	version, err := landlockVersion()
 	if err != nil || version < withTruncate {
 		return nil, errors.New("it needs Linux 6.2 or later, with Landlock turned on")
 	}
@@ -126,22 +127,21 @@ func (k kernelLandlock) moveTemp(j *job, l *layout) {
 }
 
 func (k kernelLandlock) ruleset(l *layout, online bool) (int, error) {
-	config := landlock.Config{HandledAccessFS: readRights | writeRights | ll.AccessFSMakeChar | ll.AccessFSMakeBlock}
+	config := unix.LandlockRulesetAttr{Handled_access_fs: readRights | writeRights | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK}
 	rules := slices.Concat(l.grants(readOnly, readRights, nil), l.grants(writable, writeRights, nil))
 	if k >= withScopes {
-		config.Scoped = ll.ScopeAbstractUnixSocket | ll.ScopeSignal
+		config.Scoped = unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET | unix.LANDLOCK_SCOPE_SIGNAL
 	}
 	if k >= withSockets {
-		config.HandledAccessFS |= ll.AccessFSResolveUnix
-		rules = append(rules, l.grants(readOnly, ll.AccessFSResolveUnix, l.sockets)...)
+		config.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
+		rules = append(rules, l.grants(readOnly, unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX, l.sockets)...)
 	}
 	if !online {
-		if config.HandledAccessNet = ll.AccessNetBindTCP | ll.AccessNetConnectTCP; k >= withUDP {
-			config.HandledAccessNet |= ll.AccessNetBindUDP | ll.AccessNetConnectSendUDP
+		if config.Handled_access_net = unix.LANDLOCK_ACCESS_NET_BIND_TCP | unix.LANDLOCK_ACCESS_NET_CONNECT_TCP; k >= withUDP {
+			config.Handled_access_net |= unix.LANDLOCK_ACCESS_NET_BIND_UDP | unix.LANDLOCK_ACCESS_NET_CONNECT_SEND_UDP
 		}
 	}
-	fd, _, err := config.NewRulesetFD(rules...)
-	return fd, err
+	return newRuleset(config, rules)
 }
 
 // lacking lists the entries with less than this access.
@@ -155,7 +155,7 @@ func below(dir string, paths []string) []string {
 
 // grants gives rights to all that has this access. Landlock has no denials, so in
 // a folder with an exception below it, each other child is granted by itself.
-func (l *layout) grants(a access, rights landlock.AccessFSSet, except []string) (rules []landlock.Rule) {
+func (l *layout) grants(a access, rights uint64, except []string) (rules []pathRule) {
 	var grant func(path string, kind fs.FileMode, holes []string)
 	grant = func(path string, kind fs.FileMode, holes []string) {
 		if kind&fs.ModeSymlink != 0 || slices.Contains(holes, path) {
@@ -165,14 +165,14 @@ func (l *layout) grants(a access, rights landlock.AccessFSSet, except []string) 
 		if holes = below(path, holes); !kind.IsDir() {
 			given &= fileRights
 		} else if len(holes) > 0 {
-			given &= ll.AccessFSReadDir
+			given &= unix.LANDLOCK_ACCESS_FS_READ_DIR
 			children, _ := os.ReadDir(path)
 			for _, child := range children {
 				grant(filepath.Join(path, child.Name()), child.Type(), holes)
 			}
 		}
 		if given != 0 {
-			rules = append(rules, landlock.PathAccess(given, path).IgnoreIfMissing())
+			rules = append(rules, pathRule{path, given})
 		}
 	}
 	holes := append(l.lacking(a), except...)
@@ -205,7 +205,7 @@ func startRestricted(cmd *exec.Cmd, ruleset int) error {
 			err = unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])
 		}
 		if err == nil {
-			err = ll.LandlockRestrictSelf(ruleset, 0)
+			err = restrictThread(ruleset)
 		}
 		if err == nil {
 			err = cmd.Start()
