@@ -35,7 +35,7 @@ type Config struct {
 
 	LogLevel slog.Level
 	Location *time.Location
-	HTTP     struct{ Listen string }
+	HTTP     HTTPConfig
 	// Owner lists the owner's accounts, as "telegram:1001".
 	Owner []string
 	// EnabledChannels names those of Channels that are not nil, in the file's order.
@@ -57,6 +57,13 @@ type Config struct {
 	access   map[string]access
 	secrets  []string
 	warnings []string
+}
+
+// HTTPConfig is where the gateway is reached.
+type HTTPConfig struct {
+	Listen string
+	// PublicURL is the console's origin as browsers see it, such as "https://ohmo.example.com". It may be empty.
+	PublicURL string
 }
 
 // Service is an OpenAI-compatible endpoint beside the model's.
@@ -93,7 +100,7 @@ func (w Workspace) Config() (*Config, error) {
 		secrets:           slices.Concat(file.Secrets(), secretsInEnvironment()),
 		warnings:          report.Warnings(),
 	}
-	c.HTTP.Listen = cmp.Or(string(written.HTTP.Listen), "127.0.0.1:7420")
+	c.HTTP = HTTPConfig{cmp.Or(string(written.HTTP.Listen), "127.0.0.1:7420"), string(written.HTTP.PublicURL)}
 	for _, owner := range written.Owner {
 		c.Owner = append(c.Owner, string(owner))
 	}

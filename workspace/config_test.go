@@ -33,14 +33,15 @@ func TestValuesAreNormalisedAndTheEnvironmentWins(t *testing.T) {
 	home := t.TempDir()
 	for name, value := range map[string]string{
 		"HOME": home, "USERPROFILE": home, "OHMO_OWNER": "Telegram: 7, slack:U01", "OHMO_HTTP_LISTEN": "0",
-		"TELEGRAM_BOT_TOKEN": " 1:env\n", "TELEGRAM_API_BASE_URL": "http://127.0.0.1:1/",
+		"OHMO_HTTP_PUBLIC_URL": "HTTPS://Ohmo.Example.com:443/",
+		"TELEGRAM_BOT_TOKEN":   " 1:env\n", "TELEGRAM_API_BASE_URL": "http://127.0.0.1:1/",
 	} {
 		t.Setenv(name, value)
 	}
 	c := config(t, `{"owner": "telegram:1", "log_level": "warning", "timezone": "america/new york", "working_dir": "~/src",
 		"enabled_channels": [], "channel_configs": {"telegram": {"token": "${UNSET}"}}}`)
 	if !slices.Equal(c.Owner, []string{"telegram:7", "slack:U01"}) || c.HTTP.Listen != "127.0.0.1:0" || c.LogLevel != slog.LevelWarn ||
-		c.Location.String() != "America/New_York" || c.WorkingDir != filepath.Join(home, "src") {
+		c.HTTP.PublicURL != "https://ohmo.example.com" || c.Location.String() != "America/New_York" || c.WorkingDir != filepath.Join(home, "src") {
 		t.Errorf("got %+v", c)
 	}
 	if c.Telegram.Token != "1:env" || c.Telegram.APIBaseURL != "http://127.0.0.1:1" || !c.Telegram.ReplyToMessage {
@@ -70,6 +71,8 @@ func TestBadValuesAreRefusedWithTheirPlace(t *testing.T) {
 		`{"owner": 1001}`:                                          "owner: must be a channel and a user id",
 		`{"timezone": "Mars"}`:                                     "timezone: must be",
 		`{"http": {"listen": "localhost"}}`:                        "http.listen: must be",
+		`{"http": {"public_url": "ohmo.example.com"}}`:             "http.public_url: must be",
+		`{"http": {"public_url": "https://a.example/ohmo"}}`:       "with no path",
 		`{"database_url": "mysql://me:hunter22@db"}`:               "database_url: must be",
 		`{"permission_mode": "ask"}`:                               "permission_mode: must be one of",
 	} {

@@ -3,6 +3,7 @@ package workspace
 import (
 	"errors"
 	"net"
+	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
@@ -30,7 +31,8 @@ type gatewayJSON struct {
 	WorkingDir      string      `json:"working_dir"`
 	DatabaseURL     databaseURL `json:"database_url" env:"OHMO_DATABASE_URL"`
 	HTTP            struct {
-		Listen listenAddress `json:"listen" env:"OHMO_HTTP_LISTEN"`
+		Listen    listenAddress `json:"listen" env:"OHMO_HTTP_LISTEN"`
+		PublicURL publicURL     `json:"public_url" env:"OHMO_HTTP_PUBLIC_URL"`
 	} `json:"http"`
 	Channels          channelsJSON `json:"channel_configs"`
 	Transcription     serviceJSON  `json:"transcription"`
@@ -135,5 +137,18 @@ func (a *listenAddress) UnmarshalText(text []byte) error {
 		return errors.New("must be an address and a port, such as 127.0.0.1:7420")
 	}
 	*a = listenAddress(net.JoinHostPort(host, port))
+	return nil
+}
+
+// publicURL is an origin, spelt as a browser would send it.
+type publicURL string
+
+func (p *publicURL) UnmarshalText(text []byte) error {
+	u, err := url.Parse(strings.TrimSpace(string(text)))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
+		return errors.New("must be the address that you open in a browser, with no path, such as https://ohmo.example.com")
+	}
+	usualPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+	*p = publicURL(u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), usualPort))
 	return nil
 }
