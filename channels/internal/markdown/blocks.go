@@ -6,6 +6,8 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
+
+	"github.com/ohmo-dev/ohmo/internal/chatmd"
 )
 
 // maxIndent keeps deep lists readable on a phone.
@@ -58,7 +60,7 @@ func (b *builder) item(n *ast.ListItem) {
 	marker := "•"
 	// Numbers stay as written: they may be years or amounts. A lone "*" stays too.
 	if list.IsOrdered() || !n.HasChildren() {
-		written, _ := n.AttributeString(markerAttribute)
+		written, _ := n.AttributeString(chatmd.MarkerAttribute)
 		marker, _ = written.(string)
 	}
 	b.add(Span{}, marker)

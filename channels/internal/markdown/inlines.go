@@ -1,15 +1,14 @@
 package markdown
 
 import (
-	"html"
 	"net/url"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/util"
+
+	"github.com/ohmo-dev/ohmo/internal/chatmd"
 )
 
 func (b *builder) inlines(parent ast.Node, look Span) {
@@ -23,7 +22,7 @@ func (b *builder) inline(node ast.Node, look Span) {
 	case *ast.Text:
 		text := string(n.Value(b.source))
 		if !n.IsRaw() {
-			text = unescape(text)
+			text = chatmd.Unescape(text)
 		}
 		b.add(look, text)
 		if n.SoftLineBreak() || n.HardLineBreak() {
@@ -64,7 +63,7 @@ func styleOf(node ast.Node) Style {
 
 // link adds a link or an image. A target that cannot be a link is spelt out.
 func (b *builder) link(n ast.Node, look Span, destination, title []byte) {
-	target := unescape(string(destination))
+	target := chatmd.Unescape(string(destination))
 	label := b.words(n)
 	switch {
 	case blank(label):
@@ -81,7 +80,7 @@ func (b *builder) link(n ast.Node, look Span, destination, title []byte) {
 		}
 	}
 	if len(title) > 0 {
-		b.add(look, ` "`+unescape(string(title))+`"`)
+		b.add(look, ` "`+chatmd.Unescape(string(title))+`"`)
 	}
 }
 
@@ -94,7 +93,7 @@ func (b *builder) words(n ast.Node) string {
 		}
 		return ast.WalkContinue, nil
 	})
-	return unescape(words.String())
+	return chatmd.Unescape(words.String())
 }
 
 // address adds a URL or an email address that stands for itself. It stays text,
@@ -123,26 +122,4 @@ func linkable(target string) bool {
 		return u.Opaque != ""
 	}
 	return false
-}
-
-var escape = regexp.MustCompile(`\\[[:punct:]]|&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]*);`)
-
-// unescape resolves backslash escapes and entities, in one pass so that neither
-// can make the other.
-func unescape(text string) string {
-	if !strings.ContainsAny(text, `\&`) {
-		return text
-	}
-	return escape.ReplaceAllStringFunc(text, func(found string) string {
-		switch {
-		case found[0] == '\\':
-			return found[1:]
-		case found[1] == '#':
-			return html.UnescapeString(found)
-		}
-		if entity, ok := util.LookUpHTML5EntityByName(found[1 : len(found)-1]); ok {
-			return string(entity.Characters)
-		}
-		return found
-	})
 }

@@ -1,12 +1,13 @@
 package markdown
 
 import (
-	"bytes"
 	"strings"
 
 	"github.com/rivo/uniseg"
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
+
+	"github.com/ohmo-dev/ohmo/internal/chatmd"
 )
 
 // maxColumn keeps one long cell from padding every other row.
@@ -44,12 +45,8 @@ func (b *builder) cells(row ast.Node) []string {
 		inner.inlines(cell, Span{})
 		cells = append(cells, inner.finish().Plain())
 	}
-	// The parser drops the cells that have no column.
-	if last := row.LastChild().Lines(); last.Len() > 0 {
-		rest, _, _ := bytes.Cut(b.source[last.At(0).Stop:], []byte("\n"))
-		if extra := bytes.Trim(rest, "| \t\r"); len(extra) > 0 {
-			cells = append(cells, unescape(string(extra)))
-		}
+	if extra := chatmd.ExtraCells(b.source, row); extra != "" {
+		cells = append(cells, extra)
 	}
 	return cells
 }

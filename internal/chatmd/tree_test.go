@@ -1,0 +1,46 @@
+package chatmd
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func outline(nodes []Node) string {
+	var out strings.Builder
+	for _, n := range nodes {
+		if n.Tag == "" {
+			out.WriteString(n.Text)
+		} else {
+			fmt.Fprintf(&out, "%s{%s%s}", strings.TrimSpace(n.Tag+" "+n.Href+n.Info), n.Text, outline(n.Children))
+		}
+	}
+	return out.String()
+}
+
+func TestTree(t *testing.T) {
+	for markdown, want := range map[string]string{
+		"**a** _b_ ~~c~~ `d\\*`\ne\\*":       "p{strong{a} em{b} del{c} code{d\\*}\ne*}",
+		"<script>alert(1)</script>":          "p{<script>alert(1)</script>}",
+		"[a](https://a.test) [b](/api)":      "p{a https://a.test{a} b (/api)}",
+		"[a](JavaScript:go) <data:text,x>":   "p{a (JavaScript:go) data:text,x}",
+		"[a](java&#115;cript:go)":            "p{a (javascript:go)}",
+		"[a](mailto:a@a.test) [b](//b.test)": "p{a mailto:a@a.test{a} b (//b.test)}",
+		"![](http://a.test/x.png)":           "p{a http://a.test/x.png{http://a.test/x.png}}",
+		"[hidden]: https://a.test":           "p{[hidden]: a https://a.test{https://a.test}}",
+		"```diff\n-<b>\n":                    "pre diff{-<b>\n}",
+		"## a\n3. [x] b":                     "h2{a}ol 3{li{☑ b}}",
+		"|a|\n|-:|\n|b|c|":                   "table{tr{th right{a}}tr{td right{b}td{c}}}",
+	} {
+		if got := outline(Tree(markdown)); got != want {
+			t.Errorf("%q\n got %q\nwant %q", markdown, got, want)
+		}
+	}
+}
+
+func TestDeepNestingIsFlattenedAndKeepsItsText(t *testing.T) {
+	got := outline(Tree(strings.Repeat("> ", 500) + "deep"))
+	if strings.Count(got, "{") > maxDepth || !strings.Contains(got, "deep") {
+		t.Errorf("got %s", got)
+	}
+}
