@@ -76,6 +76,8 @@ type gateway struct {
 	config    *workspace.Config
 	secrets   *redact.Secrets
 	out       io.Writer
+	// attended means that out is a terminal.
+	attended  bool
 	log       *slog.Logger
 	metrics   *metrics.Metrics
 	agents    *agents.Factory
@@ -145,6 +147,7 @@ func (g *gateway) configure(opts Options) (err error) {
 	g.secrets.Add(g.config.Secrets()...)
 	g.secrets.Add(redact.InEnviron(os.Environ())...)
 	g.out = g.secrets.Writer(cmp.Or(opts.Out, io.Discard))
+	g.attended = isTerminal(opts.Out)
 	g.log = slog.New(slog.NewTextHandler(g.secrets.Writer(cmp.Or(opts.Log, io.Discard)), &slog.HandlerOptions{Level: g.config.LogLevel}))
 	if err := g.openChannels(); err != nil {
 		return err

@@ -9,7 +9,6 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
-	"github.com/ohmo-dev/ohmo/gateway/internal/localchat"
 	"github.com/ohmo-dev/ohmo/gateway/internal/router"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/connect"
@@ -37,12 +36,6 @@ func (g *gateway) openChannels() error {
 		}
 	}
 	return nil
-}
-
-// api returns the routes that only the owner may use, by path.
-func (g *gateway) api() map[string]http.Handler {
-	chat := localchat.API{Channel: g.local, Router: g.router, Receiver: &receiver{gateway: g, name: g.local.Name()}}
-	return map[string]http.Handler{localchat.Path: chat.Routes()}
 }
 
 // webhooks returns the handlers of the channels that are called over HTTP, by name.

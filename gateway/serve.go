@@ -115,7 +115,8 @@ func (g *gateway) serveHTTP(listener net.Listener) (stop func() error, err error
 	if err := record.Publish(g.workspace); err != nil {
 		return nil, err
 	}
-	server := &http.Server{Handler: web.Handler(g, record.Token, g.metrics.Registry, g.api(), g.webhooks()), ReadTimeout: 30 * time.Second}
+	guard := &web.Guard{DB: g.db, Token: record.Token, PublicURL: g.config.HTTP.PublicURL}
+	server := &http.Server{Handler: web.Handler(g, guard, g.metrics.Registry, g.api(), g.webhooks()), ReadTimeout: 30 * time.Second}
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

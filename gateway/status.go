@@ -29,6 +29,7 @@ func (g *gateway) greet(ownerCode string, imported []string) {
 	names := strings.Join(g.config.EnabledChannels, ", ")
 	fmt.Fprintf(&text, "  Channels:  %s\n  Health:    http://%s/readyz\n",
 		cmp.Or(names, "none. Run `ohmo config`, or set a token such as TELEGRAM_BOT_TOKEN."), g.address)
+	fmt.Fprintf(&text, "  Console:   %s\n", g.consoleAdvice())
 	if len(imported) > 0 {
 		text.WriteString("\n" + strings.Join(imported, "\n") + "\n")
 	}

@@ -21,6 +21,7 @@ import (
 type Commands struct {
 	// These belong directly under the root command.
 	Gateway, Doctor, People, Usage, Cron, Autopilot, Import, Memory *cobra.Command
+	Web                                                             *cobra.Command
 	// Running reports whether the workspace's gateway answers.
 	Running func(context.Context) bool
 	// Connect returns the way to the running gateway's API. If none runs, it starts
@@ -74,6 +75,7 @@ func New(locate func() (w workspace.Workspace, workingDir string, err error)) Co
 		Autopilot: autopilotCommand(run),
 		Import:    importCommand(run),
 		Memory:    memoryCommand(run),
+		Web:       webCommand(run),
 		Running: func(ctx context.Context) bool {
 			w, _, err := locate()
 			if err != nil {

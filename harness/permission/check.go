@@ -22,7 +22,7 @@ func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
 		line = shell.Scan(a.Command, a.Dir, p.Home)
 	}
 	c := call{a, toolName, workDir, p.Home}
-	v.Reason = cmp.Or(p.pathDenial(workDir, a, line.Paths), p.toolDenial(c, line.Commands), p.commandDenial(line.Texts))
+	v.Reason = cmp.Or(p.pathDenial(workDir, a, line.Paths), p.toolDenial(c, line.Commands), p.commandDenial(line.Texts), signInDenial(line.Commands))
 	v.Guarded = a.Guarded || changes && p.guards(append(line.Paths, a.Path))
 	switch {
 	case v.Reason != "":

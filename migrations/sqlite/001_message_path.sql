@@ -235,7 +235,7 @@ CREATE TABLE outbox (
     id          INTEGER PRIMARY KEY AUTOINCREMENT,
     lane_id     TEXT NOT NULL REFERENCES lanes (id),
     letter      TEXT NOT NULL,
-    -- 'pending', 'sent' or 'failed'.
+    -- 'pending', 'sent', 'failed' or 'dismissed'.
     state       TEXT NOT NULL DEFAULT 'pending',
     -- The rendered parts that remain, once some have gone.
     unsent      TEXT,
@@ -246,6 +246,7 @@ CREATE TABLE outbox (
     created_at  INTEGER NOT NULL
 );
 CREATE INDEX outbox_pending ON outbox (lane_id, id) WHERE state = 'pending';
+CREATE INDEX outbox_failed ON outbox (id) WHERE state = 'failed';
 
 -- What an adapter keeps between runs, such as its place in each chat's history.
 CREATE TABLE channel_notes (
@@ -263,6 +264,14 @@ CREATE TABLE local_chat (
     -- Grows with each change to any message.
     revision INTEGER NOT NULL,
     record   TEXT NOT NULL
+);
+
+-- The console's sign-in links and browser sessions, by the SHA-256 of their secrets.
+CREATE TABLE console_keys (
+    hash       TEXT PRIMARY KEY,
+    -- 'link' or 'session'.
+    kind       TEXT NOT NULL,
+    expires_at INTEGER NOT NULL
 );
 
 CREATE TABLE replicas (

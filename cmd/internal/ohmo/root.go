@@ -70,6 +70,7 @@ func newRoot() *cobra.Command {
 		w, dir, err := a.locate()
 		return w.Dir, dir, err
 	}))
+	root.AddCommand(a.gateway.Web)
 	dryrun.Mount(root, a.locate)
 	return root
 }

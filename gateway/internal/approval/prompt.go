@@ -55,6 +55,11 @@ func (p prompt) letters(out *outbox.Outbox) (letters []store.Letter) {
 		}
 		letters, detail = append(letters, ahead), p.T("(It is shown in full above.)")
 	}
+	return append(letters, store.Letter{Target: p.target, Text: p.compose(title, detail) + "\n\n" + p.instructions(), Buttons: p.buttons()})
+}
+
+// compose puts a request among who asks and what to beware of.
+func (p prompt) compose(title, detail string) string {
 	if p.task != nil && p.task.Source == store.FromTask {
 		title = p.T("The task “%s” asks: %s", md.Text(p.task.Description), title)
 	} else if p.task != nil {
@@ -63,9 +68,8 @@ func (p prompt) letters(out *outbox.Outbox) (letters []store.Letter) {
 	if p.ForOwner {
 		title = p.T("%s asks: %s", md.Text(p.requester.Name), title)
 	}
-	paragraphs := []string{title, detail, p.caution(), p.scopeNote(), p.instructions()}
-	text := strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n")
-	return append(letters, store.Letter{Target: p.target, Text: text, Buttons: p.buttons()})
+	paragraphs := []string{title, detail, p.caution(), p.scopeNote()}
+	return strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n")
 }
 
 // describe returns the request's heading, and its substance as Markdown and as a file.

@@ -16,6 +16,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/router"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/web"
+	"github.com/ohmo-dev/ohmo/internal/chatmd"
 )
 
 // Path is where [API.Routes] is mounted.
@@ -26,8 +27,9 @@ const (
 	// maxPostBytes allows for the largest file, in base64.
 	maxPostBytes = 72 << 20
 	maxFiles     = 10
-	pollEvery    = 100 * time.Millisecond
-	longestPoll  = 25 * time.Second
+	// What this process changes in the chat ends a poll's wait at once. These are for the rest.
+	checkBusy, checkIdle = 100 * time.Millisecond, time.Second
+	longestPoll          = 25 * time.Second
 )
 
 // API is the chat's routes. Whoever reaches them is the owner.
@@ -61,8 +63,14 @@ type Toast struct {
 type Update struct {
 	router.LocalState
 	router.LocalSetting
-	Revision int64        `json:"revision"`
-	Lines    []store.Line `json:"lines"`
+	Revision int64  `json:"revision"`
+	Lines    []Line `json:"lines"`
+}
+
+// Line is a message, with the agent's Markdown parsed if the client asks for that.
+type Line struct {
+	store.Line
+	Tree []chatmd.Node `json:"tree,omitempty"`
 }
 
 // Routes returns the handler to mount at [Path], behind a check of the caller.
@@ -89,26 +97,37 @@ func (a API) Routes() http.Handler {
 // another replica may make the change.
 func (a API) poll(w http.ResponseWriter, r *http.Request) {
 	after, _ := strconv.ParseInt(r.FormValue("after"), 10, 64) // Anything else means from the start.
-	u := Update{Revision: after}
+	u := Update{Revision: after, Lines: []Line{}}
 	tx, deadline := a.Channel.DB.Read(r.Context()), time.Now().Add(longestPoll)
+	var lines []store.Line
 	var err error
 	for {
+		changed := a.Channel.changes.next()
 		if u.LocalState, err = a.Router.LocalState(tx); err == nil {
-			u.Lines, err = tx.Lines(after)
+			lines, err = tx.Lines(after)
 		}
-		if err != nil || len(u.Lines) > 0 || r.FormValue("busy") != strconv.FormatBool(u.Busy) || time.Now().After(deadline) {
+		if err != nil || len(lines) > 0 || r.FormValue("busy") != strconv.FormatBool(u.Busy) || time.Now().After(deadline) {
 			break
 		}
+		wait := checkIdle
+		if u.Busy {
+			wait = checkBusy
+		}
 		select {
-		case <-time.After(pollEvery):
+		case <-changed:
+		case <-time.After(wait):
 		case <-r.Context().Done():
 			return
 		}
 	}
-	for _, l := range u.Lines {
-		u.Revision = max(u.Revision, l.Revision)
+	for _, l := range lines {
+		line := Line{Line: l}
+		if l.From == "agent" && r.FormValue("tree") == "true" {
+			line.Tree = chatmd.Tree(l.Text)
+		}
+		u.Revision, u.Lines = max(u.Revision, l.Revision), append(u.Lines, line)
 	}
-	if u.Lines = append([]store.Line{}, u.Lines...); err == nil {
+	if err == nil {
 		u.LocalSetting, err = a.Router.LocalSetting(tx)
 	}
 	web.Answer(w, u, err)
@@ -139,6 +158,7 @@ func (a API) post(w http.ResponseWriter, r *http.Request) {
 	var err error
 	if m.ID, err = a.Channel.add(r.Context(), "in:"+m.Key, line); err == nil {
 		err = a.Receiver.Message(r.Context(), m)
+		a.Channel.changes.announce()
 	}
 	web.Answer(w, Post{ID: m.Key, Text: line.Text}, err)
 }
@@ -147,6 +167,7 @@ func (a API) click(w http.ResponseWriter, r *http.Request) {
 	var c Click
 	if web.Read(w, r, 1<<10, &c) {
 		toast, err := a.Receiver.Click(r.Context(), channels.Click{From: channels.Sender{ID: people.Local.Chat}, Data: c.Data})
+		a.Channel.changes.announce()
 		web.Answer(w, Toast{toast}, err)
 	}
 }

@@ -24,6 +24,8 @@ import (
 type Channel struct {
 	DB  *store.DB
 	Dir string
+
+	changes signal
 }
 
 // Name implements [channels.Channel].
@@ -50,6 +52,7 @@ func lineOf(m channels.Outgoing) store.Line {
 func (c *Channel) add(ctx context.Context, name string, l store.Line) (string, error) {
 	var id int64
 	err := c.DB.Update(ctx, func(tx *store.Tx) (err error) {
+		tx.AfterCommit(c.changes.announce)
 		var displaced []store.Line
 		id, displaced, err = tx.AddLine(name, l)
 		for _, old := range displaced {
@@ -98,6 +101,7 @@ func (c *Channel) Download(_ context.Context, ref string) (io.ReadCloser, error)
 func (c *Channel) change(ctx context.Context, id string, change func(*store.Line)) (found bool, err error) {
 	number, _ := strconv.ParseInt(id, 10, 64) // No line has the id 0.
 	err = c.DB.Update(ctx, func(tx *store.Tx) (err error) {
+		tx.AfterCommit(c.changes.announce)
 		found, err = tx.ChangeLine(number, change)
 		return err
 	})

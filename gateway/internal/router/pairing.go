@@ -9,6 +9,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
@@ -49,10 +50,7 @@ func (v *visit) askToAdmit() (bool, error) {
 			md.Block("", clip.Line(m.Text, 300)+" "),
 			l.T("Or type %s.", md.Code("/people admit "+request.Account)),
 		}, "\n\n"),
-		Buttons: [][]channels.Button{{
-			{Label: l.T("Admit"), Data: pairingPrefix + request.Token + ":" + string(store.Admitted)},
-			{Label: l.T("Block"), Data: pairingPrefix + request.Token + ":" + string(store.Blocked)},
-		}},
+		Buttons: PairingButtons(l, request),
 	})
 	if err != nil {
 		return false, err
@@ -61,6 +59,14 @@ func (v *visit) askToAdmit() (bool, error) {
 		return false, err
 	}
 	return true, v.reply(v.T("I don't know you yet, so I have asked my owner whether to let you in."))
+}
+
+// PairingButtons are those that settle a stranger's request.
+func PairingButtons(l lang.Lang, request store.Admission) [][]channels.Button {
+	return [][]channels.Button{{
+		{Label: l.T("Admit"), Data: pairingPrefix + request.Token + ":" + string(store.Admitted)},
+		{Label: l.T("Block"), Data: pairingPrefix + request.Token + ":" + string(store.Blocked)},
+	}}
 }
 
 // rule settles a stranger's request by a button.

@@ -22,10 +22,15 @@ type Failure struct {
 // Fail answers with an error.
 func Fail(w http.ResponseWriter, code int, reason string) { respond(w, code, Failure{reason}) }
 
+// Unavailable answers that the request may be made again.
+func Unavailable(w http.ResponseWriter) {
+	Fail(w, http.StatusServiceUnavailable, "the gateway cannot reach its database or its disk, or is stopping; try again")
+}
+
 // Answer sends body, unless there is an error: that is taken to be the database's, and is not shown.
 func Answer[T any](w http.ResponseWriter, body T, err error) {
 	if err != nil {
-		Fail(w, http.StatusServiceUnavailable, "the gateway cannot reach its database or its disk, or is stopping; try again")
+		Unavailable(w)
 		return
 	}
 	respond(w, http.StatusOK, body)

@@ -3,7 +3,6 @@ package web
 
 import (
 	"context"
-	"crypto/subtle"
 	"net/http"
 	"slices"
 
@@ -38,8 +37,9 @@ func (h Health) ready() bool {
 	return h.Database && !h.Stopping && (len(channels) == 0 || slices.ContainsFunc(channels, control.Channel.Works))
 }
 
-// Handler returns the routes. Those in api, which is by path, need token, and webhooks check their own callers.
-func Handler(g Gateway, token string, metrics prometheus.Gatherer, api, webhooks map[string]http.Handler) http.Handler {
+// Handler returns the routes. Those in api, which is by path, are behind the guard. The
+// probes, the metrics and the webhooks, which check their own callers, answer under any host name.
+func Handler(g Gateway, guard *Guard, metrics prometheus.Gatherer, api, webhooks map[string]http.Handler) http.Handler {
 	mux := chi.NewRouter()
 	mux.Get("/healthz", func(w http.ResponseWriter, r *http.Request) { respond(w, http.StatusOK, g.Health(r.Context())) })
 	mux.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
@@ -50,27 +50,21 @@ func Handler(g Gateway, token string, metrics prometheus.Gatherer, api, webhooks
 		respond(w, code, health)
 	})
 	mux.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
-	mux.With(requireToken(token)).Get(control.StatusPath, func(w http.ResponseWriter, r *http.Request) {
+	console := mux.With(guard.checkOrigin)
+	console.Get("/", servePage)
+	console.Get("/assets/*", serveAsset)
+	console.Post(sessionPath, guard.signIn)
+	owners := console.With(guard.requireToken)
+	owners.Delete(sessionPath, guard.signOut)
+	owners.Get(control.StatusPath, func(w http.ResponseWriter, r *http.Request) {
 		respond(w, http.StatusOK, g.Status(r.Context()))
 	})
 	for path, handler := range api {
-		mux.With(requireToken(token)).Mount(path, handler)
+		owners.Mount(path, handler)
 	}
 	mux.Post("/hooks/{name}", func(w http.ResponseWriter, r *http.Request) { g.ServeTrigger(w, r, chi.URLParam(r, "name")) })
 	for name, handler := range webhooks {
 		mux.Handle("/channels/"+name, handler)
 	}
 	return mux
-}
-
-func requireToken(token string) func(http.Handler) http.Handler {
-	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1 {
-				http.Error(w, "this route needs the token in the workspace's run.json", http.StatusUnauthorized)
-				return
-			}
-			next.ServeHTTP(w, r)
-		})
-	}
 }

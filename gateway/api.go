@@ -1,0 +1,51 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"os"
+
+	"golang.org/x/term"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/console"
+	"github.com/ohmo-dev/ohmo/gateway/internal/localchat"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/web"
+)
+
+// api returns the routes that only the owner may use, by path.
+func (g *gateway) api() map[string]http.Handler {
+	routes := (&console.API{Router: g.router, Secrets: g.secrets, Status: g.Status, Update: g.update}).Routes()
+	chat := localchat.API{Channel: g.local, Router: g.router, Receiver: &receiver{gateway: g, name: g.local.Name()}}
+	routes[localchat.Path] = chat.Routes()
+	return routes
+}
+
+// update takes a change from the console, like any other event.
+func (g *gateway) update(ctx context.Context, change func(*store.Tx) error) error {
+	if !g.enter() {
+		return errStopping
+	}
+	defer g.accepting.RUnlock()
+	return g.db.Update(ctx, change)
+}
+
+// consoleAdvice says how to sign in. Only a terminal is shown a link: other output may be kept in a log.
+func (g *gateway) consoleAdvice() string {
+	origin := cmp.Or(g.config.HTTP.PublicURL, "http://"+g.address)
+	var link string
+	if !g.attended || g.terminal != nil || g.db.Update(context.Background(), func(tx *store.Tx) (err error) {
+		link, err = web.NewLink(tx, origin)
+		return err
+	}) != nil {
+		return origin + " (`ohmo web` prints a link that signs you in)"
+	}
+	return link + "\n             This link signs you in, once. `ohmo web` prints another."
+}
+
+func isTerminal(out io.Writer) bool {
+	file, ok := out.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

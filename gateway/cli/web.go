@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/web"
+)
+
+func webCommand(run runner) *cobra.Command {
+	cmd := &cobra.Command{Use: "web", Short: "Print a link that signs a browser in to the console, once", Args: cobra.NoArgs}
+	signOut := cmd.Flags().Bool("sign-out", false, "end every browser's session, and every unused link")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return run(cmd, func(in *invocation, ctx context.Context) error {
+			if *signOut {
+				return in.signOut(ctx)
+			}
+			if err := in.printLink(ctx); err != nil {
+				return err
+			}
+			_, err := fmt.Fprintf(cmd.ErrOrStderr(), "Open it within %.0f minutes. It works once, and whoever uses it acts as you.\n", web.LinkLifetime.Minutes())
+			return err
+		})
+	}
+	return cmd
+}
+
+func (in *invocation) signOut(ctx context.Context) error {
+	err := in.withDatabase(ctx, (*store.Tx).RemoveConsoleKeys)
+	if err == nil {
+		in.say("Every browser is signed out.")
+	}
+	return err
+}
+
+// printLink writes to the database, and not through the API: replicas share a
+// workspace, so the token recorded there may be another's.
+func (in *invocation) printLink(ctx context.Context) error {
+	if os.Getenv(pidVariable) != "" {
+		return fmt.Errorf("the agent may not sign itself in (%s is set); run `ohmo web` in a terminal of your own", pidVariable)
+	}
+	origin, err := in.consoleOrigin(ctx)
+	if err != nil {
+		return err
+	}
+	var link string
+	if err := in.withDatabase(ctx, func(tx *store.Tx) (err error) {
+		link, err = web.NewLink(tx, origin)
+		return err
+	}); err != nil {
+		return err
+	}
+	in.say("%s", link)
+	return nil
+}
+
+func (in *invocation) consoleOrigin(ctx context.Context) (string, error) {
+	if in.configErr != nil {
+		return "", in.configErr
+	}
+	status, err := control.Find(ctx, in.workspace)
+	public, replicated := in.config.HTTP.PublicURL, in.config.DatabaseURL != ""
+	_, port, _ := net.SplitHostPort(in.config.HTTP.Listen) // The configuration has checked it.
+	switch {
+	case public != "" && (status.Running || replicated):
+		return public, nil
+	case status.Running:
+		return "http://" + status.Address, nil
+	case replicated && port != "0":
+		return "http://" + net.JoinHostPort("127.0.0.1", port), nil
+	}
+	return "", cmp.Or(err, errors.New("the gateway is not running; start it with `ohmo gateway start`, or `ohmo gateway run` in another terminal"))
+}

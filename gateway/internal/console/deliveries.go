@@ -1,0 +1,70 @@
+package console
+
+import (
+	"cmp"
+	"path/filepath"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+)
+
+type deliveryList struct {
+	Deliveries []delivery `json:"deliveries"`
+}
+
+type delivery struct {
+	ID       int64               `json:"id"`
+	To       channels.Address    `json:"to"`
+	State    store.DeliveryState `json:"state"`
+	Text     string              `json:"text"`
+	File     string              `json:"file,omitempty"`
+	Error    string              `json:"error"`
+	Failures int                 `json:"failures"`
+	CanRetry bool                `json:"can_retry"`
+	At       time.Time           `json:"at"`
+}
+
+// canRetry is false for a letter that has been erased, and for a large file, which is not kept.
+func canRetry(d store.Delivery) bool {
+	return d.State == store.Undeliverable && (d.Letter.Text != "" || d.Letter.File != nil || d.Letter.Deletes != "")
+}
+
+func (v *visit) deliveries() (deliveryList, error) {
+	list := deliveryList{[]delivery{}}
+	troubled, err := v.tx.TroubledDeliveries(maxListed)
+	for _, d := range troubled {
+		shown := delivery{
+			ID: d.ID, To: d.Letter.To, State: d.State, Text: v.show(d.Letter.Text, maxToolBytes),
+			Error: d.LastError, Failures: d.Failures, CanRetry: canRetry(d), At: moment(d.CreatedAt),
+		}
+		if d.Letter.File != nil {
+			shown.File = d.Letter.File.Name
+		} else if d.Letter.Spooled != "" {
+			shown.File = filepath.Base(d.Letter.Spooled)
+		}
+		list.Deliveries = append(list.Deliveries, shown)
+	}
+	return list, err
+}
+
+func (v *visit) redeliver() (done, error) {
+	d, err := v.tx.FailedDelivery(v.id())
+	if d == nil {
+		return done{}, cmp.Or(err, missing("failed delivery"))
+	}
+	if !canRetry(*d) {
+		return done{}, people.Refusal("Its content is no longer kept. Ask for it again in the chat.")
+	}
+	return done{"Sending it again."}, v.tx.Redeliver(d)
+}
+
+func (v *visit) dismiss() (done, error) {
+	d, err := v.tx.FailedDelivery(v.id())
+	if d == nil {
+		return done{}, cmp.Or(err, missing("failed delivery"))
+	}
+	d.State = store.Dismissed
+	return done{"Dismissed."}, v.tx.SaveDelivery(d)
+}

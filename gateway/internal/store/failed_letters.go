@@ -1,0 +1,40 @@
+package store
+
+// Dismissed is the state of a letter that failed, and that the owner has given up.
+const Dismissed DeliveryState = "dismissed"
+
+// TroubledDeliveries returns the letters that are being tried again, and the latest that were refused.
+func (tx *Tx) TroubledDeliveries(limit int) ([]Delivery, error) {
+	stuck, err := all(tx, (*Delivery).fields, selectDeliveries+`state = 'pending' AND failures > 0 ORDER BY id DESC LIMIT $1`, limit)
+	if err != nil {
+		return nil, err
+	}
+	refused, err := all(tx, (*Delivery).fields, selectDeliveries+`state = 'failed' ORDER BY id DESC LIMIT $1`, limit)
+	return append(stuck, refused...), err
+}
+
+// CountTroubled counts all such letters.
+func (tx *Tx) CountTroubled() (int, error) {
+	return one(tx, column[int], `SELECT (SELECT count(*) FROM outbox WHERE state = 'pending' AND failures > 0) + (SELECT count(*) FROM outbox WHERE state = 'failed')`)
+}
+
+// FailedDelivery locks a letter that was refused, or returns nil.
+func (tx *Tx) FailedDelivery(id int64) (*Delivery, error) {
+	return first(tx, (*Delivery).fields, selectDeliveries+`id = $1 AND state = 'failed'`+tx.db.dialect.forUpdate, id)
+}
+
+// Redeliver puts a refused letter back in its lane. It goes on from the part that failed.
+func (tx *Tx) Redeliver(d *Delivery) error {
+	lane := LaneOf(d.Letter.To)
+	// As in AddLetter, this locks the lane even if it has a sender, who then sees the letter.
+	epoch, err := first(tx, column[int64], `INSERT INTO lanes (id, busy) VALUES ($1, TRUE)
+		ON CONFLICT (id) DO UPDATE SET busy = TRUE, epoch = lanes.epoch + 1, replica_id = NULL WHERE NOT lanes.busy RETURNING epoch`, lane)
+	if err == nil && epoch != nil {
+		err = tx.enqueue(DeliveryJob{lane, *epoch})
+	}
+	if err != nil {
+		return err
+	}
+	d.State, d.Failures = Pending, 0
+	return tx.SaveDelivery(d)
+}

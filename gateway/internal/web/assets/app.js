@@ -1,0 +1,108 @@
+// The shell: signing in, the menu, and the page that the address names.
+import { follow, session } from "./api.js";
+import { fill, h, icon } from "./dom.js";
+import { approvals } from "./pages/approvals.js";
+import { autopilot } from "./pages/autopilot.js";
+import { chat } from "./pages/chat.js";
+import { conversations } from "./pages/conversations.js";
+import { deliveries } from "./pages/deliveries.js";
+import { health } from "./pages/health.js";
+import { memory } from "./pages/memory.js";
+import { people } from "./pages/people.js";
+import { persona } from "./pages/persona.js";
+import { schedules } from "./pages/schedules.js";
+import { spend } from "./pages/spend.js";
+import { tasks } from "./pages/tasks.js";
+import { capital } from "./format.js";
+import { button, empty, link, problem } from "./parts.js";
+
+// Each page takes a view: its root element, the rest of its path as id, its query,
+// and a signal that fires when it is left.
+const menu = {
+  "": { chat, approvals, conversations },
+  Agent: { memory, persona },
+  Work: { schedules, tasks, autopilot },
+  Gateway: { people, spend, health, deliveries },
+};
+const pages = new Map(Object.values(menu).flatMap(Object.entries));
+// counted names the overview's figure that stands beside a page.
+const counted = { approvals: "approvals", people: "strangers", health: "problems", deliveries: "deliveries" };
+
+const app = document.getElementById("app");
+const brand = () => h("span.brand", h("img", { src: "/assets/icon.svg", alt: "" }), "ohmo");
+let shell, visit;
+
+function showSignIn(reason) {
+  visit?.abort();
+  shell?.life.abort();
+  shell = undefined;
+  document.title = "Sign in · ohmo";
+  fill(app, h("main.gate", h("div.card.stack.tight",
+    brand(),
+    h("h1", "Sign in from your terminal"),
+    reason && problem(reason),
+    h("p", "Run this where the gateway runs, and open the link that it prints:"),
+    h("pre", "ohmo web"),
+    h("p.muted", "In a clone, that is ", h("code", "go run ./cmd/ohmo web"), ". The link works once, and this browser then stays signed in for 30 days."),
+  )));
+}
+
+function openShell() {
+  const links = new Map([...pages.keys()].map((name) => [name, h("a", { href: link(name) }, icon(name), capital(name), h("span.count"))]));
+  const showMenu = (shown) => (toggle.ariaExpanded = String(shown));
+  const toggle = h("button.button.quiet.toggle", { "aria-label": "Menu", "aria-expanded": "false", onclick: () => showMenu(toggle.ariaExpanded !== "true") }, icon("menu"));
+  const nav = h("nav.menu", { "aria-label": "Pages", onclick: () => showMenu(false) },
+    Object.entries(menu).map(([group, members]) => [group && h("div.group", group), Object.keys(members).map((name) => links.get(name))]),
+    button([icon("out"), "Sign out"], session.end, { look: "quiet", key: "sign out" }),
+  );
+  const outage = h("div.outage", { role: "alert" });
+  const main = h("main", { tabindex: -1 });
+  fill(app, h("div.shell",
+    h("button.button.skip", { onclick: () => main.focus() }, "Skip to the page"),
+    h("aside", { onkeydown: (event) => event.key === "Escape" && showMenu(false) }, h("div.bar", brand(), toggle), nav),
+    h("div.content", outage, main),
+  ));
+  const life = new AbortController();
+  follow("overview", life.signal, (counts) => {
+    fill(outage);
+    for (const [name, figure] of Object.entries(counted)) fill(links.get(name).lastChild, counts[figure] > 0 && counts[figure]);
+    toggle.classList.toggle("marked", Object.values(counts).some((n) => n > 0));
+  }, () => fill(outage, "The gateway does not answer. What you see may be out of date; trying again."));
+  return { links, main, life };
+}
+
+function showPage() {
+  shell ??= openShell();
+  const [, name, id, search] = /^(?:#\/([^/?]*)\/?([^?]*)\??(.*))?/.exec(location.hash);
+  const current = name || "chat";
+  for (const [other, element] of shell.links) element.ariaCurrent = other === current ? "page" : null;
+  for (const open of app.querySelectorAll("dialog")) open.close();
+  visit?.abort();
+  visit = new AbortController();
+  document.title = pages.has(current) ? `${capital(current)} · ohmo` : "ohmo";
+  shell.main.scrollTop = 0;
+  shell.main.focus();
+  const draw = pages.get(current) ?? ((view) => fill(view.root, h("div.page", empty("conversations", "There is no such page", "Choose one from the menu."))));
+  draw({ root: shell.main, id, query: new URLSearchParams(search), signal: visit.signal });
+}
+
+async function route() {
+  const code = /^#code=(.*)/.exec(location.hash)?.[1];
+  if (code !== undefined) {
+    history.replaceState(null, "", "/");
+    try {
+      await session.begin(code);
+    } catch (error) {
+      // Someone who opens their link a second time is signed in already.
+      if (!session.token) return showSignIn(error.message);
+    }
+  }
+  if (session.token) showPage();
+  else showSignIn();
+}
+
+addEventListener("hashchange", route);
+addEventListener("signedout", () => showSignIn());
+// Another tab has signed in or out.
+addEventListener("storage", () => Boolean(session.token) !== Boolean(shell) && route());
+route();

@@ -1,0 +1,132 @@
+// The parts that pages are made of.
+import { call, follow } from "./api.js";
+import { fill, h, icon, redraw } from "./dom.js";
+import { capital, sentence } from "./format.js";
+
+export function toast(text, failed = false) {
+  const element = h(failed ? "div.toast.bad" : "div.toast", sentence(text));
+  document.getElementById("toasts").append(element);
+  setTimeout(() => element.remove(), failed ? 9000 : 4000);
+}
+
+export const problem = (text) => h("div.notice.bad", { role: "alert" }, sentence(text));
+
+// page lays out a heading, and returns the element for the content.
+export function page(view, title, lead, ...tools) {
+  const body = h("div.stack");
+  fill(view.root, h("div.page", h("header.heading", h("div", h("h1", title), h("p.lead", lead)), h("div.actions", tools)), body));
+  return body;
+}
+
+// live keeps an element drawn from a route. Through an outage it keeps what it has.
+export function live(view, element, path, draw) {
+  follow(path, view.signal, (answer) => redraw(element, draw(answer)), (error) => {
+    if (!error.passing || !element.hasChildNodes()) fill(element, problem(error.message));
+  });
+}
+
+export const section = (title, ...content) => h("section.stack.tight", h("h2", title), content);
+
+export const empty = (name, title, text) => h("div.empty", icon(name), h("h2", title), h("p", sentence(text)));
+
+// rows is a card with a row for each item, or with the words for none.
+export const rows = (items, draw, none) => h("div.card.rows", items.length ? items.map(draw) : h("p.row.muted", sentence(none)));
+
+export const row = (content, ...actions) => h("div.row", h("div.grow", content), h("div.actions", actions));
+
+export const titled = (...content) => h("div.title", content);
+
+export const tile = (name, value) => h("div.card.tile", h("span.muted", name), h("strong", value));
+
+export const fold = (key, summary, ...content) => h("details", { "data-key": key }, h("summary", { "data-key": key }, summary), content);
+
+const tones = {
+  good: ["connected", "completed", "succeeded", "merged", "admitted"],
+  busy: ["running", "connecting", "preparing", "repairing", "verifying", "waiting_ci", "pr_open", "owner", "approver", "pinned"],
+  warn: ["parked", "asked", "pending", "unknown", "lost", "unauthorised", "skipped", "cut_short", "interrupted"],
+  bad: ["failing", "failed", "down", "blocked", "model_failed", "gave_up"],
+};
+const stateNames = { parked: "waiting", pending: "retrying", killed: "stopped", unknown: "outcome unknown", waiting_ci: "waiting for CI", pr_open: "in review" };
+
+export function badge(state) {
+  const tone = Object.keys(tones).find((name) => tones[name].includes(state)) ?? "plain";
+  return h("span.badge." + tone, capital(stateNames[state] ?? state.replaceAll("_", " ")));
+}
+
+// button runs an action, one at a time, and shows its answer or its failure. A double
+// click counts once: its second half could land on what has moved under the pointer.
+export function button(label, action, { look = "plain", key = label } = {}) {
+  const element = h("button.button." + look, { type: "button", "data-key": key }, label);
+  element.addEventListener("click", async (event) => {
+    if (element.ariaDisabled === "true" || event.detail > 1) return;
+    element.ariaDisabled = "true";
+    try {
+      const answer = await action();
+      if (answer?.text) toast(answer.text);
+    } catch (error) {
+      toast(error.message, true);
+    }
+    element.ariaDisabled = null;
+  });
+  return element;
+}
+
+// order is a button that posts to a route.
+export const order = (label, path) => button(label, () => call("POST", path), { key: path });
+
+// choices are the buttons of a prompt, as a chat app would show them.
+export function choices(buttons = []) {
+  const look = (data) => (/:(once|admitted)$/.test(data) ? "primary" : /:(deny|denied|blocked)$/.test(data) ? "danger" : "plain");
+  const press = ({ label, data }) => button(label, () => call("POST", "chat/clicks", { data }), { look: look(data), key: data });
+  return buttons.length > 0 && h("div.actions.choices", buttons.flat().map(press));
+}
+
+export function field(label, control, hint) {
+  return h("label.field", h("span", label), control, hint && h("small", sentence(hint)));
+}
+
+// dialog shows a form until submit succeeds with its values, so a refusal loses nothing typed.
+// With no submit, it only shows its content.
+export function dialog(title, content, { verb, look = "primary", submit } = {}) {
+  const failure = h("div");
+  const confirm = submit && h("button.button." + look, verb);
+  const cancel = h("button.button", { type: "button", onclick: () => element.close() }, submit ? "Cancel" : "Close");
+  const form = h("form.stack.tight", h("h2", title), content, failure, h("div.actions.end", cancel, confirm));
+  const element = h("dialog", { "aria-label": title, onclose: () => element.remove() }, form);
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    confirm.disabled = true;
+    try {
+      const answer = await submit(Object.fromEntries(new FormData(form)));
+      element.close();
+      if (answer?.text) toast(answer.text);
+    } catch (error) {
+      fill(failure, problem(error.message));
+    }
+    confirm.disabled = false;
+  });
+  document.getElementById("app").append(element);
+  element.showModal();
+}
+
+// destroy is a button that asks first.
+export function destroy(verb, what, consequence, submit) {
+  const ask = () => dialog(`${verb} ${what}?`, h("p", consequence), { verb, look: "danger", submit });
+  return button(verb, ask, { look: "danger", key: verb + what });
+}
+
+// link returns the address of a page of the console.
+export function link(path, query = {}) {
+  const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value)).toString();
+  return `#/${path}${search && "?" + search}`;
+}
+
+// tabs takes pairs of a label and an address.
+export function tabs(name, current, pairs) {
+  return h("nav.tabs", { "aria-label": name }, pairs.map(([label, href]) => h("a", { href, "data-key": name + label, "aria-current": label === current && "page" }, label)));
+}
+
+export function pager(newer, older) {
+  const step = (label, href) => href && h("a.button", { href, "data-key": label }, label);
+  return Boolean(newer || older) && h("div.actions.end", step("Newer", newer), step("Older", older));
+}

@@ -1,0 +1,94 @@
+package web
+
+import (
+	"context"
+	"crypto/subtle"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+)
+
+// contentPolicy lets the page load only its own files, and build no HTML from strings.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+
+// Guard keeps the console and the API to the owner.
+//
+// A session is a bearer token, and not a cookie. So no other site's request carries it,
+// and no other port of the same host receives it, as a server that the agent started would.
+type Guard struct {
+	DB *store.DB
+	// Token is the one recorded in the workspace.
+	Token string
+	// PublicURL is an origin, or empty.
+	PublicURL string
+
+	attempts attempts
+}
+
+// checkOrigin refuses what another site's page asks of a browser.
+func (g *Guard) checkOrigin(next http.Handler) http.Handler {
+	var sameOrigin http.CrossOriginProtection
+	_ = sameOrigin.AddTrustedOrigin(g.PublicURL) // It fails only if there is none.
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		h := w.Header()
+		h.Set("Content-Security-Policy", contentPolicy)
+		h.Set("X-Content-Type-Options", "nosniff")
+		h.Set("Referrer-Policy", "no-referrer")
+		h.Set("Cross-Origin-Opener-Policy", "same-origin")
+		h.Set("Cross-Origin-Resource-Policy", "same-origin")
+		switch {
+		case !g.knowsHost(r.Host):
+			Fail(w, http.StatusMisdirectedRequest, "the console is not served under this host name; set http.public_url, or OHMO_HTTP_PUBLIC_URL, to the address that you open")
+		case sameOrigin.Check(r) != nil:
+			Fail(w, http.StatusForbidden, "a page of another site may not use this API")
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+// knowsHost guards against DNS rebinding, which takes a name that someone else controls.
+// The port is not compared, since tunnels and containers change it.
+func (g *Guard) knowsHost(host string) bool {
+	name := strings.ToLower((&url.URL{Host: host}).Hostname())
+	if _, err := netip.ParseAddr(name); err == nil || name == "localhost" {
+		return true
+	}
+	public, err := url.Parse(g.PublicURL)
+	return err == nil && name != "" && name == public.Hostname()
+}
+
+func bearer(r *http.Request) string {
+	if token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); ok {
+		return token
+	}
+	return ""
+}
+
+func (g *Guard) requireToken(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch valid, err := g.holds(r.Context(), bearer(r)); {
+		case err != nil:
+			Unavailable(w)
+		case !valid:
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			Fail(w, http.StatusUnauthorized, "this route needs the token in the workspace's run.json, or a session from the link that `ohmo web` prints")
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+func (g *Guard) holds(ctx context.Context, token string) (bool, error) {
+	if token == "" {
+		return false, nil
+	}
+	if subtle.ConstantTimeCompare([]byte(token), []byte(g.Token)) == 1 {
+		return true, nil
+	}
+	return g.DB.Read(ctx).HasConsoleKey(store.BrowserSession, token)
+}

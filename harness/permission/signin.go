@@ -1,0 +1,25 @@
+package permission
+
+import "strings"
+
+// signInDenial closes `ohmo web` as the workspace's token is closed: with its link,
+// an agent could allow its own requests.
+func signInDenial(commands []string) string {
+	for _, command := range commands {
+		words := strings.Fields(command)
+		if len(words) == 0 || strings.TrimSuffix(words[0], ".exe") != "ohmo" {
+			continue
+		}
+		for i := 1; i < len(words); i++ {
+			if words[i] == "web" {
+				return "`ohmo web` signs in to the console, which only the user may do; ask them to run it in their own terminal"
+			}
+			if words[i] == "--workspace" || words[i] == "--cwd" {
+				i++
+			} else if !strings.HasPrefix(words[i], "-") {
+				break
+			}
+		}
+	}
+	return ""
+}
