@@ -15,7 +15,7 @@ func TestAManagedGroupWorksInItsFolderWithoutMentions(t *testing.T) {
 	c.write("code/tally/notes.txt", "the sum is off")
 	g := c.up()
 	c.say(member, c.Private(member), "/group Mine")
-	c.see(c.Private(member), "The owner can use /group")
+	c.see(c.Private(member), "Only the owner")
 	c.say(owner, c.dm, "/group Tally ~/code/tally")
 	c.see(c.dm, "Created the group Tally")
 	created := c.Platform.(*feishutest.Server).CreatedGroups()

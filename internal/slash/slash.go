@@ -1,4 +1,4 @@
-// Package slash lists the slash commands of chat and of oh: what each is called,
+// Package slash lists the slash commands of chat and of the terminal: what each is called,
 // who may use it and where. The programs bind their own code to the names.
 package slash
 
@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/internal/lang"
 )
@@ -15,10 +16,10 @@ type Who int
 
 // The users of a command.
 const (
-	// Anyone who is admitted. The command may still keep some of its forms to the owner.
+	// Anyone who is admitted.
 	Anyone Who = iota
 	Owner
-	// Admin is the owner, and in a chat app a change needs allow_remote_admin_commands too.
+	// Admin is the owner, and in a chat app it needs allow_remote_admin_commands too.
 	Admin
 )
 
@@ -28,7 +29,10 @@ type Where int
 // The places.
 const (
 	Chat Where = 1 << iota
+	// Terminal is oh.
 	Terminal
+	// Screen is bare ohmo, which has those of Chat too, and serves these without the gateway.
+	Screen
 	Both = Chat | Terminal
 )
 
@@ -38,10 +42,32 @@ type Command struct {
 	Aliases                  []string
 	Who                      Who
 	Where                    Where
+	// Viewers, if set, takes the place of Who for the arguments of [OnlyLooks].
+	Viewers *Who
+	// Private commands show the owner's set-up, and so are refused in a group.
+	Private bool
 	// ReadOnly commands change nothing, whatever their arguments.
 	ReadOnly bool
 	// inTerminal holds the usage and the description in oh, if they differ.
 	inTerminal [2]string
+}
+
+// Needs returns who may use the command with these arguments.
+func (c Command) Needs(args string) Who {
+	if c.Viewers != nil && OnlyLooks(args) {
+		return *c.Viewers
+	}
+	return c.Who
+}
+
+// OnlyLooks reports whether a command's arguments ask to be shown something, and no more.
+func OnlyLooks(args string) bool {
+	return slices.Contains([]string{"", "show", "list"}, strings.ToLower(args))
+}
+
+// OnScreen lists the commands that bare ohmo adds to those of chat.
+func OnScreen() []Command {
+	return slices.DeleteFunc(ofTerminalAlone(), func(c Command) bool { return c.Where&Screen == 0 })
 }
 
 // InChat lists the commands of chat, in the order of its menu.
@@ -60,36 +86,25 @@ func InTerminal() []Command {
 	return commands
 }
 
-// Find returns a command by its name or an alias, in any case.
+// Find returns a command by its name or else by an alias, in any case.
 func Find(commands []Command, name string) (Command, bool) {
 	name = strings.ToLower(name)
-	for _, c := range commands {
-		if c.Name == name || slices.Contains(c.Aliases, name) {
-			return c, true
-		}
+	i := slices.IndexFunc(commands, func(c Command) bool { return c.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(commands, func(c Command) bool { return slices.Contains(c.Aliases, name) })
 	}
-	return Command{}, false
+	if i < 0 {
+		return Command{}, false
+	}
+	return commands[i], true
 }
 
-var form = regexp.MustCompile(`(?s)^/([\pL\pN_][\pL\pN_:-]*)(?:\s+(.*))?$`)
+var form = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^/([\pL\pN_][\pL\pN_:-]*)(?:\s+(.*))?$`) })
 
 // Parse splits a text that has the form of a command, which a path has not.
 func Parse(text string) (name, args string, ok bool) {
-	if parts := form.FindStringSubmatch(strings.TrimSpace(text)); parts != nil {
+	if parts := form().FindStringSubmatch(strings.TrimSpace(text)); parts != nil {
 		return parts[1], parts[2], true
 	}
 	return "", "", false
-}
-
-// Instead says what to use in place of a command that the Python version had
-// and oh has not. It is empty for any other name.
-func Instead(name string) string {
-	return map[string]string{
-		"fast": "use /effort low", "passes": "use /effort", "voice": "send a voice message to ohmo in a chat app",
-		"output-style": "use /theme, or --append-system-prompt", "keybindings": "the keys are shown under the input",
-		"onboarding": "use /help and `oh setup`", "feedback": "nothing is collected; use the project's issue tracker",
-		"privacy-settings": "nothing is collected; /session path shows where sessions are kept", "rate-limit-options": "set fallback_profiles with /config",
-		"release-notes": "use /version, and read the project's README", "upgrade": "install the new binaries as you did these",
-		"bridge": "use /agents and /tasks", "autopilot": "run `ohmo autopilot`", "ship": "run `ohmo autopilot`",
-	}[strings.ToLower(name)]
 }

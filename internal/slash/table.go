@@ -15,7 +15,7 @@ func ofConversation(l lang.Lang) []Command {
 		{Name: "new", Aliases: []string{"clear"}, Description: l.T("Start a new conversation"), Where: Both},
 		{Name: "stop", Description: l.T("Stop what I am doing"), Where: Both},
 		{
-			Name: "status", Description: l.T("Show what I am doing, and with which model"), Where: Both, ReadOnly: true,
+			Name: "status", Aliases: []string{"stats"}, Description: l.T("Show what I am doing, and with which model"), Where: Both, ReadOnly: true,
 			inTerminal: [2]string{"", "Show the session, model, mode and folder"},
 		},
 		{Name: "approve", Usage: "[id] [task|always]", Description: l.T("Allow a waiting request"), Where: Chat},
@@ -23,14 +23,14 @@ func ofConversation(l lang.Lang) []Command {
 		{Name: "grants", Usage: "[revoke N|all]", Description: l.T("List or revoke what is always allowed"), Where: Both},
 		{Name: "run", Usage: "COMMAND", Description: l.T("Run a shell command, without the model"), Where: Both},
 		{
-			Name: "model", Usage: "[NAME|default]", Description: l.T("Show or choose the model"), Where: Both, Who: Owner,
+			Name: "model", Usage: "[NAME|default]", Description: l.T("Show or choose the model"), Where: Both, Who: Owner, Viewers: new(Anyone),
 			inTerminal: [2]string{"[NAME|default|add NAME|remove NAME|clear]", "Choose the model"},
 		},
 		{
-			Name: "provider", Usage: "[NAME|default]", Description: l.T("Show or choose the model's profile"), Where: Both, Who: Owner,
+			Name: "provider", Usage: "[NAME|default]", Description: l.T("Show or choose the model's profile"), Where: Both, Who: Owner, Viewers: new(Anyone),
 			inTerminal: [2]string{"[NAME]", "Choose the model's profile"},
 		},
-		{Name: "effort", Usage: "[LEVEL|default]", Description: l.T("Show or choose how hard the model thinks"), Where: Both, Who: Owner},
+		{Name: "effort", Usage: "[LEVEL|default]", Description: l.T("Show or choose how hard the model thinks"), Where: Both, Who: Owner, Viewers: new(Anyone)},
 		{
 			Name: "context", Description: l.T("Show how full the model's window is"), Where: Both, ReadOnly: true,
 			inTerminal: [2]string{"[prompt]", "Show how full the model's window is, or the system prompt"},
@@ -87,16 +87,17 @@ func ofWorkAndSetup(l lang.Lang) []Command {
 		},
 		{Name: "cron", Usage: "[on|off|run|delete|history NAME]", Description: l.T("List or manage your schedules"), Where: Chat},
 		{
-			Name: "mcp", Description: l.T("Show the MCP servers and their commands (owner)"), Where: Both, Who: Owner, ReadOnly: true,
+			Name: "mcp", Description: l.T("Show the MCP servers and their commands (owner)"), Where: Both, Who: Owner, Private: true, ReadOnly: true,
 			inTerminal: [2]string{"", "Show the MCP servers"},
 		},
 		{Name: "skills", Usage: "[NAME]", Description: l.T("List the skills, and any that could not be loaded"), Where: Both, ReadOnly: true},
 		{
-			Name: "hooks", Description: l.T("List the hooks (owner)"), Where: Both, Who: Owner, ReadOnly: true,
+			Name: "hooks", Description: l.T("List the hooks (owner)"), Where: Both, Who: Owner, Private: true, ReadOnly: true,
 			inTerminal: [2]string{"", "List the hooks"},
 		},
 		{
-			Name: "plugin", Usage: "[install|uninstall|enable|disable|trust …]", Description: l.T("List or change the plugins (owner)"), Where: Both, Who: Admin,
+			Name: "plugin", Usage: "[install|uninstall|enable|disable|trust …]", Description: l.T("List or change the plugins (owner)"),
+			Where: Both, Who: Admin, Viewers: new(Owner), Private: true,
 			inTerminal: [2]string{"[install|uninstall|enable|disable|trust …]", "List or change the plugins"},
 		},
 		{Name: "whoami", Description: l.T("Show who I take you for"), Where: Chat, ReadOnly: true},
@@ -108,11 +109,11 @@ func ofWorkAndSetup(l lang.Lang) []Command {
 		{Name: "group", Usage: "NAME [FOLDER]", Description: l.T("Create a Feishu group that works in a folder (owner)"), Where: Chat, Who: Owner},
 		{Name: "continue", Description: l.T("Go on with what was cut short"), Where: Both},
 		{
-			Name: "permissions", Usage: "[MODE]", Description: l.T("Show or set the permission mode"), Where: Both, Who: Admin,
+			Name: "permissions", Usage: "[MODE]", Description: l.T("Show or set the permission mode"), Where: Both, Who: Admin, Viewers: new(Anyone),
 			inTerminal: [2]string{"[default|plan|full_auto]", "Choose the permission mode"},
 		},
 		{
-			Name: "config", Usage: "show|set KEY [VALUE]", Description: l.T("Show or change a setting (owner)"), Where: Both, Who: Admin,
+			Name: "config", Usage: "show|set KEY [VALUE]", Description: l.T("Show or change a setting (owner)"), Where: Both, Who: Admin, Private: true,
 			inTerminal: [2]string{"[show [KEY]|set KEY VALUE]", "Show or change a setting"},
 		},
 		{Name: "restart", Description: l.T("Restart the gateway (owner)"), Where: Chat, Who: Owner},
@@ -123,7 +124,7 @@ func ofWorkAndSetup(l lang.Lang) []Command {
 
 func ofTerminalAlone() []Command {
 	return []Command{
-		{Name: "exit", Aliases: []string{"quit"}, Description: "Leave oh", Where: Terminal},
+		{Name: "exit", Aliases: []string{"quit"}, Description: "Leave; the conversation is kept", Where: Terminal | Screen},
 		{Name: "session", Usage: "[ls|path|tag NAME|clear]", Description: "Show or manage this folder's saved sessions", Where: Terminal},
 		{Name: "tag", Usage: "NAME", Description: "Save a copy of this session under a name", Where: Terminal},
 		{Name: "copy", Usage: "[TEXT]", Description: "Copy the last answer to the clipboard", Where: Terminal},
@@ -133,8 +134,8 @@ func ofTerminalAlone() []Command {
 		{Name: "issue", Usage: "[set TITLE :: BODY|clear]", Description: "Keep an issue in the prompt", Where: Terminal},
 		{Name: "pr_comments", Usage: "[add FILE:LINE :: TEXT|clear]", Description: "Keep review comments in the prompt", Where: Terminal},
 		{Name: "turns", Usage: "[1-512|unlimited]", Description: "Limit the model calls of a turn", Where: Terminal},
-		{Name: "theme", Usage: "[NAME]", Description: "Choose the colours", Where: Terminal},
-		{Name: "vim", Usage: "[on|off]", Description: "Turn vim keys on or off", Where: Terminal},
+		{Name: "theme", Usage: "[NAME]", Description: "Choose the colours", Where: Terminal | Screen},
+		{Name: "vim", Usage: "[on|off]", Description: "Turn vim keys on or off", Where: Terminal | Screen},
 		{Name: "doctor", Description: "Check the settings, the model and the extensions", Where: Terminal, ReadOnly: true},
 		{Name: "login", Usage: "[[PROFILE] KEY]", Description: "Show the logins, or store an API key", Where: Terminal},
 		{Name: "logout", Usage: "[PROFILE]", Description: "Remove a stored key or login", Where: Terminal},

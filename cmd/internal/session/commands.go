@@ -114,8 +114,10 @@ func (s *Session) command(ctx context.Context, name, args string, in input) (ans
 
 // unknown returns nil for a word that is like no command, which goes to the model.
 func (s *Session) unknown(name string, outfit *kit.Outfit) error {
-	if instead := slash.Instead(name); instead != "" {
-		return fmt.Errorf("oh has no /%s: %s", name, instead)
+	if use, absent := slash.Instead(slash.Terminal, name); use != "" {
+		return fmt.Errorf("oh has no /%s; use %s", name, md.Code(use))
+	} else if absent {
+		return fmt.Errorf("oh has no /%s; /help lists what it has", name)
 	}
 	var names []string
 	for _, c := range slash.InTerminal() {

@@ -3,34 +3,19 @@ package router
 import (
 	"cmp"
 	"errors"
-	"slices"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/slash"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )
 
-// adminRefusal returns why a command that changes the set-up may not be used here, if so.
-func (v *visit) adminRefusal(name string) string {
-	switch {
-	case !v.sender.Owner:
-		return v.T("Only the owner can do that.")
-	case v.message.In == people.Local || slices.Contains(v.Config.RemoteAdmin, name):
-		return ""
-	}
-	return v.T("Do that on the machine. To allow it from here, turn on `allow_remote_admin_commands` in gateway.json, and add %s to `allowed_remote_admin_commands`.", md.Code(name))
-}
-
 func (v *visit) permissions(mode string) error {
 	return v.inConversation(func(c *store.Conversation) error {
-		if mode == "" || mode == "show" {
+		if slash.OnlyLooks(mode) {
 			return v.reply(v.describeMode(c))
-		}
-		if refusal := v.adminRefusal("permissions"); refusal != "" {
-			return v.reply(refusal)
 		}
 		if err := v.Workspace.Set(map[string]string{"permission_mode": mode}); err != nil {
 			return v.reply(md.Lines(err.Error()))
@@ -42,12 +27,9 @@ func (v *visit) permissions(mode string) error {
 
 // configure serves /config, for gateway.json and settings.json alike.
 func (v *visit) configure(args string) error {
-	if refusal := v.adminRefusal("config"); refusal != "" {
-		return v.reply(refusal)
-	}
 	order, rest := cutWord(args)
 	key, value := cutWord(rest)
-	if key == "" || order != "show" && order != "set" || order == "set" && value == "" || v.message.Group {
+	if key == "" || order != "show" && order != "set" || order == "set" && value == "" {
 		return v.reply(v.T("In a private chat, type `/config show KEY` or `/config set KEY VALUE`."))
 	}
 	dir, err := settings.Dir()
@@ -69,9 +51,6 @@ func (v *visit) configure(args string) error {
 }
 
 func (v *visit) restart(string) error {
-	if !v.sender.Owner {
-		return v.reply(v.T("Only the owner can do that."))
-	}
 	if v.Restart == nil {
 		return v.reply(v.T("This gateway cannot restart itself."))
 	}

@@ -1,104 +1,84 @@
 package router
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/slash"
 )
 
-// command is a slash command. All but /run, /group and /compact act at once, ahead of any turn.
-type command struct {
-	name, usage, description string
-	run                      func(v *visit, args string) error
-}
-
-func commands(l lang.Lang) []command {
-	return []command{
-		{"new", "", l.T("Start a new conversation"), (*visit).startOver},
-		{"stop", "", l.T("Stop what I am doing"), (*visit).stop},
-		{"status", "", l.T("Show what I am doing, and with which model"), (*visit).status},
-		{"approve", "[id] [task|always]", l.T("Allow a waiting request"), (*visit).approve},
-		{"deny", "[id]", l.T("Deny a waiting request"), (*visit).deny},
-		{"grants", "[revoke N|all]", l.T("List or revoke what is always allowed"), (*visit).grants},
-		{"run", "COMMAND", l.T("Run a shell command, without the model"), (*visit).runDirectly},
-		{"model", "[NAME|default]", l.T("Show or choose the model"), (*visit).chooseModel},
-		{"provider", "[NAME|default]", l.T("Show or choose the model's profile"), (*visit).chooseProvider},
-		{"effort", "[LEVEL|default]", l.T("Show or choose how hard the model thinks"), (*visit).chooseEffort},
-		{"context", "", l.T("Show how full the model's window is"), (*visit).showContext},
-		{"compact", "[FOCUS]", l.T("Summarise the conversation to make room"), (*visit).compact},
-		{"summary", "[N]", l.T("Show the summary and the latest messages"), (*visit).showSummary},
-		{"rewind", "[N]", l.T("Forget the last turns"), (*visit).rewind},
-		{"resume", "[N]", l.T("List earlier conversations, or go back to one"), (*visit).resume},
-		{"export", "", l.T("Send this conversation as a file"), (*visit).export},
-		{"trace", "", l.T("Show what the last turn did, who allowed it and what it cost"), (*visit).trace},
-		{"undo", "", l.T("Take back the last turn's edits, notes and schedules"), (*visit).undo},
-		{"memory", "[search|add|edit|remove …]", l.T("List, search and correct what I remember"), (*visit).memory},
-		{"forget", "WORDS|#NOTE", l.T("Erase something from my notes and our past conversations"), (*visit).forget},
-		{"dream", "[preview|apply|diff|rollback]", l.T("Merge and tidy my notes"), (*visit).dream},
-		{"cost", "", l.T("Show the cost and the budgets"), (*visit).showCost},
-		{"usage", "", l.T("Show this month's tokens, by model"), (*visit).showUsage},
-		{"cd", "[FOLDER]", l.T("Show or change the working folder"), (*visit).changeFolder},
-		{"plan", "[on|off]", l.T("Turn plan mode on or off: I read and propose, and change nothing"), (*visit).setPlan},
-		{"diff", "[full]", l.T("Show the uncommitted changes"), (*visit).gitDiff},
-		{"commit", "[MESSAGE]", l.T("Commit all changes; with no message, list them"), (*visit).gitCommit},
-		{"branch", "[list]", l.T("Show the git branch, or list them all"), (*visit).gitBranch},
-		{"ship", "TITLE :: DETAILS", l.T("Make a change in this repository, and open a pull request (owner)"), (*visit).ship},
-		{"autopilot", "[list|add|run-next|scan|journal …]", l.T("Show or manage this repository's queue of cards (owner)"), (*visit).autopilot},
-		{"tasks", "[output|stop ID]", l.T("List, read or stop background tasks"), (*visit).tasks},
-		{"agents", "", l.T("List the types of subagent, and those at work"), (*visit).listAgents},
-		{"cron", "[on|off|run|delete|history NAME]", l.T("List or manage your schedules"), (*visit).cron},
-		{"mcp", "", l.T("Show the MCP servers and their commands (owner)"), (*visit).showMCP},
-		{"skills", "[NAME]", l.T("List the skills, and any that could not be loaded"), (*visit).listSkills},
-		{"hooks", "", l.T("List the hooks (owner)"), (*visit).listHooks},
-		{"plugin", "[install|uninstall|enable|disable|trust …]", l.T("List or change the plugins (owner)"), (*visit).managePlugins},
-		{"whoami", "", l.T("Show who I take you for"), (*visit).whoami},
-		{"link", "[CODE]", l.T("Join your account on another app to this one"), (*visit).link},
-		{"unlink", "[ACCOUNT]", l.T("Undo a link"), (*visit).unlink},
-		{"language", "en|zh", l.T("Choose the language of my buttons and notices"), (*visit).setLanguage},
-		{"timezone", "NAME", l.T("Set your time zone"), (*visit).setTimezone},
-		{"people", "", l.T("Admit people, name approvers and share folders (owner)"), (*visit).managePeople},
-		{"group", "NAME [FOLDER]", l.T("Create a Feishu group that works in a folder (owner)"), (*visit).createGroup},
-		{"continue", "", l.T("Go on with what was cut short"), (*visit).goOn},
-		{"permissions", "[MODE]", l.T("Show or set the permission mode"), (*visit).permissions},
-		{"config", "show|set KEY [VALUE]", l.T("Show or change a setting (owner)"), (*visit).configure},
-		{"restart", "", l.T("Restart the gateway (owner)"), (*visit).restart},
-		{"version", "", l.T("Show my version"), (*visit).showVersion},
-		{"help", "", l.T("List the commands"), (*visit).help},
+// handlers has the code of each command in [slash.InChat]. All but those that queue
+// a turn, such as /run and /compact, act at once.
+func handlers() map[string]func(v *visit, args string) error {
+	return map[string]func(*visit, string) error{
+		"new": (*visit).startOver, "stop": (*visit).stop, "status": (*visit).status, "approve": (*visit).approve,
+		"deny": (*visit).deny, "grants": (*visit).grants, "run": (*visit).runDirectly, "model": (*visit).chooseModel,
+		"provider": (*visit).chooseProvider, "effort": (*visit).chooseEffort, "context": (*visit).showContext, "compact": (*visit).compact,
+		"summary": (*visit).showSummary, "rewind": (*visit).rewind, "resume": (*visit).resume, "export": (*visit).export,
+		"trace": (*visit).trace, "undo": (*visit).undo, "memory": (*visit).memory, "forget": (*visit).forget,
+		"dream": (*visit).dream, "cost": (*visit).showCost, "usage": (*visit).showUsage, "cd": (*visit).changeFolder,
+		"plan": (*visit).setPlan, "diff": (*visit).gitDiff, "commit": (*visit).gitCommit, "branch": (*visit).gitBranch,
+		"ship": (*visit).ship, "autopilot": (*visit).autopilot, "tasks": (*visit).tasks, "agents": (*visit).listAgents,
+		"cron": (*visit).cron, "mcp": (*visit).showMCP, "skills": (*visit).listSkills, "hooks": (*visit).listHooks,
+		"plugin": (*visit).managePlugins, "whoami": (*visit).whoami, "link": (*visit).link, "unlink": (*visit).unlink,
+		"language": (*visit).setLanguage, "timezone": (*visit).setTimezone, "people": (*visit).managePeople, "group": (*visit).createGroup,
+		"continue": (*visit).goOn, "permissions": (*visit).permissions, "config": (*visit).configure, "restart": (*visit).restart,
+		"version": (*visit).showVersion, "help": (*visit).help,
 	}
 }
 
 // Menu lists the commands for a chat app's menu.
 func Menu(l lang.Lang) []channels.Command {
 	var menu []channels.Command
-	for _, c := range commands(l) {
-		menu = append(menu, channels.Command{Name: c.name, Description: c.description})
+	for _, c := range slash.InChat(l) {
+		menu = append(menu, channels.Command{Name: c.Name, Description: c.Description})
 	}
 	return menu
 }
 
-var aliases = map[string]string{"clear": "new", "share": "export", "subagents": "agents", "stats": "status"}
-
 // parseCommand leaves unknown commands, and captions, to the model.
-func parseCommand(m channels.Message) (c command, args string, ok bool) {
+func parseCommand(m channels.Message) (c slash.Command, args string, ok bool) {
 	text, ok := strings.CutPrefix(strings.TrimSpace(m.Text), "/")
 	if !ok || len(m.Attachments) > 0 {
 		return c, "", false
 	}
 	name, args := cutWord(text)
-	for _, c := range commands(lang.English) {
-		if c.name == cmp.Or(aliases[strings.ToLower(name)], strings.ToLower(name)) {
-			return c, args, true
-		}
+	c, ok = slash.Find(slash.InChat(lang.English), name)
+	return c, args, ok
+}
+
+// runCommand is the one way to a handler, so none needs to check who is asking.
+func (v *visit) runCommand(c slash.Command, args string) error {
+	switch needs := c.Needs(args); {
+	case needs != slash.Anyone && !v.sender.Owner:
+		return v.reply(v.T("Only the owner can do that."))
+	case c.Private && v.message.Group:
+		return v.reply(v.T("Ask me that in a private chat."))
+	case needs == slash.Admin && v.message.In != people.Local && !slices.Contains(v.Config.RemoteAdmin, c.Name):
+		return v.reply(v.T("Do that on the machine. To allow it from here, turn on `allow_remote_admin_commands` in gateway.json, and add %s to `allowed_remote_admin_commands`.", md.Code(c.Name)))
 	}
-	return c, "", false
+	return handlers()[c.Name](v, args)
+}
+
+// converseOrAdvise keeps a command of the Python version from the model, which
+// would pretend to obey it, or be given the key in "/login KEY".
+func (v *visit) converseOrAdvise(c *store.Conversation, name string) error {
+	switch use, absent := slash.Instead(slash.Chat, name); {
+	case use != "":
+		return v.reply(v.T("There is no %s here. Use %s.", md.Code("/"+name), md.Code(use)))
+	case absent:
+		return v.reply(v.T("There is no %s here. /help lists my commands.", md.Code("/"+name)))
+	}
+	return v.converse(c)
 }
 
 func cutWord(text string) (word, rest string) {
@@ -110,12 +90,12 @@ func cutWord(text string) (word, rest string) {
 
 func (v *visit) help(string) error {
 	lines := []string{v.T("Tell me what you need. I ask before I change anything, and you can write while I work."), ""}
-	for _, c := range commands(v.Lang) {
+	for _, c := range slash.InChat(v.Lang) {
 		usage := ""
-		if c.usage != "" {
-			usage = " " + md.Code(c.usage)
+		if c.Usage != "" {
+			usage = " " + md.Code(c.Usage)
 		}
-		lines = append(lines, fmt.Sprintf("/%s%s: %s", c.name, usage, c.description))
+		lines = append(lines, fmt.Sprintf("/%s%s: %s", c.Name, usage, c.Description))
 	}
 	return v.reply(strings.Join(lines, "\n"))
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/slash"
 )
 
 // converseOrInvoke starts the skill, plugin command or MCP prompt that a message
 // names. Any other message, a caption too, goes to the model as it is.
 func (v *visit) converseOrInvoke() error {
-	text, slash := strings.CutPrefix(strings.TrimSpace(v.message.Text), "/")
-	if !slash || len(v.message.Attachments) > 0 {
+	text, slashed := strings.CutPrefix(strings.TrimSpace(v.message.Text), "/")
+	if !slashed || len(v.message.Attachments) > 0 {
 		return v.inConversation(v.converse)
 	}
 	name, args := cutWord(clip.Valid(text))
@@ -30,7 +31,7 @@ func (v *visit) converseOrInvoke() error {
 			command, found = outfit.Command(name)
 		}
 		if !found {
-			return v.converse(c)
+			return v.converseOrAdvise(c, name)
 		}
 		return nil
 	})
@@ -90,21 +91,7 @@ func (v *visit) listSkills(name string) error {
 	})
 }
 
-// refuseOthers keeps the owner's set-up to the owner's private chat.
-func (v *visit) refuseOthers() (refusal string) {
-	switch {
-	case !v.sender.Owner:
-		return v.T("Only the owner can do that.")
-	case v.message.Group:
-		return v.T("Ask me that in a private chat.")
-	}
-	return ""
-}
-
 func (v *visit) listHooks(string) error {
-	if refusal := v.refuseOthers(); refusal != "" {
-		return v.reply(refusal)
-	}
 	return v.describe(func(found *kit.Inventory) []string {
 		if len(found.Hooks) == 0 {
 			return []string{v.T("There are no hooks.")}
@@ -116,15 +103,11 @@ func (v *visit) listHooks(string) error {
 func (v *visit) managePlugins(args string) error {
 	verb, target := cutWord(args)
 	change := kit.PluginChange{Verb: strings.ToLower(verb), Target: strings.Trim(target, `"'`)}
-	switch refusal := v.refuseOthers(); {
-	case refusal != "":
-		return v.reply(refusal)
-	case change.Verb == "" || change.Verb == "list":
+	switch {
+	case slash.OnlyLooks(change.Verb):
 		return v.describe(v.pluginLines)
 	case change.Verb != "trust" && change.Verb != "untrust" && (target == "" || !slices.Contains([]string{"install", "uninstall", "enable", "disable"}, change.Verb)):
 		return v.reply(v.T("Add `install` and a folder or a git URL; `uninstall`, `enable` or `disable` and a name; or `trust` or `untrust`."))
-	case v.adminRefusal("plugin") != "":
-		return v.reply(v.adminRefusal("plugin"))
 	}
 	return callDirectly(v, kit.PluginTool, change)
 }

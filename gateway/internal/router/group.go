@@ -14,7 +14,7 @@ import (
 // it happens at most once and does not hold up the channel.
 func (v *visit) createGroup(request string) error {
 	in := v.message.In
-	if _, ok := v.Outbox.Channels[in.Channel].(channels.GroupCreator); !ok || v.message.Group || !v.sender.Owner {
+	if _, ok := v.Outbox.Channels[in.Channel].(channels.GroupCreator); !ok || v.message.Group {
 		return v.reply(v.T("The owner can use /group in a private chat on Feishu."))
 	}
 	group := agents.NewGroup{Channel: in.Channel, User: v.message.From.ID, Name: request}

@@ -9,6 +9,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/slash"
 )
 
 // LocalState is how the owner's conversation in the local chat stands. Its JSON form is part of the API.
@@ -79,8 +80,8 @@ func (r *Router) LocalSetting(tx *store.Tx) (s LocalSetting, err error) {
 	}
 	actor, c := *cmp.Or(owner, &store.Person{Owner: true}), cmp.Or(c, &store.Conversation{})
 	l := r.People.Language(actor)
-	for _, command := range commands(l) {
-		s.Commands = append(s.Commands, LocalCommand{command.name, command.usage, command.description})
+	for _, command := range slash.InChat(l) {
+		s.Commands = append(s.Commands, LocalCommand{command.Name, command.Usage, command.Description})
 	}
 	endpoint, unusable := r.Agents.Endpoint(actor)
 	if s.Model, s.Window = endpoint.Model, endpoint.Window; unusable != nil {

@@ -13,12 +13,6 @@ import (
 )
 
 func (v *visit) showMCP(string) error {
-	if !v.sender.Owner {
-		return v.reply(v.T("Only the owner can do that."))
-	}
-	if v.message.Group {
-		return v.reply(v.T("Ask me that in a private chat."))
-	}
 	if _, err := v.Agents.Setup(); err != nil {
 		return v.reply(md.Lines(err.Error()))
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/slash"
 )
 
 const maxModelName = 200
@@ -27,8 +28,7 @@ func (v *visit) describeModel() string {
 // choose serves /model, /provider and /effort. With nothing to change it shows
 // the options. change gets "" for the default, and returns any objection.
 func (v *visit) choose(word string, options func(*settings.Settings) []string, change func(c *store.Choice, word string) string) error {
-	switch strings.ToLower(word) {
-	case "", "show", "list":
+	if slash.OnlyLooks(word) {
 		text := v.describeModel()
 		if setup, err := v.Agents.Setup(); err == nil && v.sender.Owner {
 			names := append(options(setup.Settings), "default")
@@ -38,11 +38,9 @@ func (v *visit) choose(word string, options func(*settings.Settings) []string, c
 			text += "\n\n" + v.T("Add one of these to the command to change it: %s", strings.Join(names, ", "))
 		}
 		return v.reply(text)
-	case "default", "clear":
-		word = ""
 	}
-	if !v.sender.Owner {
-		return v.reply(v.T("Only the owner can do that."))
+	if strings.EqualFold(word, "default") || strings.EqualFold(word, "clear") {
+		word = ""
 	}
 	if objection := change(&v.sender.Choice, word); objection != "" {
 		return v.reply(objection)

@@ -189,9 +189,6 @@ func (v *visit) setTimezone(name string) error {
 
 // managePeople serves /people, which is `ohmo people` in chat.
 func (v *visit) managePeople(args string) error {
-	if !v.sender.Owner {
-		return v.reply(v.T("Only the owner can do that."))
-	}
 	name, rest := cutWord(args)
 	who, what := cutWord(rest)
 	if who == "here" && v.message.Group {

@@ -46,7 +46,7 @@ func (v *visit) accept() (result string, err error) {
 	if claim != people.NoClaim {
 		return "code", v.reply(v.claimReply(claim))
 	}
-	if command, code, ok := parseCommand(m); ok && command.name == "link" && code != "" && !m.Group {
+	if command, code, ok := parseCommand(m); ok && command.Name == "link" && code != "" && !m.Group {
 		if answered, err := v.tryLink(code); answered || err != nil {
 			return "code", err
 		}
@@ -73,7 +73,7 @@ func (v *visit) admit() (result string, err error) {
 	}
 	v.sender, v.Lang = *sender, v.People.Language(*sender)
 	if command, args, ok := parseCommand(m); ok {
-		return "command", command.run(v, args)
+		return "command", v.runCommand(command, args)
 	}
 	return "accepted", v.converseOrInvoke()
 }

@@ -1,0 +1,35 @@
+package slash
+
+import "strings"
+
+// Instead says what to use for a command of the Python version that a place has
+// not: another command, or nothing if use is empty. absent is false for any other name.
+func Instead(place Where, name string) (use string, absent bool) {
+	switch name = strings.ToLower(name); name {
+	case "fast":
+		return "/effort low", true
+	case "passes":
+		return "/effort", true
+	case "rate-limit-options":
+		return "/config set fallback_profiles NAMES", true
+	case "keybindings", "onboarding":
+		return "/help", true
+	case "bridge":
+		return "/agents", true
+	case "release-notes", "upgrade":
+		return "/version", true
+	case "feedback", "privacy-settings", "voice":
+		return "", true
+	}
+	if place == Terminal {
+		use, absent = map[string]string{"output-style": "/theme", "autopilot": "ohmo autopilot", "ship": "ohmo autopilot"}[name]
+		return use, absent
+	}
+	use, absent = map[string]string{
+		"output-style": "ohmo soul edit", "login": "ohmo auth login", "logout": "ohmo auth logout", "doctor": "ohmo doctor",
+		"exit": "/stop", "quit": "/stop", "session": "/resume", "tag": "/export", "copy": "/export", "files": "/run ls",
+		"turns": "/config set max_turns N", "reload-plugins": "/plugin list", "theme": "", "vim": "",
+		"init": "oh -p /init", "issue": "/memory add", "pr_comments": "/memory add",
+	}[name]
+	return use, absent
+}
