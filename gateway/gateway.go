@@ -120,7 +120,7 @@ func run(ctx context.Context, opts Options, s seams) (err error) {
 	if err != nil {
 		return err
 	}
-	g.db, err = store.Open(ctx, store.Options{URL: g.config.DatabaseURL, SQLitePath: g.workspace.DatabasePath(), Now: g.now, Log: g.log})
+	g.db, err = store.Open(ctx, store.Options{URL: g.config.DatabaseURL, SQLitePath: g.workspace.DatabasePath(), Now: g.now, Log: g.log, Redact: g.secrets.Remove})
 	if err != nil {
 		return err
 	}
@@ -148,7 +148,7 @@ func (g *gateway) configure(opts Options) (err error) {
 	g.secrets.Add(redact.InEnviron(os.Environ())...)
 	g.out = g.secrets.Writer(cmp.Or(opts.Out, io.Discard))
 	g.attended = isTerminal(opts.Out)
-	g.log = slog.New(slog.NewTextHandler(g.secrets.Writer(cmp.Or(opts.Log, io.Discard)), &slog.HandlerOptions{Level: g.config.LogLevel}))
+	g.log = newLog(g.secrets.Writer(cmp.Or(opts.Log, io.Discard)), g.config)
 	if err := g.openChannels(); err != nil {
 		return err
 	}
@@ -178,9 +178,18 @@ func (g *gateway) configure(opts Options) (err error) {
 	return nil
 }
 
+func newLog(out io.Writer, config *workspace.Config) *slog.Logger {
+	options := &slog.HandlerOptions{Level: config.LogLevel}
+	if config.LogJSON {
+		return slog.New(slog.NewJSONHandler(out, options))
+	}
+	return slog.New(slog.NewTextHandler(out, options))
+}
+
 // assemble connects the parts of the message path.
 func (g *gateway) assemble() {
 	directory := people.Directory{Config: g.config}
+	g.metrics.Watch(g.db)
 	g.local = &localchat.Channel{DB: g.db, Dir: filepath.Join(g.workspace.Dir, "outbox", "local")}
 	g.channels[g.local.Name()] = g.local
 	g.outbox = outbox.New(outbox.Config{DB: g.db, Replica: g.replica.ID, Channels: g.channels, Secrets: g.secrets, Metrics: g.metrics, Log: g.log})

@@ -17,6 +17,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/moving"
 	"github.com/ohmo-dev/ohmo/gateway/internal/replica"
+	"github.com/ohmo-dev/ohmo/gateway/internal/retention"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/web"
 )
@@ -44,6 +45,9 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 		if imported, err = (&moving.Mover{Tx: tx, Memory: g.memory, Clock: g.turns.Clock}).Once(); err != nil {
 			return err
 		}
+		if err := g.turns.CloseRestored(tx); err != nil {
+			return err
+		}
 		return g.turns.Clock.Start(tx)
 	}); err != nil {
 		return err
@@ -67,6 +71,9 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 
 	workers, err := g.db.StartWorkers(ctx, g.replica.ID, store.Handlers{
 		Turn: g.turns.Run, Delivery: g.outbox.Deliver, Expiry: g.turns.Expire, Alarm: g.turns.Clock.Ring, Memory: g.memory.Work,
+		Prune: func(ctx context.Context) error {
+			return retention.Prune(ctx, g.db, g.workspace, g.config.Retention, g.log)
+		},
 	})
 	if err != nil {
 		return err

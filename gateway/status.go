@@ -57,7 +57,7 @@ func (g *gateway) Status(ctx context.Context) control.Status {
 	if err == nil {
 		s.OwnerCode, err = g.db.Read(ctx).OwnerCode()
 	}
-	if err != nil {
+	if err = cmp.Or(err, g.db.Ping(ctx)); err != nil {
 		problems = append(problems, "database: "+err.Error())
 	}
 	s.ActiveSessions, s.Ready = backlog.Running+backlog.Parked, err == nil && !g.stopping.Load()

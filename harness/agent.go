@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
@@ -94,6 +95,8 @@ type Observer struct {
 	Text func(soFar string)
 	// Tool announces an action that is about to run.
 	Tool func(name, summary string)
+	// FirstToken has the time that each request took to begin its answer.
+	FirstToken func(wait time.Duration)
 	// ModelError has every failed request, retried or not.
 	ModelError func(err error)
 }

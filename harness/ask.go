@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
@@ -83,11 +84,19 @@ func (r *run) askWithRetries(ctx context.Context, purpose string, req model.Requ
 // begun is paid for too, so its usage is estimated.
 func (r *run) ask(ctx context.Context, purpose string, req model.Request, onDelta func(model.Delta)) (model.Response, error) {
 	var streamed strings.Builder
+	began := time.Now()
+	begin := sync.OnceFunc(func() {
+		if r.Observer.FirstToken != nil {
+			r.Observer.FirstToken(time.Since(began))
+		}
+	})
 	reply, err := r.model().Stream(ctx, req, func(delta model.Delta) {
+		begin()
 		streamed.WriteString(delta.Text + delta.Reasoning)
 		onDelta(delta)
 	})
 	if err == nil || streamed.Len() > 0 {
+		begin() // An answer of calls alone streams nothing.
 		info := r.model().Info()
 		spend := model.Spend{Profile: info.Profile, Model: info.Name, Purpose: purpose, Usage: reply.Usage}
 		if spend.Usage == (model.Usage{}) {

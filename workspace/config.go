@@ -46,7 +46,10 @@ type Config struct {
 	Budget        Budget
 	Heartbeat     HeartbeatConfig
 	Memory        MemoryConfig
-	Triggers      map[string]Trigger
+	Retention     Retention
+	// LogJSON means a JSON object for each line of the log.
+	LogJSON  bool
+	Triggers map[string]Trigger
 	// RemoteAdmin names the commands for configuration, plugins and permissions that the owner may use from a chat app.
 	RemoteAdmin []string
 	// ShareSubscription lets members use the owner's model subscription.
@@ -114,7 +117,7 @@ func (w Workspace) Config() (*Config, error) {
 		return nil, err
 	}
 	c.Heartbeat = HeartbeatConfig{cmp.Or(time.Duration(written.Heartbeat.Every), 30*time.Minute), written.Heartbeat.QuietHours}
-	c.Triggers = written.Triggers
+	c.Triggers, c.Retention, c.LogJSON = written.Triggers, written.Retention.read(), written.LogFormat == "json"
 	for _, name := range written.AllowedRemoteAdminCommands {
 		if written.AllowRemoteAdminCommands {
 			c.RemoteAdmin = append(c.RemoteAdmin, strings.ToLower(strings.TrimPrefix(name, "/")))
@@ -136,7 +139,7 @@ func (w Workspace) Config() (*Config, error) {
 }
 
 func decode(file *jsonfile.File) (gatewayJSON, *jsonfile.Report) {
-	written := gatewayJSON{SendProgress: true, SendToolHints: true, Channels: defaultChannels()}
+	written := gatewayJSON{SendProgress: true, SendToolHints: true, Channels: defaultChannels(), Retention: defaultRetention}
 	report := file.Decode(&written)
 	return written, report
 }

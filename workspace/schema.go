@@ -43,7 +43,9 @@ type gatewayJSON struct {
 		Every      interval   `json:"every"`
 		QuietHours quietHours `json:"quiet_hours"`
 	} `json:"heartbeat"`
-	Triggers map[string]Trigger `json:"triggers"`
+	Triggers  map[string]Trigger `json:"triggers"`
+	Retention retentionJSON      `json:"retention"`
+	LogFormat string             `json:"log_format" oneof:"text,json" env:"OHMO_LOG_FORMAT"`
 
 	AllowRemoteAdminCommands   bool     `json:"allow_remote_admin_commands"`
 	AllowedRemoteAdminCommands []string `json:"allowed_remote_admin_commands" split:"comma"`

@@ -22,6 +22,8 @@ type Commands struct {
 	// These belong directly under the root command.
 	Gateway, Doctor, People, Usage, Cron, Autopilot, Import, Memory *cobra.Command
 	Web                                                             *cobra.Command
+	// Care holds those for looking after the data.
+	Care []*cobra.Command
 	// Running reports whether the workspace's gateway answers.
 	Running func(context.Context) bool
 	// Connect returns the way to the running gateway's API. If none runs, it starts
@@ -63,6 +65,7 @@ func New(locate func() (w workspace.Workspace, workingDir string, err error)) Co
 		command("stop", "Stop the gateway; unfinished work resumes at the next start", (*invocation).stop),
 		command("restart", "Stop the gateway and start it again", (*invocation).restart),
 		command("status", "Print the gateway's state as JSON", (*invocation).status),
+		logsCommand(run),
 		helper,
 	)
 	addModelFlags(gateway)
@@ -76,6 +79,7 @@ func New(locate func() (w workspace.Workspace, workingDir string, err error)) Co
 		Import:    importCommand(run),
 		Memory:    memoryCommand(run),
 		Web:       webCommand(run),
+		Care:      []*cobra.Command{backupCommand(run), restoreCommand(run), databaseCommand(run), auditCommand(run)},
 		Running: func(ctx context.Context) bool {
 			w, _, err := locate()
 			if err != nil {

@@ -2,11 +2,8 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"log/slog"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -50,21 +47,4 @@ func (in *invocation) manage(ctx context.Context, order people.Order, who, what 
 		in.say("%s", answer)
 	}
 	return err
-}
-
-// withDatabase runs one transaction, beside the gateway if there is one.
-func (in *invocation) withDatabase(ctx context.Context, change func(*store.Tx) error) error {
-	if in.configErr != nil {
-		return in.configErr
-	}
-	if _, err := in.workspace.Init(); err != nil {
-		return err
-	}
-	db, err := store.Open(ctx, store.Options{
-		URL: in.config.DatabaseURL, SQLitePath: in.workspace.DatabasePath(), Guest: true, Now: time.Now, Log: slog.New(slog.DiscardHandler),
-	})
-	if err != nil {
-		return err
-	}
-	return errors.Join(db.Update(ctx, change), db.Close())
 }

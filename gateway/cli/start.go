@@ -25,17 +25,15 @@ const (
 	maxLogBytes = 10 << 20
 )
 
-func (in *invocation) logPath() string { return filepath.Join(in.workspace.Dir, "logs", "gateway.log") }
-
 func (in *invocation) start(ctx context.Context) error {
 	if _, err := in.workspace.Init(); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(in.logPath()), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(in.workspace.LogPath()), 0o700); err != nil {
 		return err
 	}
 	// Two starts at once would each find no gateway, and PostgreSQL would take both.
-	turn := flock.New(filepath.Join(filepath.Dir(in.logPath()), "start.lock"))
+	turn := flock.New(filepath.Join(filepath.Dir(in.workspace.LogPath()), "start.lock"))
 	if err := turn.Lock(); err != nil {
 		return err
 	}
@@ -49,7 +47,7 @@ func (in *invocation) start(ctx context.Context) error {
 	if err := in.canStart(); err != nil {
 		return err
 	}
-	log, err := openLog(in.logPath())
+	log, err := openLog(in.workspace.LogPath())
 	if err != nil {
 		return err
 	}
@@ -65,7 +63,7 @@ func (in *invocation) start(ctx context.Context) error {
 	status, err := in.awaitReady(ctx, child)
 	if errors.Is(err, errExited) {
 		said, _ := io.ReadAll(io.NewSectionReader(log, logStart, maxLogBytes))
-		return fmt.Errorf("%w; %s ends:\n%s", err, in.logPath(), clip.Tail(strings.TrimSpace(string(said)), 2000))
+		return fmt.Errorf("%w; %s ends:\n%s", err, in.workspace.LogPath(), clip.Tail(strings.TrimSpace(string(said)), 2000))
 	}
 	if err != nil {
 		return err
@@ -118,14 +116,14 @@ func (in *invocation) awaitReady(ctx context.Context, child *exec.Cmd) (status c
 	case len(exited) > 0:
 		return status, fmt.Errorf("%w (%s)", errExited, child.ProcessState)
 	case status.PID != child.Process.Pid:
-		return status, fmt.Errorf("the gateway (process %d) is still starting, and was left to go on; see %s", child.Process.Pid, in.logPath())
+		return status, fmt.Errorf("the gateway (process %d) is still starting, and was left to go on; see %s", child.Process.Pid, in.workspace.LogPath())
 	}
 	return status, nil
 }
 
 func (in *invocation) announce(status control.Status) error {
 	if status.Ready {
-		in.say("The gateway is ready (process %d). Its log is %s.", status.PID, in.logPath())
+		in.say("The gateway is ready (process %d). Its log is %s.", status.PID, in.workspace.LogPath())
 	}
 	if len(status.EnabledChannels) == 0 {
 		in.say("No chat is set up yet: run `ohmo config`.")

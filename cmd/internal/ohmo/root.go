@@ -71,6 +71,7 @@ func newRoot() *cobra.Command {
 		return w.Dir, dir, err
 	}))
 	root.AddCommand(a.gateway.Web)
+	root.AddCommand(a.gateway.Care...)
 	dryrun.Mount(root, a.locate)
 	return root
 }

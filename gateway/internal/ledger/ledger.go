@@ -26,15 +26,16 @@ func (l Ledger) Today(tx *store.Tx) (day, month string) {
 }
 
 // Record charges a call to a conversation's actor, at the prices of the moment.
-func (l Ledger) Record(tx *store.Tx, prices *settings.Settings, c *store.Conversation, spend model.Spend) error {
+// The cost is zero if they are not known.
+func (l Ledger) Record(tx *store.Tx, prices *settings.Settings, c *store.Conversation, spend model.Spend) (dollars float64, err error) {
 	charge := store.Charge{Spend: spend, Person: c.Actor, Conversation: c.ID, Turn: c.TurnSeq}
 	charge.Day, _ = l.Today(tx)
 	if prices != nil && spend.Usage != (model.Usage{}) {
-		if dollars, known := prices.Cost(spend); known {
-			charge.Micros = new(micros(dollars))
+		if cost, known := prices.Cost(spend); known {
+			dollars, charge.Micros = cost, new(micros(cost))
 		}
 	}
-	return tx.AddCharge(charge)
+	return dollars, tx.AddCharge(charge)
 }
 
 func micros(dollars float64) int64 { return int64(math.Round(dollars * 1e6)) }

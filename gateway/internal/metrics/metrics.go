@@ -13,8 +13,9 @@ type Metrics struct {
 
 	Messages, Turns, Tokens, ModelErrors, ToolCalls, Approvals, Sends *prometheus.CounterVec
 
-	TurnSeconds prometheus.Histogram
-	ChannelUp   *prometheus.GaugeVec
+	TurnSeconds, FirstTokenSeconds prometheus.Histogram
+	Cost                           prometheus.Counter
+	ChannelUp                      *prometheus.GaugeVec
 }
 
 // New returns metrics on a registry of their own.
@@ -38,6 +39,11 @@ func New() *Metrics {
 			Name: "ohmo_turn_seconds", Help: "Time that a turn ran without waiting for a person.",
 			Buckets: prometheus.ExponentialBuckets(0.01, 3, 11),
 		}),
+		FirstTokenSeconds: factory.NewHistogram(prometheus.HistogramOpts{
+			Name: "ohmo_first_token_seconds", Help: "Time from a request to a model until its answer began.",
+			Buckets: prometheus.ExponentialBuckets(0.05, 2, 11),
+		}),
+		Cost: factory.NewCounter(prometheus.CounterOpts{Name: "ohmo_model_cost_dollars_total", Help: "Cost of the calls whose price is known."}),
 		ChannelUp: factory.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "ohmo_channel_up", Help: "Whether a channel is connected, or standing by for another replica.",
 		}, []string{"channel"}),

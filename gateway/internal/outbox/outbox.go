@@ -57,7 +57,10 @@ func (o *Outbox) Post(tx *store.Tx, l store.Letter) (int64, error) {
 	if claim != nil {
 		tx.AfterCommit(func() {
 			// If this is cut short, the lane is recovered when the replica leaves.
-			o.direct.Go(func() { _ = o.deliver(o.directCtx, *claim, false) })
+			o.direct.Go(func() {
+				defer o.DB.Sending(*claim)()
+				_ = o.deliver(o.directCtx, *claim, false)
+			})
 		})
 	}
 	return id, err

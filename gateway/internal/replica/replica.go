@@ -15,7 +15,10 @@ import (
 
 const (
 	beatEvery = time.Second
-	deadAfter = 4 * time.Second
+	// DeadAfter is the silence after which a replica's work passes to the others.
+	DeadAfter = 4 * time.Second
+	// sweepEvery is how often a replica looks for work of its own that has gone astray.
+	sweepEvery = 2 * time.Second
 )
 
 // Replica is this process.
@@ -24,6 +27,9 @@ type Replica struct {
 	ID  string
 	db  *store.DB
 	log *slog.Logger
+	// strays is what the last sweep, at swept, found.
+	strays store.Strays
+	swept  time.Time
 }
 
 // Join registers a replica and recovers the work of the dead. On SQLite that is
@@ -32,7 +38,7 @@ func Join(ctx context.Context, db *store.DB, log *slog.Logger) (*Replica, error)
 	r := &Replica{ID: strings.ToLower(rand.Text()[:16]), db: db, log: log}
 	var silence time.Duration
 	if db.Shared() {
-		silence = deadAfter
+		silence = DeadAfter
 	}
 	if err := r.beat(ctx); err != nil {
 		return nil, err
@@ -70,13 +76,16 @@ func (r *Replica) Heartbeat(ctx context.Context, onBeat func(context.Context) er
 		err := r.beat(ctx)
 		if err == nil {
 			// After an outage everyone looks dead. Give the others time to beat.
-			if time.Since(lastBeat) > deadAfter-beatEvery {
-				reapFrom = time.Now().Add(deadAfter)
+			if time.Since(lastBeat) > DeadAfter-beatEvery {
+				reapFrom = time.Now().Add(DeadAfter)
 			}
 			lastBeat, err = time.Now(), onBeat(ctx)
 		}
 		if err == nil && time.Now().After(reapFrom) {
-			err = r.reap(ctx, deadAfter)
+			err = r.reap(ctx, DeadAfter)
+		}
+		if err == nil && time.Since(r.swept) >= sweepEvery {
+			err = r.sweep(ctx)
 		}
 		if err != nil && ctx.Err() == nil {
 			r.log.Warn("the heartbeat failed", "error", err)
@@ -88,10 +97,23 @@ func (r *Replica) beat(ctx context.Context) error {
 	return r.db.Update(ctx, func(tx *store.Tx) error { return tx.Beat(r.ID) })
 }
 
+func (r *Replica) sweep(ctx context.Context) (err error) {
+	var recovered int
+	r.strays, recovered, err = r.db.RecoverStrays(ctx, r.ID, r.strays)
+	if r.swept = time.Now(); recovered > 0 && err == nil {
+		r.log.Info("resuming work whose start went unanswered", "jobs", recovered)
+	}
+	return err
+}
+
 func (r *Replica) reap(ctx context.Context, silence time.Duration) error {
 	return r.db.Update(ctx, func(tx *store.Tx) error {
-		if err := tx.RemoveSilent(r.ID, silence); err != nil {
+		removed, err := tx.RemoveSilent(r.ID, silence)
+		if err != nil {
 			return err
+		}
+		if removed && r.db.Shared() {
+			tx.AfterCommit(func() { r.log.Warn("a replica has gone silent, and its work passes to the others") })
 		}
 		recovered, err := tx.Recover()
 		if recovered > 0 {

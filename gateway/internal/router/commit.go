@@ -23,7 +23,7 @@ func (r *Router) commit(ctx context.Context, event string, take, giveUp func(*st
 		}()
 		return take(tx)
 	})
-	if err != nil && ctx.Err() == nil && r.DB.Ping(ctx) == nil {
+	if err != nil && ctx.Err() == nil && !store.IsOutage(err) && r.DB.Ping(ctx) == nil {
 		count, _ := r.failures.LoadOrStore(event, new(atomic.Int32))
 		if count.(*atomic.Int32).Add(1) >= maxFailures {
 			r.Log.Error("gave up on a message or a click", "error", err)

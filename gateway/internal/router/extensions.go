@@ -160,11 +160,7 @@ func (closingMeter) Admit(context.Context) error                   { return nil 
 func (closingMeter) Exhausted(context.Context, *model.Error) error { return nil }
 
 func (m closingMeter) Spent(spend model.Spend) {
-	setup, err := m.Agents.Setup()
-	if err == nil {
-		err = m.DB.Update(m.ctx, func(tx *store.Tx) error { return m.Turns.Ledger.Record(tx, setup.Settings, m.conversation, spend) })
-	}
-	if err != nil {
+	if err := m.DB.Update(m.ctx, func(tx *store.Tx) error { return m.Turns.Charge(tx, m.conversation, spend) }); err != nil {
 		m.Log.Error("could not record a model call", "error", err)
 	}
 }

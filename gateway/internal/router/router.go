@@ -67,6 +67,7 @@ func (r *Router) Click(ctx context.Context, channel string, click channels.Click
 			toast = r.People.GuessLanguage(channels.Message{From: click.From}).T("This is not yours to decide.")
 			return err
 		}
+		tx.ActFor(clicker.ID)
 		// The verdict names them, and this may be the first we hear of them.
 		if !clicker.Met && channel != people.Local.Channel {
 			clicker.Name = people.NameOf(click.From)

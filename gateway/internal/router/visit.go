@@ -72,6 +72,7 @@ func (v *visit) admit() (result string, err error) {
 		return "", err
 	}
 	v.sender, v.Lang = *sender, v.People.Language(*sender)
+	v.tx.ActFor(sender.ID)
 	if command, args, ok := parseCommand(m); ok {
 		return "command", v.runCommand(command, args)
 	}

@@ -3,6 +3,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,6 +62,23 @@ func (k *Clock) Ring(ctx context.Context, job store.AlarmJob) error {
 		}
 	}
 	return nil
+}
+
+// SkipMissed records all that is due as skipped. A reminder does no harm twice,
+// so it is left to be made up.
+func (k *Clock) SkipMissed(tx *store.Tx, reason string) error {
+	due, err := tx.LockAllDue()
+	for _, s := range due {
+		if s.Kind == work.Reminder {
+			continue
+		}
+		_, err := tx.AddRun(store.Run{Schedule: s.ID, DueAt: s.Next.UnixMilli(), State: store.Skipped, Detail: reason})
+		s.Next, s.Last = s.When.Next(tx.Now()), string(store.Skipped)
+		if err = cmp.Or(err, tx.SaveSchedule(&s)); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 // Run starts one occurrence of a locked schedule, or records why not. body is

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/model"
 )
 
 // Ruling is how an approval stands.
@@ -80,10 +82,23 @@ func (tx *Tx) AddApproval(c *Conversation, a Approval, lifetime time.Duration) e
 	err := tx.exec(`INSERT INTO approvals (token, conversation_id, turn_seq, call_id, request, for_owner, prompts, created_at, hold)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
 		a.Token, c.ID, c.TurnSeq, a.Request.Call.ID, asJSON(&a.Request), a.ForOwner, asJSON(&a.Prompts), tx.nowMillis(), asJSON(&a.Hold))
+	if err == nil {
+		err = tx.auditApproval(a.Token, Audit{Event: WasAsked, Detail: cmp.Or(a.Request.Call.Args, a.Request.Summary)}, a.Request.Call)
+	}
 	if err != nil {
 		return err
 	}
 	return tx.enqueueIn(ExpiryJob{a.Token}, lifetime)
+}
+
+func (tx *Tx) auditApproval(token string, event Audit, call model.Call) error {
+	event.Call, event.Tool = call.ID, call.Name
+	_, err := one(tx, func(*Audit) []any { return []any{&event.Person, &event.Conversation, &event.Turn} },
+		`SELECT c.actor_id, c.id, a.turn_seq FROM approvals a JOIN conversations c ON c.id = a.conversation_id WHERE a.token = $1`, token)
+	if err != nil {
+		return err
+	}
+	return tx.Audit(event)
 }
 
 // LockApproval returns an approval and its locked conversation, whose lock also
@@ -117,6 +132,9 @@ func (tx *Tx) LastApproval(conversation, turn int64, callID string) (*Approval, 
 
 // Settle stores a's ruling and answer. decider is empty if nobody decided.
 func (tx *Tx) Settle(a Approval, decider string) error {
+	if err := tx.auditApproval(a.Token, Audit{Event: WasDecided, Decider: decider, Result: string(a.Ruling)}, a.Request.Call); err != nil {
+		return err
+	}
 	return tx.exec(`UPDATE approvals SET ruling = $2, answer = $3, decided_by = nullif($4, ''), decided_at = $5 WHERE token = $1`,
 		a.Token, a.Ruling, a.Answer, decider, tx.nowMillis())
 }

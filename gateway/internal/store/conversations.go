@@ -166,6 +166,11 @@ func (tx *Tx) BusyConversations(person string) (busy []*Conversation, err error)
 	return busy, err
 }
 
+// AllBusy returns the ids of the conversations that are not idle, so that tasks come before their parents.
+func (tx *Tx) AllBusy() ([]int64, error) {
+	return all(tx, column[int64], `SELECT id FROM conversations WHERE state <> 'idle' ORDER BY id DESC`)
+}
+
 // Own locks a job's conversation, or returns ErrFenced. Every write of a turn starts here.
 func (tx *Tx) Own(job TurnJob) (*Conversation, error) {
 	c, err := tx.lockConversation(`id = $1 AND epoch = $2`, job.Conversation, job.Epoch)
@@ -222,18 +227,4 @@ func (tx *Tx) EndTurn(c *Conversation) error {
 func (tx *Tx) CurrentTurns() ([]TurnJob, error) {
 	return all(tx, func(j *TurnJob) []any { return []any{&j.Conversation, &j.Epoch} },
 		`SELECT id, epoch FROM conversations WHERE state <> 'idle' AND state <> 'parked'`)
-}
-
-// Backlog counts the work in hand.
-type Backlog struct {
-	Running, Parked, Inbox, Outbox int
-}
-
-// Backlog counts the work in hand, across all replicas.
-func (tx *Tx) Backlog() (Backlog, error) {
-	return one(tx, func(b *Backlog) []any { return []any{&b.Running, &b.Parked, &b.Inbox, &b.Outbox} }, `SELECT
-		(SELECT count(*) FROM conversations WHERE state <> 'idle' AND state <> 'parked'),
-		(SELECT count(*) FROM approvals WHERE ruling = 'open'),
-		(SELECT count(*) FROM inbox),
-		(SELECT count(*) FROM outbox WHERE state = 'pending')`)
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -26,6 +27,8 @@ type Options struct {
 	Guest bool
 	Now   func() time.Time
 	Log   *slog.Logger
+	// Redact, if set, takes secrets out of what the audit log keeps.
+	Redact func(string) string
 }
 
 // DB is an open database whose schema is current.
@@ -38,6 +41,10 @@ type DB struct {
 	pollEvery time.Duration
 	// ownQueue is set in a terminal's process: see [DB.KeepToItself].
 	ownQueue string
+	redact   func(string) string
+	// unwritable holds why the last write failed, if the database was at fault.
+	unwritable atomic.Pointer[error]
+	inHand     inHand
 }
 
 // engine is all that differs between the two databases.
@@ -59,6 +66,10 @@ type dialect struct {
 	forUpdate, nowMillis, tableExists, jobArgs, jobWorker string
 	// inList tests for one of the strings in the JSON list $2, and listRows is a table of its values.
 	inList, listRows string
+	// lastID reads the last id that the table $1 has given out, and setLastID makes it $2.
+	lastID, setLastID string
+	// ownIDs lets an INSERT bring ids, and jobTime is a job's in Unix milliseconds.
+	ownIDs, jobTime string
 }
 
 // Open opens the database and migrates it. One from a newer release is refused
@@ -78,8 +89,13 @@ func Open(ctx context.Context, opts Options) (*DB, error) {
 			return Open(ctx, opts)
 		}
 	}
-	db := &DB{engine: e, now: opts.Now, log: opts.Log, pollEvery: time.Second}
-	if err = db.migrate(ctx); err == nil {
+	return newDB(e, opts, func() error { return e.migrate(ctx) })
+}
+
+func newDB(e engine, opts Options, migrate func() error) (*DB, error) {
+	db := &DB{engine: e, now: opts.Now, log: opts.Log, redact: opts.Redact, pollEvery: time.Second}
+	err := migrate()
+	if err == nil {
 		db.inserter, err = river.NewClient(db.driver, &river.Config{Logger: db.riverLog()})
 	}
 	if err != nil {
@@ -104,9 +120,6 @@ func (db *DB) Shared() bool { return db.dialect.shared }
 // Now is the gateway's clock.
 func (db *DB) Now() time.Time { return db.now() }
 
-// Ping checks that the database answers.
-func (db *DB) Ping(ctx context.Context) error { return db.sql.PingContext(ctx) }
-
 // Kind is "sqlite" or "postgres".
 func (db *DB) Kind() string { return db.dialect.name }
 
@@ -120,7 +133,7 @@ func Inspect(ctx context.Context, url, sqlitePath string) (summary string, err e
 		summary = "PostgreSQL"
 		e, err = openPostgres(ctx, url, slog.New(slog.DiscardHandler))
 	}
-	if errors.Is(err, errNoFile) {
+	if errors.Is(err, ErrEmpty) {
 		return summary + ", created at the first start", nil
 	}
 	if err != nil {

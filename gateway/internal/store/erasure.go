@@ -12,8 +12,12 @@ func (tx *Tx) ConversationsOf(holder, actor string) ([]int64, error) {
 }
 
 // EraseTraces removes what a conversation keeps beside its transcript, where that
-// matches: the titles of its sessions, settled requests, and its task's report.
+// matches: the titles of its sessions, settled requests, the audit log's
+// details, and its task's report.
 func (tx *Tx) EraseTraces(c *Conversation, matches func(string) bool) error {
+	if err := tx.eraseAuditDetails(c.ID, matches); err != nil {
+		return err
+	}
 	sessions, err := tx.Sessions(c)
 	for _, s := range sessions {
 		if matches(s.Title) {
@@ -72,6 +76,7 @@ func (tx *Tx) Erase(p Person) error {
 		`DELETE FROM inbox WHERE conversation_id` + theirs, `DELETE FROM conversations WHERE actor_id = $1`,
 		`DELETE FROM schedules WHERE person_id = $1`, `DELETE FROM profile_versions WHERE person_id = $1`, `DELETE FROM memories WHERE holder = $1`,
 		`DELETE FROM notes WHERE holder = $1`, `DELETE FROM card_queues WHERE person_id = $1`,
+		`UPDATE audit SET detail = '' WHERE person = $1 OR detail IN (SELECT id FROM accounts WHERE person_id = $1)`,
 		`UPDATE people SET name = '(erased)', met = FALSE, language = '', timezone = '', home = NULL, choice = NULL WHERE id = $1`,
 	}
 	if !p.Owner {
@@ -84,5 +89,5 @@ func (tx *Tx) Erase(p Person) error {
 			return err
 		}
 	}
-	return errors.Join(tx.Strip(p.ID), tx.EraseLines(func(string) bool { return p.Owner }))
+	return errors.Join(tx.auditAccess(p.ID, "erased", ""), tx.Strip(p.ID), tx.EraseLines(func(string) bool { return p.Owner }))
 }

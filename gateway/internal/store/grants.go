@@ -1,6 +1,10 @@
 package store
 
-import "github.com/ohmo-dev/ohmo/harness/permission"
+import (
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/harness/permission"
+)
 
 // Always is the conversation of a grant that does not end with a turn.
 const Always int64 = 0
@@ -14,6 +18,13 @@ type Grant struct {
 
 // AddGrant gives person a grant, until the current turn of conversation ends.
 func (tx *Tx) AddGrant(person string, conversation int64, g permission.Grant) error {
+	event := Audit{Event: WasGranted, Person: person, Decider: tx.decider, Conversation: conversation, Tool: g.Tool, Result: "task", Detail: reach(g)}
+	if conversation == Always {
+		event.Result = "always"
+	}
+	if err := tx.Audit(event); err != nil {
+		return err
+	}
 	return tx.exec(`INSERT INTO grants (person_id, conversation_id, tool, dir, scope, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`, person, conversation, g.Tool, g.Dir, g.Scope, tx.nowMillis())
 }
@@ -33,4 +44,11 @@ func (tx *Tx) Grants(person string, everyone bool) ([]Grant, error) {
 }
 
 // Revoke removes a grant.
-func (tx *Tx) Revoke(g Grant) error { return tx.exec(`DELETE FROM grants WHERE id = $1`, g.ID) }
+func (tx *Tx) Revoke(g Grant) error {
+	if err := tx.exec(`DELETE FROM grants WHERE id = $1`, g.ID); err != nil {
+		return err
+	}
+	return tx.Audit(Audit{Event: WasRevoked, Person: g.Person, Decider: tx.decider, Tool: g.Tool, Detail: reach(g.Grant)})
+}
+
+func reach(g permission.Grant) string { return strings.TrimSpace(g.Scope + " in " + g.Dir) }

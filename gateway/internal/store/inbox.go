@@ -65,10 +65,6 @@ func (tx *Tx) FirstSight(key string) (bool, error) {
 	return tx.changed(`INSERT INTO seen_messages (id, seen_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, key, tx.nowMillis())
 }
 
-func (tx *Tx) forgetOldMessages() error {
-	return tx.exec(`DELETE FROM seen_messages WHERE seen_at < $1`, tx.Now().Add(-seenFor).UnixMilli())
-}
-
 // Accept appends to a conversation's inbox, and wakes it if it is idle. Only a
 // person wakes one that is asleep.
 func (tx *Tx) Accept(c *Conversation, item Item) error {

@@ -53,6 +53,8 @@ type Handlers struct {
 	Expiry   func(context.Context, ExpiryJob) error
 	Memory   func(context.Context, MemoryJob) error
 	Alarm    func(context.Context, AlarmJob) error
+	// Prune runs every hour, on one replica.
+	Prune func(context.Context) error
 }
 
 // Workers is the part of a gateway that works jobs.
@@ -61,12 +63,12 @@ type Workers struct{ client *river.Client[*sql.Tx] }
 // StartWorkers works jobs in the name of a replica that has joined.
 func (db *DB) StartWorkers(ctx context.Context, replica string, h Handlers) (*Workers, error) {
 	workers := river.NewWorkers()
-	addWorker(workers, db.log, h.Turn)
-	addWorker(workers, db.log, h.Delivery)
-	addWorker(workers, db.log, h.Expiry)
-	addWorker(workers, db.log, h.Alarm)
-	addWorker(workers, db.log, h.Memory)
-	addWorker(workers, db.log, func(ctx context.Context, _ pruneJob) error { return db.Update(ctx, (*Tx).forgetOldMessages) })
+	addWorker(workers, db, h.Turn)
+	addWorker(workers, db, h.Delivery)
+	addWorker(workers, db, h.Expiry)
+	addWorker(workers, db, h.Alarm)
+	addWorker(workers, db, h.Memory)
+	addWorker(workers, db, func(ctx context.Context, _ pruneJob) error { return h.Prune(ctx) })
 	client, err := river.NewClient(db.driver, &river.Config{
 		ID:      replica,
 		Logger:  db.riverLog(),
@@ -87,15 +89,17 @@ func (db *DB) StartWorkers(ctx context.Context, replica string, h Handlers) (*Wo
 	return &Workers{client}, client.Start(context.WithoutCancel(ctx))
 }
 
-func addWorker[T river.JobArgs](workers *river.Workers, log *slog.Logger, handle func(context.Context, T) error) {
+func addWorker[T river.JobArgs](workers *river.Workers, db *DB, handle func(context.Context, T) error) {
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[T]) error {
+		db.inHand.jobs.Store(job.ID, true)
+		defer db.inHand.jobs.Delete(job.ID)
 		switch err := handle(ctx, job.Args); {
 		case err == nil:
 			return nil
 		case ctx.Err() != nil:
 			return river.JobSnooze(0)
 		default:
-			log.Debug("a job is unfinished", "kind", job.Kind, "error", err)
+			db.log.Debug("a job is unfinished", "kind", job.Kind, "error", err)
 			return river.JobSnooze(time.Second)
 		}
 	}))

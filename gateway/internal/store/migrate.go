@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"math"
+	"regexp"
+	"slices"
 
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/rivermigrate"
@@ -37,6 +40,10 @@ func (e engine) migrate(ctx context.Context) error {
 		}
 		defer conn.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock($1)`, migrationLock) //nolint:errcheck // a broken session drops its locks
 	}
+	return e.migrateTo(ctx, math.MaxInt64)
+}
+
+func (e engine) migrateTo(ctx context.Context, version int64) error {
 	ours, rivers, err := e.migrators()
 	if err != nil {
 		return err
@@ -44,7 +51,7 @@ func (e engine) migrate(ctx context.Context) error {
 	if _, err := rivers.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
 		return fmt.Errorf("migrate the job tables: %w", err)
 	}
-	if _, err := ours.Up(ctx); err != nil {
+	if _, err := ours.UpTo(ctx, version); err != nil {
 		return fmt.Errorf("migrate the database: %w", err)
 	}
 	return nil
@@ -98,4 +105,24 @@ func (e engine) latestVersion(ctx context.Context, table, column string) (versio
 		return 0, fmt.Errorf("cannot read the database; if it is damaged, restore it from a backup: %w", err)
 	}
 	return version, nil
+}
+
+// tables lists ohmo's own as the migrations make them, so that each comes after
+// those it refers to. The schema may hold others' too.
+func (tx *Tx) tables() (names []string, err error) {
+	creation := regexp.MustCompile(`(?m)^CREATE TABLE (\w+)`)
+	err = fs.WalkDir(migrations.Files, tx.db.dialect.name, func(path string, _ fs.DirEntry, _ error) error {
+		text, _ := migrations.Files.ReadFile(path) // fails for the folder alone
+		for _, match := range creation.FindAllStringSubmatch(string(text), -1) {
+			exists, err := one(tx, column[bool], tx.db.dialect.tableExists, match[1])
+			if err != nil {
+				return err
+			}
+			if exists && !slices.Contains(names, match[1]) {
+				names = append(names, match[1])
+			}
+		}
+		return nil
+	})
+	return names, err
 }

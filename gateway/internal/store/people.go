@@ -2,6 +2,7 @@ package store
 
 import (
 	"crypto/rand"
+	"errors"
 	"strings"
 	"time"
 
@@ -85,7 +86,11 @@ func (tx *Tx) Deciders() ([]Person, error) {
 
 // SetApprover names a member as an approver, or ends that.
 func (tx *Tx) SetApprover(person string, on bool) error {
-	return tx.exec(`UPDATE people SET is_approver = $2 WHERE id = $1`, person, on)
+	change := "approver_off"
+	if on {
+		change = "approver_on"
+	}
+	return errors.Join(tx.exec(`UPDATE people SET is_approver = $2 WHERE id = $1`, person, on), tx.auditAccess(person, change, ""))
 }
 
 // AddPerson stores a new member.
@@ -122,13 +127,15 @@ func (tx *Tx) SetOwner(person string) error {
 	for _, statement := range []string{
 		`DELETE FROM grants WHERE person_id IN (SELECT id FROM people WHERE is_owner AND id <> $1)`,
 		`UPDATE people SET is_owner = FALSE WHERE is_owner AND id <> $1`,
-		`UPDATE people SET is_owner = TRUE WHERE id = $1 AND NOT is_owner`,
 	} {
 		if err := tx.exec(statement, person); err != nil {
 			return err
 		}
 	}
-	return nil
+	if isNew, err := tx.changed(`UPDATE people SET is_owner = TRUE WHERE id = $1 AND NOT is_owner`, person); !isNew {
+		return err
+	}
+	return tx.auditAccess(person, "owner", "")
 }
 
 // Accounts returns a person's accounts.

@@ -28,6 +28,10 @@ var postgresDialect = dialect{
 	listRows:    `json_array_elements(CAST(CAST($2 AS TEXT) AS JSON))`,
 	jobArgs:     `CAST(args AS TEXT)`,
 	jobWorker:   `attempted_by[cardinality(attempted_by)]`,
+	jobTime:     `CAST(extract(epoch FROM scheduled_at) * 1000 AS BIGINT)`,
+	lastID:      `SELECT coalesce(max(last_value), 0) FROM pg_sequences WHERE schemaname = current_schema() AND sequencename = $1 || '_id_seq'`,
+	setLastID:   `SELECT setval(to_regclass($1 || '_id_seq'), $2)`,
+	ownIDs:      ` OVERRIDING SYSTEM VALUE`,
 }
 
 func openPostgres(ctx context.Context, url string, log *slog.Logger) (engine, error) {

@@ -14,9 +14,9 @@ func (tx *Tx) Beat(replica string) error {
 }
 
 // RemoveSilent removes the replicas other than self that have not beaten for
-// silence, with their leases.
-func (tx *Tx) RemoveSilent(self string, silence time.Duration) error {
-	return tx.exec(`DELETE FROM replicas WHERE id <> $1 AND ($2 OR beat_at < `+tx.db.dialect.nowMillis+` - $3)`,
+// silence, with their leases, and reports whether there were any.
+func (tx *Tx) RemoveSilent(self string, silence time.Duration) (bool, error) {
+	return tx.changed(`DELETE FROM replicas WHERE id <> $1 AND ($2 OR beat_at < `+tx.db.dialect.nowMillis+` - $3)`,
 		self, silence == 0, silence.Milliseconds())
 }
 
@@ -45,11 +45,29 @@ const living = `(SELECT id FROM replicas)`
 // returns how many pieces that was. River's own rescuer waits out a job's
 // timeout, and turns have none.
 func (tx *Tx) Recover() (int, error) {
+	jobs, err := tx.recoverJobs(tx.db.dialect.jobWorker + ` NOT IN ` + living)
+	if err != nil {
+		return 0, err
+	}
+	lanes, err := all(tx, (*DeliveryJob).fields, `SELECT id, epoch FROM lanes WHERE replica_id IS NOT NULL AND replica_id NOT IN `+living)
+	if err == nil {
+		err = tx.handOver(lanes)
+	}
+	if err == nil {
+		err = tx.exec(`UPDATE river_job SET queue = 'default' WHERE state IN ('available', 'scheduled', 'retryable') AND queue <> 'default' AND queue NOT IN ` + living)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return jobs + len(lanes), tx.exec(`DELETE FROM river_leader WHERE leader_id NOT IN ` + living)
+}
+
+// recoverJobs takes back the running jobs that meet a condition, and counts the turns and deliveries.
+func (tx *Tx) recoverJobs(which string, args ...any) (int, error) {
 	tx.recovering = true
 	type orphan struct{ kind, args string }
-	abandoned := `state = 'running' AND ` + tx.db.dialect.jobWorker + ` NOT IN ` + living
 	jobs, err := all(tx, func(o *orphan) []any { return []any{&o.kind, &o.args} },
-		`DELETE FROM river_job WHERE `+abandoned+` AND kind IN ('turn', 'delivery') RETURNING kind, `+tx.db.dialect.jobArgs)
+		`DELETE FROM river_job WHERE state = 'running' AND `+which+` AND kind IN ('turn', 'delivery') RETURNING kind, `+tx.db.dialect.jobArgs, args...)
 	if err != nil {
 		return 0, err
 	}
@@ -58,25 +76,19 @@ func (tx *Tx) Recover() (int, error) {
 			return 0, err
 		}
 	}
-	lanes, err := all(tx, func(j *DeliveryJob) []any { return []any{&j.Lane, &j.Epoch} },
-		`SELECT id, epoch FROM lanes WHERE replica_id IS NOT NULL AND replica_id NOT IN `+living)
-	if err != nil {
-		return 0, err
-	}
+	// Other jobs need no fence, being safe to run twice at once.
+	return len(jobs), tx.exec(`UPDATE river_job SET state = 'available' WHERE state = 'running' AND `+which, args...)
+}
+
+func (j *DeliveryJob) fields() []any { return []any{&j.Lane, &j.Epoch} }
+
+func (tx *Tx) handOver(lanes []DeliveryJob) error {
 	for _, lane := range lanes {
 		if err := tx.HandOverLane(lane, 0); err != nil {
-			return 0, err
+			return err
 		}
 	}
-	// Other jobs need no fence, being safe to run twice at once.
-	if err := tx.exec(`UPDATE river_job SET state = 'available' WHERE ` + abandoned); err != nil {
-		return 0, err
-	}
-	err = tx.exec(`UPDATE river_job SET queue = 'default' WHERE state IN ('available', 'scheduled', 'retryable') AND queue <> 'default' AND queue NOT IN ` + living)
-	if err != nil {
-		return 0, err
-	}
-	return len(jobs) + len(lanes), tx.exec(`DELETE FROM river_leader WHERE leader_id NOT IN ` + living)
+	return nil
 }
 
 func (tx *Tx) recoverJob(kind string, args []byte) error {

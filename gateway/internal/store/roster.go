@@ -40,6 +40,9 @@ func (tx *Tx) Standing(account string) (Standing, error) {
 
 // SetStanding records the owner's word on an account, and ends its request.
 func (tx *Tx) SetStanding(account string, s Standing) error {
+	if err := tx.auditAccess("", string(s), account); err != nil {
+		return err
+	}
 	return tx.exec(`INSERT INTO admissions (account, standing) VALUES ($1, $2)
 		ON CONFLICT (account) DO UPDATE SET standing = excluded.standing, held = NULL`, account, s)
 }
@@ -96,12 +99,18 @@ func (tx *Tx) Shares(holder string) ([]Share, error) {
 
 // AddShare opens a folder.
 func (tx *Tx) AddShare(s Share) error {
+	if err := tx.auditAccess(s.Holder, "shared", s.Dir); err != nil {
+		return err
+	}
 	return tx.exec(`INSERT INTO shares (holder, dir) VALUES ($1, $2) ON CONFLICT DO NOTHING`, s.Holder, s.Dir)
 }
 
 // RemoveShare closes a folder, and reports whether it was open.
 func (tx *Tx) RemoveShare(s Share) (bool, error) {
-	return tx.changed(`DELETE FROM shares WHERE holder = $1 AND dir = $2`, s.Holder, s.Dir)
+	if open, err := tx.changed(`DELETE FROM shares WHERE holder = $1 AND dir = $2`, s.Holder, s.Dir); !open {
+		return false, err
+	}
+	return true, tx.auditAccess(s.Holder, "unshared", s.Dir)
 }
 
 // Strip takes away all that a member was given.

@@ -65,6 +65,11 @@ func (tx *Tx) LockDueSchedule() (*Schedule, error) {
 	return first(tx, (*Schedule).fields, selectSchedules+`next_run <= $1 ORDER BY next_run LIMIT 1`+tx.db.dialect.forUpdate, tx.nowMillis())
 }
 
+// LockAllDue returns every schedule that is due.
+func (tx *Tx) LockAllDue() ([]Schedule, error) {
+	return all(tx, (*Schedule).fields, selectSchedules+`next_run <= $1 ORDER BY next_run`+tx.db.dialect.forUpdate, tx.nowMillis())
+}
+
 // RemoveSchedule removes a schedule and its history.
 func (tx *Tx) RemoveSchedule(s Schedule) error {
 	return tx.exec(`DELETE FROM schedules WHERE id = $1`, s.ID)

@@ -17,7 +17,8 @@ import (
 	"modernc.org/sqlite"
 )
 
-var errNoFile = errors.New("there is no database file")
+// ErrEmpty means that no gateway has made the database yet.
+var ErrEmpty = errors.New("there is no database yet")
 
 var sqliteDialect = dialect{
 	name:        "sqlite",
@@ -27,6 +28,9 @@ var sqliteDialect = dialect{
 	listRows:    `json_each($2)`,
 	jobArgs:     `json(args)`,
 	jobWorker:   `attempted_by ->> '$[#-1]'`,
+	jobTime:     `CAST(unixepoch(scheduled_at, 'subsec') * 1000 AS INTEGER)`,
+	lastID:      `SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = $1`,
+	setLastID:   `INSERT OR REPLACE INTO sqlite_sequence (rowid, name, seq) VALUES ((SELECT rowid FROM sqlite_sequence WHERE name = $1), $1, $2)`,
 }
 
 func openSQLite(path string, guest bool) (engine, error) {
@@ -64,7 +68,7 @@ func openSQLite(path string, guest bool) (engine, error) {
 // peekSQLite opens the file for reading only, beside a gateway if there is one.
 func peekSQLite(path string) (engine, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return engine{}, errNoFile
+		return engine{}, ErrEmpty
 	}
 	pool, err := sqlitePool(path, "mode=ro")
 	if err != nil {

@@ -139,7 +139,8 @@ func TestADeadReplicasWorkIsRecoveredAndItIsFenced(t *testing.T) {
 		reap := func(silence time.Duration, want int) {
 			t.Helper()
 			must(t, db.Update(t.Context(), func(tx *Tx) error {
-				must(t, errors.Join(tx.Beat("alive"), tx.RemoveSilent("alive", silence)))
+				_, err := tx.RemoveSilent("alive", silence)
+				must(t, errors.Join(err, tx.Beat("alive")))
 				n, err := tx.Recover()
 				if n != want {
 					t.Errorf("recovered %d pieces of work, want %d", n, want)
@@ -196,8 +197,8 @@ func TestMessageKeysAreForgottenOnlyWhenOld(t *testing.T) {
 			isNew bool
 		}{{0, true}, {seenFor - time.Hour, false}, {seenFor + time.Hour, true}} {
 			db.now = func() time.Time { return start.Add(step.after) }
+			must(t, db.Prune(t.Context(), time.Time{}))
 			must(t, db.Update(t.Context(), func(tx *Tx) error {
-				must(t, tx.forgetOldMessages())
 				isNew, err := tx.FirstSight("odd \x00 \xff key")
 				if isNew != step.isNew {
 					t.Errorf("after %v, new = %v", step.after, isNew)

@@ -23,7 +23,7 @@ func (tx *Tx) Append(c *Conversation, entries ...harness.Entry) error {
 			return err
 		}
 	}
-	return nil
+	return tx.auditCalls(c, entries)
 }
 
 func (tx *Tx) insertEntry(c *Conversation, e harness.Entry, copied bool) error {

@@ -30,6 +30,9 @@ type Tx struct {
 	// recovering marks jobs that are made for others.
 	recovering bool
 	locked     []*Conversation
+	// decider is whose word it carries out, if anyone's.
+	decider string
+	wrote   bool
 }
 
 type querier interface {
@@ -47,6 +50,9 @@ func (db *DB) Update(ctx context.Context, change func(tx *Tx) error) error {
 		tx, err := db.commit(ctx, change)
 		if isDeadlock(err) {
 			continue
+		}
+		if err != nil || tx.wrote {
+			err = db.noteWrite(err)
 		}
 		if err != nil {
 			return err
@@ -116,6 +122,7 @@ func (tx *Tx) changed(query string, args ...any) (bool, error) {
 		return false, err
 	}
 	n, err := result.RowsAffected()
+	tx.wrote = tx.wrote || n > 0
 	return n > 0, err
 }
 

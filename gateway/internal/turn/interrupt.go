@@ -13,21 +13,7 @@ import (
 // Stop ends a locked conversation's turn at its actor's word, with all that
 // waits behind it. The notice goes to target, and the caller saves c.
 func (r *Runner) Stop(tx *store.Tx, c *store.Conversation, by store.Person, target store.Target) error {
-	if c.State == store.Parked {
-		a, err := tx.OpenApproval(c)
-		if err != nil {
-			return err
-		}
-		a.Ruling = store.Withdrawn
-		if err := r.Desk.Close(tx, a, by); err != nil {
-			return err
-		}
-	}
-	waiting, err := tx.Inbox(c.ID)
-	if err != nil {
-		return err
-	}
-	unanswered, err := take(tx, c, waiting)
+	waiting, unanswered, err := r.clearAhead(tx, c, by)
 	if err != nil {
 		return err
 	}
@@ -38,6 +24,24 @@ func (r *Runner) Stop(tx *store.Tx, c *store.Conversation, by store.Person, targ
 	}
 	c.Target = target
 	return r.end(tx, c, unanswered, notice)
+}
+
+// clearAhead withdraws a conversation's open request, and empties its inbox.
+func (r *Runner) clearAhead(tx *store.Tx, c *store.Conversation, by store.Person) (waiting []store.Item, unanswered []harness.Entry, err error) {
+	if c.State == store.Parked {
+		a, err := tx.OpenApproval(c)
+		if err != nil {
+			return nil, nil, err
+		}
+		a.Ruling = store.Withdrawn
+		if err := r.Desk.Close(tx, a, by); err != nil {
+			return nil, nil, err
+		}
+	}
+	if waiting, err = tx.Inbox(c.ID); err == nil {
+		unanswered, err = take(tx, c, waiting)
+	}
+	return waiting, unanswered, err
 }
 
 // Restart hands a running turn to a new job, which sees the conversation afresh.

@@ -64,7 +64,9 @@ func (r *Runner) Charge(tx *store.Tx, c *store.Conversation, spend model.Spend) 
 	if setup, err := r.Agents.Setup(); err == nil {
 		prices = setup.Settings
 	}
-	return r.Ledger.Record(tx, prices, c, spend)
+	dollars, err := r.Ledger.Record(tx, prices, c, spend)
+	tx.AfterCommit(func() { r.Metrics.Cost.Add(max(0, dollars)) })
+	return err
 }
 
 // WithinBudget implements [memory.Models].

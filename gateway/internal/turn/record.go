@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"fmt"
 	"path/filepath"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -15,7 +16,8 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 	if err := tx.Append(c, entries...); err != nil {
 		return err
 	}
-	tx.AfterCommit(func() { r.count(entries) })
+	turn := turnID(c)
+	tx.AfterCommit(func() { r.report(turn, entries) })
 	for _, e := range entries {
 		if e.Outcome == harness.Succeeded || e.Outcome == harness.Failed {
 			c.Attempts = 1
@@ -66,13 +68,22 @@ func spoken(l lang.Lang, e harness.Entry) string {
 	return ""
 }
 
-func (r *Runner) count(entries []harness.Entry) {
+// turnID names a turn in the log and in `ohmo audit`.
+func turnID(c *store.Conversation) string { return fmt.Sprint(c.ID, ".", c.TurnSeq) }
+
+// report counts and logs what has been stored, without any of its text.
+func (r *Runner) report(turn string, entries []harness.Entry) {
 	for _, e := range entries {
+		if e.Kind == harness.StartEntry {
+			r.Log.Info("action started", "turn", turn, "call", e.CallID, "basis", e.Basis)
+		}
 		if e.Outcome != "" {
 			r.Metrics.ToolCalls.WithLabelValues(string(e.Outcome)).Inc()
+			r.Log.Debug("call ended", "turn", turn, "call", e.CallID, "outcome", e.Outcome)
 		}
 		if e.Ending != "" {
 			r.Metrics.Turns.WithLabelValues(string(e.Ending)).Inc()
+			r.Log.Info("turn ended", "turn", turn, "ending", e.Ending)
 		}
 	}
 }

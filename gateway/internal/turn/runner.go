@@ -65,7 +65,7 @@ func (r *Runner) Run(ctx context.Context, job store.TurnJob) error {
 	defer r.running.Delete(job)
 
 	began := time.Now()
-	err := retry.Do(ctx, r.Log, "go on with a turn", func() error {
+	err := retry.Do(ctx, r.Log.With("conversation", job.Conversation), "go on with a turn", func() error {
 		err := r.attempt(ctx, job)
 		if errors.Is(err, errDraining) {
 			cancel(errDraining)
@@ -86,7 +86,9 @@ func (r *Runner) attempt(ctx context.Context, job store.TurnJob) (err error) {
 		}
 	}()
 	s := &session{Runner: r, job: job}
-	if err := r.DB.Update(ctx, s.begin); err != nil {
+	if err := r.DB.Update(ctx, s.begin); store.IsOutage(err) {
+		return err
+	} else if err != nil {
 		return errors.Join(err, r.countAttempt(ctx, job))
 	}
 	if s.conversation.Epoch != job.Epoch {
@@ -97,7 +99,7 @@ func (r *Runner) attempt(ctx context.Context, job store.TurnJob) (err error) {
 	defer s.live.Close()
 	defer func() {
 		if err := s.settle(ctx); err != nil {
-			r.Log.Error("could not record a model call", "error", err)
+			r.Log.Error("could not record a model call", "turn", turnID(s.conversation), "error", err)
 		}
 	}()
 	if begun, err := s.open(ctx); !begun {
@@ -118,7 +120,7 @@ func (r *Runner) attempt(ctx context.Context, job store.TurnJob) (err error) {
 }
 
 // countAttempt makes up for a beginning that was rolled back, so that one which
-// always fails is given up in the end. While the database is away, this fails too.
+// always fails is given up in the end.
 func (r *Runner) countAttempt(ctx context.Context, job store.TurnJob) error {
 	return r.DB.Update(ctx, func(tx *store.Tx) error {
 		c, err := tx.Own(job)

@@ -3,6 +3,7 @@ package turn
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
@@ -75,7 +76,7 @@ func (s *session) locate(tx *store.Tx, c *store.Conversation) (err error) {
 func (s *session) runAgent(ctx context.Context) error {
 	agent, err := s.Agents.For(s.conversation, s.actor, s.place)
 	if err != nil {
-		s.Log.Error("a turn cannot start", "error", err)
+		s.Log.Error("a turn cannot start", "turn", turnID(s.conversation), "error", err)
 		return s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
 			return s.abandon(tx, c, s.T("I cannot work until this is fixed: %s", md.Lines(s.Explain(err))))
 		})
@@ -196,8 +197,9 @@ func (s *session) observer() harness.Observer {
 			kind = failure.Kind
 		}
 		s.Metrics.ModelErrors.WithLabelValues(string(kind)).Inc()
-		s.Log.Warn("a model request failed", "conversation", s.job.Conversation, "error", err)
+		s.Log.Warn("a model request failed", "turn", turnID(s.conversation), "error", err)
 	}}
+	observer.FirstToken = func(wait time.Duration) { s.Metrics.FirstTokenSeconds.Observe(wait.Seconds()) }
 	if s.Drafts {
 		observer.Text = s.live.Draft
 	}

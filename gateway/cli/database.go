@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/replica"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+)
+
+// embedded names the workspace's own SQLite file on the command line.
+const embedded = "embedded"
+
+func isPostgres(name string) bool {
+	return strings.HasPrefix(name, "postgres://") || strings.HasPrefix(name, "postgresql://")
+}
+
+func (in *invocation) database(url, sqlitePath string) store.Options {
+	in.secrets.Add(jsonfile.Passwords(url)...)
+	return store.Options{URL: url, SQLitePath: sqlitePath, Now: time.Now, Log: slog.New(slog.DiscardHandler), Redact: in.secrets.Remove}
+}
+
+// withDatabase runs one transaction, beside the gateway if there is one.
+func (in *invocation) withDatabase(ctx context.Context, change func(*store.Tx) error) error {
+	if in.configErr != nil {
+		return in.configErr
+	}
+	if _, err := in.workspace.Init(); err != nil {
+		return err
+	}
+	opts := in.database(in.config.DatabaseURL, in.workspace.DatabasePath())
+	opts.Guest = true
+	db, err := store.Open(ctx, opts)
+	if err != nil {
+		return err
+	}
+	return errors.Join(db.Update(ctx, change), db.Close())
+}
+
+// openAlone opens a database that no gateway is using.
+func (in *invocation) openAlone(ctx context.Context, url, sqlitePath string) (*store.DB, error) {
+	db, err := store.Open(ctx, in.database(url, sqlitePath))
+	if err != nil {
+		return nil, err
+	}
+	served, err := db.Read(ctx).Served(replica.DeadAfter)
+	if served {
+		err = errors.New("a gateway is using the PostgreSQL database; stop every replica first")
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// progress reports a long table every two seconds and, if asked, each one's count at its end.
+func (in *invocation) progress(counts bool) store.Progress {
+	last := time.Now()
+	return func(table string, done, total int64) {
+		if done == total && counts && total > 0 {
+			in.say("%-18s %d", table, total)
+		} else if done < total && time.Since(last) > 2*time.Second {
+			last = time.Now()
+			in.say("%-18s %d of %d", table, done, total)
+		}
+	}
+}
+
+func databaseCommand(run runner) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "copy --to DATABASE", Short: "Copy everything from one database to an empty one, with the gateway stopped", Args: cobra.NoArgs,
+		Long: "Copy everything from one database to an empty one, with the gateway stopped. A DATABASE is a\npostgres:// URL, the path of a SQLite file, or \"embedded\". PGPASSWORD keeps a password off the command line.",
+	}
+	from := cmd.Flags().String("from", "", "the `database` to read (default the one in use)")
+	to := cmd.Flags().String("to", "", "the `database` to fill")
+	_ = cmd.MarkFlagRequired("to") // It exists.
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return run(cmd, func(in *invocation, ctx context.Context) error { return in.copyDatabase(ctx, *from, *to) })
+	}
+	parent := &cobra.Command{Use: "db", Short: "Move between SQLite and PostgreSQL"}
+	parent.AddCommand(cmd)
+	return parent
+}
+
+func (in *invocation) locateDatabase(name string) (url, sqlitePath string, err error) {
+	switch {
+	case isPostgres(name):
+		return name, "", nil
+	case name == embedded:
+		return "", in.workspace.DatabasePath(), nil
+	case name == "" || strings.Contains(name, "://"):
+		return "", "", errors.New(`a database is a postgres:// URL, the path of a SQLite file, or "embedded"`)
+	}
+	sqlitePath, err = filepath.Abs(name)
+	return "", sqlitePath, err
+}
+
+func (in *invocation) copyDatabase(ctx context.Context, from, to string) error {
+	if in.configErr != nil {
+		return in.configErr
+	}
+	fromURL, fromPath, fromErr := in.locateDatabase(cmp.Or(from, in.config.DatabaseURL, embedded))
+	toURL, toPath, toErr := in.locateDatabase(to)
+	if err := cmp.Or(fromErr, toErr); err != nil {
+		return err
+	}
+	if fromURL == toURL && fromPath == toPath {
+		return errors.New("--to names the database that is being read; name the other with --from")
+	}
+	if _, err := os.Stat(fromPath); fromURL == "" && err != nil {
+		return fmt.Errorf("there is no database to copy: %w", err)
+	}
+	source, err := in.openAlone(ctx, fromURL, fromPath)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := in.openAlone(ctx, toURL, toPath)
+	if err != nil {
+		return err
+	}
+	switch err := errors.Join(source.CopyTo(ctx, target, in.progress(true)), target.Close()); {
+	case errors.Is(err, store.ErrInUse):
+		return fmt.Errorf("nothing was copied to %s, since %w; move it away, or name an empty database", cmp.Or(toPath, "the PostgreSQL database"), err)
+	case err != nil:
+		return fmt.Errorf("nothing was copied: %w", err)
+	}
+	next := "ohmo config set database_url URL"
+	if toURL == "" {
+		next = "ohmo config set database_url null"
+	}
+	in.say("Copied, and every table has the same count of rows in both.")
+	if toURL != "" || toPath == in.workspace.DatabasePath() {
+		in.say("Switch with `%s`. Do not run the old one again: it would repeat the work that was waiting.", next)
+	}
+	return nil
+}

@@ -1,0 +1,188 @@
+// Package backup writes and reads a backup: a zip archive with a manifest, the
+// database as a SQLite file whichever kind it came from, and the workspace's files.
+package backup
+
+import (
+	"archive/zip"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/version"
+	"github.com/ohmo-dev/ohmo/workspace"
+)
+
+const (
+	format       = 1
+	manifestName = "backup.json"
+	databaseName = "ohmo.db"
+	filesPrefix  = "workspace/"
+)
+
+// Manifest describes a backup. Its JSON form is stored, and stays readable.
+type Manifest struct {
+	Format    int       `json:"format"`
+	Version   string    `json:"version"`
+	Taken     time.Time `json:"taken"`
+	Workspace string    `json:"workspace"`
+	Files     int       `json:"files"`
+	// SHA256 covers the name, mode and content of every other member, in their order.
+	SHA256 string `json:"sha256"`
+}
+
+// Folder is where backups go unless they are told otherwise, and where they are made and unpacked.
+func Folder(w workspace.Workspace) string { return filepath.Join(w.Dir, "backups") }
+
+// belongsToTheRun reports whether a name at the top of the workspace is of no use to another gateway.
+func belongsToTheRun(name string) bool {
+	return slices.Contains([]string{"backups", "logs", "run", "run.json"}, name) || strings.HasPrefix(name, databaseName)
+}
+
+// Options says what to back up.
+type Options struct {
+	Workspace workspace.Workspace
+	Database  store.Options
+	// Skip names files and folders at the top of the workspace to leave out.
+	Skip     []string
+	Progress store.Progress
+}
+
+// Write makes a backup in a new file, which appears only once it is whole.
+func Write(ctx context.Context, path string, opts Options) (m Manifest, err error) {
+	if _, err := os.Lstat(path); err == nil {
+		return m, fmt.Errorf("%s exists; name a new file", path)
+	}
+	m = Manifest{Format: format, Version: version.Number, Taken: time.Now().UTC().Truncate(time.Second), Workspace: opts.Workspace.Dir}
+	scratch, err := scratchFolder(opts.Workspace)
+	if err != nil {
+		return m, err
+	}
+	defer os.RemoveAll(scratch)
+	// The database comes first, so that the files it names are there.
+	if err := store.Snapshot(ctx, opts.Database, filepath.Join(scratch, databaseName), opts.Progress); err != nil {
+		return m, err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".ohmo-backup-")
+	if err != nil {
+		return m, err
+	}
+	defer os.Remove(file.Name())
+	w := &writer{archive: zip.NewWriter(file), sum: sha256.New()}
+	if err = w.add(databaseName, filepath.Join(scratch, databaseName)); err == nil {
+		m.Files, err = w.addWorkspace(ctx, opts, file)
+	}
+	if m.SHA256 = hex.EncodeToString(w.sum.Sum(nil)); err == nil {
+		err = w.finish(m)
+	}
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return m, err
+	}
+	return m, os.Rename(file.Name(), path)
+}
+
+func scratchFolder(w workspace.Workspace) (string, error) {
+	if err := os.MkdirAll(Folder(w), 0o700); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(Folder(w), ".scratch-")
+}
+
+type writer struct {
+	archive *zip.Writer
+	sum     hash.Hash
+}
+
+func (w *writer) addWorkspace(ctx context.Context, opts Options, self *os.File) (files int, err error) {
+	own, err := self.Stat()
+	if err != nil {
+		return 0, err
+	}
+	err = fs.WalkDir(os.DirFS(opts.Workspace.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err = cmp.Or(ctx.Err(), err); err != nil || name == "." {
+			return ignoreMissing(err)
+		}
+		if !strings.Contains(name, "/") && (belongsToTheRun(name) || slices.Contains(opts.Skip, name)) {
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+			return nil
+		}
+		info, err := entry.Info()
+		if err != nil || os.SameFile(info, own) || entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
+			return ignoreMissing(err)
+		}
+		if err = w.add(filesPrefix+name, filepath.Join(opts.Workspace.Dir, name)); err == nil && !entry.IsDir() {
+			files++
+		}
+		return ignoreMissing(err)
+	})
+	return files, err
+}
+
+// ignoreMissing lets files go while the gateway works.
+func ignoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// add stores a file, a folder, or a link as a link.
+func (w *writer) add(name, path string) error {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return err
+	}
+	header := &zip.FileHeader{Name: name, Modified: info.ModTime(), Method: zip.Deflate}
+	header.SetMode(info.Mode() & (fs.ModeType | fs.ModePerm))
+	var content io.Reader = strings.NewReader("")
+	switch {
+	case info.IsDir():
+		header.Name += "/"
+	case info.Mode().IsRegular():
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		content = file
+	default:
+		target, err := os.Readlink(path)
+		if err != nil {
+			return err
+		}
+		content = strings.NewReader(target)
+	}
+	member, err := w.archive.CreateHeader(header)
+	if err != nil {
+		return err
+	}
+	return addToSum(w.sum, header, io.TeeReader(content, member))
+}
+
+func addToSum(sum hash.Hash, header *zip.FileHeader, content io.Reader) error {
+	size, err := io.Copy(sum, content)
+	fmt.Fprintf(sum, "%q %o %d\n", header.Name, header.Mode(), size)
+	return err
+}
+
+func (w *writer) finish(m Manifest) error {
+	member, err := w.archive.Create(manifestName)
+	if err == nil {
+		err = json.NewEncoder(member).Encode(m)
+	}
+	return cmp.Or(err, w.archive.Close())
+}

@@ -1,0 +1,46 @@
+//go:build unix
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+)
+
+func TestEveryMetricThatIsChartedOrDocumentedExists(t *testing.T) {
+	w := onSQLite(t)
+	w.model.Queue(modeltest.Fail(400, "bad", "Refused."), bash("touch a"), modeltest.Say("Touched."))
+	w.start()
+	w.reply(owner, "first", "Refused.")
+	w.tg.Say(owner, "second")
+	w.tg.Click(owner, w.prompt(owner, "touch a"), "Allow once")
+	w.tg.WaitFor(owner, "Touched.")
+	w.flush()
+	_, metrics := w.get("/metrics")
+	w.lacks("the labels", strings.Join(regexp.MustCompile(`\{.*\}`).FindAllString(metrics, -1), "\n"), fmt.Sprint(owner), "User")
+
+	names := regexp.MustCompile(`\b(ohmo|process|go)_[a-z_]+`)
+	for _, file := range []string{"deploy/monitoring/dashboard.json", "deploy/monitoring/alerts.yml", "docs/operating.md"} {
+		text, err := os.ReadFile("../../" + file)
+		w.must(err)
+		named := names.FindAllString(string(text), -1)
+		if len(named) == 0 {
+			t.Errorf("%s names no metric", file)
+		}
+		for _, name := range named {
+			if !regexp.MustCompile(`(?m)^` + name + `(_count)?[{ ]`).MatchString(metrics) {
+				t.Errorf("%s names %s, which the gateway does not report", file, name)
+			}
+		}
+		if strings.HasSuffix(file, ".md") {
+			for _, reported := range regexp.MustCompile(`# TYPE (ohmo_\w+)`).FindAllStringSubmatch(metrics, -1) {
+				w.contains(file, string(text), reported[1])
+			}
+		}
+	}
+}
