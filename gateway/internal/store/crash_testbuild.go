@@ -3,7 +3,9 @@
 package store
 
 import (
+	"bytes"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"sync/atomic"
 )
@@ -14,12 +16,18 @@ var (
 )
 
 // crashPoint is passed just before and just after each commit. It kills the
-// process on the pass that OHMO_CRASH_AT names.
+// process on the pass that OHMO_CRASH_AT names. Heartbeats are not counted, or
+// a number would mean another step in each run.
 func crashPoint() {
-	if crashPoints.Add(1) != crashAt {
+	if crashAt == 0 || isRoutine() || crashPoints.Add(1) != crashAt {
 		return
 	}
 	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Kill() == nil {
 		select {}
 	}
+}
+
+func isRoutine() bool {
+	callers, _, _ := bytes.Cut(debug.Stack(), []byte("created by"))
+	return bytes.Contains(callers, []byte("(*Replica).Heartbeat(")) || bytes.Contains(callers, []byte("(*Replica).WithLease("))
 }
