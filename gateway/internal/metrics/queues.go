@@ -34,7 +34,7 @@ func (q queues) Describe(out chan<- *prometheus.Desc) {
 func (q queues) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
-	found, err := q.db.Read(ctx).Queues()
+	found, err := q.db.Read(ctx).AllWaiting()
 	var up float64
 	if err == nil && q.db.Ping(ctx) == nil {
 		up = 1

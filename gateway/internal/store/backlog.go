@@ -22,8 +22,8 @@ type Waiting struct {
 	Oldest *int64
 }
 
-// Queues measures each, across all replicas.
-func (tx *Tx) Queues() ([]Waiting, error) {
+// AllWaiting measures each, across all replicas.
+func (tx *Tx) AllWaiting() ([]Waiting, error) {
 	due := tx.db.dialect.jobTime
 	return all(tx, func(q *Waiting) []any { return []any{&q.Name, &q.Depth, &q.Oldest} }, `
 		SELECT 'inbox', count(*), min(created_at) FROM inbox UNION ALL
