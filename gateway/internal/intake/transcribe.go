@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/httpclient"
+	"github.com/ohmo-dev/ohmo/internal/modelapi"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
 
@@ -23,8 +23,8 @@ var errTranscription = errors.New("the transcription failed")
 
 // Transcriber turns speech into text through an OpenAI-compatible endpoint.
 type Transcriber struct {
-	service openai.AudioTranscriptionService
-	model   string
+	service    modelapi.Service
+	key, model string
 }
 
 // NewTranscriber returns nil if config is.
@@ -32,36 +32,57 @@ func NewTranscriber(config *workspace.Service) (*Transcriber, error) {
 	if config == nil {
 		return nil, nil
 	}
-	options, err := ServiceOptions(*config)
-	return &Transcriber{openai.NewAudioTranscriptionService(options...), config.Model}, err
+	service, err := Dial(*config)
+	return &Transcriber{service, config.APIKey, config.Model}, err
 }
 
-// ServiceOptions are for a bare service of the SDK, which unlike its client takes
-// no key from the environment.
-func ServiceOptions(config workspace.Service) ([]option.RequestOption, error) {
-	client, err := httpclient.New(config.Proxy)
-	options := []option.RequestOption{option.WithBaseURL(config.BaseURL), option.WithHTTPClient(client)}
-	if config.APIKey != "" {
-		options = append(options, option.WithAPIKey(config.APIKey))
+// Dial returns the way to a service of gateway.json.
+func Dial(config workspace.Service) (modelapi.Service, error) {
+	base, err := url.Parse(config.BaseURL)
+	if err != nil {
+		return modelapi.Service{}, errors.New("a base_url in gateway.json is not a URL") // The parser would quote any secret in it.
 	}
-	return options, err
+	client, err := httpclient.New(config.Proxy)
+	return modelapi.OpenAI(*base, client), err
+}
+
+type transcription struct {
+	Text  string
+	Usage struct {
+		Input  int `json:"input_tokens"`
+		Output int `json:"output_tokens"`
+	}
+}
+
+// ask tries once more after a passing failure, since the sender would have to speak again.
+func (t *Transcriber) ask(ctx context.Context, form modelapi.Body) (transcription, error) {
+	for tries := 1; ; tries++ {
+		result, err := modelapi.Post[transcription](ctx, t.service, "audio/transcriptions", t.key, form)
+		refusal, refused := errors.AsType[*modelapi.Refusal](err)
+		if err == nil || tries == 2 || refused && refusal.Status < 500 && refusal.Status != http.StatusTooManyRequests {
+			return result, err
+		}
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return result, err
+		}
+	}
 }
 
 func (t *Transcriber) transcribe(ctx context.Context, path string, spent func(model.Spend)) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, transcribeTimeout)
 	defer cancel()
-	audio, err := os.Open(path)
+	audio, err := os.ReadFile(path)
 	if err != nil {
 		return "", err
 	}
-	defer audio.Close()
-	result, err := t.service.New(ctx, openai.AudioTranscriptionNewParams{
-		File: openai.File(audio, filepath.Base(path), "application/octet-stream"), Model: t.model,
-	})
+	result, err := t.ask(ctx, modelapi.Form(map[string]string{"model": t.model},
+		modelapi.File{Field: "file", Name: filepath.Base(path), Type: "application/octet-stream", Data: audio}))
 	if err != nil {
 		return "", fmt.Errorf("%w: %w", errTranscription, err)
 	}
-	used := model.Usage{Input: int(result.Usage.InputTokens), Output: int(result.Usage.OutputTokens)}
+	used := model.Usage{Input: result.Usage.Input, Output: result.Usage.Output}
 	spent(model.Spend{Profile: "transcription", Model: t.model, Purpose: "transcription", Usage: used})
 	if strings.TrimSpace(result.Text) == "" {
 		return "", fmt.Errorf("%w: no words were heard", errTranscription)

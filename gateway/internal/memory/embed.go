@@ -3,19 +3,18 @@ package memory
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"math"
 	"slices"
 	"time"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/modelapi"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
 
@@ -29,8 +28,15 @@ const (
 
 // Embedder turns text into vectors through an OpenAI-compatible endpoint.
 type Embedder struct {
-	service openai.EmbeddingService
-	model   string
+	service    modelapi.Service
+	key, model string
+}
+
+type embeddings struct {
+	Data  []struct{ Embedding []float64 }
+	Usage struct {
+		Input int `json:"prompt_tokens"`
+	}
 }
 
 // NewEmbedder returns nil if config is.
@@ -38,19 +44,26 @@ func NewEmbedder(config *workspace.Service) (*Embedder, error) {
 	if config == nil {
 		return nil, nil
 	}
-	options, err := intake.ServiceOptions(*config)
-	return &Embedder{openai.NewEmbeddingService(append(options, option.WithMaxRetries(0))...), config.Model}, err
+	service, err := intake.Dial(*config)
+	return &Embedder{service, config.APIKey, config.Model}, err
 }
 
 // embed returns a vector with one signed byte for each dimension.
 func (e *Embedder) embed(ctx context.Context, text string, wait time.Duration, spent func(model.Spend)) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	res, err := e.service.New(ctx, openai.EmbeddingNewParams{Model: e.model, Input: openai.EmbeddingNewParamsInputUnion{OfString: openai.String(clip.Head(text, 6_000))}})
+	request, err := json.Marshal(struct {
+		Model string `json:"model"`
+		Input string `json:"input"`
+	}{e.model, clip.Head(text, 6_000)})
 	if err != nil {
 		return nil, err
 	}
-	spent(model.Spend{Profile: "embeddings", Model: e.model, Purpose: "embedding", Usage: model.Usage{Input: int(res.Usage.PromptTokens)}})
+	res, err := modelapi.Post[embeddings](ctx, e.service, "embeddings", e.key, modelapi.JSON(request))
+	if err != nil {
+		return nil, err
+	}
+	spent(model.Spend{Profile: "embeddings", Model: e.model, Purpose: "embedding", Usage: model.Usage{Input: res.Usage.Input}})
 	if len(res.Data) == 0 || len(res.Data[0].Embedding) == 0 {
 		return nil, errors.New("the service returned no vector")
 	}

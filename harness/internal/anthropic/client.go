@@ -2,19 +2,20 @@
 package anthropic
 
 import (
-	"context"
 	"net/http"
 	"net/url"
 	"strings"
 
-	sdk "github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
-
 	"github.com/ohmo-dev/ohmo/harness/internal/wire"
 	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/modelapi"
 )
 
-const vendorHost = "api.anthropic.com"
+const (
+	vendorHost = "api.anthropic.com"
+	// apiVersion is that of Anthropic's SDK, which a test compares.
+	apiVersion = "2026-10-21"
+)
 
 const (
 	// emptyThinking starts every assistant's message with thinking, as DeepSeek demands.
@@ -47,29 +48,14 @@ func New(e settings.Endpoint, httpClient *http.Client) (*wire.Client, error) {
 	})
 }
 
-func (m modelName) dial(base url.URL, httpClient *http.Client) wire.Caller {
+func (m modelName) dial(base url.URL, httpClient *http.Client) modelapi.Service {
 	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/v1") + "/"
-	// sdk.NewClient would look for credentials in variables and files.
-	client := &sdk.Client{Options: []option.RequestOption{
-		option.WithBaseURL(base.String()), option.WithHTTPClient(httpClient), option.WithMaxRetries(0),
-		option.WithHeader("User-Agent", wire.UserAgent()), option.WithoutOpenTelemetry(),
-	}}
+	service := modelapi.Service{Base: base, HTTP: httpClient, Header: http.Header{"Anthropic-Version": {apiVersion}}}
 	if m.wantsLongContextBeta() {
-		client.Options = append(client.Options, option.WithHeader("anthropic-beta", "context-1m-2025-08-07"))
+		service.Header.Set("Anthropic-Beta", "context-1m-2025-08-07")
 	}
-	return func(ctx context.Context, method, path, key string, body []byte) (res *http.Response, err error) {
-		var options []option.RequestOption
-		if key != "" {
-			options = append(options, option.WithAPIKey(key))
-		}
-		if key != "" && base.Host != vendorHost {
-			// The SDK sends a bearer token. Some compatible services read only this.
-			options = append(options, option.WithHeader("X-Api-Key", key))
-		}
-		if body != nil {
-			options = append(options, option.WithRequestBody("application/json", body))
-		}
-		err = client.Execute(ctx, method, path, nil, &res, options...)
-		return res, err
+	if base.Host != vendorHost {
+		service.KeyHeader = "X-Api-Key" // Some compatible services read only this.
 	}
+	return service
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/internal/wire"
 	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/modelapi"
 )
 
 const (
@@ -39,7 +40,7 @@ var remedies = []wire.Remedy{
 // New returns a client that reaches the endpoint through httpClient, as [wire.New] describes.
 func New(e settings.Endpoint, httpClient *http.Client) (*wire.Client, error) {
 	return wire.New(e, httpClient, wire.Format{
-		Name: "openai-chat", VendorURL: wire.OpenAIURL, Dial: wire.DialOpenAI, Path: "chat/completions", ModelsPath: "models",
+		Name: "openai-chat", VendorURL: wire.OpenAIURL, Dial: modelapi.OpenAI, Path: "chat/completions", ModelsPath: "models",
 		Presumed: wire.ImagesApart, Remedies: remedies, Encode: encode, Decode: newAnswer,
 		// Any characters pass: some models want back their own, such as "functions.bash:0".
 		TakesID: func(id string) bool { return len(id) <= 40 },

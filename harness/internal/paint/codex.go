@@ -12,11 +12,11 @@ import (
 
 	"github.com/openai/openai-go/v3/packages/ssestream"
 
-	"github.com/ohmo-dev/ohmo/harness/internal/wire"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/login"
+	"github.com/ohmo-dev/ohmo/internal/modelapi"
 )
 
 type part struct {
@@ -75,8 +75,8 @@ func (r *Result) fromCodex(ctx context.Context, e settings.Endpoint, req Request
 	if err != nil {
 		return err
 	}
-	for call := wire.DialOpenAI(*base, client); len(r.Pictures) < req.N; {
-		res, err := call(ctx, http.MethodPost, "responses", "", body)
+	for service := modelapi.OpenAI(*base, client); len(r.Pictures) < req.N; {
+		res, err := service.Do(ctx, http.MethodPost, "responses", "", modelapi.JSON(body))
 		if err != nil {
 			return err
 		}

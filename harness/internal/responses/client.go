@@ -8,6 +8,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/internal/wire"
 	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/modelapi"
 )
 
 // Dialect is a variant of the format.
@@ -45,7 +46,7 @@ var remedies = []wire.Remedy{
 // describes. It posts to "responses" under the base URL.
 func New(e settings.Endpoint, httpClient *http.Client, dialect Dialect) (*wire.Client, error) {
 	format := wire.Format{
-		Name: "openai-responses", VendorURL: wire.OpenAIURL, Dial: wire.DialOpenAI, Path: "responses", ModelsPath: "models",
+		Name: "openai-responses", VendorURL: wire.OpenAIURL, Dial: modelapi.OpenAI, Path: "responses", ModelsPath: "models",
 		Remedies: remedies, TakesID: wire.IsName, Encode: dialect.encode, Decode: newAnswer,
 	}
 	if dialect == Codex {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -14,23 +13,23 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/modelapi"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 )
 
 // requestFailure explains a request that got no response, or an HTTP error.
-func (c *Client) requestFailure(ctx context.Context, res *http.Response, err error) error {
+func (c *Client) requestFailure(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if own, ok := errors.AsType[*model.Error](err); ok {
 		return own
 	}
-	if res != nil && res.StatusCode >= http.StatusBadRequest {
-		body, _ := io.ReadAll(io.LimitReader(res.Body, 64<<10)) // The status is enough to go on.
-		p := parseProblem(body)
-		p.status = res.StatusCode
+	if refusal, ok := errors.AsType[*modelapi.Refusal](err); ok {
+		p := parseProblem(refusal.Body)
+		p.status = refusal.Status
 		failure := c.explain(lang.From(ctx), p)
-		failure.RetryAfter = cmp.Or(failure.RetryAfter, retryAfter(res.Header, time.Now()))
+		failure.RetryAfter = cmp.Or(failure.RetryAfter, retryAfter(refusal.Header, time.Now()))
 		return failure
 	}
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
@@ -41,7 +40,7 @@ func (c *Client) requestFailure(ctx context.Context, res *http.Response, err err
 		advice = lang.From(ctx).T("The certificate of %s is not trusted; check the base URL in `ohmo config`, and this machine's clock and certificates.", c.host)
 	} else if errors.Is(err, errSilent) {
 		advice = lang.From(ctx).T("The model service at %s did not answer in time; try again, or raise `timeout` in settings.json.", c.host)
-	} else if errors.Is(err, errRedirected) {
+	} else if errors.Is(err, modelapi.ErrRedirected) {
 		advice = lang.From(ctx).T("%s redirects to another address, where I do not send its key; correct the base URL in `ohmo config`.", c.host)
 	}
 	return &model.Error{Kind: model.Unavailable, Advice: advice, Err: err}

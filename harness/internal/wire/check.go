@@ -3,10 +3,12 @@ package wire
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/modelapi"
 )
 
 // Check tries the key on the list of models. Some services have no list, and
@@ -14,7 +16,7 @@ import (
 func (c *Client) Check(ctx context.Context) error {
 	status, err := c.listModels(ctx, c.endpoint.APIKey)
 	if err != nil {
-		return c.requestFailure(ctx, nil, err)
+		return c.requestFailure(ctx, err)
 	}
 	if status == http.StatusOK {
 		if c.endpoint.APIKey == "" {
@@ -32,8 +34,11 @@ func (c *Client) Check(ctx context.Context) error {
 func (c *Client) listModels(ctx context.Context, key string) (status int, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.headerWait(), errSilent)
 	defer cancel()
-	res, err := c.call(ctx, http.MethodGet, c.format.ModelsPath, key, nil)
-	if res == nil {
+	res, err := c.service.Do(ctx, http.MethodGet, c.format.ModelsPath, key, modelapi.Body{})
+	if refusal, ok := errors.AsType[*modelapi.Refusal](err); ok {
+		return refusal.Status, nil
+	}
+	if err != nil {
 		return 0, cmp.Or(context.Cause(ctx), err)
 	}
 	defer res.Body.Close()

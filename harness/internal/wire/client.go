@@ -17,6 +17,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/modelapi"
 )
 
 // patience is the longest silence, unless the endpoint's timeout says otherwise.
@@ -31,8 +32,7 @@ type Client struct {
 	host string
 	// origin marks the signed data that this model at this address can read.
 	origin  string
-	http    *http.Client
-	call    Caller
+	service modelapi.Service
 	learnt  atomic.Uint32
 	schemas schemaCache
 }
@@ -55,28 +55,16 @@ func New(e settings.Endpoint, httpClient *http.Client, format Format) (*Client, 
 	if fault != "" {
 		return nil, &model.Error{Kind: model.Refused, Advice: fmt.Sprintf("The profile %q has %s; correct it with `ohmo config`.", e.Profile, fault)}
 	}
-	confined := *httpClient
-	confined.CheckRedirect = sameOrigin
 	c := &Client{
-		endpoint: e, format: format, host: base.Host, http: &confined, call: format.Dial(*base, &confined),
+		endpoint: e, format: format, host: base.Host, service: format.Dial(*base, httpClient),
 		origin: Digest(base.Host, strings.TrimSuffix(base.Path, "/"), string(e.Login), strings.TrimSuffix(e.Model, "[1m]")),
 	}
 	c.learnt.Store(uint32(format.Presumed))
 	return c, nil
 }
 
-var errRedirected = errors.New("the endpoint redirects to another address")
-
-// sameOrigin keeps the key and the conversation from following a redirect elsewhere.
-func sameOrigin(next *http.Request, via []*http.Request) error {
-	if first := via[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(via) > 5 {
-		return errRedirected
-	}
-	return nil
-}
-
 // Close drops idle connections.
-func (c *Client) Close() { c.http.CloseIdleConnections() }
+func (c *Client) Close() { c.service.HTTP.CloseIdleConnections() }
 
 // Info implements [model.Provider].
 func (c *Client) Info() model.Info { return c.endpoint.Info() }
@@ -154,9 +142,9 @@ func (c *Client) encode(req model.Request, quirks Quirks) ([]byte, error) {
 func (c *Client) exchange(ctx context.Context, body []byte, draft *Draft) error {
 	watched, watch := newWatchdog(ctx, c.headerWait())
 	defer watch.stop()
-	res, err := c.call(watched, http.MethodPost, c.format.Path, c.endpoint.APIKey, body)
+	res, err := c.service.Do(watched, http.MethodPost, c.format.Path, c.endpoint.APIKey, modelapi.JSON(body))
 	if err != nil {
-		return c.requestFailure(ctx, res, cmp.Or(context.Cause(watched), err))
+		return c.requestFailure(ctx, orCause(watched, err))
 	}
 	defer res.Body.Close()
 	// A model may think in silence for much longer than its host takes to answer.
@@ -170,3 +158,11 @@ func (c *Client) exchange(ctx context.Context, body []byte, draft *Draft) error 
 }
 
 func (c *Client) headerWait() time.Duration { return cmp.Or(c.endpoint.Timeout, patience) }
+
+// orCause prefers the reason that a request was cut off, unless the service had answered.
+func orCause(ctx context.Context, err error) error {
+	if _, answered := errors.AsType[*modelapi.Refusal](err); answered {
+		return err
+	}
+	return cmp.Or(context.Cause(ctx), err)
+}

@@ -2,22 +2,16 @@
 // history, makes the request, watches the stream and explains failures. A
 // [Format] supplies the shapes.
 //
-// The SDKs make the requests and split the events. The bodies are our own
-// structs, because the SDKs' hold a schema as an unordered map, and have no place
-// for the fields that compatible services add.
+// The bodies are our own structs, because the SDKs' hold a schema as an unordered
+// map, and have no place for the fields that compatible services add.
 package wire
 
 import (
-	"context"
 	"net/http"
 	"net/url"
-	"strings"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/version"
+	"github.com/ohmo-dev/ohmo/internal/modelapi"
 )
 
 // Format describes one wire format to a [Client].
@@ -26,7 +20,7 @@ type Format struct {
 	Name string
 	// VendorURL serves an endpoint that has no base URL.
 	VendorURL string
-	Dial      func(base url.URL, client *http.Client) Caller
+	Dial      func(base url.URL, client *http.Client) modelapi.Service
 	// Path is that of a model's reply, and ModelsPath that of the list of models.
 	Path, ModelsPath string
 	// Presumed are the quirks to start with. Remedies are tried in order.
@@ -39,9 +33,6 @@ type Format struct {
 	// Decode returns the reader of one response, which writes to the draft.
 	Decode func(*Draft) Decoder
 }
-
-// Caller makes one request through an SDK. An HTTP error comes with its response.
-type Caller func(ctx context.Context, method, path, key string, body []byte) (*http.Response, error)
 
 // Request is a [model.Request] that any endpoint can take. Its messages start
 // with the user's and do not end with the assistant's, none is blank, and no
@@ -76,27 +67,5 @@ const (
 // EndMark is the last event of a chat completion. Proxies add it to other formats.
 const EndMark = "[DONE]"
 
-// UserAgent is the name under which we speak to every service.
-func UserAgent() string { return "ohmo/" + version.Number }
-
 // OpenAIURL is the base URL of OpenAI itself.
 const OpenAIURL = "https://api.openai.com/v1"
-
-// DialOpenAI is the Dial of both of OpenAI's formats.
-func DialOpenAI(base url.URL, client *http.Client) Caller {
-	if strings.Trim(base.Path, "/") == "" {
-		base.Path = "/v1"
-	}
-	// openai.NewClient would read OPENAI_* variables, and send their keys to any endpoint.
-	sdk := &openai.Client{Options: []option.RequestOption{
-		option.WithBaseURL(base.String()), option.WithHTTPClient(client), option.WithMaxRetries(0), option.WithHeader("User-Agent", UserAgent()),
-	}}
-	return func(ctx context.Context, method, path, key string, body []byte) (res *http.Response, err error) {
-		options := []option.RequestOption{option.WithAPIKey(key)}
-		if body != nil {
-			options = append(options, option.WithRequestBody("application/json", body))
-		}
-		err = sdk.Execute(ctx, method, path, nil, &res, options...)
-		return res, err
-	}
-}

@@ -1,6 +1,7 @@
 package modeltest_test
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 	"testing"
@@ -11,6 +12,9 @@ import (
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/responses"
 
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/provider"
+	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
 	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
 )
@@ -129,5 +133,39 @@ func TestAnthropicsSDKReadsAMessageAndSendsItBack(t *testing.T) {
 	}
 	if got.Content[1].Text != "On it." || string(got.Content[2].Input) != `{"n":1}` || got.StopReason != "tool_use" || *m.Wait(2).Messages[1].Reasoning != "hmm" {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestOurRequestsIntroduceThemselvesAsTheSDKsDo(t *testing.T) {
+	m := modeltest.New(t)
+	m.Script(func(modeltest.Request) modeltest.Reply { return modeltest.Say("Hi.") })
+	for format, viaSDK := range map[settings.Format]func() error{
+		settings.AnthropicFormat: func() error {
+			service := anthropic.NewMessageService(anthropicoption.WithBaseURL(m.URL), anthropicoption.WithAPIKey(m.Key), anthropicoption.WithHTTPClient(loopback.Client()))
+			return service.NewStreaming(t.Context(), anthropic.MessageNewParams{
+				Model: "m", MaxTokens: 100, Messages: []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock("Hello"))},
+			}).Close()
+		},
+		settings.ChatFormat: func() error {
+			service := openai.NewChatCompletionService(option.WithBaseURL(m.BaseURL), option.WithAPIKey(m.Key), option.WithHTTPClient(loopback.Client()))
+			return service.NewStreaming(t.Context(), openai.ChatCompletionNewParams{
+				Model: "m", Messages: []openai.ChatCompletionMessageParamUnion{openai.UserMessage("Hello")},
+			}).Close()
+		},
+	} {
+		ours, err := provider.New(settings.Endpoint{Format: format, BaseURL: m.BaseURL, APIKey: m.Key, Model: "m"})
+		if err == nil {
+			_, err = ours.Stream(t.Context(), model.Request{Messages: []model.Message{{Role: model.User, Text: "Hello"}}}, nil)
+		}
+		if err := cmp.Or(err, viaSDK()); err != nil {
+			t.Fatal(err)
+		}
+		sent := m.Requests()
+		for name := range sent[len(sent)-1].Header {
+			got, want := sent[len(sent)-2].Header.Get(name), sent[len(sent)-1].Header.Get(name)
+			if got != want && !strings.HasPrefix(name, "X-Stainless") && name != "User-Agent" && name != "Content-Length" {
+				t.Errorf("%s: %s is %q, and the SDK's is %q", format, name, got, want)
+			}
+		}
 	}
 }
