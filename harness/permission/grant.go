@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/internal/shell"
+	"github.com/ohmo-dev/ohmo/harness/internal/winshell"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 )
 
@@ -56,6 +57,9 @@ func (p Policy) commandNeeds(toolName, dir, line string) []Grant {
 // enter returns where a cd leads from dir, and false if that is not certain: the
 // shell reads "link/.." in either way, depending on what exists.
 func enter(dir, cd string) (string, bool) {
+	if cd = winshell.Host().NativePath(cd); winshell.Host().Windows && strings.IndexAny(cd, `/\`) == 0 {
+		return "", false // It is one of Git Bash's mounts.
+	}
 	moved := absolute(cd, dir, "")
 	return realPath(moved), realPath(moved) == realPath(filepath.Clean(moved))
 }

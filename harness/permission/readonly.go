@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/ohmo-dev/ohmo/harness/internal/shell"
+	"github.com/ohmo-dev/ohmo/harness/internal/winshell"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 )
 
@@ -13,7 +14,8 @@ import (
 // nothing that is closed.
 func (p Policy) onlyReads(workDir string, a tool.Action) bool {
 	reading, ok := shell.Reads(a.Command, p.Home)
-	if !ok || a.Path != "" {
+	// Git Bash has mounts of its own, so which file a word names is not certain.
+	if !ok || a.Path != "" || winshell.Host().Windows {
 		return false
 	}
 	rules := newPathRules(p, workDir, ignoresCase)

@@ -49,17 +49,15 @@ func (r *Runner) command(ctx context.Context, h *Hook, p payload) (string, error
 		}
 		variable = encode(payload{Event: p.Event, HookEventName: p.HookEventName, ToolName: p.ToolName, Error: "too large; read standard input"})
 	}
-	args := []string{"--norc", "-c", "--", h.line}
-	shell, found := child.Find("bash", r.Environ)
-	if !found {
-		shell, args = "/bin/sh", args[1:]
-	}
 	environ := append(slices.Clip(r.Environ), "BASH_ENV=", "PWD="+r.RunIn, "OPENHARNESS_HOOK_EVENT="+string(p.Event),
 		payloadVariable+"="+variable, "ARGUMENTS="+variable, "CLAUDE_PROJECT_DIR="+cmp.Or(h.Project, r.RunIn), "CLAUDE_PLUGIN_ROOT="+h.Plugin)
-	cmd, _ := child.Command(ctx, shell, args, r.RunIn, environ)
+	cmd, err := child.Bash(ctx, h.line, r.RunIn, environ)
+	if err != nil {
+		return "", err
+	}
 	var stdout, stderr head
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(whole+"\n"), &stdout, &stderr
-	err := cmd.Run()
+	err = cmd.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay): // What it left running may hold its output open.

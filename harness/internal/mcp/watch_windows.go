@@ -1,6 +1,16 @@
 package mcp
 
-import "os/exec"
+import (
+	"os/exec"
 
-// startWatched relies on the program to end when its input closes.
-func startWatched(cmd *exec.Cmd) (endGroup func(), err error) { return func() {}, cmd.Start() }
+	"github.com/ohmo-dev/ohmo/harness/internal/child"
+)
+
+// startWatched starts cmd, which ends with all that it has started at endGroup, or when this process dies.
+func startWatched(cmd *exec.Cmd) (endGroup func(), err error) {
+	job, err := child.StartJob(cmd)
+	if err != nil {
+		return nil, err
+	}
+	return job.End, nil
+}

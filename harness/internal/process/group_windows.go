@@ -1,34 +1,23 @@
 package process
 
 import (
-	"errors"
-	"os"
 	"os/exec"
-	"strconv"
+
+	"github.com/ohmo-dev/ohmo/harness/internal/child"
+	"github.com/ohmo-dev/ohmo/harness/internal/winshell"
 )
 
-// group is a shell and its descendants. They can be found only while the shell
-// lives, so on Windows a background process may outlive the call.
-type group struct{ shell *os.Process }
+// group is a shell and all that it starts.
+type group struct{ job *child.Job }
 
 func startGroup(cmd *exec.Cmd, s Shell) (*group, error) {
-	path, err := exec.LookPath("bash")
-	if err != nil {
-		if path, err = exec.LookPath("sh"); err != nil {
-			return nil, errors.New("neither bash nor sh is on the PATH; Git for Windows has both")
-		}
-	}
-	cmd.Path, cmd.Args = path, []string{path, "-c", "--", s.Line}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	return &group{cmd.Process}, nil
+	shell := winshell.Host()
+	args, env := shell.Command(s.Line, cmd.Env)
+	cmd.Path, cmd.Args, cmd.Env = shell.Program, append([]string{shell.Program}, args...), env
+	job, err := child.StartJob(cmd)
+	return &group{job}, err
 }
 
-func (g *group) kill() {
-	if exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(g.shell.Pid)).Run() != nil {
-		_ = g.shell.Kill()
-	}
-}
+func (g *group) kill() { g.job.End() }
 
-func (g *group) close() {}
+func (g *group) close() { g.job.End() }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -99,7 +100,7 @@ func shellEnviron(environ []string, dir string) []string {
 // Getenv returns a variable's value in environ.
 func Getenv(environ []string, name string) (value string) {
 	for _, pair := range environ {
-		if rest, ok := strings.CutPrefix(pair, name+"="); ok {
+		if key, rest, _ := strings.Cut(pair, "="); key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
 			value = rest
 		}
 	}

@@ -6,11 +6,14 @@
 package shell
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/ohmo-dev/ohmo/harness/internal/winshell"
 )
 
 // Scopes returns the scope of each distinct command in line, and the argument of
@@ -54,7 +57,12 @@ func Plain(line, home string) (cd string, commands [][]string) {
 	return "", list.commands
 }
 
+// parse refuses every line that PowerShell will run, since it would find other
+// commands in it than PowerShell does. So no grant or rule lets one run unasked.
 func parse(line string) (*syntax.File, error) {
+	if winshell.Host().PowerShell {
+		return nil, errors.ErrUnsupported
+	}
 	return syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(line), "")
 }
 

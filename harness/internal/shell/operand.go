@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/ohmo-dev/ohmo/harness/internal/winshell"
 )
 
 // operand notes the files that word may name.
@@ -70,7 +72,7 @@ func (s *scanner) join(dir, path string) string {
 	if strings.HasPrefix(path, "~/") && s.home != "" {
 		return s.home + path[1:]
 	}
-	if filepath.IsAbs(path) {
+	if path = winshell.Host().NativePath(path); filepath.IsAbs(path) {
 		return path
 	}
 	return dir + string(filepath.Separator) + path

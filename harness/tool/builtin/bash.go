@@ -14,6 +14,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/internal/process"
 	"github.com/ohmo-dev/ohmo/harness/internal/shell"
+	"github.com/ohmo-dev/ohmo/harness/internal/winshell"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/lang"
@@ -21,6 +22,14 @@ import (
 
 //go:embed bash.md
 var bashDoc string
+
+func shellDoc() string {
+	if winshell.Host().PowerShell {
+		return "Run a PowerShell command (not bash) and return its output. It has no input or terminal, and whatever it leaves in the background " +
+			"is ended when it returns. Every command needs approval, so use the file tools to read, search and edit."
+	}
+	return bashDoc
+}
 
 type bashArgs struct {
 	Command        string `json:"command"`
@@ -35,7 +44,7 @@ const backgroundSeconds = 24 * 60 * 60
 // Background returns bash for commands that may run for a day. It writes their
 // output to the file log as it comes.
 func Background(log string) tool.Tool {
-	return tool.New("bash", bashDoc, func(ctx context.Context, env tool.Env, a bashArgs) (tool.Action, error) {
+	return tool.New("bash", shellDoc(), func(ctx context.Context, env tool.Env, a bashArgs) (tool.Action, error) {
 		return prepareShell(ctx, env, a, backgroundSeconds, &logFile{path: log})
 	})
 }

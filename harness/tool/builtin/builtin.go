@@ -19,7 +19,7 @@ import (
 // it is part of the prompt that providers cache.
 func Core() []tool.Tool {
 	return []tool.Tool{
-		tool.New("bash", bashDoc, prepareBash),
+		tool.New("bash", shellDoc(), prepareBash),
 		tool.New("read_file", readDoc, prepareRead),
 		tool.New("write_file", writeDoc, prepareWrite),
 		tool.New("edit_file", editDoc, prepareEdit),
