@@ -144,7 +144,7 @@ func (c *Config) readChannels(file *jsonfile.File, written gatewayJSON, report *
 			c.listed = append(c.listed, name)
 		default:
 			c.EnabledChannels = append(c.EnabledChannels, name)
-			c.access[name] = access{allowFrom: common.AllowFrom, pairing: cmp.Or(common.DMPolicy, written.DMPolicy) == "pairing"}
+			c.access[name] = access{allowFrom: written.Channels.allowFrom(name), pairing: cmp.Or(common.DMPolicy, written.DMPolicy) == "pairing"}
 		}
 	}
 	c.keepEnabled(written.Channels)

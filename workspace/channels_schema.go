@@ -22,18 +22,18 @@ type channelsJSON struct {
 	WhatsApp jsonfile.Idle `json:"whatsapp"`
 }
 
-// channelJSON is the keys that all channels have.
+// channelJSON is the keys that all channels have, but for those with a variable of their own.
 type channelJSON struct {
-	Enabled   *bool          `json:"enabled"`
-	AllowFrom []string       `json:"allow_from" split:"comma"`
-	DMPolicy  string         `json:"dm_policy" oneof:"allowlist,pairing"`
-	Proxy     jsonfile.Proxy `json:"proxy"`
+	Enabled  *bool          `json:"enabled"`
+	DMPolicy string         `json:"dm_policy" oneof:"allowlist,pairing"`
+	Proxy    jsonfile.Proxy `json:"proxy"`
 }
 
 func (c channelJSON) switchedOff() bool { return c.Enabled != nil && !*c.Enabled }
 
 type telegramJSON struct {
 	channelJSON
+	AllowFrom      []string     `json:"allow_from" split:"comma" env:"TELEGRAM_ALLOW_FROM"`
 	Token          string       `json:"token" env:"TELEGRAM_BOT_TOKEN"`
 	APIBaseURL     jsonfile.URL `json:"api_base_url" env:"TELEGRAM_API_BASE_URL"`
 	ReplyToMessage bool         `json:"reply_to_message"`
@@ -46,6 +46,7 @@ type telegramJSON struct {
 
 type slackJSON struct {
 	channelJSON
+	AllowFrom      []string     `json:"allow_from" split:"comma" env:"SLACK_ALLOW_FROM"`
 	BotToken       string       `json:"bot_token" env:"SLACK_BOT_TOKEN"`
 	AppToken       string       `json:"app_token" env:"SLACK_APP_TOKEN"`
 	SigningSecret  string       `json:"signing_secret" env:"SLACK_SIGNING_SECRET"`
@@ -64,6 +65,7 @@ type slackJSON struct {
 
 type discordJSON struct {
 	channelJSON
+	AllowFrom   []string     `json:"allow_from" split:"comma" env:"DISCORD_ALLOW_FROM"`
 	Token       string       `json:"token" env:"DISCORD_BOT_TOKEN"`
 	APIBaseURL  jsonfile.URL `json:"api_base_url" env:"DISCORD_API_BASE_URL"`
 	GatewayURL  string       `json:"gateway_url"`
@@ -73,6 +75,7 @@ type discordJSON struct {
 
 type feishuJSON struct {
 	channelJSON
+	AllowFrom         []string     `json:"allow_from" split:"comma" env:"FEISHU_ALLOW_FROM"`
 	AppID             string       `json:"app_id" env:"FEISHU_APP_ID"`
 	AppSecret         string       `json:"app_secret" env:"FEISHU_APP_SECRET"`
 	EncryptKey        string       `json:"encrypt_key"`
@@ -98,6 +101,12 @@ func (c channelsJSON) common(name string) (_ channelJSON, credential string) {
 	return map[string]channelJSON{
 		"telegram": c.Telegram.channelJSON, "slack": c.Slack.channelJSON, "discord": c.Discord.channelJSON, "feishu": c.Feishu.channelJSON,
 	}[name], c.settings().Credential(name)
+}
+
+func (c channelsJSON) allowFrom(name string) []string {
+	return map[string][]string{
+		"telegram": c.Telegram.AllowFrom, "slack": c.Slack.AllowFrom, "discord": c.Discord.AllowFrom, "feishu": c.Feishu.AllowFrom,
+	}[name]
 }
 
 func (c channelsJSON) settings() Channels {

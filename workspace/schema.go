@@ -25,9 +25,9 @@ type gatewayJSON struct {
 	SendToolHints   bool        `json:"send_tool_hints"`
 	SandboxEnabled  bool        `json:"sandbox_enabled"`
 	LogLevel        string      `json:"log_level" oneof:"DEBUG,INFO,WARNING,WARN,ERROR,CRITICAL" env:"OPENHARNESS_LOG_LEVEL"`
-	DMPolicy        string      `json:"dm_policy" oneof:"allowlist,pairing"`
-	Language        language    `json:"language"`
-	Timezone        timezone    `json:"timezone"`
+	DMPolicy        string      `json:"dm_policy" oneof:"allowlist,pairing" env:"OHMO_DM_POLICY"`
+	Language        language    `json:"language" env:"OHMO_LANGUAGE"`
+	Timezone        timezone    `json:"timezone" env:"OHMO_TIMEZONE"`
 	WorkingDir      string      `json:"working_dir"`
 	DatabaseURL     databaseURL `json:"database_url" env:"OHMO_DATABASE_URL"`
 	HTTP            struct {

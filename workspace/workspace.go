@@ -16,6 +16,7 @@ import (
 
 const (
 	configFile    = "gateway.json"
+	envFile       = "gateway.env"
 	stateFile     = "state.json"
 	databaseFile  = "ohmo.db"
 	soulFile      = "soul.md"
@@ -97,10 +98,23 @@ func (w Workspace) seed(name string) error {
 // DatabasePath is the file of the embedded database.
 func (w Workspace) DatabasePath() string { return w.path(databaseFile) }
 
+// EnvPath is the file of variables that the ohmo program takes for those that its environment lacks.
+func (w Workspace) EnvPath() string { return w.path(envFile) }
+
+// RunPath is where a gateway records how to reach it. OHMO_RUN_DIR moves it out
+// of the workspace, so that replicas which share that folder each have their own.
+func (w Workspace) RunPath() string {
+	dir := strings.TrimSpace(os.Getenv("OHMO_RUN_DIR"))
+	if !filepath.IsAbs(dir) {
+		dir = w.path(dir)
+	}
+	return filepath.Join(dir, "run.json")
+}
+
 // SecretPaths lists the files and folders that are closed to every tool.
 func (w Workspace) SecretPaths() []string {
-	return w.paths(configFile, stateFile, "run.json", "logs", "backups", "outbox",
-		databaseFile, databaseFile+"-wal", databaseFile+"-shm", databaseFile+"-journal", databaseFile+".lock")
+	return append(w.paths(configFile, envFile, stateFile, "logs", "backups", "outbox",
+		databaseFile, databaseFile+"-wal", databaseFile+"-shm", databaseFile+"-journal", databaseFile+".lock"), w.RunPath())
 }
 
 // PrivatePaths lists the files and folders that are closed to tools in a group.

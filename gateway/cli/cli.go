@@ -13,6 +13,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
 	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/envfile"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
@@ -66,6 +67,9 @@ func New(locate func() (w workspace.Workspace, workingDir string, err error)) Co
 		command("restart", "Stop the gateway and start it again", (*invocation).restart),
 		command("status", "Print the gateway's state as JSON", (*invocation).status),
 		logsCommand(run),
+		command("health", "Exit with 0 if the gateway is ready, and else say why it is not", (*invocation).health),
+		command("install", "Have systemd or launchd keep the gateway running", (*invocation).install),
+		command("uninstall", "Stop the gateway, and remove its service", (*invocation).uninstall),
 		helper,
 	)
 	addModelFlags(gateway)
@@ -120,9 +124,13 @@ type invocation struct {
 func newInvocation(w workspace.Workspace, workingDir string, out io.Writer) *invocation {
 	in := &invocation{workspace: w, workingDir: workingDir}
 	in.out = in.secrets.Writer(out)
+	envErr := envfile.Load(w.EnvPath())
 	in.secrets.Add(redact.InEnviron(os.Environ())...)
 	if in.config, in.configErr = w.Config(); in.configErr == nil {
 		in.secrets.Add(in.config.Secrets()...)
+	}
+	if envErr != nil {
+		in.config, in.configErr = nil, envErr
 	}
 	if in.settings, in.settingsErr = loadSettings(); in.settingsErr == nil {
 		in.secrets.Add(in.settings.Secrets()...)

@@ -95,7 +95,7 @@ func (e *examination) checkModes() {
 	if runtime.GOOS == "windows" {
 		return
 	}
-	files := []string{filepath.Join(e.workspace.Dir, "gateway.json"), e.workspace.DatabasePath()}
+	files := []string{filepath.Join(e.workspace.Dir, "gateway.json"), e.workspace.EnvPath(), e.workspace.DatabasePath()}
 	if e.settings != nil {
 		files = append(files, e.settings.SecretPaths()...)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 )
@@ -11,7 +12,7 @@ import (
 // its command line.
 func addModelFlags(gateway *cobra.Command) {
 	for _, cmd := range gateway.Commands() {
-		if cmd.Name() == "stop" || cmd.Name() == "status" {
+		if !slices.Contains([]string{"run", "start", "restart", "install"}, cmd.Name()) {
 			continue
 		}
 		for _, f := range []struct{ name, variable, usage string }{

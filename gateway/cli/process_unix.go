@@ -8,9 +8,14 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/ohmo-dev/ohmo/internal/envfile"
 )
 
-const canReplaceProcess = true
+const (
+	canReplaceProcess = true
+	killCommand       = "kill -9"
+)
 
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
@@ -24,7 +29,11 @@ func alive(pid int) bool {
 	return !ended && syscall.Kill(pid, 0) == nil
 }
 
-func notifyOfRestart(signals chan<- os.Signal) { signal.Notify(signals, syscall.SIGUSR2) }
+// notifyOfCommands passes on what askToRestart sends. What terminate sends is taken already.
+func notifyOfCommands(signals chan<- os.Signal) error {
+	signal.Notify(signals, syscall.SIGUSR2)
+	return nil
+}
 
 func askToRestart(pid int) error { return syscall.Kill(pid, syscall.SIGUSR2) }
 
@@ -34,5 +43,5 @@ func replaceProcess() error {
 	if err != nil {
 		return err
 	}
-	return syscall.Exec(program, os.Args, os.Environ())
+	return syscall.Exec(program, os.Args, envfile.Inherited())
 }

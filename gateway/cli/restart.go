@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,12 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
 )
 
-// restartHelper is the hidden subcommand that does a restart's work.
-const restartHelper = "stop-and-start"
+const (
+	// restartHelper is the hidden subcommand that does a restart's work.
+	restartHelper = "stop-and-start"
+	// supervisedVariable says that something other than these commands started the gateway, and watches its process.
+	supervisedVariable = "OHMO_SUPERVISED"
+)
 
 func (in *invocation) restart(ctx context.Context) error {
 	status, err := control.Find(ctx, in.workspace)
@@ -25,14 +30,14 @@ func (in *invocation) restart(ctx context.Context) error {
 		return err
 	case !status.Running:
 		return in.start(ctx)
-	case os.Getenv(pidVariable) == strconv.Itoa(status.PID) && canReplaceProcess:
+	case startedBy(status):
 		return in.restartFromWithin(ctx, status.PID)
 	}
-	if err := in.canStart(); err != nil {
-		return fmt.Errorf("%w\nThe gateway was left running", err)
+	if err := in.canReplace(status); err != nil {
+		return err
 	}
-	if slices.ContainsFunc(status.EnabledChannels, in.lacksCredential) {
-		return errors.New("the running gateway has a chat token that this shell lacks, so it was left running; set the same variables here, or use `ohmo gateway stop`")
+	if os.Getenv(supervisedVariable) != "" {
+		return in.restartInPlace(ctx, status.PID)
 	}
 	// This process may be killed as the gateway stops, or lose its terminal.
 	var complaint strings.Builder
@@ -44,6 +49,45 @@ func (in *invocation) restart(ctx context.Context) error {
 		return errors.New(strings.TrimPrefix(strings.TrimSpace(complaint.String()), "ohmo: "))
 	}
 	return err
+}
+
+// startedBy reports whether this is a command of the running gateway's agent.
+func startedBy(status control.Status) bool {
+	return status.Running && os.Getenv(pidVariable) == strconv.Itoa(status.PID)
+}
+
+// canReplace finds what would make a gateway started from here worse than the running one.
+func (in *invocation) canReplace(running control.Status) error {
+	if err := in.canStart(); err != nil {
+		return fmt.Errorf("%w\nThe gateway was left running", err)
+	}
+	if slices.ContainsFunc(running.EnabledChannels, in.lacksCredential) {
+		return errors.New("the running gateway has a chat token that this shell lacks, so it was left running; set the same variables here, or use `ohmo gateway stop`")
+	}
+	return nil
+}
+
+// restartInPlace keeps the process, with which a container and this command would end.
+func (in *invocation) restartInPlace(ctx context.Context, pid int) error {
+	before, _ := os.ReadFile(in.workspace.RunPath())
+	if err := askToRestart(pid); err != nil {
+		return fmt.Errorf("cannot restart the gateway (process %d): %w", pid, err)
+	}
+	var status control.Status
+	waitUntil(ctx, stopPatience+startPatience, func() bool {
+		if record, _ := os.ReadFile(in.workspace.RunPath()); !bytes.Equal(record, before) {
+			status, _ = control.Find(ctx, in.workspace)
+		}
+		return settled(status) || !alive(pid)
+	})
+	if !status.Running {
+		return fmt.Errorf("the gateway (process %d) has not restarted; its log says why", pid)
+	}
+	if !status.Ready {
+		return errors.New("the gateway has restarted, and is not ready: " + whyNotReady(status))
+	}
+	in.say("The gateway has restarted, and is ready.")
+	return nil
 }
 
 // lacksCredential is false for a channel that has only been switched off.

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/ohmo-dev/ohmo/gateway"
+	"github.com/ohmo-dev/ohmo/internal/envfile"
 )
 
 // pidVariable tells a command that it was started by the gateway with this process id.
@@ -24,8 +25,26 @@ func (in *invocation) run(ctx context.Context) error {
 	}
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	notifyOfRestart(signals)
 	defer signal.Stop(signals)
+	if err := notifyOfCommands(signals); err != nil {
+		return err
+	}
+	for {
+		again, err := in.serve(ctx, signals)
+		if !again {
+			return err
+		}
+		if canReplaceProcess {
+			return errors.Join(err, replaceProcess())
+		}
+	}
+}
+
+// serve runs one gateway, and reports whether another is to follow it.
+func (in *invocation) serve(ctx context.Context, signals <-chan os.Signal) (again bool, err error) {
+	if err := envfile.Load(in.workspace.EnvPath()); err != nil {
+		return false, err
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stopping, done := make(chan struct{}), make(chan struct{})
@@ -33,20 +52,16 @@ func (in *invocation) run(ctx context.Context) error {
 	go in.obey(signals, cancel, stopping, done)
 
 	options := gateway.Options{Workspace: in.workspace, WorkingDir: in.workingDir, Out: in.out, Log: os.Stderr}
-	if canReplaceProcess {
-		options.Restart = func() (func(), error) {
-			return func() { cancel(errRestart) }, newInvocation(in.workspace, in.workingDir, in.out).canStart()
-		}
+	options.Restart = func() (func(), error) {
+		return func() { cancel(errRestart) }, newInvocation(in.workspace, in.workingDir, in.out).canStart()
 	}
-	err := gateway.Run(ctx, options)
+	err = gateway.Run(ctx, options)
 	select {
 	case <-stopping:
+		return false, err
 	default:
-		if errors.Is(context.Cause(ctx), errRestart) {
-			return errors.Join(err, replaceProcess())
-		}
+		return errors.Is(context.Cause(ctx), errRestart), err
 	}
-	return err
 }
 
 // obey starts the drain at the first signal. It closes stopping when asked to

@@ -14,7 +14,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/service"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/envfile"
 )
 
 const (
@@ -56,11 +58,12 @@ func (in *invocation) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	child, err := in.startDetached("run", log, log)
-	if err != nil {
-		return err
+	var status control.Status
+	if installed := service.Installed(in.workspace.Dir); installed != nil {
+		status, err = in.startService(ctx, installed)
+	} else {
+		status, err = in.startChild(ctx, log)
 	}
-	status, err := in.awaitReady(ctx, child)
 	if errors.Is(err, errExited) {
 		said, _ := io.ReadAll(io.NewSectionReader(log, logStart, maxLogBytes))
 		return fmt.Errorf("%w; %s ends:\n%s", err, in.workspace.LogPath(), clip.Tail(strings.TrimSpace(string(said)), 2000))
@@ -95,14 +98,21 @@ func (in *invocation) startDetached(subcommand string, stdout, stderr io.Writer)
 	if in.workingDir != "" {
 		child.Args = append(child.Args, "--cwd", in.workingDir)
 	}
-	child.Stdout, child.Stderr, child.SysProcAttr = stdout, stderr, detached()
+	child.Env, child.Stdout, child.Stderr, child.SysProcAttr = envfile.Inherited(), stdout, stderr, detached()
 	return child, child.Start()
 }
 
 var errExited = errors.New("the gateway could not start")
 
-// awaitReady returns once the child is ready, a channel has failed, or patience has run out.
-func (in *invocation) awaitReady(ctx context.Context, child *exec.Cmd) (status control.Status, err error) {
+// settled reports whether there is no point in waiting longer for a new gateway.
+func settled(status control.Status) bool { return status.Ready || len(failures(status)) > 0 }
+
+// startChild returns once the child has settled or ended, or patience has run out.
+func (in *invocation) startChild(ctx context.Context, log *os.File) (status control.Status, err error) {
+	child, err := in.startDetached("run", log, log)
+	if err != nil {
+		return status, err
+	}
 	exited := make(chan error, 1)
 	go func() { exited <- child.Wait() }()
 	waitUntil(ctx, startPatience, func() bool {
@@ -110,7 +120,7 @@ func (in *invocation) awaitReady(ctx context.Context, child *exec.Cmd) (status c
 			return true
 		}
 		status, _ = control.Find(ctx, in.workspace)
-		return status.PID == child.Process.Pid && (status.Ready || len(failures(status)) > 0)
+		return status.PID == child.Process.Pid && settled(status)
 	})
 	switch {
 	case len(exited) > 0:

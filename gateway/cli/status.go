@@ -3,8 +3,10 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/service"
 )
 
 func (in *invocation) status(ctx context.Context) error {
@@ -15,11 +17,28 @@ func (in *invocation) status(ctx context.Context) error {
 	if !status.Running {
 		status = in.statusAtRest()
 	}
+	if installed := service.Installed(in.workspace.Dir); installed != nil {
+		status.Service = installed.Manager()
+	}
 	text, err := json.MarshalIndent(status, "", "  ")
 	if err != nil {
 		return err
 	}
 	in.say("%s", text)
+	return nil
+}
+
+// health is for a container's health check, which goes by the exit code.
+func (in *invocation) health(ctx context.Context) error {
+	switch status, err := control.Find(ctx, in.workspace); {
+	case err != nil:
+		return err
+	case !status.Running:
+		return errors.New("no gateway is running")
+	case !status.Ready:
+		return errors.New("the gateway is not ready: " + whyNotReady(status))
+	}
+	in.say("The gateway is ready.")
 	return nil
 }
 

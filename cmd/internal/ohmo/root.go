@@ -17,6 +17,7 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/plugin"
 	"github.com/ohmo-dev/ohmo/cmd/internal/profiles"
 	"github.com/ohmo-dev/ohmo/gateway/cli"
+	"github.com/ohmo-dev/ohmo/internal/envfile"
 	"github.com/ohmo-dev/ohmo/internal/version"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
@@ -94,8 +95,12 @@ func (a *app) pin() *auth.Pin {
 }
 
 func (a *app) locate() (w workspace.Workspace, workingDir string, err error) {
-	if w, err = workspace.Locate(a.workspaceFlag); err != nil || a.cwdFlag == "" {
+	if w, err = workspace.Locate(a.workspaceFlag); err != nil {
 		return w, "", err
+	}
+	_ = envfile.Load(w.EnvPath()) // A gateway must stay stoppable. Starting one and `doctor` report the fault.
+	if a.cwdFlag == "" {
+		return w, "", nil
 	}
 	// A shell leaves the tilde in --cwd=~/src alone.
 	workingDir = a.cwdFlag

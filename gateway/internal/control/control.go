@@ -39,6 +39,8 @@ type Status struct {
 	Channels []Channel `json:"channels,omitempty"`
 	// OwnerCode is set while the gateway has no owner.
 	OwnerCode string `json:"owner_code,omitempty"`
+	// Service names the service manager that the gateway is installed with. The command fills it in.
+	Service string `json:"service,omitempty"`
 }
 
 // MarshalJSON writes the nulls and the empty list that the Python version does.
@@ -91,15 +93,16 @@ type Record struct {
 	Token   string `json:"token"`
 }
 
-func recordPath(w workspace.Workspace) string { return filepath.Join(w.Dir, "run.json") }
-
 // Publish writes the record.
 func (r Record) Publish(w workspace.Workspace) error {
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(recordPath(w), data, 0o600)
+	if err := os.MkdirAll(filepath.Dir(w.RunPath()), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.Write(w.RunPath(), data, 0o600)
 }
 
 // Withdraw removes the record, unless another replica has since written its own.
@@ -107,12 +110,12 @@ func (r Record) Withdraw(w workspace.Workspace) error {
 	if current, err := read(w); err != nil || current != r {
 		return err
 	}
-	return os.Remove(recordPath(w))
+	return os.Remove(w.RunPath())
 }
 
 // read returns the zero Record if there is none.
 func read(w workspace.Workspace) (r Record, err error) {
-	data, err := os.ReadFile(recordPath(w))
+	data, err := os.ReadFile(w.RunPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return r, nil
 	}
@@ -120,7 +123,7 @@ func read(w workspace.Workspace) (r Record, err error) {
 		err = json.Unmarshal(data, &r)
 	}
 	if err != nil {
-		return r, fmt.Errorf("cannot read %s; delete it if no gateway is running: %w", recordPath(w), err)
+		return r, fmt.Errorf("cannot read %s; delete it if no gateway is running: %w", w.RunPath(), err)
 	}
 	return r, nil
 }
