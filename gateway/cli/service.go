@@ -70,7 +70,7 @@ func (in *invocation) install(ctx context.Context) error {
 
 func (in *invocation) job() (service.Job, error) {
 	program, err := lastingProgram()
-	job := service.Job{Command: []string{program, "gateway", "run", "--workspace", in.workspace.Dir}, Log: in.logPath()}
+	job := service.Job{Command: []string{program, "gateway", "run", "--workspace", in.workspace.Dir}, Log: in.workspace.LogPath()}
 	if in.workingDir != "" {
 		job.Command = append(job.Command, "--cwd", in.workingDir)
 	}
@@ -140,7 +140,7 @@ func (in *invocation) startService(ctx context.Context, s service.Service) (stat
 	case exited:
 		return status, fmt.Errorf("%w (%s keeps trying until `ohmo gateway stop`)", errExited, s.Manager())
 	case !status.Running:
-		return status, fmt.Errorf("the service is still starting, and was left to go on; see %s", in.logPath())
+		return status, fmt.Errorf("the service is still starting, and was left to go on; see %s", in.workspace.LogPath())
 	}
 	return status, nil
 }

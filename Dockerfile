@@ -1,0 +1,36 @@
+FROM --platform=$BUILDPLATFORM golang:1.26-trixie AS build
+# Go uses its own default while this is empty.
+ARG GOPROXY
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG TARGETOS TARGETARCH VERSION
+RUN --mount=type=cache,target=/root/.cache/go-build \
+    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -buildvcs=false \
+    -ldflags="-s -w ${VERSION:+-X github.com/ohmo-dev/ohmo/internal/version.Number=$VERSION}" \
+    -o /out/ ./cmd/ohmo ./cmd/oh
+
+FROM debian:trixie-slim
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+    ca-certificates curl gh git nodejs npm openssh-client poppler-utils python3 python3-pip python3-venv tini tzdata \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --user-group --create-home --shell /bin/bash ohmo \
+    && install -d -m 700 -o ohmo -g ohmo /run/ohmo
+COPY --from=build /out/ /usr/local/bin/
+
+# Replicas share the home folder, so each keeps its address and token outside it.
+ENV HOME=/home/ohmo \
+    LANG=C.UTF-8 \
+    OHMO_HTTP_LISTEN=0.0.0.0:7420 \
+    OHMO_RUN_DIR=/run/ohmo \
+    OHMO_SUPERVISED=1
+USER 10001:10001
+WORKDIR /home/ohmo
+VOLUME /home/ohmo
+EXPOSE 7420
+HEALTHCHECK --interval=15s --timeout=10s --start-period=60s CMD ["ohmo", "gateway", "health"]
+# tini reaps what the agent's commands leave behind.
+ENTRYPOINT ["tini", "--", "ohmo"]
+CMD ["gateway", "run"]
