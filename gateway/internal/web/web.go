@@ -41,6 +41,7 @@ func (h Health) ready() bool {
 // probes, the metrics and the webhooks, which check their own callers, answer under any host name.
 func Handler(g Gateway, guard *Guard, metrics prometheus.Gatherer, api, webhooks map[string]http.Handler) http.Handler {
 	mux := chi.NewRouter()
+	mux.NotFound(func(w http.ResponseWriter, _ *http.Request) { Fail(w, http.StatusNotFound, "there is no such route") })
 	mux.Get("/healthz", func(w http.ResponseWriter, r *http.Request) { respond(w, http.StatusOK, g.Health(r.Context())) })
 	mux.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
 		health, code := g.Health(r.Context()), http.StatusOK

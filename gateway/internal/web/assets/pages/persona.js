@@ -7,7 +7,7 @@ const purposes = {
   "identity.md": "Its name, and how it presents itself.",
   "user.md": "What it should always know about you. Groups never see it.",
   "BOOTSTRAP.md": "How it gets to know you at first. Empty it once that is done.",
-  "HEARTBEAT.md": "What it checks by itself from time to time. While this is empty, it checks nothing.",
+  "heartbeat.md": "What it checks by itself from time to time. While this is empty, it checks nothing.",
 };
 
 // unsaved keeps edits, by file, while other pages are shown.

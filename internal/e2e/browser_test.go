@@ -1,0 +1,215 @@
+//go:build unix
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"net/http/httptest"
+	"net/http/httputil"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
+)
+
+// browser is a tab of headless Chromium, which it works by keyboard.
+type browser struct {
+	w   *world
+	tab context.Context
+	// origin is the one server that it can reach. All else goes to outside, which refuses.
+	origin  string
+	outside *loopback.ProxyServer
+}
+
+func (w *world) findChromium() string {
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	if os.Getenv("CI") == "true" {
+		w.Fatal("Chromium is not installed")
+	}
+	w.Skip("Chromium is not installed")
+	return ""
+}
+
+// front is a reverse proxy to the latest gateway, so that the public address outlasts a restart.
+func (w *world) front() string {
+	server := httptest.NewServer(&httputil.ReverseProxy{
+		Transport: loopback.Client().Transport,
+		ErrorLog:  log.New(io.Discard, "", 0),
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out.URL.Scheme, r.Out.URL.Host = "http", strings.TrimPrefix(w.address(), "http://")
+		},
+	})
+	w.Cleanup(server.Close)
+	w.env = append(w.env, "OHMO_HTTP_PUBLIC_URL="+server.URL)
+	return server.URL
+}
+
+// browse must come before the gateway starts. A script's error, or a breach of the page's policy, fails the test.
+func (w *world) browse() *browser {
+	program := w.findChromium()
+	b := &browser{w: w, origin: w.front(), outside: loopback.Proxy(w)}
+	allocator, release := chromedp.NewExecAllocator(context.Background(), slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(program), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.StartTimeout(patience),
+		chromedp.NoInheritEnv, chromedp.Env("HOME="+w.TempDir(), "PATH=/usr/bin:/bin", "LANG=C.UTF-8"),
+		chromedp.ProxyServer(b.outside.URL),
+		chromedp.Flag("proxy-bypass-list", "<-loopback>;"+b.origin),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("disable-component-update", true),
+	})...)
+	var closeTab func()
+	b.tab, closeTab = chromedp.NewContext(allocator)
+	var reading sync.WaitGroup
+	w.Cleanup(func() {
+		closeTab()
+		release()
+		reading.Wait()
+	})
+	messages := chromedp.Console(b.tab)
+	reading.Go(func() {
+		for m, err := range messages {
+			if err != nil {
+				return
+			}
+			if m.Type == chromedp.ConsoleException || m.Type == "error" && !strings.HasPrefix(m.Text, "Failed to load resource") {
+				w.Errorf("the page logged: %s (%s:%d)", m.Text, m.URL, m.Line+1)
+			}
+		}
+	})
+	b.emulate(laptop)
+	return b
+}
+
+// screen is a size and a colour scheme.
+type screen struct {
+	name, scheme  string
+	width, height int64
+}
+
+var (
+	laptop  = screen{"light", "light", 1200, 760}
+	screens = []screen{{"dark", "dark", 1200, 760}, {"phone", "light", 375, 740}, laptop}
+)
+
+func (b *browser) emulate(s screen) {
+	b.do(chromedp.EmulateViewport(s.width, s.height))
+	_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: s.scheme}},
+	})
+	b.w.must(err)
+}
+
+func perform[T any](b *browser, action chromedp.Action[T]) T {
+	b.w.Helper()
+	ctx, cancel := context.WithTimeout(b.tab, patience)
+	defer cancel()
+	result, err := chromedp.Run(ctx, action)
+	b.w.must(err)
+	return result
+}
+
+func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.w.Helper()
+	perform(b, chromedp.Steps(steps...))
+}
+
+func (b *browser) text() string {
+	return perform(b, chromedp.Evaluate[string](`document.body.innerText`))
+}
+
+// await waits for a JavaScript expression to be true.
+func (b *browser) await(format string, args ...any) {
+	b.w.Helper()
+	expression := fmt.Sprintf(format, args...)
+	for deadline := time.Now().Add(patience); !perform(b, chromedp.Evaluate[bool]("Boolean("+expression+")")); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.w.Fatalf("gave up waiting for %s on:\n%s", expression, b.text())
+		}
+	}
+}
+
+func (b *browser) see(texts ...string) {
+	b.w.Helper()
+	for _, text := range texts {
+		b.await(`document.body.innerText.includes(%q)`, text)
+	}
+}
+
+func (b *browser) seeGone(text string) {
+	b.w.Helper()
+	b.await(`!document.body.innerText.includes(%q)`, text)
+}
+
+// load opens an address as a new document, even if only its fragment differs.
+func (b *browser) load(address string) {
+	b.w.Helper()
+	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(address))
+}
+
+func (b *browser) signIn() {
+	b.w.Helper()
+	b.load(b.w.link())
+	b.see("Sign out")
+}
+
+// press reaches the last link or button whose text begins with a label, and presses Enter.
+func (b *browser) press(label string) {
+	b.w.Helper()
+	b.await(`((found) => (found?.focus(), found && found === document.activeElement))(
+		[...document.querySelectorAll("a, button:enabled:not([aria-disabled]), summary")].findLast(
+			(e) => e.checkVisibility() && (e.ariaLabel ?? e.innerText).startsWith(%q)))`, label)
+	b.do(chromedp.KeyEvent(kb.Enter))
+}
+
+// open goes to a page by the menu.
+func (b *browser) open(page string) {
+	b.w.Helper()
+	b.await(`((link) => (link.focus(), link === document.activeElement))(document.querySelector('.menu [href="#/%s"]'))`, strings.ToLower(page))
+	b.do(chromedp.KeyEvent(kb.Enter))
+	b.await(`document.querySelector("h1").textContent === %q`, page)
+}
+
+// write replaces what a field holds.
+func (b *browser) write(selector, text string) {
+	b.w.Helper()
+	b.await(`((field) => (field?.focus(), field?.select(), field))(document.querySelector(%q))`, selector)
+	b.do(chromedp.KeyEvent(text))
+}
+
+const messageBox = `[aria-label="Message"]`
+
+func (b *browser) say(text string) {
+	b.w.Helper()
+	b.write(messageBox, text+kb.Enter)
+	b.await(`document.querySelector(%q).value === ""`, messageBox)
+}
+
+// inspect checks that the page fits each screen. If SCREENSHOTS names a folder, it saves pictures there.
+func (b *browser) inspect(name string) {
+	b.w.Helper()
+	for _, s := range screens {
+		b.emulate(s)
+		if !perform(b, chromedp.Evaluate[bool](`[...document.querySelectorAll("html, main, .history, dialog")].every((e) => e.scrollWidth <= e.clientWidth)`)) {
+			b.w.Errorf("%s is wider than the %s screen", name, s.name)
+		}
+		if dir := os.Getenv("SCREENSHOTS"); dir != "" {
+			b.await(`!document.querySelector(".toast")`)
+			b.w.must(os.WriteFile(filepath.Join(dir, name+"-"+s.name+".png"), perform(b, chromedp.CaptureScreenshot()), 0o600))
+		}
+	}
+}
