@@ -180,6 +180,9 @@ func (j *job) protectOwnFiles(l *layout) {
 			if a == hidden && (parent != filepath.Dir(path) || within(resolve(j.workDir), parent)) {
 				continue // Sealing that folder would stop ordinary work.
 			}
+			if parent != filepath.Dir(path) && within(parent, resolve(j.workDir)) && !j.tooWide(parent) && !j.holdsSettings(parent) {
+				continue // A project must take new files, though a guarded folder may one day be among them.
+			}
 			// The database and the credentials are made and replaced while commands run.
 			replaced := a == hidden && parent != j.home() && parent != "/" && !slices.Contains(systemFolders, parent)
 			if replaced || l.at(parent) == writable {
