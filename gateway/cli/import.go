@@ -36,7 +36,7 @@ func (in *invocation) importOld(ctx context.Context, preview bool) error {
 	var report []string
 	move := func(tx *store.Tx) (err error) {
 		keeper := in.keeper()
-		report, err = (&moving.Mover{Tx: tx, Memory: keeper, Clock: &schedule.Clock{People: keeper.People}}).Import()
+		report, err = (&moving.Mover{Tx: tx, Memory: keeper, Clock: &schedule.Clock{People: keeper.People}, Preview: preview}).Import()
 		if preview {
 			return cmp.Or(err, errPreview)
 		}

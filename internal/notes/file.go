@@ -40,7 +40,7 @@ type frontMatter struct {
 var fenced = regexp.MustCompile(`(?s)^\s*---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|$)(.*)`)
 
 // Read parses a note's file, with or without front matter. Of [IndexFile] it
-// takes the lines that are neither headings nor links.
+// takes the lines that are neither headings, links nor its [Caption].
 func Read(path string) (Note, error) {
 	info, err := os.Lstat(path)
 	if err != nil {
@@ -55,7 +55,7 @@ func Read(path string) (Note, error) {
 	}
 	text, written := strings.ReplaceAll(file.Content, "\r\n", "\n"), info.ModTime().UTC().Truncate(time.Second)
 	if strings.EqualFold(filepath.Base(path), IndexFile) {
-		text = strings.TrimSpace(indexLine.ReplaceAllString(text, ""))
+		text = strings.TrimSpace(indexLine.ReplaceAllString(strings.Replace(text, Caption(text), "", 1), ""))
 		return Note{Text: text, Created: written, Updated: written, Removed: text == ""}, nil
 	}
 	var f frontMatter
@@ -83,6 +83,17 @@ func Read(path string) (Note, error) {
 }
 
 var indexLine = regexp.MustCompile(`(?m)^(#.*|\s*[-*] \[.*\]\(.*\).*)$\n?`)
+
+// Caption returns the line under the heading that OpenHarness gives [IndexFile].
+// It says what the file is for.
+func Caption(index string) string {
+	rest, headed := strings.CutPrefix(index, "# Memory Index")
+	line, _, _ := strings.Cut(strings.TrimSpace(rest), "\n")
+	if !headed || indexLine.MatchString(line) {
+		return ""
+	}
+	return strings.TrimSpace(line)
+}
 
 // Name is a note's title, or the start of its text.
 func (n Note) Name() string { return cmp.Or(n.Title, clip.Line(n.Text, 60)) }

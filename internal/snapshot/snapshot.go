@@ -3,13 +3,19 @@ package snapshot
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
@@ -60,18 +66,33 @@ func Read(path string) (s Snapshot, err error) {
 	return s, nil
 }
 
-// Transcript returns the messages as turns that have all ended, without pictures.
-func (s Snapshot) Transcript() []harness.Entry {
-	entries := Entries(s.Messages, func(Block) string { return "" })
+// Transcript returns the messages as turns that have all ended. pictures is as in [Entries].
+func (s Snapshot) Transcript(pictures string) ([]harness.Entry, error) {
+	entries, err := Entries(s.Messages, pictures)
 	if len(entries) > 0 && entries[len(entries)-1].Ending == "" {
 		entries = append(entries, harness.Interrupt(entries, nil, "The session ended here.")...)
 	}
-	return entries
+	return entries, err
+}
+
+// keepIn writes a picture into a folder. Its path is empty if it is not kept.
+func (b Block) keepIn(dir string) (path string, err error) {
+	data, _ := base64.StdEncoding.DecodeString(b.Data) // What is damaged has no type.
+	kind, isPicture := strings.CutPrefix(http.DetectContentType(data), "image/")
+	if dir == "" || !isPicture {
+		return "", nil
+	}
+	path = filepath.Join(dir, fmt.Sprintf("%.8x.%s", sha256.Sum256(data), kind))
+	if err := errors.Join(os.MkdirAll(dir, 0o700), atomicfile.Write(path, data, 0o600)); err != nil {
+		return "", err
+	}
+	return path, nil
 }
 
 // Entries drops what no provider accepts: empty messages, calls with no result
-// and results with no call. keep stores a picture and returns its path, or "".
-func Entries(messages []Message, keep func(Block) string) (entries []harness.Entry) {
+// and results with no call. It writes pictures into that folder, if one is given.
+// After an error, the entries lack only pictures.
+func Entries(messages []Message, pictures string) (entries []harness.Entry, err error) {
 	for i, m := range messages {
 		var texts []string
 		e := harness.Entry{Kind: harness.UserEntry}
@@ -83,7 +104,8 @@ func Entries(messages []Message, keep func(Block) string) (entries []harness.Ent
 			case b.Type == "text":
 				texts = append(texts, b.Text)
 			case b.Type == "image":
-				if path := keep(b); path != "" {
+				path, keepErr := b.keepIn(pictures)
+				if err = cmp.Or(err, keepErr); path != "" {
 					e.Images = append(e.Images, path)
 				} else {
 					texts = append(texts, strings.TrimSpace("[A picture that was not kept] "+b.SourcePath))
@@ -105,7 +127,7 @@ func Entries(messages []Message, keep func(Block) string) (entries []harness.Ent
 			entries = append(append(entries, e), results...)
 		}
 	}
-	return entries
+	return entries, err
 }
 
 func resultOf(messages []Message, call string) (harness.Entry, bool) {

@@ -189,7 +189,7 @@ func (st Store) read(path string, keepPictures bool) (*Session, error) {
 	if keepPictures {
 		pictures = filepath.Join(st.Dir, "pictures")
 	}
-	s.Entries, err = toEntries(f.Messages, pictures)
+	s.Entries, err = format.Entries(f.Messages, pictures)
 	return s, err
 }
 

@@ -14,6 +14,9 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/notes"
+	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
 // The store keeps what is imported as the notes of a bot of this name.
@@ -30,7 +33,9 @@ type Mover struct {
 	Tx     *store.Tx
 	Memory *memory.Keeper
 	Clock  *schedule.Clock
-	report []string
+	// Preview writes no files. The caller rolls the transaction back.
+	Preview bool
+	report  []string
 }
 
 func (m *Mover) say(format string, args ...any) {
@@ -86,6 +91,10 @@ func (m *Mover) importNotes(owner store.Person) error {
 		} else if file.Note != 0 {
 			count++
 		}
+	}
+	index, _ := textfile.Read(filepath.Join(m.Memory.Workspace.Dir, "memory", notes.IndexFile)) // Any problem has been named.
+	if caption := notes.Caption(index.Content); caption != "" {
+		m.say("- The line under MEMORY.md's heading is taken for its caption, and is not a note: %s", clip.Line(caption, 120))
 	}
 	groups, _ := filepath.Glob(filepath.Join(m.Memory.Workspace.Dir, "groups", "*", "*.json"))
 	m.say("- Notes: %d. They are now the owner's alone.", count)

@@ -15,6 +15,12 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/snapshot"
 )
 
+// oldSession waits for its chat. SavedAt is in Unix milliseconds.
+type oldSession struct {
+	SavedAt int64           `json:"saved_at"`
+	Entries []harness.Entry `json:"entries"`
+}
+
 // importSessions stores each chat's sessions under its old key. They join a
 // conversation when the chat next writes, since only then is it known whose that is.
 func (m *Mover) importSessions() error {
@@ -30,14 +36,23 @@ func (m *Mover) importSessions() error {
 	}
 	// A session is in several files, of which the latest counts.
 	slices.SortStableFunc(all, func(a, b snapshot.Snapshot) int { return cmp.Compare(b.SavedAt, a.SavedAt) })
-	byKey, count := map[string][][]harness.Entry{}, 0
+	byKey, count, pictures := map[string][]oldSession{}, 0, ""
+	if !m.Preview {
+		pictures = filepath.Join(m.Memory.Workspace.MediaDir(), "imported")
+	}
 	for _, s := range all {
 		isNew, err := m.isNew("session " + s.Key + " " + s.ID)
 		if err != nil {
 			return err
+		} else if !isNew {
+			continue
 		}
-		if key, entries := cmp.Or(s.Key, terminalKey), s.Transcript(); isNew && len(entries) > 0 {
-			byKey[key], count = append([][]harness.Entry{entries}, byKey[key]...), count+1
+		entries, err := s.Transcript(pictures)
+		if err != nil {
+			m.say("- Skipped pictures of the session %s: %v", s.ID, err)
+		}
+		if key := cmp.Or(s.Key, terminalKey); len(entries) > 0 {
+			byKey[key], count = append([]oldSession{{int64(s.SavedAt * 1000), entries}}, byKey[key]...), count+1
 		}
 	}
 	for key, sessions := range byKey {
@@ -51,7 +66,7 @@ func (m *Mover) importSessions() error {
 	return nil
 }
 
-func pending(tx *store.Tx, key string) (sessions [][]harness.Entry, err error) {
+func pending(tx *store.Tx, key string) (sessions []oldSession, err error) {
 	stored, err := tx.ChannelNote(keeper, sessionKey+key)
 	if stored == "" {
 		return nil, err
@@ -75,7 +90,7 @@ func keysOf(m channels.Message) (own, shared string) {
 }
 
 // Adopt gives an idle conversation the imported sessions of a message's chat. If it
-// has a history of its own, they become its earlier ones. The caller saves c.
+// has been written to already, they become its earlier ones. The caller saves c.
 func Adopt(tx *store.Tx, c *store.Conversation, m channels.Message) error {
 	if c.State != store.Idle {
 		return nil
@@ -91,16 +106,29 @@ func Adopt(tx *store.Tx, c *store.Conversation, m channels.Message) error {
 		return err
 	}
 	current, err := tx.Entries(c.ID, c.ContextSeq)
-	for _, entries := range sessions {
-		for i := range entries {
-			entries[i].Outside = m.Group && entries[i].Kind == harness.UserEntry && !strings.Contains(entries[i].Preface, m.From.ID)
+	// A schedule's report may have come first, and must not displace the old history.
+	spoken := slices.ContainsFunc(current, func(e harness.Entry) bool {
+		return e.Kind == harness.UserEntry && e.From == "" || e.Kind == harness.SummaryEntry
+	})
+	err = errors.Join(err, tx.CloseSession(c))
+	for i, s := range sessions {
+		for j, e := range s.Entries {
+			s.Entries[j].Outside = m.Group && e.Kind == harness.UserEntry && !strings.Contains(e.Preface, m.From.ID)
 		}
-		err = errors.Join(err, tx.CloseSession(c), tx.Append(c, entries...))
+		first := c.NextSeq
+		if err = errors.Join(err, tx.Append(c, s.Entries...)); spoken || i < len(sessions)-1 {
+			err = errors.Join(err, tx.CloseSession(c))
+		}
+		if s.SavedAt > 0 {
+			err = errors.Join(err, tx.Backdate(c, first, s.SavedAt))
+		}
 	}
-	// Their facts have been noted or passed over already.
-	if c.TurnSeq = c.NextSeq; len(current) == 0 {
-		c.Memo.Extracted = c.NextSeq
-		return err
+	if c.TurnSeq = c.NextSeq; spoken {
+		return errors.Join(err, tx.SetContext(c, harness.Context(current)))
 	}
-	return errors.Join(err, tx.CloseSession(c), tx.SetContext(c, harness.Context(current)))
+	if len(current) > 0 {
+		err = errors.Join(err, tx.SetContext(c, slices.Concat(sessions[len(sessions)-1].Entries, harness.Context(current))))
+	}
+	c.Memo.Extracted = c.NextSeq // Their facts have been noted or passed over already.
+	return err
 }

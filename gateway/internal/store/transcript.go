@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"errors"
 	"math"
 
 	"github.com/ohmo-dev/ohmo/harness"
@@ -71,6 +72,13 @@ func (tx *Tx) StoredEntries(conversation, seq int64, limit int) ([]Stored, error
 // Rewrite replaces an entry. Only erasing does that.
 func (tx *Tx) Rewrite(conversation int64, s Stored) error {
 	return tx.exec(`UPDATE transcript SET entry = $3 WHERE conversation_id = $1 AND seq = $2`, conversation, s.Seq, asJSON(&s.Entry))
+}
+
+// Backdate gives the entries from the one numbered seq on, and any session that they make up, an earlier time.
+func (tx *Tx) Backdate(c *Conversation, seq, millis int64) error {
+	return errors.Join(
+		tx.exec(`UPDATE transcript SET created_at = $3 WHERE conversation_id = $1 AND seq >= $2`, c.ID, seq, millis),
+		tx.exec(`UPDATE sessions SET ended_at = $3 WHERE conversation_id = $1 AND first_seq >= $2`, c.ID, seq, millis))
 }
 
 // SessionEntries returns all of the current session once: of copies, only those
