@@ -39,6 +39,8 @@ type Entry struct {
 	// CallID ties a start or a result to its call.
 	CallID  string  `json:"call_id,omitempty"`
 	Outcome Outcome `json:"outcome,omitempty"`
+	// Summary is that of a result's action, if it ran. It is for display, and is not stored.
+	Summary string `json:"-"`
 	// Files are those that a result gives to the user.
 	Files []string `json:"files,omitempty"`
 	// Subject identifies what a started call acts on, to recognise a repeat.
@@ -65,6 +67,8 @@ type Mark struct {
 	Part Part `json:"part,omitempty"`
 	// Clip is how many bytes of each text remain.
 	Clip int `json:"clip,omitempty"`
+	// Spare is the size up to which a result is not cleared.
+	Spare int `json:"spare,omitempty"`
 	// These go with a summary: the request that was under way, the subjects of the
 	// calls whose outcome is unknown, and the tools that have been added.
 	Tools  []string `json:"tools,omitempty"`

@@ -179,6 +179,7 @@ func (r *run) execute(ctx context.Context, p prepared) Entry {
 		return p.action.Run(ctx)
 	}()
 	end := result(p.call.Call, Succeeded, "")
+	end.Summary = r.redact(p.action.Summary)
 	if err != nil {
 		end.Outcome, output = Failed, strings.TrimLeft(strings.TrimRight(output, "\n")+"\nError: "+err.Error(), "\n")
 	} else {

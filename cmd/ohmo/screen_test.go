@@ -30,7 +30,12 @@ func TestBareOhmoIsTheOwnersConversation(t *testing.T) {
 		t.Error("the file was not written")
 	}
 
-	s.Press(tuitest.CtrlL)
+	m.model.Queue(modeltest.Use("read_file", map[string]string{"path": "list.txt"}), modeltest.Say("I have read it."))
+	s.Press("read it" + tuitest.Enter)
+	s.Wait("Reading list.txt", "I have read it.", "enter send", "!200 ")
+	s.Press("\x0f") // Ctrl+O
+	s.Wait("200 ")
+	s.Press("\x0f" + tuitest.CtrlL)
 	s.Wait("Choose a model")
 	s.Press(tuitest.Escape + "/new" + tuitest.Enter + tuitest.CtrlR)
 	s.Wait("Go back to a conversation", "❯ write my list  ")

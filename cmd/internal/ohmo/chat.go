@@ -32,6 +32,11 @@ type chatLine struct {
 		ID   string `json:"id"`
 		Name string `json:"name"`
 	} `json:"files"`
+	Call *struct {
+		Title   string `json:"title"`
+		Running bool   `json:"running"`
+		Failed  bool   `json:"failed"`
+	} `json:"call"`
 	Preview bool `json:"preview"`
 	Silent  bool `json:"silent"`
 	Deleted bool `json:"deleted"`
@@ -52,6 +57,15 @@ type chatUpdate struct {
 	Tokens   int            `json:"tokens"`
 	Window   int            `json:"window"`
 	Commands []talk.Command `json:"commands"`
+}
+
+type chatChoices struct {
+	Models   []string `json:"models"`
+	Sessions []struct {
+		Number int64     `json:"number"`
+		Title  string    `json:"title"`
+		Ended  time.Time `json:"ended"`
+	} `json:"sessions"`
 }
 
 // patience allows for a restart of the gateway.
@@ -105,9 +119,9 @@ func (c chatClient) click(ctx context.Context, data string) error {
 // next waits for a change since last, or returns all that there is if last is nil.
 func (c chatClient) next(ctx context.Context, last *chatUpdate) (chatUpdate, error) {
 	if last == nil {
-		return call[chatUpdate](ctx, c, "/", nil)
+		return call[chatUpdate](ctx, c, "/?tools=true", nil)
 	}
-	return call[chatUpdate](ctx, c, fmt.Sprintf("/?after=%d&busy=%t", last.Revision, last.Busy), nil)
+	return call[chatUpdate](ctx, c, fmt.Sprintf("/?tools=true&after=%d&busy=%t", last.Revision, last.Busy), nil)
 }
 
 // print has one message answered. Nobody is there to agree to anything, so each request is denied.

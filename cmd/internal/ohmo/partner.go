@@ -1,7 +1,6 @@
 package ohmo
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -15,9 +14,8 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
-	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
-	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/slash"
 )
 
 // parting is how long messages that are still on their way may hold up the exit.
@@ -37,14 +35,6 @@ type partner struct {
 	status talk.Status
 	// requests has every line that has had buttons.
 	requests map[string]talk.Item
-	// sent is the user's last message, until it has been answered with a picker.
-	sent string
-}
-
-var ownCommands = []talk.Command{
-	{Name: "theme", Usage: "[NAME]", Description: "Choose this terminal's colours"},
-	{Name: "vim", Usage: "[on|off]", Description: "Edit with vim's keys"},
-	{Name: "exit", Description: "Leave; the conversation is kept"},
 }
 
 // newPartner follows the chat until it is closed, or ctx ends.
@@ -55,7 +45,10 @@ func newPartner(ctx context.Context, c chatClient) (*partner, error) {
 	}
 	p := &partner{
 		chatClient: c, events: make(chan talk.Event, 64), orders: make(chan func() error, 256),
-		commands: append(u.Commands, ownCommands...), requests: map[string]talk.Item{},
+		commands: u.Commands, requests: map[string]talk.Item{},
+	}
+	for _, own := range slash.OnScreen() {
+		p.commands = append(p.commands, talk.Command{Name: own.Name, Usage: own.Usage, Description: own.Description})
 	}
 	p.ctx, p.cancel = context.WithCancel(ctx)
 	go func() {
@@ -147,40 +140,12 @@ func (p *partner) show(u chatUpdate) {
 	defer p.mu.Unlock()
 	for _, l := range u.Lines {
 		p.emit(talk.Event{Item: new(p.itemOf(l))})
-		if picker := pickerIn(l, p.sent, u.Model); len(picker.Choices) > 0 {
-			p.sent = ""
-			p.emit(talk.Event{Picker: &picker})
-		}
 	}
 	p.status = talk.Status{
 		Busy: u.State == "running", Model: u.Model, Mode: u.Mode, Dir: u.Dir, Cost: u.Cost, Tokens: u.Tokens, Window: u.Window,
 		Theme: p.status.Theme, Vim: p.status.Vim,
 	}
 	p.emit(talk.Event{Status: new(p.status)})
-}
-
-var (
-	listedSession = regexp.MustCompile(`(?m)^\*\*(\d+)\*\*: (.*) \(([-\d: ]+)\)$`)
-	listedModel   = regexp.MustCompile("`([^`]+)`")
-	escaped       = regexp.MustCompile(`\\(.)`)
-)
-
-// pickerIn finds the choices in the answer to /resume or /model, which list them alike in every language.
-func pickerIn(l chatLine, command, model string) (picker talk.Picker) {
-	switch {
-	case l.From != "agent":
-	case command == "/resume":
-		picker.Title = "Go back to a conversation"
-		for _, m := range listedSession.FindAllStringSubmatch(l.Text, -1) {
-			picker.Choices = append(picker.Choices, talk.Choice{Label: escaped.ReplaceAllString(m[2], "$1"), Detail: m[3], Value: "/resume " + m[1]})
-		}
-	case command == "/model" && strings.HasSuffix(l.Text, "`default`"):
-		picker.Title, picker.Current = "Choose a model", "/model "+model
-		for _, m := range listedModel.FindAllStringSubmatch(l.Text[strings.LastIndex(l.Text, "\n")+1:], -1) {
-			picker.Choices = append(picker.Choices, talk.Choice{Label: m[1], Value: "/model " + m[1]})
-		}
-	}
-	return picker
 }
 
 // numbered matches the buttons of a question, which a message may answer too.
@@ -191,8 +156,10 @@ func (p *partner) itemOf(l chatLine) talk.Item {
 	buttons := slices.Concat(l.Buttons...)
 	_, asked := p.requests[item.ID]
 	switch {
-	case l.Deleted:
+	case l.Deleted, l.Silent && l.Preview: // The calls' own lines say more than a line of progress.
 		item.Kind = talk.Gone
+	case l.Call != nil:
+		item.Kind, item.Title, item.Working, item.Failed = talk.Tool, l.Call.Title, l.Call.Running, l.Call.Failed
 	case l.From == "user":
 		item.Kind = talk.User
 	case len(buttons) > 0 && strings.HasPrefix(buttons[0].Data, "memo:"):
@@ -209,7 +176,7 @@ func (p *partner) itemOf(l chatLine) talk.Item {
 		if item.Kind, item.Text = talk.Notice, md.Block(details[l.Files[0].Name], text); err != nil {
 			item.Failed, item.Text = true, md.Text(l.Files[0].Name+" cannot be shown, so deny any request that it belongs to: "+err.Error())
 		}
-	case l.Silent && !l.Preview:
+	case l.Silent:
 		item.Kind = talk.Notice
 	}
 	return item
@@ -252,60 +219,3 @@ func (p *partner) Choose(id string, choice talk.Choice) {
 }
 
 func (p *partner) Send(text string) { p.order(func() error { return p.carryOut(text) }) }
-
-// carryOut serves the commands that are about this terminal, and sends all else.
-func (p *partner) carryOut(text string) error {
-	p.mu.Lock()
-	status := p.status
-	p.sent = text
-	p.mu.Unlock()
-	switch name, argument, _ := strings.Cut(text, " "); {
-	case text == "/exit" || text == "/quit":
-		p.cancel()
-	case text == "/permissions":
-		p.pick("Choose the permission mode, for all your chats", name, status.Mode, []string{"default", "plan", "full_auto"})
-	case text == "/theme":
-		p.pick("Choose a theme", name, cmp.Or(status.Theme, "default"), tui.Themes())
-	case name == "/theme" && slices.Contains(tui.Themes(), argument):
-		return p.setLook(map[string]string{"theme": argument})
-	case name == "/theme":
-		return errors.New("the themes are " + strings.Join(tui.Themes(), ", "))
-	case name == "/vim" && slices.Contains([]string{"", "on", "off"}, argument):
-		return p.setLook(map[string]string{"vim_mode": strconv.FormatBool(argument == "on" || argument == "" && !status.Vim)})
-	case name == "/vim":
-		return errors.New("type /vim on or /vim off")
-	default:
-		if err := p.send(p.ctx, text); err != nil {
-			return errors.New("that was not sent, and the Up key brings it back: " + err.Error())
-		}
-	}
-	return nil
-}
-
-func (p *partner) pick(title, command, current string, names []string) {
-	picker := talk.Picker{Title: title, Current: command + " " + current}
-	for _, name := range names {
-		picker.Choices = append(picker.Choices, talk.Choice{Label: name, Value: command + " " + name})
-	}
-	p.emit(talk.Event{Picker: &picker})
-}
-
-// setLook saves any changes to the terminal's settings, which `oh` shares, and applies what is saved.
-func (p *partner) setLook(changes map[string]string) error {
-	dir, err := settings.Dir()
-	if err == nil && changes != nil {
-		err = settings.Set(dir, changes)
-	}
-	if err != nil {
-		return err
-	}
-	s, err := settings.Load(dir)
-	if err != nil {
-		return err
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.status.Theme, p.status.Vim = s.Terminal().Theme, s.Terminal().Vim
-	p.emit(talk.Event{Status: new(p.status)})
-	return nil
-}

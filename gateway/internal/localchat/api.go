@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -77,6 +78,10 @@ type Line struct {
 func (a API) Routes() http.Handler {
 	mux := chi.NewRouter()
 	mux.Get("/", a.poll)
+	mux.Get("/choices", func(w http.ResponseWriter, r *http.Request) {
+		choices, err := a.Router.LocalChoices(a.Channel.DB.Read(r.Context()))
+		web.Answer(w, choices, err)
+	})
 	mux.Post("/messages", a.post)
 	mux.Post("/clicks", a.click)
 	mux.Get("/files/{id}", func(w http.ResponseWriter, r *http.Request) {
@@ -129,6 +134,9 @@ func (a API) poll(w http.ResponseWriter, r *http.Request) {
 	}
 	if err == nil {
 		u.LocalSetting, err = a.Router.LocalSetting(tx)
+	}
+	if r.FormValue("tools") != "true" {
+		u.Lines = slices.DeleteFunc(u.Lines, func(l Line) bool { return l.Call != nil })
 	}
 	web.Answer(w, u, err)
 }

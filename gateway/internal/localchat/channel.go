@@ -79,6 +79,20 @@ func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.
 	return c.add(ctx, "out:"+m.Key, store.Line{From: "agent", Files: []store.LineFile{file}})
 }
 
+// ShowCall adds a call's line, or brings it up to date.
+func (c *Channel) ShowCall(ctx context.Context, call store.Call, output string) error {
+	id, err := c.add(ctx, "call:"+call.Key, store.Line{From: "tool", Text: output, Call: &call})
+	if err != nil || call.Running {
+		return err
+	}
+	_, err = c.change(ctx, id, func(l *store.Line) {
+		if l.Call != nil {
+			l.Text, l.Call.Running, l.Call.Failed = output, false, call.Failed
+		}
+	})
+	return err
+}
+
 func (c *Channel) keep(name string, data []byte) (store.LineFile, error) {
 	file := store.LineFile{ID: rand.Text(), Name: name}
 	if err := os.MkdirAll(c.Dir, 0o700); err != nil {

@@ -258,6 +258,6 @@ func (e *eraser) eraseTraces(shelf *store.Shelf) error {
 		}
 	}
 	return e.Tx.EraseLetters(func(l store.Letter) bool {
-		return l.Text != "" && e.said[l.Text] || e.lanes[store.LaneOf(l.To)] && (l.File != nil || e.matches(l.Text))
+		return l.Text != "" && e.said[l.Text] || e.lanes[store.LaneOf(l.To)] && (l.File != nil || l.Call != nil || e.matches(l.Text))
 	})
 }

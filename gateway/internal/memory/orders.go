@@ -66,7 +66,7 @@ func (m Memory) find(args string) (n *store.Note, rest string, err error) {
 			return &n, "", err
 		}
 		file := strings.TrimSuffix(word, ".md") + ".md"
-		if state.Files[file].Note == n.ID || n.FileName(nil) == file || word != "" && n.Note.ID == word {
+		if state.Files[file].Note == n.ID || strings.EqualFold(n.FileName(nil), file) || word != "" && n.Note.ID == word {
 			return &n, strings.TrimSpace(rest), err
 		}
 	}

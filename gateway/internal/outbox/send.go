@@ -19,6 +19,10 @@ const (
 	fileTimeout = 10 * time.Minute
 )
 
+type callShower interface {
+	ShowCall(ctx context.Context, call store.Call, output string) error
+}
+
 // send does the next piece of a letter, and on success advances d.
 func (o *Outbox) send(ctx context.Context, d *store.Delivery, inDoubt bool) (err error) {
 	l := d.Letter
@@ -36,6 +40,10 @@ func (o *Outbox) send(ctx context.Context, d *store.Delivery, inDoubt bool) (err
 	case l.Deletes != "":
 		if editor, ok := channel.(channels.Editor); ok {
 			err = editor.Delete(textCtx, l.To, l.Deletes)
+		}
+	case l.Call != nil:
+		if shower, ok := channel.(callShower); ok {
+			err = shower.ShowCall(textCtx, *l.Call, l.Text)
 		}
 	case l.File != nil || l.Spooled != "":
 		d.MessageID, err = sendFile(ctx, channel, m, l)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
@@ -98,6 +99,41 @@ func (r *Router) LocalSetting(tx *store.Tx) (s LocalSetting, err error) {
 	}
 	s.Dir, s.Cost = place.Work, ledger.Cost(l, spent)
 	return s, errors.Join(placeErr, spendErr, err)
+}
+
+// LocalChoices is what /model and /resume can be given there. Its JSON form is part of the API.
+type LocalChoices struct {
+	Models   []string       `json:"models"`
+	Sessions []LocalSession `json:"sessions"`
+}
+
+// LocalSession is an earlier conversation. Its time is in the owner's zone.
+type LocalSession struct {
+	Number int64     `json:"number"`
+	Title  string    `json:"title"`
+	Ended  time.Time `json:"ended"`
+}
+
+// LocalChoices has the latest session first.
+func (r *Router) LocalChoices(tx *store.Tx) (LocalChoices, error) {
+	choices := LocalChoices{Models: []string{}, Sessions: []LocalSession{}}
+	owner, c, err := r.localConversation(tx)
+	if err != nil {
+		return choices, err
+	}
+	actor := *cmp.Or(owner, &store.Person{Owner: true})
+	endpoint, unusable := r.Agents.Endpoint(actor)
+	if setup, err := r.Agents.Setup(); err == nil && unusable == nil {
+		choices.Models = append(choices.Models, setup.Settings.Models(endpoint.Profile)...)
+		if !slices.Contains(choices.Models, endpoint.Model) {
+			choices.Models = append(choices.Models, endpoint.Model)
+		}
+	}
+	sessions, err := tx.Sessions(cmp.Or(c, &store.Conversation{}))
+	for _, s := range sessions {
+		choices.Sessions = append(choices.Sessions, LocalSession{s.Number, s.Title, time.UnixMilli(s.EndedAt).In(r.People.Location(actor))})
+	}
+	return choices, err
 }
 
 // ResumeLocal gives the owner's unfinished turn to this process.

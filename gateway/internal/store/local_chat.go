@@ -14,11 +14,12 @@ const keptLines = 500
 type Line struct {
 	ID       int64 `json:"id"`
 	Revision int64 `json:"revision"`
-	// From is "user" or "agent". The agent's text is Markdown.
+	// From is "user", "agent" or "tool". The agent's text is Markdown, and a tool's is the output of its Call.
 	From    string              `json:"from"`
 	Text    string              `json:"text"`
 	Buttons [][]channels.Button `json:"buttons,omitempty"`
 	Files   []LineFile          `json:"files,omitempty"`
+	Call    *Call               `json:"call,omitempty"`
 	At      time.Time           `json:"at"`
 	// A Preview is a draft or a progress line. Silent lines are not the answer.
 	Preview bool `json:"preview,omitempty"`
@@ -82,7 +83,7 @@ func (tx *Tx) Lines(after int64) ([]Line, error) {
 func (tx *Tx) EraseLines(matches func(text string) bool) error {
 	lines, err := tx.Lines(0)
 	for _, l := range lines {
-		if matches(l.Text) {
+		if matches(l.Text) || l.Call != nil && matches(l.Call.Title) {
 			_, changeErr := tx.ChangeLine(l.ID, func(l *Line) { *l = Line{Files: l.Files, Deleted: true} })
 			err = errors.Join(err, changeErr)
 		}

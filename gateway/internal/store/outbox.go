@@ -23,6 +23,17 @@ type Letter struct {
 	// IfRefused is posted if this letter never can be.
 	IfRefused string `json:"if_refused,omitempty"`
 	Deletes   string `json:"deletes,omitempty"`
+	// Call makes Text a tool's output. Only the local chat takes such letters.
+	Call *Call `json:"call,omitempty"`
+}
+
+// Call is a tool's call, as the local chat shows it. Its JSON form is part of the API.
+type Call struct {
+	// Key is the same in the letters of its start and of its result.
+	Key     string `json:"key"`
+	Title   string `json:"title"`
+	Running bool   `json:"running,omitempty"`
+	Failed  bool   `json:"failed,omitempty"`
 }
 
 // DeliveryState is how a letter stands.

@@ -1,9 +1,11 @@
 package turn
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/lang"
@@ -27,6 +29,9 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 				return err
 			}
 		}
+		if err := r.showCall(tx, c, l, e); err != nil {
+			return err
+		}
 		if e.Kind == harness.SummaryEntry && !c.Background {
 			if err := tx.Assign(c, store.Extract, 0); err != nil {
 				return err
@@ -43,6 +48,19 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 		}
 	}
 	return nil
+}
+
+// showCall tells the local chat, which can fold output away, of a call's start or result.
+func (r *Runner) showCall(tx *store.Tx, c *store.Conversation, l lang.Lang, e harness.Entry) error {
+	if c.Target.To != people.Local || c.Background || e.Kind != harness.StartEntry && e.Kind != harness.ResultEntry {
+		return nil
+	}
+	call, output := store.Call{Key: fmt.Sprint(c.ID, ":", c.TurnSeq, ":", e.CallID), Title: e.Text, Running: true}, ""
+	if e.Kind == harness.ResultEntry {
+		call.Title, call.Running, call.Failed, output = cmp.Or(e.Summary, l.T("Not carried out")), false, e.Outcome != harness.Succeeded, e.Text
+	}
+	_, err := r.Outbox.Post(tx, store.Letter{Target: c.Target, Text: output, Call: &call})
+	return err
 }
 
 func (r *Runner) endTurn(tx *store.Tx, c *store.Conversation) error {
