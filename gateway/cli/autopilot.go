@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -67,6 +68,10 @@ func autopilotCommand(run runner) *cobra.Command {
 	for _, cmd := range []*cobra.Command{next, tick} {
 		cmd.Flags().StringVar(&model, "model", "", "the agent's `model`, instead of the policy's")
 		cmd.Flags().Uint16Var(&turns, "max-turns", 0, "the most model `calls` in an attempt, instead of the policy's")
+		cmd.Flags().Func("permission-mode", "", func(string) error {
+			return errors.New("a card has the gateway's mode; change that with `ohmo config set permission_mode MODE`")
+		})
+		cmd.Flags().Lookup("permission-mode").Hidden = true
 	}
 	add("install-cron", "Tick every two hours", cobra.NoArgs, true, func(q *autopilot.Queue, _ []string) ([]string, error) { return line(q.InstallCron()) })
 	add("export-dashboard", "Write a page of the cards", cobra.NoArgs, false, func(q *autopilot.Queue, _ []string) ([]string, error) {

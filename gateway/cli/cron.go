@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -56,8 +58,56 @@ func cronCommand(run runner) *cobra.Command {
 		return nil, b.Delete(args[0])
 	})
 	var limit *uint16
-	limit = add("history NAME", "Show a schedule's latest runs", cobra.ExactArgs(1), func(b schedule.Book, zone *time.Location, args []string) ([]string, error) {
-		return b.History(args[0], int(*limit), zone)
+	limit = add("history [NAME]", "Show the latest runs of a schedule, or of each", cobra.MaximumNArgs(1), func(b schedule.Book, zone *time.Location, args []string) ([]string, error) {
+		if len(args) > 0 {
+			return b.History(args[0], int(*limit), zone)
+		}
+		return historyOfAll(b, int(*limit), zone)
 	}).Flags().Uint16P("limit", "n", 20, "how many `runs` to show")
+	addDaemonCommands(parent, run)
 	return parent
+}
+
+func historyOfAll(b schedule.Book, limit int, zone *time.Location) (lines []string, err error) {
+	all, err := b.List()
+	for _, s := range all {
+		runs, err := b.History(s.Name, limit, zone)
+		if err != nil {
+			return nil, err
+		}
+		for _, run := range runs {
+			lines = append(lines, s.Name+": "+run)
+		}
+	}
+	return lines, err
+}
+
+// addDaemonCommands serves those that managed the Python version's scheduler, which was a program of its own.
+func addDaemonCommands(parent *cobra.Command, run runner) {
+	add := func(name, short string, ifRunning, ifNot func(*invocation, context.Context) error) {
+		parent.AddCommand(&cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+			return run(cmd, func(in *invocation, ctx context.Context) error {
+				switch status, err := control.Find(ctx, in.workspace); {
+				case err != nil:
+					return err
+				case status.Running:
+					return ifRunning(in, ctx)
+				}
+				return ifNot(in, ctx)
+			})
+		}})
+	}
+	says := func(text string) func(*invocation, context.Context) error {
+		return func(in *invocation, _ context.Context) error {
+			in.say("%s", text)
+			return nil
+		}
+	}
+	running, stopped := says("The gateway is running, and runs the schedules."), says("No gateway is running, so no schedule runs.")
+	parent.AddCommand(logsCommand(run))
+	add("status", "Say whether schedules run", running, stopped)
+	add("start", "Start the gateway, unless it runs", running, (*invocation).start)
+	add("stop", "Say how to stop schedules", func(*invocation, context.Context) error {
+		return errors.New("the gateway runs the schedules; pause one with `ohmo cron toggle NAME false`, or stop them and the chats with `ohmo gateway stop`")
+	}, stopped)
 }
