@@ -48,6 +48,7 @@ type Agent struct {
 	// OutputDir receives tool output too large for the model. If empty, the
 	// excess is dropped.
 	OutputDir string
+	Sizes     Sizes
 	// MaxSteps limits the model calls in one turn. Zero means no limit.
 	MaxSteps int
 	// Redact, if set, removes secrets from tool output.
@@ -55,6 +56,16 @@ type Agent struct {
 	// Spool, if set, takes each file that a tool sends, and returns the path to
 	// store with the result.
 	Spool func(path string) (string, error)
+}
+
+// Sizes tunes how much the model sees. A zero field means the default.
+type Sizes struct {
+	// Output of over InlineOutput bytes is cut to OutputPreview bytes of each end.
+	InlineOutput, OutputPreview int
+	// SparedResult is the size up to which an old result stays when room is made.
+	SparedResult int
+	// ImageTokens is what a picture is taken to cost.
+	ImageTokens int
 }
 
 // Session is one conversation as the loop sees it.

@@ -23,7 +23,7 @@ func (r *run) fit(ctx context.Context, room room) error {
 	}
 	// Going well below the limit keeps the prefix, and so the cache, for a while.
 	goal := room.soft / 10 * 7
-	cleared := setAside(Mark{Part: ToolWork, Keep: r.history.sinceResult(recentResults)})
+	cleared := setAside(Mark{Part: ToolWork, Keep: r.history.sinceResult(recentResults), Spare: r.Sizes.SparedResult})
 	if s.total(r.history.view(cleared)) <= goal {
 		return r.append(ctx, cleared)
 	}
@@ -92,9 +92,9 @@ func (v view) cut(s scale, keep int) (cut int) {
 	kept, before := 0, 0
 	for _, i := range slices.Backward(v.positions()) {
 		e := v.entries[i]
-		if kept += s.of(e.tokens()); cut > 0 && (kept > keep || i == v.summary) {
+		if kept += s.of(s.tokens(e)); cut > 0 && (kept > keep || i == v.summary) {
 			if i != v.summary {
-				before += s.of(e.tokens())
+				before += s.of(s.tokens(e))
 			}
 		} else if e.Kind == UserEntry || e.Kind == AssistantEntry {
 			cut = i

@@ -79,14 +79,20 @@ func looking(steps, calls, bytes int) func(model.Request) (model.Response, error
 	}
 }
 
-func TestOldResultsAreClearedBeforeAnySummary(t *testing.T) {
+func sixteenLooks(t *testing.T, sizes harness.Sizes) *bench {
 	b := smallBench(t, 8_000, always("A summary."), looking(1, 1, 0))
+	b.agent.Sizes = sizes
 	b.agent.Tools[0] = tool.New("look", "Echo.", func(context.Context, tool.Env, textArgs) (tool.Action, error) {
 		return tool.Action{ReadOnly: true, Run: func(context.Context) (string, error) { return filler(1_200), nil }}, nil
 	})
 	for i := range 16 {
 		b.say(t, fmt.Sprint("look ", i))
 	}
+	return b
+}
+
+func TestOldResultsAreClearedBeforeAnySummary(t *testing.T) {
+	b := sixteenLooks(t, harness.Sizes{})
 	wantText(t, b.lastShown(), "look 0\n")
 	wantText(t, b.lastShown(), "was cleared")
 	if b.count(harness.SummaryEntry) > 0 || len(b.results()[0].Text) != 1_200 {
@@ -220,5 +226,20 @@ func TestWhateverTheSizesCrashesAndRewindsEveryRequestIsValid(t *testing.T) {
 	}
 	if summaries < 20 {
 		t.Errorf("only %d summaries were tried", summaries)
+	}
+}
+
+func TestSizesSpareResults(t *testing.T) {
+	b := sixteenLooks(t, harness.Sizes{SparedResult: 1_200})
+	if slices.ContainsFunc(b.requests, func(req model.Request) bool { return strings.Contains(shown(req), "was cleared") }) || b.count(harness.SummaryEntry) == 0 {
+		t.Error("a result was cleared, or there is no summary")
+	}
+}
+
+func TestSizesPricePictures(t *testing.T) {
+	b := newBench(t, permission.Default)
+	b.agent.Sizes.ImageTokens = 9_000
+	if size := b.agent.Measure(t.Context(), []harness.Entry{{Kind: harness.UserEntry, Images: []string{"a.png"}}}); size.Messages/100 != 90 {
+		t.Errorf("a picture counts as %d tokens", size.Messages)
 	}
 }

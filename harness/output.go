@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -15,18 +16,19 @@ import (
 const (
 	maxOutputBytes = 16_000
 	// Of longer output the model sees both ends: errors tend to come last.
-	keptHeadBytes = 3_000
-	keptTailBytes = 3_000
+	keptEndBytes = 3_000
 )
 
 // bound makes tool output fit for the transcript. Secrets go first, because a
 // cut through one would hide it from the redactor.
 func (a *Agent) bound(output string) string {
 	output = a.redact(clip.Valid(output))
-	if len(output) <= maxOutputBytes {
+	limit := cmp.Or(a.Sizes.InlineOutput, maxOutputBytes)
+	if len(output) <= limit {
 		return output
 	}
-	head, tail := clip.Head(output, keptHeadBytes), clip.Tail(output, keptTailBytes)
+	kept := min(cmp.Or(a.Sizes.OutputPreview, keptEndBytes), limit/2)
+	head, tail := clip.Head(output, kept), clip.Tail(output, kept)
 	note := fmt.Sprintf("%d of %d bytes left out", len(output)-len(head)-len(tail), len(output))
 	if path, err := a.save(output, ".txt"); err == nil {
 		note += "; the whole output is in " + path

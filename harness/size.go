@@ -52,12 +52,12 @@ func roomOf(info model.Info) room {
 // scale measures views for one agent. factor corrects the estimate by what the
 // provider last counted.
 type scale struct {
-	system, tools int
-	factor        float64
+	system, tools, image int
+	factor               float64
 }
 
 func (r *run) scale() scale {
-	h, s := r.history, scale{system: len(r.System) / bytesPerToken, tools: toolTokens(r.declared), factor: 1}
+	h, s := r.history, scale{system: len(r.System) / bytesPerToken, tools: toolTokens(r.declared), image: cmp.Or(r.Sizes.ImageTokens, imageTokens), factor: 1}
 	for i, e := range slices.Backward(h) {
 		if e.Usage.Input > 0 {
 			s.factor = min(max(float64(e.Usage.Input)/float64(1+s.total(h[:i].view())), 0.8), 2)
@@ -72,7 +72,7 @@ func (r *run) scale() scale {
 func (s scale) measure(v view) Size {
 	messages := 0
 	for _, i := range v.positions() {
-		messages += v.entries[i].tokens()
+		messages += s.tokens(v.entries[i])
 	}
 	return Size{System: s.of(s.system), Tools: s.of(s.tools), Messages: s.of(messages)}
 }
@@ -81,7 +81,7 @@ func (s scale) total(v view) int { return s.measure(v).Total() }
 
 func (s scale) of(tokens int) int { return int(float64(tokens) * s.factor) }
 
-func (e Entry) tokens() int { return messageTokens(e.message()) + len(e.Images)*imageTokens }
+func (s scale) tokens(e Entry) int { return messageTokens(e.message()) + len(e.Images)*s.image }
 
 func messageTokens(m model.Message) int {
 	size := len(m.Text)

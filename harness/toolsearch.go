@@ -8,6 +8,7 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/lang"
@@ -99,14 +100,19 @@ func (a *Agent) coreTools() []tool.Tool {
 	return append(slices.Clip(a.Tools), toolSearch())
 }
 
-// declare lists the core tools, and then the added ones in the order of their adding.
-func (r *run) declare(ctx context.Context) {
-	r.declared = nil
-	for _, t := range r.coreTools() {
-		if r.Policy.MayUse(t.Declaration().Name) {
-			r.declared = append(r.declared, t.Declaration())
+// Declarations returns the tools that every request declares.
+func (a *Agent) Declarations() (declared []model.Tool) {
+	for _, t := range a.coreTools() {
+		if a.Policy.MayUse(t.Declaration().Name) {
+			declared = append(declared, t.Declaration())
 		}
 	}
+	return declared
+}
+
+// declare lists the core tools, and then the added ones in the order of their adding.
+func (r *run) declare(ctx context.Context) {
+	r.declared = r.Declarations()
 	if added := r.history.addedTools(); len(added) > 0 && r.MoreTools != nil {
 		more := r.MoreTools(ctx)
 		for _, name := range added {

@@ -89,7 +89,7 @@ func (e *Entry) setAside(m Mark) {
 		e.dropArguments(max(m.Clip, smallArguments))
 		if e.Kind == ResultEntry && m.Clip > 0 {
 			e.Text = bothEnds(e.Text, m.Clip)
-		} else if e.Kind == ResultEntry && len(e.Text) > smallResult {
+		} else if e.Kind == ResultEntry && len(e.Text) > max(m.Spare, smallResult) {
 			e.Text = "[This old result was cleared to save space.]"
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/textfile"
@@ -18,9 +19,19 @@ type Persona struct {
 }
 
 // Persona reads the files afresh, so an edit shows at once.
-func (w Workspace) Persona() (Persona, error) {
+func (w Workspace) Persona() (Persona, error) { return w.persona(nil) }
+
+// PersonaAfterInit is what Persona would return after [Workspace.Init]. It writes nothing.
+func (w Workspace) PersonaAfterInit() (Persona, error) { return w.persona(w.seeds()) }
+
+func (w Workspace) persona(seeded []string) (Persona, error) {
 	var errs []error
 	read := func(name string) string {
+		if slices.Contains(seeded, name) && !w.has(name) {
+			template, err := templates.ReadFile("templates/" + name)
+			errs = append(errs, err)
+			return strings.TrimSpace(string(template))
+		}
 		text, err := readText(w.path(name))
 		errs = append(errs, err)
 		return text

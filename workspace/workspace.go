@@ -60,11 +60,7 @@ func expandHome(path string) (string, error) {
 // never changes a file. BOOTSTRAP.md is made only in a workspace that has never
 // been used, so once deleted it stays deleted.
 func (w Workspace) Init() (created []string, err error) {
-	names := []string{soulFile, identityFile, userFile, configFile}
-	if !slices.ContainsFunc([]string{stateFile, databaseFile, soulFile, identityFile, userFile}, w.has) {
-		// It comes first because each of the others marks the workspace as used.
-		names = append([]string{bootstrapFile, stateFile}, names...)
-	}
+	names := w.seeds()
 	if err := os.MkdirAll(w.path(workDir), 0o700); err != nil {
 		return nil, fmt.Errorf("create the workspace: %w", err)
 	}
@@ -77,6 +73,16 @@ func (w Workspace) Init() (created []string, err error) {
 		}
 	}
 	return created, nil
+}
+
+// seeds names the files that Init makes if they are missing.
+func (w Workspace) seeds() []string {
+	names := []string{soulFile, identityFile, userFile, configFile}
+	if !slices.ContainsFunc([]string{stateFile, databaseFile, soulFile, identityFile, userFile}, w.has) {
+		// It comes first because each of the others marks the workspace as used.
+		names = append([]string{bootstrapFile, stateFile}, names...)
+	}
+	return names
 }
 
 func (w Workspace) seed(name string) error {
@@ -119,7 +125,7 @@ func (w Workspace) SecretPaths() []string {
 
 // PrivatePaths lists the files and folders that are closed to tools in a group.
 func (w Workspace) PrivatePaths() []string {
-	return w.paths(userFile, heartbeatFile, "memory", peopleDir, "sessions", "attachments", "artifacts")
+	return append(w.paths(userFile, heartbeatFile, "memory", peopleDir, "sessions", "attachments", "artifacts"), w.MediaDir())
 }
 
 // PersonaPaths lists the files that instruct the agent in later conversations.

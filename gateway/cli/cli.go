@@ -30,6 +30,8 @@ type Commands struct {
 	// Connect returns the way to the running gateway's API. If none runs, it starts
 	// one in this process for this terminal alone, which stop ends.
 	Connect func(context.Context) (api http.RoundTripper, stop func() error, err error)
+	// DryRun reports what the owner's conversation would be given. It opens no database.
+	DryRun func(ctx context.Context, out io.Writer, prompt, format string) error
 	// Restart does what `gateway restart` does.
 	Restart func(context.Context, io.Writer) error
 }
@@ -98,6 +100,9 @@ func New(locate func() (w workspace.Workspace, workingDir string, err error)) Co
 				return nil, nil, err
 			}
 			return connectAPI(ctx, w, workingDir)
+		},
+		DryRun: func(ctx context.Context, out io.Writer, prompt, format string) error {
+			return do(ctx, out, func(in *invocation, ctx context.Context) error { return in.dryRun(ctx, prompt, format) })
 		},
 		Restart: func(ctx context.Context, out io.Writer) error { return do(ctx, out, (*invocation).restart) },
 	}

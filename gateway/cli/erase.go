@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -81,6 +82,9 @@ func (in *invocation) erasePerson(ctx context.Context, who string) error {
 	}
 	for _, path := range paths {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(in.workspace.Dir, path)))
+	}
+	if slices.Contains(paths, "attachments") {
+		err = errors.Join(err, os.RemoveAll(in.workspace.MediaDir()))
 	}
 	if err == nil {
 		in.say("Erased. Backups and the chat apps keep their own copies. If allow_from lists them, they can start afresh.")

@@ -23,6 +23,8 @@ type Options struct {
 	Workspace string
 	// Bare leaves out hooks, plugins and MCP servers.
 	Bare bool
+	// NoSchedules leaves out the tools for schedules, in a program that keeps none.
+	NoSchedules bool
 	// Log may be nil.
 	Log *slog.Logger
 	// Secrets, if set, gets the credentials of MCP servers, to keep them out of what is shown.
@@ -54,8 +56,11 @@ func New(o Options) *Kit {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
 	tasks := work.TaskTools()
+	if !o.NoSchedules {
+		tasks = slices.Concat(tasks, work.ScheduleTools())
+	}
 	return &Kit{
-		options: o, core: append(builtin.Core(), tasks[0]), deferred: slices.Concat(tasks[1:], work.ScheduleTools()), attended: planTools(),
+		options: o, core: append(builtin.Core(), tasks[0]), deferred: tasks[1:], attended: planTools(),
 		servers: mcp.NewPool(o.Log, o.Secrets), background: newBackground(),
 	}
 }
@@ -120,6 +125,7 @@ type Outfit struct {
 	Inventory *Inventory
 
 	hooks harness.Hooks
+	sizes harness.Sizes
 	view  *view
 }
 
@@ -139,7 +145,7 @@ func (k *Kit) At(p Place) *Outfit {
 	}
 	o := &Outfit{
 		Tools: slices.Concat(k.core, extra[:web]), MoreTools: func(context.Context) []tool.Tool { return deferred },
-		Prompt: "tool_search adds these tools when you need them: " + strings.Join(names, ", ") + ".",
+		Prompt: "tool_search adds these tools when you need them: " + strings.Join(names, ", ") + ".", sizes: harness.Sizes(s.Sizes()),
 	}
 	k.extend(o, p, library, environ)
 	return k.withMCP(p, o)
@@ -149,6 +155,6 @@ func (k *Kit) At(p Place) *Outfit {
 func (o *Outfit) Equip(a *harness.Agent) {
 	a.Tools, a.UserTools, a.MoreTools = slices.Concat(o.Tools, a.Tools), slices.Concat(o.UserTools, a.UserTools), o.MoreTools
 	a.System += "\n\n" + o.Prompt
-	a.Hooks, a.Policy.Guarded = o.hooks, slices.Concat(a.Policy.Guarded, o.view.guarded)
+	a.Hooks, a.Sizes, a.Policy.Guarded = o.hooks, o.sizes, slices.Concat(a.Policy.Guarded, o.view.guarded)
 	a.Swayed = a.Swayed || o.view.drawsOn(a.OthersFolders)
 }

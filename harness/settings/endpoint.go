@@ -58,6 +58,8 @@ type Endpoint struct {
 	// Window, CompactAt and Blind are as in model.Info.
 	Window, CompactAt int
 	Blind             bool
+	// EmptyReasoning sends a reasoning_content with every reply, before a refusal asks for it.
+	EmptyReasoning bool
 }
 
 // Info describes the endpoint's model to the loop.

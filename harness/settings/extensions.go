@@ -13,6 +13,8 @@ import (
 type Extensions struct {
 	// HooksFile is the file whose "hooks" key holds the user's own.
 	HooksFile string
+	// MoreHooks are those of an [Overlay].
+	MoreHooks []Hooks
 	// EnabledPlugins overrides, by name, what a plugin's manifest says.
 	EnabledPlugins map[string]bool
 	// TrustedProjects lists the folders whose own hooks and plugins run.
@@ -24,13 +26,19 @@ type Extensions struct {
 	ProjectSkillDirs []string
 }
 
+// Hooks is the value of a "hooks" key, with the name of where it stands.
+type Hooks struct {
+	Source string
+	JSON   json.RawMessage
+}
+
 // Extensions returns the settings of hooks, skills and plugins.
 func (s *Settings) Extensions() Extensions {
 	w := s.written
 	e := Extensions{
 		HooksFile: filepath.Join(s.dir, settingsFile), EnabledPlugins: maps.Clone(w.EnabledPlugins), TrustedProjects: slices.Clone(w.TrustedProjects),
 		AllowProjectPlugins: w.AllowProjectPlugins, AllowProjectSkills: w.AllowProjectSkills == nil || *w.AllowProjectSkills,
-		ProjectSkillDirs: slices.Clone(w.ProjectSkillDirs),
+		ProjectSkillDirs: slices.Clone(w.ProjectSkillDirs), MoreHooks: slices.Clone(s.moreHooks),
 	}
 	if len(e.ProjectSkillDirs) == 0 {
 		e.ProjectSkillDirs = []string{".openharness/skills", ".agents/skills", ".claude/skills"}

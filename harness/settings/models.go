@@ -3,7 +3,6 @@ package settings
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -31,17 +30,13 @@ func (s *Settings) describe(e *Endpoint, p profile) {
 	if active := s.find(s.active); active != nil && active.name != e.Profile && active.Window == flatWindow && active.CompactAt == flatCompactAt {
 		flatWindow, flatCompactAt = 0, 0 // They only mirror the active profile.
 	}
-	e.Window = cmp.Or(tokensIn("OPENHARNESS_CONTEXT_WINDOW_TOKENS"), p.Window, flatWindow, facts.Window, assumed)
-	e.CompactAt = cmp.Or(tokensIn("OPENHARNESS_AUTO_COMPACT_THRESHOLD_TOKENS"), p.CompactAt, flatCompactAt)
+	e.Window = cmp.Or(numberIn("OPENHARNESS_CONTEXT_WINDOW_TOKENS"), p.Window, flatWindow, facts.Window, assumed)
+	e.CompactAt = cmp.Or(numberIn("OPENHARNESS_AUTO_COMPACT_THRESHOLD_TOKENS"), p.CompactAt, flatCompactAt)
 	e.MaxTokens = min(cmp.Or(s.written.MaxTokens, defaultMaxTokens), cmp.Or(facts.MaxOutput, e.Window), e.Window/4)
+	e.EmptyReasoning = slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(env("OPENHARNESS_REQUIRE_EMPTY_REASONING_CONTENT")))
 	if e.Blind = facts.Blind; p.Vision != nil {
 		e.Blind = !*p.Vision
 	}
-}
-
-func tokensIn(variable string) int {
-	n, _ := strconv.Atoi(env(variable)) // Load has warned of anything else.
-	return max(n, 0)
 }
 
 // Models lists the models that a profile names.

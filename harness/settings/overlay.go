@@ -22,6 +22,7 @@ import (
 type Overlay struct {
 	files   []*jsonfile.File
 	servers map[string]MCPServer
+	hooks   []Hooks
 	// paths are closed to tools, as settings.json is.
 	paths, warnings []string
 }
@@ -29,58 +30,51 @@ type Overlay struct {
 func isInline(source string) bool { return strings.HasPrefix(strings.TrimSpace(source), "{") }
 
 // AddSettings takes a file's path or a JSON object, with the keys of settings.json.
-// Its denials add to the user's, and its other keys replace theirs.
+// Its denials and hooks add to the user's, and its other keys replace theirs.
 func (o *Overlay) AddSettings(source string) error {
-	path, name, err := o.fileFor(source)
+	name, file, err := o.read(source)
 	if err != nil {
 		return err
 	}
-	if isInline(source) {
-		defer os.Remove(path)
+	report := file.Decode(new(settingsJSON))
+	if err := report.Err(); err != nil {
+		return err
 	}
-	file, err := jsonfile.Read(path)
-	if err == nil {
-		report := file.Decode(new(settingsJSON))
-		err = report.Err()
-		for _, warning := range report.Warnings() {
-			o.warnings = append(o.warnings, strings.ReplaceAll(warning, path, name))
-		}
+	o.files, o.warnings = append(o.files, file), append(o.warnings, report.Warnings()...)
+	if file.Has("hooks") {
+		o.hooks = append(o.hooks, Hooks{name, file.JSON("hooks")})
 	}
-	if err == nil && file.Has("hooks") {
-		err = file.Errorf(jsonfile.Key{"hooks"}, "hooks cannot be given for one run; put them in settings.json or a plugin")
-	}
-	if err != nil {
-		return errors.New(strings.ReplaceAll(err.Error(), path, name))
-	}
-	o.files = append(o.files, file)
 	return nil
 }
 
-// fileFor puts inline JSON in a temporary file, so that it is checked as files are.
-func (o *Overlay) fileFor(source string) (path, name string, err error) {
-	if !isInline(source) {
-		if path, err = filepath.Abs(source); err == nil {
-			_, err = os.Stat(path)
-		}
-		if err != nil {
-			return "", "", fmt.Errorf("there is no file %s; give a file's path or a JSON object", source)
-		}
-		o.paths = append(o.paths, path)
-		return path, source, nil
+func (o *Overlay) read(source string) (name string, file *jsonfile.File, err error) {
+	if isInline(source) {
+		file, err = jsonfile.Parse("the JSON", source)
+		return "--settings", file, err
 	}
-	file, err := os.CreateTemp("", "settings-*.json")
+	if name, err = o.locate(source); err == nil {
+		file, err = jsonfile.Read(name)
+	}
+	return name, file, err
+}
+
+func (o *Overlay) locate(source string) (string, error) {
+	path, err := filepath.Abs(source)
+	if err == nil {
+		_, err = os.Stat(path)
+	}
 	if err != nil {
-		return "", "", err
+		return "", fmt.Errorf("there is no file %s; give a file's path or a JSON object", source)
 	}
-	_, err = file.WriteString(source)
-	return file.Name(), "the JSON", errors.Join(err, file.Close())
+	o.paths = append(o.paths, path)
+	return path, nil
 }
 
 // AddMCPServers takes a file's path or a JSON object: servers by name, alone or
 // under "mcpServers" or "mcp_servers".
 func (o *Overlay) AddMCPServers(source string) error {
 	if !isInline(source) {
-		path, _, err := o.fileFor(source)
+		path, err := o.locate(source)
 		if err != nil {
 			return err
 		}
@@ -135,7 +129,7 @@ func merge[T any](below, above map[string]T) map[string]T {
 }
 
 func (o *Overlay) finish(s *Settings) {
-	s.warnings, s.overlays = append(s.warnings, o.warnings...), o.paths
+	s.warnings, s.overlays, s.moreHooks = append(s.warnings, o.warnings...), o.paths, o.hooks
 	for _, file := range o.files {
 		s.secrets = append(s.secrets, file.Secrets()...)
 		if active := s.find(s.active); active != nil && file.Has("model") {

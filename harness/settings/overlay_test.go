@@ -33,7 +33,6 @@ func TestAnOverlayReplacesKeysButLiftsNoDenial(t *testing.T) {
 func TestABadOverlayIsRefusedWithItsCause(t *testing.T) {
 	for source, want := range map[string]string{
 		`{"permission": {"mode": "yolo"}}`: "the JSON:1: permission.mode",
-		`{"hooks": {"stop": []}}`:          "hooks cannot be given",
 		"missing.json":                     "there is no file missing.json",
 	} {
 		if err := new(Overlay).AddSettings(source); err == nil || !strings.Contains(err.Error(), want) {

@@ -15,18 +15,29 @@ import (
 )
 
 // Endpoint returns the default endpoint, with the OPENHARNESS_ variables applied.
-// Its profile is OPENHARNESS_PROFILE, else the one given, else active_profile if
-// that can be used, else the first whose key or login is present. An error is one
-// plain sentence with the fix.
+// Its profile is OPENHARNESS_PROFILE, else one of OPENHARNESS_PROVIDER, else the one
+// given, else active_profile if that can be used, else the first whose key or login
+// is present. An error is one plain sentence with the fix.
 func (s *Settings) Endpoint(profile string) (Endpoint, error) {
 	o, err := overridesFromEnv()
 	if err != nil {
 		return Endpoint{}, err
 	}
-	if name := cmp.Or(env("OPENHARNESS_PROFILE"), strings.TrimSpace(profile)); name != "" {
+	profile = strings.TrimSpace(profile)
+	if name := cmp.Or(env("OPENHARNESS_PROFILE"), s.profileOf(env("OPENHARNESS_PROVIDER"), cmp.Or(profile, s.active)), profile); name != "" {
 		return s.named(name, o)
 	}
 	return s.choose(o)
+}
+
+// profileOf returns a vendor's first profile, or the usual one if that is the vendor's too.
+func (s *Settings) profileOf(vendor, usual string) (found string) {
+	for _, p := range s.profiles {
+		if vendor != "" && strings.EqualFold(p.Provider, vendor) && (found == "" || p.name == usual) {
+			found = p.name
+		}
+	}
+	return cmp.Or(found, vendor)
 }
 
 // Named returns a profile's endpoint as it is saved, with another model if one is given.

@@ -43,6 +43,7 @@ type Settings struct {
 	secrets   []string
 	warnings  []string
 	overlays  []string
+	moreHooks []Hooks
 }
 
 // Dir returns the folder of the settings: OPENHARNESS_CONFIG_DIR, else ~/.openharness.
@@ -94,6 +95,7 @@ func (o *Overlay) Load(dir string) (*Settings, error) {
 	s.gatherProfiles(file)
 	s.warnOfIdleSafeguards(file)
 	s.warnOfModelSlips(file)
+	s.warnOfBadNumbers()
 	s.warnOfToolSlips(file)
 	s.settleSandbox(file)
 	s.settleMCPServers(file)
@@ -120,11 +122,6 @@ func (s *Settings) warnOfModelSlips(file *jsonfile.File) {
 	for _, name := range s.written.FallbackProfiles {
 		if _, err := s.Named(name, ""); err != nil {
 			s.warn(file.Errorf(jsonfile.Key{"fallback_profiles"}, "%v", err))
-		}
-	}
-	for _, variable := range []string{"OPENHARNESS_CONTEXT_WINDOW_TOKENS", "OPENHARNESS_AUTO_COMPACT_THRESHOLD_TOKENS"} {
-		if env(variable) != "" && tokensIn(variable) == 0 {
-			s.warn(fmt.Errorf("%s is not a number of tokens, so it is ignored", variable))
 		}
 	}
 }

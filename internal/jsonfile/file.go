@@ -36,6 +36,13 @@ func Read(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parse(path, text)
+}
+
+// Parse is [Read] for JSON that is in no file. Messages call it by name.
+func Parse(name, content string) (*File, error) { return parse(name, textfile.Text{Content: content}) }
+
+func parse(path string, text textfile.Text) (_ *File, err error) {
 	if text.BadLine > 0 {
 		return nil, fmt.Errorf("%s:%d: this is not UTF-8 text; save the file as UTF-8", path, text.BadLine)
 	}
@@ -108,6 +115,9 @@ func (f *File) Errorf(key Key, format string, args ...any) error {
 
 // Has reports whether the file gives key a value other than null.
 func (f *File) Has(key ...string) bool { return !isNull(f.find(key)) }
+
+// JSON returns a value as it is written, less its comments. The file must have it.
+func (f *File) JSON(key ...string) []byte { return []byte(compact(f.find(key))) }
 
 func (f *File) find(key Key) *hujson.Value {
 	v := &f.root

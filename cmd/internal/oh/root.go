@@ -14,13 +14,13 @@ import (
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/auth"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
-	"github.com/ohmo-dev/ohmo/cmd/internal/dryrun"
 	"github.com/ohmo-dev/ohmo/cmd/internal/mcp"
 	"github.com/ohmo-dev/ohmo/cmd/internal/plugin"
 	"github.com/ohmo-dev/ohmo/cmd/internal/profiles"
 	"github.com/ohmo-dev/ohmo/cmd/internal/session"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/dryrun"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 )
 

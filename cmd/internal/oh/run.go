@@ -18,11 +18,11 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
-	"github.com/ohmo-dev/ohmo/cmd/internal/dryrun"
 	"github.com/ohmo-dev/ohmo/cmd/internal/session"
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/dryrun"
 	"github.com/ohmo-dev/ohmo/internal/slash"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )

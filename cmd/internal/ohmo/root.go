@@ -12,7 +12,6 @@ import (
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/auth"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
-	"github.com/ohmo-dev/ohmo/cmd/internal/dryrun"
 	"github.com/ohmo-dev/ohmo/cmd/internal/mcp"
 	"github.com/ohmo-dev/ohmo/cmd/internal/plugin"
 	"github.com/ohmo-dev/ohmo/cmd/internal/profiles"
@@ -73,7 +72,7 @@ func newRoot() *cobra.Command {
 	}))
 	root.AddCommand(a.gateway.Web)
 	root.AddCommand(a.gateway.Care...)
-	dryrun.Mount(root, a.locate)
+	a.addDryRun(root)
 	return root
 }
 

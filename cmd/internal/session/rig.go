@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -23,7 +22,6 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/provider"
 	"github.com/ohmo-dev/ohmo/harness/settings"
-	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/login"
 	"github.com/ohmo-dev/ohmo/internal/redact"
@@ -87,7 +85,7 @@ func NewRig(c Config) (*Rig, error) {
 		r.closed = w.SecretPaths()
 	}
 	r.Store, r.memory = snapshot.Open(r.data, c.Dir), projectmemory.Open(filepath.Join(r.data, "memory", snapshot.Project(c.Dir)), c.Dir)
-	r.Kit = kit.New(kit.Options{Bare: c.Bare, Log: c.Log, Secrets: c.Secrets.Add})
+	r.Kit = kit.New(kit.Options{Bare: c.Bare, NoSchedules: true, Log: c.Log, Secrets: c.Secrets.Add})
 	s, err := r.Settings()
 	if err != nil {
 		r.Kit.Close()
@@ -171,7 +169,7 @@ func endpointOf(s *settings.Settings, p post) (e settings.Endpoint, err error) {
 	if p.profile != "" {
 		e, err = s.Named(p.profile, "")
 	} else {
-		e, err = s.Endpoint(profileOfProvider(s))
+		e, err = s.Endpoint("")
 	}
 	if err != nil {
 		return e, errors.New(advice.Replace(err.Error()))
@@ -189,22 +187,6 @@ func endpointOf(s *settings.Settings, p post) (e settings.Endpoint, err error) {
 		}
 	}
 	return e, nil
-}
-
-// profileOfProvider returns the profile that OPENHARNESS_PROVIDER points to, if it is set.
-func profileOfProvider(s *settings.Settings) string {
-	name := strings.TrimSpace(os.Getenv("OPENHARNESS_PROVIDER"))
-	if name == "" {
-		return ""
-	}
-	usual, _ := s.Endpoint("")
-	found := ""
-	for _, p := range s.Profiles() {
-		if strings.EqualFold(p.Provider, name) && (found == "" || p.Name == usual.Profile) {
-			found = p.Name
-		}
-	}
-	return cmp.Or(found, name)
 }
 
 func (r *Rig) provider(e settings.Endpoint, err error) model.Provider {
@@ -266,29 +248,11 @@ func (r *Rig) agent(p post) (*harness.Agent, *kit.Outfit, error) {
 	}
 	outfit := r.Kit.At(kit.Place{Dir: p.dir, Session: p.session, Resolve: agent.Policy.Resolver(p.dir), Subagent: p.subagent})
 	outfit.Equip(agent)
-	agent.MoreTools = func(ctx context.Context) []tool.Tool {
-		more := slices.Clone(outfit.MoreTools(ctx))
-		for i, t := range more {
-			if slices.Contains(scheduleTools, t.Declaration().Name) {
-				more[i] = needsGateway{t}
-			}
-		}
-		return more
-	}
 	return agent, outfit, nil
 }
 
-type needsGateway struct{ tool.Tool }
-
-func (needsGateway) Prepare(context.Context, tool.Env, json.RawMessage) (tool.Action, error) {
-	return tool.Action{}, errors.New("oh keeps no schedules; the user can make them with `ohmo cron`")
-}
-
-var (
-	scheduleTools = []string{"cron_create", "cron_list", "cron_toggle", "cron_delete", "remote_trigger"}
-	// leadTools are not for subagents.
-	leadTools = []string{"ask_user_question", "enter_plan_mode", "exit_plan_mode", "config"}
-)
+// leadTools are not for subagents.
+var leadTools = []string{"ask_user_question", "enter_plan_mode", "exit_plan_mode", "config"}
 
 func (r *Rig) policy(s *settings.Settings, p post) permission.Policy {
 	policy := permission.Policy{
@@ -297,7 +261,7 @@ func (r *Rig) policy(s *settings.Settings, p post) permission.Policy {
 	}
 	policy.Mode = r.modeOf(s, p)
 	policy.AllowedTools = slices.Concat(policy.AllowedTools, r.Allowed)
-	policy.DeniedTools = slices.Concat(policy.DeniedTools, r.Denied, scheduleTools)
+	policy.DeniedTools = slices.Concat(policy.DeniedTools, r.Denied)
 	if r.Unattended {
 		policy.DeniedTools = append(policy.DeniedTools, "ask_user_question", "enter_plan_mode")
 	}

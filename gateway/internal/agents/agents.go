@@ -107,22 +107,35 @@ func (f *Factory) Setup() (*Setup, error) {
 
 // For returns the agent for a conversation's next run.
 func (f *Factory) For(c *store.Conversation, actor store.Person, place Place) (*harness.Agent, error) {
-	setup, err := f.Setup()
+	agent, _, err := f.assemble(c, actor, place, f.workspace.Persona)
 	if err != nil {
 		return nil, err
+	}
+	return agent, os.MkdirAll(place.Work, 0o700)
+}
+
+// Preview returns the agent of a new conversation with the owner, and writes nothing.
+func (f *Factory) Preview() (*harness.Agent, *kit.Outfit, error) {
+	return f.assemble(&store.Conversation{}, store.Person{Owner: true}, Place{Work: f.config.WorkingDir}, f.workspace.PersonaAfterInit)
+}
+
+func (f *Factory) assemble(c *store.Conversation, actor store.Person, place Place, persona func() (workspace.Persona, error)) (*harness.Agent, *kit.Outfit, error) {
+	setup, err := f.Setup()
+	if err != nil {
+		return nil, nil, err
 	}
 	if c.Shared {
 		if _, err := f.workspace.Group(c.Target.To.Channel, c.Target.To.Chat); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	system, err := f.systemPrompt(setup, c, actor, place)
+	system, err := f.systemPrompt(setup, c, actor, place, persona)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	outfit, err := f.Outfit(c, actor, place)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	f.secrets.Add(login.Secrets(setup.Settings)...) // These change when they are renewed.
 	models := f.models(setup, actor, place.Task)
@@ -135,5 +148,5 @@ func (f *Factory) For(c *store.Conversation, actor store.Person, place Place) (*
 	if place.Task != nil {
 		f.confine(agent, c, place.Task)
 	}
-	return agent, os.MkdirAll(place.Work, 0o700)
+	return agent, outfit, nil
 }

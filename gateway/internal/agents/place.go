@@ -63,7 +63,7 @@ func (f *Factory) LogOf(c *store.Conversation) string {
 // homeOf keeps a group's files apart from the private ones, which are closed there.
 func (f *Factory) homeOf(tx *store.Tx, c *store.Conversation, actor store.Person) (Place, error) {
 	root, id, member := f.workspace.Dir, strconv.FormatInt(c.ID, 10), f.workspace.Member(actor.ID)
-	p := Place{Work: f.config.WorkingDir, Output: f.outputDir(c), Attachments: filepath.Join(root, "attachments")}
+	p := Place{Work: f.config.WorkingDir, Output: f.outputDir(c), Attachments: f.workspace.MediaDir()}
 	holder := actor.ID
 	if c.Shared {
 		holder = store.GroupHolder(c.Target.To)

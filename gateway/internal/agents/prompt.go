@@ -9,6 +9,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/workspace"
 )
 
 //go:embed base.md
@@ -16,8 +17,8 @@ var basePrompt string
 
 // systemPrompt holds nothing that changes by itself, such as the time, so that
 // providers' caches hit. What all conversations share comes first.
-func (f *Factory) systemPrompt(setup *Setup, c *store.Conversation, actor store.Person, place Place) (string, error) {
-	persona, err := f.workspace.Persona()
+func (f *Factory) systemPrompt(setup *Setup, c *store.Conversation, actor store.Person, place Place, read func() (workspace.Persona, error)) (string, error) {
+	persona, err := read()
 	if err != nil {
 		return "", err
 	}

@@ -39,9 +39,13 @@ var remedies = []wire.Remedy{
 
 // New returns a client that reaches the endpoint through httpClient, as [wire.New] describes.
 func New(e settings.Endpoint, httpClient *http.Client) (*wire.Client, error) {
+	presumed := wire.ImagesApart
+	if e.EmptyReasoning {
+		presumed |= emptyReasoning
+	}
 	return wire.New(e, httpClient, wire.Format{
 		Name: "openai-chat", VendorURL: wire.OpenAIURL, Dial: modelapi.OpenAI, Path: "chat/completions", ModelsPath: "models",
-		Presumed: wire.ImagesApart, Remedies: remedies, Encode: encode, Decode: newAnswer,
+		Presumed: presumed, Remedies: remedies, Encode: encode, Decode: newAnswer,
 		// Any characters pass: some models want back their own, such as "functions.bash:0".
 		TakesID: func(id string) bool { return len(id) <= 40 },
 	})

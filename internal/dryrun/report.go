@@ -49,6 +49,7 @@ type Report struct {
 	} `json:"recommendations"`
 	Plugins       []plugin `json:"plugins"`
 	Servers       []server `json:"mcp_servers"`
+	System        string   `json:"system_prompt"`
 	SystemPreview string   `json:"system_prompt_preview"`
 	Readiness     struct {
 		Level   string   `json:"level"`
@@ -96,6 +97,8 @@ type toolInfo struct {
 	named
 	Required []string `json:"required_args"`
 	Optional []string `json:"optional_args"`
+	// Deferred tools are declared once tool_search has found them.
+	Deferred bool `json:"deferred"`
 }
 
 type match struct {
@@ -161,8 +164,14 @@ func (r *Report) text() string {
 	line("Auth", "%s", r.Validation.Auth)
 	line("Mode", "%s, with at most %d steps", s.Mode, s.MaxTurns)
 	line("Would", "%s", r.Entrypoint.Detail)
-	line("Prompt", "%d characters", r.Validation.PromptChars)
+	line("Prompt", "%d characters; --output-format json has all of them", r.Validation.PromptChars)
 	line("Found", "tools: %d, commands: %d, skills: %d, plugins: %d", len(r.Tools), len(r.Commands), len(r.Skills), len(r.Plugins))
+	names := map[bool][]string{}
+	for _, t := range r.Tools {
+		names[t.Deferred] = append(names[t.Deferred], t.Name)
+	}
+	line("Tools", "%s", strings.Join(names[false], ", "))
+	line("On request", "%s", strings.Join(names[true], ", "))
 	for _, server := range r.Servers {
 		line("MCP", "%s (%s %s): %s", server.Name, server.Transport, server.Target, server.Status)
 	}

@@ -17,9 +17,9 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/kit"
+	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/provider"
 	"github.com/ohmo-dev/ohmo/harness/settings"
-	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/search"
 	"github.com/ohmo-dev/ohmo/internal/slash"
@@ -47,7 +47,7 @@ type Run struct {
 func (run Run) Examine(ctx context.Context) *Report {
 	r := &Report{
 		Mode: "dry-run", Dir: run.Agent.Dir, ConfigPath: filepath.Join(run.Settings.Dir(), "settings.json"), PromptPreview: clip.Line(run.Prompt, 220),
-		SystemPreview: clip.Line(run.Agent.System, 600), Skills: []skill{}, Tools: []toolInfo{}, Plugins: []plugin{}, Servers: []server{},
+		System: run.Agent.System, SystemPreview: clip.Line(run.Agent.System, 600), Skills: []skill{}, Tools: []toolInfo{}, Plugins: []plugin{}, Servers: []server{},
 	}
 	if run.Prompt != "" {
 		r.Prompt = &run.Prompt
@@ -105,23 +105,24 @@ func (run Run) commands(r *Report) {
 }
 
 func (run Run) tools(ctx context.Context, r *Report) {
-	var more []tool.Tool
-	if run.Agent.MoreTools != nil {
-		more = run.Agent.MoreTools(ctx)
+	for _, declared := range run.Agent.Declarations() {
+		r.Tools = append(r.Tools, describeTool(declared, false))
 	}
-	for _, t := range slices.Concat(run.Agent.Tools, more) {
-		declared := t.Declaration()
-		if !run.Agent.Policy.MayUse(declared.Name) {
-			continue
+	for _, t := range run.Agent.MoreTools(ctx) {
+		if declared := t.Declaration(); run.Agent.Policy.MayUse(declared.Name) {
+			r.Tools = append(r.Tools, describeTool(declared, true))
 		}
-		var schema struct {
-			Properties map[string]json.RawMessage
-			Required   []string
-		}
-		_ = json.Unmarshal(declared.Schema, &schema) // These schemas are our own.
-		optional := slices.DeleteFunc(slices.Sorted(maps.Keys(schema.Properties)), func(name string) bool { return slices.Contains(schema.Required, name) })
-		r.Tools = append(r.Tools, toolInfo{named{declared.Name, declared.Description}, append([]string{}, schema.Required...), append([]string{}, optional...)})
 	}
+}
+
+func describeTool(declared model.Tool, deferred bool) toolInfo {
+	var schema struct {
+		Properties map[string]json.RawMessage
+		Required   []string
+	}
+	_ = json.Unmarshal(declared.Schema, &schema) // These schemas are our own.
+	optional := slices.DeleteFunc(slices.Sorted(maps.Keys(schema.Properties)), func(name string) bool { return slices.Contains(schema.Required, name) })
+	return toolInfo{named{declared.Name, declared.Description}, append([]string{}, schema.Required...), append([]string{}, optional...), deferred}
 }
 
 func (run Run) servers(ctx context.Context, r *Report) {

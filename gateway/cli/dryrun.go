@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
+	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/dryrun"
+	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/slash"
+)
+
+func (in *invocation) dryRun(ctx context.Context, prompt, format string) error {
+	if err := cmp.Or(in.configErr, in.settingsErr); err != nil {
+		return err
+	}
+	in.config.WorkingDir = cmp.Or(in.workingDir, in.config.WorkingDir)
+	factory, err := agents.NewFactory(in.workspace, in.config, &in.secrets, nil, nil)
+	if err != nil {
+		return err
+	}
+	defer factory.Kit.Close()
+	factory.Offer(memory.Tools()...)
+	run := dryrun.Run{Settings: in.settings, Kit: factory.Kit, Commands: append(slash.InChat(lang.English), slash.OnScreen()...), Prompt: prompt, Setup: "ohmo config"}
+	if run.Agent, run.Outfit, err = factory.Preview(); err != nil {
+		return err
+	}
+	run.Endpoint, run.NoModel = factory.Endpoint(store.Person{Owner: true})
+	return run.Examine(ctx).Write(in.out, format, in.secrets.Remove)
+}
