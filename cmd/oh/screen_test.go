@@ -77,3 +77,39 @@ func TestAPromptAnApprovalAnInterruptAndAResume(t *testing.T) {
 	s.Press("/exit" + tuitest.Enter)
 	s.Finish()
 }
+
+func TestSetupChecksTheKeyAndSavesAWorkingProfile(t *testing.T) {
+	t.Parallel()
+	model, home, proxy := modeltest.New(t), t.TempDir(), loopback.Proxy(t).URL
+	oh := func(args ...string) *exec.Cmd {
+		cmd := exec.Command("oh", args...)
+		cmd.Dir = home
+		cmd.Env = []string{"HOME=" + home, "TERM=xterm-256color", "PATH=/usr/bin:/bin", "HTTP_PROXY=" + proxy, "HTTPS_PROXY=" + proxy, "GORACE=atexit_sleep_ms=0"}
+		return cmd
+	}
+	s := tuitest.Start(t, oh("setup"), 100, 40)
+	for _, step := range [][2]string{
+		{"Which model service?", "\x1b[F\x1b[A"}, // The last but one is another service.
+		{"Its address", model.BaseURL},
+		{"Which API does it speak?", ""},
+		{"Which model?", "kiln-1"},
+		{"API key", "sk-wrong"},
+		{"What now?", ""},
+		{"Which model service?", ""},
+		{"Its address", ""},
+		{"Which API does it speak?", ""},
+		{"Which model?", ""},
+		{"API key", model.Key},
+	} {
+		s.Answer(step[0], step[1]+tuitest.Enter)
+	}
+	s.Finish()
+	if shown := s.Written(); !strings.Contains(shown, "rejected the key") || strings.Contains(shown, model.Key) {
+		t.Errorf("it showed %q", shown)
+	}
+	model.Queue(modeltest.Say("It works."))
+	out, err := oh("-p", "hi").Output()
+	if requests := model.Requests(); string(out) != "It works.\n" || requests[len(requests)-1].Model != "kiln-1" {
+		t.Errorf("%v: %s", err, out)
+	}
+}

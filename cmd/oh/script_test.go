@@ -3,19 +3,20 @@
 package main
 
 import (
-	"encoding/json"
+	"context"
+	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/snapshot"
-	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/cmd/internal/scripttest"
+	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/sandbox"
 )
 
 func TestMain(m *testing.M) {
@@ -23,66 +24,27 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) {
-	scripts, err := filepath.Glob("testdata/*.txtar")
-	if err != nil || len(scripts) == 0 {
-		t.Fatal("no scripts", err)
-	}
-	for _, script := range scripts {
-		t.Run(filepath.Base(script), func(t *testing.T) {
-			t.Parallel()
-			model := modeltest.New(t)
-			testscript.Run(t, testscript.Params{Files: []string{script}, Setup: setUp(t, model), Cmds: commands(model)})
-		})
-	}
-}
-
-// setUp gives a script an empty home, and the folder project to work in.
-func setUp(t *testing.T, model *modeltest.Server) func(*testscript.Env) error {
-	proxy := loopback.Proxy(t).URL
-	return func(env *testscript.Env) error {
-		work, err := filepath.EvalSymlinks(env.WorkDir)
-		if err != nil {
-			return err
+	scripttest.Run(t, func(t *testing.T) scripttest.Extras {
+		if strings.HasSuffix(t.Name(), "sandbox.txtar") {
+			needSandbox(t)
 		}
-		own, _, _ := strings.Cut(env.Getenv("PATH"), ":")
-		env.Cd = filepath.Join(work, "project")
-		env.Vars = append(env.Vars, "HOME="+work+"/home", "PATH="+own+":/usr/bin:/bin", "HTTP_PROXY="+proxy, "HTTPS_PROXY="+proxy, "GORACE=atexit_sleep_ms=0",
-			"URL="+model.BaseURL, "KEY="+model.Key, "OH="+work+"/home/.openharness", "PROJ="+snapshot.Project(env.Cd))
-		env.Vars = append(env.Vars, model.Environ()...)
-		return os.MkdirAll(env.Cd, 0o700)
-	}
+		kiln := server.NewMCPServer("kiln", "1")
+		kiln.AddTool(mcp.NewTool("fire", mcp.WithDescription("Fire the kiln.")), func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return mcp.NewToolResultText("It reached cone six."), nil
+		})
+		tools := httptest.NewServer(server.NewStreamableHTTPServer(kiln))
+		t.Cleanup(tools.Close)
+		return scripttest.Extras{Env: []string{"MCP=" + tools.URL}}
+	})
 }
 
-func commands(model *modeltest.Server) map[string]func(*testscript.TestScript, bool, []string) {
-	return map[string]func(*testscript.TestScript, bool, []string){
-		// say PIECE… and use TOOL JSON queue the model's replies, and refuse queues a failure.
-		"say": func(_ *testscript.TestScript, _ bool, args []string) { model.Queue(modeltest.Say(args...)) },
-		"use": func(_ *testscript.TestScript, _ bool, args []string) {
-			model.Queue(modeltest.Use(args[0], json.RawMessage(args[1])))
-		},
-		"refuse": func(*testscript.TestScript, bool, []string) {
-			model.Queue(modeltest.Fail(401, "invalid_api_key", "Incorrect API key"))
-		},
-		// sent TEXT checks the body of the model's last request.
-		"sent": func(ts *testscript.TestScript, not bool, args []string) {
-			body := ""
-			if requests := model.Requests(); len(requests) > 0 {
-				body = requests[len(requests)-1].Body
-			}
-			if strings.Contains(body, args[0]) == not {
-				ts.Fatalf("the last request ends: %s", body[max(len(body)-1500, 0):])
-			}
-		},
-		// exits STATUS COMMAND… is exec, for one exit status.
-		"exits": func(ts *testscript.TestScript, _ bool, args []string) {
-			status := 0
-			if exit, ok := ts.Exec(args[1], args[2:]...).(*exec.ExitError); ok { //nolint:errorlint // It is not wrapped.
-				status = exit.ExitCode()
-			}
-			if strconv.Itoa(status) != args[0] {
-				ts.Fatalf("the exit status is %d", status)
-			}
-		},
+func needSandbox(t *testing.T) {
+	t.Helper()
+	status := sandbox.Config{}.Status(permission.Policy{Home: t.TempDir()}, t.TempDir(), []string{"PATH=/usr/bin:/bin"})
+	if status.Backend == "" && os.Getenv("CI") == "true" {
+		t.Fatal(status.Notes)
+	} else if status.Backend == "" {
+		t.Skip("neither bubblewrap nor Landlock works here:", status.Notes)
 	}
 }
 

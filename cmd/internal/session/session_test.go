@@ -214,3 +214,25 @@ func TestCommands(t *testing.T) {
 	d.Send("/quit")
 	d.await("the end", func(e talk.Event) bool { return e == talk.Event{} })
 }
+
+func TestADreamIsPreviewedAppliedAndRolledBack(t *testing.T) {
+	d := newDesk(t, "")
+	d.says("/memory add Kiln :: Fires on Monday", "Saved")
+	d.says("/memory add Oven :: Fires to cone six", "Saved")
+	d.says("/dream apply", "nothing to apply")
+	d.model.Queue(say("Sure!"), say(`{"write": [{"text": "Mondays, cone six", "replaces": [1, 2]}]}`))
+	d.says("/dream", "malformed")
+	d.says("/dream preview", "+ Mondays, cone six")
+	d.says("/dream status", "never")
+	d.says("/dream apply", "- Kiln: Fires on Monday")
+	d.Send("/memory")
+	if listed := d.sees("Mondays, cone six").Text; strings.Contains(listed, "Fires") {
+		t.Errorf("after the dream there is %q", listed)
+	}
+	d.says("/dream diff", "+ Mondays, cone six")
+	d.says("/dream rollback", "+ Kiln: Fires on Monday")
+	d.Send("/memory")
+	if listed := d.sees("Fires on Monday").Text; strings.Contains(listed, "Mondays") || !strings.Contains(listed, "Fires to cone six") {
+		t.Errorf("after the rollback there is %q", listed)
+	}
+}

@@ -32,11 +32,13 @@ const patience = time.Minute
 
 // Screen is a running command's.
 type Screen struct {
-	t       testing.TB
-	cmd     *exec.Cmd
-	tty     *os.File
-	changed chan struct{}
-	closed  chan struct{}
+	// answered is how much of what is written Answer has passed.
+	answered int
+	t        testing.TB
+	cmd      *exec.Cmd
+	tty      *os.File
+	changed  chan struct{}
+	closed   chan struct{}
 
 	mu       sync.Mutex
 	emulator *vt.Emulator
@@ -114,6 +116,20 @@ func (s *Screen) Wait(texts ...string) {
 			s.t.Fatalf("waited in vain for %q on:\n%s", texts, screen)
 		}
 	}
+}
+
+// Answer waits for a question to be written after the last one, and types keys.
+func (s *Screen) Answer(question, keys string) {
+	s.t.Helper()
+	for late := time.After(patience); !strings.Contains(s.Written()[s.answered:], question); {
+		select {
+		case <-s.changed:
+		case <-late:
+			s.t.Fatalf("waited in vain for %q on:\n%s", question, s.Text())
+		}
+	}
+	s.answered += strings.Index(s.Written()[s.answered:], question) + len(question)
+	s.Press(keys)
 }
 
 // Press types keys.
