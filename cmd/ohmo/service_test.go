@@ -142,3 +142,14 @@ func TestInstallSaysWhyAServiceCannotRun(t *testing.T) {
 		newMachine(t).withOnly("").expect("gateway install", 1, "neither systemd nor launchd")
 	})
 }
+
+func TestSettingAKeyThatARecordedVariableBeatsSaysSo(t *testing.T) {
+	m := newMachine(t).withKeys()
+	m.write(".ohmo/gateway.env", "TELEGRAM_ALLOW_FROM=1001,1002\n")
+	if said := m.expect("config set channel_configs.telegram.allow_from 1001,1002", 0); strings.Contains(said, "ignored") {
+		t.Errorf("the two agree, and it said:\n%s", said)
+	}
+	const warning = "gateway.env sets TELEGRAM_ALLOW_FROM"
+	m.expect("config set channel_configs.telegram.allow_from 1001", 0, "allow_from is ignored", warning)
+	m.expect("doctor", 0, warning)
+}

@@ -108,6 +108,7 @@ func format(name, value string) string {
 // loaded names the variables of this process that came from the file.
 var loaded struct {
 	sync.Mutex
+	path  string
 	names []string
 }
 
@@ -121,7 +122,7 @@ func Load(path string) error {
 	if err != nil && len(before) > 0 {
 		return err
 	}
-	loaded.names = nil
+	loaded.path, loaded.names = path, nil
 	for name, value := range variables {
 		if value != "" && (slices.Contains(before, name) || strings.TrimSpace(os.Getenv(name)) == "") {
 			loaded.names, err = append(loaded.names, name), errors.Join(err, os.Setenv(name, value))
@@ -133,6 +134,16 @@ func Load(path string) error {
 		}
 	}
 	return err
+}
+
+// Source returns the file that Load took a variable from, or "".
+func Source(name string) string {
+	loaded.Lock()
+	defer loaded.Unlock()
+	if !slices.Contains(loaded.names, name) {
+		return ""
+	}
+	return loaded.path
 }
 
 // Inherited returns the environment without what Load has added, for a process

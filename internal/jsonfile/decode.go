@@ -10,6 +10,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"github.com/ohmo-dev/ohmo/internal/envfile"
 	"github.com/ohmo-dev/ohmo/internal/suggest"
 )
 
@@ -52,6 +53,7 @@ func (d decoder) fail(v *hujson.Value, key Key, err error) {
 
 func (d decoder) value(v *hujson.Value, to reflect.Value, key Key, tag reflect.StructTag) {
 	if name := tag.Get("env"); name != "" && strings.TrimSpace(d.getenv(name)) != "" {
+		d.noteIfBeaten(v, key, name)
 		d.variable, v = name, &hujson.Value{Value: hujson.String(d.getenv(name))}
 	}
 	switch kind := kindOf(to.Type()); {
@@ -79,6 +81,18 @@ func (d decoder) value(v *hujson.Value, to reflect.Value, key Key, tag reflect.S
 	}
 }
 
+// noteIfBeaten warns of a variable from a file, which is easier to forget than one that was typed.
+func (d decoder) noteIfBeaten(v *hujson.Value, key Key, variable string) {
+	source := envfile.Source(variable)
+	if source == "" || isNull(v) {
+		return
+	}
+	bare := strings.NewReplacer(`"`, "", "[", "", "]", "", " ", "").Replace
+	if written := bare(compact(v)); written != bare(d.getenv(variable)) && written != "${"+variable+"}" {
+		d.warnings = append(d.warnings, fmt.Sprintf("%s: %s is ignored, since %s sets %s; remove one of them", d.file.place(v), key, source, variable))
+	}
+}
+
 func (d decoder) object(v *hujson.Value, to reflect.Value, key Key, tag reflect.StructTag) {
 	d.refuseRepeats(v, key)
 	var names []string
@@ -96,7 +110,7 @@ func (d decoder) object(v *hujson.Value, to reflect.Value, key Key, tag reflect.
 		if meant, ok := suggest.Nearest(name, names); ok {
 			warning += fmt.Sprintf("; did you mean %q?", meant)
 		}
-		d.unknown = append(d.unknown, warning)
+		d.warnings = append(d.warnings, warning)
 	}
 }
 

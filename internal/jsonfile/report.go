@@ -8,10 +8,10 @@ import (
 
 // Report is what Decode found wrong with a file.
 type Report struct {
-	file    *File
-	faults  []fault
-	unknown []string
-	idle    []string
+	file     *File
+	faults   []fault
+	warnings []string
+	idle     []string
 }
 
 type fault struct {
@@ -43,9 +43,9 @@ func (r *Report) join(keep func(fault) bool) error {
 	return errors.Join(errs...)
 }
 
-// Warnings lists the unknown and idle keys, and the faults that the caller let pass.
+// Warnings lists the unknown, beaten and idle keys, and the faults that the caller let pass.
 func (r *Report) Warnings() []string {
-	warnings := slices.Clone(r.unknown)
+	warnings := slices.Clone(r.warnings)
 	for _, f := range r.faults {
 		warnings = append(warnings, f.err.Error())
 	}
