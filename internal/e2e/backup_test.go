@@ -113,6 +113,7 @@ func TestTheAuditLogHasEachDecisionAndActionButNoSecret(t *testing.T) {
 	onBoth(t, func(w *world) {
 		w.model.Queue(bash("touch "+w.model.Key), bash("touch refused"), modeltest.Say("Done."))
 		g := w.start()
+		w.tg.Open(owner)
 		w.tg.Say(member, "a private wish")
 		w.tg.Click(owner, w.prompt(owner, "touch"), "Allow once")
 		w.tg.Click(owner, w.prompt(owner, "touch refused"), "Deny")

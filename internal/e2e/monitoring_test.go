@@ -14,10 +14,9 @@ import (
 
 func TestEveryMetricThatIsChartedOrDocumentedExists(t *testing.T) {
 	w := onSQLite(t)
-	w.model.Queue(modeltest.Fail(400, "bad", "Refused."), bash("touch a"), modeltest.Say("Touched."))
+	w.model.Queue(modeltest.Fail(500, "server_error", "Down."), bash("touch a"), modeltest.Say("Touched."))
 	w.start()
-	w.reply(owner, "first", "Refused.")
-	w.tg.Say(owner, "second")
+	w.tg.Say(owner, "touch it")
 	w.tg.Click(owner, w.prompt(owner, "touch a"), "Allow once")
 	w.tg.WaitFor(owner, "Touched.")
 	w.flush()
