@@ -121,10 +121,16 @@ func (e *errand) checkActions() {
 	for _, name := range errandCommands {
 		runs := strings.Count(e.read(work("ledger")), name)
 		excused := slices.ContainsFunc(e.model.Requests(), func(r modeltest.Request) bool {
-			return strings.Contains(r.LastText("tool"), "Outcome unknown") && (r.Contains("echo "+name) || r.Contains("count the beans"))
+			// The parent's first call is its command, and all later ones lead to the child's.
+			isParents := r.Contains("do the errand") && len(r.ByRole("tool")) == 1
+			return strings.Contains(r.LastText("tool"), "Outcome unknown") && isParents == (name == "parent")
 		})
 		if runs > 1 || runs == 0 && !excused {
-			e.Errorf("the %s's command ran %d times\n%s", name, runs, e.tg)
+			var results []string
+			for _, r := range e.model.Requests() {
+				results = append(results, r.LastText("tool"))
+			}
+			e.Errorf("the %s's command ran %d times; the model was told %q\n%s", name, runs, results, e.tg)
 		}
 	}
 }
