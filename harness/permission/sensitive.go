@@ -16,6 +16,10 @@ var sensitive = []string{
 	".vault-token", ".terraform.d/credentials.tfrc.json", ".config/rclone/rclone.conf",
 	".codex/auth.json", ".claude/.credentials.json", ".claude.json", ".gemini/oauth_creds.json", ".config/github-copilot",
 	".openharness/credentials.json", ".openharness/copilot_auth.json",
+	// Browsers' profiles hold cookies, passwords and the console's session.
+	".mozilla", ".config/mozilla", ".config/google-chrome", ".config/chromium", ".config/microsoft-edge", ".config/BraveSoftware", "snap/firefox", "snap/chromium",
+	"Application Support/Firefox", "Application Support/Google/Chrome", "Application Support/Microsoft Edge", "Application Support/BraveSoftware",
+	"Containers/com.apple.Safari", "Roaming/Mozilla", "Chrome/User Data", "Edge/User Data", "Brave-Browser/User Data",
 }
 
 // sensitiveAtHome lists those whose namesakes in projects are ordinary files.

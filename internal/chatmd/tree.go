@@ -3,7 +3,9 @@ package chatmd
 import (
 	"bytes"
 	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
@@ -27,6 +29,18 @@ type Node struct {
 func Tree(markdown string) []Node {
 	src := source(markdown)
 	return src.children(Parse(src), 0)
+}
+
+// Words returns a tree's text without its look, with a space after each block.
+func Words(nodes []Node) string {
+	var words strings.Builder
+	for _, n := range nodes {
+		words.WriteString(n.Text + Words(n.Children))
+		if !slices.Contains([]string{"", "a", "code", "em", "strong", "del"}, n.Tag) {
+			words.WriteByte(' ')
+		}
+	}
+	return words.String()
 }
 
 type source []byte

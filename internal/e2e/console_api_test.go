@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -161,4 +162,42 @@ func TestTheAgentCannotSignItselfIn(t *testing.T) {
 	w.reply(owner, "sign in", "I could not.")
 	w.contains("the command", w.result(2), "only the user may do")
 	w.contains("the command under another name", w.result(3), "may not sign itself in")
+}
+
+func TestALongConversationIsPagedInWholeTurns(t *testing.T) {
+	w := onSQLite(t)
+	c := w.startWithAPI().signedIn(w.link())
+	const turns = 23
+	for range turns {
+		w.ask(owner)
+	}
+	left := turns
+	for path := "conversations/1"; left > 0 && !w.Failed(); {
+		var page struct {
+			Earlier int
+			Turns   []struct{ Events []struct{ Text string } }
+		}
+		w.must(json.Unmarshal([]byte(c.expect(200, "GET", path, "")), &page))
+		equal(w, "turns on a page", len(page.Turns), min(left, 20))
+		for _, turn := range slices.Backward(page.Turns) {
+			equal(w, "a turn", fmt.Sprint(turn.Events), fmt.Sprintf("[{question %d.} {answer %[1]d.}]", left))
+			left--
+		}
+		equal(w, "there is an earlier page", page.Earlier > 0, left > 0)
+		path = fmt.Sprint("conversations/1?before=", page.Earlier)
+	}
+	w.contains("the turn that a search leads to", c.expect(200, "GET", "conversations/1?before=2", ""), "answer 1.")
+}
+
+func TestARestoreBringsBackNoSession(t *testing.T) {
+	w := onSQLite(t)
+	c := w.startWithAPI().signedIn(w.link())
+	w.ask(owner)
+	w.ohmo("backup", w.path("copy.zip"))
+	other := newWorld(t, "")
+	if out, ok := other.ohmo("restore", w.path("copy.zip")); !ok {
+		t.Fatal(out)
+	}
+	c.address = other.startWithAPI().address
+	c.expect(401, "GET", "overview", "")
 }

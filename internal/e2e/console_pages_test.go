@@ -38,6 +38,8 @@ func TestConsolePages(t *testing.T) {
 	b.editPersona()
 	b.readSpend()
 
+	w.contains("the audit log", firstOf(w.ohmo("audit")), "signed_in", "decided: always, by User 1001", "revoked, by User 1001", "access: admitted, by User 1001")
+
 	b.open("Health")
 	b.see("Telegram", "Connected", "notes", "1 tool", "broken", "Down")
 	b.inspect("health")
@@ -79,7 +81,7 @@ func (b *browser) decideForAMember() {
 	w.tg.WaitFor(owner, "Always allowed by")
 
 	b.open("Conversations")
-	b.see("I made **report.csv**")
+	b.see("I made report.csv. It has: no rows no columns")
 	b.inspect("conversations")
 	b.press(perform(b, chromedp.Evaluate[string](`document.querySelector(".row .title").innerText`)))
 	b.see("Start this week's report", "Succeeded", "allowed by", "2 model calls")
@@ -118,7 +120,7 @@ func (b *browser) steerWork() {
 	b.open("Schedules")
 	b.press("Run now")
 	w.tg.WaitFor(owner, "Stand-up is in ten minutes.")
-	b.press("Latest 1 run")
+	b.press("Latest runs")
 	b.inspect("schedules")
 	b.press("Pause")
 	b.see("Paused", "Resume")

@@ -42,7 +42,10 @@ type conversation struct {
 }
 
 func (v *visit) describe(l store.Listing) conversation {
-	last := l.Last.Text
+	last := v.show(l.Last.Text, maxToolBytes)
+	if l.Last.Kind == harness.AssistantEntry {
+		last = chatmd.Words(chatmd.Tree(last))
+	}
 	if last == "" && len(l.Last.Calls) > 0 {
 		last = l.Last.Calls[0].Name + " " + l.Last.Calls[0].Args
 	}
@@ -117,15 +120,17 @@ func (v *visit) conversation() (history, error) {
 	return h, err
 }
 
-// turnsBefore leaves out a turn whose beginning it may not have read, unless that is the only one.
+// turnsBefore returns those that begin before an entry. It leaves out a turn whose
+// beginning it may not have read, unless that is the only one.
 func (v *visit) turnsBefore(conversation, before int64) (turns []receipt.Turn, earlier int64, err error) {
 	for _, span := range []int64{usualEntries, mostEntries} {
 		from := max(1, before-span)
-		entries, err := v.tx.StoredEntries(conversation, from, int(max(0, before-from)))
+		entries, err := v.tx.StoredEntries(conversation, from, int(before-from+span))
 		if err != nil {
 			return nil, 0, err
 		}
-		if turns, earlier = receipt.Split(conversation, entries), from; from == 1 {
+		turns = slices.DeleteFunc(receipt.Split(conversation, entries), func(t receipt.Turn) bool { return t.Seq() >= before })
+		if earlier = from; from == 1 {
 			earlier = 0
 		}
 		if len(turns) > turnsPerPage || len(turns) > 1 && from > 1 {

@@ -60,6 +60,7 @@ func act[T any](a *API, handle func(*visit) (T, error)) http.HandlerFunc {
 		err := a.Update(r.Context(), func(tx *store.Tx) error {
 			owner, err := a.People.Owner(tx)
 			if err == nil {
+				tx.ActFor(owner.ID)
 				body, err = handle(&visit{a, tx, r, owner})
 			}
 			return err

@@ -31,13 +31,15 @@ const (
 	// AccessChanged has a word for the change.
 	AccessChanged Event = "access"
 	WasRestored   Event = "restored"
+	// SignedIn is a browser's start of a session.
+	SignedIn Event = "signed_in"
 )
 
 // Audit is a row of the audit log.
 type Audit struct {
 	ID, At int64
 	Event  Event
-	// Person is whom it concerns. Decider is empty unless a person chose it in a chat.
+	// Person is whom it concerns. Decider is empty unless a person chose it in a chat or the console.
 	Person, Decider    string
 	Conversation, Turn int64
 	Call, Tool, Result string

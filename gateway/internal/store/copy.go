@@ -57,6 +57,10 @@ func (db *DB) RestoreTo(ctx context.Context, target *DB, taken time.Time, progre
 		if err := tx.exec(`DELETE FROM channel_notes WHERE bot <> 'import'`); err != nil {
 			return err
 		}
+		// Sessions that have been ended since must not come back.
+		if err := tx.RemoveConsoleKeys(); err != nil {
+			return err
+		}
 		when := taken.UTC().Format(time.RFC3339)
 		return errors.Join(tx.SetChannelNote("", "restored", when), tx.Audit(Audit{Event: WasRestored, Detail: when}))
 	})

@@ -53,10 +53,13 @@ func (g *Guard) signIn(w http.ResponseWriter, r *http.Request) {
 	err := g.DB.Update(r.Context(), func(tx *store.Tx) error {
 		s = session{ExpiresAt: tx.Now().Add(sessionLifetime)}
 		valid, err := tx.SpendConsoleKey(store.SignInLink, body.Code)
-		if valid {
-			s.Token, err = tx.AddConsoleKey(store.BrowserSession, sessionLifetime)
+		if !valid {
+			return err
 		}
-		return err
+		if s.Token, err = tx.AddConsoleKey(store.BrowserSession, sessionLifetime); err != nil {
+			return err
+		}
+		return tx.Audit(store.Audit{Event: store.SignedIn, Detail: "from " + address})
 	})
 	if err == nil && s.Token == "" {
 		Fail(w, http.StatusUnauthorized, "this link has been used, or has expired; run `ohmo web` for a new one")

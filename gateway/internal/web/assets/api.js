@@ -51,7 +51,7 @@ export async function request(method, path, body, signal) {
   const signingIn = method === "POST" && path === "session";
   if (response.status === 401 && !signingIn && token === session.token) forget();
   const { error } = await response.json().catch(() => ({}));
-  throw new Failure(response.status, error ?? `The gateway answered with status ${response.status}.`);
+  throw new Failure(response.status, error ?? `The gateway does not answer (status ${response.status}).`);
 }
 
 export async function call(method, path, body, signal) {

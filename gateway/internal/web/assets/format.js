@@ -32,7 +32,7 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 // sentence shows one of the gateway's messages, in which commands stand between backticks.
 export function sentence(text) {
-  const whole = (/^[a-z]+ /.test(text) ? capital(text) : text) + (/[.?!。\n]$/.test(text) ? "" : ".");
+  const whole = (/^[a-z]+ /.test(text) ? capital(text) : text) + (/[.?!。”\n]$/.test(text) ? "" : ".");
   return whole.split("`").map((piece, i) => (i % 2 ? h("code", piece) : piece));
 }
 

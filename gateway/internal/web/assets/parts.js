@@ -53,12 +53,14 @@ export function badge(state) {
   return h("span.badge." + tone, capital(stateNames[state] ?? state.replaceAll("_", " ")));
 }
 
-// button runs an action, one at a time, and shows its answer or its failure. A double
-// click counts once: its second half could land on what has moved under the pointer.
-export function button(label, action, { look = "plain", key = label } = {}) {
+// button runs an action, one at a time, and shows its answer or its failure. It ignores
+// the second half of a double click, and the pointer for its first settle milliseconds:
+// those clicks were meant for what stood there before.
+export function button(label, action, { look = "plain", key = label, settle = 0 } = {}) {
+  const ready = performance.now() + settle;
   const element = h("button.button." + look, { type: "button", "data-key": key }, label);
   element.addEventListener("click", async (event) => {
-    if (element.ariaDisabled === "true" || event.detail > 1) return;
+    if (element.ariaDisabled === "true" || event.detail > 1 || (event.detail === 1 && performance.now() < ready)) return;
     element.ariaDisabled = "true";
     try {
       const answer = await action();
@@ -76,8 +78,8 @@ export const order = (label, path) => button(label, () => call("POST", path), { 
 
 // choices are the buttons of a prompt, as a chat app would show them.
 export function choices(buttons = []) {
-  const look = (data) => (/:(once|admitted)$/.test(data) ? "primary" : /:(deny|denied|blocked)$/.test(data) ? "danger" : "plain");
-  const press = ({ label, data }) => button(label, () => call("POST", "chat/clicks", { data }), { look: look(data), key: data });
+  const look = (data) => (/:(once|admitted)$/.test(data) ? "primary" : /:(deny|blocked)$/.test(data) ? "danger" : "plain");
+  const press = ({ label, data }) => button(label, () => call("POST", "chat/clicks", { data }), { look: look(data), key: data, settle: 400 });
   return buttons.length > 0 && h("div.actions.choices", buttons.flat().map(press));
 }
 

@@ -23,7 +23,7 @@ function queue(q) {
     field("Details", h("textarea", { name: "body", rows: 6 })),
   ], { verb: "Queue", submit: (idea) => call("POST", path + "/cards", idea) });
   return h("section.stack.tight",
-    h("div.actions", h("h2.grow", q.dir), button("New card", add, { key: path }), order("Run the next", path + "/run-next")),
+    h("div.actions", h("h2.repository", q.dir), button("New card", add, { key: path }), order("Run the next", path + "/run-next")),
     q.trouble && problem(q.trouble),
     h("div.board", Object.entries(columns).map(([name, belongs]) => {
       const cards = q.cards.filter(belongs);

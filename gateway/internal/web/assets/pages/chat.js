@@ -54,17 +54,13 @@ export function chat(view) {
 async function listen(signal, show) {
   let last;
   while (!signal.aborted) {
-    try {
-      // Without a model, nothing in the chat would say that one has been set up.
-      const since = last ? `&after=${last.revision}` + (last.no_model ? "" : `&busy=${last.busy}`) : "";
-      const update = await get("chat?tree=true" + since, signal);
-      if (!last?.no_model || JSON.stringify(update) !== JSON.stringify(last)) show(update, !last);
-      last = update;
-      if (document.hidden || update.no_model) await pause(update.busy ? 200 : retryAfter, signal);
-    } catch {
-      last = undefined;
-      if (!signal.aborted) await pause(retryAfter, signal);
-    }
+    // Without a model, nothing in the chat would say that one has been set up.
+    const since = last ? `&after=${last.revision}` + (last.no_model ? "" : `&busy=${last.busy}`) : "";
+    const update = await get("chat?tree=true" + since, signal).catch(() => undefined);
+    if (signal.aborted) return;
+    if (update && JSON.stringify(update) !== JSON.stringify(last)) show(update, !last);
+    last = update;
+    if (!update || update.no_model || document.hidden) await pause(update?.busy ? 200 : retryAfter, signal);
   }
 }
 

@@ -75,7 +75,7 @@ export function composer(onSend) {
       text.value = "";
       keep(files.filter((file) => !sent.includes(file)));
     } catch (error) {
-      fill(failure, problem(error.message));
+      fill(failure, problem(error.passing ? "The gateway has not confirmed this message. Send it again: it is taken only once." : error.message));
     }
     text.readOnly = false;
   }

@@ -11,10 +11,10 @@ export function memory(view) {
   const offset = Number(view.query.get("offset"));
   const holder = view.query.get("holder") ?? "";
   const notes = (id = "") => `memory/notes${id && "/" + id}?` + new URLSearchParams({ holder });
-  const search = h("input.grow", { type: "search", placeholder: "Search notes and past messages", "aria-label": "Search", maxlength: 200 });
+  const search = h("input.search", { type: "search", placeholder: "Search notes and messages", "aria-label": "Search", maxlength: 200 });
   const holders = h("select", { "aria-label": "Whose memory", hidden: true, onchange: () => (location.hash = link("memory", { holder: holders.value })) });
   const results = h("div.stack");
-  const body = page(view, "Memory", "What ohmo remembers. Pinned notes are always in its mind, and the rest are recalled when they matter.",
+  const body = page(view, "Memory", "What ohmo remembers. Pinned notes are always recalled, and the rest when they match.",
     button("New note", () => edit({}), { look: "primary" }));
   fill(body, h("div.actions", search, holders), results);
 
@@ -75,5 +75,5 @@ export function memory(view) {
 }
 
 function mention(m) {
-  return h("a.row", { href: link("conversations/" + m.conversation, { before: m.seq + 2 }) }, h("p.grow.verbatim", m.text), facts(time(m.at)));
+  return h("a.row", { href: link("conversations/" + m.conversation, { before: m.seq + 1 }) }, h("p.grow.verbatim", m.text), facts(time(m.at)));
 }

@@ -54,5 +54,5 @@ function editor(view, file) {
     save.click();
   });
   track();
-  return h("div.stack.tight", h("p.muted", purposes[file.name]), area, h("div.actions", state, discard, save));
+  return h("div.stack.tight", h("p.muted", purposes[file.name]), area, h("div.actions.savebar", state, discard, save));
 }

@@ -1,6 +1,6 @@
 import { call } from "../api.js";
 import { h } from "../dom.js";
-import { capital, count, facts, time } from "../format.js";
+import { capital, facts, time } from "../format.js";
 import { badge, button, destroy, empty, fold, live, order, page, row, rows, titled } from "../parts.js";
 
 export function schedules(view) {
@@ -16,7 +16,7 @@ function job(s) {
       titled(s.name, !s.enabled && badge("paused")),
       s.text && h(s.kind === "shell" ? "pre" : "p.verbatim", s.text),
       facts(capital(s.kind), s.when, s.next_at && ["Next: ", time(s.next_at)], s.person),
-      s.runs.length > 0 && fold(path, [`Latest ${count(s.runs.length, "run")}`, badge(s.runs[0].state)],
+      s.runs.length > 0 && fold(path, ["Latest runs", badge(s.runs[0].state)],
         s.runs.map((run) => h("div.entry-line", time(run.at), badge(run.state), h("span.verbatim", run.detail)))),
     ],
     order("Run now", path + "/run"),
