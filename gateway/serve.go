@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/retention"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/web"
+	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
 // serve starts the parts in order, and stops them in reverse when ctx ends.
@@ -52,6 +54,9 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 	}); err != nil {
 		return err
 	}
+	if len(imported) > 0 { // Before anyone can see that the gateway is ready.
+		_, _ = fmt.Fprint(g.out, md.Visible(strings.Join(imported, "\n")), "\n\n")
+	}
 
 	stopHTTP, err := g.offerRoutes(lasting, listener)
 	if err != nil {
@@ -78,7 +83,7 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	g.greet(ownerCode, imported)
+	g.greet(ownerCode)
 	var receiving sync.WaitGroup
 	for _, r := range g.receivers {
 		receiving.Go(func() { r.run(ctx) })

@@ -18,7 +18,7 @@ import (
 const probeTimeout = 2 * time.Second
 
 // greet tells the person at the terminal how things stand, and what to do next.
-func (g *gateway) greet(ownerCode string, imported []string) {
+func (g *gateway) greet(ownerCode string) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "ohmo %s is running.\n  Workspace: %s\n  Database:  %s\n", version.Number, g.workspace.Dir, g.db.Kind())
 	if endpoint, err := g.defaultModel(); err != nil {
@@ -30,9 +30,6 @@ func (g *gateway) greet(ownerCode string, imported []string) {
 	fmt.Fprintf(&text, "  Channels:  %s\n  Health:    http://%s/readyz\n",
 		cmp.Or(names, "none. Run `ohmo config`, or set a token such as TELEGRAM_BOT_TOKEN."), g.address)
 	fmt.Fprintf(&text, "  Console:   %s\n", g.consoleAdvice())
-	if len(imported) > 0 {
-		text.WriteString("\n" + strings.Join(imported, "\n") + "\n")
-	}
 	if ownerCode != "" && names != "" {
 		fmt.Fprintf(&text, "\nTo become its owner, send the bot this one-time code in a private chat:\n\n    %s\n\n", ownerCode)
 	}

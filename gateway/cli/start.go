@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/moving"
 	"github.com/ohmo-dev/ohmo/gateway/internal/service"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/envfile"
@@ -64,8 +65,9 @@ func (in *invocation) start(ctx context.Context) error {
 	} else {
 		status, err = in.startChild(ctx, log)
 	}
+	said, _ := io.ReadAll(io.NewSectionReader(log, logStart, maxLogBytes))
+	fmt.Fprint(in.out, moving.ReportIn(string(said)))
 	if errors.Is(err, errExited) {
-		said, _ := io.ReadAll(io.NewSectionReader(log, logStart, maxLogBytes))
 		return fmt.Errorf("%w; %s ends:\n%s", err, in.workspace.LogPath(), clip.Tail(strings.TrimSpace(string(said)), 2000))
 	}
 	if err != nil {

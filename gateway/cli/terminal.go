@@ -3,11 +3,15 @@ package cli
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway"
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/moving"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
 
@@ -17,14 +21,17 @@ func connectAPI(ctx context.Context, w workspace.Workspace, workingDir string) (
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	ready, ended := make(chan http.Handler, 1), make(chan error, 1)
+	var said strings.Builder
 	go func() {
-		ended <- gateway.Run(ctx, gateway.Options{Workspace: w, WorkingDir: workingDir, Terminal: func(h http.Handler) { ready <- h }})
+		ended <- gateway.Run(ctx, gateway.Options{Workspace: w, WorkingDir: workingDir, Out: &said, Terminal: func(h http.Handler) { ready <- h }})
 	}()
 	select {
 	case handler := <-ready:
 		return inProcess{handler}, func() error {
 			cancel()
-			return <-ended
+			err := <-ended
+			fmt.Fprint(os.Stderr, moving.ReportIn(said.String())) // The terminal UI would have covered it.
+			return err
 		}, nil
 	case err := <-ended:
 		cancel()

@@ -141,6 +141,9 @@ func (p *partner) show(u chatUpdate) {
 	for _, l := range u.Lines {
 		p.emit(talk.Event{Item: new(p.itemOf(l))})
 	}
+	if !strings.Contains(u.Cost, "$") {
+		u.Cost = "" // A word for an unknown cost would stand there with no label.
+	}
 	p.status = talk.Status{
 		Busy: u.State == "running", Model: u.Model, Mode: u.Mode, Dir: u.Dir, Cost: u.Cost, Tokens: u.Tokens, Window: u.Window,
 		Theme: p.status.Theme, Vim: p.status.Vim,

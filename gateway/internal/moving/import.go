@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
@@ -27,6 +28,18 @@ const (
 	// terminalKey stands for the sessions that had no chat.
 	terminalKey = "terminal"
 )
+
+const heading = "From the Python version, whose files are left as they are:"
+
+// ReportIn finds the import's report, with its line break, in what a gateway has printed.
+func ReportIn(output string) string {
+	_, rest, found := strings.Cut(output, heading)
+	if !found {
+		return ""
+	}
+	rest, _, _ = strings.Cut(rest, "\n\n")
+	return heading + rest + "\n"
+}
 
 // Mover imports into a transaction.
 type Mover struct {
@@ -59,7 +72,7 @@ func (m *Mover) Once() ([]string, error) {
 
 // Import takes in what it has not taken before, and returns a report.
 func (m *Mover) Import() ([]string, error) {
-	m.report = []string{"From the Python version, whose files are left as they are:"}
+	m.report = []string{heading}
 	owner, err := m.Memory.People.Owner(m.Tx)
 	if err != nil {
 		return nil, err
