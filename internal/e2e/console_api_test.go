@@ -156,12 +156,14 @@ func TestTheAPIRefusesOtherSitesAndBadInput(t *testing.T) {
 func TestTheAgentCannotSignItselfIn(t *testing.T) {
 	w := onSQLite(t)
 	w.fullAuto()
+	w.write(".config/chromium/storage", "a browser's session")
 	w.must(os.Symlink(binary, w.path("alias")))
-	w.model.Queue(bash(binary+" web"), bash(w.path("alias")+" web"), modeltest.Say("I could not."))
+	w.model.Queue(bash(binary+" web"), bash(w.path("alias")+" web"), modeltest.Use("read_file", `{"path": "~/.config/chromium/storage"}`), modeltest.Say("I could not."))
 	w.start()
 	w.reply(owner, "sign in", "I could not.")
 	w.contains("the command", w.result(2), "only the user may do")
 	w.contains("the command under another name", w.result(3), "may not sign itself in")
+	w.lacks("a browser's profile", w.result(4), "a browser's session")
 }
 
 func TestALongConversationIsPagedInWholeTurns(t *testing.T) {

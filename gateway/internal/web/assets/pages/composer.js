@@ -101,7 +101,9 @@ export function composer(onSend) {
     focus: () => text.focus(),
     update(state) {
       stop.hidden = !state.busy;
+      const first = commands.known.length === 0;
       commands.known = state.commands;
+      if (first) commands.offer();
     },
   };
 }
