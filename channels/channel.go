@@ -33,7 +33,8 @@ type Channel interface {
 }
 
 // Receiver takes what a channel hears. A nil error means that the event is
-// stored, or deliberately ignored. Events may be repeated.
+// stored, or deliberately ignored. Events may be repeated, and those of different
+// chats may come at once.
 type Receiver interface {
 	Message(ctx context.Context, m Message) error
 

@@ -136,7 +136,12 @@ func (f *fixture) heard() []channels.Message {
 	f.tg.WaitConfirmed()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.Clone(f.messages)
+	// Private chats keep their order only among their own messages.
+	heard := slices.Clone(f.messages)
+	if !slices.ContainsFunc(heard, func(m channels.Message) bool { return m.Group }) {
+		slices.SortStableFunc(heard, func(a, b channels.Message) int { return strings.Compare(a.In.Chat, b.In.Chat) })
+	}
+	return heard
 }
 
 func (f *fixture) wantHeard(want ...string) {

@@ -1,11 +1,13 @@
 package telegram
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -100,8 +102,8 @@ func (l *listener) round(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	for ; len(l.pending) > 0 && ctx.Err() == nil; l.pending = l.pending[1:] {
-		if err := l.handle(ctx, l.pending[0]); err != nil {
+	for len(l.pending) > 0 && ctx.Err() == nil {
+		if err := l.handleNext(ctx); err != nil {
 			return fmt.Errorf("cannot store what Telegram delivered, and will try again: %w", err)
 		}
 	}
@@ -136,16 +138,53 @@ func offsetAfter(raw json.RawMessage) int64 {
 	return *update.ID + 1
 }
 
+// handleNext hands over the first pending updates, and keeps those that were not taken.
+func (l *listener) handleNext(ctx context.Context) error {
+	next := l.pending[:max(1, unrelated(l.pending))]
+	failures := make([]error, len(next))
+	var others sync.WaitGroup
+	for i := 1; i < len(next); i++ {
+		others.Go(func() { failures[i] = l.handle(ctx, next[i]) })
+	}
+	failures[0] = l.handle(ctx, next[0])
+	others.Wait()
+	var left []json.RawMessage
+	for i, raw := range next {
+		// The offset is not used until nothing is pending.
+		if l.offset = max(l.offset, offsetAfter(raw)); failures[i] != nil {
+			left = append(left, raw)
+		}
+	}
+	l.pending = append(left, l.pending[len(next):]...)
+	return cmp.Or(failures...)
+}
+
+// unrelated counts the first updates whose order cannot matter, so that they may
+// share a wait for the disk: plain messages, each in a private chat of its own.
+func unrelated(updates []json.RawMessage) int {
+	chats := map[int64]bool{}
+	for i, raw := range updates {
+		var update struct {
+			Message struct {
+				Chat struct{ ID int64 }
+				Text string
+			}
+		}
+		m := &update.Message
+		if json.Unmarshal(raw, &update) != nil || m.Chat.ID <= 0 || chats[m.Chat.ID] || strings.HasPrefix(m.Text, "/") {
+			return i
+		}
+		chats[m.Chat.ID] = true
+	}
+	return len(updates)
+}
+
 func (l *listener) handle(ctx context.Context, raw json.RawMessage) error {
 	answer, err := l.take(ctx, l.receiver, raw)
-	if err != nil {
-		return err
-	}
-	if answer != nil {
+	if err == nil && answer != nil {
 		l.toast(ctx, answer)
 	}
-	l.offset = max(l.offset, offsetAfter(raw))
-	return nil
+	return err
 }
 
 // take hands an update to r, and returns the answer to it if it is a click. An

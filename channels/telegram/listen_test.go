@@ -23,7 +23,23 @@ func TestMessagesSentWhileStoppedArriveInOrderOverRealSockets(t *testing.T) {
 	stop()
 	f.tg.Say(alice, "three")
 	f.listen()
-	f.wantHeard("one", "two", "three")
+	f.wantHeard("one", "three", "two")
+}
+
+func TestAChatThatCannotBeStoredKeepsItsOrderAndIsNotConfirmed(t *testing.T) {
+	bubble(t, func(t *testing.T, f *fixture) {
+		f.refuse(errors.New("the disk is full"))
+		f.tg.Say(alice, "unstorable")
+		f.tg.Say(bob, "beside it")
+		f.tg.Say(alice, "behind it")
+		f.listen()
+		time.Sleep(time.Minute)
+		if n := f.tg.Unconfirmed(); n != 3 {
+			t.Errorf("%d updates are unconfirmed", n)
+		}
+		f.refuse(nil)
+		f.wantHeard("unstorable", "behind it", "beside it")
+	})
 }
 
 func TestHealthIsKnownWithoutWaitingOutAPoll(t *testing.T) {

@@ -45,6 +45,7 @@ type DB struct {
 	// unwritable holds why the last write failed, if the database was at fault.
 	unwritable atomic.Pointer[error]
 	inHand     inHand
+	commits    groupCommit
 }
 
 // engine is all that differs between the two databases.

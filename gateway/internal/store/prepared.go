@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // maxPrepared is well above the statements in use. Migrations fill some of it, once.
@@ -55,7 +56,8 @@ func (c *preparingConn) statement(ctx context.Context, query string) (sqliteStmt
 	if stmt, ok := c.prepared[query]; ok || len(c.prepared) == maxPrepared {
 		return stmt, nil
 	}
-	stmt, err := c.PrepareContext(ctx, query)
+	// SQLite compiles a statement again whenever a bare parameter is its limit.
+	stmt, err := c.PrepareContext(ctx, strings.NewReplacer("LIMIT ?", "LIMIT +?", "LIMIT $", "LIMIT +$").Replace(query))
 	if err != nil {
 		return nil, err
 	}

@@ -53,7 +53,7 @@ func openSQLite(path string, guest bool) (engine, error) {
 	}
 	// fullfsync makes a commit reach the disk on macOS too, and secure_delete
 	// keeps what is forgotten from lingering in the file.
-	pool, err := sqlitePool(path, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)")
+	pool, err := sqlitePool(path, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)&_pragma=temp_store(MEMORY)")
 	if err != nil {
 		return engine{}, errors.Join(err, lock.Close())
 	}

@@ -65,30 +65,33 @@ func (db *DB) Update(ctx context.Context, change func(tx *Tx) error) error {
 	}
 }
 
+// commit outlives its caller's context: cancelling a transaction midway would
+// leave its outcome unknown, and cost the connection.
 func (db *DB) commit(ctx context.Context, change func(tx *Tx) error) (*Tx, error) {
-	ctx, cancel := db.bound(ctx)
+	tx := &Tx{ctx: context.WithoutCancel(ctx), db: db}
+	within := func(sqlTx *sql.Tx) error {
+		tx.conn, tx.tx = sqlTx, sqlTx
+		if err := change(tx); err != nil {
+			return err
+		}
+		crashPoint()
+		return nil
+	}
+	if !db.dialect.shared {
+		return tx, db.commits.run(tx.ctx, db.sql, within)
+	}
+	var cancel context.CancelFunc
+	tx.ctx, cancel = context.WithTimeout(tx.ctx, txTimeout)
 	defer cancel()
-	sqlTx, err := db.sql.BeginTx(ctx, nil)
+	sqlTx, err := db.sql.BeginTx(tx.ctx, nil)
 	if err != nil {
 		return nil, err
 	}
 	defer sqlTx.Rollback() //nolint:errcheck // fails only if the transaction has already ended
-	tx := &Tx{ctx: ctx, db: db, conn: sqlTx, tx: sqlTx}
-	if err := change(tx); err != nil {
+	if err := within(sqlTx); err != nil {
 		return nil, err
 	}
-	crashPoint()
 	return tx, sqlTx.Commit()
-}
-
-// bound lets a transaction outlive its caller's context: cancelling one midway
-// would leave its outcome unknown, and cost the connection.
-func (db *DB) bound(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx = context.WithoutCancel(ctx)
-	if !db.dialect.shared {
-		return ctx, func() {}
-	}
-	return context.WithTimeout(ctx, txTimeout)
 }
 
 // Read returns a Tx for queries that change nothing.

@@ -1,0 +1,82 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+	"runtime"
+	"strconv"
+	"sync"
+	"testing"
+)
+
+func TestChangesThatShareACommitFailAndPanicAlone(t *testing.T) {
+	db, err := Open(t.Context(), options(t, ""))
+	must(t, err)
+	defer db.Close()
+	const changes = 3 * maxGroup
+	refused := errors.New("refused")
+	var all sync.WaitGroup
+	var transactions sync.Map
+	db.commits.mu.Lock()
+	for n := range changes {
+		all.Go(func() {
+			defer func() {
+				if panicked := recover() != nil; panicked != (n%3 == 2) {
+					t.Errorf("change %d: panicked = %v", n, panicked)
+				}
+			}()
+			err := db.Update(t.Context(), func(tx *Tx) error {
+				transactions.Store(tx.tx, true)
+				if _, err := tx.FirstSight(strconv.Itoa(n)); err != nil || n%3 == 0 {
+					return err
+				}
+				if n%3 == 2 {
+					panic("broken")
+				}
+				return refused
+			})
+			if (err == nil) != (n%3 == 0) || err != nil && !errors.Is(err, refused) {
+				t.Errorf("change %d: %v", n, err)
+			}
+		})
+	}
+	for db.commits.queued.Load() < changes {
+		runtime.Gosched()
+	}
+	db.commits.mu.Unlock()
+	all.Wait()
+
+	must(t, db.Read(t.Context()).checkCount("seen_messages", changes/3))
+	must(t, db.Read(t.Context()).checkCount("seen_messages WHERE id % 3 = 0", changes/3))
+	commits := 0
+	for range transactions.Range {
+		commits++
+	}
+	if commits >= changes/2 {
+		t.Errorf("%d changes took %d transactions", changes, commits)
+	}
+}
+
+func TestAFailedCommitFailsEveryChangeInIt(t *testing.T) {
+	db, err := Open(t.Context(), options(t, ""))
+	must(t, err)
+	defer db.Close()
+	var second sync.WaitGroup
+	err = db.Update(t.Context(), func(tx *Tx) error {
+		tx.AfterCommit(func() { t.Error("an effect ran") })
+		second.Go(func() {
+			_ = db.Update(t.Context(), func(tx *Tx) error { // The key is checked only by the commit.
+				return cmp.Or(tx.exec(`PRAGMA defer_foreign_keys = 1`), tx.exec(`INSERT INTO leases (name, replica_id) VALUES ('a', 'nobody')`))
+			})
+		})
+		for db.commits.queued.Load() == 0 {
+			runtime.Gosched()
+		}
+		_, err := tx.FirstSight("key")
+		return err
+	})
+	if second.Wait(); err == nil {
+		t.Error("the first change was reported as stored")
+	}
+	must(t, db.Read(t.Context()).checkCount("seen_messages", 0))
+}
