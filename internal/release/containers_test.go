@@ -28,7 +28,8 @@ func run(t *testing.T, dir string, env []string, program string, args ...string)
 	t.Helper()
 	home := t.TempDir()
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = dir, append(env, "HOME="+home, "PATH="+filepath.Dir(program)+":/usr/bin:/bin",
+	cmd.Dir, cmd.Env = dir, env
+	cmd.Env = append(cmd.Env, "HOME="+home, "PATH="+filepath.Dir(program)+":/usr/bin:/bin",
 		"DOCKER_HOST=unix://"+home+"/none", "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off")
 	out, err := cmd.CombinedOutput()
 	return string(out), err
