@@ -46,6 +46,9 @@ func (g *gateway) consoleAdvice() string {
 }
 
 func isTerminal(out io.Writer) bool {
+	if masking, ok := out.(interface{ Unwrap() io.Writer }); ok {
+		return isTerminal(masking.Unwrap())
+	}
 	file, ok := out.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }

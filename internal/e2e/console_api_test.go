@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -11,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/creack/pty"
 
 	"github.com/ohmo-dev/ohmo/internal/pgtest"
 	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
@@ -202,4 +205,22 @@ func TestARestoreBringsBackNoSession(t *testing.T) {
 	}
 	c.address = other.startWithAPI().address
 	c.expect(401, "GET", "overview", "")
+}
+
+func TestOnlyATerminalIsGreetedWithALink(t *testing.T) {
+	w := onSQLite(t)
+	g := w.start()
+	g.waitOutput("Console:")
+	g.stop()
+	w.lacks("a log", g.output(), "#code=")
+
+	cmd := w.command("gateway", "run")
+	terminal, err := pty.Start(cmd)
+	w.must(err)
+	defer terminal.Close()
+	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }() // Both can only say that it has ended.
+	lines := bufio.NewScanner(terminal)
+	for lines.Scan() && !strings.Contains(lines.Text(), "Console:") {
+	}
+	caller{w: w, address: w.address()}.signedIn(lines.Text())
 }

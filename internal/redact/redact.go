@@ -80,6 +80,9 @@ func (w writer) Write(p []byte) (int, error) {
 	return len(p), err
 }
 
+// Unwrap returns the writer beneath, so that a caller can tell a terminal from a file.
+func (w writer) Unwrap() io.Writer { return w.out }
+
 var secretName = regexp.MustCompile(`(?i)(^|_)(API_?KEY|ACCESS_KEY|PRIVATE_KEY|TOKEN|SECRET|PASSWD)(_|$)|PASSWORD|^OHMO_DATABASE_URL$`)
 
 // Scrub returns environ without the variables that hold a known secret or are
