@@ -17,7 +17,7 @@ type Channel interface {
 	// Name is the channel's key in the configuration, such as "telegram".
 	Name() string
 
-	// Listen hands events to r one at a time, in arrival order, until ctx ends.
+	// Listen hands each chat's events to r one at a time, in order, until ctx ends.
 	// It acknowledges an event to the platform only after r has returned nil
 	// for it, and otherwise offers it again. It rides out failures itself and
 	// reports them through r.Health, so it returns only ctx's error.

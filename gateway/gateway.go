@@ -47,6 +47,9 @@ type Options struct {
 	Workspace workspace.Workspace
 	// WorkingDir, if set, overrides working_dir.
 	WorkingDir string
+	// Channels, if set, take the place of the configured ones. Each admits those
+	// whom gateway.json admits under its name.
+	Channels []channels.Channel
 	// Out receives what the person starting the gateway should read, and Log its
 	// log. Either may be nil.
 	Out, Log io.Writer
@@ -63,8 +66,6 @@ type seams struct {
 	now              func() time.Time
 	approvalLifetime time.Duration
 	drain            time.Duration
-	// channel, if set, takes the place of the configured ones and their rate limits.
-	channel channels.Channel
 }
 
 // gateway is the parts of a running gateway.
@@ -149,7 +150,7 @@ func (g *gateway) configure(opts Options) (err error) {
 	g.out = g.secrets.Writer(cmp.Or(opts.Out, io.Discard))
 	g.attended = isTerminal(opts.Out)
 	g.log = newLog(g.secrets.Writer(cmp.Or(opts.Log, io.Discard)), g.config)
-	if err := g.openChannels(); err != nil {
+	if err := g.openChannels(opts.Channels); err != nil {
 		return err
 	}
 	g.intake = &intake.Intake{Channels: g.channels, Log: g.log}

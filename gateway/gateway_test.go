@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/internal/pgtest"
 	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
 	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
@@ -59,12 +60,12 @@ func newFixture(t testing.TB, databaseURL string) fixture {
 	return f
 }
 
-func (f fixture) start(t testing.TB, timing seams) (stop func()) {
+func (f fixture) start(t testing.TB, timing seams, chats ...channels.Channel) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if err := run(ctx, Options{Workspace: f.workspace, Log: t.Output()}, timing); err != nil {
+		if err := run(ctx, Options{Workspace: f.workspace, Channels: chats, Log: t.Output()}, timing); err != nil {
 			t.Error(err)
 		}
 	}()

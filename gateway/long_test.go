@@ -51,9 +51,11 @@ func (c directChat) SendFile(_ context.Context, m channels.Outgoing, f channels.
 	return m.Key, nil
 }
 
-// converse holds one conversation with a model whose window is 32k, and returns
-// each turn's time, the stand-in's part included.
-func converse(t testing.TB, turns int) (times []time.Duration) {
+func TestALongConversationNeverSendsAnInvalidOrOversizedRequest(t *testing.T) {
+	turns := 2_000
+	if testing.Short() {
+		turns = 150
+	}
 	f := newFixture(t, "")
 	t.Setenv("OPENHARNESS_CONTEXT_WINDOW_TOKENS", "32000")
 	must(t, os.MkdirAll(f.workspace.Dir, 0o700), f.workspace.Set(map[string]string{"memory.extract": "false"}))
@@ -70,13 +72,13 @@ func converse(t testing.TB, turns int) (times []time.Duration) {
 		return modeltest.Say("Here you are. " + strings.Repeat("So it goes. ", 40))
 	})
 	chat := directChat{make(chan channels.Receiver, 1), make(chan string, 1)}
-	f.start(t, seams{now: time.Now, drain: time.Second, channel: chat})
+	f.start(t, seams{now: time.Now, drain: time.Second}, chat)
 	receiver := <-chat.listening
 	if err := os.WriteFile(filepath.Join(f.workspace.Dir, "work", "notes.md"), bytes.Repeat([]byte("a line of the notes that is long enough\n"), 150), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for n := range turns {
-		began, id := time.Now(), strconv.Itoa(n)
+		id := strconv.Itoa(n)
 		err := receiver.Message(t.Context(), channels.Message{
 			In: channels.Address{Channel: "telegram", Chat: "1001"}, ID: id, Key: id, From: channels.Sender{ID: "1001"},
 			Text: "Number " + id + ", please. " + strings.Repeat("And so on. ", 20),
@@ -87,32 +89,8 @@ func converse(t testing.TB, turns int) (times []time.Duration) {
 		if answer := <-chat.sent; !strings.HasPrefix(answer, "Here you are.") {
 			t.Fatalf("turn %d ended with %q", n, answer)
 		}
-		times = append(times, time.Since(began))
 	}
 	if refused := f.model.Refusals(); refused > 0 || summaries.Load() < int64(turns/200) {
 		t.Errorf("%d requests were refused, and %d summaries made", refused, summaries.Load())
 	}
-	return times
-}
-
-func TestALongConversationNeverSendsAnInvalidOrOversizedRequest(t *testing.T) {
-	turns := 2_000
-	if testing.Short() {
-		turns = 150
-	}
-	converse(t, turns)
-}
-
-// BenchmarkLongConversation averages over 200 turns, which span several summaries.
-func BenchmarkLongConversation(b *testing.B) {
-	times := converse(b, 2_100)
-	around := func(turn int) (ms float64) {
-		for _, d := range times[turn-100 : turn+100] {
-			ms += d.Seconds() * 1000 / 200
-		}
-		return ms
-	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(around(200), "ms/turn-at-200")
-	b.ReportMetric(around(2_000), "ms/turn-at-2000")
 }

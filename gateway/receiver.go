@@ -15,16 +15,16 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
-func (g *gateway) openChannels() error {
+func (g *gateway) openChannels(given []channels.Channel) error {
 	bots, err := connect.All(g.workspace, g.config, g.log)
 	if err != nil {
 		return err
 	}
-	if g.terminal != nil {
+	if g.terminal != nil || given != nil {
 		bots = nil
 	}
-	if g.channel != nil {
-		bots = []connect.Bot{{Name: g.channel.Name(), ID: g.channel.Name(), Channel: g.channel}}
+	for _, c := range given {
+		bots = append(bots, connect.Bot{Name: c.Name(), ID: c.Name(), Channel: c})
 	}
 	g.channels = map[string]channels.Channel{}
 	for _, bot := range bots {

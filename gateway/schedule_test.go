@@ -70,8 +70,7 @@ func TestAfterTwoDaysDownEachJobIsMadeUpOnceAndMarkedLate(t *testing.T) {
 // withClock runs a gateway on a direct chat, and returns its schedules' clock.
 func withClock(t testing.TB, f fixture, s seams) (*schedule.Clock, directChat) {
 	chat := directChat{make(chan channels.Receiver, 1), make(chan string, 20_000)}
-	s.channel = chat
-	f.start(t, s)
+	f.start(t, s, chat)
 	return (<-chat.listening).(*receiver).gateway.turns.Clock, chat
 }
 

@@ -20,11 +20,8 @@ import (
 
 // Commands is the gateway's part of the command line.
 type Commands struct {
-	// These belong directly under the root command.
-	Gateway, Doctor, People, Usage, Cron, Autopilot, Import, Memory *cobra.Command
-	Web                                                             *cobra.Command
-	// Care holds those for looking after the data.
-	Care []*cobra.Command
+	// All belong directly under the root command.
+	All []*cobra.Command
 	// Running reports whether the workspace's gateway answers.
 	Running func(context.Context) bool
 	// Connect returns the way to the running gateway's API. If none runs, it starts
@@ -76,16 +73,11 @@ func New(locate func() (w workspace.Workspace, workingDir string, err error)) Co
 	)
 	addModelFlags(gateway)
 	return Commands{
-		Gateway:   gateway,
-		Doctor:    command("doctor", "Check the set-up, and name each problem and its fix", (*invocation).doctor),
-		People:    peopleCommand(run),
-		Usage:     usageCommand(run),
-		Cron:      cronCommand(run),
-		Autopilot: autopilotCommand(run),
-		Import:    importCommand(run),
-		Memory:    memoryCommand(run),
-		Web:       webCommand(run),
-		Care:      []*cobra.Command{backupCommand(run), restoreCommand(run), databaseCommand(run), auditCommand(run)},
+		All: []*cobra.Command{
+			gateway, command("doctor", "Check the set-up, and name each problem and its fix", (*invocation).doctor),
+			peopleCommand(run), usageCommand(run), cronCommand(run), autopilotCommand(run), importCommand(run), memoryCommand(run),
+			webCommand(run), backupCommand(run), restoreCommand(run), databaseCommand(run), auditCommand(run),
+		},
 		Running: func(ctx context.Context) bool {
 			w, _, err := locate()
 			if err != nil {

@@ -59,7 +59,7 @@ func newRoot() *cobra.Command {
 	flags.StringVar(&a.cwdFlag, "cwd", "", "the `folder` that the agent works in, instead of working_dir")
 	_ = errors.Join(root.MarkPersistentFlagDirname("workspace"), root.MarkPersistentFlagDirname("cwd")) // Both exist.
 	root.AddCommand(
-		a.initCommand(), a.configCommand(), auth.New(a.pin()), profiles.New(a.pin()), a.gateway.Gateway, a.gateway.Doctor, a.gateway.People, a.gateway.Usage, a.gateway.Cron, a.gateway.Autopilot, a.gateway.Import, a.gateway.Memory,
+		a.initCommand(), a.configCommand(), auth.New(a.pin()), profiles.New(a.pin()),
 		a.personaCommand("soul", "how the agent behaves"), a.personaCommand("user", "what the agent knows about you"),
 	)
 	root.AddCommand(mcp.New(func() (string, error) {
@@ -70,8 +70,7 @@ func newRoot() *cobra.Command {
 		w, dir, err := a.locate()
 		return w.Dir, dir, err
 	}))
-	root.AddCommand(a.gateway.Web)
-	root.AddCommand(a.gateway.Care...)
+	root.AddCommand(a.gateway.All...)
 	a.addDryRun(root)
 	return root
 }
