@@ -103,6 +103,19 @@ func TestIdleHeartbeatsStaySmallAndRefusalsPauseThemWithOneNotice(t *testing.T) 
 	}
 }
 
+func TestAHeartbeatFileThatIsNotTextIsReportedOnceAndNotRun(t *testing.T) {
+	f, hours := newFixture(t, ""), atomic.Int64{}
+	must(t, os.MkdirAll(f.workspace.Dir, 0o700), os.WriteFile(filepath.Join(f.workspace.Dir, "heartbeat.md"), []byte("Check the caf\xe9."), 0o600))
+	clock, chat := withClock(t, f, seams{now: func() time.Time { return time.Now().Add(time.Duration(hours.Load()) * time.Hour) }, drain: time.Second})
+	for hours.Add(1) <= 3 {
+		must(t, clock.Ring(t.Context(), store.AlarmJob{}))
+		awaitIdle(t, clock.DB)
+	}
+	if notice := <-chat.sent; !strings.Contains(notice, "line 1 is not UTF-8") || len(chat.sent) > 0 || len(f.model.Requests()) > 0 {
+		t.Errorf("the owner was told %q, and %d things more", notice, len(chat.sent))
+	}
+}
+
 func must(t testing.TB, errs ...error) {
 	t.Helper()
 	if err := errors.Join(errs...); err != nil {

@@ -20,7 +20,7 @@ type access struct {
 func (c *Config) Admits(channel, id, username string) bool {
 	username = strings.TrimPrefix(username, "@")
 	return id != "" && slices.ContainsFunc(c.access[channel].allowFrom, func(entry string) bool {
-		switch entry = subject(entry); {
+		switch entry = subject(channel, entry); {
 		case entry == "*", entry == id:
 			return true
 		case channel != "telegram", username == "", stableID[channel].MatchString(entry):
@@ -33,7 +33,7 @@ func (c *Config) Admits(channel, id, username string) bool {
 // AllowsDM reports whether a sender who is admitted may also write in private.
 func (c *Config) AllowsDM(channel, id string) bool {
 	a := c.access[channel]
-	return !a.limitsDMs || slices.Contains(a.dmFrom, id) || slices.Contains(a.dmFrom, "*")
+	return !a.limitsDMs || slices.ContainsFunc(a.dmFrom, func(entry string) bool { return entry == "*" || subject(channel, entry) == id })
 }
 
 // Pairs reports whether a stranger's first private message is put to the owner.
@@ -48,7 +48,7 @@ func (c *Config) InferredOwner() string {
 	}
 	channel := c.EnabledChannels[0]
 	for _, entry := range c.access[channel].allowFrom {
-		if id := subject(entry); stableID[channel].MatchString(id) {
+		if id := subject(channel, entry); stableID[channel].MatchString(id) {
 			return channel + ":" + id
 		}
 	}
@@ -56,9 +56,9 @@ func (c *Config) InferredOwner() string {
 }
 
 // subject is the part of an allow_from entry that says who is meant.
-func subject(entry string) string {
+func subject(channel, entry string) string {
 	first, _, _ := strings.Cut(entry, "|")
-	return strings.TrimSpace(first)
+	return canonicalID(channel, strings.TrimSpace(first))
 }
 
 // ParseAccount returns an account in the form "telegram:1001".

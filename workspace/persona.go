@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -73,7 +74,13 @@ func (m Member) User() (string, error) {
 	return readText(m.UserFile)
 }
 
+// maxPersonaBytes is far more than any model can take with every request.
+const maxPersonaBytes = 1 << 20
+
 func readText(path string) (string, error) {
 	text, err := textfile.Read(path)
+	if len(text.Content) > maxPersonaBytes {
+		return "", fmt.Errorf("%s is over %d MB; shorten it", path, maxPersonaBytes>>20)
+	}
 	return strings.TrimSpace(text.Content), err
 }

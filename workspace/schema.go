@@ -60,6 +60,14 @@ var stableID = map[string]*regexp.Regexp{
 	"feishu":   regexp.MustCompile(`^ou_\w+$`),
 }
 
+// canonicalID restores the capitals of a Slack id. Its second character is a digit, as that of few usernames is.
+func canonicalID(channel, id string) string {
+	if upper := strings.ToUpper(id); channel == "slack" && stableID[channel].MatchString(upper) && strings.IndexAny(id, "0123456789") == 1 {
+		return upper
+	}
+	return id
+}
+
 // account is "channel:id".
 type account string
 
@@ -67,7 +75,7 @@ func (a *account) UnmarshalText(text []byte) error {
 	channel, id, _ := strings.Cut(string(text), ":")
 	channel = strings.ToLower(strings.TrimSpace(channel))
 	id, _, _ = strings.Cut(id, "|")
-	id = strings.TrimSpace(id)
+	id = canonicalID(channel, strings.TrimSpace(id))
 	if form := stableID[channel]; form == nil || !form.MatchString(id) {
 		return errors.New(`must be a channel and a user id (not a username), such as "telegram:1001"`)
 	}

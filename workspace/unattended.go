@@ -54,12 +54,18 @@ func (i *interval) UnmarshalText(text []byte) error {
 var notAnInstruction = regexp.MustCompile(`(?m)(?s:<!--.*?-->)|^#.*$|^\s*[-*]\s*(\[ ?\])?\s*$`)
 
 // Heartbeat returns heartbeat.md, or "" if it is missing or holds only headings and comments.
-func (w Workspace) Heartbeat() string {
-	text, _ := readText(w.path(heartbeatFile)) // doctor reports a file that cannot be read.
+func (w Workspace) Heartbeat() (string, error) {
+	text, err := readText(w.path(heartbeatFile))
 	if strings.TrimSpace(notAnInstruction.ReplaceAllString(text, "")) == "" {
-		return ""
+		return "", err
 	}
-	return text
+	return text, nil
+}
+
+// HasHeartbeat reports whether heartbeat.md has instructions, or cannot be read.
+func (w Workspace) HasHeartbeat() bool {
+	text, err := w.Heartbeat()
+	return text != "" || err != nil
 }
 
 // Trigger is a job that an HTTP request starts. With no prompt, it runs the

@@ -18,12 +18,13 @@ func TestDoctorNamesEachProblemWithItsFix(t *testing.T) {
 	m.setenv("OPENAI_API_KEY=sk-wrong")
 	m.write(".ohmo/gateway.json", `{"sandbox_enabled": true, "bussy_mode": "queue", "channel_configs": {"telegram": {"token": "`+wrongToken+`"}}}`)
 	m.write(".ohmo/soul.md", "caf\xe9")
+	m.write(".ohmo/Heartbeat.md.txt", "Look around.")
 	m.write(".ohmo/ohmo.db", "this is no database, though it is long enough to have a header")
 	if err := os.Chmod(m.path(".ohmo/gateway.json"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	m.expect("doctor", 0, "soul.md: PROBLEM", "chmod go-rwx", `did you mean "busy_mode"?`, "- sandbox: ",
-		"model: PROBLEM", "OPENAI_API_KEY", "the token was rejected", "database: PROBLEM", "5 problems found.")
+	m.expect("doctor", 0, "soul.md: PROBLEM", "Heartbeat.md.txt is not read", "chmod go-rwx", `did you mean "busy_mode"?`, "- sandbox: ",
+		"model: PROBLEM", "OPENAI_API_KEY", "the token was rejected", "database: PROBLEM", "6 problems found.")
 }
 
 func TestDoctorReportsBothBrokenFiles(t *testing.T) {

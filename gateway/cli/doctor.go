@@ -81,14 +81,24 @@ func (e *examination) checkWorkspace() {
 		return
 	}
 	e.ok("workspace", "%s", e.workspace.Dir)
+	files, _ := os.ReadDir(e.workspace.Dir) // Init has just used it.
 	for _, name := range []string{"soul.md", "identity.md", "user.md", "BOOTSTRAP.md", "heartbeat.md"} {
-		switch text, err := textfile.Read(filepath.Join(e.workspace.Dir, name)); {
-		case err != nil:
-			e.problem(name, "%v; make it a readable file", err)
-		case text.BadLine > 0:
-			e.problem(name, "line %d is not UTF-8, so some of its letters are lost; save the file as UTF-8", text.BadLine)
+		if _, err := textfile.Read(filepath.Join(e.workspace.Dir, name)); err != nil {
+			e.problem(name, "%v", err)
+		}
+		for _, file := range files {
+			if other := file.Name(); other != name && strings.EqualFold(strings.TrimSuffix(other, ".txt"), name) && !sameFile(e.workspace.Dir, name, other) {
+				e.problem(name, "%s is not read; move its text into %s", other, name)
+			}
 		}
 	}
+}
+
+// sameFile is true of two spellings where the file system ignores case.
+func sameFile(dir, a, b string) bool {
+	first, _ := os.Stat(filepath.Join(dir, a))
+	second, _ := os.Stat(filepath.Join(dir, b))
+	return os.SameFile(first, second)
 }
 
 func (e *examination) checkModes() {

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
 // MCPServer is an entry of mcp_servers, or of a plugin's mcp.json.
@@ -21,7 +22,7 @@ type MCPServer struct {
 	// Type is "stdio", "http" or "sse". A file may leave it out.
 	Type    string            `json:"type"`
 	Command string            `json:"command"`
-	Args    []string          `json:"args"`
+	Args    []string          `json:"args" exact:"true"`
 	Env     map[string]string `json:"env"`
 	Dir     string            `json:"cwd"`
 	URL     string            `json:"url"`
@@ -45,7 +46,7 @@ func (m MCPServer) Err() error { return m.problem }
 
 // settle fills in the type, and checks that the rest fits it.
 func (m *MCPServer) settle() error {
-	switch m.Type = strings.ToLower(m.Type); {
+	switch m.Type = textfile.Keyword(m.Type); {
 	case m.Type == "" && m.URL == "":
 		m.Type = "stdio"
 	case m.Type == "" || strings.HasPrefix(m.Type, "streamable"):
@@ -91,12 +92,7 @@ var variable = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-([^}]*))?\}`)
 // filled in. [MCPServer.Err] then begins with source.
 func ParseMCPServer(source string, entry json.RawMessage) MCPServer {
 	var m MCPServer
-	err := json.Unmarshal(entry, &m)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		err = fmt.Errorf("%q cannot be a JSON %s", wrong.Field, wrong.Value)
-	} else if err != nil {
-		err = errors.New("it must be one JSON object")
-	}
+	err := jsonfile.Unmarshal(entry, &m)
 	fill := func(text string) string {
 		return variable.ReplaceAllStringFunc(text, func(reference string) string {
 			parts := variable.FindStringSubmatch(reference)

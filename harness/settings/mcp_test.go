@@ -13,8 +13,8 @@ func TestAPluginsServerEntryIsFilledInOrRefused(t *testing.T) {
 	}
 	for entry, want := range map[string]string{
 		`{}`:                               `needs a "command"`,
-		`[]`:                               "one JSON object",
-		`{"command": "a", "args": 1}`:      `"args" cannot be a JSON number`,
+		`[]`:                               "must be an object",
+		`{"command": "a", "args": {}}`:     `"args" must be a single value`,
 		`{"command": "${NOTES_UNSET}"}`:    "NOTES_UNSET is not set",
 		`{"type": "ws", "url": "ws://a"}`:  "stdio, http or sse",
 		`{"type": "sse", "url": "a.test"}`: "https://",

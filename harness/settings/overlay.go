@@ -3,7 +3,6 @@ package settings
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,11 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/ohmo-dev/ohmo/internal/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/redact"
-	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
 // Overlay is settings for one run, which are never saved. The zero value changes nothing.
@@ -73,29 +69,13 @@ func (o *Overlay) locate(source string) (string, error) {
 // AddMCPServers takes a file's path or a JSON object: servers by name, alone or
 // under "mcpServers" or "mcp_servers".
 func (o *Overlay) AddMCPServers(source string) error {
-	if !isInline(source) {
-		path, err := o.locate(source)
-		if err != nil {
-			return err
-		}
-		text, err := textfile.Read(path)
-		if source = text.Content; err != nil {
-			return err
-		}
-	}
+	_, file, err := o.read(source)
 	var entries map[string]json.RawMessage
-	data, err := hujson.Standardize([]byte(source + "\n"))
 	if err == nil {
-		err = json.Unmarshal(data, &entries)
+		entries, err = jsonfile.Entries(file.JSON(), "mcpServers", "mcp_servers")
 	}
-	for _, key := range []string{"mcpServers", "mcp_servers"} {
-		if inner := entries[key]; inner != nil && err == nil {
-			entries = nil
-			err = json.Unmarshal(inner, &entries)
-		}
-	}
-	if err != nil { // The parser's own error may quote a secret.
-		return errors.New(`it must be a JSON object such as {"mcpServers": {"NAME": {"command": "…"}}}`)
+	if err != nil {
+		return fmt.Errorf(`%w; it must be a JSON object such as {"mcpServers": {"NAME": {"command": "…"}}}`, err)
 	}
 	if o.servers == nil {
 		o.servers = map[string]MCPServer{}

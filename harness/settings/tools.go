@@ -58,7 +58,7 @@ func (s *Settings) Web() Web {
 // LanguageServer is an entry of lsp_servers.
 type LanguageServer struct {
 	Command string   `json:"command"`
-	Args    []string `json:"args"`
+	Args    []string `json:"args" exact:"true"`
 	// Extensions are those of the files that it serves, such as ".go".
 	Extensions []string `json:"extensions" split:"comma"`
 	// RootMarkers name the files that stand at the top of a project.

@@ -15,7 +15,7 @@ func TestTraceShowsATurnAndUndoTakesBackWhatItCan(t *testing.T) {
 			return modeltest.Calling("write_file", map[string]string{"path": path, "content": content})
 		}
 		w.priced()
-		w.write(work("old"), "original")
+		w.write(work("old"), "original caf\xe9\r\n")
 		w.model.Queue(costing(modeltest.Reply{Calls: slices.Concat(
 			[]modeltest.Call{read("old"), write("old", "one"), write("old", "two"), write("new", "x"), write("touched", "x"), bashCall("touch ran")},
 			save("Likes tea").Calls, schedule("tea", "@daily", "reminder", "tea").Calls)}), costing(modeltest.Say("All done.")))
@@ -33,7 +33,7 @@ func TestTraceShowsATurnAndUndoTakesBackWhatItCan(t *testing.T) {
 		equal(w, "before consent", w.read(work("old")), "two")
 		w.tg.Click(owner, prompt, "Allow once")
 		w.tg.WaitFor(owner, "Undone.")
-		equal(w, "the files", w.read(work("old"))+"|"+w.read(work("new"))+"|"+w.read(work("touched")), "original||by hand")
+		equal(w, "the files", w.read(work("old"))+"|"+w.read(work("new"))+"|"+w.read(work("touched")), "original caf\xe9\r\n||by hand")
 		w.reply(owner, "/memory", "no notes yet")
 		w.reply(owner, "/cron", "no schedules")
 		w.reply(owner, "/undo", "nothing that I can undo")

@@ -12,7 +12,6 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/ohmo-dev/ohmo/internal/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
@@ -20,34 +19,37 @@ import (
 // quotes no value, it still returns those of the good lines.
 func Read(path string) (map[string]string, error) {
 	lines, err := readLines(path)
-	variables := map[string]string{}
+	variables, faults := map[string]string{}, []error{err}
 	for i, line := range lines {
-		switch name, value, fault := parse(line); {
-		case fault != nil:
-			err = errors.Join(err, fmt.Errorf("%s:%d: %w", path, i+1, fault))
-		case name != "":
+		name, value, fault := parse(line)
+		if before := variables[name]; before != "" && before != value {
+			fault = fmt.Errorf("%s appears twice with different values; remove one", name)
+		}
+		if fault != nil {
+			faults = append(faults, fmt.Errorf("%s:%d: %w", path, i+1, fault))
+		} else if name != "" {
 			variables[name] = value
 		}
 	}
-	return variables, err
+	return variables, errors.Join(faults...)
 }
 
 func readLines(path string) ([]string, error) {
 	text, err := textfile.Read(path)
-	if text.BadLine > 0 {
-		return nil, fmt.Errorf("%s:%d: this is not text; save the file as UTF-8", path, text.BadLine)
-	}
-	return slices.Collect(strings.Lines(text.Content)), err
+	return slices.Collect(strings.Lines(textfile.Unfence(text.Content))), err
 }
 
 // parse returns no name for a comment or a blank line.
 func parse(line string) (name, value string, err error) {
-	if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+	if line = textfile.Trim(line); line == "" || line[0] == '#' {
 		return "", "", nil
 	}
 	name, value, found := strings.Cut(strings.TrimPrefix(line, "export "), "=")
 	bare, _, _ := strings.Cut(strings.ReplaceAll(value, "\t#", " #"), " #")
-	name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+	name, value = textfile.Trim(name), textfile.Trim(value)
+	if strings.Contains(name, "＝") {
+		return "", "", errors.New("＝ is full-width; type = in its place")
+	}
 	if !found || name == "" || strings.ContainsFunc(name, func(r rune) bool { return r != '_' && !isAlphanumeric(r) }) {
 		return "", "", errors.New("each line must be NAME=value, or start with #")
 	}
@@ -60,7 +62,7 @@ func parse(line string) (name, value string, err error) {
 	case strings.HasPrefix(value, "'"):
 		value, rest, found = strings.Cut(value[1:], "'")
 	default:
-		value = strings.TrimSpace(bare)
+		value = textfile.Unquote(bare)
 	}
 	if rest = strings.TrimSpace(rest); !found || rest != "" && rest[0] != '#' || strings.ContainsRune(value, 0) {
 		return "", "", fmt.Errorf("the value of %s cannot be read; put it between single quotes, on one line", name)
@@ -95,7 +97,7 @@ func Update(path string, variables map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(missing)) {
 		text.WriteString(format(name, missing[name]) + "\n")
 	}
-	return atomicfile.Write(path, []byte(text.String()), 0o600)
+	return textfile.Write(path, text.String(), 0o600)
 }
 
 func format(name, value string) string {

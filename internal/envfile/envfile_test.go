@@ -1,6 +1,7 @@
 package envfile_test
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ohmo-dev/ohmo/internal/envfile"
+	"github.com/ohmo-dev/ohmo/internal/textfile/savedtest"
 )
 
 func write(t *testing.T, path, content string) string {
@@ -28,7 +30,7 @@ func TestReadTakesWhatEditorsAndHabitsWrite(t *testing.T) {
 }
 
 func TestABadLineIsNamedWithoutItsValueAndNotOverwritten(t *testing.T) {
-	for _, line := range []string{"hunter2", "B='hunter2", `B="hunter2`, `B="C:\Users\hunter2"`, "B='hunter2' x", "B C=hunter2", "B=hunter2\xff"} {
+	for _, line := range []string{"hunter2", "B='hunter2", `B="hunter2`, `B="C:\Users\hunter2"`, "B='hunter2' x", "B C=hunter2", "B＝hunter2", "A=hunter2"} {
 		path := write(t, filepath.Join(t.TempDir(), "env"), "A=1\n"+line)
 		if err := envfile.Update(path, map[string]string{"A": "2"}); err == nil || !strings.Contains(err.Error(), "env:2: ") || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: %v", line, err)
@@ -67,4 +69,35 @@ func TestLoadFillsGapsAndFollowsTheFile(t *testing.T) {
 	if env := envfile.Inherited(); slices.Contains(env, "T_BLANK=2") || !slices.Contains(env, "T_SET=shell") {
 		t.Error("a child must inherit the shell's variables, and not the file's")
 	}
+}
+
+func TestTheFileIsReadAndUpdatedHoweverItWasSaved(t *testing.T) {
+	read := func(path string) (string, error) {
+		variables, err := envfile.Read(path)
+		return fmt.Sprint(variables), err
+	}
+	savedtest.CheckRead(t, "env", "A=café\nB=“a b”\nC=\u200bkey\u00a0\nA=café\n", "map[A:café B:a b C:key]", read)
+	savedtest.CheckRead(t, "env", "```sh\nA=café\n```\n", "map[A:café]", read)
+	savedtest.CheckEdit(t, "env", "# é\nA=1\n", "# é\nA=2\nB=3\n", func(path string) error {
+		return envfile.Update(path, map[string]string{"A": "2", "B": "3"})
+	})
+}
+
+func FuzzAnUpdateSetsItsValueAndKeepsTheOthers(f *testing.F) {
+	f.Add("# c\nexport B = 'x' # y\r\nA=\"1\"", " it's “$x” #\n")
+	f.Add("```\nB=“b”\n```", "")
+	f.Fuzz(func(t *testing.T, content, value string) {
+		path := savedtest.Write(t, "env", content)
+		want, err := envfile.Read(path)
+		if err != nil || strings.ContainsRune(value, 0) {
+			return
+		}
+		want["A"] = value
+		if err := envfile.Update(path, map[string]string{"A": value}); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := envfile.Read(path); err != nil || !maps.Equal(got, want) {
+			t.Fatalf("got %q, %v; want %q", got, err, want)
+		}
+	})
 }

@@ -1,17 +1,23 @@
 package jsonfile
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tailscale/hujson"
 
 	"github.com/ohmo-dev/ohmo/internal/envfile"
 	"github.com/ohmo-dev/ohmo/internal/suggest"
+	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
 // Idle is the type of a key that is accepted with any value and has no effect.
@@ -24,6 +30,7 @@ type Idle struct{}
 //	oneof:"a,b"    the values allowed, matched in any letter case
 //	env:"NAME"     a variable that beats the file
 //	split:"comma"  a list whose entries may themselves be lists with commas
+//	exact:"true"   a list whose entries keep their spaces, and may be empty
 //	open:"true"    an object in which unknown keys are expected
 //
 // A type with UnmarshalText checks its own values, and must not quote a secret.
@@ -36,19 +43,57 @@ func (f *File) decode(into any, getenv func(string) string) *Report {
 	return d.Report
 }
 
+// Unmarshal is [File.Decode] for a part of a file in another program's format: no
+// variable is filled in, unknown keys pass, and a [json.RawMessage] takes any value.
+// raw is from [File.JSON]. The error is the first fault, and names only its key.
+func Unmarshal[T any](raw json.RawMessage, into *T) error {
+	f := &File{text: textfile.Text{Content: string(raw) + "\n"}}
+	err := f.checkDepth()
+	if err == nil {
+		f.root, err = hujson.Parse([]byte(f.text.Content))
+	}
+	if err != nil {
+		return errors.New("it must be one JSON object")
+	}
+	d := decoder{Report: &Report{file: f}, getenv: func(string) string { return "" }, foreign: true}
+	if d.value(&f.root, reflect.ValueOf(into).Elem(), nil, ""); len(d.faults) > 0 {
+		return d.faults[0].err
+	}
+	return nil
+}
+
+// Entries returns the members of an object, which may stand within another under one of wrappers.
+func Entries(raw json.RawMessage, wrappers ...string) (entries map[string]json.RawMessage, err error) {
+	err = Unmarshal(raw, &entries)
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		if slices.ContainsFunc(wrappers, func(wrapper string) bool { return strings.EqualFold(name, wrapper) }) {
+			inner, innerErr := Entries(entries[name])
+			return inner, cmp.Or(err, innerErr)
+		}
+	}
+	return entries, err
+}
+
 type decoder struct {
 	*Report
 	getenv func(string) string
+	// foreign is set by [Unmarshal].
+	foreign bool
 	// variable is set while a value from the environment is being decoded.
 	variable string
 }
 
 func (d decoder) fail(v *hujson.Value, key Key, err error) {
-	where := d.variable
-	if where == "" {
-		where = d.file.place(v) + ": " + key.String()
+	where := d.variable + ":"
+	switch {
+	case d.foreign && len(key) == 0:
+		where = "it"
+	case d.foreign:
+		where = strconv.Quote(key.String())
+	case d.variable == "":
+		where = d.file.place(v) + ": " + key.String() + ":"
 	}
-	d.faults = append(d.faults, fault{key, fmt.Errorf("%s: %w", where, err)})
+	d.faults = append(d.faults, fault{key, fmt.Errorf("%s %w", where, err)})
 }
 
 func (d decoder) value(v *hujson.Value, to reflect.Value, key Key, tag reflect.StructTag) {
@@ -66,6 +111,8 @@ func (d decoder) value(v *hujson.Value, to reflect.Value, key Key, tag reflect.S
 	case kind == structKind:
 		d.object(v, to, key, tag)
 	case isNull(v):
+	case kind == rawKind:
+		to.SetBytes([]byte(compact(v)))
 	case kind == mapKind:
 		d.table(v, to, key)
 	case kind == listKind:
@@ -94,7 +141,7 @@ func (d decoder) noteIfBeaten(v *hujson.Value, key Key, variable string) {
 }
 
 func (d decoder) object(v *hujson.Value, to reflect.Value, key Key, tag reflect.StructTag) {
-	d.refuseRepeats(v, key)
+	d.refuseRepeats(v, key, strings.ToLower)
 	var names []string
 	for _, field := range fields(to.Type()) {
 		name := field.Tag.Get("json")
@@ -103,7 +150,7 @@ func (d decoder) object(v *hujson.Value, to reflect.Value, key Key, tag reflect.
 	}
 	for _, m := range members(v) {
 		name := nameOf(m)
-		if slices.Contains(names, strings.ToLower(name)) || tag.Get("open") != "" || isRemark(name) {
+		if d.foreign || slices.Contains(names, strings.ToLower(name)) || tag.Get("open") != "" || isRemark(name) {
 			continue
 		}
 		warning := fmt.Sprintf("%s: unknown key %q is ignored", d.file.place(&m.Name), key.child(name))
@@ -118,22 +165,32 @@ func (d decoder) object(v *hujson.Value, to reflect.Value, key Key, tag reflect.
 func isRemark(name string) bool { return strings.IndexAny(name, "_$/#") == 0 }
 
 func (d decoder) table(v *hujson.Value, to reflect.Value, key Key) {
-	d.refuseRepeats(v, key)
+	element, fold := to.Type().Elem(), strings.ToLower
+	// http_proxy and HTTP_PROXY are two variables, and _JAVA_OPTIONS is no remark.
+	ofText := element.Kind() == reflect.String
+	if ofText || kindOf(element) == rawKind {
+		fold = strings.Clone
+	}
+	d.refuseRepeats(v, key, fold)
 	to.Set(reflect.MakeMap(to.Type()))
 	for _, m := range members(v) {
-		if name := nameOf(m); !isNull(&m.Value) && !isRemark(name) {
-			entry := reflect.New(to.Type().Elem()).Elem()
+		name := nameOf(m)
+		if !isNull(&m.Value) && (!isRemark(name) || ofText && name[0] == '_' && name == strings.ToUpper(name)) {
+			entry := reflect.New(element).Elem()
 			d.value(&m.Value, entry, key.child(name), "")
 			to.SetMapIndex(reflect.ValueOf(name), entry)
 		}
 	}
 }
 
-func (d decoder) refuseRepeats(v *hujson.Value, key Key) {
-	for _, m := range members(v) {
-		if name := nameOf(m); !isRemark(name) && compact(member(v, name)) != compact(&m.Value) {
-			d.fail(&m.Name, key.child(name), errors.New("appears twice with different values; remove one"))
+func (d decoder) refuseRepeats(v *hujson.Value, key Key, fold func(string) string) {
+	all, latest := members(v), map[string]*hujson.Value{}
+	for i := range all {
+		name, value := nameOf(all[i]), &all[i].Value
+		if before := latest[fold(name)]; before != nil && !isRemark(name) && compact(before) != compact(value) {
+			d.fail(&all[i].Name, key.child(name), errors.New("appears twice with different values; remove one"))
 		}
+		latest[fold(name)] = value
 	}
 }
 
@@ -143,7 +200,9 @@ func (d decoder) list(v *hujson.Value, to reflect.Value, key Key, tag reflect.St
 	if array, ok := v.Value.(*hujson.Array); ok {
 		elements = array.Elements
 	}
-	to.SetZero()
+	if to.SetZero(); tag.Get("exact") != "" {
+		to.Set(reflect.MakeSlice(to.Type(), 0, len(elements)))
+	}
 	for _, element := range elements {
 		entry := reflect.New(to.Type().Elem()).Elem()
 		switch {
@@ -165,11 +224,20 @@ func (d decoder) appendScalars(v *hujson.Value, to reflect.Value, tag reflect.St
 		return err
 	}
 	parts := []string{text}
-	if tag.Get("split") != "" {
-		parts = strings.Split(text, ",")
+	switch {
+	case tag.Get("exact") != "":
+		to.Set(reflect.Append(to, reflect.ValueOf(text)))
+		return nil
+	case v.Value.Kind() == '0' && strings.ContainsAny(text, "eE"):
+		return errors.New("has a number with an exponent, which may have lost digits; write it out, in quotes")
+	case tag.Get("split") != "":
+		if v.Value.Kind() == '0' {
+			text = strings.TrimSuffix(text, ".0")
+		}
+		parts = splitList(text)
 	}
 	for _, part := range parts {
-		if strings.TrimSpace(part) == "" {
+		if textfile.Trim(part) == "" {
 			continue
 		}
 		entry := reflect.New(to.Type().Elem()).Elem()
@@ -187,8 +255,22 @@ func (d decoder) scalar(v *hujson.Value) (string, error) {
 	if !ok {
 		return "", errors.New("must be a single value, not a list or an object")
 	}
-	if d.variable != "" {
+	if unescapedPath.Match(literal) && d.variable == "" {
+		return "", errors.New(`has a Windows path with single backslashes; write each as \\ or /`)
+	}
+	if d.variable != "" || d.foreign {
 		return literal.String(), nil
 	}
 	return expand(literal.String())
+}
+
+// unescapedPath matches "C:\temp", which is valid JSON for a text with a tab in it.
+var unescapedPath = regexp.MustCompile(`^"[A-Z]:\\[bfnrt]`)
+
+func splitList(text string) []string {
+	parts := strings.FieldsFunc(text, textfile.IsComma)
+	for i, part := range parts {
+		parts[i] = textfile.Plain(strings.Trim(textfile.Trim(part), "“”"))
+	}
+	return parts
 }

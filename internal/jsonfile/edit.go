@@ -19,6 +19,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/internal/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/redact"
+	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
 // Get returns what the file of type T at path holds for a dotted key: text as
@@ -93,15 +94,16 @@ func edit(path string, change func(*File) error) error {
 		return err
 	}
 	content := f.root.Pack()
-	if f.text.CRLF {
-		content = bytes.ReplaceAll(content, []byte("\n"), []byte("\r\n"))
+	// A value may nest deeper than the file may.
+	if _, err := Parse(path, string(content)); err != nil {
+		return err
 	}
-	return atomicfile.Write(path, content, 0o600)
+	return atomicfile.Write(path, f.text.Encode(string(content)), 0o600)
 }
 
 // encode turns typed text into JSON of the slot's type.
 func (s slot) encode(text string) (hujson.ValueTrimmed, error) {
-	text = strings.TrimSpace(text)
+	text = textfile.Trim(text)
 	switch kind := kindOf(s.Type); {
 	case strings.Contains(text, redact.Mask):
 		return nil, fmt.Errorf("%s only stands for a hidden secret; give the real value", redact.Mask)
@@ -112,11 +114,14 @@ func (s slot) encode(text string) (hujson.ValueTrimmed, error) {
 	case kind == listKind && strings.IndexAny(text, "[{") != 0:
 		parts := []string{text}
 		if s.Tag.Get("split") != "" {
-			parts = strings.Split(text, ",")
+			parts = splitList(text)
 		}
 		return arrayOf(parts), nil
-	case kind == idleKind && !json.Valid([]byte(text)):
+	case (kind == idleKind || kind == rawKind) && !json.Valid([]byte(text)):
 		return hujson.String(text), nil
+	}
+	if err := (&File{path: "the value", text: textfile.Text{Content: text + "\n"}}).checkDepth(); err != nil {
+		return nil, err
 	}
 	parsed, err := hujson.Parse([]byte(text))
 	if err != nil {

@@ -1,6 +1,7 @@
 package jsonfile_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/textfile/savedtest"
 )
 
 func TestAnEditKeepsEverythingElse(t *testing.T) {
@@ -36,19 +38,13 @@ func TestAnEditKeepsEverythingElse(t *testing.T) {
     "quiet": true
 }
 `
-	for _, end := range []string{"\n", "\r\n"} {
-		path := write(t, strings.ReplaceAll(before, "\n", end))
-		values := map[string]string{"turns": "9", "quiet": "on", "ids": "1, 2", "hosts.gpt-4.1.url": "https://example.com/"}
-		if err := jsonfile.Set[sample](path, values); err != nil {
-			t.Fatal(err)
-		}
-		if got, _ := os.ReadFile(path); string(got) != strings.ReplaceAll(after, "\n", end) {
-			t.Errorf("got:\n%s", got)
-		}
+	savedtest.CheckEdit(t, "f.json", before, after, func(path string) error {
+		err := errors.Join(os.Chmod(path, 0o644), jsonfile.Set[sample](path, map[string]string{"turns": "9", "quiet": "on", "ids": "1, 2", "hosts.gpt-4.1.url": "https://example.com/"}))
 		if info, _ := os.Stat(path); info.Mode() != 0o600 && runtime.GOOS != "windows" {
 			t.Errorf("mode = %v", info.Mode())
 		}
-	}
+		return err
+	})
 }
 
 func TestARefusedEditLeavesTheFileAlone(t *testing.T) {

@@ -7,8 +7,7 @@ package jsonfile
 
 import (
 	"fmt"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -28,6 +27,8 @@ type File struct {
 	path string
 	text textfile.Text
 	root hujson.Value
+	// lineEnds holds the offset of each in text.
+	lineEnds []int
 }
 
 // Read parses the file at path. A missing or blank file is an empty object.
@@ -43,16 +44,21 @@ func Read(path string) (*File, error) {
 func Parse(name, content string) (*File, error) { return parse(name, textfile.Text{Content: content}) }
 
 func parse(path string, text textfile.Text) (_ *File, err error) {
-	if text.BadLine > 0 {
-		return nil, fmt.Errorf("%s:%d: this is not UTF-8 text; save the file as UTF-8", path, text.BadLine)
-	}
-	if strings.TrimSpace(text.Content) == "" {
+	if text.Content = textfile.Unfence(text.Content); strings.TrimSpace(text.Content) == "" {
 		text.Content = "{}"
 	}
 	if !strings.HasSuffix(text.Content, "\n") {
 		text.Content += "\n" // The parser wants one after a final comment.
 	}
 	f := &File{path: path, text: text}
+	for offset, r := range text.Content {
+		if r == '\n' {
+			f.lineEnds = append(f.lineEnds, offset)
+		}
+	}
+	if err := f.checkDepth(); err != nil {
+		return nil, err
+	}
 	if f.root, err = hujson.Parse([]byte(text.Content)); err != nil {
 		return nil, f.syntaxError(err)
 	}
@@ -62,50 +68,17 @@ func parse(path string, text textfile.Text) (_ *File, err error) {
 	return f, nil
 }
 
-var (
-	parserPosition = regexp.MustCompile(`(?s)^hujson: line (\d+), column (\d+): (.*)`)
-	memberName     = regexp.MustCompile(`"([\w.:-]+)"\s*:`)
-)
-
-// syntaxError rewords the parser's error, which may quote a secret.
-func (f *File) syntaxError(err error) error {
-	match := parserPosition.FindStringSubmatch(err.Error())
-	if match == nil {
-		return fmt.Errorf("%s: this is not valid JSON", f.path)
-	}
-	line, _ := strconv.Atoi(match[1])
-	column, _ := strconv.Atoi(match[2])
-	lines := strings.SplitAfter(f.text.Content, "\n")
-	offset := len(strings.Join(lines[:min(line-1, len(lines))], "")) + column - 1
-	near := ""
-	if names := memberName.FindAllStringSubmatch(f.text.Content[:min(offset, len(f.text.Content))], -1); names != nil {
-		near = fmt.Sprintf(" after the key %q", names[len(names)-1][1])
-	}
-	return fmt.Errorf("%s:%d: not valid JSON%s: %s", f.path, min(line, len(lines)-1), near, syntaxFix(match[3]))
-}
-
-func syntaxFix(cause string) string {
-	switch {
-	case strings.HasPrefix(cause, `invalid literal: "`):
-		return `close the quotes on the same line, and write a backslash as \\`
-	case strings.HasPrefix(cause, "invalid literal"), strings.Contains(cause, "at start of"):
-		return `put keys and text in straight double quotes, write true, false and null in lower case, and start comments with //`
-	case strings.Contains(cause, "unexpected EOF"):
-		return "the file ends too early; add the closing quote or bracket"
-	case strings.Contains(cause, "after object name"):
-		return "put a colon between the key and its value"
-	case strings.Contains(cause, "after top-level"):
-		return "remove what follows the last }"
-	}
-	return "a comma, quote or bracket is missing here or on the line before"
-}
-
 // place is "file:line", or the file alone for a value that is not in it.
 func (f *File) place(v *hujson.Value) string {
 	if v == nil || v.EndOffset == 0 {
 		return f.path
 	}
-	return fmt.Sprintf("%s:%d", f.path, 1+strings.Count(f.text.Content[:v.StartOffset], "\n"))
+	return f.placeAt(v.StartOffset)
+}
+
+func (f *File) placeAt(offset int) string {
+	before, _ := slices.BinarySearch(f.lineEnds, offset)
+	return fmt.Sprintf("%s:%d", f.path, 1+before)
 }
 
 // Errorf describes a fault in the value at key, with the file and the line.
@@ -116,7 +89,7 @@ func (f *File) Errorf(key Key, format string, args ...any) error {
 // Has reports whether the file gives key a value other than null.
 func (f *File) Has(key ...string) bool { return !isNull(f.find(key)) }
 
-// JSON returns a value as it is written, less its comments. The file must have it.
+// JSON returns a value, or with no key all of the file, as standard JSON. The file must have it.
 func (f *File) JSON(key ...string) []byte { return []byte(compact(f.find(key))) }
 
 func (f *File) find(key Key) *hujson.Value {
@@ -149,7 +122,7 @@ func member(v *hujson.Value, name string) *hujson.Value {
 
 func nameOf(m hujson.ObjectMember) string {
 	name, _ := m.Name.Value.(hujson.Literal)
-	return strings.TrimSpace(name.String())
+	return textfile.Trim(name.String())
 }
 
 func isNull(v *hujson.Value) bool { return v == nil || v.Value.Kind() == 'n' }

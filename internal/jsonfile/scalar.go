@@ -14,6 +14,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/internal/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/suggest"
+	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
 var reference = regexp.MustCompile(`\$?\$\{[A-Za-z_]\w*\}`)
@@ -44,7 +45,7 @@ func expand(text string) (string, error) {
 
 // assign parses text into to. Blank text leaves it as it was.
 func assign(text string, to reflect.Value, tag reflect.StructTag) error {
-	if text = strings.TrimSpace(text); text == "" {
+	if text = textfile.Trim(text); text == "" {
 		return nil
 	}
 	if allowed := tag.Get("oneof"); allowed != "" {
@@ -58,11 +59,11 @@ func assign(text string, to reflect.Value, tag reflect.StructTag) error {
 		to = to.Elem()
 	}
 	if custom, ok := to.Addr().Interface().(encoding.TextUnmarshaler); ok {
-		return custom.UnmarshalText([]byte(text))
+		return custom.UnmarshalText([]byte(textfile.Plain(text)))
 	}
 	switch to.Kind() {
 	case reflect.Bool:
-		truth, ok := truths[strings.ToLower(text)]
+		truth, ok := textfile.Truth(text)
 		if !ok {
 			return errors.New("must be true or false")
 		}
@@ -85,14 +86,9 @@ func assign(text string, to reflect.Value, tag reflect.StructTag) error {
 	return nil
 }
 
-var truths = map[string]bool{
-	"true": true, "yes": true, "on": true, "1": true,
-	"false": false, "no": false, "off": false, "0": false,
-}
-
 // positive parses a count or a duration, which is all that numbers are used for.
 func positive(text string) (float64, bool) {
-	n, err := strconv.ParseFloat(text, 64)
+	n, err := strconv.ParseFloat(textfile.Plain(text), 64)
 	return n, err == nil && n > 0 && n <= math.MaxInt32
 }
 
@@ -100,7 +96,7 @@ var oneSeparator = strings.NewReplacer("-", "_", " ", "_")
 
 func choose(text string, allowed []string) (string, error) {
 	for _, choice := range allowed {
-		if strings.EqualFold(oneSeparator.Replace(text), oneSeparator.Replace(choice)) {
+		if strings.EqualFold(oneSeparator.Replace(textfile.Keyword(text)), oneSeparator.Replace(choice)) {
 			return choice, nil
 		}
 	}

@@ -2,6 +2,7 @@ package jsonfile
 
 import (
 	"encoding"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -13,6 +14,7 @@ type kind int
 const (
 	scalarKind kind = iota
 	idleKind
+	rawKind
 	structKind
 	mapKind
 	listKind
@@ -22,6 +24,8 @@ func kindOf(t reflect.Type) kind {
 	switch {
 	case t == reflect.TypeFor[Idle]():
 		return idleKind
+	case t == reflect.TypeFor[json.RawMessage]():
+		return rawKind
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
 		return scalarKind
 	case t.Kind() == reflect.Struct:

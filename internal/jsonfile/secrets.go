@@ -9,6 +9,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/internal/redact"
 	"github.com/ohmo-dev/ohmo/internal/suggest"
+	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
 var secretName = regexp.MustCompile(`(?i)(token|secret|password|passwd|authorization|cookie|(api|access|encrypt|private|secret)[_-]?key)$`)
@@ -32,7 +33,7 @@ func (f *File) Secrets() []string {
 }
 
 func secretsIn(name, text string) []string {
-	switch text = strings.TrimSpace(text); {
+	switch text = textfile.Trim(text); {
 	case text == "":
 		return nil
 	case isSecret(name) && strings.HasPrefix(text, "Bearer "):

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"math"
 	"os"
@@ -17,9 +16,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/frontmatter"
 	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
@@ -27,17 +25,6 @@ import (
 const IndexFile = "MEMORY.md"
 
 const day = 24 * time.Hour
-
-type frontMatter struct {
-	ID, Name, Type, Scope, Category, Source string
-	Importance                              float64
-	Pinned, Disabled                        bool
-	Created                                 string  `yaml:"created_at"`
-	Updated                                 string  `yaml:"updated_at"`
-	Days                                    float64 `yaml:"ttl_days"`
-}
-
-var fenced = regexp.MustCompile(`(?s)^\s*---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|$)(.*)`)
 
 // Read parses a note's file, with or without front matter. Of [IndexFile] it
 // takes the lines that are neither headings, links nor its [Caption].
@@ -53,33 +40,50 @@ func Read(path string) (Note, error) {
 	if err != nil {
 		return Note{}, err
 	}
-	text, written := strings.ReplaceAll(file.Content, "\r\n", "\n"), info.ModTime().UTC().Truncate(time.Second)
-	if strings.EqualFold(filepath.Base(path), IndexFile) {
+	return parse(filepath.Base(path), file.Content, info.ModTime().UTC().Truncate(time.Second))
+}
+
+func parse(name, text string, written time.Time) (Note, error) {
+	if strings.EqualFold(name, IndexFile) {
 		text = strings.TrimSpace(indexLine.ReplaceAllString(strings.Replace(text, Caption(text), "", 1), ""))
 		return Note{Text: text, Created: written, Updated: written, Removed: text == ""}, nil
 	}
-	var f frontMatter
-	if parts := fenced.FindStringSubmatch(text); parts != nil {
-		if err := yaml.Unmarshal([]byte(parts[1]), &f); err != nil {
-			return Note{}, fmt.Errorf("its front matter is not valid: %w", err)
-		}
-		text = parts[2]
+	d, err := frontmatter.Parse(text)
+	if err != nil {
+		return Note{}, err
 	}
-	at := func(stamp string) time.Time {
-		if t, err := time.Parse(time.RFC3339, stamp); err == nil {
-			return t.UTC()
-		}
-		return written
+	importance, importanceErr := d.Number("importance")
+	days, daysErr := d.Number("ttldays")
+	pinned, pinnedErr := d.Flag("pinned", false)
+	disabled, disabledErr := d.Flag("disabled", false)
+	created, createdErr := date(d, "createdat", written)
+	updated, updatedErr := date(d, "updatedat", written)
+	if err := cmp.Or(importanceErr, daysErr, pinnedErr, disabledErr, createdErr, updatedErr); err != nil {
+		return Note{}, fmt.Errorf("its front matter is not valid: %w", err)
 	}
 	n := Note{
-		Title: cmp.Or(f.Name, strings.ReplaceAll(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), "_", " ")), Text: strings.TrimSpace(text),
-		Importance: int(f.Importance), Pinned: f.Pinned, Removed: f.Disabled, Created: at(f.Created), Updated: at(f.Updated),
-		ID: f.ID, Type: f.Type, Scope: f.Scope, Category: f.Category, Source: f.Source,
+		Title: cmp.Or(d.Text("name"), strings.ReplaceAll(strings.TrimSuffix(name, filepath.Ext(name)), "_", " ")), Text: d.Body,
+		Importance: int(importance), Pinned: pinned, Removed: disabled, Created: created, Updated: updated,
+		ID: d.Text("id"), Type: d.Keyword("type"), Scope: d.Keyword("scope"), Category: d.Text("category"), Source: d.Text("source"),
 	}
-	if f.Days > 0 {
-		n.Expires = n.Updated.Add(time.Duration(min(f.Days, 36_500) * float64(day)))
+	if days > 0 {
+		n.Expires = n.Updated.Add(time.Duration(min(days, 36_500) * float64(day)))
 	}
 	return n, nil
+}
+
+// date takes only forms that start with the year, since 01/02/2031 is two different days.
+func date(d frontmatter.Document, key string, otherwise time.Time) (time.Time, error) {
+	stamp := strings.NewReplacer("/", "-", " ", "T").Replace(strings.ToUpper(d.Keyword(key)))
+	if stamp == "" {
+		return otherwise, nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-1-2T15:04:05", "2006-1-2T15:04", "2006-1-2"} {
+		if t, err := time.Parse(layout, stamp); err == nil {
+			return t.UTC(), nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%.40q is not a date such as 2031-05-04 or 2031-05-04T08:15:00Z", d.Text(key))
 }
 
 var indexLine = regexp.MustCompile(`(?m)^(#.*|\s*[-*] \[.*\]\(.*\).*)$\n?`)
@@ -126,12 +130,9 @@ func (n Note) File() []byte {
 	}, strings.Join(strings.Fields(strings.ToLower(n.Text)), " "))
 	signature := fmt.Sprintf("%x", sha256.Sum256([]byte(strings.TrimSpace(body)+"|"+kind+"|"+category)))
 	out := bytes.NewBufferString("---\nschema_version: 1\n")
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
 	text := func(key, value string) {
 		if value != "" {
-			out.WriteString(key + ": ")
-			_ = encoder.Encode(value) // A string into a buffer cannot fail.
+			out.WriteString(key + ": " + quote(value) + "\n")
 		}
 	}
 	text("id", cmp.Or(n.ID, n.Created.UTC().Format("mem-20060102-150405-")+signature[:8]))
@@ -155,4 +156,20 @@ func (n Note) File() []byte {
 	}
 	out.WriteString("---\n\n" + n.Text + "\n")
 	return out.Bytes()
+}
+
+// quote writes a string that is both JSON and YAML, which allows fewer characters unescaped.
+func quote(value string) string {
+	var out strings.Builder
+	for _, r := range value {
+		switch {
+		case r == '"' || r == '\\':
+			out.WriteString(`\` + string(r))
+		case r <= 0xFFFF && !unicode.IsPrint(r):
+			fmt.Fprintf(&out, `\u%04x`, r)
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return `"` + out.String() + `"`
 }

@@ -1,6 +1,7 @@
 package notes
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/textfile/savedtest"
 )
 
 func TestKeysAreRefusedAndCodesAreNot(t *testing.T) {
@@ -54,4 +56,35 @@ func TestAMalformedPlanIsRefusedWhole(t *testing.T) {
 			t.Errorf("%s: got %v", reply, err)
 		}
 	}
+}
+
+func TestANoteIsTheSameHoweverItIsSavedOrTyped(t *testing.T) {
+	for _, content := range []string{
+		"---\nname: Coffee\nimportance: 4\npinned: true\ncreated_at: 2031-05-04T00:00:00Z\n---\nLikes café.\n",
+		"---\nName：“Coffee”\nImportance: \"４\"\nPinned: Yes\ncreatedAt: 2031/5/4\ndescription: Use when: thirsty\n---\nLikes café.",
+		"```md\n---\nname: Coffee\nimportance: 4.0\npinned: 1\ncreated_at: 2031-05-04 08:00:00+08:00\n---\nLikes café.\n```",
+	} {
+		savedtest.CheckRead(t, "a.md", content, "Coffee 4 true 2031-05-04 00:00:00 +0000 UTC Likes café.", func(path string) (string, error) {
+			n, err := Read(path)
+			return fmt.Sprint(n.Title, " ", n.Importance, n.Pinned, n.Created, " ", n.Text), err
+		})
+	}
+	if _, err := parse("a.md", "---\ncreated_at: 01/02/2031\n---\nx", time.Time{}); err == nil || !strings.Contains(err.Error(), "is not a date") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzAFileGivesBackItsNote(f *testing.F) {
+	f.Add("茶: \"a\" #b\u0085", "One.\n---\nTwo.\x7f")
+	f.Add("", "```\n---\na: b\n---\n```")
+	f.Fuzz(func(t *testing.T, title, text string) {
+		at := time.Date(2031, 5, 4, 8, 15, 30, 0, time.UTC)
+		n := Note{Title: title, Text: text, Created: at, Updated: at}
+		if n.Clean() != nil {
+			return
+		}
+		if got, err := parse("a.md", string(n.File()), time.Time{}); err != nil || got.Text != n.Text || got.Title != n.Name() || got.Created != at {
+			t.Fatalf("got %+v, %v from\n%s", got, err, n.File())
+		}
+	})
 }

@@ -53,7 +53,11 @@ type Block struct {
 
 // Read parses a session's file.
 func Read(path string) (s Snapshot, err error) {
-	text, err := textfile.Read(path)
+	raw, err := os.ReadFile(path) // With its pictures, a session may be of any size.
+	if err != nil {
+		return s, err
+	}
+	text, err := textfile.Decode(raw)
 	if err != nil {
 		return s, err
 	}

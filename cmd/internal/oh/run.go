@@ -1,6 +1,7 @@
 package oh
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -73,11 +74,8 @@ func (a *app) run(cmd *cobra.Command, _ []string) error {
 	return interact(ctx, rig, options, resuming && a.resume == "")
 }
 
-const (
-	// inputPatience is the wait for a pipe to start. Some programs leave one open and never write.
-	inputPatience = 3 * time.Second
-	maxInput      = 10 << 20
-)
+// inputPatience is the wait for a pipe to start. Some programs leave one open and never write.
+const inputPatience = 3 * time.Second
 
 // readInput returns what is piped in beside the prompt, or takes that for the prompt.
 func (a *app) readInput() (piped string, err error) {
@@ -97,9 +95,8 @@ func (a *app) readInput() (piped string, err error) {
 			fmt.Fprintln(os.Stderr, "Nothing came on standard input, so it is left out. Use </dev/null to skip this wait, or -p alone to wait for a slow pipe.")
 		case data := <-first:
 			if len(data) > 0 {
-				rest, err := io.ReadAll(io.LimitReader(os.Stdin, maxInput))
-				if piped = string(append(data, rest...)); err != nil || len(piped) > maxInput {
-					return "", cmp.Or(err, errors.New("standard input has over 10 MB; save it to a file, and name that in the prompt"))
+				if piped, err = cmdline.Input(io.MultiReader(bytes.NewReader(data), os.Stdin)); err != nil {
+					return "", err
 				}
 			}
 		}

@@ -3,7 +3,6 @@ package oh
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -62,8 +61,8 @@ func configCommand() *cobra.Command {
 	add("get KEY", "Print one key, with secrets masked", 1, func(dir string, args []string) (string, error) { return settings.Get(dir, args[0]) })
 	add("set KEY VALUE", "Change one key; null unsets it, and - reads the value from standard input", 2, func(dir string, args []string) (string, error) {
 		if args[1] == "-" {
-			text, err := io.ReadAll(os.Stdin)
-			if args[1] = string(text); err != nil {
+			text, err := cmdline.Input(os.Stdin)
+			if args[1] = text; err != nil {
 				return "", err
 			}
 		}

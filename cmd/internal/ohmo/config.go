@@ -3,12 +3,12 @@ package ohmo
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
 	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/suggest"
@@ -69,11 +69,11 @@ func (a *app) get(cmd *cobra.Command, key string) error {
 
 func (a *app) set(cmd *cobra.Command, key, value string) error {
 	if value == "-" {
-		text, err := io.ReadAll(cmd.InOrStdin())
+		text, err := cmdline.Input(cmd.InOrStdin())
 		if err != nil {
 			return err
 		}
-		value = string(text)
+		value = text
 	}
 	w, err := a.initialised()
 	if err != nil {

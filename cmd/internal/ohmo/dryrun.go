@@ -3,12 +3,12 @@ package ohmo
 import (
 	"cmp"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
 	"github.com/ohmo-dev/ohmo/internal/dryrun"
 )
 
@@ -32,8 +32,8 @@ func (a *app) addDryRun(root *cobra.Command) {
 		}
 		prompt, _ := cmd.Flags().GetString("print") // The flag exists.
 		if prompt == "-" {
-			text, err := io.ReadAll(cmd.InOrStdin())
-			if prompt = strings.TrimSpace(string(text)); err != nil {
+			text, err := cmdline.Input(cmd.InOrStdin())
+			if prompt = strings.TrimSpace(text); err != nil {
 				return err
 			}
 		}

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/shell"
 
-	"github.com/ohmo-dev/ohmo/internal/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
@@ -40,16 +39,13 @@ func showPersona(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	if text.BadLine > 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "%s:%d: this is not UTF-8 text, so some letters are lost; save the file as UTF-8\n", path, text.BadLine)
-	}
 	fmt.Fprintln(cmd.OutOrStdout(), strings.TrimSpace(text.Content))
 	return nil
 }
 
 func editPersona(cmd *cobra.Command, path string) error {
 	if set := cmd.Flags().Lookup("set"); set.Changed {
-		if err := atomicfile.Write(path, []byte(strings.TrimSpace(set.Value.String())+"\n"), 0o600); err != nil {
+		if err := textfile.Write(path, strings.TrimSpace(set.Value.String())+"\n", 0o600); err != nil {
 			return err
 		}
 		fmt.Fprintln(cmd.OutOrStdout(), "Saved", path)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
 )
 
@@ -47,8 +47,8 @@ func (c *conversation) run(cmd *cobra.Command) (err error) {
 	defer cancel()
 	printing := cmd.Flags().Changed("print")
 	if c.prompt == "-" {
-		text, err := io.ReadAll(cmd.InOrStdin())
-		if c.prompt = string(text); err != nil {
+		text, err := cmdline.Input(cmd.InOrStdin())
+		if c.prompt = text; err != nil {
 			return err
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 	"text/tabwriter"
@@ -14,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/auth"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
 	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/md"
 	"github.com/ohmo-dev/ohmo/internal/suggest"
@@ -181,8 +181,8 @@ func (s session) save(name string, values map[string]string) error {
 	}
 	key := flags.Lookup("api-key").Value.String()
 	if key == "-" {
-		typed, err := io.ReadAll(s.InOrStdin())
-		if key = strings.TrimSpace(string(typed)); err != nil {
+		typed, err := cmdline.Input(s.InOrStdin())
+		if key = strings.TrimSpace(typed); err != nil {
 			return err
 		}
 	}

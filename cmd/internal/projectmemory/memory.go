@@ -136,7 +136,7 @@ func (m *Memory) Index(maxLines, maxBytes int) string {
 		dirs = append(dirs, m.TeamDir)
 	}
 	for _, dir := range dirs {
-		if file, err := textfile.Read(filepath.Join(dir, notes.IndexFile)); err == nil && file.BadLine == 0 {
+		if file, err := textfile.Read(filepath.Join(dir, notes.IndexFile)); err == nil {
 			text += file.Content + "\n"
 		}
 	}
@@ -243,6 +243,7 @@ func (m *Memory) Share(name string) (Entry, error) {
 var (
 	frontMatter = regexp.MustCompile(`(?s)^\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|$)`)
 	field       = regexp.MustCompile(`(?m)^([\w-]+):.*\n(?:[ \t-].*\n)*`)
+	bareKeys    = strings.NewReplacer("-", "", "_", "")
 )
 
 // put writes an entry and its line of the index. Front matter that we do not know stays.
@@ -259,12 +260,12 @@ func put(e Entry) error {
 			if f[1] == "supersedes" {
 				head = strings.Replace(head, "\nsupersedes: []", "", 1)
 			}
-			if !strings.Contains(head, "\n"+f[1]+":") {
+			if key := strings.ToLower(f[1]); !strings.Contains(bareKeys.Replace(head), "\n"+bareKeys.Replace(key)+":") {
 				head += "\n" + strings.TrimSuffix(f[0], "\n")
 			}
 		}
 	}
-	if err := atomicfile.Write(e.Path, []byte(head+"\n---\n"+body), 0o600); err != nil {
+	if err := atomicfile.Write(e.Path, old.Encode(head+"\n---\n"+body), 0o600); err != nil {
 		return err
 	}
 	lines := slices.DeleteFunc(slices.Collect(strings.Lines(index.Content)), func(line string) bool { return strings.Contains(line, "]("+name+")") })
@@ -275,5 +276,5 @@ func put(e Entry) error {
 	if !e.Removed {
 		text += e.IndexLine(name)
 	}
-	return atomicfile.Write(filepath.Join(dir, notes.IndexFile), []byte(text), 0o600)
+	return atomicfile.Write(filepath.Join(dir, notes.IndexFile), index.Encode(text), 0o600)
 }

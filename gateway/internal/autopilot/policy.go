@@ -13,6 +13,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
 const policyFolder = ".openharness/autopilot"
@@ -70,6 +71,7 @@ func readPolicy(repo string) (p store.CardPolicy, err error) {
 		NeedsPerson bool `yaml:"merge_requires_human"`
 	}
 	err = errors.Join(readYAML(repo, "autopilot_policy.yaml", &file), readYAML(repo, "verification_policy.yaml", &verification), readYAML(repo, "release_policy.yaml", &release))
+	g.Merge.Mode = textfile.Keyword(g.Merge.Mode)
 	switch mode := g.Merge.Mode; {
 	case err != nil:
 		return p, err
@@ -131,8 +133,12 @@ func readYAML[T any](repo, name string, into *T) error {
 	} else if err == nil {
 		content, err = root.ReadFile(name)
 	}
+	var text textfile.Text
 	if err == nil {
-		err = yaml.Unmarshal(content, into)
+		text, err = textfile.Decode(content)
+	}
+	if err == nil {
+		err = yaml.Unmarshal([]byte(textfile.Unfence(text.Content)), into)
 	}
 	if err != nil {
 		return lang.Errorf("The policy %s cannot be read: %s", filepath.Join(repo, name), err.Error())

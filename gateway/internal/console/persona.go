@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
-	"github.com/ohmo-dev/ohmo/internal/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
@@ -28,7 +27,6 @@ type personaFile struct {
 	personaText
 
 	path string
-	crlf bool
 }
 
 // personaText is a file's text. In a change, Revision is that of the text it replaces.
@@ -48,13 +46,11 @@ func (v *visit) persona() (list personaList, err error) {
 
 func readPersona(path string) personaFile {
 	text, err := textfile.Read(path)
-	file := personaFile{Name: filepath.Base(path), path: path, crlf: text.CRLF}
+	file := personaFile{Name: filepath.Base(path), path: path}
 	file.Text, file.Revision = text.Content, fmt.Sprintf("%.8x", sha256.Sum256([]byte(text.Content)))
 	switch {
 	case err != nil:
 		file.Problem = err.Error()
-	case text.BadLine > 0:
-		file.Problem = fmt.Sprintf("line %d is not UTF-8 text, and saving would lose letters; save the file as UTF-8 in an editor", text.BadLine)
 	case len(text.Content) > maxPersonaBytes:
 		file.Text, file.Problem = "", fmt.Sprintf("it has more than %d KB; shorten it in an editor", maxPersonaBytes>>10)
 	}
@@ -81,13 +77,10 @@ func (v *visit) savePersona(change personaText) (personaFile, error) {
 		return file, failure{http.StatusConflict, file.Name + " has changed since you opened it; copy your text, and open it again"}
 	}
 	text, mode := strings.ReplaceAll(change.Text, "\r\n", "\n"), os.FileMode(0o600)
-	if file.crlf {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
-	}
 	if info, err := os.Stat(file.path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	if err := atomicfile.Write(file.path, []byte(text), mode); err != nil {
+	if err := textfile.Write(file.path, text, mode); err != nil {
 		return file, people.Refusal(err.Error())
 	}
 	return readPersona(file.path), nil

@@ -45,7 +45,7 @@ func (v *visit) schedules() (scheduleList, error) {
 			return list, err
 		}
 		for _, s := range theirs {
-			if s.Person == "" && v.Workspace.Heartbeat() == "" {
+			if s.Person == "" && !v.Workspace.HasHeartbeat() {
 				continue // It has nothing to do.
 			}
 			shown, err := v.job(s, p)

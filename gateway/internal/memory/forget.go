@@ -11,11 +11,11 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/notes"
 	"github.com/ohmo-dev/ohmo/internal/search"
+	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
 const (
@@ -139,7 +139,7 @@ func (e *eraser) eraseFile(path string) {
 	if name := filepath.Base(path); name != notes.IndexFile && name != "user.md" {
 		err = os.Remove(path)
 	} else if text := readProfile(path); e.withoutMatches(text) != text {
-		err = atomicfile.Write(path, []byte(e.withoutMatches(text)), 0o600)
+		err = textfile.Write(path, e.withoutMatches(text), 0o600)
 	}
 	if err != nil && e.Log != nil {
 		e.Log.Error("a file could not be erased", "error", err)

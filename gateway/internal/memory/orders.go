@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/notes"
+	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
 const listedNotes = 200
@@ -182,7 +182,7 @@ func (m Memory) restore(args string) (string, error) {
 			return "", cmp.Or(err, noSuchVersion)
 		}
 		_, path := m.places()
-		if err := atomicfile.Write(path, []byte(versions[i].Text), 0o600); err != nil {
+		if err := textfile.Write(path, versions[i].Text, 0o600); err != nil {
 			return "", m.refuse(err)
 		}
 		return m.lang().T("Noted."), nil

@@ -92,7 +92,7 @@ func (v *visit) manageSchedules(book schedule.Book, args string) (string, error)
 	all, err := book.List()
 	var lines []string
 	for _, s := range all {
-		if s.Person != "" || v.Workspace.Heartbeat() != "" {
+		if s.Person != "" || v.Workspace.HasHeartbeat() {
 			lines = append(lines, "- "+md.Text(book.Describe(s, zone)))
 		}
 	}

@@ -95,7 +95,10 @@ func (k *Clock) Run(tx *store.Tx, s *store.Schedule, due time.Time, body string)
 	}
 	text := s.Text
 	if s.Person == "" {
-		if text = k.heartbeat(tx, p); text == "" {
+		var unreadable error
+		if text, unreadable = k.heartbeat(tx, p); unreadable != nil {
+			return k.refuseHeartbeat(tx, s, p, c, unreadable)
+		} else if text == "" {
 			return nil
 		}
 		l.Quiet, l.Target = true, store.Target{To: c.Target.To}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
 const heartbeatName = "heartbeat"
@@ -27,9 +28,22 @@ func (k *Clock) Start(tx *store.Tx) error {
 }
 
 // heartbeat returns what to check now, or "" if there is nothing or the hours are quiet.
-func (k *Clock) heartbeat(tx *store.Tx, owner store.Person) string {
+func (k *Clock) heartbeat(tx *store.Tx, owner store.Person) (string, error) {
 	if k.People.Config.Heartbeat.Quiet(tx.Now().In(k.People.Location(owner))) {
-		return ""
+		return "", nil
 	}
 	return k.Workspace.Heartbeat()
+}
+
+// refuseHeartbeat tells the owner of a file that cannot be read, once until a run has come between.
+func (k *Clock) refuseHeartbeat(tx *store.Tx, s *store.Schedule, owner store.Person, c *store.Conversation, cause error) error {
+	runs, err := tx.Runs(*s)
+	if err != nil || len(runs) > 0 && runs[0].Detail == cause.Error() {
+		return err
+	}
+	s.Last = string(store.Skipped)
+	if _, err := tx.AddRun(store.Run{Schedule: s.ID, DueAt: tx.Now().UnixMilli(), State: store.Skipped, Detail: cause.Error()}); err != nil {
+		return err
+	}
+	return k.post(tx, c, store.Target{To: c.Target.To}, k.People.Language(owner).T("⚠️ **%s** failed:", heartbeatName)+"\n\n"+md.Lines(cause.Error()), false)
 }

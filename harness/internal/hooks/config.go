@@ -19,7 +19,9 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/internal/shellfill"
 	"github.com/ohmo-dev/ohmo/harness/internal/source"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/suggest"
+	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
 // theirEvents has Claude Code's name for each event.
@@ -58,27 +60,16 @@ type written struct {
 	Matcher        string            `json:"matcher"`
 	If             string            `json:"if"`
 	Command        string            `json:"command"`
-	Args           []string          `json:"args"`
+	Args           []string          `json:"args" exact:"true"`
 	URL            string            `json:"url"`
 	Headers        map[string]string `json:"headers"`
 	AllowedEnvVars []string          `json:"allowedEnvVars"`
 	Prompt         string            `json:"prompt"`
 	Timeout        json.RawMessage   `json:"timeout"`
 	TimeoutSeconds json.RawMessage   `json:"timeout_seconds"`
-	BlockOnFailure *flag             `json:"block_on_failure"`
-	Async          flag              `json:"async"`
+	BlockOnFailure *bool             `json:"block_on_failure"`
+	Async          bool              `json:"async"`
 	Hooks          json.RawMessage   `json:"hooks"`
-}
-
-// flag also takes a truth value in quotes.
-type flag bool
-
-func (f *flag) UnmarshalJSON(raw []byte) error {
-	value, err := strconv.ParseBool(strings.Trim(string(raw), `" `))
-	if *f = flag(value); err != nil {
-		return fmt.Errorf("%s is neither true nor false", clip.Line(string(raw), 20))
-	}
-	return nil
 }
 
 // InSettings returns the hooks under a settings file's "hooks" key.
@@ -88,7 +79,7 @@ func InSettings(r *source.Reader, origin Origin) []Hook {
 		Disabled bool            `json:"disableAllHooks"`
 	}
 	if raw := r.JSON(origin.File); raw != nil {
-		if err := source.Decode(raw, &file); err != nil {
+		if err := jsonfile.Unmarshal(raw, &file); err != nil {
 			r.Skip(origin.File, "%v", err)
 		}
 	}
@@ -100,15 +91,12 @@ func InSettings(r *source.Reader, origin Origin) []Hook {
 
 // Parse reads an object of events, which may be wrapped in {"hooks": …}.
 func Parse(r *source.Reader, raw json.RawMessage, origin Origin) (hooks []Hook) {
-	var events map[string]json.RawMessage
-	if json.Unmarshal(raw, &events) != nil {
-		r.Skip(origin.File, `"hooks" must be an object, with a list for each event`)
-	}
-	if inner, wrapped := events["hooks"]; wrapped {
-		return Parse(r, inner, origin)
+	events, err := jsonfile.Entries(raw, "hooks")
+	if err != nil {
+		r.Skip(origin.File, `"hooks" must have one list for each event: %v`, err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(events)) {
-		if name == "description" || strings.IndexAny(name, "_$/#") == 0 {
+		if strings.EqualFold(name, "description") {
 			continue
 		}
 		event, err := eventNamed(name)
@@ -117,7 +105,7 @@ func Parse(r *source.Reader, raw json.RawMessage, origin Origin) (hooks []Hook) 
 			continue
 		}
 		for i, entry := range source.OneOrMany(events[name]) {
-			found, err := parseEntry(entry, Hook{Origin: origin, event: event, onFailure: name == failureEvent})
+			found, err := parseEntry(entry, Hook{Origin: origin, event: event, onFailure: isEvent(name, failureEvent)})
 			if hooks = append(hooks, found...); err != nil {
 				r.Skip(origin.File, "hook %d of %s is skipped: %s", i+1, name, strings.ReplaceAll(err.Error(), "\n", "; "))
 			}
@@ -126,14 +114,18 @@ func Parse(r *source.Reader, raw json.RawMessage, origin Origin) (hooks []Hook) 
 	return hooks
 }
 
+func isEvent(name, theirs string) bool {
+	return strings.EqualFold(strings.ReplaceAll(name, "_", ""), theirs)
+}
+
 func eventNamed(name string) (harness.HookName, error) {
 	var known []string
 	for ours, theirs := range theirEvents {
-		if known = append(known, string(ours), theirs); strings.EqualFold(strings.ReplaceAll(name, "_", ""), theirs) {
+		if known = append(known, string(ours), theirs); isEvent(name, theirs) {
 			return ours, nil
 		}
 	}
-	if name == failureEvent {
+	if isEvent(name, failureEvent) {
 		return harness.PostToolUse, nil
 	}
 	slices.Sort(known)
@@ -144,7 +136,7 @@ func eventNamed(name string) (harness.HookName, error) {
 }
 
 func parseEntry(raw json.RawMessage, h Hook) (hooks []Hook, err error) {
-	if err := source.Decode(raw, &h.written); err != nil {
+	if err := jsonfile.Unmarshal(raw, &h.written); err != nil {
 		return nil, err
 	}
 	if h.Hooks == nil {
@@ -156,7 +148,7 @@ func parseEntry(raw json.RawMessage, h Hook) (hooks []Hook, err error) {
 	for _, inner := range source.OneOrMany(h.Hooks) {
 		member := h
 		member.written, member.claude = written{Matcher: h.Matcher}, true
-		fault := source.Decode(inner, &member.written)
+		fault := jsonfile.Unmarshal(inner, &member.written)
 		if fault == nil {
 			fault = member.complete()
 		}
@@ -170,7 +162,7 @@ func parseEntry(raw json.RawMessage, h Hook) (hooks []Hook, err error) {
 // complete checks a hook, and works out what running it needs.
 func (h *Hook) complete() (err error) {
 	seconds := 30.0
-	switch h.Type = strings.ToLower(strings.TrimSpace(cmp.Or(h.Type, "command"))); h.Type {
+	switch h.Type = textfile.Keyword(cmp.Or(h.Type, "command")); h.Type {
 	case "command":
 		if err = h.prepareCommand(); h.claude {
 			seconds = 600

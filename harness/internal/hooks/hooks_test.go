@@ -200,11 +200,11 @@ func TestPromptHooksPassOnlyAClearYes(t *testing.T) {
 
 func TestAMalformedHookIsSkippedAlone(t *testing.T) {
 	var files source.Reader
-	found := Parse(&files, json.RawMessage(`{"pre_tool_usee": [], "stop": [{"command": "ok"}, 7, {"type": "http"}, {"command": 1}, {"command": "echo '"}],
+	found := Parse(&files, json.RawMessage(`{"pre_tool_usee": [], "stop": [{"command": "ok"}, 7, {"type": "http"}, {"command": {}}, {"command": "echo '"}],
 		"PreToolUse": [{"matcher": "(?!x)", "hooks": [{"command": "x"}]}, {"hooks": [{"command": "ok"}, {"command": "x", "timeout": -1}]}]}`), Origin{File: "f.json"})
 	if len(found) != 2 {
 		t.Errorf("loaded %v", found)
 	}
 	wantAll(t, strings.Join(files.Problems, "\n"), `did you mean "pre_tool_use"?`, "f.json: hook 2 of stop is skipped: it must be an object",
-		`"url" must start`, `"command" must be text`, "not valid shell", `"matcher" cannot be used`, "above 0")
+		`"url" must start`, `"command" must be a single value`, "not valid shell", `"matcher" cannot be used`, "above 0")
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/internal/source"
+	"github.com/ohmo-dev/ohmo/internal/frontmatter"
 )
 
 const (
@@ -58,7 +59,7 @@ func (g *Gatherer) add(path, within string, depth int) {
 		return
 	}
 	g.seen = append(g.seen, g.Opened[len(g.Opened)-1])
-	if d, err := source.Parse(text); err == nil && d.Has("paths") {
+	if d, err := frontmatter.Parse(text); err == nil && d.Has("paths") {
 		text = fmt.Sprintf("(Only for files that match %s.)\n%s", d.Text("paths"), d.Body)
 	}
 	if text = strings.TrimSpace(text); text == "" {

@@ -17,6 +17,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/internal/source"
 	"github.com/ohmo-dev/ohmo/harness/internal/subagents"
 	"github.com/ohmo-dev/ohmo/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/jsonfile"
 )
 
 // Plugin is a folder with its manifest read.
@@ -75,7 +76,7 @@ func Read(r *source.Reader, dir string) (Plugin, bool) {
 		if raw == nil {
 			return p, false
 		}
-		err = source.Decode(raw, &p.manifest)
+		err = jsonfile.Unmarshal(raw, &p.manifest)
 	case slices.ContainsFunc([]string{"skills", "commands", "agents", "hooks/hooks.json", ".mcp.json"}, has):
 	case has(".claude-plugin/marketplace.json"):
 		err = errors.New("this is a marketplace; name one of its plugins' folders, as in SOURCE#plugins/NAME")
@@ -147,10 +148,12 @@ func (p Plugin) Skills(r *source.Reader) (found []skills.Skill) {
 
 func (p Plugin) listedCommands(r *source.Reader, raw json.RawMessage) (found []skills.Skill) {
 	var table map[string]struct {
-		Source                             json.RawMessage
-		Content, Description, ArgumentHint string
+		Source       json.RawMessage `json:"source"`
+		Content      string          `json:"content"`
+		Description  string          `json:"description"`
+		ArgumentHint string          `json:"argumentHint"`
 	}
-	if err := source.Decode(raw, &table); err != nil {
+	if err := jsonfile.Unmarshal(raw, &table); err != nil {
 		r.Skip(p.file, `"commands": %v`, err)
 		return nil
 	}
@@ -210,12 +213,7 @@ func (p Plugin) Servers(r *source.Reader) map[string]json.RawMessage {
 	servers := map[string]json.RawMessage{}
 	root, _ := json.Marshal(p.Dir) // A string cannot fail.
 	p.objects(r, p.MoreServers, p.either(r, cmp.Or(p.MCPFile, "mcp.json"), ".mcp.json"), func(file string, raw json.RawMessage) {
-		var entries map[string]json.RawMessage
-		err := source.Decode(raw, &entries)
-		if inner, wrapped := entries["mcpServers"]; wrapped {
-			entries = nil
-			err = source.Decode(inner, &entries)
-		}
+		entries, err := jsonfile.Entries(raw, "mcpServers", "mcp_servers")
 		if err != nil {
 			r.Skip(file, `"mcpServers": %v`, err)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/internal/shellfill"
 	"github.com/ohmo-dev/ohmo/harness/internal/source"
+	"github.com/ohmo-dev/ohmo/internal/frontmatter"
 )
 
 // Use is one use of a skill.
@@ -37,7 +38,7 @@ func (s Skill) Body(resolve func(string) (string, error)) (string, error) {
 			return "", fmt.Errorf("%s: %w", s.Path, err)
 		}
 	}
-	d, err := source.Parse(text)
+	d, err := frontmatter.Parse(text)
 	if d.Body == "" {
 		return d.Summary(), err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/internal/source"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/frontmatter"
 )
 
 // Skill is what is known of a skill before it is used.
@@ -29,7 +30,7 @@ type Skill struct {
 	text string
 }
 
-func newSkill(name string, d source.Document) (Skill, error) {
+func newSkill(name string, d frontmatter.Document) (Skill, error) {
 	forUser, err := d.Flag("userinvocable", true)
 	hidden, alsoErr := d.Flag("disablemodelinvocation", false)
 	if d.Body == "" && !d.Has("description") {
@@ -43,7 +44,7 @@ func newSkill(name string, d source.Document) (Skill, error) {
 
 // FromText makes a skill that has no file of its own.
 func FromText(name, text string) (Skill, error) {
-	d, err := source.Parse(text)
+	d, err := frontmatter.Parse(text)
 	if err != nil {
 		return Skill{}, err
 	}
@@ -79,7 +80,10 @@ func InRoot(r *source.Reader, root string) (found []Skill) {
 		default:
 			skill := FromFile(r, name, filepath.Join(path, fileName))
 			if skill == nil && !r.Exists(filepath.Join(path, fileName)) && r.IsDir(path) {
-				if skill = FromFile(r, name, filepath.Join(path, "skill.md")); skill == nil && !r.Quiet {
+				inside := r.List(path)
+				if i := slices.IndexFunc(inside, func(file string) bool { return strings.EqualFold(filepath.Base(file), fileName) }); i >= 0 {
+					skill = FromFile(r, name, inside[i])
+				} else if !r.Quiet {
 					r.Skip(path, "there is no %s in this folder", fileName)
 				}
 			}

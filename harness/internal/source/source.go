@@ -9,12 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
+	"github.com/ohmo-dev/ohmo/internal/frontmatter"
 	"github.com/ohmo-dev/ohmo/internal/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
@@ -157,9 +155,6 @@ func ReadText(path string) (string, error) {
 		return "", errors.New("the file is over 1 MB")
 	}
 	text, err := textfile.Read(path)
-	if text.BadLine > 0 {
-		return "", fmt.Errorf("line %d is not UTF-8 text; save the file as UTF-8", text.BadLine)
-	}
 	return text.Content, cause(err)
 }
 
@@ -176,32 +171,12 @@ func (r *Reader) JSON(path string) json.RawMessage {
 	if !ok {
 		return nil
 	}
-	if _, err := jsonfile.Read(path); err != nil { // Its errors give the line and the fix.
+	file, err := jsonfile.Parse(path, text)
+	if err != nil {
 		r.Skip(path, "%v", err)
 		return nil
 	}
-	standard, err := hujson.Standardize([]byte(text + "\n"))
-	if err != nil {
-		return json.RawMessage("{}") // Only a blank file passes the check and fails here.
-	}
-	return standard
-}
-
-// Decode is [json.Unmarshal] with errors for the file's author.
-func Decode[T any](raw json.RawMessage, into *T) error {
-	err := json.Unmarshal(raw, into)
-	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
-	if !ok {
-		return err
-	}
-	wanted := map[reflect.Kind]string{reflect.String: "text in quotes", reflect.Bool: "true or false", reflect.Slice: "a list"}[wrong.Type.Kind()]
-	if wanted == "" {
-		wanted = "an object"
-	}
-	if wrong.Field == "" {
-		return errors.New("it must be " + wanted)
-	}
-	return fmt.Errorf("%q must be %s", wrong.Field, wanted)
+	return file.JSON()
 }
 
 // OneOrMany returns the elements of a JSON list, or else the one value.
@@ -210,4 +185,17 @@ func OneOrMany(raw json.RawMessage) (values []json.RawMessage) {
 		return []json.RawMessage{raw}
 	}
 	return values
+}
+
+// Document reads a file. It reports false if that is missing or skipped.
+func (r *Reader) Document(path string) (frontmatter.Document, bool) {
+	text, ok := r.Text(path)
+	if !ok {
+		return frontmatter.Document{}, false
+	}
+	d, err := frontmatter.Parse(text)
+	if err != nil {
+		r.Skip(path, "%v", err)
+	}
+	return d, err == nil
 }

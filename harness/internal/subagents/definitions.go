@@ -14,6 +14,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/internal/source"
 	"github.com/ohmo-dev/ohmo/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/frontmatter"
 )
 
 const maxPromptBytes = 48_000
@@ -40,16 +41,16 @@ func Under(r *source.Reader, path string) (found []work.Definition) {
 	return found
 }
 
-func define(name string, doc source.Document) (d work.Definition, err error) {
+func define(name string, doc frontmatter.Document) (d work.Definition, err error) {
 	d = work.Definition{
 		Name: clip.Line(cmp.Or(doc.Text("name"), name), 100), Description: clip.Line(doc.Summary(), 1_000),
-		Model: doc.Text("model"), Effort: strings.ToLower(doc.Text("effort")),
-		Tools: doc.List("tools"), Denied: doc.List("disallowedtools"), Plan: strings.EqualFold(doc.Text("permissionmode"), "plan"),
+		Model: doc.Text("model"), Effort: doc.Keyword("effort"),
+		Tools: doc.List("tools"), Denied: doc.List("disallowedtools"), Plan: doc.Keyword("permissionmode") == "plan",
 	}
 	if d.Description == "" {
 		return d, errors.New("it has neither a description nor a prompt")
 	}
-	if strings.EqualFold(d.Model, "inherit") {
+	if doc.Keyword("model") == "inherit" {
 		d.Model = ""
 	}
 	if doc.Has("tools") && len(d.Tools) == 0 {
@@ -59,7 +60,7 @@ func define(name string, doc source.Document) (d work.Definition, err error) {
 		return d, errors.New("disallowedTools must be a list of names")
 	}
 	if doc.Has("maxturns") {
-		if d.MaxTurns, err = strconv.Atoi(doc.Text("maxturns")); err != nil || d.MaxTurns < 1 {
+		if d.MaxTurns, err = strconv.Atoi(strings.TrimSuffix(doc.Keyword("maxturns"), ".0")); err != nil || d.MaxTurns < 1 {
 			return d, errors.New("maxTurns must be a whole number above 0")
 		}
 	}
@@ -82,7 +83,7 @@ var builtin = sync.OnceValue(func() (all []work.Definition) {
 	names, _ := fs.Glob(builtinFiles, "builtin/*.md") // They are embedded, and a test loads each.
 	for _, name := range names {
 		text, _ := builtinFiles.ReadFile(name)
-		doc, _ := source.Parse(string(text))
+		doc, _ := frontmatter.Parse(string(text))
 		if d, err := define(source.Stem(name), doc); err == nil {
 			all = append(all, d)
 		}

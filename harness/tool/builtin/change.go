@@ -20,6 +20,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
 // maxChangeBytes bounds a file that is changed, because it is held and compared whole.
@@ -65,7 +66,7 @@ func (s *snapshot) load() error {
 	}
 	data, err := io.ReadAll(io.LimitReader(file, maxChangeBytes+1))
 	s.exists, s.text, s.mode = true, string(data), info.Mode().Perm()
-	if s.wide = utf16Of(data); s.wide != nil {
+	if s.wide = textfile.UTF16(data); s.wide != nil {
 		s.text, _ = s.wide.NewDecoder().String(s.text) // Damage is found below.
 	}
 	switch {

@@ -5,8 +5,10 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/lang"
@@ -45,11 +47,15 @@ func prepareEdit(ctx context.Context, env tool.Env, a editArgs) (tool.Action, er
 	plain := withLF(body)
 	count := strings.Count(plain, before)
 	switch {
+	case count == 0 && !utf8.ValidString(plain) && utf8.RuneCountInString(before) < len(before):
+		return tool.Action{}, fmt.Errorf("%s is not in UTF-8 or UTF-16, so only ASCII text can be found in it; convert it first, as with iconv", a.Path)
 	case count == 0:
 		return tool.Action{}, fmt.Errorf("old_str was not found in %s; %s", a.Path, missHint(plain, before))
 	case !a.ReplaceAll && strings.Index(plain, before) != strings.LastIndex(plain, before):
 		return tool.Action{}, fmt.Errorf("old_str matches more than one place in %s (lines %s); include more of the text around it, or set replace_all",
 			a.Path, matchLines(plain, before))
+	case count > 1 && !utf8.ValidString(plain) && maySplitACharacter(plain, before):
+		return tool.Action{}, fmt.Errorf("%s is not in UTF-8 or UTF-16, and a match may be the second half of a character; convert it first, as with iconv", a.Path)
 	case count*len(after) > maxChangeBytes:
 		return tool.Action{}, failure("edit", a.Path, errTooLarge)
 	}
@@ -59,6 +65,13 @@ func prepareEdit(ctx context.Context, env tool.Env, a editArgs) (tool.Action, er
 	}
 	mark := file.text[:len(file.text)-len(body)]
 	return file.change(env, lang.From(ctx).T("Editing %s", file.name()), mark+replaceKeepingLineEnds(body, before, after), done)
+}
+
+// maySplitACharacter allows for GBK, Big5 and Shift JIS, in which the byte after one
+// that is not ASCII may look like a letter or a backslash.
+func maySplitACharacter(text, match string) bool {
+	parts := strings.Split(text, match)
+	return match[0] >= '@' && slices.ContainsFunc(parts[:len(parts)-1], func(part string) bool { return part != "" && part[len(part)-1] >= utf8.RuneSelf })
 }
 
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }

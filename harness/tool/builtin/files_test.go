@@ -8,13 +8,12 @@ import (
 )
 
 func TestReadNumbersLinesAndSaysWhereToGoOn(t *testing.T) {
-	p := newPlace(t, map[string]string{"a": "\uFEFFone\r\ntwo\n\nfour", "empty": "", "many": strings.Repeat("x\n", 201), "latin": "caf\xe9"})
+	p := newPlace(t, map[string]string{"a": "\uFEFFone\r\ntwo\n\nfour", "empty": "", "many": strings.Repeat("x\n", 201),})
 	p.want("read_file", args{"path": "a"}, "     1\tone\n     2\ttwo\n     3\t\n     4\tfour")
 	p.want("read_file", args{"path": "a", "offset": 1, "limit": 1}, "     2\ttwo\n[More lines follow: continue with offset 2.]")
 	p.want("read_file", args{"path": "a", "offset": 3, "limit": 1}, "     4\tfour")
 	p.want("read_file", args{"path": "a", "offset": 4}, "(Nothing at offset 4: the file ends at line 4.)")
 	p.want("read_file", args{"path": "empty"}, "(The file is empty.)")
-	p.want("read_file", args{"path": "latin"}, "     1\tcaf\uFFFD")
 	if got, _ := p.run(t.Context(), "read_file", args{"path": "many"}); !strings.HasSuffix(got, "offset 200.]") {
 		t.Errorf("the default limit is not 200: %q", got)
 	}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/textfile/savedtest"
 )
 
 const png = "\x89PNG\r\n\x1a\n\x00pixels"
@@ -38,6 +39,35 @@ func TestAnEditDoesNotMixEncodings(t *testing.T) {
 	p.want("edit_file", args{"path": "a", "old_str": "one", "new_str": "two"}, "Edited a.")
 	if got := p.read("a"); got != "caf\xe9 two" {
 		t.Errorf("%q", got)
+	}
+}
+
+func TestAFileInAnOlderEncodingIsNotMisread(t *testing.T) {
+	// In GBK, the second byte of the character is a backslash.
+	p := newPlace(t, map[string]string{"a": "\xd5\\ a\\b", "a.ipynb": "{\"cells\": [], \"metadata\": {\"by\": \"Jos\xe9\"}}"}).withExtra("{}")
+	p.want("read_file", args{"path": "a"}, "     1\t\uFFFD\\ a\\b\n[Some letters are lost above: the file is not UTF-8, but perhaps GBK or Latin-1. iconv can convert it.]")
+	p.wantError("edit_file", args{"path": "a", "old_str": `\`, "new_str": "/", "replace_all": true}, "half of a character")
+	p.wantError("edit_file", args{"path": "a", "old_str": "誠", "new_str": "x"}, "only ASCII text can be found")
+	p.wantError("notebook_edit", args{"path": "a.ipynb", "cell_index": 0, "new_source": "é"}, "not in UTF-8")
+}
+
+func TestEveryEditKeepsTheEncodingAndLineEnds(t *testing.T) {
+	notebook := func(source string) string {
+		return "{\n \"cells\": [\n  {\n   \"cell_type\": \"markdown\",\n   \"source\": [\n    \"" + source + "\"\n   ]\n  }\n ]\n}\n"
+	}
+	for _, tc := range []struct {
+		tool, before, after string
+		args                args
+	}{
+		{"edit_file", "one\ntwo\n", "één\n二\n三\n", args{"old_str": "one\ntwo", "new_str": "één\n二\n三"}},
+		{"todo_write", "- [ ] one\n", "- [ ] one\n- [ ] 二\n", args{"item": "二"}},
+		{"notebook_edit", notebook("one"), notebook("二"), args{"cell_index": 0, "new_source": "二"}},
+	} {
+		savedtest.CheckEdit(t, tc.tool, tc.before, tc.after, func(path string) (err error) {
+			tc.args["path"] = path
+			_, err = newPlace(t, nil).withExtra("{}").run(t.Context(), tc.tool, tc.args)
+			return err
+		})
 	}
 }
 

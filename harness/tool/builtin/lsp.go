@@ -13,6 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
 //go:embed lsp.md
@@ -90,7 +91,7 @@ func (t lspTool) run(ctx context.Context, env tool.Env, a lspArgs) (string, erro
 
 func readSource(env tool.Env, path string) (string, error) {
 	data, err := readWhole(env, path, maxChangeBytes)
-	if wide := utf16Of(data); wide != nil {
+	if wide := textfile.UTF16(data); wide != nil {
 		data, err = wide.NewDecoder().Bytes(data)
 	}
 	return withLF(strings.TrimPrefix(string(data), byteOrderMark)), err

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ohmo-dev/ohmo/harness/internal/notebook"
 	"github.com/ohmo-dev/ohmo/harness/tool"
@@ -34,6 +36,9 @@ func prepareNotebook(ctx context.Context, env tool.Env, a notebookArgs) (tool.Ac
 	}
 	if !file.exists && !valueOr(a.CreateIfMissing, true) {
 		return tool.Action{}, fmt.Errorf("cannot edit %s: there is no such file, and create_if_missing is false", a.Path)
+	}
+	if !utf8.ValidString(file.text) {
+		return tool.Action{}, failure("edit", a.Path, errors.New("it is not in UTF-8, as a notebook must be; convert it first, as with iconv"))
 	}
 	body := strings.TrimPrefix(file.text, byteOrderMark)
 	text, err := notebook.Apply(body, notebook.Edit{Index: a.CellIndex, Source: a.NewSource, Type: a.CellType, Append: a.Mode == "append"})

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/clip"
@@ -83,8 +84,8 @@ func readAny(ctx context.Context, env tool.Env, path string, offset, limit int) 
 
 func readNumbered(ctx context.Context, source io.Reader, offset, limit int) (string, error) {
 	var out strings.Builder
-	lines := 0
-	err := newLineReader(64<<10).eachIn(ctx, source, func(number int, line []byte, _ bool) bool {
+	lines, foreign := 0, false
+	err := newLineReader(64<<10).eachIn(ctx, source, func(number int, line []byte, whole bool) bool {
 		if lines = number; number <= offset {
 			return true
 		}
@@ -92,6 +93,7 @@ func readNumbered(ctx context.Context, source io.Reader, offset, limit int) (str
 			fmt.Fprintf(&out, "[More lines follow: continue with offset %d.]\n", number-1)
 			return false
 		}
+		foreign = foreign || whole && !utf8.Valid(line)
 		fmt.Fprintf(&out, "%6d\t%s\n", number, shortLine(line, maxLineBytes))
 		return true
 	})
@@ -102,6 +104,8 @@ func readNumbered(ctx context.Context, source io.Reader, offset, limit int) (str
 		return "(The file is empty.)", nil
 	case lines <= offset:
 		return fmt.Sprintf("(Nothing at offset %d: the file ends at line %d.)", offset, lines), nil
+	case foreign:
+		out.WriteString("[Some letters are lost above: the file is not UTF-8, but perhaps GBK or Latin-1. iconv can convert it.]")
 	}
 	return strings.TrimSuffix(out.String(), "\n"), nil
 }

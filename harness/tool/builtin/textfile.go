@@ -11,25 +11,12 @@ import (
 	"os"
 	"syscall"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
+	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
 const byteOrderMark = "\uFEFF"
 
 var errBinary = errors.New("it is a binary file, or UTF-16 without a byte order mark")
-
-// utf16Of returns the encoding of text that starts with UTF-16's byte order mark,
-// and nil for any other. It treats the mark as a character.
-func utf16Of(start []byte) encoding.Encoding {
-	switch {
-	case bytes.HasPrefix(start, []byte{0xFF, 0xFE}):
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case bytes.HasPrefix(start, []byte{0xFE, 0xFF}):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return nil
-}
 
 // openRegular opens a resolved path for reading, if it is a regular file.
 func openRegular(path string) (*os.File, error) {
@@ -92,7 +79,7 @@ func (r lineReader) each(ctx context.Context, path string, visit func(number int
 func (r lineReader) eachIn(ctx context.Context, source io.Reader, visit func(number int, line []byte, whole bool) bool) error {
 	r.buffer.Reset(source)
 	start, _ := r.buffer.Peek(8000) // A failure shows again in the first read.
-	if wide := utf16Of(start); wide != nil {
+	if wide := textfile.UTF16(start); wide != nil {
 		buffered, _ := r.buffer.Peek(r.buffer.Buffered())
 		r.buffer.Reset(wide.NewDecoder().Reader(io.MultiReader(bytes.NewReader(bytes.Clone(buffered)), source)))
 		start, _ = r.buffer.Peek(8000)
