@@ -16,7 +16,11 @@ import (
 )
 
 func connectAPI(ctx context.Context, w workspace.Workspace, workingDir string) (api http.RoundTripper, stop func() error, err error) {
-	if status, err := control.Find(ctx, w); status.Running || err != nil {
+	switch status, err := control.Find(ctx, w); {
+	case startedBy(status):
+		// It could allow its own requests.
+		return nil, nil, fmt.Errorf("the agent may not speak as you (%s is set); run this in a terminal of your own", pidVariable)
+	case status.Running || err != nil:
 		return control.Client(w), func() error { return nil }, err
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
