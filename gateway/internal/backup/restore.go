@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/envfile"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
 
@@ -62,21 +63,16 @@ func (b *Backup) Restore(ctx context.Context, to Destination) (aside string, err
 // openVacant opens the database that the restored files name. Neither it nor the
 // one that the workspace has now may be in use.
 func (to Destination) openVacant(ctx context.Context, files workspace.Workspace) (*store.DB, error) {
-	if to.DatabaseURL != nil {
-		if err := files.Set(map[string]string{"database_url": cmp.Or(*to.DatabaseURL, "null")}); err != nil {
-			return nil, err
-		}
+	present, err := to.Workspace.Config()
+	if err != nil {
+		return nil, err
 	}
-	restored, err := files.Config()
+	restored, err := to.configure(files)
 	if err != nil {
 		return nil, fmt.Errorf("the backup's configuration cannot be used here: %w", err)
 	}
 	if to.DatabaseURL != nil && *to.DatabaseURL != restored.DatabaseURL {
 		return nil, errors.New("OHMO_DATABASE_URL names another database than --database does; unset one")
-	}
-	present, err := to.Workspace.Config()
-	if err != nil {
-		return nil, err
 	}
 	if _, missing := os.Stat(to.Workspace.DatabasePath()); present.DatabaseURL != restored.DatabaseURL && (present.DatabaseURL != "" || missing == nil) {
 		db, err := to.vacant(ctx, present.DatabaseURL)
@@ -86,6 +82,26 @@ func (to Destination) openVacant(ctx context.Context, files workspace.Workspace)
 		defer db.Close()
 	}
 	return to.vacant(ctx, restored.DatabaseURL)
+}
+
+// configure names the chosen database in the restored files, and returns what a
+// gateway will make of them. Their variables become this process's.
+func (to Destination) configure(files workspace.Workspace) (*workspace.Config, error) {
+	const databaseVariable = "OHMO_DATABASE_URL"
+	variables, err := envfile.Read(files.EnvPath())
+	if err == nil && to.DatabaseURL != nil && variables[databaseVariable] != "" {
+		err = envfile.Update(files.EnvPath(), map[string]string{databaseVariable: *to.DatabaseURL})
+	}
+	if _, missing := os.Stat(files.EnvPath()); err == nil && missing == nil {
+		err = envfile.Load(files.EnvPath())
+	}
+	if err == nil && to.DatabaseURL != nil {
+		err = files.Set(map[string]string{"database_url": cmp.Or(*to.DatabaseURL, "null")})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return files.Config()
 }
 
 func (to Destination) vacant(ctx context.Context, url string) (*store.DB, error) {

@@ -110,11 +110,18 @@ func (w *writer) addWorkspace(ctx context.Context, opts Options, self *os.File) 
 	if err != nil {
 		return 0, err
 	}
-	err = fs.WalkDir(os.DirFS(opts.Workspace.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err = cmp.Or(ctx.Err(), err); err != nil || name == "." {
+	top, err := filepath.EvalSymlinks(opts.Workspace.Dir)
+	if err != nil {
+		return 0, err
+	}
+	// An fs.FS would refuse the names that are not UTF-8.
+	err = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+		name, relErr := filepath.Rel(top, path)
+		if err = cmp.Or(ctx.Err(), err, relErr); err != nil || name == "." {
 			return ignoreMissing(err)
 		}
-		if !strings.Contains(name, "/") && (belongsToTheRun(name) || slices.Contains(opts.Skip, name)) {
+		atTop := name == entry.Name()
+		if atTop && (belongsToTheRun(name) || slices.Contains(opts.Skip, name)) {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
@@ -124,12 +131,25 @@ func (w *writer) addWorkspace(ctx context.Context, opts Options, self *os.File) 
 		if err != nil || os.SameFile(info, own) || entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
 			return ignoreMissing(err)
 		}
-		if err = w.add(filesPrefix+name, filepath.Join(opts.Workspace.Dir, name)); err == nil && !entry.IsDir() {
+		if atTop {
+			path = linkedFile(path)
+		}
+		if err = w.add(filesPrefix+filepath.ToSlash(name), path); err == nil && !entry.IsDir() {
 			files++
 		}
 		return ignoreMissing(err)
 	})
 	return files, err
+}
+
+// linkedFile follows a link to a plain file, since the configuration and the
+// persona are often kept with other dotfiles. Any other path stays as it is.
+func linkedFile(path string) string {
+	target, _ := filepath.EvalSymlinks(path)
+	if info, err := os.Stat(target); err == nil && info.Mode().IsRegular() {
+		return target
+	}
+	return path
 }
 
 // ignoreMissing lets files go while the gateway works.
