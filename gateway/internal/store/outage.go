@@ -20,15 +20,17 @@ var ErrUnwritable = errors.New("the database cannot be written, and its disk may
 // IsOutage reports whether err is the database's fault and not that of what was
 // to be stored, so that the same change may succeed later.
 func IsOutage(err error) bool {
+	if _, unreachable := errors.AsType[*pgconn.ConnectError](err); unreachable {
+		return true
+	}
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
-		// These classes are the connection, the transaction's fate, and an operator's act.
-		return cannotWrite(err) || slices.Contains([]string{"08", "25", "40", "57"}, failure.Code[:2])
+		// These classes are the connection, the transaction's fate, the server's resources, an operator's act, and its system.
+		return slices.Contains([]string{"08", "25", "40", "53", "57", "58"}, failure.Code[:2])
 	}
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
 		return cannotWrite(err) || failure.Code()&0xff == sqlite3.SQLITE_BUSY
 	}
-	_, unreachable := errors.AsType[*pgconn.ConnectError](err)
-	return unreachable || errors.Is(err, driver.ErrBadConn)
+	return errors.Is(err, driver.ErrBadConn)
 }
 
 func cannotWrite(err error) bool {
