@@ -15,6 +15,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/moving"
+	"github.com/ohmo-dev/ohmo/gateway/internal/retention"
 	"github.com/ohmo-dev/ohmo/gateway/internal/service"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/envfile"
@@ -24,8 +25,8 @@ const (
 	// startPatience allows for a migration and a slow first connection.
 	startPatience = time.Minute
 	pollInterval  = 25 * time.Millisecond
-	// A longer log is set aside at the next start, in place of the one before it.
-	maxLogBytes = 10 << 20
+	// maxSaidBytes is how much is read of what a new gateway has logged.
+	maxSaidBytes = 10 << 20
 )
 
 func (in *invocation) start(ctx context.Context) error {
@@ -65,7 +66,7 @@ func (in *invocation) start(ctx context.Context) error {
 	} else {
 		status, err = in.startChild(ctx, log)
 	}
-	said, _ := io.ReadAll(io.NewSectionReader(log, logStart, maxLogBytes))
+	said, _ := io.ReadAll(io.NewSectionReader(log, logStart, maxSaidBytes))
 	fmt.Fprint(in.out, moving.ReportIn(string(said)))
 	if errors.Is(err, errExited) {
 		return fmt.Errorf("%w; %s ends:\n%s", err, in.workspace.LogPath(), clip.Tail(strings.TrimSpace(string(said)), 2000))
@@ -77,10 +78,9 @@ func (in *invocation) start(ctx context.Context) error {
 }
 
 func openLog(path string) (*os.File, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > maxLogBytes {
-		if err := os.Rename(path, path+".1"); err != nil {
-			return nil, err
-		}
+	// A gateway that never gets as far as its chores would let the log grow.
+	if err := retention.SetLogAside(path, time.Now()); err != nil {
+		return nil, err
 	}
 	log, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o600)
 	if err == nil {

@@ -42,7 +42,7 @@ func pruneFiles(w workspace.Workspace, keep workspace.Retention, now time.Time) 
 		return err
 	}
 	defer root.Close()
-	err = setLogAside(w.LogPath(), now)
+	err = SetLogAside(w.LogPath(), now)
 	for pattern, age := range map[string]time.Duration{
 		"attachments/" + attachmentFolders:               keep.Attachments,
 		"groups/attachments/*/" + attachmentFolders:      keep.Attachments,
@@ -58,13 +58,20 @@ func pruneFiles(w workspace.Workspace, keep workspace.Retention, now time.Time) 
 		// Members can make links in their folders, so none is followed.
 		paths, globErr := doublestar.Glob(root.FS(), pattern, doublestar.WithNoFollow())
 		for _, name := range paths {
-			if !throughLink(root, name) {
+			if !throughLink(root, name) && !receivedSince(name, now.Add(-age)) {
 				err = errors.Join(err, removeOlder(root, name, now.Add(-age)))
 			}
 		}
 		err = errors.Join(err, globErr)
 	}
 	return err
+}
+
+// receivedSince goes by the name of an attachment's folder, since what is unpacked there keeps its old dates.
+func receivedSince(folder string, since time.Time) bool {
+	name := path.Base(folder)
+	day, err := time.Parse(time.DateOnly, name[:min(len(name), len(time.DateOnly))])
+	return err == nil && day.After(since)
 }
 
 func throughLink(root *os.Root, name string) bool {
@@ -101,8 +108,8 @@ func ignoreMissing(err error) error {
 	return err
 }
 
-// setLogAside copies a long log and empties it, since its writer keeps it open.
-func setLogAside(name string, now time.Time) error {
+// SetLogAside copies a long log and empties it, since its writer keeps it open.
+func SetLogAside(name string, now time.Time) error {
 	if info, err := os.Stat(name); err != nil || info.Size() <= maxLogBytes {
 		return ignoreMissing(err)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func TestOnlyOurOwnOldFilesGo(t *testing.T) {
-	w, now := workspace.Workspace{Dir: t.TempDir()}, time.Now()
+	w, now := workspace.Workspace{Dir: t.TempDir()}, time.Date(2026, 1, 12, 9, 0, 0, 0, time.UTC)
 	const day = 24 * time.Hour
 	files := []struct {
 		name string
@@ -20,6 +20,7 @@ func TestOnlyOurOwnOldFilesGo(t *testing.T) {
 	}{
 		{"attachments/telegram/2026-01-01-7/a.png", 11 * day, true},
 		{"attachments/telegram/2026-01-02-8/b.png", 9 * day, false},
+		{"attachments/telegram/2026-01-11-9/unpacked/old.txt", 999 * day, false},
 		{"attachments/telegram/mine.txt", 99 * day, false},
 		{"artifacts/4/output.log", 3 * day, true},
 		{"logs/gateway.log.20260101-000000", 99 * day, false},
@@ -47,7 +48,7 @@ func TestOnlyOurOwnOldFilesGo(t *testing.T) {
 
 func TestALongLogIsSetAsideWhole(t *testing.T) {
 	name, now := filepath.Join(t.TempDir(), "gateway.log"), time.Unix(0, 0)
-	if err := cmp.Or(os.WriteFile(name, make([]byte, maxLogBytes+1), 0o600), setLogAside(name, now)); err != nil {
+	if err := cmp.Or(os.WriteFile(name, make([]byte, maxLogBytes+1), 0o600), SetLogAside(name, now)); err != nil {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]int{name: 0, name + ".19700101-000000": maxLogBytes + 1} {
