@@ -3,8 +3,10 @@ package store
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -77,6 +79,23 @@ func TestAFailedCommitFailsEveryChangeInIt(t *testing.T) {
 	})
 	if second.Wait(); err == nil {
 		t.Error("the first change was reported as stored")
+	}
+	must(t, db.Read(t.Context()).checkCount("seen_messages", 0))
+}
+
+func TestNothingIsStoredAfterAWriteHasFailedForWantOfRoom(t *testing.T) {
+	db, err := Open(t.Context(), options(t, ""))
+	must(t, err)
+	defer db.Close()
+	pages, err := one(db.Read(t.Context()), column[int], `PRAGMA page_count`)
+	must(t, cmp.Or(err, db.Read(t.Context()).exec(fmt.Sprint(`PRAGMA max_page_count = `, pages+2))))
+	err = db.Update(t.Context(), func(tx *Tx) error {
+		_ = tx.SetChannelNote("bot", "large", strings.Repeat("x", 1<<20))
+		_, _ = tx.FirstSight("small")
+		return nil
+	})
+	if !errors.Is(err, ErrUnwritable) {
+		t.Errorf("got %v", err)
 	}
 	must(t, db.Read(t.Context()).checkCount("seen_messages", 0))
 }

@@ -91,6 +91,7 @@ func (db *DB) StartWorkers(ctx context.Context, replica string, h Handlers) (*Wo
 
 func addWorker[T river.JobArgs](workers *river.Workers, db *DB, handle func(context.Context, T) error) {
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[T]) error {
+		growStack()
 		db.inHand.jobs.Store(job.ID, true)
 		defer db.inHand.jobs.Delete(job.ID)
 		switch err := handle(ctx, job.Args); {
@@ -130,9 +131,20 @@ func (tx *Tx) queueFor(job river.JobArgs) string {
 	return river.QueueDefault
 }
 
+func (tx *Tx) insertJob(job river.JobArgs, at time.Time) (id int64, err error) {
+	err = tx.guard(func() error {
+		inserted, err := tx.db.inserter.InsertTx(tx.ctx, tx.tx, job, &river.InsertOpts{Queue: tx.queueFor(job), ScheduledAt: at})
+		if err == nil {
+			id = inserted.Job.ID
+		}
+		return err
+	})
+	return id, err
+}
+
 func (tx *Tx) enqueue(job river.JobArgs) error {
 	tx.AfterCommit(tx.db.wake)
-	_, err := tx.db.inserter.InsertTx(tx.ctx, tx.tx, job, &river.InsertOpts{Queue: tx.queueFor(job)})
+	_, err := tx.insertJob(job, time.Time{})
 	return err
 }
 
@@ -140,13 +152,13 @@ func (tx *Tx) enqueueIn(job river.JobArgs, delay time.Duration) error {
 	if delay <= 0 {
 		return tx.enqueue(job)
 	}
-	inserted, err := tx.db.inserter.InsertTx(tx.ctx, tx.tx, job, &river.InsertOpts{Queue: tx.queueFor(job), ScheduledAt: time.Now().Add(delay)})
+	id, err := tx.insertJob(job, time.Now().Add(delay))
 	if err != nil || delay > time.Minute {
 		return err
 	}
 	// River's scheduler runs every 5 s, and only on the leader. An available job
 	// waits for its time just the same, as River's own short snoozes do.
-	return tx.exec(`UPDATE river_job SET state = 'available' WHERE id = $1`, inserted.Job.ID)
+	return tx.exec(`UPDATE river_job SET state = 'available' WHERE id = $1`, id)
 }
 
 // quietDriver stops River from notifying within transactions, where it drops

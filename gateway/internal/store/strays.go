@@ -13,6 +13,7 @@ type inHand struct {
 
 // Sending marks a claim from [Tx.AddLetter] as in hand, until done is called.
 func (db *DB) Sending(claim DeliveryJob) (done func()) {
+	growStack()
 	db.inHand.lanes.Store(claim, true)
 	return func() { db.inHand.lanes.Delete(claim) }
 }

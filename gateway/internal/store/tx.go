@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -33,6 +34,8 @@ type Tx struct {
 	// decider is whose word it carries out, if anyone's.
 	decider string
 	wrote   bool
+	// broken is a failure to write. SQLite may have rolled back, and would commit each later statement alone.
+	broken error
 }
 
 type querier interface {
@@ -71,8 +74,8 @@ func (db *DB) commit(ctx context.Context, change func(tx *Tx) error) (*Tx, error
 	tx := &Tx{ctx: context.WithoutCancel(ctx), db: db}
 	within := func(sqlTx *sql.Tx) error {
 		tx.conn, tx.tx = sqlTx, sqlTx
-		if err := change(tx); err != nil {
-			return err
+		if err := change(tx); err != nil || tx.broken != nil {
+			return cmp.Or(tx.broken, err)
 		}
 		crashPoint()
 		return nil
@@ -118,33 +121,50 @@ func (tx *Tx) exec(query string, args ...any) error {
 	return err
 }
 
-// changed reports whether the statement touched any row.
-func (tx *Tx) changed(query string, args ...any) (bool, error) {
-	result, err := tx.conn.ExecContext(tx.ctx, query, storable(args)...)
-	if err != nil {
-		return false, err
+// guard runs a statement, unless the transaction is broken.
+func (tx *Tx) guard(statement func() error) error {
+	if tx.broken != nil {
+		return tx.broken
 	}
-	n, err := result.RowsAffected()
-	tx.wrote = tx.wrote || n > 0
-	return n > 0, err
+	err := statement()
+	if tx.tx != nil && cannotWrite(err) {
+		tx.broken = err
+	}
+	return err
+}
+
+// changed reports whether the statement touched any row.
+func (tx *Tx) changed(query string, args ...any) (touched bool, err error) {
+	err = tx.guard(func() error {
+		result, err := tx.conn.ExecContext(tx.ctx, query, storable(args)...)
+		if err != nil {
+			return err
+		}
+		n, err := result.RowsAffected()
+		touched, tx.wrote = n > 0, tx.wrote || n > 0
+		return err
+	})
+	return touched, err
 }
 
 // each visits a query's rows, which it does not keep. fields gives the scan
 // targets within one. visit must not use tx.
 func each[T any](tx *Tx, fields func(*T) []any, visit func(T), query string, args ...any) error {
-	rows, err := tx.conn.QueryContext(tx.ctx, query, storable(args)...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var row T
-		if err := rows.Scan(fields(&row)...); err != nil {
+	return tx.guard(func() error {
+		rows, err := tx.conn.QueryContext(tx.ctx, query, storable(args)...)
+		if err != nil {
 			return err
 		}
-		visit(row)
-	}
-	return rows.Err()
+		defer rows.Close()
+		for rows.Next() {
+			var row T
+			if err := rows.Scan(fields(&row)...); err != nil {
+				return err
+			}
+			visit(row)
+		}
+		return rows.Err()
+	})
 }
 
 // all returns a query's rows.
