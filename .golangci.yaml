@@ -28,6 +28,7 @@ linters:
           files: ["**/channels/**"]
           deny:
             - { pkg: github.com/ohmo-dev/ohmo/harness, desc: channels do not know the harness }
+            - { pkg: github.com/ohmo-dev/ohmo/internal/harness, desc: channels do not know the harness }
             - { pkg: github.com/ohmo-dev/ohmo/workspace, desc: channels do not know the workspace }
         harness:
           files: ["**/harness/**"]
@@ -39,6 +40,7 @@ linters:
           deny:
             - { pkg: github.com/ohmo-dev/ohmo/channels, desc: the workspace does not know channels }
             - { pkg: github.com/ohmo-dev/ohmo/harness, desc: the workspace does not know the harness }
+            - { pkg: github.com/ohmo-dev/ohmo/internal/harness, desc: the workspace does not know the harness }
         below-the-gateway:
           files: ["**/channels/**", "**/harness/**", "**/workspace/*.go", "**/workspace/internal/**"]
           deny:

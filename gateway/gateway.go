@@ -35,8 +35,8 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
-	"github.com/ohmo-dev/ohmo/harness/kit"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/internal/harness/kit"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 	"github.com/ohmo-dev/ohmo/workspace"
 )

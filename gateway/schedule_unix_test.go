@@ -13,7 +13,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/harness/work"
 )
 
 func idleCPU(b *testing.B) (msPerSecond float64) {

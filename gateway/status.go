@@ -11,7 +11,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/web"
-	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )
 

@@ -14,7 +14,6 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/harness/sandbox"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 )
@@ -34,7 +33,7 @@ type Agent struct {
 	UserTools []tool.Tool
 	Policy    permission.Policy
 	// Sandbox, if set, confines shell commands.
-	Sandbox *sandbox.Config
+	Sandbox Sandbox
 	// Hooks may be nil.
 	Hooks Hooks
 	// Dir is the absolute working folder.

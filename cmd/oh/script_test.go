@@ -16,7 +16,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/scripttest"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/harness/sandbox"
+	"github.com/ohmo-dev/ohmo/internal/harness/sandbox"
 )
 
 func TestMain(m *testing.M) {

@@ -17,7 +17,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/harness/provider"
+	"github.com/ohmo-dev/ohmo/internal/harness/provider"
 	"github.com/ohmo-dev/ohmo/internal/textfile"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )

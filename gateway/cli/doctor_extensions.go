@@ -5,8 +5,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/ohmo-dev/ohmo/harness/kit"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/internal/harness/kit"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"os"
 
-	"github.com/ohmo-dev/ohmo/harness/kit"
+	"github.com/ohmo-dev/ohmo/internal/harness/kit"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/harness/internal/shell"
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/harness/shell"
 )
 
 // Check judges a prepared call made in the working folder workDir. It knows

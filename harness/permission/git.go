@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/harness/internal/shell"
+	"github.com/ohmo-dev/ohmo/internal/harness/shell"
 )
 
 // gitOnlyReads judges the repository that git would find from dir. Its files can

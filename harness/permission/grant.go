@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/harness/internal/shell"
-	"github.com/ohmo-dev/ohmo/harness/internal/winshell"
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/harness/shell"
+	"github.com/ohmo-dev/ohmo/internal/harness/winshell"
 )
 
 // editGrant is the Tool of a grant for changing files.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/ohmo-dev/ohmo/harness/internal/claudecode"
-	"github.com/ohmo-dev/ohmo/harness/internal/shell"
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/harness/claudecode"
+	"github.com/ohmo-dev/ohmo/internal/harness/shell"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/ohmo-dev/ohmo/harness/internal/shell"
-	"github.com/ohmo-dev/ohmo/harness/internal/winshell"
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/harness/shell"
+	"github.com/ohmo-dev/ohmo/internal/harness/winshell"
 )
 
 // onlyReads reports whether a command plainly changes nothing, and can reach

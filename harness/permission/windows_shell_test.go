@@ -3,9 +3,9 @@ package permission_test
 import (
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/harness/internal/winshell"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/harness/winshell"
 )
 
 func TestWindowsShellsAllowNothingOnAGuess(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 	"unicode"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/atomicfile"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/textfile"

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
 	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
 	"github.com/ohmo-dev/ohmo/internal/standin/subscriptiontest"

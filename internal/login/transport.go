@@ -9,7 +9,7 @@ import (
 	"net/url"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 )

@@ -11,7 +11,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/login"
 )

@@ -22,8 +22,8 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/session"
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/dryrun"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/slash"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )

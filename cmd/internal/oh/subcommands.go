@@ -16,7 +16,7 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/profiles"
 	"github.com/ohmo-dev/ohmo/cmd/internal/session"
 	"github.com/ohmo-dev/ohmo/cmd/internal/wizard"
-	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/suggest"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
-	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/suggest"
 	"github.com/ohmo-dev/ohmo/workspace"

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/wizard"
-	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
 

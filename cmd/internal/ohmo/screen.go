@@ -10,7 +10,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
-	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/slash"
 )

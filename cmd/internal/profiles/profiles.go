@@ -14,7 +14,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/auth"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
-	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/md"
 	"github.com/ohmo-dev/ohmo/internal/suggest"
 )

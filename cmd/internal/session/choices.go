@@ -13,7 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/profiles"
 	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 

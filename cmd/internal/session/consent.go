@@ -14,8 +14,8 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/atomicfile"
+	"github.com/ohmo-dev/ohmo/internal/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 

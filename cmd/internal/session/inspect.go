@@ -9,9 +9,10 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/harness/kit"
-	"github.com/ohmo-dev/ohmo/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/harness/kit"
+	"github.com/ohmo-dev/ohmo/internal/harness/sandbox"
+	"github.com/ohmo-dev/ohmo/internal/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
@@ -66,8 +67,8 @@ func texts(lines []string) (escaped []string) {
 
 func (o *order) doctor() (string, error) {
 	lines := []string{"Settings: " + o.settings.Dir(), "Sandbox: off"}
-	if o.agent.Sandbox != nil {
-		status := o.agent.Sandbox.Status(o.agent.Policy, o.agent.Dir, o.agent.Environ)
+	if config, enabled := o.agent.Sandbox.(sandbox.Config); enabled {
+		status := config.Status(o.agent.Policy, o.agent.Dir, o.agent.Environ)
 		lines = append([]string{lines[0], "Sandbox: " + cmp.Or(status.Backend, "unavailable")}, status.Notes...)
 	}
 	if e, err := o.endpoint(); err != nil {

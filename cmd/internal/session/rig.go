@@ -17,12 +17,12 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/projectmemory"
 	"github.com/ohmo-dev/ohmo/cmd/internal/snapshot"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/harness/kit"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/harness/provider"
-	"github.com/ohmo-dev/ohmo/harness/settings"
-	"github.com/ohmo-dev/ohmo/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/harness/kit"
+	"github.com/ohmo-dev/ohmo/internal/harness/provider"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/login"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 	"github.com/ohmo-dev/ohmo/workspace"
@@ -236,7 +236,7 @@ func (r *Rig) agent(p post) (*harness.Agent, *kit.Outfit, error) {
 	if config, enabled := s.Sandbox(); enabled {
 		// We write there, and would follow a link that a command had left.
 		config.Filesystem.DenyWrite = append(slices.Clip(config.Filesystem.DenyWrite), r.data)
-		agent.Sandbox = &config
+		agent.Sandbox = config
 	}
 	if s.Memory().Enabled {
 		agent.Tools = r.memory.Tools()

@@ -17,10 +17,10 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/snapshot"
 	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/harness/kit"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/harness/kit"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 

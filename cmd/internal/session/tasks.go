@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/harness/work"
 )
 
 const (

@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/harness/kit"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/tool"
-	"github.com/ohmo-dev/ohmo/harness/tool/builtin"
-	"github.com/ohmo-dev/ohmo/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/harness/builtin"
+	"github.com/ohmo-dev/ohmo/internal/harness/kit"
+	"github.com/ohmo-dev/ohmo/internal/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 

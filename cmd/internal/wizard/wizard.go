@@ -11,7 +11,7 @@ import (
 
 	"charm.land/huh/v2"
 
-	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 	"github.com/ohmo-dev/ohmo/workspace"
 )

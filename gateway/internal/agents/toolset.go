@@ -9,10 +9,10 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/harness/kit"
 	"github.com/ohmo-dev/ohmo/harness/tool"
-	"github.com/ohmo-dev/ohmo/harness/tool/builtin"
-	"github.com/ohmo-dev/ohmo/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/harness/builtin"
+	"github.com/ohmo-dev/ohmo/internal/harness/kit"
+	"github.com/ohmo-dev/ohmo/internal/harness/work"
 )
 
 // attendedTools need a chat of their own, or could make work that outlives a task.

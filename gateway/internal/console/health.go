@@ -5,7 +5,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/harness/kit"
+	"github.com/ohmo-dev/ohmo/internal/harness/kit"
 )
 
 // overview counts what needs the owner.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/harness/work"
 )
 
 type taskList struct {

@@ -14,8 +14,8 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/harness/settings"
-	"github.com/ohmo-dev/ohmo/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 

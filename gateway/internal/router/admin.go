@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/md"
 	"github.com/ohmo-dev/ohmo/internal/slash"

@@ -8,9 +8,9 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/harness/kit"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/harness/kit"
 	"github.com/ohmo-dev/ohmo/internal/md"
 	"github.com/ohmo-dev/ohmo/internal/slash"
 )

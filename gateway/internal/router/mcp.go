@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/harness/kit"
+	"github.com/ohmo-dev/ohmo/internal/harness/kit"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )

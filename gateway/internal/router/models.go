@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/md"
 	"github.com/ohmo-dev/ohmo/internal/slash"
 )

@@ -10,8 +10,8 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )
 

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/harness/work"
 )
 
 // Task is the record beside a background conversation, whose lock guards it.

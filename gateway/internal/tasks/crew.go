@@ -9,7 +9,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/harness/work"
 )
 
 // Commit runs a change as part of a turn, with its conversation locked.

@@ -9,7 +9,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 )
 
 // tab holds the calls that are not in the ledger yet. They go in with the turn's

@@ -15,8 +15,8 @@ import (
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/md"
 )

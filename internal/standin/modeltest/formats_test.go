@@ -13,8 +13,8 @@ import (
 	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/harness/provider"
-	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/provider"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
 	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
 )
