@@ -129,18 +129,10 @@ func newInvocation(w workspace.Workspace, workingDir string, out io.Writer) *inv
 	if envErr != nil {
 		in.config, in.configErr = nil, envErr
 	}
-	if in.settings, in.settingsErr = loadSettings(); in.settingsErr == nil {
+	if in.settings, in.settingsErr = settings.LoadUsual(); in.settingsErr == nil {
 		in.secrets.Add(in.settings.Secrets()...)
 	}
 	return in
-}
-
-func loadSettings() (*settings.Settings, error) {
-	dir, err := settings.Dir()
-	if err != nil {
-		return nil, err
-	}
-	return settings.Load(dir)
 }
 
 func (in *invocation) say(format string, args ...any) { fmt.Fprintf(in.out, format+"\n", args...) }

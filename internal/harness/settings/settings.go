@@ -61,6 +61,15 @@ func Dir() (string, error) {
 
 func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
+// LoadUsual is [Load] for [Dir].
+func LoadUsual() (*Settings, error) {
+	dir, err := Dir()
+	if err != nil {
+		return nil, err
+	}
+	return Load(dir)
+}
+
 // Load reads the settings in dir. Both files are optional. An error names the
 // file, the line and the key.
 func Load(dir string) (*Settings, error) { return new(Overlay).Load(dir) }
