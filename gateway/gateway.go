@@ -38,6 +38,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/internal/harness/kit"
 	"github.com/ohmo-dev/ohmo/internal/redact"
+	folder "github.com/ohmo-dev/ohmo/internal/workspace"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
 
@@ -71,10 +72,10 @@ type seams struct {
 // gateway is the parts of a running gateway.
 type gateway struct {
 	seams
-	workspace workspace.Workspace
+	workspace folder.Workspace
 	restart   func() (func(), error)
 	terminal  func(http.Handler)
-	config    *workspace.Config
+	config    *folder.Config
 	secrets   *redact.Secrets
 	out       io.Writer
 	// attended means that out is a terminal.
@@ -109,7 +110,7 @@ func Run(ctx context.Context, opts Options) error {
 }
 
 func run(ctx context.Context, opts Options, s seams) (err error) {
-	g := &gateway{seams: s, workspace: opts.Workspace, terminal: opts.Terminal, restart: opts.Restart, secrets: &redact.Secrets{}, metrics: metrics.New()}
+	g := &gateway{seams: s, workspace: folder.Workspace(opts.Workspace), terminal: opts.Terminal, restart: opts.Restart, secrets: &redact.Secrets{}, metrics: metrics.New()}
 	defer func() {
 		if err != nil && g.secrets.Remove(err.Error()) != err.Error() {
 			err = errors.New(g.secrets.Remove(err.Error()))
@@ -179,7 +180,7 @@ func (g *gateway) configure(opts Options) (err error) {
 	return nil
 }
 
-func newLog(out io.Writer, config *workspace.Config) *slog.Logger {
+func newLog(out io.Writer, config *folder.Config) *slog.Logger {
 	options := &slog.HandlerOptions{Level: config.LogLevel}
 	if config.LogJSON {
 		return slog.New(slog.NewJSONHandler(out, options))

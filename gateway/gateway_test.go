@@ -16,7 +16,8 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
 	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
 	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
-	"github.com/ohmo-dev/ohmo/workspace"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
+	public "github.com/ohmo-dev/ohmo/workspace"
 )
 
 // Most of the gateway is tested from outside, in internal/e2e. These tests need
@@ -65,7 +66,7 @@ func (f fixture) start(t testing.TB, timing seams, chats ...channels.Channel) (s
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if err := run(ctx, Options{Workspace: f.workspace, Channels: chats, Log: t.Output()}, timing); err != nil {
+		if err := run(ctx, Options{Workspace: public.Workspace(f.workspace), Channels: chats, Log: t.Output()}, timing); err != nil {
 			t.Error(err)
 		}
 	}()
@@ -118,7 +119,7 @@ func TestAMessageThatAlwaysFailsIsGivenUpAndHoldsUpNoOther(t *testing.T) {
 	defer running.Wait()
 	defer cancel()
 	running.Go(func() {
-		options := Options{Workspace: f.workspace, Restart: func() (func(), error) { panic("broken") }}
+		options := Options{Workspace: public.Workspace(f.workspace), Restart: func() (func(), error) { panic("broken") }}
 		if err := Run(ctx, options); err != nil {
 			t.Error(err)
 		}

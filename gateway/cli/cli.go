@@ -15,7 +15,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/envfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/redact"
-	"github.com/ohmo-dev/ohmo/workspace"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
 // Commands is the gateway's part of the command line.
@@ -33,10 +33,14 @@ type Commands struct {
 	Restart func(context.Context, io.Writer) error
 }
 
-// New returns the commands. locate gives the values of the root command's
-// --workspace and --cwd flags, the latter absolute or empty. The commands start
+// New returns the commands. folders gives the values of the root command's
+// --workspace and --cwd flags as full paths, the latter perhaps empty. The commands start
 // this same program with those flags.
-func New(locate func() (w workspace.Workspace, workingDir string, err error)) Commands {
+func New(folders func() (workspaceDir, workingDir string, err error)) Commands {
+	locate := func() (workspace.Workspace, string, error) {
+		dir, workingDir, err := folders()
+		return workspace.Workspace{Dir: dir}, workingDir, err
+	}
 	do := func(ctx context.Context, out io.Writer, action func(*invocation, context.Context) error) error {
 		w, workingDir, err := locate()
 		if err != nil {

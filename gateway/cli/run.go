@@ -11,6 +11,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway"
 	"github.com/ohmo-dev/ohmo/internal/envfile"
+	"github.com/ohmo-dev/ohmo/workspace"
 )
 
 // pidVariable tells a command that it was started by the gateway with this process id.
@@ -51,7 +52,7 @@ func (in *invocation) serve(ctx context.Context, signals <-chan os.Signal) (agai
 	defer close(done)
 	go in.obey(signals, cancel, stopping, done)
 
-	options := gateway.Options{Workspace: in.workspace, WorkingDir: in.workingDir, Out: in.out, Log: os.Stderr}
+	options := gateway.Options{Workspace: workspace.Workspace(in.workspace), WorkingDir: in.workingDir, Out: in.out, Log: os.Stderr}
 	options.Restart = func() (func(), error) {
 		return func() { cancel(errRestart) }, newInvocation(in.workspace, in.workingDir, in.out).canStart()
 	}

@@ -12,7 +12,8 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway"
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/moving"
-	"github.com/ohmo-dev/ohmo/workspace"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
+	public "github.com/ohmo-dev/ohmo/workspace"
 )
 
 func connectAPI(ctx context.Context, w workspace.Workspace, workingDir string) (api http.RoundTripper, stop func() error, err error) {
@@ -27,7 +28,7 @@ func connectAPI(ctx context.Context, w workspace.Workspace, workingDir string) (
 	ready, ended := make(chan http.Handler, 1), make(chan error, 1)
 	var said strings.Builder
 	go func() {
-		ended <- gateway.Run(ctx, gateway.Options{Workspace: w, WorkingDir: workingDir, Out: &said, Terminal: func(h http.Handler) { ready <- h }})
+		ended <- gateway.Run(ctx, gateway.Options{Workspace: public.Workspace(w), WorkingDir: workingDir, Out: &said, Terminal: func(h http.Handler) { ready <- h }})
 	}()
 	select {
 	case handler := <-ready:

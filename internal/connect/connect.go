@@ -17,7 +17,7 @@ import (
 	"github.com/ohmo-dev/ohmo/channels/slack"
 	"github.com/ohmo-dev/ohmo/channels/telegram"
 	"github.com/ohmo-dev/ohmo/internal/httpclient"
-	"github.com/ohmo-dev/ohmo/workspace"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
 // Bot is a channel, or the reason why its settings give none.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/wizard"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
-	"github.com/ohmo-dev/ohmo/workspace"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
 func (a *app) initCommand() *cobra.Command {

@@ -18,7 +18,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/cli"
 	"github.com/ohmo-dev/ohmo/internal/envfile"
 	"github.com/ohmo-dev/ohmo/internal/version"
-	"github.com/ohmo-dev/ohmo/workspace"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
 // Main runs the command in os.Args and returns its exit code.
@@ -37,7 +37,7 @@ type app struct {
 
 func newRoot() *cobra.Command {
 	a := &app{}
-	a.gateway = cli.New(a.locate)
+	a.gateway = cli.New(a.folders)
 	root := &cobra.Command{
 		Use:     "ohmo",
 		Short:   "A personal agent that lives in your chat apps and asks before it acts",
@@ -66,10 +66,7 @@ func newRoot() *cobra.Command {
 		w, _, err := a.locate()
 		return w.Dir, err
 	}))
-	root.AddCommand(plugin.New(func() (string, string, error) {
-		w, dir, err := a.locate()
-		return w.Dir, dir, err
-	}))
+	root.AddCommand(plugin.New(a.folders))
 	root.AddCommand(a.gateway.All...)
 	a.addDryRun(root)
 	return root
@@ -114,6 +111,11 @@ func (a *app) locate() (w workspace.Workspace, workingDir string, err error) {
 	}
 	workingDir, err = filepath.Abs(workingDir)
 	return w, workingDir, err
+}
+
+func (a *app) folders() (workspaceDir, workingDir string, err error) {
+	w, workingDir, err := a.locate()
+	return w.Dir, workingDir, err
 }
 
 // initialised returns the workspace, with what it lacked created.

@@ -3,7 +3,7 @@ package wizard
 import (
 	"github.com/ohmo-dev/ohmo/channels/feishu"
 	"github.com/ohmo-dev/ohmo/configs"
-	"github.com/ohmo-dev/ohmo/workspace"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
 // platform is what differs in setting up each chat app.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/redact"
-	"github.com/ohmo-dev/ohmo/workspace"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
 // Options is what the wizard works on.

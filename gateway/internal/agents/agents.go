@@ -18,7 +18,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/login"
 	"github.com/ohmo-dev/ohmo/internal/redact"
-	"github.com/ohmo-dev/ohmo/workspace"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
 // Factory makes agents. It reads the persona for every turn, and the model

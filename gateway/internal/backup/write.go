@@ -22,7 +22,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/version"
-	"github.com/ohmo-dev/ohmo/workspace"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
 const (

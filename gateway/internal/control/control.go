@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/atomicfile"
-	"github.com/ohmo-dev/ohmo/workspace"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
 // StatusPath is the route that serves [Status] to the holder of the token.

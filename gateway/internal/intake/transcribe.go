@@ -14,7 +14,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/modelapi"
-	"github.com/ohmo-dev/ohmo/workspace"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
 const transcribeTimeout = 3 * time.Minute

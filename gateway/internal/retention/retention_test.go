@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/workspace"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
 func TestOnlyOurOwnOldFilesGo(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	_ "time/tzdata"
 
-	"github.com/ohmo-dev/ohmo/workspace"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
 func config(t *testing.T, content string) *workspace.Config {

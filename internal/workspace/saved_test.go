@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/ohmo-dev/ohmo/internal/textfile/savedtest"
-	"github.com/ohmo-dev/ohmo/workspace"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
 func at(path string) workspace.Workspace { return workspace.Workspace{Dir: filepath.Dir(path)} }
