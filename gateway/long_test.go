@@ -33,9 +33,13 @@ func (c directChat) Listen(ctx context.Context, r channels.Receiver) error {
 
 func (directChat) Split(markdown string) []channels.Part { return []channels.Part{{Plain: markdown}} }
 
-func (c directChat) Send(_ context.Context, m channels.Outgoing) (string, error) {
-	c.sent <- m.Part.Plain
-	return m.Key, nil
+func (c directChat) Send(ctx context.Context, m channels.Outgoing) (string, error) {
+	select {
+	case c.sent <- m.Part.Plain:
+		return m.Key, nil
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
 }
 
 // SendFile passes on a file's text, and that of the files within it.

@@ -26,7 +26,7 @@ func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
 	v.Guarded = a.Guarded || changes && p.guards(append(line.Paths, a.Path))
 	switch {
 	case v.Reason != "":
-	case toolName == bashTool && !p.Supervised && !a.Unconfined && p.onlyReads(workDir, a):
+	case toolName == bashTool && !p.Supervised && !a.Unconfined && !line.Unparsable && p.onlyReads(workDir, a):
 		v.Effect, v.ReadOnly, v.Guarded = Allow, true, a.Guarded
 	case changes && p.Mode == Plan:
 		v.Reason = "plan mode is on, so nothing may be changed; describe the change instead"

@@ -89,7 +89,7 @@ func TestLinesThatNameClosedPathsAreDenied(t *testing.T) {
 
 func TestUnparsableLinesCanOnlyBeAllowedOnce(t *testing.T) {
 	p := Policy{Home: tree(t), Rules: Rules{Mode: FullAuto}}
-	for _, line := range []string{"echo 'open", "touch a\n(", `sh -c "echo 'open"`, strings.Repeat("eval ", 40) + "ls"} {
+	for _, line := range []string{"echo 'open", "touch a\n(", `sh -c "echo 'open"`, strings.Repeat("eval ", 40) + "ls", "cat " + strings.Repeat("a/", 30_000) + " ~/.ssh/id"} {
 		if v := checkLine(p, line); v.Effect != Ask || v.Needs != nil {
 			t.Errorf("%q: %+v", line, v)
 		}

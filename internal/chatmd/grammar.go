@@ -26,23 +26,25 @@ var grammar = sync.OnceValue(func() parser.Parser {
 			parser.WithBlockParsers(
 				util.Prioritized(parser.NewSetextHeadingParser(), 100),
 				util.Prioritized(parser.NewThematicBreakParser(), 200),
-				util.Prioritized(parser.NewListParser(), 300),
+				util.Prioritized(shallow{parser.NewListParser()}, 300),
 				util.Prioritized(markerKeeper{parser.NewListItemParser()}, 400),
 				util.Prioritized(parser.NewCodeBlockParser(), 500),
 				util.Prioritized(parser.NewATXHeadingParser(), 600),
 				util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-				util.Prioritized(parser.NewBlockquoteParser(), 800),
+				util.Prioritized(shallow{parser.NewBlockquoteParser()}, 800),
 				util.Prioritized(parser.NewParagraphParser(), 1000),
 			),
+			parser.WithParagraphTransformers(util.Prioritized(smallTables{extension.NewTableParagraphTransformer()}, 200)),
+			parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
 			parser.WithInlineParsers(
 				util.Prioritized(parser.NewCodeSpanParser(), 100),
-				util.Prioritized(parser.NewLinkParser(), 200),
+				util.Prioritized(rationed{parser.NewLinkParser()}, 200),
 				util.Prioritized(parser.NewAutoLinkParser(), 300),
-				util.Prioritized(unspacedEmphasis{parser.NewEmphasisParser()}, 500),
-				util.Prioritized(doubleTilde{extension.NewStrikethroughParser()}, 500),
+				util.Prioritized(rationed{unspacedEmphasis{parser.NewEmphasisParser()}}, 500),
+				util.Prioritized(rationed{doubleTilde{extension.NewStrikethroughParser()}}, 500),
 			),
 		)),
-		goldmark.WithExtensions(extension.Table, extension.TaskList, extension.Linkify),
+		goldmark.WithExtensions(extension.TaskList, extension.Linkify),
 	).Parser()
 })
 

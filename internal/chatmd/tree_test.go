@@ -2,6 +2,7 @@ package chatmd
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -43,4 +44,38 @@ func TestDeepNestingIsFlattenedAndKeepsItsText(t *testing.T) {
 	if strings.Count(got, "{") > maxDepth || !strings.Contains(got, "deep") {
 		t.Errorf("got %s", got)
 	}
+}
+
+func TestWhatIsPastTheBoundsIsShownAsWritten(t *testing.T) {
+	for markdown, ending := range map[string]string{
+		strings.Repeat("*a* ", maxMarks/2) + "*b* [c](d)":                    "em{a} *b* [c](d)}",
+		strings.Repeat("[a](", 100_000):                                      "[a]([a](}",
+		strings.Repeat("|a", 102) + "\n" + strings.Repeat("|-", 102) + "\nb": "|-|-\nb}",
+		strings.Repeat(">", maxNesting+2) + " deep":                          ">> deep}",
+		strings.Repeat("*a*\n\n", maxMarks) + "*b*":                          "p{em{b}}",
+	} {
+		if got := outline(Tree(markdown)); !strings.Contains(got, ending) {
+			t.Errorf("%.20q: %q is not in …%s", markdown, ending, got[max(0, len(got)-100):])
+		}
+	}
+}
+
+func FuzzATreeHasOnlyKnownTagsAndSafeLinks(f *testing.F) {
+	for _, seed := range []string{"[a](java&#115;cript:go) <b> ![](//a)", "> - ```\n|a|\n|-|\n|b|c|", "**a *b** c* www.a.test"} {
+		f.Add(seed)
+	}
+	tags := regexp.MustCompile(`^(|a|p|h[1-6]|em|strong|del|code|pre|ul|ol|li|blockquote|hr|table|tr|th|td)$`)
+	safe := regexp.MustCompile(`(?i)^(https?://|mailto:)`)
+	f.Fuzz(func(t *testing.T, markdown string) {
+		var check func(nodes []Node, depth int)
+		check = func(nodes []Node, depth int) {
+			for _, n := range nodes {
+				if !tags.MatchString(n.Tag) || n.Href != "" && !safe.MatchString(n.Href) || depth > maxDepth+1 {
+					t.Fatalf("at depth %d: %+v", depth, n)
+				}
+				check(n.Children, depth+1)
+			}
+		}
+		check(Tree(markdown), 0)
+	})
 }

@@ -45,11 +45,10 @@ func Block(language, s string) string {
 }
 
 func fence(s string, least int) string {
-	ticks := strings.Repeat("`", least)
-	for strings.Contains(s, ticks) {
-		ticks += "`"
+	for run := range strings.FieldsFuncSeq(s, func(r rune) bool { return r != '`' }) {
+		least = max(least, len(run)+1)
 	}
-	return ticks
+	return strings.Repeat("`", least)
 }
 
 // Visible spells out the characters that could hide or reorder what a reader

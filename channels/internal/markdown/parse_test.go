@@ -114,3 +114,19 @@ func TestNoWordIsLost(t *testing.T) {
 		}
 	})
 }
+
+func FuzzQuotedTextComesOutExactly(f *testing.F) {
+	f.Add("a\n```\n**b** `c` [d](e) &amp; \u202e\r")
+	f.Fuzz(func(t *testing.T, text string) {
+		text = "x" + text + "x"
+		got := Parse(md.Block("sh", text) + "\n" + md.Code(text))
+		want := Document{
+			{Text: md.Visible(text), Style: Block, Language: "sh"},
+			{Text: "\n\n"},
+			{Text: strings.ReplaceAll(md.Visible(text), "\n", `\n`), Style: Code},
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("got  %#v\nwant %#v", got, want)
+		}
+	})
+}

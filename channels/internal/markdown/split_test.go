@@ -61,20 +61,29 @@ func looks(d Document) (characters []Span) {
 
 func TestPartsFitAndKeepEveryCharacterWithItsStyle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		whole := Parse(markdowntest.Source().Draw(t, "source"))
-		before := slices.Clone(whole)
-		fits := within(rapid.IntRange(1, 100).Draw(t, "limit") + longestLink(whole))
-		parts := whole.Split(fits)
-		for _, part := range parts {
-			if !fits(part) || blank(part.Text()) {
-				t.Fatalf("a part is too long or blank: %#v", part)
-			}
-			checkWellFormed(t, part)
-		}
-		if got, want := looks(slices.Concat(parts...)), looks(before); !slices.Equal(got, want) {
-			t.Fatalf("parts %#v\ndiffer from %#v", parts, before)
-		}
+		checkSplit(t, markdowntest.Source().Draw(t, "source"), rapid.IntRange(1, 100).Draw(t, "limit"))
 	})
+}
+
+func FuzzPartsFitAndKeepEveryCharacterWithItsStyle(f *testing.F) {
+	f.Add("# a\n> **b *c*** [d](https://example.test)\n\n1. ```go\n   e f\n|g|\n|-|\n|👩‍💻|", uint8(5))
+	f.Fuzz(func(t *testing.T, source string, limit uint8) { checkSplit(t, source, 1+int(limit)) })
+}
+
+func checkSplit(t rapid.TB, source string, limit int) {
+	whole := Parse(source)
+	before := slices.Clone(whole)
+	fits := within(limit + longestLink(whole))
+	parts := whole.Split(fits)
+	for _, part := range parts {
+		if !fits(part) || blank(part.Text()) {
+			t.Fatalf("a part is too long or blank: %#v", part)
+		}
+		checkWellFormed(t, part)
+	}
+	if got, want := looks(slices.Concat(parts...)), looks(before); !slices.Equal(got, want) {
+		t.Fatalf("parts %#v\ndiffer from %#v", parts, before)
+	}
 }
 
 func longestLink(d Document) (n int) {
@@ -86,7 +95,7 @@ func longestLink(d Document) (n int) {
 	return n
 }
 
-func checkWellFormed(t *rapid.T, d Document) {
+func checkWellFormed(t rapid.TB, d Document) {
 	for i, s := range d {
 		if s.Text == "" || !utf8.ValidString(s.Text) {
 			t.Fatalf("span %d is empty or broken: %#v", i, d)

@@ -157,6 +157,9 @@ func callDirectly[T any](v *visit, tool string, arguments T) error {
 
 func (v *visit) queueTurn(item store.Item) error {
 	return v.inConversation(func(c *store.Conversation) error {
+		if room, err := v.hasRoom(c); !room {
+			return err
+		}
 		if c.State == store.Parked {
 			if err := v.reply(v.T("That will run once the open request is settled.")); err != nil {
 				return err

@@ -20,6 +20,9 @@ func (v *visit) converse(c *store.Conversation) error {
 	if c.State == store.Parked {
 		return v.answerOrWithdraw(c)
 	}
+	if room, err := v.hasRoom(c); !room {
+		return err
+	}
 	if c.State == store.Asleep {
 		return v.tx.Accept(c, v.fullItem(store.Presses))
 	}
@@ -44,13 +47,20 @@ func (v *visit) answerOrWithdraw(c *store.Conversation) error {
 	if err != nil {
 		return err
 	}
-	if a.Hold != nil && a.Hold.Reached != nil {
-		// Withdrawing would only ask the owner again.
-		if still, err := v.Turns.Ledger.Check(v.tx, c.Actor); still != nil || err != nil {
-			return errors.Join(err, v.tx.Accept(c, v.fullItem(store.Presses)), v.reply(v.T("I will answer once the owner adds to the budget.")))
+	answers := a.Request.Question != nil && len(v.message.Attachments) == 0 && v.message.Text != ""
+	overBudget := a.Hold != nil && a.Hold.Reached != nil
+	if !answers || overBudget {
+		if room, err := v.hasRoom(c); !room {
+			return err
 		}
 	}
-	if a.Request.Question != nil && len(v.message.Attachments) == 0 && v.message.Text != "" {
+	if overBudget {
+		// Withdrawing would only ask the owner again.
+		if still, err := v.Turns.Ledger.Check(v.tx, c.Actor); still != nil || err != nil {
+			return errors.Join(err, v.tx.Accept(c, v.fullItem(store.Presses)), v.replyOnce(v.T("I will answer once the owner adds to the budget.")))
+		}
+	}
+	if answers {
 		a.Ruling, a.Answer, c.Target = store.Replied, v.text(), v.target()
 	} else {
 		a.Ruling = store.Withdrawn

@@ -37,6 +37,7 @@ type Router struct {
 
 	// failures counts them for each event that has not gone through yet.
 	failures sync.Map
+	floods   floods
 }
 
 // Message deduplicates a message, admits its sender and acts on it.

@@ -18,6 +18,8 @@ type visit struct {
 	message channels.Message
 	// sender is set once they are admitted.
 	sender store.Person
+	// limited marks a message that a limit has turned away, and muted a command that acts but gets no reply.
+	limited, muted bool
 }
 
 func (r *Router) visit(tx *store.Tx, m channels.Message) *visit {
@@ -73,10 +75,21 @@ func (v *visit) admit() (result string, err error) {
 	}
 	v.sender, v.Lang = *sender, v.People.Language(*sender)
 	v.tx.ActFor(sender.ID)
-	if command, args, ok := parseCommand(m); ok {
-		return "command", v.runCommand(command, args)
+	command, args, isCommand := parseCommand(m)
+	refusal := v.excess(command.Name)
+	switch {
+	case refusal != "" && !alwaysHeard(command.Name):
+		err = v.refuse(refusal)
+	case isCommand:
+		v.muted = refusal != ""
+		result, err = "command", v.runCommand(command, args)
+	default:
+		result, err = "accepted", v.converseOrInvoke()
 	}
-	return "accepted", v.converseOrInvoke()
+	if v.limited {
+		result = "limited"
+	}
+	return result, err
 }
 
 // isFollowUp reports whether a message that addresses nobody is for the bot: its
@@ -110,7 +123,12 @@ func (v *visit) claimReply(claim people.Claim) string {
 
 func (v *visit) target() store.Target { return store.Target{To: v.message.In, ReplyTo: v.message.ID} }
 
-func (v *visit) reply(text string) error { return v.Outbox.Say(v.tx, v.target(), text) }
+func (v *visit) reply(text string) error {
+	if v.muted {
+		return nil
+	}
+	return v.Outbox.Say(v.tx, v.target(), text)
+}
 
 func (v *visit) route() string {
 	return store.Route(v.sender.ID, v.message.In, v.message.Group, v.Config.SessionRouting == "person")

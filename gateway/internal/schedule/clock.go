@@ -27,6 +27,10 @@ const (
 	// lateAfter is when a run counts as made up.
 	lateAfter   = 2 * time.Minute
 	maxFailures = 5
+	// maxUnsent is the backlog of a chat at which its frequent jobs skip their runs.
+	maxUnsent = 100
+	// maxRecords is the length of an inbox past which it is not told of what was posted.
+	maxRecords = 200
 	// nothingToReport is the answer with which a job stays silent.
 	nothingToReport = "NOTHING_TO_REPORT"
 	jobPreface      = "[%s, the scheduled job %q. Do now what it says: the scheduling is done. Nobody is watching, " +
@@ -108,6 +112,11 @@ func (k *Clock) Run(tx *store.Tx, s *store.Schedule, due time.Time, body string)
 	if run.Detail, err = k.obstacle(tx, s, p); err != nil {
 		return err
 	}
+	if run.Detail == "" && s.Kind != store.AutopilotWork {
+		if run.Detail, err = congestion(tx, s, l.Target); err != nil {
+			return err
+		}
+	}
 	if run.Detail == "" && s.Kind == store.AutopilotWork {
 		run.State = work.Completed
 		run.Detail, err = k.Tick(tx, c, s)
@@ -183,6 +192,18 @@ func (k *Clock) obstacle(tx *store.Tx, s *store.Schedule, p store.Person) (strin
 	return "", err
 }
 
+// congestion keeps jobs from posting faster than a chat takes messages. One that
+// will not come round again within the hour is never skipped for it.
+func congestion(tx *store.Tx, s *store.Schedule, to store.Target) (obstacle string, err error) {
+	if next := s.When.Next(tx.Now()); next.IsZero() || next.Sub(tx.Now()) >= time.Hour {
+		return "", nil
+	}
+	if unsent, err := tx.Unsent(store.LaneOf(to.To)); err != nil || unsent < maxUnsent {
+		return "", err
+	}
+	return fmt.Sprintf("its chat has %d messages or more still to send", maxUnsent), nil
+}
+
 func (k *Clock) lateNote(p store.Person, due time.Time) string {
 	if due.IsZero() {
 		return ""
@@ -192,6 +213,10 @@ func (k *Clock) lateNote(p store.Person, due time.Time) string {
 
 // post says something in a chat, and lets the locked conversation know of it without a model call.
 func (k *Clock) post(tx *store.Tx, c *store.Conversation, to store.Target, text string, outside bool) error {
+	// Behind a request that stays open for days, records would fill the inbox against its person.
+	if queue, err := tx.InboxSize(c); err != nil || queue.Items >= maxRecords {
+		return cmp.Or(err, k.Outbox.Say(tx, to, text))
+	}
 	record := harness.Entry{Kind: harness.NoticeEntry, Ending: harness.Posted, Text: "A scheduled job posted this: " + clip.Head(text, 8_000), Outside: outside}
 	return errors.Join(k.Outbox.Say(tx, to, text), tx.Accept(c, store.Item{Source: store.FromSchedule, Pace: store.Alone, Entries: []harness.Entry{record}}), tx.Save(c))
 }

@@ -13,6 +13,10 @@ import (
 // separate messages with nothing to mark the last.
 const albumQuiet = 1500 * time.Millisecond
 
+// maxRecalledFor is how many messages of a batch, the latest, are looked up in memory.
+// A search for each of a flood would hold the database against everyone else.
+const maxRecalledFor = 10
+
 // isReady reports whether an item can enter the transcript as it is.
 func isReady(item store.Item) bool { return item.Fetch == nil }
 
@@ -82,7 +86,8 @@ func take(tx *store.Tx, c *store.Conversation, items []store.Item) ([]harness.En
 
 // takeAndRecall is take for messages that the model is about to read.
 func (s *session) takeAndRecall(tx *store.Tx, c *store.Conversation, items []store.Item) ([]harness.Entry, error) {
-	for _, item := range fromPeople(items) {
+	said := fromPeople(items)
+	for _, item := range said[max(0, len(said)-maxRecalledFor):] {
 		if len(item.Entries) == 1 && item.Entries[0].Kind == harness.UserEntry {
 			if err := s.Memory.In(tx, c, s.actor).Recall(&item.Entries[0], item.Vector); err != nil {
 				return nil, err

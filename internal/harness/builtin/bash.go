@@ -69,6 +69,9 @@ func (l *logFile) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// maxCommandBytes is just under what Linux takes as one argument.
+const maxCommandBytes = 128_000
+
 func prepareBash(ctx context.Context, env tool.Env, a bashArgs) (tool.Action, error) {
 	return prepareShell(ctx, env, a, 600, io.Discard)
 }
@@ -79,6 +82,9 @@ func prepareShell(ctx context.Context, env tool.Env, a bashArgs, maxSeconds int,
 	}
 	if strings.ContainsRune(a.Command, 0) {
 		return tool.Action{}, errors.New("a command cannot contain a NUL character")
+	}
+	if len(a.Command) > maxCommandBytes {
+		return tool.Action{}, fmt.Errorf("a command may have at most %d bytes; put the long text in a file with write_file", maxCommandBytes)
 	}
 	seconds := valueOr(a.TimeoutSeconds, maxSeconds)
 	if err := checkRange("timeout_seconds", seconds, maxSeconds); err != nil {

@@ -7,7 +7,6 @@ package shell
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -21,13 +20,14 @@ import (
 // run those commands, all in one folder.
 func Scopes(line, home string) (cd string, scopes []string) {
 	cd, commands := Plain(line, home)
+	seen := map[string]bool{}
 	for _, args := range commands {
 		scope, ok := scopeOf(args)
 		if !ok {
 			return "", nil
 		}
-		if !slices.Contains(scopes, scope) {
-			scopes = append(scopes, scope)
+		if !seen[scope] {
+			scopes, seen[scope] = append(scopes, scope), true
 		}
 	}
 	return cd, scopes

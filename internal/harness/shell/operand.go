@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -13,6 +14,9 @@ import (
 
 // operand notes the files that word may name.
 func (s *scanner) operand(source string, word *syntax.Word) {
+	if text := textOf(source, word); s.pathWork > maxPathWork || isPattern(word) && !s.affords(text) {
+		return
+	}
 	for _, dir := range s.dirs {
 		for _, field := range s.fields(source, word, dir) {
 			s.notePath(dir, field)
@@ -49,9 +53,30 @@ func (s *scanner) noteWhole(dir, arg string) {
 	}
 	path := s.join(dir, arg)
 	seemsOther := !filepath.IsAbs(arg) && (address.MatchString(arg) || arg[0] == '-' || strings.ContainsAny(arg, " \t\n"))
-	if !seemsOther || exists(path) {
+	if (!seemsOther || exists(path)) && s.affords(path) {
 		s.Paths = append(s.Paths, path)
 	}
+}
+
+// Each part of a path takes a system call, which costs as much as callWork bytes,
+// and a pass over the path. maxPathWork is some 20,000 ordinary paths.
+const (
+	callWork    = 2_000
+	maxPathWork = 250_000_000
+)
+
+// affords counts the work of following a path. A line that needs too much is unparsable.
+func (s *scanner) affords(path string) bool {
+	s.pathWork += int64(1+strings.Count(filepath.ToSlash(path), "/")) * int64(len(path)+callWork)
+	s.Unparsable = s.Unparsable || s.pathWork > maxPathWork
+	return s.pathWork <= maxPathWork
+}
+
+func isPattern(word *syntax.Word) bool {
+	return slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool {
+		text, ok := part.(*syntax.Lit)
+		return ok && strings.ContainsAny(text.Value, "*?[")
+	})
 }
 
 // enter follows a cd.

@@ -18,7 +18,7 @@ type Findings struct {
 	// Paths are the arguments and redirections that may be files. They are
 	// absolute, but not cleaned.
 	Paths []string
-	// Unparsable means that the line may hold commands that were not found.
+	// Unparsable means that the line may hold commands or paths that were not found.
 	Unparsable bool
 }
 
@@ -48,6 +48,7 @@ type scanner struct {
 	dirs []string
 	// These count work against its bounds.
 	scripts, listings int
+	pathWork          int64
 }
 
 func (s *scanner) script(source string) {

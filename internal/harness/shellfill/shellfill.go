@@ -53,11 +53,14 @@ func Fill(line string, replace func(name string, quoted bool) (string, bool)) (s
 		}
 		return true
 	})
-	slices.SortFunc(edits, func(a, b edit) int { return int(b.from) - int(a.from) })
+	slices.SortFunc(edits, func(a, b edit) int { return int(a.from) - int(b.from) })
+	var filled strings.Builder
+	at := uint(0)
 	for _, e := range edits {
-		line = line[:e.from] + e.text + line[e.to:]
+		filled.WriteString(line[at:e.from] + e.text)
+		at = e.to
 	}
-	return line, nil
+	return filled.String() + line[at:], nil
 }
 
 var escapeQuoted = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`")

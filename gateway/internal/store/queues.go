@@ -1,0 +1,28 @@
+package store
+
+// Size is how much waits in an inbox.
+type Size struct{ Items, Bytes int }
+
+// InboxSize measures a conversation's inbox, without reading it.
+func (tx *Tx) InboxSize(c *Conversation) (Size, error) {
+	if c.State == Idle {
+		return Size{}, nil
+	}
+	return one(tx, func(q *Size) []any { return []any{&q.Items, &q.Bytes} },
+		`SELECT count(*), coalesce(sum(octet_length(item)), 0) FROM inbox WHERE conversation_id = $1`, c.ID)
+}
+
+// Load is what one person has under way in chats.
+type Load struct{ Busy, Waiting int }
+
+// LoadOf counts a person's conversations that are not idle, and the items in their inboxes.
+func (tx *Tx) LoadOf(person string) (Load, error) {
+	return one(tx, func(l *Load) []any { return []any{&l.Busy, &l.Waiting} },
+		`SELECT count(DISTINCT c.id), count(i.id) FROM conversations c LEFT JOIN inbox i ON i.conversation_id = c.id
+		WHERE c.actor_id = $1 AND c.state <> 'idle' AND NOT c.background`, person)
+}
+
+// Unsent counts the letters that wait for a lane.
+func (tx *Tx) Unsent(lane string) (int, error) {
+	return one(tx, column[int], `SELECT count(*) FROM outbox WHERE lane_id = $1 AND state = 'pending'`, lane)
+}
