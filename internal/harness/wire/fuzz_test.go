@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 )
 
 func FuzzAStreamGivesWhatItShowedHoweverItIsCut(f *testing.F) {
