@@ -18,9 +18,12 @@ import (
 // api returns the routes that only the owner may use, by path.
 func (g *gateway) api() map[string]http.Handler {
 	routes := (&console.API{Router: g.router, Secrets: g.secrets, Status: g.Status, Update: g.update}).Routes()
-	chat := localchat.API{Channel: g.local, Router: g.router, Receiver: &receiver{gateway: g, name: g.local.Name()}}
-	routes[localchat.Path] = chat.Routes()
+	routes[localchat.Path] = g.localAPI().Routes()
 	return routes
+}
+
+func (g *gateway) localAPI() localchat.API {
+	return localchat.API{Channel: g.local, Router: g.router, Receiver: &receiver{gateway: g, name: g.local.Name()}}
 }
 
 // update takes a change from the console, like any other event.

@@ -21,6 +21,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
 	"github.com/ohmo-dev/ohmo/gateway/internal/autopilot"
+	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/localchat"
@@ -206,10 +207,10 @@ func (g *gateway) assemble() {
 	pilot := &autopilot.Pilot{People: directory, Tasks: board, Outbox: g.outbox}
 	board.ErrandEnded, clock.Tick = pilot.TaskEnded, pilot.Tick
 	g.memory.DB, g.memory.People, g.memory.Outbox, g.memory.Models, g.turns.Memory = g.db, directory, g.outbox, g.turns, g.memory
-	g.router = &router.Router{
+	g.router = &router.Router{Metrics: g.metrics, Set: &commands.Set{
 		DB: g.db, Workspace: g.workspace, Config: g.config, People: directory, Agents: g.agents,
-		Restart: g.restart, Turns: g.turns, Desk: desk, Outbox: g.outbox, Metrics: g.metrics, Log: g.log,
-	}
+		Restart: g.restart, Turns: g.turns, Desk: desk, Outbox: g.outbox, Log: g.log,
+	}}
 	g.agents.Kit.StartMCP(func(server kit.MCPStatus) bool {
 		g.accepting.RLock()
 		defer g.accepting.RUnlock()

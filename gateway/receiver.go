@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
-	"github.com/ohmo-dev/ohmo/gateway/internal/router"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/connect"
 	"github.com/ohmo-dev/ohmo/internal/lang"
@@ -82,7 +82,7 @@ func (r *receiver) listen(ctx context.Context) {
 
 func (r *receiver) setMenu(ctx context.Context, setter channels.MenuSetter) {
 	for wait := 5 * time.Second; ; wait = min(2*wait, time.Hour) {
-		err := setter.SetMenu(ctx, router.Menu(lang.Lang(r.gateway.config.Language)))
+		err := setter.SetMenu(ctx, commands.Menu(lang.Lang(r.gateway.config.Language)))
 		if err == nil {
 			return
 		}

@@ -108,7 +108,7 @@ func (g *gateway) offerRoutes(ctx context.Context, listener net.Listener) (stop 
 		return g.serveHTTP(listener)
 	}
 	g.db.KeepToItself(g.replica.ID)
-	if err := g.db.Update(ctx, g.router.ResumeLocal); err != nil {
+	if err := g.db.Update(ctx, g.localAPI().Resume); err != nil {
 		return nil, err
 	}
 	mux := chi.NewRouter()

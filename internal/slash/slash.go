@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/ohmo-dev/ohmo/internal/lang"
 )
@@ -107,4 +108,12 @@ func Parse(text string) (name, args string, ok bool) {
 		return parts[1], parts[2], true
 	}
 	return "", "", false
+}
+
+// CutWord splits a command's arguments after their first word.
+func CutWord(text string) (word, rest string) {
+	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
+		return text[:end], strings.TrimSpace(text[end:])
+	}
+	return text, ""
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/slash"
 )
 
 func (o *order) endpoint() (settings.Endpoint, error) {
@@ -196,7 +197,7 @@ func ShowSettings(dir string) (string, error) {
 }
 
 func (o *order) config() (string, error) {
-	switch key, value := cutWord(o.rest); {
+	switch key, value := slash.CutWord(o.rest); {
 	case o.verb == "set" && value != "":
 		defer o.locked(o.reconsider)
 		return "Saved.", o.set(key, value)

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
 	"github.com/ohmo-dev/ohmo/harness"
@@ -54,13 +53,6 @@ func handlers() map[string]handler {
 	}
 }
 
-func cutWord(text string) (word, rest string) {
-	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
-		return text[:end], strings.TrimSpace(text[end:])
-	}
-	return text, ""
-}
-
 func (s *Session) handle(ctx context.Context, in input) {
 	name, args, isCommand := slash.Parse(in.text)
 	if !isCommand && s.answerQuestion(in.text) {
@@ -88,7 +80,7 @@ func (s *Session) handle(ctx context.Context, in input) {
 
 func (s *Session) command(ctx context.Context, name, args string, in input) (answer string, err error) {
 	o := &order{Session: s, ctx: ctx, t: s.current(), args: args}
-	o.verb, o.rest = cutWord(args)
+	o.verb, o.rest = slash.CutWord(args)
 	o.verb = strings.ToLower(o.verb)
 	o.Command, _ = slash.Find(slash.InTerminal(), name)
 	if o.settings, err = s.rig.Settings(); err == nil {

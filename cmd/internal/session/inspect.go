@@ -14,6 +14,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/sandbox"
 	"github.com/ohmo-dev/ohmo/internal/harness/work"
 	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/slash"
 )
 
 func (o *order) showStatus() (string, error) {
@@ -162,7 +163,7 @@ func (o *order) manageTasks() (string, error) {
 	default:
 		return o.misuse()
 	}
-	id, note := cutWord(o.rest)
+	id, note := slash.CutWord(o.rest)
 	task, err := work.Find(o.ctx, b, id)
 	switch {
 	case err != nil:

@@ -15,6 +15,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/md"
 	"github.com/ohmo-dev/ohmo/internal/notes"
+	"github.com/ohmo-dev/ohmo/internal/slash"
 )
 
 const chorePatience = 2 * time.Minute
@@ -137,7 +138,7 @@ func (o *order) memory() (string, error) {
 		return "Saved.", err
 	case "add":
 		n := notes.Note{}
-		if scope, rest := cutWord(name); strings.HasPrefix(scope, "--") {
+		if scope, rest := slash.CutWord(name); strings.HasPrefix(scope, "--") {
 			n.Scope, name = scope[2:], rest
 		}
 		if n.Text = o.rig.Secrets.Remove(name); both {

@@ -62,8 +62,8 @@ type Toast struct {
 
 // Update is what has changed since a revision.
 type Update struct {
-	router.LocalState
-	router.LocalSetting
+	Activity
+	Setting
 	Revision int64  `json:"revision"`
 	Lines    []Line `json:"lines"`
 }
@@ -79,7 +79,7 @@ func (a API) Routes() http.Handler {
 	mux := chi.NewRouter()
 	mux.Get("/", a.poll)
 	mux.Get("/choices", func(w http.ResponseWriter, r *http.Request) {
-		choices, err := a.Router.LocalChoices(a.Channel.DB.Read(r.Context()))
+		choices, err := a.choices(a.Channel.DB.Read(r.Context()))
 		web.Answer(w, choices, err)
 	})
 	mux.Post("/messages", a.post)
@@ -108,7 +108,7 @@ func (a API) poll(w http.ResponseWriter, r *http.Request) {
 	var err error
 	for {
 		changed := a.Channel.changes.next()
-		if u.LocalState, err = a.Router.LocalState(tx); err == nil {
+		if u.Activity, err = a.activity(tx); err == nil {
 			lines, err = tx.Lines(after)
 		}
 		if err != nil || len(lines) > 0 || r.FormValue("busy") != strconv.FormatBool(u.Busy) || time.Now().After(deadline) {
@@ -133,7 +133,7 @@ func (a API) poll(w http.ResponseWriter, r *http.Request) {
 		u.Revision, u.Lines = max(u.Revision, l.Revision), append(u.Lines, line)
 	}
 	if err == nil {
-		u.LocalSetting, err = a.Router.LocalSetting(tx)
+		u.Setting, err = a.setting(tx)
 	}
 	if r.FormValue("tools") != "true" {
 		u.Lines = slices.DeleteFunc(u.Lines, func(l Line) bool { return l.Call != nil })

@@ -45,5 +45,5 @@ func (v *visit) apologise() error {
 	if isNew, err := v.tx.FirstSight(m.In.Channel + ":" + m.Key); !isNew {
 		return err
 	}
-	return v.reply(v.People.Language(*sender).T("That failed. The gateway's log says why."))
+	return v.Reply(v.People.Language(*sender).T("That failed. The gateway's log says why."))
 }

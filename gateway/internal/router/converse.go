@@ -14,8 +14,8 @@ import (
 
 const maxQuoteBytes = 16_000
 
-// converse hands a plain message to its conversation, whatever that is doing.
-func (v *visit) converse(c *store.Conversation) error {
+// Converse hands a plain message to its conversation, whatever that is doing.
+func (v *visit) Converse(c *store.Conversation) error {
 	c.Following = v.message.Group && v.message.In.Thread != ""
 	if c.State == store.Parked {
 		return v.answerOrWithdraw(c)
@@ -61,7 +61,7 @@ func (v *visit) answerOrWithdraw(c *store.Conversation) error {
 		}
 	}
 	if answers {
-		a.Ruling, a.Answer, c.Target = store.Replied, v.text(), v.target()
+		a.Ruling, a.Answer, c.Target = store.Replied, v.text(), v.Target()
 	} else {
 		a.Ruling = store.Withdrawn
 		if err := v.tx.Accept(c, v.fullItem(store.Presses)); err != nil {
@@ -71,18 +71,18 @@ func (v *visit) answerOrWithdraw(c *store.Conversation) error {
 	return v.Desk.Decide(v.tx, c, a, v.sender)
 }
 
-func (v *visit) item(pace store.Pace, more ...harness.Entry) store.Item {
+func (v *visit) Item(pace store.Pace, more ...harness.Entry) store.Item {
 	quote := v.message.Quote
 	entry := harness.Entry{
 		Kind: harness.UserEntry, Preface: clip.Valid(v.preface()), Text: v.text(),
 		Outside: quote != nil && !quote.FromBot && quote.Author.ID != v.message.From.ID,
 	}
-	return store.Item{Source: store.FromPerson, Target: v.target(), Pace: pace, Entries: append([]harness.Entry{entry}, more...)}
+	return store.Item{Source: store.FromPerson, Target: v.Target(), Pace: pace, Entries: append([]harness.Entry{entry}, more...)}
 }
 
-// fullItem is item with what must be fetched for it.
+// fullItem is Item with what must be fetched for it.
 func (v *visit) fullItem(pace store.Pace) store.Item {
-	m, item := v.message, v.item(pace)
+	m, item := v.message, v.Item(pace)
 	_, hasHistory := v.Outbox.Channels[m.In.Channel].(channels.ThreadReader)
 	fetch := store.Fetch{Thread: hasHistory && m.In.Thread != "" && m.In.Thread != m.ID}
 	for _, a := range m.Attachments {
@@ -124,4 +124,19 @@ func (v *visit) preface() string {
 		return preface
 	}
 	return fmt.Sprintf("%s\n[In reply to %s: %q]", preface, intake.Author(*m.Quote), clip.Head(m.Quote.Text, maxQuoteBytes))
+}
+
+// QueueTurn queues a turn of its own, behind whatever the conversation is doing.
+func (v *visit) QueueTurn(item store.Item) error {
+	return v.InConversation(func(c *store.Conversation) error {
+		if room, err := v.hasRoom(c); !room {
+			return err
+		}
+		if c.State == store.Parked {
+			if err := v.Reply(v.T("That will run once the open request is settled.")); err != nil {
+				return err
+			}
+		}
+		return v.tx.Accept(c, item)
+	})
 }

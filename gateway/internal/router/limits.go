@@ -66,12 +66,12 @@ func (v *visit) refuse(notice string) error {
 	return v.replyOnce(notice)
 }
 
-// replyOnce is reply for what a flood would have said over and over: each chat hears it once a minute.
+// replyOnce is Reply for what a flood would have said over and over: each chat hears it once a minute.
 func (v *visit) replyOnce(text string) error {
 	key, now := v.sender.ID+" "+store.LaneOf(v.message.In)+" "+text, v.tx.Now()
 	if v.floods.hasSaid(key, now) {
 		return nil
 	}
 	v.tx.AfterCommit(func() { v.floods.noteSaid(key, now) })
-	return v.reply(text)
+	return v.Reply(text)
 }

@@ -58,7 +58,7 @@ func (v *visit) askToAdmit() (bool, error) {
 	if err := v.tx.AddRequest(request); err != nil {
 		return false, err
 	}
-	return true, v.reply(v.T("I don't know you yet, so I have asked my owner whether to let you in."))
+	return true, v.Reply(v.T("I don't know you yet, so I have asked my owner whether to let you in."))
 }
 
 // PairingButtons are those that settle a stranger's request.

@@ -4,36 +4,21 @@ package router
 
 import (
 	"context"
-	"log/slog"
 	"strings"
 	"sync"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
-	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
+	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
 	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
-	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
-// Router accepts messages and clicks.
+// Router accepts messages and clicks, with the parts that commands have.
 type Router struct {
-	DB        *store.DB
-	Workspace workspace.Workspace
-	Config    *workspace.Config
-	People    people.Directory
-	Agents    *agents.Factory
-	Turns     *turn.Runner
-	Desk      *approval.Desk
-	Outbox    *outbox.Outbox
-	Metrics   *metrics.Metrics
-	Log       *slog.Logger
-	// Restart is as in the gateway's options.
-	Restart func() (begin func(), err error)
+	*commands.Set
+	Metrics *metrics.Metrics
 
 	// failures counts them for each event that has not gone through yet.
 	failures sync.Map

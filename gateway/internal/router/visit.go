@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
 	"github.com/ohmo-dev/ohmo/gateway/internal/moving"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -46,9 +47,9 @@ func (v *visit) accept() (result string, err error) {
 		return "", err
 	}
 	if claim != people.NoClaim {
-		return "code", v.reply(v.claimReply(claim))
+		return "code", v.Reply(v.claimReply(claim))
 	}
-	if command, code, ok := parseCommand(m); ok && command.Name == "link" && code != "" && !m.Group {
+	if command, code, ok := commands.Parse(m); ok && command.Name == "link" && code != "" && !m.Group {
 		if answered, err := v.tryLink(code); answered || err != nil {
 			return "code", err
 		}
@@ -75,16 +76,16 @@ func (v *visit) admit() (result string, err error) {
 	}
 	v.sender, v.Lang = *sender, v.People.Language(*sender)
 	v.tx.ActFor(sender.ID)
-	command, args, isCommand := parseCommand(m)
+	command, args, isCommand := commands.Parse(m)
 	refusal := v.excess(command.Name)
 	switch {
 	case refusal != "" && !alwaysHeard(command.Name):
 		err = v.refuse(refusal)
 	case isCommand:
 		v.muted = refusal != ""
-		result, err = "command", v.runCommand(command, args)
+		result, err = "command", v.Order(v, v.tx, m, v.sender).Run(command, args)
 	default:
-		result, err = "accepted", v.converseOrInvoke()
+		result, err = "accepted", v.Order(v, v.tx, m, v.sender).ConverseOrInvoke()
 	}
 	if v.limited {
 		result = "limited"
@@ -121,22 +122,22 @@ func (v *visit) claimReply(claim people.Claim) string {
 	return v.T("You are now my owner. Say hello, or give me something to do. /help lists my commands.")
 }
 
-func (v *visit) target() store.Target { return store.Target{To: v.message.In, ReplyTo: v.message.ID} }
+func (v *visit) Target() store.Target { return store.Target{To: v.message.In, ReplyTo: v.message.ID} }
 
-func (v *visit) reply(text string) error {
+func (v *visit) Reply(text string) error {
 	if v.muted {
 		return nil
 	}
-	return v.Outbox.Say(v.tx, v.target(), text)
+	return v.Outbox.Say(v.tx, v.Target(), text)
 }
 
 func (v *visit) route() string {
 	return store.Route(v.sender.ID, v.message.In, v.message.Group, v.Config.SessionRouting == "person")
 }
 
-// inConversation locks the message's conversation for change, and saves it.
-func (v *visit) inConversation(change func(*store.Conversation) error) error {
-	c, err := v.tx.ConversationAt(v.route(), v.sender.ID, v.message.Group, v.target())
+// InConversation locks the message's conversation for change, and saves it.
+func (v *visit) InConversation(change func(*store.Conversation) error) error {
+	c, err := v.tx.ConversationAt(v.route(), v.sender.ID, v.message.Group, v.Target())
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package router
+package commands
 
 import (
 	"cmp"
@@ -9,39 +9,40 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/autopilot"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/slash"
 )
 
 const listedCards = 30
 
 // inQueue gives use the queue of the conversation's repository, and replies with its plain text.
-func (v *visit) inQueue(starts bool, use func(*autopilot.Queue) (string, error)) error {
-	return v.inPlace(func(c *store.Conversation, place agents.Place) error {
+func (o *Order) inQueue(starts bool, use func(*autopilot.Queue) (string, error)) error {
+	return o.inPlace(func(c *store.Conversation, place agents.Place) error {
 		if starts && c.Plan != nil && *c.Plan {
-			return v.reply(v.T("Plan mode is on. Type `/plan off` first."))
+			return o.Reply(o.T("Plan mode is on. Type `/plan off` first."))
 		}
-		pilot := autopilot.Pilot{People: v.People, Tasks: v.Turns.Tasks, Outbox: v.Outbox}
-		queue, err := pilot.Open(v.tx, c, v.target(), place.Work)
+		pilot := autopilot.Pilot{People: o.People, Tasks: o.Turns.Tasks, Outbox: o.Outbox}
+		queue, err := pilot.Open(o.tx, c, o.Target(), place.Work)
 		var text string
 		if err == nil {
 			text, err = use(queue)
 		}
-		return v.replyOrRefuse(md.Lines(cmp.Or(text, v.T("There is nothing to show."))), err)
+		return o.replyOrRefuse(md.Lines(cmp.Or(text, o.T("There is nothing to show."))), err)
 	})
 }
 
-func (v *visit) ship(args string) error {
+func (o *Order) ship(args string) error {
 	title, details, _ := strings.Cut(args, "::")
-	return v.inQueue(true, func(q *autopilot.Queue) (string, error) { return q.Ship(title, details) })
+	return o.inQueue(true, func(q *autopilot.Queue) (string, error) { return q.Ship(title, details) })
 }
 
-func (v *visit) autopilot(args string) error {
-	order, rest := cutWord(args)
+func (o *Order) autopilot(args string) error {
+	order, rest := slash.CutWord(args)
 	order = strings.ToLower(order)
 	starts := slices.Contains([]string{"run-next", "tick", "install-cron"}, order)
-	return v.inQueue(starts, func(q *autopilot.Queue) (string, error) { return v.steer(q, order, rest) })
+	return o.inQueue(starts, func(q *autopilot.Queue) (string, error) { return o.steer(q, order, rest) })
 }
 
-func (v *visit) steer(q *autopilot.Queue, order, args string) (string, error) {
+func (o *Order) steer(q *autopilot.Queue, order, args string) (string, error) {
 	joined := func(lines []string, err error) (string, error) {
 		if len(lines) > listedCards {
 			lines = append(lines[:listedCards], "…")
@@ -52,7 +53,7 @@ func (v *visit) steer(q *autopilot.Queue, order, args string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		return v.T("Queued %s: %s", card.Name, card.Title), nil
+		return o.T("Queued %s: %s", card.Name, card.Title), nil
 	}
 	switch order {
 	case "", "status":
@@ -69,7 +70,7 @@ func (v *visit) steer(q *autopilot.Queue, order, args string) (string, error) {
 	case "retry":
 		return queued(q.Retry(args))
 	case "drop":
-		return v.T("Noted."), q.Drop(args)
+		return o.T("Noted."), q.Drop(args)
 	case "scan":
 		return q.Scan(cmp.Or(strings.ToLower(args), "all"), autopilot.ScanLimit, nil)
 	case "tick":
@@ -79,5 +80,5 @@ func (v *visit) steer(q *autopilot.Queue, order, args string) (string, error) {
 	case "install-cron":
 		return q.InstallCron()
 	}
-	return v.T("Add one of: %s.", "status, list [STATE], add TITLE :: DETAILS, drop CARD, retry CARD, scan [issues|prs], run-next, tick, journal, context, install-cron"), nil
+	return o.T("Add one of: %s.", "status, list [STATE], add TITLE :: DETAILS, drop CARD, retry CARD, scan [issues|prs], run-next, tick, journal, context, install-cron"), nil
 }

@@ -1,4 +1,4 @@
-package router
+package commands
 
 import (
 	"os"
@@ -12,12 +12,12 @@ import (
 
 // createGroup serves "/group NAME [FOLDER]". It runs as a call in a turn, so that
 // it happens at most once and does not hold up the channel.
-func (v *visit) createGroup(request string) error {
-	in := v.message.In
-	if _, ok := v.Outbox.Channels[in.Channel].(channels.GroupCreator); !ok || v.message.Group {
-		return v.reply(v.T("The owner can use /group in a private chat on Feishu."))
+func (o *Order) createGroup(request string) error {
+	in := o.message.In
+	if _, ok := o.Outbox.Channels[in.Channel].(channels.GroupCreator); !ok || o.message.Group {
+		return o.Reply(o.T("The owner can use /group in a private chat on Feishu."))
 	}
-	group := agents.NewGroup{Channel: in.Channel, User: v.message.From.ID, Name: request}
+	group := agents.NewGroup{Channel: in.Channel, User: o.message.From.ID, Name: request}
 	for _, start := range []string{" ~", " /"} {
 		if i := strings.Index(" "+request, start); i >= 0 && group.Dir == "" {
 			group.Name = strings.TrimSpace(request[:i])
@@ -25,10 +25,10 @@ func (v *visit) createGroup(request string) error {
 		}
 	}
 	if group.Name == "" {
-		return v.reply(v.T("Give the group a name and, if you like, a folder to work in: `/group Tally ~/code/tally`."))
+		return o.Reply(o.T("Give the group a name and, if you like, a folder to work in: `/group Tally ~/code/tally`."))
 	}
 	if info, err := os.Stat(group.Dir); group.Dir != "" && (err != nil || !info.IsDir()) {
-		return v.reply(v.T("%s is not a folder.", md.Code(group.Dir)))
+		return o.Reply(o.T("%s is not a folder.", md.Code(group.Dir)))
 	}
-	return callDirectly(v, agents.GroupTool, group)
+	return callDirectly(o, agents.GroupTool, group)
 }

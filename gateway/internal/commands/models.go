@@ -1,4 +1,4 @@
-package router
+package commands
 
 import (
 	"slices"
@@ -13,53 +13,53 @@ import (
 
 const maxModelName = 200
 
-func (v *visit) describeModel() string {
-	e, err := v.Agents.Endpoint(v.sender)
+func (o *Order) describeModel() string {
+	e, err := o.Agents.Endpoint(o.sender)
 	if err != nil {
-		return v.T("Model: none. %s", v.Explain(err))
+		return o.T("Model: none. %s", o.Explain(err))
 	}
-	text := v.T("Model: %s, from the profile %s", md.Code(e.Model), md.Code(e.Profile))
+	text := o.T("Model: %s, from the profile %s", md.Code(e.Model), md.Code(e.Profile))
 	if e.Effort != "" {
-		text += "\n" + v.T("Effort: %s", md.Code(e.Effort))
+		text += "\n" + o.T("Effort: %s", md.Code(e.Effort))
 	}
 	return text
 }
 
 // choose serves /model, /provider and /effort. With nothing to change it shows
 // the options. change gets "" for the default, and returns any objection.
-func (v *visit) choose(word string, options func(*settings.Settings) []string, change func(c *store.Choice, word string) string) error {
+func (o *Order) choose(word string, options func(*settings.Settings) []string, change func(c *store.Choice, word string) string) error {
 	if slash.OnlyLooks(word) {
-		text := v.describeModel()
-		if setup, err := v.Agents.Setup(); err == nil && v.sender.Owner {
+		text := o.describeModel()
+		if setup, err := o.Agents.Setup(); err == nil && o.sender.Owner {
 			names := append(options(setup.Settings), "default")
 			for i := range names {
 				names[i] = md.Code(names[i])
 			}
-			text += "\n\n" + v.T("Add one of these to the command to change it: %s", strings.Join(names, ", "))
+			text += "\n\n" + o.T("Add one of these to the command to change it: %s", strings.Join(names, ", "))
 		}
-		return v.reply(text)
+		return o.Reply(text)
 	}
 	if strings.EqualFold(word, "default") || strings.EqualFold(word, "clear") {
 		word = ""
 	}
-	if objection := change(&v.sender.Choice, word); objection != "" {
-		return v.reply(objection)
+	if objection := change(&o.sender.Choice, word); objection != "" {
+		return o.Reply(objection)
 	}
-	if err := v.tx.SavePerson(&v.sender); err != nil {
+	if err := o.tx.SavePerson(&o.sender); err != nil {
 		return err
 	}
-	return v.reply(v.describeModel())
+	return o.Reply(o.describeModel())
 }
 
-func (v *visit) chooseModel(name string) error {
-	current, unusable := v.Agents.Endpoint(v.sender)
+func (o *Order) chooseModel(name string) error {
+	current, unusable := o.Agents.Endpoint(o.sender)
 	options := func(s *settings.Settings) []string { return s.Models(current.Profile) }
-	return v.choose(name, options, func(c *store.Choice, name string) string {
+	return o.choose(name, options, func(c *store.Choice, name string) string {
 		switch {
 		case name != "" && unusable != nil:
-			return v.Explain(unusable)
+			return o.Explain(unusable)
 		case strings.ContainsFunc(name, unicode.IsSpace) || len(name) > maxModelName || strings.HasPrefix(name, "-"):
-			return v.T("Give the model's name as its service lists it, as in `/model gpt-5.4`.")
+			return o.T("Give the model's name as its service lists it, as in `/model gpt-5.4`.")
 		case name != "":
 			c.Profile = current.Profile // A model's name means nothing to another profile.
 		}
@@ -68,7 +68,7 @@ func (v *visit) chooseModel(name string) error {
 	})
 }
 
-func (v *visit) chooseProvider(name string) error {
+func (o *Order) chooseProvider(name string) error {
 	options := func(s *settings.Settings) (ready []string) {
 		for _, e := range s.Choices() {
 			if _, err := s.Named(e.Profile, ""); err == nil && (e.Login == "" || e.Ready()) {
@@ -77,21 +77,21 @@ func (v *visit) chooseProvider(name string) error {
 		}
 		return ready
 	}
-	return v.choose(name, options, func(c *store.Choice, name string) string {
-		e, err := v.Agents.Named(name)
+	return o.choose(name, options, func(c *store.Choice, name string) string {
+		e, err := o.Agents.Named(name)
 		if name != "" && err != nil {
-			return md.Lines(v.Explain(err))
+			return md.Lines(o.Explain(err))
 		}
 		c.Profile, c.Model = e.Profile, ""
 		return ""
 	})
 }
 
-func (v *visit) chooseEffort(level string) error {
+func (o *Order) chooseEffort(level string) error {
 	options := func(*settings.Settings) []string { return settings.Efforts() }
-	return v.choose(level, options, func(c *store.Choice, level string) string {
+	return o.choose(level, options, func(c *store.Choice, level string) string {
 		if c.Effort = strings.Replace(strings.ToLower(level), "max", "xhigh", 1); level != "" && !slices.Contains(settings.Efforts(), c.Effort) {
-			return v.T("The levels are %s.", strings.Join(settings.Efforts(), ", "))
+			return o.T("The levels are %s.", strings.Join(settings.Efforts(), ", "))
 		}
 		return ""
 	})

@@ -1,0 +1,36 @@
+package commands
+
+import (
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/autopilot"
+)
+
+const gitStatus = "git status --short --branch"
+
+func (o *Order) gitDiff(args string) error {
+	switch strings.ToLower(args) {
+	case "":
+		return o.runDirectly(gitStatus + " && git diff --stat HEAD")
+	case "full":
+		return o.runDirectly(gitStatus + " && git diff HEAD")
+	}
+	return o.Reply(o.T("Type `/diff` or `/diff full`."))
+}
+
+func (o *Order) gitCommit(message string) error {
+	if message == "" {
+		return o.runDirectly(gitStatus)
+	}
+	return o.runDirectly("git add -A && git commit -m " + autopilot.Quote(message))
+}
+
+func (o *Order) gitBranch(args string) error {
+	switch strings.ToLower(args) {
+	case "", "show":
+		return o.runDirectly("git branch --show-current")
+	case "list":
+		return o.runDirectly("git branch --all -o")
+	}
+	return o.Reply(o.T("Type `/branch` or `/branch list`."))
+}

@@ -1,0 +1,62 @@
+// Package commands carries out the slash commands of a chat, within the
+// transaction of the message that holds one.
+package commands
+
+import (
+	"log/slog"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
+	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
+	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
+)
+
+// Set is the parts of the gateway that commands work with.
+type Set struct {
+	DB        *store.DB
+	Workspace workspace.Workspace
+	Config    *workspace.Config
+	People    people.Directory
+	Agents    *agents.Factory
+	Turns     *turn.Runner
+	Desk      *approval.Desk
+	Outbox    *outbox.Outbox
+	Log       *slog.Logger
+	// Restart is as in the gateway's options.
+	Restart func() (begin func(), err error)
+}
+
+// Visit is what the router, which keeps the limits, does for a message.
+type Visit interface {
+	// Target is where its answers go, and Reply sends one.
+	Target() store.Target
+	Reply(text string) error
+	// InConversation locks its conversation for change, and saves it.
+	InConversation(change func(*store.Conversation) error) error
+	// Converse hands it to that conversation as a plain message.
+	Converse(*store.Conversation) error
+	// Item makes it an item for the inbox, which QueueTurn queues as a turn of its own.
+	Item(pace store.Pace, more ...harness.Entry) store.Item
+	QueueTurn(store.Item) error
+}
+
+// Order is one message of an admitted sender.
+type Order struct {
+	*Set
+	Visit
+	lang.Lang
+	tx      *store.Tx
+	message channels.Message
+	sender  store.Person
+}
+
+// Order returns the order for a message.
+func (s *Set) Order(v Visit, tx *store.Tx, m channels.Message, sender store.Person) *Order {
+	return &Order{s, v, s.People.Language(sender), tx, m, sender}
+}
