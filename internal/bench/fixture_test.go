@@ -85,7 +85,11 @@ func newLoad(b *testing.B, environ ...string) *load {
 	case err := <-ended:
 		b.Fatal(err)
 	}
-	b.Cleanup(func() { <-ended })
+	b.Cleanup(func() {
+		if err := <-ended; err != nil {
+			b.Error(err)
+		}
+	})
 	b.ReportMetric(0, "ns/op")
 	return l
 }

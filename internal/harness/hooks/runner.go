@@ -110,7 +110,7 @@ func (r *Runner) run(ctx context.Context, h *Hook, e harness.HookEvent) harness.
 func (h *Hook) failureBlocks() bool {
 	guards := h.event == harness.PreToolUse || h.event == harness.PreCompact
 	if h.BlockOnFailure != nil {
-		return bool(*h.BlockOnFailure) && (guards || h.event == harness.UserPromptSubmit)
+		return *h.BlockOnFailure && (guards || h.event == harness.UserPromptSubmit)
 	}
 	return guards && !h.claude && (h.Type == "prompt" || h.Type == "agent")
 }
