@@ -8,11 +8,11 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/channels/internal/noanswer"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 	"github.com/ohmo-dev/ohmo/internal/version"
@@ -136,15 +136,8 @@ func seconds(number string) time.Duration {
 	return time.Duration(min(max(n, 0), 24*60*60) * float64(time.Second))
 }
 
-// unreachable drops the URL from cause, since it may be signed or hold an interaction's token.
 func (a *api) unreachable(cause error) error {
-	if withURL, ok := errors.AsType[*url.Error](cause); ok {
-		cause = withURL.Err
-	}
-	if masked := a.mask(cause.Error()); masked != cause.Error() {
-		cause = errors.New(masked)
-	}
-	return &apiError{cause: cause}
+	return &apiError{cause: noanswer.Clean(cause, a.mask)}
 }
 
 func (a *api) mask(text string) string { return strings.ReplaceAll(text, a.token, redact.Mask) }

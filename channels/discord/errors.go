@@ -1,7 +1,6 @@
 package discord
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,6 +10,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/noanswer"
 )
 
 var (
@@ -29,14 +29,9 @@ type apiError struct {
 }
 
 func (e *apiError) Error() string {
-	const checkRoute = "; check the network, the proxy and api_base_url"
 	switch {
-	case errors.Is(e.cause, context.Canceled):
-		return "the call to Discord was cancelled"
-	case errors.Is(e.cause, context.DeadlineExceeded):
-		return "Discord did not answer in time" + checkRoute
 	case e.cause != nil:
-		return "cannot reach Discord: " + e.cause.Error() + checkRoute
+		return noanswer.Describe("Discord", e.cause)
 	case e.status == http.StatusUnauthorized:
 		return errToken.Error()
 	case e.code == discordgo.ErrCodeMissingAccess || e.code == discordgo.ErrCodeMissingPermissions:

@@ -1,7 +1,6 @@
 package feishu
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -9,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/noanswer"
 )
 
 // Feishu's error codes.
@@ -47,16 +47,11 @@ type apiError struct {
 }
 
 func (e *apiError) Error() string {
-	const checkRoute = "; check the network, the proxy and api_base_url"
 	switch {
-	case errors.Is(e.cause, context.Canceled):
-		return "the call to Feishu was cancelled"
-	case errors.Is(e.cause, context.DeadlineExceeded):
-		return "Feishu did not answer in time" + checkRoute
 	case e.cause != nil:
-		return "cannot reach Feishu: " + e.cause.Error() + checkRoute
+		return noanswer.Describe("Feishu", e.cause)
 	case e.code == 0:
-		return fmt.Sprintf("the answer, with status %d, is not one of Feishu's%s", e.status, checkRoute)
+		return fmt.Sprintf("the answer, with status %d, is not one of Feishu's%s", e.status, noanswer.CheckRoute)
 	case e.badCredentials():
 		return fmt.Sprintf("the app id or secret was rejected by Feishu (%d: %s); check app_id, app_secret, and that domain names the platform where the app was made", e.code, e.message)
 	case e.code == codeMissingScope:

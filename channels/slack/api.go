@@ -16,6 +16,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"github.com/ohmo-dev/ohmo/channels/internal/noanswer"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/redact"
@@ -129,15 +130,8 @@ func decode(data []byte, into any) error {
 	return err
 }
 
-// unreachable drops the URL, since a websocket's holds a ticket.
 func (a *api) unreachable(cause error) error {
-	if withURL, ok := errors.AsType[*url.Error](cause); ok {
-		cause = withURL.Err
-	}
-	if masked := a.secrets.Remove(cause.Error()); masked != cause.Error() {
-		cause = errors.New(masked)
-	}
-	return &apiError{cause: cause}
+	return &apiError{cause: noanswer.Clean(cause, a.secrets.Remove)}
 }
 
 func (a *api) quote(text string) string { return clip.Line(a.secrets.Remove(text), 200) }

@@ -1,12 +1,12 @@
 package slack
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/noanswer"
 )
 
 // apiError is a failed call. It never holds a token.
@@ -36,15 +36,10 @@ var (
 )
 
 func (e *apiError) Error() string {
-	const checkRoute = "; check the network, the proxy and api_base_url"
 	ofApp := e.method == "apps.connections.open"
 	switch {
-	case errors.Is(e.cause, context.Canceled):
-		return "the call to Slack was cancelled"
-	case errors.Is(e.cause, context.DeadlineExceeded):
-		return "Slack did not answer in time" + checkRoute
 	case e.cause != nil:
-		return "cannot reach Slack: " + e.cause.Error() + checkRoute
+		return noanswer.Describe("Slack", e.cause)
 	case ofApp && slices.Contains(badToken, e.code):
 		return "the app token was rejected by Slack (" + e.code + "); make one on the app's Basic Information page and set it with `ohmo config` or SLACK_APP_TOKEN"
 	case slices.Contains(badToken, e.code):

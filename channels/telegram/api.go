@@ -7,10 +7,10 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/channels/internal/noanswer"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 )
@@ -71,13 +71,7 @@ func (a *api) exchange(req *http.Request) (body, result []byte, err error) {
 }
 
 func (a *api) unreachable(cause error) error {
-	if withURL, ok := errors.AsType[*url.Error](cause); ok {
-		cause = withURL.Err
-	}
-	if masked := a.mask(cause.Error()); masked != cause.Error() {
-		cause = errors.New(masked)
-	}
-	return &apiError{cause: cause}
+	return &apiError{cause: noanswer.Clean(cause, a.mask)}
 }
 
 func (a *api) mask(text string) string { return strings.ReplaceAll(text, a.secret, redact.Mask) }

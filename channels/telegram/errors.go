@@ -1,7 +1,6 @@
 package telegram
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/noanswer"
 )
 
 // apiError is a failed call. It never holds the token.
@@ -23,14 +23,9 @@ type apiError struct {
 }
 
 func (e *apiError) Error() string {
-	const checkRoute = "; check the network, the proxy and api_base_url"
 	switch {
-	case errors.Is(e.cause, context.Canceled):
-		return "the call to Telegram was cancelled"
-	case errors.Is(e.cause, context.DeadlineExceeded):
-		return "Telegram did not answer in time" + checkRoute
 	case e.cause != nil:
-		return "cannot reach Telegram: " + e.cause.Error() + checkRoute
+		return noanswer.Describe("Telegram", e.cause)
 	case e.code == http.StatusUnauthorized:
 		return "the token was rejected by Telegram; get the current one from @BotFather and set it with `ohmo config` or TELEGRAM_BOT_TOKEN"
 	case e.code == http.StatusNotFound:
