@@ -6,8 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -18,6 +16,7 @@ import (
 	"github.com/google/uuid"
 	"golang.org/x/oauth2"
 
+	"github.com/ohmo-dev/ohmo/internal/callback"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 )
 
@@ -42,9 +41,9 @@ type SignIn struct {
 	Returned <-chan string
 
 	chatGPT
-	registration                     registration
-	server                           *http.Server
-	redirect, state, nonce, verifier string
+	registration    registration
+	back            *callback.Listener
+	nonce, verifier string
 }
 
 func (c chatGPT) registrationPath() string {
@@ -58,7 +57,7 @@ func BeginSignIn(e settings.Endpoint, afresh bool) (*SignIn, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &SignIn{chatGPT: newChatGPT(e, client), state: rand.Text(), nonce: rand.Text(), verifier: oauth2.GenerateVerifier()}
+	s := &SignIn{chatGPT: newChatGPT(e, client), nonce: rand.Text(), verifier: oauth2.GenerateVerifier()}
 	if load(s.registrationPath(), &s.registration) != nil || s.registration.HostID == "" {
 		s.registration = registration{HostID: uuid.New().URN()}
 		if err := save(s.registrationPath(), s.registration); err != nil {
@@ -68,11 +67,10 @@ func BeginSignIn(e settings.Endpoint, afresh bool) (*SignIn, error) {
 	if afresh {
 		s.registration.ClientID = ""
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
+	if s.back, err = callback.Listen(0, callbackPath); err != nil {
 		return nil, err
 	}
-	s.redirect = "http://" + listener.Addr().String() + callbackPath
+	s.Returned = s.back.Returned
 	options := []oauth2.AuthCodeOption{
 		oauth2.S256ChallengeOption(s.verifier), oauth2.SetAuthURLParam("nonce", s.nonce),
 		oauth2.SetAuthURLParam("resource", chatGPTAPI), oauth2.SetAuthURLParam("ext_agent_host_id", s.registration.HostID),
@@ -81,55 +79,28 @@ func BeginSignIn(e settings.Endpoint, afresh bool) (*SignIn, error) {
 		options = append(options, oauth2.SetAuthURLParam("agent_name_hint", ownName))
 	}
 	s.URL = (&oauth2.Config{
-		ClientID: cmp.Or(s.registration.ClientID, registeringClient), RedirectURL: s.redirect,
+		ClientID: cmp.Or(s.registration.ClientID, registeringClient), RedirectURL: s.back.Address,
 		Scopes:   []string{"openid", "profile", "email", "offline_access", "resource.invoke", planScope},
 		Endpoint: oauth2.Endpoint{AuthURL: s.issuer + "/api/accounts/authorize"},
-	}).AuthCodeURL(s.state, options...)
-	s.listen(listener)
+	}).AuthCodeURL(s.back.State, options...)
 	return s, nil
-}
-
-func (s *SignIn) listen(listener net.Listener) {
-	returned := make(chan string, 1)
-	s.Returned, s.server = returned, &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != callbackPath || s.Recognise(r.URL.String()) != nil {
-			http.Error(w, "This is not the sign-in that ohmo is waiting for.", http.StatusBadRequest)
-			return
-		}
-		fmt.Fprintln(w, "You can close this page and go back to ohmo.")
-		select {
-		case returned <- r.URL.String():
-		default:
-		}
-	})}
-	go func() { _ = s.server.Serve(listener) }() // It ends in an error when it is closed.
 }
 
 // Close stops listening, once the browser has its page.
 func (s *SignIn) Close() {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	_, _ = s.server.Shutdown(ctx), s.server.Close()
+	s.back.Close()
 	s.client.CloseIdleConnections()
 }
 
 // Recognise returns an error unless address is where this attempt's browser ended up.
 func (s *SignIn) Recognise(address string) error {
-	_, err := s.parse(address)
+	_, err := s.back.Parse(address)
 	return err
-}
-
-func (s *SignIn) parse(address string) (url.Values, error) {
-	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || u.Query().Get("state") != s.state || !u.Query().Has("code") && !u.Query().Has("error") {
-		return nil, errors.New("that is not where this sign-in ended; copy the whole address that starts with " + s.redirect)
-	}
-	return u.Query(), nil
 }
 
 // Finish exchanges the code in the browser's last address, and saves the login.
 func (s *SignIn) Finish(ctx context.Context, address string) error {
-	query, err := s.parse(address)
+	query, err := s.back.Parse(address)
 	if err != nil {
 		return err
 	}
@@ -145,7 +116,7 @@ func (s *SignIn) Finish(ctx context.Context, address string) error {
 	}
 	g, err := s.post(ctx, "token", url.Values{
 		"grant_type": {"authorization_code"}, "client_id": {id}, "code": {query.Get("code")},
-		"code_verifier": {s.verifier}, "redirect_uri": {s.redirect}, "resource": {chatGPTAPI},
+		"code_verifier": {s.verifier}, "redirect_uri": {s.back.Address}, "resource": {chatGPTAPI},
 	})
 	if err != nil {
 		return fmt.Errorf("the sign-in did not finish (%w); try again, and check that your plan can be used in other apps", err)

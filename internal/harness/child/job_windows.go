@@ -18,6 +18,16 @@ type Job struct {
 	ended  sync.Once
 }
 
+// StartWatched starts a cmd from [Command], which ends with all that it has
+// started at end, or when this process dies.
+func StartWatched(cmd *exec.Cmd) (end func(), err error) {
+	job, err := StartJob(cmd)
+	if err != nil {
+		return nil, err
+	}
+	return job.End, nil
+}
+
 // StartJob starts cmd suspended, so that it starts nothing before it is in the job.
 func StartJob(cmd *exec.Cmd) (*Job, error) {
 	handle, err := windows.CreateJobObject(nil, nil)

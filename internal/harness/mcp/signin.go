@@ -5,15 +5,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"net/url"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
 	"golang.org/x/oauth2"
+
+	"github.com/ohmo-dev/ohmo/internal/callback"
 )
 
 // Visit sends the user to an address, and returns the one at which their browser
@@ -54,26 +52,26 @@ func (s *server) authorise(ctx context.Context, web *http.Client, visit Visit) (
 	if len(s.entry.OAuth.Scopes) > 0 {
 		scopes = s.entry.OAuth.Scopes
 	}
-	back, err := listen(s.entry.OAuth.CallbackPort)
+	back, err := callback.Listen(s.entry.OAuth.CallbackPort, "/callback")
 	if err != nil {
 		return l, err
 	}
-	defer back.close()
+	defer back.Close()
 	l.ClientID, l.ClientSecret = s.entry.OAuth.ClientID, s.entry.OAuth.ClientSecret
-	h, store := l.handler(web, back.address, scopes)
+	h, store := l.handler(web, back.Address, scopes)
 	if err := s.register(ctx, h); err != nil {
 		return l, err
 	}
 	verifier := oauth2.GenerateVerifier()
-	start, err := h.GetAuthorizationURL(ctx, back.state, oauth2.S256ChallengeFromVerifier(verifier))
+	start, err := h.GetAuthorizationURL(ctx, back.State, oauth2.S256ChallengeFromVerifier(verifier))
 	if err != nil {
 		return l, err
 	}
-	end, err := visit(start, back.returned)
+	end, err := visit(start, back.Returned)
 	if err != nil {
 		return l, err
 	}
-	query, err := back.parse(end)
+	query, err := back.Parse(end)
 	if err != nil {
 		return l, err
 	}
@@ -107,49 +105,4 @@ func (s *server) register(ctx context.Context, h *transport.OAuthHandler) error 
 		return fmt.Errorf(`the server did not register ohmo (%.200s); if it has OAuth, set "oauth.client_id", and otherwise put its key in "headers"`, s.explain(err))
 	}
 	return nil
-}
-
-// callback waits on this machine for the browser.
-type callback struct {
-	address, state string
-	returned       chan string
-	server         *http.Server
-}
-
-func listen(port int) (*callback, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
-	if err != nil {
-		return nil, err
-	}
-	c := &callback{address: "http://" + listener.Addr().String() + "/callback", state: rand.Text(), returned: make(chan string, 1)}
-	c.server = &http.Server{ReadHeaderTimeout: time.Minute, Handler: c}
-	go func() { _ = c.server.Serve(listener) }() // It ends in an error when it is closed.
-	return c, nil
-}
-
-func (c *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if _, err := c.parse(r.URL.String()); err != nil {
-		http.Error(w, "This is not the login that ohmo is waiting for.", http.StatusBadRequest)
-		return
-	}
-	fmt.Fprintln(w, "You can close this page and go back to ohmo.")
-	select {
-	case c.returned <- r.URL.String():
-	default:
-	}
-}
-
-func (c *callback) parse(address string) (url.Values, error) {
-	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || u.Query().Get("state") != c.state {
-		return nil, errors.New("that is not where this login ended; try again, and copy the whole address that starts with http://127.0.0.1")
-	}
-	return u.Query(), nil
-}
-
-// close stops listening, once the browser has its page.
-func (c *callback) close() {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	_, _ = c.server.Shutdown(ctx), c.server.Close()
 }

@@ -39,7 +39,7 @@ func (s *server) launch(c *connection) error {
 	ctx, kill := context.WithCancel(context.Background())
 	cmd, complaint := child.Command(ctx, program, s.entry.Args, dir, environ)
 	cmd.Stdin, cmd.Stdout = theirIn, theirOut
-	endGroup, err := startWatched(cmd)
+	endGroup, err := child.StartWatched(cmd)
 	if err != nil {
 		kill()
 		return errors.Join(err, in.Close(), out.Close())

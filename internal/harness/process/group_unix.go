@@ -6,37 +6,25 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+
+	"github.com/ohmo-dev/ohmo/internal/harness/child"
 )
 
-// The watcher ends the group if this process dies, even by SIGKILL: it reads the
-// group's id from a pipe, and then waits for our end of that pipe to close. The
-// command reports its own id before it runs, so it is never unwatched.
+// The command reports its own id to the watcher before it runs, so it is never unwatched.
 const (
-	watchScript  = `read group || exit; read end; kill -9 "-$group"`
 	launchScript = `echo $$ >&3 && exec "$@" 3>&-`
 	systemShell  = "/bin/sh"
 )
 
 // group is a shell and all that it starts.
 type group struct {
-	id       int
-	watcher  *exec.Cmd
-	lifeline *os.File
+	id      int
+	watcher *child.Watcher
 }
 
 func startGroup(cmd *exec.Cmd, s Shell) (*group, error) {
-	r, w, err := os.Pipe()
+	watcher, err := child.StartWatcher()
 	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	// The watcher is our child and in a session of its own, so that we can reap it
-	// and no signal meant for our group or the command's reaches it.
-	g := &group{watcher: exec.Command(systemShell, "-c", watchScript), lifeline: w}
-	g.watcher.Stdin, g.watcher.Env, g.watcher.Dir = r, []string{}, "/"
-	g.watcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := g.watcher.Start(); err != nil {
-		w.Close()
 		return nil, err
 	}
 
@@ -48,15 +36,14 @@ func startGroup(cmd *exec.Cmd, s Shell) (*group, error) {
 		start = s.Start
 	}
 	cmd.Path, cmd.Args = systemShell, append([]string{"sh", "-c", launchScript, "sh"}, command...)
-	cmd.ExtraFiles = []*os.File{w}
+	cmd.ExtraFiles = []*os.File{watcher.Lifeline}
 	// A session has no terminal, so a password prompt fails instead of hanging.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := start(cmd); err != nil {
-		g.dismissWatcher()
+		watcher.Dismiss()
 		return nil, err
 	}
-	g.id = cmd.Process.Pid
-	return g, nil
+	return &group{cmd.Process.Pid, watcher}, nil
 }
 
 func (g *group) kill() {
@@ -65,13 +52,7 @@ func (g *group) kill() {
 
 func (g *group) close() {
 	g.kill()
-	g.dismissWatcher()
-}
-
-func (g *group) dismissWatcher() {
-	_ = g.watcher.Process.Kill()
-	_ = g.watcher.Wait()
-	g.lifeline.Close()
+	g.watcher.Dismiss()
 }
 
 // findShell looks for bash on the command's PATH, and falls back to sh.

@@ -20,15 +20,7 @@ import (
 // when a daemon has left the group and kept the pipe.
 const drainWait = time.Second
 
-// RunShell runs line in dir with no input and only the variables in environ, and
-// returns the start and end of what it wrote to both streams. When the shell
-// exits or ctx ends, all that it started is ended. The error is ctx's cause, or
-// names the exit status.
-func RunShell(ctx context.Context, line, dir string, environ []string) (string, error) {
-	return Shell{Line: line, Dir: dir, Environ: environ}.Run(ctx)
-}
-
-// Shell is the arguments of [RunShell], and more that may be left unset.
+// Shell is a line to run in Dir, with only the variables in Environ. The rest may be left unset.
 type Shell struct {
 	Line, Dir string
 	Environ   []string
@@ -41,7 +33,9 @@ type Shell struct {
 	Start func(*exec.Cmd) error
 }
 
-// Run is [RunShell].
+// Run gives the line no input, and returns the start and end of what it wrote to
+// both streams. When the shell exits or ctx ends, all that it started is ended.
+// The error is ctx's cause, or names the exit status.
 func (s Shell) Run(ctx context.Context) (string, error) {
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)

@@ -90,13 +90,6 @@ func RateLimit(seconds int) Reply {
 	return reply
 }
 
-// UsageLimit replies as the Codex backend does when a subscription is used up.
-func UsageLimit(seconds int) Reply {
-	reply := Fail(http.StatusTooManyRequests, "usage_limit_reached", "The usage limit has been reached")
-	reply.Failure.ResetsIn = seconds
-	return reply
-}
-
 // Held returns the reply, paused by h.
 func (r Reply) Held(h *Hold) Reply {
 	r.Hold = h
