@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/auth"
 	"github.com/ohmo-dev/ohmo/cmd/internal/profiles"
 	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
 	"github.com/ohmo-dev/ohmo/harness/permission"
@@ -179,17 +178,13 @@ func (o *order) manageGrants() (string, error) {
 
 // ShowSettings returns what settings.json holds, with secrets masked.
 func ShowSettings(dir string) (string, error) {
-	var lines, seen []string
-	for _, dotted := range settings.Keys() {
-		top, _, _ := strings.Cut(dotted, ".")
-		if slices.Contains(seen, top) {
-			continue
-		}
+	var lines []string
+	for _, top := range settings.TopKeys() {
 		value, err := settings.Get(dir, top)
 		if err != nil {
 			return "", err
 		}
-		if seen = append(seen, top); value != "" {
+		if value != "" {
 			lines = append(lines, top+": "+value)
 		}
 	}
@@ -209,42 +204,6 @@ func (o *order) config() (string, error) {
 		return md.Block("", cmp.Or(text, "(unset)")), err
 	}
 	return o.misuse()
-}
-
-// runAuth runs `oh auth`, with no terminal to ask on.
-func (o *order) runAuth(args ...string) (string, error) {
-	var out strings.Builder
-	cmd := auth.New(nil)
-	cmd.SilenceErrors, cmd.SilenceUsage = true, true
-	cmd.SetArgs(args)
-	cmd.SetIn(strings.NewReader(""))
-	cmd.SetOut(&out)
-	cmd.SetErr(&out)
-	err := cmd.ExecuteContext(o.ctx)
-	return md.Block("", strings.TrimRight(strings.ReplaceAll(out.String(), "`auth ", "`oh auth "), "\n")), err
-}
-
-func (o *order) login() (string, error) {
-	if o.args == "" {
-		return o.runAuth("status")
-	}
-	profile, key := o.verb, o.rest
-	if key == "" {
-		e, _ := o.endpoint() // With none, the user must name one.
-		profile, key = e.Profile, o.args
-	}
-	if _, err := profiles.Find(o.settings, key); err == nil {
-		return "", fmt.Errorf("to log in to that profile, run `oh auth login %s`, or type `/login %[1]s KEY`", key)
-	}
-	if o.rig.Secrets.Add(key); profile == "" {
-		return "", errors.New("no profile is in use, so name one: `/login PROFILE KEY`")
-	}
-	return "Stored the key of " + md.Code(profile) + ".", o.settings.StoreKey(profile, key)
-}
-
-func (o *order) logout() (string, error) {
-	e, _ := o.endpoint() // With none, the command says what to do.
-	return o.runAuth("logout", "--", cmp.Or(o.args, e.Profile))
 }
 
 func (o *order) chooseTheme() (string, error) {

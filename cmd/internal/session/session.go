@@ -17,7 +17,6 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/snapshot"
 	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/harness/kit"
@@ -272,79 +271,10 @@ func (s *Session) Wait() {
 	}
 }
 
-// showBusy follows every change of what runs. mu is held.
-func (s *Session) showBusy() {
-	s.changed.Broadcast()
-	if busy := len(s.input) > 0 || s.main.running; busy != s.status.Busy {
-		s.status.Busy = busy
-		s.view.Event(talk.Event{Status: new(s.status)})
-	}
-}
-
-// refresh brings the status line and the list of commands up to date.
-func (s *Session) refresh() {
-	if s.rig.Unattended {
-		return
-	}
-	t := s.current()
-	agent, outfit, err := t.agent()
-	loaded, loadErr := s.rig.Settings()
-	if err != nil || loadErr != nil {
-		return // The next turn or command reports it.
-	}
-	tokens, info := agent.Measure(s.ctx, t.history()).Total(), agent.Model.Info()
-	s.locked(func() {
-		s.commands = outfit.Commands
-		s.status = talk.Status{
-			Busy: s.status.Busy, Model: info.Name, Mode: string(agent.Policy.Mode), Dir: agent.Dir, Cost: cost(s.saved.Spent),
-			Tokens: tokens, Window: info.Window, Theme: loaded.Terminal().Theme, Vim: loaded.Terminal().Vim,
-		}
-		s.view.Event(talk.Event{Status: new(s.status)})
-	})
-}
-
 // setMode applies to the turn and the tasks under way, from their next call.
 func (s *Session) setMode(mode permission.Mode, plan *bool) {
 	s.locked(func() {
 		s.choice.mode, s.main.plan = cmp.Or(mode, s.choice.mode), plan
 		s.reconsider()
-	})
-}
-
-// cost is empty if no call had a known price.
-func cost(spent []snapshot.Spent) string {
-	dollars, unpriced := 0.0, false
-	for _, one := range spent {
-		dollars, unpriced = dollars+one.Dollars, unpriced || one.Unpriced
-	}
-	switch {
-	case dollars == 0 && (unpriced || len(spent) == 0):
-		return ""
-	case unpriced:
-		return fmt.Sprintf("$%.2f+", dollars)
-	}
-	return fmt.Sprintf("$%.2f", dollars)
-}
-
-// meter keeps a session's accounts, its tasks' calls included. It sets no budget.
-type meter struct{ s *Session }
-
-func (meter) Admit(context.Context) error                   { return nil }
-func (meter) Exhausted(context.Context, *model.Error) error { return nil }
-
-func (m meter) Spent(spend model.Spend) {
-	dollars, known := 0.0, false
-	if loaded, err := m.s.rig.Settings(); err == nil {
-		dollars, known = loaded.Cost(spend)
-	}
-	m.s.locked(func() {
-		saved := m.s.saved
-		i := slices.IndexFunc(saved.Spent, func(s snapshot.Spent) bool { return s.Model == spend.Model })
-		if i < 0 {
-			i, saved.Spent = len(saved.Spent), append(saved.Spent, snapshot.Spent{Model: spend.Model})
-		}
-		sum, u := &saved.Spent[i], spend.Usage
-		sum.Calls, sum.Dollars, sum.Unpriced = sum.Calls+1, sum.Dollars+dollars, sum.Unpriced || !known
-		sum.Usage = model.Usage{Input: sum.Usage.Input + u.Input, Cached: sum.Usage.Cached + u.Cached, CacheWritten: sum.Usage.CacheWritten + u.CacheWritten, Output: sum.Usage.Output + u.Output}
 	})
 }

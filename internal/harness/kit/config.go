@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 	"sync"
 
@@ -62,17 +61,13 @@ func showSettings(dir, key string) (string, error) {
 		value, err := settings.Get(dir, key)
 		return cmp.Or(value, "(unset)"), err
 	}
-	var lines, seen []string
-	for _, dotted := range settings.Keys() {
-		top, _, _ := strings.Cut(dotted, ".")
-		if slices.Contains(seen, top) {
-			continue
-		}
+	var lines []string
+	for _, top := range settings.TopKeys() {
 		value, err := settings.Get(dir, top)
 		if err != nil {
 			return "", err
 		}
-		seen, lines = append(seen, top), append(lines, top+": "+cmp.Or(value, "(unset)"))
+		lines = append(lines, top+": "+cmp.Or(value, "(unset)"))
 	}
 	return strings.Join(lines, "\n"), nil
 }

@@ -3,6 +3,8 @@ package settings
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/jsonfile"
 )
@@ -71,4 +73,14 @@ func (s *Settings) Save(e Endpoint) error {
 		return nil
 	}
 	return jsonfile.Set[credentialsJSON](filepath.Join(s.dir, credentialsFile), map[string]string{p.slot() + ".api_key": e.APIKey})
+}
+
+// TopKeys lists the keys at the top of settings.json, in the order of [Keys].
+func TopKeys() (tops []string) {
+	for _, dotted := range Keys() {
+		if top, _, _ := strings.Cut(dotted, "."); !slices.Contains(tops, top) {
+			tops = append(tops, top)
+		}
+	}
+	return tops
 }
