@@ -36,6 +36,7 @@ var families = []struct {
 	{"gemini-2.5-flash", 1_048_576, 65_536, false},
 	{"gemini-3.5-flash", 1_048_576, 65_536, false},
 	{"gemini-3.7-flash", 1_048_576, 65_536, false},
+	{"gemini-3.8-flash", 1_048_576, 65_536, false},
 
 	{"deepseek-flash", 1_000_000, 384_000, false},
 	{"deepseek-v4-flash-vision", 1_000_000, 384_000, false},
@@ -89,6 +90,7 @@ var prices = []struct {
 	{"gpt-4o", Price{2.5, 1.25, 2.5, 10}, false},
 	{"gpt-4o-mini", Price{0.15, 0.075, 0.15, 0.6}, false},
 
+	{"gemini-3.8-flash", Price{0.75, 0.075, 0.75, 3.75}, false},
 	{"gemini-3.7-flash", Price{0.75, 0.075, 0.75, 3.75}, false},
 	{"gemini-3.5-flash", Price{1.5, 0.15, 1.5, 9}, false},
 	{"gemini-2.5-flash", Price{0.3, 0.03, 0.3, 2.5}, false},

@@ -97,6 +97,9 @@ func (s *Settings) ImageGeneration() (services []Endpoint) {
 	if g.Provider != "codex" && (openAI.Ready() || isLoopback(openAI.BaseURL)) {
 		services = append(services, openAI)
 	}
+	if g.CodexModel == retired["codex"] {
+		g.CodexModel = ""
+	}
 	codex, err := s.Named("codex", g.CodexModel)
 	if codex.BaseURL = cmp.Or(string(g.CodexBaseURL), codex.BaseURL); g.Provider != "openai" && err == nil && codex.Ready() {
 		services = append(services, codex)

@@ -13,6 +13,7 @@ const (
 	openAIProfile = "openai-compatible"
 	openAIAuth    = "openai_api_key"
 	openAIModel   = "gpt-5.4"
+	chatGPTModel  = "gpt-5.6-terra"
 
 	// ollamaProfile needs no key, so it is used only when it is named.
 	ollamaProfile = "ollama"
@@ -37,8 +38,8 @@ func builtIn(name, label, provider, format, auth, model string, baseURL jsonfile
 var builtIns = []namedProfile{
 	builtIn(openAIProfile, "OpenAI", "openai", ChatFormat, openAIAuth, openAIModel, ""),
 	builtIn(anthropicProfile, "Anthropic", "anthropic", AnthropicFormat, anthropicAuth, anthropicModel, ""),
-	builtIn("moonshot", "Moonshot", "moonshot", ChatFormat, "moonshot_api_key", "kimi-k2.5", "https://api.moonshot.cn/v1"),
-	builtIn("gemini", "Gemini", "gemini", ChatFormat, "gemini_api_key", "gemini-2.5-flash", "https://generativelanguage.googleapis.com/v1beta/openai"),
+	builtIn("moonshot", "Moonshot", "moonshot", ChatFormat, "moonshot_api_key", "kimi-k3", "https://api.moonshot.cn/v1"),
+	builtIn("gemini", "Gemini", "gemini", ChatFormat, "gemini_api_key", "gemini-3.8-flash", "https://generativelanguage.googleapis.com/v1beta/openai"),
 	builtIn("minimax", "MiniMax", "minimax", ChatFormat, "minimax_api_key", "MiniMax-M2.7", "https://api.minimax.io/v1"),
 	builtIn("nvidia", "NVIDIA", "nvidia", ChatFormat, "nvidia_api_key", "openai/gpt-oss-120b", "https://integrate.api.nvidia.com/v1"),
 	builtIn("qwen", "Qwen", "dashscope", ChatFormat, "dashscope_api_key", "qwen-plus", "https://dashscope.aliyuncs.com/compatible-mode/v1"),
@@ -48,12 +49,16 @@ var builtIns = []namedProfile{
 	builtIn("groq", "Groq", "groq", ChatFormat, "groq_api_key", "openai/gpt-oss-120b", "https://api.groq.com/openai/v1"),
 	builtIn("siliconflow", "SiliconFlow", "siliconflow", ChatFormat, "siliconflow_api_key", "deepseek-ai/DeepSeek-V3.2", "https://api.siliconflow.cn/v1"),
 	builtIn("glm", "GLM", "zhipu", ChatFormat, "glm_api_key", "glm-5", "https://open.bigmodel.cn/api/paas/v4"),
-	builtIn("chatgpt", "ChatGPT subscription", "openai_chatgpt", ResponsesFormat, "chatgpt_subscription", "gpt-5.6-terra", ""),
+	builtIn("chatgpt", "ChatGPT subscription", "openai_chatgpt", ResponsesFormat, "chatgpt_subscription", chatGPTModel, ""),
 	builtIn("copilot", "GitHub Copilot", "copilot", CopilotFormat, "copilot_oauth", openAIModel, ""),
-	builtIn("codex", "Codex subscription", "openai_codex", ChatFormat, "codex_subscription", openAIModel, ""),
+	builtIn("codex", "Codex subscription", "openai_codex", ChatFormat, "codex_subscription", chatGPTModel, ""),
 	builtIn("claude-subscription", "Claude subscription", "anthropic_claude", AnthropicFormat, "claude_subscription", anthropicModel, ""),
 	builtIn(ollamaProfile, "Ollama", "ollama", ChatFormat, "none", "qwen3", "http://localhost:11434/v1"),
 }
+
+// retired has, by profile, the Python version's default models that their vendors no
+// longer serve. That version wrote its defaults into settings.json, so they are no choice.
+var retired = map[string]string{"moonshot": "kimi-k2.5", "gemini": "gemini-2.5-flash", "codex": "gpt-5.4"}
 
 func (p *profile) overlay(top profile) {
 	p.Label = cmp.Or(top.Label, p.Label)
@@ -120,7 +125,11 @@ func (s *Settings) overlay(name string, top profile) {
 	if s.find(name) == nil {
 		s.profiles = append(s.profiles, namedProfile{name: name})
 	}
-	s.find(name).overlay(top)
+	p := s.find(name)
+	if top.DefaultModel == retired[p.name] && cmp.Or(top.BaseURL, p.BaseURL) == p.BaseURL {
+		top.DefaultModel = ""
+	}
+	p.overlay(top)
 }
 
 // gatherProfiles lays the flat keys, then the saved profiles, over the built-in ones.
@@ -150,7 +159,7 @@ func (s *Settings) gatherProfiles(file *jsonfile.File) {
 		// The copy is of a profile that was active before, and so is its key.
 	default:
 		s.flatOwner = s.active
-		if w.Model != "" && w.Model != active.model() && w.Model != expandAlias(active.model()) {
+		if w.Model != "" && w.Model != active.model() && w.Model != expandAlias(active.model()) && w.Model != retired[active.name] {
 			s.warn(file.Errorf(jsonfile.Key{"model"}, "the active profile's model is used instead; set profiles.%s.last_model", active.name))
 		}
 	}

@@ -51,7 +51,19 @@ func TestWhichProfileAndKeyAreUsed(t *testing.T) {
 		},
 		{
 			name: "another vendor's variables stay out", env: "OPENAI_API_KEY=o OPENAI_MODEL=m OPENHARNESS_PROFILE=moonshot",
-			credentials: `{"moonshot": {"api_key": "own"}}`, want: "moonshot https://api.moonshot.cn/v1 kimi-k2.5 own",
+			credentials: `{"moonshot": {"api_key": "own"}}`, want: "moonshot https://api.moonshot.cn/v1 kimi-k3 own",
+		},
+		{
+			name: "a saved default that is retired gives way", env: "MOONSHOT_API_KEY=k",
+			settings: `{"profiles": {"moonshot": {"default_model": "kimi-k2.5", "base_url": "https://api.moonshot.cn/v1"}}}`, want: "moonshot https://api.moonshot.cn/v1 kimi-k3 k",
+		},
+		{
+			name: "but not at another address", env: "MOONSHOT_API_KEY=k",
+			settings: `{"profiles": {"moonshot": {"default_model": "kimi-k2.5", "base_url": "https://b/v1"}}}`, want: "moonshot https://b/v1 kimi-k2.5 k",
+		},
+		{
+			name: "nor if it was chosen", env: "MOONSHOT_API_KEY=k",
+			settings: `{"profiles": {"moonshot": {"last_model": "kimi-k2.5"}}}`, want: "moonshot https://api.moonshot.cn/v1 kimi-k2.5 k",
 		},
 		{
 			name: "overrides", env: "OPENHARNESS_API_KEY=o OPENHARNESS_MODEL=m OPENHARNESS_BASE_URL=https://b/api", profile: "lab",
