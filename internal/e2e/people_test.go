@@ -103,3 +103,17 @@ func TestSecretsReachNeitherModelNorChatNorChildren(t *testing.T) {
 	w.contains("the results", results, "key: [redacted]", "=EMOH")
 	w.lacks("the results", results, w.model.Key, "YEK_IPA", "NEKOT_TOB", "allow_from", `"pid"`)
 }
+
+func TestWhoeverWaitsForAnOwnerWhoCannotBeReachedIsTold(t *testing.T) {
+	onBoth(t, func(w *world) {
+		// Telegram refuses a message to someone who has never written.
+		w.configure(`"dm_policy": "pairing"`)
+		w.model.Queue(bash("touch made"))
+		w.start()
+		w.tg.Say(member, "make a file")
+		w.tg.WaitFor(member, "did not reach the owner")
+		w.reply(member, "/stop", "Stopped.")
+		w.tg.Say(stranger, "may I come in?")
+		w.tg.WaitFor(stranger, "Ask them to admit telegram:3003")
+	})
+}

@@ -86,13 +86,20 @@ func (d *Desk) open(tx *store.Tx, c *store.Conversation, a store.Approval) error
 }
 
 func (d *Desk) send(tx *store.Tx, p prompt) (sent store.Prompt, err error) {
+	asker := p.target
 	if p.ForOwner {
 		p.target = store.Target{}
 		if p.target.To, err = d.People.Reach(tx, p.decider); err != nil {
 			return sent, err
 		}
 	}
-	for _, letter := range p.letters(d.Outbox) {
+	letters := p.letters(d.Outbox)
+	if last := &letters[len(letters)-1]; p.ForOwner && p.decider.Owner {
+		// The request stays open, since the console shows it too.
+		last.Asker, last.IfRefused = &asker, d.People.Language(p.requester).T(
+			"⚠️ My request did not reach the owner, whose chat refuses my messages. Ask them to decide it in the console. Or send /stop, and try again once they have written to me.")
+	}
+	for _, letter := range letters {
 		if sent.Letter, err = d.Outbox.Post(tx, letter); err != nil {
 			return sent, err
 		}

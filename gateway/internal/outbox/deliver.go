@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -104,7 +105,7 @@ func (o *Outbox) followUp(tx *store.Tx, d *store.Delivery) error {
 		})
 	}
 	if d.State == store.Undeliverable && l.IfRefused != "" {
-		return o.Say(tx, l.Target, l.IfRefused)
+		return o.Say(tx, *cmp.Or(l.Asker, &l.Target), l.IfRefused)
 	}
 	return nil
 }

@@ -51,6 +51,7 @@ func (v *visit) askToAdmit() (bool, error) {
 			l.T("Or type %s.", md.Code("/people admit "+request.Account)),
 		}, "\n\n"),
 		Buttons: PairingButtons(l, request),
+		Asker:   new(v.Target()), IfRefused: v.T("⚠️ My request did not reach the owner. Ask them to admit %s.", md.Code(request.Account)),
 	})
 	if err != nil {
 		return false, err

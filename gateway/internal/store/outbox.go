@@ -20,9 +20,11 @@ type Letter struct {
 	File   *channels.File `json:"file,omitempty"`
 	// Spooled is the path of a file to post, alone in a folder that then goes.
 	Spooled string `json:"spooled,omitempty"`
-	// IfRefused is posted if this letter never can be.
-	IfRefused string `json:"if_refused,omitempty"`
-	Deletes   string `json:"deletes,omitempty"`
+	// IfRefused is posted if this letter never can be: to Asker if that is set, who
+	// waits in another chat for an answer to it.
+	IfRefused string  `json:"if_refused,omitempty"`
+	Asker     *Target `json:"asker,omitempty"`
+	Deletes   string  `json:"deletes,omitempty"`
 	// Call makes Text a tool's output. Only the local chat takes such letters.
 	Call *Call `json:"call,omitempty"`
 }
