@@ -51,3 +51,13 @@ func TestWhoeverBeginsInTheTerminalKeepsTheirConversationOnClaimingTheBot(t *tes
 	w.reply(owner, regexp.MustCompile(`\w{4}-\w{4}\n`).FindString(g.output()), "You are now my owner")
 	w.contains("the history", w.ask(owner).Text("user"), "before any chat")
 }
+
+func TestTheLocalChatListsSkillsAmongItsCommands(t *testing.T) {
+	w := onSQLite(t)
+	api := w.startWithAPI().signedIn(w.link())
+	w.write(".ohmo/skills/water.md", "---\ndescription: For the greenhouse\nargument-hint: PLANT\n---\nUse rain water.")
+	w.write(".ohmo/skills/status.md", "Hidden by the built-in command.")
+	chat := api.expect(200, "GET", "chat", "")
+	w.contains("the chat", chat, `{"name":"water","usage":"PLANT","description":"For the greenhouse"}`)
+	w.lacks("the chat", chat, "Hidden by")
+}

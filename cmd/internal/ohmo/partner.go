@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
@@ -28,7 +29,7 @@ type partner struct {
 	cancel   context.CancelFunc
 	events   chan talk.Event
 	orders   chan func() error
-	commands []talk.Command
+	commands atomic.Pointer[[]talk.Command]
 
 	// mu is held while events are sent, so that they keep their order.
 	mu     sync.Mutex
@@ -45,11 +46,9 @@ func newPartner(ctx context.Context, c chatClient) (*partner, error) {
 	}
 	p := &partner{
 		chatClient: c, events: make(chan talk.Event, 64), orders: make(chan func() error, 256),
-		commands: u.Commands, requests: map[string]talk.Item{},
+		requests: map[string]talk.Item{},
 	}
-	for _, own := range slash.OnScreen() {
-		p.commands = append(p.commands, talk.Command{Name: own.Name, Usage: own.Usage, Description: own.Description})
-	}
+	p.setCommands(u.Commands)
 	p.ctx, p.cancel = context.WithCancel(ctx)
 	go func() {
 		_ = p.setLook(nil) // The gateway reports broken settings.
@@ -64,6 +63,14 @@ func newPartner(ctx context.Context, c chatClient) (*partner, error) {
 		close(p.events)
 	}()
 	return p, nil
+}
+
+// setCommands takes the gateway's, which change with the skills and the folder.
+func (p *partner) setCommands(commands []talk.Command) {
+	for _, own := range slash.OnScreen() {
+		commands = append(commands, talk.Command{Name: own.Name, Usage: own.Usage, Description: own.Description})
+	}
+	p.commands.Store(&commands)
 }
 
 // close lets what the user has sent arrive first.
@@ -87,6 +94,7 @@ func (p *partner) follow(u chatUpdate) {
 		next, err := p.next(p.ctx, &u)
 		if err == nil {
 			u, away = next, false
+			p.setCommands(u.Commands)
 			p.show(u)
 			continue
 		}
@@ -206,7 +214,7 @@ func (p *partner) fetch(id string) (string, error) {
 }
 
 func (p *partner) Events() <-chan talk.Event { return p.events }
-func (p *partner) Commands() []talk.Command  { return p.commands }
+func (p *partner) Commands() []talk.Command  { return *p.commands.Load() }
 func (p *partner) Interrupt()                { p.Send("/stop") }
 
 func (p *partner) Choose(id string, choice talk.Choice) {

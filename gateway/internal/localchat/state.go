@@ -6,10 +6,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/slash"
 )
 
@@ -92,6 +95,9 @@ func (a API) setting(tx *store.Tx) (s Setting, err error) {
 		s.Mode = string(setup.ModeOf(c, actor))
 	}
 	place, placeErr := a.Router.Agents.PlaceOf(tx, c, actor)
+	if placeErr == nil {
+		s.Commands = append(s.Commands, a.addedCommands(c, actor, place)...)
+	}
 	spent, spendErr := tx.SessionSpend(c)
 	latest, err := tx.Entries(c.ID, max(c.ContextSeq, c.NextSeq-20))
 	for _, e := range latest {
@@ -99,6 +105,21 @@ func (a API) setting(tx *store.Tx) (s Setting, err error) {
 	}
 	s.Dir, s.Cost = place.Work, ledger.Cost(l, spent)
 	return s, errors.Join(placeErr, spendErr, err)
+}
+
+// addedCommands are those of skills, plugins and MCP servers that no built-in one hides.
+func (a API) addedCommands(c *store.Conversation, actor store.Person, place agents.Place) (added []Command) {
+	outfit, err := a.Router.Agents.Outfit(c, actor, place)
+	if err != nil {
+		return nil // the next turn reports broken settings
+	}
+	builtIn := append(slash.InChat(lang.English), slash.OnScreen()...)
+	for _, command := range outfit.Commands {
+		if _, hidden := slash.Find(builtIn, command.Name); !hidden {
+			added = append(added, Command{command.Name, command.Hint, clip.Line(command.Description, 100)})
+		}
+	}
+	return added
 }
 
 // Choices is what /model and /resume can be given there. Its JSON form is part of the API.
