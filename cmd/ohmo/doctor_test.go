@@ -10,7 +10,7 @@ import (
 func TestDoctorSaysWhatAnEmptyMachineLacks(t *testing.T) {
 	m := newMachine(t)
 	m.setenv("OPENAI_BASE_URL=").expect("doctor", 0,
-		"- workspace: ok", "No model is set up", "such as TELEGRAM_BOT_TOKEN", "- database: ok", "ohmo gateway start", "2 problems found.")
+		"- workspace: ok", "No model is set up", "only in the console", "such as TELEGRAM_BOT_TOKEN", "- database: ok", "ohmo gateway start", "1 problem found.")
 }
 
 func TestDoctorNamesEachProblemWithItsFix(t *testing.T) {

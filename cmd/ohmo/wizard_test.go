@@ -95,7 +95,7 @@ func TestTheWizardAddsAnotherService(t *testing.T) {
 	term.answer("What now?", down+down+enter)
 	term.acceptTheRest()
 	term.finish(0, "Saved.")
-	m.expect("doctor", 0, "- model: ok (small, from the profile 127.0.0.1-", "channels: PROBLEM: none is set up")
+	m.expect("doctor", 0, "- model: ok (small, from the profile 127.0.0.1-", "chat apps: note: none is set up")
 }
 
 func TestACancelledWizardSavesNothing(t *testing.T) {

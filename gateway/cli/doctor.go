@@ -178,6 +178,8 @@ func (e *examination) checkOwner() {
 	switch inferred := e.config.InferredOwner(); {
 	case len(e.config.Owner) > 0:
 		e.ok("owner", "%s", strings.Join(e.config.Owner, ", "))
+	case len(e.config.EnabledChannels) == 0:
+		e.ok("owner", "you, in the console and the terminal")
 	case inferred != "":
 		e.ok("owner", "%s, the first id in allow_from", inferred)
 	case e.gateway.OwnerCode != "":

@@ -16,7 +16,7 @@ func (in *invocation) bots() ([]connect.Bot, error) {
 func (e *examination) checkChannels(ctx context.Context) {
 	bots, _ := e.bots() // each one has its own error
 	if len(bots) == 0 {
-		e.problem("channels", "none is set up, so nobody can write to ohmo; run `ohmo config`, or set a token such as TELEGRAM_BOT_TOKEN")
+		e.note("chat apps", "none is set up, so you can write only in the console (`ohmo web`) and the terminal (`ohmo`); to add one, run `ohmo config`, or set a token such as TELEGRAM_BOT_TOKEN")
 	}
 	for _, bot := range bots {
 		ctx, cancel := context.WithTimeout(ctx, checkPatience)
