@@ -133,10 +133,14 @@ func run(ctx context.Context, opts Options, s seams) (err error) {
 
 // configure reads everything that can be wrong before anything starts.
 func (g *gateway) configure(opts Options) (err error) {
-	if _, err := g.workspace.Init(); err != nil {
-		return err
-	}
 	if g.config, err = g.workspace.Config(); err != nil {
+		return err // before anything is written
+	}
+	created, err := g.workspace.Init()
+	if err == nil && len(created) > 0 {
+		g.config, err = g.workspace.Config()
+	}
+	if err != nil {
 		return err
 	}
 	if opts.WorkingDir != "" {

@@ -132,3 +132,51 @@ func awaitIdle(t testing.TB, db *store.DB) {
 		}
 	}
 }
+
+func TestDailyJobsFireOnceAtTheirWallClockTimeAsTheClocksGoBack(t *testing.T) {
+	f, minutes := newFixture(t, ""), atomic.Int64{}
+	start := time.Date(2031, 11, 2, 6, 0, 0, 0, time.UTC) // midnight in Denver, where 01:00 to 02:00 comes twice
+	now := func() time.Time { return start.Add(time.Duration(minutes.Load()) * time.Minute) }
+	t.Setenv("OHMO_TIMEZONE", "America/Denver")
+	f.model.Queue(modeltest.Reply{Calls: []modeltest.Call{reminder("night", "30 1 * * *"), reminder("morning", "0 9 * * *")}}, modeltest.Say("Will do."))
+	stop := f.start(t, from(t, start.Format(time.RFC3339)))
+	f.tg.Say(owner, "remind me")
+	f.tg.WaitFor(owner, "Will do.")
+	stop()
+
+	clock, chat := withClock(t, f, seams{now: now, drain: time.Second})
+	var fired []string
+	for minutes.Add(30) < 25*60 {
+		must(t, clock.Ring(t.Context(), store.AlarmJob{}))
+		for awaitIdle(t, clock.DB); len(chat.sent) > 0; {
+			if text := <-chat.sent; strings.Contains(text, "⏰") {
+				fired = append(fired, now().Format("15:04 ")+text)
+			}
+		}
+	}
+	if got := strings.Join(fired, ", "); got != "07:30 ⏰ ring night, 16:00 ⏰ ring morning" {
+		t.Errorf("in UTC, the jobs fired at %s", got)
+	}
+}
+
+func TestThePromptHoldsAcrossMidnightAndTheDateMovesOn(t *testing.T) {
+	f, minutes := newFixture(t, ""), atomic.Int64{}
+	t.Setenv("OHMO_TIMEZONE", "UTC")
+	now := func() time.Time { return time.Date(2031, 3, 1, 23, 55+int(minutes.Load()), 0, 0, time.UTC) }
+	chat := directChat{make(chan channels.Receiver, 1), make(chan string, 2)}
+	f.start(t, seams{now: now, drain: time.Second}, chat)
+	gateway := <-chat.listening
+	for i, date := range []string{"2031-03-01", "2031-03-02"} {
+		must(t, gateway.Message(t.Context(), channels.Message{
+			Key: date, Text: "what day is it?", From: channels.Sender{ID: "1001"}, In: channels.Address{Channel: chat.Name(), Chat: "1001"},
+		}))
+		<-chat.sent
+		if text := f.model.Wait(i + 1).Last().Text; !strings.Contains(text, date) {
+			t.Errorf("on %s the model read %q", date, text)
+		}
+		minutes.Add(10)
+	}
+	if !f.model.Wait(2).Continues(f.model.Wait(1)) {
+		t.Error("the second request does not start with the bytes of the first")
+	}
+}

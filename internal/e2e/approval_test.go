@@ -228,3 +228,14 @@ func TestRunPassesTheGateWithNoModel(t *testing.T) {
 		w.contains("what the model learns", next.Text("tool"), "out-put")
 	})
 }
+
+func TestATapIsAcknowledgedBeforeItsCommandEndsAndCanBeTypedInstead(t *testing.T) {
+	w := onSQLite(t)
+	w.model.Queue(bash("until [ -e go ]; do sleep 0.05; done"), bash("touch second"), modeltest.Say("Both ran."))
+	w.start()
+	w.tg.Say(owner, "do it")
+	equal(w, "the toast", w.tg.Click(owner, w.prompt(owner, "until"), "Allow once").Toast(), "Allowed.")
+	w.write(work("go"), "")
+	w.reply(owner, "/approve "+promptID(w.prompt(owner, "touch second")), "Both ran.")
+	equal(w, "the typed one ran", w.exists(work("second")), true)
+}

@@ -136,3 +136,39 @@ func TestAMemberCannotRerunACommandThatTheOwnerAllowedForOtherTimes(t *testing.T
 	w.tg.Say(member, "/cron run once")
 	w.prompt(owner, "The job “once” asks")
 }
+
+func TestAJobThatReadsLikeARequestForAReminderIsDeliveredAndMakesNoJob(t *testing.T) {
+	w := onSQLite(t)
+	w.fullAuto()
+	w.agents(map[string][]modeltest.Reply{
+		"every day":         {schedule("daily", "0 9 * * *", "message", "remind me to stretch in 5 minutes"), modeltest.Say("Scheduled.")},
+		"the scheduled job": {schedule("again", "in 5m", "reminder", "stretch"), modeltest.Say("Time to stretch.")},
+	})
+	w.start()
+	w.reply(owner, "every day", "Scheduled.")
+	w.reply(owner, "/cron run daily", "Time to stretch.")
+	list, _ := w.ohmo("cron", "list")
+	w.contains("the list", list, "daily")
+	w.lacks("the list", list, "again")
+}
+
+func TestAHeartbeatShowsNoDraftOfItsMarker(t *testing.T) {
+	w := onSQLite(t)
+	w.write(".ohmo/heartbeat.md", "Look for smoke.")
+	w.start()
+	w.ask(owner)
+	beat, other := w.model.Hold(1), w.model.Hold(1)
+	w.model.Queue(modeltest.Say("NOTHING_TO", "_REPORT").Held(beat), modeltest.Say("A slow", " answer.").Held(other))
+	w.tg.Say(owner, "/cron run heartbeat")
+	beat.Wait()
+	// This draft began later, so one of the heartbeat's would have been due by now.
+	w.reply(member, "hello", "A slow")
+	beat.Release()
+	other.Release()
+	w.eventually("the quiet run", func() bool {
+		history, _ := w.ohmo("cron", "history", "heartbeat")
+		return strings.Contains(history, "completed")
+	})
+	w.flush()
+	w.lacks("the chat", w.everShown(owner), "NOTHING")
+}
