@@ -122,7 +122,7 @@ func describeTool(declared model.Tool, deferred bool) toolInfo {
 	}
 	_ = json.Unmarshal(declared.Schema, &schema) // These schemas are our own.
 	optional := slices.DeleteFunc(slices.Sorted(maps.Keys(schema.Properties)), func(name string) bool { return slices.Contains(schema.Required, name) })
-	return toolInfo{named{declared.Name, declared.Description}, append([]string{}, schema.Required...), append([]string{}, optional...), deferred}
+	return toolInfo{named{declared.Name, declared.Description}, append([]string{}, schema.Required...), append([]string{}, optional...), deferred, declared.Schema}
 }
 
 func (run Run) servers(ctx context.Context, r *Report) {

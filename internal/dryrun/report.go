@@ -98,7 +98,8 @@ type toolInfo struct {
 	Required []string `json:"required_args"`
 	Optional []string `json:"optional_args"`
 	// Deferred tools are declared once tool_search has found them.
-	Deferred bool `json:"deferred"`
+	Deferred bool            `json:"deferred"`
+	Schema   json.RawMessage `json:"input_schema"`
 }
 
 type match struct {

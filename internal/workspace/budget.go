@@ -20,12 +20,15 @@ type Budget struct {
 }
 
 type budgetJSON struct {
-	DailyUSD      float64           `json:"daily_usd"`
-	MonthlyUSD    float64           `json:"monthly_usd"`
-	DailyTokens   int               `json:"daily_tokens"`
-	MonthlyTokens int               `json:"monthly_tokens"`
-	PerPerson     Limits            `json:"per_person"`
-	People        map[string]Limits `json:"people"`
+	// For everyone together. Tokens are input and output.
+	DailyUSD      float64 `json:"daily_usd"`
+	MonthlyUSD    float64 `json:"monthly_usd"`
+	DailyTokens   int     `json:"daily_tokens"`
+	MonthlyTokens int     `json:"monthly_tokens"`
+	// For each person, the owner too.
+	PerPerson Limits `json:"per_person"`
+	// Replaces `per_person` for the holder of an account, as `telegram:1001`.
+	People map[string]Limits `json:"people"`
 }
 
 func (w budgetJSON) read(file *jsonfile.File) (Budget, error) {

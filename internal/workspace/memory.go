@@ -21,12 +21,18 @@ type MemoryConfig struct {
 }
 
 type memoryJSON struct {
-	Extract      *bool       `json:"extract"`
-	QuietSeconds int         `json:"quiet_seconds"`
-	Dream        *bool       `json:"dream"`
-	DreamEvery   interval    `json:"dream_every"`
-	Profile      string      `json:"profile"`
-	Embeddings   serviceJSON `json:"embeddings"`
+	// Take lasting facts from a conversation. Default: `true`.
+	Extract *bool `json:"extract"`
+	// How long it must have been quiet for that. Default: 600.
+	QuietSeconds int `json:"quiet_seconds"`
+	// Consolidate the notes. Default: `true`.
+	Dream *bool `json:"dream"`
+	// How often. Default: `168h`.
+	DreamEvery interval `json:"dream_every"`
+	// A cheaper profile for both.
+	Profile string `json:"profile"`
+	// Also finds notes by meaning, by default with `text-embedding-3-small`.
+	Embeddings serviceJSON `json:"embeddings"`
 }
 
 func (w memoryJSON) read() MemoryConfig {
@@ -41,6 +47,7 @@ func (w memoryJSON) read() MemoryConfig {
 }
 
 type serviceJSON struct {
+	// An OpenAI-compatible service. The address or the key turns it on. Default: OpenAI.
 	BaseURL jsonfile.URL   `json:"base_url"`
 	APIKey  string         `json:"api_key"`
 	Model   string         `json:"model"`

@@ -13,10 +13,14 @@ type Retention struct {
 }
 
 type retentionJSON struct {
-	Jobs        days `json:"jobs_days"`
+	// Copies of sent messages, and the transcripts of finished subagents and jobs. Their reports stay. Default: 30.
+	Jobs days `json:"jobs_days"`
+	// Files received in chats. Default: 90.
 	Attachments days `json:"attachments_days"`
-	Artifacts   days `json:"artifacts_days"`
-	Logs        days `json:"logs_days"`
+	// Saved tool output, and what /undo needs. Default: 30.
+	Artifacts days `json:"artifacts_days"`
+	// Old logs, once they are set aside. Default: 14.
+	Logs days `json:"logs_days"`
 }
 
 var defaultRetention = retentionJSON{Jobs: 30, Attachments: 90, Artifacts: 30, Logs: 14}

@@ -13,40 +13,67 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
-// gatewayJSON is gateway.json as it is written.
+// gatewayJSON is gateway.json as it is written. The comments on its fields, at any
+// depth, become docs/reference/configuration.md.
 type gatewayJSON struct {
-	ProviderProfile string      `json:"provider_profile"`
-	EnabledChannels []string    `json:"enabled_channels" split:"comma" oneof:"telegram,slack,discord,feishu,dingtalk,email,matrix,mochat,qq,whatsapp"`
-	Owner           []account   `json:"owner" split:"comma" env:"OHMO_OWNER"`
-	SessionRouting  string      `json:"session_routing" oneof:"person,chat-thread"`
-	BusyMode        string      `json:"busy_mode" oneof:"steer,queue,interrupt"`
-	PermissionMode  string      `json:"permission_mode" oneof:"default,plan,full_auto"`
-	SendProgress    bool        `json:"send_progress"`
-	SendToolHints   bool        `json:"send_tool_hints"`
-	SandboxEnabled  bool        `json:"sandbox_enabled"`
-	LogLevel        string      `json:"log_level" oneof:"DEBUG,INFO,WARNING,WARN,ERROR,CRITICAL" env:"OPENHARNESS_LOG_LEVEL"`
-	DMPolicy        string      `json:"dm_policy" oneof:"allowlist,pairing" env:"OHMO_DM_POLICY"`
-	Language        language    `json:"language" env:"OHMO_LANGUAGE"`
-	Timezone        timezone    `json:"timezone" env:"OHMO_TIMEZONE"`
-	WorkingDir      string      `json:"working_dir"`
-	DatabaseURL     databaseURL `json:"database_url" env:"OHMO_DATABASE_URL"`
-	HTTP            struct {
-		Listen    listenAddress `json:"listen" env:"OHMO_HTTP_LISTEN"`
-		PublicURL publicURL     `json:"public_url" env:"OHMO_HTTP_PUBLIC_URL"`
+	// The model's profile. `OPENHARNESS_PROFILE` beats it.
+	ProviderProfile string `json:"provider_profile"`
+	// Any of `telegram`, `slack`, `discord` and `feishu`. Default: those with a token.
+	EnabledChannels []string `json:"enabled_channels" split:"comma" oneof:"telegram,slack,discord,feishu,dingtalk,email,matrix,mochat,qq,whatsapp"`
+	// The owner's accounts, as `telegram:1001`.
+	Owner []account `json:"owner" split:"comma" env:"OHMO_OWNER"`
+	// `person` makes someone's private chats one conversation; `chat-thread` keeps them apart. Default: `person`.
+	SessionRouting string `json:"session_routing" oneof:"person,chat-thread"`
+	// A message during a turn joins it (`steer`), waits (`queue`) or ends it (`interrupt`). Default: `steer`.
+	BusyMode string `json:"busy_mode" oneof:"steer,queue,interrupt"`
+	// Beats `permission.mode` of settings.json.
+	PermissionMode string `json:"permission_mode" oneof:"default,plan,full_auto"`
+	// Show replies as they are written, and a line for the tools in use. Default: `true`.
+	SendProgress  bool `json:"send_progress"`
+	SendToolHints bool `json:"send_tool_hints"`
+	// Turns the sandbox on. Default: `true` in a new workspace.
+	SandboxEnabled bool `json:"sandbox_enabled"`
+	// `DEBUG`, `INFO`, `WARNING` or `ERROR`. Default: `INFO`.
+	LogLevel string `json:"log_level" oneof:"DEBUG,INFO,WARNING,WARN,ERROR,CRITICAL" env:"OPENHARNESS_LOG_LEVEL"`
+	// `pairing` puts a stranger's first private message to the owner; `allowlist` ignores it. Default: `allowlist`.
+	DMPolicy string `json:"dm_policy" oneof:"allowlist,pairing" env:"OHMO_DM_POLICY"`
+	// For new people: `en` or `zh`. Default: `en`.
+	Language language `json:"language" env:"OHMO_LANGUAGE"`
+	// For new people and budgets, as `Europe/Lisbon`. Default: the machine's.
+	Timezone timezone `json:"timezone" env:"OHMO_TIMEZONE"`
+	// Where the agent works. A relative path starts at the workspace. Default: `work`.
+	WorkingDir string `json:"working_dir"`
+	// A `postgres://` URL. Default: `ohmo.db` in the workspace.
+	DatabaseURL databaseURL `json:"database_url" env:"OHMO_DATABASE_URL"`
+	HTTP        struct {
+		// For the console, health checks, metrics and webhooks. Port 0 picks a free one. Default: `127.0.0.1:7420`.
+		Listen listenAddress `json:"listen" env:"OHMO_HTTP_LISTEN"`
+		// Where browsers reach the console, with no path.
+		PublicURL publicURL `json:"public_url" env:"OHMO_HTTP_PUBLIC_URL"`
 	} `json:"http"`
-	Channels          channelsJSON `json:"channel_configs"`
-	Transcription     serviceJSON  `json:"transcription"`
-	Memory            memoryJSON   `json:"memory"`
-	Budget            budgetJSON   `json:"budget"`
-	ShareSubscription bool         `json:"share_subscription"`
+	Channels channelsJSON `json:"channel_configs"`
+	// Transcribes voice notes, by default with `whisper-1`.
+	Transcription serviceJSON `json:"transcription"`
+	// What is done for memory in the background.
+	Memory memoryJSON `json:"memory"`
+	// The most that may be spent on models.
+	Budget budgetJSON `json:"budget"`
+	// Lets members use the owner's subscription.
+	ShareSubscription bool `json:"share_subscription"`
 	Heartbeat         struct {
-		Every      interval   `json:"every"`
+		// How often heartbeat.md is looked at. Default: `30m`.
+		Every interval `json:"every"`
+		// When it is not, as `22:00-08:00`.
 		QuietHours quietHours `json:"quiet_hours"`
 	} `json:"heartbeat"`
-	Triggers  map[string]Trigger `json:"triggers"`
-	Retention retentionJSON      `json:"retention"`
-	LogFormat string             `json:"log_format" oneof:"text,json" env:"OHMO_LOG_FORMAT"`
+	Triggers map[string]Trigger `json:"triggers"`
+	// What is older than this is removed every hour; 0 keeps it for ever. Conversations, memory and the audit log always
+	// stay.
+	Retention retentionJSON `json:"retention"`
+	// Of the log's lines. Default: `text`.
+	LogFormat string `json:"log_format" oneof:"text,json" env:"OHMO_LOG_FORMAT"`
 
+	// With both set, the owner may use the listed ones of `permissions`, `config` and `plugin` from a chat app.
 	AllowRemoteAdminCommands   bool     `json:"allow_remote_admin_commands"`
 	AllowedRemoteAdminCommands []string `json:"allowed_remote_admin_commands" split:"comma"`
 }

@@ -68,10 +68,11 @@ func (w Workspace) HasHeartbeat() bool {
 	return text != "" || err != nil
 }
 
-// Trigger is a job that an HTTP request starts. With no prompt, it runs the
-// owner's schedule of the same name.
+// Trigger is a job that an HTTP request starts.
 type Trigger struct {
-	Token  string `json:"token"`
+	// Token is the bearer token of `/hooks/NAME`, with at least 16 characters.
+	Token string `json:"token"`
+	// Prompt is what the agent is to do. With none, the owner's schedule of that name runs.
 	Prompt string `json:"prompt"`
 }
 

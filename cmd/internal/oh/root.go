@@ -26,6 +26,13 @@ import (
 
 // Main runs the command in os.Args and returns its exit status.
 func Main() int {
+	root := Root()
+	root.SetArgs(fillValues(root, os.Args[1:]))
+	return cmdline.Run(root)
+}
+
+// Root returns the program's commands.
+func Root() *cobra.Command {
 	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
 	if name != "openharness" && name != "openh" {
 		name = "oh"
@@ -42,8 +49,7 @@ func Main() int {
 		plugin.New(func() (string, string, error) { return "", "", nil }),
 		forward("cron", "Manage schedules, through ohmo"), forward("autopilot", "Manage a repository's queue of cards, through ohmo"),
 	)
-	root.SetArgs(fillValues(root, os.Args[1:]))
-	return cmdline.Run(root)
+	return root
 }
 
 // app is what the flags say.

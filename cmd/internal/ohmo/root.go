@@ -22,7 +22,7 @@ import (
 )
 
 // Main runs the command in os.Args and returns its exit code.
-func Main() int { return cmdline.Run(newRoot()) }
+func Main() int { return cmdline.Run(Root()) }
 
 // misuse is a usage error that only the command itself can find.
 type misuse struct{ error }
@@ -35,7 +35,8 @@ type app struct {
 	gateway                cli.Commands
 }
 
-func newRoot() *cobra.Command {
+// Root returns the program's commands.
+func Root() *cobra.Command {
 	a := &app{}
 	a.gateway = cli.New(a.folders)
 	root := &cobra.Command{

@@ -29,5 +29,5 @@ func TestEverySubcommandIsInAScript(t *testing.T) {
 			check(sub)
 		}
 	}
-	check(newRoot())
+	check(Root())
 }

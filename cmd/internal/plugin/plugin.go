@@ -46,7 +46,7 @@ func New(locate Locate) *cobra.Command {
 	add("enable NAME", "Turn a plugin on", one, session.change)
 	add("disable NAME", "Turn a plugin off", one, session.change)
 	add("trust [FOLDER]", "Let a project's own plugins and hooks run", optional, session.change)
-	add("untrust [FOLDER]", "Take that back", optional, session.change)
+	add("untrust [FOLDER]", "Turn a project's own plugins and hooks off again", optional, session.change)
 	return root
 }
 

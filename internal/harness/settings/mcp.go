@@ -19,23 +19,28 @@ import (
 
 // MCPServer is an entry of mcp_servers, or of a plugin's mcp.json.
 type MCPServer struct {
-	// Type is "stdio", "http" or "sse". A file may leave it out.
-	Type    string            `json:"type"`
-	Command string            `json:"command"`
-	Args    []string          `json:"args" exact:"true"`
-	Env     map[string]string `json:"env"`
-	Dir     string            `json:"cwd"`
+	// Type is `stdio`, `http` (streamable, falling back to SSE) or `sse`. Default: `http` with a `url`, else `stdio`.
+	Type string `json:"type"`
+	// Command is the program, which runs with no shell, with its arguments.
+	Command string   `json:"command"`
+	Args    []string `json:"args" exact:"true"`
+	// Env is added to an environment that has no secrets. Pass one on as `"GH_TOKEN": "${GH_TOKEN}"`.
+	Env map[string]string `json:"env"`
+	// Dir is its folder. Default: where ohmo was started.
+	Dir string `json:"cwd"`
+	// URL is the address, with headers for every request. Redirects to another origin are refused.
 	URL     string            `json:"url"`
 	Headers map[string]string `json:"headers"`
-	// OAuth is needed only where clients cannot register themselves.
-	OAuth struct {
+	OAuth   struct {
+		// ClientID is needed only where clients cannot register themselves.
 		ClientID     string   `json:"client_id"`
 		ClientSecret string   `json:"client_secret"`
 		CallbackPort int      `json:"callback_port"`
 		Scopes       []string `json:"scopes"`
 	} `json:"oauth"`
-	// Timeout is the seconds that one call may take. Zero means ten minutes.
-	Timeout  int  `json:"timeout_seconds"`
+	// Timeout is the limit on one call. Default: 600.
+	Timeout int `json:"timeout_seconds"`
+	// Disabled keeps the entry, and does not start it.
 	Disabled bool `json:"disabled"`
 
 	problem error

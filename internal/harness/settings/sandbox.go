@@ -9,6 +9,7 @@ import (
 )
 
 type sandboxJSON struct {
+	// Turns it on, as `sandbox_enabled` of gateway.json does.
 	Enabled bool `json:"enabled" env:"OPENHARNESS_SANDBOX_ENABLED"`
 	sandbox.Config
 }

@@ -9,12 +9,17 @@ import (
 )
 
 type memoryJSON struct {
-	Enabled       *bool    `json:"enabled"`
-	MaxFiles      int      `json:"max_files"`
-	MaxLines      int      `json:"max_entrypoint_lines"`
-	MaxBytes      int      `json:"max_entrypoint_bytes"`
-	Extract       bool     `json:"auto_extract_enabled"`
-	MaxExtracted  int      `json:"auto_extract_max_records"`
+	// Whether there is one. Default: `true`.
+	Enabled *bool `json:"enabled"`
+	// Matches for each message. Default: 5.
+	MaxFiles int `json:"max_files"`
+	// The part of MEMORY.md in the prompt. Default: 200, 25000.
+	MaxLines int `json:"max_entrypoint_lines"`
+	MaxBytes int `json:"max_entrypoint_bytes"`
+	// After each turn, save up to so many lasting facts from what you said, as private entries. Default: `false`, 3.
+	Extract      bool `json:"auto_extract_enabled"`
+	MaxExtracted int  `json:"auto_extract_max_records"`
+	// Run /dream once both have passed. Default: `false`, 24, 5.
 	Dream         bool     `json:"auto_dream_enabled"`
 	DreamHours    *float64 `json:"auto_dream_min_hours"`
 	DreamSessions *int     `json:"auto_dream_min_sessions"`

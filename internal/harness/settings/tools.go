@@ -13,11 +13,17 @@ import (
 )
 
 type webJSON struct {
-	Proxy          jsonfile.Proxy `json:"proxy" env:"OPENHARNESS_WEB_PROXY"`
-	AllowPrivate   []string       `json:"allow_private" env:"OPENHARNESS_WEB_ALLOW_PRIVATE" split:"comma"`
-	SearchProvider string         `json:"search_provider" env:"OPENHARNESS_WEB_SEARCH_PROVIDER" oneof:"auto,duckduckgo,searxng,brave"`
-	SearchURL      jsonfile.URL   `json:"search_url" env:"OPENHARNESS_WEB_SEARCH_URL"`
-	BraveAPIKey    string         `json:"brave_api_key" env:"BRAVE_API_KEY"`
+	// An HTTP or SOCKS5 proxy. `NO_PROXY` applies. Default: `HTTPS_PROXY`, `HTTP_PROXY`.
+	Proxy jsonfile.Proxy `json:"proxy" env:"OPENHARNESS_WEB_PROXY"`
+	// Host names, addresses and ranges that every user may fetch though private, as `10.0.0.0/8`.
+	AllowPrivate []string `json:"allow_private" env:"OPENHARNESS_WEB_ALLOW_PRIVATE" split:"comma"`
+	// `duckduckgo`, `searxng` or `brave`. `auto` takes `search_url` if it is set, then Brave if it has a key, then
+	// DuckDuckGo. Default: `auto`.
+	SearchProvider string `json:"search_provider" env:"OPENHARNESS_WEB_SEARCH_PROVIDER" oneof:"auto,duckduckgo,searxng,brave"`
+	// The service's address, which may be private. A SearXNG must list `json` under `search.formats`.
+	SearchURL jsonfile.URL `json:"search_url" env:"OPENHARNESS_WEB_SEARCH_URL"`
+	// Sent only to Brave.
+	BraveAPIKey string `json:"brave_api_key" env:"BRAVE_API_KEY"`
 }
 
 // Web is the settings of web_fetch and web_search.
@@ -57,16 +63,18 @@ func (s *Settings) Web() Web {
 
 // LanguageServer is an entry of lsp_servers.
 type LanguageServer struct {
+	// Command is the program, which is required, with its arguments.
 	Command string   `json:"command"`
 	Args    []string `json:"args" exact:"true"`
-	// Extensions are those of the files that it serves, such as ".go".
+	// Extensions are the files that it serves, such as `.go`. They are required.
 	Extensions []string `json:"extensions" split:"comma"`
-	// RootMarkers name the files that stand at the top of a project.
+	// RootMarkers are the files that stand at the top of a project.
 	RootMarkers []string `json:"root_markers" split:"comma"`
 	// LanguageID is the protocol's name for the language, if the extension does not tell.
-	LanguageID string            `json:"language_id"`
-	Env        map[string]string `json:"env"`
-	// Options is a JSON object, sent as the initialisation options.
+	LanguageID string `json:"language_id"`
+	// Env is added to its environment.
+	Env map[string]string `json:"env"`
+	// Options is a JSON object, in a string.
 	Options string `json:"initialization_options"`
 	// Disabled turns off the entry, or the built-in server of its name.
 	Disabled bool `json:"disabled"`

@@ -1,0 +1,131 @@
+package manual
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/ohmo-dev/ohmo/cmd/internal/oh"
+	"github.com/ohmo-dev/ohmo/cmd/internal/ohmo"
+	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/slash"
+)
+
+func commands(p *page) {
+	p.say("# Commands")
+	slashCommands(p)
+	ours := ohmo.Root()
+	p.say("## ohmo")
+	p.say("Alone, it opens the [terminal UI](../terminal.md). Every command takes `--workspace` and `--cwd`, and explains its flags with `--help`. " +
+		"`ohmo completion SHELL` prints shell completion. The exit status is 1 for a failure and 2 for a usage error; " +
+		"`doctor` exits 0 whatever it finds, and so do `gateway status` and `stop` when nothing runs.")
+	flags(p, ours)
+	p.table("Command", "What it does")
+	subcommands(p, ours.Commands())
+
+	p.say("## oh")
+	theirs := oh.Root()
+	flags(p, theirs)
+	var shared []string
+	own := slices.DeleteFunc(slices.Clone(theirs.Commands()), func(c *cobra.Command) bool {
+		same := slices.ContainsFunc(ours.Commands(), func(o *cobra.Command) bool { return o.Name() == c.Name() && o.Short == c.Short })
+		if same {
+			shared = append(shared, c.Name())
+		}
+		return same
+	})
+	p.table("Command", "What it does")
+	subcommands(p, own)
+	p.row(code(shared...), "As in ohmo")
+}
+
+func slashCommands(p *page) {
+	p.say("## Slash commands")
+	p.say("Chat includes the console and `ohmo` in a terminal. [Skills](../extending.md#skills) and [MCP prompts](../mcp.md) add more. " +
+		"An admin command is the owner's, and from a chat app needs [`allow_remote_admin_commands`](configuration.md#gatewayjson). " +
+		"A private one is refused in groups.")
+	inChat, inTerminal := slash.InChat(lang.English), slash.InTerminal()
+	p.table("In chat", "What it does", "For", "In `oh`")
+	for _, c := range inChat {
+		inOh := "no"
+		if i := slices.IndexFunc(inTerminal, func(t slash.Command) bool { return t.Name == c.Name }); i >= 0 {
+			if inOh = "yes"; inTerminal[i].Usage != c.Usage && inTerminal[i].Usage != "" {
+				inOh = code(inTerminal[i].Usage)
+			}
+		}
+		p.row(usage(c), strings.TrimSuffix(c.Description, " (owner)"), users(c), inOh)
+	}
+	p.table("In `oh` alone", "What it does")
+	for _, c := range inTerminal {
+		if c.Where&slash.Screen != 0 {
+			c.Description += " (in `ohmo` too)"
+		}
+		if c.Where&slash.Chat == 0 {
+			p.row(usage(c), c.Description)
+		}
+	}
+}
+
+func usage(c slash.Command) string {
+	forms := []string{strings.TrimSpace("/" + c.Name + " " + c.Usage)}
+	for _, alias := range c.Aliases {
+		forms = append(forms, "/"+alias)
+	}
+	return code(forms...)
+}
+
+func users(c slash.Command) string {
+	who := map[slash.Who]string{slash.Owner: "owner", slash.Admin: "admin"}[c.Who]
+	if c.Viewers != nil {
+		who += " to change"
+	}
+	if c.Private {
+		who += ", private"
+	}
+	return who
+}
+
+func flags(p *page, c *cobra.Command) {
+	p.table("Flag", "Meaning")
+	c.LocalFlags().VisitAll(func(f *pflag.Flag) {
+		if _, meaning := pflag.UnquoteUsage(f); !f.Hidden {
+			p.row(code(spelling(f)), capital(prose(meaning)))
+		}
+	})
+}
+
+func spelling(f *pflag.Flag) string {
+	value, _ := pflag.UnquoteUsage(f)
+	long := strings.TrimSpace("--" + f.Name + " " + strings.ToUpper(value))
+	if f.Shorthand == "" {
+		return long
+	}
+	return "-" + f.Shorthand + ", " + long
+}
+
+// subcommands lists those that do something themselves, each with the names of its flags.
+func subcommands(p *page, all []*cobra.Command) {
+	for _, c := range all {
+		if c.Hidden {
+			continue
+		}
+		var names []string
+		c.LocalFlags().VisitAll(func(f *pflag.Flag) {
+			if !f.Hidden {
+				names = append(names, "--"+f.Name)
+			}
+		})
+		meaning := prose(c.Short)
+		if len(names) > 0 {
+			meaning += ". Takes " + code(names...)
+		}
+		if c.Runnable() || len(names) > 0 {
+			p.row(code(c.Parent().CommandPath()+" "+c.Use), meaning)
+		}
+		subcommands(p, c.Commands())
+	}
+}
+
+func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }

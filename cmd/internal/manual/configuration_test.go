@@ -1,0 +1,212 @@
+package manual
+
+import (
+	"cmp"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+	"github.com/ohmo-dev/ohmo/workspace"
+)
+
+// The keys are read from the source of the structs that the files are decoded into.
+// A field's comment is its meaning, and may end in "Default: …". A field with no
+// comment shares the row of the one before it. A struct near the top that has a
+// comment gets a table of its own.
+func configuration(p *page) {
+	p.say("# Configuration keys")
+	p.say("[Configuration](../configuration.md) says where the files are and how they are read. `NAME` is a name of your choice. " +
+		"A variable beats its key. A key with no default is off or empty.")
+	structs := readStructs(p, "workspace", "internal/harness/settings", "internal/harness/sandbox")
+	for _, file := range []struct {
+		name, pkg, root string
+		keys            []string
+	}{{"gateway.json", "workspace", "gatewayJSON", workspace.ConfigKeys()}, {"settings.json", "settings", "settingsJSON", settings.Keys()}} {
+		w := &walker{page: p, structs: structs, listedAt: map[*ast.StructType]string{}}
+		w.fields(w.section("## "+file.name, ""), structs[file.pkg+"."+file.root], file.pkg, "")
+		w.print()
+		for _, key := range file.keys {
+			if !slices.ContainsFunc(w.covered, func(listed string) bool { return strings.HasPrefix(key+".", listed+".") }) {
+				p.Errorf("the key %s of %s is not on the page", key, file.name)
+			}
+		}
+	}
+}
+
+// readStructs returns the struct types of some packages, as "package.Name".
+func readStructs(p *page, dirs ...string) map[string]*ast.StructType {
+	structs := map[string]*ast.StructType{}
+	for _, dir := range dirs {
+		paths, err := filepath.Glob(filepath.Join(repository, dir, "*.go"))
+		p.must(err)
+		for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
+			file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments)
+			p.must(err)
+			for node := range ast.Preorder(file) {
+				if spec, ok := node.(*ast.TypeSpec); ok {
+					if s, ok := spec.Type.(*ast.StructType); ok && slices.ContainsFunc(s.Fields.List, func(f *ast.Field) bool { return f.Tag != nil }) {
+						structs[file.Name.Name+"."+spec.Name.Name] = s
+					}
+				}
+			}
+		}
+	}
+	return structs
+}
+
+type section struct {
+	// prefix is left off the keys in its rows.
+	heading, intro, prefix string
+	rows                   []*entry
+}
+
+type entry struct {
+	keys, variables []string
+	meaning         string
+}
+
+type walker struct {
+	*page
+	structs  map[string]*ast.StructType
+	sections []*section
+	// listedAt has the first place of each struct, so that it is spelt out once.
+	listedAt map[*ast.StructType]string
+	covered  []string
+}
+
+func (w *walker) section(heading, prefix string) *section {
+	w.sections = append(w.sections, &section{heading: heading, prefix: prefix})
+	return w.sections[len(w.sections)-1]
+}
+
+func (w *walker) fields(in *section, s *ast.StructType, pkg, prefix string) {
+	w.listedAt[s] = prefix
+	var last *entry
+	for _, f := range s.Fields.List {
+		inner, innerPkg, suffix := w.resolve(f.Type, pkg)
+		if len(f.Names) == 0 {
+			w.embed(in, inner, innerPkg, prefix)
+			continue
+		}
+		tag, meaning := tagOf(f), meaningOf(f)
+		key := prefix + tag.Get("json") + suffix
+		switch selector, _ := f.Type.(*ast.SelectorExpr); {
+		case tag.Get("json") == "" || selector != nil && selector.Sel.Name == "Idle":
+		case inner == nil:
+			last = w.leaf(in, last, key, meaning, tag)
+		case meaning != "" && in.prefix == "":
+			own := w.section("### "+key, key+".")
+			own.intro, last = meaning, nil
+			w.fields(own, inner, innerPkg, key+".")
+		case meaning != "":
+			last = nil
+			w.summarise(in, inner, key, meaning)
+		default:
+			last = nil
+			w.fields(in, inner, innerPkg, key+".")
+		}
+	}
+}
+
+// resolve finds the struct that a type is, or is a map of. It is nil for a single value or a list.
+func (w *walker) resolve(t ast.Expr, pkg string) (_ *ast.StructType, itsPkg, suffix string) {
+	switch t := t.(type) {
+	case *ast.StructType:
+		if len(t.Fields.List) > 0 {
+			return t, pkg, ""
+		}
+	case *ast.Ident:
+		return w.structs[pkg+"."+t.Name], pkg, ""
+	case *ast.SelectorExpr:
+		return w.resolve(t.Sel, t.X.(*ast.Ident).Name)
+	case *ast.MapType:
+		s, itsPkg, _ := w.resolve(t.Value, pkg)
+		return s, itsPkg, ".NAME"
+	}
+	return nil, pkg, ""
+}
+
+func (w *walker) embed(in *section, s *ast.StructType, pkg, prefix string) {
+	first, listed := w.listedAt[s]
+	if !listed {
+		w.fields(in, s, pkg, prefix)
+		return
+	}
+	row := &entry{meaning: "As in " + code(strings.TrimSuffix(first, ".")) + "."}
+	for _, name := range namesOf(s) {
+		row.keys = append(row.keys, prefix+name)
+	}
+	in.rows, w.covered = append(in.rows, row), append(w.covered, row.keys...)
+}
+
+// summarise gives one row to a struct whose keys are explained elsewhere on the page.
+func (w *walker) summarise(in *section, s *ast.StructType, key, meaning string) {
+	row := &entry{keys: []string{key}, meaning: meaning + " It takes " + code(namesOf(s)...) + "."}
+	in.rows, w.covered = append(in.rows, row), append(w.covered, key)
+}
+
+func (w *walker) leaf(in *section, row *entry, key, meaning string, tag reflect.StructTag) *entry {
+	if meaning != "" || row == nil {
+		if meaning == "" {
+			w.Errorf("the field of the key %s needs a comment", key)
+		}
+		text, fallback, _ := strings.Cut(meaning, " Default: ")
+		choices := strings.Split(tag.Get("oneof"), ",")
+		if len(choices) > 1 && !slices.ContainsFunc(choices, func(choice string) bool { return strings.Contains(text, code(choice)) }) {
+			text += " One of " + code(choices...) + "."
+		}
+		row = &entry{meaning: text + " Default: " + fallback}
+		in.rows = append(in.rows, row)
+	}
+	row.keys, w.covered = append(row.keys, key), append(w.covered, key)
+	if variable := tag.Get("env"); variable != "" {
+		row.variables = append(row.variables, variable)
+	}
+	return row
+}
+
+func (w *walker) print() {
+	for _, s := range w.sections {
+		if w.say("%s", s.heading); s.intro != "" {
+			w.say("%s", s.intro)
+		}
+		w.table("Key", "Meaning", "Default")
+		for _, row := range s.rows {
+			var keys []string
+			for _, key := range row.keys {
+				keys = append(keys, strings.TrimPrefix(key, s.prefix))
+			}
+			meaning, fallback, _ := strings.Cut(row.meaning, " Default: ")
+			if len(row.variables) > 0 {
+				meaning += " Also " + code(row.variables...) + "."
+			}
+			w.row(code(keys...), meaning, strings.TrimSuffix(fallback, "."))
+		}
+	}
+}
+
+func tagOf(f *ast.Field) reflect.StructTag {
+	return reflect.StructTag(strings.Trim(cmp.Or(f.Tag, &ast.BasicLit{}).Value, "`"))
+}
+
+func namesOf(s *ast.StructType) (names []string) {
+	for _, f := range s.Fields.List {
+		names = append(names, tagOf(f).Get("json"))
+	}
+	return names
+}
+
+// meaningOf drops the Go name that starts an exported field's comment.
+func meaningOf(f *ast.Field) string {
+	text := strings.Join(strings.Fields(f.Doc.Text()), " ")
+	if name := regexp.MustCompile(`^` + f.Names[0].Name + ` (is |are )?`).FindString(text); name != "" {
+		return capital(text[len(name):])
+	}
+	return text
+}
