@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
-	"github.com/ohmo-dev/ohmo/workspace"
+	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
 // The keys are read from the source of the structs that the files are decoded into.
@@ -23,7 +23,7 @@ func configuration(p *page) {
 	p.say("# Configuration keys")
 	p.say("[Configuration](../configuration.md) says where the files are and how they are read. `NAME` is a name of your choice. " +
 		"A variable beats its key. A key with no default is off or empty.")
-	structs := readStructs(p, "workspace", "internal/harness/settings", "internal/harness/sandbox")
+	structs := readStructs(p, "internal/workspace", "internal/harness/settings", "internal/harness/sandbox")
 	for _, file := range []struct {
 		name, pkg, root string
 		keys            []string
