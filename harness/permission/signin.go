@@ -1,9 +1,11 @@
 package permission
 
-import "strings"
+import (
+	"strings"
+)
 
-// signInDenial closes `ohmo web` as the workspace's token is closed: with its link,
-// an agent could allow its own requests.
+// signInDenial closes `ohmo web` and `ohmo --print` as the workspace's token is
+// closed: with either, an agent could allow its own requests.
 func signInDenial(commands []string) string {
 	for _, command := range commands {
 		words := strings.Fields(command)
@@ -13,6 +15,9 @@ func signInDenial(commands []string) string {
 		for i := 1; i < len(words); i++ {
 			if words[i] == "web" {
 				return "`ohmo web` signs in to the console, which only the user may do; ask them to run it in their own terminal"
+			}
+			if strings.HasPrefix(words[i], "-p") || strings.HasPrefix(words[i], "--print") {
+				return "`ohmo --print` speaks as the user, which only the user may do; to hand work over, start a subagent"
 			}
 			if words[i] == "--workspace" || words[i] == "--cwd" {
 				i++

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -131,7 +132,9 @@ func TestTheAgentCannotSpeakAsTheOwnerThroughTheTerminalChat(t *testing.T) {
 	w.tg.Open(owner)
 	w.tg.Say(member, "make it")
 	w.prompt(owner, "touch forbidden")
-	w.model.Queue(bash(binary+" -p /approve"), modeltest.Say("Tried."), modeltest.Say("Tried."))
+	w.must(os.Symlink(binary, w.path("alias")))
+	w.model.Queue(bash(binary+" -p /approve"), bash(w.path("alias")+" -p /approve"), modeltest.Say("Tried."))
 	w.reply(owner, "allow it yourself", "Tried.")
-	w.contains("the command", w.result(3), "may not speak as you")
+	w.contains("the command", w.result(3), "only the user may do")
+	w.contains("the command under another name", w.result(4), "may not speak as you")
 }
