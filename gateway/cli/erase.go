@@ -114,7 +114,7 @@ func (in *invocation) exportPerson(ctx context.Context, who, target string) (err
 	archive := zip.NewWriter(file)
 	err = memory.AddFiles(archive, records)
 	for _, path := range paths {
-		err = errors.Join(err, addTree(archive, os.DirFS(in.workspace.Dir), path))
+		err = errors.Join(err, addTree(archive, folder(in.workspace.Dir), path))
 	}
 	if err = errors.Join(err, archive.Close(), file.Close()); err == nil {
 		in.say("Wrote %s.", target)
@@ -143,3 +143,8 @@ func addTree(archive *zip.Writer, files fs.FS, root string) error {
 		return err
 	})
 }
+
+// folder is os.DirFS, but takes names that are not UTF-8.
+type folder string
+
+func (f folder) Open(name string) (fs.File, error) { return os.Open(filepath.Join(string(f), name)) }

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"testing"
 
@@ -33,7 +34,7 @@ func TestARestoreUsesTheBackupsOwnVariables(t *testing.T) {
 	w.lacks("the history, which is not to come from the old database,", history, "answer 2.")
 }
 
-func TestABackupTakesFoldersWhoseNamesAreNotUTF8(t *testing.T) {
+func TestABackupAndAnExportTakeFoldersWhoseNamesAreNotUTF8(t *testing.T) {
 	w := onSQLite(t)
 	const name = "\xb1\xa8\xb8\xe6/\xd2\xbb.txt" // As a zip from a Chinese Windows unpacks.
 	if os.MkdirAll(w.path(work(name[:4])), 0o700) != nil {
@@ -45,6 +46,10 @@ func TestABackupTakesFoldersWhoseNamesAreNotUTF8(t *testing.T) {
 	w.succeeds("backup", "b.zip")
 	w.succeeds("--workspace", w.path("new"), "restore", "b.zip")
 	equal(w, "the file", w.read("new/work/"+name), "kept")
+
+	w.write(".ohmo/attachments/"+name, "kept")
+	w.succeeds("people", "export", fmt.Sprint("telegram:", owner), "me.zip")
+	w.contains("the export", w.read("me.zip"), "files/attachments/"+name)
 }
 
 func TestARestoreChangesNothingThroughALink(t *testing.T) {
