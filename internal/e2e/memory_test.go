@@ -158,7 +158,7 @@ func TestMemoryFilesArePickedUpExportedAndImported(t *testing.T) {
 		return out
 	}
 	w.write(".ohmo/memory/kiln.md", "---\r\nname: Firing days\r\n---\r\nThe kiln runs on Thursdays.")
-	w.write(".ohmo/memory/bad.md", "---\nname: [\n---\nx")
+	w.write(".ohmo/memory/bad.md", "---\ntags: [\n---\nx")
 	w.contains("the list", run("list"), "Firing days: The kiln runs on Thursdays.", "bad.md was skipped")
 	w.write(".ohmo/memory/kiln.md", "The kiln runs on Mondays.")
 	w.contains("the history", run("history", "kiln"), "Thursdays", "Mondays")

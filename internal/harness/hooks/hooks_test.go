@@ -208,3 +208,12 @@ func TestAMalformedHookIsSkippedAlone(t *testing.T) {
 	wantAll(t, strings.Join(files.Problems, "\n"), `did you mean "pre_tool_use"?`, "f.json: hook 2 of stop is skipped: it must be an object",
 		`"url" must start`, `"command" must be a single value`, "not valid shell", `"matcher" cannot be used`, "above 0")
 }
+
+func TestAMatchersNamesMayBeTypedInAnyWay(t *testing.T) {
+	for _, matcher := range []string{"Bash|Edit", "BASH | edit", "Ｂａｓｈ｜Edit", "Edit，Bash"} {
+		found := Parse(new(source.Reader), json.RawMessage(`{"PreToolUse": [{"matcher": "`+matcher+`", "hooks": [{"command": "x"}]}]}`), Origin{})
+		if len(found) != 1 || !found[0].matches("Bash") || found[0].matches("Read") {
+			t.Errorf("%s does not pick out Bash", matcher)
+		}
+	}
+}

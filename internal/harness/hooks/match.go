@@ -16,6 +16,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/harness/claudecode"
 	"github.com/ohmo-dev/ohmo/internal/harness/shell"
+	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
 var nameList = regexp.MustCompile(`^[\w|, -]+$`)
@@ -24,7 +25,7 @@ func (h *Hook) prepareMatcher() error {
 	if tool, specifier := claudecode.Rule(h.If); specifier != "" && tool != "bash" {
 		return errors.New(`an "if" can look into Bash(…) only; name other tools with no brackets`)
 	}
-	matcher := strings.TrimSpace(h.Matcher)
+	matcher := textfile.Plain(h.Matcher)
 	aboutTools := h.event == harness.PreToolUse || h.event == harness.PostToolUse
 	var err error
 	switch {
@@ -32,7 +33,9 @@ func (h *Hook) prepareMatcher() error {
 		return nil
 	case nameList.MatchString(matcher) && (h.claude || aboutTools):
 		names := strings.FieldsFunc(matcher, func(r rune) bool { return strings.ContainsRune("|, ", r) })
-		h.matches = func(subject string) bool { return slices.Contains(names, subject) }
+		h.matches = func(subject string) bool {
+			return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, subject) })
+		}
 		return nil
 	case !h.claude:
 		matcher, err = pattern.Regexp(strings.ReplaceAll(matcher, `\`, `\\`), pattern.EntireString)
