@@ -32,7 +32,7 @@ func (w *wizard) learnOwner(ctx context.Context, p platform, bot connect.Bot) er
 	l := &codeListener{code: rand.Text()[:8], say: w.say, connected: p.connected}
 	question := "Send the bot this code in a private chat: " + l.code
 	if !mayAppoint {
-		w.say("To use this app as the owner, send /link where you already talk to ohmo.")
+		w.say("If you became the owner in another app, send /link there to be the owner here too.")
 		if question, l.code = "The connection is open.", ""; p.connected == "" {
 			return nil
 		}
