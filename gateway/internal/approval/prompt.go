@@ -99,7 +99,9 @@ func (p prompt) describe() (title, detail string, file *channels.File) {
 		}
 		return title, detail, file
 	case req.Path != "":
-		detail, file = block("diff", "change.diff", req.Diff)
+		// The title has the path, which a phone would otherwise show three times. A file keeps a whole diff.
+		_, file = block("diff", "change.diff", req.Diff)
+		detail = md.Block("diff", strings.TrimPrefix(req.Diff, "--- "+req.Path+"\n+++ "+req.Path+"\n"))
 		return p.T("**Change this file?** %s", md.Code(req.Path)), detail, file
 	default:
 		detail, file = block("json", "arguments.json", req.Call.Args)
