@@ -162,8 +162,9 @@ func testTypedApproval(c *chat) {
 	c.model.Queue(bash("touch done.txt"), modeltest.Say("It is done."))
 	c.up()
 	c.say(owner, c.dm, "do it")
-	typed := regexp.MustCompile(`[/!](approve \w+)`).FindStringSubmatch(c.awaitPrompt(c.dm, "touch done.txt").Text)
-	c.say(owner, c.dm, "/"+typed[1])
+	typed := regexp.MustCompile(`[/!]approve \w+`).FindString(c.awaitPrompt(c.dm, "touch done.txt").Text)
+	equal(c.world, "the prompt avoids the slash, which Slack keeps for itself", typed[0] == '!', c.Name() == "slack")
+	c.say(owner, c.dm, typed)
 	c.see(c.dm, "It is done.")
 	equal(c.world, "the command ran", c.exists(work("done.txt")), true)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/slash"
 )
 
 // clockSlack allows for a platform's clock, and its whole seconds.
@@ -119,7 +120,7 @@ func (d *Desk) Typed(tx *store.Tx, by store.Person, m channels.Message, id strin
 	if len(meant) == 1 {
 		return d.choose(tx, by, meant[0].Token, string(ruling))
 	}
-	return whichOne(d.People.Language(by), known), nil
+	return whichOne(d.People.Language(by), slash.Sign(m.In.Channel), known), nil
 }
 
 // couldHaveSeen keeps a bare /approve, typed twice or during an outage, from
@@ -136,11 +137,11 @@ func couldHaveSeen(tx *store.Tx, prompt store.Delivery, m channels.Message) (boo
 	return next != nil && next.ID == prompt.ID && prompt.Failures == 0, err
 }
 
-func whichOne(l lang.Lang, open []store.Approval) string {
+func whichOne(l lang.Lang, sign string, open []store.Approval) string {
 	if len(open) == 0 {
 		return l.T("No request is waiting for you here.")
 	}
-	lines := []string{l.T("Say which request, as in %s:", md.Code("/approve "+shortID(open[0]))), ""}
+	lines := []string{l.T("Say which request, as in %s:", md.Code(sign+"approve "+shortID(open[0]))), ""}
 	for _, a := range open {
 		id := shortID(a)
 		if slices.ContainsFunc(open, func(b store.Approval) bool { return b.Token != a.Token && shortID(b) == id }) {

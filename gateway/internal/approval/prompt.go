@@ -16,6 +16,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/slash"
 )
 
 const (
@@ -160,7 +161,8 @@ func mayGrantAlways(a store.Approval, by store.Person) bool { return by.Owner ||
 func (p prompt) instructions() string {
 	switch q := p.Request.Question; {
 	case q == nil:
-		return p.T("Or type %s or %s.", md.Code("/approve "+shortID(p.Approval)), md.Code("/deny "+shortID(p.Approval)))
+		sign := slash.Sign(p.target.To.Channel)
+		return p.T("Or type %s or %s.", md.Code(sign+"approve "+shortID(p.Approval)), md.Code(sign+"deny "+shortID(p.Approval)))
 	case len(q.Choices) > 0:
 		return p.T("Tap a choice, or type your own answer.")
 	}

@@ -85,7 +85,7 @@ func (o *Order) help(string) error {
 		if c.Usage != "" {
 			usage = " " + md.Code(c.Usage)
 		}
-		lines = append(lines, fmt.Sprintf("/%s%s: %s", c.Name, usage, c.Description))
+		lines = append(lines, fmt.Sprintf("%s%s%s: %s", slash.Sign(o.message.In.Channel), c.Name, usage, c.Description))
 	}
 	return o.Reply(strings.Join(lines, "\n"))
 }

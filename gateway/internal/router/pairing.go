@@ -11,6 +11,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/slash"
 )
 
 const (
@@ -48,7 +49,7 @@ func (v *visit) askToAdmit() (bool, error) {
 		Text: strings.Join([]string{
 			l.T("**Admit this person?** %s (%s) wrote:", md.Text(people.NameOf(m.From)), md.Code(request.Account)),
 			md.Block("", clip.Line(m.Text, 300)+" "),
-			l.T("Or type %s.", md.Code("/people admit "+request.Account)),
+			l.T("Or type %s.", md.Code(slash.Sign(to.Channel)+"people admit "+request.Account)),
 		}, "\n\n"),
 		Buttons: PairingButtons(l, request),
 		Asker:   new(v.Target()), IfRefused: v.T("⚠️ My request did not reach the owner. Ask them to admit %s.", md.Code(request.Account)),

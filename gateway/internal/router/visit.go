@@ -9,6 +9,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/slash"
 )
 
 // visit is one message, within its transaction.
@@ -119,7 +120,7 @@ func (v *visit) claimReply(claim people.Claim) string {
 	case people.LastWrongCode:
 		return v.T("That is not the code, and it was your last try until the gateway is restarted.")
 	}
-	return v.T("You are now my owner. Say hello, or give me something to do. /help lists my commands.")
+	return v.T("You are now my owner. Say hello, or give me something to do. %s lists my commands.", slash.Sign(v.message.In.Channel)+"help")
 }
 
 func (v *visit) Target() store.Target { return store.Target{To: v.message.In, ReplyTo: v.message.ID} }
