@@ -22,7 +22,7 @@ func commands(p *page) {
 		"`ohmo completion SHELL` prints shell completion. The exit status is 1 for a failure and 2 for a usage error; " +
 		"`doctor` exits 0 whatever it finds, and so do `gateway status` and `stop` when nothing runs.")
 	flags(p, ours)
-	p.table("Command", "What it does")
+	p.table("Command", "What it does", "Flags")
 	subcommands(p, ours.Commands())
 
 	p.say("## oh")
@@ -36,9 +36,9 @@ func commands(p *page) {
 		}
 		return same
 	})
-	p.table("Command", "What it does")
+	p.table("Command", "What it does", "Flags")
 	subcommands(p, own)
-	p.row(code(shared...), "As in ohmo")
+	p.row(code(shared...), "As in ohmo", "")
 }
 
 func slashCommands(p *page) {
@@ -47,11 +47,11 @@ func slashCommands(p *page) {
 		"An admin command is the owner's, and from a chat app needs [`allow_remote_admin_commands`](configuration.md#gatewayjson). " +
 		"A private one is refused in groups.")
 	inChat, inTerminal := slash.InChat(lang.English), slash.InTerminal()
-	p.table("In chat", "What it does", "For", "In `oh`")
+	p.table("Command", "What it does", "For", "Differs in `oh`")
 	for _, c := range inChat {
-		inOh := "no"
+		inOh := "absent"
 		if i := slices.IndexFunc(inTerminal, func(t slash.Command) bool { return t.Name == c.Name }); i >= 0 {
-			if inOh = "yes"; inTerminal[i].Usage != c.Usage && inTerminal[i].Usage != "" {
+			if inOh = ""; inTerminal[i].Usage != c.Usage && inTerminal[i].Usage != "" {
 				inOh = code(inTerminal[i].Usage)
 			}
 		}
@@ -107,6 +107,7 @@ func spelling(f *pflag.Flag) string {
 
 // subcommands lists those that do something themselves, each with the names of its flags.
 func subcommands(p *page, all []*cobra.Command) {
+	first := map[string]string{} // the first command with each set of flags
 	for _, c := range all {
 		if c.Hidden {
 			continue
@@ -117,12 +118,16 @@ func subcommands(p *page, all []*cobra.Command) {
 				names = append(names, "--"+f.Name)
 			}
 		})
-		meaning := prose(c.Short)
-		if len(names) > 0 {
-			meaning += ". Takes " + code(names...)
+		_, path, _ := strings.Cut(c.Parent().CommandPath()+" "+c.Use, " ")
+		taken := strings.Join(names, " ")
+		switch like := first[taken]; {
+		case len(names) > 2 && like != "":
+			taken = "as " + code(like)
+		case len(names) > 0:
+			first[taken], taken = path, code(taken)
 		}
 		if c.Runnable() || len(names) > 0 {
-			p.row(code(c.Parent().CommandPath()+" "+c.Use), meaning)
+			p.row(code(path), prose(c.Short), taken)
 		}
 		subcommands(p, c.Commands())
 	}

@@ -176,17 +176,14 @@ func (w *walker) print() {
 		if w.say("%s", s.heading); s.intro != "" {
 			w.say("%s", s.intro)
 		}
-		w.table("Key", "Meaning", "Default")
+		w.table("Key", "Meaning", "Default", "Variable")
 		for _, row := range s.rows {
 			var keys []string
 			for _, key := range row.keys {
 				keys = append(keys, strings.TrimPrefix(key, s.prefix))
 			}
 			meaning, fallback, _ := strings.Cut(row.meaning, " Default: ")
-			if len(row.variables) > 0 {
-				meaning += " Also " + code(row.variables...) + "."
-			}
-			w.row(code(keys...), meaning, strings.TrimSuffix(fallback, "."))
+			w.row(code(keys...), meaning, strings.TrimSuffix(fallback, "."), code(row.variables...))
 		}
 	}
 }

@@ -70,7 +70,12 @@ func (p *page) must(err error) {
 }
 
 // code lists names as code.
-func code(names ...string) string { return "`" + strings.Join(names, "`, `") + "`" }
+func code(names ...string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return "`" + strings.Join(names, "`, `") + "`"
+}
 
 // prose puts plain text on one line, and keeps it from being taken for emphasis.
 func prose(text string) string {

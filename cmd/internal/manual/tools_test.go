@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,7 +25,7 @@ type declared struct {
 func tools(p *page) {
 	all := dryRun(p)
 	p.say("# Tools")
-	p.say("These are the owner's in chat; `ohmo --dry-run --output-format json` and `oh --dry-run --output-format json` print what the model is told. " +
+	p.say("These are the owner's in chat; a [dry run](../oh.md#dry-run) in JSON has all that the model is told. " +
 		"Fields in bold are required. [Tools](../tools.md) says how they behave, and [Permissions](../permissions.md) which calls ask.")
 	for _, deferred := range []bool{false, true} {
 		p.say("## %s", map[bool]string{false: "Always declared", true: "Added by tool_search"}[deferred])
@@ -39,6 +40,9 @@ func tools(p *page) {
 	}
 }
 
+// factual matches the hints that give a range, a default or choices, and not advice for the model.
+var factual = regexp.MustCompile(`\d|default|\w, \w+ or |^\w+ or \w+$|not needed`)
+
 func (t declared) fields() string {
 	var fields []string
 	for _, name := range slices.Concat(t.Required, t.Optional) {
@@ -46,7 +50,7 @@ func (t declared) fields() string {
 		if slices.Contains(t.Required, name) {
 			field = "**" + field + "**"
 		}
-		if hint := t.Schema.Properties[name].Description; hint != "" {
+		if hint := t.Schema.Properties[name].Description; factual.MatchString(hint) {
 			field += " (" + prose(hint) + ")"
 		}
 		fields = append(fields, field)
