@@ -107,6 +107,9 @@ func TestSetupChecksTheKeyAndSavesAWorkingProfile(t *testing.T) {
 	if shown := s.Written(); !strings.Contains(shown, "rejected the key") || strings.Contains(shown, model.Key) {
 		t.Errorf("it showed %q", shown)
 	}
+	if left := s.Text(); !strings.Contains(left, "Which model? kiln-1") || strings.Contains(left, "┃") {
+		t.Errorf("each question should leave one line with its answer:\n%s", left)
+	}
 	model.Queue(modeltest.Say("It works."))
 	out, err := oh("-p", "hi").Output()
 	if requests := model.Requests(); string(out) != "It works.\n" || requests[len(requests)-1].Model != "kiln-1" {
