@@ -2,6 +2,12 @@ package slash
 
 import "strings"
 
+// PythonCommands names those of the Python version. Each works, or [Instead] knows it.
+const PythonCommands = `help exit quit clear version status context summary compact cost usage stats dream memory hooks resume
+	session export share copy tag rewind files init feedback onboarding skills fast vim voice effort passes turns continue stop theme
+	output-style keybindings doctor branch issue pr_comments privacy-settings rate-limit-options release-notes upgrade agents subagents
+	bridge login logout config mcp plugin reload-plugins permissions plan provider model diff commit tasks autopilot ship`
+
 // Instead says what to use for a command of the Python version that a place has
 // not: another command, or nothing if use is empty. absent is false for any other name.
 func Instead(place Where, name string) (use string, absent bool) {

@@ -16,6 +16,7 @@ import (
 func commands(p *page) {
 	p.say("# Commands")
 	slashCommands(p)
+	absentCommands(p)
 	ours := ohmo.Root()
 	p.say("## ohmo")
 	p.say("Alone, it opens the [terminal UI](../terminal.md). Every command takes `--workspace` and `--cwd`, and explains its flags with `--help`. " +
@@ -65,6 +66,32 @@ func slashCommands(p *page) {
 		if c.Where&slash.Chat == 0 {
 			p.row(usage(c), c.Description)
 		}
+	}
+}
+
+func absentCommands(p *page) {
+	p.say("These of the Python version are left out, and say what to use unless a skill has that name:")
+	advice := func(where slash.Where, name string) string {
+		switch use, absent := slash.Instead(where, name); {
+		case !absent:
+			return "itself"
+		case use == "":
+			return "nothing"
+		default:
+			return code(use)
+		}
+	}
+	names := map[[2]string][]string{}
+	var rows [][2]string
+	for name := range strings.FieldsSeq(slash.PythonCommands) {
+		row := [2]string{advice(slash.Chat, name), advice(slash.Terminal, name)}
+		if names[row] = append(names[row], "/"+name); len(names[row]) == 1 && row != [2]string{"itself", "itself"} {
+			rows = append(rows, row)
+		}
+	}
+	p.table("Command", "In chat, use", "In `oh`, use")
+	for _, row := range rows {
+		p.row(code(names[row]...), row[0], row[1])
 	}
 }
 

@@ -30,7 +30,7 @@ func (o *Order) gitBranch(args string) error {
 	case "", "show":
 		return o.runDirectly("git branch --show-current")
 	case "list":
-		return o.runDirectly("git branch --all -o")
+		return o.runDirectly("git branch --all -v")
 	}
 	return o.Reply(o.T("Type `/branch` or `/branch list`."))
 }
