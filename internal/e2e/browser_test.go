@@ -65,8 +65,8 @@ func (w *world) browse() *browser {
 	program := w.findChromium()
 	b := &browser{w: w, origin: w.front(), outside: loopback.Proxy(w)}
 	allocator, release := chromedp.NewExecAllocator(context.Background(), slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(program), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.StartTimeout(patience),
-		chromedp.NoInheritEnv, chromedp.Env("HOME="+w.TempDir(), "PATH=/usr/bin:/bin", "LANG=C.UTF-8"),
+		chromedp.ExecPath(program), chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.DisableGPU, chromedp.StartTimeout(patience),
+		chromedp.NoInheritEnv, chromedp.Env("HOME="+w.TempDir(), "TMPDIR="+w.TempDir(), "PATH=/usr/bin:/bin", "LANG=C.UTF-8"),
 		chromedp.ProxyServer(b.outside.URL),
 		chromedp.Flag("proxy-bypass-list", "<-loopback>;"+b.origin),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
