@@ -31,9 +31,12 @@ func newCrowd(t *testing.T, f fixture) *crowd {
 	must(t, os.MkdirAll(f.workspace.Dir, 0o700), f.workspace.Set(map[string]string{
 		"channel_configs.telegram.allow_from": "*", "busy_mode": "queue", "send_progress": "false",
 	}))
+	// Slow answers are held until the gateway has stopped, or it would have them all to commit.
+	stopped := make(chan struct{})
+	t.Cleanup(func() { close(stopped) })
 	f.model.Script(func(r modeltest.Request) modeltest.Reply {
 		if !strings.HasSuffix(r.LastText("user"), "ping") {
-			<-t.Context().Done()
+			<-stopped
 		}
 		return modeltest.Say("pong")
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -106,15 +107,22 @@ func addWorker[T river.JobArgs](workers *river.Workers, db *DB, handle func(cont
 	}))
 }
 
+// windUp is how long cancelled jobs get to finish their commits. With the drain,
+// it must stay under the 30 seconds after which a service manager kills.
+const windUp = 10 * time.Second
+
 // Stop takes no more jobs and waits for the running ones until ctx ends. Then
 // it cancels them, which leaves them in the queue.
 func (w *Workers) Stop(ctx context.Context) error {
 	if w.client.Stop(ctx) == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), windUp)
 	defer cancel()
-	return w.client.StopAndCancel(ctx)
+	if err := w.client.StopAndCancel(ctx); err != nil {
+		return fmt.Errorf("some work was still running %v after it was cancelled, and resumes at the next start: %w", windUp, err)
+	}
+	return nil
 }
 
 // KeepToItself makes a replica work only the turns and chores that it has caused,
