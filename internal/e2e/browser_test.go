@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -167,20 +168,37 @@ func (b *browser) signIn() {
 	b.see("Sign out")
 }
 
+// keys types as a keyboard does, with each character riding on its key-down. chromedp.KeyEvent
+// sends the two apart, so a character arrives even if the page has cancelled its key.
+func (b *browser) keys(text string) {
+	b.w.Helper()
+	for _, r := range text {
+		events := kb.Encode(r)
+		down, up := *events[0], *events[len(events)-1]
+		if char := events[1]; char.Type == kb.KeyChar {
+			down.Text, down.UnmodifiedText = char.Text, char.UnmodifiedText
+		}
+		for _, event := range []input.DispatchKeyEventParams{down, up} {
+			_, err := chromedp.Call(b.tab, input.DispatchKeyEvent, event)
+			b.w.must(err)
+		}
+	}
+}
+
 // press reaches the last link or button whose text begins with a label, and presses Enter.
 func (b *browser) press(label string) {
 	b.w.Helper()
 	b.await(`((found) => (found?.focus(), found && found === document.activeElement))(
 		[...document.querySelectorAll("a, button:enabled:not([aria-disabled]), summary")].findLast(
 			(e) => e.checkVisibility() && (e.ariaLabel ?? e.innerText).startsWith(%q)))`, label)
-	b.do(chromedp.KeyEvent(kb.Enter))
+	b.keys(kb.Enter)
 }
 
 // open goes to a page by the menu.
 func (b *browser) open(page string) {
 	b.w.Helper()
 	b.await(`((link) => (link.focus(), link === document.activeElement))(document.querySelector('.menu [href="#/%s"]'))`, strings.ToLower(page))
-	b.do(chromedp.KeyEvent(kb.Enter))
+	b.keys(kb.Enter)
 	b.await(`document.querySelector("h1").textContent === %q`, page)
 }
 
@@ -188,7 +206,7 @@ func (b *browser) open(page string) {
 func (b *browser) write(selector, text string) {
 	b.w.Helper()
 	b.await(`((field) => (field?.focus(), field?.select(), field))(document.querySelector(%q))`, selector)
-	b.do(chromedp.KeyEvent(text))
+	b.keys(text)
 }
 
 const messageBox = `[aria-label="Message"]`
