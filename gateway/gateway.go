@@ -104,8 +104,8 @@ type gateway struct {
 }
 
 // Run creates the workspace if need be, and serves until ctx ends. Then it
-// drains for up to ten seconds and returns nil. What is unfinished resumes at the
-// next start.
+// drains for up to ten seconds, cancels what still runs and returns nil, or an error
+// if that has not ended in ten more. What is unfinished resumes at the next start.
 func Run(ctx context.Context, opts Options) error {
 	return run(ctx, opts, seams{now: time.Now, approvalLifetime: 7 * 24 * time.Hour, drain: 10 * time.Second})
 }
