@@ -80,9 +80,18 @@ func Extraction(now time.Time, known []Numbered, said []string) model.Request {
 	return request(extractPrompt, now, known, "\n\n<said>\n"+strings.Join(said, "\n")+"\n</said>")
 }
 
-// Consolidation asks for notes to be merged, corrected and expired.
-func Consolidation(now time.Time, known []Numbered) model.Request {
-	return request(consolidatePrompt, now, known, "")
+// Consolidate asks a model, batch by batch, how notes should be merged, corrected and
+// expired. A draft that replaces no note is dropped, since the model can only have invented it.
+func Consolidate(now time.Time, all []Numbered, ask func(model.Request, []Numbered) (Plan, error)) (plan Plan, err error) {
+	for _, batch := range Batches(all) {
+		part, err := ask(request(consolidatePrompt, now, batch, ""), batch)
+		if err != nil {
+			return Plan{}, err
+		}
+		plan.Write = append(plan.Write, slices.DeleteFunc(part.Write, func(d Draft) bool { return len(d.Replaces) == 0 })...)
+		plan.Remove = append(plan.Remove, part.Remove...)
+	}
+	return plan, nil
 }
 
 // ErrMalformed means that a reply is no plan, or not one for the notes that were shown.

@@ -83,6 +83,15 @@ func TestConsolidationCanBeTakenBack(t *testing.T) {
 	holds(t, m, "a one|b two")
 }
 
+func TestConsolidationAddsNoFactOfItsOwn(t *testing.T) {
+	m := with(t, "a one", "b two")
+	changes, err := m.Consolidation(t.Context(), replying(`{"write": [{"text": "invented"}, {"text": "both", "replaces": [1, 2]}]}`))
+	if _, doneErr := m.Consolidate(changes); err != nil || doneErr != nil {
+		t.Fatal(err, doneErr)
+	}
+	holds(t, m, "both")
+}
+
 func TestPrivateEntriesAndLinkedFoldersAreNotShared(t *testing.T) {
 	m := with(t, "plain")
 	if _, err := m.Add(notes.Note{Text: "mine", Scope: Private}); err != nil {

@@ -90,13 +90,13 @@ func (m *Memory) Extract(ctx context.Context, ask Ask, said []string, limit int)
 func (m *Memory) Consolidation(ctx context.Context, ask Ask) (c Changes, err error) {
 	for _, scope := range []string{Private, Project} {
 		entries, numbered := m.inScope(scope)
-		for _, batch := range notes.Batches(numbered) {
-			plan, err := askForPlan(ctx, ask, notes.Consolidation(time.Now(), batch), batch)
-			if err != nil {
-				return Changes{}, err
-			}
-			c.add(plan, entries, scope, "consolidated")
+		plan, err := notes.Consolidate(time.Now(), numbered, func(req model.Request, known []notes.Numbered) (notes.Plan, error) {
+			return askForPlan(ctx, ask, req, known)
+		})
+		if err != nil {
+			return Changes{}, err
 		}
+		c.add(plan, entries, scope, "consolidated")
 	}
 	return c, nil
 }

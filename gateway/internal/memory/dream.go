@@ -36,20 +36,13 @@ func (w *worker) dream(ctx context.Context, preview, asked bool) error {
 	if err != nil {
 		return err
 	}
-	plan, versions := &notes.Plan{}, map[int64]int64{}
+	versions := map[int64]int64{}
 	for _, n := range live {
 		versions[n.ID] = n.Version
 	}
-	var failure error
-	for _, batch := range notes.Batches(numbered(live)) {
-		var part notes.Plan
-		if part, failure = w.ask(ctx, "consolidation", notes.Consolidation(m.now(), batch), batch); failure != nil {
-			break
-		}
-		// Consolidation adds no fact of its own.
-		plan.Write = append(plan.Write, slices.DeleteFunc(part.Write, func(d notes.Draft) bool { return len(d.Replaces) == 0 })...)
-		plan.Remove = append(plan.Remove, part.Remove...)
-	}
+	plan, failure := notes.Consolidate(m.now(), numbered(live), func(req model.Request, known []notes.Numbered) (notes.Plan, error) {
+		return w.ask(ctx, "consolidation", req, known)
+	})
 	if ctx.Err() != nil {
 		return errors.Join(ctx.Err(), w.update(ctx, func(Memory) error { return nil }))
 	}
@@ -60,10 +53,10 @@ func (w *worker) dream(ctx context.Context, preview, asked bool) error {
 			case failure != nil:
 				report = m.lang().T("I changed nothing in my memory: %s", md.Lines(advice(m.lang(), failure)))
 			case preview:
-				state.Preview, state.Versions = plan, versions
-				report = m.describePlan(*plan, live)
+				state.Preview, state.Versions = &plan, versions
+				report = m.describePlan(plan, live)
 			default:
-				state.Preview, state.Versions = plan, versions
+				state.Preview, state.Versions = &plan, versions
 				report, err = m.applyPreview(state)
 			}
 			return err
