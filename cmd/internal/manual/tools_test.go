@@ -41,7 +41,7 @@ func tools(p *page) {
 }
 
 // factual matches the hints that give a range, a default or choices, and not advice for the model.
-var factual = regexp.MustCompile(`\d|default|\w, \w+ or |^\w+ or \w+$|not needed`)
+var factual = regexp.MustCompile(`\d|default|\w, \w+ or |^\w+ or \w+$`)
 
 func (t declared) fields() string {
 	var fields []string

@@ -224,7 +224,7 @@ func (b board) Send(_ context.Context, id, message string) error {
 	return send(b.task.parent)
 }
 
-func (b board) CreateTeam(_ context.Context, name, _ string) error {
+func (b board) CreateTeam(_ context.Context, name string) error {
 	b.s.locked(func() {
 		if !slices.Contains(b.s.teams, name) {
 			b.s.teams = append(b.s.teams, name)

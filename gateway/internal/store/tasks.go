@@ -88,8 +88,8 @@ func (tx *Tx) TasksWithin(root int64, while time.Duration) (int, error) {
 }
 
 // AddTeam reports whether the team is new.
-func (tx *Tx) AddTeam(root int64, name, description string) (bool, error) {
-	return tx.changed(`INSERT INTO teams (root_id, name, description) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, root, name, description)
+func (tx *Tx) AddTeam(root int64, name string) (bool, error) {
+	return tx.changed(`INSERT INTO teams (root_id, name, description) VALUES ($1, $2, '') ON CONFLICT DO NOTHING`, root, name)
 }
 
 // RemoveTeam reports whether there was such a team.

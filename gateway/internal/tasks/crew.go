@@ -61,7 +61,7 @@ func (w Crew) Start(ctx context.Context, call string, order work.Order) (started
 			return err
 		}
 		if started = t.Task; order.Team != "" {
-			_, err = tx.AddTeam(t.Root, order.Team, "")
+			_, err = tx.AddTeam(t.Root, order.Team)
 		}
 		return err
 	})
@@ -177,9 +177,9 @@ func mail(tx *store.Tx, from *store.Conversation, counted *store.Task, to int64,
 }
 
 // CreateTeam implements [work.Tasks].
-func (w Crew) CreateTeam(ctx context.Context, name, description string) error {
+func (w Crew) CreateTeam(ctx context.Context, name string) error {
 	return w.withTasks(ctx, func(tx *store.Tx, _ *store.Conversation, root int64, _ []store.Task) error {
-		if isNew, err := tx.AddTeam(root, name, description); isNew || err != nil {
+		if isNew, err := tx.AddTeam(root, name); isNew || err != nil {
 			return err
 		}
 		return fmt.Errorf("there is already a team %q", name)

@@ -40,6 +40,8 @@ func (a lspArgs) check() error {
 		return errors.New(`invalid arguments: "line" and "character" count from 1`)
 	case operation == lsp.WorkspaceSymbol && a.Query+a.Symbol == "":
 		return emptyField("query")
+	case operation != lsp.WorkspaceSymbol && a.Query != "":
+		return errors.New(`invalid arguments: "query" is only for workspace_symbol`)
 	case operation != lsp.WorkspaceSymbol && a.FilePath == "":
 		return emptyField("file_path")
 	case operation != lsp.WorkspaceSymbol && operation != lsp.DocumentSymbol && a.Symbol == "" && a.Line == 0:

@@ -49,6 +49,12 @@ func (a paintArgs) check() error {
 		return emptyField("prompt")
 	case a.MaskPath != "" && len(a.ImagePaths) == 0:
 		return errors.New(`invalid arguments: "mask_path" needs "image_paths"`)
+	case a.InputFidelity != "" && len(a.ImagePaths) == 0:
+		return errors.New(`invalid arguments: "input_fidelity" needs "image_paths"`)
+	case a.Moderation != "" && len(a.ImagePaths) > 0:
+		return errors.New(`invalid arguments: "moderation" is only for pictures made without "image_paths"`)
+	case a.OutputPath != "" && a.OutputDir != "":
+		return errors.New(`invalid arguments: give only one of "output_path" and "output_dir"`)
 	case len(a.ImagePaths) > maxSourcePictures:
 		return fmt.Errorf(`invalid arguments: "image_paths" may have at most %d entries`, maxSourcePictures)
 	}

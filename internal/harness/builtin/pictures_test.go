@@ -151,6 +151,9 @@ func TestPicturesAreSavedSentAndAccountedFor(t *testing.T) {
 func TestNothingIsPaidForInVain(t *testing.T) {
 	s := newStudio(t)
 	s.wantError("image_generation", args{"prompt": "a", "output_path": "photo.png"}, "set overwrite")
+	s.wantError("image_generation", args{"prompt": "a", "input_fidelity": "high"}, `needs "image_paths"`)
+	s.wantError("image_generation", args{"image_paths": []string{"photo.png"}, "moderation": "low"}, `"moderation" is only`)
+	s.wantError("image_generation", args{"prompt": "a", "output_dir": "b", "output_path": "c.png"}, "only one")
 	s.wantError("image_generation", args{"prompt": "a", "output_dir": "~/.ssh"}, "closed")
 	s.wantError("image_generation", args{"prompt": "a", "output_dir": "photo.png"}, "not a directory")
 	s.wantError("image_generation", args{"prompt": "a", "image_paths": []string{"closed.txt"}}, "closed")

@@ -28,7 +28,6 @@ type visionArgs struct {
 	ImagePath string `json:"image_path,omitempty"`
 	ImageData string `json:"image_data,omitempty" jsonschema:"base64, in place of image_path"`
 	Prompt    string `json:"prompt,omitempty" jsonschema:"what to look for; default a full description"`
-	MediaType string `json:"media_type,omitempty" jsonschema:"not needed"`
 	MaxTokens *int   `json:"max_tokens,omitempty" jsonschema:"256 to 16384; default 2048"`
 }
 

@@ -58,6 +58,9 @@ func prepareEnterWorktree(ctx context.Context, env tool.Env, a enterWorktreeArgs
 	if strings.HasPrefix(a.Branch, "-") || strings.HasPrefix(a.BaseRef, "-") {
 		return tool.Action{}, errors.New(`invalid arguments: a branch's name cannot start with "-"`)
 	}
+	if a.BaseRef != "" && !valueOr(a.CreateBranch, true) {
+		return tool.Action{}, errors.New(`invalid arguments: "base_ref" is only for a new branch`)
+	}
 	repo, err := findCheckout(env, cmp.Or(a.Cwd, "."))
 	if err != nil {
 		return tool.Action{}, fmt.Errorf("%w; name the repository in cwd", err)
@@ -108,6 +111,9 @@ func moving(env tool.Env, summary, dir, done string) tool.Action {
 }
 
 func prepareExitWorktree(ctx context.Context, env tool.Env, a exitWorktreeArgs) (tool.Action, error) {
+	if a.Keep && a.Discard {
+		return tool.Action{}, errors.New(`invalid arguments: give only one of "keep" and "discard_changes"`)
+	}
 	tree, err := findCheckout(env, cmp.Or(a.Path, "."))
 	if err != nil {
 		return tool.Action{}, err

@@ -39,7 +39,7 @@ func (t configTool) Prepare(ctx context.Context, env tool.Env, args json.RawMess
 func prepareConfig(ctx context.Context, _ tool.Env, a configArgs) (tool.Action, error) {
 	l, dir := lang.From(ctx), ctx.Value(settingsKey{}).(*settings.Settings).Dir()
 	switch {
-	case a.Action == "" || a.Action == "show":
+	case (a.Action == "" || a.Action == "show") && a.Value == "":
 		return tool.Action{Summary: l.T("Reading the settings"), ReadOnly: true, Run: func(context.Context) (string, error) { return showSettings(dir, a.Key) }}, nil
 	case a.Action != "set" || a.Key == "":
 		return tool.Action{}, errors.New(`invalid arguments: "action" is show, or set with a "key" and a "value"`)

@@ -52,7 +52,6 @@ func (r *Result) fromImagesAPI(ctx context.Context, e settings.Endpoint, req Req
 }
 
 func generation(req Request) modelapi.Body {
-	req.Fidelity = "" // Only edits have one.
 	return modelapi.JSON(wire.Marshal(struct {
 		Prompt string `json:"prompt"`
 		N      int    `json:"n"`

@@ -36,9 +36,6 @@ type cronCreateArgs struct {
 	Timezone string `json:"timezone,omitempty" jsonschema:"default the user's"`
 	Cwd      string `json:"cwd,omitempty"`
 	Enabled  *bool  `json:"enabled,omitempty"`
-	// Of OpenHarness's two objects, only the payload's message has a use here.
-	Payload map[string]any `json:"payload,omitempty" jsonschema:"not needed"`
-	Notify  map[string]any `json:"notify,omitempty" jsonschema:"not needed"`
 }
 
 type nameArgs struct {
@@ -48,11 +45,6 @@ type nameArgs struct {
 type toggleArgs struct {
 	Name    string `json:"name"`
 	Enabled bool   `json:"enabled"`
-}
-
-type triggerArgs struct {
-	Name           string `json:"name"`
-	TimeoutSeconds int    `json:"timeout_seconds,omitempty" jsonschema:"not needed"`
 }
 
 // ScheduleTools returns cron_create, cron_list, cron_delete, cron_toggle and remote_trigger.
@@ -71,7 +63,7 @@ func ScheduleTools() []tool.Tool {
 			action.Guarded = a.Enabled
 			return action, err
 		}),
-		newTool("remote_trigger", "Run a schedule now. Its result goes to the chat.", func(ctx context.Context, _ tool.Env, s services, a triggerArgs) (tool.Action, error) {
+		newTool("remote_trigger", "Run a schedule now. Its result goes to the chat.", func(ctx context.Context, _ tool.Env, s services, a nameArgs) (tool.Action, error) {
 			// A command was agreed to for its own times, so a further run asks.
 			return tool.Action{Summary: lang.From(ctx).T("Running the schedule %s", clip.Line(a.Name, 60)), Guarded: true, Run: func(ctx context.Context) (string, error) {
 				if err := s.schedules.Trigger(ctx, a.Name); err != nil {
@@ -84,9 +76,6 @@ func ScheduleTools() []tool.Tool {
 }
 
 func (a cronCreateArgs) job(now time.Time) (job Job, err error) {
-	if fromPayload, ok := a.Payload["message"].(string); ok && a.Command == "" {
-		a.Message = cmp.Or(a.Message, fromPayload)
-	}
 	job = Job{Name: strings.TrimSpace(a.Name), Enabled: a.Enabled == nil || *a.Enabled}
 	for kind, text := range map[Kind]string{Reminder: a.Reminder, AgentWork: a.Message, ShellWork: a.Command} {
 		if strings.TrimSpace(text) != "" {
@@ -95,6 +84,9 @@ func (a cronCreateArgs) job(now time.Time) (job Job, err error) {
 			}
 			job.Kind, job.Text = kind, text
 		}
+	}
+	if job.Kind == Reminder && a.Cwd != "" {
+		return job, errors.New("a reminder runs nothing, so it takes no cwd")
 	}
 	if a.Timezone != "" {
 		zone, err := time.LoadLocation(a.Timezone)

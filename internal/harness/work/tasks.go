@@ -23,9 +23,6 @@ type agentArgs struct {
 	Model       string `json:"model,omitempty"`
 	Name        string `json:"name,omitempty"`
 	Team        string `json:"team,omitempty"`
-	// These are OpenHarness's, where agents were programs.
-	Command string `json:"command,omitempty" jsonschema:"not needed"`
-	Mode    string `json:"mode,omitempty" jsonschema:"not needed"`
 }
 
 type taskCreateArgs struct {
@@ -62,11 +59,6 @@ type sendArgs struct {
 	Message string `json:"message"`
 }
 
-type teamArgs struct {
-	Name        string `json:"name"`
-	Description string `json:"description,omitempty"`
-}
-
 // TaskTools returns agent, and then the tools for tasks, messages and teams.
 func TaskTools() []tool.Tool {
 	return []tool.Tool{
@@ -79,6 +71,9 @@ func TaskTools() []tool.Tool {
 			})
 		}),
 		newTool("task_list", "List background tasks and subagents.", func(ctx context.Context, _ tool.Env, s services, a taskListArgs) (tool.Action, error) {
+			if !slices.Contains([]State{"", Running, Completed, Failed, Killed, Lost}, a.Status) {
+				return tool.Action{}, errors.New(`invalid arguments: "status" must be running, completed, failed, killed or lost`)
+			}
 			return reading(ctx, func(ctx context.Context) (string, error) {
 				tasks, err := s.tasks.List(ctx)
 				return describeTasks(slices.DeleteFunc(tasks, func(t Task) bool { return a.Status != "" && t.State != a.Status })...), err
@@ -90,11 +85,11 @@ func TaskTools() []tool.Tool {
 		}),
 		newTool("task_update", "Set a background task's description, progress or note.", prepareUpdate),
 		newTool("send_message", "Send a message to a subagent, which wakes it if it has finished.", prepareSend),
-		newTool("team_create", "Create a team, whose subagents can message each other as name@team.", func(ctx context.Context, _ tool.Env, s services, a teamArgs) (tool.Action, error) {
+		newTool("team_create", "Create a team, whose subagents can message each other as name@team.", func(ctx context.Context, _ tool.Env, s services, a nameArgs) (tool.Action, error) {
 			if a.Name == "" || len(a.Name) > maxNameBytes || strings.ContainsAny(a.Name, "@\n") {
 				return tool.Action{}, errors.New("a team needs a short name with no @")
 			}
-			return own(lang.From(ctx).T("Managing tasks"), "Created.", func(ctx context.Context) error { return s.tasks.CreateTeam(ctx, a.Name, a.Description) })
+			return own(lang.From(ctx).T("Managing tasks"), "Created.", func(ctx context.Context) error { return s.tasks.CreateTeam(ctx, a.Name) })
 		}),
 		newTool("team_delete", "Delete a team of subagents, and stop its members.", func(ctx context.Context, _ tool.Env, s services, a nameArgs) (tool.Action, error) {
 			return own(lang.From(ctx).T("Managing tasks"), "Deleted.", func(ctx context.Context) error { return s.tasks.DeleteTeam(ctx, a.Name) })
@@ -118,6 +113,9 @@ func prepareAgent(ctx context.Context, env tool.Env, s services, a agentArgs) (t
 	if order.Agent.Name == "" {
 		return tool.Action{}, fmt.Errorf("there is no subagent_type %q; the types are %s", a.Type, strings.Join(types, ", "))
 	}
+	if fixed := order.Agent.Model; fixed != "" && a.Model != "" && a.Model != fixed {
+		return tool.Action{}, fmt.Errorf(`%s always uses the model %s; leave out "model"`, order.Agent.Name, fixed)
+	}
 	if a.Model != "inherit" {
 		order.Agent.Model = cmp.Or(order.Agent.Model, a.Model)
 	}
@@ -131,10 +129,14 @@ func prepareAgent(ctx context.Context, env tool.Env, s services, a agentArgs) (t
 
 func prepareTask(ctx context.Context, env tool.Env, s services, a taskCreateArgs) (tool.Action, error) {
 	switch {
+	case a.Type == "local_agent" && a.Command+a.Cwd != "":
+		return tool.Action{}, errors.New("an agent takes no command or cwd; say in the prompt what to run, and where")
 	case a.Type == "local_agent":
 		return prepareAgent(ctx, env, s, agentArgs{Description: a.Description, Prompt: a.Prompt, Model: a.Model})
 	case a.Type != "" && a.Type != "local_bash" || strings.TrimSpace(a.Command) == "":
 		return tool.Action{}, errors.New("give a command, or the type local_agent and a prompt")
+	case a.Prompt+a.Model != "":
+		return tool.Action{}, errors.New("a command takes no prompt or model; those are for the type local_agent")
 	}
 	dir, err := folder(env, a.Cwd)
 	order := Order{Task: Task{Kind: ShellWork, Description: clip.Line(cmp.Or(a.Description, a.Command), 100)}, Text: a.Command, Dir: dir}

@@ -88,7 +88,7 @@ type Tasks interface {
 	Update(ctx context.Context, task Task) error
 	// Send puts a message in a subagent's mailbox, or in the parent's if id is [Parent].
 	Send(ctx context.Context, id, message string) error
-	CreateTeam(ctx context.Context, name, description string) error
+	CreateTeam(ctx context.Context, name string) error
 	// DeleteTeam also stops the team's members.
 	DeleteTeam(ctx context.Context, name string) error
 }
