@@ -13,10 +13,15 @@ const recentResults = 5
 
 var errNoRoom = errors.New("the request cannot be made small enough")
 
-// fit shortens history, in stages, if the next request would pass room.soft.
+// fit sets old pictures aside, and shortens history, in stages, if the next request would pass room.soft.
 // Each stage is a mark: nothing stored changes. It returns errNoRoom if the
 // request would still pass room.hard, and stores nothing in vain.
 func (r *run) fit(ctx context.Context, room room) error {
+	if mark, due := r.history.view().oldPictures(); due {
+		if err := r.append(ctx, mark); err != nil {
+			return err
+		}
+	}
 	s := r.scale()
 	if s.total(r.history.view()) <= room.soft {
 		return nil

@@ -87,6 +87,8 @@ const (
 	LongTexts Part = "long_texts"
 	Pictures  Part = "pictures"
 	Reasoning Part = "reasoning"
+	// OldPictures is pictures that have been sent for long enough.
+	OldPictures Part = "old_pictures"
 	// OneEntry is the last entry before those that are kept.
 	OneEntry Part = "entry"
 )

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/redact"
@@ -91,7 +92,8 @@ func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error
 	attached := &attachments{agent: r.Agent, resolver: r.Policy.Resolver(r.Dir)}
 	env := tool.Env{
 		Call: call.ID, Dir: r.Dir, Environ: r.Environ, Resolve: attached.resolve,
-		Show: attached.show, Send: attached.send, Spent: r.spent, Outside: func() { attached.outside.Store(true) },
+		Show: func(image model.Image) error { return attached.show(ctx, image) },
+		Send: attached.send, Spent: r.spent, Outside: func() { attached.outside.Store(true) },
 		Switch: func(s tool.Switch) { attached.switched = &s },
 	}
 	if r.Sandbox != nil {

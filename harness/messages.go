@@ -1,32 +1,28 @@
 package harness
 
 import (
-	"net/http"
-	"os"
-	"strings"
+	"context"
+	"slices"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 )
 
-// maxImageBytes is what the most generous providers take.
-const maxImageBytes = 20 << 20
-
 // request returns what the model in use is sent for a view.
-func (r *run) request(v view) model.Request {
-	req := model.Request{System: r.System, Tools: r.declared}
-	blind := r.model().Info().Blind
-	for _, i := range v.positions() {
+func (r *run) request(ctx context.Context, v view) model.Request {
+	positions := v.positions()
+	req := model.Request{System: r.System, Tools: r.declared, Messages: make([]model.Message, len(positions))}
+	blind, room := r.model().Info().Blind, maxPictureBytes
+	// From the end, so that the newest pictures get the room.
+	for n, i := range slices.Backward(positions) {
 		m := v.entries[i].message()
-		for _, path := range v.entries[i].Images {
-			if blind {
+		if blind {
+			for _, path := range v.entries[i].Images {
 				m.Text += "\n[You cannot see the picture " + path + ". image_to_text describes it, if you have that tool.]"
-			} else if image, ok := loadImage(path); ok {
-				m.Images = append(m.Images, image)
-			} else {
-				m.Text += unseen(path)
 			}
+		} else {
+			room = addPictures(ctx, &m, v.entries[i].Images, room)
 		}
-		req.Messages = append(req.Messages, m)
+		req.Messages[n] = m
 	}
 	return req
 }
@@ -59,12 +55,3 @@ func (e Entry) message() model.Message {
 }
 
 func unseen(path string) string { return "\n[The picture " + path + " cannot be shown to you.]" }
-
-func loadImage(path string) (model.Image, bool) {
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxImageBytes {
-		return model.Image{}, false
-	}
-	data, err := os.ReadFile(path)
-	mediaType := http.DetectContentType(data)
-	return model.Image{MediaType: mediaType, Data: data}, err == nil && strings.HasPrefix(mediaType, "image/")
-}

@@ -1,7 +1,9 @@
 package harness
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/picture"
 )
 
 const (
@@ -75,10 +78,11 @@ func (a *attachments) resolve(path string) (string, error) {
 	return resolved, err
 }
 
-// show keeps a copy, so that later requests stay the same if the original changes.
-func (a *attachments) show(image model.Image) error {
-	if len(image.Data) > maxImageBytes {
-		return fmt.Errorf("the picture has %d MB, and the limit is %d MB", len(image.Data)>>20, maxImageBytes>>20)
+// show keeps a scaled copy, so that later requests stay the same if the original changes.
+func (a *attachments) show(ctx context.Context, image model.Image) error {
+	image, _, err := picture.Fit(ctx, bytes.NewReader(image.Data), int64(len(image.Data)))
+	if err != nil {
+		return err
 	}
 	path, err := a.agent.save(string(image.Data), ".image")
 	if err == nil {

@@ -97,7 +97,7 @@ func (r *run) accepts(ctx context.Context, marks ...Entry) (bool, error) {
 	errBegun := errors.New("the reply has begun")
 	trial, hangUp := context.WithCancelCause(ctx)
 	defer hangUp(nil)
-	_, err := r.ask(trial, "diagnosis", r.request(r.history.view(marks...)), func(model.Delta) { hangUp(errBegun) })
+	_, err := r.ask(trial, "diagnosis", r.request(ctx, r.history.view(marks...)), func(model.Delta) { hangUp(errBegun) })
 	switch {
 	case err == nil, errors.Is(context.Cause(trial), errBegun):
 		return true, nil

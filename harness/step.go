@@ -26,7 +26,7 @@ func (r *run) callModel(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	reply, err := r.askWithRetries(ctx, "turn", r.request(r.history.view()), r.Observer.Text)
+	reply, err := r.askWithRetries(ctx, "turn", r.request(ctx, r.history.view()), r.Observer.Text)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()

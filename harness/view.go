@@ -75,7 +75,9 @@ func (e *Entry) setAside(m Mark) {
 	case Reasoning:
 		e.Opaque = nil
 	case Pictures:
-		e.dropImages()
+		e.dropImages(unseen)
+	case OldPictures:
+		e.dropImages(notResent)
 	case LongTexts:
 		e.Text, e.Preface = bothEnds(e.Text, m.Clip), bothEnds(e.Preface, m.Clip)
 		e.dropArguments(m.Clip)
@@ -84,7 +86,7 @@ func (e *Entry) setAside(m Mark) {
 		}
 	case ToolWork:
 		if m.Clip == 0 {
-			e.dropImages()
+			e.dropImages(unseen)
 		}
 		e.dropArguments(max(m.Clip, smallArguments))
 		if e.Kind == ResultEntry && m.Clip > 0 {
@@ -104,9 +106,9 @@ func (e *Entry) blank() {
 	}
 }
 
-func (e *Entry) dropImages() {
+func (e *Entry) dropImages(note func(path string) string) {
 	for _, path := range e.Images {
-		e.Text += unseen(path)
+		e.Text += note(path)
 	}
 	e.Images = nil
 }

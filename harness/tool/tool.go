@@ -41,7 +41,7 @@ type Env struct {
 
 	// The rest are for use while the action runs.
 
-	// Show adds a picture to what the model gets back.
+	// Show adds a picture to what the model gets back, scaled down if need be.
 	Show func(model.Image) error
 	// Send gives the user a resolved file, if the action succeeds.
 	Send func(path string) error

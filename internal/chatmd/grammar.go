@@ -48,8 +48,14 @@ var grammar = sync.OnceValue(func() parser.Parser {
 	).Parser()
 })
 
-// Parse reads Markdown, which may be broken or unfinished.
-func Parse(source []byte) ast.Node { return grammar().Parse(text.NewReader(source)) }
+// Parse reads Markdown, which may be broken or unfinished. A text whose tree would
+// take too much memory is shown as written.
+func Parse(source []byte) ast.Node {
+	if !within(source, maxNodes) {
+		return asWritten(source)
+	}
+	return grammar().Parse(text.NewReader(source))
+}
 
 // doubleTilde leaves a single tilde alone: in chat it is a range or a home folder.
 type doubleTilde struct{ parser.InlineParser }

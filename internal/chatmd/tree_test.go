@@ -79,3 +79,34 @@ func FuzzATreeHasOnlyKnownTagsAndSafeLinks(f *testing.F) {
 		check(Tree(markdown), 0)
 	})
 }
+
+func TestATextWithTooManyNodesIsOnePieceOfText(t *testing.T) {
+	head := strings.Repeat("|a", 99) + "\n" + strings.Repeat("|-", 99) + "\n"
+	for name, markdown := range map[string]string{
+		"short rows":        head + strings.Repeat("b\n", 45_000),
+		"quoted short rows": "> " + strings.ReplaceAll(head+strings.Repeat("b\n", 500), "\n", "\n> "),
+		"many small tables": strings.Repeat(head+strings.Repeat("b\n", 20)+"\n", 20),
+		"full rows":         head + strings.Repeat(strings.Repeat("|", 99)+"\n", 2_000),
+		"list items":        strings.Repeat("- a\n", 100_000),
+		"code spans":        strings.Repeat("`a` ", 100_000),
+	} {
+		if tree := Tree(markdown); len(tree) != 1 || len(tree[0].Children) != 1 || tree[0].Children[0].Text != markdown {
+			t.Errorf("%s: it is not shown as written", name)
+		}
+	}
+	if tree := Tree("|a|b|c|\n|-|-|-|\n" + strings.Repeat("|1|2|3|\n", 5_000)); tree[0].Tag != "table" {
+		t.Error("a long, ordinary table is not a table")
+	}
+}
+
+func TestSimple(t *testing.T) {
+	for markdown, want := range map[string]bool{
+		"> - **a**\n\n|a|b|\n|-|-|\n|1|2|": true,
+		strings.Repeat(">", 1_000):         false,
+		strings.Repeat("|a", 99) + "\n" + strings.Repeat("|-", 99) + strings.Repeat("\nb", 50): false,
+	} {
+		if Simple([]byte(markdown)) != want {
+			t.Errorf("%.20q: want %t", markdown, want)
+		}
+	}
+}

@@ -130,3 +130,13 @@ func FuzzQuotedTextComesOutExactly(f *testing.F) {
 		}
 	})
 }
+
+func TestATableGrowsLittleWhenLaidOut(t *testing.T) {
+	head := strings.Repeat("|"+strings.Repeat("a", maxColumn), 99) + "\n" + strings.Repeat("|-", 99) + "\n"
+	for _, rows := range []string{strings.Repeat("b\n", 45_000), strings.Repeat(strings.Repeat("|b", 99)+"\n", 200)} {
+		text := Parse(head + rows).Text()
+		if len(text) > 3*len(head+rows) || strings.Count(text, "b") != strings.Count(rows, "b") {
+			t.Errorf("%d bytes became %d, with %d of the cells", len(head+rows), len(text), strings.Count(text, "b"))
+		}
+	}
+}

@@ -10,19 +10,29 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/chatmd"
 )
 
-// maxColumn keeps one long cell from padding every other row.
-const maxColumn = 40
+const (
+	// maxColumn keeps one long cell from padding every other row.
+	maxColumn = 40
+	// A table is not aligned if that would make it longer than maxGrowth times its text, plus sparePadding.
+	maxGrowth    = 8
+	sparePadding = 4_000
+)
 
 // table lays a table out for a fixed-width font.
 func (b *builder) table(n *gfm.Table) string {
 	var rows [][]string
+	written := 0
 	widths := make([]int, len(n.Alignments))
 	for row := n.FirstChild(); row != nil; row = row.NextSibling() {
 		cells := b.cells(row)
 		for i := range widths {
 			widths[i] = max(widths[i], min(uniseg.StringWidth(cells[i]), maxColumn))
+			written += len(cells[i]) + 1
 		}
 		rows = append(rows, cells)
+	}
+	if len(rule(widths))*len(rows) > maxGrowth*written+sparePadding {
+		clear(widths)
 	}
 	var lines []string
 	for _, cells := range rows {

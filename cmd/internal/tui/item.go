@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
+	"github.com/ohmo-dev/ohmo/internal/chatmd"
 )
 
 const (
@@ -80,7 +81,7 @@ func (e *entry) titled() string { return strings.TrimLeft(clean(e.Title+"\n\n"+e
 
 func (e *entry) prose(l look, markdown renderer) []string {
 	render := func(text string, limit int) []string {
-		if markdown == nil || len(text) > limit || strings.TrimSpace(text) == "" {
+		if markdown == nil || len(text) > limit || !chatmd.Simple([]byte(text)) || strings.TrimSpace(text) == "" {
 			return lightMarkdown(text, l.width-2, l.Palette)
 		}
 		return chop(onlyStyles(markdown(text, l.width-2, l.Palette)), l.width-2, plain)

@@ -4,15 +4,15 @@ import (
 	"bufio"
 	"fmt"
 	"html"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	gfm "github.com/yuin/goldmark/extension/ast"
 	markup "github.com/yuin/goldmark/renderer/html"
-	"github.com/yuin/goldmark/text"
+
+	"github.com/ohmo-dev/ohmo/internal/chatmd"
 )
 
 // light renders Markdown without highlighting. It shows HTML and the targets of
@@ -24,8 +24,7 @@ type light struct {
 
 func lightMarkdown(source string, width int, p Palette) []string {
 	r := light{p, []byte(source)}
-	parser := goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough)).Parser()
-	return r.blocks(parser.Parse(text.NewReader(r.source)), width, true)
+	return r.blocks(chatmd.Parse(r.source), width, true)
 }
 
 func (r light) blocks(parent ast.Node, width int, spaced bool) (lines []string) {
@@ -64,21 +63,16 @@ func (r light) block(node ast.Node, width int) (lines []string) {
 		return lines
 	}
 	body := string(node.Lines().Value(r.source))
-	switch n := node.(type) {
-	case *ast.HTMLBlock:
-		if n.HasClosure() {
-			body += string(n.ClosureLine.Value(r.source))
-		}
-	case *ast.FencedCodeBlock:
-		if string(n.Language(r.source)) == "diff" {
-			return diffLines(body, width, r.Palette)
-		}
+	if n, ok := node.(*ast.FencedCodeBlock); ok && string(n.Language(r.source)) == "diff" {
+		return diffLines(body, width, r.Palette)
 	}
 	for line := range strings.SplitSeq(strings.TrimSuffix(body, "\n"), "\n") {
 		lines = append(lines, codeLine(line, width, r.Palette, r.code)...)
 	}
 	return lines
 }
+
+const maxLabelBytes = 200
 
 // table has columns if they fit, and else a paragraph for each row.
 func (r light) table(table *gfm.Table, width int) (lines []string) {
@@ -96,6 +90,8 @@ func (r light) table(table *gfm.Table, width int) (lines []string) {
 	for _, w := range widths {
 		total += w + 3
 	}
+	// A long head is shown once, and not as labels in every row.
+	labelled := len(rows) > 1 && !slices.ContainsFunc(rows[0], func(label string) bool { return len(label) > maxLabelBytes })
 	for n, cells := range rows {
 		switch {
 		case total <= width:
@@ -103,9 +99,9 @@ func (r light) table(table *gfm.Table, width int) (lines []string) {
 				cells[i] = pad(cells[i], widths[i])
 			}
 			lines = append(lines, strings.Join(cells, r.faint(" │ ")))
-		case n > 0 || len(rows) == 1:
+		case n > 0 || !labelled:
 			for i := range cells {
-				if n > 0 {
+				if labelled {
 					cells[i] = rows[0][i] + ": " + cells[i]
 				}
 			}
@@ -143,8 +139,10 @@ func (r light) inline(parent ast.Node, style ink) string {
 			b.WriteString(r.inline(n, style) + r.faint(" ("+string(n.Destination)+")"))
 		case *ast.AutoLink:
 			b.WriteString(r.code(string(n.Label(r.source))))
-		case *ast.RawHTML:
-			b.WriteString(style(string(n.Segments.Value(r.source))))
+		case *ast.String:
+			b.WriteString(style(string(n.Value)))
+		case *gfm.TaskCheckBox:
+			b.WriteString(style(map[bool]string{false: "[ ] ", true: "[x] "}[n.IsChecked]))
 		}
 	}
 	return b.String()

@@ -88,10 +88,15 @@ func (in *Intake) attach(ctx context.Context, channel channels.Channel, a channe
 		words, err := in.Transcriber.transcribe(ctx, saved.path, spent)
 		return "[A voice note, transcribed:] " + words, err
 	}
+	line := fmt.Sprintf("Attached: %s, saved as %s", Describe(a), saved.path)
 	if saved.isImage {
-		entry.Images = append(entry.Images, saved.path)
+		if scaled, err := scaledCopy(ctx, saved.path); err != nil {
+			line += fmt.Sprintf(". You cannot see it, so tell the user why: %v", err)
+		} else {
+			entry.Images = append(entry.Images, scaled)
+		}
 	}
-	return fmt.Sprintf("[Attached: %s, saved as %s]", Describe(a), saved.path), nil
+	return "[" + line + "]", nil
 }
 
 func (in *Intake) explain(l lang.Lang, a channels.Attachment, err error) string {

@@ -1,44 +1,65 @@
 package builtin
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"slices"
+	"os"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/picture"
 )
 
+// maxPictureBytes bounds a picture that is to be edited, which is sent as it is.
 const maxPictureBytes = 20 << 20
-
-// isPicture reports whether models take this media type.
-func isPicture(mediaType string) bool {
-	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType)
-}
 
 func asPicture(data []byte) (model.Image, error) {
 	image := model.Image{MediaType: http.DetectContentType(data), Data: data}
-	if !isPicture(image.MediaType) {
-		return model.Image{}, errors.New("it is not a PNG, JPEG, GIF or WebP picture")
+	if !picture.Supported(image.MediaType) {
+		return model.Image{}, picture.ErrNotPicture
 	}
 	return image, nil
 }
 
-func showPicture(env tool.Env, source io.Reader) (string, error) {
+// fitFile returns a file's picture as models take it.
+func fitFile(ctx context.Context, file *os.File) (model.Image, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return model.Image{}, err
+	}
+	image, _, err := picture.Fit(ctx, file, info.Size())
+	return image, err
+}
+
+func showPicture(ctx context.Context, env tool.Env, file *os.File) (string, error) {
 	if env.Show == nil {
 		return "", errors.New("it is a picture, and none can be shown here")
 	}
-	data, err := readAtMost(source, maxPictureBytes)
+	image, err := fitFile(ctx, file)
 	if err != nil {
 		return "", err
 	}
-	image, err := asPicture(data)
+	return fmt.Sprintf("(A picture: %s, %d bytes.)", image.MediaType, len(image.Data)), env.Show(image)
+}
+
+// readFitted is readPicture for a picture that a model is to look at.
+func readFitted(ctx context.Context, env tool.Env, written string) (model.Image, error) {
+	path, err := env.Resolve(written)
 	if err != nil {
-		return "", err
+		return model.Image{}, err
 	}
-	return fmt.Sprintf("(A picture: %s, %d bytes.)", image.MediaType, len(data)), env.Show(image)
+	file, err := openRegular(path)
+	if err != nil {
+		return model.Image{}, failure("read", written, err)
+	}
+	defer file.Close()
+	image, err := fitFile(ctx, file)
+	if err != nil {
+		return model.Image{}, failure("use", written, err)
+	}
+	return image, nil
 }
 
 func readPicture(env tool.Env, path string) (model.Image, error) {

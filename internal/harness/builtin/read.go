@@ -15,6 +15,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/picture"
 )
 
 //go:embed read_file.md
@@ -74,8 +75,8 @@ func readAny(ctx context.Context, env tool.Env, path string, offset, limit int) 
 	source := bufio.NewReader(file)
 	start, _ := source.Peek(512) // A failure shows again in the first read.
 	switch mediaType := http.DetectContentType(start); {
-	case isPicture(mediaType):
-		return showPicture(env, source)
+	case picture.Supported(mediaType):
+		return showPicture(ctx, env, file)
 	case mediaType == "application/pdf":
 		return readPDF(ctx, env, path, offset, limit)
 	}

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
@@ -12,6 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/picture"
 )
 
 //go:embed image_to_text.md
@@ -31,14 +33,14 @@ type visionArgs struct {
 	MaxTokens *int   `json:"max_tokens,omitempty" jsonschema:"256 to 16384; default 2048"`
 }
 
-func (a visionArgs) picture(env tool.Env) (model.Image, error) {
+func (a visionArgs) picture(ctx context.Context, env tool.Env) (model.Image, error) {
 	if a.ImagePath != "" {
-		return readPicture(env, a.ImagePath)
+		return readFitted(ctx, env, a.ImagePath)
 	}
 	// A data URL has its type before a comma.
 	encoded := a.ImageData[strings.IndexByte(a.ImageData, ',')+1:]
 	data, err := base64.StdEncoding.DecodeString(encoded)
-	image, notPicture := asPicture(data)
+	image, _, notPicture := picture.Fit(ctx, bytes.NewReader(data), int64(len(data)))
 	if err = cmp.Or(err, notPicture); err != nil {
 		return model.Image{}, fmt.Errorf(`invalid arguments: "image_data": %w`, err)
 	}
@@ -59,7 +61,7 @@ func (t visionTool) prepare(ctx context.Context, env tool.Env, a visionArgs) (to
 	return tool.Action{
 		Summary: lang.From(ctx).T("Looking at a picture"), ReadOnly: true,
 		Run: func(ctx context.Context) (string, error) {
-			image, err := a.picture(env)
+			image, err := a.picture(ctx, env)
 			if err != nil {
 				return "", err
 			}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/picture"
 )
 
 const maxPictures = 8
@@ -115,7 +116,7 @@ func (p *page) binary(c content) string {
 	switch {
 	case strings.HasPrefix(kind, "text/"):
 		return string(data)
-	case !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) || p.env.Show == nil || p.pictures >= maxPictures:
+	case !picture.Supported(kind) || p.env.Show == nil || p.pictures >= maxPictures:
 		return fmt.Sprintf("(%d bytes of %s are left out.)", len(data), cmp.Or(c.MediaType, kind))
 	}
 	if err := p.env.Show(model.Image{MediaType: kind, Data: data}); err != nil {
