@@ -203,7 +203,7 @@ func (g *gateway) assemble() {
 	desk := &approval.Desk{People: directory, Outbox: g.outbox, Metrics: g.metrics, Lifetime: g.approvalLifetime}
 	g.turns = &turn.Runner{
 		DB: g.db, People: directory, Agents: g.agents, Intake: g.intake, Outbox: g.outbox, Desk: desk, Metrics: g.metrics, Log: g.log,
-		Ledger: ledger.Ledger{Config: g.config}, Drafts: g.config.SendProgress, ToolLines: g.config.SendToolHints,
+		Ledger: ledger.New(g.config), Drafts: g.config.SendProgress, ToolLines: g.config.SendToolHints,
 	}
 	board := &tasks.Board{Halt: g.turns.Halt, LogOf: g.agents.LogOf}
 	clock := &schedule.Clock{DB: g.db, Workspace: g.workspace, People: directory, Tasks: board, Outbox: g.outbox}

@@ -97,8 +97,7 @@ func (r *run) ask(ctx context.Context, purpose string, req model.Request, onDelt
 	})
 	if err == nil || streamed.Len() > 0 {
 		begin() // An answer of calls alone streams nothing.
-		info := r.model().Info()
-		spend := model.Spend{Profile: info.Profile, Model: info.Name, Purpose: purpose, Usage: reply.Usage}
+		spend := r.model().Info().Spend(purpose, reply.Usage)
 		if spend.Usage == (model.Usage{}) {
 			spend.Usage = estimateUsage(req, model.Message{Text: streamed.String(), Calls: reply.Calls})
 		}
@@ -107,9 +106,18 @@ func (r *run) ask(ctx context.Context, purpose string, req model.Request, onDelt
 	return reply, err
 }
 
+// Forecaster is a [Meter] that hears, before each Admit, the most that the step's call may use.
+type Forecaster interface {
+	Expect(most model.Spend)
+}
+
 func (r *run) admit(ctx context.Context) error {
 	if r.Meter == nil {
 		return nil
+	}
+	if f, ok := r.Meter.(Forecaster); ok {
+		info := r.model().Info()
+		f.Expect(info.Spend("turn", model.Usage{Input: r.scale().total(r.history.view()), Output: info.MaxOutput}))
 	}
 	return r.Meter.Admit(ctx)
 }

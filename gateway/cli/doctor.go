@@ -158,7 +158,7 @@ func (e *examination) checkModel(ctx context.Context) {
 	default:
 		e.ok("model", "%s, from the profile %s, with the key in %s", endpoint.Model, endpoint.Profile, endpoint.KeySource)
 	}
-	if _, known := e.settings.Cost(model.Spend{Profile: endpoint.Profile, Model: endpoint.Model}); err == nil && !known {
+	if _, known := e.settings.Cost(endpoint.Info().Spend("turn", model.Usage{})); err == nil && !known {
 		e.note("model", "its price is unknown; for costs and budgets in money, add it to `prices` in settings.json")
 	}
 }

@@ -26,6 +26,13 @@ type Info struct {
 	MaxOutput int
 	// Blind models take no images.
 	Blind bool
+	// Free models are a subscription's, or run on a local network.
+	Free bool
+}
+
+// Spend describes one call of the model.
+func (i Info) Spend(purpose string, used Usage) Spend {
+	return Spend{Profile: i.Profile, Model: i.Name, Purpose: purpose, Usage: used, Free: i.Free}
 }
 
 // Delta is the next piece of the visible answer, or of the reasoning.
@@ -122,4 +129,6 @@ type Spend struct {
 	// Purpose is a word such as "turn", "summary" or "vision".
 	Purpose string
 	Usage   Usage
+	// Free is as in [Info]. A price that the user has set still applies.
+	Free bool
 }

@@ -71,7 +71,7 @@ func TestAMembersBudgetIsTheOwnersToRaise(t *testing.T) {
 	w.tg.Click(owner, prompt, "Add and continue")
 	w.tg.WaitFor(member, "Reply 4")
 	usage := w.reply(member, "/usage", "This month")
-	w.contains("the member's usage", usage, "1,800 tokens in", "cost: unknown")
+	w.contains("the member's usage", usage, "1,800 tokens in", "cost: $0.00")
 	w.lacks("the member's usage", usage, "User 1001")
 	w.contains("the owner's", w.reply(owner, "/usage", "This month"), "User 2002")
 }

@@ -20,6 +20,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )
 
@@ -35,6 +36,9 @@ type Service struct {
 	// KeyHeader, if set, carries the key besides the bearer token.
 	KeyHeader string
 }
+
+// IsLocal reports whether the service is on this machine or a private network.
+func (s Service) IsLocal() bool { return httpclient.IsLocal(s.Base.String()) }
 
 // Body is what a request sends. The zero Body is none.
 type Body struct {

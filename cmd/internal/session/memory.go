@@ -33,7 +33,7 @@ func (s *Session) askModel(ctx context.Context, request model.Request) (model.Re
 		return reply, errors.New(failure.Advice)
 	} else if err == nil {
 		info := agent.Model.Info()
-		meter{s}.Spent(model.Spend{Profile: info.Profile, Model: info.Name, Purpose: "memory", Usage: reply.Usage})
+		meter{s}.Spent(info.Spend("memory", reply.Usage))
 		err = s.keepState()
 	}
 	return reply, err

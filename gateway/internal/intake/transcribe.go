@@ -83,7 +83,7 @@ func (t *Transcriber) transcribe(ctx context.Context, path string, spent func(mo
 		return "", fmt.Errorf("%w: %w", errTranscription, err)
 	}
 	used := model.Usage{Input: result.Usage.Input, Output: result.Usage.Output}
-	spent(model.Spend{Profile: "transcription", Model: t.model, Purpose: "transcription", Usage: used})
+	spent(model.Spend{Profile: "transcription", Model: t.model, Purpose: "transcription", Usage: used, Free: t.service.IsLocal()})
 	if strings.TrimSpace(result.Text) == "" {
 		return "", fmt.Errorf("%w: no words were heard", errTranscription)
 	}

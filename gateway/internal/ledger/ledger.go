@@ -17,7 +17,15 @@ import (
 const assumedMicros = 5
 
 // Ledger works within transactions.
-type Ledger struct{ Config *workspace.Config }
+type Ledger struct {
+	Config   *workspace.Config
+	reserved *reservations
+}
+
+// New returns the ledger of one replica.
+func New(config *workspace.Config) Ledger {
+	return Ledger{config, &reservations{taken: map[string]amounts{}, released: map[string]amounts{}, changed: make(chan struct{})}}
+}
 
 // Today returns the day and the month, as the store names them.
 func (l Ledger) Today(tx *store.Tx) (day, month string) {
@@ -30,12 +38,19 @@ func (l Ledger) Today(tx *store.Tx) (day, month string) {
 func (l Ledger) Record(tx *store.Tx, prices *settings.Settings, c *store.Conversation, spend model.Spend) (dollars float64, err error) {
 	charge := store.Charge{Spend: spend, Person: c.Actor, Conversation: c.ID, Turn: c.TurnSeq}
 	charge.Day, _ = l.Today(tx)
-	if prices != nil && spend.Usage != (model.Usage{}) {
-		if cost, known := prices.Cost(spend); known {
-			dollars, charge.Micros = cost, new(micros(cost))
-		}
+	dollars, known := price(prices, spend)
+	if known {
+		charge.Micros = new(micros(dollars))
 	}
 	return dollars, tx.AddCharge(charge)
+}
+
+// price takes nil for settings that cannot be read.
+func price(prices *settings.Settings, spend model.Spend) (dollars float64, known bool) {
+	if prices == nil || spend.Usage == (model.Usage{}) {
+		return 0, spend.Free
+	}
+	return prices.Cost(spend)
 }
 
 func micros(dollars float64) int64 { return int64(math.Round(dollars * 1e6)) }
@@ -55,17 +70,19 @@ func (l Ledger) Standings(tx *store.Tx, person string) ([]Standing, error) {
 		return nil, err
 	}
 	day, month := l.Today(tx)
-	spent, err := tx.SpendSince(month)
+	raised, err := tx.Raised(day, month)
 	if err != nil {
 		return nil, err
 	}
-	raised, err := tx.Raised(day, month)
 	var standings []Standing
 	for _, c := range append(caps(l.Config.Budget.Overall, "", day, month), caps(own, person, day, month)...) {
 		if c.Amount <= 0 {
 			continue
 		}
-		sum := Total(spent, c.Period, c.Person)
+		sum, err := tx.SpendIn(c.Period, c.Person)
+		if err != nil {
+			return nil, err
+		}
 		s := Standing{Cap: c, Set: c.Amount, Used: sum.Input + sum.Output}
 		if c.Unit == store.Micros {
 			s.Used, s.Unpriced = sum.Micros+sum.UnpricedTokens*assumedMicros, sum.UnpricedTokens > 0
@@ -77,7 +94,7 @@ func (l Ledger) Standings(tx *store.Tx, person string) ([]Standing, error) {
 		}
 		standings = append(standings, s)
 	}
-	return standings, err
+	return standings, nil
 }
 
 func caps(l workspace.Limits, person, day, month string) []store.Cap {
@@ -91,31 +108,41 @@ func caps(l workspace.Limits, person, day, month string) []store.Cap {
 
 func (l Ledger) limitsOf(tx *store.Tx, person string) (workspace.Limits, error) {
 	budget := l.Config.Budget
-	if len(budget.People) == 0 {
-		return budget.PerPerson, nil
-	}
-	accounts, err := tx.Accounts(person)
-	for _, a := range accounts {
-		if limits, ok := budget.People[a.ID]; ok {
-			return limits, nil
+	if len(budget.People) > 0 {
+		accounts, err := tx.Accounts(person)
+		if err != nil {
+			return workspace.Limits{}, err
+		}
+		for _, a := range accounts {
+			if limits, ok := budget.People[a.ID]; ok {
+				return limits, nil
+			}
 		}
 	}
-	return budget.PerPerson, err
+	p, err := tx.Person(person)
+	if p.Owner {
+		return budget.Owner, err
+	}
+	return budget.Member, err
 }
 
-// Check returns the first budget that a person has used up, or nil. A top-up is
-// a day's budget, or a quarter of a month's, on top of what has been spent.
+// Check returns the first budget that a person has used up, or nil.
 func (l Ledger) Check(tx *store.Tx, person string) (*store.Hold, error) {
 	standings, err := l.Standings(tx, person)
+	return holdOf(standings), err
+}
+
+// holdOf offers a day's budget, or a quarter of a month's, on top of what has been spent.
+func holdOf(standings []Standing) *store.Hold {
 	for _, s := range standings {
 		if more := s.Set; s.Used >= s.Amount {
 			if !isDay(s.Period) {
 				more = max(1, more/4)
 			}
-			return &store.Hold{Reached: &s.Cap, Used: s.Used, Raised: s.Used + more, Unpriced: s.Unpriced}, nil
+			return &store.Hold{Reached: &s.Cap, Used: s.Used, Raised: s.Used + more, Unpriced: s.Unpriced}
 		}
 	}
-	return nil, err
+	return nil
 }
 
 func isDay(period string) bool { return len(period) == len(time.DateOnly) }

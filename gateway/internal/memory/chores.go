@@ -117,7 +117,7 @@ func (w *worker) ask(ctx context.Context, purpose string, req model.Request, kno
 		return notes.Plan{}, err
 	}
 	used := cmp.Or(reply.Usage, model.Usage{Input: (len(req.System) + len(req.Messages[0].Text)) / 3, Output: len(reply.Text) / 3})
-	w.spent(model.Spend{Profile: provider.Info().Profile, Model: provider.Info().Name, Purpose: purpose, Usage: used})
+	w.spent(provider.Info().Spend(purpose, used))
 	return notes.ParsePlan(reply, known)
 }
 

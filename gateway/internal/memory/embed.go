@@ -63,7 +63,7 @@ func (e *Embedder) embed(ctx context.Context, text string, wait time.Duration, s
 	if err != nil {
 		return nil, err
 	}
-	spent(model.Spend{Profile: "embeddings", Model: e.model, Purpose: "embedding", Usage: model.Usage{Input: res.Usage.Input}})
+	spent(model.Spend{Profile: "embeddings", Model: e.model, Purpose: "embedding", Usage: model.Usage{Input: res.Usage.Input}, Free: e.service.IsLocal()})
 	if len(res.Data) == 0 || len(res.Data[0].Embedding) == 0 {
 		return nil, errors.New("the service returned no vector")
 	}

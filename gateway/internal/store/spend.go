@@ -1,6 +1,10 @@
 package store
 
-import "github.com/ohmo-dev/ohmo/harness/model"
+import (
+	"time"
+
+	"github.com/ohmo-dev/ohmo/harness/model"
+)
 
 // Charge is one call of a model, with whom and what it was for.
 type Charge struct {
@@ -65,6 +69,23 @@ func (tx *Tx) SpendSince(day string) ([]DailySpend, error) {
 		FROM daily_spend JOIN people p ON p.id = person_id WHERE day >= $1 ORDER BY day, p.id, model, purpose`, day)
 }
 
+// SpendIn sums the calls of a day or a month, for one person or, if that is empty, all.
+func (tx *Tx) SpendIn(period, person string) (Sum, error) {
+	first, last := period, period
+	if len(period) < len(time.DateOnly) {
+		first, last = period+"-01", period+"-31"
+	}
+	query := `SELECT CAST(coalesce(sum(calls), 0) AS BIGINT)` + andSum(`input`) + andSum(`cached`) + andSum(`output`) + andSum(`micros`) +
+		andSum(`unpriced_calls`) + andSum(`unpriced_tokens`) + ` FROM daily_spend WHERE day BETWEEN $1 AND $2`
+	if person == "" {
+		return one(tx, (*Sum).fields, query, first, last)
+	}
+	return one(tx, (*Sum).fields, query+` AND person_id = $3`, first, last, person)
+}
+
+// andSum is a further column of a query.
+func andSum(of string) string { return `, CAST(coalesce(sum(` + of + `), 0) AS BIGINT)` }
+
 // SessionSpend sums the calls of a conversation's current session.
 func (tx *Tx) SessionSpend(c *Conversation) (Sum, error) {
 	return tx.SpendOfTurns(c.ID, c.SessionSeq, c.NextSeq)
@@ -72,9 +93,8 @@ func (tx *Tx) SessionSpend(c *Conversation) (Sum, error) {
 
 // SpendOfTurns sums the calls of the turns that began from one entry to another.
 func (tx *Tx) SpendOfTurns(conversation, from, to int64) (Sum, error) {
-	sum := func(of string) string { return `, CAST(coalesce(sum(` + of + `), 0) AS BIGINT)` }
-	return one(tx, (*Sum).fields, `SELECT count(*)`+sum(`input`)+sum(`cached`)+sum(`output`)+sum(`micros`)+
-		`, count(*) - count(micros)`+sum(`CASE WHEN micros IS NULL THEN input + output END`)+
+	return one(tx, (*Sum).fields, `SELECT count(*)`+andSum(`input`)+andSum(`cached`)+andSum(`output`)+andSum(`micros`)+
+		`, count(*) - count(micros)`+andSum(`CASE WHEN micros IS NULL THEN input + output END`)+
 		` FROM spend WHERE conversation_id = $1 AND turn_seq BETWEEN $2 AND $3`, conversation, from, to)
 }
 

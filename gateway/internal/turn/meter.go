@@ -17,6 +17,9 @@ import (
 type tab struct {
 	mu   sync.Mutex
 	owed []model.Spend
+	// next is the most that the coming call may cost, and release frees the budget reserved for the last.
+	next    model.Spend
+	release func()
 }
 
 func (s *session) Spent(spend model.Spend) {
@@ -39,6 +42,15 @@ func (t *tab) unpaid() []model.Spend {
 	return slices.Clone(t.owed)
 }
 
+// free ends the reservation, if there is one.
+func (t *tab) free() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.release != nil {
+		t.release()
+	}
+}
+
 // charge moves the tab to the ledger, if tx commits.
 func (s *session) charge(tx *store.Tx) error {
 	owed := s.tab.unpaid()
@@ -50,6 +62,7 @@ func (s *session) charge(tx *store.Tx) error {
 			return err
 		}
 	}
+	tx.AfterCommit(s.tab.free)
 	tx.AfterCommit(func() {
 		s.tab.mu.Lock()
 		defer s.tab.mu.Unlock()
@@ -60,13 +73,16 @@ func (s *session) charge(tx *store.Tx) error {
 
 // Charge records a call at the present prices, if the settings can be read.
 func (r *Runner) Charge(tx *store.Tx, c *store.Conversation, spend model.Spend) error {
-	var prices *settings.Settings
-	if setup, err := r.Agents.Setup(); err == nil {
-		prices = setup.Settings
-	}
-	dollars, err := r.Ledger.Record(tx, prices, c, spend)
+	dollars, err := r.Ledger.Record(tx, r.prices(), c, spend)
 	tx.AfterCommit(func() { r.Metrics.Cost.Add(max(0, dollars)) })
 	return err
+}
+
+func (r *Runner) prices() *settings.Settings {
+	if setup, err := r.Agents.Setup(); err == nil {
+		return setup.Settings
+	}
+	return nil
 }
 
 // WithinBudget implements [memory.Models].
@@ -81,17 +97,24 @@ func (r *Runner) Background(p store.Person) model.Provider { return r.Agents.Bac
 // settle is charge for a turn with no commit ahead. It is not fenced: a call that
 // was stopped is paid for all the same.
 func (s *session) settle(ctx context.Context) error {
+	defer s.tab.free()
 	if len(s.tab.unpaid()) == 0 {
 		return nil
 	}
 	return s.DB.Update(context.WithoutCancel(ctx), s.charge)
 }
 
+// Expect implements [harness.Forecaster].
+func (s *session) Expect(most model.Spend) { s.tab.next = most }
+
 func (s *session) Admit(ctx context.Context) error {
 	if err := s.settle(ctx); err != nil {
 		return err
 	}
-	hold, err := s.Ledger.Check(s.DB.Read(ctx), s.actor.ID)
+	release, hold, err := s.Ledger.Reserve(ctx, s.DB, s.prices(), s.actor.ID, s.tab.next)
+	s.tab.mu.Lock()
+	s.tab.release = release
+	s.tab.mu.Unlock()
 	if hold == nil {
 		return err
 	}

@@ -81,7 +81,7 @@ func TestAPictureIsShown(t *testing.T) {
 	}
 	p.want("read_file", args{"path": "photo"}, "(A picture: image/png, 15 bytes.)")
 	p.want("read_file", args{"path": "fake.png"}, "     1\ttext")
-	p.wantError("read_file", args{"path": "huge"}, "20 MB")
+	p.wantError("read_file", args{"path": "huge"}, "cannot be read")
 	if len(shown) != 1 || string(shown[0].Data) != png {
 		t.Errorf("shown %q", shown)
 	}

@@ -143,7 +143,7 @@ func TestPicturesAreSavedSentAndAccountedFor(t *testing.T) {
 	if len(s.sent) != 5 || s.sent[4] != s.path("text.png") || s.read("text.png") != png {
 		t.Errorf("sent %q", s.sent)
 	}
-	if want := (model.Spend{Profile: "image_generation", Model: "gpt-image-2", Purpose: "image", Usage: model.Usage{Input: 7, Output: 900}}); len(s.spent) != 4 || s.spent[0] != want {
+	if want := (model.Spend{Profile: "image_generation", Model: "gpt-image-2", Purpose: "image", Usage: model.Usage{Input: 7, Output: 900}, Free: true}); len(s.spent) != 4 || s.spent[0] != want {
 		t.Errorf("spent %+v", s.spent)
 	}
 }

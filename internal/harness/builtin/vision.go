@@ -86,8 +86,8 @@ func (t visionTool) describe(ctx context.Context, env tool.Env, req model.Reques
 	if err != nil {
 		return "", err
 	}
-	if info := seer.Info(); env.Spent != nil {
-		env.Spent(model.Spend{Profile: info.Profile, Model: info.Name, Purpose: "vision", Usage: response.Usage})
+	if env.Spent != nil {
+		env.Spent(seer.Info().Spend("vision", response.Usage))
 	}
 	if response.Cut {
 		response.Text += "\n[Cut short; a higher max_tokens may help.]"

@@ -119,7 +119,7 @@ func (r *Result) readEvents(e settings.Endpoint, res *http.Response) error {
 				said = cmp.Or(content.Text, content.Refusal, said)
 			}
 		case "response.completed", "response.incomplete", "response.failed":
-			r.spend(e.Profile, e.Model, model.Usage{Input: event.Response.Usage.Input, Output: event.Response.Usage.Output})
+			r.spend(e, e.Model, model.Usage{Input: event.Response.Usage.Input, Output: event.Response.Usage.Output})
 			said = cmp.Or(event.Response.Error.Message, said)
 		case "error":
 			said = cmp.Or(event.Message, said)

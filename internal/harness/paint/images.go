@@ -44,7 +44,7 @@ func (r *Result) fromImagesAPI(ctx context.Context, e settings.Endpoint, req Req
 	if err != nil {
 		return err
 	}
-	r.spend(e.Profile, req.Model, model.Usage{Input: answer.Usage.Input, Output: answer.Usage.Output})
+	r.spend(e, req.Model, model.Usage{Input: answer.Usage.Input, Output: answer.Usage.Output})
 	for _, picture := range answer.Data {
 		err = cmp.Or(err, r.add(picture.Encoded))
 	}

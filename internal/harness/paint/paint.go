@@ -88,6 +88,6 @@ func explain(err error, e settings.Endpoint) error {
 	return err
 }
 
-func (r *Result) spend(profile, modelName string, usage model.Usage) {
-	r.Spent = append(r.Spent, model.Spend{Profile: profile, Model: modelName, Purpose: "image", Usage: usage})
+func (r *Result) spend(e settings.Endpoint, modelName string, usage model.Usage) {
+	r.Spent = append(r.Spent, model.Spend{Profile: e.Profile, Model: modelName, Purpose: "image", Usage: usage, Free: e.Info().Free})
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/httpclient"
 )
 
 // Format is a wire format.
@@ -64,5 +65,8 @@ type Endpoint struct {
 
 // Info describes the endpoint's model to the loop.
 func (e Endpoint) Info() model.Info {
-	return model.Info{Profile: e.Profile, Name: e.Model, Window: e.Window, CompactAt: e.CompactAt, MaxOutput: e.MaxTokens, Blind: e.Blind}
+	return model.Info{
+		Profile: e.Profile, Name: e.Model, Window: e.Window, CompactAt: e.CompactAt, MaxOutput: e.MaxTokens, Blind: e.Blind,
+		Free: e.Login != "" || httpclient.IsLocal(e.BaseURL),
+	}
 }

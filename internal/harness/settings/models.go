@@ -62,10 +62,10 @@ func (s *Settings) Fallbacks() []Endpoint {
 }
 
 // Cost returns what a call cost in US dollars. A subscription's calls, and those
-// of Ollama, cost nothing more.
+// of a local model, cost nothing more.
 func (s *Settings) Cost(spend model.Spend) (dollars float64, known bool) {
 	rate := catalogue.Lookup(spend.Model).Price
-	if p := s.find(spend.Profile); p != nil && (p.login() != "" || p.name == ollamaProfile) {
+	if p := s.find(spend.Profile); spend.Free || p != nil && (p.login() != "" || p.name == ollamaProfile) {
 		rate = &catalogue.Price{}
 	}
 	for _, wanted := range []string{spend.Model, spend.Profile + ":" + spend.Model} {
