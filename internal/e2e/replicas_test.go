@@ -39,8 +39,8 @@ func TestReplicas(t *testing.T) {
 	})
 	f := &fleet{world: w, replicas: []*gateway{w.start(), w.start(), w.start()}}
 	troubles := map[int]func(){
-		2: func() { f.replace(f.receiving(), (*gateway).kill) },
-		4: func() { f.replace((f.receiving()+1)%3, (*gateway).kill) },
+		2: func() { f.kill(f.receiving()) },
+		4: func() { f.kill((f.receiving() + 1) % 3) },
 		6: func() { f.freeze(f.receiving()) },
 		9: func() {
 			for i := range f.replicas {
@@ -53,7 +53,7 @@ func TestReplicas(t *testing.T) {
 			w.must(cluster.Start())
 		},
 		15: func() { f.freeze((f.receiving() + 1) % 3) },
-		17: func() { f.replace(f.receiving(), (*gateway).kill) },
+		17: func() { f.kill(f.receiving()) },
 	}
 
 	for wave := range waves {
@@ -88,13 +88,15 @@ func TestReplicas(t *testing.T) {
 	repeats := 0
 	for person := range int64(crowd) {
 		w.tg.WaitFor(firstInCrowd+person, want[waves-1])
-		var got []string
+		var sent []string
 		for _, m := range w.tg.Messages(firstInCrowd + person) {
-			if slices.Contains(got, m.Text) {
-				repeats++ // Telegram cannot tell whether a send that was cut off arrived.
-			} else {
-				got = append(got, m.Text)
-			}
+			sent = append(sent, m.Text)
+		}
+		// Telegram cannot tell whether a send that was cut off arrived. A chat has one
+		// send under way at a time, so each kill can repeat one answer in it.
+		got := slices.Compact(slices.Clone(sent))
+		if repeats += len(sent) - len(got); len(sent)-len(got) > f.kills {
+			t.Errorf("after %d kills, person %d was answered %v", f.kills, person, sent)
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("person %d was answered %v", person, got)
@@ -105,12 +107,14 @@ func TestReplicas(t *testing.T) {
 			t.Errorf("a transcript has a gap or a repeat:\n%s", r.Text("user"))
 		}
 	}
-	t.Logf("%d answers were sent twice", repeats)
+	t.Logf("%d answers were sent twice in %d kills", repeats, f.kills)
 }
 
 type fleet struct {
 	*world
 	replicas []*gateway
+	// kills counts the replicas that were killed, or frozen until they were taken for dead.
+	kills int
 }
 
 // receiving waits until one replica listens to Telegram, and returns its index.
@@ -131,6 +135,11 @@ func (f *fleet) replace(i int, end func(*gateway)) {
 	f.replicas[i].waitOutput(`msg="channel `)
 }
 
+func (f *fleet) kill(i int) {
+	f.kills++
+	f.replace(i, (*gateway).kill)
+}
+
 // freeze stops a replica until the others have given it up for dead, and wakes it.
 func (f *fleet) freeze(i int) {
 	takeovers := func() (n int) {
@@ -140,6 +149,7 @@ func (f *fleet) freeze(i int) {
 		return n
 	}
 	before := takeovers()
+	f.kills++
 	f.replicas[i].signal(syscall.SIGSTOP)
 	f.eventually("a takeover", func() bool { return takeovers() > before })
 	f.replicas[i].signal(syscall.SIGCONT)
