@@ -127,7 +127,7 @@ func (g *gateway) serveHTTP(listener net.Listener) (stop func() error, err error
 	if err := record.Publish(g.workspace); err != nil {
 		return nil, err
 	}
-	guard := &web.Guard{DB: g.db, Token: record.Token, PublicURL: g.config.HTTP.PublicURL}
+	guard := &web.Guard{DB: g.db, Token: record.Token, MetricsToken: g.config.HTTP.MetricsToken, PublicURL: g.config.HTTP.PublicURL}
 	server := &http.Server{Handler: web.Handler(g, guard, g.metrics.Registry, g.api(), g.webhooks()), ReadTimeout: 30 * time.Second}
 	var serving sync.WaitGroup
 	serving.Go(func() {

@@ -17,9 +17,6 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: ohmo
-      annotations:
-        prometheus.io/scrape: "true"
-        prometheus.io/port: "7420"
     spec:
       # The agent runs commands here, and has no business with the cluster.
       automountServiceAccountToken: false

@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/json"
 	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"slices"
@@ -94,10 +95,24 @@ func (w *world) address() string {
 	return "http://" + record.Address
 }
 
+// get asks as anyone could, but for the metrics, which need a token.
 func (w *world) get(route string) (status int, body string) {
+	var record struct{ Token string }
+	if route == "/metrics" {
+		_ = json.Unmarshal([]byte(w.read(".ohmo/run.json")), &record) // The gateway may not have started.
+	}
+	return w.getWith(route, record.Token)
+}
+
+func (w *world) getWith(route, token string) (status int, body string) {
 	client := loopback.Client()
 	defer client.CloseIdleConnections()
-	resp, err := client.Get(w.address() + route)
+	req, err := http.NewRequestWithContext(w.Context(), http.MethodGet, w.address()+route, nil)
+	w.must(err)
+	if token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	resp, err := client.Do(req)
 	if err != nil {
 		return 0, err.Error()
 	}

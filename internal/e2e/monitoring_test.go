@@ -43,3 +43,27 @@ func TestEveryMetricThatIsChartedOrDocumentedExists(t *testing.T) {
 		}
 	}
 }
+
+func TestTheMetricsNeedATokenThatOpensNothingElse(t *testing.T) {
+	const token = "Scrape-7f3a9c1e5b"
+	w := onSQLite(t)
+	w.secrets = append(w.secrets, token)
+	answers := func(route, token string, want int) {
+		t.Helper()
+		if status, body := w.getWith(route, token); status != want || strings.Contains(body, "ohmo_database_up") != (want == 200) {
+			t.Errorf("%s with %q gave %d, want %d: %.200s", route, token, status, want, body)
+		}
+	}
+	g := w.start()
+	w.waitRoute("/readyz", 200, "")
+	answers("/metrics", "", 401)
+	answers("/metrics", token, 401)
+	g.stop()
+
+	w.start("OHMO_HTTP_METRICS_TOKEN=" + token)
+	w.waitRoute("/readyz", 200, "")
+	answers("/metrics", "", 401)
+	answers("/metrics", token+"x", 401)
+	answers("/metrics", token, 200)
+	answers("/api/v1/status", token, 401)
+}

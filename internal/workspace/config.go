@@ -67,6 +67,8 @@ type HTTPConfig struct {
 	Listen string
 	// PublicURL is the console's origin as browsers see it, such as "https://ohmo.example.com". It may be empty.
 	PublicURL string
+	// MetricsToken is for a scraper. It may be empty.
+	MetricsToken string
 }
 
 // Service is an OpenAI-compatible endpoint beside the model's.
@@ -103,7 +105,7 @@ func (w Workspace) Config() (*Config, error) {
 		secrets:           slices.Concat(file.Secrets(), secretsInEnvironment()),
 		warnings:          report.Warnings(),
 	}
-	c.HTTP = HTTPConfig{cmp.Or(string(written.HTTP.Listen), "127.0.0.1:7420"), string(written.HTTP.PublicURL)}
+	c.HTTP = HTTPConfig{cmp.Or(string(written.HTTP.Listen), "127.0.0.1:7420"), string(written.HTTP.PublicURL), written.HTTP.MetricsToken}
 	for _, owner := range written.Owner {
 		c.Owner = append(c.Owner, string(owner))
 	}

@@ -50,6 +50,8 @@ type gatewayJSON struct {
 		Listen listenAddress `json:"listen" env:"OHMO_HTTP_LISTEN"`
 		// Where browsers reach the console, with no path.
 		PublicURL publicURL `json:"public_url" env:"OHMO_HTTP_PUBLIC_URL"`
+		// A bearer token that opens `/metrics`, and nothing else.
+		MetricsToken string `json:"metrics_token" env:"OHMO_HTTP_METRICS_TOKEN"`
 	} `json:"http"`
 	Channels channelsJSON `json:"channel_configs"`
 	// Transcribes voice notes, by default with `whisper-1`.

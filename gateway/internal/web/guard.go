@@ -23,6 +23,8 @@ type Guard struct {
 	DB *store.DB
 	// Token is the one recorded in the workspace.
 	Token string
+	// MetricsToken opens only the metrics. It may be empty.
+	MetricsToken string
 	// PublicURL is an origin, or empty.
 	PublicURL string
 
@@ -83,11 +85,27 @@ func (g *Guard) requireToken(next http.Handler) http.Handler {
 	})
 }
 
+// requireMetricsToken asks no database, since the metrics must report when that is away.
+func (g *Guard) requireMetricsToken(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if token := bearer(r); sameToken(token, g.MetricsToken) || sameToken(token, g.Token) {
+			next.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		Fail(w, http.StatusUnauthorized, "this route needs a bearer token; set http.metrics_token, or OHMO_HTTP_METRICS_TOKEN, and send that")
+	})
+}
+
+func sameToken(given, wanted string) bool {
+	return given != "" && subtle.ConstantTimeCompare([]byte(given), []byte(wanted)) == 1
+}
+
 func (g *Guard) holds(ctx context.Context, token string) (bool, error) {
 	if token == "" {
 		return false, nil
 	}
-	if subtle.ConstantTimeCompare([]byte(token), []byte(g.Token)) == 1 {
+	if sameToken(token, g.Token) {
 		return true, nil
 	}
 	return g.DB.Read(ctx).HasConsoleKey(store.BrowserSession, token)

@@ -38,7 +38,7 @@ func (h Health) ready() bool {
 }
 
 // Handler returns the routes. Those in api, which is by path, are behind the guard. The
-// probes, the metrics and the webhooks, which check their own callers, answer under any host name.
+// probes answer anyone. They, the metrics and the webhooks, which check their own callers, answer under any host name.
 func Handler(g Gateway, guard *Guard, metrics prometheus.Gatherer, api, webhooks map[string]http.Handler) http.Handler {
 	mux := chi.NewRouter()
 	mux.NotFound(func(w http.ResponseWriter, _ *http.Request) { Fail(w, http.StatusNotFound, "there is no such route") })
@@ -50,7 +50,7 @@ func Handler(g Gateway, guard *Guard, metrics prometheus.Gatherer, api, webhooks
 		}
 		respond(w, code, health)
 	})
-	mux.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
+	mux.With(guard.requireMetricsToken).Method(http.MethodGet, "/metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	console := mux.With(guard.checkOrigin)
 	console.Get("/", servePage)
 	console.Get("/assets/*", serveAsset)
