@@ -1,8 +1,6 @@
 package permission
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/internal/harness/gitindex"
 	"github.com/ohmo-dev/ohmo/internal/harness/shell"
 )
 
@@ -36,7 +35,7 @@ func (r *pathRules) gitOnlyReads(dir string, use shell.GitUse) bool {
 	if !r.isOrdinary(common) || exists(filepath.Join(common, "hooks", "post-index-change")) || !isInertConfig(filepath.Join(common, "config")) {
 		return false
 	}
-	files, ok := trackedFiles(filepath.Join(gitDir, "index"))
+	files, ok := gitindex.Files(filepath.Join(gitDir, "index"))
 	if !ok || use == shell.GitNames {
 		return ok
 	}
@@ -104,39 +103,4 @@ func isInertConfig(path string) bool {
 		}
 	}
 	return ok
-}
-
-// trackedFiles reads an index of version 2 or 3. It reports false for any other,
-// for one that is split, and for one with a submodule, which has settings of its own.
-func trackedFiles(path string) (names []string, ok bool) {
-	const (
-		headerSize, modeAt, flagsAt = 12, 24, 60
-		extended, folderBit         = 0x4000, 0o040000
-	)
-	index, ok := readSmall(path)
-	if index == nil {
-		return nil, ok
-	}
-	if len(index) < headerSize || string(index[:7]) != "DIRC\x00\x00\x00" || index[7] != 2 && index[7] != 3 {
-		return nil, false
-	}
-	rest := index[headerSize:]
-	for range binary.BigEndian.Uint32(index[8:]) {
-		nameAt := flagsAt + 2
-		if len(rest) < nameAt+2 || binary.BigEndian.Uint32(rest[modeAt:])&folderBit != 0 {
-			return nil, false
-		}
-		flags := int(binary.BigEndian.Uint16(rest[flagsAt:]))
-		if flags&extended != 0 {
-			nameAt += 2
-		}
-		name, _, _ := bytes.Cut(rest[nameAt:], []byte{0})
-		size := (nameAt + len(name) + 8) &^ 7
-		if size > len(rest) || len(name) != flags&0xfff {
-			return nil, false
-		}
-		names, rest = append(names, string(name)), rest[size:]
-	}
-	// A split index names the rest of itself in its first extension.
-	return names, !bytes.HasPrefix(rest, []byte("link"))
 }

@@ -130,6 +130,11 @@ func prepareExitWorktree(ctx context.Context, env tool.Env, a exitWorktreeArgs) 
 	if tree.branch() == "" && !a.Discard {
 		return tool.Action{}, errors.New("the worktree is on no branch, so its commits could be lost; make a branch there first, or set discard_changes")
 	}
+	untracked, known := tree.untracked()
+	if !known && !a.Discard {
+		return tool.Action{}, errors.New("the files that git ignores there cannot be listed, and would be lost; " +
+			"show the user `git status --ignored`, and then set keep or discard_changes")
+	}
 	// Git would delete the untracked files that a setting hides from its status.
 	words := []string{"git", "-c", "status.showUntrackedFiles=normal", "worktree", "remove", tree.top}
 	if a.Discard {
@@ -140,8 +145,14 @@ func prepareExitWorktree(ctx context.Context, env tool.Env, a exitWorktreeArgs) 
 		return tool.Action{}, err
 	}
 	action, err := prepareBash(ctx, env, bashArgs{Command: line, Cwd: tree.main, OutsideSandbox: a.OutsideSandbox})
-	if a.Discard {
-		action.Proposal = l.T("Remove this worktree, and lose its uncommitted work for good:") + "\n" + line
+	switch {
+	case a.Discard:
+		action.Proposal = l.T("Remove this worktree, and lose its uncommitted work and ignored files for good:") + "\n" + line
+	case len(untracked) > 0:
+		action.Proposal = l.T("Remove this worktree:") + "\n" + line
+	}
+	if len(untracked) > 0 {
+		action.Proposal += "\n\n" + l.T("These are not in git, and are deleted with it:") + "\n" + listNames(untracked)
 	}
 	here, _ := env.Resolve(".")
 	run := action.Run

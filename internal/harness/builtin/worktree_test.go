@@ -112,12 +112,36 @@ func TestLeavingAWorktreeLosesNoWorkUnasked(t *testing.T) {
 	c.sh("test ! -e .openharness/worktrees/a")
 }
 
+func TestLeavingAWorktreeNamesTheIgnoredFilesThatGoWithIt(t *testing.T) {
+	c := inRepository(t)
+	c.sh("mkdir src && touch src/a.go && echo '*.db' > .gitignore && git add . && git commit -qm second")
+	c.sh("mkdir -p ~/.config/git && echo cache > ~/.config/git/ignore")
+	for _, args := range []string{`{}`, `{"discard_changes": true}`} {
+		c.call("enter", `{"branch": "a"}`, "")
+		c.sh("mkdir cache empty && touch results.db src/more.db cache/a cache/b")
+		if asked := c.call("exit", args, "").Proposal; !strings.HasSuffix(asked, ":\ncache/\nresults.db\nsrc/more.db") {
+			t.Errorf("%s asks with %q", args, asked)
+		}
+		c.sh("git branch -D a")
+	}
+	c.call("enter", `{"branch": "a"}`, "")
+	if asked := c.call("exit", `{}`, "").Proposal; asked != "" {
+		t.Errorf("with nothing to lose it asks %q", asked)
+	}
+	c.call("enter", `{"branch": "b"}`, "")
+	c.sh("touch results.db && git update-index --index-version 4")
+	c.call("exit", `{}`, "cannot be listed")
+	c.sh("test -e results.db")
+}
+
 func TestABadWorktreeLeavesTheFolderAsItIs(t *testing.T) {
 	c := inRepository(t)
 	c.call("enter", `{"branch": "--force"}`, "cannot start with")
 	c.call("enter", `{"branch": "a\nb"}`, "control character")
 	c.call("enter", `{"branch": "main"}`, "already exists")
 	c.call("enter", `{"branch": "a", "path": "~/.ssh/a"}`, "closed")
+	c.call("enter", `{"branch": "a", "create_branch": false, "base_ref": "main"}`, "only for a new branch")
+	c.call("exit", `{"keep": true, "discard_changes": true}`, "only one")
 	c.call("exit", `{}`, "not a linked worktree")
 	c.isIn(".")
 }
