@@ -86,8 +86,7 @@ func (e Edit) Stale() bool {
 
 // Undo puts the original back, or removes a file that was new. It refuses a stale edit.
 func (e Edit) Undo() error {
-	info, err := os.Lstat(e.Path)
-	if err != nil || e.Stale() {
+	if e.Stale() {
 		return fmt.Errorf("%s has changed since", e.Path)
 	}
 	if e.Original == "" {
@@ -97,5 +96,5 @@ func (e Edit) Undo() error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(e.Path, content, info.Mode().Perm())
+	return atomicfile.Save(e.Path, content, 0o600)
 }

@@ -89,7 +89,7 @@ func exportDashboard(q *autopilot.Queue, dir string) (path string, err error) {
 		return "", err
 	}
 	path = filepath.Join(dir, "index.html")
-	return path, atomicfile.Write(path, []byte(page), 0o644)
+	return path, atomicfile.Save(path, []byte(page), 0o666)
 }
 
 // withQueue only stores what is to be done. The gateway does it, and asks in the owner's chat.

@@ -3,6 +3,7 @@
 package atomicfile
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,9 +16,27 @@ const maxLinks = 40
 // Write replaces the file at path, whose folder must exist, and gives it mode
 // perm. If path is a symbolic link, the link stays and its target is replaced.
 func Write(path string, data []byte, perm fs.FileMode) error {
+	return write(path, data, 0o600, func(temp *os.File) error { return temp.Chmod(perm) })
+}
+
+// Save is [Write] for a user's file. One that exists keeps its mode, owner and
+// extended attributes. A new one gets perm less the umask.
+func Save(path string, data []byte, perm fs.FileMode) error {
+	old, err := os.Stat(path)
+	if err != nil {
+		return write(path, data, perm, func(*os.File) error { return nil })
+	}
+	return write(path, data, 0o600, func(temp *os.File) error {
+		copyAttributes(temp, path, old)
+		return temp.Chmod(old.Mode().Perm())
+	})
+}
+
+// write creates the new file with perm less the umask, and calls finish before it takes the old one's place.
+func write(path string, data []byte, perm fs.FileMode, finish func(temp *os.File) error) error {
 	target, err := follow(path)
 	if err == nil {
-		err = replace(target, data, perm)
+		err = replace(target, data, perm, finish)
 	}
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
@@ -25,14 +44,14 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 	return nil
 }
 
-func replace(path string, data []byte, perm fs.FileMode) error {
+func replace(path string, data []byte, perm fs.FileMode, finish func(temp *os.File) error) error {
 	dir := filepath.Dir(path)
-	temp, err := os.CreateTemp(dir, ".ohmo-*.tmp")
+	temp, err := os.OpenFile(filepath.Join(dir, ".ohmo-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
 	}
 	_, err = temp.Write(data)
-	if err = errors.Join(err, temp.Chmod(perm), temp.Sync(), temp.Close()); err == nil {
+	if err = errors.Join(err, finish(temp), temp.Sync(), temp.Close()); err == nil {
 		err = os.Rename(temp.Name(), path)
 	}
 	if err != nil {

@@ -265,7 +265,7 @@ func put(e Entry) error {
 			}
 		}
 	}
-	if err := atomicfile.Write(e.Path, old.Encode(head+"\n---\n"+body), 0o600); err != nil {
+	if err := atomicfile.Save(e.Path, old.Encode(head+"\n---\n"+body), 0o600); err != nil {
 		return err
 	}
 	lines := slices.DeleteFunc(slices.Collect(strings.Lines(index.Content)), func(line string) bool { return strings.Contains(line, "]("+name+")") })
@@ -276,5 +276,5 @@ func put(e Entry) error {
 	if !e.Removed {
 		text += e.IndexLine(name)
 	}
-	return atomicfile.Write(filepath.Join(dir, notes.IndexFile), index.Encode(text), 0o600)
+	return atomicfile.Save(filepath.Join(dir, notes.IndexFile), index.Encode(text), 0o600)
 }

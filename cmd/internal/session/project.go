@@ -56,7 +56,7 @@ func (o *order) editNote(name, verb string, write func(old, left, right string) 
 	if err := errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
 		return "", err
 	}
-	return "Saved in " + md.Code(path) + ".", atomicfile.Write(path, old.Encode(write(old.Content, strings.TrimSpace(left), strings.TrimSpace(right))), 0o644)
+	return "Saved in " + md.Code(path) + ".", atomicfile.Save(path, old.Encode(write(old.Content, strings.TrimSpace(left), strings.TrimSpace(right))), 0o666)
 }
 
 func (o *order) issue() (string, error) {

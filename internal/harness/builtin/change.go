@@ -34,7 +34,6 @@ type snapshot struct {
 	written, path string
 	exists        bool
 	text          string
-	mode          fs.FileMode
 	// wide is set for a file in UTF-16, of which text is the translation.
 	wide encoding.Encoding
 }
@@ -47,7 +46,7 @@ func takeSnapshot(env tool.Env, written string) (snapshot, error) {
 	if err != nil {
 		return snapshot{}, err
 	}
-	s := snapshot{written: written, path: path, mode: 0o644}
+	s := snapshot{written: written, path: path}
 	if err := s.load(); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return snapshot{}, failure("change", written, err)
 	}
@@ -65,7 +64,7 @@ func (s *snapshot) load() error {
 		return err
 	}
 	data, err := io.ReadAll(io.LimitReader(file, maxChangeBytes+1))
-	s.exists, s.text, s.mode = true, string(data), info.Mode().Perm()
+	s.exists, s.text = true, string(data)
 	if s.wide = textfile.UTF16(data); s.wide != nil {
 		s.text, _ = s.wide.NewDecoder().String(s.text) // Damage is found below.
 	}
@@ -78,7 +77,7 @@ func (s *snapshot) load() error {
 		return errBinary
 	case s.wide != nil && !bytes.Equal(s.encode(s.text), data):
 		return errors.New("it is damaged UTF-16, which could not be written back as it is")
-	case s.mode&0o222 == 0:
+	case info.Mode()&0o222 == 0:
 		// Replacing a file by renaming would succeed whatever its mode.
 		return errors.New("it is read-only")
 	}
@@ -114,7 +113,7 @@ func (s snapshot) diff(text string) string {
 
 // refuseMixing fails if added would put UTF-8 into a file in another encoding.
 func (s snapshot) refuseMixing(added string) error {
-	if utf8.ValidString(s.text) || utf8.RuneCountInString(added) == len(added) {
+	if utf8.ValidString(s.text) || isASCII(added) {
 		return nil
 	}
 	return failure("change", s.written, errors.New("it is not in UTF-8 or UTF-16, so only ASCII text can be added; convert it first, as with iconv"))
@@ -165,7 +164,7 @@ func (s snapshot) replace(env tool.Env, text string) error {
 	}
 	err = os.MkdirAll(filepath.Dir(s.path), 0o777)
 	if err == nil {
-		err = atomicfile.Write(s.path, now.encode(text), now.mode)
+		err = atomicfile.Save(s.path, now.encode(text), 0o666)
 	}
 	if err != nil {
 		return failure("write", s.written, err)

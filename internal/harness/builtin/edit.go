@@ -47,7 +47,7 @@ func prepareEdit(ctx context.Context, env tool.Env, a editArgs) (tool.Action, er
 	plain := withLF(body)
 	count := strings.Count(plain, before)
 	switch {
-	case count == 0 && !utf8.ValidString(plain) && utf8.RuneCountInString(before) < len(before):
+	case count == 0 && !utf8.ValidString(plain) && !isASCII(before):
 		return tool.Action{}, fmt.Errorf("%s is not in UTF-8 or UTF-16, so only ASCII text can be found in it; convert it first, as with iconv", a.Path)
 	case count == 0:
 		return tool.Action{}, fmt.Errorf("old_str was not found in %s; %s", a.Path, missHint(plain, before))

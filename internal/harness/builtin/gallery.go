@@ -88,9 +88,9 @@ func (g gallery) write(path string, picture []byte) error {
 		return err
 	}
 	if g.overwrite {
-		return atomicfile.Write(path, picture, 0o644)
+		return atomicfile.Save(path, picture, 0o666)
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
