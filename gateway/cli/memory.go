@@ -106,12 +106,12 @@ func importNotes(m memory.Memory, paths []string) (string, error) {
 			return "", err
 		}
 		for _, file := range files {
-			switch id, err := m.Import(file, 0); {
+			switch added, err := m.Import(file); {
 			case errors.As(err, new(people.Refusal)):
 				lines = append(lines, fmt.Sprintf("Skipped %s: %v", file, err))
 			case err != nil:
 				return "", err
-			case id != 0:
+			case added:
 				imported++
 			}
 		}

@@ -43,6 +43,25 @@ func Read(path string) (Note, error) {
 	return parse(filepath.Base(path), file.Content, info.ModTime().UTC().Truncate(time.Second))
 }
 
+// ReplaceText gives a note's file another text, and leaves its front matter as it is.
+func ReplaceText(path, text string) error {
+	old, err := Read(path)
+	if err != nil || old.Text == text {
+		return err
+	}
+	file, err := textfile.Read(path)
+	if err != nil {
+		return err
+	}
+	if at := strings.LastIndex(file.Content, old.Text); at >= 0 {
+		content := file.Content[:at] + text + file.Content[at+len(old.Text):]
+		if n, err := parse(filepath.Base(path), content, old.Updated); err == nil && n.Text == text {
+			return textfile.Write(path, content, 0o600)
+		}
+	}
+	return fmt.Errorf("%s would not read back with the new text", path)
+}
+
 func parse(name, text string, written time.Time) (Note, error) {
 	if strings.EqualFold(name, IndexFile) {
 		text = strings.TrimSpace(indexLine.ReplaceAllString(strings.Replace(text, Caption(text), "", 1), ""))

@@ -3,6 +3,7 @@
 package notes
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -46,6 +47,23 @@ func (n Note) Full() string {
 		return n.Text
 	}
 	return n.Title + ": " + n.Text
+}
+
+// Same reports whether two notes say the same: their texts do, and their titles do
+// not tell them apart, as "Bike lock" and "Gym locker" would for one code.
+func (n Note) Same(other Note) bool {
+	untitled := n.Title == "" || other.Title == "" || n.Full() == n.Text && other.Full() == other.Text
+	return Normal(n.Text) == Normal(other.Text) && (untitled || Normal(n.Title) == Normal(other.Title))
+}
+
+// Repeated returns again, a note that says the same as n, with n's title, pin,
+// importance and lifetime wherever those are more.
+func (n Note) Repeated(again Note) Note {
+	again.Title, again.Importance, again.Pinned = cmp.Or(again.Title, n.Title), max(again.Importance, n.Importance), again.Pinned || n.Pinned
+	if n.Expires.IsZero() || !again.Expires.IsZero() && n.Expires.After(again.Expires) {
+		again.Expires = n.Expires
+	}
+	return again
 }
 
 // secretForms are those of keys and tokens. A door code is not one.

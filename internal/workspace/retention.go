@@ -15,7 +15,7 @@ type Retention struct {
 type retentionJSON struct {
 	// Copies of sent messages, and the transcripts of finished subagents and jobs. Their reports stay. Default: 30.
 	Jobs days `json:"jobs_days"`
-	// Files received in chats. Default: 90.
+	// Files received in chats. Default: 0.
 	Attachments days `json:"attachments_days"`
 	// Saved tool output, and what /undo needs. Default: 30.
 	Artifacts days `json:"artifacts_days"`
@@ -23,7 +23,7 @@ type retentionJSON struct {
 	Logs days `json:"logs_days"`
 }
 
-var defaultRetention = retentionJSON{Jobs: 30, Attachments: 90, Artifacts: 30, Logs: 14}
+var defaultRetention = retentionJSON{Jobs: 30, Artifacts: 30, Logs: 14}
 
 func (w retentionJSON) read() Retention {
 	return Retention{w.Jobs.length(), w.Attachments.length(), w.Artifacts.length(), w.Logs.length()}

@@ -184,7 +184,7 @@ func (m *Memory) Draft(n notes.Note) (Entry, error) {
 	}
 	entries, _ := m.Entries()
 	for _, e := range entries {
-		if e.Scope == n.Scope && notes.Normal(e.Text) == notes.Normal(n.Text) {
+		if e.Scope == n.Scope && e.Same(n) {
 			return e, nil
 		}
 	}

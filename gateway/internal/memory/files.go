@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -77,12 +76,12 @@ func (m Memory) takeFiles(dir string, stamps map[string]string) error {
 	if err != nil || maps.EqualFunc(stamps, state.Files, func(s string, f store.MemoryFile) bool { return s == f.Stamp }) {
 		return err
 	}
-	m.Batch, m.Conversation = "file", nil
+	m.Batch, m.Conversation = fileBatch, nil
 	return m.changeState(func(state *store.MemoryState) error {
 		files := map[string]store.MemoryFile{}
 		for name, gone := range state.Files {
 			if _, exists := stamps[name]; !exists && gone.Note != 0 {
-				if err := unlessRefusal(m.Remove(gone.Note)); err != nil {
+				if err := m.dropFile(gone); err != nil {
 					return err
 				}
 			}
@@ -91,10 +90,11 @@ func (m Memory) takeFiles(dir string, stamps map[string]string) error {
 			file := state.Files[name]
 			if file.Stamp != stamps[name] {
 				file.Stamp, file.Problem = stamps[name], ""
-				id, err := m.Import(filepath.Join(dir, name), file.Note)
+				var err error
+				file, err = m.takeFile(filepath.Join(dir, name), file)
 				if refusal, ok := errors.AsType[people.Refusal](err); ok {
 					file.Problem = string(refusal)
-				} else if file.Note = id; err != nil {
+				} else if err != nil {
 					return err
 				}
 			}
@@ -119,29 +119,17 @@ func (m Memory) changeState(change func(*store.MemoryState) error) error {
 	return m.Tx.SetMemoryState(m.Holder, state)
 }
 
-// Import makes a file a note, or the next version of the note with an id. It
-// returns the note's id, which is 0 for a file that is disabled and has none.
-func (m Memory) Import(path string, id int64) (int64, error) {
+// Import makes a file a note, which does not follow it. It reports false for a file that is disabled.
+func (m Memory) Import(path string) (bool, error) {
 	note, err := notes.Read(path)
 	if err != nil {
-		return 0, people.Refusal(err.Error())
+		return false, people.Refusal(err.Error())
 	}
-	before, err := m.Tx.Note(m.Holder, id)
-	switch {
-	case err != nil, before == nil && note.Removed:
-		return 0, err
-	case before == nil:
-		id = 0
-	case note.Removed:
-		return id, m.Remove(id)
-	default:
-		note.Updated = time.Time{} // People who edit a file leave its date alone.
+	if note.Removed {
+		return false, nil
 	}
-	n, err := m.Save(note, id)
-	if err != nil {
-		return 0, err
-	}
-	return n.ID, nil
+	_, err = m.Save(note, 0)
+	return err == nil, err
 }
 
 // Files returns the live notes as the files of a memory folder, by name.

@@ -87,28 +87,43 @@ func (m Memory) Live() ([]store.Note, error) {
 }
 
 // Save stores a note. It becomes the next version of the note with the id replaces,
-// if that is not 0, or of one that says the same.
+// if that is not 0, and otherwise of one that says the same.
 func (m Memory) Save(note notes.Note, replaces int64) (*store.Note, error) {
-	if err := note.Clean(); err != nil {
-		return nil, m.refuse(err)
-	}
-	if m.Secrets.Remove(note.Full()) != note.Full() {
-		return nil, m.refuse(lang.Errorf("That looks like a key or a token, which I do not keep in memory."))
-	}
-	shelf, err := m.Tx.LockShelf(m.Holder, store.Notes)
-	if err != nil {
+	if err := m.check(&note); err != nil {
 		return nil, err
 	}
-	n, err := m.Tx.Duplicate(m.Holder, note.Text)
-	if err == nil && replaces != 0 {
-		if n != nil && n.ID != replaces {
-			err = m.Remove(replaces)
-			return n, err
-		}
+	if _, err := m.Tx.LockShelf(m.Holder, store.Notes); err != nil {
+		return nil, err
+	}
+	n, err := m.Tx.Duplicate(m.Holder, note)
+	if replaces != 0 && err == nil {
 		n, err = m.Get(replaces)
 	} else if n != nil {
-		note.Title, note.Importance, note.Pinned = cmp.Or(note.Title, n.Title), max(note.Importance, n.Importance), note.Pinned || n.Pinned
+		note = n.Repeated(note)
 	}
+	if err == nil {
+		n, err = m.write(note, n)
+	}
+	if err != nil || replaces == 0 {
+		return n, err
+	}
+	return n, m.writeBack(*n)
+}
+
+// check makes a note fit to store, or refuses it.
+func (m Memory) check(note *notes.Note) error {
+	if err := note.Clean(); err != nil {
+		return m.refuse(err)
+	}
+	if m.Secrets.Remove(note.Full()) != note.Full() {
+		return m.refuse(lang.Errorf("That looks like a key or a token, which I do not keep in memory."))
+	}
+	return nil
+}
+
+// write stores a checked note as the next version of n, or as a new note if n is nil.
+func (m Memory) write(note notes.Note, n *store.Note) (*store.Note, error) {
+	shelf, err := m.Tx.LockShelf(m.Holder, store.Notes)
 	if err != nil {
 		return nil, err
 	}
@@ -251,8 +266,11 @@ func (m Memory) Absorb(former store.Person) error {
 func (m Memory) adoptNotes(to *store.Shelf, former store.Person) error {
 	all, err := m.Tx.Notes(former.ID)
 	for _, n := range all {
-		twin, err := m.Tx.Duplicate(m.Holder, n.Text)
-		if n.Removed = n.Removed || twin != nil; err == nil {
+		twin, err := m.Tx.Duplicate(m.Holder, n.Note)
+		if twin != nil && !n.Removed {
+			n.Removed, err = true, m.Change(twin.ID, func(t *notes.Note) { *t = n.Repeated(*t) })
+		}
+		if err == nil {
 			n.Author = m.Person.ID
 			err = to.AdoptNote(&n, m.Holder)
 		}

@@ -193,6 +193,6 @@ func (m Memory) restore(args string) (string, error) {
 		if i < 0 {
 			return "", cmp.Or(err, noSuchVersion)
 		}
-		return Line(versions[i], 160), m.Change(n.ID, func(n *notes.Note) { *n = versions[i].Note })
+		return Line(versions[i], 160), cmp.Or(m.Change(n.ID, func(n *notes.Note) { *n = versions[i].Note }), m.writeBack(versions[i]))
 	})(m, args)
 }

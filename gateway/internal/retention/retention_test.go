@@ -46,6 +46,19 @@ func TestOnlyOurOwnOldFilesGo(t *testing.T) {
 	}
 }
 
+func TestAttachmentsAreKeptByDefault(t *testing.T) {
+	w := workspace.Workspace{Dir: t.TempDir()}
+	config, err := w.Config()
+	name := filepath.Join(w.Dir, "attachments/telegram/2026-01-01-7/passport.png")
+	if err := cmp.Or(err, os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	err = pruneFiles(w, config.Retention, time.Now().AddDate(50, 0, 0))
+	if _, gone := os.Stat(name); err != nil || gone != nil {
+		t.Errorf("after 50 years: %v, %v", err, gone)
+	}
+}
+
 func TestALongLogIsSetAsideWhole(t *testing.T) {
 	name, now := filepath.Join(t.TempDir(), "gateway.log"), time.Unix(0, 0)
 	if err := cmp.Or(os.WriteFile(name, make([]byte, maxLogBytes+1), 0o600), SetLogAside(name, now)); err != nil {

@@ -83,8 +83,14 @@ func (tx *Tx) Note(holder string, id int64) (*Note, error) {
 }
 
 // Duplicate returns a holder's note that says just the same, or nil.
-func (tx *Tx) Duplicate(holder, text string) (*Note, error) {
-	return first(tx, (*Note).fields, selectNotes+`holder = $1 AND digest = $2`, holder, digestOf(text))
+func (tx *Tx) Duplicate(holder string, note notes.Note) (*Note, error) {
+	alike, err := all(tx, (*Note).fields, selectNotes+`holder = $1 AND digest = $2 ORDER BY id`, holder, digestOf(note.Text))
+	for _, n := range alike {
+		if n.Same(note) {
+			return &n, nil
+		}
+	}
+	return nil, err
 }
 
 // Notes returns a holder's notes, the removed ones too, oldest first.
@@ -149,6 +155,17 @@ type MemoryFile struct {
 	Stamp   string `json:"stamp"`
 	Note    int64  `json:"note,omitempty"`
 	Problem string `json:"problem,omitempty"`
+	// Read is what it said when it was last read, to tell its edits from those of the note.
+	Read *FileFields `json:"read,omitempty"`
+}
+
+// FileFields is what can be edited both in a note and in its file. Title and Text are hashes.
+type FileFields struct {
+	Title      string `json:"title"`
+	Text       string `json:"text"`
+	Importance int    `json:"importance"`
+	Pinned     bool   `json:"pinned,omitempty"`
+	Removed    bool   `json:"removed,omitempty"`
 }
 
 // MemoryState returns a holder's.
