@@ -21,6 +21,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
 	"github.com/ohmo-dev/ohmo/gateway/internal/autopilot"
+	"github.com/ohmo-dev/ohmo/gateway/internal/backup"
 	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
@@ -68,6 +69,8 @@ type seams struct {
 	now              func() time.Time
 	approvalLifetime time.Duration
 	drain            time.Duration
+	// firstBackup, if set, replaces the wait for the first daily backup.
+	firstBackup time.Duration
 }
 
 // gateway is the parts of a running gateway.
@@ -91,6 +94,7 @@ type gateway struct {
 	channels map[string]channels.Channel
 
 	db       *store.DB
+	backups  *backup.Automatic
 	replica  *replica.Replica
 	local    *localchat.Channel
 	outbox   *outbox.Outbox
@@ -123,8 +127,9 @@ func run(ctx context.Context, opts Options, s seams) (err error) {
 	if err != nil {
 		return err
 	}
-	g.db, err = store.Open(ctx, store.Options{URL: g.config.DatabaseURL, SQLitePath: g.workspace.DatabasePath(), Now: g.now, Log: g.log, Redact: g.secrets.Remove})
-	if err != nil {
+	database := store.Options{URL: g.config.DatabaseURL, SQLitePath: g.workspace.DatabasePath(), Now: g.now, Log: g.log, Redact: g.secrets.Remove}
+	g.backups = backup.NewAutomatic(g.workspace, database, g.config.KeptBackups)
+	if g.db, err = store.Open(ctx, g.backups.Database()); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, g.db.Close()) }()

@@ -88,6 +88,9 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 	for _, r := range g.receivers {
 		receiving.Go(func() { r.run(ctx) })
 	}
+	var backingUp sync.WaitGroup
+	backingUp.Go(func() { g.backUpDaily(ctx) })
+	defer backingUp.Wait()
 
 	<-ctx.Done()
 	g.turns.Drain()

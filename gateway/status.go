@@ -79,6 +79,7 @@ func (g *gateway) Health(ctx context.Context) web.Health {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	h := web.Health{Database: g.db.Ping(ctx) == nil, Stopping: g.stopping.Load(), Channels: map[string]control.ChannelState{}}
+	h.Damaged = g.db.Damage() != nil
 	for _, r := range g.receivers {
 		h.Channels[r.name] = r.status().State
 	}

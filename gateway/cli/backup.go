@@ -19,8 +19,8 @@ import (
 
 func backupCommand(run runner) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "backup [FILE.zip]", Short: "Back up the database and the workspace, also while the gateway runs", Args: cobra.MaximumNArgs(1),
-		Long: "Back up the database and the workspace, also while the gateway runs. With no FILE, the backup goes\nto the workspace's backups folder. It holds your tokens and all conversations: keep it private.",
+		Use: "backup [FILE.zip]", Short: "Back up the database, the workspace and the settings, also while the gateway runs", Args: cobra.MaximumNArgs(1),
+		Long: "Back up the database, the workspace and the settings, also while the gateway runs. With no FILE, the\nbackup goes to the workspace's backups folder. It holds your keys and all conversations: keep it private.",
 	}
 	skipWork := cmd.Flags().Bool("skip-work", false, "leave out the workspace's work folder")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -28,7 +28,7 @@ func backupCommand(run runner) *cobra.Command {
 			if in.configErr != nil {
 				return in.configErr
 			}
-			opts := backup.Options{Workspace: in.workspace, Database: in.database(in.config.DatabaseURL, in.workspace.DatabasePath()), Progress: in.progress(false)}
+			opts := backup.Options{Workspace: in.workspace, Database: in.ownDatabase(), Progress: in.progress(false)}
 			if *skipWork {
 				opts.Skip = []string{"work"}
 			}
@@ -47,9 +47,11 @@ func backupCommand(run runner) *cobra.Command {
 }
 
 func restoreCommand(run runner) *cobra.Command {
-	cmd := &cobra.Command{Use: "restore FILE.zip", Short: "Restore a backup into a workspace that holds no conversations", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "restore FILE.zip", Short: "Restore a backup into a workspace that is new, or whose database is damaged", Args: cobra.ExactArgs(1)}
 	database := cmd.Flags().String("database", "", "restore to this PostgreSQL `URL`, or to \"embedded\", and not to the backup's own database_url")
 	check := cmd.Flags().Bool("check", false, "only check that the backup is whole")
+	databaseOnly := cmd.Flags().Bool("database-only", false, "leave every file as it is, and restore to the database that the workspace names")
+	cmd.MarkFlagsMutuallyExclusive("database", "database-only")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return run(cmd, func(in *invocation, ctx context.Context) error {
 			b, err := backup.Open(args[0])
@@ -61,18 +63,18 @@ func restoreCommand(run runner) *cobra.Command {
 			if *check {
 				return nil
 			}
-			return in.restore(ctx, b, *database)
+			return in.restore(ctx, b, *database, *databaseOnly)
 		})
 	}
 	return cmd
 }
 
-func (in *invocation) restore(ctx context.Context, b *backup.Backup, database string) error {
+func (in *invocation) restore(ctx context.Context, b *backup.Backup, database string, databaseOnly bool) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	to := backup.Destination{
-		Workspace: in.workspace, Progress: in.progress(false),
-		Open: func(url, path string) (*store.DB, error) { return in.openAlone(ctx, url, path) },
+		Workspace: in.workspace, DatabaseOnly: databaseOnly, Progress: in.progress(false),
+		Open: func(url, path string) (*store.DB, error) { return openAlone(ctx, in.database(url, path)) },
 	}
 	switch {
 	case database == embedded:
@@ -82,16 +84,29 @@ func (in *invocation) restore(ctx context.Context, b *backup.Backup, database st
 	case database != "":
 		return errors.New(`--database takes a postgres:// URL, or "embedded"`)
 	}
-	aside, err := b.Restore(ctx, to)
-	if aside != "" {
-		in.say("The files that were in the way are now in %s.", aside)
+	done, err := b.Restore(ctx, to)
+	if done.Aside != "" {
+		in.say("The files that were in the way are now in %s.", done.Aside)
 	}
 	if err != nil {
 		return err
 	}
-	in.say("Restored to %s. At its next start, the gateway stops what was under way in the backup, and tells those who asked.", in.workspace.Dir)
-	if b.Workspace != in.workspace.Dir {
-		in.say("The backup was made in %s. Grants, schedules and old pictures that name a path there still do.", md.Visible(b.Workspace))
+	if done.DatabaseOnly {
+		in.say("Restored the database of %s, and left its other files as they are.", in.workspace.Dir)
+	} else {
+		in.say("Restored to %s.", in.workspace.Dir)
 	}
+	switch {
+	case done.Settings != "":
+		in.say("The settings and keys are back in %s.", done.Settings)
+	case done.UnusedSettings != "":
+		in.say("Your settings have changed since the backup, and stay as they are. Its own are in %s.", done.UnusedSettings)
+	case b.Settings == "" && !done.DatabaseOnly:
+		in.say("This backup is too old to hold settings: on a new machine, copy ~/.openharness from the old one before you start the gateway.")
+	}
+	if done.Moved {
+		in.say("The backup was made in %s. Its paths now name the same folders here.", md.Visible(b.Workspace))
+	}
+	in.say("At its next start, the gateway stops what was under way in the backup, and tells those who asked.")
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/backup"
 	"github.com/ohmo-dev/ohmo/gateway/internal/replica"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/jsonfile"
@@ -30,6 +31,11 @@ func (in *invocation) database(url, sqlitePath string) store.Options {
 	return store.Options{URL: url, SQLitePath: sqlitePath, Now: time.Now, Log: slog.New(slog.DiscardHandler), Redact: in.secrets.Remove}
 }
 
+// ownDatabase is the one that the workspace's configuration names.
+func (in *invocation) ownDatabase() store.Options {
+	return backup.NewAutomatic(in.workspace, in.database(in.config.DatabaseURL, in.workspace.DatabasePath()), in.config.KeptBackups).Database()
+}
+
 // withDatabase runs one transaction, beside the gateway if there is one.
 func (in *invocation) withDatabase(ctx context.Context, change func(*store.Tx) error) error {
 	if in.configErr != nil {
@@ -38,7 +44,7 @@ func (in *invocation) withDatabase(ctx context.Context, change func(*store.Tx) e
 	if _, err := in.workspace.Init(); err != nil {
 		return err
 	}
-	opts := in.database(in.config.DatabaseURL, in.workspace.DatabasePath())
+	opts := in.ownDatabase()
 	opts.Guest = true
 	db, err := store.Open(ctx, opts)
 	if err != nil {
@@ -48,8 +54,8 @@ func (in *invocation) withDatabase(ctx context.Context, change func(*store.Tx) e
 }
 
 // openAlone opens a database that no gateway is using.
-func (in *invocation) openAlone(ctx context.Context, url, sqlitePath string) (*store.DB, error) {
-	db, err := store.Open(ctx, in.database(url, sqlitePath))
+func openAlone(ctx context.Context, opts store.Options) (*store.DB, error) {
+	db, err := store.Open(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -87,9 +93,31 @@ func databaseCommand(run runner) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return run(cmd, func(in *invocation, ctx context.Context) error { return in.copyDatabase(ctx, *from, *to) })
 	}
-	parent := &cobra.Command{Use: "db", Short: "Move between SQLite and PostgreSQL"}
-	parent.AddCommand(cmd)
+	parent := &cobra.Command{Use: "db", Short: "Move between SQLite and PostgreSQL, or replace a damaged database"}
+	parent.AddCommand(cmd, &cobra.Command{
+		Use: "new", Short: "Set a damaged embedded database aside, and begin again with an empty one", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd, (*invocation).newDatabase) },
+	})
 	return parent
+}
+
+func (in *invocation) newDatabase(ctx context.Context) error {
+	if in.configErr != nil {
+		return in.configErr
+	}
+	aside := backup.AsideFolder(in.workspace)
+	if damaged, err := backup.SetDamagedAside(ctx, in.workspace, aside); !damaged {
+		return cmp.Or(err, errors.New("nothing was changed, since this replaces only an embedded database that is damaged or missing"))
+	}
+	if _, err := os.Stat(aside); err == nil {
+		in.say("The damaged database is now in %s.", aside)
+	}
+	db, err := openAlone(ctx, in.database("", in.workspace.DatabasePath()))
+	if err != nil {
+		return err
+	}
+	in.say("Made an empty database.")
+	return db.Close()
 }
 
 func (in *invocation) locateDatabase(name string) (url, sqlitePath string, err error) {
@@ -120,12 +148,16 @@ func (in *invocation) copyDatabase(ctx context.Context, from, to string) error {
 	if _, err := os.Stat(fromPath); fromURL == "" && err != nil {
 		return fmt.Errorf("there is no database to copy: %w", err)
 	}
-	source, err := in.openAlone(ctx, fromURL, fromPath)
+	read := in.database(fromURL, fromPath)
+	if fromURL == in.config.DatabaseURL && (fromURL != "" || fromPath == in.workspace.DatabasePath()) {
+		read = in.ownDatabase()
+	}
+	source, err := openAlone(ctx, read)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	target, err := in.openAlone(ctx, toURL, toPath)
+	target, err := openAlone(ctx, in.database(toURL, toPath))
 	if err != nil {
 		return err
 	}

@@ -164,9 +164,11 @@ func (e *examination) checkModel(ctx context.Context) {
 }
 
 func (e *examination) checkDatabase(ctx context.Context) {
-	switch summary, err := store.Inspect(ctx, e.config.DatabaseURL, e.workspace.DatabasePath()); {
+	switch summary, err := store.Inspect(ctx, e.ownDatabase()); {
 	case err == nil:
 		e.ok("database", "%s", summary)
+	case errors.Is(err, store.ErrDamaged):
+		e.problem("database", "%v", err)
 	case e.config.DatabaseURL != "":
 		e.problem("database", "%v\nCheck that PostgreSQL is up, and that database_url or OHMO_DATABASE_URL is right.", err)
 	default:

@@ -116,6 +116,9 @@ func (in *invocation) exportPerson(ctx context.Context, who, target string) (err
 	for _, path := range paths {
 		err = errors.Join(err, addTree(archive, folder(in.workspace.Dir), path))
 	}
+	if media := in.workspace.MediaDir(); slices.Contains(paths, "attachments") && media != filepath.Join(in.workspace.Dir, "attachments") {
+		err = errors.Join(err, addTree(archive, folder(filepath.Dir(media)), filepath.Base(media)))
+	}
 	if err = errors.Join(err, archive.Close(), file.Close()); err == nil {
 		in.say("Wrote %s.", target)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/service"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 )
 
 func (in *invocation) status(ctx context.Context) error {
@@ -47,6 +48,9 @@ func (in *invocation) statusAtRest() (status control.Status) {
 	if err := in.canStart(); err != nil {
 		status.LastError = err.Error()
 		return status
+	}
+	if err := store.KnownDamage(in.ownDatabase()); err != nil {
+		status.LastError = err.Error()
 	}
 	status.ProviderProfile = in.config.ProviderProfile
 	if endpoint, err := in.settings.Endpoint(in.config.ProviderProfile); err == nil {

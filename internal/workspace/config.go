@@ -47,6 +47,8 @@ type Config struct {
 	Heartbeat     HeartbeatConfig
 	Memory        MemoryConfig
 	Retention     Retention
+	// KeptBackups is how many automatic backups of each kind stay.
+	KeptBackups int
 	// LogJSON means a JSON object for each line of the log.
 	LogJSON  bool
 	Triggers map[string]Trigger
@@ -119,6 +121,7 @@ func (w Workspace) Config() (*Config, error) {
 		return nil, err
 	}
 	c.Heartbeat = HeartbeatConfig{cmp.Or(time.Duration(written.Heartbeat.Every), 30*time.Minute), written.Heartbeat.QuietHours}
+	c.KeptBackups = int(written.Backups.Keep)
 	c.Triggers, c.Retention, c.LogJSON = written.Triggers, written.Retention.read(), written.LogFormat == "json"
 	for _, name := range written.AllowedRemoteAdminCommands {
 		if written.AllowRemoteAdminCommands {
@@ -141,7 +144,7 @@ func (w Workspace) Config() (*Config, error) {
 }
 
 func decode(file *jsonfile.File) (gatewayJSON, *jsonfile.Report) {
-	written := gatewayJSON{SendProgress: true, SendToolHints: true, Channels: defaultChannels(), Retention: defaultRetention}
+	written := gatewayJSON{SendProgress: true, SendToolHints: true, Channels: defaultChannels(), Retention: defaultRetention, Backups: defaultBackups}
 	report := file.Decode(&written)
 	return written, report
 }

@@ -72,6 +72,8 @@ type gatewayJSON struct {
 	// What is older than this is removed every hour; 0 keeps it for ever. Conversations, memory and the audit log always
 	// stay.
 	Retention retentionJSON `json:"retention"`
+	// The automatic backups.
+	Backups backupsJSON `json:"backups"`
 	// Of the log's lines. Default: `text`.
 	LogFormat string `json:"log_format" oneof:"text,json" env:"OHMO_LOG_FORMAT"`
 

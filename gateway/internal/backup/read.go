@@ -31,10 +31,7 @@ func Open(path string) (*Backup, error) {
 		return nil, damaged(path, err)
 	}
 	b := &Backup{archive: archive}
-	text, err := fs.ReadFile(archive, manifestName)
-	if err == nil {
-		err = json.Unmarshal(text, &b.Manifest)
-	}
+	b.Manifest, err = readManifest(archive)
 	if err == nil && b.Format > format {
 		return nil, errors.Join(fmt.Errorf("%s was made by ohmo %s, in a newer format; upgrade ohmo to restore it", path, b.Version), b.Close())
 	}
@@ -45,6 +42,14 @@ func Open(path string) (*Backup, error) {
 		return nil, errors.Join(damaged(path, err), b.Close())
 	}
 	return b, nil
+}
+
+func readManifest(archive *zip.ReadCloser) (m Manifest, err error) {
+	text, err := fs.ReadFile(archive, manifestName)
+	if err == nil {
+		err = json.Unmarshal(text, &m)
+	}
+	return m, err
 }
 
 func damaged(path string, cause error) error {
@@ -81,7 +86,7 @@ func (b *Backup) unpack(ctx context.Context, dir string) error {
 		return err
 	}
 	defer root.Close()
-	err = root.Mkdir(filesPrefix, 0o700)
+	err = errors.Join(root.Mkdir(filesPrefix, 0o700), root.Mkdir(settingsPrefix, 0o700), root.Mkdir(attachmentsPrefix, 0o700))
 	for _, member := range b.archive.File {
 		if err = cmp.Or(err, ctx.Err()); err == nil {
 			err = unpackMember(root, member)

@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -19,45 +20,125 @@ type Destination struct {
 	Workspace workspace.Workspace
 	// DatabaseURL, if set, replaces the backup's database_url. Empty means the embedded database.
 	DatabaseURL *string
+	// DatabaseOnly leaves every file as it is, and restores to the database that the workspace names now.
+	DatabaseOnly bool
 	// Open opens a database that no gateway is using.
 	Open     func(url, sqlitePath string) (*store.DB, error)
 	Progress store.Progress
 }
 
-// Restore puts a backup into a workspace and a database that hold no conversations.
-// Files in its way are moved to the folder aside, which is empty if there were none.
-func (b *Backup) Restore(ctx context.Context, to Destination) (aside string, err error) {
+// Outcome says what a restore did besides bringing the backup back. It holds even if the restore failed.
+type Outcome struct {
+	// Aside is the folder with what was in the way, if anything was.
+	Aside string
+	// DatabaseOnly means that no file was restored.
+	DatabaseOnly bool
+	// Settings is the folder to which settings were restored, if any were.
+	Settings string
+	// UnusedSettings is where the backup's settings are, if the present ones were kept and differ.
+	UnusedSettings string
+	// Moved means that paths were changed to name the folders here.
+	Moved bool
+}
+
+// Restore puts a backup into a workspace whose database is damaged or holds no conversations.
+func (b *Backup) Restore(ctx context.Context, to Destination) (done Outcome, err error) {
 	scratch, err := scratchFolder(to.Workspace)
 	if err != nil {
-		return "", err
+		return done, err
 	}
 	defer os.RemoveAll(scratch)
 	if err := b.unpack(ctx, scratch); err != nil {
-		return "", err
+		return done, err
+	}
+	if err := store.Verify(ctx, store.Options{SQLitePath: filepath.Join(scratch, databaseName)}); err != nil {
+		return done, damaged("the backup's database", err)
 	}
 	source, err := to.Open("", filepath.Join(scratch, databaseName))
 	if err != nil {
-		return "", fmt.Errorf("the backup's database: %w", err)
+		return done, fmt.Errorf("the backup's database: %w", err)
 	}
 	defer source.Close()
-	if err := source.Check(ctx); err != nil {
-		return "", damaged("the backup's database", err)
+	aside := AsideFolder(to.Workspace)
+	defer func() {
+		if _, missing := os.Stat(aside); missing == nil {
+			done.Aside = aside
+		}
+	}()
+	wasDamaged, err := SetDamagedAside(ctx, to.Workspace, aside)
+	if err != nil {
+		return done, err
 	}
-	files := workspace.Workspace{Dir: filepath.Join(scratch, filesPrefix)}
+	// The files of the workspace that made the backup are newer than those in it.
+	_, unconfigured := os.Stat(filepath.Join(to.Workspace.Dir, "gateway.json"))
+	done.DatabaseOnly = to.DatabaseOnly || wasDamaged && unconfigured == nil && to.DatabaseURL == nil && b.Workspace == to.Workspace.Dir
+	files := to.Workspace
+	if !done.DatabaseOnly {
+		files = workspace.Workspace{Dir: filepath.Join(scratch, filesPrefix)}
+		// The variables come first, since they say where the other folders are.
+		home, _ := os.UserHomeDir()
+		if err := newPathMover(b.Manifest, Folders{Workspace: to.Workspace.Dir, Home: home}).moveFile(files.EnvPath()); err != nil {
+			return done, err
+		}
+	}
 	target, err := to.openVacant(ctx, files)
 	if err != nil {
-		return "", err
+		return done, err
 	}
 	defer target.Close()
+	here, err := foldersOf(to.Workspace)
+	if err != nil {
+		return done, err
+	}
+	mover := newPathMover(b.Manifest, here)
+	if done.Moved = mover.movesAny(); done.Moved {
+		err = errors.Join(mover.moveFiles(scratch), source.Update(ctx, func(tx *store.Tx) error { return tx.MovePaths(mover) }))
+	}
+	if err == nil && !done.DatabaseOnly {
+		err = b.placeFiles(scratch, here, aside, &done)
+	}
+	if err != nil {
+		return done, err
+	}
 	// The database comes last, in one transaction, so that a restore which fails can be run again.
-	aside = filepath.Join(Folder(to.Workspace), "replaced-"+time.Now().Format("20060102-150405"))
-	if err = merge(files.Dir, to.Workspace.Dir, aside); err == nil {
-		err = source.RestoreTo(ctx, target, b.Taken, to.Progress)
+	return done, source.RestoreTo(ctx, target, b.Taken, to.Progress)
+}
+
+// AsideFolder names a new folder for what a restore finds in its way.
+func AsideFolder(w workspace.Workspace) string {
+	return filepath.Join(Folder(w), "replaced-"+time.Now().Format(timeInName))
+}
+
+// SetDamagedAside moves the workspace's embedded database into the folder aside, if it
+// is the one in use and is damaged. It reports whether it was.
+func SetDamagedAside(ctx context.Context, w workspace.Workspace, aside string) (bool, error) {
+	config, err := w.Config()
+	if err != nil || config.DatabaseURL != "" {
+		return false, err
 	}
-	if _, missing := os.Stat(aside); missing != nil {
-		aside = ""
+	return store.SetDamagedAside(ctx, NewAutomatic(w, store.Options{SQLitePath: w.DatabasePath()}, 0).Database(), aside)
+}
+
+func (b *Backup) placeFiles(scratch string, here Folders, aside string, done *Outcome) error {
+	err := merge(filepath.Join(scratch, filesPrefix), here.Workspace, aside)
+	if err == nil {
+		err = merge(filepath.Join(scratch, attachmentsPrefix), here.Attachments, filepath.Join(aside, attachmentsPrefix))
 	}
-	return aside, err
+	settings := filepath.Join(scratch, settingsPrefix)
+	if entries, _ := os.ReadDir(settings); err != nil || len(entries) == 0 {
+		return err
+	}
+	// If the very settings that were backed up are still there, they are newer, and other workspaces use them.
+	present, missing := os.ReadFile(filepath.Join(here.Settings, "settings.json"))
+	if host, _ := os.Hostname(); missing != nil || host != b.Host || here.Settings != b.Settings {
+		done.Settings = here.Settings
+		return merge(settings, here.Settings, filepath.Join(aside, settingsPrefix))
+	}
+	if saved, _ := os.ReadFile(filepath.Join(settings, "settings.json")); bytes.Equal(saved, present) {
+		return nil
+	}
+	done.UnusedSettings = filepath.Join(filepath.Dir(aside), "settings-"+time.Now().Format(timeInName))
+	return os.Rename(settings, done.UnusedSettings)
 }
 
 // openVacant opens the database that the restored files name. Neither it nor the
@@ -120,26 +201,4 @@ func (to Destination) vacant(ctx context.Context, url string) (*store.DB, error)
 		err = fmt.Errorf("the %s database is not restored over, since %w; %s", db.Kind(), err, fix)
 	}
 	return nil, errors.Join(err, db.Close())
-}
-
-// merge moves what is in the folder from into the folder to.
-func merge(from, to, aside string) error {
-	entries, err := os.ReadDir(from)
-	for _, entry := range entries {
-		source, target := filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())
-		switch present, missing := os.Lstat(target); {
-		case missing != nil:
-			err = os.Rename(source, target)
-		case present.IsDir() && entry.IsDir():
-			err = merge(source, target, filepath.Join(aside, entry.Name()))
-		default:
-			if err = cmp.Or(os.MkdirAll(aside, 0o700), os.Rename(target, filepath.Join(aside, entry.Name()))); err == nil {
-				err = os.Rename(source, target)
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return err
 }

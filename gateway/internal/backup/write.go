@@ -1,5 +1,5 @@
 // Package backup writes and reads a backup: a zip archive with a manifest, the
-// database as a SQLite file whichever kind it came from, and the workspace's files.
+// database as a SQLite file whichever kind it came from, the workspace's files and the settings.
 package backup
 
 import (
@@ -16,7 +16,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -29,27 +28,29 @@ const (
 	format       = 1
 	manifestName = "backup.json"
 	databaseName = "ohmo.db"
-	filesPrefix  = "workspace/"
+	// These start the names of a folder and a file that are being written.
+	scratchPrefix = ".scratch-"
+	partialPrefix = ".ohmo-backup-"
 )
 
 // Manifest describes a backup. Its JSON form is stored, and stays readable.
 type Manifest struct {
-	Format    int       `json:"format"`
-	Version   string    `json:"version"`
-	Taken     time.Time `json:"taken"`
-	Workspace string    `json:"workspace"`
-	Files     int       `json:"files"`
+	Format  int       `json:"format"`
+	Version string    `json:"version"`
+	Taken   time.Time `json:"taken"`
+	Folders
+	// RealFolders are the same with their links resolved, and Host is the machine's name.
+	RealFolders Folders `json:"real_folders,omitzero"`
+	Host        string  `json:"host,omitempty"`
+	// Activity, in a daily backup, tells whether the database has been used since.
+	Activity string `json:"activity,omitempty"`
+	Files    int    `json:"files"`
 	// SHA256 covers the name, mode and content of every other member, in their order.
 	SHA256 string `json:"sha256"`
 }
 
 // Folder is where backups go unless they are told otherwise, and where they are made and unpacked.
 func Folder(w workspace.Workspace) string { return filepath.Join(w.Dir, "backups") }
-
-// belongsToTheRun reports whether a name at the top of the workspace is of no use to another gateway.
-func belongsToTheRun(name string) bool {
-	return slices.Contains([]string{"backups", "logs", "run", "run.json"}, name) || strings.HasPrefix(name, databaseName)
-}
 
 // Options says what to back up.
 type Options struct {
@@ -58,6 +59,10 @@ type Options struct {
 	// Skip names files and folders at the top of the workspace to leave out.
 	Skip     []string
 	Progress store.Progress
+
+	// small leaves out the folders that hold people's files and tools' output.
+	small    bool
+	activity string
 }
 
 // Write makes a backup in a new file, which appears only once it is whole.
@@ -65,7 +70,9 @@ func Write(ctx context.Context, path string, opts Options) (m Manifest, err erro
 	if _, err := os.Lstat(path); err == nil {
 		return m, fmt.Errorf("%s exists; name a new file", path)
 	}
-	m = Manifest{Format: format, Version: version.Number, Taken: time.Now().UTC().Truncate(time.Second), Workspace: opts.Workspace.Dir}
+	if m, err = newManifest(opts); err != nil {
+		return m, err
+	}
 	scratch, err := scratchFolder(opts.Workspace)
 	if err != nil {
 		return m, err
@@ -75,15 +82,21 @@ func Write(ctx context.Context, path string, opts Options) (m Manifest, err erro
 	if err := store.Snapshot(ctx, opts.Database, filepath.Join(scratch, databaseName), opts.Progress); err != nil {
 		return m, err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".ohmo-backup-")
+	file, err := os.CreateTemp(filepath.Dir(path), partialPrefix)
 	if err != nil {
 		return m, err
 	}
 	defer os.Remove(file.Name())
 	w := &writer{archive: zip.NewWriter(file), sum: sha256.New()}
-	if err = w.add(databaseName, filepath.Join(scratch, databaseName)); err == nil {
-		m.Files, err = w.addWorkspace(ctx, opts, file)
+	if w.self, err = file.Stat(); err == nil {
+		err = w.add(databaseName, filepath.Join(scratch, databaseName))
 	}
+	for _, p := range opts.parts(m.Folders) {
+		if err == nil {
+			err = w.addPart(ctx, p)
+		}
+	}
+	m.Files = w.files
 	if m.SHA256 = hex.EncodeToString(w.sum.Sum(nil)); err == nil {
 		err = w.finish(m)
 	}
@@ -93,53 +106,65 @@ func Write(ctx context.Context, path string, opts Options) (m Manifest, err erro
 	return m, os.Rename(file.Name(), path)
 }
 
+func newManifest(opts Options) (Manifest, error) {
+	folders, err := foldersOf(opts.Workspace)
+	if folders.Attachments == filepath.Join(folders.Workspace, "attachments") {
+		folders.Attachments = ""
+	}
+	host, _ := os.Hostname() // Without a name, it counts as another machine.
+	return Manifest{
+		Format: format, Version: version.Number, Taken: opts.Database.Now().UTC().Truncate(time.Second),
+		Folders: folders, RealFolders: folders.withoutLinks(), Host: host, Activity: opts.activity,
+	}, err
+}
+
 func scratchFolder(w workspace.Workspace) (string, error) {
 	if err := os.MkdirAll(Folder(w), 0o700); err != nil {
 		return "", err
 	}
-	return os.MkdirTemp(Folder(w), ".scratch-")
+	return os.MkdirTemp(Folder(w), scratchPrefix)
 }
 
 type writer struct {
 	archive *zip.Writer
 	sum     hash.Hash
+	// self is the archive's own file, which may lie in a folder that it takes.
+	self  os.FileInfo
+	files int
 }
 
-func (w *writer) addWorkspace(ctx context.Context, opts Options, self *os.File) (files int, err error) {
-	own, err := self.Stat()
-	if err != nil {
-		return 0, err
+func (w *writer) addPart(ctx context.Context, p part) error {
+	top, err := filepath.EvalSymlinks(p.dir)
+	if err == nil {
+		err = w.add(strings.TrimSuffix(p.prefix, "/"), top)
 	}
-	top, err := filepath.EvalSymlinks(opts.Workspace.Dir)
 	if err != nil {
-		return 0, err
+		return ignoreMissing(err)
 	}
 	// An fs.FS would refuse the names that are not UTF-8.
-	err = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+	return filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		name, relErr := filepath.Rel(top, path)
 		if err = cmp.Or(ctx.Err(), err, relErr); err != nil || name == "." {
 			return ignoreMissing(err)
 		}
-		atTop := name == entry.Name()
-		if atTop && (belongsToTheRun(name) || slices.Contains(opts.Skip, name)) {
+		if name = filepath.ToSlash(name); !p.takes(name, entry.IsDir()) {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
 			return nil
 		}
 		info, err := entry.Info()
-		if err != nil || os.SameFile(info, own) || entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
+		if err != nil || os.SameFile(info, w.self) || entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
 			return ignoreMissing(err)
 		}
-		if atTop {
+		if name == entry.Name() {
 			path = linkedFile(path)
 		}
-		if err = w.add(filesPrefix+filepath.ToSlash(name), path); err == nil && !entry.IsDir() {
-			files++
+		if err = w.add(p.prefix+name, path); err == nil && !entry.IsDir() {
+			w.files++
 		}
 		return ignoreMissing(err)
 	})
-	return files, err
 }
 
 // linkedFile follows a link to a plain file, since the configuration and the

@@ -18,10 +18,13 @@ type Progress func(table string, done, total int64)
 
 // Snapshot copies a database, as it is at one moment, to a new SQLite file. A
 // gateway may be using it. It is not migrated, so the file has its version.
+// A damaged one is refused.
 func Snapshot(ctx context.Context, from Options, path string, progress Progress) (err error) {
 	var source engine
 	if from.URL == "" {
-		source, err = peekSQLite(from.SQLitePath)
+		if err = Verify(ctx, from); err == nil {
+			source, err = peekSQLite(from.SQLitePath)
+		}
 	} else {
 		source, err = openPostgres(ctx, from.URL, from.Log)
 	}
@@ -37,39 +40,29 @@ func Snapshot(ctx context.Context, from Options, path string, progress Progress)
 	if err != nil {
 		return err
 	}
-	target, err := newDB(e, from, func() error { return e.migrateTo(ctx, schema.version) })
+	copyOptions := Options{SQLitePath: path, Now: from.Now, Log: from.Log}
+	target, err := newDB(e, copyOptions, func() error { return e.migrateTo(ctx, schema.version) })
 	if err != nil {
 		return err
 	}
-	return errors.Join(target.fill(ctx, source, progress, nil), target.Close())
+	return errors.Join(target.fill(ctx, &DB{engine: source, options: from}, progress, nil), target.Close())
 }
 
 // CopyTo copies all that a database holds, with its waiting jobs, to one that is
 // not in use. It is all or nothing, and ends by comparing the counts of rows.
 func (db *DB) CopyTo(ctx context.Context, target *DB, progress Progress) error {
-	return target.fill(ctx, db.engine, progress, nil)
+	return target.fill(ctx, db, progress, nil)
 }
 
-// RestoreTo is CopyTo for a snapshot that was taken at a time. See [Tx.TakeRestored].
-func (db *DB) RestoreTo(ctx context.Context, target *DB, taken time.Time, progress Progress) error {
-	return target.fill(ctx, db.engine, progress, func(tx *Tx) error {
-		// From their old places, the adapters would catch up on what has been answered since.
-		if err := tx.exec(`DELETE FROM channel_notes WHERE bot <> 'import'`); err != nil {
-			return err
-		}
-		// Sessions that have been ended since must not come back.
-		if err := tx.RemoveConsoleKeys(); err != nil {
-			return err
-		}
-		when := taken.UTC().Format(time.RFC3339)
-		return errors.Join(tx.SetChannelNote("", "restored", when), tx.Audit(Audit{Event: WasRestored, Detail: when}))
-	})
-}
-
-// TakeRestored reports, once, that the database has been restored from a backup.
-// The work that was under way in it may since have been done.
-func (tx *Tx) TakeRestored() (bool, error) {
-	return tx.changed(`DELETE FROM channel_notes WHERE bot = '' AND name = 'restored'`)
+// Activity returns a text that changes whenever the database is used. It reads a few counters.
+func (tx *Tx) Activity() (string, error) {
+	indexed, err := one(tx, column[int64], `SELECT CAST(coalesce(sum(documents), 0) AS BIGINT) FROM shelves WHERE kind = 'notes'`)
+	counts := []int64{indexed}
+	for _, table := range []string{"outbox", "audit", "schedules", "cards"} {
+		last, idErr := one(tx, column[int64], tx.db.dialect.lastID, table)
+		counts, err = append(counts, last), cmp.Or(err, idErr)
+	}
+	return fmt.Sprint(counts), err
 }
 
 // CheckVacant returns ErrInUse unless the database holds no more than a first start makes.
@@ -90,8 +83,8 @@ func (tx *Tx) Served(within time.Duration) (bool, error) {
 	return one(tx, column[bool], `SELECT EXISTS (SELECT 1 FROM replicas WHERE beat_at > `+tx.db.dialect.nowMillis+` - $1)`, within.Milliseconds())
 }
 
-func (db *DB) fill(ctx context.Context, source engine, progress Progress, finish func(*Tx) error) error {
-	from, err := (&DB{engine: source}).beginLong(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
+func (db *DB) fill(ctx context.Context, source *DB, progress Progress, finish func(*Tx) error) error {
+	from, err := source.beginLong(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
 	if err != nil {
 		return err
 	}
@@ -178,13 +171,4 @@ func copyJobs(from, to *Tx, progress Progress) error {
 	}
 	progress("jobs", int64(len(jobs)), int64(len(jobs)))
 	return to.checkCount("river_job", int64(len(jobs)))
-}
-
-// Check reads a whole SQLite file for damage.
-func (db *DB) Check(ctx context.Context) error {
-	verdict, err := one(db.Read(ctx), column[string], `PRAGMA integrity_check(1)`)
-	if err == nil && verdict != "ok" {
-		err = errors.New(verdict)
-	}
-	return err
 }

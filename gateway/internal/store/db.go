@@ -29,6 +29,8 @@ type Options struct {
 	Log   *slog.Logger
 	// Redact, if set, takes secrets out of what the audit log keeps.
 	Redact func(string) string
+	// Protection is set for a workspace's own database.
+	Protection Protection
 }
 
 // DB is an open database whose schema is current.
@@ -44,8 +46,11 @@ type DB struct {
 	redact   func(string) string
 	// unwritable holds why the last write failed, if the database was at fault.
 	unwritable atomic.Pointer[error]
-	inHand     inHand
-	commits    groupCommit
+	// damage holds the corruption that has been found, which lasts.
+	damage  atomic.Pointer[error]
+	options Options
+	inHand  inHand
+	commits groupCommit
 }
 
 // engine is all that differs between the two databases.
@@ -74,8 +79,11 @@ type dialect struct {
 }
 
 // Open opens the database and migrates it. One from a newer release is refused
-// untouched.
+// untouched, and so is one that is found damaged.
 func Open(ctx context.Context, opts Options) (*DB, error) {
+	if err := opts.checkBeforeOpening(ctx); err != nil {
+		return nil, err
+	}
 	e, err := openEngine(ctx, opts)
 	if err != nil {
 		return nil, err
@@ -84,17 +92,23 @@ func Open(ctx context.Context, opts Options) (*DB, error) {
 		// Only the holder of the lock may migrate.
 		if schema, err := e.readSchema(ctx); err != nil || !schema.current {
 			if err := errors.Join(err, e.close()); err != nil {
-				return nil, err
+				return nil, opts.explain(err)
 			}
 			opts.Guest = false
 			return Open(ctx, opts)
 		}
 	}
-	return newDB(e, opts, func() error { return e.migrate(ctx) })
+	return newDB(e, opts, func() error {
+		err := e.migrate(ctx, opts.Protection)
+		if err == nil {
+			err = opts.checkAfterOpening(ctx, e)
+		}
+		return opts.explain(err)
+	})
 }
 
 func newDB(e engine, opts Options, migrate func() error) (*DB, error) {
-	db := &DB{engine: e, now: opts.Now, log: opts.Log, redact: opts.Redact, pollEvery: time.Second}
+	db := &DB{engine: e, options: opts, now: opts.Now, log: opts.Log, redact: opts.Redact, pollEvery: time.Second}
 	err := migrate()
 	if err == nil {
 		db.inserter, err = river.NewClient(db.driver, &river.Config{Logger: db.riverLog()})
@@ -125,14 +139,18 @@ func (db *DB) Now() time.Time { return db.now() }
 func (db *DB) Kind() string { return db.dialect.name }
 
 // Inspect describes a database without changing it, or says what is wrong with it.
-func Inspect(ctx context.Context, url, sqlitePath string) (summary string, err error) {
+func Inspect(ctx context.Context, opts Options) (summary string, err error) {
 	var e engine
-	if url == "" {
-		summary = "SQLite at " + sqlitePath
-		e, err = peekSQLite(sqlitePath)
+	if opts.URL == "" {
+		summary = "SQLite at " + opts.SQLitePath
+		// A large file takes longer than the wait for a server.
+		ctx = context.WithoutCancel(ctx)
+		if err = Verify(ctx, opts); err == nil {
+			e, err = peekSQLite(opts.SQLitePath)
+		}
 	} else {
 		summary = "PostgreSQL"
-		e, err = openPostgres(ctx, url, slog.New(slog.DiscardHandler))
+		e, err = openPostgres(ctx, opts.URL, slog.New(slog.DiscardHandler))
 	}
 	if errors.Is(err, ErrEmpty) {
 		return summary + ", created at the first start", nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"sync"
 	"sync/atomic"
 )
@@ -55,8 +56,8 @@ func (c *groupCommit) run(ctx context.Context, pool *sql.DB, change func(*sql.Tx
 		err = change(g.tx)
 		kept = err == nil
 	}
-	// A full disk may have rolled back the whole transaction.
-	if cannotWrite(err) {
+	// A full disk may have rolled back the whole transaction, and a damaged file must take none of it.
+	if cannotWrite(err) || errors.Is(err, ErrDamaged) {
 		g.failure = err
 	}
 	return err

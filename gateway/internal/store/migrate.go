@@ -20,12 +20,17 @@ import (
 // migrationLock is the key of PostgreSQL's advisory lock: "ohmo" in ASCII.
 const migrationLock = 0x6f686d6f
 
+// firstReleasedSchema is the oldest version in which users have stored anything.
+const firstReleasedSchema = 5
+
 type schema struct {
 	version int64
 	current bool
+	// isNew means that its first migration has not been finished, so it holds nothing.
+	isNew bool
 }
 
-func (e engine) migrate(ctx context.Context) error {
+func (e engine) migrate(ctx context.Context, protection Protection) error {
 	if schema, err := e.readSchema(ctx); err != nil || schema.current {
 		return err
 	}
@@ -39,6 +44,14 @@ func (e engine) migrate(ctx context.Context) error {
 			return fmt.Errorf("lock the database to migrate it: %w", err)
 		}
 		defer conn.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock($1)`, migrationLock) //nolint:errcheck // a broken session drops its locks
+	}
+	// Another replica may have migrated it while this one waited for the lock.
+	schema, err := e.readSchema(ctx)
+	if err == nil && !schema.current && !schema.isNew && protection != nil {
+		err = protection.BeforeMigration(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	return e.migrateTo(ctx, math.MaxInt64)
 }
@@ -93,7 +106,7 @@ func (e engine) readSchema(ctx context.Context) (schema, error) {
 	if have > want || haveRiver > wantRiver {
 		return schema{}, errors.New("the database was written by a newer release of ohmo and has been left untouched; upgrade ohmo to open it")
 	}
-	return schema{have, have == want && haveRiver == wantRiver}, nil
+	return schema{have, have == want && haveRiver == wantRiver, have < firstReleasedSchema}, nil
 }
 
 func (e engine) latestVersion(ctx context.Context, table, column string) (version int64, err error) {
@@ -102,7 +115,7 @@ func (e engine) latestVersion(ctx context.Context, table, column string) (versio
 		err = e.sql.QueryRowContext(ctx, `SELECT coalesce(max(`+column+`), 0) FROM `+table).Scan(&version)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("cannot read the database; if it is damaged, restore it from a backup: %w", err)
+		return 0, fmt.Errorf("cannot read the database: %w", err)
 	}
 	return version, nil
 }

@@ -20,6 +20,9 @@ var ErrUnwritable = errors.New("the database cannot be written, and its disk may
 // IsOutage reports whether err is the database's fault and not that of what was
 // to be stored, so that the same change may succeed later.
 func IsOutage(err error) bool {
+	if errors.Is(err, ErrDamaged) {
+		return true
+	}
 	if _, unreachable := errors.AsType[*pgconn.ConnectError](err); unreachable {
 		return true
 	}
@@ -57,10 +60,14 @@ func (db *DB) noteWrite(err error) error {
 	return err
 }
 
-// Ping checks that the database answers and, if a write has failed, that one succeeds now.
+// Ping checks that the database answers, is not known to be damaged and, if a write
+// has failed, that one succeeds now.
 func (db *DB) Ping(ctx context.Context) error {
-	if err := db.sql.PingContext(ctx); err != nil || db.unwritable.Load() == nil {
+	if err := db.Damage(); err != nil {
 		return err
+	}
+	if err := db.sql.PingContext(ctx); err != nil || db.unwritable.Load() == nil {
+		return db.noteDamage(err)
 	}
 	// It takes about as much room as a message does.
 	const trial = `INSERT INTO channel_notes (bot, name, value) VALUES ('', 'trial', $1) ON CONFLICT DO NOTHING`

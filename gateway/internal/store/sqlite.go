@@ -36,11 +36,8 @@ var sqliteDialect = dialect{
 func openSQLite(path string, guest bool) (engine, error) {
 	lock := flock.New(path+".lock", flock.SetPermissions(0o600))
 	if !guest {
-		switch locked, err := lock.TryLock(); {
-		case err != nil:
-			return engine{}, fmt.Errorf("lock %s: %w", path, err)
-		case !locked:
-			return engine{}, fmt.Errorf("another gateway is already using %s; stop it with `ohmo gateway stop`, or use PostgreSQL to run several", path)
+		if err := takeLock(lock, path); err != nil {
+			return engine{}, err
 		}
 	}
 	// SQLite would make the file readable by everyone, and gives its side files the same mode.
@@ -63,6 +60,16 @@ func openSQLite(path string, guest bool) (engine, error) {
 		driver: sqliteDriver{quietDriver{riversqlite.New(pool)}, listener},
 		close:  func() error { return errors.Join(pool.Close(), lock.Close()) },
 	}, nil
+}
+
+func takeLock(lock *flock.Flock, path string) error {
+	switch locked, err := lock.TryLock(); {
+	case err != nil:
+		return fmt.Errorf("lock %s: %w", path, err)
+	case !locked:
+		return fmt.Errorf("another gateway is already using %s; stop it with `ohmo gateway stop`, or use PostgreSQL to run several", path)
+	}
+	return nil
 }
 
 // peekSQLite opens the file for reading only, beside a gateway if there is one.

@@ -224,7 +224,7 @@ func TestADatabaseFromANewerReleaseIsRefusedUntouched(t *testing.T) {
 		before, _ := os.ReadFile(opts.SQLitePath)
 
 		_, openErr := Open(t.Context(), opts)
-		_, inspectErr := Inspect(t.Context(), url, opts.SQLitePath)
+		_, inspectErr := Inspect(t.Context(), opts)
 		for _, err := range []error{openErr, inspectErr} {
 			if err == nil || !strings.Contains(err.Error(), "newer release") {
 				t.Errorf("got %v, want a refusal", err)
@@ -287,7 +287,7 @@ func TestABadDatabaseIsExplainedWithoutItsPassword(t *testing.T) {
 	}
 	opts.URL = ""
 	must(t, os.WriteFile(opts.SQLitePath, bytes.Repeat([]byte("not a database "), 100), 0o600))
-	if _, err := Open(t.Context(), opts); err == nil || !strings.Contains(err.Error(), "backup") {
+	if _, err := Open(t.Context(), opts); !errors.Is(err, ErrDamaged) {
 		t.Errorf("a damaged file gave %v", err)
 	}
 }

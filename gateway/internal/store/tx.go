@@ -34,7 +34,7 @@ type Tx struct {
 	// decider is whose word it carries out, if anyone's.
 	decider string
 	wrote   bool
-	// broken is a failure to write. SQLite may have rolled back, and would commit each later statement alone.
+	// broken is damage or a failure to write. SQLite may have rolled back, and would commit each later statement alone.
 	broken error
 }
 
@@ -47,7 +47,7 @@ type querier interface {
 // may be run again after a deadlock, so its other effects go in [Tx.AfterCommit].
 func (db *DB) Update(ctx context.Context, change func(tx *Tx) error) error {
 	for {
-		if err := ctx.Err(); err != nil {
+		if err := cmp.Or(ctx.Err(), db.Damage()); err != nil {
 			return err
 		}
 		tx, err := db.commit(ctx, change)
@@ -55,7 +55,7 @@ func (db *DB) Update(ctx context.Context, change func(tx *Tx) error) error {
 			continue
 		}
 		if err != nil || tx.wrote {
-			err = db.noteWrite(err)
+			err = db.noteWrite(db.noteDamage(err))
 		}
 		if err != nil {
 			return err
@@ -126,8 +126,8 @@ func (tx *Tx) guard(statement func() error) error {
 	if tx.broken != nil {
 		return tx.broken
 	}
-	err := statement()
-	if tx.tx != nil && cannotWrite(err) {
+	err := tx.db.noteDamage(statement())
+	if tx.tx != nil && (cannotWrite(err) || errors.Is(err, ErrDamaged)) {
 		tx.broken = err
 	}
 	return err

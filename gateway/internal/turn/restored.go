@@ -3,13 +3,18 @@ package turn
 import (
 	"cmp"
 
+	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
 // CloseRestored ends what was under way in a backup, at the first start after
 // it has been restored. Going on could repeat actions that have run since.
 func (r *Runner) CloseRestored(tx *store.Tx) error {
 	if restored, err := tx.TakeRestored(); !restored {
+		return err
+	}
+	if err := r.holdUnsent(tx); err != nil {
 		return err
 	}
 	busy, err := tx.AllBusy()
@@ -19,6 +24,22 @@ func (r *Runner) CloseRestored(tx *store.Tx) error {
 		}
 	}
 	return cmp.Or(err, r.Clock.SkipMissed(tx, "it may have run after the backup was made"))
+}
+
+// holdUnsent keeps the backup's outbox from being sent, and tells each chat that had a reply in it.
+func (r *Runner) holdUnsent(tx *store.Tx) error {
+	unsent, err := tx.HoldUnsent()
+	told := map[channels.Address]bool{}
+	for _, d := range unsent {
+		l := d.Letter
+		if told[l.To] || l.Silent || l.Deletes != "" || l.Call != nil || len(l.Buttons) > 0 {
+			continue
+		}
+		told[l.To] = true
+		err = cmp.Or(err, r.Outbox.Say(tx, store.Target{To: l.To}, lang.Lang(r.People.Config.Language).T(
+			"I have been restored from a backup, in which a reply to you was still on its way. It may have arrived since, so I am not sending it again. Ask again if it did not.")))
+	}
+	return err
 }
 
 func (r *Runner) closeRestored(tx *store.Tx, conversation int64) error {

@@ -16,6 +16,7 @@ import (
 // Health is what the probes may tell anyone.
 type Health struct {
 	Database bool                            `json:"database"`
+	Damaged  bool                            `json:"database_damaged,omitempty"`
 	Stopping bool                            `json:"stopping"`
 	Channels map[string]control.ChannelState `json:"channels"`
 }
