@@ -105,6 +105,12 @@ type FileSender interface {
 	SendFile(ctx context.Context, m Outgoing, f File) (id string, err error)
 }
 
+// FileStreamer is a [FileSender] that need not be handed a whole file in memory.
+type FileStreamer interface {
+	// StreamFile is SendFile for content that may be on disk.
+	StreamFile(ctx context.Context, m Outgoing, name string, content *io.SectionReader) (id string, err error)
+}
+
 // MenuSetter is a Channel whose app can list the bot's commands.
 type MenuSetter interface {
 	SetMenu(ctx context.Context, commands []Command) error

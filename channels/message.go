@@ -1,6 +1,10 @@
 package channels
 
-import "time"
+import (
+	"bytes"
+	"io"
+	"time"
+)
 
 // Address is a place where messages go.
 type Address struct {
@@ -124,6 +128,11 @@ type Button struct {
 type File struct {
 	Name string `json:"name"`
 	Data []byte `json:"data"`
+}
+
+// Content returns the file's data as a [FileStreamer] takes it.
+func (f File) Content() *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(f.Data), 0, int64(len(f.Data)))
 }
 
 // Command is an entry in the app's command menu. Name has no slash.

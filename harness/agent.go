@@ -52,6 +52,8 @@ type Agent struct {
 	MaxSteps int
 	// Redact, if set, removes secrets from tool output.
 	Redact func(string) string
+	// CheckGrowth, if set, may refuse a change to a file for the bytes that it adds.
+	CheckGrowth func(path string, bytes int64) error
 	// Spool, if set, takes each file that a tool sends, and returns the path to
 	// store with the result.
 	Spool func(path string) (string, error)

@@ -110,6 +110,9 @@ func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error
 	if strings.Contains(args, redact.Mask) && r.redact(action.Diff) != action.Diff {
 		return p, fmt.Errorf("%s stands for a secret in this file, and writing it would destroy the secret; edit only the other lines", redact.Mask)
 	}
+	if err := r.checkGrowth(action); err != nil {
+		return p, err
+	}
 	p = prepared{call: call, action: action, verdict: verdict, attached: attached}
 	switch {
 	case action.Unconfined:

@@ -23,8 +23,17 @@ const maxFile = 10 << 20
 
 // SendFile implements [channels.FileSender]. Discord knows a picture by its name.
 func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.File) (string, error) {
-	if len(f.Data) > maxFile {
-		return "", permanent(fmt.Errorf("%w: %q is over Discord's limit of 10 MB", channels.ErrTooLarge, f.Name))
+	return c.StreamFile(ctx, m, f.Name, f.Content())
+}
+
+// StreamFile implements [channels.FileStreamer]. It reads in only what is within the limit.
+func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name string, content *io.SectionReader) (string, error) {
+	if content.Size() > maxFile {
+		return "", permanent(fmt.Errorf("%w: %q is over Discord's limit of 10 MB", channels.ErrTooLarge, name))
+	}
+	f := channels.File{Name: name, Data: make([]byte, content.Size())}
+	if _, err := io.ReadFull(content, f.Data); err != nil {
+		return "", err
 	}
 	d := newDraft("", nil)
 	d.Flags = 0

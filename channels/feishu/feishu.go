@@ -77,6 +77,8 @@ type Channel struct {
 	unmarked  cache
 	streams   streams
 	typedName *regexp.Regexp
+	// uploading is full while a large file is being sent.
+	uploading chan struct{}
 }
 
 var _ interface {
@@ -107,7 +109,7 @@ func New(cfg Config) (*Channel, error) {
 	return &Channel{
 		cfg: cfg, log: cfg.Logger, api: api, im: larkim.New(sdk), cardKit: larkcardkit.New(sdk),
 		limits: pace.New(appRate, each(chatRate)), cardLimits: pace.New(appRate, each(cardRate)), appLimit: pace.New(pace.Rate{}, each(pace.Rate{})),
-		typedName: typedNames(cfg.BotNames),
+		typedName: typedNames(cfg.BotNames), uploading: make(chan struct{}, 1),
 	}, nil
 }
 

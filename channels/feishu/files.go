@@ -1,7 +1,6 @@
 package feishu
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -19,6 +18,7 @@ import (
 )
 
 const (
+	smallFile     = 2 << 20
 	maxPicture    = 10 << 20
 	maxFile       = 30 << 20
 	uploadTimeout = 10 * time.Minute
@@ -26,24 +26,29 @@ const (
 
 // SendFile implements [channels.FileSender].
 func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.File) (string, error) {
-	f.Name = cmp.Or(clip.Line(f.Name, 250), "file")
+	return c.StreamFile(ctx, m, f.Name, f.Content())
+}
+
+// StreamFile implements [channels.FileStreamer].
+func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name string, content *io.SectionReader) (string, error) {
+	name = cmp.Or(clip.Line(name, 250), "file")
 	switch {
-	case len(f.Data) == 0:
-		return "", permanent(fmt.Errorf("%q is empty, and Feishu takes no empty file", f.Name))
-	case len(f.Data) > maxFile:
-		return "", permanent(fmt.Errorf("%w: %q is over Feishu's limit of 30 MB", channels.ErrTooLarge, f.Name))
+	case content.Size() == 0:
+		return "", permanent(fmt.Errorf("%q is empty, and Feishu takes no empty file", name))
+	case content.Size() > maxFile:
+		return "", permanent(fmt.Errorf("%w: %q is over Feishu's limit of 30 MB", channels.ErrTooLarge, name))
 	}
 	// History tells a file by its name. It cannot tell one picture from another.
 	id, err := c.earlierCopy(ctx, m, func(e envelope) bool {
 		attached := e.read().attachments
-		return e.kind == "file" && len(attached) == 1 && attached[0].Name == f.Name
+		return e.kind == "file" && len(attached) == 1 && attached[0].Name == name
 	})
 	if id != "" || err != nil {
 		return id, err
 	}
 	var l letter
 	err = c.paced(ctx, m.To, pace.Cost{}, func() (err error) {
-		l, err = c.upload(ctx, f)
+		l, err = c.upload(ctx, name, content)
 		return err
 	})
 	if err != nil {
@@ -54,18 +59,28 @@ func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.
 	return id, settle(err)
 }
 
-func (c *Channel) upload(ctx context.Context, f channels.File) (letter, error) {
+func (c *Channel) upload(ctx context.Context, name string, content *io.SectionReader) (letter, error) {
+	// The SDK holds the whole request in memory, so large files go one at a time.
+	if content.Size() > smallFile {
+		select {
+		case c.uploading <- struct{}{}:
+			defer func() { <-c.uploading }()
+		case <-ctx.Done():
+			return letter{}, ctx.Err()
+		}
+	}
+	start, _ := io.ReadAll(io.NewSectionReader(content, 0, 512)) // A failure shows again in the upload.
 	ctx, cancel := context.WithTimeout(ctx, uploadTimeout)
 	defer cancel()
-	if len(f.Data) <= maxPicture && strings.HasPrefix(http.DetectContentType(f.Data), "image/") {
+	if content.Size() <= maxPicture && strings.HasPrefix(http.DetectContentType(start), "image/") {
 		resp, err := c.im.Image.Create(ctx, larkim.NewCreateImageReqBuilder().
-			Body(&larkim.CreateImageReqBody{ImageType: new("message"), Image: bytes.NewReader(f.Data)}).Build())
+			Body(&larkim.CreateImageReqBody{ImageType: new("message"), Image: io.NewSectionReader(content, 0, content.Size())}).Build())
 		if !refused(err) { // a picture that is broken or too wide goes as a file
 			return letter{kind: "image", content: encode(value(resp).Data)}, err
 		}
 	}
 	resp, err := c.im.File.Create(ctx, larkim.NewCreateFileReqBuilder().
-		Body(&larkim.CreateFileReqBody{FileType: new("stream"), FileName: &f.Name, File: bytes.NewReader(f.Data)}).Build())
+		Body(&larkim.CreateFileReqBody{FileType: new("stream"), FileName: &name, File: io.NewSectionReader(content, 0, content.Size())}).Build())
 	return letter{kind: "file", content: encode(value(resp).Data)}, err
 }
 

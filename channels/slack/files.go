@@ -1,7 +1,6 @@
 package slack
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -22,9 +21,14 @@ const uploadTimeout = 10 * time.Minute
 // SendFile implements [channels.FileSender]. It returns the file's id, since
 // Slack makes the message later.
 func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.File) (string, error) {
-	f.Name = cmp.Or(clip.Line(f.Name, 255), "file")
-	if len(f.Data) == 0 {
-		return "", permanent(fmt.Errorf("%q is empty, and Slack takes no empty files", f.Name))
+	return c.StreamFile(ctx, m, f.Name, f.Content())
+}
+
+// StreamFile implements [channels.FileStreamer].
+func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name string, content *io.SectionReader) (string, error) {
+	name = cmp.Or(clip.Line(name, 255), "file")
+	if content.Size() == 0 {
+		return "", permanent(fmt.Errorf("%q is empty, and Slack takes no empty files", name))
 	}
 	to, err := c.laneOf(ctx, m.To)
 	if err != nil {
@@ -33,7 +37,7 @@ func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.
 	if !m.MaybeSentSince.IsZero() {
 		// An upload takes no tag, so its name and size must do.
 		sent, err := c.findCopy(ctx, to, m.MaybeSentSince, func(old message) bool {
-			return len(old.Files) == 1 && old.Files[0].Name == f.Name && old.Files[0].Size == int64(len(f.Data))
+			return len(old.Files) == 1 && old.Files[0].Name == name && old.Files[0].Size == content.Size()
 		})
 		if err != nil {
 			return "", err
@@ -42,7 +46,7 @@ func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.
 			return sent.Files[0].ID, nil
 		}
 	}
-	id, err := c.upload(ctx, f)
+	id, err := c.upload(ctx, name, content)
 	if refused(err, "missing_scope") {
 		return "", permanent(err) // trying again would hold up the chat's other messages
 	} else if err != nil {
@@ -51,7 +55,7 @@ func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.
 	err = inThread(to, func(to lane) error {
 		return paced(ctx, c.posts, to.chat, pace.Cost{InChat: true}, func(ctx context.Context) error {
 			_, err := c.sdk.CompleteUploadExternalContext(ctx, slack.CompleteUploadExternalParameters{
-				Files: []slack.FileSummary{{ID: id, Title: f.Name}}, Channel: to.chat, ThreadTimestamp: string(to.thread),
+				Files: []slack.FileSummary{{ID: id, Title: name}}, Channel: to.chat, ThreadTimestamp: string(to.thread),
 			})
 			return err
 		})
@@ -63,14 +67,14 @@ func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.
 }
 
 // upload stores a file that nobody sees yet.
-func (c *Channel) upload(ctx context.Context, f channels.File) (id string, err error) {
+func (c *Channel) upload(ctx context.Context, name string, content *io.SectionReader) (id string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, uploadTimeout)
 	defer cancel()
-	slot, err := c.sdk.GetUploadURLExternalContext(ctx, slack.GetUploadURLExternalParameters{FileName: f.Name, FileSize: len(f.Data)})
+	slot, err := c.sdk.GetUploadURLExternalContext(ctx, slack.GetUploadURLExternalParameters{FileName: name, FileSize: int(content.Size())})
 	if err != nil {
 		return "", err
 	}
-	return slot.FileID, c.sdk.UploadToURL(ctx, slack.UploadToURLParameters{UploadURL: slot.UploadURL, Filename: f.Name, Reader: bytes.NewReader(f.Data)})
+	return slot.FileID, c.sdk.UploadToURL(ctx, slack.UploadToURLParameters{UploadURL: slot.UploadURL, Filename: name, Reader: content})
 }
 
 // Download implements [channels.Downloader]. A ref is a file's id.

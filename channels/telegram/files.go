@@ -1,7 +1,6 @@
 package telegram
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	"github.com/go-telegram/bot"
-	"github.com/go-telegram/bot/models"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
@@ -27,36 +25,40 @@ const (
 
 // SendFile implements [channels.FileSender].
 func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.File) (string, error) {
+	return c.StreamFile(ctx, m, f.Name, f.Content())
+}
+
+// StreamFile implements [channels.FileStreamer].
+func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name string, content *io.SectionReader) (string, error) {
 	asked, err := placeOf(m.To)
 	if err != nil {
 		return "", err
 	}
-	if len(f.Data) > maxFile {
-		return "", permanent(fmt.Errorf("%q is over Telegram's limit of 50 MB", f.Name))
+	if content.Size() > maxFile {
+		return "", permanent(fmt.Errorf("%q is over Telegram's limit of 50 MB", name))
 	}
-	upload := func() *models.InputFileUpload {
-		return &models.InputFileUpload{Filename: cmp.Or(clip.Line(f.Name, 255), "file"), Data: bytes.NewReader(f.Data)}
-	}
-	kind := http.DetectContentType(f.Data)
-	asPhoto := (kind == "image/png" || kind == "image/jpeg") && len(f.Data) <= maxPhoto
-	var sent *models.Message
+	name = cmp.Or(clip.Line(name, 255), "file")
+	start, _ := io.ReadAll(io.NewSectionReader(content, 0, 512)) // A failure shows again in the upload.
+	kind := http.DetectContentType(start)
+	asPhoto := (kind == "image/png" || kind == "image/jpeg") && content.Size() <= maxPhoto
+	var sent int
 	reached, err := reach(asked, func(to place) error {
 		return c.call(ctx, to.chat, pace.Cost{InChat: true}, uploadTimeout, func(ctx context.Context) (err error) {
 			if asPhoto {
-				sent, err = c.sdk.SendPhoto(ctx, &bot.SendPhotoParams{ChatID: to.chat, MessageThreadID: to.thread, Photo: upload()})
+				sent, err = c.api.upload(ctx, "sendPhoto", "photo", to, name, content)
 				// A picture of an odd shape can still go as a file.
 				if !refused(err, "photo", "image") {
 					return err
 				}
 			}
-			sent, err = c.sdk.SendDocument(ctx, &bot.SendDocumentParams{ChatID: to.chat, MessageThreadID: to.thread, Document: upload()})
+			sent, err = c.api.upload(ctx, "sendDocument", "document", to, name, content)
 			return err
 		})
 	})
 	if err != nil {
 		return "", err
 	}
-	return messageID(asked, reached, sent.ID), nil
+	return messageID(asked, reached, sent), nil
 }
 
 // Download implements [channels.Downloader].

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -65,4 +66,28 @@ func TestTheHighlighterIsNotLinked(t *testing.T) {
 	if deps := string(out); err != nil || !strings.Contains(deps, "cmd/internal/tui\n") || strings.Contains(deps, "glamour") || strings.Contains(deps, "chroma/") {
 		t.Errorf("%v: ohmo depends on:\n%s", err, out)
 	}
+}
+
+func TestScrollingToTheTopLoadsEarlierMessages(t *testing.T) {
+	m := newMachine(t)
+	m.setenv("OPENAI_API_KEY=" + m.model.Key)
+	var searches modeltest.Reply
+	for i := range 110 {
+		searches.Calls = append(searches.Calls, modeltest.Calling("glob", map[string]string{"pattern": fmt.Sprint("file", i)}))
+	}
+	m.model.Queue(searches, modeltest.Say("Nothing there."))
+	if out, err := m.command("-p", "the very first message").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	s := tuitest.Start(t, m.command(), 80, 24)
+	s.Wait("Nothing there.")
+	s.Press("\x1b[1;5H") // Ctrl+Home
+	s.Wait("!Nothing there.", "!the very first message")
+	// Messages go in order, so the earlier page has come by the time that this is answered.
+	s.Press("/cost" + tuitest.Enter)
+	s.Wait("This conversation")
+	s.Press("\x1b[1;5H")
+	s.Wait("the very first message")
+	s.Press(tuitest.CtrlD)
+	s.Finish()
 }

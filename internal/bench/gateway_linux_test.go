@@ -1,21 +1,15 @@
 package bench
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
 	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
-	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
 )
 
 const (
@@ -28,24 +22,8 @@ const (
 // BenchmarkGateway has a model that answers at once, so the times are the gateway's
 // own and those of the two stand-ins.
 func BenchmarkGateway(b *testing.B) {
-	home, chat, model := b.TempDir(), telegramtest.New(b), modeltest.New(b)
-	binary, proxy := filepath.Join(b.TempDir(), "ohmo"), loopback.Proxy(b)
-	build := exec.Command("go", "build", "-o", binary, "../../cmd/ohmo")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, out)
-	}
-	ohmo := func(args ...string) *exec.Cmd {
-		cmd := exec.Command(binary, args...)
-		cmd.Env = append(model.Environ(), "HOME="+home, "PATH=/usr/bin:/bin", "OHMO_HTTP_LISTEN=127.0.0.1:0", "OHMO_OWNER=telegram:1",
-			"TELEGRAM_BOT_TOKEN="+chat.Token, "TELEGRAM_API_BASE_URL="+chat.URL, "HTTP_PROXY="+proxy.URL, "HTTPS_PROXY="+proxy.URL)
-		return cmd
-	}
-	gateway := ohmo("gateway", "run")
-	if err := cmp.Or(ohmo("config", "set", "channel_configs.telegram.allow_from", "*").Run(), gateway.Start()); err != nil {
-		b.Fatal(err)
-	}
-	defer func() { _ = errors.Join(gateway.Process.Kill(), gateway.Wait()) }()
+	gateway := startProcess(b, buildOhmo(b))
+	chat, model := gateway.chat, gateway.model
 	model.Script(func(r modeltest.Request) modeltest.Reply { return modeltest.Say(fmt.Sprint("Answer ", r.N, ".")) })
 	exchange := func(n int) time.Duration {
 		began := time.Now()
@@ -55,13 +33,13 @@ func BenchmarkGateway(b *testing.B) {
 	}
 	exchange(0)
 	time.Sleep(2 * time.Second)
-	idle, before := usage(b, gateway.Process.Pid)
+	idle, before := usage(b, gateway.pid)
 	var times []time.Duration
 	for n := range replies {
 		time.Sleep(pace)
 		times = append(times, exchange(n+1))
 	}
-	_, after := usage(b, gateway.Process.Pid)
+	_, after := usage(b, gateway.pid)
 	slices.Sort(times)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(idle, "idle-MB")

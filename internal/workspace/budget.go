@@ -25,6 +25,7 @@ type Budget struct {
 const (
 	defaultDailyUSD       = 20
 	defaultMemberDailyUSD = 2
+	defaultQuotaMB        = 1024
 )
 
 // limitsJSON has pointers, since a 0 that is written turns a default off.

@@ -49,6 +49,8 @@ type Config struct {
 	Retention     Retention
 	// KeptBackups is how many automatic backups of each kind stay.
 	KeptBackups int
+	// MemberQuota is the bytes that each member's files may take, or 0 for no limit.
+	MemberQuota int64
 	// LogJSON means a JSON object for each line of the log.
 	LogJSON  bool
 	Triggers map[string]Trigger
@@ -131,6 +133,7 @@ func (w Workspace) Config() (*Config, error) {
 	if err := checkTriggers(file, c.Triggers); err != nil {
 		return nil, err
 	}
+	c.MemberQuota = int64(*cmp.Or(written.MemberQuota, new(count(defaultQuotaMB)))) << 20
 	if c.Budget, err = written.Budget.read(file); err != nil {
 		return nil, err
 	}

@@ -60,6 +60,8 @@ type gatewayJSON struct {
 	Memory memoryJSON `json:"memory"`
 	// The most that may be spent on models.
 	Budget budgetJSON `json:"budget"`
+	// The disk space for each member's files, in MB; 0 means no limit. Default: 1024.
+	MemberQuota *count `json:"member_quota_mb"`
 	// Lets members use the owner's subscription.
 	ShareSubscription bool `json:"share_subscription"`
 	Heartbeat         struct {

@@ -45,6 +45,7 @@ type chatLine struct {
 type chatUpdate struct {
 	Revision int64      `json:"revision"`
 	Lines    []chatLine `json:"lines"`
+	Earlier  int64      `json:"earlier"`
 	State    string     `json:"state"`
 	Busy     bool       `json:"busy"`
 	Ending   string     `json:"ending"`
@@ -116,12 +117,16 @@ func (c chatClient) click(ctx context.Context, data string) error {
 	return err
 }
 
-// next waits for a change since last, or returns all that there is if last is nil.
+// next waits for a change since last, or returns the latest page if last is nil.
 func (c chatClient) next(ctx context.Context, last *chatUpdate) (chatUpdate, error) {
 	if last == nil {
 		return call[chatUpdate](ctx, c, "/?tools=true", nil)
 	}
 	return call[chatUpdate](ctx, c, fmt.Sprintf("/?tools=true&after=%d&busy=%t", last.Revision, last.Busy), nil)
+}
+
+func (c chatClient) before(ctx context.Context, line int64) (chatUpdate, error) {
+	return call[chatUpdate](ctx, c, fmt.Sprintf("/?tools=true&before=%d", line), nil)
 }
 
 // print has one message answered. Nobody is there to agree to anything, so each request is denied.
@@ -131,15 +136,16 @@ func (c chatClient) print(ctx context.Context, text string, out, aside io.Writer
 		err = c.send(ctx, text)
 	}
 	shown := map[int64]bool{}
+	var lastBefore int64
 	for _, l := range u.Lines {
-		shown[l.ID] = true
+		lastBefore = l.ID
 	}
 	for u.Busy = true; err == nil && u.Busy; {
 		if u, err = c.next(ctx, &u); err != nil {
 			break
 		}
 		for _, l := range u.Lines {
-			if l.Preview || l.From != "agent" || shown[l.ID] {
+			if l.Preview || l.From != "agent" || shown[l.ID] || l.ID <= lastBefore {
 				continue
 			}
 			to := out

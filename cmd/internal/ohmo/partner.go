@@ -30,10 +30,13 @@ type partner struct {
 	events   chan talk.Event
 	orders   chan func() error
 	commands atomic.Pointer[[]talk.Command]
+	loading  atomic.Bool
 
 	// mu is held while events are sent, so that they keep their order.
 	mu     sync.Mutex
 	status talk.Status
+	// earlier is the first line shown, or 0 if there is none before it.
+	earlier int64
 	// requests has every line that has had buttons.
 	requests map[string]talk.Item
 }
@@ -46,7 +49,7 @@ func newPartner(ctx context.Context, c chatClient) (*partner, error) {
 	}
 	p := &partner{
 		chatClient: c, events: make(chan talk.Event, 64), orders: make(chan func() error, 256),
-		requests: map[string]talk.Item{},
+		requests: map[string]talk.Item{}, earlier: u.Earlier,
 	}
 	p.setCommands(u.Commands)
 	p.ctx, p.cancel = context.WithCancel(ctx)
@@ -147,7 +150,9 @@ func (p *partner) show(u chatUpdate) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, l := range u.Lines {
-		p.emit(talk.Event{Item: new(p.itemOf(l))})
+		if l.ID >= p.earlier { // Any other comes with its page.
+			p.emit(talk.Event{Item: new(p.itemOf(l))})
+		}
 	}
 	if !strings.Contains(u.Cost, "$") {
 		u.Cost = "" // A word for an unknown cost would stand there with no label.
@@ -157,6 +162,33 @@ func (p *partner) show(u chatUpdate) {
 		Theme: p.status.Theme, Vim: p.status.Vim,
 	}
 	p.emit(talk.Event{Status: new(p.status)})
+}
+
+// LoadEarlier implements [talk.Pager].
+func (p *partner) LoadEarlier() {
+	if p.loading.Swap(true) {
+		return
+	}
+	p.order(func() error {
+		defer p.loading.Store(false)
+		// The lock keeps a change to one of the page's lines from passing unseen.
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.earlier == 0 {
+			return nil
+		}
+		u, err := p.before(p.ctx, p.earlier)
+		if err != nil {
+			return err
+		}
+		var items []talk.Item
+		for _, l := range u.Lines {
+			items = append(items, p.itemOf(l))
+		}
+		p.earlier = u.Earlier
+		p.emit(talk.Event{Earlier: items})
+		return nil
+	})
 }
 
 // numbered matches the buttons of a question, which a message may answer too.

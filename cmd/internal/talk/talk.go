@@ -15,6 +15,12 @@ type Partner interface {
 	Commands() []Command
 }
 
+// Pager is a Partner whose events begin with only the latest part of the history.
+type Pager interface {
+	// LoadEarlier asks for the part before that, if there is one. It returns at once.
+	LoadEarlier()
+}
+
 // Event has one of its fields set.
 type Event struct {
 	// Item is new, or replaces the one with its ID.
@@ -22,6 +28,8 @@ type Event struct {
 	Status *Status
 	// Picker asks for one of its choices, whose value is then sent as a message.
 	Picker *Picker
+	// Earlier goes before all items.
+	Earlier []Item
 	// Clear removes all items.
 	Clear bool
 }

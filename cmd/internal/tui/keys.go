@@ -84,6 +84,7 @@ func (m *model) viewKey(key string) bool {
 		m.scroll(1)
 	case "ctrl+home":
 		m.transcript.top = &position{}
+		m.loadEarlier()
 	case "ctrl+end":
 		m.transcript.top = nil
 	case "ctrl+o":

@@ -131,6 +131,8 @@ func (m *model) apply(e talk.Event) {
 	switch {
 	case e.Clear:
 		m.transcript.clear()
+	case e.Earlier != nil:
+		m.transcript.prepend(e.Earlier, m.page)
 	case e.Item != nil:
 		if m.transcript.put(*e.Item) && e.Item.Kind == talk.User && m.history.back == 0 {
 			m.history.add(e.Item.Text)
@@ -161,7 +163,16 @@ func (m *model) scroll(lines int) {
 		d.offset = max(0, min(d.offset+lines, len(d.body)-d.page))
 		return
 	}
-	m.transcript.scroll(lines, m.page)
+	if m.transcript.scroll(lines, m.page); lines < 0 {
+		m.loadEarlier()
+	}
+}
+
+// loadEarlier asks for more history if the first item is on screen.
+func (m *model) loadEarlier() {
+	if pager, ok := m.partner.(talk.Pager); ok && m.transcript.first(m.page).entry == 0 {
+		pager.LoadEarlier()
+	}
 }
 
 func (m *model) submit() {

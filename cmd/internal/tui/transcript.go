@@ -42,6 +42,19 @@ func (t *transcript) put(item talk.Item) bool {
 	return !known
 }
 
+// prepend puts items before all others, and leaves a screen of the given height as it is.
+func (t *transcript) prepend(items []talk.Item, height int) {
+	top, later := t.first(height), t.entries
+	t.entries = nil
+	for _, item := range items {
+		t.put(item)
+	}
+	if t.top != nil {
+		t.top = &position{top.entry + len(t.entries), top.line}
+	}
+	t.entries = append(t.entries, later...)
+}
+
 func (t *transcript) changed(e *entry) {
 	e.lines = nil
 	if i := slices.Index(t.asking, e); i < 0 && e.open() {

@@ -144,6 +144,7 @@ func (f *Factory) assemble(c *store.Conversation, actor store.Person, place Plac
 		Dir: place.Work, Environ: setup.environ, OutputDir: place.Output, MaxSteps: setup.Settings.MaxTurns, Redact: f.secrets.Remove, Spool: f.spool,
 		Tools: f.tools, UserTools: f.userTools, OthersFolders: f.othersFolders(actor, place), Sandbox: f.sandbox(setup, place),
 	}
+	agent.CheckGrowth = f.QuotaOf(actor, place).checkChange
 	outfit.Equip(agent)
 	if place.Task != nil {
 		f.confine(agent, c, place.Task)

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -47,18 +48,19 @@ func prepareSend(ctx context.Context, env tool.Env, a sendFileArgs) (tool.Action
 
 // spool copies a file, less any secrets, to where it waits for its letter.
 func (f *Factory) spool(path string) (string, error) {
-	data, err := readToSend(path)
+	file, err := openToSend(path)
 	if err != nil {
 		return "", err
 	}
+	defer file.Close()
 	spooled := filepath.Join(f.workspace.Dir, "outbox", rand.Text(), filepath.Base(path))
 	if err := os.MkdirAll(filepath.Dir(spooled), 0o700); err != nil {
 		return "", err
 	}
-	return spooled, atomicfile.Write(spooled, []byte(f.secrets.Remove(string(data))), 0o600)
+	return spooled, atomicfile.Stream(spooled, func(to io.Writer) error { return f.secrets.Copy(to, file) })
 }
 
-func readToSend(path string) ([]byte, error) {
+func openToSend(path string) (*os.File, error) {
 	switch info, err := os.Stat(path); {
 	case err != nil:
 		return nil, err
@@ -69,7 +71,7 @@ func readToSend(path string) ([]byte, error) {
 	case info.Size() > MaxFileBytes:
 		return nil, fmt.Errorf("the file has %d MB, and the limit is %d MB", info.Size()>>20, MaxFileBytes>>20)
 	}
-	return os.ReadFile(path)
+	return os.Open(path)
 }
 
 // GroupTool is the hidden tool behind /group.

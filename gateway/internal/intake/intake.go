@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -34,8 +35,8 @@ type Intake struct {
 
 // Complete returns item with nothing left to fetch, and notices for its sender
 // about what could not be had. It has no entries if nothing is left to answer.
-// Files go under dir. known is the conversation so far.
-func (in *Intake) Complete(ctx context.Context, item store.Item, dir string, known []harness.Entry, spent func(model.Spend)) (_ store.Item, notices []string) {
+// Files go under dir, within quota. known is the conversation so far.
+func (in *Intake) Complete(ctx context.Context, item store.Item, dir string, quota agents.Quota, known []harness.Entry, spent func(model.Spend)) (_ store.Item, notices []string) {
 	fetch, entry := item.Fetch, item.Entries[0]
 	channel := in.Channels[item.Target.To.Channel]
 	if fetch.Thread {
@@ -52,10 +53,10 @@ func (in *Intake) Complete(ctx context.Context, item store.Item, dir string, kno
 			name = strconv.Itoa(i+1) + "-" + name
 		}
 		taken = append(taken, strings.ToLower(name))
-		line, err := in.attach(ctx, channel, a, filepath.Join(dir, name), &entry, spent)
+		line, err := in.attach(ctx, channel, a, filepath.Join(dir, name), quota, &entry, spent)
 		if err != nil {
 			line = fmt.Sprintf("[Attached: %s. It could not be opened, and the user has been told.]", Describe(a))
-			notices = append(notices, in.explain(lang.From(ctx), a, err))
+			notices = append(notices, in.explain(lang.From(ctx), a, quota, err))
 		}
 		entry.Text, worthAnswering = strings.TrimSpace(entry.Text+"\n"+clip.Valid(line)), worthAnswering || err == nil
 	}
@@ -76,13 +77,20 @@ func Describe(a channels.Attachment) string {
 var errNoTranscriber = errors.New("no transcription endpoint is set")
 
 // attach saves one attachment, and returns the line that tells the model of it.
-func (in *Intake) attach(ctx context.Context, channel channels.Channel, a channels.Attachment, path string, entry *harness.Entry, spent func(model.Spend)) (string, error) {
+func (in *Intake) attach(ctx context.Context, channel channels.Channel, a channels.Attachment, path string, quota agents.Quota, entry *harness.Entry, spent func(model.Spend)) (string, error) {
 	if a.Kind == channels.VoiceNote && in.Transcriber == nil {
 		return "", errNoTranscriber
+	}
+	if err := quota.Check(max(1, a.Size)); err != nil {
+		return "", err
 	}
 	saved, err := download(ctx, channel, a, path)
 	if err != nil {
 		return "", err
+	}
+	// The size may not have been known, and other downloads may have taken the room.
+	if err := quota.Check(0); err != nil {
+		return "", errors.Join(err, os.Remove(saved.path))
 	}
 	if a.Kind == channels.VoiceNote {
 		words, err := in.Transcriber.transcribe(ctx, saved.path, spent)
@@ -99,7 +107,7 @@ func (in *Intake) attach(ctx context.Context, channel channels.Channel, a channe
 	return "[" + line + "]", nil
 }
 
-func (in *Intake) explain(l lang.Lang, a channels.Attachment, err error) string {
+func (in *Intake) explain(l lang.Lang, a channels.Attachment, quota agents.Quota, err error) string {
 	name := l.T("your attachment")
 	if a.Name != "" {
 		name = md.Code(clip.Line(a.Name, 100))
@@ -111,6 +119,8 @@ func (in *Intake) explain(l lang.Lang, a channels.Attachment, err error) string 
 			"(and sets `transcription.base_url` for a service other than OpenAI), then restarts me.")
 	case errors.Is(err, errTranscription):
 		return l.T("I could not transcribe your voice note. Please type it, or have the owner check `transcription` in gateway.json.")
+	case errors.Is(err, agents.ErrOverQuota):
+		return l.T("I left out %s, since your files here may take only %d MB. Ask me to delete some, or ask the owner to raise `member_quota_mb`.", name, quota.Bytes>>20)
 	case errors.Is(err, errOverOurLimit):
 		return l.T("I left out %s, since it is over my limit of %d MB.", name, agents.MaxFileBytes>>20)
 	case errors.Is(err, channels.ErrTooLarge):

@@ -17,7 +17,10 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
-const transcribeTimeout = 3 * time.Minute
+const (
+	transcribeTimeout  = 3 * time.Minute
+	longRecordingBytes = 2 << 20
+)
 
 var errTranscription = errors.New("the transcription failed")
 
@@ -25,6 +28,8 @@ var errTranscription = errors.New("the transcription failed")
 type Transcriber struct {
 	service    modelapi.Service
 	key, model string
+	// long admits one long recording at a time, since each is held in memory.
+	long chan struct{}
 }
 
 // NewTranscriber returns nil if config is.
@@ -33,7 +38,7 @@ func NewTranscriber(config *workspace.Service) (*Transcriber, error) {
 		return nil, nil
 	}
 	service, err := Dial(*config)
-	return &Transcriber{service, config.APIKey, config.Model}, err
+	return &Transcriber{service, config.APIKey, config.Model, make(chan struct{}, 1)}, err
 }
 
 // Dial returns the way to a service of gateway.json.
@@ -71,6 +76,14 @@ func (t *Transcriber) ask(ctx context.Context, form modelapi.Body) (transcriptio
 }
 
 func (t *Transcriber) transcribe(ctx context.Context, path string, spent func(model.Spend)) (string, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > longRecordingBytes {
+		select {
+		case t.long <- struct{}{}:
+			defer func() { <-t.long }()
+		case <-ctx.Done():
+			return "", ctx.Err()
+		}
+	}
 	ctx, cancel := context.WithTimeout(ctx, transcribeTimeout)
 	defer cancel()
 	audio, err := os.ReadFile(path)

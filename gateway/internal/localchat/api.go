@@ -2,12 +2,10 @@ package localchat
 
 import (
 	"cmp"
-	"crypto/rand"
+	"math"
 	"net/http"
 	"os"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -24,10 +22,6 @@ import (
 const Path = "/api/v1/chat"
 
 const (
-	maxTextBytes = 1 << 20
-	// maxPostBytes allows for the largest file, in base64.
-	maxPostBytes = 72 << 20
-	maxFiles     = 10
 	// What this process changes in the chat ends a poll's wait at once. These are for the rest.
 	checkBusy, checkIdle = 100 * time.Millisecond, time.Second
 	longestPoll          = 25 * time.Second
@@ -40,16 +34,6 @@ type API struct {
 	Receiver channels.Receiver
 }
 
-// Post is a message from the owner. A repeat with the same ID is taken once.
-type Post struct {
-	ID    string          `json:"id"`
-	Text  string          `json:"text"`
-	Files []channels.File `json:"files,omitempty"`
-	// Timezone and Language are learnt at first contact.
-	Timezone string `json:"timezone,omitempty"`
-	Language string `json:"language,omitempty"`
-}
-
 // Click is a press of a button, and Toast its answer.
 type Click struct {
 	Data string `json:"data"`
@@ -60,12 +44,14 @@ type Toast struct {
 	Text string `json:"text"`
 }
 
-// Update is what has changed since a revision.
+// Update is a page of the chat, or of what has changed since a revision.
 type Update struct {
 	Activity
 	Setting
 	Revision int64  `json:"revision"`
 	Lines    []Line `json:"lines"`
+	// Earlier is set if there are lines before this page, and is the "before" that gives them.
+	Earlier int64 `json:"earlier,omitempty"`
 }
 
 // Line is a message, with the agent's Markdown parsed if the client asks for that.
@@ -77,7 +63,7 @@ type Line struct {
 // Routes returns the handler to mount at [Path], behind a check of the caller.
 func (a API) Routes() http.Handler {
 	mux := chi.NewRouter()
-	mux.Get("/", a.poll)
+	mux.Get("/", a.get)
 	mux.Get("/choices", func(w http.ResponseWriter, r *http.Request) {
 		choices, err := a.choices(a.Channel.DB.Read(r.Context()))
 		web.Answer(w, choices, err)
@@ -97,22 +83,62 @@ func (a API) Routes() http.Handler {
 	return mux
 }
 
-// poll answers at once, unless it is given the revision and the busy that the
-// client has: then it waits for either to change. It asks the database, since
-// another replica may make the change.
-func (a API) poll(w http.ResponseWriter, r *http.Request) {
-	after, _ := strconv.ParseInt(r.FormValue("after"), 10, 64) // Anything else means from the start.
-	u := Update{Revision: after, Lines: []Line{}}
-	tx, deadline := a.Channel.DB.Read(r.Context()), time.Now().Add(longestPoll)
-	var lines []store.Line
-	var err error
-	for {
-		changed := a.Channel.changes.next()
-		if u.Activity, err = a.activity(tx); err == nil {
-			lines, err = tx.Lines(after)
+// get answers with the changes after a revision if it is given one, and otherwise with a page.
+func (a API) get(w http.ResponseWriter, r *http.Request) {
+	tx, read := a.Channel.DB.Read(r.Context()), a.page
+	if r.FormValue("after") != "" || r.FormValue("busy") != "" {
+		read = a.changes
+	}
+	u := Update{Lines: []Line{}}
+	lines, err := read(tx, r, &u)
+	for _, l := range lines {
+		line := Line{Line: l}
+		if l.From == "agent" && r.FormValue("tree") == "true" {
+			line.Tree = chatmd.Tree(l.Text)
 		}
-		if err != nil || len(lines) > 0 || r.FormValue("busy") != strconv.FormatBool(u.Busy) || time.Now().After(deadline) {
-			break
+		if l.Call == nil || r.FormValue("tools") == "true" {
+			u.Lines = append(u.Lines, line)
+		}
+	}
+	if err == nil {
+		u.Setting, err = a.setting(tx)
+	}
+	web.Answer(w, u, err)
+}
+
+// page returns the latest lines, or those before one. It reads the revision first, so
+// that a change made meanwhile comes again and is not missed.
+func (a API) page(tx *store.Tx, r *http.Request, u *Update) (lines []store.Line, err error) {
+	before, _ := strconv.ParseInt(r.FormValue("before"), 10, 64) // Anything else means the latest.
+	if u.Activity, err = a.activity(tx); err != nil {
+		return nil, err
+	}
+	if u.Revision, err = tx.ChatRevision(); err != nil {
+		return nil, err
+	}
+	lines, more, err := tx.LinesBefore(cmp.Or(before, math.MaxInt64), r.FormValue("tools") == "true")
+	if more && len(lines) > 0 {
+		u.Earlier = lines[0].ID
+	}
+	return lines, err
+}
+
+// changes answers at once, unless it is given the busy that the client has: then it
+// waits for that or a line to change. It asks the database, since another replica may
+// make the change.
+func (a API) changes(tx *store.Tx, r *http.Request, u *Update) ([]store.Line, error) {
+	after, _ := strconv.ParseInt(r.FormValue("after"), 10, 64) // Anything else means from the start.
+	for deadline := time.Now().Add(longestPoll); ; {
+		changed := a.Channel.changes.next()
+		activity, err := a.activity(tx)
+		if err != nil {
+			return nil, err
+		}
+		lines, revision, more, err := tx.ChangedLines(after)
+		u.Activity, u.Revision = activity, revision
+		u.Busy = u.Busy || more
+		if err != nil || revision > after || r.FormValue("busy") != strconv.FormatBool(u.Busy) || time.Now().After(deadline) {
+			return lines, err
 		}
 		wait := checkIdle
 		if u.Busy {
@@ -122,53 +148,9 @@ func (a API) poll(w http.ResponseWriter, r *http.Request) {
 		case <-changed:
 		case <-time.After(wait):
 		case <-r.Context().Done():
-			return
+			return nil, r.Context().Err()
 		}
 	}
-	for _, l := range lines {
-		line := Line{Line: l}
-		if l.From == "agent" && r.FormValue("tree") == "true" {
-			line.Tree = chatmd.Tree(l.Text)
-		}
-		u.Revision, u.Lines = max(u.Revision, l.Revision), append(u.Lines, line)
-	}
-	if err == nil {
-		u.Setting, err = a.setting(tx)
-	}
-	if r.FormValue("tools") != "true" {
-		u.Lines = slices.DeleteFunc(u.Lines, func(l Line) bool { return l.Call != nil })
-	}
-	web.Answer(w, u, err)
-}
-
-func (a API) post(w http.ResponseWriter, r *http.Request) {
-	var p Post
-	if !web.Read(w, r, maxPostBytes, &p) {
-		return
-	}
-	if len(p.Text) > maxTextBytes || len(p.Files) > maxFiles || len(p.ID) > 100 || strings.TrimSpace(p.Text) == "" && len(p.Files) == 0 {
-		web.Fail(w, http.StatusBadRequest, "a message has up to 1 MB of text or up to 10 files, and an id of up to 100 bytes")
-		return
-	}
-	m := channels.Message{
-		Key: cmp.Or(p.ID, rand.Text()), In: people.Local, Text: p.Text,
-		From: channels.Sender{ID: people.Local.Chat, Timezone: p.Timezone, Language: p.Language},
-	}
-	line := store.Line{From: "user", Text: a.Router.Outbox.Secrets.Remove(p.Text)}
-	for _, f := range p.Files {
-		file, err := a.Channel.keep(f.Name, f.Data)
-		if err != nil {
-			web.Answer(w, Toast{}, err)
-			return
-		}
-		line.Files, m.Attachments = append(line.Files, file), append(m.Attachments, channels.Attachment{Kind: "file", Name: f.Name, Ref: file.ID, Size: int64(len(f.Data))})
-	}
-	var err error
-	if m.ID, err = a.Channel.add(r.Context(), "in:"+m.Key, line); err == nil {
-		err = a.Receiver.Message(r.Context(), m)
-		a.Channel.changes.announce()
-	}
-	web.Answer(w, Post{ID: m.Key, Text: line.Text}, err)
 }
 
 func (a API) click(w http.ResponseWriter, r *http.Request) {

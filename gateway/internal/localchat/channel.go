@@ -72,11 +72,16 @@ func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (string, error)
 
 // SendFile implements [channels.FileSender].
 func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.File) (string, error) {
-	file, err := c.keep(f.Name, f.Data)
+	return c.StreamFile(ctx, m, f.Name, f.Content())
+}
+
+// StreamFile implements [channels.FileStreamer].
+func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name string, content *io.SectionReader) (string, error) {
+	id, err := c.keep(content)
 	if err != nil {
 		return "", err
 	}
-	return c.add(ctx, "out:"+m.Key, store.Line{From: "agent", Files: []store.LineFile{file}})
+	return c.add(ctx, "out:"+m.Key, store.Line{From: "agent", Files: []store.LineFile{{ID: id, Name: name}}})
 }
 
 // ShowCall adds a call's line, or brings it up to date.
@@ -93,12 +98,15 @@ func (c *Channel) ShowCall(ctx context.Context, call store.Call, output string) 
 	return err
 }
 
-func (c *Channel) keep(name string, data []byte) (store.LineFile, error) {
-	file := store.LineFile{ID: rand.Text(), Name: name}
+func (c *Channel) keep(content io.Reader) (id string, err error) {
+	id = rand.Text()
 	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
-		return file, err
+		return id, err
 	}
-	return file, atomicfile.Write(c.path(file.ID), data, 0o600)
+	return id, atomicfile.Stream(c.path(id), func(file io.Writer) error {
+		_, err := io.Copy(file, content)
+		return err
+	})
 }
 
 func (c *Channel) path(id string) string { return filepath.Join(c.Dir, filepath.Base("/"+id)) }

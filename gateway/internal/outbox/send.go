@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -61,16 +62,28 @@ func sendFile(ctx context.Context, channel channels.Channel, m channels.Outgoing
 	if !ok {
 		return "", &channels.SendError{Permanent: true, Err: errors.New("the channel takes no files")}
 	}
-	file := l.File
-	if file == nil {
-		file = &channels.File{Name: filepath.Base(l.Spooled)}
-		if file.Data, err = os.ReadFile(l.Spooled); err != nil {
-			return "", &channels.SendError{Permanent: errors.Is(err, fs.ErrNotExist), Err: err}
-		}
-	}
 	ctx, cancel := context.WithTimeout(ctx, fileTimeout)
 	defer cancel()
-	return sender.SendFile(ctx, m, *file)
+	if l.File != nil {
+		return sender.SendFile(ctx, m, *l.File)
+	}
+	file, err := os.Open(l.Spooled)
+	if err != nil {
+		return "", &channels.SendError{Permanent: errors.Is(err, fs.ErrNotExist), Err: err}
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return "", err
+	}
+	if streamer, ok := channel.(channels.FileStreamer); ok {
+		return streamer.StreamFile(ctx, m, filepath.Base(l.Spooled), io.NewSectionReader(file, 0, info.Size()))
+	}
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(file, data); err != nil {
+		return "", err
+	}
+	return sender.SendFile(ctx, m, channels.File{Name: filepath.Base(l.Spooled), Data: data})
 }
 
 func (o *Outbox) sendPart(ctx context.Context, channel channels.Channel, m channels.Outgoing, d *store.Delivery) error {

@@ -126,7 +126,7 @@ func (s *session) complete(ctx context.Context, item store.Item) (err error) {
 			return err
 		}
 	}
-	item, notices := s.Intake.Complete(ctx, item, s.place.Attachments, known, s.Spent)
+	item, notices := s.Intake.Complete(ctx, item, s.place.Attachments, s.Agents.QuotaOf(s.actor, s.place), known, s.Spent)
 	if len(item.Entries) > 0 {
 		item.Vector = s.Memory.QueryVector(ctx, item.Entries[0].Text, s.Spent)
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 )
 
@@ -38,14 +39,30 @@ func Answer[T any](w http.ResponseWriter, body T, err error) {
 
 // Read decodes a JSON body of up to limit bytes. If it cannot, it has answered.
 func Read[T any](w http.ResponseWriter, r *http.Request, limit int64, into *T) bool {
-	var err error = &http.MaxBytesError{Limit: limit}
-	if r.ContentLength <= limit {
-		err = json.NewDecoder(http.MaxBytesReader(w, r.Body, limit)).Decode(into)
-	}
-	if errors.As(err, new(*http.MaxBytesError)) {
-		Fail(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body may have at most %d bytes", limit))
-	} else if err != nil {
-		Fail(w, http.StatusBadRequest, "the body is not the JSON that this route takes: "+err.Error())
+	err := json.NewDecoder(Body(w, r, limit)).Decode(into)
+	if err != nil {
+		RefuseBody(w, err)
 	}
 	return err == nil
+}
+
+// Body returns a request's body, which fails past limit bytes: unread, if it is declared to be longer.
+func Body(w http.ResponseWriter, r *http.Request, limit int64) io.Reader {
+	if r.ContentLength > limit {
+		return overLimit{&http.MaxBytesError{Limit: limit}}
+	}
+	return http.MaxBytesReader(w, r.Body, limit)
+}
+
+type overLimit struct{ err error }
+
+func (o overLimit) Read([]byte) (int, error) { return 0, o.err }
+
+// RefuseBody answers an error in reading or decoding a [Body].
+func RefuseBody(w http.ResponseWriter, err error) {
+	if tooLong, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		Fail(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body may have at most %d bytes", tooLong.Limit))
+		return
+	}
+	Fail(w, http.StatusBadRequest, "the body is not the JSON that this route takes: "+err.Error())
 }

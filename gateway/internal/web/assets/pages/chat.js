@@ -10,7 +10,8 @@ const retryAfter = 2000;
 export function chat(view) {
   const log = h("div.lines", { role: "log", "aria-label": "Messages" });
   const tail = h("div.tail");
-  const column = h("div.column", log, tail);
+  const head = h("div.earlier");
+  const column = h("div.column", head, log, tail);
   const scroller = h("div.history", column);
   const status = h("div.status");
   let atEnd = true;
@@ -30,8 +31,23 @@ export function chat(view) {
   view.signal.addEventListener("abort", () => resizes.disconnect());
 
   const shown = new Map();
+  // earlier is the first line shown, or 0 if there is none before it.
+  let earlier = 0;
+  function offerEarlier(page) {
+    earlier = page.earlier ?? 0;
+    redraw(head, earlier > 0 && button("Show earlier messages", showEarlier));
+  }
+  async function showEarlier() {
+    const page = await get(`chat?tree=true&before=${earlier}`, view.signal);
+    const fromEnd = scroller.scrollHeight - scroller.scrollTop;
+    atEnd = false;
+    merge(log, shown, page.lines, false, view.signal);
+    offerEarlier(page);
+    scroller.scrollTop = scroller.scrollHeight - fromEnd;
+  }
   listen(view.signal, (update, whole) => {
-    merge(log, shown, update.lines, whole, view.signal);
+    if (whole) offerEarlier(update);
+    merge(log, shown, update.lines.filter((line) => line.id >= earlier), whole, view.signal);
     const asksHere = [...shown.values()].some(({ line }) => line.buttons);
     redraw(tail,
       update.no_model ? setUp(update.no_model) : shown.size === 0 && welcome(),
@@ -49,7 +65,7 @@ export function chat(view) {
   });
 }
 
-// listen follows the chat by long polls. After an outage it reads it whole, since
+// listen follows the chat by long polls. After an outage it reads the latest page again, since
 // the database may be another.
 async function listen(signal, show) {
   let last;
@@ -70,7 +86,8 @@ function merge(log, shown, lines, whole, signal) {
     fill(log);
   }
   for (const line of lines) {
-    const element = shown.get(line.id)?.element ?? log.appendChild(h("article.line"));
+    const element = shown.get(line.id)?.element ??
+      log.insertBefore(h("article.line", { "data-id": line.id }), [...log.children].find((other) => Number(other.dataset.id) > line.id) ?? null);
     if (line.deleted) {
       element.remove();
       shown.delete(line.id);
