@@ -71,6 +71,8 @@ type seams struct {
 	drain            time.Duration
 	// firstBackup, if set, replaces the wait for the first daily backup.
 	firstBackup time.Duration
+	// firstRetry, if set, replaces the second that a delivery waits after its first failure.
+	firstRetry time.Duration
 }
 
 // gateway is the parts of a running gateway.
@@ -204,7 +206,10 @@ func (g *gateway) assemble() {
 	g.metrics.Watch(g.db)
 	g.local = &localchat.Channel{DB: g.db, Dir: filepath.Join(g.workspace.Dir, "outbox", "local")}
 	g.channels[g.local.Name()] = g.local
-	g.outbox = outbox.New(outbox.Config{DB: g.db, Replica: g.replica.ID, Channels: g.channels, Secrets: g.secrets, Metrics: g.metrics, Log: g.log})
+	g.outbox = outbox.New(outbox.Config{
+		DB: g.db, Replica: g.replica.ID, Channels: g.channels, People: directory, Secrets: g.secrets, Metrics: g.metrics, Log: g.log,
+		FirstRetry: cmp.Or(g.firstRetry, time.Second),
+	})
 	desk := &approval.Desk{People: directory, Outbox: g.outbox, Metrics: g.metrics, Lifetime: g.approvalLifetime}
 	g.turns = &turn.Runner{
 		DB: g.db, People: directory, Agents: g.agents, Intake: g.intake, Outbox: g.outbox, Desk: desk, Metrics: g.metrics, Log: g.log,
@@ -216,7 +221,7 @@ func (g *gateway) assemble() {
 	pilot := &autopilot.Pilot{People: directory, Tasks: board, Outbox: g.outbox}
 	board.ErrandEnded, clock.Tick = pilot.TaskEnded, pilot.Tick
 	g.memory.DB, g.memory.People, g.memory.Outbox, g.memory.Models, g.turns.Memory = g.db, directory, g.outbox, g.turns, g.memory
-	g.router = &router.Router{Metrics: g.metrics, Set: &commands.Set{
+	g.router = &router.Router{Metrics: g.metrics, AfterCrash: g.replica.AfterCrash, Set: &commands.Set{
 		DB: g.db, Workspace: g.workspace, Config: g.config, People: directory, Agents: g.agents,
 		Restart: g.restart, Turns: g.turns, Desk: desk, Outbox: g.outbox, Log: g.log,
 	}}

@@ -50,6 +50,12 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 		if err := g.turns.CloseRestored(tx); err != nil {
 			return err
 		}
+		// A terminal may lack the variables that admit people to the service.
+		if g.terminal == nil {
+			if err := g.turns.EndShutOut(tx); err != nil {
+				return err
+			}
+		}
 		return g.turns.Clock.Start(tx)
 	}); err != nil {
 		return err
@@ -76,6 +82,7 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 
 	workers, err := g.db.StartWorkers(ctx, g.replica.ID, store.Handlers{
 		Turn: g.turns.Run, Delivery: g.outbox.Deliver, Expiry: g.turns.Expire, Alarm: g.turns.Clock.Ring, Memory: g.memory.Work,
+		Revocation: g.turns.Revoke, MemoryCrashes: g.memory.SetAside,
 		Prune: func(ctx context.Context) error {
 			return retention.Prune(ctx, g.db, g.workspace, g.config.Retention, g.log)
 		},

@@ -76,6 +76,18 @@ type Session struct {
 	Observer   Observer
 	// Meter may be nil.
 	Meter Meter
+	// Outage, if set, hears that the quick tries are used up and that a model should be
+	// back later. An error from it ends Run with the turn unfinished, for a later Run
+	// to go on with. If it returns nil, the turn ends with a notice.
+	Outage func(context.Context, Outage) error
+}
+
+// Outage is a failure of every model, which at least one should recover from.
+type Outage struct {
+	// Failure is that model's.
+	Failure *model.Error
+	// Notice tells the user of the failure, and of what the turn had changed by then.
+	Notice string
 }
 
 // Meter keeps the accounts of model calls. Its errors end Run, which returns them.

@@ -19,6 +19,8 @@ const (
 	maxWait = time.Minute
 )
 
+var errEmptyReply = errors.New("the reply was empty")
+
 // model returns the model in use: the first that has not been passed over.
 func (r *run) model() model.Provider {
 	if n := min(len(r.outages), len(r.Fallbacks)); n > 0 {
@@ -59,7 +61,7 @@ func (r *run) askWithRetries(ctx context.Context, purpose string, req model.Requ
 			}
 		})
 		if err == nil && strings.TrimSpace(reply.Text) == "" && len(reply.Calls) == 0 {
-			err = &model.Error{Kind: model.Unavailable, Advice: lang.From(ctx).T("The model sent an empty reply several times; send a message to try again.")}
+			err = &model.Error{Kind: model.Unavailable, Err: errEmptyReply, Advice: lang.From(ctx).T("The model sent an empty reply several times; send a message to try again.")}
 		}
 		if err == nil || ctx.Err() != nil {
 			return reply, err

@@ -96,23 +96,40 @@ func (r *run) failed(ctx context.Context, err error) error {
 		return nil
 	}
 	l := lang.From(ctx)
-	var soonest *model.Error
-	for _, outage := range r.outages {
-		if outage.RetryAfter > maxWait && (soonest == nil || outage.RetryAfter < soonest.RetryAfter) {
-			soonest = outage
-		}
-	}
-	allDown := len(r.outages) > len(r.Fallbacks)
-	if allDown && soonest != nil && r.Meter != nil {
-		if err := r.Meter.Exhausted(ctx, soonest); err != nil {
-			return err
-		}
-	}
 	text := r.explain(l, err)
 	if len(r.Fallbacks) > 0 && len(r.outages) > 0 {
 		text = l.T("%s The fallback failed too: %s", r.redact(r.outages[0].Advice), text)
 	}
+	if allDown := len(r.outages) > len(r.Fallbacks); allDown {
+		if err := r.offerToWait(ctx, text); err != nil {
+			return err
+		}
+	}
 	return r.append(ctx, notice(ModelFailed, text))
+}
+
+// offerToWait lets the session put the turn off until a model is back.
+func (r *run) offerToWait(ctx context.Context, notice string) error {
+	if failure := r.soonest(passes); failure != nil && r.Outage != nil {
+		return r.Outage(ctx, Outage{Failure: failure, Notice: notice})
+	}
+	if failure := r.soonest(func(e *model.Error) bool { return e.RetryAfter > maxWait }); failure != nil && r.Meter != nil {
+		return r.Meter.Exhausted(ctx, failure)
+	}
+	return nil
+}
+
+// passes leaves out empty replies: that model is up, and would answer the same request in the same way.
+func passes(e *model.Error) bool { return e.Passing() && !errors.Is(e, errEmptyReply) }
+
+// soonest returns the failure with the shortest wait among those that match, or nil.
+func (r *run) soonest(match func(*model.Error) bool) (soonest *model.Error) {
+	for _, failure := range r.outages {
+		if match(failure) && (soonest == nil || failure.RetryAfter < soonest.RetryAfter) {
+			soonest = failure
+		}
+	}
+	return soonest
 }
 
 // explain words a failure for the user, who must also learn what the turn had

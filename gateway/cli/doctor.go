@@ -58,7 +58,7 @@ func (in *invocation) doctor(ctx context.Context) error {
 		}
 		e.checkChannels(ctx)
 		e.checkMCP(ctx)
-		e.checkOwner()
+		e.checkStored(ctx)
 		e.checkWorkingDir()
 		e.checkExtensions()
 		e.checkSandbox()
@@ -173,23 +173,6 @@ func (e *examination) checkDatabase(ctx context.Context) {
 		e.problem("database", "%v\nCheck that PostgreSQL is up, and that database_url or OHMO_DATABASE_URL is right.", err)
 	default:
 		e.problem("database", "%s: %v", e.workspace.DatabasePath(), err)
-	}
-}
-
-func (e *examination) checkOwner() {
-	switch inferred := e.config.InferredOwner(); {
-	case len(e.config.Owner) > 0:
-		e.ok("owner", "%s", strings.Join(e.config.Owner, ", "))
-	case len(e.config.EnabledChannels) == 0:
-		e.ok("owner", "you, in the console and the terminal")
-	case inferred != "":
-		e.ok("owner", "%s, the first id in allow_from", inferred)
-	case e.gateway.OwnerCode != "":
-		e.problem("owner", "there is none yet; send the code %s to your bot", e.gateway.OwnerCode)
-	case e.gateway.Running:
-		e.ok("owner", "whoever sent the one-time code")
-	default:
-		e.note("owner", "none is configured; unless someone has already sent it, the gateway prints a one-time code as it starts")
 	}
 }
 

@@ -13,7 +13,7 @@ func all(l lang.Lang) []Command {
 func ofConversation(l lang.Lang) []Command {
 	return []Command{
 		{Name: "new", Aliases: []string{"clear"}, Description: l.T("Start a new conversation"), Where: Both},
-		{Name: "stop", Description: l.T("Stop what I am doing"), Where: Both},
+		{Name: "stop", Usage: "[all]", Description: l.T("Stop what I am doing; with all, earlier background tasks too"), Where: Both},
 		{
 			Name: "status", Aliases: []string{"stats"}, Description: l.T("Show what I am doing, and with which model"), Where: Both, ReadOnly: true,
 			inTerminal: [2]string{"", "Show the session, model, mode and folder"},

@@ -161,6 +161,10 @@ func (c chatClient) print(ctx context.Context, text string, out, aside io.Writer
 			}
 		}
 	}
+	if err == nil && !strings.HasPrefix(text, "/") && u.State == "asleep" {
+		// A script that is told of a failure must not have the work done later after all.
+		return errors.Join(errors.New("the model is down, and -p does not wait for it, so the message was cancelled"), c.send(ctx, "/stop"))
+	}
 	if err == nil && !strings.HasPrefix(text, "/") && u.Ending != "answered" && u.Ending != "posted" {
 		err = errors.New("the turn ended without an answer")
 	}

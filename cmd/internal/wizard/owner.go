@@ -27,8 +27,8 @@ func (w *wizard) learnOwner(ctx context.Context, p platform, bot connect.Bot) er
 	if known || used || w.usesWebhook(p) {
 		return nil
 	}
-	// An owner who came by the gateway's code is not in the file, and would be displaced.
-	mayAppoint := os.Getenv("OHMO_OWNER") == "" && (!w.hasRun || len(w.config.Owner) > 0 || w.config.InferredOwner() != "")
+	// An owner who came by the gateway's code or by allow_from is only in the database, and would be displaced.
+	mayAppoint := os.Getenv("OHMO_OWNER") == "" && (!w.hasRun || len(w.config.Owner) > 0)
 	l := &codeListener{code: rand.Text()[:8], say: w.say, connected: p.connected}
 	question := "Send the bot this code in a private chat: " + l.code
 	if !mayAppoint {

@@ -50,6 +50,13 @@ func (d *Desk) choose(tx *store.Tx, by store.Person, token, choice string) (refu
 	case a.Ruling != store.Undecided:
 		return l.T("This request is already settled."), nil
 	}
+	requester, err := tx.Person(a.Requester)
+	if err != nil {
+		return "", err
+	}
+	if out, err := d.People.ShutOut(tx, requester); out || err != nil {
+		return l.T("The person who asked is no longer admitted."), err
+	}
 	if refusal := rule(l, a, choice); refusal != "" {
 		return refusal, nil
 	}

@@ -53,6 +53,7 @@ func (d *Desk) open(tx *store.Tx, c *store.Conversation, a store.Approval) error
 	if err != nil {
 		return err
 	}
+	a.Conversation = c.ID
 	a.Token, a.ForOwner = strings.ToLower(rand.Text()[:16]), a.Request.Host && !requester.Owner
 	deciders := []store.Person{requester}
 	if a.ForOwner {
@@ -62,7 +63,7 @@ func (d *Desk) open(tx *store.Tx, c *store.Conversation, a store.Approval) error
 		if deciders = slices.DeleteFunc(deciders, func(p store.Person) bool { return !entitled(a, p) }); len(deciders) == 0 {
 			return ErrNoOwner
 		}
-		if err := d.Outbox.Say(tx, c.Target, d.People.Language(requester).T("I have asked the owner to allow this: %s", md.Code(a.Request.Summary))); err != nil {
+		if err := d.Outbox.Tell(tx, c, c.Target, d.People.Language(requester).T("I have asked the owner to allow this: %s", md.Code(a.Request.Summary))); err != nil {
 			return err
 		}
 	}
@@ -100,6 +101,7 @@ func (d *Desk) send(tx *store.Tx, p prompt) (sent store.Prompt, err error) {
 			"⚠️ My request did not reach the owner, whose chat refuses my messages. Ask them to decide it in the console. Or send /stop, and try again once they have written to me.")
 	}
 	for _, letter := range letters {
+		letter.Conversation = p.Conversation
 		if sent.Letter, err = d.Outbox.Post(tx, letter); err != nil {
 			return sent, err
 		}

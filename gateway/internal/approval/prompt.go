@@ -49,10 +49,13 @@ type prompt struct {
 func (p prompt) letters(out *outbox.Outbox) (letters []store.Letter) {
 	title, detail, file := p.describe()
 	if len(detail) > inlineBytes {
-		ahead := store.Letter{Target: p.target, Text: detail, Silent: true}
+		ahead := store.Letter{
+			Target: p.target, Text: detail, Silent: true, Leads: true,
+			IfRefused: p.T("⚠️ The details of this request could not be sent. Deny it, since you have not seen them."),
+		}
 		if len(detail) > fileBytes && file != nil && out.SendsFiles(p.target.To) {
 			file.Data = []byte(out.Secrets.Remove(string(file.Data)))
-			ahead.Text, ahead.File, ahead.IfRefused = "", file, p.T("⚠️ The details of this request could not be sent. Deny it, since you have not seen them.")
+			ahead.Text, ahead.File = "", file
 		}
 		letters, detail = append(letters, ahead), p.T("(It is shown in full above.)")
 	}

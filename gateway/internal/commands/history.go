@@ -168,9 +168,6 @@ func (o *Order) export(string) error {
 }
 
 func (o *Order) sendFile(name string, data []byte) error {
-	_, err := o.Outbox.Post(o.tx, store.Letter{
-		Target: o.Target(), File: &channels.File{Name: name, Data: data},
-		IfRefused: o.T("This chat would not take %s. It may be over the app's size limit.", md.Code(name)),
-	})
+	_, err := o.Outbox.Post(o.tx, store.Letter{Target: o.Target(), File: &channels.File{Name: name, Data: data}})
 	return err
 }

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
@@ -51,6 +52,13 @@ func (o *Order) cutOff(account string) error {
 	ids, idsErr := o.tx.ConversationsOf("", o.sender.ID)
 	schedules, err := o.tx.Schedules(o.sender)
 	if err := errors.Join(homeErr, idsErr, err); err != nil {
+		return err
+	}
+	unsent, err := o.tx.AllUnsent()
+	if err == nil {
+		_, err = o.Outbox.DismissAll(o.tx, unsent, func(l store.Letter) bool { return l.To.Channel == channel && slices.Contains(ids, l.Conversation) })
+	}
+	if err != nil {
 		return err
 	}
 	for _, id := range ids {

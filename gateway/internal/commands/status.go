@@ -16,7 +16,7 @@ func (o *Order) describeState(state store.State) string {
 	case store.Parked:
 		return o.T("Waiting for a decision")
 	case store.Asleep:
-		return o.T("Waiting for the model's limit to reset")
+		return o.T("Waiting for the model to be available again")
 	}
 	return o.T("Idle")
 }

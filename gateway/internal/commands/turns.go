@@ -7,30 +7,10 @@ import (
 	"github.com/ohmo-dev/ohmo/harness"
 )
 
-func (o *Order) stop(string) error {
-	return o.InConversation(func(c *store.Conversation) error {
-		stopped, err := o.Turns.Tasks.StopChildren(o.tx, c)
-		if err != nil {
-			return err
-		}
-		if c.State == store.Idle && stopped > 0 {
-			return o.Reply(o.T("Stopped."))
-		}
-		if c.State == store.Idle && c.Following {
-			c.Following = false
-			return o.Reply(o.T("Nothing is running. I will keep quiet in this thread until you mention me."))
-		}
-		if c.State == store.Idle {
-			return o.Reply(o.T("Nothing is running."))
-		}
-		return o.Turns.Stop(o.tx, c, o.sender, o.Target())
-	})
-}
-
 func (o *Order) startOver(string) error {
 	return o.InConversation(func(c *store.Conversation) error {
 		if c.State != store.Idle {
-			if err := o.Turns.Stop(o.tx, c, o.sender, o.Target()); err != nil {
+			if err := o.Turns.Stop(o.tx, c, o.sender, o.Target(), ""); err != nil {
 				return err
 			}
 		}

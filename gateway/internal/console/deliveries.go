@@ -2,7 +2,8 @@ package console
 
 import (
 	"cmp"
-	"path/filepath"
+	"database/sql"
+	"errors"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
@@ -37,12 +38,7 @@ func (v *visit) deliveries() (deliveryList, error) {
 	for _, d := range troubled {
 		shown := delivery{
 			ID: d.ID, To: d.Letter.To, State: d.State, Text: v.show(d.Letter.Text, maxToolBytes),
-			Error: d.LastError, Failures: d.Failures, CanRetry: canRetry(d), At: moment(d.CreatedAt),
-		}
-		if d.Letter.File != nil {
-			shown.File = d.Letter.File.Name
-		} else if d.Letter.Spooled != "" {
-			shown.File = filepath.Base(d.Letter.Spooled)
+			Error: d.LastError, Failures: d.Failures, CanRetry: canRetry(d), At: moment(d.CreatedAt), File: d.Letter.FileName(),
 		}
 		list.Deliveries = append(list.Deliveries, shown)
 	}
@@ -61,10 +57,9 @@ func (v *visit) redeliver() (done, error) {
 }
 
 func (v *visit) dismiss() (done, error) {
-	d, err := v.tx.FailedDelivery(v.id())
-	if d == nil {
-		return done{}, cmp.Or(err, missing("failed delivery"))
+	dismissed, err := v.Outbox.Dismiss(v.tx, v.id())
+	if errors.Is(err, sql.ErrNoRows) || err == nil && !dismissed {
+		err = missing("unsent delivery")
 	}
-	d.State = store.Dismissed
-	return done{"Dismissed."}, v.tx.SaveDelivery(d)
+	return done{"Dismissed."}, err
 }

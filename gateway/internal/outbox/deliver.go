@@ -1,35 +1,42 @@
 package outbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/retry"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 )
 
-const maxBackoff = 15 * time.Second
+// slowUpload is how long a file may keep its chat waiting. It then goes on in a side lane.
+const slowUpload = 10 * time.Second
 
 // Deliver sends a lane's letters in order, until it is empty or must wait.
 func (o *Outbox) Deliver(ctx context.Context, job store.DeliveryJob) error {
 	return o.deliver(ctx, job, true)
 }
 
+// sender works on one lane.
+type sender struct {
+	*Outbox
+	job store.DeliveryJob
+	// release, if set, ends the claim on a side lane that it has moved to.
+	release func()
+}
+
 // deliver is told whether its first message may already have been sent. A job's
 // may: it follows a failure or a crash.
 func (o *Outbox) deliver(ctx context.Context, job store.DeliveryJob, inDoubt bool) error {
+	s := &sender{Outbox: o, job: job, release: func() {}}
+	defer func() { s.release() }()
 	var next *store.Delivery
 	err := retry.Do(ctx, o.Log, "read the outbox", func() (err error) {
 		next, err = o.DB.Read(ctx).FirstDelivery(job)
 		return err
 	})
 	for ; err == nil && next != nil; inDoubt = false {
-		next, err = o.step(ctx, job, next, inDoubt)
+		next, err = s.step(ctx, next, inDoubt)
 	}
 	if errors.Is(err, store.ErrFenced) {
 		return nil
@@ -38,74 +45,83 @@ func (o *Outbox) deliver(ctx context.Context, job store.DeliveryJob, inDoubt boo
 }
 
 // step sends one message and records it. It returns the letter to go on with, if any.
-func (o *Outbox) step(ctx context.Context, job store.DeliveryJob, d *store.Delivery, inDoubt bool) (next *store.Delivery, err error) {
-	sendErr := o.send(ctx, d, inDoubt)
+func (s *sender) step(ctx context.Context, d *store.Delivery, inDoubt bool) (next *store.Delivery, err error) {
+	sendErr := s.try(ctx, d, inDoubt)
 	if sendErr != nil && ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	wait := o.account(d, sendErr)
+	result := s.judge(ctx, d, sendErr)
 	// What was sent is recorded even while stopping, or it would be sent again.
-	err = retry.Do(ctx, o.Log, "record a delivery", func() error {
-		return o.DB.Update(context.WithoutCancel(ctx), func(tx *store.Tx) (err error) {
-			if err := tx.OwnLane(job); err != nil {
-				return err
-			}
-			if err := tx.SaveDelivery(d); err != nil {
-				return err
-			}
-			if err := o.followUp(tx, d); err != nil {
-				return err
-			}
-			if wait > 0 {
-				return tx.HandOverLane(job, wait)
-			}
-			if next, err = tx.NextDelivery(job.Lane); next != nil || err != nil {
-				return err
-			}
-			return tx.ReleaseLane(job)
+	err = retry.Do(ctx, s.Log, "record a delivery", func() error {
+		return s.DB.Update(context.WithoutCancel(ctx), func(tx *store.Tx) (err error) {
+			next, err = s.record(tx, d, result)
+			return err
 		})
 	})
 	return next, err
 }
 
-// account notes a try's result in d, and returns how long the lane must wait.
-func (o *Outbox) account(d *store.Delivery, sendErr error) time.Duration {
-	channel := d.Letter.To.Channel
-	if sendErr == nil {
-		o.Metrics.Sends.WithLabelValues(channel, "sent").Inc()
-		d.Failures, d.LastError = 0, ""
-		return 0
+func (s *sender) record(tx *store.Tx, d *store.Delivery, result outcome) (next *store.Delivery, err error) {
+	job := s.job
+	if err := tx.OwnLane(job); err != nil {
+		return nil, err
 	}
-	d.Failures++
-	d.LastError = o.Secrets.Remove(sendErr.Error())
-	failure, ok := errors.AsType[*channels.SendError](sendErr)
-	if ok && failure.Permanent {
-		o.Metrics.Sends.WithLabelValues(channel, "failed").Inc()
-		o.Log.Error("a message cannot be delivered", "channel", channel, "letter", d.ID, "error", sendErr)
-		d.State = store.Undeliverable
-		return 0
+	if err := tx.SaveDelivery(d); err != nil {
+		return nil, err
 	}
-	wait := min(time.Second<<min(d.Failures-1, 4), maxBackoff)
-	if ok {
-		wait = max(wait, failure.RetryAfter)
+	if err := s.followUp(tx, d); err != nil {
+		return nil, err
 	}
-	o.Metrics.Sends.WithLabelValues(channel, "retried").Inc()
-	o.Log.Warn("a send failed; trying again", "channel", channel, "letter", d.ID, "in", wait, "error", sendErr)
-	return wait
+	if result.moveAside {
+		if job, err = tx.MoveAside(job, d, s.Replica); err != nil {
+			return nil, err
+		}
+	}
+	if result.wait > 0 {
+		return nil, tx.HandOverLane(job, result.wait)
+	}
+	if next, err = tx.NextDelivery(job.Lane); next != nil || err != nil {
+		return next, err
+	}
+	return nil, tx.ReleaseLane(job)
 }
 
-// followUp tidies after a letter that is done with.
-func (o *Outbox) followUp(tx *store.Tx, d *store.Delivery) error {
-	l := d.Letter
-	if d.State != store.Pending && l.Spooled != "" {
-		tx.AfterCommit(func() {
-			if err := errors.Join(os.Remove(l.Spooled), os.Remove(filepath.Dir(l.Spooled))); err != nil {
-				o.Log.Warn("could not remove a file from the outbox", "error", err)
-			}
-		})
+// try is send for a letter that may be dismissed meanwhile, or take long to upload.
+func (s *sender) try(ctx context.Context, d *store.Delivery, inDoubt bool) error {
+	if d.Letter.FileName() == "" {
+		return s.send(ctx, d, inDoubt)
 	}
-	if d.State == store.Undeliverable && l.IfRefused != "" {
-		return o.Say(tx, *cmp.Or(l.Asker, &l.Target), l.IfRefused)
+	upload, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s.uploads.Store(d.ID, cancel)
+	defer s.uploads.Delete(d.ID)
+	if d.Aside() {
+		return s.send(upload, d, inDoubt)
 	}
-	return nil
+	before, done := *d, make(chan error, 1)
+	go func() { done <- s.send(upload, d, inDoubt) }()
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(slowUpload):
+	}
+	s.goAside(ctx, &before)
+	err := <-done
+	d.Lane = s.job.Lane
+	return err
+}
+
+// goAside moves the sender, with the file that it is uploading, to a side lane.
+func (s *sender) goAside(ctx context.Context, d *store.Delivery) {
+	err := s.DB.Update(ctx, func(tx *store.Tx) error {
+		if err := tx.OwnLane(s.job); err != nil {
+			return err
+		}
+		claim, err := tx.MoveAside(s.job, d, s.Replica)
+		tx.AfterCommit(func() { s.job, s.release = claim, s.DB.Sending(claim) })
+		return err
+	})
+	if err != nil && !errors.Is(err, store.ErrFenced) {
+		s.Log.Warn("later messages cannot pass a slow upload", "letter", d.ID, "error", err)
+	}
 }

@@ -7,9 +7,11 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/redact"
 )
@@ -19,9 +21,12 @@ type Config struct {
 	DB       *store.DB
 	Replica  string
 	Channels map[string]channels.Channel
+	People   people.Directory
 	Secrets  *redact.Secrets
 	Metrics  *metrics.Metrics
 	Log      *slog.Logger
+	// FirstRetry is the wait after a letter's first failure. It doubles with each further one.
+	FirstRetry time.Duration
 }
 
 // Outbox posts and delivers letters.
@@ -32,6 +37,8 @@ type Outbox struct {
 	direct       sync.WaitGroup
 	directCtx    context.Context
 	cancelDirect context.CancelFunc
+	// uploads holds a context.CancelFunc for each letter whose file is being sent.
+	uploads sync.Map
 }
 
 // New returns an Outbox, which must be closed.
@@ -72,9 +79,15 @@ func (o *Outbox) Say(tx *store.Tx, target store.Target, text string) error {
 	return err
 }
 
+// Tell is Say for text that belongs to a conversation, and so ends with its person's access.
+func (o *Outbox) Tell(tx *store.Tx, c *store.Conversation, target store.Target, text string) error {
+	_, err := o.Post(tx, store.Letter{Target: target, Conversation: c.ID, Text: text})
+	return err
+}
+
 // Reply posts a turn's words. They take the place of its draft, if it has one.
 func (o *Outbox) Reply(tx *store.Tx, c *store.Conversation, text string, silent bool) error {
-	l := store.Letter{Target: c.Target, Text: text, Silent: silent}
+	l := store.Letter{Target: c.Target, Conversation: c.ID, Reply: true, Text: text, Silent: silent}
 	if p := c.Preview; p != nil && p.Draft && p.In == c.Target.To {
 		l.Replaces, c.Preview = p.ID, nil
 	}
@@ -101,12 +114,58 @@ func (o *Outbox) Conclude(tx *store.Tx, prompt int64, verdict string) error {
 	if err != nil {
 		return err
 	}
+	if d.Aside() && d.State == store.Pending {
+		_, err := o.Dismiss(tx, prompt) // It is stuck, and would arrive after its verdict.
+		return err
+	}
 	text := d.Letter.Text
 	_, err = o.Post(tx, store.Letter{
 		Target: store.Target{To: d.Letter.To}, Amends: prompt, Silent: true,
 		Text: strings.TrimSpace(text[:max(0, strings.LastIndex(text, "\n\n"))] + "\n\n" + verdict),
 	})
 	return err
+}
+
+// Dismiss gives up a letter that is waiting or has failed, and reports whether it was either.
+func (o *Outbox) Dismiss(tx *store.Tx, id int64) (bool, error) {
+	d, dismissed, err := tx.Dismiss(id)
+	if err != nil || !dismissed {
+		return false, err
+	}
+	tx.AfterCommit(func() {
+		if cancel, ok := o.uploads.Load(id); ok {
+			cancel.(context.CancelFunc)()
+		}
+	})
+	if d.Letter.Leads {
+		// Nobody may be asked about details that they were never shown.
+		if prompt, err := tx.NextDelivery(d.Lane); err != nil {
+			return false, err
+		} else if prompt != nil && d.Aside() {
+			if _, err := o.Dismiss(tx, prompt.ID); err != nil {
+				return false, err
+			}
+		}
+	}
+	return true, o.followUp(tx, &d)
+}
+
+// DismissAll is Dismiss for the letters that match. It counts them. They should come
+// latest first, so that none starts to be sent as the one ahead of it goes.
+func (o *Outbox) DismissAll(tx *store.Tx, letters []store.Delivery, match func(store.Letter) bool) (n int, err error) {
+	for _, d := range letters {
+		if !match(d.Letter) {
+			continue
+		}
+		dismissed, err := o.Dismiss(tx, d.ID)
+		if err != nil {
+			return n, err
+		}
+		if dismissed {
+			n++
+		}
+	}
+	return n, nil
 }
 
 // SendsFiles reports whether a letter to an address may hold a file.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -26,6 +27,15 @@ type callShower interface {
 
 // send does the next piece of a letter, and on success advances d.
 func (o *Outbox) send(ctx context.Context, d *store.Delivery, inDoubt bool) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			o.Log.Error("sending a message crashed", "letter", d.ID, "error", cause, "stack", string(debug.Stack()))
+			err = &channels.SendError{Permanent: true, Err: fmt.Errorf("sending it crashed: %v", cause)}
+		}
+	}()
+	if d.Trouble != nil && d.Trouble.Crashes >= maxCrashes {
+		return errCrashes
+	}
 	l := d.Letter
 	channel, ok := o.Channels[l.To.Channel]
 	if !ok {
@@ -53,6 +63,9 @@ func (o *Outbox) send(ctx context.Context, d *store.Delivery, inDoubt bool) (err
 	}
 	if err == nil && len(d.Unsent) == 0 {
 		d.State, d.Unsent = store.Sent, nil
+	}
+	if err == nil && d.Trouble != nil {
+		d.Trouble.Crashes = 0
 	}
 	return err
 }
@@ -101,22 +114,35 @@ func (o *Outbox) sendPart(ctx context.Context, channel channels.Channel, m chann
 	}
 	var over string
 	if d.PartsSent == 0 {
-		m.ReplyTo, over = l.ReplyTo, l.Replaces
+		if m.ReplyTo = l.ReplyTo; !d.Warned() { // It may be the edit that keeps failing.
+			over = l.Replaces
+		}
 		if l.Amends != 0 {
 			earlier, err := o.DB.Read(ctx).Delivery(l.Amends)
-			if err != nil {
+			if err != nil || earlier.State != store.Sent {
 				return err
 			}
 			over = earlier.MessageID
 		}
 	}
 	id, err := editOrSend(ctx, channel, over, m)
+	if failure, ok := errors.AsType[*channels.SendError](err); ok && failure.Permanent {
+		return &partRefusal{err, parts}
+	}
 	if err != nil {
 		return err
 	}
 	d.MessageID, d.Unsent, d.PartsSent = id, parts[1:], d.PartsSent+1
 	return nil
 }
+
+// partRefusal is an app's final refusal of the first of some parts.
+type partRefusal struct {
+	error
+	parts []channels.Part
+}
+
+func (r *partRefusal) Unwrap() error { return r.error }
 
 // editOrSend writes m over a message, or as a new one where that cannot be done.
 func editOrSend(ctx context.Context, channel channels.Channel, over string, m channels.Outgoing) (id string, err error) {

@@ -43,13 +43,6 @@ func readCode(text string) string {
 
 // offerCode keeps an earlier code, which may be on its way.
 func offerCode(tx *store.Tx) (string, error) {
-	local, err := localOwner(tx)
-	if local == nil && err == nil {
-		err = tx.SetOwner("")
-	}
-	if err != nil {
-		return "", err
-	}
 	code, err := tx.OwnerCode()
 	if err != nil {
 		return "", err

@@ -1,6 +1,7 @@
 package people
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -152,7 +153,13 @@ func (m Manager) unshare(who, folder string) (string, error) {
 	} else if !was {
 		return "", Refusal(m.T("%s is not shared with %s.", s.Dir, name))
 	}
-	return m.T("%s is no longer shared with %s.", s.Dir, name), nil
+	grants, err := m.Tx.Grants(s.Holder, false)
+	for _, g := range grants {
+		if within(s.Dir, g.Dir) {
+			err = errors.Join(err, m.Tx.Revoke(g))
+		}
+	}
+	return m.T("%s is no longer shared with %s.", s.Dir, name), err
 }
 
 func (m Manager) shareOf(who, folder string) (s store.Share, name string, err error) {

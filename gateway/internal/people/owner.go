@@ -8,7 +8,7 @@ import (
 )
 
 // SettleOwner applies the configuration at start-up. It returns the code that
-// makes its sender the owner, if there is no owner yet.
+// makes its sender the owner, if there is no owner yet or they have no chat account.
 func (d Directory) SettleOwner(tx *store.Tx) (code string, err error) {
 	if err := tx.LockOwnership(); err != nil {
 		return "", err
@@ -25,12 +25,12 @@ func (d Directory) SettleOwner(tx *store.Tx) (code string, err error) {
 	}
 	listed := d.Config.Owner
 	if len(listed) == 0 {
-		// A code outranks inference, or admitting a friend would make them the owner.
-		if slices.ContainsFunc(accounts, func(a store.Account) bool { return a.Via == store.ViaCode }) {
+		// allow_from names only the first owner. Later, its first id may be a friend's.
+		if len(accounts) > 0 {
 			return "", nil
 		}
 		inferred := d.Config.InferredOwner()
-		if inferred == "" {
+		if inferred == "" || owner != nil {
 			return offerCode(tx)
 		}
 		listed = []string{inferred}

@@ -94,6 +94,22 @@ func (d Directory) Admitted(tx *store.Tx, p store.Person) (bool, error) {
 	return len(accounts) > 0, err
 }
 
+// ShutOut reports whether a person has been removed. One whose chat apps are merely
+// switched off is not admitted either, but keeps their unfinished work.
+func (d Directory) ShutOut(tx *store.Tx, p store.Person) (bool, error) {
+	if admitted, err := d.Admitted(tx, p); admitted || err != nil {
+		return false, err
+	}
+	accounts, err := tx.Accounts(p.ID)
+	for _, a := range accounts {
+		channel, _, _ := strings.Cut(a.ID, ":")
+		if standing, err := tx.Standing(a.ID); err != nil || standing == store.Blocked || slices.Contains(d.Config.EnabledChannels, channel) {
+			return err == nil, err
+		}
+	}
+	return false, err
+}
+
 // Deciders returns who may allow a member's action on the host: the owner, and
 // the approvers other than that member.
 func (d Directory) Deciders(tx *store.Tx, requester store.Person) (deciders []store.Person, err error) {

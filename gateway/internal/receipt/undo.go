@@ -11,6 +11,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
@@ -28,8 +29,9 @@ type UndoArgs struct {
 type undoing struct {
 	edits, stale []harness.Edit
 	notes        []memory.Change
-	schedules    []store.Schedule
-	ranOthers    bool
+	// schedules are those that it made, and former those that it changed, as they were.
+	schedules, former []store.Schedule
+	ranOthers         bool
 }
 
 // Tool returns the tool, for an agent whose context has a [memory.Turn].
@@ -42,7 +44,7 @@ func Tool() tool.Tool {
 			return "", err
 		})
 		action := tool.Action{Summary: l.T("Undoing the last turn"), Own: true, Proposal: u.describe(l)}
-		if len(u.edits)+len(u.notes)+len(u.schedules) == 0 {
+		if len(u.edits)+len(u.notes)+len(u.schedules)+len(u.former) == 0 {
 			text := l.T("There is nothing that I can undo.") + "\n" + action.Proposal
 			return tool.Action{Summary: action.Summary, ReadOnly: true, Run: func(context.Context) (string, error) { return text, nil }}, err
 		}
@@ -52,7 +54,13 @@ func Tool() tool.Tool {
 				for _, s := range u.schedules {
 					err = errors.Join(err, m.Tx.RemoveSchedule(s))
 				}
-				return "", err
+				for _, s := range u.former {
+					if next := s.When.Next(m.Tx.Now()); !next.IsZero() {
+						s.Next = next // What fell due meanwhile is not made up.
+					}
+					err = errors.Join(err, m.Tx.SaveSchedule(&s))
+				}
+				return "", errors.Join(err, m.Tx.DropFormerSchedules(m.Conversation.ID))
 			})
 			for _, edit := range u.edits {
 				err = errors.Join(err, edit.Undo())
@@ -88,8 +96,14 @@ func survey(m memory.Memory, a UndoArgs, resolve func(string) (string, error)) (
 		return u, err
 	}
 	u.notes = slices.DeleteFunc(u.notes, func(change memory.Change) bool { return change.Stale })
+	if u.former, err = m.Tx.FormerSchedules(c.ID, a.Seq); err != nil {
+		return u, err
+	}
 	u.schedules, err = m.Tx.Schedules(m.Person)
-	u.schedules = slices.DeleteFunc(u.schedules, func(s store.Schedule) bool { return s.Conversation != c.ID || s.Turn != a.Seq })
+	u.schedules = slices.DeleteFunc(u.schedules, func(s store.Schedule) bool {
+		replaced := slices.ContainsFunc(u.former, func(old store.Schedule) bool { return old.Scope == s.Scope && old.Name == s.Name })
+		return replaced || s.Conversation != c.ID || s.Turn != a.Seq
+	})
 	return u, err
 }
 
@@ -107,6 +121,9 @@ func (u undoing) describe(l lang.Lang) string {
 	}
 	for _, s := range u.schedules {
 		lines = append(lines, l.T("Delete the schedule %s", s.Name))
+	}
+	for _, s := range u.former {
+		lines = append(lines, l.T("Restore the schedule %s, as it was: %s, %s", s.Name, s.When, clip.Line(s.Text, 100)))
 	}
 	for _, edit := range u.stale {
 		lines = append(lines, l.T("%s has changed since, so it stays as it is.", edit.Path))

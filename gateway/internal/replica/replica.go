@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -30,6 +31,14 @@ type Replica struct {
 	// strays is what the last sweep, at swept, found.
 	strays store.Strays
 	swept  time.Time
+	// crashSeen is when it last found that another had died.
+	crashSeen atomic.Pointer[time.Time]
+}
+
+// AfterCrash reports whether a gateway was found dead within the last minute.
+func (r *Replica) AfterCrash() bool {
+	seen := r.crashSeen.Load()
+	return seen != nil && time.Since(*seen) < time.Minute
 }
 
 // Join registers a replica and recovers the work of the dead. On SQLite that is
@@ -52,7 +61,7 @@ func (r *Replica) Leave(ctx context.Context) error {
 		if err := tx.RemoveReplica(r.ID); err != nil {
 			return err
 		}
-		_, err := tx.Recover()
+		_, err := tx.Recover(false)
 		return err
 	})
 }
@@ -115,7 +124,10 @@ func (r *Replica) reap(ctx context.Context, silence time.Duration) error {
 		if removed && r.db.Shared() {
 			tx.AfterCommit(func() { r.log.Warn("a replica has gone silent, and its work passes to the others") })
 		}
-		recovered, err := tx.Recover()
+		if removed {
+			tx.AfterCommit(func() { r.crashSeen.Store(new(time.Now())) })
+		}
+		recovered, err := tx.Recover(true)
 		if recovered > 0 {
 			tx.AfterCommit(func() { r.log.Info("resuming interrupted work", "jobs", recovered) })
 		}

@@ -137,6 +137,11 @@ func (v *visit) QueueTurn(item store.Item) error {
 				return err
 			}
 		}
+		if c.State == store.Asleep {
+			if err := v.Reply(v.T("That will run after the answer that waits for the model. /stop cancels both.")); err != nil {
+				return err
+			}
+		}
 		return v.tx.Accept(c, item)
 	})
 }

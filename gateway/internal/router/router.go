@@ -19,6 +19,8 @@ import (
 type Router struct {
 	*commands.Set
 	Metrics *metrics.Metrics
+	// AfterCrash reports whether a gateway has just crashed.
+	AfterCrash func() bool
 
 	// failures counts them for each event that has not gone through yet.
 	failures sync.Map

@@ -52,6 +52,15 @@ func (b Book) Find(name string) (*store.Schedule, error) {
 	return nil, people.Refusal(b.Lang.T("There is no schedule %q.", name))
 }
 
+// Namesake returns the schedule that saving one of this name would replace, or nil.
+func (b Book) Namesake(name string) (*store.Schedule, error) {
+	all, err := b.Tx.Schedules(store.Person{ID: b.Person.ID})
+	if i := slices.IndexFunc(all, func(old store.Schedule) bool { return old.Scope == b.Scope && strings.EqualFold(old.Name, name) }); i >= 0 {
+		return &all[i], err
+	}
+	return nil, err
+}
+
 // Save replaces any schedule of the same name. Those that have run for the last
 // time make room, if it is needed.
 func (b Book) Save(s store.Schedule) error {

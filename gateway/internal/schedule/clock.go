@@ -215,10 +215,10 @@ func (k *Clock) lateNote(p store.Person, due time.Time) string {
 func (k *Clock) post(tx *store.Tx, c *store.Conversation, to store.Target, text string, outside bool) error {
 	// Behind a request that stays open for days, records would fill the inbox against its person.
 	if queue, err := tx.InboxSize(c); err != nil || queue.Items >= maxRecords {
-		return cmp.Or(err, k.Outbox.Say(tx, to, text))
+		return cmp.Or(err, k.Outbox.Tell(tx, c, to, text))
 	}
 	record := harness.Entry{Kind: harness.NoticeEntry, Ending: harness.Posted, Text: "A scheduled job posted this: " + clip.Head(text, 8_000), Outside: outside}
-	return errors.Join(k.Outbox.Say(tx, to, text), tx.Accept(c, store.Item{Source: store.FromSchedule, Pace: store.Alone, Entries: []harness.Entry{record}}), tx.Save(c))
+	return errors.Join(k.Outbox.Tell(tx, c, to, text), tx.Accept(c, store.Item{Source: store.FromSchedule, Pace: store.Alone, Entries: []harness.Entry{record}}), tx.Save(c))
 }
 
 // JobEnded records and posts the end of a task that a schedule or a trigger started.
@@ -238,7 +238,7 @@ func (k *Clock) JobEnded(tx *store.Tx, job *store.Conversation, t *store.Task) e
 	switch {
 	case failures == maxFailures:
 		text = l.T("I have paused **%s**, since it failed %d times running. %s resumes it. The last failure:", name, maxFailures, md.Code("/cron on "+t.Description)) + "\n\n" + text
-	case t.State == work.Killed, failures > 1, failures == 1 && t.Quiet, t.State == work.Completed && isSilence(t.Result):
+	case t.State == work.Killed, failures > 1, t.Quiet && t.State != work.Completed, t.State == work.Completed && isSilence(t.Result):
 		return nil
 	case t.State != work.Completed:
 		text = l.T("⚠️ **%s** failed:", name) + "\n\n" + text
@@ -267,7 +267,10 @@ func (k *Clock) recordEnd(tx *store.Tx, t *store.Task) (failures int, err error)
 	if s == nil {
 		return 0, err
 	}
-	if s.Last = string(t.State); t.State == work.Completed || t.State == work.Killed {
+	if s.Last = string(t.State); t.ModelDown {
+		return 0, tx.SaveSchedule(s) // An outage is no fault of the job's.
+	}
+	if t.State == work.Completed || t.State == work.Killed {
 		s.Failures = 0
 	} else if s.Failures++; s.Failures >= maxFailures {
 		s.Enabled = false

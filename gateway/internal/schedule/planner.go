@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -37,7 +38,34 @@ func (p Planner) Save(ctx context.Context, call string, job work.Job) error {
 		if s.Swayed, err = tasks.Swayed(b.Tx, c); err != nil {
 			return err
 		}
-		return b.Save(s)
+		old, err := b.Namesake(job.Name)
+		if old != nil {
+			err = b.Tx.KeepFormer(c, *old)
+		}
+		return cmp.Or(err, b.Save(s))
+	})
+}
+
+// Namesake implements [work.Schedules].
+func (p Planner) Namesake(ctx context.Context, name string) (job *work.Job, err error) {
+	err = p.withBook(ctx, func(b Book, _ *store.Conversation) error {
+		old, err := b.Namesake(name)
+		if job = nil; old != nil {
+			job = &old.Job
+		}
+		return err
+	})
+	return job, err
+}
+
+// undoably changes a schedule, having recorded it for /undo.
+func (p Planner) undoably(ctx context.Context, name string, change func(Book) error) error {
+	return p.withBook(ctx, func(b Book, c *store.Conversation) error {
+		s, err := b.Find(name)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(b.Tx.KeepFormer(c, *s), change(b))
 	})
 }
 
@@ -56,12 +84,12 @@ func (p Planner) Jobs(ctx context.Context) (jobs []work.Job, err error) {
 
 // Delete implements [work.Schedules].
 func (p Planner) Delete(ctx context.Context, name string) error {
-	return p.withBook(ctx, func(b Book, _ *store.Conversation) error { return b.Delete(name) })
+	return p.undoably(ctx, name, func(b Book) error { return b.Delete(name) })
 }
 
 // Toggle implements [work.Schedules].
 func (p Planner) Toggle(ctx context.Context, name string, enabled bool) error {
-	return p.withBook(ctx, func(b Book, _ *store.Conversation) error { return b.Toggle(name, enabled) })
+	return p.undoably(ctx, name, func(b Book) error { return b.Toggle(name, enabled) })
 }
 
 // Trigger implements [work.Schedules].

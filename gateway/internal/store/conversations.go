@@ -47,6 +47,14 @@ type Conversation struct {
 	// needs, and TurnSeq the first of the current turn, which it also identifies.
 	SessionSeq, ContextSeq, TurnSeq, NextSeq int64
 	Preview                                  *Preview
+	// Outage is set once the current turn has had to wait for a model.
+	Outage *Outage
+}
+
+// Outage is a turn's wait for a model that is down.
+type Outage struct {
+	// Since is when the wait began. It is zero again once the model has answered.
+	Since time.Time `json:"since,omitzero"`
 }
 
 // Memo is what memory keeps track of in a conversation.
@@ -77,12 +85,13 @@ type Preview struct {
 func (c *Conversation) Begun() bool { return c.NextSeq > c.TurnSeq }
 
 const conversationColumns = `id, actor_id, shared, following, reply_target, state, epoch, attempts, session_seq, context_seq, turn_seq, next_seq, preview,
-	background, dir, plan, holder, memo`
+	background, dir, plan, holder, memo, outage`
 
 func (c *Conversation) fields() []any {
 	return []any{
 		&c.ID, &c.Actor, &c.Shared, &c.Following, asJSON(&c.Target), &c.State, &c.Epoch, &c.Attempts,
 		&c.SessionSeq, &c.ContextSeq, &c.TurnSeq, &c.NextSeq, asJSON(&c.Preview), &c.Background, &c.Dir, &c.Plan, &c.Holder, asJSON(&c.Memo),
+		asJSON(&c.Outage),
 	}
 }
 
@@ -184,9 +193,9 @@ func (tx *Tx) Own(job TurnJob) (*Conversation, error) {
 func (tx *Tx) Save(c *Conversation) error {
 	return tx.exec(`UPDATE conversations SET reply_target = $2, state = $3, epoch = $4, attempts = $5,
 		context_seq = $6, turn_seq = $7, next_seq = $8, preview = $9, following = $10, session_seq = $11,
-		background = $12, dir = $13, plan = $14, memo = $15 WHERE id = $1`,
+		background = $12, dir = $13, plan = $14, memo = $15, outage = $16 WHERE id = $1`,
 		c.ID, asJSON(&c.Target), c.State, c.Epoch, c.Attempts, c.ContextSeq, c.TurnSeq, c.NextSeq, asJSON(&c.Preview), c.Following, c.SessionSeq,
-		c.Background, c.Dir, c.Plan, asJSON(&c.Memo))
+		c.Background, c.Dir, c.Plan, asJSON(&c.Memo), asJSON(&c.Outage))
 }
 
 // Wake gives the conversation to a new job, which fences any older one.
@@ -211,7 +220,7 @@ func (c *Conversation) Park() {
 
 // EndTurn closes the current turn, and starts the next if the inbox holds one.
 func (tx *Tx) EndTurn(c *Conversation) error {
-	c.State, c.Attempts, c.TurnSeq = Idle, 0, c.NextSeq
+	c.State, c.Attempts, c.TurnSeq, c.Outage = Idle, 0, c.NextSeq, nil
 	c.Epoch++
 	if err := tx.exec(`DELETE FROM grants WHERE person_id = $1 AND conversation_id = $2`, c.Actor, c.ID); err != nil {
 		return err

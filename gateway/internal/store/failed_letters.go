@@ -1,7 +1,6 @@
 package store
 
-// Dismissed is the state of a letter that failed, and that the owner has given up.
-const Dismissed DeliveryState = "dismissed"
+import "errors"
 
 // TroubledDeliveries returns the letters that are being tried again, and the latest that were refused.
 func (tx *Tx) TroubledDeliveries(limit int) ([]Delivery, error) {
@@ -35,6 +34,16 @@ func (tx *Tx) Redeliver(d *Delivery) error {
 	if err != nil {
 		return err
 	}
-	d.State, d.Failures = Pending, 0
-	return tx.SaveDelivery(d)
+	d.State, d.Failures, d.Trouble = Pending, 0, nil
+	return errors.Join(tx.SaveDelivery(d), tx.exec(`UPDATE outbox SET lane_id = $2 WHERE id = $1`, d.ID, lane))
+}
+
+// UnsentOf returns a conversation's pending letters, the latest first.
+func (tx *Tx) UnsentOf(conversation int64) ([]Delivery, error) {
+	return all(tx, (*Delivery).fields, selectDeliveries+`state = 'pending' AND conversation_id = $1 ORDER BY id DESC`, conversation)
+}
+
+// AllUnsent returns every pending letter, the latest first.
+func (tx *Tx) AllUnsent() ([]Delivery, error) {
+	return all(tx, (*Delivery).fields, selectDeliveries+`state = 'pending' ORDER BY id DESC`)
 }

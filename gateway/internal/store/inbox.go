@@ -65,6 +65,15 @@ func (tx *Tx) FirstSight(key string) (bool, error) {
 	return tx.changed(`INSERT INTO seen_messages (id, seen_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, key, tx.nowMillis())
 }
 
+// CountTry records a try at taking an event, and returns how many have been made.
+func (tx *Tx) CountTry(event string) (int, error) {
+	return one(tx, column[int], `INSERT INTO channel_notes (bot, name, value) VALUES ('tries', $1, 'x')
+		ON CONFLICT (bot, name) DO UPDATE SET value = channel_notes.value || 'x' RETURNING length(value)`, event)
+}
+
+// ForgetTries clears the count of an event that has been taken.
+func (tx *Tx) ForgetTries(event string) error { return tx.SetChannelNote("tries", event, "") }
+
 // Accept appends to a conversation's inbox, and wakes it if it is idle. Only a
 // person wakes one that is asleep.
 func (tx *Tx) Accept(c *Conversation, item Item) error {

@@ -49,11 +49,14 @@ func (pruneJob) Kind() string    { return "prune" }
 // Handlers do the jobs. Each must be safe to repeat. An error means that the
 // work is unfinished, and the job is run again shortly, without limit.
 type Handlers struct {
-	Turn     func(context.Context, TurnJob) error
-	Delivery func(context.Context, DeliveryJob) error
-	Expiry   func(context.Context, ExpiryJob) error
-	Memory   func(context.Context, MemoryJob) error
-	Alarm    func(context.Context, AlarmJob) error
+	Turn       func(context.Context, TurnJob) error
+	Delivery   func(context.Context, DeliveryJob) error
+	Expiry     func(context.Context, ExpiryJob) error
+	Memory     func(context.Context, MemoryJob) error
+	Alarm      func(context.Context, AlarmJob) error
+	Revocation func(context.Context, RevocationJob) error
+	// MemoryCrashes takes the place of Memory for a job that gateways keep dying on.
+	MemoryCrashes func(context.Context, MemoryJob) error
 	// Prune runs every hour, on one replica.
 	Prune func(context.Context) error
 }
@@ -68,8 +71,12 @@ func (db *DB) StartWorkers(ctx context.Context, replica string, h Handlers) (*Wo
 	addWorker(workers, db, h.Delivery)
 	addWorker(workers, db, h.Expiry)
 	addWorker(workers, db, h.Alarm)
-	addWorker(workers, db, h.Memory)
-	addWorker(workers, db, func(ctx context.Context, _ pruneJob) error { return h.Prune(ctx) })
+	addGuardedWorker(workers, db, h.Memory, h.MemoryCrashes)
+	addWorker(workers, db, h.Revocation)
+	addGuardedWorker(workers, db, func(ctx context.Context, _ pruneJob) error { return h.Prune(ctx) }, func(context.Context, pruneJob) error {
+		db.log.Error("skipped the hourly upkeep, since the gateway kept crashing during it")
+		return nil
+	})
 	client, err := river.NewClient(db.driver, &river.Config{
 		ID:      replica,
 		Logger:  db.riverLog(),
@@ -90,8 +97,21 @@ func (db *DB) StartWorkers(ctx context.Context, replica string, h Handlers) (*Wo
 	return &Workers{client}, client.Start(context.WithoutCancel(ctx))
 }
 
-func addWorker[T river.JobArgs](workers *river.Workers, db *DB, handle func(context.Context, T) error) {
+func addWorker[T river.JobArgs](workers *river.Workers, db *DB, work func(context.Context, T) error) {
+	addGuardedWorker(workers, db, work, work)
+}
+
+// maxCrashes is how many gateways may die during one job.
+const maxCrashes = 5
+
+// addGuardedWorker calls giveUp in place of work once a job has reached maxCrashes.
+// Only a crash leaves an attempt on River's count, since a snooze takes its own back.
+func addGuardedWorker[T river.JobArgs](workers *river.Workers, db *DB, work, giveUp func(context.Context, T) error) {
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[T]) error {
+		handle := work
+		if job.Attempt > maxCrashes {
+			handle = giveUp
+		}
 		growStack()
 		db.inHand.jobs.Store(job.ID, true)
 		defer db.inHand.jobs.Delete(job.ID)

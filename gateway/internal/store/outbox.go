@@ -1,7 +1,7 @@
 package store
 
 import (
-	"time"
+	"path/filepath"
 
 	"github.com/ohmo-dev/ohmo/channels"
 )
@@ -9,6 +9,14 @@ import (
 // Letter is something to do in a chat: post Text or File, or delete a message.
 type Letter struct {
 	Target
+	// Conversation is the one that it belongs to, if any.
+	Conversation int64 `json:"-"`
+	// Reply marks a turn's own words or file, which /stop drops if they are unsent.
+	Reply bool `json:"reply,omitempty"`
+	// Notice marks a report of another letter's failure. Its own is not reported.
+	Notice bool `json:"notice,omitempty"`
+	// Leads means that the next letter to the chat must never arrive before this one.
+	Leads bool `json:"leads,omitempty"`
 	// Text is Markdown. Buttons go under its last part.
 	Text    string              `json:"text,omitempty"`
 	Buttons [][]channels.Button `json:"buttons,omitempty"`
@@ -46,11 +54,14 @@ const (
 	Pending       DeliveryState = "pending"
 	Sent          DeliveryState = "sent"
 	Undeliverable DeliveryState = "failed"
+	// Dismissed letters are no longer wanted.
+	Dismissed DeliveryState = "dismissed"
 )
 
 // Delivery is a letter in the outbox.
 type Delivery struct {
 	ID     int64
+	Lane   string
 	Letter Letter
 	State  DeliveryState
 	// Unsent is set once PartsSent is, so that an upgrade cannot move the cuts.
@@ -61,13 +72,54 @@ type Delivery struct {
 	// Failures counts the failed tries since the last success.
 	Failures  int
 	LastError string
+	Trouble   *Trouble
 	CreatedAt int64
 }
 
-const selectDeliveries = `SELECT id, letter, state, unsent, parts_sent, message_id, failures, last_error, created_at FROM outbox WHERE `
+// Trouble is what has gone wrong with a letter, beyond its latest failure.
+type Trouble struct {
+	// Warning is the id of the message that told the chat of the delay. It arrived,
+	// so the fault is the letter's and not the chat's.
+	Warning string `json:"warning,omitempty"`
+	// Refused holds the parts that the app would not take.
+	Refused []channels.Part `json:"refused,omitempty"`
+	// Crashes counts the gateways that have died while sending it.
+	Crashes int `json:"crashes,omitempty"`
+}
+
+// Troubles returns d.Trouble, which it makes if there is none yet.
+func (d *Delivery) Troubles() *Trouble {
+	if d.Trouble == nil {
+		d.Trouble = &Trouble{}
+	}
+	return d.Trouble
+}
+
+// Warned reports whether the chat has been told that the letter is stuck.
+func (d *Delivery) Warned() bool { return d.Trouble != nil && d.Trouble.Warning != "" }
+
+// Aside reports whether the letter has a lane to itself: see [Tx.MoveAside].
+func (d *Delivery) Aside() bool { return d.Lane != LaneOf(d.Letter.To) }
+
+// FileName is empty unless the letter posts a file.
+func (l Letter) FileName() string {
+	switch {
+	case l.File != nil:
+		return l.File.Name
+	case l.Spooled != "":
+		return filepath.Base(l.Spooled)
+	}
+	return ""
+}
+
+const selectDeliveries = `SELECT id, letter, state, unsent, parts_sent, message_id, failures, last_error, created_at,
+	lane_id, conversation_id, trouble FROM outbox WHERE `
 
 func (d *Delivery) fields() []any {
-	return []any{&d.ID, asJSON(&d.Letter), &d.State, asJSON(&d.Unsent), &d.PartsSent, &d.MessageID, &d.Failures, &d.LastError, &d.CreatedAt}
+	return []any{
+		&d.ID, asJSON(&d.Letter), &d.State, asJSON(&d.Unsent), &d.PartsSent, &d.MessageID, &d.Failures, &d.LastError, &d.CreatedAt,
+		&d.Lane, &d.Letter.Conversation, asJSON(&d.Trouble),
+	}
 }
 
 // LaneOf names the chat whose letters go out in order. Its threads share it, as
@@ -94,8 +146,8 @@ func (tx *Tx) AddLetter(l Letter, replica string) (id int64, claim *DeliveryJob,
 	if epoch != nil {
 		claim = &DeliveryJob{lane, *epoch}
 	}
-	id, err = one(tx, column[int64], `INSERT INTO outbox (lane_id, letter, created_at) VALUES ($1, $2, $3) RETURNING id`,
-		lane, asJSON(&l), tx.nowMillis())
+	id, err = one(tx, column[int64], `INSERT INTO outbox (lane_id, letter, created_at, conversation_id) VALUES ($1, $2, $3, $4) RETURNING id`,
+		lane, asJSON(&l), tx.nowMillis(), l.Conversation)
 	return id, claim, err
 }
 
@@ -118,30 +170,7 @@ func (tx *Tx) FirstDelivery(job DeliveryJob) (*Delivery, error) {
 
 // SaveDelivery writes back a letter's progress.
 func (tx *Tx) SaveDelivery(d *Delivery) error {
-	return tx.exec(`UPDATE outbox SET state = $2, unsent = $3, parts_sent = $4, message_id = $5, failures = $6, last_error = $7 WHERE id = $1`,
-		d.ID, d.State, asJSON(&d.Unsent), d.PartsSent, d.MessageID, d.Failures, d.LastError)
-}
-
-// OwnLane locks a sender's lane, or returns ErrFenced.
-func (tx *Tx) OwnLane(job DeliveryJob) error {
-	lane, err := first(tx, column[string], `SELECT id FROM lanes WHERE id = $1 AND epoch = $2 AND busy`+tx.db.dialect.forUpdate, job.Lane, job.Epoch)
-	if lane == nil && err == nil {
-		return ErrFenced
-	}
-	return err
-}
-
-// ReleaseLane marks an owned lane as having nothing to send.
-func (tx *Tx) ReleaseLane(job DeliveryJob) error {
-	return tx.exec(`UPDATE lanes SET busy = FALSE, replica_id = NULL WHERE id = $1`, job.Lane)
-}
-
-// HandOverLane gives a lane to a new job that starts after delay, unless it has
-// already passed from job.
-func (tx *Tx) HandOverLane(job DeliveryJob, delay time.Duration) error {
-	ours, err := tx.changed(`UPDATE lanes SET epoch = epoch + 1, replica_id = NULL WHERE id = $1 AND epoch = $2 AND busy`, job.Lane, job.Epoch)
-	if err != nil || !ours {
-		return err
-	}
-	return tx.enqueueIn(DeliveryJob{job.Lane, job.Epoch + 1}, delay)
+	return tx.exec(`UPDATE outbox SET state = $2, unsent = $3, parts_sent = $4, message_id = $5, failures = $6, last_error = $7,
+		trouble = $8 WHERE id = $1`,
+		d.ID, d.State, asJSON(&d.Unsent), d.PartsSent, d.MessageID, d.Failures, d.LastError, asJSON(&d.Trouble))
 }

@@ -69,6 +69,16 @@ func (tx *Tx) PersonWith(account string) (*Person, error) {
 	return first(tx, (*Person).fields, selectPeople+`JOIN accounts a ON a.person_id = p.id WHERE a.id = $1`, account)
 }
 
+// PersonAt returns the person whose private chat an address is, or nil.
+func (tx *Tx) PersonAt(chat channels.Address) (*Person, error) {
+	return first(tx, (*Person).fields, selectPeople+`WHERE p.home = $1`, asJSON(&chat))
+}
+
+// ActorOf returns a conversation's person, or nil if it has been erased.
+func (tx *Tx) ActorOf(conversation int64) (*Person, error) {
+	return first(tx, (*Person).fields, selectPeople+`JOIN conversations c ON c.actor_id = p.id WHERE c.id = $1`, conversation)
+}
+
 // Owner returns the owner, or nil.
 func (tx *Tx) Owner() (*Person, error) {
 	return first(tx, (*Person).fields, selectPeople+`WHERE p.is_owner`)

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"math/rand/v2"
 	"time"
 )
 
@@ -43,8 +45,9 @@ const living = `(SELECT id FROM replicas)`
 
 // Recover queues again all the work that removed replicas had in hand, and
 // returns how many pieces that was. River's own rescuer waits out a job's
-// timeout, and turns have none.
-func (tx *Tx) Recover() (int, error) {
+// timeout, and turns have none. crashed means that they did not stop by choice.
+func (tx *Tx) Recover(crashed bool) (int, error) {
+	tx.afterCrash = crashed
 	jobs, err := tx.recoverJobs(tx.db.dialect.jobWorker + ` NOT IN ` + living)
 	if err != nil {
 		return 0, err
@@ -84,11 +87,31 @@ func (j *DeliveryJob) fields() []any { return []any{&j.Lane, &j.Epoch} }
 
 func (tx *Tx) handOver(lanes []DeliveryJob) error {
 	for _, lane := range lanes {
-		if err := tx.HandOverLane(lane, 0); err != nil {
+		if err := tx.recoverLane(lane); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// recoverLane counts a crash against the letter that was being sent.
+func (tx *Tx) recoverLane(job DeliveryJob) error {
+	d, err := tx.FirstDelivery(job)
+	if d == nil || !tx.afterCrash {
+		return cmp.Or(err, tx.HandOverLane(job, 0))
+	}
+	d.Troubles().Crashes++
+	return errors.Join(tx.HandOverLane(job, stagger(d.Trouble.Crashes)), tx.SaveDelivery(d))
+}
+
+// stagger is the delay before work resumes that was under way in so many crashes.
+// Repeated suspects resume at different times, so that the one which causes the
+// crashes reaches its limit and the others do not.
+func stagger(crashes int) time.Duration {
+	if crashes < 3 {
+		return 0
+	}
+	return rand.N(4 * time.Second)
 }
 
 func (tx *Tx) recoverJob(kind string, args []byte) error {
@@ -97,7 +120,7 @@ func (tx *Tx) recoverJob(kind string, args []byte) error {
 		if err := json.Unmarshal(args, &job); err != nil {
 			return err
 		}
-		return tx.HandOverLane(job, 0)
+		return tx.recoverLane(job)
 	}
 	var job TurnJob
 	if err := json.Unmarshal(args, &job); err != nil {
@@ -110,8 +133,7 @@ func (tx *Tx) recoverJob(kind string, args []byte) error {
 	if err != nil {
 		return err
 	}
-	if err := tx.Wake(c); err != nil {
-		return err
-	}
-	return tx.Save(c)
+	c.State = Running
+	c.Epoch++
+	return errors.Join(tx.enqueueIn(TurnJob{c.ID, c.Epoch}, stagger(c.Attempts)), tx.Save(c))
 }

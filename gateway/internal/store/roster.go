@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
@@ -38,10 +39,15 @@ func (tx *Tx) Standing(account string) (Standing, error) {
 	return one(tx, column[Standing], `SELECT coalesce(max(standing), '') FROM admissions WHERE account = $1`, account)
 }
 
-// SetStanding records the owner's word on an account, and ends its request.
+// SetStanding records the owner's word on an account, and ends its request. Blocking has its person's work ended.
 func (tx *Tx) SetStanding(account string, s Standing) error {
 	if err := tx.auditAccess("", string(s), account); err != nil {
 		return err
+	}
+	if s == Blocked {
+		if err := tx.enqueue(RevocationJob{}); err != nil {
+			return err
+		}
 	}
 	return tx.exec(`INSERT INTO admissions (account, standing) VALUES ($1, $2)
 		ON CONFLICT (account) DO UPDATE SET standing = excluded.standing, held = NULL`, account, s)
@@ -105,12 +111,12 @@ func (tx *Tx) AddShare(s Share) error {
 	return tx.exec(`INSERT INTO shares (holder, dir) VALUES ($1, $2) ON CONFLICT DO NOTHING`, s.Holder, s.Dir)
 }
 
-// RemoveShare closes a folder, and reports whether it was open.
+// RemoveShare closes a folder, has its holder's work ended, and reports whether it was open.
 func (tx *Tx) RemoveShare(s Share) (bool, error) {
 	if open, err := tx.changed(`DELETE FROM shares WHERE holder = $1 AND dir = $2`, s.Holder, s.Dir); !open {
 		return false, err
 	}
-	return true, tx.auditAccess(s.Holder, "unshared", s.Dir)
+	return true, errors.Join(tx.auditAccess(s.Holder, "unshared", s.Dir), tx.enqueue(RevocationJob(s)))
 }
 
 // Strip takes away all that a member was given.

@@ -141,7 +141,7 @@ func TestADeadReplicasWorkIsRecoveredAndItIsFenced(t *testing.T) {
 			must(t, db.Update(t.Context(), func(tx *Tx) error {
 				_, err := tx.RemoveSilent("alive", silence)
 				must(t, errors.Join(err, tx.Beat("alive")))
-				n, err := tx.Recover()
+				n, err := tx.Recover(true)
 				if n != want {
 					t.Errorf("recovered %d pieces of work, want %d", n, want)
 				}

@@ -16,6 +16,8 @@ type Task struct {
 	Root         int64  `json:"-"`
 	Person       string `json:"-"`
 	Depth        int    `json:"depth"`
+	// Turn is the parent's turn that started it, or last woke it.
+	Turn int64 `json:"turn,omitempty"`
 	// Source is what started it. Run is its row in a schedule's history, if any.
 	Source Source `json:"source"`
 	Run    int64  `json:"run,omitempty"`
@@ -24,6 +26,8 @@ type Task struct {
 	// Late is when a run that is being made up was due.
 	Late time.Time `json:"late,omitzero"`
 
+	// ModelDown marks one that failed only because no model could be reached.
+	ModelDown bool `json:"model_down,omitempty"`
 	// Lineage holds the definition of each subagent from the first down to this
 	// one. All their limits bind it.
 	Lineage []work.Definition `json:"lineage,omitempty"`

@@ -30,6 +30,8 @@ type Tx struct {
 	effects []func()
 	// recovering marks jobs that are made for others.
 	recovering bool
+	// afterCrash means that the work being recovered was cut short by a crash.
+	afterCrash bool
 	locked     []*Conversation
 	// decider is whose word it carries out, if anyone's.
 	decider string

@@ -64,6 +64,7 @@ func (b *Board) Start(tx *store.Tx, parent *store.Conversation, l Launch) (*stor
 		return taskOf(tx, c, err)
 	}
 	t := &l.Task
+	t.Turn = parent.TurnSeq
 	t.ID, t.State = "t"+strconv.FormatInt(c.ID, 10), work.Running
 	t.Conversation, t.Parent, t.Root, t.Person, t.Depth = c.ID, parent.ID, parent.ID, parent.Actor, 1
 	above, err := tx.TaskOf(parent)
@@ -153,7 +154,7 @@ func (b *Board) TurnEnded(tx *store.Tx, c *store.Conversation) error {
 		if children, err := childrenOf(tx, c); err != nil || len(children) > 0 {
 			return err
 		}
-	} else if _, err := b.StopChildren(tx, c); err != nil {
+	} else if err := b.stopChildren(tx, c); err != nil {
 		return err
 	}
 	t.Result, t.Outside = entries[len(entries)-1].Text, t.Swayed || harness.HoldsOutsideText(entries)
@@ -219,15 +220,15 @@ func childrenOf(tx *store.Tx, c *store.Conversation) ([]store.Task, error) {
 	return slices.DeleteFunc(running, func(t store.Task) bool { return t.Parent != c.ID }), err
 }
 
-// StopChildren stops all that runs under a conversation, which is not woken.
-func (b *Board) StopChildren(tx *store.Tx, c *store.Conversation) (stopped int, err error) {
+// stopChildren stops all that runs under a conversation, which is not woken.
+func (b *Board) stopChildren(tx *store.Tx, c *store.Conversation) error {
 	children, err := childrenOf(tx, c)
 	for _, child := range children {
 		if err := b.Stop(tx, child.Conversation, false); err != nil {
-			return 0, err
+			return err
 		}
 	}
-	return len(children), err
+	return err
 }
 
 // Stop ends a task and those under it. Its parent hears of that if tell is set.
@@ -241,7 +242,7 @@ func (b *Board) Stop(tx *store.Tx, conversation int64, tell bool) error {
 	if err := tx.SaveTask(t); err != nil {
 		return err
 	}
-	if _, err := b.StopChildren(tx, c); err != nil {
+	if err := b.stopChildren(tx, c); err != nil {
 		return err
 	}
 	if c.State != store.Idle {

@@ -153,6 +153,9 @@ func (w Crew) Send(ctx context.Context, id, message string) error {
 		if t.Kind != work.AgentWork || t.Source != store.FromTask || t.State == work.Killed || t.Conversation == c.ID {
 			return errors.New("only another subagent, which has not been stopped, takes messages")
 		}
+		if t.State != work.Running && t.Parent == c.ID {
+			t.Turn = c.TurnSeq
+		}
 		return mail(tx, c, t, t.Conversation, message)
 	})
 }

@@ -133,7 +133,7 @@ func (s *session) complete(ctx context.Context, item store.Item) (err error) {
 	return s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
 		c.Attempts = 1
 		for _, notice := range notices {
-			if err := s.Outbox.Say(tx, item.Target, notice); err != nil {
+			if err := s.Outbox.Tell(tx, c, item.Target, notice); err != nil {
 				return err
 			}
 		}

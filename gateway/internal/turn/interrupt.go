@@ -10,22 +10,6 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
-// Stop ends a locked conversation's turn at its actor's word, with all that
-// waits behind it. The notice goes to target, and the caller saves c.
-func (r *Runner) Stop(tx *store.Tx, c *store.Conversation, by store.Person, target store.Target) error {
-	waiting, unanswered, err := r.clearAhead(tx, c, by)
-	if err != nil {
-		return err
-	}
-	l := r.People.Language(by)
-	notice := l.T("Stopped.")
-	if n := len(fromPeople(waiting)); n > 0 {
-		notice = l.T("Stopped. Waiting messages left unanswered: %d.", n)
-	}
-	c.Target = target
-	return r.end(tx, c, unanswered, notice)
-}
-
 // clearAhead withdraws a conversation's open request, and empties its inbox.
 func (r *Runner) clearAhead(tx *store.Tx, c *store.Conversation, by store.Person) (waiting []store.Item, unanswered []harness.Entry, err error) {
 	if c.State == store.Parked {
@@ -53,15 +37,6 @@ func (r *Runner) Restart(tx *store.Tx, c *store.Conversation) error {
 	job := store.TurnJob{Conversation: c.ID, Epoch: c.Epoch}
 	tx.AfterCommit(func() { r.cancel(job) })
 	return tx.Wake(c)
-}
-
-// Halt is Stop in the name of the conversation's own actor.
-func (r *Runner) Halt(tx *store.Tx, c *store.Conversation) error {
-	actor, err := tx.Person(c.Actor)
-	if err != nil {
-		return err
-	}
-	return r.Stop(tx, c, actor, c.Target)
 }
 
 // GiveWay ends a locked conversation's running turn in favour of a new message,

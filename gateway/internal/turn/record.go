@@ -3,7 +3,6 @@ package turn
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -24,6 +23,9 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 		if e.Outcome == harness.Succeeded || e.Outcome == harness.Failed {
 			c.Attempts = 1
 		}
+		if e.Kind == harness.AssistantEntry && c.Outage != nil {
+			c.Outage = &store.Outage{}
+		}
 		if text := spoken(l, e); text != "" && !c.Background {
 			if err := r.Outbox.Reply(tx, c, text, e.Ending == ""); err != nil {
 				return err
@@ -38,8 +40,7 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 			}
 		}
 		for _, file := range e.Files {
-			refused := l.T("This chat would not take %s. It may be over the app's size limit.", md.Code(filepath.Base(file)))
-			if _, err := r.Outbox.Post(tx, store.Letter{Target: c.Target, Spooled: file, IfRefused: refused}); err != nil {
+			if _, err := r.Outbox.Post(tx, store.Letter{Target: c.Target, Conversation: c.ID, Reply: true, Spooled: file}); err != nil {
 				return err
 			}
 		}

@@ -52,8 +52,14 @@ type Runner struct {
 	// Drafts and ToolLines choose the previews that a turn shows.
 	Drafts, ToolLines bool
 
-	running  sync.Map // store.TurnJob → context.CancelCauseFunc
+	running  sync.Map // store.TurnJob → *activeJob
 	draining atomic.Bool
+}
+
+// activeJob is a turn that this process is working on.
+type activeJob struct {
+	cancel  context.CancelCauseFunc
+	writing writing
 }
 
 // Run carries a turn on until it ends or parks. It returns an error only if the
@@ -61,12 +67,13 @@ type Runner struct {
 func (r *Runner) Run(ctx context.Context, job store.TurnJob) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	r.running.Store(job, cancel)
+	active := &activeJob{cancel: cancel}
+	r.running.Store(job, active)
 	defer r.running.Delete(job)
 
 	began := time.Now()
 	err := retry.Do(ctx, r.Log.With("conversation", job.Conversation), "go on with a turn", func() error {
-		err := r.attempt(ctx, job)
+		err := r.attempt(ctx, job, &active.writing)
 		if errors.Is(err, errDraining) {
 			cancel(errDraining)
 		}
@@ -79,13 +86,13 @@ func (r *Runner) Run(ctx context.Context, job store.TurnJob) error {
 	return err
 }
 
-func (r *Runner) attempt(ctx context.Context, job store.TurnJob) (err error) {
+func (r *Runner) attempt(ctx context.Context, job store.TurnJob, w *writing) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	s := &session{Runner: r, job: job}
+	s := &session{Runner: r, job: job, writing: w}
 	if err := r.DB.Update(ctx, s.begin); store.IsOutage(err) {
 		return err
 	} else if err != nil {
@@ -95,6 +102,7 @@ func (r *Runner) attempt(ctx context.Context, job store.TurnJob) (err error) {
 		return nil
 	}
 	ctx = lang.With(ctx, s.Lang)
+	w.restart(s.conversation.NextSeq)
 	s.live = r.Outbox.Live(ctx, job, s.conversation)
 	defer s.live.Close()
 	defer func() {
@@ -158,7 +166,7 @@ func (r *Runner) CancelFenced(ctx context.Context) error {
 }
 
 func (r *Runner) cancel(job store.TurnJob) {
-	if cancel, ok := r.running.Load(job); ok {
-		cancel.(context.CancelCauseFunc)(store.ErrFenced)
+	if active, ok := r.running.Load(job); ok {
+		active.(*activeJob).cancel(store.ErrFenced)
 	}
 }

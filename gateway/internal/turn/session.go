@@ -32,6 +32,8 @@ type session struct {
 	place        agents.Place
 	live         *outbox.Live
 	tab          tab
+	// writing takes the reply that is being written.
+	writing *writing
 }
 
 // begin counts the attempt, and gives a new turn its first message.
@@ -49,7 +51,7 @@ func (s *session) begin(tx *store.Tx) (err error) {
 	switch {
 	case err != nil:
 	case stopped:
-		err = s.Stop(tx, c, s.actor, c.Target)
+		err = s.Stop(tx, c, s.actor, c.Target, "")
 	case c.Attempts > 1+maxResumes:
 		err = s.abandon(tx, c, s.T(
 			"I gave up on this: it was interrupted and resumed %d times without getting further. Send a message to try again.", maxResumes))
@@ -84,7 +86,7 @@ func (s *session) runAgent(ctx context.Context) error {
 	crew := tasks.Crew{Board: s.Tasks, Commit: s.commit, Types: func() []work.Definition { return s.Agents.Definitions(s.conversation, s.actor, s.place) }}
 	ctx = memory.With(ctx, memory.Turn{Keeper: s.Memory, Person: s.actor, Commit: s.commit})
 	ctx = work.With(ctx, crew, schedule.Planner{Clock: s.Clock, Person: s.actor, Commit: s.commit})
-	return agent.Run(ctx, harness.Session{Transcript: s, Approver: s, Meter: s, Observer: s.observer()})
+	return agent.Run(ctx, harness.Session{Transcript: s, Approver: s, Meter: s, Outage: s.waitOut, Observer: s.observer()})
 }
 
 // abandon ends the turn with a notice. If it has not begun, its first message
@@ -118,6 +120,9 @@ func (s *session) commit(ctx context.Context, change func(*store.Tx, *store.Conv
 			}
 			return tx.Save(c)
 		})
+		if err == nil {
+			s.writing.restart(c.NextSeq)
+		}
 		return c, err
 	})
 }
@@ -130,7 +135,21 @@ func (s *session) Append(ctx context.Context, entries ...harness.Entry) error {
 	if entries[0].Kind == harness.StartEntry && s.draining.Load() {
 		return errDraining
 	}
-	return s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error { return s.record(tx, c, s.Lang, entries) })
+	var shutOut bool
+	err := s.commit(ctx, func(tx *store.Tx, c *store.Conversation) (err error) {
+		// A removal made from the command line may not have reached the turn yet.
+		if shutOut, err = s.People.ShutOut(tx, s.actor); err != nil {
+			return err
+		}
+		if shutOut {
+			return s.endAllOf(tx, s.actor)
+		}
+		return s.record(tx, c, s.Lang, entries)
+	})
+	if shutOut && err == nil {
+		return store.ErrFenced
+	}
+	return err
 }
 
 func (s *session) Steer(ctx context.Context) (joined []harness.Entry, err error) {
@@ -191,6 +210,7 @@ func (s *session) Ask(ctx context.Context, req harness.Request) (harness.Decisio
 
 func (s *session) observer() harness.Observer {
 	observer := harness.Observer{ModelError: func(err error) {
+		s.writing.set("")
 		s.live.Draft("")
 		kind := model.Failure("other")
 		if failure, ok := errors.AsType[*model.Error](err); ok {
@@ -200,8 +220,10 @@ func (s *session) observer() harness.Observer {
 		s.Log.Warn("a model request failed", "turn", turnID(s.conversation), "error", err)
 	}}
 	observer.FirstToken = func(wait time.Duration) { s.Metrics.FirstTokenSeconds.Observe(wait.Seconds()) }
-	if s.Drafts {
-		observer.Text = s.live.Draft
+	observer.Text = func(soFar string) {
+		if s.writing.set(soFar); s.Drafts {
+			s.live.Draft(soFar)
+		}
 	}
 	if s.ToolLines {
 		observer.Tool = func(_, summary string) { s.live.Progress("⚙️ " + md.Text(clip.Line(summary, 120))) }

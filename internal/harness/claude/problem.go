@@ -73,7 +73,7 @@ func (c *Client) explain(l lang.Lang, err error, complaints string) *model.Error
 			failure.RetryAfter = p.limit.wait()
 		}
 	case errors.Is(err, errSilent):
-		failure.Advice = l.T("The `claude` program went silent; try again in a moment.")
+		failure.Advice = l.T("The `claude` program went silent.")
 	case errors.Is(err, errNoTools):
 		failure.Advice = l.T("The `claude` program could not reach my tools; check that no policy of yours blocks its MCP servers.")
 	// These two are no fault of the conversation's, so they are not refusals.
@@ -92,7 +92,7 @@ func (c *Client) advice(l lang.Lang, kind model.Failure) string {
 	case model.OutOfQuota:
 		return l.T("Your Claude plan has reached its usage limit.")
 	case model.RateLimited:
-		return l.T("Claude is limiting the rate of requests; wait a little and try again.")
+		return l.T("Claude is limiting the rate of requests.")
 	case model.TooLong:
 		return l.T("This conversation is too long for Claude; send /compact, or /new to start a fresh one.")
 	case model.Unauthorized:
@@ -105,7 +105,7 @@ func (c *Client) advice(l lang.Lang, kind model.Failure) string {
 	case model.Refused:
 		return l.T("Claude refused the request; if that goes on, send /new.")
 	}
-	return l.T("Claude is having trouble, or cannot be reached; try again in a moment.")
+	return l.T("Claude is having trouble, or cannot be reached.")
 }
 
 func (c *Client) printable(text string) string {

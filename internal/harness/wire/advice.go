@@ -57,7 +57,7 @@ func (c *Client) streamFailure(ctx context.Context, err error) error {
 	if p, ok := errors.AsType[*problem](err); ok {
 		return c.explain(lang.From(ctx), p)
 	}
-	advice := lang.From(ctx).T("The answer from %s broke off; try again in a moment.", c.host)
+	advice := lang.From(ctx).T("The answer from %s broke off.", c.host)
 	if errors.Is(err, errWebPage) {
 		advice = lang.From(ctx).T("%s sent a web page in place of an answer; check the base URL in `ohmo config`.", c.host)
 	}
@@ -101,7 +101,7 @@ func (c *Client) advice(l lang.Lang, kind model.Failure, p *problem) string {
 		}
 		return l.T("The account at %s is out of credit or quota; add some, or choose another profile with `ohmo config`.", c.host)
 	case model.RateLimited:
-		return l.T("The model service at %s is limiting the rate of requests; wait a little and try again.", c.host)
+		return l.T("The model service at %s is limiting the rate of requests.", c.host)
 	case model.UnknownModel:
 		return l.T("The model %q was not found at %s; check the model and the base URL with `ohmo config`.", e.Model, c.host)
 	case model.TooLong:
@@ -109,7 +109,7 @@ func (c *Client) advice(l lang.Lang, kind model.Failure, p *problem) string {
 	case model.Refused:
 		return l.T("The model service at %s refused the request%s; if that goes on, send /new or check the model with `ohmo config`.", c.host, quote(p.message))
 	}
-	return l.T("The model service at %s is having trouble; try again in a moment.", c.host)
+	return l.T("The model service at %s is having trouble.", c.host)
 }
 
 // quote returns the first sentence of a service's message in brackets, unless it

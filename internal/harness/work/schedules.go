@@ -125,19 +125,45 @@ func prepareCreate(ctx context.Context, env tool.Env, s services, a cronCreateAr
 	if job.Dir, err = folder(env, a.Cwd); err != nil {
 		return tool.Action{}, err
 	}
+	old, err := s.schedules.Namesake(ctx, job.Name)
+	if err != nil {
+		return tool.Action{}, err
+	}
+	replaces := old != nil && !old.Next.IsZero()
 	action := tool.Action{
 		Summary: lang.From(ctx).T("Scheduling %s for %s", clip.Line(job.Name, 60), job.When), Guarded: true, Own: job.Kind == Reminder,
 		Run: func(ctx context.Context) (string, error) {
 			if err := s.schedules.Save(ctx, env.Call, job); err != nil {
 				return "", err
 			}
-			return "Scheduled. Tell the user the next run: " + describeJob(job, s.schedules.Now().Location()), nil
+			done := "Scheduled. Tell the user the next run: " + describeJob(job, s.schedules.Now().Location())
+			if replaces {
+				done += fmt.Sprintf("\nTell them too that it replaced this, which /undo brings back: %s; %s: %q", old.When, old.Kind, clip.Line(old.Text, 200))
+			}
+			return done, nil
 		},
 	}
 	if job.Kind == ShellWork {
 		action.Command, action.Dir = job.Text, job.Dir
 	}
+	if replaces && old.Kind != Reminder {
+		action.Proposal = describeReplacement(lang.From(ctx), *old, job)
+	}
 	return action, nil
+}
+
+// describeReplacement shows all of the new job, since agreeing to it is the consent to its command.
+func describeReplacement(l lang.Lang, old, next Job) string {
+	describe := func(job Job, text string) string {
+		switch job.Kind {
+		case Reminder:
+			return l.T("%s, the reminder: %s", job.When, text)
+		case ShellWork:
+			return l.T("%s, in %s, the command: %s", job.When, job.Dir, text)
+		}
+		return l.T("%s, the task: %s", job.When, text)
+	}
+	return l.T("Replace the schedule “%s”.", old.Name) + "\n" + l.T("It is now: %s", describe(old, clip.Line(old.Text, 300))) + "\n" + l.T("It would be: %s", describe(next, next.Text))
 }
 
 func prepareJobs(ctx context.Context, _ tool.Env, s services, _ struct{}) (tool.Action, error) {

@@ -117,6 +117,8 @@ type Schedules interface {
 	Now() time.Time
 	// Save replaces any job of the same name.
 	Save(ctx context.Context, call string, job Job) error
+	// Namesake returns the job that Save would replace, or nil.
+	Namesake(ctx context.Context, name string) (*Job, error)
 	Jobs(ctx context.Context) ([]Job, error)
 	Delete(ctx context.Context, name string) error
 	Toggle(ctx context.Context, name string, enabled bool) error

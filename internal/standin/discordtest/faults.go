@@ -83,6 +83,12 @@ func (s *Server) LoseAnswer(text string) {
 	s.loseAnswer = text
 }
 
+// Moderate refuses every later post that holds a word, with one of the codes of Discord's filters.
+func (s *Server) Moderate(word string, code int) {
+	defer s.lock()()
+	s.moderated, s.moderationCode = word, code
+}
+
 // Block implements [chattest.Platform].
 func (s *Server) Block(user int) {
 	defer s.lock()()

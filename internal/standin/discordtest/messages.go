@@ -91,6 +91,9 @@ func (s *Server) create(c *call) any {
 	}
 	var d draft
 	files, no := s.upload(c, &d)
+	if s.moderated != "" && d.Content != nil && strings.Contains(*d.Content, s.moderated) {
+		return refuse(400, s.moderationCode, "Message was blocked by automatic moderation")
+	}
 	m := &message{Author: bot, Attachments: files}
 	if no = cmp.Or(no, d.apply(m, flagNoEmbeds|flagSilent), s.link(m, c.room, d.Reference)); no != nil {
 		return no

@@ -51,11 +51,13 @@ type Server struct {
 	faults       Faults
 	stats        Stats
 
-	offline    bool
-	outage     bool
-	throttle   time.Duration
-	loseAnswer string
-	violations []string
+	offline        bool
+	outage         bool
+	throttle       time.Duration
+	loseAnswer     string
+	moderated      string
+	moderationCode int
+	violations     []string
 }
 
 // Faults are the ways in which the stand-in can be made to misbehave.

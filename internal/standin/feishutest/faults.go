@@ -8,12 +8,14 @@ import (
 
 // faults is what tests have arranged to go wrong, and what came of it.
 type faults struct {
-	scopes      []string
-	refusals    map[string][]int
-	stalled     map[string]bool
-	pause       time.Duration
-	pausedUntil time.Time
-	lose        []string
+	scopes         []string
+	refusals       map[string][]int
+	stalled        map[string]bool
+	pause          time.Duration
+	pausedUntil    time.Time
+	lose           []string
+	moderated      string
+	moderationCode int
 
 	offline, tenantIDs bool
 	frameSize          int
@@ -133,6 +135,12 @@ func (s *Server) Violations() []string {
 func (s *Server) LoseAnswer(text string) {
 	defer s.lock()()
 	s.lose = append(s.lose, text)
+}
+
+// Moderate refuses every later post that holds a word, as a tenant's data protection does.
+func (s *Server) Moderate(word string, code int) {
+	defer s.lock()()
+	s.moderated, s.moderationCode = word, code
 }
 
 func (s *Server) Block(user int) {

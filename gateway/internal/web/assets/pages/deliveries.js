@@ -3,7 +3,7 @@ import { capital, facts, time } from "../format.js";
 import { badge, empty, live, order, page, row, rows, titled } from "../parts.js";
 
 export function deliveries(view) {
-  const body = page(view, "Deliveries", "Replies that have not arrived. ohmo keeps trying through an outage; what a chat app refused waits for you.");
+  const body = page(view, "Deliveries", "Replies that have not arrived. ohmo keeps trying through an outage. What a chat app refused, or ohmo gave up, waits for you.");
   live(view, body, "deliveries", ({ deliveries }) =>
     deliveries.length ? rows(deliveries, delivery) : empty("deliveries", "No delivery has failed", "A reply that cannot be sent appears here, with the reason."));
 }
@@ -17,6 +17,6 @@ function delivery(d) {
       facts(time(d.at), d.failures > 1 && `${d.failures} tries`),
     ],
     d.can_retry && order("Retry", `deliveries/${d.id}/retry`),
-    d.state === "failed" && order("Dismiss", `deliveries/${d.id}/dismiss`),
+    order("Dismiss", `deliveries/${d.id}/dismiss`),
   );
 }
