@@ -98,9 +98,6 @@ func TestDailyBackupsFollowUseAndDamageDisplacesNone(t *testing.T) {
 }
 
 func TestADatabaseIsBackedUpBeforeItIsMigrated(t *testing.T) {
-	if later, _ := filepath.Glob("../migrations/sqlite/006_*"); len(later) == 0 {
-		t.Skip("no migration is newer than the last release")
-	}
 	const release = releases + "/0.2"
 	for _, kind := range []string{"sqlite", "postgres"} {
 		t.Run(kind, func(t *testing.T) {

@@ -8,13 +8,18 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/md"
 )
 
 // addDataCommands adds `people export` and `people erase`.
@@ -33,6 +38,65 @@ func addDataCommands(parent *cobra.Command, run runner) {
 			return run(cmd, func(in *invocation, ctx context.Context) error { return in.exportPerson(ctx, args[0], args[1]) })
 		},
 	})
+}
+
+func forgetCommand(run runner, who *string) *cobra.Command {
+	cmd := &cobra.Command{Use: "forget WORDS|#NOTE", Short: "List all that has some words, and with --yes erase it for good", Args: cobra.MinimumNArgs(1)}
+	sure := cmd.Flags().Bool("yes", false, "erase the matches")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return run(cmd, func(in *invocation, ctx context.Context) error {
+			return in.forget(ctx, *who, strings.Join(args, " "), *sure)
+		})
+	}
+	return cmd
+}
+
+func (in *invocation) forget(ctx context.Context, who, what string, sure bool) error {
+	var search memory.FileSearch
+	err := in.withMemory(ctx, who, func(m memory.Memory) (err error) {
+		search, err = m.FileSearch(what)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	files, err := search.Run(ctx)
+	if err != nil {
+		return err
+	}
+	var found *memory.Erasure
+	err = in.withMemory(ctx, who, func(m memory.Memory) (err error) {
+		if found, err = m.FindErasure(what, files); err != nil || !sure || found.Empty() {
+			return err
+		}
+		return found.Apply()
+	})
+	if err != nil {
+		return err
+	}
+	in.say("%s", md.Visible(found.Describe(lang.English, func(lines string) string { return "  " + strings.ReplaceAll(lines, "\n", "\n  ") })))
+	switch {
+	case found.Empty():
+		return nil
+	case !sure:
+		return errors.New("nothing was erased; add --yes to erase all this for good")
+	}
+	return in.finishErasing(ctx)
+}
+
+// finishErasing scrubs the database, and says what is out of reach.
+func (in *invocation) finishErasing(ctx context.Context) error {
+	opts := in.ownDatabase()
+	opts.Guest, opts.Log = true, slog.New(slog.NewTextHandler(in.out, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	db, err := store.Open(ctx, opts)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(db.Scrub(ctx), db.Close()); err != nil {
+		return fmt.Errorf("it was erased, but may linger in the database's files: %w", err)
+	}
+	in.say("Erased for good. %s", memory.OutOfReach(lang.English, db.Shared()))
+	return nil
 }
 
 // withSelves visits a person's memory, and that of each person whose account they have linked.
@@ -87,7 +151,10 @@ func (in *invocation) erasePerson(ctx context.Context, who string) error {
 		err = errors.Join(err, os.RemoveAll(in.workspace.MediaDir()))
 	}
 	if err == nil {
-		in.say("Erased. Backups and the chat apps keep their own copies. If allow_from lists them, they can start afresh.")
+		err = in.finishErasing(ctx)
+	}
+	if err == nil {
+		in.say("If allow_from lists them, they can start afresh.")
 	}
 	return err
 }

@@ -69,10 +69,7 @@ func memoryCommand(run runner) *cobra.Command {
 			return order.Run(m, strings.Join(args, separator))
 		})
 	}
-	add("forget WORDS|#NOTE", "Erase something from the notes and past conversations, for good", cobra.MinimumNArgs(1), func(m memory.Memory, args []string) (string, error) {
-		erased, err := m.Forget(strings.Join(args, " "))
-		return fmt.Sprintf("Notes erased: %d. Turns of conversation: %d.", erased.Notes, erased.Turns), err
-	})
+	parent.AddCommand(forgetCommand(run, who))
 	add("export FOLDER", "Write the notes as Markdown files into a new or empty folder", cobra.ExactArgs(1), exportNotes)
 	add("import FILE|FOLDER", "Add notes from Markdown files", cobra.MinimumNArgs(1), importNotes)
 	return parent

@@ -52,7 +52,7 @@ func ofConversation(l lang.Lang) []Command {
 			Name: "memory", Usage: "[search|add|edit|remove …]", Description: l.T("List, search and correct what I remember"), Where: Both,
 			inTerminal: [2]string{"[search|show|add|edit|remove|team|extract|validate …]", "List, search and correct the project's memory"},
 		},
-		{Name: "forget", Usage: "WORDS|#NOTE", Description: l.T("Erase something from my notes and our past conversations"), Where: Chat},
+		{Name: "forget", Usage: "WORDS|#NOTE|confirm|cancel", Description: l.T("Erase something from my notes and our past conversations"), Where: Chat},
 		{
 			Name: "dream", Usage: "[preview|apply|diff|rollback]", Description: l.T("Merge and tidy my notes"), Where: Both,
 			inTerminal: [2]string{"[preview|apply|diff|rollback|status]", "Merge and tidy the project's memory"},

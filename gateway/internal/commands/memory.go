@@ -62,8 +62,11 @@ func (o *Order) memory(args string) error {
 
 func (o *Order) forget(what string) error {
 	return o.inMemory(func(m memory.Memory) error {
-		erased, err := m.Forget(what)
-		return o.replyOrRefuse(o.T("Erased for good. Notes: %d. Turns of conversation: %d. The chat app keeps its own copy of our messages.", erased.Notes, erased.Turns), err)
+		reply, err := m.Forget(what, o.Target())
+		if reply == "" && err == nil {
+			return nil
+		}
+		return o.replyOrRefuse(reply, err)
 	})
 }
 

@@ -94,7 +94,7 @@ func (in *Intake) attach(ctx context.Context, channel channels.Channel, a channe
 	}
 	if a.Kind == channels.VoiceNote {
 		words, err := in.Transcriber.transcribe(ctx, saved.path, spent)
-		return "[A voice note, transcribed:] " + words, err
+		return fmt.Sprintf("[A voice note, saved as %s, transcribed:] %s", saved.path, words), err
 	}
 	line := fmt.Sprintf("Attached: %s, saved as %s", Describe(a), saved.path)
 	if saved.isImage {

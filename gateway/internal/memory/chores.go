@@ -95,6 +95,10 @@ func (k *Keeper) Work(ctx context.Context, job store.MemoryJob) error {
 	switch job.Chore {
 	case store.Dream, store.PreviewDream:
 		return w.dream(ctx, job.Chore == store.PreviewDream, true)
+	case store.FindToForget:
+		return w.askToForget(ctx)
+	case store.Scrub:
+		return w.scrub(ctx)
 	case store.Embed:
 		return w.embedNotes(ctx)
 	case store.Extract:

@@ -24,6 +24,13 @@ func (m Memory) places() (dir, profile string) {
 	return filepath.Join(filepath.Dir(profile), "memory"), profile
 }
 
+// ownsMemoryFolder is false if a member's is a link, which could lead to someone else's notes.
+func (m Memory) ownsMemoryFolder() bool {
+	dir, _ := m.places()
+	info, err := os.Lstat(dir)
+	return err == nil && (info.IsDir() || m.Person.Owner)
+}
+
 func stamp(info os.FileInfo, err error) string {
 	if err != nil {
 		return ""
@@ -39,8 +46,7 @@ func (m Memory) Refresh() error {
 	}
 	dir, profile := m.places()
 	var entries []os.DirEntry
-	// A member's link could lead to someone else's notes.
-	if info, err := os.Lstat(dir); err == nil && (info.IsDir() || m.Person.Owner) {
+	if m.ownsMemoryFolder() {
 		entries, _ = os.ReadDir(dir) // One that cannot be read has none.
 	}
 	stamps := map[string]string{}

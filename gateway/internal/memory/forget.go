@@ -1,107 +1,158 @@
 package memory
 
 import (
+	"cmp"
 	"errors"
-	"os"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/lang"
 	"github.com/ohmo-dev/ohmo/internal/notes"
 	"github.com/ohmo-dev/ohmo/internal/search"
-	"github.com/ohmo-dev/ohmo/internal/textfile"
 )
 
 const (
 	forgotten = "[Forgotten at the user's request.]"
 	// maxForgotten keeps one common word from erasing a whole history.
 	maxForgotten = 100
+	// matchLength is how much of each match is shown.
+	matchLength = 120
 )
 
-// Forgetting counts what was erased.
-type Forgetting struct{ Notes, Turns int }
-
-// eraser knows what is to go.
-type eraser struct {
-	Memory
+// Erasure is all that matches some words. Finding it changes nothing; [Erasure.Apply] erases it.
+type Erasure struct {
+	m       Memory
 	phrases search.Phrases
+
+	// These have a line to show for each match.
+	notes, turns, jobs, lines []string
+	// mentions counts the entries that lose only some lines: summaries, reminders and tool output.
+	mentions int
+	// busy means that work under way matches too, which is left alone.
+	busy  bool
+	files []SavedFile
+	// fileSteps and steps erase the matches from files and from the database.
+	fileSteps, steps []func() error
+
 	// lanes are the chats of the conversations that have been gone through.
 	lanes map[string]bool
-	// sources are the turns that the erased notes came from.
+	// prompts are the letters that asked for consent in those conversations.
+	prompts map[int64]bool
+	// sources are the turns that the matching notes came from.
 	sources map[[2]int64]bool
-	// said holds the texts of the erased entries, and erased where they stood.
+	// said holds the texts of the entries that go, and erased where they stand.
 	said   map[string]bool
 	erased map[[2]int64]bool
-	Forgetting
+	// sent and output have the paths that those entries name: the user's entries, and the tools'.
+	sent, output strings.Builder
 }
 
-func (e *eraser) matches(text string) bool {
-	return e.phrases.In(text)
+// matches ignores the workspace's own path, or "Sam" would match every attachment under /home/sam.
+func (e *Erasure) matches(text string) bool {
+	return e.phrases.In(strings.ReplaceAll(text, e.m.Workspace.Dir, ""))
 }
 
 // withoutMatches drops the lines that match.
-func (e *eraser) withoutMatches(text string) string {
+func (e *Erasure) withoutMatches(text string) string {
 	return strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), e.matches), "\n")
 }
 
-// Forget erases, for good, the note with an id or all that has every word of a
-// phrase: notes with their versions, whole turns, and the lines of summaries,
-// reminders and user.md that repeat them.
-func (m Memory) Forget(what string) (Forgetting, error) {
-	e := &eraser{Memory: m, lanes: map[string]bool{}, sources: map[[2]int64]bool{}, said: map[string]bool{}, erased: map[[2]int64]bool{}}
-	if err := errors.Join(m.Refresh(), m.Index(0)); err != nil {
-		return e.Forgetting, err
-	}
+// phrase returns the terms of some words, or those of the note that "#12" names.
+func (m Memory) phrase(what string) (search.Phrases, error) {
 	if id, isID := strings.CutPrefix(what, "#"); isID {
 		number, _ := strconv.ParseInt(id, 10, 64) // No note has the id 0.
 		n, err := m.Get(number)
 		if err != nil {
-			return e.Forgetting, err
+			return nil, err
 		}
-		what = n.Text
+		what = n.Full()
 	}
-	if e.phrases = [][]string{search.Terms(what)}; len(e.phrases[0]) == 0 {
-		return e.Forgetting, m.refuse(lang.Errorf("Say what to forget, as in `/forget locker code`, or give a note's number, as in `/forget #12`."))
+	terms := search.Terms(what)
+	if len(terms) == 0 {
+		return nil, m.refuse(lang.Errorf("Say what to forget, as in `/forget locker code`, or give a note's number, as in `/forget #12`."))
+	}
+	return search.Phrases{terms}, nil
+}
+
+// FindErasure finds the note with an id, or all that has every one of some words.
+// files is what [FileSearch.Run] returned for them.
+func (m Memory) FindErasure(what string, files []SavedFile) (*Erasure, error) {
+	e := &Erasure{
+		m: m, lanes: map[string]bool{}, prompts: map[int64]bool{},
+		sources: map[[2]int64]bool{}, said: map[string]bool{}, erased: map[[2]int64]bool{},
+	}
+	err := errors.Join(m.Refresh(), m.Index(0))
+	if err == nil {
+		e.phrases, err = m.phrase(what)
+	}
+	if err != nil {
+		return nil, err
 	}
 	shelf, err := m.Tx.LockShelf(m.Holder, store.Messages)
 	if err != nil {
-		return e.Forgetting, err
+		return nil, err
 	}
 	matching, err := shelf.Documents(func(d store.Document) bool { return e.matches(d.Text) })
 	if err == nil && len(matching) > maxForgotten {
 		err = m.refuse(lang.Errorf("That matches %d messages, and I erase at most %d at once. Add a word or two.", len(matching), maxForgotten))
 	}
-	if err == nil {
-		err = e.eraseNotes()
+	for _, find := range []func() error{e.findNotes, e.findTurns, e.findSchedules, e.findCards, e.findProfileLines} {
+		if err == nil {
+			err = find()
+		}
 	}
-	if err == nil {
-		err = e.eraseTurns()
-	}
-	if err == nil {
-		err = e.eraseTraces(shelf)
-	}
-	return e.Forgetting, err
+	e.findFiles(files)
+	e.steps = append(e.steps, func() error { return e.eraseCopies(shelf) })
+	return e, err
 }
 
-func (e *eraser) eraseNotes() error {
-	shelf, err := e.Tx.LockShelf(e.Holder, store.Notes)
+// Empty reports whether nothing matches.
+func (e *Erasure) Empty() bool {
+	return len(e.notes)+len(e.turns)+len(e.jobs)+len(e.lines)+len(e.files)+e.mentions == 0
+}
+
+// fingerprint differs if the matches do.
+func (e *Erasure) fingerprint() string {
+	return hashOf(fmt.Sprintf("%q", [][]string{e.notes, e.turns, e.jobs, e.lines}))
+}
+
+// Apply erases the matches, in the transaction that found them. The files go first,
+// so that after a failure the database still leads to what is left of them.
+// [store.DB.Scrub] must follow the commit.
+func (e *Erasure) Apply() error {
+	for _, step := range e.fileSteps {
+		if err := step(); err != nil {
+			return e.m.refuse(lang.Errorf("I could not erase a file, so I stopped: %s", err.Error()))
+		}
+	}
+	for _, step := range e.steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// findNotes lists the pinned ones first, since a long list is cut.
+func (e *Erasure) findNotes() error {
+	shelf, err := e.m.Tx.LockShelf(e.m.Holder, store.Notes)
 	if err != nil {
 		return err
 	}
-	all, err := e.Tx.Notes(e.Holder)
-	if err != nil {
+	all, err := e.m.Tx.Notes(e.m.Holder)
+	state, stateErr := e.m.Tx.MemoryState(e.m.Holder)
+	if err := cmp.Or(err, stateErr); err != nil {
 		return err
 	}
-	var erased []int64
+	var pinned []string
 	var texts [][]string
 	for _, n := range all {
-		versions, err := e.Tx.Versions(n)
+		versions, err := e.m.Tx.Versions(n)
 		if err != nil {
 			return err
 		}
@@ -115,149 +166,126 @@ func (e *eraser) eraseNotes() error {
 			}
 			e.sources[[2]int64{v.Conversation, v.Seq}] = true
 		}
-		erased = append(erased, n.ID)
-		if err := shelf.EraseNote(&n); err != nil {
-			return err
+		if n.Pinned {
+			pinned = append(pinned, Line(n, matchLength))
+		} else {
+			e.notes = append(e.notes, Line(n, matchLength))
 		}
-	}
-	e.Notes, e.phrases = len(erased), append(e.phrases, texts...)
-	dir, _ := e.places()
-	return e.changeState(func(state *store.MemoryState) error {
-		state.Preview = nil
+		e.steps = append(e.steps, func() error { return shelf.EraseNote(&n) })
 		for name, file := range state.Files {
-			if slices.Contains(erased, file.Note) {
-				e.Tx.AfterCommit(func() { e.eraseFile(filepath.Join(dir, name)) })
+			if file.Note == n.ID && !strings.EqualFold(name, notes.IndexFile) {
+				dir, _ := e.m.places()
+				e.fileSteps = append(e.fileSteps, SavedFile{Dir: dir, Name: name}.remove)
 			}
 		}
-		return nil
-	})
+	}
+	e.notes, e.phrases = append(pinned, e.notes...), append(e.phrases, texts...)
+	return nil
 }
 
-// eraseFile removes a note's file, or the lines that match from the index or user.md.
-func (e *eraser) eraseFile(path string) {
-	var err error
-	if name := filepath.Base(path); name != notes.IndexFile && name != "user.md" {
-		err = os.Remove(path)
-	} else if text := readProfile(path); e.withoutMatches(text) != text {
-		err = textfile.Write(path, e.withoutMatches(text), 0o600)
-	}
-	if err != nil && e.Log != nil {
-		e.Log.Error("a file could not be erased", "error", err)
-	}
-}
-
-// eraseTurns takes in the conversations that came with linked accounts, for as long as those are linked.
-func (e *eraser) eraseTurns() error {
-	accounts, err := e.Tx.Accounts(e.Holder)
-	holders := []string{e.Holder}
-	for _, a := range accounts {
-		if e.lanes[a.ID] = true; a.Former != "" {
-			holders = append(holders, a.Former)
-		}
-	}
-	for _, holder := range holders {
-		ids, err := e.Tx.ConversationsOf(holder, "")
-		for _, id := range ids {
-			if err == nil {
-				err = e.eraseIn(id)
-			}
-		}
-		if err != nil {
-			return err
+// findSchedules takes the person's own: in a group, those made there.
+func (e *Erasure) findSchedules() error {
+	tx := e.m.Tx
+	all, err := tx.Schedules(e.m.Person)
+	for _, s := range all {
+		switch {
+		case !e.m.private() && s.Scope != e.m.Holder:
+		case s.Person != "" && e.matches(s.Name+"\n"+s.Text):
+			e.jobs = append(e.jobs, clip.Line(s.Name+": "+s.Text, matchLength))
+			e.steps = append(e.steps, func() error { return tx.RemoveSchedule(s) })
+		default:
+			e.steps = append(e.steps, func() error { return tx.EraseRunDetails(s.ID, e.matches) })
 		}
 	}
 	return err
 }
 
-func (e *eraser) eraseIn(conversation int64) error {
-	c, err := e.Tx.Conversation(conversation)
-	if err != nil {
-		return err
+func (e *Erasure) findCards() error {
+	if !e.m.private() {
+		return nil
 	}
-	e.lanes[store.LaneOf(c.Target.To)] = true
-	var turn []store.Stored
-	for from := int64(1); from < c.NextSeq; from += indexBatch {
-		entries, err := e.Tx.StoredEntries(c.ID, from, indexBatch)
+	tx := e.m.Tx
+	queues, err := tx.LockQueuesOf(e.m.Person.ID)
+	for _, q := range queues {
+		cards, err := tx.Cards(q)
 		if err != nil {
 			return err
 		}
-		for _, entry := range entries {
-			// A turn under way is left to end.
-			if turn = append(turn, entry); entry.Ending != "" || entry.Kind == harness.SummaryEntry && entry.Copied {
-				if err := e.eraseTurn(c.ID, turn); err != nil {
-					return err
-				}
-				turn = nil
+		for _, c := range cards {
+			flight := *cmp.Or(c.Flight, &store.Flight{})
+			switch {
+			case !e.matches(strings.Join([]string{c.Title, c.Body, c.Note, c.Branch, flight.Report, flight.Failure}, "\n")):
+			case flight.Task != 0:
+				e.busy = true
+			default:
+				e.jobs = append(e.jobs, clip.Line(c.Name+": "+c.Title, matchLength))
+				e.steps = append(e.steps, func() error { return tx.EraseCard(q, c.Name) })
 			}
 		}
+		e.steps = append(e.steps, func() error { return tx.EraseJournalLines(q, e.matches) })
 	}
-	return e.Tx.EraseTraces(c, e.matches)
+	return err
 }
 
-// eraseTurn keeps the entries, so that calls and results stay paired and marks keep their places.
-func (e *eraser) eraseTurn(conversation int64, turn []store.Stored) error {
-	whole := slices.ContainsFunc(turn, func(s store.Stored) bool {
-		spoken := s.Kind == harness.UserEntry || s.Kind == harness.AssistantEntry
-		return e.sources[[2]int64{conversation, s.Seq}] && spoken || spoken && e.matches(s.Text) ||
-			slices.ContainsFunc(s.Calls, func(c model.Call) bool { return e.matches(c.Args) })
-	})
-	if whole && !turn[0].Copied {
-		e.Turns++
+// findProfileLines looks in user.md, its versions, and the index of the memory folder.
+func (e *Erasure) findProfileLines() error {
+	if !e.m.private() {
+		return nil
 	}
-	for _, s := range turn {
-		text, preface := s.Text, s.Preface
-		if whole && s.Kind != harness.SummaryEntry {
-			e.said[s.Text], e.erased[[2]int64{conversation, s.Seq}] = true, true
-			s.Preface, s.Args, s.Images, s.Opaque = "", "", nil, nil
-			if s.Text != "" {
-				s.Text = forgotten
-			}
-			for i := range s.Calls {
-				s.Calls[i].Args = "{}"
-			}
-		} else if s.Text, s.Preface = e.withoutMatches(s.Text), e.withoutMatches(s.Preface); s.Text == "" && text != "" {
-			s.Text = forgotten
-		}
-		taskGoes := s.Mark != nil && s.Mark.Task != "" && (whole || e.matches(s.Mark.Task))
-		if taskGoes {
-			s.Mark.Task = ""
-		}
-		if whole || taskGoes || s.Text != text || s.Preface != preface {
-			if err := e.Tx.Rewrite(conversation, s); err != nil {
-				return err
+	show := func(name, text string) {
+		for line := range strings.Lines(text) {
+			if shown := name + ": " + clip.Line(line, matchLength); e.matches(line) && !slices.Contains(e.lines, shown) {
+				e.lines = append(e.lines, shown)
 			}
 		}
 	}
-	return nil
+	dir, profile := e.m.places()
+	paths := []string{profile}
+	if e.m.ownsMemoryFolder() {
+		paths = append(paths, filepath.Join(dir, notes.IndexFile))
+	}
+	for _, path := range paths {
+		show(filepath.Base(path), readProfile(path))
+		e.fileSteps = append(e.fileSteps, func() error { return e.eraseLines(path) })
+	}
+	versions, err := e.m.Tx.Profiles(e.m.Person.ID)
+	for _, v := range versions {
+		if show(filepath.Base(profile), v.Text); e.withoutMatches(v.Text) != v.Text {
+			v.Text = e.withoutMatches(v.Text)
+			e.steps = append(e.steps, func() error { return e.m.Tx.RewriteProfile(e.m.Person.ID, v) })
+		}
+	}
+	return err
 }
 
-func (e *eraser) eraseTraces(shelf *store.Shelf) error {
+// eraseCopies clears what only repeats the matches: the index, the local chat and the outbox.
+func (e *Erasure) eraseCopies(shelf *store.Shelf) error {
 	doomed, err := shelf.Documents(func(d store.Document) bool { return e.erased[[2]int64{d.Conversation, d.Seq}] || e.matches(d.Text) })
 	for _, d := range doomed {
 		err = errors.Join(err, shelf.Remove(d.Number))
 	}
+	if err == nil && e.m.private() && e.m.Person.Owner {
+		err = e.m.eraseLocalChat(func(text string) bool { return text != "" && e.said[text] || e.matches(text) })
+	}
 	if err != nil {
 		return err
 	}
-	if e.private() {
-		dir, profile := e.places()
-		e.Tx.AfterCommit(func() {
-			e.eraseFile(profile)
-			e.eraseFile(filepath.Join(dir, notes.IndexFile))
-		})
-		if err := e.Tx.EraseLines(func(text string) bool { return e.Person.Owner && (text != "" && e.said[text] || e.matches(text)) }); err != nil {
-			return err
-		}
-		versions, err := e.Tx.Profiles(e.Person.ID)
-		for _, v := range versions {
-			v.Text = e.withoutMatches(v.Text)
-			err = errors.Join(err, e.Tx.RewriteProfile(e.Person.ID, v))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return e.Tx.EraseLetters(func(l store.Letter) bool {
-		return l.Text != "" && e.said[l.Text] || e.lanes[store.LaneOf(l.To)] && (l.File != nil || l.Call != nil || e.matches(l.Text))
+	err = e.m.Tx.EraseLetters(func(d store.Delivery) bool {
+		l := d.Letter
+		// The owner's chat has the prompts for a member's calls.
+		inTheirChat := e.lanes[store.LaneOf(l.To)] || l.Asker != nil && e.lanes[store.LaneOf(l.Asker.To)]
+		return d.State != store.Pending && (l.Text != "" && e.said[l.Text] || inTheirChat && (l.File != nil || l.Spooled != "" || l.Call != nil) ||
+			(inTheirChat || e.prompts[d.ID] || e.prompts[l.Amends]) && e.matches(l.Text+"\n"+l.IfRefused))
 	})
+	return cmp.Or(err, e.m.changeState(func(state *store.MemoryState) error {
+		state.Preview, state.Forget = nil, nil
+		for name, file := range state.Files {
+			if n, err := e.m.Tx.Note(e.m.Holder, file.Note); err != nil {
+				return err
+			} else if n == nil && file.Note != 0 {
+				delete(state.Files, name)
+			}
+		}
+		return nil
+	}))
 }

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/search"
 )
 
 // Export returns all that the database holds of m's person, as files by name.
@@ -87,8 +89,7 @@ func (m Memory) eachOwn(visitNotes func(holder string, theirs []store.Note) erro
 
 // Erase removes all that the database holds of m's person, in groups too.
 func (m Memory) Erase() error {
-	lanes := map[string]bool{}
-	said := map[string]bool{}
+	lanes, said, prompts := map[string]bool{}, map[string]bool{}, map[int64]bool{}
 	err := m.eachOwn(m.eraseFrom, func(c *store.Conversation) error {
 		if c.State == store.Running {
 			return m.refuse(lang.Errorf("I am still working for them; try again when that has ended."))
@@ -97,13 +98,35 @@ func (m Memory) Erase() error {
 		for _, e := range entries {
 			said[e.Text] = e.Text != ""
 		}
+		letters, promptsErr := m.Tx.PromptsOf(c.ID)
+		for _, id := range letters {
+			prompts[id] = true
+		}
 		lanes[store.LaneOf(c.Target.To)] = !c.Shared
-		return err
+		return cmp.Or(err, promptsErr)
 	})
-	if err != nil {
+	accounts, accountsErr := m.Tx.Accounts(m.Person.ID)
+	if err := cmp.Or(err, accountsErr); err != nil {
 		return err
 	}
-	return errors.Join(m.Tx.Erase(m.Person), m.Tx.EraseLetters(func(l store.Letter) bool { return lanes[store.LaneOf(l.To)] || said[l.Text] }))
+	for _, a := range accounts {
+		lanes[a.ID] = true
+	}
+	if err := m.Tx.Erase(m.Person); err != nil {
+		return err
+	}
+	// Others' chats have had the prompts for their calls, the verdicts on those, and notices that name them.
+	name, inOthersChats := search.Phrases{search.Terms(m.Person.Name)}, map[string]bool{}
+	err = m.Tx.EraseLetters(func(d store.Delivery) bool {
+		l := d.Letter
+		private, visited := lanes[store.LaneOf(l.To)]
+		if prompts[d.ID] || prompts[l.Amends] || l.Asker != nil && lanes[store.LaneOf(l.Asker.To)] {
+			prompts[d.ID], inOthersChats[l.Text] = true, l.Text != ""
+			return true
+		}
+		return private || d.State != store.Pending && (visited || said[l.Text] || name.In(l.Text))
+	})
+	return cmp.Or(err, m.eraseLocalChat(func(text string) bool { return m.Person.Owner || inOthersChats[text] }))
 }
 
 func (m Memory) eraseFrom(holder string, theirs []store.Note) error {

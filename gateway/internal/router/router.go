@@ -64,6 +64,8 @@ func (r *Router) Click(ctx context.Context, channel string, click channels.Click
 			toast, err = r.rule(tx, *clicker, data)
 		} else if data, ok := strings.CutPrefix(click.Data, memory.UndoPrefix); ok {
 			toast, err = r.Turns.Memory.Click(tx, *clicker, data)
+		} else if data, ok := strings.CutPrefix(click.Data, memory.ForgetPrefix); ok {
+			toast, err = r.Turns.Memory.ClickForget(tx, *clicker, data)
 		} else {
 			toast, err = r.Desk.Click(tx, *clicker, click.Data)
 		}

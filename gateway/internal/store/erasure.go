@@ -1,9 +1,81 @@
 package store
 
 import (
+	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 )
+
+// ForgetRequest is a /forget, from when it is typed until its prompt is answered.
+type ForgetRequest struct {
+	Token  string `json:"token"`
+	Person string `json:"person"`
+	Words  string `json:"words"`
+	Target Target `json:"target"`
+	// These are set once the matches have been found: the letter that lists them, a hash of them, and the files among them.
+	Prompt int64         `json:"prompt,omitempty"`
+	Shown  string        `json:"shown,omitempty"`
+	Files  []FileToErase `json:"files,omitempty"`
+}
+
+// FileToErase is a file by its path within a folder.
+type FileToErase struct {
+	Dir  string `json:"dir"`
+	Name string `json:"name"`
+}
+
+// PromptsOf returns the letters that have asked for consent in a conversation.
+func (tx *Tx) PromptsOf(conversation int64) (letters []int64, err error) {
+	err = each(tx, func(p *[]Prompt) []any { return []any{asJSON(p)} }, func(prompts []Prompt) {
+		for _, p := range prompts {
+			letters = append(letters, p.Letter)
+		}
+	}, `SELECT prompts FROM approvals WHERE conversation_id = $1`, conversation)
+	return letters, err
+}
+
+// eraseMatching runs a statement on the key of each row that a query gives with a matching text.
+// The statement's $1 is the query's too, and its $2 is the key.
+func eraseMatching[Key any](tx *Tx, matches func(string) bool, query, statement string, parent int64) error {
+	type row struct {
+		key  Key
+		text string
+	}
+	rows, err := all(tx, func(r *row) []any { return []any{&r.key, &r.text} }, query, parent)
+	for _, r := range rows {
+		if matches(r.text) {
+			err = errors.Join(err, tx.exec(statement, parent, r.key))
+		}
+	}
+	return err
+}
+
+// EraseRunDetails empties what a schedule keeps of its runs, where that matches.
+func (tx *Tx) EraseRunDetails(schedule int64, matches func(string) bool) error {
+	s, err := tx.LockSchedule(schedule)
+	if s != nil && matches(s.Last) {
+		s.Last = ""
+		err = tx.exec(`UPDATE schedules SET record = $2 WHERE id = $1`, schedule, asJSON(s))
+	}
+	return errors.Join(err, eraseMatching[int64](tx, matches, `SELECT id, detail FROM schedule_runs WHERE schedule_id = $1`,
+		`UPDATE schedule_runs SET detail = '' WHERE schedule_id = $1 AND id = $2`, schedule))
+}
+
+// LockQueuesOf returns a person's autopilot queues.
+func (tx *Tx) LockQueuesOf(person string) ([]Queue, error) {
+	return all(tx, (*Queue).fields, selectQueues+`person_id = $1 ORDER BY id`+tx.db.dialect.forUpdate, person)
+}
+
+// EraseCard removes a card from a locked queue.
+func (tx *Tx) EraseCard(q Queue, name string) error {
+	return tx.exec(`DELETE FROM cards WHERE queue_id = $1 AND name = $2`, q.ID, name)
+}
+
+// EraseJournalLines removes the lines of a queue's journal that match.
+func (tx *Tx) EraseJournalLines(q Queue, matches func(string) bool) error {
+	return eraseMatching[int64](tx, matches, `SELECT id, line FROM card_journal WHERE queue_id = $1`, `DELETE FROM card_journal WHERE queue_id = $1 AND id = $2`, q.ID)
+}
 
 // ConversationsOf returns the ids of those that are part of a holder's memory, or
 // of which a person is the actor.
@@ -13,9 +85,12 @@ func (tx *Tx) ConversationsOf(holder, actor string) ([]int64, error) {
 
 // EraseTraces removes what a conversation keeps beside its transcript, where that
 // matches: the titles of its sessions, settled requests, the audit log's
-// details, and its task's report.
+// details, its teams, the schedules that /undo would restore, and its task's report.
 func (tx *Tx) EraseTraces(c *Conversation, matches func(string) bool) error {
-	if err := tx.eraseAuditDetails(c.ID, matches); err != nil {
+	err := errors.Join(tx.eraseAuditDetails(c.ID, matches),
+		eraseMatching[string](tx, matches, `SELECT name, name || ' ' || description FROM teams WHERE root_id = $1`, `DELETE FROM teams WHERE root_id = $1 AND name = $2`, c.ID),
+		eraseMatching[string](tx, matches, `SELECT name, record FROM former_schedules WHERE conversation_id = $1`, `DELETE FROM former_schedules WHERE conversation_id = $1 AND name = $2`, c.ID))
+	if err != nil {
 		return err
 	}
 	sessions, err := tx.Sessions(c)
@@ -29,7 +104,7 @@ func (tx *Tx) EraseTraces(c *Conversation, matches func(string) bool) error {
 	}
 	settled, err := all(tx, (*Approval).fields, selectApprovals+`a.conversation_id = $1 AND a.ruling <> 'open'`, c.ID)
 	for _, a := range settled {
-		if matches(a.Request.Call.Args + "\n" + a.Answer) {
+		if request, _ := json.Marshal(a.Request); matches(string(request)) || matches(a.Request.Call.Args) || matches(a.Answer) {
 			err = errors.Join(err, tx.exec(`UPDATE approvals SET request = '{}', answer = '' WHERE token = $1`, a.Token))
 		}
 	}
@@ -37,16 +112,19 @@ func (tx *Tx) EraseTraces(c *Conversation, matches func(string) bool) error {
 		return err
 	}
 	t, err := tx.TaskOf(c)
-	if t == nil || !matches(t.Description+"\n"+t.Result) {
+	if t == nil || !matches(strings.Join([]string{t.Description, t.Result, t.Note, t.Consented}, "\n")) {
 		return err
 	}
-	t.Description, t.Result = "…", ""
+	t.Description, t.Result, t.Note = "…", "", ""
+	if c.State == Idle {
+		t.Consented = ""
+	}
 	return tx.SaveTask(t)
 }
 
-// EraseLetters empties the copies of letters that have gone, where they match. A
-// prompt that is still open keeps its text, which its verdict needs.
-func (tx *Tx) EraseLetters(matches func(Letter) bool) error {
+// EraseLetters empties the letters that match. A prompt that is still open keeps its
+// text, which its verdict needs.
+func (tx *Tx) EraseLetters(matches func(Delivery) bool) error {
 	open, err := all(tx, (*Approval).fields, selectApprovals+`a.ruling = 'open'`)
 	if err != nil {
 		return err
@@ -56,14 +134,20 @@ func (tx *Tx) EraseLetters(matches func(Letter) bool) error {
 		isOpen := func(a Approval) bool {
 			return slices.ContainsFunc(a.Prompts, func(p Prompt) bool { return p.Letter == d.ID })
 		}
-		if matches(d.Letter) && !slices.ContainsFunc(open, isOpen) {
+		if matches(d) && !slices.ContainsFunc(open, isOpen) {
 			doomed = append(doomed, Delivery{ID: d.ID, Letter: Letter{Target: d.Letter.Target}})
 		}
-	}, selectDeliveries+`state <> 'pending'`)
+	}, selectDeliveries+`TRUE ORDER BY id`)
 	for _, d := range doomed {
-		err = errors.Join(err, tx.exec(`UPDATE outbox SET letter = $2, unsent = NULL WHERE id = $1`, d.ID, asJSON(&d.Letter)))
+		err = errors.Join(err, tx.EraseLetter(d.ID, d.Letter.Target))
 	}
 	return err
+}
+
+// EraseLetter leaves of a letter only where it was going. If it still waits, nothing is sent.
+func (tx *Tx) EraseLetter(id int64, target Target) error {
+	return tx.exec(`UPDATE outbox SET letter = $2, unsent = NULL, last_error = '', state = CASE state WHEN 'failed' THEN 'dismissed' ELSE state END WHERE id = $1`,
+		id, asJSON(&Letter{Target: target}))
 }
 
 // Erase removes all that a person's conversations hold, and all that was kept for
@@ -82,6 +166,7 @@ func (tx *Tx) Erase(p Person) error {
 	if !p.Owner {
 		statements = append(statements, `UPDATE accounts SET former_id = NULL WHERE former_id = $1`,
 			`DELETE FROM admissions WHERE standing <> 'blocked' AND account IN (SELECT id FROM accounts WHERE person_id = $1)`,
+			`UPDATE admissions SET held = NULL WHERE account IN (SELECT id FROM accounts WHERE person_id = $1)`,
 			`DELETE FROM accounts WHERE person_id = $1`)
 	}
 	for _, statement := range statements {
@@ -89,5 +174,5 @@ func (tx *Tx) Erase(p Person) error {
 			return err
 		}
 	}
-	return errors.Join(tx.auditAccess(p.ID, "erased", ""), tx.Strip(p.ID), tx.EraseLines(func(string) bool { return p.Owner }))
+	return errors.Join(tx.auditAccess(p.ID, "erased", ""), tx.Strip(p.ID))
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
@@ -79,14 +80,14 @@ func (tx *Tx) Lines(after int64) ([]Line, error) {
 	return all(tx, (*Line).fields, selectLines+`revision > $1 ORDER BY id`, after)
 }
 
-// EraseLines deletes the lines that match.
-func (tx *Tx) EraseLines(matches func(text string) bool) error {
+// EraseLines deletes the lines that match, and returns their files.
+func (tx *Tx) EraseLines(matches func(text string) bool) (files []LineFile, err error) {
 	lines, err := tx.Lines(0)
 	for _, l := range lines {
-		if matches(l.Text) || l.Call != nil && matches(l.Call.Title) {
-			_, changeErr := tx.ChangeLine(l.ID, func(l *Line) { *l = Line{Files: l.Files, Deleted: true} })
-			err = errors.Join(err, changeErr)
+		if matches(l.Text) || l.Call != nil && matches(l.Call.Title) || slices.ContainsFunc(l.Files, func(f LineFile) bool { return matches(f.Name) }) {
+			_, changeErr := tx.ChangeLine(l.ID, func(l *Line) { *l = Line{Deleted: true} })
+			files, err = append(files, l.Files...), errors.Join(err, changeErr)
 		}
 	}
-	return err
+	return files, err
 }

@@ -148,6 +148,8 @@ type MemoryState struct {
 	Versions map[int64]int64 `json:"versions,omitempty"`
 	// Trouble is why the last embedding failed, if it did.
 	Trouble string `json:"trouble,omitempty"`
+	// Forget is a /forget that has not been answered.
+	Forget *ForgetRequest `json:"forget,omitempty"`
 }
 
 // MemoryFile is a file and the note that it became, or why it did not.
@@ -213,13 +215,15 @@ type MemoryJob struct {
 // Chore is what a [MemoryJob] does.
 type Chore string
 
-// The chores. Tidy does the others, as they are due, once the conversation is quiet.
+// The chores. Tidy extracts, dreams and embeds, as they are due, once the conversation is quiet.
 const (
 	Tidy         Chore = "tidy"
 	Extract      Chore = "extract"
 	Embed        Chore = "embed"
 	Dream        Chore = "dream"
 	PreviewDream Chore = "preview"
+	FindToForget Chore = "find_to_forget"
+	Scrub        Chore = "scrub"
 )
 
 // Kind implements River's interface.

@@ -53,7 +53,8 @@ type preparingConn struct {
 
 // statement returns nil once there is no room for another.
 func (c *preparingConn) statement(ctx context.Context, query string) (sqliteStmt, error) {
-	if stmt, ok := c.prepared[query]; ok || len(c.prepared) == maxPrepared {
+	// Some settings take effect when they are compiled, and not when they are run.
+	if stmt, ok := c.prepared[query]; ok || len(c.prepared) == maxPrepared || strings.HasPrefix(query, "PRAGMA") {
 		return stmt, nil
 	}
 	// SQLite compiles a statement again whenever a bare parameter is its limit.
