@@ -35,9 +35,10 @@ type Request struct {
 	Diff     string         `json:"diff,omitempty"`
 	Question *tool.Question `json:"question,omitempty"`
 	Proposal string         `json:"proposal,omitempty"`
-	// Host and Needs are as in [permission.Verdict].
-	Host  bool               `json:"host,omitempty"`
-	Needs []permission.Grant `json:"needs,omitempty"`
+	// Host, Needs and Secrets are as in [permission.Verdict].
+	Secrets []string           `json:"secrets,omitempty"`
+	Host    bool               `json:"host,omitempty"`
+	Needs   []permission.Grant `json:"needs,omitempty"`
 	// Caution, if set, is why the call asks when it otherwise might not.
 	Caution Caution `json:"caution,omitempty"`
 	// Fingerprint covers all that the user is shown, and the target file's content.
@@ -58,6 +59,8 @@ const (
 	// Unconfined is a command that is to run outside the sandbox.
 	Unconfined Caution = "unconfined"
 	HookAsked  Caution = "hook"
+	// SecretFile means that the call would read a file such as ".env".
+	SecretFile Caution = "secret_file"
 )
 
 // Decision is the user's answer to a request.
@@ -150,8 +153,8 @@ func (p prepared) request() Request {
 	a := p.action
 	return Request{
 		Call: p.call.Call, Proposal: a.Proposal, Summary: a.Summary, Command: a.Command, Dir: a.Dir, Path: a.Path, Diff: a.Diff,
-		Question: a.Question, Host: p.verdict.Host, Needs: p.verdict.Needs,
-		Fingerprint: digest(p.call.Name, p.call.Args, a.Command, a.Dir, a.Path, a.Hash, a.Proposal),
+		Question: a.Question, Host: p.verdict.Host, Needs: p.verdict.Needs, Secrets: p.verdict.Secrets,
+		Fingerprint: digest(append([]string{p.call.Name, p.call.Args, a.Command, a.Dir, a.Path, a.Hash, a.Proposal}, p.verdict.Secrets...)...),
 	}
 }
 

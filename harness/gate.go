@@ -103,7 +103,10 @@ func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error
 	if err != nil {
 		return p, err
 	}
-	verdict := r.Policy.Check(call.Name, r.Dir, action)
+	attached.prepared = true
+	// Changing a file shows the model nothing of it.
+	secrets := slices.DeleteFunc(slices.Clone(attached.secrets), func(path string) bool { return path == action.Path })
+	verdict := r.Policy.WithSecrets(r.Policy.Check(call.Name, r.Dir, action), secrets)
 	if verdict.Effect == permission.Deny {
 		return p, fmt.Errorf("denied: %s", verdict.Reason)
 	}
@@ -121,6 +124,8 @@ func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error
 		p.caution = OutsideText
 	case call.hooked != nil && call.hooked.Permission == HookAsks:
 		p.caution = HookAsked
+	case len(verdict.Secrets) > 0:
+		p.caution = SecretFile
 	}
 	return p, nil
 }

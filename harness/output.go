@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 	"github.com/ohmo-dev/ohmo/internal/picture"
@@ -68,12 +70,24 @@ type attachments struct {
 	switched      *tool.Switch
 	// outside is set once the call has looked at another person's file.
 	outside atomic.Bool
+	// secrets are the secret files that the call named before it was prepared. The gate asks
+	// about those, so they are the only ones that it may open afterwards.
+	secrets  []string
+	prepared bool
 }
 
 func (a *attachments) resolve(path string) (string, error) {
 	resolved, err := a.resolver(path)
-	if err == nil && a.agent.isOthers(resolved) {
+	if resolved != "" && a.agent.isOthers(resolved) {
 		a.outside.Store(true)
+	}
+	if errors.Is(err, permission.ErrSecret) {
+		if !a.prepared {
+			a.secrets = append(a.secrets, resolved)
+		}
+		if slices.Contains(a.secrets, resolved) {
+			return resolved, nil
+		}
 	}
 	return resolved, err
 }

@@ -40,7 +40,7 @@ func backupCommand(run runner) *cobra.Command {
 				return fmt.Errorf("no backup was made: %w", err)
 			}
 			in.say("Backed up the database and %d files to %s.", made.Files, path)
-			return nil
+			return in.workspace.RecordBackup(path)
 		})
 	}
 	return cmd

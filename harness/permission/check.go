@@ -42,6 +42,9 @@ func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
 	default:
 		v.Effect, v.Needs = Ask, p.needs(toolName, realPath(workDir), a)
 	}
+	if a.Command != "" && p.asksForSecrets(v) {
+		v = p.WithSecrets(v, p.secretsOf(a.Command, line))
+	}
 	return v
 }
 
@@ -61,7 +64,7 @@ func (p Policy) pathDenial(workDir string, a tool.Action, named []string) string
 		if path == "" {
 			continue
 		}
-		if _, err := rules.resolve(path); err != nil {
+		if _, _, err := rules.resolve(path); err != nil {
 			return err.Error()
 		}
 	}
@@ -70,7 +73,7 @@ func (p Policy) pathDenial(workDir string, a tool.Action, named []string) string
 		if err != nil {
 			continue // The command cannot open it either.
 		}
-		if why := rules.whyClosed(path, target, links); why != "" {
+		if why := rules.whyFileClosed(path, target, links); why != "" {
 			return fmt.Sprintf("the command names %s, which is closed: %s", filepath.Clean(path), why)
 		}
 	}

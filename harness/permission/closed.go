@@ -1,6 +1,8 @@
 package permission
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,7 +17,7 @@ const maxSearched = 20_000
 // there and in the rule's own folder; those rules are returned as searched.
 func (p Policy) ClosedPaths(workDir, dir string) (paths, searched []string) {
 	r := newPathRules(p, workDir, ignoresCase)
-	paths = slices.Concat(r.closed, sensitiveFiles)
+	paths = slices.Concat(r.closed, sensitiveFiles, p.backups(dir))
 	hostKeys, _ := filepath.Glob("/etc/ssh/ssh_host_*_key")
 	paths = append(paths, hostKeys...)
 	for _, name := range sensitive {
@@ -47,22 +49,35 @@ func (p Policy) ClosedPaths(workDir, dir string) (paths, searched []string) {
 // search returns what is closed in a tree, shallowest first, and whether it saw
 // all of the tree. It follows no links.
 func (r *pathRules) search(root string) (closed []string, whole bool) {
-	seen := 0
+	whole = walk(root, maxSearched, func(path string, _ fs.DirEntry) error {
+		if r.whyClosed(path, path, nil) == "" {
+			return nil
+		}
+		closed = append(closed, path)
+		return fs.SkipDir
+	})
+	return closed, whole
+}
+
+// walk visits up to limit entries of a tree, shallowest first, and reports whether it
+// saw all. It follows no links. visit returns nil, [fs.SkipDir] or [fs.SkipAll].
+func walk(root string, limit int, visit func(path string, entry fs.DirEntry) error) (whole bool) {
 	for queue := []string{root}; len(queue) > 0; queue = queue[1:] {
 		entries, _ := os.ReadDir(queue[0]) // What we cannot list, a command cannot either.
 		for _, entry := range entries {
-			if seen++; seen > maxSearched {
-				return closed, false
+			if limit--; limit < 0 {
+				return false
 			}
-			switch path := filepath.Join(queue[0], entry.Name()); {
-			case r.whyClosed(path, path, nil) != "":
-				closed = append(closed, path)
-			case entry.IsDir():
+			path := filepath.Join(queue[0], entry.Name())
+			switch err := visit(path, entry); {
+			case errors.Is(err, fs.SkipAll):
+				return false
+			case err == nil && entry.IsDir():
 				queue = append(queue, path)
 			}
 		}
 	}
-	return closed, true
+	return true
 }
 
 // mayClose reports whether a rule of the user's may match in a tree.

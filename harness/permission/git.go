@@ -41,7 +41,7 @@ func (r *pathRules) gitOnlyReads(dir string, use shell.GitUse) bool {
 	}
 	return (use != shell.GitHistory || !r.mayClose(top)) && !slices.ContainsFunc(files, func(name string) bool {
 		path := filepath.Join(top, name)
-		return r.whyClosed(path, path, nil) != ""
+		return r.whyClosed(path, path, nil) != "" || hasSecretName(name)
 	})
 }
 

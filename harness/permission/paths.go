@@ -15,10 +15,17 @@ import (
 
 // Resolver returns a tool.Env.Resolve for the working folder dir. It is safe for
 // concurrent use, and does no work until it is first called. Links in the
-// policy's own paths are followed then, so make a new one for each turn.
+// policy's own paths are followed then, so make a new one for each turn. It
+// fails with [ErrSecret] for a file that needs consent.
 func (p Policy) Resolver(dir string) func(path string) (string, error) {
 	rules := sync.OnceValue(func() *pathRules { return newPathRules(p, dir, ignoresCase) })
-	return func(path string) (string, error) { return rules().resolve(path) }
+	return func(path string) (string, error) {
+		target, links, err := rules().resolve(path)
+		if err == nil && isSecret(target, links...) {
+			err = fmt.Errorf("%s: %w", path, ErrSecret)
+		}
+		return target, err
+	}
 }
 
 const ignoresCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
@@ -117,23 +124,31 @@ func (r *pathRules) addPattern(written string) {
 	}
 }
 
-// resolve judges a path for a file tool.
-func (r *pathRules) resolve(path string) (string, error) {
+// resolve judges a path for a file tool. It returns where that leads, and the links on the way.
+func (r *pathRules) resolve(path string) (target string, links []string, err error) {
 	if strings.ContainsRune(path, 0) {
-		return "", errors.New("a path cannot contain a NUL character")
+		return "", nil, errors.New("a path cannot contain a NUL character")
 	}
 	full := absolute(path, r.dir, r.home)
-	target, links, err := followLinks(full)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", path, err)
+	if target, links, err = followLinks(full); err != nil {
+		return "", nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if len(r.roots) > 0 && !underAny(r.key(target), r.roots) {
-		return "", fmt.Errorf("%s is outside the folders that are open in this conversation", path)
+		return "", nil, fmt.Errorf("%s is outside the folders that are open in this conversation", path)
 	}
-	if why := r.whyClosed(full, target, links); why != "" {
-		return "", fmt.Errorf("%s is closed: %s", path, why)
+	if why := r.whyFileClosed(full, target, links); why != "" {
+		return "", nil, fmt.Errorf("%s is closed: %s", path, why)
 	}
-	return target, nil
+	return target, links, nil
+}
+
+// whyFileClosed is whyClosed that also opens the file, to see what it is.
+func (r *pathRules) whyFileClosed(written, target string, links []string) string {
+	why := r.whyClosed(written, target, links)
+	if why == "" && isBackup(target) {
+		return "it is one of ohmo's backups, which hold its keys and every conversation"
+	}
+	return why
 }
 
 // whyClosed judges a path as written, where it leads and each link on the way.

@@ -116,10 +116,10 @@ func TestCaseIsIgnoredWhereTheFileSystemIgnoresIt(t *testing.T) {
 	home := tree(t)
 	p := Policy{Home: home, Closed: []string{"~/Caf\u00e9"}, Rules: deny("*.PEM")}
 	for _, path := range []string{"~/.SSH/id", "~/.\u017fsh/id", "~/cafe\u0301/menu", "a.pem"} {
-		if _, err := newPathRules(p, home, true).resolve(path); err == nil {
+		if _, _, err := newPathRules(p, home, true).resolve(path); err == nil {
 			t.Errorf("%s is open although case is ignored", path)
 		}
-		if _, err := newPathRules(p, home, false).resolve(path); err != nil {
+		if _, _, err := newPathRules(p, home, false).resolve(path); err != nil {
 			t.Errorf("where case counts: %v", err)
 		}
 	}

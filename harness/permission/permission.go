@@ -41,6 +41,9 @@ type Policy struct {
 	// Closed lists files and folders that are shut, with all they contain, in
 	// addition to the usual places for credentials.
 	Closed []string
+	// BackupList is a file of paths, each ended by a NUL, where a sandbox looks for
+	// ohmo's backups. To tools, a backup is closed wherever it is.
+	BackupList string
 	// Roots, if not empty, are the only folders that file tools can see.
 	Roots []string
 	// Guarded lists files and folders whose change [Verdict.Guarded] reports.
@@ -76,6 +79,8 @@ type Verdict struct {
 	ReadOnly bool
 	// Guarded marks an action that outside text must not be able to bring about.
 	Guarded bool
+	// Secrets lists the secret files for which it asks.
+	Secrets []string
 	// Needs lists the grants that together would let an asking call run. It is
 	// empty if only a one-time consent can.
 	Needs []Grant

@@ -52,6 +52,6 @@ func (r *pathRules) isOrdinary(path string) bool {
 	if info, err := os.Stat(target); err == nil && info.Mode().Type()&^fs.ModeDir != 0 {
 		return false
 	}
-	_, err = r.resolve(path)
+	_, _, err = r.resolve(path)
 	return err == nil
 }

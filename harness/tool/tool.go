@@ -31,6 +31,8 @@ type Env struct {
 	// Resolve turns a path as the model wrote it (relative to Dir, or with "~")
 	// into an absolute one with no links, and fails if the rules close it. The
 	// path need not exist. Tools open nothing that has not passed through it.
+	// A secret file that is resolved in Prepare makes the call ask; any other
+	// fails in Run, with permission.ErrSecret.
 	Resolve func(path string) (string, error)
 
 	// Sandbox, if set, runs a shell line in a folder under the sandbox's limits. It

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -16,12 +15,7 @@ import (
 // remote that demands credentials, whose test fails.
 func (w *world) withProject() *githubtest.Server {
 	w.configure(`"sandbox_enabled": true`)
-	if report, _ := w.ohmo("doctor"); !strings.Contains(report, "sandbox: ok (") {
-		if os.Getenv("CI") == "true" {
-			w.Fatal(report)
-		}
-		w.Skipf("no sandbox works here:\n%s", report)
-	}
+	w.needSandbox()
 	hub := githubtest.New(w.T, w.home)
 	w.env, w.secrets = append(w.env, "PATH="+hub.Bin+":/usr/bin:/bin", "GIT_CONFIG_NOSYSTEM=1"), append(w.secrets, hub.Token)
 	w.write("project/sum.sh", "echo $(($1 - $2))\n")

@@ -94,3 +94,13 @@ func TestAPlainReadRunsUnaskedEvenInPlanMode(t *testing.T) {
 	w.tg.Say(owner, "what is on the list?")
 	equal(w, "the result", w.result(2), "list\napples")
 }
+
+// needSandbox skips a test where no sandbox works, except in CI.
+func (w *world) needSandbox() {
+	if report, _ := w.ohmo("doctor"); !strings.Contains(report, "sandbox: ok (") {
+		if os.Getenv("CI") == "true" {
+			w.Fatal(report)
+		}
+		w.Skipf("no sandbox works here:\n%s", report)
+	}
+}

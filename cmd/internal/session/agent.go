@@ -58,7 +58,7 @@ var leadTools = []string{"ask_user_question", "enter_plan_mode", "exit_plan_mode
 func (r *Rig) policy(s *settings.Settings, p post) permission.Policy {
 	policy := permission.Policy{
 		Rules: s.Permission, Home: r.home, Closed: slices.Concat(s.SecretPaths(), r.closed, []string{r.HistoryFile()}),
-		Guarded: []string{r.Store.Dir, r.memory.Dir, r.memory.TeamDir},
+		Guarded: []string{r.Store.Dir, r.memory.Dir, r.memory.TeamDir}, BackupList: r.backupList,
 	}
 	policy.Mode = r.modeOf(s, p)
 	policy.AllowedTools = slices.Concat(policy.AllowedTools, r.Allowed)

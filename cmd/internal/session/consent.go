@@ -108,9 +108,19 @@ var cautions = map[harness.Caution]string{
 	harness.HookAsked:   "A hook wants you to decide this.",
 }
 
+func secretsNote(req harness.Request) string {
+	if len(req.Secrets) == 0 {
+		return ""
+	}
+	return "This reads " + md.Code(strings.Join(req.Secrets, ", ")) + ", which may hold secrets."
+}
+
 // refusal tells a script's author how to allow a call.
 func refusal(req harness.Request) string {
 	text := "Denied, since nobody can be asked: " + md.Code(cmp.Or(req.Command, req.Summary)) + ". "
+	if req.Caution == harness.SecretFile && req.Proposal == "" {
+		return text + secretsNote(req) + " Only --permission-mode full_auto allows that."
+	}
 	if req.Caution != "" || req.Proposal != "" {
 		return text + strings.TrimSpace(cautions[req.Caution]+" No flag allows it; run oh without -p.")
 	}
@@ -140,7 +150,7 @@ func (r *request) show(id string, redact func(string) string) talk.Item {
 	default:
 		parts = append(parts, md.Code(r.Call.Name), md.Block("json", md.Visible(r.Call.Args)))
 	}
-	item.Text = redact(strings.TrimSpace(strings.Join(append(parts, cautions[r.Caution]), "\n\n")))
+	item.Text = redact(strings.TrimSpace(strings.Join(append(parts, strings.TrimSpace(cautions[r.Caution]+" "+secretsNote(r.Request))), "\n\n")))
 	item.Choices = []talk.Choice{{Label: "Allow once", Value: allowOnce}}
 	if len(r.Needs) > 0 {
 		var labels []string

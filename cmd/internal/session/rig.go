@@ -48,9 +48,10 @@ type Rig struct {
 	Store snapshot.Store
 
 	home, settingsDir, data string
-	// closed is the personal agent's secrets.
-	closed []string
-	memory *projectmemory.Memory
+	// closed is the personal agent's secrets, and backupList says where its backups are.
+	closed     []string
+	backupList string
+	memory     *projectmemory.Memory
 
 	mu        sync.Mutex
 	loaded    *settings.Settings
@@ -74,7 +75,7 @@ func NewRig(c Config) (*Rig, error) {
 		return nil, err
 	}
 	if w, err := workspace.Locate(""); err == nil {
-		r.closed = w.SecretPaths()
+		r.closed, r.backupList = w.SecretPaths(), w.BackupList()
 	}
 	r.Store, r.memory = snapshot.Open(r.data, c.Dir), projectmemory.Open(filepath.Join(r.data, "memory", snapshot.Project(c.Dir)), c.Dir)
 	r.Kit = kit.New(kit.Options{Bare: c.Bare, NoSchedules: true, Log: c.Log, Secrets: c.Secrets.Add})

@@ -112,7 +112,7 @@ func isDir(path string) bool {
 
 func (f *Factory) policy(setup *Setup, c *store.Conversation, actor store.Person, place Place) permission.Policy {
 	policy := permission.Policy{
-		Rules: setup.Settings.Permission, Home: f.home,
+		Rules: setup.Settings.Permission, Home: f.home, BackupList: f.workspace.BackupList(),
 		Closed: slices.Concat(f.workspace.SecretPaths(), setup.Settings.SecretPaths()),
 	}
 	policy.Mode, policy.Guarded = setup.ModeOf(c, actor), append(f.workspace.PersonaPaths(), f.workspace.Member(actor.ID).UserFile,

@@ -72,7 +72,7 @@ func (p prompt) compose(title, detail string) string {
 	if p.ForOwner {
 		title = p.T("%s asks: %s", md.Text(p.requester.Name), title)
 	}
-	paragraphs := []string{title, detail, p.caution(), p.scopeNote()}
+	paragraphs := []string{title, detail, p.caution(), p.secretsNote(), p.scopeNote()}
 	return strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n")
 }
 
@@ -127,6 +127,13 @@ func (p prompt) caution() string {
 		return p.T("A hook wants this confirmed.")
 	}
 	return ""
+}
+
+func (p prompt) secretsNote() string {
+	if len(p.Request.Secrets) == 0 {
+		return ""
+	}
+	return p.T("⚠️ This reads %s, which may hold secrets. They could reach the model and this chat.", md.Code(clip.Line(strings.Join(p.Request.Secrets, ", "), maxScopeBytes)))
 }
 
 // scopeNote spells out grants that a button's label would not show in full.

@@ -67,6 +67,7 @@ func grep(ctx context.Context, s search, pattern *regexp.Regexp) (string, error)
 	reader := newLineReader(maxSearchedLine)
 	var rootErr error
 	longLines := false
+	s.opensFiles = true
 	out, err := s.run(ctx, func(ctx context.Context, shown, resolved string, isDir bool) {
 		if isDir {
 			return
@@ -86,6 +87,10 @@ func grep(ctx context.Context, s search, pattern *regexp.Regexp) (string, error)
 	}
 	if longLines {
 		out += "\n[Only the first 1 MB of longer lines was searched.]"
+	}
+	if len(s.secrets) > 0 {
+		out += fmt.Sprintf("\n[Not searched, since they may hold secrets: %s. Give one as root to ask the user.]",
+			clip.Line(clip.Valid(strings.Join(s.secrets, ", ")), maxShownMatch))
 	}
 	return out, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/clip"
 )
@@ -30,6 +31,9 @@ type search struct {
 	cut     bool
 	// ignored reports that .gitignore kept the walk from something.
 	ignored bool
+	// opensFiles keeps the walk from secret files, and secrets lists those that it met.
+	opensFiles bool
+	secrets    []string
 }
 
 // newSearch moves the pattern's leading folders into the root.
@@ -130,6 +134,13 @@ func (s *search) walk(ctx context.Context, visit visitor) error {
 		}
 		shown := under(s.root, relative)
 		resolved, refusal := s.env.Resolve(shown)
+		if errors.Is(refusal, permission.ErrSecret) {
+			if s.opensFiles {
+				s.secrets = append(s.secrets, shown)
+				return nil
+			}
+			refusal = nil
+		}
 		open := refusal == nil && entry.Name() != ".git"
 		if open && matches {
 			visit(ctx, shown, resolved, entry.IsDir())

@@ -90,6 +90,8 @@ type Reading struct {
 	// Trees are read with all that is in them, but not through links.
 	Trees []string
 	Git   GitUse
+	// ShowsContent is false if it shows only the names, sizes and times of files.
+	ShowsContent bool
 }
 
 // Reads reports whether a line does nothing but read. What git does also depends
@@ -102,9 +104,12 @@ func Reads(line, home string) (Reading, bool) {
 			return Reading{}, false
 		}
 		r.Files = append(r.Files, args[1:]...)
+		r.ShowsContent = r.ShowsContent || r.Git > GitNames || !showsOnlyNames[args[0]]
 	}
 	return r, len(commands) > 0
 }
+
+var showsOnlyNames = setOf(`pwd, whoami, uname, which, df, ls, du, stat, wc, find, git`)
 
 var printedLines = regexp.MustCompile(`^\d+(,(\d+|\$))?p$`)
 

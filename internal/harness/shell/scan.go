@@ -18,6 +18,8 @@ type Findings struct {
 	// Paths are the arguments and redirections that may be files. They are
 	// absolute, but not cleaned.
 	Paths []string
+	// Searches are the folders whose files it reads without naming them.
+	Searches []Search
 	// Unparsable means that the line may hold commands or paths that were not found.
 	Unparsable bool
 }
@@ -34,6 +36,8 @@ const (
 // wrappers and the scripts given to other shells.
 func Scan(line, dir, home string) Findings {
 	s := scanner{home: home, dirs: []string{dir}}
+	cd, commands := Plain(line, home)
+	s.moved = cd != "" && len(commands) > 0
 	s.script(line)
 	slices.Sort(s.Paths)
 	s.Paths = slices.Compact(s.Paths)
@@ -46,6 +50,8 @@ type scanner struct {
 	// dirs are the folders that the line may be in by now: any cd may have
 	// failed, or ended with its subshell.
 	dirs []string
+	// moved is set if all of the line depends on its one cd, and so runs in the last of dirs.
+	moved bool
 	// These count work against its bounds.
 	scripts, listings int
 	pathWork          int64
@@ -132,6 +138,7 @@ func (s *scanner) command(args []string) {
 	rest := strings.Join(args[1:], " ")
 	spellings := []string{strings.TrimSpace(args[0] + " " + rest), strings.TrimSpace(path.Base(args[0]) + " " + rest)}
 	s.Texts, s.Commands = append(s.Texts, spellings...), append(s.Commands, spellings...)
+	s.noteSearch(args)
 	switch name := programName(args[0]); {
 	case name == "cd" || name == "pushd":
 		s.enter(args[1:])
