@@ -10,7 +10,10 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	_ "modernc.org/sqlite"
+
+	"github.com/ohmo-dev/ohmo/internal/pgtest"
 )
 
 // onDatabase opens the embedded database while no gateway runs.
@@ -35,13 +38,13 @@ func (w *world) zeroPage(query string) {
 }
 
 // followAdvice runs the restore that a message about damage gives.
-func (w *world) followAdvice(message string) {
+func (w *world) followAdvice(message string, flags ...string) {
 	w.Helper()
-	advice := regexp.MustCompile("`ohmo restore '?([^`']+)").FindStringSubmatch(message)
+	advice := regexp.MustCompile("`ohmo restore '?([^`' ]+)").FindStringSubmatch(message)
 	if advice == nil {
 		w.Fatalf("this does not say how to restore:\n%s", message)
 	}
-	w.succeeds("restore", advice[1])
+	w.succeeds(append([]string{"restore", advice[1]}, flags...)...)
 }
 
 func TestADamagedDatabaseIsNamedAndCanBeRestoredInPlace(t *testing.T) {
@@ -128,4 +131,35 @@ func TestOnlyADamagedDatabaseIsReplacedByAnEmptyOne(t *testing.T) {
 	w.refuses([]string{"memory", "list"}, "first page of notes", "has none", "ohmo db new")
 	w.contains("the report", w.succeeds("db", "new"), "backups/replaced-")
 	w.contains("the notes", w.succeeds("memory", "list"), "no notes yet")
+}
+
+func TestCorruptionInPostgreSQLIsNamedAndRestoredToAnotherDatabase(t *testing.T) {
+	t.Parallel()
+	url := pgtest.URL(t)
+	w := newWorld(t, url).configure("")
+	g := w.start()
+	w.ask(owner)
+	w.flush()
+	w.succeeds("backup")
+	w.write(".ohmo/soul.md", "Newer than the backup.")
+	// The server reports a damaged page with this code.
+	conn, err := pgx.Connect(t.Context(), url)
+	w.must(err)
+	_, err = conn.Exec(t.Context(), `CREATE FUNCTION garbled() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'invalid page in block 0' USING ERRCODE = 'XX001'; END $$;
+		CREATE TRIGGER garbled BEFORE INSERT ON outbox EXECUTE FUNCTION garbled()`)
+	w.must(cmp.Or(err, conn.Close(t.Context())))
+	w.tg.WaitConfirmed()
+
+	w.tg.Say(owner, "/memory add kept through the damage")
+	g.waitOutput("the PostgreSQL database is damaged")
+	w.waitRoute("/readyz", 503, `"database_damaged":true`)
+	w.contains("the doctor", w.succeeds("doctor"), "is damaged", "--database-only")
+	equal(w, "unconfirmed updates", w.tg.Unconfirmed(), 1)
+	g.kill()
+
+	w.useDatabase(pgtest.URL(t))
+	w.followAdvice(g.output(), "--database-only")
+	w.start()
+	w.tg.WaitFor(owner, "kept through the damage")
+	w.contains("the request", w.ask(owner).Body, "question 1.", "Newer than the backup.")
 }

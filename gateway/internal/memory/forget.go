@@ -274,8 +274,13 @@ func (e *Erasure) eraseCopies(shelf *store.Shelf) error {
 		l := d.Letter
 		// The owner's chat has the prompts for a member's calls.
 		inTheirChat := e.lanes[store.LaneOf(l.To)] || l.Asker != nil && e.lanes[store.LaneOf(l.Asker.To)]
-		return d.State != store.Pending && (l.Text != "" && e.said[l.Text] || inTheirChat && (l.File != nil || l.Spooled != "" || l.Call != nil) ||
-			(inTheirChat || e.prompts[d.ID] || e.prompts[l.Amends]) && e.matches(l.Text+"\n"+l.IfRefused))
+		if d.State == store.Pending {
+			return false
+		}
+		// The copy of a file or of a tool's output may hold it where no search looks.
+		return l.Text != "" && e.said[l.Text] && (inTheirChat || d.State == store.Sent) ||
+			inTheirChat && d.State != store.Undeliverable && (l.FileName() != "" || l.Call != nil) ||
+			(inTheirChat || e.prompts[d.ID] || e.prompts[l.Amends]) && e.matches(l.Text+"\n"+l.FileName()+"\n"+l.IfRefused)
 	})
 	return cmp.Or(err, e.m.changeState(func(state *store.MemoryState) error {
 		state.Preview, state.Forget = nil, nil

@@ -3,6 +3,8 @@ package store
 import (
 	"encoding/json"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -122,8 +124,8 @@ func (tx *Tx) EraseTraces(c *Conversation, matches func(string) bool) error {
 	return tx.SaveTask(t)
 }
 
-// EraseLetters empties the letters that match. A prompt that is still open keeps its
-// text, which its verdict needs.
+// EraseLetters empties the letters that match, and removes their files. A prompt that is
+// still open keeps its text, which its verdict needs.
 func (tx *Tx) EraseLetters(matches func(Delivery) bool) error {
 	open, err := all(tx, (*Approval).fields, selectApprovals+`a.ruling = 'open'`)
 	if err != nil {
@@ -135,18 +137,21 @@ func (tx *Tx) EraseLetters(matches func(Delivery) bool) error {
 			return slices.ContainsFunc(a.Prompts, func(p Prompt) bool { return p.Letter == d.ID })
 		}
 		if matches(d) && !slices.ContainsFunc(open, isOpen) {
-			doomed = append(doomed, Delivery{ID: d.ID, Letter: Letter{Target: d.Letter.Target}})
+			doomed = append(doomed, Delivery{ID: d.ID, Letter: Letter{Target: d.Letter.Target, Spooled: d.Letter.Spooled}})
 		}
 	}, selectDeliveries+`TRUE ORDER BY id`)
 	for _, d := range doomed {
-		err = errors.Join(err, tx.EraseLetter(d.ID, d.Letter.Target))
+		if err = errors.Join(err, tx.EraseLetter(d.ID, d.Letter.Target)); d.Letter.Spooled != "" {
+			err = errors.Join(err, os.RemoveAll(filepath.Dir(d.Letter.Spooled)))
+		}
 	}
 	return err
 }
 
 // EraseLetter leaves of a letter only where it was going. If it still waits, nothing is sent.
 func (tx *Tx) EraseLetter(id int64, target Target) error {
-	return tx.exec(`UPDATE outbox SET letter = $2, unsent = NULL, last_error = '', state = CASE state WHEN 'failed' THEN 'dismissed' ELSE state END WHERE id = $1`,
+	return tx.exec(`UPDATE outbox SET letter = $2, unsent = NULL, trouble = NULL, last_error = '',
+		state = CASE state WHEN 'failed' THEN 'dismissed' ELSE state END WHERE id = $1`,
 		id, asJSON(&Letter{Target: target}))
 }
 

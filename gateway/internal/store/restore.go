@@ -63,9 +63,17 @@ func (tx *Tx) MovePaths(move PathMover) error {
 		table, column string
 		change        func(string) string
 	}{
-		{"conversations", "dir", move.Text}, {"shares", "dir", move.Text}, {"grants", "dir", move.Text}, {"grants", "scope", move.Text},
-		{"card_queues", "dir", move.Text}, {"cards", "record", move.JSON}, {"schedules", "record", move.JSON}, {"tasks", "record", move.JSON},
-		{"former_schedules", "record", move.JSON}, {"outbox", "letter", move.JSON}, {"transcript", "entry", entry},
+		{"conversations", "dir", move.Text},
+		{"shares", "dir", move.Text},
+		{"grants", "dir", move.Text},
+		{"grants", "scope", move.Text},
+		{"card_queues", "dir", move.Text},
+		{"cards", "record", move.JSON},
+		{"schedules", "record", move.JSON},
+		{"tasks", "record", move.JSON},
+		{"former_schedules", "record", move.JSON},
+		{"outbox", "letter", move.JSON},
+		{"transcript", "entry", entry},
 	} {
 		if err := tx.changeColumn(c.table, c.column, c.change); err != nil {
 			return fmt.Errorf("move the paths in %s: %w", c.table, err)
