@@ -43,7 +43,7 @@ func TestSetFindsTheFileAndKeepsReferences(t *testing.T) {
 	if got := m.read(".ohmo/gateway.json"); got != want {
 		t.Errorf("gateway.json is:\n%s", got)
 	}
-	m.contains(m.read(".openharness/settings.json"), `"max_turns": 5`)
+	m.contains(m.read(".ohmo/settings.json"), `"max_turns": 5`)
 	m.expect("config get max_turns", 0, "5\n")
 	m.expect("config get channel_configs.telegram.token", 0, "${CHAT_TOKEN}\n")
 }

@@ -133,7 +133,7 @@ func newInvocation(w workspace.Workspace, workingDir string, out io.Writer) *inv
 	if envErr != nil {
 		in.config, in.configErr = nil, envErr
 	}
-	if in.settings, in.settingsErr = settings.LoadUsual(); in.settingsErr == nil {
+	if in.settings, in.settingsErr = settings.LoadFor(w.Dir); in.settingsErr == nil {
 		in.secrets.Add(in.settings.Secrets()...)
 	}
 	return in

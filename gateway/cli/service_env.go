@@ -18,7 +18,7 @@ func (in *invocation) unrecorded() map[string]string {
 		keys = append(keys, profile.KeySource)
 	}
 	var files string
-	for _, path := range []string{filepath.Join(in.workspace.Dir, "gateway.json"), filepath.Join(in.settings.Dir(), "settings.json")} {
+	for _, path := range append(in.settings.Store().Files(), filepath.Join(in.workspace.Dir, "gateway.json")) {
 		content, _ := os.ReadFile(path) // Either may be missing.
 		files += string(content)
 	}

@@ -179,11 +179,11 @@ func TestTheConfigToolMasksAlwaysAsksAndIsTheOwners(t *testing.T) {
 	w.model.Queue(set, modeltest.Say("Changed."))
 	w.tg.Say(owner, "change it")
 	prompt := w.prompt(owner, "Set max_turns")
-	w.lacks("the file", w.read(".openharness/settings.json"), "77")
+	w.lacks("the file", w.read(".ohmo/settings.json"), "77")
 	equal(w, "buttons", len(slices.Concat(prompt.Buttons...)), 2)
 	w.tg.Click(owner, prompt, prompt.Buttons[0][0].Label)
 	w.tg.WaitFor(owner, "Changed.")
-	w.contains("the file", w.read(".openharness/settings.json"), `"max_turns": 77`)
+	w.contains("the file", w.read(".ohmo/settings.json"), `"max_turns": 77`)
 }
 
 func TestChangingFolderBringsItsInstructions(t *testing.T) {

@@ -25,12 +25,15 @@ import (
 // Get returns what the file of type T at path holds for a dotted key: text as
 // it is, anything else as JSON, and "" if it is unset. Secrets are masked, and
 // variables are not filled in.
-func Get[T any](path, dotted string) (string, error) {
+func Get[T any](path, dotted string) (string, error) { return GetLayered[T]([]string{path}, dotted) }
+
+// GetLayered is [Get] for files that are read as by [ReadLayers].
+func GetLayered[T any](paths []string, dotted string) (string, error) {
 	at, err := resolve[T](dotted)
 	if err != nil {
 		return "", err
 	}
-	f, err := Read(path)
+	f, err := ReadLayers(paths...)
 	if err != nil {
 		return "", err
 	}
@@ -51,6 +54,15 @@ func Get[T any](path, dotted string) (string, error) {
 // it was written. Values are given as a person would type them; "null" unsets.
 // Nothing is written unless the whole result is valid.
 func Set[T any](path string, values map[string]string) error {
+	return SetLayered[T]([]string{path}, values)
+}
+
+// SetLayered is [Set] for files that are read as by [ReadLayers]. It writes only the last.
+func SetLayered[T any](paths []string, values map[string]string) error {
+	below, err := ReadLayers(paths[:len(paths)-1]...)
+	if err != nil {
+		return err
+	}
 	changes := map[string]func(*File) error{}
 	for dotted, text := range values {
 		at, err := resolve[T](dotted)
@@ -61,9 +73,9 @@ func Set[T any](path string, values map[string]string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", at.key, err)
 		}
-		changes[dotted] = func(f *File) error { return f.set(at.key, value) }
+		changes[dotted] = func(f *File) error { return f.setOver(below, at.key, value) }
 	}
-	return edit(path, func(f *File) error {
+	return edit(paths[len(paths)-1], func(f *File) error {
 		for _, dotted := range slices.Sorted(maps.Keys(changes)) {
 			if err := changes[dotted](f); err != nil {
 				return err

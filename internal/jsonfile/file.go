@@ -29,6 +29,9 @@ type File struct {
 	root hujson.Value
 	// lineEnds holds the offset of each in text.
 	lineEnds []int
+	// below is set if root also has the values of another file. Offsets under shift are places in that.
+	below *File
+	shift int
 }
 
 // Read parses the file at path. A missing or blank file is an empty object.
@@ -77,7 +80,10 @@ func (f *File) place(v *hujson.Value) string {
 }
 
 func (f *File) placeAt(offset int) string {
-	before, _ := slices.BinarySearch(f.lineEnds, offset)
+	if offset < f.shift {
+		return f.below.placeAt(offset)
+	}
+	before, _ := slices.BinarySearch(f.lineEnds, offset-f.shift)
 	return fmt.Sprintf("%s:%d", f.path, 1+before)
 }
 
@@ -88,6 +94,9 @@ func (f *File) Errorf(key Key, format string, args ...any) error {
 
 // Has reports whether the file gives key a value other than null.
 func (f *File) Has(key ...string) bool { return !isNull(f.find(key)) }
+
+// Mentions reports whether the file has key, if only as null.
+func (f *File) Mentions(key ...string) bool { return f.find(key) != nil }
 
 // JSON returns a value, or with no key all of the file, as standard JSON. The file must have it.
 func (f *File) JSON(key ...string) []byte { return []byte(compact(f.find(key))) }

@@ -25,6 +25,9 @@ func isSecret(name string) bool {
 // with variables filled in.
 func (f *File) Secrets() []string {
 	var secrets []string
+	if f.below != nil {
+		secrets = f.below.Secrets()
+	}
 	eachString(&f.root, "", func(name string, _ *hujson.Value, text string) {
 		text, _ = expand(text)
 		secrets = append(secrets, secretsIn(name, text)...)

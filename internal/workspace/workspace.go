@@ -120,7 +120,7 @@ func (w Workspace) RunPath() string {
 
 // SecretPaths lists the files and folders that are closed to every tool.
 func (w Workspace) SecretPaths() []string {
-	return append(w.paths(configFile, envFile, stateFile, "logs", "backups", "outbox",
+	return append(w.paths(configFile, envFile, stateFile, "settings.json", "credentials.json", "logs", "backups", "outbox",
 		databaseFile, databaseFile+"-wal", databaseFile+"-shm", databaseFile+"-journal", databaseFile+".lock",
 		databaseFile+".damaged", "."+databaseFile+".used"), w.RunPath())
 }

@@ -14,12 +14,26 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/suggest"
 )
 
-// Pin is a program's own choice of profile, which beats active_profile.
+// Pin is a workspace's own choice of profile, which beats active_profile.
 type Pin struct {
+	// Workspace returns its folder.
+	Workspace func() (string, error)
 	// Get returns "" if there is none.
 	Get func() (string, error)
 	// Set tells the user of anything that remains to be done.
 	Set func(cmd *cobra.Command, profile string) error
+}
+
+// Settings loads those of the pin's workspace or, for a nil pin, the shared ones.
+func (p *Pin) Settings() (*settings.Settings, error) {
+	if p == nil {
+		return settings.LoadUsual()
+	}
+	workspace, err := p.Workspace()
+	if err != nil {
+		return nil, err
+	}
+	return settings.LoadFor(workspace)
 }
 
 // New returns the command. pin is nil for a program that follows active_profile.
@@ -77,14 +91,11 @@ type session struct {
 	out io.Writer
 	// command is how the user calls the auth command.
 	command  string
-	dir      string
 	settings *settings.Settings
 }
 
 func (s *session) load() (err error) {
-	if s.dir, err = settings.Dir(); err == nil {
-		s.settings, err = settings.Load(s.dir)
-	}
+	s.settings, err = s.pin.Settings()
 	return err
 }
 

@@ -6,17 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"text/tabwriter"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
-	"github.com/ohmo-dev/ohmo/internal/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/login"
 )
 
-// These two are also key sources.
+// These two are the sources of stored keys.
 const (
 	credentialsFile = "credentials.json"
 	settingsFile    = "settings.json"
@@ -86,7 +83,7 @@ func (s *session) switchTo(ctx context.Context, name string) error {
 	if _, err := s.describe(ctx, e); err != nil {
 		return err
 	}
-	if err := cmp.Or(settings.Set(s.dir, map[string]string{"active_profile": e.Profile}), s.load()); err != nil {
+	if err := cmp.Or(s.settings.Store().Set(map[string]string{"active_profile": e.Profile}), s.load()); err != nil {
 		return err
 	}
 	current, _, err := s.inUse()
@@ -132,7 +129,7 @@ func (s *session) logout(ctx context.Context, name string) error {
 	}
 	// One stored key may hide another.
 	for last := ""; err == nil && e.APIKey != last && (e.KeySource == credentialsFile || e.KeySource == settingsFile); removed = true {
-		if last, err = e.APIKey, s.removeKey(e.APIKey); err == nil {
+		if last, err = e.APIKey, cmp.Or(s.settings.Store().RemoveKey(e.APIKey), s.load()); err == nil {
 			e, err = s.find(e.Profile)
 		}
 	}
@@ -148,35 +145,4 @@ func (s *session) logout(ctx context.Context, name string) error {
 		s.say("It still has the key from %s; remove it there.", e.KeySource)
 	}
 	return nil
-}
-
-type storedKey struct {
-	APIKey string `json:"api_key"`
-}
-
-// removeKey removes every stored copy of a key: the Python version keeps several.
-func (s *session) removeKey(key string) error {
-	var entries map[string]storedKey
-	var flat storedKey
-	path := filepath.Join(s.dir, credentialsFile)
-	credentials, err := jsonfile.Read(path)
-	if err != nil {
-		return err
-	}
-	written, err := jsonfile.Read(filepath.Join(s.dir, settingsFile))
-	if err != nil {
-		return err
-	}
-	// Faults in other entries do not matter here.
-	credentials.Decode(&entries)
-	written.Decode(&flat)
-	for name, entry := range entries {
-		if strings.TrimSpace(entry.APIKey) == key {
-			err = errors.Join(err, jsonfile.Set[map[string]storedKey](path, map[string]string{name + ".api_key": "null"}))
-		}
-	}
-	if strings.TrimSpace(flat.APIKey) == key {
-		err = errors.Join(err, settings.Set(s.dir, map[string]string{"api_key": "null"}))
-	}
-	return cmp.Or(err, s.load())
 }

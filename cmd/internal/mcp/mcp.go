@@ -26,7 +26,7 @@ const (
 	loginPatience = 10 * time.Minute
 )
 
-// New returns the command. workspace, if set, finds a further folder with plugins.
+// New returns the command. workspace, if set, finds the folder whose settings and plugins are meant.
 func New(workspace func() (string, error)) *cobra.Command {
 	root := &cobra.Command{Use: "mcp", Short: "Add and remove MCP servers, and log in to them"}
 	add := func(use, short string, args int, run func(*session, []string) error) *cobra.Command {
@@ -58,14 +58,13 @@ type session struct {
 	kit      *kit.Kit
 }
 
-func open(cmd *cobra.Command, workspace func() (string, error)) (*session, error) {
+func open(cmd *cobra.Command, workspace func() (string, error)) (s *session, err error) {
 	s, options := &session{cmd: cmd}, kit.Options{}
-	dir, err := settings.Dir()
-	if err == nil {
-		s.settings, err = settings.Load(dir)
-	}
-	if err == nil && workspace != nil {
+	if workspace != nil {
 		options.Workspace, err = workspace()
+	}
+	if err == nil {
+		s.settings, err = settings.LoadFor(options.Workspace)
 	}
 	if err != nil {
 		return nil, err
@@ -121,7 +120,7 @@ func (s *session) add(args []string) error {
 	if err := settings.ParseMCPServer("the entry was not saved", []byte(filled)).Err(); err != nil {
 		return err
 	}
-	if err := settings.Set(s.settings.Dir(), map[string]string{"mcp_servers." + name: entry}); err != nil {
+	if err := s.settings.Store().Set(map[string]string{"mcp_servers." + name: entry}); err != nil {
 		return err
 	}
 	s.say("Saved %s. It applies from the next message on; `%s list --check` tries it now.", name, s.cmd.Parent().CommandPath())
@@ -136,10 +135,14 @@ func (s *session) remove(args []string) error {
 	if strings.Contains(name, ".") {
 		return fmt.Errorf("a name with a dot cannot be removed from here; delete %q from mcp_servers in settings.json", name)
 	}
-	if err := settings.Set(s.settings.Dir(), map[string]string{"mcp_servers." + name: "null"}); err != nil {
+	if err := s.settings.Store().Set(map[string]string{"mcp_servers." + name: "null"}); err != nil {
 		return err
 	}
 	s.say("Removed %s.", name)
+	// Logins are shared, and other workspaces still have a server that is in the shared file.
+	if entry, err := settings.Get(s.settings.Dir(), "mcp_servers."+name); entry != "" || err != nil {
+		return err
+	}
 	_, err := s.kit.LogoutMCP(s.cmd.Context(), name)
 	return err
 }

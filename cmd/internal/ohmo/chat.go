@@ -18,7 +18,11 @@ import (
 )
 
 // chatClient uses the chat routes of the gateway's API.
-type chatClient struct{ api http.RoundTripper }
+type chatClient struct {
+	api http.RoundTripper
+	// workspace is the gateway's folder.
+	workspace string
+}
 
 type chatLine struct {
 	ID      int64  `json:"id"`

@@ -56,9 +56,9 @@ func (a *app) get(cmd *cobra.Command, key string) error {
 	}
 	value, err := w.Get(key)
 	if isUnknownKey(err) {
-		var dir string
-		if dir, err = settings.Dir(); err == nil {
-			value, err = settings.Get(dir, key)
+		var store settings.Store
+		if store, err = settings.StoreFor(w.Dir); err == nil {
+			value, err = store.Get(key)
 		}
 	}
 	if value != "" {
@@ -84,9 +84,9 @@ func (a *app) set(cmd *cobra.Command, key, value string) error {
 	// The gateway rereads settings.json between turns, and gateway.json only as it starts.
 	needsRestart := err == nil
 	if isUnknownKey(err) {
-		var dir string
-		if dir, err = settings.Dir(); err == nil {
-			err = settings.Set(dir, change)
+		var store settings.Store
+		if store, err = settings.StoreFor(w.Dir); err == nil {
+			err = store.Set(change)
 		}
 	}
 	if err != nil {
@@ -112,11 +112,7 @@ func remarks(w workspace.Workspace) []string {
 	} else {
 		all, profile = config.Warnings(), config.ProviderProfile
 	}
-	dir, err := settings.Dir()
-	if err != nil {
-		return all
-	}
-	s, err := settings.Load(dir)
+	s, err := settings.LoadFor(w.Dir)
 	if err != nil {
 		return append(all, err.Error())
 	}

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/wizard"
-	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
@@ -54,11 +53,7 @@ func (a *app) runWizard(cmd *cobra.Command, w workspace.Workspace) error {
 	if !hasTerminal() {
 		return errors.New("the wizard needs a terminal; in a script, use `ohmo config set KEY VALUE`")
 	}
-	dir, err := settings.Dir()
-	if err != nil {
-		return err
-	}
 	return wizard.Run(cmd.Context(), wizard.Options{
-		Workspace: w, SettingsDir: dir, Out: cmd.OutOrStdout(), Running: a.gateway.Running, Restart: a.gateway.Restart,
+		Workspace: w, Out: cmd.OutOrStdout(), Running: a.gateway.Running, Restart: a.gateway.Restart,
 	})
 }

@@ -63,10 +63,7 @@ func Root() *cobra.Command {
 		a.initCommand(), a.configCommand(), auth.New(a.pin()), profiles.New(a.pin()),
 		a.personaCommand("soul", "how the agent behaves"), a.personaCommand("user", "what the agent knows about you"),
 	)
-	root.AddCommand(mcp.New(func() (string, error) {
-		w, _, err := a.locate()
-		return w.Dir, err
-	}))
+	root.AddCommand(mcp.New(a.workspaceDir))
 	root.AddCommand(plugin.New(a.folders))
 	root.AddCommand(a.gateway.All...)
 	a.addDryRun(root)
@@ -76,6 +73,7 @@ func Root() *cobra.Command {
 // pin keeps provider_profile, which beats active_profile, in step with a switch.
 func (a *app) pin() *auth.Pin {
 	return &auth.Pin{
+		Workspace: a.workspaceDir,
 		Get: func() (string, error) {
 			w, _, err := a.locate()
 			if err != nil {
@@ -112,6 +110,11 @@ func (a *app) locate() (w workspace.Workspace, workingDir string, err error) {
 	}
 	workingDir, err = filepath.Abs(workingDir)
 	return w, workingDir, err
+}
+
+func (a *app) workspaceDir() (string, error) {
+	w, _, err := a.locate()
+	return w.Dir, err
 }
 
 func (a *app) folders() (workspaceDir, workingDir string, err error) {

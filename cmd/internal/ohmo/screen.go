@@ -80,16 +80,16 @@ func (p *partner) pick(title, command, current string, names []string) {
 	p.emit(talk.Event{Picker: &picker})
 }
 
-// setLook saves any changes to the terminal's settings, which `oh` shares, and applies what is saved.
+// setLook saves any changes to the terminal's settings, and applies what is saved.
 func (p *partner) setLook(changes map[string]string) error {
-	dir, err := settings.Dir()
+	store, err := settings.StoreFor(p.workspace)
 	if err == nil && changes != nil {
-		err = settings.Set(dir, changes)
+		err = store.Set(changes)
 	}
 	if err != nil {
 		return err
 	}
-	s, err := settings.Load(dir)
+	s, err := store.Load()
 	if err != nil {
 		return err
 	}

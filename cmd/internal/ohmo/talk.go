@@ -60,12 +60,16 @@ func (c *conversation) run(cmd *cobra.Command) (err error) {
 	case (len(c.own) > 0 || c.cwdFlag != "") && c.gateway.Running(ctx):
 		return misuse{errors.New("the running gateway has its own model and folder; leave out " + cmp.Or(strings.Join(c.own, " and "), "--cwd") + ", and use /model, /provider or /cd")}
 	}
+	workspace, err := c.workspaceDir()
+	if err != nil {
+		return err
+	}
 	api, stop, err := c.gateway.Connect(ctx)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, stop()) }()
-	chat := chatClient{api}
+	chat := chatClient{api, workspace}
 	if !printing {
 		return c.converse(ctx, chat)
 	}

@@ -58,10 +58,7 @@ func open(cmd *cobra.Command, locate Locate) (s session, err error) {
 	if err != nil {
 		return s, err
 	}
-	dir, err := settings.Dir()
-	if err == nil {
-		s.settings, err = settings.Load(dir)
-	}
+	s.settings, err = settings.LoadFor(s.options.Workspace)
 	return s, err
 }
 

@@ -46,11 +46,8 @@ func New(pin *auth.Pin) *cobra.Command {
 	root := &cobra.Command{Use: "provider", Short: "List, add, change and choose the model profiles"}
 	add := func(use, short string, args int, run func(session, string) error) *cobra.Command {
 		cmd := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(args), RunE: func(cmd *cobra.Command, args []string) error {
-			s := session{Command: cmd, pin: pin}
-			dir, err := settings.Dir()
-			if err == nil {
-				s.settings, err = settings.Load(dir)
-			}
+			loaded, err := pin.Settings()
+			s := session{Command: cmd, pin: pin, settings: loaded}
 			if err == nil && pin != nil {
 				s.pinned, err = pin.Get()
 			}
@@ -115,7 +112,7 @@ func (s session) list(string) error {
 func (s session) use(name string) error {
 	p, err := Find(s.settings, name)
 	if err == nil {
-		err = settings.Set(s.settings.Dir(), map[string]string{"active_profile": p.Name})
+		err = s.settings.Store().Set(map[string]string{"active_profile": p.Name})
 	}
 	if err == nil && s.pinned != "" && s.pinned != p.Name {
 		err = s.pin.Set(s.Command, p.Name)
@@ -169,7 +166,7 @@ func (s session) edit(name string) error {
 }
 
 func (s session) save(name string, values map[string]string) error {
-	flags, dir := s.Flags(), s.settings.Dir()
+	flags, store := s.Flags(), s.settings.Store()
 	for _, f := range fields {
 		if flags.Changed(f.flag) {
 			values[f.key] = cmp.Or(flags.Lookup(f.flag).Value.String(), "null")
@@ -193,9 +190,9 @@ func (s session) save(name string, values map[string]string) error {
 	for field, value := range values {
 		dotted["profiles."+name+"."+field] = value
 	}
-	err := settings.Set(dir, dotted)
+	err := store.Set(dotted)
 	if err == nil && key != "" {
-		if s.settings, err = settings.Load(dir); err == nil {
+		if s.settings, err = store.Load(); err == nil {
 			err = s.settings.StoreKey(name, key)
 		}
 	}

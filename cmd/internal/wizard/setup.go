@@ -25,7 +25,7 @@ func Model(ctx context.Context, s *settings.Settings, out io.Writer, profile str
 	if err := s.Save(*w.endpoint); err != nil {
 		return err
 	}
-	if err := settings.Set(s.Dir(), map[string]string{"active_profile": w.endpoint.Profile}); err != nil {
+	if err := s.Store().Set(map[string]string{"active_profile": w.endpoint.Profile}); err != nil {
 		return err
 	}
 	w.say("Saved.")

@@ -18,9 +18,8 @@ import (
 
 // Options is what the wizard works on.
 type Options struct {
-	Workspace   workspace.Workspace
-	SettingsDir string
-	Out         io.Writer
+	Workspace workspace.Workspace
+	Out       io.Writer
 	// Running and Restart are about the workspace's gateway.
 	Running func(context.Context) bool
 	Restart func(context.Context, io.Writer) error
@@ -58,7 +57,7 @@ func Run(ctx context.Context, options Options) error {
 	}
 	_, err = os.Stat(w.Workspace.DatabasePath())
 	w.hasRun = err == nil || w.config.DatabaseURL != ""
-	if w.settings, err = settings.Load(w.SettingsDir); err != nil {
+	if w.settings, err = settings.LoadFor(w.Workspace.Dir); err != nil {
 		return err
 	}
 	w.secrets.Add(w.settings.Secrets()...)

@@ -28,7 +28,7 @@ type Factory struct {
 	config           *workspace.Config
 	secrets          *redact.Secrets
 	home             string
-	settingsDir      string
+	settings         settings.Store
 	channels         map[string]channels.Channel
 	tools, userTools []tool.Tool
 	// Kit must be closed.
@@ -68,8 +68,8 @@ func NewFactory(w workspace.Workspace, config *workspace.Config, secrets *redact
 	if err != nil {
 		return nil, err
 	}
-	dir, err := settings.Dir()
-	f := &Factory{workspace: w, config: config, secrets: secrets, home: home, settingsDir: dir, channels: byName}
+	saved, err := settings.StoreFor(w.Dir)
+	f := &Factory{workspace: w, config: config, secrets: secrets, home: home, settings: saved, channels: byName}
 	f.providers = map[settings.Endpoint]model.Provider{}
 	f.Kit = kit.New(kit.Options{Workspace: w.Dir, Log: log, Secrets: secrets.Add})
 	f.tools = []tool.Tool{tool.New("send_file", sendFileDoc, prepareSend)}
@@ -85,7 +85,7 @@ func (f *Factory) Setup() (*Setup, error) {
 	if f.loaded != nil && !f.loaded.Settings.Changed() && f.loaded.configured == f.workspace.ConfigStamp() {
 		return f.loaded, nil
 	}
-	loaded, err := settings.Load(f.settingsDir)
+	loaded, err := f.settings.Load()
 	if err != nil {
 		return nil, err
 	}

@@ -32,11 +32,10 @@ func (o *Order) configure(args string) error {
 	if key == "" || order != "show" && order != "set" || order == "set" && value == "" {
 		return o.Reply(o.T("In a private chat, type `/config show KEY` or `/config set KEY VALUE`."))
 	}
-	dir, err := settings.Dir()
+	saved, err := settings.StoreFor(o.Workspace.Dir)
 	get, set, note := o.Workspace.Get, o.Workspace.Set, o.T("Saved. /restart applies it.")
 	if _, err := get(key); errors.As(err, new(jsonfile.UnknownKeyError)) {
-		get = func(key string) (string, error) { return settings.Get(dir, key) }
-		set, note = func(values map[string]string) error { return settings.Set(dir, values) }, o.T("Noted.")
+		get, set, note = saved.Get, saved.Set, o.T("Noted.")
 	}
 	if err == nil && order == "set" {
 		err = set(map[string]string{key: value})

@@ -37,33 +37,33 @@ func (t configTool) Prepare(ctx context.Context, env tool.Env, args json.RawMess
 }
 
 func prepareConfig(ctx context.Context, _ tool.Env, a configArgs) (tool.Action, error) {
-	l, dir := lang.From(ctx), ctx.Value(settingsKey{}).(*settings.Settings).Dir()
+	l, store := lang.From(ctx), ctx.Value(settingsKey{}).(*settings.Settings).Store()
 	switch {
 	case (a.Action == "" || a.Action == "show") && a.Value == "":
-		return tool.Action{Summary: l.T("Reading the settings"), ReadOnly: true, Run: func(context.Context) (string, error) { return showSettings(dir, a.Key) }}, nil
+		return tool.Action{Summary: l.T("Reading the settings"), ReadOnly: true, Run: func(context.Context) (string, error) { return showSettings(store, a.Key) }}, nil
 	case a.Action != "set" || a.Key == "":
 		return tool.Action{}, errors.New(`invalid arguments: "action" is show, or set with a "key" and a "value"`)
 	}
-	if _, err := settings.Get(dir, a.Key); err != nil {
+	if _, err := store.Get(a.Key); err != nil {
 		return tool.Action{}, err
 	}
 	proposal := l.T("Set %s to this in settings.json:", a.Key) + "\n" + a.Value
 	return tool.Action{Summary: l.T("Changing the setting %s", clip.Line(a.Key, 60)), Proposal: proposal, Run: func(context.Context) (string, error) {
-		if err := settings.Set(dir, map[string]string{a.Key: a.Value}); err != nil {
+		if err := store.Set(map[string]string{a.Key: a.Value}); err != nil {
 			return "", err
 		}
 		return "Saved. It applies from the next turn on.", nil
 	}}, nil
 }
 
-func showSettings(dir, key string) (string, error) {
+func showSettings(store settings.Store, key string) (string, error) {
 	if key != "" {
-		value, err := settings.Get(dir, key)
+		value, err := store.Get(key)
 		return cmp.Or(value, "(unset)"), err
 	}
 	var lines []string
 	for _, top := range settings.TopKeys() {
-		value, err := settings.Get(dir, top)
+		value, err := store.Get(top)
 		if err != nil {
 			return "", err
 		}

@@ -327,7 +327,7 @@ func TestAPluginsLife(t *testing.T) {
 		cmd.Dir, cmd.Env = h.path("src"), h.environment()
 		h.must(cmd.Run())
 	}
-	address, root := "file://"+h.path("src"), h.path(".openharness/plugins/my.kit")
+	address, root := "file://"+h.path("src"), h.path(".ohmo/plugins/my.kit")
 	h.has(h.order("install", address), "error: src: this is a marketplace")
 	h.has(h.order("install", address+"-not"), "error: git could not fetch")
 	h.has(h.order("install", address+"#../x"), "error: ")

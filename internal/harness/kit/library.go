@@ -80,7 +80,9 @@ func (l *library) currentShelf() *shelf {
 	}
 	s := &shelf{servers: map[string]json.RawMessage{}}
 	if r := &s.Reader; !l.options.Bare {
-		s.hooks = hooks.InSettings(r, hooks.Origin{File: l.HooksFile})
+		for _, file := range l.HooksFiles {
+			s.hooks = append(s.hooks, hooks.InSettings(r, hooks.Origin{File: file})...)
+		}
 		for _, more := range l.MoreHooks {
 			s.hooks = append(s.hooks, hooks.Parse(r, more.JSON, hooks.Origin{File: more.Source})...)
 		}

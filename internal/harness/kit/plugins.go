@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -63,7 +64,7 @@ func (l *library) change(ctx context.Context, c PluginChange, dir string, enviro
 		for _, root := range l.own("plugins") {
 			for _, path := range new(source.Reader).List(root) {
 				if c.Verb == "uninstall" && path == root+string(os.PathSeparator)+c.Target {
-					return say.T("Uninstalled %s.", c.Target), os.RemoveAll(path)
+					return l.uninstall(say, c.Target, path)
 				}
 			}
 		}
@@ -73,7 +74,7 @@ func (l *library) change(ctx context.Context, c PluginChange, dir string, enviro
 	case c.Verb == "uninstall" && p.Project != "":
 		return "", errors.New(say.T("%s is part of the project in %s; disable it instead.", p.Name, p.Project))
 	case c.Verb == "uninstall":
-		return say.T("Uninstalled %s.", p.Name), os.RemoveAll(p.Dir)
+		return l.uninstall(say, p.Name, p.Dir)
 	case c.Verb == "disable":
 		return say.T("Disabled %s.", p.Name), l.settings.EnablePlugin(p.Name, false)
 	case !p.Trusted:
@@ -81,6 +82,13 @@ func (l *library) change(ctx context.Context, c PluginChange, dir string, enviro
 	default:
 		return say.T("Enabled %s.", p.Name), l.settings.EnablePlugin(p.Name, true)
 	}
+}
+
+func (l *library) uninstall(say lang.Lang, name, dir string) (string, error) {
+	if filepath.Dir(dir) == l.own("plugins")[0] && !l.settings.Store().IsMachines() {
+		return "", errors.New(say.T("%s is installed for every workspace; disable it instead.", name))
+	}
+	return say.T("Uninstalled %s.", name), os.RemoveAll(dir)
 }
 
 func (l *library) install(ctx context.Context, from, dir string, environ []string) (string, error) {
@@ -91,7 +99,8 @@ func (l *library) install(ctx context.Context, from, dir string, environ []strin
 	} else {
 		from = l.realPath(from, dir)
 	}
-	p, err := plugins.Install(ctx, l.own("plugins")[0], from, environ)
+	roots := l.own("plugins")
+	p, err := plugins.Install(ctx, roots[len(roots)-1], from, environ)
 	if err != nil {
 		return "", errors.New(secrets.Remove(err.Error()))
 	}

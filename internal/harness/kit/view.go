@@ -170,7 +170,7 @@ func (s *surveyor) findPlugins() {
 
 func (s *surveyor) findProjectHooks() {
 	for _, file := range s.inProject(".openharness/settings.json", ".claude/settings.json", ".claude/settings.local.json") {
-		if file == s.library.HooksFile {
+		if slices.Contains(s.library.HooksFiles, file) {
 			continue
 		}
 		project := filepath.Dir(filepath.Dir(file))

@@ -2,7 +2,6 @@ package settings
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,18 +11,11 @@ import (
 // Keys lists the dotted keys of settings.json. "NAME" stands for a profile's name.
 func Keys() []string { return jsonfile.Keys[settingsJSON]() }
 
-// Get returns what settings.json in dir holds for a dotted key, or "" if it is
-// unset. Secrets are masked, and ${VAR} is not filled in.
-func Get(dir, key string) (string, error) {
-	return jsonfile.Get[settingsJSON](filepath.Join(dir, settingsFile), key)
-}
+// Get is [Store.Get] for the shared folder dir.
+func Get(dir, key string) (string, error) { return Store{Dir: dir}.Get(key) }
 
-// Set changes dotted keys of settings.json in dir together, and keeps the rest
-// as it was written. Values are given as text, and "null" unsets a key. Nothing
-// is written unless the result is valid.
-func Set(dir string, values map[string]string) error {
-	return jsonfile.Set[settingsJSON](filepath.Join(dir, settingsFile), values)
-}
+// Set is [Store.Set] for the shared folder dir.
+func Set(dir string, values map[string]string) error { return Store{Dir: dir}.Set(values) }
 
 // Choices returns the profiles as far as they are set up: a key, a login or a
 // model may be missing.
@@ -65,14 +57,14 @@ func (s *Settings) Save(e Endpoint) error {
 		set("credential_slot", p.name)
 	}
 	if len(values) > 0 {
-		if err := Set(s.dir, values); err != nil {
+		if err := s.store.Set(values); err != nil {
 			return err
 		}
 	}
 	if !typedKey {
 		return nil
 	}
-	return jsonfile.Set[credentialsJSON](filepath.Join(s.dir, credentialsFile), map[string]string{p.slot() + ".api_key": e.APIKey})
+	return s.store.setKey(p.slot(), e.APIKey)
 }
 
 // TopKeys lists the keys at the top of settings.json, in the order of [Keys].

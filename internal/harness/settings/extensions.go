@@ -3,7 +3,6 @@ package settings
 import (
 	"encoding/json"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,8 +10,8 @@ import (
 
 // Extensions is the settings of hooks, skills and plugins.
 type Extensions struct {
-	// HooksFile is the file whose "hooks" key holds the user's own.
-	HooksFile string
+	// HooksFiles are the files whose "hooks" keys hold the user's own.
+	HooksFiles []string
 	// MoreHooks are those of an [Overlay].
 	MoreHooks []Hooks
 	// EnabledPlugins overrides, by name, what a plugin's manifest says.
@@ -36,7 +35,7 @@ type Hooks struct {
 func (s *Settings) Extensions() Extensions {
 	w := s.written
 	e := Extensions{
-		HooksFile: filepath.Join(s.dir, settingsFile), EnabledPlugins: maps.Clone(w.EnabledPlugins), TrustedProjects: slices.Clone(w.TrustedProjects),
+		HooksFiles: s.store.Files(), EnabledPlugins: maps.Clone(w.EnabledPlugins), TrustedProjects: slices.Clone(w.TrustedProjects),
 		AllowProjectPlugins: w.AllowProjectPlugins, AllowProjectSkills: w.AllowProjectSkills == nil || *w.AllowProjectSkills,
 		ProjectSkillDirs: slices.Clone(w.ProjectSkillDirs), MoreHooks: slices.Clone(s.moreHooks),
 	}
@@ -49,24 +48,24 @@ func (s *Settings) Extensions() Extensions {
 // EnablePlugin stores whether a plugin is on. s itself does not change.
 func (s *Settings) EnablePlugin(name string, on bool) error {
 	if !strings.Contains(name, ".") {
-		return Set(s.dir, map[string]string{"enabled_plugins." + name: strconv.FormatBool(on)})
+		return s.store.Set(map[string]string{"enabled_plugins." + name: strconv.FormatBool(on)})
 	}
 	// A dotted key cannot hold this name.
 	all := map[string]bool{}
 	maps.Copy(all, s.written.EnabledPlugins)
 	all[name] = on
-	return setJSON(s.dir, "enabled_plugins", all)
+	return setJSON(s.store, "enabled_plugins", all)
 }
 
 // TrustProjects stores the list of trusted projects. s itself does not change.
 func (s *Settings) TrustProjects(dirs []string) error {
-	return setJSON(s.dir, "trusted_projects", dirs)
+	return setJSON(s.store, "trusted_projects", dirs)
 }
 
-func setJSON[T any](dir, key string, value T) error {
+func setJSON[T any](store Store, key string, value T) error {
 	encoded, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return Set(dir, map[string]string{key: string(encoded)})
+	return store.Set(map[string]string{key: string(encoded)})
 }

@@ -31,7 +31,7 @@ func (s *Settings) LoginFile(l Login) string {
 	case ClaudeLogin:
 		return filepath.Join(cmp.Or(env("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), ".credentials.json")
 	}
-	return filepath.Join(s.dir, string(l)+"_auth.json")
+	return filepath.Join(s.store.Dir, string(l)+"_auth.json")
 }
 
 // Ready reports whether the endpoint has a key, or a login as far as can be seen

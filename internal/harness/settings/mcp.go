@@ -88,7 +88,7 @@ func (s *Settings) settleMCPServers(file *jsonfile.File) {
 }
 
 // MCPAuthFile returns where the servers' tokens are kept.
-func (s *Settings) MCPAuthFile() string { return filepath.Join(s.dir, "mcp_auth.json") }
+func (s *Settings) MCPAuthFile() string { return filepath.Join(s.store.Dir, "mcp_auth.json") }
 
 // variable is ${VAR}, or ${VAR:-default} as Claude Code's files have it.
 var variable = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-([^}]*))?\}`)

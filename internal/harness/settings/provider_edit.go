@@ -2,10 +2,7 @@ package settings
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
-
-	"github.com/ohmo-dev/ohmo/internal/jsonfile"
 )
 
 // Profile describes a profile as it is saved, and holds no secret.
@@ -32,7 +29,7 @@ func (s *Settings) StoreKey(profile, key string) error {
 	if p == nil {
 		return s.unknownProfile(profile)
 	}
-	return jsonfile.Set[credentialsJSON](filepath.Join(s.dir, credentialsFile), map[string]string{p.slot() + ".api_key": key})
+	return s.store.setKey(p.slot(), key)
 }
 
 // RemoveProfile removes one of the user's own profiles that is not the active one,
@@ -48,7 +45,7 @@ func (s *Settings) RemoveProfile(name string) error {
 		return fmt.Errorf("the profile %s is in use; switch to another first", p.name)
 	}
 	shared := slices.ContainsFunc(s.profiles, func(other namedProfile) bool { return other.name != p.name && other.slot() == p.slot() })
-	if err := Set(s.dir, map[string]string{"profiles." + p.name: "null"}); err != nil || shared || s.storedKey(p.slot()).key == "" {
+	if err := s.store.Set(map[string]string{"profiles." + p.name: "null"}); err != nil || shared || s.storedKey(p.slot()).key == "" {
 		return err
 	}
 	return s.StoreKey(p.name, "null")

@@ -17,8 +17,8 @@ type sandboxJSON struct {
 // Sandbox returns the sandbox's settings, and whether they turn it on.
 func (s *Settings) Sandbox() (config sandbox.Config, enabled bool) {
 	config = s.written.Sandbox.Config
-	if s.stats[filepath.Join(s.dir, settingsFile)] != nil {
-		config.PrivateDir = s.dir
+	if s.stats[filepath.Join(s.store.Dir, settingsFile)] != nil {
+		config.PrivateDir = s.store.Dir
 	}
 	for _, name := range []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN"} {
 		if value := os.Getenv(name); value != "" {

@@ -1,5 +1,5 @@
 // Package settings reads the model profiles, keys and permission rules in
-// ~/.openharness: settings.json and credentials.json.
+// settings.json and credentials.json, of ~/.openharness and of a workspace.
 package settings
 
 import (
@@ -29,7 +29,7 @@ type Settings struct {
 	// SystemPrompt is empty for the built-in one.
 	SystemPrompt string
 
-	dir         string
+	store       Store
 	stats       map[string]os.FileInfo
 	written     settingsJSON
 	credentials credentialsJSON
@@ -62,21 +62,16 @@ func Dir() (string, error) {
 func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
 // LoadUsual is [Load] for [Dir].
-func LoadUsual() (*Settings, error) {
-	dir, err := Dir()
-	if err != nil {
-		return nil, err
-	}
-	return Load(dir)
-}
+func LoadUsual() (*Settings, error) { return LoadFor("") }
 
-// Load reads the settings in dir. Both files are optional. An error names the
-// file, the line and the key.
-func Load(dir string) (*Settings, error) { return new(Overlay).Load(dir) }
+// Load is [Store.Load] for the shared folder dir.
+func Load(dir string) (*Settings, error) { return Store{Dir: dir}.Load() }
 
 // Load is [Load], with the overlay on top.
-func (o *Overlay) Load(dir string) (*Settings, error) {
-	s := &Settings{dir: dir, stats: map[string]os.FileInfo{}}
+func (o *Overlay) Load(dir string) (*Settings, error) { return o.load(Store{Dir: dir}) }
+
+func (o *Overlay) load(store Store) (*Settings, error) {
+	s := &Settings{store: store, stats: map[string]os.FileInfo{}}
 	file, err := s.read(settingsFile)
 	if err != nil {
 		return nil, err
@@ -103,6 +98,7 @@ func (o *Overlay) Load(dir string) (*Settings, error) {
 	s.warnings = slices.Concat(s.settingsReport.Warnings(), s.credentialsReport.Warnings())
 	s.gatherProfiles(file)
 	s.warnOfIdleSafeguards(file)
+	s.warnOfLiftedDenials(file)
 	s.warnOfModelSlips(file)
 	s.warnOfBadNumbers()
 	s.warnOfToolSlips(file)
@@ -112,11 +108,41 @@ func (o *Overlay) Load(dir string) (*Settings, error) {
 	return s, nil
 }
 
-// read notes the file's state first, so that Changed sees an edit made during the read.
+// read notes the files' state first, so that Changed sees an edit made during the read.
 func (s *Settings) read(name string) (*jsonfile.File, error) {
-	path := filepath.Join(s.dir, name)
-	s.stats[path], _ = os.Stat(path)
-	return jsonfile.Read(path)
+	paths := s.store.paths(name)
+	for _, path := range paths {
+		s.stats[path], _ = os.Stat(path)
+	}
+	return jsonfile.ReadLayers(paths...)
+}
+
+// warnOfLiftedDenials names what the shared file denies and a workspace's own lists do not.
+func (s *Settings) warnOfLiftedDenials(file *jsonfile.File) {
+	shared, err := jsonfile.Read(s.store.Files()[0])
+	if s.store.workspace == "" || err != nil {
+		return
+	}
+	var below settingsJSON
+	shared.Decode(&below)
+	here, there := s.Permission, below.Permission
+	check := func(key string, own, shared []string) {
+		if lifted := slices.DeleteFunc(shared, func(rule string) bool { return slices.Contains(own, rule) }); len(lifted) > 0 {
+			s.warn(file.Errorf(jsonfile.Key{"permission", key}, "it replaces the list in %s, so this workspace does not deny %q", s.store.Files()[0], lifted))
+		}
+	}
+	check("denied_tools", here.DeniedTools, there.DeniedTools)
+	check("denied_commands", here.DeniedCommands, there.DeniedCommands)
+	check("path_rules", closedPatterns(here.PathRules), closedPatterns(slices.Concat(there.PathRules, below.PathRules)))
+}
+
+func closedPatterns(rules []permission.PathRule) (patterns []string) {
+	for _, rule := range rules {
+		if rule.Allow != nil && !*rule.Allow {
+			patterns = append(patterns, rule.Pattern)
+		}
+	}
+	return patterns
 }
 
 func (s *Settings) warnOfIdleSafeguards(file *jsonfile.File) {
@@ -137,7 +163,7 @@ func (s *Settings) warnOfModelSlips(file *jsonfile.File) {
 
 func (s *Settings) warn(problem error) { s.warnings = append(s.warnings, problem.Error()) }
 
-// Changed reports whether either file has been written, made or removed since Load.
+// Changed reports whether any file has been written, made or removed since Load.
 func (s *Settings) Changed() bool {
 	for path, then := range s.stats {
 		now, _ := os.Stat(path)
@@ -151,18 +177,21 @@ func (s *Settings) Changed() bool {
 	return false
 }
 
-// Dir returns the folder that the settings were read from.
-func (s *Settings) Dir() string { return s.dir }
+// Dir returns the shared folder.
+func (s *Settings) Dir() string { return s.store.Dir }
+
+// Store returns where the settings were read from, and where changes to them go.
+func (s *Settings) Store() Store { return s.store }
 
 // Secrets returns every credential in the files or the environment, used or not.
 func (s *Settings) Secrets() []string { return slices.Clone(s.secrets) }
 
 // SecretPaths lists the files that are closed to every tool.
 func (s *Settings) SecretPaths() []string {
-	return append([]string{
-		filepath.Join(s.dir, settingsFile), filepath.Join(s.dir, credentialsFile), s.MCPAuthFile(), s.GrantsFile(),
+	return slices.Concat(s.store.Files(), s.store.paths(credentialsFile), []string{
+		s.MCPAuthFile(), s.GrantsFile(),
 		s.LoginFile(CopilotLogin), s.LoginFile(ChatGPTLogin), s.LoginFile(CodexLogin), s.LoginFile(ClaudeLogin),
-	}, s.overlays...)
+	}, s.overlays)
 }
 
 // Warnings lists what in the files does not do what it seems to.

@@ -67,4 +67,4 @@ func (s *Settings) Terminal() Terminal {
 }
 
 // GrantsFile returns where the terminal keeps what is always allowed.
-func (s *Settings) GrantsFile() string { return filepath.Join(s.dir, "grants.json") }
+func (s *Settings) GrantsFile() string { return filepath.Join(s.store.Dir, "grants.json") }
