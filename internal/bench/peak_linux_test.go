@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image"
 	"image/jpeg"
+	"image/png"
 	"io"
 	"math/rand/v2"
 	"net/http"
@@ -28,6 +29,7 @@ const (
 	photoBytes = 19_900_000
 	fileBytes  = 50 << 20
 	files      = 20
+	people     = 5
 )
 
 // BenchmarkPeak puts one heavy load on a new gateway, and fails if its resident memory ever passed maxPeakMB.
@@ -36,7 +38,7 @@ func BenchmarkPeak(b *testing.B) {
 	for _, load := range []struct {
 		name string
 		run  func(*testing.B, process)
-	}{{"Album", album}, {"Table", table}, {"Uploads", uploads}, {"FilesOut", filesOut}} {
+	}{{"Album", album}, {"VastPictures", vastPictures}, {"Table", table}, {"Uploads", uploads}, {"FilesOut", filesOut}} {
 		b.Run(load.name, func(b *testing.B) {
 			p := startProcess(b, binary)
 			p.chat.Patience = 10 * time.Minute
@@ -69,7 +71,6 @@ func photo(b *testing.B) []byte {
 	if err := jpeg.Encode(&out, m, &jpeg.Options{Quality: 88}); err != nil || out.Len() > photoBytes {
 		b.Fatalf("the photo has %d bytes: %v", out.Len(), err)
 	}
-	b.Logf("the photo has %d bytes before padding", out.Len())
 	return append(out.Bytes(), make([]byte, photoBytes-out.Len())...)
 }
 
@@ -86,6 +87,23 @@ func album(b *testing.B, p process) {
 	}
 	if seen != 10 {
 		b.Errorf("the model saw %d photos", seen)
+	}
+}
+
+// vastPictures has five people send a small file that takes nearly all the memory that decoding may.
+func vastPictures(b *testing.B, p process) {
+	var out bytes.Buffer
+	if err := png.Encode(&out, image.NewNRGBA(image.Rect(0, 0, 7000, 7000))); err != nil {
+		b.Fatal(err)
+	}
+	p.model.Script(func(r modeltest.Request) modeltest.Reply {
+		return modeltest.Say(fmt.Sprint("Pictures: ", len(r.Last().Images)))
+	})
+	for user := range int64(people) {
+		p.chat.Say(2+user, "Look.", telegramtest.Attaching(chattest.File{Name: "vast.png", Data: out.Bytes()}, ""))
+	}
+	for user := range int64(people) {
+		p.chat.WaitFor(2+user, "Pictures: 1")
 	}
 }
 
@@ -119,7 +137,6 @@ func uploads(b *testing.B, p process) {
 
 // filesOut has the agent send a file to five chats at once. The stand-in keeps every copy in memory, hence no more.
 func filesOut(b *testing.B, p process) {
-	const people = 5
 	for user := range int64(people) {
 		p.chat.Say(2+user, "hello")
 		p.chat.WaitFor(2+user, "OK.")

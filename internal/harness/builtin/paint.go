@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/harness/paint"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
@@ -65,7 +66,7 @@ func (a paintArgs) check() error {
 	)
 }
 
-func (a paintArgs) request(env tool.Env, format string) (paint.Request, error) {
+func (a paintArgs) request(ctx context.Context, env tool.Env, format string) (paint.Request, error) {
 	req := paint.Request{
 		Prompt: cmp.Or(a.Prompt, "Make a new picture in the manner of these."), N: valueOr(a.N, 1),
 		Style: paint.Style{
@@ -73,8 +74,14 @@ func (a paintArgs) request(env tool.Env, format string) (paint.Request, error) {
 			Format: format, Compression: a.OutputCompression, Fidelity: a.InputFidelity, Moderation: a.Moderation,
 		},
 	}
-	for _, path := range a.ImagePaths {
-		source, err := readPicture(env, path)
+	for i, path := range a.ImagePaths {
+		var source model.Image
+		var err error
+		if i == 0 && a.MaskPath != "" {
+			source, err = readPicture(env, path) // It must match its mask, pixel for pixel.
+		} else {
+			source, err = readFitted(ctx, env, path)
+		}
 		if err != nil {
 			return req, err
 		}
@@ -107,7 +114,7 @@ func (t paintTool) prepare(ctx context.Context, env tool.Env, a paintArgs) (tool
 		return tool.Action{}, err
 	}
 	out := newGallery(env, a)
-	req, err := a.request(env, out.format)
+	req, err := a.request(ctx, env, out.format)
 	if err == nil {
 		err = out.check(req.N)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/picture"
 )
 
-// maxPictureBytes bounds a picture that is to be edited, which is sent as it is.
+// maxPictureBytes bounds a mask and its picture, which are sent unscaled.
 const maxPictureBytes = 20 << 20
 
 func asPicture(data []byte) (model.Image, error) {
@@ -44,7 +44,7 @@ func showPicture(ctx context.Context, env tool.Env, file *os.File) (string, erro
 	return fmt.Sprintf("(A picture: %s, %d bytes.)", image.MediaType, len(image.Data)), env.Show(image)
 }
 
-// readFitted is readPicture for a picture that a model is to look at.
+// readFitted returns the picture at a path as models take it, if the rules leave it open.
 func readFitted(ctx context.Context, env tool.Env, written string) (model.Image, error) {
 	path, err := env.Resolve(written)
 	if err != nil {
