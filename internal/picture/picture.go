@@ -97,8 +97,14 @@ func scale(source image.Image, orientation int) *image.RGBA {
 	x, y := w/float64(from.Dx()), h/float64(from.Dy())
 	// EXIF's eight orientations, of which the last four swap the axes.
 	m := [...]f64.Aff3{
-		{x, 0, 0, 0, y, 0}, {-x, 0, w, 0, y, 0}, {-x, 0, w, 0, -y, h}, {x, 0, 0, 0, -y, h},
-		{0, y, 0, x, 0, 0}, {0, -y, h, x, 0, 0}, {0, -y, h, -x, 0, w}, {0, y, 0, -x, 0, w},
+		{x, 0, 0, 0, y, 0},
+		{-x, 0, w, 0, y, 0},
+		{-x, 0, w, 0, -y, h},
+		{x, 0, 0, 0, -y, h},
+		{0, y, 0, x, 0, 0},
+		{0, -y, h, x, 0, 0},
+		{0, -y, h, -x, 0, w},
+		{0, y, 0, -x, 0, w},
 	}[orientation-upright]
 	if m[0] == 0 {
 		width, height = height, width

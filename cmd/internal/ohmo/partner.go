@@ -186,7 +186,7 @@ func (p *partner) LoadEarlier() {
 			items = append(items, p.itemOf(l))
 		}
 		p.earlier = u.Earlier
-		p.emit(talk.Event{Earlier: items})
+		p.emit(talk.Event{Earlier: &items})
 		return nil
 	})
 }

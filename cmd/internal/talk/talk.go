@@ -29,7 +29,7 @@ type Event struct {
 	// Picker asks for one of its choices, whose value is then sent as a message.
 	Picker *Picker
 	// Earlier goes before all items.
-	Earlier []Item
+	Earlier *[]Item
 	// Clear removes all items.
 	Clear bool
 }

@@ -132,7 +132,7 @@ func (m *model) apply(e talk.Event) {
 	case e.Clear:
 		m.transcript.clear()
 	case e.Earlier != nil:
-		m.transcript.prepend(e.Earlier, m.page)
+		m.transcript.prepend(*e.Earlier, m.page)
 	case e.Item != nil:
 		if m.transcript.put(*e.Item) && e.Item.Kind == talk.User && m.history.back == 0 {
 			m.history.add(e.Item.Text)
