@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
@@ -35,8 +36,9 @@ type Request struct {
 	Diff     string         `json:"diff,omitempty"`
 	Question *tool.Question `json:"question,omitempty"`
 	Proposal string         `json:"proposal,omitempty"`
-	// Host, Needs and Secrets are as in [permission.Verdict].
+	// Host, Needs, Secrets and Private are as in [permission.Verdict].
 	Secrets []string           `json:"secrets,omitempty"`
+	Private []string           `json:"private,omitempty"`
 	Host    bool               `json:"host,omitempty"`
 	Needs   []permission.Grant `json:"needs,omitempty"`
 	// Caution, if set, is why the call asks when it otherwise might not.
@@ -61,6 +63,8 @@ const (
 	HookAsked  Caution = "hook"
 	// SecretFile means that the call would read a file such as ".env".
 	SecretFile Caution = "secret_file"
+	// PrivateFile means that the call would use a path that the conversation's other readers may not see.
+	PrivateFile Caution = "private_file"
 )
 
 // Decision is the user's answer to a request.
@@ -153,8 +157,8 @@ func (p prepared) request() Request {
 	a := p.action
 	return Request{
 		Call: p.call.Call, Proposal: a.Proposal, Summary: a.Summary, Command: a.Command, Dir: a.Dir, Path: a.Path, Diff: a.Diff,
-		Question: a.Question, Host: p.verdict.Host, Needs: p.verdict.Needs, Secrets: p.verdict.Secrets,
-		Fingerprint: digest(append([]string{p.call.Name, p.call.Args, a.Command, a.Dir, a.Path, a.Hash, a.Proposal}, p.verdict.Secrets...)...),
+		Question: a.Question, Host: p.verdict.Host, Needs: p.verdict.Needs, Secrets: p.verdict.Secrets, Private: p.verdict.Private,
+		Fingerprint: digest(slices.Concat([]string{p.call.Name, p.call.Args, a.Command, a.Dir, a.Path, a.Hash, a.Proposal}, p.verdict.Secrets, p.verdict.Private)...),
 	}
 }
 

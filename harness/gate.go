@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -97,9 +99,15 @@ func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error
 		Switch: func(s tool.Switch) { attached.switched = &s },
 	}
 	if r.Sandbox != nil {
-		env.Sandbox = r.Sandbox.Runner(r.Policy, r.Dir, r.Environ)
+		env.Sandbox = func(ctx context.Context, line, dir string, live io.Writer) (string, error) {
+			return r.Sandbox.Runner(r.Policy.ForCommand(line, attached.private), r.Dir, r.Environ)(ctx, line, dir, live)
+		}
 	}
 	action, err := t.Prepare(context.WithValue(ctx, agentKey{}, r.Agent), env, json.RawMessage(args))
+	if err != nil && len(attached.private) > 0 {
+		// Why it failed would tell the group about files that nobody has agreed to show.
+		return p, errors.New("this call names a private path, outside the group's folders, and does not work as given; the details cannot be shown here")
+	}
 	if err != nil {
 		return p, err
 	}
@@ -107,6 +115,8 @@ func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error
 	// Changing a file shows the model nothing of it.
 	secrets := slices.DeleteFunc(slices.Clone(attached.secrets), func(path string) bool { return path == action.Path })
 	verdict := r.Policy.WithSecrets(r.Policy.Check(call.Name, r.Dir, action), secrets)
+	verdict = r.Policy.WithPrivate(verdict, attached.private)
+	attached.private = verdict.Private
 	if verdict.Effect == permission.Deny {
 		return p, fmt.Errorf("denied: %s", verdict.Reason)
 	}
@@ -126,6 +136,8 @@ func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error
 		p.caution = HookAsked
 	case len(verdict.Secrets) > 0:
 		p.caution = SecretFile
+	case len(verdict.Private) > 0:
+		p.caution = PrivateFile
 	}
 	return p, nil
 }

@@ -72,14 +72,23 @@ type attachments struct {
 	outside atomic.Bool
 	// secrets are the secret files that the call named before it was prepared. The gate asks
 	// about those, so they are the only ones that it may open afterwards.
-	secrets  []string
+	secrets []string
+	// private is the same for paths that the conversation's other readers may not see.
+	private  []string
 	prepared bool
 }
 
 func (a *attachments) resolve(path string) (string, error) {
 	resolved, err := a.resolver(path)
-	if resolved != "" && a.agent.isOthers(resolved) {
+	if resolved != "" && isInAny(a.agent.OthersFolders, resolved) {
 		a.outside.Store(true)
+	}
+	if resolved != "" && a.agent.Policy.IsPrivate(resolved) {
+		if !a.prepared {
+			a.private = append(a.private, resolved)
+		} else if !isInAny(a.private, resolved) {
+			return "", fmt.Errorf("%s leads out of the folders that are open in this group", path)
+		}
 	}
 	if errors.Is(err, permission.ErrSecret) {
 		if !a.prepared {

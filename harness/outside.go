@@ -51,8 +51,8 @@ func (h history) supplies(address string) bool {
 	return false
 }
 
-func (a *Agent) isOthers(path string) bool {
-	return slices.ContainsFunc(a.OthersFolders, func(dir string) bool {
+func isInAny(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool {
 		inside, err := filepath.Rel(dir, path)
 		return err == nil && filepath.IsLocal(inside)
 	})

@@ -45,6 +45,9 @@ func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
 	if a.Command != "" && p.asksForSecrets(v) {
 		v = p.WithSecrets(v, p.secretsOf(a.Command, line))
 	}
+	if a.Command != "" && len(p.Public) > 0 {
+		v = p.WithPrivate(v, p.privateOf(a, line))
+	}
 	return v
 }
 

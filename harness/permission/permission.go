@@ -46,6 +46,9 @@ type Policy struct {
 	BackupList string
 	// Roots, if not empty, are the only folders that file tools can see.
 	Roots []string
+	// Public, if not empty, means that others read the conversation, and lists the
+	// folders that they may see. A call that uses any other path always asks.
+	Public []string
 	// Guarded lists files and folders whose change [Verdict.Guarded] reports.
 	Guarded []string
 	// Limits are a subagent's tool lists, written as AllowedTools is. A call is
@@ -81,6 +84,8 @@ type Verdict struct {
 	Guarded bool
 	// Secrets lists the secret files for which it asks.
 	Secrets []string
+	// Private lists the paths outside [Policy.Public] for which it asks.
+	Private []string
 	// Needs lists the grants that together would let an asking call run. It is
 	// empty if only a one-time consent can.
 	Needs []Grant

@@ -48,6 +48,7 @@ func TestPrivateThingsStayPrivate(t *testing.T) {
 		w.tg.WaitFor(member, "Nothing for you.")
 		w.model.Queue(snoop, modeltest.Say("Nothing here."))
 		w.tg.Say(owner, "what is the code?", telegramtest.In(group), telegramtest.Mentioning())
+		w.tg.Click(owner, w.prompt(owner, "This is for a group chat"), "Allow once") // user.md stays closed all the same.
 		w.tg.WaitFor(group, "Nothing here.")
 		for _, r := range w.model.Requests()[1:] {
 			w.lacks("a member's or a group's request", r.Body, "4417", "question 1.")

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/atomicfile"
@@ -22,6 +23,14 @@ type Group struct {
 
 func (w Workspace) groupFile(channel, chat string) string {
 	return filepath.Join(w.Dir, "groups", fileName(channel), fileName(chat)+".json")
+}
+
+// GroupFolders holds every group's own folder.
+func (w Workspace) GroupFolders() string { return filepath.Join(w.Dir, "groups", "work") }
+
+// GroupFolder is the working folder of a group, which holder names as "group:CHANNEL:CHAT".
+func (w Workspace) GroupFolder(holder string) string {
+	return filepath.Join(w.GroupFolders(), fileName(strings.ReplaceAll(strings.TrimPrefix(holder, "group:"), ":", "_")))
 }
 
 // Group returns a chat's record, or nil if it is not managed.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/internal/lang"
 )
 
 // Place is the folders of one person in one conversation.
@@ -15,8 +16,10 @@ type Place struct {
 	// Work is where tools start. Output takes large tool output, and Attachments
 	// what the person sends.
 	Work, Output, Attachments string
-	// Shared lists the folders that the owner has opened to a member here.
+	// Shared lists the folders that the owner has opened to a member here, or to this group.
 	Shared []string
+	// Public lists, in a group, the folders whose files everyone there may be shown.
+	Public []string
 	// Lent lists, for the owner, all those that are open to others.
 	Lent []string
 	// Task is set if the conversation is one.
@@ -26,16 +29,16 @@ type Place struct {
 // PlaceOf returns a conversation's folders. One that it has moved to counts for as
 // long as it exists and is open to the actor.
 func (f *Factory) PlaceOf(tx *store.Tx, c *store.Conversation, actor store.Person) (Place, error) {
-	p, err := f.homeOf(tx, c, actor)
+	task, err := tx.TaskOf(c)
 	if err != nil {
-		return p, err
+		return Place{}, err
 	}
-	if c.Dir != "" && isDir(c.Dir) {
+	p, err := f.homeOf(tx, c, actor, task)
+	if err == nil && c.Dir != "" && isDir(c.Dir) {
 		if dir, err := f.Folder(c, actor, p, c.Dir); err == nil {
 			p.Work = dir
 		}
 	}
-	p.Task, err = tx.TaskOf(c)
 	return p, err
 }
 
@@ -45,7 +48,12 @@ func (f *Factory) Folder(c *store.Conversation, actor store.Person, p Place, pat
 	if err != nil {
 		return "", err
 	}
-	return f.policy(setup, c, actor, p).Resolver(p.Work)(path)
+	policy := f.policy(setup, c, actor, p)
+	resolved, err := policy.Resolver(p.Work)(path)
+	if err == nil && policy.IsPrivate(resolved) {
+		return "", lang.Errorf("That is outside this group's folders. The owner can open it to everyone here with /people share here FOLDER.")
+	}
+	return resolved, err
 }
 
 func (f *Factory) outputDir(c *store.Conversation) string {
@@ -60,49 +68,55 @@ func (f *Factory) LogOf(c *store.Conversation) string {
 	return filepath.Join(f.outputDir(c), "output.log")
 }
 
-// homeOf keeps a group's files apart from the private ones, which are closed there.
-func (f *Factory) homeOf(tx *store.Tx, c *store.Conversation, actor store.Person) (Place, error) {
-	root, id, member := f.workspace.Dir, strconv.FormatInt(c.ID, 10), f.workspace.Member(actor.ID)
-	p := Place{Work: f.config.WorkingDir, Output: f.outputDir(c), Attachments: f.workspace.MediaDir()}
-	holder := actor.ID
-	if c.Shared {
-		holder = store.GroupHolder(c.Target.To)
-		p.Attachments = filepath.Join(root, "groups", "attachments", id)
-	}
-	if !actor.Owner {
+// homeOf returns a conversation's usual folders.
+func (f *Factory) homeOf(tx *store.Tx, c *store.Conversation, actor store.Person, task *store.Task) (p Place, err error) {
+	p = Place{Work: f.config.WorkingDir, Output: f.outputDir(c), Attachments: f.workspace.MediaDir(), Task: task}
+	switch member := f.workspace.Member(actor.ID); {
+	case c.Shared:
+		p.Shared, err = sharedWith(tx, store.GroupHolder(c.Target.To))
+		f.moveToGroup(&p, c, actor)
+	case !actor.Owner:
 		p.Work, p.Attachments = member.WorkDir, filepath.Join(member.Dir, "attachments")
-		if c.Shared {
-			p.Attachments = filepath.Join(member.WorkDir, "attachments")
-		}
-		shares, err := tx.Shares(holder)
-		if err != nil {
-			return p, err
-		}
-		for _, s := range shares {
-			p.Shared = append(p.Shared, s.Dir)
-		}
+		p.Shared, err = sharedWith(tx, actor.ID)
 	}
+	if actor.Owner && err == nil {
+		p.Lent, err = sharedWith(tx, "")
+	}
+	return p, err
+}
+
+// sharedWith returns a holder's shared folders, or everyone's if holder is empty.
+func sharedWith(tx *store.Tx, holder string) (dirs []string, err error) {
+	shares, err := tx.Shares(holder)
+	for _, s := range shares {
+		dirs = append(dirs, s.Dir)
+	}
+	return dirs, err
+}
+
+// moveToGroup gives p a group's folders, which are apart from everyone's private ones.
+func (f *Factory) moveToGroup(p *Place, c *store.Conversation, actor store.Person) {
+	chat := c.ID
+	if p.Task != nil {
+		chat = p.Task.Root
+	}
+	p.Work = f.workspace.GroupFolder(c.Holder)
+	p.Attachments = filepath.Join(f.workspace.Dir, "groups", "attachments", strconv.FormatInt(chat, 10))
+	p.Public = append([]string{p.Work, p.Attachments, p.Output}, p.Shared...)
 	if actor.Owner {
-		shares, err := tx.Shares("")
-		if err != nil {
-			return p, err
+		// The model is already shown these skills in groups, and reads their further files.
+		for _, dir := range []string{f.workspace.Dir, f.settings.Dir} {
+			p.Public = append(p.Public, filepath.Join(dir, "skills"), filepath.Join(dir, "plugins"))
 		}
-		for _, s := range shares {
-			p.Lent = append(p.Lent, s.Dir)
-		}
-	}
-	if !c.Shared {
-		return p, nil
 	}
 	// A damaged record is reported when the agent is made.
 	group, _ := f.workspace.Group(c.Target.To.Channel, c.Target.To.Chat)
 	if group != nil && filepath.IsAbs(group.Dir) {
 		// A managed group's folder is a member's too only once it is shared.
 		if dir, err := filepath.EvalSymlinks(group.Dir); err == nil && isDir(dir) && (actor.Owner || slices.Contains(p.Shared, dir)) {
-			p.Work = dir
+			p.Work, p.Public = dir, append(p.Public, dir)
 		}
 	}
-	return p, nil
 }
 
 func isDir(path string) bool {
@@ -112,7 +126,7 @@ func isDir(path string) bool {
 
 func (f *Factory) policy(setup *Setup, c *store.Conversation, actor store.Person, place Place) permission.Policy {
 	policy := permission.Policy{
-		Rules: setup.Settings.Permission, Home: f.home, BackupList: f.workspace.BackupList(),
+		Rules: setup.Settings.Permission, Home: f.home, BackupList: f.workspace.BackupList(), Public: place.Public,
 		Closed: slices.Concat(f.workspace.SecretPaths(), setup.Settings.SecretPaths()),
 	}
 	policy.Mode, policy.Guarded = setup.ModeOf(c, actor), append(f.workspace.PersonaPaths(), f.workspace.Member(actor.ID).UserFile,
@@ -132,6 +146,6 @@ func (f *Factory) policy(setup *Setup, c *store.Conversation, actor store.Person
 	if c.Shared {
 		own = f.workspace.Member(actor.ID).WorkDir
 	}
-	policy.Supervised, policy.Roots = true, append([]string{own, place.Output}, place.Shared...)
+	policy.Supervised, policy.Roots = true, slices.Concat([]string{own, place.Output}, place.Shared, place.Public)
 	return policy
 }

@@ -61,7 +61,7 @@ func (f *Factory) situation(setup *Setup, c *store.Conversation, actor store.Per
 	}
 	switch {
 	case c.Shared:
-		lines = append(lines, "This is a group: others read all you say. Private files are closed.")
+		lines = append(lines, "This is a group: others read all you say. The working folder is the group's own. Using a file from anywhere else asks its holder in private.")
 	case !actor.Owner:
 		lines = append(lines, "Keep lasting facts about them in "+f.workspace.Member(actor.ID).UserFile+".")
 	}

@@ -14,5 +14,8 @@ func (f *Factory) sandbox(setup *Setup, place Place) harness.Sandbox {
 	}
 	// The gateway writes there, and would follow a link that a command had left.
 	config.Filesystem.DenyWrite = append(slices.Clip(config.Filesystem.DenyWrite), place.Output)
+	if len(place.Public) > 0 {
+		config.Filesystem.DenyWrite = append(config.Filesystem.DenyWrite, place.Attachments)
+	}
 	return config
 }

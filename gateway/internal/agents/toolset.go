@@ -63,7 +63,7 @@ func (f *Factory) confine(agent *harness.Agent, c *store.Conversation, t *store.
 // othersFolders are those in which people other than the owner can write.
 func (f *Factory) othersFolders(actor store.Person, place Place) []string {
 	if !actor.Owner {
-		return place.Shared
+		return append([]string{f.workspace.GroupFolders()}, place.Shared...)
 	}
-	return append([]string{filepath.Join(f.workspace.Dir, "people")}, place.Lent...)
+	return append([]string{filepath.Join(f.workspace.Dir, "people"), f.workspace.GroupFolders()}, place.Lent...)
 }

@@ -110,7 +110,7 @@ func (d *Desk) Typed(tx *store.Tx, by store.Person, m channels.Message, id strin
 				return "", err
 			}
 		}
-		private := a.ForOwner || !a.Shared
+		private := a.InPrivate() || !a.Shared
 		here := private && !m.Group || prompt.Letter.To == m.In
 		if m.Group && !here {
 			continue

@@ -63,7 +63,9 @@ func (d *Desk) open(tx *store.Tx, c *store.Conversation, a store.Approval) error
 		if deciders = slices.DeleteFunc(deciders, func(p store.Person) bool { return !entitled(a, p) }); len(deciders) == 0 {
 			return ErrNoOwner
 		}
-		if err := d.Outbox.Tell(tx, c, c.Target, d.People.Language(requester).T("I have asked the owner to allow this: %s", md.Code(a.Request.Summary))); err != nil {
+	}
+	if a.InPrivate() {
+		if err := d.Outbox.Tell(tx, c, c.Target, askedElsewhere(d.People.Language(requester), a, requester)); err != nil {
 			return err
 		}
 	}
@@ -86,9 +88,20 @@ func (d *Desk) open(tx *store.Tx, c *store.Conversation, a store.Approval) error
 	return tx.AddApproval(c, a, d.Lifetime)
 }
 
+// askedElsewhere tells the chat that waits where its request has gone. It names no private path.
+func askedElsewhere(l lang.Lang, a store.Approval, requester store.Person) string {
+	switch {
+	case len(a.Request.Private) == 0:
+		return l.T("I have asked the owner to allow this: %s", md.Code(a.Request.Summary))
+	case a.ForOwner:
+		return l.T("That needs files from outside this group's folders, so I have asked the owner in private.")
+	}
+	return l.T("That needs files from outside this group's folders, so I have asked %s in private.", md.Text(requester.Name))
+}
+
 func (d *Desk) send(tx *store.Tx, p prompt) (sent store.Prompt, err error) {
 	asker := p.target
-	if p.ForOwner {
+	if p.InPrivate() {
 		p.target = store.Target{}
 		if p.target.To, err = d.People.Reach(tx, p.decider); err != nil {
 			return sent, err
@@ -99,6 +112,8 @@ func (d *Desk) send(tx *store.Tx, p prompt) (sent store.Prompt, err error) {
 		// The request stays open, since the console shows it too.
 		last.Asker, last.IfRefused = &asker, d.People.Language(p.requester).T(
 			"⚠️ My request did not reach the owner, whose chat refuses my messages. Ask them to decide it in the console. Or send /stop, and try again once they have written to me.")
+	} else if p.InPrivate() && !p.ForOwner {
+		last.Asker, last.IfRefused = &asker, p.T("⚠️ I cannot write to you in private. Send me a private message first, then /stop here, and ask again.")
 	}
 	for _, letter := range letters {
 		letter.Conversation = p.Conversation

@@ -72,7 +72,7 @@ func (p prompt) compose(title, detail string) string {
 	if p.ForOwner {
 		title = p.T("%s asks: %s", md.Text(p.requester.Name), title)
 	}
-	paragraphs := []string{title, detail, p.caution(), p.secretsNote(), p.scopeNote()}
+	paragraphs := []string{title, detail, p.caution(), p.secretsNote(), p.privateNote(), p.scopeNote()}
 	return strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n")
 }
 
@@ -134,6 +134,13 @@ func (p prompt) secretsNote() string {
 		return ""
 	}
 	return p.T("⚠️ This reads %s, which may hold secrets. They could reach the model and this chat.", md.Code(clip.Line(strings.Join(p.Request.Secrets, ", "), maxScopeBytes)))
+}
+
+func (p prompt) privateNote() string {
+	if len(p.Request.Private) == 0 {
+		return ""
+	}
+	return p.T("⚠️ This is for a group chat, where everyone may then see what is in %s.", md.Code(clip.Line(strings.Join(p.Request.Private, ", "), 4*maxScopeBytes)))
 }
 
 // scopeNote spells out grants that a button's label would not show in full.

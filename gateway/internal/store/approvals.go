@@ -43,6 +43,9 @@ type Approval struct {
 	Shared    bool
 }
 
+// InPrivate reports whether its prompts go to private chats, and not to where it was asked.
+func (a Approval) InPrivate() bool { return a.ForOwner || len(a.Request.Private) > 0 }
+
 // HoldID is the call id of an approval with a [Hold]. No call has it.
 const HoldID = ""
 

@@ -50,7 +50,8 @@ type Task struct {
 // Covers reports whether a request was agreed to before the task began, which works in dir.
 func (t *Task) Covers(req harness.Request, dir string) bool {
 	// Whoever agreed to the command also agreed to the files that it reads.
-	return req.Command != "" && (req.Caution == "" || req.Caution == harness.SecretFile) && (req.Command == t.Consented || req.Dir == dir && slices.Contains(t.Checks, req.Command))
+	readsFiles := req.Caution == harness.SecretFile || req.Caution == harness.PrivateFile
+	return req.Command != "" && (req.Caution == "" || readsFiles) && (req.Command == t.Consented || req.Dir == dir && slices.Contains(t.Checks, req.Command))
 }
 
 const selectTasks = `SELECT record, conversation_id, parent_id, root_id, person_id FROM tasks WHERE `

@@ -62,7 +62,7 @@ func (b bubblewrap) run(ctx context.Context, j *job) (string, error) {
 		args = append(args, "--unshare-net")
 	}
 	if j.confined() {
-		args = append(args, "--setenv", "HOME", j.workDir, "--unsetenv", "TMPDIR")
+		args = append(args, "--setenv", "HOME", j.confinedHome(), "--unsetenv", "TMPDIR")
 	}
 	j.Wrap = func(command []string) []string { return slices.Concat(args, []string{"--"}, command) }
 	return j.Run(ctx)

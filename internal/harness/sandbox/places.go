@@ -157,6 +157,15 @@ func (j *job) lendTemp(l *layout) (remove func(), err error) {
 		return nil, fmt.Errorf("cannot make a temporary folder for the sandbox: %w", err)
 	}
 	l.allow(writable, dir)
-	j.Environ = append(slices.Clip(j.Environ), "TMPDIR="+dir, "HOME="+j.workDir)
+	j.Environ = append(slices.Clip(j.Environ), "TMPDIR="+dir, "HOME="+j.confinedHome())
 	return func() { _ = os.RemoveAll(dir) }, nil
+}
+
+// confinedHome is a confined command's HOME: its working folder, unless the user has allowed
+// it a private file. Then "~" must mean what their prompt took it for.
+func (j *job) confinedHome() string {
+	if slices.ContainsFunc(j.policy.Roots, func(root string) bool { return j.policy.IsPrivate(resolve(root)) }) {
+		return j.policy.Home
+	}
+	return j.workDir
 }
