@@ -5,6 +5,7 @@ package session
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"strings"
 	"testing"
@@ -212,7 +213,7 @@ func TestCommands(t *testing.T) {
 	picker := d.await("picker", func(e talk.Event) bool { return e.Picker != nil }).Picker
 	d.says(picker.Choices[0].Value, "from kiln-2")
 	d.Send("/quit")
-	d.await("the end", func(e talk.Event) bool { return e == talk.Event{} })
+	d.await("the end", func(e talk.Event) bool { return reflect.ValueOf(e).IsZero() })
 }
 
 func TestADreamIsPreviewedAppliedAndRolledBack(t *testing.T) {
