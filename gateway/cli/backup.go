@@ -97,10 +97,12 @@ func (in *invocation) restore(ctx context.Context, b *backup.Backup, database st
 		in.say("Restored to %s.", in.workspace.Dir)
 	}
 	switch {
+	case done.Settings != "" && done.SavedSettings != "":
+		in.say("This machine's settings stay as they are, and the backup's are now this workspace's own. Its sign-ins and local rules were left in %s.", done.SavedSettings)
 	case done.Settings != "":
 		in.say("The settings and keys are back in %s.", done.Settings)
-	case done.UnusedSettings != "":
-		in.say("Your settings have changed since the backup, and stay as they are. Its own are in %s.", done.UnusedSettings)
+	case done.SavedSettings != "":
+		in.say("Your settings have changed since the backup, and stay as they are. Its own are in %s.", done.SavedSettings)
 	case b.Settings == "" && !done.DatabaseOnly:
 		in.say("This backup is too old to hold settings: on a new machine, copy ~/.openharness from the old one before you start the gateway.")
 	}

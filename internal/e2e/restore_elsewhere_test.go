@@ -82,6 +82,25 @@ func TestATrialRestoreLeavesTheLiveSettingsAlone(t *testing.T) {
 	equal(w, "the settings", w.read(".openharness/settings.json"), stricter)
 }
 
+func TestARestoreBesideAnotherAgentKeepsEachOnesSettings(t *testing.T) {
+	w := onSQLite(t)
+	w.settings(`{"permission": {"mode": "full_auto"}, "max_turns": 5}`)
+	w.write(".openharness/skills/bake/SKILL.md", "Knead.")
+	w.succeeds("config", "set", "max_turns", "7")
+	w.succeeds("memory", "add", "Likes tea")
+	archive := filepath.Join(t.TempDir(), "b.zip")
+	w.succeeds("backup", archive)
+	w.changeHome()
+	const firsts = `{"permission": {"mode": "plan"}}`
+	w.settings(firsts)
+	second := []string{"--workspace", w.path("second")}
+	w.succeeds(append(second, "restore", archive)...)
+	equal(w, "the first agent's settings", w.read(".openharness/settings.json"), firsts)
+	w.contains("the second's mode", w.succeeds(append(second, "config", "get", "permission.mode")...), "full_auto")
+	w.contains("the second's limit", w.succeeds(append(second, "config", "get", "max_turns")...), "7")
+	equal(w, "its skill", w.read("second/skills/bake/SKILL.md"), "Knead.")
+}
+
 func TestARestoreSendsNoReplyAgain(t *testing.T) {
 	w := onSQLite(t)
 	g := w.start()

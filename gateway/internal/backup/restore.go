@@ -1,7 +1,6 @@
 package backup
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -35,8 +34,8 @@ type Outcome struct {
 	DatabaseOnly bool
 	// Settings is the folder to which settings were restored, if any were.
 	Settings string
-	// UnusedSettings is where the backup's settings are, if the present ones were kept and differ.
-	UnusedSettings string
+	// SavedSettings is where the backup's shared settings are, if they did not replace those here.
+	SavedSettings string
 	// Moved means that paths were changed to name the folders here.
 	Moved bool
 }
@@ -120,25 +119,14 @@ func SetDamagedAside(ctx context.Context, w workspace.Workspace, aside string) (
 }
 
 func (b *Backup) placeFiles(scratch string, here Folders, aside string, done *Outcome) error {
-	err := merge(filepath.Join(scratch, filesPrefix), here.Workspace, aside)
+	err := b.placeSettings(scratch, here, aside, done)
+	if err == nil {
+		err = merge(filepath.Join(scratch, filesPrefix), here.Workspace, aside)
+	}
 	if err == nil {
 		err = merge(filepath.Join(scratch, attachmentsPrefix), here.Attachments, filepath.Join(aside, attachmentsPrefix))
 	}
-	settings := filepath.Join(scratch, settingsPrefix)
-	if entries, _ := os.ReadDir(settings); err != nil || len(entries) == 0 {
-		return err
-	}
-	// If the very settings that were backed up are still there, they are newer, and other workspaces use them.
-	present, missing := os.ReadFile(filepath.Join(here.Settings, "settings.json"))
-	if host, _ := os.Hostname(); missing != nil || host != b.Host || here.Settings != b.Settings {
-		done.Settings = here.Settings
-		return merge(settings, here.Settings, filepath.Join(aside, settingsPrefix))
-	}
-	if saved, _ := os.ReadFile(filepath.Join(settings, "settings.json")); bytes.Equal(saved, present) {
-		return nil
-	}
-	done.UnusedSettings = filepath.Join(filepath.Dir(aside), "settings-"+time.Now().Format(timeInName))
-	return os.Rename(settings, done.UnusedSettings)
+	return err
 }
 
 // openVacant opens the database that the restored files name. Neither it nor the

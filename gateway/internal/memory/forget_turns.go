@@ -105,7 +105,8 @@ func (e *Erasure) findInTurn(conversation int64, turn []store.Stored) {
 		e.turns = append(e.turns, day+" "+clip.Line(cmp.Or(turn[i].Text, turn[0].Text), matchLength))
 	}
 	for _, s := range turn {
-		if whole && s.Kind != harness.SummaryEntry {
+		switch {
+		case whole && s.Kind != harness.SummaryEntry:
 			e.said[s.Text], e.erased[[2]int64{conversation, s.Seq}] = true, true
 			named := &e.output
 			if s.Kind == harness.UserEntry {
@@ -113,9 +114,9 @@ func (e *Erasure) findInTurn(conversation int64, turn []store.Stored) {
 			}
 			fmt.Fprintln(named, s.Text, s.Images, cmp.Or(s.Edit, &harness.Edit{}).Original)
 			blank(&s.Entry)
-		} else if e.dropMatches(&s.Entry, whole) {
+		case e.dropMatches(&s.Entry, whole):
 			e.mentions++
-		} else {
+		default:
 			continue
 		}
 		e.steps = append(e.steps, func() error { return e.m.Tx.Rewrite(conversation, s) })
