@@ -30,21 +30,21 @@ linters:
             - { pkg: github.com/ohmo-dev/ohmo/harness, desc: channels do not know the harness }
             - { pkg: github.com/ohmo-dev/ohmo/internal/harness, desc: channels do not know the harness }
             - { pkg: github.com/ohmo-dev/ohmo/workspace, desc: channels do not know the workspace }
-            - { pkg: github.com/ohmo-dev/ohmo/internal/workspace, desc: channels do not know the workspace }
+            - { pkg: github.com/ohmo-dev/ohmo/internal/config, desc: channels do not know the workspace }
         harness:
           files: ["**/harness/**"]
           deny:
             - { pkg: github.com/ohmo-dev/ohmo/channels, desc: the harness does not know channels }
             - { pkg: github.com/ohmo-dev/ohmo/workspace, desc: the harness does not know the workspace }
-            - { pkg: github.com/ohmo-dev/ohmo/internal/workspace, desc: the harness does not know the workspace }
+            - { pkg: github.com/ohmo-dev/ohmo/internal/config, desc: the harness does not know the workspace }
         workspace:
-          files: ["**/workspace/*.go"]
+          files: ["**/workspace/*.go", "**/internal/config/*.go"]
           deny:
             - { pkg: github.com/ohmo-dev/ohmo/channels, desc: the workspace does not know channels }
             - { pkg: github.com/ohmo-dev/ohmo/harness, desc: the workspace does not know the harness }
             - { pkg: github.com/ohmo-dev/ohmo/internal/harness, desc: the workspace does not know the harness }
         below-the-gateway:
-          files: ["**/channels/**", "**/harness/**", "**/workspace/*.go"]
+          files: ["**/channels/**", "**/harness/**", "**/workspace/*.go", "**/internal/config/*.go"]
           deny:
             - { pkg: github.com/ohmo-dev/ohmo/gateway, desc: imports point down from the gateway }
             - { pkg: github.com/ohmo-dev/ohmo/migrations, desc: only the gateway knows the database }

@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/console"
-	"github.com/ohmo-dev/ohmo/gateway/internal/localchat"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/console"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/localchat"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/web"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/gateway/internal/web"
 )
 
 // api returns the routes that only the owner may use, by path.

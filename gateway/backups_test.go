@@ -12,9 +12,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/gateway/internal/backup"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/pgtest"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/backup"
+	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
 )
 
 func (f fixture) backups(t *testing.T, pattern string) []string {
@@ -63,7 +63,7 @@ func TestDailyBackupsFollowUseAndDamageDisplacesNone(t *testing.T) {
 	daily := func(after time.Duration, used bool) (bool, error) {
 		if now = now.Add(after); used {
 			must(t, db.Update(t.Context(), func(tx *store.Tx) error {
-				_, _, err := tx.AddLetter(store.Letter{Target: store.Target{To: channels.Address{Channel: "test", Chat: "1"}}}, "")
+				_, _, err := tx.AddOutboxMessage(store.OutboxMessage{Target: store.Target{To: channels.Address{Channel: "test", Chat: "1"}}}, "")
 				return err
 			}))
 		}

@@ -20,27 +20,27 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
-	"github.com/ohmo-dev/ohmo/gateway/internal/autopilot"
-	"github.com/ohmo-dev/ohmo/gateway/internal/backup"
 	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/receipt"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/localchat"
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
-	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
-	"github.com/ohmo-dev/ohmo/gateway/internal/localchat"
-	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
-	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
-	"github.com/ohmo-dev/ohmo/gateway/internal/receipt"
-	"github.com/ohmo-dev/ohmo/gateway/internal/replica"
 	"github.com/ohmo-dev/ohmo/gateway/internal/router"
-	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/gateway/internal/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/backup"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/metrics"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/replica"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/internal/harness/kit"
-	"github.com/ohmo-dev/ohmo/internal/redact"
-	folder "github.com/ohmo-dev/ohmo/internal/workspace"
+	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/harness/loader"
+	"github.com/ohmo-dev/ohmo/internal/text/redact"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
 
@@ -78,10 +78,10 @@ type seams struct {
 // gateway is the parts of a running gateway.
 type gateway struct {
 	seams
-	workspace folder.Workspace
+	workspace config.Workspace
 	restart   func() (func(), error)
 	terminal  func(http.Handler)
-	config    *folder.Config
+	config    *config.Config
 	secrets   *redact.Secrets
 	out       io.Writer
 	// attended means that out is a terminal.
@@ -90,7 +90,7 @@ type gateway struct {
 	metrics   *metrics.Metrics
 	agents    *agents.Factory
 	intake    *intake.Intake
-	memory    *memory.Keeper
+	memory    *memory.Service
 	receivers []*receiver
 	// channels holds those that can be used, by name.
 	channels map[string]channels.Channel
@@ -117,7 +117,7 @@ func Run(ctx context.Context, opts Options) error {
 }
 
 func run(ctx context.Context, opts Options, s seams) (err error) {
-	g := &gateway{seams: s, workspace: folder.Workspace(opts.Workspace), terminal: opts.Terminal, restart: opts.Restart, secrets: &redact.Secrets{}, metrics: metrics.New()}
+	g := &gateway{seams: s, workspace: config.Workspace(opts.Workspace), terminal: opts.Terminal, restart: opts.Restart, secrets: &redact.Secrets{}, metrics: metrics.New()}
 	defer func() {
 		if err != nil && g.secrets.Remove(err.Error()) != err.Error() {
 			err = errors.New(g.secrets.Remove(err.Error()))
@@ -178,7 +178,7 @@ func (g *gateway) configure(opts Options) (err error) {
 		setup, err := g.agents.Setup()
 		return err == nil && setup.Mode == permission.FullAuto
 	}))
-	g.memory = &memory.Keeper{Workspace: g.workspace, Secrets: g.secrets, Log: g.log}
+	g.memory = &memory.Service{Workspace: g.workspace, Secrets: g.secrets, Log: g.log}
 	if g.memory.Embedder, err = memory.NewEmbedder(g.config.Memory.Embeddings); err != nil {
 		return err
 	}
@@ -192,7 +192,7 @@ func (g *gateway) configure(opts Options) (err error) {
 	return nil
 }
 
-func newLog(out io.Writer, config *folder.Config) *slog.Logger {
+func newLog(out io.Writer, config *config.Config) *slog.Logger {
 	options := &slog.HandlerOptions{Level: config.LogLevel}
 	if config.LogJSON {
 		return slog.New(slog.NewJSONHandler(out, options))
@@ -210,22 +210,22 @@ func (g *gateway) assemble() {
 		DB: g.db, Replica: g.replica.ID, Channels: g.channels, People: directory, Secrets: g.secrets, Metrics: g.metrics, Log: g.log,
 		FirstRetry: cmp.Or(g.firstRetry, time.Second),
 	})
-	desk := &approval.Desk{People: directory, Outbox: g.outbox, Metrics: g.metrics, Lifetime: g.approvalLifetime}
+	approvals := &approval.Service{People: directory, Outbox: g.outbox, Metrics: g.metrics, Lifetime: g.approvalLifetime}
 	g.turns = &turn.Runner{
-		DB: g.db, People: directory, Agents: g.agents, Intake: g.intake, Outbox: g.outbox, Desk: desk, Metrics: g.metrics, Log: g.log,
+		DB: g.db, People: directory, Agents: g.agents, Intake: g.intake, Outbox: g.outbox, Approvals: approvals, Metrics: g.metrics, Log: g.log,
 		Ledger: ledger.New(g.config), Drafts: g.config.SendProgress, ToolLines: g.config.SendToolHints,
 	}
-	board := &tasks.Board{Halt: g.turns.Halt, LogOf: g.agents.LogOf}
-	clock := &schedule.Clock{DB: g.db, Workspace: g.workspace, People: directory, Tasks: board, Outbox: g.outbox}
-	board.JobEnded, g.turns.Tasks, g.turns.Clock = clock.JobEnded, board, clock
-	pilot := &autopilot.Pilot{People: directory, Tasks: board, Outbox: g.outbox}
-	board.ErrandEnded, clock.Tick = pilot.TaskEnded, pilot.Tick
+	taskService := &tasks.Service{Halt: g.turns.Halt, LogOf: g.agents.LogOf}
+	clock := &schedule.Scheduler{DB: g.db, Workspace: g.workspace, People: directory, Tasks: taskService, Outbox: g.outbox}
+	taskService.JobEnded, g.turns.Tasks, g.turns.Scheduler = clock.JobEnded, taskService, clock
+	autopilots := &autopilot.Service{People: directory, Tasks: taskService, Outbox: g.outbox}
+	taskService.CardStepEnded, clock.Tick = autopilots.TaskEnded, autopilots.Tick
 	g.memory.DB, g.memory.People, g.memory.Outbox, g.memory.Models, g.turns.Memory = g.db, directory, g.outbox, g.turns, g.memory
 	g.router = &router.Router{Metrics: g.metrics, AfterCrash: g.replica.AfterCrash, Set: &commands.Set{
 		DB: g.db, Workspace: g.workspace, Config: g.config, People: directory, Agents: g.agents,
-		Restart: g.restart, Turns: g.turns, Desk: desk, Outbox: g.outbox, Log: g.log,
+		Restart: g.restart, Turns: g.turns, Approvals: approvals, Outbox: g.outbox, Log: g.log,
 	}}
-	g.agents.Kit.StartMCP(func(server kit.MCPStatus) bool {
+	g.agents.Kit.StartMCP(func(server loader.MCPStatus) bool {
 		g.accepting.RLock()
 		defer g.accepting.RUnlock()
 		return !g.stopping.Load() && g.router.ReportOutage(context.Background(), server)

@@ -12,11 +12,11 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/internal/pgtest"
-	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
-	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
+	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/telegramtest"
 	public "github.com/ohmo-dev/ohmo/workspace"
 )
 
@@ -34,7 +34,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(suite{m}) }
 type fixture struct {
 	tg        *telegramtest.Server
 	model     *modeltest.Server
-	workspace workspace.Workspace
+	workspace config.Workspace
 }
 
 // onBoth runs a test on each database in turn.
@@ -46,7 +46,7 @@ func onBoth(t *testing.T, test func(t *testing.T, f fixture)) {
 // newFixture scrubs the environment, and points it at stand-ins.
 func newFixture(t testing.TB, databaseURL string) fixture {
 	home, proxy := t.TempDir(), loopback.Proxy(t)
-	f := fixture{telegramtest.New(t), modeltest.New(t), workspace.Workspace{Dir: filepath.Join(home, ".ohmo")}}
+	f := fixture{telegramtest.New(t), modeltest.New(t), config.Workspace{Dir: filepath.Join(home, ".ohmo")}}
 	wanted := append(f.model.Environ(), "HOME="+home, "PATH=/usr/bin:/bin", "OHMO_DATABASE_URL="+databaseURL,
 		"OHMO_OWNER=telegram:1001", "OHMO_HTTP_LISTEN=127.0.0.1:0", "HTTP_PROXY="+proxy.URL, "HTTPS_PROXY="+proxy.URL,
 		"TELEGRAM_BOT_TOKEN="+f.tg.Token, "TELEGRAM_API_BASE_URL="+f.tg.URL)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 const member, neighbour = 2002, 2003
@@ -147,7 +147,7 @@ func TestFrequentRemindersDoNotPileUp(t *testing.T) {
 	c.hears("touch a")
 	ring := func() {
 		seconds.Add(10)
-		must(t, c.gateway.turns.Clock.Ring(t.Context(), store.AlarmJob{}))
+		must(t, c.gateway.turns.Scheduler.RunDue(t.Context(), store.AlarmJob{}))
 	}
 	for range 150 {
 		ring()

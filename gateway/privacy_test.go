@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 // society is accounts that write in private and in groups, and link to each other.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
-	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/connect"
-	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 func (g *gateway) openChannels(given []channels.Channel) error {
@@ -110,7 +110,7 @@ func (g *gateway) enter() bool {
 // ServeTrigger takes a request for a job, like any other event.
 func (g *gateway) ServeTrigger(w http.ResponseWriter, r *http.Request, name string) {
 	// A slow sender must not hold up the shutdown, so the body is read outside the lock.
-	g.turns.Clock.ServeTrigger(w, r, name, func(commit func() error) error {
+	g.turns.Scheduler.ServeTrigger(w, r, name, func(commit func() error) error {
 		if !g.enter() {
 			return errStopping
 		}

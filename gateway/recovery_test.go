@@ -12,7 +12,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 func hear(t *testing.T, r channels.Receiver, text string) {
@@ -51,7 +51,7 @@ func TestOutagesOfADayEndTurnsAndNeverPauseAJob(t *testing.T) {
 		chat := directChat{make(chan channels.Receiver, 1), make(chan string, 100)}
 		f.start(t, seams{now: func() time.Time { return start.Add(time.Duration(hours.Load()) * time.Hour) }, drain: time.Second}, chat)
 		r := <-chat.listening
-		clock := r.(*receiver).gateway.turns.Clock
+		clock := r.(*receiver).gateway.turns.Scheduler
 		expect := func(text string) {
 			t.Helper()
 			if said := <-chat.sent; !strings.Contains(said, text) {
@@ -68,7 +68,7 @@ func TestOutagesOfADayEndTurnsAndNeverPauseAJob(t *testing.T) {
 		expect("Will do.")
 		for range 6 {
 			hours.Add(1)
-			must(t, clock.Ring(t.Context(), store.AlarmJob{}))
+			must(t, clock.RunDue(t.Context(), store.AlarmJob{}))
 			passADay()
 			expect("has not come back within a day")
 		}
@@ -78,7 +78,7 @@ func TestOutagesOfADayEndTurnsAndNeverPauseAJob(t *testing.T) {
 		expect("has not come back within a day")
 
 		back.Store(true)
-		must(t, clock.Ring(t.Context(), store.AlarmJob{}))
+		must(t, clock.RunDue(t.Context(), store.AlarmJob{}))
 		expect("The digest.")
 	})
 }

@@ -23,10 +23,10 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/gateway/internal/backup"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/pgtest"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/backup"
+	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 	"github.com/ohmo-dev/ohmo/migrations"
 )
 

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
-	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 // from returns a clock that runs on from a time.
@@ -68,10 +68,10 @@ func TestAfterTwoDaysDownEachJobIsMadeUpOnceAndMarkedLate(t *testing.T) {
 }
 
 // withClock runs a gateway on a direct chat, and returns its schedules' clock.
-func withClock(t testing.TB, f fixture, s seams) (*schedule.Clock, directChat) {
+func withClock(t testing.TB, f fixture, s seams) (*schedule.Scheduler, directChat) {
 	chat := directChat{make(chan channels.Receiver, 1), make(chan string, 20_000)}
 	f.start(t, s, chat)
-	return (<-chat.listening).(*receiver).gateway.turns.Clock, chat
+	return (<-chat.listening).(*receiver).gateway.turns.Scheduler, chat
 }
 
 func TestIdleHeartbeatsStaySmallAndRefusalsPauseThemWithOneNotice(t *testing.T) {
@@ -87,7 +87,7 @@ func TestIdleHeartbeatsStaySmallAndRefusalsPauseThemWithOneNotice(t *testing.T) 
 	})
 	clock, chat := withClock(t, f, seams{now: func() time.Time { return start.Add(time.Duration(hours.Load()) * time.Hour) }, drain: time.Second})
 	for hours.Add(6) <= 14*24 {
-		must(t, clock.Ring(t.Context(), store.AlarmJob{}))
+		must(t, clock.RunDue(t.Context(), store.AlarmJob{}))
 		awaitIdle(t, clock.DB)
 	}
 	requests := f.model.Requests()
@@ -108,7 +108,7 @@ func TestAHeartbeatFileThatIsNotTextIsReportedOnceAndNotRun(t *testing.T) {
 	must(t, os.MkdirAll(f.workspace.Dir, 0o700), os.WriteFile(filepath.Join(f.workspace.Dir, "heartbeat.md"), []byte("Check the caf\xe9."), 0o600))
 	clock, chat := withClock(t, f, seams{now: func() time.Time { return time.Now().Add(time.Duration(hours.Load()) * time.Hour) }, drain: time.Second})
 	for hours.Add(1) <= 3 {
-		must(t, clock.Ring(t.Context(), store.AlarmJob{}))
+		must(t, clock.RunDue(t.Context(), store.AlarmJob{}))
 		awaitIdle(t, clock.DB)
 	}
 	if notice := <-chat.sent; !strings.Contains(notice, "line 1 is not UTF-8") || len(chat.sent) > 0 || len(f.model.Requests()) > 0 {
@@ -147,7 +147,7 @@ func TestDailyJobsFireOnceAtTheirWallClockTimeAsTheClocksGoBack(t *testing.T) {
 	clock, chat := withClock(t, f, seams{now: now, drain: time.Second})
 	var fired []string
 	for minutes.Add(30) < 25*60 {
-		must(t, clock.Ring(t.Context(), store.AlarmJob{}))
+		must(t, clock.RunDue(t.Context(), store.AlarmJob{}))
 		for awaitIdle(t, clock.DB); len(chat.sent) > 0; {
 			if text := <-chat.sent; strings.Contains(text, "⏰") {
 				fired = append(fired, now().Format("15:04 ")+text)

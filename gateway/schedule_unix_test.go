@@ -13,7 +13,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
 
 func idleCPU(b *testing.B) (msPerSecond float64) {
@@ -54,7 +54,7 @@ func BenchmarkIdleSchedules(b *testing.B) {
 	shift.Store(int64(12 * time.Hour))
 	var ringers sync.WaitGroup
 	for range 2 {
-		ringers.Go(func() { must(b, clock.Ring(b.Context(), store.AlarmJob{})) })
+		ringers.Go(func() { must(b, clock.RunDue(b.Context(), store.AlarmJob{})) })
 	}
 	ringers.Wait()
 	awaitIdle(b, clock.DB)

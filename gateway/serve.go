@@ -15,13 +15,13 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/control"
-	"github.com/ohmo-dev/ohmo/gateway/internal/moving"
-	"github.com/ohmo-dev/ohmo/gateway/internal/replica"
-	"github.com/ohmo-dev/ohmo/gateway/internal/retention"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/pythonimport"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/web"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/gateway/internal/web"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/replica"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/retention"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // serve starts the parts in order, and stops them in reverse when ctx ends.
@@ -44,7 +44,7 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 		if ownerCode, err = g.router.People.SettleOwner(tx); err != nil {
 			return err
 		}
-		if imported, err = (&moving.Mover{Tx: tx, Memory: g.memory, Clock: g.turns.Clock}).Once(); err != nil {
+		if imported, err = (&pythonimport.Importer{Tx: tx, Memory: g.memory, Scheduler: g.turns.Scheduler}).Once(); err != nil {
 			return err
 		}
 		if err := g.turns.CloseRestored(tx); err != nil {
@@ -56,7 +56,7 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		return g.turns.Clock.Start(tx)
+		return g.turns.Scheduler.Start(tx)
 	}); err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 	}()
 
 	workers, err := g.db.StartWorkers(ctx, g.replica.ID, store.Handlers{
-		Turn: g.turns.Run, Delivery: g.outbox.Deliver, Expiry: g.turns.Expire, Alarm: g.turns.Clock.Ring, Memory: g.memory.Work,
+		Turn: g.turns.Run, Delivery: g.outbox.Deliver, Expiry: g.turns.Expire, Alarm: g.turns.Scheduler.RunDue, Memory: g.memory.Work,
 		Revocation: g.turns.Revoke, MemoryCrashes: g.memory.SetAside,
 		Prune: func(ctx context.Context) error {
 			return retention.Prune(ctx, g.db, g.workspace, g.config.Retention, g.log)

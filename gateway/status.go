@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/web"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/gateway/internal/web"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )

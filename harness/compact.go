@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // recentResults are spared when old ones are cleared.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/internal/atomicfile"
+	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
 )
 
 // maxOriginalBytes is above what the file tools change.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // Hooks is the user's own code, which hears of events and may object.

@@ -14,8 +14,8 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/tool"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/picture"
+	"github.com/ohmo-dev/ohmo/internal/files/picture"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
 const (

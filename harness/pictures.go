@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/picture"
+	"github.com/ohmo-dev/ohmo/internal/files/picture"
 )
 
 const (

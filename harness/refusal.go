@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // maxRefusals is how many refusals of one step are looked into.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // maxOverflows is how often one step shortens history on a provider's word.

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels/internal/noanswer"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/redact"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/redact"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/internal/httpclient"
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/internal/standin/discordtest"
-	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/discordtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 func TestBadSettingsAreNamed(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 )
 
 func TestAttachmentsCanBeFetchedAfterTheirLinksExpire(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/internal/standin/discordtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/discordtest"
 )
 
 func TestACommandArrivesOverRealSockets(t *testing.T) {

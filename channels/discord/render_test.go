@@ -10,8 +10,8 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels/internal/markdown"
 	"github.com/ohmo-dev/ohmo/channels/internal/markdowntest"
-	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/standin/discordtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/discordtest"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 func TestMarkdownBecomesDiscords(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
-	"github.com/ohmo-dev/ohmo/internal/standin/discordtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/discordtest"
 )
 
 func TestASendOfUnknownOutcomeLeavesOneCopy(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/internal/standin/feishutest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/feishutest"
 )
 
 func TestBadSettingsNameTheirKey(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
-	"github.com/ohmo-dev/ohmo/internal/standin/feishutest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/feishutest"
 )
 
 func TestAPersonIsTheSameOnceEventsCarryATenantID(t *testing.T) {

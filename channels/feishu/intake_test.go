@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 )
 
 // gap runs during while Feishu cannot be heard, and waits for the reconnection.

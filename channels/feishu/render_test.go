@@ -12,7 +12,7 @@ import (
 	"github.com/ohmo-dev/ohmo/channels/feishu/internal/cardmd"
 	"github.com/ohmo-dev/ohmo/channels/internal/markdown"
 	"github.com/ohmo-dev/ohmo/channels/internal/markdowntest"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 const pings = `<at id=all></at> <AT user_id="all">x</at>`

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 )
 
 func TestAnAnswerGoesWhereItsQuestionWas(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/feishutest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/feishutest"
 )
 
 const key = feishutest.EncryptKey

@@ -17,9 +17,9 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/ohmo-dev/ohmo/channels/internal/noanswer"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/httpclient"
-	"github.com/ohmo-dev/ohmo/internal/redact"
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
 // api carries every request, the SDK's too, and turns each failure into an [apiError].

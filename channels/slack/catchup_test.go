@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 )
 
 // stopped runs meanwhile between two runs of the channel, with no events kept for it.

@@ -11,9 +11,9 @@ import (
 	"github.com/ohmo-dev/ohmo/channels/internal/markdown"
 	"github.com/ohmo-dev/ohmo/channels/internal/markdowntest"
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
-	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
-	"github.com/ohmo-dev/ohmo/internal/standin/slacktest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/slacktest"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 func TestMarkdownBecomesRichText(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 )
 
 func TestAMessageIsSentEditedAndDeleted(t *testing.T) {

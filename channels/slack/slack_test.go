@@ -9,7 +9,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/configs"
-	"github.com/ohmo-dev/ohmo/internal/standin/slacktest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/slacktest"
 )
 
 func TestBadSettingsAreNamedAndNotQuoted(t *testing.T) {

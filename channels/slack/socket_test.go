@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/slacktest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/slacktest"
 )
 
 func TestAMessageArrivesOverRealSockets(t *testing.T) {

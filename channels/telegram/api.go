@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels/internal/noanswer"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/redact"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
 // api carries every request, the SDK's too. It turns each failure into an

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/telegramtest"
 )
 
 func TestInAGroupOnlyTopicsAndWhatAddressesTheBotAreHeard(t *testing.T) {

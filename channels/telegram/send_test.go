@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/telegramtest"
 )
 
 func TestSendEditAndDelete(t *testing.T) {

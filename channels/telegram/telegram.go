@@ -19,8 +19,8 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/httpclient"
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
-	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/telegramtest"
 )
 
 func TestMalformedSettingsAreExplainedAndNotQuoted(t *testing.T) {

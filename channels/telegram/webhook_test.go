@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/telegramtest"
 )
 
 func TestAWebhookUpdateIsAcknowledgedOnlyOnceStored(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/tuitest"
-	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 func TestAPromptAnApprovalAnInterruptAndAResume(t *testing.T) {

@@ -14,9 +14,9 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/scripttest"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/scripttest"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/internal/harness/sandbox"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/sandbox"
 )
 
 func TestMain(m *testing.M) {

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
-	"github.com/ohmo-dev/ohmo/internal/standin/subscriptiontest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/subscriptiontest"
 )
 
 // subscribed is a machine whose subscriptions lead to stand-ins, and whose PATH

@@ -5,8 +5,8 @@ package main
 import (
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/envfile"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/files/envfile"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 // A container gets each line of .env, the empty ones too.

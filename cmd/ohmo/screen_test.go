@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/tuitest"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 func TestBareOhmoIsTheOwnersConversation(t *testing.T) {

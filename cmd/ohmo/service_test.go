@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 var managers = map[string]struct{ programs, file, caveat string }{

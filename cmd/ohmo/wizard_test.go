@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
-	"github.com/ohmo-dev/ohmo/internal/standin/discordtest"
-	"github.com/ohmo-dev/ohmo/internal/standin/feishutest"
-	"github.com/ohmo-dev/ohmo/internal/standin/slacktest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/discordtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/feishutest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/slacktest"
 )
 
 func (term *terminal) acceptTheRest() {

@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/autopilot"
-	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
-	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/gateway/internal/tasks"
-	"github.com/ohmo-dev/ohmo/internal/atomicfile"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // queueAction returns the lines to print.
@@ -100,20 +100,20 @@ func (in *invocation) withQueue(ctx context.Context, args []string, needsGateway
 	}
 	var lines []string
 	err = in.withDatabase(ctx, func(tx *store.Tx) error {
-		pilot := autopilot.Pilot{People: people.Directory{Config: in.config}, Tasks: &tasks.Board{}}
-		owner, err := pilot.People.Owner(tx)
+		autopilots := autopilot.Service{People: people.Directory{Config: in.config}, Tasks: &tasks.Service{}}
+		owner, err := autopilots.People.Owner(tx)
 		if err != nil {
 			return err
 		}
-		to, err := pilot.People.Reach(tx, owner)
+		to, err := autopilots.People.Reach(tx, owner)
 		if err != nil {
 			return err
 		}
-		_, chat, err := (&schedule.Clock{People: pilot.People}).OwnersChat(tx)
+		_, chat, err := (&schedule.Scheduler{People: autopilots.People}).OwnersChat(tx)
 		if err != nil {
 			return err
 		}
-		queue, err := pilot.Open(tx, chat, store.Target{To: to}, dir)
+		queue, err := autopilots.Open(tx, chat, store.Target{To: to}, dir)
 		if err == nil {
 			lines, err = do(queue, args)
 		}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/backup"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/backup"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 func backupCommand(run runner) *cobra.Command {

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/control"
-	"github.com/ohmo-dev/ohmo/internal/envfile"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
+	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/files/envfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
-	"github.com/ohmo-dev/ohmo/internal/redact"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
+	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
 // Commands is the gateway's part of the command line.
@@ -37,9 +37,9 @@ type Commands struct {
 // --workspace and --cwd flags as full paths, the latter perhaps empty. The commands start
 // this same program with those flags.
 func New(folders func() (workspaceDir, workingDir string, err error)) Commands {
-	locate := func() (workspace.Workspace, string, error) {
+	locate := func() (config.Workspace, string, error) {
 		dir, workingDir, err := folders()
-		return workspace.Workspace{Dir: dir}, workingDir, err
+		return config.Workspace{Dir: dir}, workingDir, err
 	}
 	do := func(ctx context.Context, out io.Writer, action func(*invocation, context.Context) error) error {
 		w, workingDir, err := locate()
@@ -110,19 +110,19 @@ type runner func(*cobra.Command, func(*invocation, context.Context) error) error
 // invocation is one use of a command. A broken file does not end it, because a
 // gateway must be stoppable whatever its files have become.
 type invocation struct {
-	workspace  workspace.Workspace
+	workspace  config.Workspace
 	workingDir string
 	// out masks secrets in each write.
 	out     io.Writer
 	secrets redact.Secrets
 
-	config      *workspace.Config
+	config      *config.Config
 	configErr   error
 	settings    *settings.Settings
 	settingsErr error
 }
 
-func newInvocation(w workspace.Workspace, workingDir string, out io.Writer) *invocation {
+func newInvocation(w config.Workspace, workingDir string, out io.Writer) *invocation {
 	in := &invocation{workspace: w, workingDir: workingDir}
 	in.out = in.secrets.Writer(out)
 	envErr := envfile.Load(w.EnvPath())

@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/backup"
-	"github.com/ohmo-dev/ohmo/gateway/internal/replica"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/backup"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/replica"
+	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 )
 
 // embedded names the workspace's own SQLite file on the command line.

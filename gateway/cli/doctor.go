@@ -14,11 +14,11 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/harness/provider"
-	"github.com/ohmo-dev/ohmo/internal/textfile"
+	"github.com/ohmo-dev/ohmo/internal/files/textfile"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelclient"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )
 
@@ -143,7 +143,7 @@ func (e *examination) checkModel(ctx context.Context) {
 	}
 	endpoint, err := e.settings.Endpoint(e.config.ProviderProfile)
 	if err == nil {
-		err = provider.Check(ctx, endpoint)
+		err = modelclient.Check(ctx, endpoint)
 	}
 	failure, explained := errors.AsType[*model.Error](err)
 	switch {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"os"
 
-	"github.com/ohmo-dev/ohmo/internal/harness/kit"
-	"github.com/ohmo-dev/ohmo/internal/redact"
+	"github.com/ohmo-dev/ohmo/internal/harness/loader"
+	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
 // checkMCP connects to each server for itself, since the gateway may not be running.
@@ -15,19 +15,19 @@ func (e *examination) checkMCP(ctx context.Context) {
 	}
 	var secrets redact.Secrets
 	secrets.Add(append(e.settings.Secrets(), e.config.Secrets()...)...)
-	k := kit.New(kit.Options{Workspace: e.workspace.Dir})
+	k := loader.New(loader.Options{Workspace: e.workspace.Dir})
 	defer k.Close()
 	k.Configure(e.settings, secrets.Scrub(os.Environ()))
 	k.StartMCP(nil)
 	for _, server := range k.MCPServers(ctx, checkPatience) {
 		switch subject := "mcp " + server.Name; server.State {
-		case kit.MCPConnected:
+		case loader.MCPConnected:
 			e.ok(subject, "%s, %s; tools: %d, prompts: %d", server.Transport, server.Target, server.Tools, len(server.Commands))
-		case kit.MCPDisabled:
+		case loader.MCPDisabled:
 			e.note(subject, "it is disabled")
-		case kit.MCPConnecting:
+		case loader.MCPConnecting:
 			e.problem(subject, "it did not answer within %v", checkPatience)
-		case kit.MCPUnauthorised:
+		case loader.MCPUnauthorised:
 			e.problem(subject, "%s; run `ohmo mcp login %s`, or put the key in its \"headers\"", server.Reason, server.Name)
 		default:
 			e.problem(subject, "%s", secrets.Remove(server.Reason))

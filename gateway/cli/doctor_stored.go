@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // listedDeliveries bounds how many stuck messages doctor names.
@@ -57,10 +57,10 @@ func (e *examination) checkOwner(exists bool, accounts []store.Account) {
 func (e *examination) checkDeliveries(troubled []store.Delivery) {
 	for _, d := range troubled {
 		what := "a message"
-		if name := d.Letter.FileName(); name != "" {
+		if name := d.Message.FileName(); name != "" {
 			what = "the file " + md.Visible(name)
 		}
-		to := d.Letter.To
+		to := d.Message.To
 		what += " to " + to.Channel + ":" + cmp.Or(to.Chat, to.User) + ", from " + time.UnixMilli(d.CreatedAt).In(e.config.Location).Format("2006-01-02 15:04")
 		if d.State == store.Pending {
 			e.problem("deliveries", "%s, is stuck: %s\nohmo keeps trying. The console's Deliveries page can dismiss it.", what, md.Visible(d.LastError))

@@ -5,11 +5,11 @@ import (
 	"context"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
-	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/dryrun"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/harness/dryrun"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 func (in *invocation) dryRun(ctx context.Context, prompt, format string) error {

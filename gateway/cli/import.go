@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/moving"
-	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/pythonimport"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 var errPreview = errors.New("only a preview")
@@ -36,7 +36,7 @@ func (in *invocation) importOld(ctx context.Context, preview bool) error {
 	var report []string
 	move := func(tx *store.Tx) (err error) {
 		keeper := in.keeper()
-		report, err = (&moving.Mover{Tx: tx, Memory: keeper, Clock: &schedule.Clock{People: keeper.People}, Preview: preview}).Import()
+		report, err = (&pythonimport.Importer{Tx: tx, Memory: keeper, Scheduler: &schedule.Scheduler{People: keeper.People}, Preview: preview}).Import()
 		if preview {
 			return cmp.Or(err, errPreview)
 		}

@@ -12,15 +12,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-func (in *invocation) keeper() *memory.Keeper {
-	return &memory.Keeper{Workspace: in.workspace, People: people.Directory{Config: in.config}, Secrets: &in.secrets}
+func (in *invocation) keeper() *memory.Service {
+	return &memory.Service{Workspace: in.workspace, People: people.Directory{Config: in.config}, Secrets: &in.secrets}
 }
 
 // withMemory runs a transaction on a person's memory, or on the owner's if who is empty.
@@ -57,7 +57,7 @@ func memoryCommand(run runner) *cobra.Command {
 			})
 		}})
 	}
-	for _, order := range memory.Orders(lang.English) {
+	for _, order := range memory.Subcommands(lang.English) {
 		use, separator := order.Usage, " "
 		if order.Name() == "add" {
 			use, separator = "add [TITLE] TEXT", " :: "

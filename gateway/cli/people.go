@@ -9,7 +9,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 func peopleCommand(run runner) *cobra.Command {
@@ -18,7 +18,7 @@ func peopleCommand(run runner) *cobra.Command {
 		Long: "WHO is an account such as telegram:2002, or an id from the list. A folder can also be shared with\n" +
 			"a group, under the name that /whoami shows there. Changes apply at once, also to a running gateway.",
 	}
-	for _, order := range people.Orders(lang.English) {
+	for _, order := range people.Subcommands(lang.English) {
 		parent.AddCommand(&cobra.Command{
 			Use: order.Usage, Short: order.Description, Args: cobra.ExactArgs(order.Arguments()),
 			RunE: func(cmd *cobra.Command, args []string) error {
@@ -31,7 +31,7 @@ func peopleCommand(run runner) *cobra.Command {
 	return parent
 }
 
-func (in *invocation) manage(ctx context.Context, order people.Order, who, what string) (err error) {
+func (in *invocation) manage(ctx context.Context, order people.Subcommand, who, what string) (err error) {
 	if dir, absolute := people.Folder(what); strings.HasSuffix(order.Usage, "FOLDER") && !absolute {
 		if what, err = filepath.Abs(dir); err != nil {
 			return err

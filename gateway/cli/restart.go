@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
 )
 
 const (

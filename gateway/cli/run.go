@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"github.com/ohmo-dev/ohmo/gateway"
-	"github.com/ohmo-dev/ohmo/internal/envfile"
+	"github.com/ohmo-dev/ohmo/internal/files/envfile"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
 

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/control"
-	"github.com/ohmo-dev/ohmo/gateway/internal/service"
-	"github.com/ohmo-dev/ohmo/internal/envfile"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/service"
+	"github.com/ohmo-dev/ohmo/internal/files/envfile"
 )
 
 // managerInterval is how often the manager is asked about a gateway that does not answer yet.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/internal/envfile"
+	"github.com/ohmo-dev/ohmo/internal/files/envfile"
 )
 
 // unrecorded returns the variables of this shell that a gateway would use, and that

@@ -13,12 +13,12 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/control"
-	"github.com/ohmo-dev/ohmo/gateway/internal/moving"
-	"github.com/ohmo-dev/ohmo/gateway/internal/retention"
-	"github.com/ohmo-dev/ohmo/gateway/internal/service"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/envfile"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/pythonimport"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/retention"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/service"
+	"github.com/ohmo-dev/ohmo/internal/files/envfile"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
 const (
@@ -67,7 +67,7 @@ func (in *invocation) start(ctx context.Context) error {
 		status, err = in.startChild(ctx, log)
 	}
 	said, _ := io.ReadAll(io.NewSectionReader(log, logStart, maxSaidBytes))
-	fmt.Fprint(in.out, moving.ReportIn(string(said)))
+	fmt.Fprint(in.out, pythonimport.ReportIn(string(said)))
 	if errors.Is(err, errExited) {
 		return fmt.Errorf("%w; %s ends:\n%s", err, in.workspace.LogPath(), clip.Tail(strings.TrimSpace(string(said)), 2000))
 	}
@@ -78,7 +78,7 @@ func (in *invocation) start(ctx context.Context) error {
 }
 
 func openLog(path string) (*os.File, error) {
-	// A gateway that never gets as far as its chores would let the log grow.
+	// A gateway that never gets as far as its background jobs would let the log grow.
 	if err := retention.SetLogAside(path, time.Now()); err != nil {
 		return nil, err
 	}

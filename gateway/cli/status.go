@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/control"
-	"github.com/ohmo-dev/ohmo/gateway/internal/service"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/service"
 )
 
 func (in *invocation) status(ctx context.Context) error {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/control"
-	"github.com/ohmo-dev/ohmo/gateway/internal/service"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/service"
 )
 
 // stopPatience is well above the time that a drain takes.

@@ -10,13 +10,13 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway"
-	"github.com/ohmo-dev/ohmo/gateway/internal/control"
-	"github.com/ohmo-dev/ohmo/gateway/internal/moving"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/pythonimport"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
+	"github.com/ohmo-dev/ohmo/internal/config"
 	public "github.com/ohmo-dev/ohmo/workspace"
 )
 
-func connectAPI(ctx context.Context, w workspace.Workspace, workingDir string) (api http.RoundTripper, stop func() error, err error) {
+func connectAPI(ctx context.Context, w config.Workspace, workingDir string) (api http.RoundTripper, stop func() error, err error) {
 	switch status, err := control.Find(ctx, w); {
 	case startedBy(status):
 		// It could allow its own requests.
@@ -35,7 +35,7 @@ func connectAPI(ctx context.Context, w workspace.Workspace, workingDir string) (
 		return inProcess{handler}, func() error {
 			cancel()
 			err := <-ended
-			fmt.Fprint(os.Stderr, moving.ReportIn(said.String())) // The terminal UI would have covered it.
+			fmt.Fprint(os.Stderr, pythonimport.ReportIn(said.String())) // The terminal UI would have covered it.
 			return err
 		}, nil
 	case err := <-ended:

@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/harness/kit"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/login"
+	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
-	"github.com/ohmo-dev/ohmo/internal/login"
-	"github.com/ohmo-dev/ohmo/internal/redact"
+	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
 // Equip adds all that to an agent whose Dir is set, as the user's files are now.
@@ -41,9 +41,9 @@ func Equip(a *harness.Agent) (stop func(), err error) {
 		}
 		a.Sandbox = config
 	}
-	k := kit.New(kit.Options{NoSchedules: true, Secrets: secrets.Add})
+	k := loader.New(loader.Options{NoSchedules: true, Secrets: secrets.Add})
 	k.Configure(s, a.Environ)
 	k.StartMCP(nil)
-	k.At(kit.Place{Dir: a.Dir, Resolve: a.Policy.Resolver(a.Dir)}).Equip(a)
+	k.At(loader.Place{Dir: a.Dir, Resolve: a.Policy.Resolver(a.Dir)}).Equip(a)
 	return k.Close, nil
 }

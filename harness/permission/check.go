@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
-	"github.com/ohmo-dev/ohmo/internal/harness/shell"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
 )
 
 // Check judges a prepared call made in the working folder workDir. It knows

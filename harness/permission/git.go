@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/internal/harness/gitindex"
-	"github.com/ohmo-dev/ohmo/internal/harness/shell"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/gitindex"
 )
 
 // gitOnlyReads judges the repository that git would find from dir. Its files can

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
-	"github.com/ohmo-dev/ohmo/internal/harness/shell"
-	"github.com/ohmo-dev/ohmo/internal/harness/winshell"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/winshell"
 )
 
 // editGrant is the Tool of a grant for changing files.

@@ -10,8 +10,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
-	"github.com/ohmo-dev/ohmo/internal/harness/claudecode"
-	"github.com/ohmo-dev/ohmo/internal/harness/shell"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/claudecode"
 )
 
 const (

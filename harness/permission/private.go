@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
-	"github.com/ohmo-dev/ohmo/internal/harness/shell"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
 )
 
 // IsPrivate reports whether a resolved path is one that the conversation's other readers may not see.

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
-	"github.com/ohmo-dev/ohmo/internal/harness/shell"
-	"github.com/ohmo-dev/ohmo/internal/harness/winshell"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/winshell"
 )
 
 // onlyReads reports whether a command plainly changes nothing, and can reach

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/internal/harness/shell"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
 )
 
 // ErrSecret is in the error of a [Policy.Resolver] for a file that is not closed, but

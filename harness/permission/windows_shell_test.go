@@ -5,7 +5,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/tool"
-	"github.com/ohmo-dev/ohmo/internal/harness/winshell"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/winshell"
 )
 
 func TestWindowsShellsAllowNothingOnAGuess(t *testing.T) {

@@ -3,7 +3,7 @@ package provider
 
 import (
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/harness/provider"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelclient"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 )
 
@@ -21,7 +21,7 @@ type Endpoint struct {
 // New returns the provider for an endpoint, without contacting it. A provider
 // holds its own connections, so keep it for as long as you use the endpoint.
 func New(e Endpoint) (model.Provider, error) {
-	return provider.New(settings.Endpoint{
+	return modelclient.New(settings.Endpoint{
 		Profile: e.Format, Format: e.Format, BaseURL: e.BaseURL, APIKey: e.APIKey, Model: e.Model, Window: e.Window, MaxTokens: e.MaxOutput,
 	})
 }
@@ -37,5 +37,5 @@ func FromSettings(profile string) (model.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return provider.New(e)
+	return modelclient.New(e)
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/ohmo-dev/ohmo/channels/feishu"
 	"github.com/ohmo-dev/ohmo/channels/slack"
 	"github.com/ohmo-dev/ohmo/channels/telegram"
-	"github.com/ohmo-dev/ohmo/internal/httpclient"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
+	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 )
 
 // Bot is a channel, or the reason why its settings give none.
@@ -31,7 +31,7 @@ type Bot struct {
 
 // All returns the enabled channels. It fails only if none of them can be used,
 // since one broken channel must not hold up another.
-func All(w workspace.Workspace, config *workspace.Config, log *slog.Logger) ([]Bot, error) {
+func All(w config.Workspace, config *config.Config, log *slog.Logger) ([]Bot, error) {
 	var bots []Bot
 	var failures []error
 	for _, name := range config.EnabledChannels {
@@ -47,7 +47,7 @@ func All(w workspace.Workspace, config *workspace.Config, log *slog.Logger) ([]B
 }
 
 // One returns the named channel, whose settings must be in c.
-func One(w workspace.Workspace, name string, c workspace.Channels, log *slog.Logger) Bot {
+func One(w config.Workspace, name string, c config.Channels, log *slog.Logger) Bot {
 	switch name {
 	case "telegram":
 		t := c.Telegram

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/pgtest"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 // succeeds runs a command that must succeed, and returns its output.

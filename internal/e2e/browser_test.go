@@ -22,7 +22,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 // browser is a tab of headless Chromium, which it works by keyboard.

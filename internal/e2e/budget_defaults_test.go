@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
-	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/telegramtest"
 )
 
 func TestByDefaultAMemberHasTwoDollarsADayAndEveryoneTwenty(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 // chat is a world as seen from one platform.

@@ -15,9 +15,9 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/ohmo-dev/ohmo/internal/pgtest"
-	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 // link runs `ohmo web`.

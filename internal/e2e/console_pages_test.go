@@ -13,8 +13,8 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 	_ "modernc.org/sqlite"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
-	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/telegramtest"
 )
 
 // TestConsolePages looks at each page of a busy gateway, and uses its buttons.

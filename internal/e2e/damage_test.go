@@ -13,7 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	_ "modernc.org/sqlite"
 
-	"github.com/ohmo-dev/ohmo/internal/pgtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
 )
 
 // onDatabase opens the embedded database while no gateway runs.

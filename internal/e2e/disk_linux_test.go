@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 // limitFiles fails a gateway's writes past a size, as a full disk would. Its short log still fits.

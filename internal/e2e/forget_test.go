@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
-	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/telegramtest"
 )
 
 // filesWith names the workspace's files that have a word in their name or content, in any case.

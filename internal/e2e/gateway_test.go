@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 // gateway is a running `ohmo gateway run`.

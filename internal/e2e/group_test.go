@@ -5,8 +5,8 @@ package e2e
 import (
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/feishutest"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/feishutest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 func TestAManagedGroupWorksInItsFolderWithoutMentions(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 	// The binary is built from these. Importing them keeps cached results honest.
 	_ "github.com/ohmo-dev/ohmo/gateway/cli"
-	"github.com/ohmo-dev/ohmo/internal/pgtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
 )
 
 // binary is ohmo, built with the crash points.

@@ -17,7 +17,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 	"golang.org/x/oauth2"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 // mcpIssuer is an MCP server behind a login service whose refresh tokens work once.

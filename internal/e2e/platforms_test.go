@@ -5,11 +5,11 @@ package e2e
 import (
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/chattest"
-	"github.com/ohmo-dev/ohmo/internal/standin/discordtest"
-	"github.com/ohmo-dev/ohmo/internal/standin/feishutest"
-	"github.com/ohmo-dev/ohmo/internal/standin/slacktest"
-	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/discordtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/feishutest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/slacktest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/telegramtest"
 )
 
 var platforms = map[string]func(testing.TB) chattest.Platform{

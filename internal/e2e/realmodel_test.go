@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/tinymodel"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/tinymodel"
 )
 
 // TestRealModel is the README's command with llama.cpp's server as the model. The server

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/pgtest"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 // changeHome gives the world a new, empty home, and returns the old one, which is gone.

@@ -7,7 +7,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/pgtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
 )
 
 // backedUpWithVariables backs up a gateway whose database and a token are named in gateway.env alone.

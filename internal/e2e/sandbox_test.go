@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 // inEachSandbox runs a test with each back end that needs only this machine.

@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 func TestSecretFilesReachTheModelOnlyWithConsent(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/pgtest"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
-	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/telegramtest"
 )
 
 var ownerCode = regexp.MustCompile(`(?m)^ +([A-Z0-9]{4}-[A-Z0-9]{4})$`)

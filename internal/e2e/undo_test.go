@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 func TestTraceShowsATurnAndUndoTakesBackWhatItCan(t *testing.T) {

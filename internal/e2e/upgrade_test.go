@@ -7,7 +7,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 const editedSoul = "\ufeffSpeak like a ship's captain.\r\n"

@@ -5,7 +5,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
 func TestLooseningOneWorkspaceLeavesAnotherAsking(t *testing.T) {

@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/internal/pgtest"
-	"github.com/ohmo-dev/ohmo/internal/standin/loopback"
-	"github.com/ohmo-dev/ohmo/internal/standin/modeltest"
-	"github.com/ohmo-dev/ohmo/internal/standin/telegramtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/telegramtest"
 )
 
 // Telegram ids. A user's id is also that of their private chat.

@@ -7,7 +7,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
 
-	"github.com/ohmo-dev/ohmo/internal/chatmd"
+	"github.com/ohmo-dev/ohmo/internal/text/chatmd"
 )
 
 // maxIndent keeps deep lists readable on a phone.

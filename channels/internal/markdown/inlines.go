@@ -8,7 +8,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
 
-	"github.com/ohmo-dev/ohmo/internal/chatmd"
+	"github.com/ohmo-dev/ohmo/internal/text/chatmd"
 )
 
 func (b *builder) inlines(parent ast.Node, look Span) {

@@ -3,8 +3,8 @@ package markdown
 import (
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/internal/chatmd"
-	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/chatmd"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
 // Parse reads Markdown, which may be broken or unfinished.

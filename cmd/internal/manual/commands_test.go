@@ -9,8 +9,8 @@ import (
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/oh"
 	"github.com/ohmo-dev/ohmo/cmd/internal/ohmo"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 func commands(p *page) {

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
 // The keys are read from the source of the structs that the files are decoded into.
@@ -23,11 +23,11 @@ func configuration(p *page) {
 	p.say("# Configuration keys")
 	p.say("[Configuration](../configuration.md) says where the files are and how they are read. `NAME` is a name of your choice. " +
 		"A variable beats its key. A key with no default is off or empty.")
-	structs := readStructs(p, "internal/workspace", "internal/harness/settings", "internal/harness/sandbox")
+	structs := readStructs(p, "internal/config", "internal/harness/settings", "internal/harness/exec/sandbox")
 	for _, file := range []struct {
 		name, pkg, root string
 		keys            []string
-	}{{"gateway.json", "workspace", "gatewayJSON", workspace.ConfigKeys()}, {"settings.json", "settings", "settingsJSON", settings.Keys()}} {
+	}{{"gateway.json", "workspace", "gatewayJSON", config.ConfigKeys()}, {"settings.json", "settings", "settingsJSON", settings.Keys()}} {
 		w := &walker{page: p, structs: structs, listedAt: map[*ast.StructType]string{}}
 		w.fields(w.section("## "+file.name, ""), structs[file.pkg+"."+file.root], file.pkg, "")
 		w.print()

@@ -5,20 +5,20 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/glam"
-	"github.com/ohmo-dev/ohmo/cmd/internal/session"
+	"github.com/ohmo-dev/ohmo/cmd/internal/oh/session"
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/highlight"
 )
 
 // interact runs the terminal UI, and opens it on the list of sessions if pick is set.
-func interact(ctx context.Context, rig *session.Rig, options session.Options, pick bool) error {
-	partner := session.Talk(rig, options)
+func interact(ctx context.Context, rt *session.Runtime, options session.Options, pick bool) error {
+	conversation := session.Talk(rt, options)
 	if pick {
-		partner.Send("/resume")
+		conversation.Send("/resume")
 	}
-	err := tui.Run(ctx, partner, tui.Options{Name: "oh", Markdown: glam.Render, HistoryFile: rig.HistoryFile()})
-	if partner.Close(); partner.ID() != "" {
-		fmt.Fprintln(os.Stderr, "To go on: oh -r", partner.ID())
+	err := tui.Run(ctx, conversation, tui.Options{Name: "oh", Markdown: highlight.Render, HistoryFile: rt.HistoryFile()})
+	if conversation.Close(); conversation.ID() != "" {
+		fmt.Fprintln(os.Stderr, "To go on: oh -r", conversation.ID())
 	}
 	return err
 }

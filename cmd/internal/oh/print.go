@@ -11,21 +11,21 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
-	"github.com/ohmo-dev/ohmo/cmd/internal/session"
-	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/cmdline"
+	"github.com/ohmo-dev/ohmo/cmd/internal/oh/session"
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/snapshot"
+	"github.com/ohmo-dev/ohmo/internal/python/pysession"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-func (a *app) print(ctx context.Context, rig *session.Rig, options session.Options, piped string) error {
-	loaded, err := rig.Settings()
+func (a *app) print(ctx context.Context, rt *session.Runtime, options session.Options, piped string) error {
+	loaded, err := rt.Settings()
 	if err != nil {
 		return err
 	}
-	p := &printer{format: a.format, verbose: a.verbose || loaded.Terminal().Verbose, redact: rig.Secrets.Remove, tools: map[string]string{}}
-	s := session.Start(rig, p, options)
+	p := &printer{format: a.format, verbose: a.verbose || loaded.Terminal().Verbose, redact: rt.Secrets.Remove, tools: map[string]string{}}
+	s := session.Start(rt, p, options)
 	s.SendWith(a.prompt, piped)
 	defer context.AfterFunc(ctx, s.End)()
 	s.Wait()
@@ -110,7 +110,7 @@ func (p *printer) write(to *os.File, text string) {
 }
 
 func (*printer) Reset([]harness.Entry) {}
-func (*printer) Event(talk.Event)      {}
+func (*printer) Event(backend.Event)   {}
 
 func (p *printer) Text(soFar string) {
 	delta, goesOn := strings.CutPrefix(soFar, p.streamed)
@@ -182,7 +182,7 @@ func (p *printer) assistant(e harness.Entry) {
 	}
 	for _, call := range e.Calls {
 		p.tools[call.ID] = call.Name
-		p.stream(toolEvent{Type: "tool_started", Name: call.Name, Input: snapshot.Input(p.redact(call.Args))})
+		p.stream(toolEvent{Type: "tool_started", Name: call.Name, Input: pysession.Input(p.redact(call.Args))})
 	}
 	if e.Ending == harness.CutShort {
 		p.Fail("The answer was cut off at the output limit; raise max\\_tokens.")

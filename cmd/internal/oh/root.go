@@ -12,16 +12,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/auth"
-	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
-	"github.com/ohmo-dev/ohmo/cmd/internal/mcp"
-	"github.com/ohmo-dev/ohmo/cmd/internal/plugin"
-	"github.com/ohmo-dev/ohmo/cmd/internal/profiles"
-	"github.com/ohmo-dev/ohmo/cmd/internal/session"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/auth"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/cmdline"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/mcpcmd"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/plugin"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/profiles"
+	"github.com/ohmo-dev/ohmo/cmd/internal/oh/session"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/internal/dryrun"
+	"github.com/ohmo-dev/ohmo/internal/harness/dryrun"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
-	"github.com/ohmo-dev/ohmo/internal/redact"
+	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
 // Main runs the command in os.Args and returns its exit status.
@@ -45,7 +45,7 @@ func Root() *cobra.Command {
 	a.addFlags(root)
 	a.addModelFlags(root)
 	root.AddCommand(
-		setupCommand(), configCommand(), auth.New(nil), profiles.New(nil), mcp.New(nil),
+		setupCommand(), configCommand(), auth.New(nil), profiles.New(nil), mcpcmd.New(nil),
 		plugin.New(func() (string, string, error) { return "", "", nil }),
 		forward("cron", "Manage schedules, through ohmo"), forward("autopilot", "Manage a repository's queue of cards, through ohmo"),
 	)

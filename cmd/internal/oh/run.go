@@ -18,13 +18,13 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
-	"github.com/ohmo-dev/ohmo/cmd/internal/session"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/cmdline"
+	"github.com/ohmo-dev/ohmo/cmd/internal/oh/session"
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/internal/dryrun"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/harness/dryrun"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
-	"github.com/ohmo-dev/ohmo/internal/slash"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )
 
@@ -54,24 +54,24 @@ func (a *app) run(cmd *cobra.Command, _ []string) error {
 			return err
 		}
 	}
-	rig, err := a.rig(printing)
+	rt, err := a.rig(printing)
 	if err != nil {
 		return err
 	}
-	defer rig.Close()
+	defer rt.Close()
 	if a.dry {
-		return a.dryRun(cmd.Context(), rig)
+		return a.dryRun(cmd.Context(), rt)
 	}
-	options, err := a.sessionOptions(rig)
+	options, err := a.sessionOptions(rt)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer cancel()
 	if printing {
-		return a.print(ctx, rig, options, piped)
+		return a.print(ctx, rt, options, piped)
 	}
-	return interact(ctx, rig, options, resuming && a.resume == "")
+	return interact(ctx, rt, options, resuming && a.resume == "")
 }
 
 // inputPatience is the wait for a pipe to start. Some programs leave one open and never write.
@@ -110,7 +110,7 @@ func (a *app) readInput() (piped string, err error) {
 	return piped, nil
 }
 
-func (a *app) rig(printing bool) (rig *session.Rig, err error) {
+func (a *app) rig(printing bool) (rt *session.Runtime, err error) {
 	c := a.config
 	if c.Unattended = printing; a.skipPermissions {
 		c.Mode = permission.FullAuto
@@ -181,13 +181,13 @@ func (a *app) logger(printing bool) (*slog.Logger, error) {
 	return slog.New(slog.NewTextHandler(a.config.Secrets.Writer(out), &slog.HandlerOptions{Level: level})), nil
 }
 
-func (a *app) sessionOptions(rig *session.Rig) (o session.Options, err error) {
+func (a *app) sessionOptions(rt *session.Runtime) (o session.Options, err error) {
 	o.Name, o.Themes = a.name, tui.Themes()
 	var skipped []error
 	if a.proceed {
-		o.Resume, skipped, err = rig.Store.Latest()
+		o.Resume, skipped, err = rt.Store.Latest()
 	} else if a.resume != "" {
-		o.Resume, err = rig.Store.Find(a.resume)
+		o.Resume, err = rt.Store.Find(a.resume)
 	}
 	for _, problem := range skipped {
 		fmt.Fprintln(os.Stderr, "Skipped:", problem)
@@ -195,14 +195,14 @@ func (a *app) sessionOptions(rig *session.Rig) (o session.Options, err error) {
 	return o, err
 }
 
-func (a *app) dryRun(ctx context.Context, rig *session.Rig) (err error) {
-	run := dryrun.Run{Kit: rig.Kit, Commands: slash.InTerminal(), Prompt: a.prompt, Setup: "oh setup"}
-	if run.Settings, err = rig.Settings(); err != nil {
+func (a *app) dryRun(ctx context.Context, rt *session.Runtime) (err error) {
+	run := dryrun.Run{Kit: rt.Kit, Commands: slash.InTerminal(), Prompt: a.prompt, Setup: "oh setup"}
+	if run.Settings, err = rt.Settings(); err != nil {
 		return err
 	}
-	if run.Agent, run.Outfit, err = rig.Agent(); err != nil {
+	if run.Agent, run.Outfit, err = rt.Agent(); err != nil {
 		return err
 	}
-	run.Endpoint, run.NoModel = rig.Endpoint()
-	return run.Examine(ctx).Write(os.Stdout, a.format, rig.Secrets.Remove)
+	run.Endpoint, run.NoModel = rt.Endpoint()
+	return run.Examine(ctx).Write(os.Stdout, a.format, rt.Secrets.Remove)
 }

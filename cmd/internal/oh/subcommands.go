@@ -12,13 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
-	"github.com/ohmo-dev/ohmo/cmd/internal/profiles"
-	"github.com/ohmo-dev/ohmo/cmd/internal/session"
-	"github.com/ohmo-dev/ohmo/cmd/internal/wizard"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/cmdline"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/profiles"
+	"github.com/ohmo-dev/ohmo/cmd/internal/oh/session"
+	"github.com/ohmo-dev/ohmo/cmd/internal/ohmo/wizard"
+	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
-	"github.com/ohmo-dev/ohmo/internal/jsonfile"
-	"github.com/ohmo-dev/ohmo/internal/suggest"
+	"github.com/ohmo-dev/ohmo/internal/text/suggest"
 )
 
 func setupCommand() *cobra.Command {

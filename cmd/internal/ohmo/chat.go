@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // chatClient uses the chat routes of the gateway's API.
@@ -54,14 +54,14 @@ type chatUpdate struct {
 	Busy     bool       `json:"busy"`
 	Ending   string     `json:"ending"`
 
-	Model    string         `json:"model"`
-	NoModel  string         `json:"no_model"`
-	Mode     string         `json:"mode"`
-	Dir      string         `json:"dir"`
-	Cost     string         `json:"cost"`
-	Tokens   int            `json:"tokens"`
-	Window   int            `json:"window"`
-	Commands []talk.Command `json:"commands"`
+	Model    string            `json:"model"`
+	NoModel  string            `json:"no_model"`
+	Mode     string            `json:"mode"`
+	Dir      string            `json:"dir"`
+	Cost     string            `json:"cost"`
+	Tokens   int               `json:"tokens"`
+	Window   int               `json:"window"`
+	Commands []backend.Command `json:"commands"`
 }
 
 type chatChoices struct {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/cmdline"
+	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
-	"github.com/ohmo-dev/ohmo/internal/jsonfile"
-	"github.com/ohmo-dev/ohmo/internal/suggest"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
+	"github.com/ohmo-dev/ohmo/internal/text/suggest"
 )
 
 func (a *app) configCommand() *cobra.Command {
@@ -104,7 +104,7 @@ func (a *app) set(cmd *cobra.Command, key, value string) error {
 }
 
 // remarks lists what is amiss in the files as a whole, which no single value shows.
-func remarks(w workspace.Workspace) []string {
+func remarks(w config.Workspace) []string {
 	var all []string
 	profile := ""
 	if config, err := w.Config(); err != nil {
@@ -124,7 +124,7 @@ func remarks(w workspace.Workspace) []string {
 
 func isUnknownKey(err error) bool { return errors.As(err, new(jsonfile.UnknownKeyError)) }
 
-func allKeys() []string { return slices.Concat(workspace.ConfigKeys(), settings.Keys()) }
+func allKeys() []string { return slices.Concat(config.ConfigKeys(), settings.Keys()) }
 
 // explainKey adds to an unknown key the one that was probably meant.
 func explainKey(err error) error {

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/wizard"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
+	"github.com/ohmo-dev/ohmo/cmd/internal/ohmo/wizard"
+	"github.com/ohmo-dev/ohmo/internal/config"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -49,7 +49,7 @@ func hasTerminal() bool {
 	return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
 }
 
-func (a *app) runWizard(cmd *cobra.Command, w workspace.Workspace) error {
+func (a *app) runWizard(cmd *cobra.Command, w config.Workspace) error {
 	if !hasTerminal() {
 		return errors.New("the wizard needs a terminal; in a script, use `ohmo config set KEY VALUE`")
 	}

@@ -14,42 +14,42 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
-	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // parting is how long messages that are still on their way may hold up the exit.
 const parting = 3 * time.Second
 
-// partner is the personal agent, for the terminal UI.
-type partner struct {
+// gatewayConversation is the personal agent, for the terminal UI.
+type gatewayConversation struct {
 	chatClient
 	ctx      context.Context
 	cancel   context.CancelFunc
-	events   chan talk.Event
+	events   chan backend.Event
 	orders   chan func() error
-	commands atomic.Pointer[[]talk.Command]
+	commands atomic.Pointer[[]backend.Command]
 	loading  atomic.Bool
 
 	// mu is held while events are sent, so that they keep their order.
 	mu     sync.Mutex
-	status talk.Status
+	status backend.Status
 	// earlier is the first line shown, or 0 if there is none before it.
 	earlier int64
 	// requests has every line that has had buttons.
-	requests map[string]talk.Item
+	requests map[string]backend.Item
 }
 
 // newPartner follows the chat until it is closed, or ctx ends.
-func newPartner(ctx context.Context, c chatClient) (*partner, error) {
+func newPartner(ctx context.Context, c chatClient) (*gatewayConversation, error) {
 	u, err := c.next(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	p := &partner{
-		chatClient: c, events: make(chan talk.Event, 64), orders: make(chan func() error, 256),
-		requests: map[string]talk.Item{}, earlier: u.Earlier,
+	p := &gatewayConversation{
+		chatClient: c, events: make(chan backend.Event, 64), orders: make(chan func() error, 256),
+		requests: map[string]backend.Item{}, earlier: u.Earlier,
 	}
 	p.setCommands(u.Commands)
 	p.ctx, p.cancel = context.WithCancel(ctx)
@@ -69,15 +69,15 @@ func newPartner(ctx context.Context, c chatClient) (*partner, error) {
 }
 
 // setCommands takes the gateway's, which change with the skills and the folder.
-func (p *partner) setCommands(commands []talk.Command) {
+func (p *gatewayConversation) setCommands(commands []backend.Command) {
 	for _, own := range slash.OnScreen() {
-		commands = append(commands, talk.Command{Name: own.Name, Usage: own.Usage, Description: own.Description})
+		commands = append(commands, backend.Command{Name: own.Name, Usage: own.Usage, Description: own.Description})
 	}
 	p.commands.Store(&commands)
 }
 
 // close lets what the user has sent arrive first.
-func (p *partner) close() error {
+func (p *gatewayConversation) close() error {
 	defer p.cancel()
 	p.Send("/exit")
 	for late := time.After(parting); ; {
@@ -92,7 +92,7 @@ func (p *partner) close() error {
 	}
 }
 
-func (p *partner) follow(u chatUpdate) {
+func (p *gatewayConversation) follow(u chatUpdate) {
 	for away := false; p.ctx.Err() == nil; {
 		next, err := p.next(p.ctx, &u)
 		if err == nil {
@@ -113,7 +113,7 @@ func (p *partner) follow(u chatUpdate) {
 }
 
 // obey keeps the user's messages in order.
-func (p *partner) obey() {
+func (p *gatewayConversation) obey() {
 	for {
 		select {
 		case order := <-p.orders:
@@ -126,46 +126,46 @@ func (p *partner) obey() {
 	}
 }
 
-func (p *partner) order(do func() error) {
+func (p *gatewayConversation) order(do func() error) {
 	select {
 	case p.orders <- do:
 	case <-p.ctx.Done():
 	}
 }
 
-func (p *partner) emit(e talk.Event) {
+func (p *gatewayConversation) emit(e backend.Event) {
 	select {
 	case p.events <- e:
 	case <-p.ctx.Done():
 	}
 }
 
-func (p *partner) notify(text string, failed bool) {
+func (p *gatewayConversation) notify(text string, failed bool) {
 	if p.ctx.Err() == nil {
-		p.emit(talk.Event{Item: &talk.Item{Kind: talk.Notice, Text: text, Failed: failed}})
+		p.emit(backend.Event{Item: &backend.Item{Kind: backend.Notice, Text: text, Failed: failed}})
 	}
 }
 
-func (p *partner) show(u chatUpdate) {
+func (p *gatewayConversation) show(u chatUpdate) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, l := range u.Lines {
 		if l.ID >= p.earlier { // Any other comes with its page.
-			p.emit(talk.Event{Item: new(p.itemOf(l))})
+			p.emit(backend.Event{Item: new(p.itemOf(l))})
 		}
 	}
 	if !strings.Contains(u.Cost, "$") {
 		u.Cost = "" // A word for an unknown cost would stand there with no label.
 	}
-	p.status = talk.Status{
+	p.status = backend.Status{
 		Busy: u.State == "running", Model: u.Model, Mode: u.Mode, Dir: u.Dir, Cost: u.Cost, Tokens: u.Tokens, Window: u.Window,
 		Theme: p.status.Theme, Vim: p.status.Vim,
 	}
-	p.emit(talk.Event{Status: new(p.status)})
+	p.emit(backend.Event{Status: new(p.status)})
 }
 
 // LoadEarlier implements [talk.Pager].
-func (p *partner) LoadEarlier() {
+func (p *gatewayConversation) LoadEarlier() {
 	if p.loading.Swap(true) {
 		return
 	}
@@ -181,12 +181,12 @@ func (p *partner) LoadEarlier() {
 		if err != nil {
 			return err
 		}
-		var items []talk.Item
+		var items []backend.Item
 		for _, l := range u.Lines {
 			items = append(items, p.itemOf(l))
 		}
 		p.earlier = u.Earlier
-		p.emit(talk.Event{Earlier: &items})
+		p.emit(backend.Event{Earlier: &items})
 		return nil
 	})
 }
@@ -194,33 +194,33 @@ func (p *partner) LoadEarlier() {
 // numbered matches the buttons of a question, which a message may answer too.
 var numbered = regexp.MustCompile(`:\d+$`)
 
-func (p *partner) itemOf(l chatLine) talk.Item {
-	item := talk.Item{ID: strconv.FormatInt(l.ID, 10), Kind: talk.Agent, Text: l.describe(), Working: l.Preview}
+func (p *gatewayConversation) itemOf(l chatLine) backend.Item {
+	item := backend.Item{ID: strconv.FormatInt(l.ID, 10), Kind: backend.Agent, Text: l.describe(), Working: l.Preview}
 	buttons := slices.Concat(l.Buttons...)
 	_, asked := p.requests[item.ID]
 	switch {
 	case l.Deleted, l.Silent && l.Preview: // The calls' own lines say more than a line of progress.
-		item.Kind = talk.Gone
+		item.Kind = backend.Gone
 	case l.Call != nil:
-		item.Kind, item.Title, item.Working, item.Failed = talk.Tool, l.Call.Title, l.Call.Running, l.Call.Failed
+		item.Kind, item.Title, item.Working, item.Failed = backend.Tool, l.Call.Title, l.Call.Running, l.Call.Failed
 	case l.From == "user":
-		item.Kind = talk.User
+		item.Kind = backend.User
 	case len(buttons) > 0 && strings.HasPrefix(buttons[0].Data, "memo:"):
 		// Nothing waits for this button, so it must not take the keyboard.
-		item.Kind, item.Text = talk.Notice, item.Text+"\n\n`/undo` takes it back."
+		item.Kind, item.Text = backend.Notice, item.Text+"\n\n`/undo` takes it back."
 	case len(buttons) > 0 || asked:
 		for _, b := range buttons {
-			item.Choices, item.FreeText = append(item.Choices, talk.Choice{Label: b.Label, Value: b.Data}), numbered.MatchString(b.Data)
+			item.Choices, item.FreeText = append(item.Choices, backend.Choice{Label: b.Label, Value: b.Data}), numbered.MatchString(b.Data)
 		}
-		item.Kind = talk.Request
+		item.Kind = backend.Request
 		p.requests[item.ID] = item
 	case len(l.Files) == 1 && details[l.Files[0].Name] != "":
 		text, err := p.fetch(l.Files[0].ID)
-		if item.Kind, item.Text = talk.Notice, md.Block(details[l.Files[0].Name], text); err != nil {
+		if item.Kind, item.Text = backend.Notice, md.Block(details[l.Files[0].Name], text); err != nil {
 			item.Failed, item.Text = true, md.Text(l.Files[0].Name+" cannot be shown, so deny any request that it belongs to: "+err.Error())
 		}
 	case l.Silent:
-		item.Kind = talk.Notice
+		item.Kind = backend.Notice
 	}
 	return item
 }
@@ -228,7 +228,7 @@ func (p *partner) itemOf(l chatLine) talk.Item {
 // details are the files in which a long request comes, with their languages. Nobody can agree without seeing them.
 var details = map[string]string{"change.diff": "diff", "command.txt": "sh", "arguments.json": "json", "proposal.md": "markdown"}
 
-func (p *partner) fetch(id string) (string, error) {
+func (p *gatewayConversation) fetch(id string) (string, error) {
 	req, err := http.NewRequestWithContext(p.ctx, http.MethodGet, "http://gateway/api/v1/chat/files/"+url.PathEscape(id), http.NoBody)
 	if err != nil {
 		return "", err
@@ -245,20 +245,20 @@ func (p *partner) fetch(id string) (string, error) {
 	return string(content), err
 }
 
-func (p *partner) Events() <-chan talk.Event { return p.events }
-func (p *partner) Commands() []talk.Command  { return *p.commands.Load() }
-func (p *partner) Interrupt()                { p.Send("/stop") }
+func (p *gatewayConversation) Events() <-chan backend.Event { return p.events }
+func (p *gatewayConversation) Commands() []backend.Command  { return *p.commands.Load() }
+func (p *gatewayConversation) Interrupt()                   { p.Send("/stop") }
 
-func (p *partner) Choose(id string, choice talk.Choice) {
+func (p *gatewayConversation) Choose(id string, choice backend.Choice) {
 	p.order(func() error {
 		err := p.click(p.ctx, choice.Value)
 		if err != nil {
 			p.mu.Lock()
 			defer p.mu.Unlock()
-			p.emit(talk.Event{Item: new(p.requests[id])}) // It is still open.
+			p.emit(backend.Event{Item: new(p.requests[id])}) // It is still open.
 		}
 		return err
 	})
 }
 
-func (p *partner) Send(text string) { p.order(func() error { return p.carryOut(text) }) }
+func (p *gatewayConversation) Send(text string) { p.order(func() error { return p.carryOut(text) }) }

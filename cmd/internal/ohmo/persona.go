@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/shell"
 
-	"github.com/ohmo-dev/ohmo/internal/textfile"
+	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 )
 
 // personaCommand shows and edits the workspace's name.md.

@@ -10,15 +10,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/auth"
-	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
-	"github.com/ohmo-dev/ohmo/cmd/internal/mcp"
-	"github.com/ohmo-dev/ohmo/cmd/internal/plugin"
-	"github.com/ohmo-dev/ohmo/cmd/internal/profiles"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/auth"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/cmdline"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/mcpcmd"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/plugin"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/profiles"
 	"github.com/ohmo-dev/ohmo/gateway/cli"
-	"github.com/ohmo-dev/ohmo/internal/envfile"
+	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/files/envfile"
 	"github.com/ohmo-dev/ohmo/internal/version"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
 )
 
 // Main runs the command in os.Args and returns its exit code.
@@ -63,7 +63,7 @@ func Root() *cobra.Command {
 		a.initCommand(), a.configCommand(), auth.New(a.pin()), profiles.New(a.pin()),
 		a.personaCommand("soul", "how the agent behaves"), a.personaCommand("user", "what the agent knows about you"),
 	)
-	root.AddCommand(mcp.New(a.workspaceDir))
+	root.AddCommand(mcpcmd.New(a.workspaceDir))
 	root.AddCommand(plugin.New(a.folders))
 	root.AddCommand(a.gateway.All...)
 	a.addDryRun(root)
@@ -88,8 +88,8 @@ func (a *app) pin() *auth.Pin {
 	}
 }
 
-func (a *app) locate() (w workspace.Workspace, workingDir string, err error) {
-	if w, err = workspace.Locate(a.workspaceFlag); err != nil {
+func (a *app) locate() (w config.Workspace, workingDir string, err error) {
+	if w, err = config.Locate(a.workspaceFlag); err != nil {
 		return w, "", err
 	}
 	_ = envfile.Load(w.EnvPath()) // A gateway must stay stoppable. Starting one and `doctor` report the fault.
@@ -123,7 +123,7 @@ func (a *app) folders() (workspaceDir, workingDir string, err error) {
 }
 
 // initialised returns the workspace, with what it lacked created.
-func (a *app) initialised() (workspace.Workspace, error) {
+func (a *app) initialised() (config.Workspace, error) {
 	w, _, err := a.locate()
 	if err == nil {
 		_, err = w.Init()

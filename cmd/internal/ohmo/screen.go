@@ -8,15 +8,15 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // carryOut serves the commands that are about this terminal or open a picker, and sends all else.
-func (p *partner) carryOut(text string) error {
+func (p *gatewayConversation) carryOut(text string) error {
 	p.mu.Lock()
 	status := p.status
 	p.mu.Unlock()
@@ -45,7 +45,7 @@ func (p *partner) carryOut(text string) error {
 	return nil
 }
 
-func (p *partner) pass(text string) error {
+func (p *gatewayConversation) pass(text string) error {
 	if err := p.send(p.ctx, text); err != nil {
 		return errors.New("that was not sent, and the Up key brings it back: " + err.Error())
 	}
@@ -53,7 +53,7 @@ func (p *partner) pass(text string) error {
 }
 
 // offer opens the picker of /model or /resume. With nothing to pick, the gateway says why.
-func (p *partner) offer(command, model string) error {
+func (p *gatewayConversation) offer(command, model string) error {
 	choices, err := call[chatChoices](p.ctx, p.chatClient, "/choices", nil)
 	switch {
 	case err != nil:
@@ -61,27 +61,27 @@ func (p *partner) offer(command, model string) error {
 	case command == "model" && len(choices.Models) > 0:
 		p.pick("Choose a model", "/model", model, append(choices.Models, "default"))
 	case command == "resume" && len(choices.Sessions) > 0:
-		picker := talk.Picker{Title: "Go back to a conversation"}
+		picker := backend.Picker{Title: "Go back to a conversation"}
 		for _, s := range choices.Sessions {
-			picker.Choices = append(picker.Choices, talk.Choice{Label: s.Title, Detail: s.Ended.Format("2006-01-02 15:04"), Value: fmt.Sprint("/resume ", s.Number)})
+			picker.Choices = append(picker.Choices, backend.Choice{Label: s.Title, Detail: s.Ended.Format("2006-01-02 15:04"), Value: fmt.Sprint("/resume ", s.Number)})
 		}
-		p.emit(talk.Event{Picker: &picker})
+		p.emit(backend.Event{Picker: &picker})
 	default:
 		return p.pass("/" + command)
 	}
 	return nil
 }
 
-func (p *partner) pick(title, command, current string, names []string) {
-	picker := talk.Picker{Title: title, Current: command + " " + current}
+func (p *gatewayConversation) pick(title, command, current string, names []string) {
+	picker := backend.Picker{Title: title, Current: command + " " + current}
 	for _, name := range names {
-		picker.Choices = append(picker.Choices, talk.Choice{Label: name, Value: command + " " + name})
+		picker.Choices = append(picker.Choices, backend.Choice{Label: name, Value: command + " " + name})
 	}
-	p.emit(talk.Event{Picker: &picker})
+	p.emit(backend.Event{Picker: &picker})
 }
 
 // setLook saves any changes to the terminal's settings, and applies what is saved.
-func (p *partner) setLook(changes map[string]string) error {
+func (p *gatewayConversation) setLook(changes map[string]string) error {
 	store, err := settings.StoreFor(p.workspace)
 	if err == nil && changes != nil {
 		err = store.Set(changes)
@@ -96,6 +96,6 @@ func (p *partner) setLook(changes map[string]string) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.status.Theme, p.status.Vim = s.Terminal().Theme, s.Terminal().Vim
-	p.emit(talk.Event{Status: new(p.status)})
+	p.emit(backend.Event{Status: new(p.status)})
 	return nil
 }

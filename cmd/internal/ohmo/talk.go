@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/cmdline"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/cmdline"
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 )
 
 // pause is how long the keyboard must have been still, with a request on
@@ -18,7 +18,7 @@ const pause = 600 * time.Millisecond
 type dialog struct {
 	entry *entry
 	// item is what the user sees. If the entry changes, there is a new dialog.
-	item talk.Item
+	item backend.Item
 	menu
 	// opening is the number of the first pause. When that is over the user has
 	// seen the dialog, and when the latest is over it is armed.

@@ -8,7 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 )
 
 func TestARequestIsAnsweredByNumberOrArrows(t *testing.T) {
@@ -38,7 +38,7 @@ func TestKeysMeantForSomethingElseApproveNothing(t *testing.T) {
 			}
 		},
 		"a picker's keys": func(s *script) {
-			s.do(news{events: []talk.Event{{Picker: &talk.Picker{}}}})
+			s.do(news{events: []backend.Event{{Picker: &backend.Picker{}}}})
 			s.show(request("r"))
 			s.press("{down}{enter}")
 		},

@@ -9,7 +9,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 )
 
 func TestWhatKeysSend(t *testing.T) {
@@ -40,7 +40,7 @@ func TestWhatKeysSend(t *testing.T) {
 
 func TestATurnIsSteeredAndInterrupted(t *testing.T) {
 	s := newScript(t, Options{})
-	s.set(talk.Status{Busy: true})
+	s.set(backend.Status{Busy: true})
 	s.sees("Working…", "Type to steer")
 	s.press("use pnpm{enter}/{esc}")
 	s.told("use pnpm")
@@ -80,7 +80,7 @@ func TestHistoryOutlivesTheRunWithoutCommands(t *testing.T) {
 
 func TestAPickerIsSearched(t *testing.T) {
 	s := newScript(t, Options{})
-	open := news{events: []talk.Event{{Picker: &talk.Picker{Title: "Choose", Current: "/m b", Choices: []talk.Choice{
+	open := news{events: []backend.Event{{Picker: &backend.Picker{Title: "Choose", Current: "/m b", Choices: []backend.Choice{
 		{Label: "alpha", Detail: "quick", Value: "/m a"}, {Label: "beta", Value: "/m b"},
 	}}}}}
 	s.press("draft")
@@ -127,7 +127,7 @@ func TestVimMode(t *testing.T) {
 		"ggdG": "", "gg$dw": "one two.\nthree four", "0yw$p": "one two.x\nthree fourthree ", "d{esc}zq": "one two.x\nthree four",
 	} {
 		s := newScript(t, Options{})
-		s.set(talk.Status{Vim: true, Busy: true})
+		s.set(backend.Status{Vim: true, Busy: true})
 		s.press("one two.x{ctrl+j}three four{esc}")
 		s.sees("NORMAL")
 		if s.press(keys); s.editor.text != want {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
-	"github.com/ohmo-dev/ohmo/internal/chatmd"
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/text/chatmd"
 )
 
 const (
@@ -22,7 +22,7 @@ type renderer func(text string, width int, p Palette) string
 
 // entry is an item, and how it was last drawn.
 type entry struct {
-	talk.Item
+	backend.Item
 	// answered hides a request's dialog until the partner says more.
 	answered bool
 
@@ -33,7 +33,7 @@ type entry struct {
 	headLines []string
 }
 
-func (e *entry) open() bool { return e.Kind == talk.Request && len(e.Choices) > 0 && !e.answered }
+func (e *entry) open() bool { return e.Kind == backend.Request && len(e.Choices) > 0 && !e.answered }
 
 // draw returns the lines, with a blank one first. The caller must not change them.
 func (e *entry) draw(l look, markdown renderer) []string {
@@ -52,19 +52,19 @@ func (e *entry) draw(l look, markdown renderer) []string {
 func (e *entry) body(l look, markdown renderer) []string {
 	width := l.width - 2
 	switch e.Kind {
-	case talk.User:
+	case backend.User:
 		return indent(wrap(bold(e.text()), width), l.strong("❯ "), "  ")
-	case talk.Agent:
+	case backend.Agent:
 		return indent(e.prose(l, markdown), l.accent("● "), "  ")
-	case talk.Tool:
+	case backend.Tool:
 		return e.tool(l)
-	case talk.Request:
+	case backend.Request:
 		if e.open() {
 			return nil
 		}
 		lines := lightMarkdown(e.titled(), width, l.Palette)
 		return indent(append(lines, folded(e.Diff, foldedDiff, width, l, true)...), l.warn("? "), "  ")
-	case talk.Notice:
+	case backend.Notice:
 		mark := l.faint("· ")
 		if e.Failed {
 			mark = l.bad("✗ ")

@@ -12,7 +12,7 @@ import (
 	gfm "github.com/yuin/goldmark/extension/ast"
 	markup "github.com/yuin/goldmark/renderer/html"
 
-	"github.com/ohmo-dev/ohmo/internal/chatmd"
+	"github.com/ohmo-dev/ohmo/internal/text/chatmd"
 )
 
 // light renders Markdown without highlighting. It shows HTML and the targets of

@@ -8,21 +8,21 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 )
 
 // menu is a list that typing narrows: of commands, of files, or a picker's.
 type menu struct {
-	rows []talk.Choice
+	rows []backend.Choice
 	at   int
 	// current is the value that is in force.
 	current string
 }
 
 // filter keeps the choices that match, the best first.
-func (m *menu) filter(choices []talk.Choice, query string, detailsToo bool) {
+func (m *menu) filter(choices []backend.Choice, query string, detailsToo bool) {
 	query = strings.ToLower(query)
-	var ranks [6][]talk.Choice
+	var ranks [6][]backend.Choice
 	for _, c := range choices {
 		label, rank := strings.ToLower(c.Label), 0
 		switch {
@@ -96,13 +96,13 @@ func (m *menu) view(l look, height int) (lines []string) {
 
 // picker is a talk.Picker on screen.
 type picker struct {
-	talk.Picker
+	backend.Picker
 	menu
 	query editor
 }
 
-func newPicker(p talk.Picker) *picker {
-	at := slices.IndexFunc(p.Choices, func(c talk.Choice) bool { return c.Value == p.Current })
+func newPicker(p backend.Picker) *picker {
+	at := slices.IndexFunc(p.Choices, func(c backend.Choice) bool { return c.Value == p.Current })
 	return &picker{Picker: p, menu: menu{rows: p.Choices, at: max(at, 0), current: p.Current}}
 }
 

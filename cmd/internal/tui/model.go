@@ -6,8 +6,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 const (
@@ -17,11 +17,11 @@ const (
 )
 
 type model struct {
-	partner       talk.Partner
+	partner       backend.Conversation
 	name          string
 	width, height int
 	dark          bool
-	status        talk.Status
+	status        backend.Status
 
 	transcript transcript
 	unfolded   bool
@@ -47,13 +47,13 @@ type model struct {
 type (
 	// news is a frame's worth of events.
 	news struct {
-		events []talk.Event
+		events []backend.Event
 		over   bool
 	}
 	tick struct{}
 )
 
-func newModel(p talk.Partner, o Options) *model {
+func newModel(p backend.Conversation, o Options) *model {
 	return &model{
 		partner: p, name: o.Name, width: 80, height: 24, dark: true,
 		transcript: transcript{markdown: o.Markdown}, history: loadHistory(o.HistoryFile),
@@ -127,14 +127,14 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	return m, cmd
 }
 
-func (m *model) apply(e talk.Event) {
+func (m *model) apply(e backend.Event) {
 	switch {
 	case e.Clear:
 		m.transcript.clear()
 	case e.Earlier != nil:
 		m.transcript.prepend(*e.Earlier, m.page)
 	case e.Item != nil:
-		if m.transcript.put(*e.Item) && e.Item.Kind == talk.User && m.history.back == 0 {
+		if m.transcript.put(*e.Item) && e.Item.Kind == backend.User && m.history.back == 0 {
 			m.history.add(e.Item.Text)
 		}
 	case e.Picker != nil:
@@ -170,7 +170,7 @@ func (m *model) scroll(lines int) {
 
 // loadEarlier asks for more history if the first item is on screen.
 func (m *model) loadEarlier() {
-	if pager, ok := m.partner.(talk.Pager); ok && m.transcript.first(m.page).entry == 0 {
+	if pager, ok := m.partner.(backend.Pager); ok && m.transcript.first(m.page).entry == 0 {
 		pager.LoadEarlier()
 	}
 }
@@ -183,7 +183,7 @@ func (m *model) submit() {
 	m.history.add(text)
 	if err := m.history.save(text); err != nil {
 		m.history.file = ""
-		m.transcript.put(talk.Item{Kind: talk.Notice, Failed: true, Text: md.Text("The input history is not being saved: " + err.Error())})
+		m.transcript.put(backend.Item{Kind: backend.Notice, Failed: true, Text: md.Text("The input history is not being saved: " + err.Error())})
 	}
 	m.editor, m.vim, m.history.back, m.transcript.top = editor{killed: m.editor.killed}, vim{}, 0, nil
 	m.partner.Send(text)

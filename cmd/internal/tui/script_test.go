@@ -8,7 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 )
 
 // script is a model, and the partner that it talks to.
@@ -25,13 +25,13 @@ func newScript(t testing.TB, o Options) *script {
 	return s
 }
 
-func (s *script) Events() <-chan talk.Event       { return nil }
-func (s *script) Send(text string)                { s.got = append(s.got, text) }
-func (s *script) Choose(id string, c talk.Choice) { s.got = append(s.got, id+" chose "+c.Value) }
-func (s *script) Interrupt()                      { s.got = append(s.got, "interrupted") }
+func (s *script) Events() <-chan backend.Event       { return nil }
+func (s *script) Send(text string)                   { s.got = append(s.got, text) }
+func (s *script) Choose(id string, c backend.Choice) { s.got = append(s.got, id+" chose "+c.Value) }
+func (s *script) Interrupt()                         { s.got = append(s.got, "interrupted") }
 
-func (s *script) Commands() []talk.Command {
-	return []talk.Command{{Name: "clear", Description: "Start again"}, {Name: "model", Usage: "[NAME]"}, {Name: "memory"}}
+func (s *script) Commands() []backend.Command {
+	return []backend.Command{{Name: "clear", Description: "Start again"}, {Name: "model", Usage: "[NAME]"}, {Name: "memory"}}
 }
 
 func (s *script) do(msg tea.Msg) {
@@ -39,15 +39,15 @@ func (s *script) do(msg tea.Msg) {
 	s.View()
 }
 
-func (s *script) show(items ...talk.Item) {
+func (s *script) show(items ...backend.Item) {
 	var n news
 	for _, item := range items {
-		n.events = append(n.events, talk.Event{Item: &item})
+		n.events = append(n.events, backend.Event{Item: &item})
 	}
 	s.do(n)
 }
 
-func (s *script) set(status talk.Status) { s.do(news{events: []talk.Event{{Status: &status}}}) }
+func (s *script) set(status backend.Status) { s.do(news{events: []backend.Event{{Status: &status}}}) }
 
 // wait lets the keyboard be still.
 func (s *script) wait() { s.do(s.pauses) }
@@ -98,6 +98,6 @@ func (s *script) told(want ...string) {
 	s.got = nil
 }
 
-func request(id string) talk.Item {
-	return talk.Item{ID: id, Kind: talk.Request, Text: "**Change** `a.go`?", Choices: []talk.Choice{{Label: "Allow once", Value: "once"}, {Label: "Deny", Value: "deny"}}}
+func request(id string) backend.Item {
+	return backend.Item{ID: id, Kind: backend.Request, Text: "**Change** `a.go`?", Choices: []backend.Choice{{Label: "Allow once", Value: "once"}, {Label: "Deny", Value: "deny"}}}
 }

@@ -3,7 +3,7 @@ package tui
 import (
 	"slices"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 )
 
 // transcript is the conversation. Only the items on screen are ever drawn, so
@@ -25,7 +25,7 @@ type position struct{ entry, line int }
 func (t *transcript) clear() { t.entries, t.index, t.asking, t.top = nil, nil, nil, nil }
 
 // put reports whether the item is new.
-func (t *transcript) put(item talk.Item) bool {
+func (t *transcript) put(item backend.Item) bool {
 	e, known := t.index[item.ID]
 	if !known {
 		if t.index == nil {
@@ -43,7 +43,7 @@ func (t *transcript) put(item talk.Item) bool {
 }
 
 // prepend puts items before all others, and leaves a screen of the given height as it is.
-func (t *transcript) prepend(items []talk.Item, height int) {
+func (t *transcript) prepend(items []backend.Item, height int) {
 	top, later := t.first(height), t.entries
 	t.entries = nil
 	for _, item := range items {
@@ -101,7 +101,7 @@ func (t *transcript) view(height int, spinner string) (out []string) {
 	for p := t.first(height); p.entry < len(t.entries) && len(out) < height; p = (position{entry: p.entry + 1}) {
 		e, lines := t.entries[p.entry], t.lines(p.entry)
 		for i := p.line; i < len(lines) && len(out) < height; i++ {
-			if i == 1 && e.Kind == talk.Tool && e.Working {
+			if i == 1 && e.Kind == backend.Tool && e.Working {
 				out = append(out, spinner+lines[i])
 			} else {
 				out = append(out, lines[i])

@@ -9,7 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 )
 
 // Options may all be left out.
@@ -23,7 +23,7 @@ type Options struct {
 }
 
 // Run holds the terminal until the user leaves, the conversation is over or ctx ends.
-func Run(ctx context.Context, p talk.Partner, o Options) error {
+func Run(ctx context.Context, p backend.Conversation, o Options) error {
 	var options []tea.ProgramOption
 	// Any value counts, where Bubble Tea takes only "1" and "true".
 	if os.Getenv("NO_COLOR") != "" {

@@ -12,7 +12,7 @@ import (
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/talk"
+	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 )
 
 const sample = "# Title\n\nSome **bold** `code`, a [link](https://example.com) and List<T>.\n\n" +
@@ -22,23 +22,23 @@ func TestMarkdownStreamsIntoWhatItEndsAs(t *testing.T) {
 	s := newScript(t, Options{})
 	s.do(tea.WindowSizeMsg{Width: 80, Height: 30})
 	for i := range sample + " " {
-		s.show(talk.Item{ID: "a", Kind: talk.Agent, Text: sample[:i], Working: true})
+		s.show(backend.Item{ID: "a", Kind: backend.Agent, Text: sample[:i], Working: true})
 	}
 	streamed := s.screen()
-	s.show(talk.Item{ID: "a", Kind: talk.Agent, Text: sample})
+	s.show(backend.Item{ID: "a", Kind: backend.Agent, Text: sample})
 	s.sees(streamed, "● Title", "Some bold code, a link (https://example.com) and List<T>.", "2. second\n     • inner", "│ quoted", "      return", "一 │ two", "*plain*")
-	s.show(talk.Item{ID: "a", Kind: talk.Gone})
+	s.show(backend.Item{ID: "a", Kind: backend.Gone})
 	s.sees("!Title")
 }
 
 func TestToolOutputIsFolded(t *testing.T) {
 	s := newScript(t, Options{})
-	s.set(talk.Status{Busy: true})
-	s.show(talk.Item{ID: "t", Kind: talk.Tool, Title: "Running make", Working: true})
+	s.set(backend.Status{Busy: true})
+	s.show(backend.Item{ID: "t", Kind: backend.Tool, Title: "Running make", Working: true})
 	s.sees("⠋ Running make")
 	s.do(tick{})
 	s.sees("⠙ Running make")
-	s.show(talk.Item{ID: "t", Kind: talk.Tool, Title: "Running make", Text: "a\nb\nc\nd\nlast\n", Failed: true})
+	s.show(backend.Item{ID: "t", Kind: backend.Tool, Title: "Running make", Text: "a\nb\nc\nd\nlast\n", Failed: true})
 	s.sees("✗ Running make", "│ c", "2 more lines", "!last")
 	s.press("{ctrl+o}")
 	s.sees("│ last", "!more lines")
@@ -46,16 +46,16 @@ func TestToolOutputIsFolded(t *testing.T) {
 
 func TestTheStatusLine(t *testing.T) {
 	s := newScript(t, Options{})
-	s.set(talk.Status{Model: "big-1", Mode: "plan", Cost: "$0.02", Tokens: 50_000, Window: 200_000, Dir: strings.Repeat("/far", 30) + "/app"})
+	s.set(backend.Status{Model: "big-1", Mode: "plan", Cost: "$0.02", Tokens: 50_000, Window: 200_000, Dir: strings.Repeat("/far", 30) + "/app"})
 	s.sees("plan · big-1 · 25% of 200k · $0.02", "/far/app")
 }
 
 func TestColoursFollowTheTerminalAndTheTheme(t *testing.T) {
 	s := newScript(t, Options{})
-	s.show(talk.Item{Kind: talk.Agent, Text: "hello"})
+	s.show(backend.Item{Kind: backend.Agent, Text: "hello"})
 	s.do(tea.BackgroundColorMsg{Color: lipgloss.Color("#ffffff")})
 	for theme, want := range map[string]Palette{"": onLight, "unheard of": onLight, "dark": onDark, "cyberpunk": themes["cyberpunk"][1]} {
-		if s.set(talk.Status{Theme: theme}); !strings.Contains(s.View().Content, want.accent("● ")) {
+		if s.set(backend.Status{Theme: theme}); !strings.Contains(s.View().Content, want.accent("● ")) {
 			t.Errorf("theme %q is drawn as %q", theme, s.View().Content)
 		}
 	}
@@ -63,19 +63,19 @@ func TestColoursFollowTheTerminalAndTheTheme(t *testing.T) {
 
 func TestControlSequencesAreShownAsText(t *testing.T) {
 	const hostile = "a\x1b[8m\x1b]52;c;eA==\a\r\u009b\u202e &#27;[8m"
-	choices := []talk.Choice{{Label: hostile, Detail: hostile}}
-	events := []talk.Event{
-		{Status: &talk.Status{Model: hostile, Mode: hostile, Dir: hostile, Cost: hostile}},
-		{Picker: &talk.Picker{Title: hostile, Choices: choices}},
-		{Item: &talk.Item{Kind: talk.Request, Text: hostile, Diff: hostile, Choices: choices}},
+	choices := []backend.Choice{{Label: hostile, Detail: hostile}}
+	events := []backend.Event{
+		{Status: &backend.Status{Model: hostile, Mode: hostile, Dir: hostile, Cost: hostile}},
+		{Picker: &backend.Picker{Title: hostile, Choices: choices}},
+		{Item: &backend.Item{Kind: backend.Request, Text: hostile, Diff: hostile, Choices: choices}},
 	}
-	for kind := range talk.Gone {
-		events = append(events, talk.Event{Item: &talk.Item{Kind: kind, Title: hostile, Text: hostile, Diff: hostile}})
+	for kind := range backend.Gone {
+		events = append(events, backend.Event{Item: &backend.Item{Kind: kind, Title: hostile, Text: hostile, Diff: hostile}})
 	}
 	styles := regexp.MustCompile(`\x1b\[(0|1|(1;)?38;2;[\d;]+)?m`)
 	for _, e := range events {
 		s := newScript(t, Options{Markdown: func(text string, _ int, _ Palette) string { return "\x1b[2J" + text }})
-		s.do(news{events: []talk.Event{e}})
+		s.do(news{events: []backend.Event{e}})
 		s.sees("a<U+001B>[8m")
 		s.do(tea.PasteMsg{Content: hostile})
 		rest := styles.ReplaceAllString(s.View().Content, "")
@@ -86,9 +86,9 @@ func TestControlSequencesAreShownAsText(t *testing.T) {
 }
 
 func long(t testing.TB, o Options) *script {
-	s, items := newScript(t, o), make([]talk.Item, 10_000)
+	s, items := newScript(t, o), make([]backend.Item, 10_000)
 	for i := range items {
-		items[i] = talk.Item{ID: fmt.Sprint(i), Kind: talk.Agent, Text: fmt.Sprintf("Answer %d.", i)}
+		items[i] = backend.Item{ID: fmt.Sprint(i), Kind: backend.Agent, Text: fmt.Sprintf("Answer %d.", i)}
 	}
 	s.show(items...)
 	return s
@@ -108,13 +108,13 @@ func TestScrollingBackHoldsThePlace(t *testing.T) {
 	s := long(t, Options{})
 	s.press("{pgup}")
 	before := s.screen()
-	s.show(talk.Item{Kind: talk.Agent, Text: "Newest."})
+	s.show(backend.Item{Kind: backend.Agent, Text: "Newest."})
 	s.sees(before, "scrolled back", "Answer 9985.")
 	s.press("{pgdown}{pgdown}")
 	s.sees("Newest.", "!scrolled back")
 	s.press("{ctrl+home}{pgup}")
 	s.sees("Answer 0.")
-	s.do(news{events: []talk.Event{{Clear: true}}})
+	s.do(news{events: []backend.Event{{Clear: true}}})
 	s.sees("!Answer")
 }
 
@@ -128,12 +128,12 @@ func TestTheScreenAlwaysFits(t *testing.T) {
 			s.do(tea.WindowSizeMsg{Width: 1 + random.IntN(90), Height: 1 + random.IntN(30)})
 		case 1, 2:
 			item := request(fmt.Sprint(random.IntN(6)))
-			item.Kind, item.Working = talk.Kind(random.IntN(6)), n == 1
+			item.Kind, item.Working = backend.Kind(random.IntN(6)), n == 1
 			item.Text, item.Diff = sample[random.IntN(len(sample)):], strings.Repeat("+宽", 50)
 			s.show(item)
 			s.wait()
 		case 3:
-			s.set(talk.Status{Vim: random.IntN(3) > 0, Busy: random.IntN(2) > 0, Dir: "/宽宽宽宽宽宽宽宽宽宽宽宽"})
+			s.set(backend.Status{Vim: random.IntN(3) > 0, Busy: random.IntN(2) > 0, Dir: "/宽宽宽宽宽宽宽宽宽宽宽宽"})
 		default:
 			s.press(keys[random.IntN(len(keys))])
 		}

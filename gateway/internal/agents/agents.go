@@ -14,25 +14,25 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/tool"
-	"github.com/ohmo-dev/ohmo/internal/harness/kit"
+	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/login"
+	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
-	"github.com/ohmo-dev/ohmo/internal/login"
-	"github.com/ohmo-dev/ohmo/internal/redact"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
+	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
 // Factory makes agents. It reads the persona for every turn, and the model
 // settings whenever they have changed.
 type Factory struct {
-	workspace        workspace.Workspace
-	config           *workspace.Config
+	workspace        config.Workspace
+	config           *config.Config
 	secrets          *redact.Secrets
 	home             string
 	settings         settings.Store
 	channels         map[string]channels.Channel
 	tools, userTools []tool.Tool
 	// Kit must be closed.
-	Kit *kit.Kit
+	Kit *loader.Loader
 
 	mu     sync.Mutex
 	loaded *Setup
@@ -63,7 +63,7 @@ func (s *Setup) ModeOf(c *store.Conversation, actor store.Person) permission.Mod
 }
 
 // NewFactory returns a Factory, which adds the settings' keys to secrets.
-func NewFactory(w workspace.Workspace, config *workspace.Config, secrets *redact.Secrets, byName map[string]channels.Channel, log *slog.Logger) (*Factory, error) {
+func NewFactory(w config.Workspace, config *config.Config, secrets *redact.Secrets, byName map[string]channels.Channel, log *slog.Logger) (*Factory, error) {
 	home, err := os.UserHomeDir()
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func NewFactory(w workspace.Workspace, config *workspace.Config, secrets *redact
 	saved, err := settings.StoreFor(w.Dir)
 	f := &Factory{workspace: w, config: config, secrets: secrets, home: home, settings: saved, channels: byName}
 	f.providers = map[settings.Endpoint]model.Provider{}
-	f.Kit = kit.New(kit.Options{Workspace: w.Dir, Log: log, Secrets: secrets.Add})
+	f.Kit = loader.New(loader.Options{Workspace: w.Dir, Log: log, Secrets: secrets.Add})
 	f.tools = []tool.Tool{tool.New("send_file", sendFileDoc, prepareSend)}
 	f.userTools = []tool.Tool{tool.New(GroupTool, "Create a managed group.", f.prepareGroup)}
 	return f, err
@@ -115,11 +115,11 @@ func (f *Factory) For(c *store.Conversation, actor store.Person, place Place) (*
 }
 
 // Preview returns the agent of a new conversation with the owner, and writes nothing.
-func (f *Factory) Preview() (*harness.Agent, *kit.Outfit, error) {
+func (f *Factory) Preview() (*harness.Agent, *loader.Toolset, error) {
 	return f.assemble(&store.Conversation{}, store.Person{Owner: true}, Place{Work: f.config.WorkingDir}, f.workspace.PersonaAfterInit)
 }
 
-func (f *Factory) assemble(c *store.Conversation, actor store.Person, place Place, persona func() (workspace.Persona, error)) (*harness.Agent, *kit.Outfit, error) {
+func (f *Factory) assemble(c *store.Conversation, actor store.Person, place Place, persona func() (config.Persona, error)) (*harness.Agent, *loader.Toolset, error) {
 	setup, err := f.Setup()
 	if err != nil {
 		return nil, nil, err
@@ -133,7 +133,7 @@ func (f *Factory) assemble(c *store.Conversation, actor store.Person, place Plac
 	if err != nil {
 		return nil, nil, err
 	}
-	outfit, err := f.Outfit(c, actor, place)
+	toolset, err := f.Toolset(c, actor, place)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -145,9 +145,9 @@ func (f *Factory) assemble(c *store.Conversation, actor store.Person, place Plac
 		Tools: f.tools, UserTools: f.userTools, OthersFolders: f.othersFolders(actor, place), Sandbox: f.sandbox(setup, place),
 	}
 	agent.CheckGrowth = f.QuotaOf(actor, place).checkChange
-	outfit.Equip(agent)
+	toolset.Equip(agent)
 	if place.Task != nil {
 		f.confine(agent, c, place.Task)
 	}
-	return agent, outfit, nil
+	return agent, toolset, nil
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/tool"
-	"github.com/ohmo-dev/ohmo/internal/harness/provider"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelclient"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
-	"github.com/ohmo-dev/ohmo/internal/harness/work"
-	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // Endpoint returns the endpoint that serves a person first.
@@ -121,7 +121,7 @@ func (f *Factory) provider(e settings.Endpoint) model.Provider {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.providers[e] == nil {
-		made, err := provider.New(e)
+		made, err := modelclient.New(e)
 		if err != nil {
 			return noModel{err}
 		}

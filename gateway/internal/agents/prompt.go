@@ -9,7 +9,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
+	"github.com/ohmo-dev/ohmo/internal/config"
 )
 
 //go:embed base.md
@@ -17,7 +17,7 @@ var basePrompt string
 
 // systemPrompt holds nothing that changes by itself, such as the time, so that
 // providers' caches hit. What all conversations share comes first.
-func (f *Factory) systemPrompt(setup *Setup, c *store.Conversation, actor store.Person, place Place, read func() (workspace.Persona, error)) (string, error) {
+func (f *Factory) systemPrompt(setup *Setup, c *store.Conversation, actor store.Person, place Place, read func() (config.Persona, error)) (string, error) {
 	persona, err := read()
 	if err != nil {
 		return "", err

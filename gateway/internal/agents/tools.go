@@ -12,10 +12,10 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/harness/tool"
-	"github.com/ohmo-dev/ohmo/internal/atomicfile"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
+	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // MaxFileBytes is the largest file that goes in or out.
@@ -28,7 +28,7 @@ type sendFileArgs struct {
 	Path string `json:"path"`
 }
 
-// prepareSend counts as a read: the letter is committed with the call's result,
+// prepareSend counts as a read: the message is committed with the call's result,
 // so it goes exactly once.
 func prepareSend(ctx context.Context, env tool.Env, a sendFileArgs) (tool.Action, error) {
 	path, err := env.Resolve(a.Path)
@@ -46,7 +46,7 @@ func prepareSend(ctx context.Context, env tool.Env, a sendFileArgs) (tool.Action
 	}, nil
 }
 
-// spool copies a file, less any secrets, to where it waits for its letter.
+// spool copies a file, less any secrets, to where it waits for its message.
 func (f *Factory) spool(path string) (string, error) {
 	file, err := openToSend(path)
 	if err != nil {
@@ -94,7 +94,7 @@ func (f *Factory) prepareGroup(ctx context.Context, _ tool.Env, g NewGroup) (too
 	return tool.Action{Summary: l.T("Creating the group %s", clip.Line(g.Name, 60)), Run: func(ctx context.Context) (string, error) {
 		chat, err := creator.CreateGroup(ctx, g.Name, g.User)
 		if err == nil {
-			err = f.workspace.SaveGroup(workspace.Group{Channel: g.Channel, Chat: chat, Creator: g.User, Name: g.Name, Dir: g.Dir})
+			err = f.workspace.SaveGroup(config.Group{Channel: g.Channel, Chat: chat, Creator: g.User, Name: g.Name, Dir: g.Dir})
 		}
 		if err != nil {
 			return "", err

@@ -10,25 +10,25 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/tool"
-	"github.com/ohmo-dev/ohmo/internal/harness/builtin"
-	"github.com/ohmo-dev/ohmo/internal/harness/kit"
-	"github.com/ohmo-dev/ohmo/internal/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/harness/loader"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/builtin"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
 
 // attendedTools need a chat of their own, or could make work that outlives a task.
 var attendedTools = []string{"ask_user_question", "enter_plan_mode", "exit_plan_mode", "config", "cron_create", "cron_toggle", "cron_delete", "remote_trigger"}
 
-// Outfit returns the tools, skills and commands that a conversation has.
-func (f *Factory) Outfit(c *store.Conversation, actor store.Person, place Place) (*kit.Outfit, error) {
+// Toolset returns the tools, skills and commands that a conversation has.
+func (f *Factory) Toolset(c *store.Conversation, actor store.Person, place Place) (*loader.Toolset, error) {
 	setup, err := f.Setup()
 	if err != nil {
 		return nil, err
 	}
-	var subagent *kit.Subagent
+	var subagent *loader.Subagent
 	if t := place.Task; t != nil && t.Source == store.FromTask && len(t.Lineage) > 0 {
-		subagent = &kit.Subagent{ID: t.ID, Type: t.Lineage[len(t.Lineage)-1].Name, Description: t.Description, Team: t.Team}
+		subagent = &loader.Subagent{ID: t.ID, Type: t.Lineage[len(t.Lineage)-1].Name, Description: t.Description, Team: t.Team}
 	}
-	return f.Kit.At(kit.Place{
+	return f.Kit.At(loader.Place{
 		Dir: place.Work, Session: strconv.FormatInt(c.ID, 10), Supervised: !actor.Owner, Public: c.Shared, Subagent: subagent,
 		OthersFolders: f.othersFolders(actor, place), Rights: actor.ID + "\x00" + strings.Join(place.Shared, "\x00"),
 		Resolve: f.policy(setup, c, actor, place).Resolver(place.Work),
@@ -37,11 +37,11 @@ func (f *Factory) Outfit(c *store.Conversation, actor store.Person, place Place)
 
 // Definitions returns the types of subagent that a conversation has.
 func (f *Factory) Definitions(c *store.Conversation, actor store.Person, place Place) []work.Definition {
-	outfit, err := f.Outfit(c, actor, place)
+	toolset, err := f.Toolset(c, actor, place)
 	if err != nil {
 		return nil
 	}
-	return outfit.Agents
+	return toolset.Agents
 }
 
 // confine holds a task's agent to the limits of every subagent above it.

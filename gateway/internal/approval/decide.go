@@ -9,17 +9,17 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // clockSlack allows for a platform's clock, and its whole seconds.
 const clockSlack = 5 * time.Second
 
 // Click settles the approval behind a button, and returns words for the clicker.
-func (d *Desk) Click(tx *store.Tx, by store.Person, data string) (toast string, err error) {
+func (d *Service) Click(tx *store.Tx, by store.Person, data string) (toast string, err error) {
 	token, choice, _ := strings.Cut(data, ":")
 	refusal, err := d.choose(tx, by, token, choice)
 	if refusal != "" || err != nil {
@@ -35,7 +35,7 @@ func (d *Desk) Click(tx *store.Tx, by store.Person, data string) (toast string, 
 }
 
 // choose is the one way to a decision. It returns why there was none, if so.
-func (d *Desk) choose(tx *store.Tx, by store.Person, token, choice string) (refusal string, err error) {
+func (d *Service) choose(tx *store.Tx, by store.Person, token, choice string) (refusal string, err error) {
 	l := d.People.Language(by)
 	a, c, err := tx.LockApproval(token)
 	switch {
@@ -96,7 +96,7 @@ func rule(l lang.Lang, a *store.Approval, choice string) (refusal string) {
 
 // Typed settles an approval by /approve or /deny. id may be empty if the sender
 // is looking at just one prompt. It returns a reply, or "" if the prompt shows the result.
-func (d *Desk) Typed(tx *store.Tx, by store.Person, m channels.Message, id string, ruling store.Ruling) (string, error) {
+func (d *Service) Typed(tx *store.Tx, by store.Person, m channels.Message, id string, ruling store.Ruling) (string, error) {
 	open, err := tx.ApprovalsFor(by)
 	if err != nil {
 		return "", err
@@ -106,12 +106,12 @@ func (d *Desk) Typed(tx *store.Tx, by store.Person, m channels.Message, id strin
 		// Someone named since the request was made has had no prompt.
 		var prompt store.Delivery
 		if i := slices.IndexFunc(a.Prompts, func(p store.Prompt) bool { return p.Person == by.ID }); i >= 0 {
-			if prompt, err = tx.Delivery(a.Prompts[i].Letter); err != nil {
+			if prompt, err = tx.Delivery(a.Prompts[i].Delivery); err != nil {
 				return "", err
 			}
 		}
 		private := a.InPrivate() || !a.Shared
-		here := private && !m.Group || prompt.Letter.To == m.In
+		here := private && !m.Group || prompt.Message.To == m.In
 		if m.Group && !here {
 			continue
 		}
@@ -140,7 +140,7 @@ func couldHaveSeen(tx *store.Tx, prompt store.Delivery, m channels.Message) (boo
 		return prompt.State == store.Sent, nil
 	}
 	// A prompt is in the chat a moment before that is recorded.
-	next, err := tx.NextDelivery(store.LaneOf(prompt.Letter.To))
+	next, err := tx.NextDelivery(store.SendQueueOf(prompt.Message.To))
 	return next != nil && next.ID == prompt.ID && prompt.Failures == 0, err
 }
 

@@ -9,21 +9,21 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/metrics"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // ErrNoOwner means that a member's request has nobody to go to.
 var ErrNoOwner = errors.New("there is no owner to ask")
 
-// Desk opens and settles approvals. Its methods work on a locked conversation,
+// Service opens and settles approvals. Its methods work on a locked conversation,
 // which the caller saves.
-type Desk struct {
+type Service struct {
 	People  people.Directory
 	Outbox  *outbox.Outbox
 	Metrics *metrics.Metrics
@@ -32,7 +32,7 @@ type Desk struct {
 }
 
 // Open stores a request, queues its prompts and parks the conversation.
-func (d *Desk) Open(tx *store.Tx, c *store.Conversation, req harness.Request) error {
+func (d *Service) Open(tx *store.Tx, c *store.Conversation, req harness.Request) error {
 	if len(scopes(lang.English, req.Needs)) > maxScopeBytes {
 		req.Needs = nil // nobody would read so long a list before granting it
 	}
@@ -40,7 +40,7 @@ func (d *Desk) Open(tx *store.Tx, c *store.Conversation, req harness.Request) er
 }
 
 // Hold is Open for a turn that has met a budget or a provider's limit.
-func (d *Desk) Hold(tx *store.Tx, c *store.Conversation, l lang.Lang, hold store.Hold) error {
+func (d *Service) Hold(tx *store.Tx, c *store.Conversation, l lang.Lang, hold store.Hold) error {
 	req := harness.Request{Summary: l.T("Going on when the limit resets")}
 	if hold.Reached != nil {
 		req = harness.Request{Summary: l.T("Going over the budget"), Host: true}
@@ -48,7 +48,7 @@ func (d *Desk) Hold(tx *store.Tx, c *store.Conversation, l lang.Lang, hold store
 	return d.open(tx, c, store.Approval{Request: req, Hold: &hold})
 }
 
-func (d *Desk) open(tx *store.Tx, c *store.Conversation, a store.Approval) error {
+func (d *Service) open(tx *store.Tx, c *store.Conversation, a store.Approval) error {
 	requester, err := tx.Person(c.Actor)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func askedElsewhere(l lang.Lang, a store.Approval, requester store.Person) strin
 	return l.T("That needs files from outside this group's folders, so I have asked %s in private.", md.Text(requester.Name))
 }
 
-func (d *Desk) send(tx *store.Tx, p prompt) (sent store.Prompt, err error) {
+func (d *Service) send(tx *store.Tx, p prompt) (sent store.Prompt, err error) {
 	asker := p.target
 	if p.InPrivate() {
 		p.target = store.Target{}
@@ -107,17 +107,17 @@ func (d *Desk) send(tx *store.Tx, p prompt) (sent store.Prompt, err error) {
 			return sent, err
 		}
 	}
-	letters := p.letters(d.Outbox)
-	if last := &letters[len(letters)-1]; p.ForOwner && p.decider.Owner {
+	messages := p.messages(d.Outbox)
+	if last := &messages[len(messages)-1]; p.ForOwner && p.decider.Owner {
 		// The request stays open, since the console shows it too.
 		last.Asker, last.IfRefused = &asker, d.People.Language(p.requester).T(
 			"⚠️ My request did not reach the owner, whose chat refuses my messages. Ask them to decide it in the console. Or send /stop, and try again once they have written to me.")
 	} else if p.InPrivate() && !p.ForOwner {
 		last.Asker, last.IfRefused = &asker, p.T("⚠️ I cannot write to you in private. Send me a private message first, then /stop here, and ask again.")
 	}
-	for _, letter := range letters {
-		letter.Conversation = p.Conversation
-		if sent.Letter, err = d.Outbox.Post(tx, letter); err != nil {
+	for _, message := range messages {
+		message.Conversation = p.Conversation
+		if sent.Delivery, err = d.Outbox.Post(tx, message); err != nil {
 			return sent, err
 		}
 	}
@@ -126,7 +126,7 @@ func (d *Desk) send(tx *store.Tx, p prompt) (sent store.Prompt, err error) {
 }
 
 // Decide settles an open approval by a person's word, and wakes the turn.
-func (d *Desk) Decide(tx *store.Tx, c *store.Conversation, a store.Approval, by store.Person) error {
+func (d *Service) Decide(tx *store.Tx, c *store.Conversation, a store.Approval, by store.Person) error {
 	if a.Ruling == store.AllowedForTask || a.Ruling == store.AllowedAlways {
 		until := store.Always
 		if a.Ruling == store.AllowedForTask {
@@ -156,7 +156,7 @@ func (d *Desk) Decide(tx *store.Tx, c *store.Conversation, a store.Approval, by 
 
 // Close stores a's ruling and shows it on its prompts. by is the zero Person if
 // nobody decided.
-func (d *Desk) Close(tx *store.Tx, a store.Approval, by store.Person) error {
+func (d *Service) Close(tx *store.Tx, a store.Approval, by store.Person) error {
 	if err := tx.Settle(a, by.ID); err != nil {
 		return err
 	}
@@ -166,7 +166,7 @@ func (d *Desk) Close(tx *store.Tx, a store.Approval, by store.Person) error {
 		if err != nil {
 			return err
 		}
-		if err := d.Outbox.Conclude(tx, prompt.Letter, verdict(d.People.Language(reader), a, by)); err != nil {
+		if err := d.Outbox.Conclude(tx, prompt.Delivery, verdict(d.People.Language(reader), a, by)); err != nil {
 			return err
 		}
 	}

@@ -13,10 +13,10 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 const (
@@ -44,12 +44,12 @@ type prompt struct {
 	zone   *time.Location
 }
 
-// letters show all of the request. The last has the buttons, and its last
+// messages show all of the request. The last has the buttons, and its last
 // paragraph gives way to the verdict.
-func (p prompt) letters(out *outbox.Outbox) (letters []store.Letter) {
+func (p prompt) messages(out *outbox.Outbox) (messages []store.OutboxMessage) {
 	title, detail, file := p.describe()
 	if len(detail) > inlineBytes {
-		ahead := store.Letter{
+		ahead := store.OutboxMessage{
 			Target: p.target, Text: detail, Silent: true, Leads: true,
 			IfRefused: p.T("⚠️ The details of this request could not be sent. Deny it, since you have not seen them."),
 		}
@@ -57,9 +57,9 @@ func (p prompt) letters(out *outbox.Outbox) (letters []store.Letter) {
 			file.Data = []byte(out.Secrets.Remove(string(file.Data)))
 			ahead.Text, ahead.File = "", file
 		}
-		letters, detail = append(letters, ahead), p.T("(It is shown in full above.)")
+		messages, detail = append(messages, ahead), p.T("(It is shown in full above.)")
 	}
-	return append(letters, store.Letter{Target: p.target, Text: p.compose(title, detail) + "\n\n" + p.instructions(), Buttons: p.buttons()})
+	return append(messages, store.OutboxMessage{Target: p.target, Text: p.compose(title, detail) + "\n\n" + p.instructions(), Buttons: p.buttons()})
 }
 
 // compose puts a request among who asks and what to beware of.

@@ -5,14 +5,14 @@ import (
 	"errors"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
-	"github.com/ohmo-dev/ohmo/internal/jsonfile"
-	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )
 
-func (o *Order) permissions(mode string) error {
+func (o *Request) permissions(mode string) error {
 	return o.InConversation(func(c *store.Conversation) error {
 		if slash.OnlyLooks(mode) {
 			return o.Reply(o.describeMode(c))
@@ -26,7 +26,7 @@ func (o *Order) permissions(mode string) error {
 }
 
 // configure serves /config, for gateway.json and settings.json alike.
-func (o *Order) configure(args string) error {
+func (o *Request) configure(args string) error {
 	order, rest := slash.CutWord(args)
 	key, value := slash.CutWord(rest)
 	if key == "" || order != "show" && order != "set" || order == "set" && value == "" {
@@ -49,7 +49,7 @@ func (o *Order) configure(args string) error {
 	return o.Reply(note)
 }
 
-func (o *Order) restart(string) error {
+func (o *Request) restart(string) error {
 	if o.Restart == nil {
 		return o.Reply(o.T("This gateway cannot restart itself."))
 	}
@@ -61,9 +61,9 @@ func (o *Order) restart(string) error {
 	return o.Reply(o.T("Restarting. Whatever is under way will go on."))
 }
 
-func (o *Order) showVersion(string) error { return o.Reply("ohmo " + version.Number) }
+func (o *Request) showVersion(string) error { return o.Reply("ohmo " + version.Number) }
 
-func (o *Order) goOn(string) error {
+func (o *Request) goOn(string) error {
 	o.message.Text = "Go on."
 	return o.InConversation(o.Converse)
 }

@@ -6,22 +6,22 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
-	"github.com/ohmo-dev/ohmo/gateway/internal/autopilot"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 const listedCards = 30
 
 // inQueue gives use the queue of the conversation's repository, and replies with its plain text.
-func (o *Order) inQueue(starts bool, use func(*autopilot.Queue) (string, error)) error {
+func (o *Request) inQueue(starts bool, use func(*autopilot.Queue) (string, error)) error {
 	return o.inPlace(func(c *store.Conversation, place agents.Place) error {
 		if starts && c.Plan != nil && *c.Plan {
 			return o.Reply(o.T("Plan mode is on. Type `/plan off` first."))
 		}
-		pilot := autopilot.Pilot{People: o.People, Tasks: o.Turns.Tasks, Outbox: o.Outbox}
-		queue, err := pilot.Open(o.tx, c, o.Target(), place.Work)
+		autopilots := autopilot.Service{People: o.People, Tasks: o.Turns.Tasks, Outbox: o.Outbox}
+		queue, err := autopilots.Open(o.tx, c, o.Target(), place.Work)
 		var text string
 		if err == nil {
 			text, err = use(queue)
@@ -30,19 +30,19 @@ func (o *Order) inQueue(starts bool, use func(*autopilot.Queue) (string, error))
 	})
 }
 
-func (o *Order) ship(args string) error {
+func (o *Request) ship(args string) error {
 	title, details, _ := strings.Cut(args, "::")
 	return o.inQueue(true, func(q *autopilot.Queue) (string, error) { return q.Ship(title, details) })
 }
 
-func (o *Order) autopilot(args string) error {
+func (o *Request) autopilot(args string) error {
 	order, rest := slash.CutWord(args)
 	order = strings.ToLower(order)
 	starts := slices.Contains([]string{"run-next", "tick", "install-cron"}, order)
 	return o.inQueue(starts, func(q *autopilot.Queue) (string, error) { return o.steer(q, order, rest) })
 }
 
-func (o *Order) steer(q *autopilot.Queue, order, args string) (string, error) {
+func (o *Request) steer(q *autopilot.Queue, order, args string) (string, error) {
 	joined := func(lines []string, err error) (string, error) {
 		if len(lines) > listedCards {
 			lines = append(lines[:listedCards], "…")

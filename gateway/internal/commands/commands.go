@@ -8,28 +8,28 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // handlers has the code of each command in [slash.InChat]. All but those that queue
 // a turn, such as /run and /compact, act at once.
-func handlers() map[string]func(o *Order, args string) error {
-	return map[string]func(*Order, string) error{
-		"new": (*Order).startOver, "stop": (*Order).stop, "status": (*Order).status, "approve": (*Order).approve,
-		"deny": (*Order).deny, "grants": (*Order).grants, "run": (*Order).runDirectly, "model": (*Order).chooseModel,
-		"provider": (*Order).chooseProvider, "effort": (*Order).chooseEffort, "context": (*Order).showContext, "compact": (*Order).compact,
-		"summary": (*Order).showSummary, "rewind": (*Order).rewind, "resume": (*Order).resume, "export": (*Order).export,
-		"trace": (*Order).trace, "undo": (*Order).undo, "memory": (*Order).memory, "forget": (*Order).forget,
-		"dream": (*Order).dream, "cost": (*Order).showCost, "usage": (*Order).showUsage, "cd": (*Order).changeFolder,
-		"plan": (*Order).setPlan, "diff": (*Order).gitDiff, "commit": (*Order).gitCommit, "branch": (*Order).gitBranch,
-		"ship": (*Order).ship, "autopilot": (*Order).autopilot, "tasks": (*Order).tasks, "agents": (*Order).listAgents,
-		"cron": (*Order).cron, "mcp": (*Order).showMCP, "skills": (*Order).listSkills, "hooks": (*Order).listHooks,
-		"plugin": (*Order).managePlugins, "whoami": (*Order).whoami, "link": (*Order).link, "unlink": (*Order).unlink,
-		"language": (*Order).setLanguage, "timezone": (*Order).setTimezone, "people": (*Order).managePeople, "group": (*Order).createGroup,
-		"continue": (*Order).goOn, "permissions": (*Order).permissions, "config": (*Order).configure, "restart": (*Order).restart,
-		"version": (*Order).showVersion, "help": (*Order).help,
+func handlers() map[string]func(o *Request, args string) error {
+	return map[string]func(*Request, string) error{
+		"new": (*Request).startOver, "stop": (*Request).stop, "status": (*Request).status, "approve": (*Request).approve,
+		"deny": (*Request).deny, "grants": (*Request).grants, "run": (*Request).runDirectly, "model": (*Request).chooseModel,
+		"provider": (*Request).chooseProvider, "effort": (*Request).chooseEffort, "context": (*Request).showContext, "compact": (*Request).compact,
+		"summary": (*Request).showSummary, "rewind": (*Request).rewind, "resume": (*Request).resume, "export": (*Request).export,
+		"trace": (*Request).trace, "undo": (*Request).undo, "memory": (*Request).memory, "forget": (*Request).forget,
+		"dream": (*Request).dream, "cost": (*Request).showCost, "usage": (*Request).showUsage, "cd": (*Request).changeFolder,
+		"plan": (*Request).setPlan, "diff": (*Request).gitDiff, "commit": (*Request).gitCommit, "branch": (*Request).gitBranch,
+		"ship": (*Request).ship, "autopilot": (*Request).autopilot, "tasks": (*Request).tasks, "agents": (*Request).listAgents,
+		"cron": (*Request).cron, "mcp": (*Request).showMCP, "skills": (*Request).listSkills, "hooks": (*Request).listHooks,
+		"plugin": (*Request).managePlugins, "whoami": (*Request).whoami, "link": (*Request).link, "unlink": (*Request).unlink,
+		"language": (*Request).setLanguage, "timezone": (*Request).setTimezone, "people": (*Request).managePeople, "group": (*Request).createGroup,
+		"continue": (*Request).goOn, "permissions": (*Request).permissions, "config": (*Request).configure, "restart": (*Request).restart,
+		"version": (*Request).showVersion, "help": (*Request).help,
 	}
 }
 
@@ -54,7 +54,7 @@ func Parse(m channels.Message) (c slash.Command, args string, ok bool) {
 }
 
 // Run is the one way to a handler, so none needs to check who is asking.
-func (o *Order) Run(c slash.Command, args string) error {
+func (o *Request) Run(c slash.Command, args string) error {
 	switch needs := c.Needs(args); {
 	case needs != slash.Anyone && !o.sender.Owner:
 		return o.Reply(o.T("Only the owner can do that."))
@@ -68,7 +68,7 @@ func (o *Order) Run(c slash.Command, args string) error {
 
 // converseOrAdvise keeps a command of the Python version from the model, which
 // would pretend to obey it, or be given the key in "/login KEY".
-func (o *Order) converseOrAdvise(c *store.Conversation, name string) error {
+func (o *Request) converseOrAdvise(c *store.Conversation, name string) error {
 	switch use, absent := slash.Instead(slash.Chat, name); {
 	case use != "":
 		return o.Reply(o.T("There is no %s here. Use %s.", md.Code("/"+name), md.Code(use)))
@@ -78,7 +78,7 @@ func (o *Order) converseOrAdvise(c *store.Conversation, name string) error {
 	return o.Converse(c)
 }
 
-func (o *Order) help(string) error {
+func (o *Request) help(string) error {
 	lines := []string{o.T("Tell me what you need. I ask before I change anything, and you can write while I work."), ""}
 	for _, c := range slash.InChat(o.Lang) {
 		usage := ""

@@ -3,8 +3,8 @@ package commands
 import (
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 func TestTheRegistryAndTheHandlersAgree(t *testing.T) {

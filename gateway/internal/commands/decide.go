@@ -6,7 +6,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 )
 
-func (o *Order) approve(args string) error {
+func (o *Request) approve(args string) error {
 	ruling, id := store.AllowedOnce, ""
 	for word := range strings.FieldsSeq(strings.ToLower(args)) {
 		switch r := store.Ruling(word); {
@@ -21,10 +21,10 @@ func (o *Order) approve(args string) error {
 	return o.decide(id, ruling)
 }
 
-func (o *Order) deny(args string) error { return o.decide(strings.ToLower(args), store.Denied) }
+func (o *Request) deny(args string) error { return o.decide(strings.ToLower(args), store.Denied) }
 
-func (o *Order) decide(id string, ruling store.Ruling) error {
-	reply, err := o.Desk.Typed(o.tx, o.sender, o.message, id, ruling)
+func (o *Request) decide(id string, ruling store.Ruling) error {
+	reply, err := o.Approvals.Typed(o.tx, o.sender, o.message, id, ruling)
 	if err != nil || reply == "" {
 		return err
 	}

@@ -9,26 +9,26 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/harness/kit"
-	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/harness/loader"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // ConverseOrInvoke starts the skill, plugin command or MCP prompt that a message
 // names. Any other message, a caption too, goes to the model as it is.
-func (o *Order) ConverseOrInvoke() error {
+func (o *Request) ConverseOrInvoke() error {
 	text, slashed := strings.CutPrefix(strings.TrimSpace(o.message.Text), "/")
 	if !slashed || len(o.message.Attachments) > 0 {
 		return o.InConversation(o.Converse)
 	}
 	name, args := slash.CutWord(clip.Valid(text))
-	var command kit.Command
+	var command loader.Command
 	found := false
 	err := o.InConversation(func(c *store.Conversation) error {
 		// If the settings are broken, the turn says so.
-		if outfit, err := o.outfit(c); err == nil && !strings.Contains(name, "/") {
-			command, found = outfit.Command(name)
+		if toolset, err := o.outfit(c); err == nil && !strings.Contains(name, "/") {
+			command, found = toolset.Command(name)
 		}
 		if !found {
 			return o.converseOrAdvise(c, name)
@@ -48,32 +48,32 @@ func (o *Order) ConverseOrInvoke() error {
 	return o.QueueTurn(item)
 }
 
-func (o *Order) outfit(c *store.Conversation) (*kit.Outfit, error) {
+func (o *Request) outfit(c *store.Conversation) (*loader.Toolset, error) {
 	place, err := o.Agents.PlaceOf(o.tx, c, o.sender)
 	if err != nil {
 		return nil, err
 	}
-	return o.Agents.Outfit(c, o.sender, place)
+	return o.Agents.Toolset(c, o.sender, place)
 }
 
 // describe replies with some lines about the conversation's extensions, and then
 // with what was skipped.
-func (o *Order) describe(lines func(*kit.Inventory) []string) error {
+func (o *Request) describe(lines func(*loader.Inventory) []string) error {
 	return o.inPlace(func(c *store.Conversation, place agents.Place) error {
-		outfit, refusal := o.Agents.Outfit(c, o.sender, place)
+		toolset, refusal := o.Agents.Toolset(c, o.sender, place)
 		if refusal != nil {
 			return o.Reply(md.Lines(o.Explain(refusal)))
 		}
-		said := lines(outfit.Inventory)
-		for _, problem := range outfit.Inventory.Problems {
+		said := lines(toolset.Inventory)
+		for _, problem := range toolset.Inventory.Problems {
 			said = append(said, "", "⚠️ "+md.Text(clip.Line(problem, 500)))
 		}
 		return o.Reply(strings.Join(said, "\n"))
 	})
 }
 
-func (o *Order) listSkills(name string) error {
-	return o.describe(func(found *kit.Inventory) (lines []string) {
+func (o *Request) listSkills(name string) error {
+	return o.describe(func(found *loader.Inventory) (lines []string) {
 		for _, s := range found.Skills {
 			title := md.Code(s.Name)
 			if _, _, builtIn := Parse(channels.Message{Text: "/" + s.Name}); s.IsCommand && !builtIn {
@@ -91,8 +91,8 @@ func (o *Order) listSkills(name string) error {
 	})
 }
 
-func (o *Order) listHooks(string) error {
-	return o.describe(func(found *kit.Inventory) []string {
+func (o *Request) listHooks(string) error {
+	return o.describe(func(found *loader.Inventory) []string {
 		if len(found.Hooks) == 0 {
 			return []string{o.T("There are no hooks.")}
 		}
@@ -100,19 +100,19 @@ func (o *Order) listHooks(string) error {
 	})
 }
 
-func (o *Order) managePlugins(args string) error {
+func (o *Request) managePlugins(args string) error {
 	verb, target := slash.CutWord(args)
-	change := kit.PluginChange{Verb: strings.ToLower(verb), Target: strings.Trim(target, `"'`)}
+	change := loader.PluginChange{Verb: strings.ToLower(verb), Target: strings.Trim(target, `"'`)}
 	switch {
 	case slash.OnlyLooks(change.Verb):
 		return o.describe(o.pluginLines)
 	case change.Verb != "trust" && change.Verb != "untrust" && (target == "" || !slices.Contains([]string{"install", "uninstall", "enable", "disable"}, change.Verb)):
 		return o.Reply(o.T("Add `install` and a folder or a git URL; `uninstall`, `enable` or `disable` and a name; or `trust` or `untrust`."))
 	}
-	return callDirectly(o, kit.PluginTool, change)
+	return callDirectly(o, loader.PluginTool, change)
 }
 
-func (o *Order) pluginLines(found *kit.Inventory) (lines []string) {
+func (o *Request) pluginLines(found *loader.Inventory) (lines []string) {
 	for _, p := range found.Plugins {
 		state := o.T("in use")
 		if !p.Enabled {
@@ -130,7 +130,7 @@ func (o *Order) pluginLines(found *kit.Inventory) (lines []string) {
 
 // endSession has the hooks told, once the transaction is over, that a
 // conversation is being closed.
-func (o *Order) endSession(c *store.Conversation) error {
+func (o *Request) endSession(c *store.Conversation) error {
 	if c.NextSeq == c.SessionSeq {
 		return nil
 	}

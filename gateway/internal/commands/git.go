@@ -3,12 +3,12 @@ package commands
 import (
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/autopilot"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
 )
 
 const gitStatus = "git status --short --branch"
 
-func (o *Order) gitDiff(args string) error {
+func (o *Request) gitDiff(args string) error {
 	switch strings.ToLower(args) {
 	case "":
 		return o.runDirectly(gitStatus + " && git diff --stat HEAD")
@@ -18,14 +18,14 @@ func (o *Order) gitDiff(args string) error {
 	return o.Reply(o.T("Type `/diff` or `/diff full`."))
 }
 
-func (o *Order) gitCommit(message string) error {
+func (o *Request) gitCommit(message string) error {
 	if message == "" {
 		return o.runDirectly(gitStatus)
 	}
 	return o.runDirectly("git add -A && git commit -m " + autopilot.Quote(message))
 }
 
-func (o *Order) gitBranch(args string) error {
+func (o *Request) gitBranch(args string) error {
 	switch strings.ToLower(args) {
 	case "", "show":
 		return o.runDirectly("git branch --show-current")

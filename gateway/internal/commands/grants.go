@@ -8,11 +8,11 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // grants serves /grants. In private, the owner also sees those given to members.
-func (o *Order) grants(args string) error {
+func (o *Request) grants(args string) error {
 	grants, err := o.tx.Grants(o.sender.ID, o.sender.Owner && !o.message.Group)
 	if err != nil {
 		return err
@@ -40,11 +40,11 @@ func (o *Order) grants(args string) error {
 	return o.Reply(o.listGrants(o.T("Revoked:"), doomed))
 }
 
-func (o *Order) revokeHint(grants []store.Grant) string {
+func (o *Request) revokeHint(grants []store.Grant) string {
 	return o.T("Take one back with `/grants revoke %d`, or all with `/grants revoke all`.", grants[0].ID)
 }
 
-func (o *Order) listGrants(title string, grants []store.Grant) string {
+func (o *Request) listGrants(title string, grants []store.Grant) string {
 	lines := []string{title}
 	for _, g := range grants {
 		line := fmt.Sprintf("**%d**: ", g.ID) + o.T("%s, in %s", md.Code(approval.Label(o.Lang, g.Grant)), md.Code(g.Dir))

@@ -7,12 +7,12 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // createGroup serves "/group NAME [FOLDER]". It runs as a call in a turn, so that
 // it happens at most once and does not hold up the channel.
-func (o *Order) createGroup(request string) error {
+func (o *Request) createGroup(request string) error {
 	in := o.message.In
 	if _, ok := o.Outbox.Channels[in.Channel].(channels.GroupCreator); !ok || o.message.Group {
 		return o.Reply(o.T("The owner can use /group in a private chat on Feishu."))

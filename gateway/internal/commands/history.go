@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 )
 
 // withContext is inConversation with the entries that the loop would read.
-func (o *Order) withContext(use func(*store.Conversation, []harness.Entry) error) error {
+func (o *Request) withContext(use func(*store.Conversation, []harness.Entry) error) error {
 	return o.InConversation(func(c *store.Conversation) error {
 		entries, err := o.tx.Entries(c.ID, c.ContextSeq)
 		if err != nil {
@@ -32,7 +32,7 @@ func (o *Order) withContext(use func(*store.Conversation, []harness.Entry) error
 	})
 }
 
-func (o *Order) showContext(string) error {
+func (o *Request) showContext(string) error {
 	return o.withContext(func(c *store.Conversation, entries []harness.Entry) error {
 		place, err := o.Agents.PlaceOf(o.tx, c, o.sender)
 		if err != nil {
@@ -52,7 +52,7 @@ func (o *Order) showContext(string) error {
 	})
 }
 
-func (o *Order) compact(focus string) error {
+func (o *Request) compact(focus string) error {
 	item := o.Item(store.Alone)
 	item.Entries = []harness.Entry{{Kind: harness.CompactEntry, Text: clip.Valid(focus)}}
 	return o.QueueTurn(item)
@@ -64,7 +64,7 @@ func count(args string, unset int) (int, bool) {
 	return n, err == nil && n > 0
 }
 
-func (o *Order) showSummary(args string) error {
+func (o *Request) showSummary(args string) error {
 	n, ok := count(args, 8)
 	if !ok {
 		return o.Reply(o.T("Give a number, as in %s.", md.Code("/summary 4")))
@@ -86,7 +86,7 @@ func (o *Order) showSummary(args string) error {
 	})
 }
 
-func (o *Order) rewind(args string) error {
+func (o *Request) rewind(args string) error {
 	n, ok := count(args, 1)
 	if !ok {
 		return o.Reply(o.T("Give a number, as in %s.", md.Code("/rewind 2")))
@@ -110,7 +110,7 @@ func (o *Order) rewind(args string) error {
 	})
 }
 
-func (o *Order) resume(args string) error {
+func (o *Request) resume(args string) error {
 	return o.InConversation(func(c *store.Conversation) error {
 		sessions, err := o.tx.Sessions(c)
 		if err != nil {
@@ -138,7 +138,7 @@ func (o *Order) resume(args string) error {
 	})
 }
 
-func (o *Order) listSessions(sessions []store.Session) string {
+func (o *Request) listSessions(sessions []store.Session) string {
 	if len(sessions) == 0 {
 		return o.T("There is no earlier conversation here.")
 	}
@@ -150,7 +150,7 @@ func (o *Order) listSessions(sessions []store.Session) string {
 	return strings.Join(lines, "\n")
 }
 
-func (o *Order) export(string) error {
+func (o *Request) export(string) error {
 	return o.InConversation(func(c *store.Conversation) error {
 		entries, err := o.tx.SessionEntries(c)
 		if err != nil {
@@ -167,7 +167,7 @@ func (o *Order) export(string) error {
 	})
 }
 
-func (o *Order) sendFile(name string, data []byte) error {
-	_, err := o.Outbox.Post(o.tx, store.Letter{Target: o.Target(), File: &channels.File{Name: name, Data: data}})
+func (o *Request) sendFile(name string, data []byte) error {
+	_, err := o.Outbox.Post(o.tx, store.OutboxMessage{Target: o.Target(), File: &channels.File{Name: name, Data: data}})
 	return err
 }

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/internal/harness/kit"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/harness/loader"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-func (o *Order) showMCP(string) error {
+func (o *Request) showMCP(string) error {
 	if _, err := o.Agents.Setup(); err != nil {
 		return o.Reply(md.Lines(err.Error()))
 	}
@@ -28,17 +28,17 @@ func (o *Order) showMCP(string) error {
 }
 
 // MCPState says in a few words how a server stands.
-func MCPState(l lang.Lang, server kit.MCPStatus) string {
+func MCPState(l lang.Lang, server loader.MCPStatus) string {
 	switch server.State {
-	case kit.MCPConnected:
+	case loader.MCPConnected:
 		return l.T("connected; tools: %d", server.Tools)
-	case kit.MCPDown:
+	case loader.MCPDown:
 		return l.T("down: %s", md.Code(server.Reason))
-	case kit.MCPUnauthorised:
+	case loader.MCPUnauthorised:
 		return l.T("needs a login or a key; run %s, or put the key in its `headers`", md.Code("ohmo mcp login "+server.Name))
-	case kit.MCPSkipped:
+	case loader.MCPSkipped:
 		return l.T("skipped: %s", md.Code(server.Reason))
-	case kit.MCPDisabled:
+	case loader.MCPDisabled:
 		return l.T("disabled")
 	}
 	return l.T("connecting")

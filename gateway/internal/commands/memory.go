@@ -5,15 +5,15 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // replyOrRefuse gives a command's answer, or the words of a [people.Refusal].
-func (o *Order) replyOrRefuse(answer string, err error) error {
+func (o *Request) replyOrRefuse(answer string, err error) error {
 	if refusal, ok := errors.AsType[people.Refusal](err); ok {
 		answer, err = md.Lines(string(refusal)), nil
 	}
@@ -24,7 +24,7 @@ func (o *Order) replyOrRefuse(answer string, err error) error {
 }
 
 // inMemory gives use the memory of this chat: in a group, the group's.
-func (o *Order) inMemory(use func(memory.Memory) error) error {
+func (o *Request) inMemory(use func(memory.Memory) error) error {
 	return o.InConversation(func(c *store.Conversation) error {
 		m := o.Turns.Memory.In(o.tx, c, o.sender)
 		// A command is no turn, and its changes have no source in the transcript.
@@ -37,11 +37,11 @@ func (o *Order) inMemory(use func(memory.Memory) error) error {
 	})
 }
 
-func (o *Order) memory(args string) error {
+func (o *Request) memory(args string) error {
 	name, rest := slash.CutWord(cmp.Or(args, "list"))
 	return o.inMemory(func(m memory.Memory) error {
 		var usage []string
-		for _, order := range memory.Orders(o.Lang) {
+		for _, order := range memory.Subcommands(o.Lang) {
 			if strings.EqualFold(order.Name(), name) {
 				answer, err := order.Run(m, rest)
 				return o.replyOrRefuse(md.Lines(answer), err)
@@ -60,7 +60,7 @@ func (o *Order) memory(args string) error {
 	})
 }
 
-func (o *Order) forget(what string) error {
+func (o *Request) forget(what string) error {
 	return o.inMemory(func(m memory.Memory) error {
 		reply, err := m.Forget(what, o.Target())
 		if reply == "" && err == nil {
@@ -70,6 +70,6 @@ func (o *Order) forget(what string) error {
 	})
 }
 
-func (o *Order) dream(order string) error {
+func (o *Request) dream(order string) error {
 	return o.inMemory(func(m memory.Memory) error { return o.replyOrRefuse(m.Dream(strings.ToLower(order))) })
 }

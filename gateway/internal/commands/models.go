@@ -6,14 +6,14 @@ import (
 	"unicode"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
-	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 const maxModelName = 200
 
-func (o *Order) describeModel() string {
+func (o *Request) describeModel() string {
 	e, err := o.Agents.Endpoint(o.sender)
 	if err != nil {
 		return o.T("Model: none. %s", o.Explain(err))
@@ -27,7 +27,7 @@ func (o *Order) describeModel() string {
 
 // choose serves /model, /provider and /effort. With nothing to change it shows
 // the options. change gets "" for the default, and returns any objection.
-func (o *Order) choose(word string, options func(*settings.Settings) []string, change func(c *store.Choice, word string) string) error {
+func (o *Request) choose(word string, options func(*settings.Settings) []string, change func(c *store.Choice, word string) string) error {
 	if slash.OnlyLooks(word) {
 		text := o.describeModel()
 		if setup, err := o.Agents.Setup(); err == nil && o.sender.Owner {
@@ -51,7 +51,7 @@ func (o *Order) choose(word string, options func(*settings.Settings) []string, c
 	return o.Reply(o.describeModel())
 }
 
-func (o *Order) chooseModel(name string) error {
+func (o *Request) chooseModel(name string) error {
 	current, unusable := o.Agents.Endpoint(o.sender)
 	options := func(s *settings.Settings) []string { return s.Models(current.Profile) }
 	return o.choose(name, options, func(c *store.Choice, name string) string {
@@ -68,7 +68,7 @@ func (o *Order) chooseModel(name string) error {
 	})
 }
 
-func (o *Order) chooseProvider(name string) error {
+func (o *Request) chooseProvider(name string) error {
 	options := func(s *settings.Settings) (ready []string) {
 		for _, e := range s.Choices() {
 			if _, err := s.Named(e.Profile, ""); err == nil && (e.Login == "" || e.Ready()) {
@@ -87,7 +87,7 @@ func (o *Order) chooseProvider(name string) error {
 	})
 }
 
-func (o *Order) chooseEffort(level string) error {
+func (o *Request) chooseEffort(level string) error {
 	options := func(*settings.Settings) []string { return settings.Efforts() }
 	return o.choose(level, options, func(c *store.Choice, level string) string {
 		if c.Effort = strings.Replace(strings.ToLower(level), "max", "xhigh", 1); level != "" && !slices.Contains(settings.Efforts(), c.Effort) {

@@ -13,27 +13,27 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
+	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // Set is the parts of the gateway that commands work with.
 type Set struct {
 	DB        *store.DB
-	Workspace workspace.Workspace
-	Config    *workspace.Config
+	Workspace config.Workspace
+	Config    *config.Config
 	People    people.Directory
 	Agents    *agents.Factory
 	Turns     *turn.Runner
-	Desk      *approval.Desk
+	Approvals *approval.Service
 	Outbox    *outbox.Outbox
 	Log       *slog.Logger
 	// Restart is as in the gateway's options.
 	Restart func() (begin func(), err error)
 }
 
-// Visit is what the router, which keeps the limits, does for a message.
-type Visit interface {
+// Incoming is what the router, which keeps the limits, does for a message.
+type Incoming interface {
 	// Target is where its answers go, and Reply sends one.
 	Target() store.Target
 	Reply(text string) error
@@ -46,17 +46,17 @@ type Visit interface {
 	QueueTurn(store.Item) error
 }
 
-// Order is one message of an admitted sender.
-type Order struct {
+// Request is one message of an admitted sender.
+type Request struct {
 	*Set
-	Visit
+	Incoming
 	lang.Lang
 	tx      *store.Tx
 	message channels.Message
 	sender  store.Person
 }
 
-// Order returns the order for a message.
-func (s *Set) Order(v Visit, tx *store.Tx, m channels.Message, sender store.Person) *Order {
-	return &Order{s, v, s.People.Language(sender), tx, m, sender}
+// Request returns the order for a message.
+func (s *Set) Request(v Incoming, tx *store.Tx, m channels.Message, sender store.Person) *Request {
+	return &Request{s, v, s.People.Language(sender), tx, m, sender}
 }

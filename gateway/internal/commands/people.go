@@ -7,13 +7,13 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/slash"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-func (o *Order) link(code string) error {
+func (o *Request) link(code string) error {
 	switch {
 	case o.message.Group:
 		return o.Reply(o.T("Use /link in a private chat: whoever has the code can become you."))
@@ -28,7 +28,7 @@ func (o *Order) link(code string) error {
 		int(people.LinkLifetime.Minutes()), md.Code("/link "+code)))
 }
 
-func (o *Order) unlink(account string) error {
+func (o *Request) unlink(account string) error {
 	if account == "" {
 		account = people.AccountOf(o.message.In.Channel, o.message.From)
 	}
@@ -46,7 +46,7 @@ func (o *Order) unlink(account string) error {
 }
 
 // cutOff keeps all that is under way, or scheduled, from reaching the app of an account that has been unlinked.
-func (o *Order) cutOff(account string) error {
+func (o *Request) cutOff(account string) error {
 	channel, _, _ := strings.Cut(strings.ToLower(account), ":")
 	home, homeErr := o.People.Reach(o.tx, o.sender)
 	ids, idsErr := o.tx.ConversationsOf("", o.sender.ID)
@@ -56,7 +56,9 @@ func (o *Order) cutOff(account string) error {
 	}
 	unsent, err := o.tx.AllUnsent()
 	if err == nil {
-		_, err = o.Outbox.DismissAll(o.tx, unsent, func(l store.Letter) bool { return l.To.Channel == channel && slices.Contains(ids, l.Conversation) })
+		_, err = o.Outbox.DismissAll(o.tx, unsent, func(l store.OutboxMessage) bool {
+			return l.To.Channel == channel && slices.Contains(ids, l.Conversation)
+		})
 	}
 	if err != nil {
 		return err
@@ -89,7 +91,7 @@ func (o *Order) cutOff(account string) error {
 	return err
 }
 
-func (o *Order) whoami(string) error {
+func (o *Request) whoami(string) error {
 	accounts := []string{md.Code(people.AccountOf(o.message.In.Channel, o.message.From))}
 	if !o.message.Group {
 		held, err := o.tx.Accounts(o.sender.ID)
@@ -112,12 +114,12 @@ func (o *Order) whoami(string) error {
 	return o.Reply(strings.Join(lines, "\n"))
 }
 
-func (o *Order) localTime() string {
+func (o *Request) localTime() string {
 	zone := o.People.Location(o.sender)
 	return zone.String() + o.tx.Now().In(zone).Format(", 15:04")
 }
 
-func (o *Order) setLanguage(name string) error {
+func (o *Request) setLanguage(name string) error {
 	chosen, ok := lang.Parse(name)
 	if !ok {
 		return o.Reply(o.T("Choose with `/language en` for English, or `/language zh` for 简体中文."))
@@ -129,8 +131,8 @@ func (o *Order) setLanguage(name string) error {
 	return o.Reply(o.T("I will use English from now on."))
 }
 
-func (o *Order) setTimezone(name string) error {
-	zone, err := workspace.ParseTimezone(name)
+func (o *Request) setTimezone(name string) error {
+	zone, err := config.ParseTimezone(name)
 	if err != nil || name == "" {
 		return o.Reply(o.T("Your time zone is %s. Change it by name, as in `/timezone Asia/Shanghai`.", md.Code(o.localTime())))
 	}
@@ -142,14 +144,14 @@ func (o *Order) setTimezone(name string) error {
 }
 
 // managePeople serves /people, which is `ohmo people` in chat.
-func (o *Order) managePeople(args string) error {
+func (o *Request) managePeople(args string) error {
 	name, rest := slash.CutWord(args)
 	who, what := slash.CutWord(rest)
 	if who == "here" && o.message.Group {
 		who = store.GroupHolder(o.message.In)
 	}
 	var usage []string
-	for _, order := range people.Orders(o.Lang) {
+	for _, order := range people.Subcommands(o.Lang) {
 		usage = append(usage, md.Code("/people "+order.Usage)+": "+order.Description)
 		given := len(strings.Fields(rest))
 		if !strings.EqualFold(order.Name(), name) || min(given, 2) != order.Arguments() {

@@ -7,12 +7,12 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/harness/work"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // inPlace is inConversation with the conversation's folders.
-func (o *Order) inPlace(use func(*store.Conversation, agents.Place) error) error {
+func (o *Request) inPlace(use func(*store.Conversation, agents.Place) error) error {
 	return o.InConversation(func(c *store.Conversation) error {
 		place, err := o.Agents.PlaceOf(o.tx, c, o.sender)
 		if err != nil {
@@ -22,7 +22,7 @@ func (o *Order) inPlace(use func(*store.Conversation, agents.Place) error) error
 	})
 }
 
-func (o *Order) changeFolder(path string) error {
+func (o *Request) changeFolder(path string) error {
 	return o.inPlace(func(c *store.Conversation, place agents.Place) error {
 		if path == "" {
 			return o.Reply(o.T("Folder: %s", md.Code(place.Work)))
@@ -47,7 +47,7 @@ func (o *Order) changeFolder(path string) error {
 }
 
 // setPlan restarts a running turn, so that the mode holds from its next call on.
-func (o *Order) setPlan(setting string) error {
+func (o *Request) setPlan(setting string) error {
 	return o.InConversation(func(c *store.Conversation) error {
 		switch strings.ToLower(setting) {
 		case "", "on":
@@ -68,7 +68,7 @@ func (o *Order) setPlan(setting string) error {
 }
 
 // planSubagents holds those at work to plan mode too. They stay in it until they end.
-func (o *Order) planSubagents(c *store.Conversation) error {
+func (o *Request) planSubagents(c *store.Conversation) error {
 	running, err := o.tx.RunningTasks(c.Actor)
 	for _, t := range running {
 		if !*c.Plan || t.Root != c.ID || t.Source != store.FromTask || t.Kind != work.AgentWork {
@@ -86,7 +86,7 @@ func (o *Order) planSubagents(c *store.Conversation) error {
 	return err
 }
 
-func (o *Order) describeMode(c *store.Conversation) string {
+func (o *Request) describeMode(c *store.Conversation) string {
 	setup, err := o.Agents.Setup()
 	if err != nil {
 		return md.Lines(o.Explain(err))

@@ -1,11 +1,11 @@
 package commands
 
 import (
-	"github.com/ohmo-dev/ohmo/gateway/internal/receipt"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/receipt"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 )
 
-func (o *Order) withLastTurn(use func(*store.Conversation, receipt.Turn) error) error {
+func (o *Request) withLastTurn(use func(*store.Conversation, receipt.Turn) error) error {
 	return o.InConversation(func(c *store.Conversation) error {
 		turn, err := receipt.Last(o.tx, c)
 		if err != nil {
@@ -18,14 +18,14 @@ func (o *Order) withLastTurn(use func(*store.Conversation, receipt.Turn) error) 
 	})
 }
 
-func (o *Order) trace(string) error {
+func (o *Request) trace(string) error {
 	return o.withLastTurn(func(_ *store.Conversation, turn receipt.Turn) error {
 		trace, err := turn.Trace(o.tx)
 		return o.replyOrRefuse(trace.Markdown(o.Lang), err)
 	})
 }
 
-func (o *Order) undo(string) error {
+func (o *Request) undo(string) error {
 	return o.withLastTurn(func(c *store.Conversation, turn receipt.Turn) error {
 		if c.State != store.Idle {
 			return o.Reply(o.T("Let me finish first, or send /stop."))

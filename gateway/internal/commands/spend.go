@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // seesEveryone reports whether others' spend may be shown in this chat.
-func (o *Order) seesEveryone() bool { return o.sender.Owner && !o.message.Group }
+func (o *Request) seesEveryone() bool { return o.sender.Owner && !o.message.Group }
 
-func (o *Order) showCost(string) error {
+func (o *Request) showCost(string) error {
 	return o.InConversation(func(c *store.Conversation) error {
 		here, err := o.tx.SessionSpend(c)
 		if err != nil {
@@ -45,7 +45,7 @@ func (o *Order) showCost(string) error {
 	})
 }
 
-func (o *Order) showUsage(string) error {
+func (o *Request) showUsage(string) error {
 	_, month := o.Turns.Ledger.Today(o.tx)
 	rows, err := o.tx.SpendSince(month)
 	if err != nil {

@@ -3,13 +3,13 @@ package commands
 import (
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-func (o *Order) describeState(state store.State) string {
+func (o *Request) describeState(state store.State) string {
 	switch state {
 	case store.Running:
 		return o.T("Working")
@@ -22,7 +22,7 @@ func (o *Order) describeState(state store.State) string {
 }
 
 // status serves /status.
-func (o *Order) status(string) error {
+func (o *Request) status(string) error {
 	return o.InConversation(func(c *store.Conversation) error {
 		used, err := o.tx.SessionSpend(c)
 		if err != nil {

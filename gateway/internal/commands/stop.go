@@ -5,13 +5,13 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // stop ends the turn, the tasks that it started and its unsent replies. Earlier tasks,
 // such as a dev server, end only with "all", or when there is nothing else to stop.
-func (o *Order) stop(args string) error {
+func (o *Request) stop(args string) error {
 	return o.InConversation(func(c *store.Conversation) error {
 		dropped, err := o.Turns.DropReplies(o.tx, c)
 		if err != nil {
@@ -48,7 +48,7 @@ func (o *Order) stop(args string) error {
 	})
 }
 
-func (o *Order) describeStop(dropped int, stopped, left []store.Task) string {
+func (o *Request) describeStop(dropped int, stopped, left []store.Task) string {
 	list := func(tasks []store.Task) string {
 		var names []string
 		for _, t := range tasks {

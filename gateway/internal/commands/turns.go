@@ -7,7 +7,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness"
 )
 
-func (o *Order) startOver(string) error {
+func (o *Request) startOver(string) error {
 	return o.InConversation(func(c *store.Conversation) error {
 		if c.State != store.Idle {
 			if err := o.Turns.Stop(o.tx, c, o.sender, o.Target(), ""); err != nil {
@@ -24,7 +24,7 @@ func (o *Order) startOver(string) error {
 	})
 }
 
-func (o *Order) runDirectly(line string) error {
+func (o *Request) runDirectly(line string) error {
 	if line == "" {
 		return o.Reply(o.T("Say what to run, as in `/run git status`."))
 	}
@@ -34,7 +34,7 @@ func (o *Order) runDirectly(line string) error {
 }
 
 // callDirectly queues a turn that is one call of the user's own.
-func callDirectly[T any](o *Order, tool string, arguments T) error {
+func callDirectly[T any](o *Request, tool string, arguments T) error {
 	args, err := json.Marshal(arguments)
 	if err != nil {
 		return err

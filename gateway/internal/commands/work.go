@@ -8,17 +8,17 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
-	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/harness/work"
-	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 const listedTasks = 15
 
-func (o *Order) tasks(args string) error {
+func (o *Request) tasks(args string) error {
 	order, id := slash.CutWord(args)
 	return o.InConversation(func(c *store.Conversation) error {
 		all, err := o.tx.Tasks(c.ID)
@@ -54,7 +54,7 @@ func describeTask(t store.Task) string {
 	return strings.TrimSpace(line + " " + md.Text(t.Note))
 }
 
-func (o *Order) listAgents(string) error {
+func (o *Request) listAgents(string) error {
 	return o.inPlace(func(c *store.Conversation, place agents.Place) error {
 		var lines []string
 		for _, d := range o.Agents.Definitions(c, o.sender, place) {
@@ -70,31 +70,31 @@ func (o *Order) listAgents(string) error {
 	})
 }
 
-func (o *Order) cron(args string) error {
+func (o *Request) cron(args string) error {
 	return o.InConversation(func(c *store.Conversation) error {
-		return o.replyOrRefuse(o.manageSchedules(schedule.BookOf(o.tx, c, o.sender, o.Lang), args))
+		return o.replyOrRefuse(o.manageSchedules(schedule.SchedulesOf(o.tx, c, o.sender, o.Lang), args))
 	})
 }
 
-func (o *Order) manageSchedules(book schedule.Book, args string) (string, error) {
+func (o *Request) manageSchedules(schedules schedule.Schedules, args string) (string, error) {
 	order, name := slash.CutWord(args)
 	zone := o.People.Location(o.sender)
 	switch strings.ToLower(order) {
 	case "on", "off":
-		return o.T("Noted."), book.Toggle(name, strings.EqualFold(order, "on"))
+		return o.T("Noted."), schedules.Toggle(name, strings.EqualFold(order, "on"))
 	case "delete":
-		return o.T("Noted."), book.Delete(name)
+		return o.T("Noted."), schedules.Delete(name)
 	case "run":
-		return o.T("Noted."), o.Turns.Clock.RunNow(book, name, o.sender.Owner)
+		return o.T("Noted."), o.Turns.Scheduler.RunNow(schedules, name, o.sender.Owner)
 	case "history":
-		lines, err := book.History(name, 10, zone)
+		lines, err := schedules.History(name, 10, zone)
 		return cmp.Or(md.Lines(strings.Join(lines, "\n")), o.T("It has not run yet.")), err
 	}
-	all, err := book.List()
+	all, err := schedules.List()
 	var lines []string
 	for _, s := range all {
 		if s.Person != "" || o.Workspace.HasHeartbeat() {
-			lines = append(lines, "- "+md.Text(book.Describe(s, zone)))
+			lines = append(lines, "- "+md.Text(schedules.Describe(s, zone)))
 		}
 	}
 	if len(lines) == 0 {

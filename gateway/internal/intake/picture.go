@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/internal/atomicfile"
-	"github.com/ohmo-dev/ohmo/internal/picture"
+	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
+	"github.com/ohmo-dev/ohmo/internal/files/picture"
 )
 
 // scaledCopy returns the path of a picture as models take it: the original if that

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/httpclient"
-	"github.com/ohmo-dev/ohmo/internal/modelapi"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
+	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelapi"
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 )
 
 const (
@@ -33,7 +33,7 @@ type Transcriber struct {
 }
 
 // NewTranscriber returns nil if config is.
-func NewTranscriber(config *workspace.Service) (*Transcriber, error) {
+func NewTranscriber(config *config.Service) (*Transcriber, error) {
 	if config == nil {
 		return nil, nil
 	}
@@ -42,7 +42,7 @@ func NewTranscriber(config *workspace.Service) (*Transcriber, error) {
 }
 
 // Dial returns the way to a service of gateway.json.
-func Dial(config workspace.Service) (modelapi.Service, error) {
+func Dial(config config.Service) (modelapi.Service, error) {
 	base, err := url.Parse(config.BaseURL)
 	if err != nil {
 		return modelapi.Service{}, errors.New("a base_url in gateway.json is not a URL") // The parser would quote any secret in it.

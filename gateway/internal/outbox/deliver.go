@@ -9,19 +9,19 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 )
 
-// slowUpload is how long a file may keep its chat waiting. It then goes on in a side lane.
+// slowUpload is how long a file may keep its chat waiting. It then goes on in a side queue.
 const slowUpload = 10 * time.Second
 
-// Deliver sends a lane's letters in order, until it is empty or must wait.
+// Deliver sends a send queue's messages in order, until it is empty or must wait.
 func (o *Outbox) Deliver(ctx context.Context, job store.DeliveryJob) error {
 	return o.deliver(ctx, job, true)
 }
 
-// sender works on one lane.
+// sender works on one send queue.
 type sender struct {
 	*Outbox
 	job store.DeliveryJob
-	// release, if set, ends the claim on a side lane that it has moved to.
+	// release, if set, ends the claim on a side queue that it has moved to.
 	release func()
 }
 
@@ -44,7 +44,7 @@ func (o *Outbox) deliver(ctx context.Context, job store.DeliveryJob, inDoubt boo
 	return err
 }
 
-// step sends one message and records it. It returns the letter to go on with, if any.
+// step sends one message and records it. It returns the message to go on with, if any.
 func (s *sender) step(ctx context.Context, d *store.Delivery, inDoubt bool) (next *store.Delivery, err error) {
 	sendErr := s.try(ctx, d, inDoubt)
 	if sendErr != nil && ctx.Err() != nil {
@@ -63,7 +63,7 @@ func (s *sender) step(ctx context.Context, d *store.Delivery, inDoubt bool) (nex
 
 func (s *sender) record(tx *store.Tx, d *store.Delivery, result outcome) (next *store.Delivery, err error) {
 	job := s.job
-	if err := tx.OwnLane(job); err != nil {
+	if err := tx.OwnSendQueue(job); err != nil {
 		return nil, err
 	}
 	if err := tx.SaveDelivery(d); err != nil {
@@ -78,17 +78,17 @@ func (s *sender) record(tx *store.Tx, d *store.Delivery, result outcome) (next *
 		}
 	}
 	if result.wait > 0 {
-		return nil, tx.HandOverLane(job, result.wait)
+		return nil, tx.HandOverSendQueue(job, result.wait)
 	}
-	if next, err = tx.NextDelivery(job.Lane); next != nil || err != nil {
+	if next, err = tx.NextDelivery(job.Queue); next != nil || err != nil {
 		return next, err
 	}
-	return nil, tx.ReleaseLane(job)
+	return nil, tx.ReleaseSendQueue(job)
 }
 
-// try is send for a letter that may be dismissed meanwhile, or take long to upload.
+// try is send for a message that may be dismissed meanwhile, or take long to upload.
 func (s *sender) try(ctx context.Context, d *store.Delivery, inDoubt bool) error {
-	if d.Letter.FileName() == "" {
+	if d.Message.FileName() == "" {
 		return s.send(ctx, d, inDoubt)
 	}
 	upload, cancel := context.WithCancel(ctx)
@@ -107,14 +107,14 @@ func (s *sender) try(ctx context.Context, d *store.Delivery, inDoubt bool) error
 	}
 	s.goAside(ctx, &before)
 	err := <-done
-	d.Lane = s.job.Lane
+	d.Queue = s.job.Queue
 	return err
 }
 
-// goAside moves the sender, with the file that it is uploading, to a side lane.
+// goAside moves the sender, with the file that it is uploading, to a side queue.
 func (s *sender) goAside(ctx context.Context, d *store.Delivery) {
 	err := s.DB.Update(ctx, func(tx *store.Tx) error {
-		if err := tx.OwnLane(s.job); err != nil {
+		if err := tx.OwnSendQueue(s.job); err != nil {
 			return err
 		}
 		claim, err := tx.MoveAside(s.job, d, s.Replica)
@@ -122,6 +122,6 @@ func (s *sender) goAside(ctx context.Context, d *store.Delivery) {
 		return err
 	})
 	if err != nil && !errors.Is(err, store.ErrFenced) {
-		s.Log.Warn("later messages cannot pass a slow upload", "letter", d.ID, "error", err)
+		s.Log.Warn("later messages cannot pass a slow upload", "delivery", d.ID, "error", err)
 	}
 }

@@ -34,11 +34,11 @@ type Live struct {
 	finished bool
 
 	mu   sync.Mutex
-	want wish
+	want wantedPreview
 }
 
-// wish is what the preview should show, and from when.
-type wish struct {
+// wantedPreview is what the preview should show, and from when.
+type wantedPreview struct {
 	text  string
 	draft bool
 	due   time.Time
@@ -59,16 +59,16 @@ func (o *Outbox) Live(ctx context.Context, job store.TurnJob, c *store.Conversat
 	return l
 }
 
-// Close stops the showing. The preview stays, for the next letter to replace.
+// Close stops the showing. The preview stays, for the next message to replace.
 func (l *Live) Close() { l.stop() }
 
 // Draft asks to show the reply so far.
-func (l *Live) Draft(soFar string) { l.wish(soFar, true) }
+func (l *Live) Draft(soFar string) { l.ask(soFar, true) }
 
 // Progress asks to show a line of Markdown about a tool.
-func (l *Live) Progress(line string) { l.wish(line, false) }
+func (l *Live) Progress(line string) { l.ask(line, false) }
 
-func (l *Live) wish(text string, draft bool) {
+func (l *Live) ask(text string, draft bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.want.text == "" || l.want.draft != draft {
@@ -90,7 +90,7 @@ func (l *Live) Still(commit func() (*store.Conversation, error)) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.want.draft {
-		l.want = wish{}
+		l.want = wantedPreview{}
 	}
 	return nil
 }
@@ -145,7 +145,7 @@ func (l *Live) refresh(ctx context.Context) {
 	}
 }
 
-func (l *Live) show(ctx context.Context, want wish) error {
+func (l *Live) show(ctx context.Context, want wantedPreview) error {
 	channel := l.outbox.Channels[l.target.To.Channel]
 	editor, ok := channel.(channels.Editor)
 	if !ok {
@@ -178,10 +178,10 @@ func (l *Live) show(ctx context.Context, want wish) error {
 	return err
 }
 
-// open sends a new preview, unless it would overtake a letter.
+// open sends a new preview, unless it would overtake a message.
 func (l *Live) open(ctx context.Context, channel channels.Channel, m channels.Outgoing, draft bool) error {
-	ahead, err := l.outbox.DB.Read(ctx).NextDelivery(store.LaneOf(m.To))
-	if err != nil || ahead != nil && ahead.Letter.Deletes == "" {
+	ahead, err := l.outbox.DB.Read(ctx).NextDelivery(store.SendQueueOf(m.To))
+	if err != nil || ahead != nil && ahead.Message.Deletes == "" {
 		return err
 	}
 	id, err := channel.Send(ctx, m)

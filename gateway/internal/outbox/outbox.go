@@ -1,4 +1,4 @@
-// Package outbox gets what the gateway says into chats: letters, which are
+// Package outbox gets what the gateway says into chats: messages, which are
 // stored and always arrive, and previews, which are best effort.
 package outbox
 
@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/redact"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/metrics"
+	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
 // Config is what an Outbox works with.
@@ -25,11 +25,11 @@ type Config struct {
 	Secrets  *redact.Secrets
 	Metrics  *metrics.Metrics
 	Log      *slog.Logger
-	// FirstRetry is the wait after a letter's first failure. It doubles with each further one.
+	// FirstRetry is the wait after a message's first failure. It doubles with each further one.
 	FirstRetry time.Duration
 }
 
-// Outbox posts and delivers letters.
+// Outbox posts and delivers messages.
 type Outbox struct {
 	Config
 
@@ -37,7 +37,7 @@ type Outbox struct {
 	direct       sync.WaitGroup
 	directCtx    context.Context
 	cancelDirect context.CancelFunc
-	// uploads holds a context.CancelFunc for each letter whose file is being sent.
+	// uploads holds a context.CancelFunc for each message whose file is being sent.
 	uploads sync.Map
 }
 
@@ -56,14 +56,14 @@ func (o *Outbox) Close(ctx context.Context) {
 	o.cancelDirect()
 }
 
-// Post stores a letter and returns its id. Its first try follows the commit at
+// Post stores a message and returns its id. Its first try follows the commit at
 // once, which saves the cost of a job.
-func (o *Outbox) Post(tx *store.Tx, l store.Letter) (int64, error) {
+func (o *Outbox) Post(tx *store.Tx, l store.OutboxMessage) (int64, error) {
 	l.Text = o.Secrets.Remove(l.Text)
-	id, claim, err := tx.AddLetter(l, o.Replica)
+	id, claim, err := tx.AddOutboxMessage(l, o.Replica)
 	if claim != nil {
 		tx.AfterCommit(func() {
-			// If this is cut short, the lane is recovered when the replica leaves.
+			// If this is cut short, the send queue is recovered when the replica leaves.
 			o.direct.Go(func() {
 				defer o.DB.Sending(*claim)()
 				_ = o.deliver(o.directCtx, *claim, false)
@@ -75,19 +75,19 @@ func (o *Outbox) Post(tx *store.Tx, l store.Letter) (int64, error) {
 
 // Say posts text to a target.
 func (o *Outbox) Say(tx *store.Tx, target store.Target, text string) error {
-	_, err := o.Post(tx, store.Letter{Target: target, Text: text})
+	_, err := o.Post(tx, store.OutboxMessage{Target: target, Text: text})
 	return err
 }
 
 // Tell is Say for text that belongs to a conversation, and so ends with its person's access.
 func (o *Outbox) Tell(tx *store.Tx, c *store.Conversation, target store.Target, text string) error {
-	_, err := o.Post(tx, store.Letter{Target: target, Conversation: c.ID, Text: text})
+	_, err := o.Post(tx, store.OutboxMessage{Target: target, Conversation: c.ID, Text: text})
 	return err
 }
 
 // Reply posts a turn's words. They take the place of its draft, if it has one.
 func (o *Outbox) Reply(tx *store.Tx, c *store.Conversation, text string, silent bool) error {
-	l := store.Letter{Target: c.Target, Conversation: c.ID, Reply: true, Text: text, Silent: silent}
+	l := store.OutboxMessage{Target: c.Target, Conversation: c.ID, Reply: true, Text: text, Silent: silent}
 	if p := c.Preview; p != nil && p.Draft && p.In == c.Target.To {
 		l.Replaces, c.Preview = p.ID, nil
 	}
@@ -104,7 +104,7 @@ func (o *Outbox) RemovePreview(tx *store.Tx, c *store.Conversation) error {
 		return nil
 	}
 	c.Preview = nil
-	_, err := o.Post(tx, store.Letter{Target: store.Target{To: p.In}, Deletes: p.ID})
+	_, err := o.Post(tx, store.OutboxMessage{Target: store.Target{To: p.In}, Deletes: p.ID})
 	return err
 }
 
@@ -118,15 +118,15 @@ func (o *Outbox) Conclude(tx *store.Tx, prompt int64, verdict string) error {
 		_, err := o.Dismiss(tx, prompt) // It is stuck, and would arrive after its verdict.
 		return err
 	}
-	text := d.Letter.Text
-	_, err = o.Post(tx, store.Letter{
-		Target: store.Target{To: d.Letter.To}, Amends: prompt, Silent: true,
+	text := d.Message.Text
+	_, err = o.Post(tx, store.OutboxMessage{
+		Target: store.Target{To: d.Message.To}, Amends: prompt, Silent: true,
 		Text: strings.TrimSpace(text[:max(0, strings.LastIndex(text, "\n\n"))] + "\n\n" + verdict),
 	})
 	return err
 }
 
-// Dismiss gives up a letter that is waiting or has failed, and reports whether it was either.
+// Dismiss gives up a message that is waiting or has failed, and reports whether it was either.
 func (o *Outbox) Dismiss(tx *store.Tx, id int64) (bool, error) {
 	d, dismissed, err := tx.Dismiss(id)
 	if err != nil || !dismissed {
@@ -137,9 +137,9 @@ func (o *Outbox) Dismiss(tx *store.Tx, id int64) (bool, error) {
 			cancel.(context.CancelFunc)()
 		}
 	})
-	if d.Letter.Leads {
+	if d.Message.Leads {
 		// Nobody may be asked about details that they were never shown.
-		if prompt, err := tx.NextDelivery(d.Lane); err != nil {
+		if prompt, err := tx.NextDelivery(d.Queue); err != nil {
 			return false, err
 		} else if prompt != nil && d.Aside() {
 			if _, err := o.Dismiss(tx, prompt.ID); err != nil {
@@ -150,11 +150,11 @@ func (o *Outbox) Dismiss(tx *store.Tx, id int64) (bool, error) {
 	return true, o.followUp(tx, &d)
 }
 
-// DismissAll is Dismiss for the letters that match. It counts them. They should come
+// DismissAll is Dismiss for the messages that match. It counts them. They should come
 // latest first, so that none starts to be sent as the one ahead of it goes.
-func (o *Outbox) DismissAll(tx *store.Tx, letters []store.Delivery, match func(store.Letter) bool) (n int, err error) {
-	for _, d := range letters {
-		if !match(d.Letter) {
+func (o *Outbox) DismissAll(tx *store.Tx, messages []store.Delivery, match func(store.OutboxMessage) bool) (n int, err error) {
+	for _, d := range messages {
+		if !match(d.Message) {
 			continue
 		}
 		dismissed, err := o.Dismiss(tx, d.ID)
@@ -168,7 +168,7 @@ func (o *Outbox) DismissAll(tx *store.Tx, letters []store.Delivery, match func(s
 	return n, nil
 }
 
-// SendsFiles reports whether a letter to an address may hold a file.
+// SendsFiles reports whether a message to an address may hold a file.
 func (o *Outbox) SendsFiles(to channels.Address) bool {
 	_, ok := o.Channels[to.Channel].(channels.FileSender)
 	return ok

@@ -25,18 +25,18 @@ type callShower interface {
 	ShowCall(ctx context.Context, call store.Call, output string) error
 }
 
-// send does the next piece of a letter, and on success advances d.
+// send does the next piece of a message, and on success advances d.
 func (o *Outbox) send(ctx context.Context, d *store.Delivery, inDoubt bool) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			o.Log.Error("sending a message crashed", "letter", d.ID, "error", cause, "stack", string(debug.Stack()))
+			o.Log.Error("sending a message crashed", "delivery", d.ID, "error", cause, "stack", string(debug.Stack()))
 			err = &channels.SendError{Permanent: true, Err: fmt.Errorf("sending it crashed: %v", cause)}
 		}
 	}()
 	if d.Trouble != nil && d.Trouble.Crashes >= maxCrashes {
 		return errCrashes
 	}
-	l := d.Letter
+	l := d.Message
 	channel, ok := o.Channels[l.To.Channel]
 	if !ok {
 		return fmt.Errorf("the channel %s is not enabled", l.To.Channel)
@@ -70,7 +70,7 @@ func (o *Outbox) send(ctx context.Context, d *store.Delivery, inDoubt bool) (err
 	return err
 }
 
-func sendFile(ctx context.Context, channel channels.Channel, m channels.Outgoing, l store.Letter) (id string, err error) {
+func sendFile(ctx context.Context, channel channels.Channel, m channels.Outgoing, l store.OutboxMessage) (id string, err error) {
 	sender, ok := channel.(channels.FileSender)
 	if !ok {
 		return "", &channels.SendError{Permanent: true, Err: errors.New("the channel takes no files")}
@@ -100,7 +100,7 @@ func sendFile(ctx context.Context, channel channels.Channel, m channels.Outgoing
 }
 
 func (o *Outbox) sendPart(ctx context.Context, channel channels.Channel, m channels.Outgoing, d *store.Delivery) error {
-	l, parts := d.Letter, d.Unsent
+	l, parts := d.Message, d.Unsent
 	if d.PartsSent == 0 {
 		if parts = channel.Split(l.Text); len(parts) == 0 {
 			return nil
@@ -156,7 +156,7 @@ func editOrSend(ctx context.Context, channel channels.Channel, over string, m ch
 	return channel.Send(ctx, m)
 }
 
-// partKey holds the letter's time, because ids start over in a new database.
+// partKey holds the message's time, because ids start over in a new database.
 func partKey(d *store.Delivery) string {
 	return strconv.FormatInt(d.CreatedAt, 36) + "-" + strconv.FormatInt(d.ID, 36) + "-" + strconv.Itoa(d.PartsSent)
 }

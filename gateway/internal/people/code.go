@@ -24,12 +24,12 @@ const (
 var codeShape = regexp.MustCompile(`^(?:/START +)?([A-Z0-9]{4})[- ]?([A-Z0-9]{4})$`)
 
 func newCode() string {
-	letters := make([]byte, 8)
-	_, _ = rand.Read(letters) // never fails
-	for i, b := range letters {
-		letters[i] = codeAlphabet[int(b)%len(codeAlphabet)]
+	messages := make([]byte, 8)
+	_, _ = rand.Read(messages) // never fails
+	for i, b := range messages {
+		messages[i] = codeAlphabet[int(b)%len(codeAlphabet)]
 	}
-	return string(letters[:4]) + "-" + string(letters[4:])
+	return string(messages[:4]) + "-" + string(messages[4:])
 }
 
 // readCode returns a code as newCode writes it, or "" if text is none.

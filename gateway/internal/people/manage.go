@@ -10,8 +10,8 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/tool"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
+	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // Refusal is a request of the owner's that makes no sense, with the reason.
@@ -24,27 +24,27 @@ func (r Refusal) Error() string { return string(r) }
 // command line alike. Its answers are plain text.
 type Manager struct {
 	Directory
-	Workspace workspace.Workspace
+	Workspace config.Workspace
 	Tx        *store.Tx
 	lang.Lang
 }
 
-// Order is one thing that the owner can have done.
-type Order struct {
+// Subcommand is one thing that the owner can have done.
+type Subcommand struct {
 	// Usage starts with the order's name. The last argument may hold spaces.
 	Usage, Description string
 	Run                func(m Manager, who, what string) (string, error)
 }
 
 // Name is the order's first word.
-func (o Order) Name() string { return strings.Fields(o.Usage)[0] }
+func (o Subcommand) Name() string { return strings.Fields(o.Usage)[0] }
 
 // Arguments counts the words that must follow the name.
-func (o Order) Arguments() int { return len(strings.Fields(o.Usage)) - 1 }
+func (o Subcommand) Arguments() int { return len(strings.Fields(o.Usage)) - 1 }
 
-// Orders lists what the owner can have done.
-func Orders(l lang.Lang) []Order {
-	return []Order{
+// Subcommands lists what the owner can have done.
+func Subcommands(l lang.Lang) []Subcommand {
+	return []Subcommand{
 		{"list", l.T("List people, their accounts and what they were given"), Manager.list},
 		{"admit ACCOUNT", l.T("Let an account in, such as telegram:1001"), Manager.admit},
 		{"remove WHO", l.T("Shut a member out, whatever allow_from says"), Manager.remove},
@@ -56,7 +56,7 @@ func Orders(l lang.Lang) []Order {
 }
 
 func (m Manager) admit(who, _ string) (string, error) {
-	account, err := workspace.ParseAccount(who)
+	account, err := config.ParseAccount(who)
 	if err != nil {
 		return "", Refusal(m.T("%q is not an account. Write a channel and a user id, such as telegram:1001.", who))
 	}
@@ -64,7 +64,7 @@ func (m Manager) admit(who, _ string) (string, error) {
 }
 
 func (m Manager) remove(who, _ string) (string, error) {
-	if account, err := workspace.ParseAccount(who); err == nil {
+	if account, err := config.ParseAccount(who); err == nil {
 		if p, err := m.Tx.PersonWith(account); err != nil {
 			return "", err
 		} else if p == nil {
@@ -84,7 +84,7 @@ func (m Manager) remove(who, _ string) (string, error) {
 			return "", err
 		}
 	}
-	return m.T("%s is shut out. Their files and conversations are kept.", p.Name), m.Tx.Strip(p.ID)
+	return m.T("%s is shut out. Their files and conversations are kept.", p.Name), m.Tx.RevokeAll(p.ID)
 }
 
 func (m Manager) approver(who, setting string) (string, error) {
@@ -211,7 +211,7 @@ func (m Manager) Find(who string) (store.Person, error) {
 	}
 	var found *store.Person
 	everyone, err := m.Tx.People()
-	if account, notAccount := workspace.ParseAccount(who); err == nil && notAccount == nil {
+	if account, notAccount := config.ParseAccount(who); err == nil && notAccount == nil {
 		found, err = m.Tx.PersonWith(account)
 	} else if i := slices.IndexFunc(everyone, func(p store.Person) bool { return p.ID == who }); i >= 0 {
 		found = &everyone[i]

@@ -10,9 +10,9 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/workspace"
+	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 const maxNameLength = 64
@@ -21,7 +21,7 @@ const maxNameLength = 64
 var Local = channels.Address{Channel: "web", Chat: "owner"}
 
 // Directory knows people by the configuration and the store.
-type Directory struct{ Config *workspace.Config }
+type Directory struct{ Config *config.Config }
 
 // AccountOf returns a sender's account, as the configuration writes it.
 func AccountOf(channel string, from channels.Sender) string { return channel + ":" + from.ID }
@@ -135,7 +135,7 @@ func Notice(tx *store.Tx, p *store.Person, m channels.Message) error {
 	before := *p
 	if !p.Met {
 		p.Met, p.Language = true, string(spokenIn(m))
-		if zone, err := workspace.ParseTimezone(m.From.Timezone); err == nil && m.From.Timezone != "" {
+		if zone, err := config.ParseTimezone(m.From.Timezone); err == nil && m.From.Timezone != "" {
 			p.Timezone = zone.String()
 		}
 	}

@@ -67,7 +67,7 @@ func (r *Router) forgetTries(tx *store.Tx, event string) error {
 	return tx.ForgetTries(event)
 }
 
-func (v *visit) apologise() error {
+func (v *incoming) apologise() error {
 	m := v.message
 	sender, err := v.People.Admit(v.tx, m.In.Channel, m.From)
 	if sender == nil {

@@ -9,13 +9,13 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
 const maxQuoteBytes = 16_000
 
 // Converse hands a plain message to its conversation, whatever that is doing.
-func (v *visit) Converse(c *store.Conversation) error {
+func (v *incoming) Converse(c *store.Conversation) error {
 	c.Following = v.message.Group && v.message.In.Thread != ""
 	if c.State == store.Parked {
 		return v.answerOrWithdraw(c)
@@ -42,7 +42,7 @@ func (v *visit) Converse(c *store.Conversation) error {
 
 // answerOrWithdraw takes the message as the answer to an open question, if it is
 // only text. Otherwise the prompt is withdrawn, so that "no, use pnpm" works.
-func (v *visit) answerOrWithdraw(c *store.Conversation) error {
+func (v *incoming) answerOrWithdraw(c *store.Conversation) error {
 	a, err := v.tx.OpenApproval(c)
 	if err != nil {
 		return err
@@ -68,10 +68,10 @@ func (v *visit) answerOrWithdraw(c *store.Conversation) error {
 			return err
 		}
 	}
-	return v.Desk.Decide(v.tx, c, a, v.sender)
+	return v.Approvals.Decide(v.tx, c, a, v.sender)
 }
 
-func (v *visit) Item(pace store.Pace, more ...harness.Entry) store.Item {
+func (v *incoming) Item(pace store.Pace, more ...harness.Entry) store.Item {
 	quote := v.message.Quote
 	entry := harness.Entry{
 		Kind: harness.UserEntry, Preface: clip.Valid(v.preface()), Text: v.text(),
@@ -81,7 +81,7 @@ func (v *visit) Item(pace store.Pace, more ...harness.Entry) store.Item {
 }
 
 // fullItem is Item with what must be fetched for it.
-func (v *visit) fullItem(pace store.Pace) store.Item {
+func (v *incoming) fullItem(pace store.Pace) store.Item {
 	m, item := v.message, v.Item(pace)
 	_, hasHistory := v.Outbox.Channels[m.In.Channel].(channels.ThreadReader)
 	fetch := store.Fetch{Thread: hasHistory && m.In.Thread != "" && m.In.Thread != m.ID}
@@ -97,7 +97,7 @@ func (v *visit) fullItem(pace store.Pace) store.Item {
 }
 
 // text names the attachments that have nothing to fetch, such as stickers.
-func (v *visit) text() string {
+func (v *incoming) text() string {
 	lines := []string{v.message.Text}
 	for _, a := range v.message.Attachments {
 		if a.Ref == "" {
@@ -109,7 +109,7 @@ func (v *visit) text() string {
 
 // preface tells the model when, from whom and about what. Others chose the names
 // and the quote, so they are quoted.
-func (v *visit) preface() string {
+func (v *incoming) preface() string {
 	m := v.message
 	at := m.Sent
 	if at.IsZero() {
@@ -127,7 +127,7 @@ func (v *visit) preface() string {
 }
 
 // QueueTurn queues a turn of its own, behind whatever the conversation is doing.
-func (v *visit) QueueTurn(item store.Item) error {
+func (v *incoming) QueueTurn(item store.Item) error {
 	return v.InConversation(func(c *store.Conversation) error {
 		if room, err := v.hasRoom(c); !room {
 			return err

@@ -22,7 +22,7 @@ func alwaysHeard(command string) bool {
 
 // excess returns the refusal of a message that is too large or comes too fast, or "".
 // command is empty for a plain message.
-func (v *visit) excess(command string) string {
+func (v *incoming) excess(command string) string {
 	switch {
 	case len(v.message.Text) > maxTextBytes:
 		return v.T("I take no message of over %d MB. Send it as a file.", maxTextBytes>>20)
@@ -39,7 +39,7 @@ func (v *visit) excess(command string) string {
 }
 
 // hasRoom reports whether the message may join a locked conversation's inbox, and refuses it if not.
-func (v *visit) hasRoom(c *store.Conversation) (bool, error) {
+func (v *incoming) hasRoom(c *store.Conversation) (bool, error) {
 	queue, err := v.tx.InboxSize(c)
 	if err != nil {
 		return false, err
@@ -61,14 +61,14 @@ func (v *visit) hasRoom(c *store.Conversation) (bool, error) {
 }
 
 // refuse turns the message away for good.
-func (v *visit) refuse(notice string) error {
+func (v *incoming) refuse(notice string) error {
 	v.limited = true
 	return v.replyOnce(notice)
 }
 
 // replyOnce is Reply for what a flood would have said over and over: each chat hears it once a minute.
-func (v *visit) replyOnce(text string) error {
-	key, now := v.sender.ID+" "+store.LaneOf(v.message.In)+" "+text, v.tx.Now()
+func (v *incoming) replyOnce(text string) error {
+	key, now := v.sender.ID+" "+store.SendQueueOf(v.message.In)+" "+text, v.tx.Now()
 	if v.floods.hasSaid(key, now) {
 		return nil
 	}

@@ -6,12 +6,12 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // tryLink serves "/link CODE", which may come from an account that is not
 // admitted. It reports whether it answered.
-func (v *visit) tryLink(code string) (bool, error) {
+func (v *incoming) tryLink(code string) (bool, error) {
 	account := people.AccountOf(v.message.In.Channel, v.message.From)
 	former, err := v.tx.PersonWith(account)
 	if err != nil {
@@ -50,7 +50,7 @@ func (v *visit) tryLink(code string) (bool, error) {
 
 // mergeWith gives p the memory of the person whose account they have linked. That
 // person's schedules had other rights, so they end.
-func (v *visit) mergeWith(p, former store.Person) error {
+func (v *incoming) mergeWith(p, former store.Person) error {
 	schedules, err := v.tx.Schedules(former)
 	var names []string
 	for _, s := range schedules {

@@ -6,17 +6,17 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/harness/kit"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/harness/loader"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // ReportOutage tells the owner that a server is down, and returns false if that
 // must be tried again. Restarts and other replicas do not repeat it on the same day.
-func (r *Router) ReportOutage(ctx context.Context, server kit.MCPStatus) bool {
+func (r *Router) ReportOutage(ctx context.Context, server loader.MCPStatus) bool {
 	var reachable bool
 	err := r.DB.Update(ctx, func(tx *store.Tx) error {
 		owner, err := tx.Owner()
-		// Telegram refuses a letter to someone who has never written.
+		// Telegram refuses a message to someone who has never written.
 		if reachable = owner != nil && owner.Met; !reachable {
 			return err
 		}

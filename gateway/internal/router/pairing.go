@@ -8,10 +8,10 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/md"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 
 // askToAdmit puts a stranger's first private message to the owner, if the
 // channel pairs. It reports whether it did.
-func (v *visit) askToAdmit() (bool, error) {
+func (v *incoming) askToAdmit() (bool, error) {
 	m := v.message
 	if m.Group || !v.Config.Pairs(m.In.Channel) {
 		return false, nil
@@ -44,7 +44,7 @@ func (v *visit) askToAdmit() (bool, error) {
 		return false, err
 	}
 	l := v.People.Language(*owner)
-	request.Prompt, err = v.Outbox.Post(v.tx, store.Letter{
+	request.Prompt, err = v.Outbox.Post(v.tx, store.OutboxMessage{
 		Target: store.Target{To: to},
 		Text: strings.Join([]string{
 			l.T("**Admit this person?** %s (%s) wrote:", md.Text(people.NameOf(m.From)), md.Code(request.Account)),
@@ -99,7 +99,7 @@ func (r *Router) followRuling(tx *store.Tx, by store.Person, request store.Admis
 	verdict := l.T("🚫 Blocked by %s", md.Text(by.Name))
 	if standing == store.Admitted {
 		verdict = l.T("✅ Admitted by %s", md.Text(by.Name))
-		if _, err := r.visit(tx, *request.Held).admit(); err != nil {
+		if _, err := r.incoming(tx, *request.Held).admit(); err != nil {
 			return err
 		}
 	}

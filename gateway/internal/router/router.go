@@ -9,10 +9,10 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
-	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
-	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/metrics"
 )
 
 // Router accepts messages and clicks, with the parts that commands have.
@@ -31,11 +31,11 @@ type Router struct {
 func (r *Router) Message(ctx context.Context, m channels.Message) error {
 	var result string
 	err := r.commit(ctx, m.In.Channel+":"+m.Key, func(tx *store.Tx) (err error) {
-		result, err = r.visit(tx, m).accept()
+		result, err = r.incoming(tx, m).accept()
 		return err
 	}, func(tx *store.Tx) error {
 		result = "failed"
-		return r.visit(tx, m).apologise()
+		return r.incoming(tx, m).apologise()
 	})
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func (r *Router) Click(ctx context.Context, channel string, click channels.Click
 		} else if data, ok := strings.CutPrefix(click.Data, memory.ForgetPrefix); ok {
 			toast, err = r.Turns.Memory.ClickForget(tx, *clicker, data)
 		} else {
-			toast, err = r.Desk.Click(tx, *clicker, click.Data)
+			toast, err = r.Approvals.Click(tx, *clicker, click.Data)
 		}
 		return err
 	}, func(*store.Tx) error {

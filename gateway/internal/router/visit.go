@@ -5,15 +5,15 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
-	"github.com/ohmo-dev/ohmo/gateway/internal/moving"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/pythonimport"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/slash"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
-// visit is one message, within its transaction.
-type visit struct {
+// incoming is one message, within its transaction.
+type incoming struct {
 	*Router
 	lang.Lang
 	tx      *store.Tx
@@ -24,12 +24,12 @@ type visit struct {
 	limited, muted bool
 }
 
-func (r *Router) visit(tx *store.Tx, m channels.Message) *visit {
-	return &visit{Router: r, Lang: r.People.GuessLanguage(m), tx: tx, message: m}
+func (r *Router) incoming(tx *store.Tx, m channels.Message) *incoming {
+	return &incoming{Router: r, Lang: r.People.GuessLanguage(m), tx: tx, message: m}
 }
 
 // accept acts on the message, and returns a word for what became of it.
-func (v *visit) accept() (result string, err error) {
+func (v *incoming) accept() (result string, err error) {
 	m := v.message
 	if m.Unaddressed {
 		if meant, err := v.isFollowUp(); err != nil || !meant {
@@ -58,7 +58,7 @@ func (v *visit) accept() (result string, err error) {
 	return v.admit()
 }
 
-func (v *visit) admit() (result string, err error) {
+func (v *incoming) admit() (result string, err error) {
 	m := v.message
 	sender, err := v.People.Admit(v.tx, m.In.Channel, m.From)
 	switch {
@@ -84,9 +84,9 @@ func (v *visit) admit() (result string, err error) {
 		err = v.refuse(refusal)
 	case isCommand:
 		v.muted = refusal != ""
-		result, err = "command", v.Order(v, v.tx, m, v.sender).Run(command, args)
+		result, err = "command", v.Request(v, v.tx, m, v.sender).Run(command, args)
 	default:
-		result, err = "accepted", v.Order(v, v.tx, m, v.sender).ConverseOrInvoke()
+		result, err = "accepted", v.Request(v, v.tx, m, v.sender).ConverseOrInvoke()
 	}
 	if v.limited {
 		result = "limited"
@@ -96,7 +96,7 @@ func (v *visit) admit() (result string, err error) {
 
 // isFollowUp reports whether a message that addresses nobody is for the bot: its
 // sender is talking to it in this thread, or it is more of an album that was.
-func (v *visit) isFollowUp() (bool, error) {
+func (v *incoming) isFollowUp() (bool, error) {
 	m := v.message
 	sender, err := v.tx.PersonWith(people.AccountOf(m.In.Channel, m.From))
 	if sender == nil {
@@ -111,7 +111,7 @@ func (v *visit) isFollowUp() (bool, error) {
 	return slices.ContainsFunc(waiting, func(item store.Item) bool { return item.Album == m.Album }), err
 }
 
-func (v *visit) claimReply(claim people.Claim) string {
+func (v *incoming) claimReply(claim people.Claim) string {
 	switch claim {
 	case people.NeedsCode:
 		return v.T("I have no owner yet. If that is you, send me the code that `ohmo gateway status` shows.")
@@ -123,26 +123,28 @@ func (v *visit) claimReply(claim people.Claim) string {
 	return v.T("You are now my owner. Say hello, or give me something to do. %s lists my commands.", slash.Sign(v.message.In.Channel)+"help")
 }
 
-func (v *visit) Target() store.Target { return store.Target{To: v.message.In, ReplyTo: v.message.ID} }
+func (v *incoming) Target() store.Target {
+	return store.Target{To: v.message.In, ReplyTo: v.message.ID}
+}
 
-func (v *visit) Reply(text string) error {
+func (v *incoming) Reply(text string) error {
 	if v.muted {
 		return nil
 	}
 	return v.Outbox.Say(v.tx, v.Target(), text)
 }
 
-func (v *visit) route() string {
+func (v *incoming) route() string {
 	return store.Route(v.sender.ID, v.message.In, v.message.Group, v.Config.SessionRouting == "person")
 }
 
 // InConversation locks the message's conversation for change, and saves it.
-func (v *visit) InConversation(change func(*store.Conversation) error) error {
+func (v *incoming) InConversation(change func(*store.Conversation) error) error {
 	c, err := v.tx.ConversationAt(v.route(), v.sender.ID, v.message.Group, v.Target())
 	if err != nil {
 		return err
 	}
-	if err := moving.Adopt(v.tx, c, v.message); err != nil {
+	if err := pythonimport.Adopt(v.tx, c, v.message); err != nil {
 		return err
 	}
 	if err := change(c); err != nil {

@@ -63,10 +63,10 @@ type Hold struct {
 	Reason string    `json:"reason,omitempty"`
 }
 
-// Prompt is a letter that carries an approval's buttons.
+// Prompt is a message that carries an approval's buttons.
 type Prompt struct {
-	Letter int64  `json:"letter"`
-	Person string `json:"person"`
+	Delivery int64  `json:"letter"`
+	Person   string `json:"person"`
 }
 
 const selectApprovals = `SELECT a.token, a.conversation_id, a.request, a.hold, a.for_owner, a.prompts, a.ruling, a.answer,

@@ -8,7 +8,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
 // maxDetailBytes keeps a whole command, and the start of a file that is written.

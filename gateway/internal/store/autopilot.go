@@ -3,7 +3,7 @@ package store
 import (
 	"time"
 
-	"github.com/ohmo-dev/ohmo/internal/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
 
 const (
@@ -15,8 +15,8 @@ const (
 	keptJournalLines = 2_000
 )
 
-// Errand ties a task to the card whose step it is, or else to a scan.
-type Errand struct {
+// CardStep ties a task to the card whose step it is, or else to a scan.
+type CardStep struct {
 	Queue int64  `json:"queue"`
 	Card  string `json:"card,omitempty"`
 	// Then, if set, has the next card started after the scan.
@@ -61,11 +61,11 @@ type Card struct {
 	URL    string `json:"url,omitempty"`
 	Branch string `json:"branch,omitempty"`
 	// Flight is set once it has started.
-	Flight *Flight `json:"flight,omitempty"`
+	Flight *CardProgress `json:"flight,omitempty"`
 }
 
-// Flight is how far a card has come.
-type Flight struct {
+// CardProgress is how far a card has come.
+type CardProgress struct {
 	// Policy is as it was when the card started. Agreed means that a person allowed all that follows from it.
 	Policy CardPolicy `json:"policy"`
 	Agreed bool       `json:"agreed,omitempty"`

@@ -30,8 +30,8 @@ func TestWorkWhoseStartWentUnansweredIsQueuedAgain(t *testing.T) {
 	onBoth(t, func(t *testing.T, db *DB) {
 		var inHand *DeliveryJob
 		must(t, db.Update(t.Context(), func(tx *Tx) (err error) {
-			_, _, lostErr := tx.AddLetter(Letter{Target: chat}, "one")
-			_, inHand, err = tx.AddLetter(Letter{Target: Target{To: channels.Address{Channel: "test", Chat: "2"}}}, "one")
+			_, _, lostErr := tx.AddOutboxMessage(OutboxMessage{Target: chat}, "one")
+			_, inHand, err = tx.AddOutboxMessage(OutboxMessage{Target: Target{To: channels.Address{Channel: "test", Chat: "2"}}}, "one")
 			return cmp.Or(lostErr, err)
 		}))
 		defer db.Sending(*inHand)()
@@ -48,7 +48,7 @@ func TestWorkWhoseStartWentUnansweredIsQueuedAgain(t *testing.T) {
 			started <- job
 			return nil
 		}})
-		if job := <-started; job.Lane != LaneOf(chat.To) {
+		if job := <-started; job.Queue != SendQueueOf(chat.To) {
 			t.Errorf("%+v was started", job)
 		}
 	})
@@ -57,9 +57,9 @@ func TestWorkWhoseStartWentUnansweredIsQueuedAgain(t *testing.T) {
 func TestPruningTakesOldSentLettersAndNoWaitingOne(t *testing.T) {
 	onBoth(t, func(t *testing.T, db *DB) {
 		must(t, db.Update(t.Context(), func(tx *Tx) error {
-			id, claim, err := tx.AddLetter(Letter{Target: chat}, "one")
-			_, _, waitingErr := tx.AddLetter(Letter{Target: Target{To: channels.Address{Channel: "test", Chat: "2"}}}, "one")
-			return cmp.Or(err, waitingErr, tx.SaveDelivery(&Delivery{ID: id, State: Sent}), tx.ReleaseLane(*claim))
+			id, claim, err := tx.AddOutboxMessage(OutboxMessage{Target: chat}, "one")
+			_, _, waitingErr := tx.AddOutboxMessage(OutboxMessage{Target: Target{To: channels.Address{Channel: "test", Chat: "2"}}}, "one")
+			return cmp.Or(err, waitingErr, tx.SaveDelivery(&Delivery{ID: id, State: Sent}), tx.ReleaseSendQueue(*claim))
 		}))
 		for _, step := range []struct {
 			finished time.Time

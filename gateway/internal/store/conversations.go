@@ -33,7 +33,7 @@ type Conversation struct {
 	Following bool
 	// Holder is whose memory it is part of.
 	Holder string
-	Memo   Memo
+	Memory MemoryProgress
 	// Background conversations are tasks', and say nothing in the chat.
 	Background bool
 	// Dir and Plan, if set, replace the configured working folder and mode.
@@ -57,8 +57,8 @@ type Outage struct {
 	Since time.Time `json:"since,omitzero"`
 }
 
-// Memo is what memory keeps track of in a conversation.
-type Memo struct {
+// MemoryProgress is what memory keeps track of in a conversation.
+type MemoryProgress struct {
 	// Recalled names what the model has been reminded of in its present context.
 	Recalled []string `json:"recalled,omitempty"`
 	// Extracted is the first entry that no facts have been taken from.
@@ -90,7 +90,7 @@ const conversationColumns = `id, actor_id, shared, following, reply_target, stat
 func (c *Conversation) fields() []any {
 	return []any{
 		&c.ID, &c.Actor, &c.Shared, &c.Following, asJSON(&c.Target), &c.State, &c.Epoch, &c.Attempts,
-		&c.SessionSeq, &c.ContextSeq, &c.TurnSeq, &c.NextSeq, asJSON(&c.Preview), &c.Background, &c.Dir, &c.Plan, &c.Holder, asJSON(&c.Memo),
+		&c.SessionSeq, &c.ContextSeq, &c.TurnSeq, &c.NextSeq, asJSON(&c.Preview), &c.Background, &c.Dir, &c.Plan, &c.Holder, asJSON(&c.Memory),
 		asJSON(&c.Outage),
 	}
 }
@@ -195,7 +195,7 @@ func (tx *Tx) Save(c *Conversation) error {
 		context_seq = $6, turn_seq = $7, next_seq = $8, preview = $9, following = $10, session_seq = $11,
 		background = $12, dir = $13, plan = $14, memo = $15, outage = $16 WHERE id = $1`,
 		c.ID, asJSON(&c.Target), c.State, c.Epoch, c.Attempts, c.ContextSeq, c.TurnSeq, c.NextSeq, asJSON(&c.Preview), c.Following, c.SessionSeq,
-		c.Background, c.Dir, c.Plan, asJSON(&c.Memo), asJSON(&c.Outage))
+		c.Background, c.Dir, c.Plan, asJSON(&c.Memory), asJSON(&c.Outage))
 }
 
 // Wake gives the conversation to a new job, which fences any older one.

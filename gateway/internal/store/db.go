@@ -1,7 +1,7 @@
 // Package store is the gateway's database and job queue, on SQLite or
 // PostgreSQL. Each query is written once, beside its row type.
 //
-// Transactions lock rows in one order: a conversation, then its approval, then lanes.
+// Transactions lock rows in one order: a conversation, then its approval, then send queues.
 package store
 
 import (

@@ -15,7 +15,7 @@ type ForgetRequest struct {
 	Person string `json:"person"`
 	Words  string `json:"words"`
 	Target Target `json:"target"`
-	// These are set once the matches have been found: the letter that lists them, a hash of them, and the files among them.
+	// These are set once the matches have been found: the message that lists them, a hash of them, and the files among them.
 	Prompt int64         `json:"prompt,omitempty"`
 	Shown  string        `json:"shown,omitempty"`
 	Files  []FileToErase `json:"files,omitempty"`
@@ -27,14 +27,14 @@ type FileToErase struct {
 	Name string `json:"name"`
 }
 
-// PromptsOf returns the letters that have asked for consent in a conversation.
-func (tx *Tx) PromptsOf(conversation int64) (letters []int64, err error) {
+// PromptsOf returns the messages that have asked for consent in a conversation.
+func (tx *Tx) PromptsOf(conversation int64) (messages []int64, err error) {
 	err = each(tx, func(p *[]Prompt) []any { return []any{asJSON(p)} }, func(prompts []Prompt) {
 		for _, p := range prompts {
-			letters = append(letters, p.Letter)
+			messages = append(messages, p.Delivery)
 		}
 	}, `SELECT prompts FROM approvals WHERE conversation_id = $1`, conversation)
-	return letters, err
+	return messages, err
 }
 
 // eraseMatching runs a statement on the key of each row that a query gives with a matching text.
@@ -124,9 +124,9 @@ func (tx *Tx) EraseTraces(c *Conversation, matches func(string) bool) error {
 	return tx.SaveTask(t)
 }
 
-// EraseLetters empties the letters that match, and removes their files. A prompt that is
+// EraseDeliveries empties the messages that match, and removes their files. A prompt that is
 // still open keeps its text, which its verdict needs.
-func (tx *Tx) EraseLetters(matches func(Delivery) bool) error {
+func (tx *Tx) EraseDeliveries(matches func(Delivery) bool) error {
 	open, err := all(tx, (*Approval).fields, selectApprovals+`a.ruling = 'open'`)
 	if err != nil {
 		return err
@@ -134,25 +134,25 @@ func (tx *Tx) EraseLetters(matches func(Delivery) bool) error {
 	var doomed []Delivery
 	err = each(tx, (*Delivery).fields, func(d Delivery) {
 		isOpen := func(a Approval) bool {
-			return slices.ContainsFunc(a.Prompts, func(p Prompt) bool { return p.Letter == d.ID })
+			return slices.ContainsFunc(a.Prompts, func(p Prompt) bool { return p.Delivery == d.ID })
 		}
 		if matches(d) && !slices.ContainsFunc(open, isOpen) {
-			doomed = append(doomed, Delivery{ID: d.ID, Letter: Letter{Target: d.Letter.Target, Spooled: d.Letter.Spooled}})
+			doomed = append(doomed, Delivery{ID: d.ID, Message: OutboxMessage{Target: d.Message.Target, Spooled: d.Message.Spooled}})
 		}
 	}, selectDeliveries+`TRUE ORDER BY id`)
 	for _, d := range doomed {
-		if err = errors.Join(err, tx.EraseLetter(d.ID, d.Letter.Target)); d.Letter.Spooled != "" {
-			err = errors.Join(err, os.RemoveAll(filepath.Dir(d.Letter.Spooled)))
+		if err = errors.Join(err, tx.EraseDelivery(d.ID, d.Message.Target)); d.Message.Spooled != "" {
+			err = errors.Join(err, os.RemoveAll(filepath.Dir(d.Message.Spooled)))
 		}
 	}
 	return err
 }
 
-// EraseLetter leaves of a letter only where it was going. If it still waits, nothing is sent.
-func (tx *Tx) EraseLetter(id int64, target Target) error {
+// EraseDelivery leaves of a message only where it was going. If it still waits, nothing is sent.
+func (tx *Tx) EraseDelivery(id int64, target Target) error {
 	return tx.exec(`UPDATE outbox SET letter = $2, unsent = NULL, trouble = NULL, last_error = '',
 		state = CASE state WHEN 'failed' THEN 'dismissed' ELSE state END WHERE id = $1`,
-		id, asJSON(&Letter{Target: target}))
+		id, asJSON(&OutboxMessage{Target: target}))
 }
 
 // Erase removes all that a person's conversations hold, and all that was kept for
@@ -179,5 +179,5 @@ func (tx *Tx) Erase(p Person) error {
 			return err
 		}
 	}
-	return errors.Join(tx.auditAccess(p.ID, "erased", ""), tx.Strip(p.ID))
+	return errors.Join(tx.auditAccess(p.ID, "erased", ""), tx.RevokeAll(p.ID))
 }

@@ -2,7 +2,7 @@ package store
 
 import "errors"
 
-// TroubledDeliveries returns the letters that are being tried again, and the latest that were refused.
+// TroubledDeliveries returns the messages that are being tried again, and the latest that were refused.
 func (tx *Tx) TroubledDeliveries(limit int) ([]Delivery, error) {
 	stuck, err := all(tx, (*Delivery).fields, selectDeliveries+`state = 'pending' AND failures > 0 ORDER BY id DESC LIMIT $1`, limit)
 	if err != nil {
@@ -12,38 +12,38 @@ func (tx *Tx) TroubledDeliveries(limit int) ([]Delivery, error) {
 	return append(stuck, refused...), err
 }
 
-// CountTroubled counts all such letters.
+// CountTroubled counts all such messages.
 func (tx *Tx) CountTroubled() (int, error) {
 	return one(tx, column[int], `SELECT (SELECT count(*) FROM outbox WHERE state = 'pending' AND failures > 0) + (SELECT count(*) FROM outbox WHERE state = 'failed')`)
 }
 
-// FailedDelivery locks a letter that was refused, or returns nil.
+// FailedDelivery locks a message that was refused, or returns nil.
 func (tx *Tx) FailedDelivery(id int64) (*Delivery, error) {
 	return first(tx, (*Delivery).fields, selectDeliveries+`id = $1 AND state = 'failed'`+tx.db.dialect.forUpdate, id)
 }
 
-// Redeliver puts a refused letter back in its lane. It goes on from the part that failed.
+// Redeliver puts a refused message back in its send queue. It goes on from the part that failed.
 func (tx *Tx) Redeliver(d *Delivery) error {
-	lane := LaneOf(d.Letter.To)
-	// As in AddLetter, this locks the lane even if it has a sender, who then sees the letter.
+	queue := SendQueueOf(d.Message.To)
+	// As in AddOutboxMessage, this locks the send queue even if it has a sender, who then sees the message.
 	epoch, err := first(tx, column[int64], `INSERT INTO lanes (id, busy) VALUES ($1, TRUE)
-		ON CONFLICT (id) DO UPDATE SET busy = TRUE, epoch = lanes.epoch + 1, replica_id = NULL WHERE NOT lanes.busy RETURNING epoch`, lane)
+		ON CONFLICT (id) DO UPDATE SET busy = TRUE, epoch = lanes.epoch + 1, replica_id = NULL WHERE NOT lanes.busy RETURNING epoch`, queue)
 	if err == nil && epoch != nil {
-		err = tx.enqueue(DeliveryJob{lane, *epoch})
+		err = tx.enqueue(DeliveryJob{queue, *epoch})
 	}
 	if err != nil {
 		return err
 	}
 	d.State, d.Failures, d.Trouble = Pending, 0, nil
-	return errors.Join(tx.SaveDelivery(d), tx.exec(`UPDATE outbox SET lane_id = $2 WHERE id = $1`, d.ID, lane))
+	return errors.Join(tx.SaveDelivery(d), tx.exec(`UPDATE outbox SET lane_id = $2 WHERE id = $1`, d.ID, queue))
 }
 
-// UnsentOf returns a conversation's pending letters, the latest first.
+// UnsentOf returns a conversation's pending messages, the latest first.
 func (tx *Tx) UnsentOf(conversation int64) ([]Delivery, error) {
 	return all(tx, (*Delivery).fields, selectDeliveries+`state = 'pending' AND conversation_id = $1 ORDER BY id DESC`, conversation)
 }
 
-// AllUnsent returns every pending letter, the latest first.
+// AllUnsent returns every pending message, the latest first.
 func (tx *Tx) AllUnsent() ([]Delivery, error) {
 	return all(tx, (*Delivery).fields, selectDeliveries+`state = 'pending' ORDER BY id DESC`)
 }

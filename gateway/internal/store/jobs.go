@@ -28,9 +28,9 @@ type TurnJob struct {
 	Epoch        int64 `json:"epoch"`
 }
 
-// DeliveryJob sends a lane's letters, if Epoch is still the lane's.
+// DeliveryJob sends a send queue's messages, if Epoch is still the send queue's.
 type DeliveryJob struct {
-	Lane  string `json:"lane"`
+	Queue string `json:"lane"`
 	Epoch int64  `json:"epoch"`
 }
 
@@ -145,7 +145,7 @@ func (w *Workers) Stop(ctx context.Context) error {
 	return nil
 }
 
-// KeepToItself makes a replica work only the turns and chores that it has caused,
+// KeepToItself makes a replica work only the turns and background jobs that it has caused,
 // and leave all else to a gateway. It must be called before its workers start.
 func (db *DB) KeepToItself(replica string) { db.ownQueue, db.pollEvery = replica, 50*time.Millisecond }
 

@@ -7,93 +7,93 @@ import (
 	"time"
 )
 
-// sideMark parts the name of a chat's lane from the random end of a side lane's.
+// sideMark parts the name of a chat's send queue from the random end of a side queue's.
 const sideMark = " side "
 
-// OwnLane locks a sender's lane, or returns ErrFenced.
-func (tx *Tx) OwnLane(job DeliveryJob) error {
-	lane, err := first(tx, column[string], `SELECT id FROM lanes WHERE id = $1 AND epoch = $2 AND busy`+tx.db.dialect.forUpdate, job.Lane, job.Epoch)
-	if lane == nil && err == nil {
+// OwnSendQueue locks a sender's send queue, or returns ErrFenced.
+func (tx *Tx) OwnSendQueue(job DeliveryJob) error {
+	queue, err := first(tx, column[string], `SELECT id FROM lanes WHERE id = $1 AND epoch = $2 AND busy`+tx.db.dialect.forUpdate, job.Queue, job.Epoch)
+	if queue == nil && err == nil {
 		return ErrFenced
 	}
 	return err
 }
 
-// ReleaseLane marks an owned lane as having nothing to send. A side lane is removed.
-func (tx *Tx) ReleaseLane(job DeliveryJob) error {
-	chat, _, isSide := strings.Cut(job.Lane, sideMark)
+// ReleaseSendQueue marks an owned send queue as having nothing to send. A side queue is removed.
+func (tx *Tx) ReleaseSendQueue(job DeliveryJob) error {
+	chat, _, isSide := strings.Cut(job.Queue, sideMark)
 	if !isSide {
-		return tx.exec(`UPDATE lanes SET busy = FALSE, replica_id = NULL WHERE id = $1`, job.Lane)
+		return tx.exec(`UPDATE lanes SET busy = FALSE, replica_id = NULL WHERE id = $1`, job.Queue)
 	}
-	return errors.Join(tx.exec(`UPDATE outbox SET lane_id = $2 WHERE lane_id = $1`, job.Lane, chat), tx.exec(`DELETE FROM lanes WHERE id = $1`, job.Lane))
+	return errors.Join(tx.exec(`UPDATE outbox SET lane_id = $2 WHERE lane_id = $1`, job.Queue, chat), tx.exec(`DELETE FROM lanes WHERE id = $1`, job.Queue))
 }
 
-// HandOverLane gives a lane to a new job that starts after delay, unless it has
+// HandOverSendQueue gives a send queue to a new job that starts after delay, unless it has
 // already passed from job.
-func (tx *Tx) HandOverLane(job DeliveryJob, delay time.Duration) error {
-	ours, err := tx.changed(`UPDATE lanes SET epoch = epoch + 1, replica_id = NULL WHERE id = $1 AND epoch = $2 AND busy`, job.Lane, job.Epoch)
+func (tx *Tx) HandOverSendQueue(job DeliveryJob, delay time.Duration) error {
+	ours, err := tx.changed(`UPDATE lanes SET epoch = epoch + 1, replica_id = NULL WHERE id = $1 AND epoch = $2 AND busy`, job.Queue, job.Epoch)
 	if err != nil || !ours {
 		return err
 	}
-	return tx.enqueueIn(DeliveryJob{job.Lane, job.Epoch + 1}, delay)
+	return tx.enqueueIn(DeliveryJob{job.Queue, job.Epoch + 1}, delay)
 }
 
-// restartLane fences the sender of a locked lane, and has what is left of it sent at once.
-func (tx *Tx) restartLane(job DeliveryJob) error {
-	next, err := tx.NextDelivery(job.Lane)
+// restartSendQueue fences the sender of a locked send queue, and has what is left of it sent at once.
+func (tx *Tx) restartSendQueue(job DeliveryJob) error {
+	next, err := tx.NextDelivery(job.Queue)
 	if err != nil {
 		return err
 	}
 	if next == nil {
-		return tx.ReleaseLane(job)
+		return tx.ReleaseSendQueue(job)
 	}
-	return tx.HandOverLane(job, 0)
+	return tx.HandOverSendQueue(job, 0)
 }
 
-// MoveAside takes the first letter of an owned lane to a side lane of its own, so that
-// later letters pass it. replica is that lane's sender, in the name of the returned claim.
+// MoveAside takes the first message of an owned send queue to a side queue of its own, so that
+// later messages pass it. replica is that send queue's sender, in the name of the returned claim.
 func (tx *Tx) MoveAside(job DeliveryJob, d *Delivery, replica string) (claim DeliveryJob, err error) {
-	claim.Lane = job.Lane + sideMark + rand.Text()[:10]
-	if err := tx.exec(`INSERT INTO lanes (id, busy, replica_id) VALUES ($1, TRUE, $2)`, claim.Lane, replica); err != nil {
+	claim.Queue = job.Queue + sideMark + rand.Text()[:10]
+	if err := tx.exec(`INSERT INTO lanes (id, busy, replica_id) VALUES ($1, TRUE, $2)`, claim.Queue, replica); err != nil {
 		return claim, err
 	}
-	letters := 1
-	if d.Letter.Leads {
-		letters = 2
+	messages := 1
+	if d.Message.Leads {
+		messages = 2
 	}
 	err = tx.exec(`UPDATE outbox SET lane_id = $2 WHERE id IN
-		(SELECT id FROM outbox WHERE lane_id = $1 AND state = 'pending' AND id >= $3 ORDER BY id LIMIT $4)`, job.Lane, claim.Lane, d.ID, letters)
+		(SELECT id FROM outbox WHERE lane_id = $1 AND state = 'pending' AND id >= $3 ORDER BY id LIMIT $4)`, job.Queue, claim.Queue, d.ID, messages)
 	if err != nil {
 		return claim, err
 	}
-	return claim, tx.restartLane(job)
+	return claim, tx.restartSendQueue(job)
 }
 
-// lockLaneOf locks the lane that a letter is in, and returns both as they then stand.
-func (tx *Tx) lockLaneOf(id int64) (d Delivery, job DeliveryJob, err error) {
+// lockSendQueueOf locks the send queue that a message is in, and returns both as they then stand.
+func (tx *Tx) lockSendQueueOf(id int64) (d Delivery, job DeliveryJob, err error) {
 	for locked := false; ; {
-		if d, err = tx.Delivery(id); err != nil || locked && d.Lane == job.Lane {
+		if d, err = tx.Delivery(id); err != nil || locked && d.Queue == job.Queue {
 			return d, job, err
 		}
-		// Until the lock is ours, the lane's sender may move the letter.
-		lane, err := first(tx, (*DeliveryJob).fields, `SELECT id, epoch FROM lanes WHERE id = $1`+tx.db.dialect.forUpdate, d.Lane)
+		// Until the lock is ours, the send queue's sender may move the message.
+		queue, err := first(tx, (*DeliveryJob).fields, `SELECT id, epoch FROM lanes WHERE id = $1`+tx.db.dialect.forUpdate, d.Queue)
 		if err != nil {
 			return d, job, err
 		}
-		if locked = lane != nil; locked {
-			job = *lane
+		if locked = queue != nil; locked {
+			job = *queue
 		}
 	}
 }
 
-// Dismiss gives up a letter that is pending or has failed, and reports whether it was
+// Dismiss gives up a message that is pending or has failed, and reports whether it was
 // either. If it is being sent, that sender is fenced.
 func (tx *Tx) Dismiss(id int64) (d Delivery, dismissed bool, err error) {
-	d, lane, err := tx.lockLaneOf(id)
+	d, queue, err := tx.lockSendQueueOf(id)
 	if err != nil || d.State != Pending && d.State != Undeliverable {
 		return d, false, err
 	}
-	head, err := tx.NextDelivery(lane.Lane)
+	head, err := tx.NextDelivery(queue.Queue)
 	if err != nil {
 		return d, false, err
 	}
@@ -101,5 +101,5 @@ func (tx *Tx) Dismiss(id int64) (d Delivery, dismissed bool, err error) {
 	if err := tx.SaveDelivery(&d); err != nil || head == nil || head.ID != id {
 		return d, true, err
 	}
-	return d, true, tx.restartLane(lane)
+	return d, true, tx.restartSendQueue(queue)
 }

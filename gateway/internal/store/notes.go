@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/internal/notes"
+	"github.com/ohmo-dev/ohmo/internal/memory/notes"
 )
 
 // Note is a note of a person or a group, in one of its versions.
@@ -35,8 +35,8 @@ func digestOf(text string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(notes.Normal(text))))[:32]
 }
 
-// SaveNote stores a note, or its next version, and indexes it on its holder's locked shelf.
-func (s *Shelf) SaveNote(n *Note) (err error) {
+// SaveNote stores a note, or its next version, and indexes it on its holder's locked index.
+func (s *Index) SaveNote(n *Note) (err error) {
 	if err := s.unshelve(n); err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func (s *Shelf) SaveNote(n *Note) (err error) {
 		s.tx.exec(`INSERT INTO note_versions (note_id, version, record, batch) VALUES ($1, $2, $3, $4)`, n.ID, n.Version, asJSON(n), n.Batch))
 }
 
-func (s *Shelf) unshelve(n *Note) error {
+func (s *Index) unshelve(n *Note) error {
 	number := n.number
 	if n.number = nil; number == nil {
 		return nil
@@ -66,14 +66,14 @@ func (s *Shelf) unshelve(n *Note) error {
 	return s.Remove(*number)
 }
 
-// AdoptNote is SaveNote for a note whose former shelf is being dropped.
-func (s *Shelf) AdoptNote(n *Note, holder string) error {
+// AdoptNote is SaveNote for a note whose former index is being dropped.
+func (s *Index) AdoptNote(n *Note, holder string) error {
 	n.Holder, n.number = holder, nil
 	return s.SaveNote(n)
 }
 
 // EraseNote removes a note and all its versions.
-func (s *Shelf) EraseNote(n *Note) error {
+func (s *Index) EraseNote(n *Note) error {
 	return errors.Join(s.unshelve(n), s.tx.exec(`DELETE FROM notes WHERE id = $1`, n.ID))
 }
 
@@ -136,7 +136,7 @@ func (tx *Tx) Vectors(holder, model string, visit func(note int64, vector []byte
 	}, `SELECT id, vector FROM notes WHERE holder = $1 AND embedder = $2`, holder, model)
 }
 
-// MemoryState is what is kept for a holder besides notes. The shelf of notes is its lock.
+// MemoryState is what is kept for a holder besides notes. The index of notes is its lock.
 type MemoryState struct {
 	// Files has each file in the memory folder as it was last read.
 	Files map[string]MemoryFile `json:"files,omitempty"`
@@ -208,28 +208,28 @@ func (tx *Tx) RewriteProfile(person string, p Profile) error {
 
 // MemoryJob is background work on a conversation's memory.
 type MemoryJob struct {
-	Conversation int64 `json:"conversation"`
-	Chore        Chore `json:"chore"`
+	Conversation int64      `json:"conversation"`
+	Work         MemoryWork `json:"chore"`
 }
 
-// Chore is what a [MemoryJob] does.
-type Chore string
+// MemoryWork is what a [MemoryJob] does.
+type MemoryWork string
 
-// The chores. Tidy extracts, dreams and embeds, as they are due, once the conversation is quiet.
+// The background jobs. Tidy extracts, dreams and embeds, as they are due, once the conversation is quiet.
 const (
-	Tidy         Chore = "tidy"
-	Extract      Chore = "extract"
-	Embed        Chore = "embed"
-	Dream        Chore = "dream"
-	PreviewDream Chore = "preview"
-	FindToForget Chore = "find_to_forget"
-	Scrub        Chore = "scrub"
+	Tidy         MemoryWork = "tidy"
+	Extract      MemoryWork = "extract"
+	Embed        MemoryWork = "embed"
+	Dream        MemoryWork = "dream"
+	PreviewDream MemoryWork = "preview"
+	FindToForget MemoryWork = "find_to_forget"
+	Scrub        MemoryWork = "scrub"
 )
 
 // Kind implements River's interface.
 func (MemoryJob) Kind() string { return "memory" }
 
-// Assign queues a chore.
-func (tx *Tx) Assign(c *Conversation, chore Chore, delay time.Duration) error {
-	return tx.enqueueIn(MemoryJob{c.ID, chore}, delay)
+// QueueMemoryWork queues a background job.
+func (tx *Tx) QueueMemoryWork(c *Conversation, kind MemoryWork, delay time.Duration) error {
+	return tx.enqueueIn(MemoryJob{c.ID, kind}, delay)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/ohmo-dev/ohmo/internal/pgtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
 )
 
 func TestAServerThatLacksRoomIsAnOutageAndABadValueIsNot(t *testing.T) {

@@ -6,16 +6,16 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 )
 
-// Letter is something to do in a chat: post Text or File, or delete a message.
-type Letter struct {
+// OutboxMessage is something to do in a chat: post Text or File, or delete a message.
+type OutboxMessage struct {
 	Target
 	// Conversation is the one that it belongs to, if any.
 	Conversation int64 `json:"-"`
 	// Reply marks a turn's own words or file, which /stop drops if they are unsent.
 	Reply bool `json:"reply,omitempty"`
-	// Notice marks a report of another letter's failure. Its own is not reported.
+	// Notice marks a report of another message's failure. Its own is not reported.
 	Notice bool `json:"notice,omitempty"`
-	// Leads means that the next letter to the chat must never arrive before this one.
+	// Leads means that the next message to the chat must never arrive before this one.
 	Leads bool `json:"leads,omitempty"`
 	// Text is Markdown. Buttons go under its last part.
 	Text    string              `json:"text,omitempty"`
@@ -23,47 +23,47 @@ type Letter struct {
 	Silent  bool                `json:"silent,omitempty"`
 	// Replaces is a message that the first part is written over.
 	Replaces string `json:"replaces,omitempty"`
-	// Amends is an earlier letter to the same chat, whose last message is written over.
+	// Amends is an earlier message to the same chat, whose last message is written over.
 	Amends int64          `json:"amends,omitempty"`
 	File   *channels.File `json:"file,omitempty"`
 	// Spooled is the path of a file to post, alone in a folder that then goes.
 	Spooled string `json:"spooled,omitempty"`
-	// IfRefused is posted if this letter never can be: to Asker if that is set, who
+	// IfRefused is posted if this message never can be: to Asker if that is set, who
 	// waits in another chat for an answer to it.
 	IfRefused string  `json:"if_refused,omitempty"`
 	Asker     *Target `json:"asker,omitempty"`
 	Deletes   string  `json:"deletes,omitempty"`
-	// Call makes Text a tool's output. Only the local chat takes such letters.
+	// Call makes Text a tool's output. Only the local chat takes such messages.
 	Call *Call `json:"call,omitempty"`
 }
 
 // Call is a tool's call, as the local chat shows it. Its JSON form is part of the API.
 type Call struct {
-	// Key is the same in the letters of its start and of its result.
+	// Key is the same in the messages of its start and of its result.
 	Key     string `json:"key"`
 	Title   string `json:"title"`
 	Running bool   `json:"running,omitempty"`
 	Failed  bool   `json:"failed,omitempty"`
 }
 
-// DeliveryState is how a letter stands.
+// DeliveryState is how a message stands.
 type DeliveryState string
 
-// The states of a letter.
+// The states of a message.
 const (
 	Pending       DeliveryState = "pending"
 	Sent          DeliveryState = "sent"
 	Undeliverable DeliveryState = "failed"
-	// Dismissed letters are no longer wanted.
+	// Dismissed messages are no longer wanted.
 	Dismissed DeliveryState = "dismissed"
 )
 
-// Delivery is a letter in the outbox.
+// Delivery is a message in the outbox.
 type Delivery struct {
-	ID     int64
-	Lane   string
-	Letter Letter
-	State  DeliveryState
+	ID      int64
+	Queue   string
+	Message OutboxMessage
+	State   DeliveryState
 	// Unsent is set once PartsSent is, so that an upgrade cannot move the cuts.
 	Unsent    []channels.Part
 	PartsSent int
@@ -76,10 +76,10 @@ type Delivery struct {
 	CreatedAt int64
 }
 
-// Trouble is what has gone wrong with a letter, beyond its latest failure.
+// Trouble is what has gone wrong with a message, beyond its latest failure.
 type Trouble struct {
 	// Warning is the id of the message that told the chat of the delay. It arrived,
-	// so the fault is the letter's and not the chat's.
+	// so the fault is the message's and not the chat's.
 	Warning string `json:"warning,omitempty"`
 	// Refused holds the parts that the app would not take.
 	Refused []channels.Part `json:"refused,omitempty"`
@@ -95,14 +95,14 @@ func (d *Delivery) Troubles() *Trouble {
 	return d.Trouble
 }
 
-// Warned reports whether the chat has been told that the letter is stuck.
+// Warned reports whether the chat has been told that the message is stuck.
 func (d *Delivery) Warned() bool { return d.Trouble != nil && d.Trouble.Warning != "" }
 
-// Aside reports whether the letter has a lane to itself: see [Tx.MoveAside].
-func (d *Delivery) Aside() bool { return d.Lane != LaneOf(d.Letter.To) }
+// Aside reports whether the message has a send queue to itself: see [Tx.MoveAside].
+func (d *Delivery) Aside() bool { return d.Queue != SendQueueOf(d.Message.To) }
 
-// FileName is empty unless the letter posts a file.
-func (l Letter) FileName() string {
+// FileName is empty unless the message posts a file.
+func (l OutboxMessage) FileName() string {
 	switch {
 	case l.File != nil:
 		return l.File.Name
@@ -117,58 +117,58 @@ const selectDeliveries = `SELECT id, letter, state, unsent, parts_sent, message_
 
 func (d *Delivery) fields() []any {
 	return []any{
-		&d.ID, asJSON(&d.Letter), &d.State, asJSON(&d.Unsent), &d.PartsSent, &d.MessageID, &d.Failures, &d.LastError, &d.CreatedAt,
-		&d.Lane, &d.Letter.Conversation, asJSON(&d.Trouble),
+		&d.ID, asJSON(&d.Message), &d.State, asJSON(&d.Unsent), &d.PartsSent, &d.MessageID, &d.Failures, &d.LastError, &d.CreatedAt,
+		&d.Queue, &d.Message.Conversation, asJSON(&d.Trouble),
 	}
 }
 
-// LaneOf names the chat whose letters go out in order. Its threads share it, as
+// SendQueueOf names the chat whose messages go out in order. Its threads share it, as
 // they share the platform's rate limit.
-func LaneOf(to channels.Address) string {
+func SendQueueOf(to channels.Address) string {
 	if to.Chat == "" {
 		return to.Channel + ":@" + to.User
 	}
 	return to.Channel + ":" + to.Chat
 }
 
-// AddLetter appends to the outbox. If the lane had no sender, replica now is
+// AddOutboxMessage appends to the outbox. If the send queue had no sender, replica now is
 // it, and must send in the name of the returned claim.
-func (tx *Tx) AddLetter(l Letter, replica string) (id int64, claim *DeliveryJob, err error) {
-	lane := LaneOf(l.To)
-	// Even when it changes nothing, this locks the lane, so that its sender
-	// cannot leave without seeing the new letter.
+func (tx *Tx) AddOutboxMessage(l OutboxMessage, replica string) (id int64, claim *DeliveryJob, err error) {
+	queue := SendQueueOf(l.To)
+	// Even when it changes nothing, this locks the send queue, so that its sender
+	// cannot leave without seeing the new message.
 	epoch, err := first(tx, column[int64], `INSERT INTO lanes (id, busy, replica_id) VALUES ($1, TRUE, $2)
 		ON CONFLICT (id) DO UPDATE SET busy = TRUE, epoch = lanes.epoch + 1, replica_id = $2 WHERE NOT lanes.busy
-		RETURNING epoch`, lane, replica)
+		RETURNING epoch`, queue, replica)
 	if err != nil {
 		return 0, nil, err
 	}
 	if epoch != nil {
-		claim = &DeliveryJob{lane, *epoch}
+		claim = &DeliveryJob{queue, *epoch}
 	}
 	id, err = one(tx, column[int64], `INSERT INTO outbox (lane_id, letter, created_at, conversation_id) VALUES ($1, $2, $3, $4) RETURNING id`,
-		lane, asJSON(&l), tx.nowMillis(), l.Conversation)
+		queue, asJSON(&l), tx.nowMillis(), l.Conversation)
 	return id, claim, err
 }
 
-// Delivery returns a letter by its id.
+// Delivery returns a message by its id.
 func (tx *Tx) Delivery(id int64) (Delivery, error) {
 	return one(tx, (*Delivery).fields, selectDeliveries+`id = $1`, id)
 }
 
-// NextDelivery returns a lane's oldest pending letter, or nil.
-func (tx *Tx) NextDelivery(lane string) (*Delivery, error) {
-	return first(tx, (*Delivery).fields, selectDeliveries+`lane_id = $1 AND state = 'pending' ORDER BY id LIMIT 1`, lane)
+// NextDelivery returns a send queue's oldest pending message, or nil.
+func (tx *Tx) NextDelivery(queue string) (*Delivery, error) {
+	return first(tx, (*Delivery).fields, selectDeliveries+`lane_id = $1 AND state = 'pending' ORDER BY id LIMIT 1`, queue)
 }
 
 // FirstDelivery is NextDelivery for a sender that is starting. It is nil only if
-// the sender has lost the lane, since a busy lane always has a pending letter.
+// the sender has lost the send queue, since a busy send queue always has a pending message.
 func (tx *Tx) FirstDelivery(job DeliveryJob) (*Delivery, error) {
 	return first(tx, (*Delivery).fields, selectDeliveries+`lane_id = $1 AND state = 'pending'
-		AND EXISTS (SELECT 1 FROM lanes WHERE id = $1 AND epoch = $2) ORDER BY id LIMIT 1`, job.Lane, job.Epoch)
+		AND EXISTS (SELECT 1 FROM lanes WHERE id = $1 AND epoch = $2) ORDER BY id LIMIT 1`, job.Queue, job.Epoch)
 }
 
-// SaveDelivery writes back a letter's progress.
+// SaveDelivery writes back a message's progress.
 func (tx *Tx) SaveDelivery(d *Delivery) error {
 	return tx.exec(`UPDATE outbox SET state = $2, unsent = $3, parts_sent = $4, message_id = $5, failures = $6, last_error = $7,
 		trouble = $8 WHERE id = $1`,

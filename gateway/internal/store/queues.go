@@ -22,7 +22,7 @@ func (tx *Tx) LoadOf(person string) (Load, error) {
 		WHERE c.actor_id = $1 AND c.state <> 'idle' AND NOT c.background`, person)
 }
 
-// Unsent counts the letters that wait for a lane.
-func (tx *Tx) Unsent(lane string) (int, error) {
-	return one(tx, column[int], `SELECT count(*) FROM outbox WHERE lane_id = $1 AND state = 'pending'`, lane)
+// Unsent counts the messages that wait for a send queue.
+func (tx *Tx) Unsent(queue string) (int, error) {
+	return one(tx, column[int], `SELECT count(*) FROM outbox WHERE lane_id = $1 AND state = 'pending'`, queue)
 }

@@ -52,9 +52,9 @@ func (tx *Tx) Recover(crashed bool) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	lanes, err := all(tx, (*DeliveryJob).fields, `SELECT id, epoch FROM lanes WHERE replica_id IS NOT NULL AND replica_id NOT IN `+living)
+	queues, err := all(tx, (*DeliveryJob).fields, `SELECT id, epoch FROM lanes WHERE replica_id IS NOT NULL AND replica_id NOT IN `+living)
 	if err == nil {
-		err = tx.handOver(lanes)
+		err = tx.handOver(queues)
 	}
 	if err == nil {
 		err = tx.exec(`UPDATE river_job SET queue = 'default' WHERE state IN ('available', 'scheduled', 'retryable') AND queue <> 'default' AND queue NOT IN ` + living)
@@ -62,7 +62,7 @@ func (tx *Tx) Recover(crashed bool) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return jobs + len(lanes), tx.exec(`DELETE FROM river_leader WHERE leader_id NOT IN ` + living)
+	return jobs + len(queues), tx.exec(`DELETE FROM river_leader WHERE leader_id NOT IN ` + living)
 }
 
 // recoverJobs takes back the running jobs that meet a condition, and counts the turns and deliveries.
@@ -83,25 +83,25 @@ func (tx *Tx) recoverJobs(which string, args ...any) (int, error) {
 	return len(jobs), tx.exec(`UPDATE river_job SET state = 'available' WHERE state = 'running' AND `+which, args...)
 }
 
-func (j *DeliveryJob) fields() []any { return []any{&j.Lane, &j.Epoch} }
+func (j *DeliveryJob) fields() []any { return []any{&j.Queue, &j.Epoch} }
 
-func (tx *Tx) handOver(lanes []DeliveryJob) error {
-	for _, lane := range lanes {
-		if err := tx.recoverLane(lane); err != nil {
+func (tx *Tx) handOver(queues []DeliveryJob) error {
+	for _, queue := range queues {
+		if err := tx.recoverSendQueue(queue); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// recoverLane counts a crash against the letter that was being sent.
-func (tx *Tx) recoverLane(job DeliveryJob) error {
+// recoverSendQueue counts a crash against the message that was being sent.
+func (tx *Tx) recoverSendQueue(job DeliveryJob) error {
 	d, err := tx.FirstDelivery(job)
 	if d == nil || !tx.afterCrash {
-		return cmp.Or(err, tx.HandOverLane(job, 0))
+		return cmp.Or(err, tx.HandOverSendQueue(job, 0))
 	}
 	d.Troubles().Crashes++
-	return errors.Join(tx.HandOverLane(job, stagger(d.Trouble.Crashes)), tx.SaveDelivery(d))
+	return errors.Join(tx.HandOverSendQueue(job, stagger(d.Trouble.Crashes)), tx.SaveDelivery(d))
 }
 
 // stagger is the delay before work resumes that was under way in so many crashes.
@@ -120,7 +120,7 @@ func (tx *Tx) recoverJob(kind string, args []byte) error {
 		if err := json.Unmarshal(args, &job); err != nil {
 			return err
 		}
-		return tx.recoverLane(job)
+		return tx.recoverSendQueue(job)
 	}
 	var job TurnJob
 	if err := json.Unmarshal(args, &job); err != nil {

@@ -113,9 +113,9 @@ func (tx *Tx) moveNotePaths(move PathMover) error {
 		if moved == n.Text {
 			continue
 		}
-		shelf, err := tx.LockShelf(n.Holder, Notes)
+		index, err := tx.LockIndex(n.Holder, Notes)
 		if n.Text = moved; err == nil {
-			err = shelf.SaveNote(&n)
+			err = index.SaveNote(&n)
 		}
 		if err != nil {
 			return err

@@ -9,7 +9,7 @@ import (
 const pruneBatch = ` LIMIT 2000)`
 
 // Prune removes the keys of old messages and, unless finished is zero, what is
-// left of the work that had finished by then: the copies of letters, and the
+// left of the work that had finished by then: the copies of messages, and the
 // transcripts of subagents and jobs. Their reports stay.
 func (db *DB) Prune(ctx context.Context, finished time.Time) error {
 	err := db.deleteAll(ctx, `DELETE FROM seen_messages WHERE id IN (SELECT id FROM seen_messages WHERE seen_at < $1`+pruneBatch, db.now().Add(-seenFor))

@@ -22,7 +22,7 @@ type Admission struct {
 	Account  string
 	Standing Standing
 	// Token, Prompt and Held belong to a stranger's request: its buttons' id, the
-	// letter that carries them, and the message that waits.
+	// message that carries them, and the message that waits.
 	Token  string
 	Prompt int64
 	Held   *channels.Message
@@ -119,8 +119,8 @@ func (tx *Tx) RemoveShare(s Share) (bool, error) {
 	return true, errors.Join(tx.auditAccess(s.Holder, "unshared", s.Dir), tx.enqueue(RevocationJob(s)))
 }
 
-// Strip takes away all that a member was given.
-func (tx *Tx) Strip(person string) error {
+// RevokeAll takes away all that a member was given.
+func (tx *Tx) RevokeAll(person string) error {
 	for _, statement := range []string{
 		`DELETE FROM grants WHERE person_id = $1`,
 		`DELETE FROM shares WHERE holder = $1`,

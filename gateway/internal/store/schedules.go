@@ -3,7 +3,7 @@ package store
 import (
 	"time"
 
-	"github.com/ohmo-dev/ohmo/internal/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
 
 // keptRuns is how much of each schedule's history stays.

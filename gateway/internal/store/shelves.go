@@ -6,21 +6,21 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/internal/search"
+	"github.com/ohmo-dev/ohmo/internal/memory/search"
 )
 
-// ShelfKind is what a shelf holds.
-type ShelfKind string
+// IndexKind is what an index holds.
+type IndexKind string
 
-// The kinds of shelf.
+// The kinds of index.
 const (
-	Messages ShelfKind = "messages"
-	Notes    ShelfKind = "notes"
+	Messages IndexKind = "messages"
+	Notes    IndexKind = "notes"
 )
 
-// Shelf is a holder's index of one kind, within a transaction. It is a [search.Shelf].
+// Index is a holder's index of one kind, within a transaction. It is a [search.Shelf].
 // Its rows are the same on both databases, and so are its results.
-type Shelf struct {
+type Index struct {
 	tx                    *Tx
 	id, documents, length int64
 }
@@ -47,31 +47,31 @@ func (d Document) searchable() search.Document {
 	return search.Document{Text: d.Text, Speaker: d.Speaker, At: d.At, Opens: d.Opens}
 }
 
-func (s *Shelf) fields() []any { return []any{&s.id, &s.documents, &s.length} }
+func (s *Index) fields() []any { return []any{&s.id, &s.documents, &s.length} }
 
-// Shelf returns a shelf to search, which is empty if there is none.
-func (tx *Tx) Shelf(holder string, kind ShelfKind) (*Shelf, error) {
-	s, err := first(tx, (*Shelf).fields, `SELECT id, documents, length FROM shelves WHERE holder = $1 AND kind = $2`, holder, kind)
-	s = cmp.Or(s, &Shelf{})
+// Index returns an index to search, which is empty if there is none.
+func (tx *Tx) Index(holder string, kind IndexKind) (*Index, error) {
+	s, err := first(tx, (*Index).fields, `SELECT id, documents, length FROM shelves WHERE holder = $1 AND kind = $2`, holder, kind)
+	s = cmp.Or(s, &Index{})
 	s.tx = tx
 	return s, err
 }
 
-// Holders lists all who have a shelf.
+// Holders lists all who have an index.
 func (tx *Tx) Holders() ([]string, error) {
 	return all(tx, column[string], `SELECT DISTINCT holder FROM shelves`)
 }
 
-// LockShelf returns a shelf to change.
-func (tx *Tx) LockShelf(holder string, kind ShelfKind) (*Shelf, error) {
-	s, err := one(tx, (*Shelf).fields, `INSERT INTO shelves (holder, kind) VALUES ($1, $2)
+// LockIndex returns an index to change.
+func (tx *Tx) LockIndex(holder string, kind IndexKind) (*Index, error) {
+	s, err := one(tx, (*Index).fields, `INSERT INTO shelves (holder, kind) VALUES ($1, $2)
 		ON CONFLICT (holder, kind) DO UPDATE SET kind = $2 RETURNING id, documents, length`, holder, kind)
 	s.tx = tx
 	return &s, err
 }
 
 // Size implements [search.Shelf].
-func (s *Shelf) Size() (documents, length int64) { return s.documents, s.length }
+func (s *Index) Size() (documents, length int64) { return s.documents, s.length }
 
 type postingRow struct {
 	search.Cell
@@ -80,7 +80,7 @@ type postingRow struct {
 }
 
 // Bytes implements [search.Shelf].
-func (s *Shelf) Bytes(terms []string) (map[string]int, error) {
+func (s *Index) Bytes(terms []string) (map[string]int, error) {
 	sizes := map[string]int{}
 	if len(terms) == 0 {
 		return sizes, nil
@@ -90,13 +90,13 @@ func (s *Shelf) Bytes(terms []string) (map[string]int, error) {
 }
 
 // Scan implements [search.Shelf].
-func (s *Shelf) Scan(terms []string, visit func(search.Cell, string)) error {
+func (s *Index) Scan(terms []string, visit func(search.Cell, string)) error {
 	return each(s.tx, func(r *postingRow) []any { return []any{&r.Term, &r.Block, &r.places} }, func(r postingRow) { visit(r.Cell, r.places) },
 		`SELECT term, block, places FROM postings WHERE shelf_id = $1 AND term`+s.tx.db.dialect.inList+` ORDER BY block`, s.id, asJSON(&terms))
 }
 
-// Add indexes documents on a locked shelf, and gives them their numbers.
-func (s *Shelf) Add(documents ...*Document) error {
+// Add indexes documents on a locked index, and gives them their numbers.
+func (s *Index) Add(documents ...*Document) error {
 	rows := search.Rows{}
 	for _, d := range documents {
 		d.Number = s.documents
@@ -119,8 +119,8 @@ func (s *Shelf) Add(documents ...*Document) error {
 	return s.tx.exec(`UPDATE shelves SET documents = $2, length = $3 WHERE id = $1`, s.id, s.documents, s.length)
 }
 
-// Remove leaves no trace of a document on a locked shelf.
-func (s *Shelf) Remove(number int64) error {
+// Remove leaves no trace of a document on a locked index.
+func (s *Index) Remove(number int64) error {
 	d, err := first(s.tx, (*Document).fields, `DELETE FROM documents WHERE shelf_id = $1 AND number = $2 RETURNING record, number`, s.id, number)
 	if d == nil {
 		return err
@@ -143,12 +143,12 @@ func (s *Shelf) Remove(number int64) error {
 }
 
 // Document returns one by its number, or nil if it has been removed.
-func (s *Shelf) Document(number int64) (*Document, error) {
+func (s *Index) Document(number int64) (*Document, error) {
 	return first(s.tx, (*Document).fields, `SELECT record, number FROM documents WHERE shelf_id = $1 AND number = $2`, s.id, number)
 }
 
-// Documents returns those that match, oldest first. It reads the whole shelf.
-func (s *Shelf) Documents(match func(Document) bool) (found []*Document, err error) {
+// Documents returns those that match, oldest first. It reads the whole index.
+func (s *Index) Documents(match func(Document) bool) (found []*Document, err error) {
 	err = each(s.tx, (*Document).fields, func(d Document) {
 		if match(d) {
 			found = append(found, &d)
@@ -157,12 +157,12 @@ func (s *Shelf) Documents(match func(Document) bool) (found []*Document, err err
 	return found, err
 }
 
-// Drop removes a shelf with all that it holds.
-func (s *Shelf) Drop() error {
+// Drop removes an index with all that it holds.
+func (s *Index) Drop() error {
 	return errors.Join(s.tx.exec(`DELETE FROM postings WHERE shelf_id = $1`, s.id), s.tx.exec(`DELETE FROM shelves WHERE id = $1`, s.id))
 }
 
-// Unindexed is a stretch of a conversation that is not on its holder's shelf yet.
+// Unindexed is a stretch of a conversation that is not on its holder's index yet.
 type Unindexed struct {
 	Conversation, From, To int64
 	Person                 string

@@ -15,7 +15,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/pgtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -133,7 +133,7 @@ func TestADeadReplicasWorkIsRecoveredAndItIsFenced(t *testing.T) {
 		old := <-turns
 		var claim *DeliveryJob
 		must(t, db.Update(t.Context(), func(tx *Tx) (err error) {
-			_, claim, err = tx.AddLetter(Letter{Target: chat, Text: "hi"}, "dead")
+			_, claim, err = tx.AddOutboxMessage(OutboxMessage{Target: chat, Text: "hi"}, "dead")
 			return err
 		}))
 		reap := func(silence time.Duration, want int) {
@@ -154,13 +154,13 @@ func TestADeadReplicasWorkIsRecoveredAndItIsFenced(t *testing.T) {
 		if next := <-turns; next.Conversation != old.Conversation || next.Epoch <= old.Epoch {
 			t.Errorf("the turn went from %+v to %+v", old, next)
 		}
-		if next := <-deliveries; next.Lane != claim.Lane || next.Epoch <= claim.Epoch {
+		if next := <-deliveries; next.Queue != claim.Queue || next.Epoch <= claim.Epoch {
 			t.Errorf("the lane went from %+v to %+v", claim, next)
 		}
 		if _, err := db.Read(t.Context()).Own(old); !errors.Is(err, ErrFenced) {
 			t.Errorf("the old turn got %v, want it fenced", err)
 		}
-		if err := db.Read(t.Context()).OwnLane(*claim); !errors.Is(err, ErrFenced) {
+		if err := db.Read(t.Context()).OwnSendQueue(*claim); !errors.Is(err, ErrFenced) {
 			t.Errorf("the old sender got %v, want it fenced", err)
 		}
 	})

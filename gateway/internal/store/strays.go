@@ -6,23 +6,23 @@ import (
 	"sync"
 )
 
-// inHand is the work that this process is doing: job ids, and claims on lanes.
+// inHand is the work that this process is doing: job ids, and claims on send queues.
 type inHand struct {
-	jobs, lanes sync.Map
+	jobs, queues sync.Map
 }
 
-// Sending marks a claim from [Tx.AddLetter] as in hand, until done is called.
+// Sending marks a claim from [Tx.AddOutboxMessage] as in hand, until done is called.
 func (db *DB) Sending(claim DeliveryJob) (done func()) {
 	growStack()
-	db.inHand.lanes.Store(claim, true)
-	return func() { db.inHand.lanes.Delete(claim) }
+	db.inHand.queues.Store(claim, true)
+	return func() { db.inHand.queues.Delete(claim) }
 }
 
 // Strays is work that the database shows with a replica which is not doing it.
 // That happens when a commit goes through and its answer is lost.
 type Strays struct {
-	jobs  []int64
-	lanes []DeliveryJob
+	jobs   []int64
+	queues []DeliveryJob
 }
 
 // RecoverStrays queues again what was already astray at the call before, since
@@ -33,23 +33,23 @@ func (db *DB) RecoverStrays(ctx context.Context, replica string, before Strays) 
 	if err != nil {
 		return before, 0, err
 	}
-	lanes, err := all(read, (*DeliveryJob).fields, `SELECT id, epoch FROM lanes WHERE replica_id = $1`, replica)
+	queues, err := all(read, (*DeliveryJob).fields, `SELECT id, epoch FROM lanes WHERE replica_id = $1`, replica)
 	if err != nil {
 		return before, 0, err
 	}
 	var lost Strays
 	now.jobs, lost.jobs = astray(jobs, &db.inHand.jobs, before.jobs)
-	now.lanes, lost.lanes = astray(lanes, &db.inHand.lanes, before.lanes)
-	if len(lost.jobs)+len(lost.lanes) == 0 {
+	now.queues, lost.queues = astray(queues, &db.inHand.queues, before.queues)
+	if len(lost.jobs)+len(lost.queues) == 0 {
 		return now, 0, nil
 	}
-	return now, len(lost.jobs) + len(lost.lanes), db.Update(ctx, func(tx *Tx) error {
+	return now, len(lost.jobs) + len(lost.queues), db.Update(ctx, func(tx *Tx) error {
 		for _, id := range lost.jobs {
 			if _, err := tx.recoverJobs(`id = $1 AND `+db.dialect.jobWorker+` = $2`, id, replica); err != nil {
 				return err
 			}
 		}
-		return tx.handOver(lost.lanes)
+		return tx.handOver(lost.queues)
 	})
 }
 

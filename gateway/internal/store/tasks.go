@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/harness/work"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
 
 // Task is the record beside a background conversation, whose lock guards it.
@@ -37,8 +37,8 @@ type Task struct {
 	Consented string `json:"consented,omitempty"`
 	// Checks are the commands that a card's agent may run in its folder without asking.
 	Checks []string `json:"checks,omitempty"`
-	// Errand is set on the autopilot's tasks.
-	Errand *Errand `json:"errand,omitempty"`
+	// CardStep is set on the autopilot's tasks.
+	CardStep *CardStep `json:"errand,omitempty"`
 
 	// Mail counts the messages that it has been sent, and sent to its parent.
 	Mail int `json:"mail,omitempty"`

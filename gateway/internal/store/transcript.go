@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
 // Append adds entries to a locked conversation's transcript.
@@ -15,7 +15,7 @@ func (tx *Tx) Append(c *Conversation, entries ...harness.Entry) error {
 		if e.Kind == harness.SummaryEntry {
 			// The loop needs what the summary keeps, and the whole of its turn.
 			c.ContextSeq = max(c.ContextSeq, min(c.NextSeq-int64(e.Mark.Keep), c.TurnSeq))
-			c.Memo.Recalled = nil
+			c.Memory.Recalled = nil
 		}
 		if e.Switch != nil {
 			c.Dir, c.Plan = cmp.Or(e.Switch.Dir, c.Dir), cmp.Or(e.Switch.Plan, c.Plan)
@@ -35,7 +35,7 @@ func (tx *Tx) insertEntry(c *Conversation, e harness.Entry, copied bool) error {
 
 // SetContext makes copies of earlier entries all that an idle conversation's model sees.
 func (tx *Tx) SetContext(c *Conversation, entries []harness.Entry) error {
-	c.ContextSeq, c.Memo.Recalled = c.NextSeq, nil
+	c.ContextSeq, c.Memory.Recalled = c.NextSeq, nil
 	for _, e := range entries {
 		if err := tx.insertEntry(c, e, true); err != nil {
 			return err
@@ -104,7 +104,7 @@ func (tx *Tx) CloseSession(c *Conversation) error {
 			VALUES ($1, (SELECT coalesce(max(number), 0) + 1 FROM sessions WHERE conversation_id = $1), $2, $3, $4, $5, $6)`,
 			c.ID, c.SessionSeq, c.ContextSeq, c.NextSeq, cmp.Or(clip.Line(opening[0].Text, 60), "…"), tx.nowMillis())
 	}
-	c.SessionSeq, c.ContextSeq, c.Memo.Recalled = c.NextSeq, c.NextSeq, nil
+	c.SessionSeq, c.ContextSeq, c.Memory.Recalled = c.NextSeq, c.NextSeq, nil
 	return err
 }
 

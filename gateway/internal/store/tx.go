@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/internal/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
 // ErrFenced means that another job has taken over the work, so this one must

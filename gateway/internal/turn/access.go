@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // Revoke ends the work of a member who has been removed, or of a member or a group that has lost a folder.
@@ -49,7 +49,7 @@ func (r *Runner) endAllOf(tx *store.Tx, p store.Person) error {
 	}
 	// This takes the notices of those endings too: someone who is shut out is told nothing.
 	unsent, readErr := tx.AllUnsent()
-	_, err = r.Outbox.DismissAll(tx, unsent, func(l store.Letter) bool {
+	_, err = r.Outbox.DismissAll(tx, unsent, func(l store.OutboxMessage) bool {
 		return slices.Contains(ids, l.Conversation) || p.Home != nil && l.To == *p.Home && l.Deletes == "" && l.Amends == 0
 	})
 	return cmp.Or(readErr, err)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // clearAhead withdraws a conversation's open request, and empties its inbox.
@@ -18,7 +18,7 @@ func (r *Runner) clearAhead(tx *store.Tx, c *store.Conversation, by store.Person
 			return nil, nil, err
 		}
 		a.Ruling = store.Withdrawn
-		if err := r.Desk.Close(tx, a, by); err != nil {
+		if err := r.Approvals.Close(tx, a, by); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -64,7 +64,7 @@ func (r *Runner) Expire(ctx context.Context, job store.ExpiryJob) error {
 			return err
 		}
 		a.Ruling = store.Expired
-		if err := r.Desk.Close(tx, *a, store.Person{}); err != nil {
+		if err := r.Approvals.Close(tx, *a, store.Person{}); err != nil {
 			return err
 		}
 		requester, err := tx.Person(c.Actor)

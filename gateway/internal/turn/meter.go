@@ -12,9 +12,9 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 )
 
-// tab holds the calls that are not in the ledger yet. They go in with the turn's
+// unrecordedSpend holds the calls that are not in the ledger yet. They go in with the turn's
 // next commit, which saves each one of its own.
-type tab struct {
+type unrecordedSpend struct {
 	mu   sync.Mutex
 	owed []model.Spend
 	// next is the most that the coming call may cost, and release frees the budget reserved for the last.
@@ -23,27 +23,27 @@ type tab struct {
 }
 
 func (s *session) Spent(spend model.Spend) {
-	s.tab.mu.Lock()
-	defer s.tab.mu.Unlock()
+	s.spend.mu.Lock()
+	defer s.spend.mu.Unlock()
 	if t := s.place.Task; t != nil && spend.Purpose == "turn" {
 		if spend.Purpose = "job"; t.Source == store.FromTask {
 			spend.Purpose = "subagent"
 		}
 	}
-	s.tab.owed = append(s.tab.owed, spend)
+	s.spend.owed = append(s.spend.owed, spend)
 	for kind, n := range map[string]int{"input": spend.Usage.Input, "cached": spend.Usage.Cached, "output": spend.Usage.Output} {
 		s.Metrics.Tokens.WithLabelValues(kind).Add(float64(max(0, n)))
 	}
 }
 
-func (t *tab) unpaid() []model.Spend {
+func (t *unrecordedSpend) unpaid() []model.Spend {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return slices.Clone(t.owed)
 }
 
 // free ends the reservation, if there is one.
-func (t *tab) free() {
+func (t *unrecordedSpend) free() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.release != nil {
@@ -53,7 +53,7 @@ func (t *tab) free() {
 
 // charge moves the tab to the ledger, if tx commits.
 func (s *session) charge(tx *store.Tx) error {
-	owed := s.tab.unpaid()
+	owed := s.spend.unpaid()
 	if len(owed) == 0 {
 		return nil
 	}
@@ -62,11 +62,11 @@ func (s *session) charge(tx *store.Tx) error {
 			return err
 		}
 	}
-	tx.AfterCommit(s.tab.free)
+	tx.AfterCommit(s.spend.free)
 	tx.AfterCommit(func() {
-		s.tab.mu.Lock()
-		defer s.tab.mu.Unlock()
-		s.tab.owed = s.tab.owed[len(owed):]
+		s.spend.mu.Lock()
+		defer s.spend.mu.Unlock()
+		s.spend.owed = s.spend.owed[len(owed):]
 	})
 	return nil
 }
@@ -97,24 +97,24 @@ func (r *Runner) Background(p store.Person) model.Provider { return r.Agents.Bac
 // settle is charge for a turn with no commit ahead. It is not fenced: a call that
 // was stopped is paid for all the same.
 func (s *session) settle(ctx context.Context) error {
-	defer s.tab.free()
-	if len(s.tab.unpaid()) == 0 {
+	defer s.spend.free()
+	if len(s.spend.unpaid()) == 0 {
 		return nil
 	}
 	return s.DB.Update(context.WithoutCancel(ctx), s.charge)
 }
 
 // Expect implements [harness.Forecaster].
-func (s *session) Expect(most model.Spend) { s.tab.next = most }
+func (s *session) Expect(most model.Spend) { s.spend.next = most }
 
 func (s *session) Admit(ctx context.Context) error {
 	if err := s.settle(ctx); err != nil {
 		return err
 	}
-	release, hold, err := s.Ledger.Reserve(ctx, s.DB, s.prices(), s.actor.ID, s.tab.next)
-	s.tab.mu.Lock()
-	s.tab.release = release
-	s.tab.mu.Unlock()
+	release, hold, err := s.Ledger.Reserve(ctx, s.DB, s.prices(), s.actor.ID, s.spend.next)
+	s.spend.mu.Lock()
+	s.spend.release = release
+	s.spend.mu.Unlock()
 	if hold == nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (s *session) Exhausted(ctx context.Context, failure *model.Error) error {
 
 func (s *session) hold(ctx context.Context, hold store.Hold) error {
 	err := s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
-		err := s.Desk.Hold(tx, c, s.Lang, hold)
+		err := s.Approvals.Hold(tx, c, s.Lang, hold)
 		if errors.Is(err, approval.ErrNoOwner) {
 			return s.abandon(tx, c, s.T("The budget is used up, and I have no owner to ask for more."))
 		}

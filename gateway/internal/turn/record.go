@@ -7,11 +7,11 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-// record stores entries together with all that follows from them: the letters
+// record stores entries together with all that follows from them: the messages
 // that carry their words, and the end of the turn.
 func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entries []harness.Entry) error {
 	if err := tx.Append(c, entries...); err != nil {
@@ -35,12 +35,12 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 			return err
 		}
 		if e.Kind == harness.SummaryEntry && !c.Background {
-			if err := tx.Assign(c, store.Extract, 0); err != nil {
+			if err := tx.QueueMemoryWork(c, store.Extract, 0); err != nil {
 				return err
 			}
 		}
 		for _, file := range e.Files {
-			if _, err := r.Outbox.Post(tx, store.Letter{Target: c.Target, Conversation: c.ID, Reply: true, Spooled: file}); err != nil {
+			if _, err := r.Outbox.Post(tx, store.OutboxMessage{Target: c.Target, Conversation: c.ID, Reply: true, Spooled: file}); err != nil {
 				return err
 			}
 		}
@@ -60,7 +60,7 @@ func (r *Runner) showCall(tx *store.Tx, c *store.Conversation, l lang.Lang, e ha
 	if e.Kind == harness.ResultEntry {
 		call.Title, call.Running, call.Failed, output = cmp.Or(e.Summary, l.T("Not carried out")), false, e.Outcome != harness.Succeeded, e.Text
 	}
-	_, err := r.Outbox.Post(tx, store.Letter{Target: c.Target, Text: output, Call: &call})
+	_, err := r.Outbox.Post(tx, store.OutboxMessage{Target: c.Target, Text: output, Call: &call})
 	return err
 }
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // CloseRestored ends what was under way in a backup, at the first start after
@@ -23,7 +23,7 @@ func (r *Runner) CloseRestored(tx *store.Tx) error {
 			return err
 		}
 	}
-	return cmp.Or(err, r.Clock.SkipMissed(tx, "it may have run after the backup was made"))
+	return cmp.Or(err, r.Scheduler.SkipMissed(tx, "it may have run after the backup was made"))
 }
 
 // holdUnsent keeps the backup's outbox from being sent, and tells each chat that had a reply in it.
@@ -31,7 +31,7 @@ func (r *Runner) holdUnsent(tx *store.Tx) error {
 	unsent, err := tx.HoldUnsent()
 	told := map[channels.Address]bool{}
 	for _, d := range unsent {
-		l := d.Letter
+		l := d.Message
 		if told[l.To] || l.Silent || l.Deletes != "" || l.Call != nil || len(l.Buttons) > 0 {
 			continue
 		}

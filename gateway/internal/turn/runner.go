@@ -13,18 +13,18 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
-	"github.com/ohmo-dev/ohmo/gateway/internal/ledger"
-	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
-	"github.com/ohmo-dev/ohmo/gateway/internal/metrics"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/retry"
-	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/gateway/internal/tasks"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/metrics"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // maxResumes is how often a turn is resumed without progress before it is ended.
@@ -37,18 +37,18 @@ var (
 
 // Runner works turn jobs.
 type Runner struct {
-	DB      *store.DB
-	People  people.Directory
-	Agents  *agents.Factory
-	Intake  *intake.Intake
-	Outbox  *outbox.Outbox
-	Desk    *approval.Desk
-	Ledger  ledger.Ledger
-	Tasks   *tasks.Board
-	Clock   *schedule.Clock
-	Memory  *memory.Keeper
-	Metrics *metrics.Metrics
-	Log     *slog.Logger
+	DB        *store.DB
+	People    people.Directory
+	Agents    *agents.Factory
+	Intake    *intake.Intake
+	Outbox    *outbox.Outbox
+	Approvals *approval.Service
+	Ledger    ledger.Ledger
+	Tasks     *tasks.Service
+	Scheduler *schedule.Scheduler
+	Memory    *memory.Service
+	Metrics   *metrics.Metrics
+	Log       *slog.Logger
 	// Drafts and ToolLines choose the previews that a turn shows.
 	Drafts, ToolLines bool
 

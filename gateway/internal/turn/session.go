@@ -7,18 +7,18 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
-	"github.com/ohmo-dev/ohmo/gateway/internal/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
-	"github.com/ohmo-dev/ohmo/gateway/internal/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/gateway/internal/tasks"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/harness/work"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/md"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // session is the harness's transcript, approver and meter for one attempt at a job.
@@ -31,7 +31,7 @@ type session struct {
 	actor        store.Person
 	place        agents.Place
 	live         *outbox.Live
-	tab          tab
+	spend        unrecordedSpend
 	// writing takes the reply that is being written.
 	writing *writing
 }
@@ -83,9 +83,9 @@ func (s *session) runAgent(ctx context.Context) error {
 			return s.abandon(tx, c, s.T("I cannot work until this is fixed: %s", md.Lines(s.Explain(err))))
 		})
 	}
-	crew := tasks.Crew{Board: s.Tasks, Commit: s.commit, Types: func() []work.Definition { return s.Agents.Definitions(s.conversation, s.actor, s.place) }}
-	ctx = memory.With(ctx, memory.Turn{Keeper: s.Memory, Person: s.actor, Commit: s.commit})
-	ctx = work.With(ctx, crew, schedule.Planner{Clock: s.Clock, Person: s.actor, Commit: s.commit})
+	turnTasks := tasks.TurnTasks{Service: s.Tasks, Commit: s.commit, Types: func() []work.Definition { return s.Agents.Definitions(s.conversation, s.actor, s.place) }}
+	ctx = memory.With(ctx, memory.Turn{Service: s.Memory, Person: s.actor, Commit: s.commit})
+	ctx = work.With(ctx, turnTasks, schedule.TurnSchedules{Scheduler: s.Scheduler, Person: s.actor, Commit: s.commit})
 	return agent.Run(ctx, harness.Session{Transcript: s, Approver: s, Meter: s, Outage: s.waitOut, Observer: s.observer()})
 }
 
@@ -196,7 +196,7 @@ func (s *session) Ask(ctx context.Context, req harness.Request) (harness.Decisio
 		if overtaken = len(fromPeople(joiners(waiting))) > 0; overtaken || err != nil {
 			return err
 		}
-		err = s.Desk.Open(tx, c, req)
+		err = s.Approvals.Open(tx, c, req)
 		if errors.Is(err, approval.ErrNoOwner) {
 			return s.abandon(tx, c, s.T("That needs the owner's consent, and I have no owner yet."))
 		}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/clip"
-	"github.com/ohmo-dev/ohmo/internal/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // writing is the reply that a turn's model has written so far, which is not stored yet.
@@ -89,6 +89,6 @@ func (r *Runner) Halt(tx *store.Tx, c *store.Conversation) error {
 // DropReplies gives up what is unsent of a conversation's replies, and counts them.
 func (r *Runner) DropReplies(tx *store.Tx, c *store.Conversation) (int, error) {
 	unsent, readErr := tx.UnsentOf(c.ID)
-	dropped, err := r.Outbox.DismissAll(tx, unsent, func(l store.Letter) bool { return l.Reply })
+	dropped, err := r.Outbox.DismissAll(tx, unsent, func(l store.OutboxMessage) bool { return l.Reply })
 	return dropped, errors.Join(readErr, err)
 }

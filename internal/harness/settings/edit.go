@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 )
 
 // Keys lists the dotted keys of settings.json. "NAME" stands for a profile's name.

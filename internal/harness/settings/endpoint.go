@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/httpclient"
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 )
 
 // Format is a wire format.

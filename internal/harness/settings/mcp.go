@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/internal/jsonfile"
-	"github.com/ohmo-dev/ohmo/internal/textfile"
+	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 )
 
 // MCPServer is an entry of mcp_servers, or of a plugin's mcp.json.

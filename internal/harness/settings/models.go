@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/harness/catalogue"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/catalogue"
 )
 
 const (

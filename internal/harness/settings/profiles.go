@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 )
 
 const (

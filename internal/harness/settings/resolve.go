@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/internal/jsonfile"
-	"github.com/ohmo-dev/ohmo/internal/lang"
-	"github.com/ohmo-dev/ohmo/internal/suggest"
+	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/suggest"
 )
 
 // Endpoint returns the default endpoint, with the OPENHARNESS_ variables applied.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ohmo-dev/ohmo/internal/textfile/savedtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/savedtest"
 )
 
 func TestAFileOfServersIsReadRightOrRefused(t *testing.T) {

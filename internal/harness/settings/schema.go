@@ -2,7 +2,7 @@ package settings
 
 import (
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 )
 
 // settingsJSON is settings.json as it is written. The comments on its fields, at any

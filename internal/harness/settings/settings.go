@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/internal/jsonfile"
-	"github.com/ohmo-dev/ohmo/internal/redact"
+	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/internal/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 )
 
 // Store is where settings are read and saved: the folder that all programs share and,

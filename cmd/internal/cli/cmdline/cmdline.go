@@ -1,0 +1,106 @@
+// Package cmdline gives the programs the same exit statuses and the same help with slips.
+package cmdline
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/ohmo-dev/ohmo/internal/text/suggest"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// Status ends the program with that status, and nothing more is printed.
+type Status int
+
+func (s Status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// failure is an error from a command that was used correctly.
+type failure struct{ error }
+
+type misuse struct{ error }
+
+func (misuse) Misused() {}
+
+// Misuse marks a usage error that only the command itself can find. So does a method Misused.
+func Misuse(err error) error { return misuse{err} }
+
+// Run runs a program, and returns its exit status.
+func Run(root *cobra.Command) int {
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.InitDefaultCompletionCmd()
+	root.SetFlagErrorFunc(explainFlag)
+	classify(root)
+	cmd, err := root.ExecuteC()
+	if status, ok := errors.AsType[Status](err); ok || err == nil {
+		return int(status)
+	}
+	fmt.Fprintf(os.Stderr, "%s: %v\n", root.Name(), err)
+	if errors.As(err, new(failure)) {
+		return exitFailure
+	}
+	fmt.Fprintf(os.Stderr, "Run `%s --help` for usage.\n", cmd.CommandPath())
+	return exitUsage
+}
+
+// classify marks what commands return as failures, so that the rest, which is
+// cobra's, counts as misuse. It also makes an unknown subcommand an error, where
+// cobra would print the help and succeed.
+func classify(cmd *cobra.Command) {
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			err := run(cmd, args)
+			if err == nil || errors.As(err, new(interface{ Misused() })) || errors.As(err, new(Status)) {
+				return err
+			}
+			return failure{err}
+		}
+	} else {
+		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
+	if cmd.HasSubCommands() {
+		cmd.Args = noUnknownSubcommand
+	}
+	for _, child := range cmd.Commands() {
+		classify(child)
+	}
+}
+
+func noUnknownSubcommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	var names []string
+	for _, child := range cmd.Commands() {
+		if child.IsAvailableCommand() {
+			names = append(names, child.Name())
+		}
+	}
+	if meant, ok := suggest.Nearest(args[0], names); ok {
+		return fmt.Errorf("unknown command %q; did you mean %q?", args[0], meant)
+	}
+	return fmt.Errorf("unknown command %q; choose from %s", args[0], strings.Join(names, ", "))
+}
+
+// explainFlag adds to an unknown flag the one that was probably meant.
+func explainFlag(cmd *cobra.Command, err error) error {
+	typed, unknown := strings.CutPrefix(err.Error(), "unknown flag: --")
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if !f.Hidden {
+			names = append(names, f.Name)
+		}
+	})
+	if meant, ok := suggest.Nearest(typed, names); ok && unknown {
+		return fmt.Errorf("%w; did you mean --%s?", err, meant)
+	}
+	return err
+}

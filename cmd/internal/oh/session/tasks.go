@@ -1,0 +1,250 @@
+package session
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
+)
+
+const (
+	maxDepth       = 3
+	maxRunning     = 16
+	maxTasks       = 200
+	maxMail        = 50
+	maxReportBytes = 12_000
+	maxOutputBytes = 100_000
+)
+
+// task is a subagent or a background command. It lasts no longer than its session.
+type task struct {
+	work.TaskSpec
+	parent  *thread
+	call    string
+	lineage []work.Definition
+	// swayed means that outside text may have shaped its orders.
+	swayed bool
+	// log is the file with a command's output.
+	log  string
+	mail int
+}
+
+func (t *thread) children() []*thread {
+	return slices.DeleteFunc(slices.Clone(t.s.tasks), func(other *thread) bool { return other.task.parent != t })
+}
+
+func (t *thread) hasOutsideText() bool {
+	return t.task != nil && t.task.swayed || slices.ContainsFunc(t.entries, func(e harness.Entry) bool { return e.Outside })
+}
+
+// report wakes the parent of a task that has nothing left to do or to wait for. mu is held.
+func (t *thread) report() {
+	o := t.task
+	if o == nil || o.State != work.Running || len(t.entries) == 0 ||
+		slices.ContainsFunc(t.children(), func(c *thread) bool { return c.task.State == work.Running }) {
+		return
+	}
+	last := t.entries[len(t.entries)-1]
+	o.State = work.Completed
+	if last.Kind == harness.NoticeEntry && last.Ending != harness.RanDirectly || o.Kind == work.ShellWork && slices.ContainsFunc(t.entries, failed) {
+		o.State = work.Failed
+	}
+	t.tell(o.parent, fmt.Sprintf("Task %s (%s) has %s", o.ID, o.Description, o.State), work.LastLines(last.Text, maxReportBytes))
+}
+
+func failed(e harness.Entry) bool {
+	return e.Kind == harness.ResultEntry && e.Outcome != harness.Succeeded
+}
+
+func (t *thread) tell(to *thread, heading, text string) {
+	to.accept(harness.Entry{
+		Kind: harness.UserEntry, From: "task", Preface: "[" + heading + "]", Text: t.s.rig.Secrets.Remove(text), Outside: t.hasOutsideText(),
+	})
+}
+
+// board is the tasks as one thread sees them: its own, and its team's.
+type board struct {
+	*thread
+	definitions []work.Definition
+	swayed      bool
+}
+
+func (b board) Definitions() []work.Definition { return b.definitions }
+
+func (b board) Start(_ context.Context, call string, order work.TaskSpec) (work.Task, error) {
+	s := b.s
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	running, depth := 0, 1
+	for _, t := range s.tasks {
+		if t.task.parent == b.thread && t.task.call == call {
+			return t.task.Task, nil
+		} else if t.task.State == work.Running {
+			running++
+		}
+	}
+	for t := b.thread; t.task != nil; t = t.task.parent {
+		depth++
+	}
+	switch {
+	case depth > maxDepth:
+		return work.Task{}, fmt.Errorf("tasks nest only %d deep; do this yourself", maxDepth)
+	case running >= maxRunning:
+		return work.Task{}, fmt.Errorf("%d tasks are running, which is the limit; wait for one to end", maxRunning)
+	case len(s.tasks) >= maxTasks:
+		return work.Task{}, fmt.Errorf("this session has had %d tasks, which is the limit", maxTasks)
+	case order.Team != "" && !slices.Contains(s.teams, order.Team):
+		return work.Task{}, fmt.Errorf("there is no team %q; team_create makes one", order.Team)
+	}
+	order.ID = "t" + strings.ToLower(rand.Text()[:6])
+	o := &task{TaskSpec: order, parent: b.thread, call: call, swayed: b.swayed || b.hasOutsideText(), lineage: b.post().lineage}
+	first := harness.Entry{Kind: harness.UserEntry, From: "task", Text: order.Text}
+	if order.Kind == work.ShellWork {
+		o.log, first = filepath.Join(s.rig.data, "tasks", o.ID+".log"), shellCall(order.Text, order.Dir)
+	} else {
+		o.lineage = append(slices.Clip(o.lineage), order.Agent)
+	}
+	child := &thread{s: s, task: o, dir: b.dir}
+	s.tasks = append(s.tasks, child)
+	child.accept(first)
+	return o.Task, nil
+}
+
+func shellCall(command, dir string) harness.Entry {
+	return directCall("bash", struct {
+		Command string `json:"command"`
+		Dir     string `json:"cwd,omitempty"`
+	}{command, dir})
+}
+
+func directCall[T any](tool string, arguments T) harness.Entry {
+	args, _ := json.Marshal(arguments) // They are structs of strings.
+	return harness.DirectCall(tool, string(args))
+}
+
+// visible has all tasks for the user's conversation. mu is held.
+func (b board) visible() []*thread {
+	return slices.DeleteFunc(slices.Clone(b.s.tasks), func(t *thread) bool {
+		return b.task != nil && t != b.thread && t.task.parent != b.thread && (t.task.Team == "" || t.task.Team != b.task.Team)
+	})
+}
+
+// with calls f on a task, with mu held.
+func (b board) with(id string, f func(*thread) error) error {
+	b.s.mu.Lock()
+	defer b.s.mu.Unlock()
+	for _, t := range b.visible() {
+		if t.task.ID == id {
+			return f(t)
+		}
+	}
+	return fmt.Errorf("there is no task %q", id)
+}
+
+func (b board) List(context.Context) (tasks []work.Task, _ error) {
+	b.s.locked(func() {
+		for _, t := range b.visible() {
+			tasks = append(tasks, t.task.Task)
+		}
+	})
+	return tasks, nil
+}
+
+func (b board) Output(_ context.Context, id string) (text string, outside bool, err error) {
+	log := ""
+	err = b.with(id, func(t *thread) error {
+		text, outside, log = harness.Markdown(t.entries), t.hasOutsideText(), t.task.log
+		return nil
+	})
+	if file, openErr := os.Open(log); openErr == nil {
+		defer file.Close()
+		_, _ = file.Seek(-2*maxOutputBytes, io.SeekEnd) // A shorter file is read from its start.
+		data, readErr := io.ReadAll(io.LimitReader(file, 4*maxOutputBytes))
+		text, err = string(data), readErr
+	}
+	return work.LastLines(b.s.rig.Secrets.Remove(text), maxOutputBytes), outside, err
+}
+
+func (b board) Stop(_ context.Context, id string) error {
+	return b.with(id, func(t *thread) error {
+		if t.task.State != work.Running {
+			return fmt.Errorf("the task %s is not running: it is %s", id, t.task.State)
+		}
+		b.kill(t)
+		return nil
+	})
+}
+
+// kill tells a parent that waits for the task. mu is held.
+func (b board) kill(t *thread) {
+	wasRunning := t.task.State == work.Running
+	if t.stop(); wasRunning && t.task.parent != b.thread {
+		t.tell(t.task.parent, "Task "+t.task.ID+" was stopped", t.task.Description)
+	}
+}
+
+func (b board) Update(_ context.Context, task work.Task) error {
+	return b.with(task.ID, func(t *thread) error {
+		t.task.Description, t.task.Progress, t.task.Note = task.Description, task.Progress, task.Note
+		return nil
+	})
+}
+
+func (b board) Send(_ context.Context, id, message string) error {
+	send := func(to *thread) error {
+		from := "the main agent"
+		if b.task != nil {
+			if from, b.task.mail = "task "+b.task.ID, b.task.mail+1; b.task.mail > maxMail {
+				return fmt.Errorf("a task may send %d messages; put the rest in your report", maxMail)
+			}
+		}
+		if to.task != nil && to.task.Kind != work.AgentWork {
+			return errors.New("that task is a command, and reads no messages")
+		}
+		b.tell(to, "A message from "+from, message)
+		return nil
+	}
+	switch {
+	case id != work.Parent:
+		return b.with(id, send)
+	case b.task == nil:
+		return errors.New("you have no parent")
+	}
+	b.s.mu.Lock()
+	defer b.s.mu.Unlock()
+	return send(b.task.parent)
+}
+
+func (b board) CreateTeam(_ context.Context, name string) error {
+	b.s.locked(func() {
+		if !slices.Contains(b.s.teams, name) {
+			b.s.teams = append(b.s.teams, name)
+		}
+	})
+	return nil
+}
+
+func (b board) DeleteTeam(_ context.Context, name string) error {
+	b.s.mu.Lock()
+	defer b.s.mu.Unlock()
+	i := slices.Index(b.s.teams, name)
+	if i < 0 {
+		return fmt.Errorf("there is no team %q", name)
+	}
+	b.s.teams = slices.Delete(b.s.teams, i, i+1)
+	for _, t := range b.visible() {
+		if t.task.Team == name {
+			b.kill(t)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,235 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/harness/loader"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/builtin"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
+)
+
+// thread is a transcript and its turns: the user's conversation, or a task. The
+// session's mutex guards it.
+type thread struct {
+	s *Session
+	// task is nil for the user's conversation.
+	task    *task
+	entries []harness.Entry
+	// inbox holds the first entries of turns to come. A lone message joins the turn under way.
+	inbox   [][]harness.Entry
+	dir     string
+	plan    *bool
+	running bool
+	cancel  context.CancelFunc
+	// epoch is the session's when the agent at work was made.
+	epoch int
+	// granted lasts until the turn ends.
+	granted []permission.Grant
+	decided decided
+}
+
+func (t *thread) history() (entries []harness.Entry) {
+	t.s.locked(func() { entries = slices.Clone(t.entries) })
+	return entries
+}
+
+// post holds a task to plan mode for as long as any thread above it is in it.
+func (t *thread) post() post {
+	p := post{choice: t.s.choice, session: t.s.saved.ID, dir: t.dir, plan: t.plan}
+	if t.task != nil {
+		p.plan, p.lineage = t.task.parent.post().plan, t.task.lineage
+	}
+	if t.task != nil && t.task.Kind == work.AgentWork {
+		p.subagent = &loader.Subagent{ID: t.task.ID, Type: t.task.Agent.Name, Description: t.task.Description, Team: t.task.Team}
+	}
+	return p
+}
+
+func (t *thread) agent() (*harness.Agent, *loader.Toolset, error) {
+	var p post
+	var own task
+	t.s.locked(func() { p, own = t.post(), *cmp.Or(t.task, &task{}) })
+	agent, toolset, err := t.s.rig.agent(p)
+	if err != nil {
+		return nil, nil, err
+	}
+	if agent.Swayed = agent.Swayed || own.swayed; own.Kind == work.ShellWork {
+		agent.Tools = []tool.Tool{builtin.Background(own.log)}
+	}
+	return agent, toolset, nil
+}
+
+// accept queues a turn. mu is held.
+func (t *thread) accept(entries ...harness.Entry) {
+	if t.s.ctx.Err() != nil {
+		return
+	}
+	if t.inbox = append(t.inbox, entries); t.task != nil {
+		t.task.State = work.Running
+	}
+	if !t.running {
+		t.running = true
+		t.s.workers.Go(t.work)
+		t.s.showBusy()
+	}
+}
+
+// stop ends the turn, and the tasks below. mu is held.
+func (t *thread) stop() {
+	if t.task != nil && t.task.State == work.Running {
+		t.task.State = work.Killed
+	}
+	if t.cancel != nil {
+		t.cancel()
+	} else {
+		t.inbox = nil
+	}
+	for _, child := range t.children() {
+		child.stop()
+	}
+}
+
+func (t *thread) work() {
+	for {
+		ctx, cancel := context.WithCancel(t.s.ctx)
+		var first []harness.Entry
+		t.s.locked(func() {
+			if len(t.inbox) > 0 && ctx.Err() == nil {
+				first, t.inbox, t.cancel = t.inbox[0], t.inbox[1:], cancel
+				return
+			}
+			t.running = false
+			t.report()
+			t.s.showBusy()
+		})
+		if first == nil {
+			cancel()
+			return
+		}
+		start := len(t.history())
+		err := t.turn(ctx, first)
+		t.s.locked(func() {
+			if err != nil {
+				t.abandon(err)
+			}
+			t.cancel, t.granted, t.decided = nil, nil, decided{}
+			if err == nil && t.task == nil {
+				t.s.startChores(slices.Clone(t.entries[start:]))
+			}
+		})
+		cancel()
+		t.s.refresh()
+	}
+}
+
+func (t *thread) turn(ctx context.Context, first []harness.Entry) error {
+	err := t.Append(ctx, first...)
+	for again := err == nil; again; again = errors.Is(err, harness.ErrSwitched) {
+		t.s.locked(func() { t.epoch = t.s.epoch })
+		agent, toolset, makeErr := t.agent()
+		if makeErr != nil {
+			return makeErr
+		}
+		session := harness.Session{Transcript: t, Approver: t, Meter: meter{t.s}}
+		if t.task == nil {
+			session.Observer = t.observe(agent)
+		}
+		err = agent.Run(work.With(ctx, board{t, toolset.Agents, agent.Swayed}, nil), session)
+	}
+	return err
+}
+
+func (t *thread) observe(agent *harness.Agent) harness.Observer {
+	s := t.s
+	s.locked(func() { s.saved.Model, s.saved.System = agent.Model.Info().Name, agent.System })
+	return harness.Observer{
+		Text: func(soFar string) { s.locked(func() { s.view.Text(s.rig.Secrets.RemoveSoFar(soFar)) }) },
+		Tool: func(name, summary string) { s.locked(func() { s.view.Tool(name, summary) }) },
+		ModelError: func(err error) {
+			if s.rig.Log != nil {
+				s.rig.Log.Warn("a request to the model failed", "error", err)
+			}
+		},
+	}
+}
+
+// abandon ends a turn that cannot go on. Messages that waited for it stay in the transcript. mu is held.
+func (t *thread) abandon(cause error) {
+	text := "Interrupted."
+	if !errors.Is(cause, context.Canceled) {
+		text = "The turn was ended: " + md.Text(t.s.rig.Secrets.Remove(cause.Error()))
+	}
+	if n := len(t.entries); n > 0 && t.entries[n-1].Ending != "" && errors.Is(cause, context.Canceled) && len(t.inbox) == 0 {
+		return // It had just finished.
+	}
+	closing := harness.Interrupt(t.entries, t.takeMessages(), text)
+	if t.inbox = nil; t.store(closing) != nil {
+		t.keep(closing) // The next save stores them.
+	}
+}
+
+func (t *thread) takeMessages() (messages []harness.Entry) {
+	for len(t.inbox) > 0 && len(t.inbox[0]) == 1 && t.inbox[0][0].Kind == harness.UserEntry {
+		messages, t.inbox = append(messages, t.inbox[0][0]), t.inbox[1:]
+	}
+	return messages
+}
+
+// store saves entries before anyone hears of them. mu is held.
+func (t *thread) store(entries []harness.Entry) error {
+	for _, e := range entries {
+		if e.Switch != nil && (e.Switch.Dir != "" || e.Switch.Plan != nil) {
+			t.dir, t.plan = cmp.Or(e.Switch.Dir, t.dir), cmp.Or(e.Switch.Plan, t.plan)
+			t.s.reconsider()
+		}
+	}
+	if t == t.s.main && len(entries) > 0 {
+		if err := t.s.save(slices.Concat(t.entries, entries)); err != nil {
+			return err
+		}
+	}
+	t.keep(entries)
+	return nil
+}
+
+func (t *thread) keep(entries []harness.Entry) {
+	if t.entries = append(t.entries, entries...); t != t.s.main {
+		return
+	}
+	for _, e := range entries {
+		if e.Text = t.s.rig.Secrets.Remove(e.Text); e.Ending == harness.ModelFailed {
+			e.Text = advice.Replace(e.Text)
+		}
+		t.s.view.Entry(e)
+	}
+}
+
+// Entries implements [harness.Transcript].
+func (t *thread) Entries(context.Context) ([]harness.Entry, error) { return t.history(), nil }
+
+// Append implements [harness.Transcript].
+func (t *thread) Append(_ context.Context, entries ...harness.Entry) (err error) {
+	t.s.locked(func() { err = t.store(entries) })
+	if t.task == nil && slices.ContainsFunc(entries, func(e harness.Entry) bool { return len(e.Calls) > 0 || e.Switch != nil }) {
+		t.s.refresh()
+	}
+	return err
+}
+
+// Steer implements [harness.Transcript].
+func (t *thread) Steer(context.Context) ([]harness.Entry, error) {
+	t.s.mu.Lock()
+	defer t.s.mu.Unlock()
+	if t.epoch != t.s.epoch {
+		return nil, harness.ErrSwitched
+	}
+	messages := t.takeMessages()
+	return messages, t.store(messages)
+}

@@ -1,0 +1,54 @@
+package wizard
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"charm.land/huh/v2"
+
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/form"
+)
+
+const checkPatience = 20 * time.Second
+
+func confirm(ctx context.Context, title string, answer bool) (bool, error) {
+	err := form.Ask(ctx, huh.NewConfirm().Title(title).Value(&answer))
+	return answer, err
+}
+
+func text(ctx context.Context, input *huh.Input, answer string) (string, error) {
+	err := form.Ask(ctx, input.Value(&answer))
+	return strings.TrimSpace(answer), err
+}
+
+func secret(ctx context.Context, title, help string) (string, error) {
+	return text(ctx, huh.NewInput().Title(title).Description(help).EchoMode(huh.EchoModePassword), "")
+}
+
+type verdict int
+
+const (
+	tryAgain verdict = iota
+	keep
+	skip
+)
+
+// check runs a test, reports how it went and, if it failed, asks what to do.
+// Keeping a failed answer serves a machine that is offline for now.
+func (w *wizard) check(ctx context.Context, what string, test func(context.Context) (string, error)) (verdict, error) {
+	w.say("Checking %s…", what)
+	testCtx, cancel := context.WithTimeout(ctx, checkPatience)
+	defer cancel()
+	result, err := test(testCtx)
+	if err == nil {
+		w.say("✓ %s", result)
+		return keep, nil
+	}
+	w.say("✗ %v", err)
+	choice := tryAgain
+	err = form.Ask(ctx, huh.NewSelect[verdict]().Title("What now?").Value(&choice).Options(
+		huh.NewOption("Enter it again", tryAgain), huh.NewOption("Keep it anyway", keep), huh.NewOption("Skip this step", skip),
+	))
+	return choice, err
+}

@@ -1,0 +1,201 @@
+package wizard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"charm.land/huh/v2"
+
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/auth"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/form"
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelclient"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+)
+
+// The choices that follow the profiles.
+const (
+	otherService = -1 - iota
+	noService
+)
+
+func (w *wizard) askModel(ctx context.Context) error {
+	for {
+		endpoint, err := w.askService(ctx)
+		if err != nil || endpoint == nil {
+			return err
+		}
+		if err := w.askModelAndKey(ctx, endpoint); err != nil {
+			return err
+		}
+		// A login that failed is reported like a key that did.
+		failed := w.logIn(ctx, endpoint)
+		if errors.Is(failed, huh.ErrUserAborted) {
+			return failed
+		}
+		verdict, err := w.check(ctx, "with the service", func(ctx context.Context) (string, error) {
+			if failed != nil {
+				return "", failed
+			}
+			return checkKey(ctx, *endpoint)
+		})
+		if err != nil || verdict == skip {
+			return err
+		}
+		if w.draft = endpoint; verdict == keep {
+			w.endpoint, w.changes["provider_profile"] = endpoint, endpoint.Profile
+			return nil
+		}
+	}
+}
+
+// logIn makes a subscription's login, if it has none or the last one was not accepted.
+func (w *wizard) logIn(ctx context.Context, e *settings.Endpoint) error {
+	again := w.draft != nil && w.draft.Profile == e.Profile
+	if e.Login == "" || e.Ready() && !again {
+		return nil
+	}
+	err := auth.SignIn(ctx, w.Out, e)
+	w.secrets.Add(e.APIKey)
+	return err
+}
+
+func checkKey(ctx context.Context, e settings.Endpoint) (string, error) {
+	err := modelclient.Check(ctx, e)
+	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Kind == model.Unauthorized && e.Login == "" {
+		err = errors.New("the service rejected the key") // The usual advice is to come here.
+	} else if ok {
+		err = errors.New(failure.Advice)
+	}
+	return fmt.Sprintf("The profile %s is accepted.", e.Profile), err
+}
+
+// askService returns nil if the step is skipped.
+func (w *wizard) askService(ctx context.Context) (*settings.Endpoint, error) {
+	choices := w.settings.Choices()
+	named := w.profile
+	if w.Workspace.Dir != "" {
+		named, _ = w.Workspace.Get("provider_profile")
+	}
+	current, _ := w.settings.Endpoint(named)
+	if w.draft != nil {
+		named = w.draft.Profile
+	} else if current.Profile != "" && w.profile == "" {
+		named = current.Profile
+	}
+	chosen := slices.IndexFunc(choices, func(e settings.Endpoint) bool { return e.Profile == named })
+	if chosen < 0 && w.draft == nil {
+		chosen = 0
+	}
+	var options []huh.Option[int]
+	for i, choice := range choices {
+		options = append(options, huh.NewOption(describe(choice), i))
+	}
+	options = append(options, huh.NewOption("Another service", otherService), huh.NewOption("Skip this step", noService))
+	if err := form.Ask(ctx, huh.NewSelect[int]().Title("Which model service?").Options(options...).Value(&chosen)); err != nil {
+		return nil, err
+	}
+	switch chosen {
+	case noService:
+		return nil, nil
+	case otherService:
+		return w.askAddress(ctx, choices)
+	}
+	return &choices[chosen], nil
+}
+
+func describe(e settings.Endpoint) string {
+	host := "api.openai.com"
+	switch {
+	case e.Login != "" && e.Ready():
+		return e.Profile + " (subscription, has a login)"
+	case e.Login != "":
+		return e.Profile + " (subscription)"
+	case e.Format == settings.AnthropicFormat:
+		host = "api.anthropic.com"
+	}
+	if u, err := url.Parse(e.BaseURL); err == nil && u.Host != "" {
+		host = u.Host
+	}
+	if e.APIKey != "" {
+		host += ", has a key"
+	}
+	return fmt.Sprintf("%s (%s)", e.Profile, host)
+}
+
+// askAddress names the profile after the host, so a stored key never meets another one.
+func (w *wizard) askAddress(ctx context.Context, known []settings.Endpoint) (*settings.Endpoint, error) {
+	var address jsonfile.URL
+	input := huh.NewInput().Title("Its address").Placeholder("https://api.example.com/v1").
+		Validate(func(text string) error { return address.UnmarshalText([]byte(strings.TrimSpace(text))) })
+	if w.draft != nil && w.draft.KeySource == "" {
+		address = jsonfile.URL(w.draft.BaseURL)
+	}
+	if _, err := text(ctx, input, string(address)); err != nil {
+		return nil, err
+	}
+	u, err := url.Parse(string(address))
+	if err != nil || u.Host == "" {
+		return nil, errors.New("no address was given")
+	}
+	endpoint := settings.Endpoint{Profile: strings.ReplaceAll(strings.ToLower(u.Host), ":", "-"), Timeout: 30 * time.Second}
+	if i := slices.IndexFunc(known, func(e settings.Endpoint) bool { return e.Profile == endpoint.Profile }); i >= 0 {
+		endpoint = known[i]
+	}
+	// A saved profile keeps its format.
+	if endpoint.Format == "" {
+		formats := huh.NewSelect[settings.Format]().Title("Which API does it speak?").Value(&endpoint.Format).Options(
+			huh.NewOption("OpenAI's chat completions, as most do", settings.ChatFormat),
+			huh.NewOption("OpenAI's Responses", settings.ResponsesFormat), huh.NewOption("Anthropic's Messages", settings.AnthropicFormat),
+		)
+		if err := form.Ask(ctx, formats); err != nil {
+			return nil, err
+		}
+	}
+	if u.Path == "" && endpoint.Format != settings.AnthropicFormat {
+		u.Path = "/v1"
+	}
+	endpoint.BaseURL = u.String()
+	return &endpoint, nil
+}
+
+func (w *wizard) askModelAndKey(ctx context.Context, e *settings.Endpoint) (err error) {
+	if w.draft != nil && w.draft.Profile == e.Profile {
+		e.Model, e.APIKey, e.KeySource = w.draft.Model, w.draft.APIKey, w.draft.KeySource
+	}
+	input := huh.NewInput().Title("Which model?").Validate(func(name string) error {
+		if strings.TrimSpace(name) == "" && e.Model == "" {
+			return errors.New("give the model's name, as the service lists it")
+		}
+		return nil
+	})
+	name, err := text(ctx, input, e.Model)
+	if err != nil {
+		return err
+	}
+	if name != "" {
+		e.Model = name
+	}
+	if e.Login != "" {
+		return nil
+	}
+	help := "A service on this machine may need none."
+	switch {
+	case e.KeySource != "":
+		help = "Press Enter to keep the one in " + e.KeySource + "."
+	case e.APIKey != "":
+		help = "Press Enter to keep the one you gave."
+	}
+	key, err := secret(ctx, "API key", help)
+	if key != "" {
+		e.APIKey, e.KeySource = key, ""
+		w.secrets.Add(key)
+	}
+	return err
+}

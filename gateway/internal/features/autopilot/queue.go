@@ -1,0 +1,265 @@
+// Package autopilot turns a repository's queue of cards into pull requests. It has
+// no engine: each step of a card is a task, and the transaction that ends one
+// starts the next.
+package autopilot
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
+	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+)
+
+const (
+	maxQueued    = 200
+	maxBodyBytes = 16_000
+	tickEvery    = 2 * time.Hour
+)
+
+// The states of a card, in OpenHarness's words.
+const (
+	queued    = "queued"
+	preparing = "preparing"
+	running   = "running"
+	repairing = "repairing"
+	verifying = "verifying"
+	waitingCI = "waiting_ci"
+	prOpen    = "pr_open"
+	completed = "completed"
+	merged    = "merged"
+	failed    = "failed"
+	rejected  = "rejected"
+)
+
+var states = []string{queued, preparing, running, repairing, verifying, waitingCI, prOpen, completed, merged, failed, rejected}
+
+// The origins of a card.
+const (
+	Asked     = "ohmo"
+	Idea      = "idea"
+	fromPull  = "pr"
+	fromIssue = "issue"
+	suggested = "claude"
+)
+
+// scores put the owner's own requests first.
+var scores = map[string]int{Asked: 100, fromPull: 85, Idea: 80, fromIssue: 75, suggested: 45}
+
+// Service opens queues. Outbox is needed only where tasks end.
+type Service struct {
+	People people.Directory
+	Tasks  *tasks.Service
+	Outbox *outbox.Outbox
+}
+
+// Queue is a repository's cards within one transaction, as seen from the chat
+// that their requests and reports go to. What cannot be done is a [people.Refusal].
+type Queue struct {
+	*Service
+	lang.Lang
+	tx     *store.Tx
+	row    store.Queue
+	person store.Person
+	chat   *store.Conversation
+	target store.Target
+}
+
+// Open locks the queue of the repository that dir is in, for a locked conversation.
+func (p *Service) Open(tx *store.Tx, chat *store.Conversation, target store.Target, dir string) (*Queue, error) {
+	q, err := p.queue(tx, chat, target)
+	if err != nil {
+		return nil, err
+	}
+	if !q.person.Owner {
+		return nil, people.Refusal(q.T("Only the owner can do that."))
+	}
+	repo := mainCheckout(dir)
+	if repo == "" {
+		return nil, people.Refusal(q.T("%s is not in a git repository. Go to one with /cd, or with --cwd in a terminal.", dir))
+	}
+	q.row, err = tx.QueueAt(chat.Actor, repo)
+	return q, err
+}
+
+func (p *Service) queue(tx *store.Tx, chat *store.Conversation, target store.Target) (*Queue, error) {
+	person, err := tx.Person(chat.Actor)
+	return &Queue{Service: p, Lang: p.People.Language(person), tx: tx, person: person, chat: chat, target: store.Target{To: target.To}}, err
+}
+
+// Dir is the repository's main checkout.
+func (q *Queue) Dir() string { return q.row.Dir }
+
+// Add queues a card.
+func (q *Queue) Add(origin, title, body string) (*store.Card, error) {
+	switch {
+	case scores[origin] == 0:
+		return nil, people.Refusal(q.T("A card's source is idea, ohmo, issue, pr or claude, not %q.", origin))
+	case strings.TrimSpace(title) == "":
+		return nil, people.Refusal(q.T("A card needs a title, as in: Fix the login :: It fails when the password is empty."))
+	case len(title) > 250 || len(body) > maxBodyBytes:
+		return nil, people.Refusal(q.T("A card's title may have 250 bytes, and its details %d. Put :: between them.", maxBodyBytes))
+	}
+	card := &store.Card{Title: title, Body: body, Origin: origin, Score: scores[origin], Outside: origin != Asked && origin != Idea}
+	return card, q.enqueue(card)
+}
+
+func (q *Queue) enqueue(card *store.Card) error {
+	waiting, err := q.cards(queued)
+	if err != nil {
+		return err
+	}
+	if len(waiting) >= maxQueued {
+		return people.Refusal(q.T("%d cards are waiting, which is the limit. Drop some first.", maxQueued))
+	}
+	// The name is also the branch's, so it must not come again in another database.
+	card.Name, card.State = "ap-"+strings.ToLower(rand.Text()[:8]), queued
+	card.Title, card.Body = clip.Line(card.Title, 250), clip.Head(clip.Valid(strings.TrimSpace(card.Body)), maxBodyBytes)
+	return errors.Join(q.tx.SaveCard(q.row, card), q.note(card.Name+" queued: "+card.Title))
+}
+
+func (q *Queue) note(line string) error { return q.tx.AddJournalLine(q.row, clip.Line(line, 300)) }
+
+// cards returns those in a state, or all, in the order in which they would start.
+func (q *Queue) cards(state string) ([]store.Card, error) {
+	all, err := q.tx.Cards(q.row)
+	slices.SortStableFunc(all, func(a, b store.Card) int { return cmp.Compare(b.Score, a.Score) })
+	return slices.DeleteFunc(all, func(c store.Card) bool { return state != "" && c.State != state }), err
+}
+
+func inFlight(c store.Card) bool { return c.Flight != nil && c.Flight.Task != 0 }
+
+// atWork leaves out a card that only waits to be merged, which may take days.
+func atWork(c store.Card) bool { return inFlight(c) && c.State != prOpen }
+
+// Ship starts a card now, or as soon as the repository is free. It returns what to tell the owner.
+func (q *Queue) Ship(title, body string) (string, error) {
+	if _, err := q.policy(); err != nil {
+		return "", err
+	}
+	card, err := q.Add(Asked, title, body)
+	if err != nil {
+		return "", err
+	}
+	card.Wanted = true
+	if err := q.tx.SaveCard(q.row, card); err != nil {
+		return "", err
+	}
+	started, _, err := q.startNext(true, store.CardLimits{})
+	if started == nil || started.Name != card.Name {
+		return q.T("Queued %s. It starts when the cards ahead of it are done.", card.Name), err
+	}
+	return q.T("Started %s: %s", card.Name, card.Title), err
+}
+
+// RunNext starts the card with the highest score. It returns what to tell the owner.
+func (q *Queue) RunNext(limits store.CardLimits) (string, error) {
+	started, busy, err := q.startNext(false, limits)
+	switch {
+	case busy:
+		return q.T("A card is already under way here."), err
+	case started == nil:
+		return q.T("No card is waiting."), err
+	}
+	return q.T("Started %s: %s", started.Name, started.Title), err
+}
+
+func (q *Queue) policy() (store.CardPolicy, error) {
+	policy, err := readPolicy(q.row.Dir)
+	if err != nil {
+		return policy, people.Refusal(q.Explain(err))
+	}
+	return policy, nil
+}
+
+func (q *Queue) startNext(onlyWanted bool, limits store.CardLimits) (started *store.Card, busy bool, err error) {
+	all, err := q.cards("")
+	i := slices.IndexFunc(all, func(c store.Card) bool { return c.State == queued && (c.Wanted || !onlyWanted) })
+	if busy = slices.ContainsFunc(all, atWork); busy || i < 0 || err != nil {
+		return nil, busy, err
+	}
+	policy, err := q.policy()
+	if err != nil {
+		return nil, false, err
+	}
+	policy.Model, policy.MaxTurns = cmp.Or(limits.Model, policy.Model), cmp.Or(limits.MaxTurns, policy.MaxTurns)
+	card := &all[i]
+	card.Flight, card.Branch = &store.CardProgress{Policy: policy}, cmp.Or(card.Branch, policy.Prefix+card.Name)
+	return card, false, cardRun{q, card, card.Flight}.agree()
+}
+
+func (q *Queue) find(name string) (*store.Card, error) {
+	card, err := q.tx.Card(q.row, strings.ToLower(name))
+	if card == nil && err == nil {
+		err = people.Refusal(q.T("There is no card %q here.", name))
+	}
+	return card, err
+}
+
+// Drop stops a card, or takes it out of the queue.
+func (q *Queue) Drop(name string) error {
+	card, err := q.find(name)
+	switch {
+	case err != nil:
+		return err
+	case inFlight(*card):
+		return q.Tasks.Stop(q.tx, card.Flight.Task, false)
+	case card.State != queued:
+		return people.Refusal(q.T("%s has already ended.", card.Name))
+	}
+	card.State = rejected
+	return errors.Join(q.tx.SaveCard(q.row, card), q.note(card.Name+" "+rejected))
+}
+
+// Retry queues a failed or rejected card again under a new name, so that what it left stays.
+// One that has a pull request goes on with that.
+func (q *Queue) Retry(name string) (*store.Card, error) {
+	card, err := q.find(name)
+	if err != nil {
+		return nil, err
+	}
+	if card.State != failed && card.State != rejected {
+		return nil, people.Refusal(q.T("Only a card that failed or was rejected can be tried again."))
+	}
+	if card.Adopted, card.Flight, card.Note, card.Wanted = card.Pull != 0, nil, "", false; !card.Adopted {
+		card.Branch = ""
+	}
+	return card, q.enqueue(card)
+}
+
+// InstallCron has the queue tick every two hours. It returns what to tell the owner.
+func (q *Queue) InstallCron() (string, error) {
+	schedules := schedule.SchedulesOf(q.tx, q.chat, q.person, q.Lang)
+	all, err := schedules.List()
+	if err != nil {
+		return "", err
+	}
+	name := "autopilot-" + strings.Join(strings.Fields(filepath.Base(q.row.Dir)), "-")
+	for slices.ContainsFunc(all, func(s store.Schedule) bool { return strings.EqualFold(s.Name, name) && s.Dir != q.row.Dir }) {
+		name += "+"
+	}
+	when := work.When{Every: tickEvery, At: q.tx.Now(), Zone: q.People.Location(q.person).String()}
+	job := work.Job{Name: name, When: when, Kind: store.AutopilotWork, Text: q.row.Dir, Dir: q.row.Dir, Enabled: true, Next: when.Next(q.tx.Now())}
+	// It belongs to no turn, so /undo leaves it alone.
+	err = schedules.Save(store.Schedule{Job: job, Conversation: q.chat.ID, Turn: -1, Target: q.target})
+	return q.T("The schedule %s now scans and starts a card every two hours. /cron manages it.", name), err
+}
+
+// post says something in the chat, and lets its conversation know without a model call.
+func (q *Queue) post(text string, outside bool) error {
+	record := harness.Entry{Kind: harness.NoticeEntry, Ending: harness.Posted, Text: "The autopilot posted this: " + text, Outside: outside}
+	return errors.Join(q.Outbox.Say(q.tx, q.target, text),
+		q.tx.Accept(q.chat, store.Item{Source: store.FromSchedule, Pace: store.Alone, Entries: []harness.Entry{record}}), q.tx.Save(q.chat))
+}

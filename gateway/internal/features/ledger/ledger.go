@@ -1,0 +1,158 @@
+// Package ledger prices the calls of models, and holds them against the budgets.
+package ledger
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+)
+
+// assumedMicros is what a token of unknown price counts towards a budget in money,
+// so that such a budget still ends.
+const assumedMicros = 5
+
+// Ledger works within transactions.
+type Ledger struct {
+	Config   *config.Config
+	reserved *reservations
+}
+
+// New returns the ledger of one replica.
+func New(config *config.Config) Ledger {
+	return Ledger{config, &reservations{taken: map[string]amounts{}, released: map[string]amounts{}, changed: make(chan struct{})}}
+}
+
+// Today returns the day and the month, as the store names them.
+func (l Ledger) Today(tx *store.Tx) (day, month string) {
+	day = tx.Now().In(l.Config.Location).Format(time.DateOnly)
+	return day, day[:len("2006-01")]
+}
+
+// Record charges a call to a conversation's actor, at the prices of the moment.
+// The cost is zero if they are not known.
+func (l Ledger) Record(tx *store.Tx, prices *settings.Settings, c *store.Conversation, spend model.Spend) (dollars float64, err error) {
+	charge := store.Charge{Spend: spend, Person: c.Actor, Conversation: c.ID, Turn: c.TurnSeq}
+	charge.Day, _ = l.Today(tx)
+	dollars, known := price(prices, spend)
+	if known {
+		charge.Micros = new(micros(dollars))
+	}
+	return dollars, tx.AddCharge(charge)
+}
+
+// price takes nil for settings that cannot be read.
+func price(prices *settings.Settings, spend model.Spend) (dollars float64, known bool) {
+	if prices == nil || spend.Usage == (model.Usage{}) {
+		return 0, spend.Free
+	}
+	return prices.Cost(spend)
+}
+
+func micros(dollars float64) int64 { return int64(math.Round(dollars * 1e6)) }
+
+// Standing is how a budget stands.
+type Standing struct {
+	// Cap includes any top-up, and Set is the amount in the configuration.
+	store.Cap
+	Set, Used int64
+	Unpriced  bool
+}
+
+// Standings returns the budgets that bind a person.
+func (l Ledger) Standings(tx *store.Tx, person string) ([]Standing, error) {
+	own, err := l.limitsOf(tx, person)
+	if err != nil || own == (config.Limits{}) && l.Config.Budget.Overall == own {
+		return nil, err
+	}
+	day, month := l.Today(tx)
+	raised, err := tx.Raised(day, month)
+	if err != nil {
+		return nil, err
+	}
+	var standings []Standing
+	for _, c := range append(caps(l.Config.Budget.Overall, "", day, month), caps(own, person, day, month)...) {
+		if c.Amount <= 0 {
+			continue
+		}
+		sum, err := tx.SpendIn(c.Period, c.Person)
+		if err != nil {
+			return nil, err
+		}
+		s := Standing{Cap: c, Set: c.Amount, Used: sum.Input + sum.Output}
+		if c.Unit == store.Micros {
+			s.Used, s.Unpriced = sum.Micros+sum.UnpricedTokens*assumedMicros, sum.UnpricedTokens > 0
+		}
+		for _, r := range raised {
+			if r.Period == c.Period && r.Person == c.Person && r.Unit == c.Unit {
+				s.Amount = max(s.Amount, r.Amount)
+			}
+		}
+		standings = append(standings, s)
+	}
+	return standings, nil
+}
+
+func caps(l config.Limits, person, day, month string) []store.Cap {
+	return []store.Cap{
+		{Period: month, Person: person, Unit: store.Micros, Amount: micros(l.MonthlyUSD)},
+		{Period: month, Person: person, Unit: store.Tokens, Amount: int64(l.MonthlyTokens)},
+		{Period: day, Person: person, Unit: store.Micros, Amount: micros(l.DailyUSD)},
+		{Period: day, Person: person, Unit: store.Tokens, Amount: int64(l.DailyTokens)},
+	}
+}
+
+func (l Ledger) limitsOf(tx *store.Tx, person string) (config.Limits, error) {
+	budget := l.Config.Budget
+	if len(budget.People) > 0 {
+		accounts, err := tx.Accounts(person)
+		if err != nil {
+			return config.Limits{}, err
+		}
+		for _, a := range accounts {
+			if limits, ok := budget.People[a.ID]; ok {
+				return limits, nil
+			}
+		}
+	}
+	p, err := tx.Person(person)
+	if p.Owner {
+		return budget.Owner, err
+	}
+	return budget.Member, err
+}
+
+// Check returns the first budget that a person has used up, or nil.
+func (l Ledger) Check(tx *store.Tx, person string) (*store.Hold, error) {
+	standings, err := l.Standings(tx, person)
+	return holdOf(standings), err
+}
+
+// holdOf offers a day's budget, or a quarter of a month's, on top of what has been spent.
+func holdOf(standings []Standing) *store.Hold {
+	for _, s := range standings {
+		if more := s.Set; s.Used >= s.Amount {
+			if !isDay(s.Period) {
+				more = max(1, more/4)
+			}
+			return &store.Hold{Reached: &s.Cap, Used: s.Used, Raised: s.Used + more, Unpriced: s.Unpriced}
+		}
+	}
+	return nil
+}
+
+func isDay(period string) bool { return len(period) == len(time.DateOnly) }
+
+// Total sums the rows of a day or a month, for one person or, if that is empty, all.
+func Total(rows []store.DailySpend, period, person string) (sum store.Sum) {
+	for _, row := range rows {
+		if strings.HasPrefix(row.Day, period) && (person == "" || row.Person == person) {
+			sum.Add(row.Sum)
+		}
+	}
+	return sum
+}

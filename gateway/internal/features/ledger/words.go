@@ -1,0 +1,69 @@
+package ledger
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+)
+
+// Cost words what some calls cost. It never passes an unknown price off as zero.
+func Cost(l lang.Lang, s store.Sum) string {
+	switch s.UnpricedCalls {
+	case 0:
+		return dollars(s.Micros)
+	case s.Calls:
+		return l.T("unknown")
+	}
+	return l.T("%s + unknown", dollars(s.Micros))
+}
+
+func dollars(micros int64) string {
+	if micros > 0 && micros < 100_000 && micros%10_000 != 0 {
+		return fmt.Sprintf("$%.4f", float64(micros)/1e6)
+	}
+	return fmt.Sprintf("$%.2f", float64(micros)/1e6)
+}
+
+// Count groups a number's digits.
+func Count[T int | int64](n T) string {
+	digits := strconv.FormatInt(int64(n), 10)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// TokenCounts words the tokens of some calls.
+func TokenCounts(l lang.Lang, s store.Sum) string {
+	return l.T("%s tokens in (%s cached), %s out", Count(s.Input), Count(s.Cached), Count(s.Output))
+}
+
+// Amount words a quantity of a budget's unit.
+func Amount(l lang.Lang, unit store.Unit, n int64) string {
+	if unit == store.Micros {
+		return dollars(n)
+	}
+	return l.T("%s tokens", Count(n))
+}
+
+// Describe words a budget and what has been used of it.
+func Describe(l lang.Lang, c store.Cap, used int64, unpriced bool) string {
+	var name string
+	switch {
+	case c.Person == "" && isDay(c.Period):
+		name = l.T("Today's overall budget")
+	case c.Person == "":
+		name = l.T("This month's overall budget")
+	case isDay(c.Period):
+		name = l.T("Today's personal budget")
+	default:
+		name = l.T("This month's personal budget")
+	}
+	text := l.T("%s: %s used of %s.", name, Amount(l, c.Unit, used), Amount(l, c.Unit, c.Amount))
+	if unpriced {
+		text += " " + l.T("Tokens of unknown price count as %s a million; set `prices` in settings.json.", dollars(assumedMicros*1e6))
+	}
+	return text
+}

@@ -1,0 +1,181 @@
+package memory
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/files/textfile"
+	"github.com/ohmo-dev/ohmo/internal/memory/search"
+)
+
+// SavedFile is an attachment, or a tool's saved output.
+type SavedFile struct {
+	// Name is its path within Dir. No link leads out of Dir, since members can make links.
+	Dir, Name string
+	// Matches means that its name or one of its lines has the words.
+	Matches  bool
+	isOutput bool
+}
+
+func (f SavedFile) path() string { return filepath.Join(f.Dir, f.Name) }
+
+func (f SavedFile) remove() error {
+	root, err := os.OpenRoot(f.Dir)
+	if err == nil {
+		err = errors.Join(root.Remove(f.Name), root.Close())
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// FileSearch looks for words in a holder's saved files. It needs no transaction, since it may take long.
+type FileSearch struct {
+	phrases search.Phrases
+	folders []savedFolder
+}
+
+// savedFolder is the folder name within dir.
+type savedFolder struct {
+	dir, name string
+	isOutput  bool
+	// hasOthers means that other chats' files are there too, so that only a turn can lead to one.
+	hasOthers bool
+}
+
+// FileSearch prepares the search for what [Memory.FindErasure] is given.
+func (m Memory) FileSearch(what string) (s FileSearch, err error) {
+	if s.phrases, err = m.phrase(what); err != nil {
+		return s, err
+	}
+	holders, _, err := m.holders()
+	ids, idsErr := m.conversationsOf(holders)
+	top := m.Workspace.Dir
+	for _, id := range ids {
+		name := strconv.FormatInt(id, 10)
+		if m.private() {
+			s.folders = append(s.folders, savedFolder{dir: filepath.Join(top, "artifacts", name), isOutput: true})
+			continue
+		}
+		c, err := m.Tx.Conversation(id)
+		if err != nil {
+			return s, err
+		}
+		s.folders = append(s.folders, savedFolder{dir: filepath.Join(top, "groups", "artifacts", name), isOutput: true},
+			savedFolder{dir: filepath.Join(top, "groups", "attachments", name)})
+		if members := (savedFolder{dir: m.Workspace.Member(c.Actor).Dir, name: filepath.Join("work", "attachments"), hasOthers: true}); !slices.Contains(s.folders, members) {
+			s.folders = append(s.folders, members)
+		}
+	}
+	if m.private() {
+		for _, holder := range holders {
+			s.folders = append(s.folders, savedFolder{dir: m.Workspace.Member(holder).Dir, name: "attachments"})
+		}
+		if m.Person.Owner {
+			s.folders = append(s.folders, savedFolder{dir: m.Workspace.MediaDir()}, savedFolder{dir: m.localChatFiles()})
+		}
+	}
+	return s, cmp.Or(err, idsErr)
+}
+
+// Run returns every file, with whether it matches.
+func (s FileSearch) Run(ctx context.Context) (files []SavedFile, err error) {
+	for _, folder := range s.folders {
+		root, err := os.OpenRoot(folder.dir)
+		if err != nil {
+			continue // Most conversations have no files.
+		}
+		// An fs.FS would refuse the names that are not UTF-8. With the separator, dir itself may be a link.
+		err = filepath.WalkDir(folder.dir+string(filepath.Separator)+folder.name, func(path string, entry fs.DirEntry, err error) error {
+			if name, relErr := filepath.Rel(folder.dir, path); err == nil && relErr == nil && entry.Type().IsRegular() {
+				matches := !folder.hasOthers && (s.phrases.In(strings.ReplaceAll(entry.Name(), "_", " ")) || s.inFile(root, name))
+				files = append(files, SavedFile{folder.dir, name, matches, folder.isOutput})
+			}
+			return ctx.Err()
+		})
+		if err := errors.Join(err, root.Close()); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// inFile reads a text file line by line, and a very long line in pieces.
+func (s FileSearch) inFile(root *os.Root, name string) bool {
+	const pieceBytes, overlap = 1 << 20, 1 << 10
+	file, err := root.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	buffered := bufio.NewReader(file)
+	var text io.Reader = buffered
+	start, _ := buffered.Peek(buffered.Size()) // A short file is no error.
+	if wide := textfile.UTF16(start); wide != nil {
+		text = wide.NewDecoder().Reader(buffered)
+	} else if bytes.IndexByte(start, 0) >= 0 {
+		return false
+	}
+	lines := bufio.NewScanner(text)
+	lines.Buffer(nil, 2*pieceBytes)
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if len(data) >= pieceBytes && bytes.IndexByte(data, '\n') < 0 {
+			return len(data) - overlap, data, nil
+		}
+		return bufio.ScanLines(data, atEOF)
+	})
+	for lines.Scan() {
+		if s.phrases.In(lines.Text()) {
+			return true
+		}
+	}
+	return false
+}
+
+// findFiles takes the files that match, and those that came with a turn that goes.
+func (e *Erasure) findFiles(files []SavedFile) {
+	sent, output := e.sent.String(), e.output.String()
+	for _, f := range files {
+		if f.Matches || strings.Contains(sent, f.path()) || f.isOutput && strings.Contains(output, f.path()) {
+			e.files, e.fileSteps = append(e.files, f), append(e.fileSteps, f.remove)
+		}
+	}
+}
+
+// eraseLines drops the lines that match from user.md or the index of the memory folder.
+func (e *Erasure) eraseLines(path string) error {
+	if text := readProfile(path); e.withoutMatches(text) != text {
+		return textfile.Write(path, e.withoutMatches(text), 0o600)
+	}
+	return nil
+}
+
+func (m Memory) localChatFiles() string { return filepath.Join(m.Workspace.Dir, "outbox", "local") }
+
+// eraseLocalChat erases the matching lines of the console's chat, with their files.
+func (m Memory) eraseLocalChat(matches func(string) bool) error {
+	files, err := m.Tx.EraseLines(matches)
+	for _, f := range files {
+		err = errors.Join(err, SavedFile{Dir: m.localChatFiles(), Name: f.ID}.remove())
+	}
+	return err
+}
+
+func (e *Erasure) filesToStore() (stored []store.FileToErase) {
+	for _, f := range e.files {
+		stored = append(stored, store.FileToErase{Dir: f.Dir, Name: f.Name})
+	}
+	return stored
+}

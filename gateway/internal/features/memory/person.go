@@ -1,0 +1,152 @@
+package memory
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/memory/search"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+)
+
+// Export returns all that the database holds of m's person, as files by name.
+func (m Memory) Export() (map[string][]byte, error) {
+	var record struct {
+		Person    store.Person
+		Accounts  []store.Account
+		Grants    []store.Grant
+		Shares    []store.Share
+		Schedules []store.Schedule
+		Profiles  []store.Profile
+		Notes     [][]store.Note
+		Spend     []store.DailySpend
+	}
+	var errs [6]error
+	tx, id := m.Tx, m.Person.ID
+	record.Person = m.Person
+	record.Accounts, errs[0] = tx.Accounts(id)
+	record.Grants, errs[1] = tx.Grants(id, false)
+	record.Shares, errs[2] = tx.Shares(id)
+	record.Schedules, errs[3] = tx.Schedules(m.Person)
+	record.Profiles, errs[4] = tx.Profiles(id)
+	record.Spend, errs[5] = tx.SpendSince("")
+	record.Spend = slices.DeleteFunc(record.Spend, func(d store.DailySpend) bool { return d.Person != id })
+	files := map[string][]byte{}
+	err := m.eachOwn(func(_ string, theirs []store.Note) error {
+		for _, n := range theirs {
+			versions, err := tx.Versions(n)
+			if record.Notes = append(record.Notes, versions); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, func(c *store.Conversation) error {
+		entries, err := tx.Entries(c.ID, 0)
+		files[fmt.Sprintf("conversations/%d.md", c.ID)] = []byte(m.Secrets.Remove(harness.Markdown(entries)))
+		return err
+	})
+	if err := errors.Join(append(errs[:], err)...); err != nil {
+		return nil, err
+	}
+	files["person.json"], err = json.MarshalIndent(record, "", "  ")
+	return files, err
+}
+
+// eachOwn visits the person's conversations, and their notes with each holder.
+func (m Memory) eachOwn(visitNotes func(holder string, theirs []store.Note) error, visit func(*store.Conversation) error) error {
+	ids, err := m.Tx.ConversationsOf("", m.Person.ID)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		c, err := m.Tx.Conversation(id)
+		if err == nil {
+			err = visit(c)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	holders, err := m.Tx.Holders()
+	if err != nil {
+		return err
+	}
+	for _, holder := range holders {
+		all, err := m.Tx.Notes(holder)
+		if err == nil {
+			err = visitNotes(holder, slices.DeleteFunc(all, func(n store.Note) bool { return holder != m.Person.ID && n.Author != m.Person.ID }))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Erase removes all that the database holds of m's person, in groups too.
+func (m Memory) Erase() error {
+	queues, said, prompts := map[string]bool{}, map[string]bool{}, map[int64]bool{}
+	err := m.eachOwn(m.eraseFrom, func(c *store.Conversation) error {
+		if c.State == store.Running {
+			return m.refuse(lang.Errorf("I am still working for them; try again when that has ended."))
+		}
+		entries, err := m.Tx.Entries(c.ID, 0)
+		for _, e := range entries {
+			said[e.Text] = e.Text != ""
+		}
+		messages, promptsErr := m.Tx.PromptsOf(c.ID)
+		for _, id := range messages {
+			prompts[id] = true
+		}
+		queues[store.SendQueueOf(c.Target.To)] = !c.Shared
+		return cmp.Or(err, promptsErr)
+	})
+	accounts, accountsErr := m.Tx.Accounts(m.Person.ID)
+	if err := cmp.Or(err, accountsErr); err != nil {
+		return err
+	}
+	for _, a := range accounts {
+		queues[a.ID] = true
+	}
+	if err := m.Tx.Erase(m.Person); err != nil {
+		return err
+	}
+	// Others' chats have had the prompts for their calls, the verdicts on those, and notices that name them.
+	name, inOthersChats := search.Phrases{search.Terms(m.Person.Name)}, map[string]bool{}
+	err = m.Tx.EraseDeliveries(func(d store.Delivery) bool {
+		l := d.Message
+		private, visited := queues[store.SendQueueOf(l.To)]
+		if prompts[d.ID] || prompts[l.Amends] || l.Asker != nil && queues[store.SendQueueOf(l.Asker.To)] {
+			prompts[d.ID], inOthersChats[l.Text] = true, l.Text != ""
+			return true
+		}
+		return private || d.State != store.Pending && (visited || said[l.Text] || name.In(l.Text))
+	})
+	return cmp.Or(err, m.eraseLocalChat(func(text string) bool { return m.Person.Owner || inOthersChats[text] }))
+}
+
+func (m Memory) eraseFrom(holder string, theirs []store.Note) error {
+	noteShelf, err := m.Tx.LockIndex(holder, store.Notes)
+	if err != nil {
+		return err
+	}
+	messages, err := m.Tx.LockIndex(holder, store.Messages)
+	if err != nil {
+		return err
+	}
+	if holder == m.Person.ID {
+		return errors.Join(noteShelf.Drop(), messages.Drop())
+	}
+	documents, err := messages.Documents(func(d store.Document) bool { return d.Person == m.Person.ID })
+	for _, d := range documents {
+		err = errors.Join(err, messages.Remove(d.Number))
+	}
+	for _, n := range theirs {
+		err = errors.Join(err, noteShelf.EraseNote(&n))
+	}
+	return err
+}

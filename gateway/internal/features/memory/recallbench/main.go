@@ -1,0 +1,149 @@
+// Command recall measures the memory's search on conversations in LoCoMo's format:
+//
+//	go run ./gateway/internal/features/memory/recallbench FILE [POSTGRES_URL]
+//
+// It stores each conversation as one person's chat history, and prints the share
+// of each question's evidence that is among the ten messages found. A PostgreSQL
+// database must be one that can be thrown away.
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/config"
+)
+
+type sample struct {
+	Conversation map[string]json.RawMessage `json:"conversation"`
+	Questions    []struct {
+		Text     string   `json:"question"`
+		Evidence []string `json:"evidence"`
+		Category int      `json:"category"`
+	} `json:"qa"`
+}
+
+type turn struct {
+	ID      string `json:"dia_id"`
+	Speaker string `json:"speaker"`
+	Text    string `json:"text"`
+	Caption string `json:"blip_caption"`
+}
+
+// adversarial questions have no answer in the conversation.
+const adversarial = 5
+
+var evidenceID = regexp.MustCompile(`D\d+:\d+`)
+
+func main() {
+	if len(os.Args) < 2 {
+		log.Fatal("usage: recall FILE [POSTGRES_URL]")
+	}
+	if err := run(os.Args[1], append(os.Args, "")[2]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(path, url string) error {
+	content, err := os.ReadFile(path)
+	var samples []sample
+	if err := cmp.Or(err, json.Unmarshal(content, &samples)); err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "ohmo-recall-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	ctx, now := context.Background(), time.Now()
+	db, err := store.Open(ctx, store.Options{URL: url, SQLitePath: filepath.Join(dir, "ohmo.db"), Now: func() time.Time { return now }, Log: slog.Default()})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	keeper := &memory.Service{People: people.Directory{Config: &config.Config{Location: time.UTC}}}
+	var recalls []float64
+	for _, s := range samples {
+		person := store.Person{ID: rand.Text()}
+		documents, ids, err := s.history()
+		if err != nil {
+			return err
+		}
+		now = documents[len(documents)-1].At
+		err = db.Update(ctx, func(tx *store.Tx) error {
+			index, err := tx.LockIndex(person.ID, store.Messages)
+			if err != nil {
+				return err
+			}
+			return index.Add(documents...)
+		})
+		if err != nil {
+			return err
+		}
+		own, err := s.ask(keeper.Of(db.Read(ctx), person), ids)
+		if recalls = append(recalls, own...); err != nil {
+			return err
+		}
+	}
+	sum := 0.0
+	for _, recall := range recalls {
+		sum += recall
+	}
+	fmt.Printf("database=%s questions=%d\nrecall@10=%.3f\n", db.Kind(), len(recalls), sum/float64(len(recalls)))
+	return nil
+}
+
+func (s sample) history() (documents []*store.Document, ids []string, err error) {
+	for n := 1; s.Conversation[fmt.Sprint("session_", n)] != nil; n++ {
+		var turns []turn
+		var written string
+		name := fmt.Sprint("session_", n)
+		if err := errors.Join(json.Unmarshal(s.Conversation[name], &turns), json.Unmarshal(s.Conversation[name+"_date_time"], &written)); err != nil {
+			return nil, nil, err
+		}
+		at, err := time.Parse("3:04 pm on 2 January, 2006", written)
+		if err != nil {
+			return nil, nil, err
+		}
+		for i, t := range turns {
+			documents = append(documents, &store.Document{Text: t.Text + "\n" + t.Caption, Speaker: t.Speaker, At: at, Opens: i == 0, Conversation: 1})
+			ids = append(ids, t.ID)
+		}
+	}
+	if len(documents) == 0 {
+		return nil, nil, errors.New("a conversation has no sessions")
+	}
+	return documents, ids, nil
+}
+
+func (s sample) ask(m memory.Memory, ids []string) (recalls []float64, err error) {
+	for _, q := range s.Questions {
+		evidence := slices.Compact(slices.Sorted(slices.Values(evidenceID.FindAllString(strings.Join(q.Evidence, " "), -1))))
+		evidence = slices.DeleteFunc(evidence, func(id string) bool { return !slices.Contains(ids, id) })
+		if q.Category == adversarial || len(evidence) == 0 {
+			continue
+		}
+		found, err := m.FindMessages(memory.Query{Text: q.Text, Limit: 10})
+		if err != nil {
+			return nil, err
+		}
+		found = slices.DeleteFunc(found, func(d store.Document) bool { return !slices.Contains(evidence, ids[d.Number]) })
+		recalls = append(recalls, float64(len(found))/float64(len(evidence)))
+	}
+	return recalls, nil
+}

@@ -1,0 +1,160 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/memory/notes"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
+)
+
+// UndoPrefix starts the data of an Undo button: the conversation and the turn follow.
+const UndoPrefix = "memo:"
+
+const saveDoc = `Keep a lasting fact, preference or decision for later conversations, as one statement that stands alone. To correct a note, give its number in replaces.`
+
+type saveArgs struct {
+	Text       string `json:"text"`
+	Replaces   int64  `json:"replaces,omitempty"`
+	Pinned     *bool  `json:"pinned,omitempty" jsonschema:"always recall it"`
+	Importance int    `json:"importance,omitempty" jsonschema:"1 to 5"`
+	Days       int    `json:"expires_in_days,omitempty"`
+}
+
+type searchArgs struct {
+	Query string `json:"query" jsonschema:"words, and any date or speaker"`
+}
+
+type forgetArgs struct {
+	ID int64 `json:"id" jsonschema:"the note's number"`
+}
+
+// Turn is memory as one turn's tools see it.
+type Turn struct {
+	Service *Service
+	Person  store.Person
+	Commit  tasks.Commit
+}
+
+type turnKey struct{}
+
+// With returns the context in which to run an agent that has the tools.
+func With(ctx context.Context, t Turn) context.Context { return context.WithValue(ctx, turnKey{}, t) }
+
+// Use runs a change of memory as part of the turn in ctx.
+func Use(ctx context.Context, do func(Memory) (string, error)) (output string, err error) {
+	t := ctx.Value(turnKey{}).(Turn)
+	err = t.Commit(ctx, func(tx *store.Tx, c *store.Conversation) (err error) {
+		output, err = do(t.Service.In(tx, c, t.Person))
+		return err
+	})
+	return output, err
+}
+
+// Tools returns memory_save, memory_search and memory_forget.
+func Tools() []tool.Tool {
+	return []tool.Tool{
+		tool.New("memory_save", saveDoc, func(ctx context.Context, _ tool.Env, a saveArgs) (tool.Action, error) {
+			return tool.Action{Summary: lang.From(ctx).T("Making a note"), Own: true, Run: func(ctx context.Context) (string, error) { return Use(ctx, a.save) }}, nil
+		}),
+		tool.New("memory_search", "Search your notes and all past conversations here.", prepareSearch),
+		tool.New("memory_forget", "Remove a note.", func(ctx context.Context, _ tool.Env, a forgetArgs) (tool.Action, error) {
+			return tool.Action{Summary: lang.From(ctx).T("Removing a note"), Own: true, Run: func(ctx context.Context) (string, error) { return Use(ctx, a.forget) }}, nil
+		}),
+	}
+}
+
+func (a saveArgs) save(m Memory) (string, error) {
+	note := notes.Draft{Text: a.Text, Importance: a.Importance, Days: a.Days}.Note(m.now())
+	if a.Replaces != 0 {
+		old, err := m.Get(a.Replaces)
+		if err != nil {
+			return "", err
+		}
+		note.Pinned, note.Importance = old.Pinned, cmp.Or(a.Importance, old.Importance)
+	}
+	note.Pinned = *cmp.Or(a.Pinned, &note.Pinned)
+	n, err := m.Save(note, a.Replaces)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("Saved as note #%d.", n.ID), m.offerUndo(m.lang().T("After reading text from outside, I noted this:"), n.Text)
+}
+
+func (a forgetArgs) forget(m Memory) (string, error) {
+	n, err := m.Get(a.ID)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("Removed. Past conversations may still mention it: the user can erase every trace by sending /forget #%d.", a.ID),
+		errors.Join(m.Remove(a.ID), m.offerUndo(m.lang().T("After reading text from outside, I removed this note:"), n.Text))
+}
+
+// offerUndo shows a change that outside text may have brought about.
+func (m Memory) offerUndo(heading, text string) error {
+	c := m.Conversation
+	if swayed, err := tasks.Swayed(m.Tx, c); !swayed {
+		return err
+	}
+	_, err := m.Outbox.Post(m.Tx, store.OutboxMessage{
+		Target: c.Target, Text: heading + "\n" + md.Block("", text), Silent: true,
+		Buttons: [][]channels.Button{{{Label: m.lang().T("Undo"), Data: fmt.Sprintf("%s%d:%d", UndoPrefix, c.ID, c.TurnSeq)}}},
+	})
+	return err
+}
+
+// Click serves an Undo button, and returns words for the clicker.
+func (k *Service) Click(tx *store.Tx, by store.Person, data string) (string, error) {
+	l := k.People.Language(by)
+	var conversation, turn int64
+	_, _ = fmt.Sscanf(data, "%d:%d", &conversation, &turn) // No conversation has the id 0.
+	c, err := tx.Conversation(conversation)
+	if errors.Is(err, sql.ErrNoRows) || err == nil && c.Actor != by.ID {
+		return l.T("This is not yours to decide."), nil
+	}
+	if err != nil {
+		return "", err
+	}
+	restored, err := k.In(tx, c, by).Undo(TurnBatch(c.ID, turn))
+	return l.T("Notes restored: %d.", restored), err
+}
+
+func prepareSearch(ctx context.Context, env tool.Env, a searchArgs) (tool.Action, error) {
+	action := tool.Action{Summary: lang.From(ctx).T("Searching my memory"), ReadOnly: true}
+	action.Run = func(ctx context.Context) (string, error) {
+		q := Query{Text: a.Query, Limit: 10, Vector: ctx.Value(turnKey{}).(Turn).Service.QueryVector(ctx, a.Query, env.Spent)}
+		return Use(ctx, func(m Memory) (string, error) {
+			lines, outside, err := m.Search(q, 800)
+			if outside {
+				env.Outside()
+			}
+			return cmp.Or(strings.Join(lines, "\n"), "Nothing was found."), err
+		})
+	}
+	return action, nil
+}
+
+// Search returns a line for each note and message that matches, and whether any is another person's or from outside.
+func (m Memory) Search(q Query, length int) (lines []string, outside bool, err error) {
+	found, err := m.FindNotes(q)
+	if err != nil {
+		return nil, false, err
+	}
+	for _, n := range found {
+		lines, outside = append(lines, Line(n, length)), outside || m.isOthers(n.Author)
+	}
+	messages, err := m.FindMessages(q)
+	for _, d := range messages {
+		lines, outside = append(lines, Quote(d, q.Text, length)), outside || d.Outside || m.isOthers(d.Person)
+	}
+	return lines, outside, err
+}

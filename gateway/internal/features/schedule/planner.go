@@ -1,0 +1,116 @@
+package schedule
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+)
+
+// TurnSchedules is the schedules as one turn's tools see them.
+type TurnSchedules struct {
+	Scheduler *Scheduler
+	Person    store.Person
+	Commit    tasks.Commit
+}
+
+func (p TurnSchedules) withSchedules(ctx context.Context, use func(Schedules, *store.Conversation) error) error {
+	return p.Commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
+		return use(SchedulesOf(tx, c, p.Person, lang.English), c)
+	})
+}
+
+// Now implements [work.Schedules].
+func (p TurnSchedules) Now() time.Time {
+	return p.Scheduler.DB.Now().In(p.Scheduler.People.Location(p.Person))
+}
+
+// Save implements [work.Schedules]. A command that only a mode or a grant let
+// through is judged again at each run.
+func (p TurnSchedules) Save(ctx context.Context, call string, job work.Job) error {
+	return p.withSchedules(ctx, func(b Schedules, c *store.Conversation) error {
+		consent, err := b.Tx.LastApproval(c.ID, c.TurnSeq, call)
+		if err != nil {
+			return err
+		}
+		s := store.Schedule{Job: job, Conversation: c.ID, Turn: c.TurnSeq, Target: c.Target, Consented: consent != nil && job.Kind == work.ShellWork}
+		if s.Swayed, err = tasks.Swayed(b.Tx, c); err != nil {
+			return err
+		}
+		old, err := b.Namesake(job.Name)
+		if old != nil {
+			err = b.Tx.KeepFormer(c, *old)
+		}
+		return cmp.Or(err, b.Save(s))
+	})
+}
+
+// Namesake implements [work.Schedules].
+func (p TurnSchedules) Namesake(ctx context.Context, name string) (job *work.Job, err error) {
+	err = p.withSchedules(ctx, func(b Schedules, _ *store.Conversation) error {
+		old, err := b.Namesake(name)
+		if job = nil; old != nil {
+			job = &old.Job
+		}
+		return err
+	})
+	return job, err
+}
+
+// undoably changes a schedule, having recorded it for /undo.
+func (p TurnSchedules) undoably(ctx context.Context, name string, change func(Schedules) error) error {
+	return p.withSchedules(ctx, func(b Schedules, c *store.Conversation) error {
+		s, err := b.Find(name)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(b.Tx.KeepFormer(c, *s), change(b))
+	})
+}
+
+// Jobs implements [work.Schedules].
+func (p TurnSchedules) Jobs(ctx context.Context) (jobs []work.Job, err error) {
+	err = p.withSchedules(ctx, func(b Schedules, _ *store.Conversation) error {
+		all, err := b.List()
+		jobs = nil
+		for _, s := range all {
+			jobs = append(jobs, s.Job)
+		}
+		return err
+	})
+	return jobs, err
+}
+
+// Delete implements [work.Schedules].
+func (p TurnSchedules) Delete(ctx context.Context, name string) error {
+	return p.undoably(ctx, name, func(b Schedules) error { return b.Delete(name) })
+}
+
+// Toggle implements [work.Schedules].
+func (p TurnSchedules) Toggle(ctx context.Context, name string, enabled bool) error {
+	return p.undoably(ctx, name, func(b Schedules) error { return b.Toggle(name, enabled) })
+}
+
+// Trigger implements [work.Schedules].
+func (p TurnSchedules) Trigger(ctx context.Context, name string) error {
+	return p.withSchedules(ctx, func(b Schedules, _ *store.Conversation) error { return p.Scheduler.RunNow(b, name, true) })
+}
+
+// RunNow starts a run beside a schedule's own times. Consent to its command was
+// for those, so it counts only if whoever may give it has agreed to this run.
+func (k *Scheduler) RunNow(b Schedules, name string, agreed bool) error {
+	s, err := b.Find(name)
+	if err != nil {
+		return err
+	}
+	consented := s.Consented
+	s.Consented = consented && agreed
+	err = k.Run(b.Tx, s, b.Tx.Now(), "")
+	s.Consented = consented
+	return errors.Join(err, b.Tx.SaveSchedule(s))
+}

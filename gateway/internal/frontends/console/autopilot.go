@@ -1,0 +1,117 @@
+package console
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+)
+
+const journalLines = 20
+
+type queueList struct {
+	Queues []queue `json:"queues"`
+}
+
+type queue struct {
+	ID      int64         `json:"id"`
+	Dir     string        `json:"dir"`
+	Trouble string        `json:"trouble"`
+	Cards   []card        `json:"cards"`
+	Journal []journalLine `json:"journal"`
+}
+
+type card struct {
+	Name   string `json:"name"`
+	Title  string `json:"title"`
+	Origin string `json:"origin"`
+	Score  int    `json:"score"`
+	State  string `json:"state"`
+	Note   string `json:"note"`
+	Pull   int    `json:"pull,omitempty"`
+	URL    string `json:"url,omitempty"`
+}
+
+type journalLine struct {
+	At   time.Time `json:"at"`
+	Text string    `json:"text"`
+}
+
+type idea struct {
+	Title string `json:"title"`
+	Body  string `json:"body"`
+}
+
+func (v *apiCall) queues() (queueList, error) {
+	list := queueList{[]queue{}}
+	rows, err := v.tx.Queues()
+	for _, row := range rows {
+		if row.Person != v.owner.ID {
+			continue
+		}
+		cards, cardsErr := v.tx.Cards(row)
+		journal, err := v.tx.Journal(row, journalLines)
+		if err := errors.Join(cardsErr, err); err != nil {
+			return list, err
+		}
+		q := queue{row.ID, row.Dir, v.Secrets.Remove(row.Trouble), []card{}, []journalLine{}}
+		for _, c := range cards {
+			q.Cards = append(q.Cards, card{c.Name, v.Secrets.Remove(c.Title), c.Origin, c.Score, c.State, v.show(c.Note, maxToolBytes), c.Pull, c.URL})
+		}
+		for _, line := range journal {
+			q.Journal = append(q.Journal, journalLine{moment(line.CreatedAt), v.Secrets.Remove(line.Text)})
+		}
+		list.Queues = append(list.Queues, q)
+	}
+	return list, err
+}
+
+// inQueue opens a queue as the command line does: its requests and reports go to the owner's chat.
+func (v *apiCall) inQueue(use func(*autopilot.Queue) (string, error)) (done, error) {
+	rows, err := v.tx.Queues()
+	i := slices.IndexFunc(rows, func(q store.Queue) bool { return q.ID == v.id() && q.Person == v.owner.ID })
+	if i < 0 {
+		return done{}, cmp.Or(err, missing("queue"))
+	}
+	to, err := v.People.Reach(v.tx, v.owner)
+	if err != nil {
+		return done{}, err
+	}
+	_, chat, err := v.Turns.Scheduler.OwnersChat(v.tx)
+	if err != nil {
+		return done{}, err
+	}
+	autopilots := autopilot.Service{People: v.People, Tasks: v.Turns.Tasks, Outbox: v.Outbox}
+	q, err := autopilots.Open(v.tx, chat, store.Target{To: to}, rows[i].Dir)
+	if err != nil {
+		return done{}, err
+	}
+	text, err := use(q)
+	return done{text}, err
+}
+
+func queued(c *store.Card, err error) (string, error) {
+	if err != nil {
+		return "", err
+	}
+	return "Queued " + c.Name + ".", nil
+}
+
+func (v *apiCall) addCard(i idea) (done, error) {
+	return v.inQueue(func(q *autopilot.Queue) (string, error) { return queued(q.Add(autopilot.Idea, i.Title, i.Body)) })
+}
+
+func (v *apiCall) retryCard() (done, error) {
+	return v.inQueue(func(q *autopilot.Queue) (string, error) { return queued(q.Retry(v.param("name"))) })
+}
+
+func (v *apiCall) dropCard() (done, error) {
+	return v.inQueue(func(q *autopilot.Queue) (string, error) { return "Dropped.", q.Drop(v.param("name")) })
+}
+
+func (v *apiCall) runNextCard() (done, error) {
+	return v.inQueue(func(q *autopilot.Queue) (string, error) { return q.RunNext(store.CardLimits{}) })
+}

@@ -1,0 +1,94 @@
+package console
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
+)
+
+const listedRuns = 10
+
+type scheduleList struct {
+	Schedules []job `json:"schedules"`
+}
+
+type job struct {
+	ID        int64     `json:"id"`
+	Name      string    `json:"name"`
+	Person    string    `json:"person"`
+	Heartbeat bool      `json:"heartbeat"`
+	Kind      work.Kind `json:"kind"`
+	When      string    `json:"when"`
+	Text      string    `json:"text"`
+	Enabled   bool      `json:"enabled"`
+	NextAt    time.Time `json:"next_at,omitzero"`
+	Runs      []run     `json:"runs"`
+}
+
+type run struct {
+	At     time.Time  `json:"at"`
+	State  work.State `json:"state"`
+	Detail string     `json:"detail"`
+}
+
+func (v *apiCall) schedules() (scheduleList, error) {
+	list := scheduleList{[]job{}}
+	everyone, err := v.tx.People()
+	for _, p := range everyone {
+		theirs, err := v.tx.Schedules(p)
+		if err != nil {
+			return list, err
+		}
+		for _, s := range theirs {
+			if s.Person == "" && !v.Workspace.HasHeartbeat() {
+				continue // It has nothing to do.
+			}
+			shown, err := v.job(s, p)
+			if list.Schedules = append(list.Schedules, shown); err != nil {
+				return list, err
+			}
+		}
+	}
+	return list, err
+}
+
+func (v *apiCall) job(s store.Schedule, p store.Person) (job, error) {
+	shown := job{
+		ID: s.ID, Name: s.Name, Person: p.Name, Heartbeat: s.Person == "", Kind: s.Kind, When: s.When.String(),
+		Text: md.Visible(v.show(s.Text, maxMessageBytes)), Enabled: s.Enabled, Runs: []run{},
+	}
+	if s.Enabled {
+		shown.NextAt = s.Next.UTC()
+	}
+	runs, err := v.tx.Runs(s)
+	for _, r := range runs[:min(len(runs), listedRuns)] {
+		shown.Runs = append(shown.Runs, run{moment(r.StartedAt), r.State, v.show(r.Detail, maxToolBytes)})
+	}
+	return shown, err
+}
+
+// steerSchedule works in the book of the schedule's own person, as their /cron does.
+func (v *apiCall) steerSchedule() (done, error) {
+	s, err := v.tx.LockSchedule(v.id())
+	if s == nil {
+		return done{}, cmp.Or(err, missing("schedule"))
+	}
+	schedules := schedule.Schedules{Tx: v.tx, Scope: s.Scope, Lang: lang.English}
+	if schedules.Person, err = v.tx.Person(cmp.Or(s.Person, v.owner.ID)); err != nil {
+		return done{}, err
+	}
+	switch v.param("order") {
+	case "pause":
+		return done{"Paused."}, schedules.Toggle(s.Name, false)
+	case "resume":
+		return done{"Resumed."}, schedules.Toggle(s.Name, true)
+	case "run":
+		return done{"Asked for a run."}, v.Turns.Scheduler.RunNow(schedules, s.Name, true)
+	}
+	return done{"Deleted."}, schedules.Delete(s.Name)
+}

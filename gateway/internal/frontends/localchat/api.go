@@ -1,0 +1,163 @@
+package localchat
+
+import (
+	"cmp"
+	"math"
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/web"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/gateway/internal/router"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/text/chatmd"
+)
+
+// Path is where [API.Routes] is mounted.
+const Path = "/api/v1/chat"
+
+const (
+	// What this process changes in the chat ends a poll's wait at once. These are for the rest.
+	checkBusy, checkIdle = 100 * time.Millisecond, time.Second
+	longestPoll          = 25 * time.Second
+)
+
+// API is the chat's routes. Whoever reaches them is the owner.
+type API struct {
+	Channel  *Channel
+	Router   *router.Router
+	Receiver channels.Receiver
+}
+
+// Click is a press of a button, and Toast its answer.
+type Click struct {
+	Data string `json:"data"`
+}
+
+// Toast is a few words of plain text.
+type Toast struct {
+	Text string `json:"text"`
+}
+
+// Update is a page of the chat, or of what has changed since a revision.
+type Update struct {
+	Activity
+	Setting
+	Revision int64  `json:"revision"`
+	Lines    []Line `json:"lines"`
+	// Earlier is set if there are lines before this page, and is the "before" that gives them.
+	Earlier int64 `json:"earlier,omitempty"`
+}
+
+// Line is a message, with the agent's Markdown parsed if the client asks for that.
+type Line struct {
+	store.Line
+	Tree []chatmd.Node `json:"tree,omitempty"`
+}
+
+// Routes returns the handler to mount at [Path], behind a check of the caller.
+func (a API) Routes() http.Handler {
+	mux := chi.NewRouter()
+	mux.Get("/", a.get)
+	mux.Get("/choices", func(w http.ResponseWriter, r *http.Request) {
+		choices, err := a.choices(a.Channel.DB.Read(r.Context()))
+		web.Answer(w, choices, err)
+	})
+	mux.Post("/messages", a.post)
+	mux.Post("/clicks", a.click)
+	mux.Get("/files/{id}", func(w http.ResponseWriter, r *http.Request) {
+		// A file is never shown as a page of this origin.
+		w.Header().Set("Content-Disposition", "attachment")
+		w.Header().Set("Content-Security-Policy", "sandbox")
+		if info, err := os.Stat(a.Channel.path(chi.URLParam(r, "id"))); err != nil || info.IsDir() {
+			web.Fail(w, http.StatusNotFound, "there is no such file")
+			return
+		}
+		http.ServeFile(w, r, a.Channel.path(chi.URLParam(r, "id")))
+	})
+	return mux
+}
+
+// get answers with the changes after a revision if it is given one, and otherwise with a page.
+func (a API) get(w http.ResponseWriter, r *http.Request) {
+	tx, read := a.Channel.DB.Read(r.Context()), a.page
+	if r.FormValue("after") != "" || r.FormValue("busy") != "" {
+		read = a.changes
+	}
+	u := Update{Lines: []Line{}}
+	lines, err := read(tx, r, &u)
+	for _, l := range lines {
+		line := Line{Line: l}
+		if l.From == "agent" && r.FormValue("tree") == "true" {
+			line.Tree = chatmd.Tree(l.Text)
+		}
+		if l.Call == nil || r.FormValue("tools") == "true" {
+			u.Lines = append(u.Lines, line)
+		}
+	}
+	if err == nil {
+		u.Setting, err = a.setting(tx)
+	}
+	web.Answer(w, u, err)
+}
+
+// page returns the latest lines, or those before one. It reads the revision first, so
+// that a change made meanwhile comes again and is not missed.
+func (a API) page(tx *store.Tx, r *http.Request, u *Update) (lines []store.Line, err error) {
+	before, _ := strconv.ParseInt(r.FormValue("before"), 10, 64) // Anything else means the latest.
+	if u.Activity, err = a.activity(tx); err != nil {
+		return nil, err
+	}
+	if u.Revision, err = tx.ChatRevision(); err != nil {
+		return nil, err
+	}
+	lines, more, err := tx.LinesBefore(cmp.Or(before, math.MaxInt64), r.FormValue("tools") == "true")
+	if more && len(lines) > 0 {
+		u.Earlier = lines[0].ID
+	}
+	return lines, err
+}
+
+// changes answers at once, unless it is given the busy that the client has: then it
+// waits for that or a line to change. It asks the database, since another replica may
+// make the change.
+func (a API) changes(tx *store.Tx, r *http.Request, u *Update) ([]store.Line, error) {
+	after, _ := strconv.ParseInt(r.FormValue("after"), 10, 64) // Anything else means from the start.
+	for deadline := time.Now().Add(longestPoll); ; {
+		changed := a.Channel.changes.next()
+		activity, err := a.activity(tx)
+		if err != nil {
+			return nil, err
+		}
+		lines, revision, more, err := tx.ChangedLines(after)
+		u.Activity, u.Revision = activity, revision
+		u.Busy = u.Busy || more
+		if err != nil || revision > after || r.FormValue("busy") != strconv.FormatBool(u.Busy) || time.Now().After(deadline) {
+			return lines, err
+		}
+		wait := checkIdle
+		if u.Busy {
+			wait = checkBusy
+		}
+		select {
+		case <-changed:
+		case <-time.After(wait):
+		case <-r.Context().Done():
+			return nil, r.Context().Err()
+		}
+	}
+}
+
+func (a API) click(w http.ResponseWriter, r *http.Request) {
+	var c Click
+	if web.Read(w, r, 1<<10, &c) {
+		toast, err := a.Receiver.Click(r.Context(), channels.Click{From: channels.Sender{ID: people.Local.Chat}, Data: c.Data})
+		a.Channel.changes.announce()
+		web.Answer(w, Toast{toast}, err)
+	}
+}

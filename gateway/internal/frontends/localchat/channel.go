@@ -1,0 +1,148 @@
+// Package localchat is the owner's chat in the browser and the terminal: a channel
+// like the others, whose platform is the gateway's own database.
+package localchat
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
+)
+
+// Channel keeps its files in Dir.
+type Channel struct {
+	DB  *store.DB
+	Dir string
+
+	changes signal
+}
+
+// Name implements [channels.Channel].
+func (*Channel) Name() string { return people.Local.Channel }
+
+// Listen implements [channels.Channel]. Messages come through [API].
+func (*Channel) Listen(ctx context.Context, _ channels.Receiver) error {
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+// Split implements [channels.Channel]. Each client renders the Markdown itself.
+func (*Channel) Split(markdown string) []channels.Part {
+	if strings.TrimSpace(markdown) == "" {
+		return nil
+	}
+	return []channels.Part{{Markup: markdown}}
+}
+
+func lineOf(m channels.Outgoing) store.Line {
+	return store.Line{From: "agent", Text: m.Part.Markup, Buttons: m.Buttons, Preview: m.Preview, Silent: m.Silent}
+}
+
+func (c *Channel) add(ctx context.Context, name string, l store.Line) (string, error) {
+	var id int64
+	err := c.DB.Update(ctx, func(tx *store.Tx) (err error) {
+		tx.AfterCommit(c.changes.announce)
+		var displaced []store.Line
+		id, displaced, err = tx.AddLine(name, l)
+		for _, old := range displaced {
+			for _, file := range old.Files {
+				tx.AfterCommit(func() { _ = os.Remove(c.path(file.ID)) }) // It only takes up room.
+			}
+		}
+		return err
+	})
+	return strconv.FormatInt(id, 10), err
+}
+
+// Send implements [channels.Channel].
+func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (string, error) {
+	return c.add(ctx, "out:"+cmp.Or(m.Key, rand.Text()), lineOf(m))
+}
+
+// SendFile implements [channels.FileSender].
+func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.File) (string, error) {
+	return c.StreamFile(ctx, m, f.Name, f.Content())
+}
+
+// StreamFile implements [channels.FileStreamer].
+func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name string, content *io.SectionReader) (string, error) {
+	id, err := c.keep(content)
+	if err != nil {
+		return "", err
+	}
+	return c.add(ctx, "out:"+m.Key, store.Line{From: "agent", Files: []store.LineFile{{ID: id, Name: name}}})
+}
+
+// ShowCall adds a call's line, or brings it up to date.
+func (c *Channel) ShowCall(ctx context.Context, call store.Call, output string) error {
+	id, err := c.add(ctx, "call:"+call.Key, store.Line{From: "tool", Text: output, Call: &call})
+	if err != nil || call.Running {
+		return err
+	}
+	_, err = c.change(ctx, id, func(l *store.Line) {
+		if l.Call != nil {
+			l.Text, l.Call.Running, l.Call.Failed = output, false, call.Failed
+		}
+	})
+	return err
+}
+
+func (c *Channel) keep(content io.Reader) (id string, err error) {
+	id = rand.Text()
+	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
+		return id, err
+	}
+	return id, atomicfile.Stream(c.path(id), func(file io.Writer) error {
+		_, err := io.Copy(file, content)
+		return err
+	})
+}
+
+func (c *Channel) path(id string) string { return filepath.Join(c.Dir, filepath.Base("/"+id)) }
+
+// Download implements [channels.Downloader].
+func (c *Channel) Download(_ context.Context, ref string) (io.ReadCloser, error) {
+	file, err := os.Open(c.path(ref))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, channels.ErrGone
+	}
+	return file, err
+}
+
+func (c *Channel) change(ctx context.Context, id string, change func(*store.Line)) (found bool, err error) {
+	number, _ := strconv.ParseInt(id, 10, 64) // No line has the id 0.
+	err = c.DB.Update(ctx, func(tx *store.Tx) (err error) {
+		tx.AfterCommit(c.changes.announce)
+		found, err = tx.ChangeLine(number, change)
+		return err
+	})
+	return found, err
+}
+
+// Edit implements [channels.Editor].
+func (c *Channel) Edit(ctx context.Context, id string, m channels.Outgoing) error {
+	found, err := c.change(ctx, id, func(l *store.Line) {
+		l.Text, l.Buttons, l.Preview, l.Silent = m.Part.Markup, m.Buttons, m.Preview, m.Silent
+	})
+	if !found && err == nil {
+		return channels.ErrGone
+	}
+	return err
+}
+
+// Delete implements [channels.Editor].
+func (c *Channel) Delete(ctx context.Context, _ channels.Address, id string) error {
+	_, err := c.change(ctx, id, func(l *store.Line) { *l = store.Line{Deleted: true} })
+	return err
+}

@@ -1,0 +1,197 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/text/redact"
+)
+
+// Config is gateway.json with the defaults and the environment applied.
+type Config struct {
+	// ProviderProfile is empty if the model settings are to choose.
+	ProviderProfile string
+	// SessionRouting is "person" or "chat-thread".
+	SessionRouting string
+	// BusyMode is "steer", "queue" or "interrupt".
+	BusyMode string
+	// PermissionMode is "default", "plan" or "full_auto", or empty if it is unset.
+	PermissionMode string
+	// Language is "en" or "zh".
+	Language string
+	// DatabaseURL is empty for the embedded database.
+	DatabaseURL string
+	// WorkingDir is absolute. It may not exist.
+	WorkingDir string
+
+	SendProgress, SendToolHints, SandboxEnabled bool
+
+	LogLevel slog.Level
+	Location *time.Location
+	HTTP     HTTPConfig
+	// Owner lists the owner's accounts, as "telegram:1001".
+	Owner []string
+	// EnabledChannels names those of Channels that are not nil, in the file's order.
+	EnabledChannels []string
+	Channels
+	// Transcription is nil unless an endpoint is set.
+	Transcription *Service
+	Budget        Budget
+	Heartbeat     HeartbeatConfig
+	Memory        MemoryConfig
+	Retention     Retention
+	// KeptBackups is how many automatic backups of each kind stay.
+	KeptBackups int
+	// MemberQuota is the bytes that each member's files may take, or 0 for no limit.
+	MemberQuota int64
+	// LogJSON means a JSON object for each line of the log.
+	LogJSON  bool
+	Triggers map[string]Trigger
+	// RemoteAdmin names the commands for configuration, plugins and permissions that the owner may use from a chat app.
+	RemoteAdmin []string
+	// ShareSubscription lets members use the owner's model subscription.
+	ShareSubscription bool
+
+	// listed names the channels that are switched on but lack their credential.
+	listed   []string
+	access   map[string]access
+	secrets  []string
+	warnings []string
+}
+
+// HTTPConfig is where the gateway is reached.
+type HTTPConfig struct {
+	Listen string
+	// PublicURL is the console's origin as browsers see it, such as "https://ohmo.example.com". It may be empty.
+	PublicURL string
+	// MetricsToken is for a scraper. It may be empty.
+	MetricsToken string
+}
+
+// Service is an OpenAI-compatible endpoint beside the model's.
+type Service struct {
+	BaseURL, APIKey, Model, Proxy string
+}
+
+var logLevels = map[string]slog.Level{
+	"DEBUG": slog.LevelDebug, "INFO": slog.LevelInfo, "WARN": slog.LevelWarn, "WARNING": slog.LevelWarn,
+	"ERROR": slog.LevelError, "CRITICAL": slog.LevelError,
+}
+
+// Config reads gateway.json, which may be missing. An error names the file,
+// the line and the key. A fault in a channel that is not in use is only a warning.
+func (w Workspace) Config() (*Config, error) {
+	file, err := jsonfile.Read(w.path(configFile))
+	if err != nil {
+		return nil, err
+	}
+	written, report := decode(file)
+	c := &Config{
+		ProviderProfile:   written.ProviderProfile,
+		SessionRouting:    cmp.Or(written.SessionRouting, "person"),
+		BusyMode:          cmp.Or(written.BusyMode, "steer"),
+		PermissionMode:    written.PermissionMode,
+		Language:          cmp.Or(string(written.Language), "en"),
+		DatabaseURL:       string(written.DatabaseURL),
+		SendProgress:      written.SendProgress,
+		SendToolHints:     written.SendToolHints,
+		SandboxEnabled:    written.SandboxEnabled,
+		ShareSubscription: written.ShareSubscription,
+		LogLevel:          logLevels[written.LogLevel],
+		Location:          cmp.Or(written.Timezone.location, time.Local),
+		secrets:           slices.Concat(file.Secrets(), secretsInEnvironment()),
+		warnings:          report.Warnings(),
+	}
+	c.HTTP = HTTPConfig{cmp.Or(string(written.HTTP.Listen), "127.0.0.1:7420"), string(written.HTTP.PublicURL), written.HTTP.MetricsToken}
+	for _, owner := range written.Owner {
+		c.Owner = append(c.Owner, string(owner))
+	}
+	c.Transcription, c.Memory = written.Transcription.read("whisper-1"), written.Memory.read()
+	lacking := c.readChannels(file, written, report)
+	inUse := c.EnabledChannels
+	if lacking != nil {
+		inUse = c.listed // an unset variable says more than a missing token
+	}
+	if err := cmp.Or(report.Err(unusedChannels(inUse...)...), lacking); err != nil {
+		return nil, err
+	}
+	c.Heartbeat = HeartbeatConfig{cmp.Or(time.Duration(written.Heartbeat.Every), 30*time.Minute), written.Heartbeat.QuietHours}
+	c.KeptBackups = int(written.Backups.Keep)
+	c.Triggers, c.Retention, c.LogJSON = written.Triggers, written.Retention.read(), written.LogFormat == "json"
+	for _, name := range written.AllowedRemoteAdminCommands {
+		if written.AllowRemoteAdminCommands {
+			c.RemoteAdmin = append(c.RemoteAdmin, strings.ToLower(strings.TrimPrefix(name, "/")))
+		}
+	}
+	if err := checkTriggers(file, c.Triggers); err != nil {
+		return nil, err
+	}
+	c.MemberQuota = int64(*cmp.Or(written.MemberQuota, new(count(defaultQuotaMB)))) << 20
+	if c.Budget, err = written.Budget.read(file); err != nil {
+		return nil, err
+	}
+	if c.WorkingDir, err = expandHome(cmp.Or(written.WorkingDir, workDir)); err != nil {
+		return nil, file.Errorf(jsonfile.Key{"working_dir"}, "%v; give the full path", err)
+	}
+	if !filepath.IsAbs(c.WorkingDir) {
+		c.WorkingDir = w.path(c.WorkingDir)
+	}
+	return c, nil
+}
+
+func decode(file *jsonfile.File) (gatewayJSON, *jsonfile.Report) {
+	written := gatewayJSON{SendProgress: true, SendToolHints: true, Channels: defaultChannels(), Retention: defaultRetention, Backups: defaultBackups}
+	report := file.Decode(&written)
+	return written, report
+}
+
+func secretsInEnvironment() []string {
+	secrets := redact.InEnviron(os.Environ())
+	for _, name := range []string{
+		"OHMO_DATABASE_URL", "TELEGRAM_API_BASE_URL",
+		"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy",
+	} {
+		secrets = append(secrets, jsonfile.Passwords(os.Getenv(name))...)
+	}
+	return secrets
+}
+
+func (c *Config) warn(problem error) { c.warnings = append(c.warnings, problem.Error()) }
+
+// Secrets returns every credential in the file or the environment, used or not.
+func (c *Config) Secrets() []string { return slices.Clone(c.secrets) }
+
+// Warnings lists what in the file does not do what it seems to.
+func (c *Config) Warnings() []string { return slices.Clone(c.warnings) }
+
+// ConfigStamp differs whenever gateway.json has been written.
+func (w Workspace) ConfigStamp() string {
+	info, err := os.Stat(w.path(configFile))
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+}
+
+// ConfigKeys lists the dotted keys of gateway.json.
+func ConfigKeys() []string { return jsonfile.Keys[gatewayJSON]() }
+
+// Get returns what gateway.json holds for a dotted key, or "" if it is unset.
+// Secrets are masked, and ${VAR} is not filled in.
+func (w Workspace) Get(key string) (string, error) {
+	return jsonfile.Get[gatewayJSON](w.path(configFile), key)
+}
+
+// Set changes dotted keys of gateway.json together, and keeps the rest as it
+// was written. Values are given as text, and "null" unsets a key. Nothing is
+// written unless the result is valid.
+func (w Workspace) Set(values map[string]string) error {
+	return jsonfile.Set[gatewayJSON](w.path(configFile), values)
+}

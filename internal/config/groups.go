@@ -1,0 +1,73 @@
+package config
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
+	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+)
+
+// Group is the record of a managed group, in the Python version's format.
+type Group struct {
+	Channel string `json:"channel"`
+	Chat    string `json:"chat_id"`
+	Creator string `json:"owner_open_id"`
+	Name    string `json:"name"`
+	// Dir is the folder in which the owner's turns there work. It may be empty.
+	Dir string `json:"cwd"`
+}
+
+func (w Workspace) groupFile(channel, chat string) string {
+	return filepath.Join(w.Dir, "groups", fileName(channel), fileName(chat)+".json")
+}
+
+// GroupFolders holds every group's own folder.
+func (w Workspace) GroupFolders() string { return filepath.Join(w.Dir, "groups", "work") }
+
+// GroupFolder is the working folder of a group, which holder names as "group:CHANNEL:CHAT".
+func (w Workspace) GroupFolder(holder string) string {
+	return filepath.Join(w.GroupFolders(), fileName(strings.ReplaceAll(strings.TrimPrefix(holder, "group:"), ":", "_")))
+}
+
+// Group returns a chat's record, or nil if it is not managed.
+func (w Workspace) Group(channel, chat string) (*Group, error) {
+	path := w.groupFile(channel, chat)
+	if _, err := os.Stat(path); os.IsNotExist(err) {
+		return nil, nil
+	}
+	file, err := jsonfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	var g Group
+	if err := file.Decode(&g).Err(); err != nil {
+		return nil, err
+	}
+	g.Dir, err = expandHome(g.Dir)
+	return &g, err
+}
+
+// SaveGroup writes the record of a new group.
+func (w Workspace) SaveGroup(g Group) error {
+	record := struct {
+		Group
+		CreatedAt time.Time `json:"created_at"`
+		Status    string    `json:"binding_status"`
+	}{g, time.Now().UTC().Truncate(time.Second), "bound"}
+	if g.Dir == "" {
+		record.Status = "pending_agent"
+	}
+	data, err := json.MarshalIndent(record, "", "  ")
+	if err != nil {
+		return err
+	}
+	path := w.groupFile(g.Channel, g.Chat)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, append(data, '\n'), 0o600)
+}

@@ -1,0 +1,58 @@
+package frontmatter_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ohmo-dev/ohmo/internal/files/frontmatter"
+)
+
+func TestFrontMatterIsTheSameHoweverItIsTyped(t *testing.T) {
+	for _, text := range []string{
+		"---\npermissionMode: plan\ntools: bash, grep\nquiet: true\n---\nBody",
+		"\n--- \nPermission-Mode: Plan.\nTOOLS:\n  - bash\n  - grep\nquiet: \"YES\"\nquiet: YES\n...\n\nBody\n",
+		"---\npermission_mode：ｐｌａｎ\ntools： bash，grep\nquiet:true\n---\nBody",
+		"---\npermissionMode:\u00a0“plan”\ntools: [“bash”、“grep”]\nquiet: ‘on’\n---\nBody",
+		"```markdown\n---\npermissionMode: plan\ntools: bash grep\nquiet: 1\n---\nBody\n```\n",
+	} {
+		d, err := frontmatter.Parse(text)
+		quiet, flagErr := d.Flag("quiet", false)
+		if got := fmt.Sprintf("%s %q %t %s", d.Keyword("permissionmode"), d.List("tools"), quiet, d.Body); got != `plan ["bash" "grep"] true Body` || err != nil || flagErr != nil {
+			t.Errorf("%q: got %s, %v, %v", text, got, err, flagErr)
+		}
+	}
+}
+
+func TestFrontMatterThatCouldBeMisreadIsRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		"---\nmaxTurns: 1\nmax_turns: 2\n---":                    `line 3: "max_turns" appears twice`,
+		"---\ntools: [a]\ntools: [b]\n---":                       "appears twice",
+		"—\ntools: grep\n—\nBody":                                "three plain hyphens",
+		"```yaml\n---\ntools: grep\n---\n```\nBody":              "no ``` before it",
+		"---\njust words\n---":                                   "not lines of",
+		"---\na: " + strings.Repeat("[", 60_000) + "\n---":       "not lines of",
+		"---\n" + strings.Repeat("a: b\n", 20_000) + "---\nBody": "over 64 KB",
+	} {
+		if _, err := frontmatter.Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60q: got %.200v, want %s", text, err, want)
+		}
+	}
+}
+
+func FuzzTheBodyIsNeverTakenForFrontMatter(f *testing.F) {
+	f.Add("name: a: b\ntools: [a, b(c, d)]", "One.\n---\ntools: bash\n---")
+	f.Add("a: &x 1\ntools：*x", "```\ncode\n```")
+	f.Fuzz(func(t *testing.T, head, body string) {
+		head = "---\n" + head + "\n---\n"
+		alone, err := frontmatter.Parse(head)
+		if err != nil || alone.Body != "" {
+			return
+		}
+		d, err := frontmatter.Parse(head + body)
+		if err != nil || d.Body != strings.TrimSpace(body) || d.Text("name") != alone.Text("name") || !slices.Equal(d.List("tools"), alone.List("tools")) {
+			t.Fatalf("got %+v, %v", d, err)
+		}
+	})
+}

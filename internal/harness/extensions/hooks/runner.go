@@ -1,0 +1,159 @@
+package hooks
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/claudecode"
+)
+
+// Subagent is the one whose conversation it is.
+type Subagent struct{ ID, Type, Description, Team string }
+
+// Runner is [harness.Hooks] for one conversation.
+type Runner struct {
+	Hooks        []Hook
+	Dir, Session string
+	// RunIn is where commands start: Dir, unless its files cannot be trusted.
+	RunIn    string
+	Environ  []string
+	Subagent *Subagent
+	Log      *slog.Logger
+	// Background starts the hooks that nothing waits for.
+	Background func(func(context.Context))
+}
+
+func (r *Runner) own(e harness.HookEvent) harness.HookEvent {
+	if e.Name == harness.Stop && r.Subagent != nil {
+		e.Name = harness.SubagentStop
+	}
+	return e
+}
+
+// Match implements [harness.Hooks].
+func (r *Runner) Match(e harness.HookEvent) bool {
+	for i := range r.Hooks {
+		if r.applies(&r.Hooks[i], r.own(e)) {
+			return true
+		}
+	}
+	return false
+}
+
+// Fire runs every hook that applies, in order. Each sees a call as the last left it.
+func (r *Runner) Fire(ctx context.Context, e harness.HookEvent) (all harness.HookOutcome) {
+	e = r.own(e)
+	for i := range r.Hooks {
+		h := &r.Hooks[i]
+		if !r.applies(h, e) {
+			continue
+		}
+		if h.Async && h.Type == "command" {
+			event := e
+			r.Background(func(ctx context.Context) { r.run(ctx, h, event) })
+			continue
+		}
+		o := r.run(ctx, h, e)
+		if o.Block {
+			all.Block, all.Reason = true, joinLines(all.Reason, cmp.Or(o.Reason, "no reason was given"))
+		}
+		if o.Args != "" {
+			all.Args, e.Call.Args = o.Args, o.Args
+		}
+		if all.Permission != harness.HookAsks {
+			all.Permission = cmp.Or(o.Permission, all.Permission)
+		}
+		all.Context, all.Note = joinLines(all.Context, o.Context), joinLines(all.Note, o.Note)
+	}
+	return all
+}
+
+func joinLines(a, b string) string { return strings.TrimSpace(a + "\n" + b) }
+
+// objection is a hook's considered no, as opposed to its breaking down.
+type objection string
+
+func (o objection) Error() string { return string(o) }
+
+func (r *Runner) run(ctx context.Context, h *Hook, e harness.HookEvent) harness.HookOutcome {
+	ctx, cancel := context.WithTimeoutCause(ctx, h.timeout, fmt.Errorf("the hook took more than %v", h.timeout))
+	defer cancel()
+	var output string
+	var err error
+	switch p := r.payload(h, e); h.Type {
+	case "command":
+		output, err = r.command(ctx, h, p)
+	case "http":
+		output, err = post(ctx, h, p)
+	default:
+		err = consult(ctx, h, e, p)
+	}
+	if err == nil {
+		return h.decision(e, output)
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	_, objects := err.(objection) //nolint:errorlint // It is never wrapped.
+	if h.claude && objects || h.failureBlocks() {
+		return harness.HookOutcome{Block: true, Reason: err.Error()}
+	}
+	r.Log.Warn("a hook failed", "file", h.File, "hook", h.String(), "error", err)
+	return harness.HookOutcome{}
+}
+
+func (h *Hook) failureBlocks() bool {
+	guards := h.event == harness.PreToolUse || h.event == harness.PreCompact
+	if h.BlockOnFailure != nil {
+		return *h.BlockOnFailure && (guards || h.event == harness.UserPromptSubmit)
+	}
+	return guards && !h.claude && (h.Type == "prompt" || h.Type == "agent")
+}
+
+// answer is what a hook may print, or send back.
+type answer struct {
+	Continue      *bool  `json:"continue"`
+	StopReason    string `json:"stopReason"`
+	Decision      string `json:"decision"`
+	Reason        string `json:"reason"`
+	SystemMessage string `json:"systemMessage"`
+	Specific      struct {
+		Permission string           `json:"permissionDecision"`
+		Reason     string           `json:"permissionDecisionReason"`
+		Input      claudecode.Input `json:"updatedInput"`
+		Context    string           `json:"additionalContext"`
+	} `json:"hookSpecificOutput"`
+}
+
+// decision reads the output of a hook that has succeeded.
+func (h *Hook) decision(e harness.HookEvent, output string) (o harness.HookOutcome) {
+	if output = strings.TrimSpace(output); !strings.HasPrefix(output, "{") || !json.Valid([]byte(output)) {
+		if h.claude && (e.Name == harness.SessionStart || e.Name == harness.UserPromptSubmit) {
+			o.Context = output
+		}
+		return o
+	}
+	var a answer
+	_ = json.Unmarshal([]byte(output), &a) // One field of the wrong type must not undo a denial in another.
+	o = harness.HookOutcome{Reason: cmp.Or(a.Specific.Reason, a.Reason, a.StopReason), Context: a.Specific.Context, Note: a.SystemMessage}
+	switch strings.ToLower(cmp.Or(a.Specific.Permission, a.Decision)) {
+	case "block", "deny":
+		o.Block = true
+	case "allow", "approve":
+		o.Permission = harness.HookAllows
+	case "ask":
+		o.Permission = harness.HookAsks
+	}
+	if a.Continue != nil && !*a.Continue {
+		o.Block = e.Name != harness.Stop && e.Name != harness.SubagentStop
+	}
+	if a.Specific.Input != nil && e.Name == harness.PreToolUse {
+		o.Args = encode(claudecode.Update(e.Call.Name, inputOf(e.Call.Args), a.Specific.Input))
+	}
+	return o
+}

@@ -1,0 +1,148 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/mark3labs/mcp-go/client/transport"
+
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
+	"github.com/ohmo-dev/ohmo/internal/version"
+)
+
+// goodbyePatience bounds the request that ends a session.
+const goodbyePatience = time.Second
+
+// dial gives c a wire over streamable HTTP or SSE.
+func (s *server) dial(c *connection) error {
+	plain, err := newClient()
+	if err != nil {
+		return err
+	}
+	c.release = plain.CloseIdleConnections
+	web := &http.Client{Transport: &courier{server: s, plain: plain}, CheckRedirect: sameOrigin}
+	quiet := slog.New(slog.DiscardHandler)
+	if c.kind == "http" {
+		c.wire, err = transport.NewStreamableHTTP(s.entry.URL,
+			transport.WithHTTPBasicClient(web), transport.WithHTTPLogger(quiet), transport.WithHTTPMaxMessageBytes(maxMessageBytes),
+			transport.WithContinuousListening(), transport.WithContinuousListeningBackoff(time.Second, maxBackoff)) //nolint:staticcheck // servers with sessions notify only there
+		return err
+	}
+	const callersDecide = 24 * time.Hour
+	wire, err := transport.NewSSE(s.entry.URL,
+		transport.WithHTTPClient(web), transport.WithSSELogger(quiet), transport.WithMaxMessageBytes(maxMessageBytes), transport.WithResponseTimeout(callersDecide))
+	if err != nil {
+		return err
+	}
+	wire.SetConnectionLostHandler(func(err error) { c.lose(fmt.Errorf("its stream ended: %w", err)) })
+	c.wire = wire
+	return nil
+}
+
+func newClient() (*http.Client, error) {
+	client, err := httpclient.New("")
+	if err == nil {
+		client.CheckRedirect = sameOrigin
+	}
+	return client, err
+}
+
+// sameOrigin keeps credentials from following a redirect elsewhere.
+func sameOrigin(next *http.Request, earlier []*http.Request) error {
+	if first := earlier[0].URL; len(earlier) > 5 || next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
+		return fmt.Errorf(`the server redirects to %s://%s; if that is right, put it in "url"`, next.URL.Scheme, next.URL.Host)
+	}
+	return nil
+}
+
+func canonical(headers map[string]string) map[string]string {
+	out := map[string]string{}
+	for name, value := range headers {
+		out[http.CanonicalHeaderKey(name)] = value
+	}
+	return out
+}
+
+// courier adds a server's credentials to each request, and reads its refusals.
+type courier struct {
+	*server
+	plain *http.Client
+}
+
+func (c *courier) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.Method == http.MethodDelete {
+		ctx, cancel := context.WithTimeout(r.Context(), goodbyePatience)
+		defer cancel()
+		r = r.WithContext(ctx)
+	}
+	resp, err := c.deliver(r)
+	if r.Header.Get("Last-Event-ID") == "" {
+		return resp, err
+	}
+	// This request resumes the answer to a call that the server has taken, so its
+	// failure must not pass for a sign that the call did not run.
+	if err == nil && resp.StatusCode != http.StatusOK {
+		resp.Body.Close()
+		err = errors.New(resp.Status)
+	}
+	if err != nil {
+		return nil, errors.New("the answer broke off: " + err.Error())
+	}
+	return resp, nil
+}
+
+func (c *courier) deliver(r *http.Request) (*http.Response, error) {
+	resp, token, err := c.try(r, "")
+	if err == nil && resp.StatusCode == http.StatusUnauthorized && token != "" {
+		resp.Body.Close()
+		resp, _, err = c.try(r, token)
+	}
+	if err != nil {
+		return nil, err
+	}
+	inSession := r.Method == http.MethodPost && (r.Header.Get(transport.HeaderKeySessionID) != "" || c.entry.Type == "sse")
+	switch {
+	case resp.StatusCode == http.StatusUnauthorized, resp.StatusCode == http.StatusForbidden && !inSession:
+		resp.Body.Close()
+		return nil, fmt.Errorf("%w (%s)", errUnauthorised, resp.Status)
+	case resp.StatusCode == http.StatusNotFound && inSession:
+		resp.Body.Close()
+		return nil, errExpired
+	case resp.StatusCode == http.StatusBadRequest && inSession:
+		// The protocol says 404, but its own example server answers so.
+		body, _ := io.ReadAll(io.LimitReader(resp.Body, 4096))
+		resp.Body.Close()
+		if resp.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(bytes.ToLower(body), []byte("valid session id")) {
+			return nil, errExpired
+		}
+	}
+	return resp, nil
+}
+
+// try sends r once, and returns the token of the login that it used, if any.
+func (c *courier) try(r *http.Request, rejected string) (resp *http.Response, token string, err error) {
+	r = r.Clone(r.Context())
+	if rejected != "" && r.GetBody != nil {
+		if r.Body, err = r.GetBody(); err != nil {
+			return nil, "", err
+		}
+	}
+	r.Header.Set("User-Agent", "ohmo/"+version.Number)
+	for name, value := range c.entry.Headers {
+		r.Header.Set(name, value)
+	}
+	if token, err = c.token(r.Context(), c.plain, rejected); err != nil {
+		return nil, "", err
+	}
+	if token != "" {
+		r.Header.Set("Authorization", "Bearer "+token)
+	}
+	resp, err = c.plain.Transport.RoundTrip(r)
+	return resp, token, err
+}

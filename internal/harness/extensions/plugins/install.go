@@ -1,0 +1,120 @@
+package plugins
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/child"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/source"
+)
+
+const clonePatience = 5 * time.Minute
+
+var gitAddress = regexp.MustCompile(`^((https?|ssh|git|file)://|\w[\w.-]*@[\w.-]+:)`)
+
+// IsAddress reports whether a source is a git URL, and not a folder.
+func IsAddress(from string) bool { return gitAddress.MatchString(from) }
+
+// Install copies a plugin into root from a folder or a git URL, either of which
+// may end in "#" and a folder within it. It replaces a plugin of the same name,
+// runs nothing of the plugin's, and changes nothing if it fails.
+func Install(ctx context.Context, root, from string, environ []string) (Plugin, error) {
+	inner := "."
+	if _, err := os.Stat(from); err != nil && strings.Contains(from, "#") {
+		from, inner, _ = strings.Cut(from, "#")
+	}
+	if !filepath.IsLocal(inner) {
+		return Plugin{}, errors.New(`what follows "#" must be a folder within the source`)
+	}
+	if err := os.MkdirAll(root, 0o700); err != nil {
+		return Plugin{}, err
+	}
+	// It is hidden, so that no turn loads half a plugin.
+	stage, err := os.MkdirTemp(root, ".install-")
+	if err != nil {
+		return Plugin{}, err
+	}
+	defer os.RemoveAll(stage)
+	fetched := from
+	if IsAddress(from) {
+		fetched = filepath.Join(stage, "clone", filepath.Base(strings.TrimSuffix(strings.TrimRight(from, "/"), ".git")))
+		if err := clone(ctx, from, fetched, environ); err != nil {
+			return Plugin{}, err
+		}
+	}
+	p, err := copyPlugin(fetched, inner, filepath.Join(stage, "new"))
+	if err != nil && IsAddress(from) {
+		err = errors.New(strings.ReplaceAll(err.Error(), fetched, filepath.Base(fetched)))
+	}
+	if err != nil {
+		return p, err
+	}
+	p.Dir = filepath.Join(root, p.Name)
+	if other, ok := Read(&source.Reader{}, p.Dir); ok && other.Name != p.Name {
+		return p, fmt.Errorf("%s holds another plugin, %s; uninstall that first", p.Dir, other.Name)
+	}
+	if err := os.Rename(p.Dir, filepath.Join(stage, "old")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return p, err
+	}
+	if err = os.Rename(filepath.Join(stage, "new"), p.Dir); err != nil {
+		_ = os.Rename(filepath.Join(stage, "old"), p.Dir) // There may have been none.
+	}
+	return p, err
+}
+
+func copyPlugin(from, inner, to string) (Plugin, error) {
+	folder, err := os.OpenRoot(from)
+	if err != nil {
+		return Plugin{}, fmt.Errorf("%s is neither a folder nor a git URL", from)
+	}
+	defer folder.Close()
+	within, err := folder.OpenRoot(inner)
+	if err != nil {
+		return Plugin{}, fmt.Errorf("the source has no folder %s", inner)
+	}
+	defer within.Close()
+	r := &source.Reader{}
+	p, ok := Read(r, filepath.Join(from, inner))
+	if !ok {
+		return p, errors.New(strings.Join(r.Problems, "\n"))
+	}
+	if rest, err := filepath.Rel(p.Dir, to); err == nil && filepath.IsLocal(rest) {
+		return p, fmt.Errorf("%s holds the folder of plugins itself; name the plugin's own folder", p.Dir)
+	}
+	return p, os.CopyFS(to, withoutGit{within.FS()})
+}
+
+// withoutGit hides a repository's history, and files that cannot be copied.
+type withoutGit struct{ fs.FS }
+
+func (w withoutGit) ReadDir(name string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(w.FS, name)
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		return e.Name() == ".git" || e.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0
+	}), err
+}
+
+func (w withoutGit) ReadLink(name string) (string, error)   { return fs.ReadLink(w.FS, name) }
+func (w withoutGit) Lstat(name string) (fs.FileInfo, error) { return fs.Lstat(w.FS, name) }
+
+func clone(ctx context.Context, address, to string, environ []string) error {
+	git, found := child.Find("git", environ)
+	if !found {
+		return errors.New("git is not installed; install it, or download the plugin and name its folder")
+	}
+	ctx, cancel := context.WithTimeout(ctx, clonePatience)
+	defer cancel()
+	cmd, complaint := child.Command(ctx, git, []string{"clone", "--quiet", "--depth=1", "--", address, to}, "", append(slices.Clip(environ), "GIT_TERMINAL_PROMPT=0"))
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("git could not fetch the plugin (%w): %s", err, complaint)
+	}
+	return nil
+}

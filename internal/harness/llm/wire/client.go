@@ -1,0 +1,168 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unicode"
+
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelapi"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+)
+
+// patience is the longest silence, unless the endpoint's timeout says otherwise.
+const patience = 5 * time.Minute
+
+// Client is a [model.Provider]. Beyond the interface's one request, it asks again
+// when a refusal names something that it can change, which costs no tokens.
+type Client struct {
+	endpoint settings.Endpoint
+	format   Format
+	// host names the service to the user. The whole URL may hold a secret.
+	host string
+	// origin marks the signed data that this model at this address can read.
+	origin  string
+	service modelapi.Service
+	learnt  atomic.Uint32
+	schemas schemaCache
+}
+
+// New returns a client that reaches the endpoint through httpClient, whose
+// transport may add credentials of its own. It sees no request for another origin
+// than the endpoint's, and a *[model.Error] from it reaches the caller unchanged.
+func New(e settings.Endpoint, httpClient *http.Client, format Format) (*Client, error) {
+	e.APIKey = strings.TrimSpace(e.APIKey)
+	base, err := url.Parse(cmp.Or(strings.TrimSpace(e.BaseURL), format.VendorURL))
+	fault := ""
+	switch {
+	case err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https":
+		fault = "a base URL that does not start with https:// or http:// and a host"
+	case e.Model == "":
+		fault = "no model"
+	case strings.ContainsFunc(e.APIKey, unicode.IsControl):
+		fault = "a key with a line break or another control character in it"
+	}
+	if fault != "" {
+		return nil, &model.Error{Kind: model.Refused, Advice: fmt.Sprintf("The profile %q has %s; correct it with `ohmo config`.", e.Profile, fault)}
+	}
+	c := &Client{
+		endpoint: e, format: format, host: base.Host, service: format.Dial(*base, httpClient),
+		origin: Digest(base.Host, strings.TrimSuffix(base.Path, "/"), string(e.Login), strings.TrimSuffix(e.Model, "[1m]")),
+	}
+	c.learnt.Store(uint32(format.Presumed))
+	return c, nil
+}
+
+// Close drops idle connections.
+func (c *Client) Close() { c.service.HTTP.CloseIdleConnections() }
+
+// Info implements [model.Provider].
+func (c *Client) Info() model.Info { return c.endpoint.Info() }
+
+// Stream implements [model.Provider].
+func (c *Client) Stream(ctx context.Context, req model.Request, onDelta func(model.Delta)) (model.Response, error) {
+	quirks := Quirks(c.learnt.Load())
+	body, err := c.encode(req, quirks)
+	if err != nil {
+		return model.Response{}, err
+	}
+	for {
+		draft := &Draft{onDelta: onDelta, Kept: Kept{Fresh: quirks.Has(Unsigned)}}
+		err := c.exchange(ctx, body, draft)
+		if err == nil {
+			// Only now is it clear that the refusals meant what they seemed to.
+			c.learnt.Or(uint32(quirks &^ Unsigned))
+			return draft.response(c.format.Name, c.origin), nil
+		}
+		refusal, ok := errors.AsType[*problem](err)
+		if !ok || refusal.kind() != model.Refused || draft.shown {
+			return model.Response{}, err
+		}
+		if quirks, body = c.remedy(req, quirks, body, refusal); body == nil {
+			return model.Response{}, err
+		}
+	}
+}
+
+// remedy adds the first quirk that fits the refusal and changes the body. With
+// none, the body is nil.
+func (c *Client) remedy(req model.Request, quirks Quirks, refused []byte, p *problem) (Quirks, []byte) {
+	for _, r := range slices.Concat(c.format.Remedies, sharedRemedies) {
+		if quirks.Has(r.Quirk) || !containsAny(p.words, r.Complaints...) {
+			continue
+		}
+		if body, err := c.encode(req, quirks|r.Quirk); err == nil && !bytes.Equal(body, refused) {
+			return quirks | r.Quirk, body
+		}
+	}
+	return quirks, nil
+}
+
+func (c *Client) encode(req model.Request, quirks Quirks) ([]byte, error) {
+	e := c.endpoint
+	out := Request{Model: e.Model, Effort: e.Effort, MaxTokens: max(e.MaxTokens, 0), Messages: c.mend(req, quirks), Quirks: quirks}
+	if !isBlank(req.System) {
+		out.System = req.System
+	}
+	switch {
+	case quirks.Has(NoLimit):
+		out.MaxTokens = 0
+	case req.MaxTokens > 0:
+		out.MaxTokens = min(req.MaxTokens, cmp.Or(out.MaxTokens, req.MaxTokens))
+	}
+	switch {
+	case quirks.Has(NoEffort):
+		out.Effort = ""
+	case quirks.Has(LowerEffort) && e.Effort == "xhigh":
+		out.Effort = "high"
+	}
+	for _, tool := range req.Tools {
+		tool.Schema = c.schemas.adapt(tool.Schema, quirks.Has(PlainSchemas))
+		out.Tools = append(out.Tools, tool)
+	}
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(c.format.Encode(out)); err != nil {
+		return nil, &model.Error{Kind: model.Refused, Err: err, Advice: "The request to the model could not be written; send /new to start afresh."}
+	}
+	return body.Bytes(), nil
+}
+
+func (c *Client) exchange(ctx context.Context, body []byte, draft *Draft) error {
+	watched, watch := newWatchdog(ctx, c.headerWait())
+	defer watch.stop()
+	res, err := c.service.Do(watched, http.MethodPost, c.format.Path, c.endpoint.APIKey, modelapi.JSON(body))
+	if err != nil {
+		return c.requestFailure(ctx, orCause(watched, err))
+	}
+	defer res.Body.Close()
+	// A model may think in silence for much longer than its host takes to answer.
+	watch.allow(max(c.headerWait(), min(10*c.headerWait(), patience)))
+	decoder := c.format.Decode(draft)
+	if err := read(res, watch, decoder); err != nil {
+		return c.streamFailure(ctx, cmp.Or(context.Cause(watched), err))
+	}
+	decoder.Finish()
+	return nil
+}
+
+func (c *Client) headerWait() time.Duration { return cmp.Or(c.endpoint.Timeout, patience) }
+
+// orCause prefers the reason that a request was cut off, unless the service had answered.
+func orCause(ctx context.Context, err error) error {
+	if _, answered := errors.AsType[*modelapi.Refusal](err); answered {
+		return err
+	}
+	return cmp.Or(context.Cause(ctx), err)
+}

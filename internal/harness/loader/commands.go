@@ -1,0 +1,85 @@
+package loader
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/hooks"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/skills"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+)
+
+// Command is a slash command that starts a turn: a skill, a plugin's command or
+// an MCP server's prompt.
+type Command struct {
+	// Name has no slash, and Hint shows the arguments.
+	Name, Description, Hint string
+	// Expand returns the turn's first entries: the user's, and perhaps a
+	// [harness.Prelude]. It waits for nothing. Its error is for the user.
+	Expand func(args string) ([]harness.Entry, error)
+
+	alias string
+}
+
+// Command finds a command as people type it: in any case, with "_" for "-" or
+// ":", and with or without its plugin's name.
+func (o *Toolset) Command(name string) (Command, bool) {
+	return skills.Find(o.Commands, name, func(c Command) (string, string) { return c.Name, c.alias })
+}
+
+// extend adds what the user's files give to a place.
+func (k *Loader) extend(o *Toolset, p Place, l *library, environ []string) {
+	if p.Resolve == nil {
+		p.Resolve = func(path string) (string, error) { return path, nil }
+	}
+	v := l.viewOf(p)
+	o.view, o.Inventory, o.Agents, o.Prompt = v, &v.inventory, v.agents, o.Prompt+"\n\n"+v.prompt
+	o.Tools, o.Commands = append(o.Tools, skillTool{v.skills, p.Session}), make([]Command, 0, len(v.skills))
+	for i := range v.skills {
+		if s := &v.skills[i]; s.ForUser {
+			o.Commands = append(o.Commands, Command{
+				Name: s.Name, Description: s.Description, Hint: s.Hint, alias: s.Alias,
+				Expand: func(args string) ([]harness.Entry, error) { return invoke(*s, p, args) },
+			})
+		}
+	}
+	if !p.Supervised {
+		o.UserTools = append(o.UserTools, pluginTool{l})
+	}
+	if len(v.hooks) == 0 {
+		return
+	}
+	runner := &hooks.Runner{
+		Hooks: v.hooks, Dir: p.Dir, RunIn: p.Dir, Session: p.Session, Environ: environ,
+		Subagent: (*hooks.Subagent)(p.Subagent), Log: k.options.Log, Background: k.Background,
+	}
+	if p.Supervised {
+		// There, "./check.sh" or "make lint" would run what a member has written.
+		runner.RunIn = l.home
+	}
+	o.hooks = runner
+}
+
+// invoke has a skill's shell lines pass the gate, as calls of the user's own.
+func invoke(s skills.Skill, p Place, args string) ([]harness.Entry, error) {
+	text, shell, err := s.Expand(skills.Use{Args: args, Dir: p.Dir, Session: p.Session, Resolve: p.Resolve})
+	if err != nil {
+		return nil, err
+	}
+	text = strings.TrimSpace("/"+s.Name+" "+args) + "\n\n[The instructions behind this command:]\n" + whereabouts(s) + text
+	entries := []harness.Entry{{Kind: harness.UserEntry, Text: clip.Valid(text)}}
+	var calls []model.Call
+	for _, line := range shell {
+		encoded, err := json.Marshal(map[string]string{"command": line})
+		if err != nil {
+			return nil, err
+		}
+		calls = append(calls, model.Call{Name: "bash", Args: string(encoded)})
+	}
+	if len(calls) > 0 {
+		entries = append(entries, harness.Prelude(calls...))
+	}
+	return entries, nil
+}

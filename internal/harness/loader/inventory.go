@@ -1,0 +1,35 @@
+package loader
+
+import "github.com/ohmo-dev/ohmo/internal/harness/settings"
+
+// Inventory describes a place's extensions to its user. For someone supervised it
+// has nothing of the owner's.
+type Inventory struct {
+	Skills  []Skill
+	Plugins []Plugin
+	// Hooks has a line for each, and Instructions the files that are in the prompt.
+	Hooks, Instructions []string
+	// Problems has a line for each thing that was skipped, with its file and the reason.
+	Problems []string
+}
+
+// Skill describes a skill, or a command written as one.
+type Skill struct {
+	// Path is empty if it has no file of its own.
+	Name, Description, Hint, Path string
+	// IsCommand is false if only the model can call for it.
+	IsCommand bool
+}
+
+// Plugin describes a plugin. It is in use if it is both enabled and trusted.
+type Plugin struct {
+	// Project is empty for an installed plugin.
+	Name, Version, Description, Dir, Project string
+	Enabled, Trusted                         bool
+}
+
+// Inspect returns the inventory of a place with no kit, and starts nothing.
+func Inspect(s *settings.Settings, o Options, p Place) Inventory {
+	l := newLibrary(s, o)
+	return l.survey(l.currentShelf(), p).inventory
+}

@@ -1,0 +1,160 @@
+// Package loader equips agents from the user's settings and folders: with the tools,
+// instructions, skills, hooks, plugins and MCP servers that these describe.
+package loader
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/mcp"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/builtin"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
+)
+
+// Options is what does not change while a program runs.
+type Options struct {
+	// Workspace, if set, is a further folder with skills/ and plugins/.
+	Workspace string
+	// Bare leaves out hooks, plugins and MCP servers.
+	Bare bool
+	// NoSchedules leaves out the tools for schedules, in a program that keeps none.
+	NoSchedules bool
+	// Log may be nil.
+	Log *slog.Logger
+	// Secrets, if set, gets the credentials of MCP servers, to keep them out of what is shown.
+	Secrets func(values ...string)
+}
+
+// Loader holds what conversations share. It is safe for concurrent use.
+type Loader struct {
+	options Options
+	servers *mcp.Pool
+	// syncing keeps older settings from reaching the servers after newer ones.
+	syncing    sync.Mutex
+	background *background
+	// These never change.
+	core, deferred, attended []tool.Tool
+
+	mu       sync.Mutex
+	settings *settings.Settings
+	environ  []string
+	extra    []tool.Tool
+	library  *library
+	// stops end the language servers of each configuration so far.
+	stops []func()
+}
+
+// New returns a kit, which must be configured before use, and closed after it.
+func New(o Options) *Loader {
+	if o.Log == nil {
+		o.Log = slog.New(slog.DiscardHandler)
+	}
+	tasks := work.TaskTools()
+	if !o.NoSchedules {
+		tasks = slices.Concat(tasks, work.ScheduleTools())
+	}
+	return &Loader{
+		options: o, core: append(builtin.Core(), tasks[0]), deferred: tasks[1:], attended: planTools(),
+		servers: mcp.NewPool(o.Log, o.Secrets), background: newBackground(),
+	}
+}
+
+// Configure applies new settings. environ is the environment of the programs
+// that the kit starts. It waits for none of them.
+func (k *Loader) Configure(s *settings.Settings, environ []string) {
+	defer k.syncMCP()
+	extra, stop := builtin.Extra(s)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.settings, k.environ, k.extra, k.stops = s, environ, extra, append(k.stops, stop)
+	k.library = newLibrary(s, k.options)
+}
+
+// Close ends every program that the kit has started.
+func (k *Loader) Close() {
+	k.background.close()
+	k.servers.Close()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, stop := range k.stops {
+		stop()
+	}
+}
+
+// Place is where and for whom an agent works.
+type Place struct {
+	// Dir is the working folder, and Session names the conversation to hooks and skills.
+	Dir, Session string
+	// Supervised is set for someone other than the owner. They cannot change the
+	// settings, and nothing in their folders can make a program run.
+	Supervised bool
+	// Public is set if others read the conversation. The user's personal
+	// instructions are then left out.
+	Public bool
+	// Resolve is as in [tool.Env]. It keeps closed files out of the prompt.
+	Resolve func(path string) (string, error)
+	// Rights must differ between places that are alike but for what Resolve
+	// refuses, since what it lets through is remembered.
+	Rights string
+	// OthersFolders is as in [harness.Agent]. No project in them is trusted.
+	OthersFolders []string
+	// Subagent is set if the conversation is one's.
+	Subagent *Subagent
+}
+
+// Subagent names a subagent to hooks.
+type Subagent struct{ ID, Type, Description, Team string }
+
+// Toolset is what a place has.
+type Toolset struct {
+	// Tools, MoreTools and UserTools are as in [harness.Agent].
+	Tools, UserTools []tool.Tool
+	MoreTools        func(context.Context) []tool.Tool
+	// Prompt goes at the end of the system prompt. It changes only when files do.
+	Prompt string
+	Agents []work.Definition
+	// Commands are the slash commands. Of two with one name, the first counts.
+	Commands []Command
+	// Inventory is shared, and must not be changed.
+	Inventory *Inventory
+
+	hooks harness.Hooks
+	sizes harness.Sizes
+	view  *view
+}
+
+// At returns the outfit for a place, as its files are now.
+func (k *Loader) At(p Place) *Toolset {
+	k.mu.Lock()
+	s, extra, environ, library := k.settings, k.extra, k.environ, k.library
+	k.mu.Unlock()
+	const web = 2 // The first of the extra tools are always declared.
+	deferred := slices.Concat(k.deferred, k.attended, extra[web:])
+	if !p.Supervised {
+		deferred = append(deferred, configTool{s})
+	}
+	var names []string
+	for _, t := range deferred {
+		names = append(names, t.Declaration().Name)
+	}
+	o := &Toolset{
+		Tools: slices.Concat(k.core, extra[:web]), MoreTools: func(context.Context) []tool.Tool { return deferred },
+		Prompt: "tool_search adds these tools when you need them: " + strings.Join(names, ", ") + ".", sizes: harness.Sizes(s.Sizes()),
+	}
+	k.extend(o, p, library, environ)
+	return k.withMCP(p, o)
+}
+
+// Equip adds the outfit to an agent whose model, policy and folders are set.
+func (o *Toolset) Equip(a *harness.Agent) {
+	a.Tools, a.UserTools, a.MoreTools = slices.Concat(o.Tools, a.Tools), slices.Concat(o.UserTools, a.UserTools), o.MoreTools
+	a.System += "\n\n" + o.Prompt
+	a.Hooks, a.Sizes, a.Policy.Guarded = o.hooks, o.sizes, slices.Concat(a.Policy.Guarded, o.view.guarded)
+	a.Swayed = a.Swayed || o.view.drawsOn(a.OthersFolders)
+}

@@ -1,0 +1,152 @@
+package loader
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/hooks"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/plugins"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/source"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+)
+
+const (
+	maxViews = 2_048
+	// maxViewBytes bounds the text that the remembered views hold.
+	maxViewBytes = 16 << 20
+	maxLogged    = 1_000
+)
+
+// library is the user's extensions under one version of the settings. It reads
+// nothing until it is asked, and reads again only what has changed.
+type library struct {
+	settings.Extensions
+	settings *settings.Settings
+	options  Options
+	home     string
+
+	shelf atomic.Pointer[shelf]
+
+	mu     sync.Mutex
+	views  map[viewKey]*view
+	bytes  int
+	logged map[string]bool
+}
+
+type viewKey struct {
+	dir, rights, others string
+	supervised, public  bool
+}
+
+func newLibrary(s *settings.Settings, o Options) *library {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		home = s.Dir()
+	}
+	return &library{Extensions: s.Extensions(), settings: s, options: o, home: home, views: map[viewKey]*view{}, logged: map[string]bool{}}
+}
+
+// own returns the folders of a name beside the settings and in the workspace.
+func (l *library) own(name string) []string {
+	dirs := []string{filepath.Join(l.settings.Dir(), name)}
+	if l.options.Workspace != "" {
+		dirs = append(dirs, filepath.Join(l.options.Workspace, name))
+	}
+	return dirs
+}
+
+func (l *library) enabled(p plugins.Plugin) bool {
+	on, chosen := l.EnabledPlugins[p.Name]
+	return on || !chosen && p.EnabledByDefault
+}
+
+// shelf is what holds in every place: the installed plugins, and the owner's hooks.
+type shelf struct {
+	source.Reader
+	plugins []plugins.Plugin
+	hooks   []hooks.Hook
+	servers map[string]json.RawMessage
+}
+
+func (l *library) currentShelf() *shelf {
+	if s := l.shelf.Load(); s != nil && !s.Changed() {
+		return s
+	}
+	s := &shelf{servers: map[string]json.RawMessage{}}
+	if r := &s.Reader; !l.options.Bare {
+		for _, file := range l.HooksFiles {
+			s.hooks = append(s.hooks, hooks.InSettings(r, hooks.Origin{File: file})...)
+		}
+		for _, more := range l.MoreHooks {
+			s.hooks = append(s.hooks, hooks.Parse(r, more.JSON, hooks.Origin{File: more.Source})...)
+		}
+		for _, root := range slices.Backward(l.own("plugins")) {
+			s.plugins = addPlugins(r, s.plugins, root)
+		}
+		for _, p := range s.plugins {
+			if l.enabled(p) {
+				s.hooks = append(s.hooks, p.Hooks(r)...)
+				maps.Copy(s.servers, p.Servers(r))
+				p.ReportTools(r)
+			}
+		}
+	}
+	l.shelf.Store(s)
+	return s
+}
+
+// addPlugins lets the first of two with one name stand.
+func addPlugins(r *source.Reader, known []plugins.Plugin, root string) []plugins.Plugin {
+	for _, p := range plugins.InRoot(r, root) {
+		if i := slices.IndexFunc(known, func(other plugins.Plugin) bool { return other.Name == p.Name }); i >= 0 {
+			r.Skip(p.Dir, "the plugin in %s has the same name, and is used instead", known[i].Dir)
+		} else {
+			known = append(slices.Clip(known), p)
+		}
+	}
+	return known
+}
+
+func (l *library) viewOf(p Place) *view {
+	s, key := l.currentShelf(), viewKey{p.Dir, p.Rights, strings.Join(p.OthersFolders, "\x00"), p.Supervised, p.Public}
+	l.mu.Lock()
+	v := l.views[key]
+	l.mu.Unlock()
+	if v == nil || v.shelf != s || v.Changed() {
+		v = l.survey(s, p)
+		l.remember(key, v)
+	}
+	return v
+}
+
+func (l *library) remember(key viewKey, v *view) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.forget(key)
+	for other := range l.views {
+		if len(l.views) < maxViews && l.bytes+v.size() <= maxViewBytes {
+			break
+		}
+		l.forget(other)
+	}
+	l.views[key], l.bytes = v, l.bytes+v.size()
+	for _, problem := range v.inventory.Problems {
+		if !l.logged[problem] && len(l.logged) < maxLogged {
+			l.logged[problem] = true
+			l.options.Log.Warn(problem)
+		}
+	}
+}
+
+func (l *library) forget(key viewKey) {
+	if v := l.views[key]; v != nil {
+		l.bytes -= v.size()
+		delete(l.views, key)
+	}
+}

@@ -1,0 +1,134 @@
+package loader
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/mcp"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+)
+
+// MCPStatus describes an MCP server, and holds no secret.
+type MCPStatus struct {
+	// Target is the program's name, or the host.
+	Name, Transport, Target string
+	State                   MCPState
+	// Reason says why it is down or skipped.
+	Reason string
+	Tools  int
+	// Commands names its prompts.
+	Commands []string
+}
+
+// MCPState is how an MCP server is doing.
+type MCPState string
+
+// The states of an MCP server.
+const (
+	// MCPOff is that of a usable server before [Kit.StartMCP].
+	MCPOff        = MCPState(mcp.Off)
+	MCPConnecting = MCPState(mcp.Connecting)
+	MCPConnected  = MCPState(mcp.Connected)
+	MCPDown       = MCPState(mcp.Down)
+	// MCPUnauthorised is down for want of a login or a key.
+	MCPUnauthorised = MCPState(mcp.Unauthorised)
+	// MCPSkipped is a malformed entry.
+	MCPSkipped  = MCPState(mcp.Skipped)
+	MCPDisabled = MCPState(mcp.Disabled)
+)
+
+func mcpStatus(s mcp.Status) MCPStatus {
+	return MCPStatus{Name: s.Name, Transport: s.Transport, Target: s.Target, State: MCPState(s.State), Reason: s.Reason, Tools: s.Tools, Commands: s.Commands}
+}
+
+// StartMCP connects to the MCP servers in the background, now and as the settings
+// change. Without it none is started. onDown, if set, hears of a server that
+// stays down, after each further try until it returns true.
+func (k *Loader) StartMCP(onDown func(MCPStatus) (reported bool)) {
+	k.servers.Start(func(s mcp.Status) bool { return onDown == nil || onDown(mcpStatus(s)) })
+}
+
+// MCPServers describes the servers, by name. It first gives those that have not
+// been tried yet up to patience from their start.
+func (k *Loader) MCPServers(ctx context.Context, patience time.Duration) (statuses []MCPStatus) {
+	k.syncMCP()
+	k.servers.Await(ctx, patience)
+	for _, s := range k.servers.Statuses() {
+		statuses = append(statuses, mcpStatus(s))
+	}
+	return statuses
+}
+
+// LoginMCP logs in to a server with OAuth. visit sends the user to an address,
+// and returns the one at which their browser ends up. That arrives on returned
+// if the browser is on this machine; otherwise the user must paste it.
+func (k *Loader) LoginMCP(ctx context.Context, server string, visit func(address string, returned <-chan string) (string, error)) error {
+	return k.servers.SignIn(ctx, server, visit)
+}
+
+// LogoutMCP removes a server's login and the secrets that mcp_auth has stored.
+func (k *Loader) LogoutMCP(ctx context.Context, server string) (had bool, err error) {
+	return k.servers.Forget(ctx, server)
+}
+
+// syncMCP is cheap, and is called often: plugins and logins change without the settings.
+func (k *Loader) syncMCP() {
+	if k.options.Bare {
+		return
+	}
+	k.syncing.Lock()
+	defer k.syncing.Unlock()
+	k.mu.Lock()
+	s, environ := k.settings, k.environ
+	k.mu.Unlock()
+	servers := s.MCPServers()
+	for name, entry := range k.pluginServers() {
+		if _, overridden := servers[name]; !overridden {
+			plugin, _, _ := strings.Cut(name, ":")
+			servers[name] = settings.ParseMCPServer(fmt.Sprintf("the MCP file of the plugin %q", plugin), entry)
+		}
+	}
+	k.servers.Sync(mcp.Config{Servers: servers, Environ: environ, AuthFile: s.MCPAuthFile()})
+}
+
+// withMCP adds to the prompt only what is configured, so that it stays the same
+// as servers come and go.
+func (k *Loader) withMCP(p Place, o *Toolset) *Toolset {
+	k.syncMCP()
+	// This stays, so that a command accepted just before a server's removal gets a clear error.
+	o.UserTools = append(slices.Clip(o.UserTools), k.servers.PromptTool())
+	names := k.servers.Names()
+	if len(names) == 0 {
+		return o
+	}
+	var own []string
+	for _, t := range k.servers.OwnTools(!p.Supervised) {
+		own = append(own, t.Declaration().Name)
+	}
+	o.Prompt += fmt.Sprintf("\n\nMCP servers: %s. tool_search finds a server's tools by its name, and also adds %s. "+
+		"If it finds none of a server's, that server may be down: ask mcp_status.", strings.Join(names, ", "), strings.Join(own, ", "))
+	others := o.MoreTools
+	o.MoreTools = func(ctx context.Context) []tool.Tool {
+		return slices.Concat(others(ctx), k.servers.Tools(ctx, !p.Supervised))
+	}
+	o.Commands = slices.Clip(o.Commands)
+	for _, prompt := range k.servers.Prompts() {
+		o.Commands = append(o.Commands, promptCommand(prompt))
+	}
+	return o
+}
+
+func promptCommand(p mcp.Prompt) Command {
+	return Command{Name: p.Command, Description: p.Description, Hint: p.Hint(), Expand: func(args string) ([]harness.Entry, error) {
+		call, err := p.Call(args)
+		if err != nil {
+			return nil, err
+		}
+		return []harness.Entry{{Kind: harness.UserEntry, Text: strings.TrimSpace("/" + p.Command + " " + args)}, harness.Prelude(call)}, nil
+	}}
+}

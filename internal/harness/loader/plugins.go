@@ -1,0 +1,152 @@
+package loader
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/plugins"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/source"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/redact"
+)
+
+// pluginServers returns the MCP server entries of the enabled plugins, named
+// "plugin:server", with ${CLAUDE_PLUGIN_ROOT} filled in. The map is shared.
+func (k *Loader) pluginServers() map[string]json.RawMessage {
+	k.mu.Lock()
+	l := k.library
+	k.mu.Unlock()
+	return l.currentShelf().servers
+}
+
+// PluginTool is the one of [Outfit.UserTools] whose arguments are a [PluginChange].
+const PluginTool = "plugin"
+
+// PluginChange is an order about plugins.
+type PluginChange struct {
+	// Verb is install, uninstall, enable, disable, trust or untrust.
+	Verb string `json:"verb"`
+	// Target is a folder or a git URL, a plugin's name, or a project's folder.
+	Target string `json:"target,omitempty"`
+}
+
+// Apply carries the order out for someone who works in dir, and says what it did.
+// environ is git's environment.
+func (c PluginChange) Apply(ctx context.Context, s *settings.Settings, o Options, dir string, environ []string) (string, error) {
+	return newLibrary(s, o).change(ctx, c, dir, environ)
+}
+
+func (l *library) change(ctx context.Context, c PluginChange, dir string, environ []string) (string, error) {
+	say := lang.From(ctx)
+	switch c.Verb {
+	case "install":
+		return l.install(ctx, c.Target, dir, environ)
+	case "trust", "untrust":
+		return l.trust(say, l.realPath(c.Target, dir), c.Verb == "trust")
+	case "uninstall", "enable", "disable":
+	default:
+		return "", errors.New("the verb must be install, uninstall, enable, disable, trust or untrust")
+	}
+	all := l.survey(l.currentShelf(), Place{Dir: dir}).inventory.Plugins
+	i := slices.IndexFunc(all, func(p Plugin) bool { return strings.EqualFold(p.Name, c.Target) })
+	if i < 0 {
+		// One whose manifest is broken has no name but its folder's.
+		for _, root := range l.own("plugins") {
+			for _, path := range new(source.Reader).List(root) {
+				if c.Verb == "uninstall" && path == root+string(os.PathSeparator)+c.Target {
+					return l.uninstall(say, c.Target, path)
+				}
+			}
+		}
+		return "", errors.New(say.T("There is no plugin %q; `plugin list` shows them.", c.Target))
+	}
+	switch p := all[i]; {
+	case c.Verb == "uninstall" && p.Project != "":
+		return "", errors.New(say.T("%s is part of the project in %s; disable it instead.", p.Name, p.Project))
+	case c.Verb == "uninstall":
+		return l.uninstall(say, p.Name, p.Dir)
+	case c.Verb == "disable":
+		return say.T("Disabled %s.", p.Name), l.settings.EnablePlugin(p.Name, false)
+	case !p.Trusted:
+		return "", errors.New(say.T("%s stays off until its project is trusted, with `plugin trust %s`.", p.Name, p.Project))
+	default:
+		return say.T("Enabled %s.", p.Name), l.settings.EnablePlugin(p.Name, true)
+	}
+}
+
+func (l *library) uninstall(say lang.Lang, name, dir string) (string, error) {
+	if filepath.Dir(dir) == l.own("plugins")[0] && !l.settings.Store().IsMachines() {
+		return "", errors.New(say.T("%s is installed for every workspace; disable it instead.", name))
+	}
+	return say.T("Uninstalled %s.", name), os.RemoveAll(dir)
+}
+
+func (l *library) install(ctx context.Context, from, dir string, environ []string) (string, error) {
+	say := lang.From(ctx)
+	var secrets redact.Secrets
+	if plugins.IsAddress(from) {
+		secrets.Add(jsonfile.Passwords(from)...)
+	} else {
+		from = l.realPath(from, dir)
+	}
+	roots := l.own("plugins")
+	p, err := plugins.Install(ctx, roots[len(roots)-1], from, environ)
+	if err != nil {
+		return "", errors.New(secrets.Remove(err.Error()))
+	}
+	r := &source.Reader{}
+	found, _ := plugins.Read(r, p.Dir) // Its problems should name the files where they now are.
+	lines := []string{say.T("Installed %s. Skills and commands: %d, agents: %d, hooks: %d, MCP servers: %d.",
+		p.Name, len(found.Skills(r)), len(found.Agents(r)), len(found.Hooks(r)), len(found.Servers(r)))}
+	if found.ReportTools(r); !l.enabled(p) {
+		lines = append(lines, say.T("It is off until `plugin enable %s`.", p.Name))
+	}
+	return strings.Join(append(lines, r.Problems...), "\n"), nil
+}
+
+func (l *library) trust(say lang.Lang, project string, trusted bool) (string, error) {
+	others := slices.DeleteFunc(slices.Clone(l.TrustedProjects), func(listed string) bool { return l.realPath(listed, "") == project })
+	switch info, err := os.Stat(project); {
+	case !trusted && len(others) == len(l.TrustedProjects):
+		return "", errors.New(say.T("%s is not in trusted_projects.", project))
+	case !trusted:
+		return say.T("%s is no longer trusted.", project), l.settings.TrustProjects(others)
+	case err != nil || !info.IsDir():
+		return "", errors.New(say.T("%s is not a folder.", project))
+	}
+	return say.T("The hooks and plugins in %s will run, and so will any that are added there.", project), l.settings.TrustProjects(append(others, project))
+}
+
+// pluginTool needs no consent, since only the user can call it.
+type pluginTool struct{ library *library }
+
+type libraryKey struct{}
+
+var pluginDeclaration = sync.OnceValue(func() tool.Tool {
+	return tool.New(PluginTool, "Change the plugins.", func(ctx context.Context, env tool.Env, c PluginChange) (tool.Action, error) {
+		l := ctx.Value(libraryKey{}).(*library)
+		return tool.Action{Summary: lang.From(ctx).T("Changing the plugins"), Own: true, Run: func(ctx context.Context) (string, error) {
+			done, err := l.change(ctx, c, env.Dir, env.Environ)
+			if err != nil {
+				return "", err
+			}
+			return done, nil
+		}}, nil
+	})
+})
+
+func (pluginTool) Declaration() model.Tool { return pluginDeclaration().Declaration() }
+
+func (t pluginTool) Prepare(ctx context.Context, env tool.Env, args json.RawMessage) (tool.Action, error) {
+	return pluginDeclaration().Prepare(context.WithValue(ctx, libraryKey{}, t.library), env, args)
+}

@@ -1,0 +1,88 @@
+package loader
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/skills"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+)
+
+// skillPartBytes is under the size at which the gate cuts the middle from a result.
+const skillPartBytes = 15_000
+
+type skillArgs struct {
+	Name string `json:"name"`
+	Args string `json:"args,omitempty"`
+	Part int    `json:"part,omitempty" jsonschema:"of a long skill; default 1"`
+}
+
+// skillTool loads the skills of one place.
+type skillTool struct {
+	skills  []skills.Skill
+	session string
+}
+
+type skillsKey struct{}
+
+var skillDeclaration = sync.OnceValue(func() tool.Tool {
+	return tool.New("skill", "Load a skill's instructions, and then follow them.", func(ctx context.Context, env tool.Env, a skillArgs) (tool.Action, error) {
+		return ctx.Value(skillsKey{}).(skillTool).prepare(ctx, env, a)
+	})
+})
+
+func (skillTool) Declaration() model.Tool { return skillDeclaration().Declaration() }
+
+func (t skillTool) Prepare(ctx context.Context, env tool.Env, args json.RawMessage) (tool.Action, error) {
+	return skillDeclaration().Prepare(context.WithValue(ctx, skillsKey{}, t), env, args)
+}
+
+func (t skillTool) prepare(ctx context.Context, env tool.Env, a skillArgs) (tool.Action, error) {
+	s, found := skills.Find(t.skills, a.Name, func(s skills.Skill) (string, string) { return s.Name, s.Alias })
+	switch {
+	case !found:
+		return tool.Action{}, fmt.Errorf("there is no skill %q; the skills are:\n%s", clip.Line(a.Name, 100), listWithin(forModel(t.skills), skillPartBytes))
+	case !s.ForModel:
+		return tool.Action{}, fmt.Errorf("only the user can start this, by typing /%s", s.Name)
+	}
+	return tool.Action{Summary: lang.From(ctx).T("Loading the skill %s", s.Name), ReadOnly: true, Run: func(context.Context) (string, error) {
+		text, shell, err := s.Expand(skills.Use{Args: a.Args, Dir: env.Dir, Session: t.session, Resolve: env.Resolve})
+		if err != nil {
+			return "", err
+		}
+		if len(shell) > 0 {
+			text = "[The commands marked “the output of” have not run. Run them with bash.]\n" + text
+		}
+		return partOf(whereabouts(s)+text, max(a.Part, 1))
+	}}, nil
+}
+
+func whereabouts(s skills.Skill) string {
+	if s.Path == "" {
+		return ""
+	}
+	return "[Its files are in " + filepath.Dir(s.Path) + ".]\n"
+}
+
+func partOf(text string, wanted int) (string, error) {
+	for n := 1; text != ""; n++ {
+		part := clip.Head(text, skillPartBytes)
+		if end := strings.LastIndexByte(part, '\n'); part != text && end > skillPartBytes/2 {
+			part = part[:end+1]
+		}
+		switch text = text[len(part):]; {
+		case n == wanted && text == "":
+			return part, nil
+		case n == wanted:
+			return fmt.Sprintf("%s\n[There is more: call again with part %d.]", part, n+1), nil
+		}
+	}
+	return "", fmt.Errorf("the skill has no part %d", wanted)
+}

@@ -1,0 +1,242 @@
+package loader
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/hooks"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/instructions"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/plugins"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/skills"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/source"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/subagents"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
+)
+
+// view is the extensions of one place. It does not change once it is made.
+type view struct {
+	source.Reader
+	shelf     *shelf
+	skills    []skills.Skill
+	agents    []work.Definition
+	hooks     []hooks.Hook
+	guarded   []string
+	prompt    string
+	inventory Inventory
+}
+
+// size is roughly the bytes that it keeps in memory.
+func (v *view) size() int {
+	n := len(v.prompt) + 1_000*len(v.Opened)
+	for _, d := range v.agents {
+		n += len(d.Prompt)
+	}
+	return n
+}
+
+// drawsOn reports whether the prompt has text from any of the folders.
+func (v *view) drawsOn(folders []string) bool {
+	return slices.ContainsFunc(v.Opened, func(path string) bool { return inAny(folders, path) })
+}
+
+func inAny(folders []string, path string) bool {
+	const separator = string(filepath.Separator)
+	return slices.ContainsFunc(folders, func(dir string) bool { return strings.HasPrefix(path+separator, dir+separator) })
+}
+
+// surveyor makes a view.
+type surveyor struct {
+	*view
+	library *library
+	place   Place
+	// above is the working folder and all over it, from the top. project is the
+	// part of that from the repository's root down.
+	above, project []string
+	plugins        []plugins.Plugin
+}
+
+func (l *library) survey(installed *shelf, p Place) *view {
+	v := &view{shelf: installed, hooks: slices.Clip(installed.hooks)}
+	v.Resolve, v.Quiet = p.Resolve, p.Supervised
+	s := &surveyor{view: v, library: l, place: p}
+	s.findFolders()
+	if !p.Supervised && !l.options.Bare {
+		s.findPlugins()
+		s.findProjectHooks()
+		for _, h := range v.hooks {
+			v.inventory.Hooks = append(v.inventory.Hooks, h.String())
+		}
+		v.inventory.Problems = installed.Problems
+	}
+	s.findSkills()
+	s.findAgents()
+	v.prompt = strings.TrimSpace(listSkills(v.skills) + "\n\n" + listAgents(v.agents) + "\n\n" + s.findInstructions())
+	v.inventory.Problems = slices.Concat(v.inventory.Problems, v.Problems)
+	v.Resolve = nil // It is large, and only good for one turn.
+	return v
+}
+
+func (s *surveyor) findFolders() {
+	for dir := filepath.Clean(s.place.Dir); len(s.above) == 0 || dir != s.above[0]; dir = filepath.Dir(dir) {
+		if s.above = slices.Insert(s.above, 0, dir); s.project == nil && s.Exists(filepath.Join(dir, ".git")) {
+			s.project = slices.Clone(s.above)
+		}
+	}
+	// A home folder is no project, even if its dotfiles are in git.
+	if s.project == nil || s.project[0] == s.library.home {
+		s.project = slices.Clone(s.above[len(s.above)-1:])
+	}
+	s.project = slices.DeleteFunc(s.project, func(dir string) bool { return dir == s.library.home })
+}
+
+// inProject returns the paths of some names in each of the project's folders.
+func (s *surveyor) inProject(names ...string) (paths []string) {
+	for _, dir := range s.project {
+		for _, name := range names {
+			top, _, _ := strings.Cut(filepath.ToSlash(name), "/")
+			if filepath.IsLocal(name) && s.Exists(filepath.Join(dir, top)) {
+				paths = append(paths, filepath.Join(dir, name))
+			}
+		}
+	}
+	return paths
+}
+
+// users notes folders or files as the user's own, and returns them if this is the user.
+func (s *surveyor) users(paths ...string) []string {
+	if s.guarded = append(s.guarded, paths...); s.place.Supervised {
+		return nil
+	}
+	return paths
+}
+
+func (s *surveyor) atHome(name string) string { return filepath.Join(s.library.home, name) }
+
+// trusted does not pass from a folder to a repository that is cloned into it.
+func (s *surveyor) trusted(dir string, always bool) bool {
+	if inAny(s.place.OthersFolders, dir) || inAny(s.place.OthersFolders, s.library.realPath(dir, "")) {
+		return false
+	}
+	return always || slices.ContainsFunc(s.library.TrustedProjects, func(listed string) bool {
+		listed = s.library.realPath(listed, "")
+		return listed == s.library.realPath(dir, "") || listed == s.library.realPath(s.project[0], "")
+	})
+}
+
+// realPath expands "~", starts a relative path at dir and follows links.
+func (l *library) realPath(path, dir string) string {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(path)+"/", "~/"); ok {
+		path = filepath.Join(l.home, rest)
+	} else if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
+
+func (s *surveyor) findPlugins() {
+	s.users(s.library.own("plugins")...)
+	list := func(p plugins.Plugin, project string, trusted bool) {
+		on := s.library.enabled(p)
+		s.inventory.Plugins = append(s.inventory.Plugins, Plugin{
+			Name: p.Name, Version: p.Version, Description: p.Description, Dir: p.Dir, Project: project, Enabled: on, Trusted: trusted,
+		})
+		if on && trusted {
+			s.plugins = append(s.plugins, p)
+		}
+	}
+	known := s.shelf.plugins
+	for _, p := range known {
+		list(p, "", true)
+	}
+	for _, root := range s.inProject(".openharness/plugins") {
+		before, project := len(known), filepath.Dir(filepath.Dir(root))
+		known = addPlugins(&s.Reader, known, root)
+		for _, p := range known[before:] {
+			trusted := s.trusted(project, s.library.AllowProjectPlugins)
+			if list(p, project, trusted); !trusted || !s.library.enabled(p) {
+				continue
+			}
+			s.hooks, s.guarded = append(s.hooks, p.Hooks(&s.Reader)...), append(s.guarded, p.Dir)
+			if p.ReportTools(&s.Reader); len(p.Servers(&s.Reader)) > 0 {
+				s.Skip(p.Dir, "MCP servers serve every folder, so a project's plugin starts none; install the plugin to use them")
+			}
+		}
+	}
+}
+
+func (s *surveyor) findProjectHooks() {
+	for _, file := range s.inProject(".openharness/settings.json", ".claude/settings.json", ".claude/settings.local.json") {
+		if slices.Contains(s.library.HooksFiles, file) {
+			continue
+		}
+		project := filepath.Dir(filepath.Dir(file))
+		switch found := hooks.InSettings(&s.Reader, hooks.Origin{File: file, Project: project}); {
+		case len(found) == 0:
+		case s.trusted(project, false):
+			s.hooks, s.guarded = append(s.hooks, found...), append(s.guarded, file)
+		case inAny(s.place.OthersFolders, project):
+			s.Skip(file, "these hooks stay off, since other people can change them")
+		default:
+			s.Skip(file, "these hooks stay off until the project is trusted, with `plugin trust %s`", project)
+		}
+	}
+}
+
+func (s *surveyor) findSkills() {
+	var found []skills.Skill
+	commands := s.users(s.atHome(".claude/commands"))
+	roots := s.users(slices.Insert(s.library.own("skills"), 1, s.atHome(".claude/skills"), s.atHome(".agents/skills"))...)
+	add := func() {
+		for _, dir := range commands {
+			found = append(found, skills.Commands(&s.Reader, dir)...)
+		}
+		for _, root := range roots {
+			found = append(found, skills.InRoot(&s.Reader, root)...)
+		}
+	}
+	if add(); s.library.AllowProjectSkills {
+		commands, roots = s.inProject(".claude/commands"), s.inProject(s.library.ProjectSkillDirs...)
+		add()
+	}
+	for _, p := range s.plugins {
+		found = append(found, p.Skills(&s.Reader)...)
+	}
+	s.skills = skills.Merge(found)
+	for _, skill := range s.skills {
+		s.inventory.Skills = append(s.inventory.Skills, Skill{skill.Name, skill.Description, skill.Hint, skill.Path, skill.ForUser})
+	}
+}
+
+func (s *surveyor) findAgents() {
+	var found []work.Definition
+	for _, dir := range slices.Concat(s.users(append(s.library.own("agents"), s.atHome(".claude/agents"))...), s.inProject(".openharness/agents", ".claude/agents")) {
+		found = append(found, subagents.Under(&s.Reader, dir)...)
+	}
+	for _, p := range s.plugins {
+		found = append(found, p.Agents(&s.Reader)...)
+	}
+	s.agents = subagents.Merge(found)
+}
+
+func (s *surveyor) findInstructions() string {
+	home, personal := s.library.home, !s.place.Public
+	g := instructions.Gatherer{Reader: &s.Reader, Home: home}
+	localRules := filepath.Join(s.library.settings.Dir(), "local_rules")
+	if s.users(s.atHome("AGENTS.md"), s.atHome("CLAUDE.md"), s.atHome(".claude/CLAUDE.md"), s.atHome(".claude/rules"), localRules) != nil && personal {
+		g.Folder(home, true)
+		g.File(filepath.Join(localRules, "rules.md"), home)
+	}
+	for _, dir := range s.above {
+		if dir != home {
+			g.Folder(dir, personal)
+		}
+	}
+	for _, f := range g.Files {
+		s.inventory.Instructions = append(s.inventory.Instructions, f.Path)
+	}
+	return g.Prompt()
+}

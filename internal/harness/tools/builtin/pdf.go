@@ -1,0 +1,79 @@
+package builtin
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/child"
+)
+
+const pdfTimeout = time.Minute
+
+// readPDF reads pdftotext's output as it comes, and ends it once it has enough.
+func readPDF(ctx context.Context, env tool.Env, path string, offset, limit int) (string, error) {
+	program, found := child.Find("pdftotext", env.Environ)
+	if !found {
+		return "", errors.New("it is a PDF, and pdftotext is not installed; it comes with poppler-utils (on macOS, poppler)")
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, pdfTimeout, fmt.Errorf("pdftotext took more than %s", pdfTimeout))
+	defer cancel()
+	cmd, complaint := child.Command(ctx, program, []string{"-layout", "-enc", "UTF-8", path, "-"}, env.Dir, env.Environ)
+	pipe, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return "", err
+	}
+	pages := &pageReader{source: bufio.NewReader(pipe)}
+	text, err := readNumbered(ctx, pages, offset, limit)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if !pages.ended {
+		cancel()
+	}
+	exit, failed := errors.AsType[*exec.ExitError](cmd.Wait())
+	switch {
+	case err != nil:
+		return "", err
+	case pages.ended && failed:
+		return "", fmt.Errorf("pdftotext failed with %w: %s", exit, complaint)
+	case pages.ended && !pages.hasText:
+		return "(The PDF has no text; it may be a scan.)", nil
+	}
+	return text, nil
+}
+
+// pageReader spells out the form feeds that end pages.
+type pageReader struct {
+	source         *bufio.Reader
+	pending        strings.Reader
+	pages          int
+	hasText, ended bool
+}
+
+func (r *pageReader) Read(p []byte) (int, error) {
+	for r.pending.Len() == 0 {
+		chunk, err := r.source.ReadSlice('\f')
+		if len(chunk) == 0 {
+			r.ended = true
+			return 0, err
+		}
+		r.hasText = r.hasText || len(bytes.TrimSpace(chunk)) > 0
+		text, endsPage := strings.CutSuffix(string(chunk), "\f")
+		if endsPage {
+			r.pages++
+			text += fmt.Sprintf("[End of page %d]\n", r.pages)
+		}
+		r.pending.Reset(text)
+	}
+	return r.pending.Read(p)
+}

@@ -1,0 +1,191 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+)
+
+const (
+	// MaxJobs is how many schedules one person may have.
+	MaxJobs = 200
+
+	minAgentInterval = time.Minute
+	minInterval      = 10 * time.Second
+	maxNameBytes     = 100
+	maxTextBytes     = 16_000
+)
+
+const cronCreateDoc = `Schedule a job, or replace the one of that name. Its results go to this chat. Give one of:
+reminder, which is sent as it is, with no model; message, a prompt that an agent with no memory of this chat carries out; or command, for the shell.`
+
+type cronCreateArgs struct {
+	Name     string `json:"name"`
+	Schedule string `json:"schedule" jsonschema:"cron such as 0 9 * * 1-5; or: every 2h; or once: in 20m, 07:15, 2031-03-01 07:15"`
+	Reminder string `json:"reminder,omitempty"`
+	Message  string `json:"message,omitempty"`
+	Command  string `json:"command,omitempty"`
+	Timezone string `json:"timezone,omitempty" jsonschema:"default the user's"`
+	Cwd      string `json:"cwd,omitempty"`
+	Enabled  *bool  `json:"enabled,omitempty"`
+}
+
+type nameArgs struct {
+	Name string `json:"name"`
+}
+
+type toggleArgs struct {
+	Name    string `json:"name"`
+	Enabled bool   `json:"enabled"`
+}
+
+// ScheduleTools returns cron_create, cron_list, cron_delete, cron_toggle and remote_trigger.
+func ScheduleTools() []tool.Tool {
+	summary := func(ctx context.Context, name string) string {
+		return lang.From(ctx).T("Changing the schedule %s", clip.Line(name, 60))
+	}
+	return []tool.Tool{
+		newTool("cron_create", cronCreateDoc, prepareCreate),
+		newTool("cron_list", "List the user's schedules and reminders.", prepareJobs),
+		newTool("cron_delete", "Delete a schedule or reminder.", func(ctx context.Context, _ tool.Env, s services, a nameArgs) (tool.Action, error) {
+			return own(summary(ctx, a.Name), "Deleted.", func(ctx context.Context) error { return s.schedules.Delete(ctx, a.Name) })
+		}),
+		newTool("cron_toggle", "Pause or resume a schedule.", func(ctx context.Context, _ tool.Env, s services, a toggleArgs) (tool.Action, error) {
+			action, err := own(summary(ctx, a.Name), "Done.", func(ctx context.Context) error { return s.schedules.Toggle(ctx, a.Name, a.Enabled) })
+			action.Guarded = a.Enabled
+			return action, err
+		}),
+		newTool("remote_trigger", "Run a schedule now. Its result goes to the chat.", func(ctx context.Context, _ tool.Env, s services, a nameArgs) (tool.Action, error) {
+			// A command was agreed to for its own times, so a further run asks.
+			return tool.Action{Summary: lang.From(ctx).T("Running the schedule %s", clip.Line(a.Name, 60)), Guarded: true, Run: func(ctx context.Context) (string, error) {
+				if err := s.schedules.Trigger(ctx, a.Name); err != nil {
+					return "", err
+				}
+				return "Started.", nil
+			}}, nil
+		}),
+	}
+}
+
+func (a cronCreateArgs) job(now time.Time) (job Job, err error) {
+	job = Job{Name: strings.TrimSpace(a.Name), Enabled: a.Enabled == nil || *a.Enabled}
+	for kind, text := range map[Kind]string{Reminder: a.Reminder, AgentWork: a.Message, ShellWork: a.Command} {
+		if strings.TrimSpace(text) != "" {
+			if job.Kind != "" {
+				return job, errors.New("give only one of reminder, message and command")
+			}
+			job.Kind, job.Text = kind, text
+		}
+	}
+	if job.Kind == Reminder && a.Cwd != "" {
+		return job, errors.New("a reminder runs nothing, so it takes no cwd")
+	}
+	if a.Timezone != "" {
+		zone, err := time.LoadLocation(a.Timezone)
+		if err != nil {
+			return job, fmt.Errorf("%q is not a time zone; write one like Asia/Kolkata", a.Timezone)
+		}
+		now = now.In(zone)
+	}
+	if job.When, err = ParseWhen(a.Schedule, now); err != nil {
+		return job, err
+	}
+	job.Next = job.When.Next(now)
+	return job, job.Check()
+}
+
+// Check reports what is wrong with a job.
+func (j Job) Check() error {
+	switch every := j.When.Every; {
+	case j.Name == "" || len(j.Name) > maxNameBytes || strings.ContainsFunc(j.Name, unicode.IsControl):
+		return fmt.Errorf("a job needs a name of one line and up to %d bytes", maxNameBytes)
+	case j.Kind == "" || len(j.Text) > maxTextBytes:
+		return fmt.Errorf("a job needs a reminder, a message or a command, of up to %d bytes", maxTextBytes)
+	case j.Kind == AgentWork && every > 0 && every < minAgentInterval:
+		return errors.New(`an agent's job may run at most once a minute, as in "every 1m"`)
+	case every > 0 && every < minInterval:
+		return errors.New(`a job may run at most every 10 seconds, as in "every 10s"`)
+	}
+	return nil
+}
+
+func prepareCreate(ctx context.Context, env tool.Env, s services, a cronCreateArgs) (tool.Action, error) {
+	job, err := a.job(s.schedules.Now())
+	if err != nil {
+		return tool.Action{}, err
+	}
+	if job.Dir, err = folder(env, a.Cwd); err != nil {
+		return tool.Action{}, err
+	}
+	old, err := s.schedules.Namesake(ctx, job.Name)
+	if err != nil {
+		return tool.Action{}, err
+	}
+	replaces := old != nil && !old.Next.IsZero()
+	action := tool.Action{
+		Summary: lang.From(ctx).T("Scheduling %s for %s", clip.Line(job.Name, 60), job.When), Guarded: true, Own: job.Kind == Reminder,
+		Run: func(ctx context.Context) (string, error) {
+			if err := s.schedules.Save(ctx, env.Call, job); err != nil {
+				return "", err
+			}
+			done := "Scheduled. Tell the user the next run: " + describeJob(job, s.schedules.Now().Location())
+			if replaces {
+				done += fmt.Sprintf("\nTell them too that it replaced this, which /undo brings back: %s; %s: %q", old.When, old.Kind, clip.Line(old.Text, 200))
+			}
+			return done, nil
+		},
+	}
+	if job.Kind == ShellWork {
+		action.Command, action.Dir = job.Text, job.Dir
+	}
+	if replaces && old.Kind != Reminder {
+		action.Proposal = describeReplacement(lang.From(ctx), *old, job)
+	}
+	return action, nil
+}
+
+// describeReplacement shows all of the new job, since agreeing to it is the consent to its command.
+func describeReplacement(l lang.Lang, old, next Job) string {
+	describe := func(job Job, text string) string {
+		switch job.Kind {
+		case Reminder:
+			return l.T("%s, the reminder: %s", job.When, text)
+		case ShellWork:
+			return l.T("%s, in %s, the command: %s", job.When, job.Dir, text)
+		}
+		return l.T("%s, the task: %s", job.When, text)
+	}
+	return l.T("Replace the schedule “%s”.", old.Name) + "\n" + l.T("It is now: %s", describe(old, clip.Line(old.Text, 300))) + "\n" + l.T("It would be: %s", describe(next, next.Text))
+}
+
+func prepareJobs(ctx context.Context, _ tool.Env, s services, _ struct{}) (tool.Action, error) {
+	return tool.Action{Summary: lang.From(ctx).T("Listing the schedules"), ReadOnly: true, Run: func(ctx context.Context) (string, error) {
+		jobs, err := s.schedules.Jobs(ctx)
+		var lines []string
+		for _, job := range jobs {
+			lines = append(lines, fmt.Sprintf("%s; %s: %q", describeJob(job, s.schedules.Now().Location()), job.Kind, clip.Line(job.Text, 200)))
+		}
+		return cmp.Or(strings.Join(lines, "\n"), "There are none."), err
+	}}, nil
+}
+
+func describeJob(job Job, zone *time.Location) string {
+	next := "next run " + job.Next.In(zone).Format(timeLayout)
+	if !job.Enabled {
+		next = "paused"
+	} else if job.Next.IsZero() {
+		next = "finished"
+	}
+	if job.Last != "" {
+		next += "; last run " + job.Last
+	}
+	return fmt.Sprintf("%q, %s; %s", job.Name, job.When, next)
+}

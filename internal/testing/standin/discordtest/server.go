@@ -1,0 +1,196 @@
+// Package discordtest is a stand-in for Discord's REST API, gateway and file
+// server, with one bot in one server. It refuses what Discord refuses.
+package discordtest
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
+)
+
+// The bot's token and ids.
+const (
+	Token   = "OTAwMDAwMDAwMDAwMDAwMDAx.StandIn.not-a-real-discord-token"
+	BotID   = "900000000000000001"
+	AppID   = "900000000000000002"
+	BotRole = "900000000000000003"
+	GuildID = "900000000000000004"
+)
+
+// Server is the stand-in. It is a [chattest.Platform], and can do more.
+type Server struct {
+	// URL is the base URL, and Client a client that reaches nothing else.
+	URL    string
+	Client *http.Client
+
+	t       testing.TB
+	closing context.Context
+	sockets sync.WaitGroup
+	began   time.Time
+
+	mu      sync.Mutex
+	changed chan struct{} // closed and replaced on every change
+	lastID  uint64
+	rooms   map[string]*room
+	events  map[string]event // by message or interaction id, for Repeat
+	nonces  map[string]*message
+	windows map[string]*window
+
+	commands     []command
+	interactions map[string]*interaction
+	sessions     map[string]*session
+	faults       Faults
+	stats        Stats
+
+	offline        bool
+	outage         bool
+	throttle       time.Duration
+	loseAnswer     string
+	moderated      string
+	moderationCode int
+	violations     []string
+}
+
+// Faults are the ways in which the stand-in can be made to misbehave.
+type Faults struct {
+	// NoContentIntent switches the Message Content intent off in the portal.
+	NoContentIntent bool
+	// CloseResumes and CloseLogins answer each with that close code, if it is set.
+	CloseResumes, CloseLogins int
+	// NoHistory takes the Read Message History permission away.
+	NoHistory bool
+	// BrokenHistory is a channel whose history gives a 500.
+	BrokenHistory string
+	// LoginsUsed is how many of the day's logins other programs have made.
+	LoginsUsed int
+}
+
+// Stats is what the bot has done so far.
+type Stats struct {
+	Logins, Resumes []time.Time
+	// Intents is what the last login asked for.
+	Intents int
+	// Commands names those registered, and MenuWrites counts the changes.
+	Commands   []string
+	MenuWrites int
+	// UserInstalls is true if a command was ever offered outside the bot's own chats.
+	UserInstalls bool
+	// Limited counts the answers of 429 that the bot brought on itself.
+	Limited, Typing, Downloads int
+}
+
+// Platform starts a stand-in for the conformance suite.
+func Platform(t testing.TB) chattest.Platform { return New(t) }
+
+// New starts a stand-in on a loopback port, until the test ends.
+func New(t testing.TB) *Server {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return start(t, listener, loopback.Client())
+}
+
+// NewInMemory starts a stand-in that only its Client reaches, for a synctest
+// bubble. It moves the bubble's clock to a year that Discord's ids can hold.
+func NewInMemory(t testing.TB) *Server {
+	time.Sleep(time.Until(time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)))
+	pipes, client := loopback.NewPipes()
+	return start(t, pipes, client)
+}
+
+func start(t testing.TB, listener net.Listener, client *http.Client) *Server {
+	closing, stop := context.WithCancel(context.Background())
+	s := &Server{
+		URL: "http://" + listener.Addr().String(), Client: client, t: t, closing: closing, began: time.Now(), changed: make(chan struct{}),
+		rooms: map[string]*room{}, events: map[string]event{}, nonces: map[string]*message{}, windows: map[string]*window{},
+		interactions: map[string]*interaction{}, sessions: map[string]*session{},
+	}
+	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: s.routes()}}
+	server.Start()
+	t.Cleanup(func() {
+		stop()
+		client.CloseIdleConnections()
+		server.CloseClientConnections()
+		server.Close()
+		s.sockets.Wait()
+	})
+	return s
+}
+
+// lock is released by its result, which also wakes whoever waits for a change.
+func (s *Server) lock() (unlock func()) {
+	s.mu.Lock()
+	return func() {
+		close(s.changed)
+		s.changed = make(chan struct{})
+		s.mu.Unlock()
+	}
+}
+
+// until reports whether ok, which runs under the lock, became true before ctx ended.
+func (s *Server) until(ctx context.Context, ok func() bool) bool {
+	for {
+		s.mu.Lock()
+		changed := s.changed // first, since ok may let go of the lock
+		done := ok()
+		s.mu.Unlock()
+		if done {
+			return true
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+func (s *Server) newID() string {
+	const epochMillis = 1420070400000
+	s.lastID = max(s.lastID+1, uint64(time.Now().UnixMilli()-epochMillis)<<22)
+	return strconv.FormatUint(s.lastID, 10)
+}
+
+func number(id string) uint64 {
+	n, _ := strconv.ParseUint(id, 10, 64)
+	return n
+}
+
+// SetFaults replaces the faults.
+func (s *Server) SetFaults(f Faults) {
+	defer s.lock()()
+	s.faults = f
+}
+
+// Stats returns what the bot has done so far.
+func (s *Server) Stats() Stats {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.stats
+}
+
+// Name returns "discord".
+func (s *Server) Name() string { return "discord" }
+
+// Environ implements [chattest.Platform].
+func (s *Server) Environ() []string {
+	return []string{"DISCORD_BOT_TOKEN=" + Token, "DISCORD_API_BASE_URL=" + s.URL}
+}
+
+// Secrets implements [chattest.Platform].
+func (s *Server) Secrets() []string { return []string{Token} }
+
+const userBase = 800000000000000000
+
+// UserID implements [chattest.Platform].
+func (s *Server) UserID(user int) string { return fmt.Sprint(userBase + int64(user)) }

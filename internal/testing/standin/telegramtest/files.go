@@ -1,0 +1,65 @@
+package telegramtest
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+)
+
+const maxDownload = 20 << 20
+
+// Attaching sends a file that the bot can fetch, with the text as its caption.
+// Messages with the same album, unless it is empty, were posted as one.
+func Attaching(f chattest.File, album string) Option {
+	return func(d *draft) { d.attached, d.album = &f, album }
+}
+
+// attach is called with the lock held.
+func (s *Server) attach(w *wireMessage, f chattest.File) {
+	id := fmt.Sprint("file-", len(s.files))
+	f.Size = max(f.Size, int64(len(f.Data)))
+	s.files[id] = f
+	switch file := (wireFile{ID: id, Size: f.Size}); {
+	case f.Picture:
+		w.Photo = []wireFile{{ID: "thumbnail", Size: 1}, file}
+	case f.Voice:
+		w.Voice = &file
+	default:
+		file.Name = f.Name
+		w.Document = &file
+	}
+	w.Caption, w.CaptionEntities, w.Text, w.Entities = w.Text, w.Entities, "", nil
+}
+
+func (s *Server) getFile(c *Call) (any, *Error) {
+	id := c.Params["file_id"]
+	switch f, ok := s.files[id]; {
+	case !ok:
+		return nil, badRequest("invalid file_id")
+	case f.Size > maxDownload:
+		return nil, badRequest("file is too big")
+	}
+	return wireFile{ID: id, Path: "documents/" + id}, nil
+}
+
+func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	f, ok := s.files[strings.TrimPrefix(r.URL.Path, "/file/bot"+s.Token+"/documents/")]
+	s.mu.Unlock()
+	if !ok {
+		http.NotFound(w, r)
+		return
+	}
+	_, _ = w.Write(append(bytes.Clone(f.Data), make([]byte, f.Size-int64(len(f.Data)))...)) // the caller may have been killed
+}
+
+func (in *chat) sendPhoto(c *Call) (any, *Error) {
+	if c.file == nil || len(c.file.Data) > 10<<20 || !strings.HasPrefix(http.DetectContentType(c.file.Data), "image/") {
+		return nil, badRequest("IMAGE_PROCESS_FAILED")
+	}
+	c.file.Picture = true
+	return in.post(c, &Message{Version: Version{At: c.At}, File: c.file})
+}
