@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
+
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
@@ -81,15 +83,13 @@ func (r *receiver) listen(ctx context.Context) {
 }
 
 func (r *receiver) setMenu(ctx context.Context, setter channels.MenuSetter) {
-	for wait := 5 * time.Second; ; wait = min(2*wait, time.Hour) {
+	for failures := 1; ; failures++ {
 		err := setter.SetMenu(ctx, commands.Menu(lang.Lang(r.gateway.config.Language)))
 		if err == nil {
 			return
 		}
 		r.gateway.log.Debug("could not set the command menu", "channel", r.name, "error", err)
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if backoff.Sleep(ctx, backoff.Delay(5*time.Second, time.Hour, failures)) != nil {
 			return
 		}
 	}

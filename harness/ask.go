@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
+
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
@@ -73,11 +75,9 @@ func (r *run) askWithRetries(ctx context.Context, purpose string, req model.Requ
 		if !ok || !failure.Passing() || try >= r.tries() || failure.RetryAfter > maxWait {
 			return reply, err
 		}
-		backoff := firstBackoff << (try - 1)
-		select {
-		case <-time.After(max(failure.RetryAfter, backoff/2+rand.N(backoff/2))):
-		case <-ctx.Done():
-			return reply, ctx.Err()
+		wait := backoff.Delay(firstBackoff, maxWait, try)
+		if err := backoff.Sleep(ctx, max(failure.RetryAfter, wait/2+rand.N(wait/2))); err != nil {
+			return reply, err
 		}
 	}
 }

@@ -27,7 +27,7 @@ func configuration(p *page) {
 	for _, file := range []struct {
 		name, pkg, root string
 		keys            []string
-	}{{"gateway.json", "workspace", "gatewayJSON", config.ConfigKeys()}, {"settings.json", "settings", "settingsJSON", settings.Keys()}} {
+	}{{"gateway.json", "config", "gatewayJSON", config.ConfigKeys()}, {"settings.json", "settings", "settingsJSON", settings.Keys()}} {
 		w := &walker{page: p, structs: structs, listedAt: map[*ast.StructType]string{}}
 		w.fields(w.section("## "+file.name, ""), structs[file.pkg+"."+file.root], file.pkg, "")
 		w.print()

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
+
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 )
@@ -52,7 +54,7 @@ func (s *sender) judge(ctx context.Context, d *store.Delivery, sendErr error) ou
 		giveUp(d, sendErr)
 		return outcome{}
 	}
-	result := outcome{wait: max(min(s.FirstRetry<<min(d.Failures-1, 4), maxBackoff), failure.RetryAfter)}
+	result := outcome{wait: max(backoff.Delay(s.FirstRetry, min(16*s.FirstRetry, maxBackoff), d.Failures), failure.RetryAfter)}
 	if failure.RetryAfter == 0 {
 		result.moveAside = !d.Aside() && (d.Warned() || d.Message.FileName() != "" || tidies(d.Message) && d.Failures >= stuckAfter)
 		// The app may only just have come back, so a message has one more try in its place after the warning.

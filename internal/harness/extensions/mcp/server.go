@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
+
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
@@ -124,7 +126,7 @@ func (s *server) run(onDown func(Status) bool) {
 		if s.ctx.Err() != nil {
 			return
 		}
-		wait := min(s.pool.firstBackoff<<min(failures, 20), maxBackoff)
+		wait := backoff.Delay(s.pool.firstBackoff, maxBackoff, failures+1)
 		status := s.status()
 		s.pool.log.Warn("an MCP server is down", "server", s.name, "error", status.Reason, "retry_in", wait)
 		if failures++; !reported && failures >= failuresToReport {
