@@ -47,7 +47,7 @@ func (in *invocation) printUsage(rows []store.DailySpend) error {
 	fmt.Fprintln(table, "DAY\tPERSON\tMODEL\tPURPOSE\tCALLS\tIN\tCACHED\tOUT\tCOST")
 	for _, r := range append(rows, store.DailySpend{Day: "Total", Sum: ledger.Total(rows, "", "")}) {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%s\t%s\t%s\t%s\n", r.Day, md.Visible(clip.Line(r.PersonName, 30)), md.Visible(r.Model), r.Purpose,
-			r.Calls, ledger.Count(r.Input), ledger.Count(r.Cached), ledger.Count(r.Output), ledger.Cost(lang.English, r.Sum))
+			r.Calls, lang.Count(r.Input), lang.Count(r.Cached), lang.Count(r.Output), ledger.Cost(lang.English, r.Sum))
 	}
 	return table.Flush()
 }

@@ -3,7 +3,7 @@ package commands
 import (
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
 )
 
 const gitStatus = "git status --short --branch"
@@ -22,7 +22,7 @@ func (o *Request) gitCommit(message string) error {
 	if message == "" {
 		return o.runDirectly(gitStatus)
 	}
-	return o.runDirectly("git add -A && git commit -m " + autopilot.Quote(message))
+	return o.runDirectly("git add -A && git commit -m " + shell.Quote(message))
 }
 
 func (o *Request) gitBranch(args string) error {

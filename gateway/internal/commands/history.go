@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
@@ -47,8 +47,8 @@ func (o *Request) showContext(string) error {
 			return o.Reply(o.describeModel())
 		}
 		return o.Reply(o.T("About %s of %s tokens: %s for the prompt, %s for the tools and %s for the messages. I make room at %s, or on /compact.",
-			ledger.Count(size.Total()), ledger.Count(window), ledger.Count(size.System), ledger.Count(size.Tools),
-			ledger.Count(size.Messages), ledger.Count(size.CompactAt)))
+			lang.Count(size.Total()), lang.Count(window), lang.Count(size.System), lang.Count(size.Tools),
+			lang.Count(size.Messages), lang.Count(size.CompactAt)))
 	})
 }
 

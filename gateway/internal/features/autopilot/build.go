@@ -10,6 +10,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -35,7 +36,7 @@ func (f cardRun) startsFrom() string {
 }
 
 func (f cardRun) fetch() error {
-	return f.run(fetching, preparing, command{Line: "git fetch origin " + Quote("+refs/heads/"+f.startsFrom()+":refs/remotes/origin/"+f.startsFrom())})
+	return f.run(fetching, preparing, command{Line: "git fetch origin " + shell.Quote("+refs/heads/"+f.startsFrom()+":refs/remotes/origin/"+f.startsFrom())})
 }
 
 func (f cardRun) fetched(o outcome) error {
@@ -51,13 +52,13 @@ func (f cardRun) fetched(o outcome) error {
 func (f cardRun) branch(first string) error {
 	return f.run(branching, preparing, command{Line: first + fmt.Sprintf(
 		`mkdir -p %[1]s && { [ -e %[1]s/.gitignore ] || echo '*' > %[1]s/.gitignore; } && git worktree add --no-track -B %s %s %s && git -C %[3]s rev-parse HEAD`,
-		worktreesFolder, Quote(f.Policy.Prefix+f.card.Name), Quote(f.worktree()), Quote("refs/remotes/origin/"+f.startsFrom()))})
+		worktreesFolder, shell.Quote(f.Policy.Prefix+f.card.Name), shell.Quote(f.worktree()), shell.Quote("refs/remotes/origin/"+f.startsFrom()))})
 }
 
 func (f cardRun) branched(o outcome) error {
 	switch f.Start = lastCommit(o.log); {
 	case o.lost: // Nothing has been done in it yet.
-		return f.branch("git worktree remove --force --force " + Quote(f.worktree()) + "; ")
+		return f.branch("git worktree remove --force --force " + shell.Quote(f.worktree()) + "; ")
 	case !o.ok || f.Start == "":
 		return f.failedAt(o)
 	case f.card.Adopted:
@@ -147,7 +148,7 @@ func (f cardRun) retry(reason, output string) error {
 
 // commit comes before the checks, so that what they leave behind is not part of it.
 func (f cardRun) commit() error {
-	return f.run(committing, verifying, command{Dir: f.worktree(), Line: "git add -A && { git diff --cached --quiet || git commit -q -m " + Quote(f.card.Title) + "; } && git rev-parse HEAD"})
+	return f.run(committing, verifying, command{Dir: f.worktree(), Line: "git add -A && { git diff --cached --quiet || git commit -q -m " + shell.Quote(f.card.Title) + "; } && git rev-parse HEAD"})
 }
 
 func (f cardRun) committed(o outcome) error {

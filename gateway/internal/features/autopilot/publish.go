@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
@@ -20,7 +21,7 @@ func (f cardRun) push() error {
 		return f.open()
 	}
 	// By its id, so that only the commit which was checked can go.
-	return f.run(pushing, verifying, command{Line: "git push origin " + Quote(f.Head+":refs/heads/"+f.card.Branch)})
+	return f.run(pushing, verifying, command{Line: "git push origin " + shell.Quote(f.Head+":refs/heads/"+f.card.Branch)})
 }
 
 func (f cardRun) pushed(o outcome) error {
@@ -35,7 +36,7 @@ func (f cardRun) pushed(o outcome) error {
 }
 
 func (f cardRun) lookForPush() error {
-	return f.run(findPush, verifying, command{Line: "git ls-remote origin " + Quote("refs/heads/"+f.card.Branch)})
+	return f.run(findPush, verifying, command{Line: "git ls-remote origin " + shell.Quote("refs/heads/"+f.card.Branch)})
 }
 
 func (f cardRun) foundPush(o outcome) error {
@@ -64,7 +65,7 @@ func (f cardRun) open() error {
 		body += "\n\nThese checks passed:\n" + md.Block("sh", strings.Join(f.Policy.Checks, "\n"))
 	}
 	return f.run(opening, verifying, command{Line: fmt.Sprintf("gh pr create --head=%s --base=%s --title=%s --body=%s",
-		Quote(f.card.Branch), Quote(f.Policy.Base), Quote(f.card.Title), Quote(strings.TrimSpace(body)))})
+		shell.Quote(f.card.Branch), shell.Quote(f.Policy.Base), shell.Quote(f.card.Title), shell.Quote(strings.TrimSpace(body)))})
 }
 
 var pullLink = regexp.MustCompile(`(?m)^https?://[\w.:/-]+/pull/([1-9]\d{0,8})$`)
@@ -83,7 +84,7 @@ func (f cardRun) opened(o outcome) error {
 }
 
 func (f cardRun) lookForPull() error {
-	return f.run(findPull, verifying, command{Line: "gh pr list --head=" + Quote(f.card.Branch) + " --state all --json number,url,isCrossRepository"})
+	return f.run(findPull, verifying, command{Line: "gh pr list --head=" + shell.Quote(f.card.Branch) + " --state all --json number,url,isCrossRepository"})
 }
 
 func (f cardRun) foundPull(o outcome) error {
@@ -101,7 +102,7 @@ func (f cardRun) foundPull(o outcome) error {
 }
 
 func (f cardRun) tidy() error {
-	return f.run(tidying, waitingCI, command{Line: "git -c status.showUntrackedFiles=normal worktree remove " + Quote(f.worktree())})
+	return f.run(tidying, waitingCI, command{Line: "git -c status.showUntrackedFiles=normal worktree remove " + shell.Quote(f.worktree())})
 }
 
 // tidied goes on whatever happened: a worktree with uncommitted files stays.

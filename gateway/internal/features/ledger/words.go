@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"fmt"
-	"strconv"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
@@ -26,18 +25,9 @@ func dollars(micros int64) string {
 	return fmt.Sprintf("$%.2f", float64(micros)/1e6)
 }
 
-// Count groups a number's digits.
-func Count[T int | int64](n T) string {
-	digits := strconv.FormatInt(int64(n), 10)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
-
 // TokenCounts words the tokens of some calls.
 func TokenCounts(l lang.Lang, s store.Sum) string {
-	return l.T("%s tokens in (%s cached), %s out", Count(s.Input), Count(s.Cached), Count(s.Output))
+	return l.T("%s tokens in (%s cached), %s out", lang.Count(s.Input), lang.Count(s.Cached), lang.Count(s.Output))
 }
 
 // Amount words a quantity of a budget's unit.
@@ -45,7 +35,7 @@ func Amount(l lang.Lang, unit store.Unit, n int64) string {
 	if unit == store.Micros {
 		return dollars(n)
 	}
-	return l.T("%s tokens", Count(n))
+	return l.T("%s tokens", lang.Count(n))
 }
 
 // Describe words a budget and what has been used of it.

@@ -1,4 +1,4 @@
-package autopilot
+package shell
 
 import (
 	"strings"
