@@ -17,7 +17,7 @@ import (
 
 // api returns the routes that only the owner may use, by path.
 func (g *gateway) api() map[string]http.Handler {
-	routes := (&console.API{Router: g.router, Secrets: g.secrets, Status: g.Status, Update: g.update}).Routes()
+	routes := (&console.API{Router: g.router, Set: g.features, Secrets: g.secrets, Status: g.Status, Update: g.update}).Routes()
 	routes[localchat.Path] = g.localAPI().Routes()
 	return routes
 }

@@ -19,27 +19,20 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
-	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
-	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
+	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/receipt"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/localchat"
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
+	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
-	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/router"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/backup"
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/metrics"
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/replica"
-	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/internal/config"
-	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
@@ -90,7 +83,7 @@ type gateway struct {
 	metrics   *metrics.Metrics
 	agents    *agents.Factory
 	intake    *intake.Intake
-	memory    *memory.Service
+	embedder  *memory.Embedder
 	receivers []*receiver
 	// channels holds those that can be used, by name.
 	channels map[string]channels.Channel
@@ -102,6 +95,9 @@ type gateway struct {
 	outbox   *outbox.Outbox
 	turns    *turn.Runner
 	router   *router.Router
+	workers  *jobs.Workers
+	registry *feature.Registry
+	features features.Set
 	address  string
 	stopping atomic.Bool
 	// accepting is held for reading by each event being stored. Webhooks bring
@@ -173,13 +169,7 @@ func (g *gateway) configure(opts Options) (err error) {
 	if g.agents, err = agents.NewFactory(g.workspace, g.config, g.secrets, g.channels, g.log); err != nil {
 		return err
 	}
-	g.agents.Offer(memory.Tools()...)
-	g.agents.OfferHidden(receipt.Tool(), autopilot.Tool(func() bool {
-		setup, err := g.agents.Setup()
-		return err == nil && setup.Mode == permission.FullAuto
-	}))
-	g.memory = &memory.Service{Workspace: g.workspace, Secrets: g.secrets, Log: g.log}
-	if g.memory.Embedder, err = memory.NewEmbedder(g.config.Memory.Embeddings); err != nil {
+	if g.embedder, err = memory.NewEmbedder(g.config.Memory.Embeddings); err != nil {
 		return err
 	}
 	setup, err := g.agents.Setup()
@@ -198,36 +188,4 @@ func newLog(out io.Writer, config *config.Config) *slog.Logger {
 		return slog.New(slog.NewJSONHandler(out, options))
 	}
 	return slog.New(slog.NewTextHandler(out, options))
-}
-
-// assemble connects the parts of the message path.
-func (g *gateway) assemble() {
-	directory := people.Directory{Config: g.config}
-	g.metrics.Watch(g.db)
-	g.local = &localchat.Channel{DB: g.db, Dir: filepath.Join(g.workspace.Dir, "outbox", "local")}
-	g.channels[g.local.Name()] = g.local
-	g.outbox = outbox.New(outbox.Config{
-		DB: g.db, Replica: g.replica.ID, Channels: g.channels, People: directory, Secrets: g.secrets, Metrics: g.metrics, Log: g.log,
-		FirstRetry: cmp.Or(g.firstRetry, time.Second),
-	})
-	approvals := &approval.Service{People: directory, Outbox: g.outbox, Metrics: g.metrics, Lifetime: g.approvalLifetime}
-	g.turns = &turn.Runner{
-		DB: g.db, People: directory, Agents: g.agents, Intake: g.intake, Outbox: g.outbox, Approvals: approvals, Metrics: g.metrics, Log: g.log,
-		Ledger: ledger.New(g.config), Drafts: g.config.SendProgress, ToolLines: g.config.SendToolHints,
-	}
-	taskService := &tasks.Service{Halt: g.turns.Halt, LogOf: g.agents.LogOf}
-	clock := &schedule.Scheduler{DB: g.db, Workspace: g.workspace, People: directory, Tasks: taskService, Outbox: g.outbox}
-	taskService.JobEnded, g.turns.Tasks, g.turns.Scheduler = clock.JobEnded, taskService, clock
-	autopilots := &autopilot.Service{People: directory, Tasks: taskService, Outbox: g.outbox}
-	taskService.CardStepEnded, clock.Tick = autopilots.TaskEnded, autopilots.Tick
-	g.memory.DB, g.memory.People, g.memory.Outbox, g.memory.Models, g.turns.Memory = g.db, directory, g.outbox, g.turns, g.memory
-	g.router = &router.Router{Metrics: g.metrics, AfterCrash: g.replica.AfterCrash, Set: &commands.Set{
-		DB: g.db, Workspace: g.workspace, Config: g.config, People: directory, Agents: g.agents,
-		Restart: g.restart, Turns: g.turns, Approvals: approvals, Outbox: g.outbox, Log: g.log,
-	}}
-	g.agents.Kit.StartMCP(func(server loader.MCPStatus) bool {
-		g.accepting.RLock()
-		defer g.accepting.RUnlock()
-		return !g.stopping.Load() && g.router.ReportOutage(context.Background(), server)
-	})
 }

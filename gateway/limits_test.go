@@ -147,7 +147,7 @@ func TestFrequentRemindersDoNotPileUp(t *testing.T) {
 	c.hears("touch a")
 	ring := func() {
 		seconds.Add(10)
-		must(t, c.gateway.turns.Scheduler.RunDue(t.Context(), store.AlarmJob{}))
+		must(t, c.gateway.features.Scheduler.RunDue(t.Context(), store.AlarmJob{}))
 	}
 	for range 150 {
 		ring()

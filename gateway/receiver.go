@@ -110,7 +110,7 @@ func (g *gateway) enter() bool {
 // ServeTrigger takes a request for a job, like any other event.
 func (g *gateway) ServeTrigger(w http.ResponseWriter, r *http.Request, name string) {
 	// A slow sender must not hold up the shutdown, so the body is read outside the lock.
-	g.turns.Scheduler.ServeTrigger(w, r, name, func(commit func() error) error {
+	g.features.Scheduler.ServeTrigger(w, r, name, func(commit func() error) error {
 		if !g.enter() {
 			return errStopping
 		}

@@ -51,7 +51,7 @@ func TestOutagesOfADayEndTurnsAndNeverPauseAJob(t *testing.T) {
 		chat := directChat{make(chan channels.Receiver, 1), make(chan string, 100)}
 		f.start(t, seams{now: func() time.Time { return start.Add(time.Duration(hours.Load()) * time.Hour) }, drain: time.Second}, chat)
 		r := <-chat.listening
-		clock := r.(*receiver).gateway.turns.Scheduler
+		clock := r.(*receiver).gateway.features.Scheduler
 		expect := func(text string) {
 			t.Helper()
 			if said := <-chat.sent; !strings.Contains(said, text) {

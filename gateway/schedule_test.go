@@ -71,7 +71,7 @@ func TestAfterTwoDaysDownEachJobIsMadeUpOnceAndMarkedLate(t *testing.T) {
 func withClock(t testing.TB, f fixture, s seams) (*schedule.Scheduler, directChat) {
 	chat := directChat{make(chan channels.Receiver, 1), make(chan string, 20_000)}
 	f.start(t, s, chat)
-	return (<-chat.listening).(*receiver).gateway.turns.Scheduler, chat
+	return (<-chat.listening).(*receiver).gateway.features.Scheduler, chat
 }
 
 func TestIdleHeartbeatsStaySmallAndRefusalsPauseThemWithOneNotice(t *testing.T) {

@@ -9,19 +9,15 @@ import (
 	"net/http"
 	"os"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/pythonimport"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/web"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/replica"
-	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/retention"
-	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // serve starts the parts in order, and stops them in reverse when ctx ends.
@@ -39,31 +35,20 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 	}
 	g.assemble()
 	var ownerCode string
-	var imported []string
 	if err := g.db.Update(lasting, func(tx *store.Tx) (err error) {
 		if ownerCode, err = g.router.People.SettleOwner(tx); err != nil {
 			return err
 		}
-		if imported, err = (&pythonimport.Importer{Tx: tx, Memory: g.memory, Scheduler: g.turns.Scheduler}).Once(); err != nil {
-			return err
-		}
-		if err := g.turns.CloseRestored(tx); err != nil {
-			return err
-		}
-		// A terminal may lack the variables that admit people to the service.
-		if g.terminal == nil {
-			if err := g.turns.EndShutOut(tx); err != nil {
-				return err
+		err = g.turns.CloseRestored(tx)
+		for _, started := range g.registry.Started {
+			if err == nil {
+				err = started(tx)
 			}
 		}
-		return g.turns.Scheduler.Start(tx)
+		return err
 	}); err != nil {
 		return err
 	}
-	if len(imported) > 0 { // Before anyone can see that the gateway is ready.
-		_, _ = fmt.Fprint(g.out, md.Visible(strings.Join(imported, "\n")), "\n\n")
-	}
-
 	stopHTTP, err := g.offerRoutes(lasting, listener)
 	if err != nil {
 		return err
@@ -80,14 +65,7 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 		err = errors.Join(err, g.replica.Leave(lasting))
 	}()
 
-	workers, err := g.db.StartWorkers(ctx, g.replica.ID, store.Handlers{
-		Turn: g.turns.Run, Delivery: g.outbox.Deliver, Expiry: g.turns.Expire, Alarm: g.turns.Scheduler.RunDue, Memory: g.memory.Work,
-		Revocation: g.turns.Revoke, MemoryCrashes: g.memory.SetAside,
-		Prune: func(ctx context.Context) error {
-			return retention.Prune(ctx, g.db, g.workspace, g.config.Retention, g.log)
-		},
-	})
-	if err != nil {
+	if err := g.workers.Start(ctx, g.replica.ID); err != nil {
 		return err
 	}
 	g.greet(ownerCode)
@@ -108,7 +86,7 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 	drainCtx, cancel := context.WithTimeout(lasting, g.drain)
 	defer cancel()
 	receiving.Wait()
-	err = workers.Stop(drainCtx)
+	err = g.workers.Stop(drainCtx)
 	g.outbox.Close(drainCtx)
 	return err
 }
@@ -117,7 +95,7 @@ func (g *gateway) offerRoutes(ctx context.Context, listener net.Listener) (stop 
 	if g.terminal == nil {
 		return g.serveHTTP(listener)
 	}
-	g.db.KeepToItself(g.replica.ID)
+	g.db.Jobs().KeepToItself(g.replica.ID)
 	if err := g.db.Update(ctx, g.localAPI().Resume); err != nil {
 		return nil, err
 	}

@@ -103,7 +103,7 @@ func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error
 			return r.Sandbox.Runner(r.Policy.ForCommand(line, attached.private), r.Dir, r.Environ)(ctx, line, dir, live)
 		}
 	}
-	action, err := t.Prepare(context.WithValue(ctx, agentKey{}, r.Agent), env, json.RawMessage(args))
+	action, err := t.Prepare(ctx, env, json.RawMessage(args))
 	if err != nil && len(attached.private) > 0 {
 		// Why it failed would tell the group about files that nobody has agreed to show.
 		return p, errors.New("this call names a private path, outside the group's folders, and does not work as given; the details cannot be shown here")

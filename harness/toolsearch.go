@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
@@ -26,10 +25,8 @@ type toolSearchArgs struct {
 	Query string `json:"query"`
 }
 
-// toolSearch takes the tools to search from its context, so one serves all agents.
-var toolSearch = sync.OnceValue(func() tool.Tool {
+func toolSearch(agent *Agent) tool.Tool {
 	return tool.New(toolSearchName, toolSearchDoc, func(ctx context.Context, env tool.Env, a toolSearchArgs) (tool.Action, error) {
-		agent := ctx.Value(agentKey{}).(*Agent)
 		return tool.Action{Summary: lang.From(ctx).T("Looking for tools"), ReadOnly: true, Run: func(ctx context.Context) (string, error) {
 			all := slices.DeleteFunc(slices.Clone(agent.MoreTools(ctx)), func(t tool.Tool) bool { return !agent.Policy.MayUse(t.Declaration().Name) })
 			found := searchTools(all, a.Query)
@@ -44,9 +41,7 @@ var toolSearch = sync.OnceValue(func() tool.Tool {
 			return text, nil
 		}}, nil
 	})
-})
-
-type agentKey struct{}
+}
 
 // searchTools returns the tools that a query names, or else those that share
 // words with it, the best first.
@@ -97,7 +92,7 @@ func (a *Agent) coreTools() []tool.Tool {
 	if a.MoreTools == nil {
 		return a.Tools
 	}
-	return append(slices.Clip(a.Tools), toolSearch())
+	return append(slices.Clip(a.Tools), toolSearch(a))
 }
 
 // Declarations returns the tools that every request declares.

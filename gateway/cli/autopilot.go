@@ -11,10 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
-	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -100,7 +97,7 @@ func (in *invocation) withQueue(ctx context.Context, args []string, needsGateway
 	}
 	var lines []string
 	err = in.withDatabase(ctx, func(tx *store.Tx) error {
-		autopilots := autopilot.Service{People: people.Directory{Config: in.config}, Tasks: &tasks.Service{}}
+		autopilots := in.features().Autopilot
 		owner, err := autopilots.People.Owner(tx)
 		if err != nil {
 			return err
@@ -109,7 +106,7 @@ func (in *invocation) withQueue(ctx context.Context, args []string, needsGateway
 		if err != nil {
 			return err
 		}
-		_, chat, err := (&schedule.Scheduler{People: autopilots.People}).OwnersChat(tx)
+		_, chat, err := autopilots.People.OwnersChat(tx)
 		if err != nil {
 			return err
 		}

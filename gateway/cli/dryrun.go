@@ -5,7 +5,8 @@ import (
 	"context"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
+	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/harness/dryrun"
@@ -22,7 +23,7 @@ func (in *invocation) dryRun(ctx context.Context, prompt, format string) error {
 		return err
 	}
 	defer factory.Kit.Close()
-	factory.Offer(memory.Tools()...)
+	in.features().Register(feature.NewRegistry(factory.AddTools, jobs.NewWorkers(nil, nil)))
 	run := dryrun.Run{Settings: in.settings, Kit: factory.Kit, Commands: append(slash.InChat(lang.English), slash.OnScreen()...), Prompt: prompt, Setup: "ohmo config"}
 	if run.Agent, run.Outfit, err = factory.Preview(); err != nil {
 		return err

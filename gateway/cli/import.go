@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/pythonimport"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
@@ -35,8 +34,8 @@ func (in *invocation) importOld(ctx context.Context, preview bool) error {
 	}
 	var report []string
 	move := func(tx *store.Tx) (err error) {
-		keeper := in.keeper()
-		report, err = (&pythonimport.Importer{Tx: tx, Memory: keeper, Scheduler: &schedule.Scheduler{People: keeper.People}, Preview: preview}).Import()
+		keeper := in.features().Memory
+		report, err = (&pythonimport.Importer{Tx: tx, Memory: keeper, Preview: preview}).Import()
 		if preview {
 			return cmp.Or(err, errPreview)
 		}

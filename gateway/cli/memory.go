@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/features"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -19,14 +20,15 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-func (in *invocation) keeper() *memory.Service {
-	return &memory.Service{Workspace: in.workspace, People: people.Directory{Config: in.config}, Secrets: &in.secrets}
+// features returns them as a subcommand can use them: on the stored data, with no gateway around them.
+func (in *invocation) features() features.Set {
+	return features.New(features.Core{Workspace: in.workspace, People: people.Directory{Config: in.config}, Secrets: &in.secrets})
 }
 
 // withMemory runs a transaction on a person's memory, or on the owner's if who is empty.
 func (in *invocation) withMemory(ctx context.Context, who string, use func(memory.Memory) error) error {
 	return in.withDatabase(ctx, func(tx *store.Tx) error {
-		k := in.keeper()
+		k := in.features().Memory
 		p, err := people.Manager{Directory: k.People, Workspace: in.workspace, Tx: tx, Lang: lang.English}.Find(who)
 		if err != nil {
 			return err

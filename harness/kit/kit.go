@@ -41,7 +41,7 @@ func Equip(a *harness.Agent) (stop func(), err error) {
 		}
 		a.Sandbox = config
 	}
-	k := loader.New(loader.Options{NoSchedules: true, Secrets: secrets.Add})
+	k := loader.New(loader.Options{Secrets: secrets.Add})
 	k.Configure(s, a.Environ)
 	k.StartMCP(nil)
 	k.At(loader.Place{Dir: a.Dir, Resolve: a.Policy.Resolver(a.Dir)}).Equip(a)

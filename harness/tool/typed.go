@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -17,23 +19,36 @@ import (
 // model. prepare sees only arguments that fit T; null leaves an optional field
 // unset. New panics if T is not a struct that JSON can express.
 func New[T any](name, doc string, prepare func(context.Context, Env, T) (Action, error)) Tool {
-	schema, err := jsonschema.For[T](nil)
+	s := schemaOf[T](name)
+	return &typed[T]{declaration: model.Tool{Name: name, Description: strings.TrimSpace(doc), Schema: s.encoded}, schema: s.parsed, prepare: prepare}
+}
+
+type schema struct {
+	parsed  *jsonschema.Schema
+	encoded json.RawMessage
+}
+
+// schemas holds one for each type of arguments, which makes it cheap to build a tool anew for every turn.
+var schemas sync.Map
+
+func schemaOf[T any](tool string) schema {
+	if known, ok := schemas.Load(reflect.TypeFor[T]()); ok {
+		return known.(schema)
+	}
+	parsed, err := jsonschema.For[T](nil)
 	if err != nil {
-		panic(fmt.Sprintf("tool %s: %v", name, err))
+		panic(fmt.Sprintf("tool %s: %v", tool, err))
 	}
-	if schema.Type != "object" {
-		panic(fmt.Sprintf("tool %s: the arguments must be a struct", name))
+	if parsed.Type != "object" {
+		panic(fmt.Sprintf("tool %s: the arguments must be a struct", tool))
 	}
-	makePortable(schema)
-	encoded, err := json.Marshal(schema)
+	makePortable(parsed)
+	encoded, err := json.Marshal(parsed)
 	if err != nil {
-		panic(fmt.Sprintf("tool %s: %v", name, err))
+		panic(fmt.Sprintf("tool %s: %v", tool, err))
 	}
-	return &typed[T]{
-		declaration: model.Tool{Name: name, Description: strings.TrimSpace(doc), Schema: encoded},
-		schema:      schema,
-		prepare:     prepare,
-	}
+	schemas.Store(reflect.TypeFor[T](), schema{parsed, encoded})
+	return schema{parsed, encoded}
 }
 
 type typed[T any] struct {

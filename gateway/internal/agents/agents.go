@@ -13,7 +13,6 @@ import (
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/login"
 	"github.com/ohmo-dev/ohmo/internal/harness/loader"
@@ -24,13 +23,13 @@ import (
 // Factory makes agents. It reads the persona for every turn, and the model
 // settings whenever they have changed.
 type Factory struct {
-	workspace        config.Workspace
-	config           *config.Config
-	secrets          *redact.Secrets
-	home             string
-	settings         settings.Store
-	channels         map[string]channels.Channel
-	tools, userTools []tool.Tool
+	workspace config.Workspace
+	config    *config.Config
+	secrets   *redact.Secrets
+	home      string
+	settings  settings.Store
+	channels  map[string]channels.Channel
+	sources   []ToolSource
 	// Kit must be closed.
 	Kit *loader.Loader
 
@@ -72,8 +71,6 @@ func NewFactory(w config.Workspace, config *config.Config, secrets *redact.Secre
 	f := &Factory{workspace: w, config: config, secrets: secrets, home: home, settings: saved, channels: byName}
 	f.providers = map[settings.Endpoint]model.Provider{}
 	f.Kit = loader.New(loader.Options{Workspace: w.Dir, Log: log, Secrets: secrets.Add})
-	f.tools = []tool.Tool{tool.New("send_file", sendFileDoc, prepareSend)}
-	f.userTools = []tool.Tool{tool.New(GroupTool, "Create a managed group.", f.prepareGroup)}
 	return f, err
 }
 
@@ -105,9 +102,14 @@ func (f *Factory) Setup() (*Setup, error) {
 	return s, nil
 }
 
-// For returns the agent for a conversation's next run.
+// For returns a conversation's agent, to be looked at. Its tools cannot be run.
 func (f *Factory) For(c *store.Conversation, actor store.Person, place Place) (*harness.Agent, error) {
-	agent, _, err := f.assemble(c, actor, place, f.workspace.Persona)
+	return f.ForTurn(Turn{Conversation: c, Person: actor}, place)
+}
+
+// ForTurn returns the agent for a conversation's next run.
+func (f *Factory) ForTurn(t Turn, place Place) (*harness.Agent, error) {
+	agent, _, err := f.assemble(t, place, f.workspace.Persona)
 	if err != nil {
 		return nil, err
 	}
@@ -116,10 +118,11 @@ func (f *Factory) For(c *store.Conversation, actor store.Person, place Place) (*
 
 // Preview returns the agent of a new conversation with the owner, and writes nothing.
 func (f *Factory) Preview() (*harness.Agent, *loader.Toolset, error) {
-	return f.assemble(&store.Conversation{}, store.Person{Owner: true}, Place{Work: f.config.WorkingDir}, f.workspace.PersonaAfterInit)
+	return f.assemble(Turn{Conversation: &store.Conversation{}, Person: store.Person{Owner: true}}, Place{Work: f.config.WorkingDir}, f.workspace.PersonaAfterInit)
 }
 
-func (f *Factory) assemble(c *store.Conversation, actor store.Person, place Place, persona func() (config.Persona, error)) (*harness.Agent, *loader.Toolset, error) {
+func (f *Factory) assemble(t Turn, place Place, persona func() (config.Persona, error)) (*harness.Agent, *loader.Toolset, error) {
+	c, actor := t.Conversation, t.Person
 	setup, err := f.Setup()
 	if err != nil {
 		return nil, nil, err
@@ -133,16 +136,14 @@ func (f *Factory) assemble(c *store.Conversation, actor store.Person, place Plac
 	if err != nil {
 		return nil, nil, err
 	}
-	toolset, err := f.Toolset(c, actor, place)
-	if err != nil {
-		return nil, nil, err
-	}
+	own := f.toolsFor(t)
+	toolset := f.toolset(setup, c, actor, place, own)
 	f.secrets.Add(login.Secrets(setup.Settings)...) // These change when they are renewed.
 	models := f.models(setup, actor, place.Task)
 	agent := &harness.Agent{
 		Model: models[0], Fallbacks: models[1:], System: system, Policy: f.policy(setup, c, actor, place),
 		Dir: place.Work, Environ: setup.environ, OutputDir: place.Output, MaxSteps: setup.Settings.MaxTurns, Redact: f.secrets.Remove, Spool: f.spool,
-		Tools: f.tools, UserTools: f.userTools, OthersFolders: f.othersFolders(actor, place), Sandbox: f.sandbox(setup, place),
+		Tools: own.Declared, UserTools: own.Hidden, OthersFolders: f.othersFolders(actor, place), Sandbox: f.sandbox(setup, place),
 	}
 	agent.CheckGrowth = f.QuotaOf(actor, place).checkChange
 	toolset.Equip(agent)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelclient"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
@@ -97,12 +96,6 @@ func (f *Factory) Background(p store.Person) model.Provider {
 	}
 	return f.provider(e)
 }
-
-// Offer adds tools that every agent has. It is for start-up.
-func (f *Factory) Offer(tools ...tool.Tool) { f.tools = append(f.tools, tools...) }
-
-// OfferHidden is Offer for tools that only a command can call.
-func (f *Factory) OfferHidden(tools ...tool.Tool) { f.userTools = append(f.userTools, tools...) }
 
 // forSubagent stays within the parent's profile. Definitions often name one of
 // Claude's models, which means nothing to another vendor.

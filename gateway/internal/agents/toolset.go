@@ -24,6 +24,10 @@ func (f *Factory) Toolset(c *store.Conversation, actor store.Person, place Place
 	if err != nil {
 		return nil, err
 	}
+	return f.toolset(setup, c, actor, place, f.toolsFor(Turn{Conversation: c, Person: actor})), nil
+}
+
+func (f *Factory) toolset(setup *Setup, c *store.Conversation, actor store.Person, place Place, own Tools) *loader.Toolset {
 	var subagent *loader.Subagent
 	if t := place.Task; t != nil && t.Source == store.FromTask && len(t.Lineage) > 0 {
 		subagent = &loader.Subagent{ID: t.ID, Type: t.Lineage[len(t.Lineage)-1].Name, Description: t.Description, Team: t.Team}
@@ -31,8 +35,8 @@ func (f *Factory) Toolset(c *store.Conversation, actor store.Person, place Place
 	return f.Kit.At(loader.Place{
 		Dir: place.Work, Session: strconv.FormatInt(c.ID, 10), Supervised: !actor.Owner, Public: c.Shared, Subagent: subagent,
 		OthersFolders: f.othersFolders(actor, place), Rights: actor.ID + "\x00" + strings.Join(place.Shared, "\x00"),
-		Resolve: f.policy(setup, c, actor, place).Resolver(place.Work),
-	}), nil
+		Resolve: f.policy(setup, c, actor, place).Resolver(place.Work), Tasks: own.Tasks, Deferred: own.Deferred,
+	})
 }
 
 // Definitions returns the types of subagent that a conversation has.

@@ -26,9 +26,16 @@ var ErrNoOwner = errors.New("there is no owner to ask")
 type Service struct {
 	People  people.Directory
 	Outbox  *outbox.Outbox
+	Budget  Budget
 	Metrics *metrics.Metrics
 	// Lifetime is how long a request may go unanswered.
 	Lifetime time.Duration
+}
+
+// Budget words and carries out the offer to add to a budget that a turn has reached.
+type Budget interface {
+	Offer(lang.Lang, store.Hold) (title, detail string)
+	AddTo(*store.Tx, store.Hold) error
 }
 
 // Open stores a request, queues its prompts and parks the conversation.
@@ -77,7 +84,7 @@ func (d *Service) open(tx *store.Tx, c *store.Conversation, a store.Approval) er
 		return err
 	}
 	for _, decider := range deciders {
-		p := prompt{Lang: d.People.Language(decider), Approval: a, requester: requester, decider: decider, task: task, target: c.Target, zone: d.People.Location(decider)}
+		p := prompt{Lang: d.People.Language(decider), Approval: a, requester: requester, decider: decider, task: task, target: c.Target, zone: d.People.Location(decider), budget: d.Budget}
 		sent, err := d.send(tx, p)
 		if err != nil {
 			return err
@@ -145,9 +152,7 @@ func (d *Service) Decide(tx *store.Tx, c *store.Conversation, a store.Approval, 
 		if h.Reached == nil {
 			return tx.WakeAt(c, h.Until)
 		}
-		raised := *h.Reached
-		raised.Amount = h.Raised
-		if err := tx.Raise(raised); err != nil {
+		if err := d.Budget.AddTo(tx, *h); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package approval
 
 import (
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
@@ -11,8 +10,7 @@ func (p prompt) describeHold() (title, detail string) {
 	if h.Reached == nil {
 		return p.T("**The model's limit resets at %s.** Shall I go on then?", h.Until.In(p.zone).Format("2006-01-02 15:04 MST")), h.Reason
 	}
-	return p.T("**The budget is used up.** Add %s and continue?", ledger.Amount(p.Lang, h.Reached.Unit, h.Raised-h.Used)),
-		ledger.Describe(p.Lang, *h.Reached, h.Used, h.Unpriced)
+	return p.budget.Offer(p.Lang, *h)
 }
 
 func (p prompt) goOnLabel() string {

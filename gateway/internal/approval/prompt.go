@@ -42,6 +42,7 @@ type prompt struct {
 	task   *store.Task
 	target store.Target
 	zone   *time.Location
+	budget Budget
 }
 
 // messages show all of the request. The last has the buttons, and its last

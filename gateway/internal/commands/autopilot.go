@@ -20,8 +20,7 @@ func (o *Request) inQueue(starts bool, use func(*autopilot.Queue) (string, error
 		if starts && c.Plan != nil && *c.Plan {
 			return o.Reply(o.T("Plan mode is on. Type `/plan off` first."))
 		}
-		autopilots := autopilot.Service{People: o.People, Tasks: o.Turns.Tasks, Outbox: o.Outbox}
-		queue, err := autopilots.Open(o.tx, c, o.Target(), place.Work)
+		queue, err := o.Autopilot.Open(o.tx, c, o.Target(), place.Work)
 		var text string
 		if err == nil {
 			text, err = use(queue)

@@ -160,7 +160,7 @@ func (closingMeter) Admit(context.Context) error                   { return nil 
 func (closingMeter) Exhausted(context.Context, *model.Error) error { return nil }
 
 func (m closingMeter) Spent(spend model.Spend) {
-	if err := m.DB.Update(m.ctx, func(tx *store.Tx) error { return m.Turns.Charge(tx, m.conversation, spend) }); err != nil {
+	if err := m.DB.Update(m.ctx, func(tx *store.Tx) error { return m.Ledger.Charge(tx, m.conversation, spend) }); err != nil {
 		m.Log.Error("could not record a model call", "error", err)
 	}
 }

@@ -26,7 +26,7 @@ func (o *Request) replyOrRefuse(answer string, err error) error {
 // inMemory gives use the memory of this chat: in a group, the group's.
 func (o *Request) inMemory(use func(memory.Memory) error) error {
 	return o.InConversation(func(c *store.Conversation) error {
-		m := o.Turns.Memory.In(o.tx, c, o.sender)
+		m := o.Memory.In(o.tx, c, o.sender)
 		// A command is no turn, and its changes have no source in the transcript.
 		outside := *c
 		outside.TurnSeq, m.Batch, m.Conversation = 0, "user", &outside

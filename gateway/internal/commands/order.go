@@ -8,6 +8,11 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -28,6 +33,11 @@ type Set struct {
 	Approvals *approval.Service
 	Outbox    *outbox.Outbox
 	Log       *slog.Logger
+	Ledger    *ledger.Ledger
+	Tasks     *tasks.Service
+	Scheduler *schedule.Scheduler
+	Autopilot *autopilot.Service
+	Memory    *memory.Service
 	// Restart is as in the gateway's options.
 	Restart func() (begin func(), err error)
 }

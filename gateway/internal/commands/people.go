@@ -68,7 +68,7 @@ func (o *Request) cutOff(account string) error {
 		switch {
 		case err != nil:
 		case c.Background:
-			err = o.Turns.Tasks.Stop(o.tx, c.ID, false)
+			err = o.Tasks.Stop(o.tx, c.ID, false)
 		case c.State != store.Idle:
 			err = o.Turns.Halt(o.tx, c)
 		}

@@ -19,7 +19,7 @@ func (o *Request) showCost(string) error {
 		if err != nil {
 			return err
 		}
-		day, month := o.Turns.Ledger.Today(o.tx)
+		day, month := o.Ledger.Today(o.tx)
 		rows, err := o.tx.SpendSince(month)
 		if err != nil {
 			return err
@@ -32,7 +32,7 @@ func (o *Request) showCost(string) error {
 		if o.seesEveryone() && ledger.Total(rows, month, "") != ledger.Total(rows, month, o.sender.ID) {
 			lines = append(lines, o.T("Everyone: %s today, %s this month", cost(day, ""), cost(month, "")))
 		}
-		standings, err := o.Turns.Ledger.Standings(o.tx, o.sender.ID)
+		standings, err := o.Ledger.Standings(o.tx, o.sender.ID)
 		if err != nil {
 			return err
 		}
@@ -46,7 +46,7 @@ func (o *Request) showCost(string) error {
 }
 
 func (o *Request) showUsage(string) error {
-	_, month := o.Turns.Ledger.Today(o.tx)
+	_, month := o.Ledger.Today(o.tx)
 	rows, err := o.tx.SpendSince(month)
 	if err != nil {
 		return err

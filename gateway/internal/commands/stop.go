@@ -29,7 +29,7 @@ func (o *Request) stop(args string) error {
 				left = append(left, t)
 				continue
 			}
-			if err := o.Turns.Tasks.Stop(o.tx, t.Conversation, false); err != nil {
+			if err := o.Tasks.Stop(o.tx, t.Conversation, false); err != nil {
 				return err
 			}
 			stopped = append(stopped, t)

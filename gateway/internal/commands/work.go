@@ -28,11 +28,11 @@ func (o *Request) tasks(args string) error {
 		i := slices.IndexFunc(all, func(t store.Task) bool { return strings.EqualFold(t.ID, id) })
 		switch order = strings.ToLower(order); {
 		case i >= 0 && (order == "output" || order == "show"):
-			text, err := o.Turns.Tasks.Output(o.tx, all[i])
+			text, err := o.Tasks.Output(o.tx, all[i])
 			return errors.Join(err, o.Reply(describeTask(all[i])+"\n"+md.Block("", work.LastLines(text, 3_000))))
 		case i >= 0 && order == "stop":
 			// A subagent that waits for this one must hear of it.
-			return errors.Join(o.Turns.Tasks.Stop(o.tx, all[i].Conversation, all[i].Parent != c.ID), o.Reply(o.T("Stopped.")))
+			return errors.Join(o.Tasks.Stop(o.tx, all[i].Conversation, all[i].Parent != c.ID), o.Reply(o.T("Stopped.")))
 		case len(all) == 0:
 			return o.Reply(o.T("There are no tasks here."))
 		}
@@ -85,7 +85,7 @@ func (o *Request) manageSchedules(schedules schedule.Schedules, args string) (st
 	case "delete":
 		return o.T("Noted."), schedules.Delete(name)
 	case "run":
-		return o.T("Noted."), o.Turns.Scheduler.RunNow(schedules, name, o.sender.Owner)
+		return o.T("Noted."), o.Scheduler.RunNow(schedules, name, o.sender.Owner)
 	case "history":
 		lines, err := schedules.History(name, 10, zone)
 		return cmp.Or(md.Lines(strings.Join(lines, "\n")), o.T("It has not run yet.")), err

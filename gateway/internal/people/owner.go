@@ -111,3 +111,17 @@ func appoint(tx *store.Tx, p *store.Person, listed []string) error {
 	}
 	return tx.SetOwner(p.ID)
 }
+
+// OwnersChat locks the owner's private conversation, which is nil while there is no owner.
+func (d Directory) OwnersChat(tx *store.Tx) (p store.Person, c *store.Conversation, err error) {
+	owner, err := tx.Owner()
+	if owner == nil {
+		return p, nil, err
+	}
+	to, err := d.Reach(tx, *owner)
+	if err != nil {
+		return p, nil, err
+	}
+	c, err = tx.ConversationAt(store.Route(owner.ID, to, false, d.Config.SessionRouting == "person"), owner.ID, false, store.Target{To: to})
+	return *owner, c, err
+}

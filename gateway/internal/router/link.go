@@ -1,9 +1,6 @@
 package router
 
 import (
-	"errors"
-	"strings"
-
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -48,18 +45,16 @@ func (v *incoming) tryLink(code string) (bool, error) {
 	return true, v.Reply(v.T("Linked. You are %s here too, and we can carry on where we were.", md.Text(p.Name)))
 }
 
-// mergeWith gives p the memory of the person whose account they have linked. That
-// person's schedules had other rights, so they end.
+// mergeWith lets the features pass on to p what they keep for the person whose account p has linked.
 func (v *incoming) mergeWith(p, former store.Person) error {
-	schedules, err := v.tx.Schedules(former)
-	var names []string
-	for _, s := range schedules {
-		if err = errors.Join(err, v.tx.RemoveSchedule(s)); s.Enabled && !s.Next.IsZero() {
-			names = append(names, md.Code(s.Name+": "+s.When.String()))
+	for _, linked := range v.Features.Linked {
+		note, err := linked(v.tx, p, former)
+		if err == nil && note != "" {
+			err = v.Reply(note)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	if len(names) > 0 {
-		err = errors.Join(err, v.Reply(v.T("These schedules ended with the link. Ask me for them again: %s", strings.Join(names, ", "))))
-	}
-	return errors.Join(err, v.Turns.Memory.Of(v.tx, p).Absorb(former))
+	return nil
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/metrics"
@@ -18,7 +18,8 @@ import (
 // Router accepts messages and clicks, with the parts that commands have.
 type Router struct {
 	*commands.Set
-	Metrics *metrics.Metrics
+	Features *feature.Registry
+	Metrics  *metrics.Metrics
 	// AfterCrash reports whether a gateway has just crashed.
 	AfterCrash func() bool
 
@@ -60,12 +61,10 @@ func (r *Router) Click(ctx context.Context, channel string, click channels.Click
 		if !clicker.Met && channel != people.Local.Channel {
 			clicker.Name = people.NameOf(click.From)
 		}
-		if data, ok := strings.CutPrefix(click.Data, pairingPrefix); ok {
+		if name, data, _ := strings.Cut(click.Data, ":"); name+":" == pairingPrefix {
 			toast, err = r.rule(tx, *clicker, data)
-		} else if data, ok := strings.CutPrefix(click.Data, memory.UndoPrefix); ok {
-			toast, err = r.Turns.Memory.Click(tx, *clicker, data)
-		} else if data, ok := strings.CutPrefix(click.Data, memory.ForgetPrefix); ok {
-			toast, err = r.Turns.Memory.ClickForget(tx, *clicker, data)
+		} else if serve := r.Features.Buttons[name]; serve != nil {
+			toast, err = serve(tx, *clicker, data)
 		} else {
 			toast, err = r.Approvals.Click(tx, *clicker, click.Data)
 		}

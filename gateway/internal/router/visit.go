@@ -5,7 +5,6 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/pythonimport"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
@@ -144,8 +143,10 @@ func (v *incoming) InConversation(change func(*store.Conversation) error) error 
 	if err != nil {
 		return err
 	}
-	if err := pythonimport.Adopt(v.tx, c, v.message); err != nil {
-		return err
+	for _, addressed := range v.Features.Addressed {
+		if err := addressed(v.tx, c, v.message); err != nil {
+			return err
+		}
 	}
 	if err := change(c); err != nil {
 		return err

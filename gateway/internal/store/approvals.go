@@ -91,7 +91,7 @@ func (tx *Tx) AddApproval(c *Conversation, a Approval, lifetime time.Duration) e
 	if err != nil {
 		return err
 	}
-	return tx.enqueueIn(ExpiryJob{a.Token}, lifetime)
+	return tx.Enqueue(ExpiryJob{a.Token}, lifetime)
 }
 
 func (tx *Tx) auditApproval(token string, event Audit, call model.Call) error {

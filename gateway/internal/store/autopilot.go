@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
@@ -21,6 +22,11 @@ type CardStep struct {
 	Card  string `json:"card,omitempty"`
 	// Then, if set, has the next card started after the scan.
 	Then *CardLimits `json:"then,omitempty"`
+}
+
+func (s CardStep) Encode() json.RawMessage {
+	encoded, _ := json.Marshal(s) // It holds only numbers and strings.
+	return encoded
 }
 
 // CardLimits bind a card's agent.
@@ -116,12 +122,12 @@ func (tx *Tx) QueueAt(person, dir string) (Queue, error) {
 	if err := tx.exec(`INSERT INTO card_queues (person_id, dir, record) VALUES ($1, $2, '{}') ON CONFLICT DO NOTHING`, person, dir); err != nil {
 		return Queue{}, err
 	}
-	return one(tx, (*Queue).fields, selectQueues+`person_id = $1 AND dir = $2`+tx.db.dialect.forUpdate, person, dir)
+	return one(tx, (*Queue).fields, selectQueues+`person_id = $1 AND dir = $2`+tx.ForUpdate(), person, dir)
 }
 
 // LockQueue returns a queue that exists.
 func (tx *Tx) LockQueue(id int64) (Queue, error) {
-	return one(tx, (*Queue).fields, selectQueues+`id = $1`+tx.db.dialect.forUpdate, id)
+	return one(tx, (*Queue).fields, selectQueues+`id = $1`+tx.ForUpdate(), id)
 }
 
 // SaveQueue writes back a locked queue.

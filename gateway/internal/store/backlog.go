@@ -24,10 +24,9 @@ type Waiting struct {
 
 // AllWaiting measures each, across all replicas.
 func (tx *Tx) AllWaiting() ([]Waiting, error) {
-	due := tx.db.dialect.jobTime
 	return all(tx, func(q *Waiting) []any { return []any{&q.Name, &q.Depth, &q.Oldest} }, `
 		SELECT 'inbox', count(*), min(created_at) FROM inbox UNION ALL
-		SELECT 'jobs', count(*), min(`+due+`) FROM river_job WHERE state = 'available' AND `+due+` <= `+tx.db.dialect.nowMillis+` UNION ALL
+		SELECT 'jobs', j.* FROM (`+tx.db.jobs.SelectOverdue(tx.SQLNow())+`) j UNION ALL
 		SELECT 'approvals', count(*), min(created_at) FROM approvals WHERE ruling = 'open' UNION ALL
 		SELECT 'outbox', count(*), min(created_at) FROM outbox WHERE state = 'pending'`)
 }

@@ -44,7 +44,7 @@ func TestWorkWhoseStartWentUnansweredIsQueuedAgain(t *testing.T) {
 			strays = found
 		}
 		started := make(chan DeliveryJob, 2)
-		startWorking(t, db, "one", Handlers{Delivery: func(_ context.Context, job DeliveryJob) error {
+		startWorking(t, db, "one", handlers{Delivery: func(_ context.Context, job DeliveryJob) error {
 			started <- job
 			return nil
 		}})

@@ -96,7 +96,7 @@ func (c *Conversation) fields() []any {
 }
 
 func (tx *Tx) lockConversation(where string, args ...any) (*Conversation, error) {
-	c, err := first(tx, (*Conversation).fields, `SELECT `+conversationColumns+` FROM conversations WHERE `+where+tx.db.dialect.forUpdate, args...)
+	c, err := first(tx, (*Conversation).fields, `SELECT `+conversationColumns+` FROM conversations WHERE `+where+tx.ForUpdate(), args...)
 	if c == nil {
 		return nil, err
 	}
@@ -202,14 +202,14 @@ func (tx *Tx) Save(c *Conversation) error {
 func (tx *Tx) Wake(c *Conversation) error {
 	c.State = Running
 	c.Epoch++
-	return tx.enqueue(TurnJob{c.ID, c.Epoch})
+	return tx.Enqueue(TurnJob{c.ID, c.Epoch}, 0)
 }
 
 // WakeAt is Wake for a later time.
 func (tx *Tx) WakeAt(c *Conversation, at time.Time) error {
 	c.State = Asleep
 	c.Epoch++
-	return tx.enqueueIn(TurnJob{c.ID, c.Epoch}, at.Sub(tx.Now()))
+	return tx.Enqueue(TurnJob{c.ID, c.Epoch}, at.Sub(tx.Now()))
 }
 
 // Park leaves the turn waiting for a decision, with no job.

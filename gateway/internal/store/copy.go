@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
 )
 
 // ErrInUse means that a database that was to be filled already holds someone's data.
@@ -36,7 +38,7 @@ func Snapshot(ctx context.Context, from Options, path string, progress Progress)
 	if err != nil || schema.version == 0 {
 		return cmp.Or(err, ErrEmpty)
 	}
-	e, err := openSQLite(path, true)
+	e, err := openSQLite(path, true, from.Log)
 	if err != nil {
 		return err
 	}
@@ -80,7 +82,7 @@ func (tx *Tx) Served(within time.Duration) (bool, error) {
 	if !tx.db.Shared() {
 		return false, nil
 	}
-	return one(tx, column[bool], `SELECT EXISTS (SELECT 1 FROM replicas WHERE beat_at > `+tx.db.dialect.nowMillis+` - $1)`, within.Milliseconds())
+	return one(tx, column[bool], `SELECT EXISTS (SELECT 1 FROM replicas WHERE beat_at > `+tx.SQLNow()+` - $1)`, within.Milliseconds())
 }
 
 func (db *DB) fill(ctx context.Context, source *DB, progress Progress, finish func(*Tx) error) error {
@@ -137,7 +139,7 @@ func (tx *Tx) clear() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, table := range slices.Backward(append([]string{"river_job"}, tables...)) {
+	for _, table := range slices.Backward(append([]string{jobs.Table}, tables...)) {
 		if table == "audit" {
 			continue
 		}
@@ -148,27 +150,17 @@ func (tx *Tx) clear() ([]string, error) {
 	return slices.DeleteFunc(tables, func(table string) bool { return table == "replicas" || table == "leases" }), nil
 }
 
-// storedJob is a job of any kind, as it was stored.
-type storedJob struct {
-	kind, args string
-	due        int64
-}
-
-func (j storedJob) Kind() string                 { return j.kind }
-func (j storedJob) MarshalJSON() ([]byte, error) { return []byte(j.args), nil }
-
-// copyJobs queues anew all that is unfinished, since River's tables differ between the databases.
+// copyJobs queues anew all that is unfinished, since the queue's tables differ between the databases.
 func copyJobs(from, to *Tx, progress Progress) error {
-	jobs, err := all(from, func(j *storedJob) []any { return []any{&j.kind, &j.args, &j.due} },
-		`SELECT kind, `+from.db.dialect.jobArgs+`, `+from.db.dialect.jobTime+` FROM river_job WHERE finalized_at IS NULL ORDER BY id`)
+	unfinished, err := all(from, (*jobs.Stored).Fields, from.db.jobs.SelectUnfinished())
 	if err != nil {
 		return err
 	}
-	for _, job := range jobs {
-		if err := to.enqueueIn(job, time.Until(time.UnixMilli(job.due))); err != nil {
+	for _, job := range unfinished {
+		if err := to.Enqueue(job, time.Until(time.UnixMilli(job.Due))); err != nil {
 			return fmt.Errorf("copy the jobs: %w", err)
 		}
 	}
-	progress("jobs", int64(len(jobs)), int64(len(jobs)))
-	return to.checkCount("river_job", int64(len(jobs)))
+	progress("jobs", int64(len(unfinished)), int64(len(unfinished)))
+	return to.checkCount(jobs.Table, int64(len(unfinished)))
 }

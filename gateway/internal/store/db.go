@@ -11,11 +11,11 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver"
+	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
 )
 
 // Options says which database to open.
@@ -23,7 +23,7 @@ type Options struct {
 	// URL names a PostgreSQL database. If it is empty, SQLitePath is used.
 	URL        string
 	SQLitePath string
-	// Guest opens SQLite beside a running gateway, for changes that make no jobs.
+	// Guest opens SQLite beside a running gateway, which finds any new jobs within a second.
 	Guest bool
 	Now   func() time.Time
 	Log   *slog.Logger
@@ -36,20 +36,16 @@ type Options struct {
 // DB is an open database whose schema is current.
 type DB struct {
 	engine
-	now      func() time.Time
-	log      *slog.Logger
-	inserter *river.Client[*sql.Tx]
-	// pollEvery is how often workers look for jobs whose time has come.
-	pollEvery time.Duration
-	// ownQueue is set in a terminal's process: see [DB.KeepToItself].
-	ownQueue string
-	redact   func(string) string
+	now    func() time.Time
+	log    *slog.Logger
+	redact func(string) string
 	// unwritable holds why the last write failed, if the database was at fault.
 	unwritable atomic.Pointer[error]
 	// damage holds the corruption that has been found, which lasts.
 	damage  atomic.Pointer[error]
 	options Options
-	inHand  inHand
+	// sending holds each claim on a send queue that this process is working on without a job.
+	sending sync.Map
 	commits groupCommit
 }
 
@@ -57,10 +53,8 @@ type DB struct {
 type engine struct {
 	sql     *sql.DB
 	dialect dialect
-	driver  riverdriver.Driver[*sql.Tx]
-	// wake tells the job workers that a committed job is waiting.
-	wake  func()
-	close func() error
+	jobs    *jobs.Queue
+	close   func() error
 }
 
 type dialect struct {
@@ -69,13 +63,13 @@ type dialect struct {
 	// shared means that other gateways may use the database at the same time.
 	shared bool
 	// The rest are SQL fragments.
-	forUpdate, nowMillis, tableExists, jobArgs, jobWorker string
+	forUpdate, nowMillis, tableExists string
 	// inList tests for one of the strings in the JSON list $2, and listRows is a table of its values.
 	inList, listRows string
 	// lastID reads the last id that the table $1 has given out, and setLastID makes it $2.
 	lastID, setLastID string
-	// ownIDs lets an INSERT bring ids, and jobTime is a job's in Unix milliseconds.
-	ownIDs, jobTime string
+	// ownIDs lets an INSERT bring ids.
+	ownIDs string
 }
 
 // Open opens the database and migrates it. One from a newer release is refused
@@ -108,12 +102,8 @@ func Open(ctx context.Context, opts Options) (*DB, error) {
 }
 
 func newDB(e engine, opts Options, migrate func() error) (*DB, error) {
-	db := &DB{engine: e, options: opts, now: opts.Now, log: opts.Log, redact: opts.Redact, pollEvery: time.Second}
-	err := migrate()
-	if err == nil {
-		db.inserter, err = river.NewClient(db.driver, &river.Config{Logger: db.riverLog()})
-	}
-	if err != nil {
+	db := &DB{engine: e, options: opts, now: opts.Now, log: opts.Log, redact: opts.Redact}
+	if err := migrate(); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
@@ -121,7 +111,7 @@ func newDB(e engine, opts Options, migrate func() error) (*DB, error) {
 
 func openEngine(ctx context.Context, opts Options) (engine, error) {
 	if opts.URL == "" {
-		return openSQLite(opts.SQLitePath, opts.Guest)
+		return openSQLite(opts.SQLitePath, opts.Guest, opts.Log)
 	}
 	return openPostgres(ctx, opts.URL, opts.Log)
 }

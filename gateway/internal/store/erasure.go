@@ -66,7 +66,7 @@ func (tx *Tx) EraseRunDetails(schedule int64, matches func(string) bool) error {
 
 // LockQueuesOf returns a person's autopilot queues.
 func (tx *Tx) LockQueuesOf(person string) ([]Queue, error) {
-	return all(tx, (*Queue).fields, selectQueues+`person_id = $1 ORDER BY id`+tx.db.dialect.forUpdate, person)
+	return all(tx, (*Queue).fields, selectQueues+`person_id = $1 ORDER BY id`+tx.ForUpdate(), person)
 }
 
 // EraseCard removes a card from a locked queue.

@@ -19,7 +19,7 @@ func (tx *Tx) CountTroubled() (int, error) {
 
 // FailedDelivery locks a message that was refused, or returns nil.
 func (tx *Tx) FailedDelivery(id int64) (*Delivery, error) {
-	return first(tx, (*Delivery).fields, selectDeliveries+`id = $1 AND state = 'failed'`+tx.db.dialect.forUpdate, id)
+	return first(tx, (*Delivery).fields, selectDeliveries+`id = $1 AND state = 'failed'`+tx.ForUpdate(), id)
 }
 
 // Redeliver puts a refused message back in its send queue. It goes on from the part that failed.
@@ -29,7 +29,7 @@ func (tx *Tx) Redeliver(d *Delivery) error {
 	epoch, err := first(tx, column[int64], `INSERT INTO lanes (id, busy) VALUES ($1, TRUE)
 		ON CONFLICT (id) DO UPDATE SET busy = TRUE, epoch = lanes.epoch + 1, replica_id = NULL WHERE NOT lanes.busy RETURNING epoch`, queue)
 	if err == nil && epoch != nil {
-		err = tx.enqueue(DeliveryJob{queue, *epoch})
+		err = tx.Enqueue(DeliveryJob{queue, *epoch}, 0)
 	}
 	if err != nil {
 		return err

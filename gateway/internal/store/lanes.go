@@ -12,7 +12,7 @@ const sideMark = " side "
 
 // OwnSendQueue locks a sender's send queue, or returns ErrFenced.
 func (tx *Tx) OwnSendQueue(job DeliveryJob) error {
-	queue, err := first(tx, column[string], `SELECT id FROM lanes WHERE id = $1 AND epoch = $2 AND busy`+tx.db.dialect.forUpdate, job.Queue, job.Epoch)
+	queue, err := first(tx, column[string], `SELECT id FROM lanes WHERE id = $1 AND epoch = $2 AND busy`+tx.ForUpdate(), job.Queue, job.Epoch)
 	if queue == nil && err == nil {
 		return ErrFenced
 	}
@@ -35,7 +35,7 @@ func (tx *Tx) HandOverSendQueue(job DeliveryJob, delay time.Duration) error {
 	if err != nil || !ours {
 		return err
 	}
-	return tx.enqueueIn(DeliveryJob{job.Queue, job.Epoch + 1}, delay)
+	return tx.Enqueue(DeliveryJob{job.Queue, job.Epoch + 1}, delay)
 }
 
 // restartSendQueue fences the sender of a locked send queue, and has what is left of it sent at once.
@@ -76,7 +76,7 @@ func (tx *Tx) lockSendQueueOf(id int64) (d Delivery, job DeliveryJob, err error)
 			return d, job, err
 		}
 		// Until the lock is ours, the send queue's sender may move the message.
-		queue, err := first(tx, (*DeliveryJob).fields, `SELECT id, epoch FROM lanes WHERE id = $1`+tx.db.dialect.forUpdate, d.Queue)
+		queue, err := first(tx, (*DeliveryJob).fields, `SELECT id, epoch FROM lanes WHERE id = $1`+tx.ForUpdate(), d.Queue)
 		if err != nil {
 			return d, job, err
 		}

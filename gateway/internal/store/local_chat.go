@@ -40,7 +40,7 @@ func (l *Line) fields() []any { return []any{asJSON(l), &l.ID, &l.Revision} }
 
 // nextRevision locks the chat, so that revisions are committed in their order.
 func (tx *Tx) nextRevision() (int64, error) {
-	if tx.db.dialect.shared {
+	if tx.Shared() {
 		if err := tx.exec(`LOCK TABLE local_chat IN EXCLUSIVE MODE`); err != nil {
 			return 0, err
 		}

@@ -2,17 +2,16 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"math"
 	"regexp"
 	"slices"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
+
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/ohmo-dev/ohmo/migrations"
 )
@@ -57,12 +56,12 @@ func (e engine) migrate(ctx context.Context, protection Protection) error {
 }
 
 func (e engine) migrateTo(ctx context.Context, version int64) error {
-	ours, rivers, err := e.migrators()
+	ours, err := e.migrator()
+	if err == nil {
+		err = e.jobs.Migrate(ctx)
+	}
 	if err != nil {
 		return err
-	}
-	if _, err := rivers.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
-		return fmt.Errorf("migrate the job tables: %w", err)
 	}
 	if _, err := ours.UpTo(ctx, version); err != nil {
 		return fmt.Errorf("migrate the database: %w", err)
@@ -70,43 +69,39 @@ func (e engine) migrateTo(ctx context.Context, version int64) error {
 	return nil
 }
 
-func (e engine) migrators() (*goose.Provider, *rivermigrate.Migrator[*sql.Tx], error) {
+func (e engine) migrator() (*goose.Provider, error) {
 	files, err := fs.Sub(migrations.Files, e.dialect.name)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	kind := goose.DialectSQLite3
 	if e.dialect.shared {
 		kind = goose.DialectPostgres
 	}
-	ours, err := goose.NewProvider(kind, e.sql, files, goose.WithDisableGlobalRegistry(true))
-	if err != nil {
-		return nil, nil, err
-	}
-	rivers, err := rivermigrate.New(e.driver, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
-	return ours, rivers, err
+	return goose.NewProvider(kind, e.sql, files, goose.WithDisableGlobalRegistry(true))
 }
 
 // readSchema only reads, which the migrators' own checks do not promise.
 func (e engine) readSchema(ctx context.Context) (schema, error) {
-	ours, rivers, err := e.migrators()
-	if err != nil {
+	ours, oursErr := e.migrator()
+	wantJobs, err := e.jobs.Version()
+	if err := errors.Join(oursErr, err); err != nil {
 		return schema{}, err
 	}
 	sources := ours.ListSources()
-	want, wantRiver := sources[len(sources)-1].Version, int64(len(rivers.AllVersions()))
+	want := sources[len(sources)-1].Version
 	have, err := e.latestVersion(ctx, "goose_db_version", "version_id")
 	if err != nil {
 		return schema{}, err
 	}
-	haveRiver, err := e.latestVersion(ctx, "river_migration", "version")
+	haveJobs, err := e.latestVersion(ctx, jobs.VersionTable, jobs.VersionColumn)
 	if err != nil {
 		return schema{}, err
 	}
-	if have > want || haveRiver > wantRiver {
+	if have > want || haveJobs > wantJobs {
 		return schema{}, errors.New("the database was written by a newer release of ohmo and has been left untouched; upgrade ohmo to open it")
 	}
-	return schema{have, have == want && haveRiver == wantRiver, have < firstReleasedSchema}, nil
+	return schema{have, have == want && haveJobs == wantJobs, have < firstReleasedSchema}, nil
 }
 
 func (e engine) latestVersion(ctx context.Context, table, column string) (version int64, err error) {

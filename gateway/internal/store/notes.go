@@ -226,10 +226,13 @@ const (
 	Scrub        MemoryWork = "scrub"
 )
 
-// Kind implements River's interface.
+// Kind implements [jobs.Job].
 func (MemoryJob) Kind() string { return "memory" }
+
+// RunsLocally implements [jobs.Local].
+func (MemoryJob) RunsLocally() {}
 
 // QueueMemoryWork queues a background job.
 func (tx *Tx) QueueMemoryWork(c *Conversation, kind MemoryWork, delay time.Duration) error {
-	return tx.enqueueIn(MemoryJob{c.ID, kind}, delay)
+	return tx.Enqueue(MemoryJob{c.ID, kind}, delay)
 }

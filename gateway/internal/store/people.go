@@ -125,7 +125,7 @@ func (tx *Tx) SavePerson(p *Person) error {
 
 // LockOwnership keeps other transactions from deciding who the owner is.
 func (tx *Tx) LockOwnership() error {
-	if !tx.db.dialect.shared {
+	if !tx.Shared() {
 		return nil
 	}
 	return tx.exec(`LOCK TABLE owner_code IN EXCLUSIVE MODE`)

@@ -6,19 +6,21 @@ import (
 	"errors"
 	"math/rand/v2"
 	"time"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
 )
 
 // Beat records that a replica is alive, by the database's clock, which all
 // replicas share.
 func (tx *Tx) Beat(replica string) error {
-	return tx.exec(`INSERT INTO replicas (id, beat_at) VALUES ($1, `+tx.db.dialect.nowMillis+`)
+	return tx.exec(`INSERT INTO replicas (id, beat_at) VALUES ($1, `+tx.SQLNow()+`)
 		ON CONFLICT (id) DO UPDATE SET beat_at = excluded.beat_at`, replica)
 }
 
 // RemoveSilent removes the replicas other than self that have not beaten for
 // silence, with their leases, and reports whether there were any.
 func (tx *Tx) RemoveSilent(self string, silence time.Duration) (bool, error) {
-	return tx.changed(`DELETE FROM replicas WHERE id <> $1 AND ($2 OR beat_at < `+tx.db.dialect.nowMillis+` - $3)`,
+	return tx.changed(`DELETE FROM replicas WHERE id <> $1 AND ($2 OR beat_at < `+tx.SQLNow()+` - $3)`,
 		self, silence == 0, silence.Milliseconds())
 }
 
@@ -44,11 +46,11 @@ func (tx *Tx) ReleaseLease(name, replica string) error {
 const living = `(SELECT id FROM replicas)`
 
 // Recover queues again all the work that removed replicas had in hand, and
-// returns how many pieces that was. River's own rescuer waits out a job's
+// returns how many pieces that was. The queue's own rescue waits out a job's
 // timeout, and turns have none. crashed means that they did not stop by choice.
 func (tx *Tx) Recover(crashed bool) (int, error) {
 	tx.afterCrash = crashed
-	jobs, err := tx.recoverJobs(tx.db.dialect.jobWorker + ` NOT IN ` + living)
+	recovered, err := tx.recoverJobs(tx.db.jobs.OfDeadReplicas(living))
 	if err != nil {
 		return 0, err
 	}
@@ -56,31 +58,26 @@ func (tx *Tx) Recover(crashed bool) (int, error) {
 	if err == nil {
 		err = tx.handOver(queues)
 	}
-	if err == nil {
-		err = tx.exec(`UPDATE river_job SET queue = 'default' WHERE state IN ('available', 'scheduled', 'retryable') AND queue <> 'default' AND queue NOT IN ` + living)
+	for _, statement := range jobs.Disown(living) {
+		err = cmp.Or(err, tx.exec(statement))
 	}
-	if err != nil {
-		return 0, err
-	}
-	return jobs + len(queues), tx.exec(`DELETE FROM river_leader WHERE leader_id NOT IN ` + living)
+	return recovered + len(queues), err
 }
 
 // recoverJobs takes back the running jobs that meet a condition, and counts the turns and deliveries.
-func (tx *Tx) recoverJobs(which string, args ...any) (int, error) {
+func (tx *Tx) recoverJobs(which jobs.Orphans, args ...any) (int, error) {
 	tx.recovering = true
-	type orphan struct{ kind, args string }
-	jobs, err := all(tx, func(o *orphan) []any { return []any{&o.kind, &o.args} },
-		`DELETE FROM river_job WHERE state = 'running' AND `+which+` AND kind IN ('turn', 'delivery') RETURNING kind, `+tx.db.dialect.jobArgs, args...)
+	orphans, err := all(tx, (*jobs.Stored).Fields, tx.db.jobs.Take(which, `('turn', 'delivery')`), args...)
 	if err != nil {
 		return 0, err
 	}
-	for _, job := range jobs {
-		if err := tx.recoverJob(job.kind, []byte(job.args)); err != nil {
+	for _, job := range orphans {
+		if err := tx.recoverJob(job.Name, []byte(job.Args)); err != nil {
 			return 0, err
 		}
 	}
 	// Other jobs need no fence, being safe to run twice at once.
-	return len(jobs), tx.exec(`UPDATE river_job SET state = 'available' WHERE state = 'running' AND `+which, args...)
+	return len(orphans), tx.exec(jobs.Requeue(which), args...)
 }
 
 func (j *DeliveryJob) fields() []any { return []any{&j.Queue, &j.Epoch} }
@@ -135,5 +132,5 @@ func (tx *Tx) recoverJob(kind string, args []byte) error {
 	}
 	c.State = Running
 	c.Epoch++
-	return errors.Join(tx.enqueueIn(TurnJob{c.ID, c.Epoch}, stagger(c.Attempts)), tx.Save(c))
+	return errors.Join(tx.Enqueue(TurnJob{c.ID, c.Epoch}, stagger(c.Attempts)), tx.Save(c))
 }

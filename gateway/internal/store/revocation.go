@@ -8,7 +8,7 @@ type RevocationJob struct {
 	Dir    string `json:"dir,omitempty"`
 }
 
-// Kind implements River's interface.
+// Kind implements [jobs.Job].
 func (RevocationJob) Kind() string { return "revocation" }
 
 // PeopleWithWork returns the members who have a conversation that is busy, or an unsent message.

@@ -45,7 +45,7 @@ func (tx *Tx) SetStanding(account string, s Standing) error {
 		return err
 	}
 	if s == Blocked {
-		if err := tx.enqueue(RevocationJob{}); err != nil {
+		if err := tx.Enqueue(RevocationJob{}, 0); err != nil {
 			return err
 		}
 	}
@@ -61,7 +61,7 @@ func (tx *Tx) AddRequest(a Admission) error {
 
 // LockRequest returns the request behind a button, or nil.
 func (tx *Tx) LockRequest(token string) (*Admission, error) {
-	return first(tx, (*Admission).fields, selectAdmissions+`WHERE token = $1 AND token <> ''`+tx.db.dialect.forUpdate, token)
+	return first(tx, (*Admission).fields, selectAdmissions+`WHERE token = $1 AND token <> ''`+tx.ForUpdate(), token)
 }
 
 // RequestsWithin counts the strangers' requests of the last while.
@@ -116,7 +116,7 @@ func (tx *Tx) RemoveShare(s Share) (bool, error) {
 	if open, err := tx.changed(`DELETE FROM shares WHERE holder = $1 AND dir = $2`, s.Holder, s.Dir); !open {
 		return false, err
 	}
-	return true, errors.Join(tx.auditAccess(s.Holder, "unshared", s.Dir), tx.enqueue(RevocationJob(s)))
+	return true, errors.Join(tx.auditAccess(s.Holder, "unshared", s.Dir), tx.Enqueue(RevocationJob(s), 0))
 }
 
 // RevokeAll takes away all that a member was given.

@@ -43,7 +43,7 @@ func (tx *Tx) SaveSchedule(s *Schedule) (err error) {
 		return err
 	}
 	// Locking the alarm keeps its job from missing this schedule as it sets the next.
-	alarm, err := one(tx, column[*int64], `SELECT due_at FROM alarm`+tx.db.dialect.forUpdate)
+	alarm, err := one(tx, column[*int64], `SELECT due_at FROM alarm`+tx.ForUpdate())
 	if err != nil || alarm != nil && *alarm <= *next {
 		return err
 	}
@@ -57,17 +57,17 @@ func (tx *Tx) Schedules(p Person) ([]Schedule, error) {
 
 // LockSchedule returns a schedule, or nil.
 func (tx *Tx) LockSchedule(id int64) (*Schedule, error) {
-	return first(tx, (*Schedule).fields, selectSchedules+`id = $1`+tx.db.dialect.forUpdate, id)
+	return first(tx, (*Schedule).fields, selectSchedules+`id = $1`+tx.ForUpdate(), id)
 }
 
 // LockDueSchedule returns the schedule that has been due longest, or nil.
 func (tx *Tx) LockDueSchedule() (*Schedule, error) {
-	return first(tx, (*Schedule).fields, selectSchedules+`next_run <= $1 ORDER BY next_run LIMIT 1`+tx.db.dialect.forUpdate, tx.nowMillis())
+	return first(tx, (*Schedule).fields, selectSchedules+`next_run <= $1 ORDER BY next_run LIMIT 1`+tx.ForUpdate(), tx.nowMillis())
 }
 
 // LockAllDue returns every schedule that is due.
 func (tx *Tx) LockAllDue() ([]Schedule, error) {
-	return all(tx, (*Schedule).fields, selectSchedules+`next_run <= $1 ORDER BY next_run`+tx.db.dialect.forUpdate, tx.nowMillis())
+	return all(tx, (*Schedule).fields, selectSchedules+`next_run <= $1 ORDER BY next_run`+tx.ForUpdate(), tx.nowMillis())
 }
 
 // RemoveSchedule removes a schedule and its history.
@@ -80,13 +80,13 @@ type AlarmJob struct {
 	At int64 `json:"at"`
 }
 
-// Kind implements River's interface.
+// Kind implements [jobs.Job].
 func (AlarmJob) Kind() string { return "alarm" }
 
 // ResetAlarm sets the alarm for the earliest schedule. If job is given, it does so
 // only if that is the alarm's own, so that stale jobs die out.
 func (tx *Tx) ResetAlarm(job *AlarmJob) error {
-	alarm, err := one(tx, column[*int64], `SELECT due_at FROM alarm`+tx.db.dialect.forUpdate)
+	alarm, err := one(tx, column[*int64], `SELECT due_at FROM alarm`+tx.ForUpdate())
 	if err != nil || job != nil && (alarm == nil || *alarm != job.At) {
 		return err
 	}
@@ -106,7 +106,7 @@ func (tx *Tx) setAlarm(at *int64) error {
 	if wait > time.Minute {
 		wait -= time.Minute / 2
 	}
-	return tx.enqueueIn(AlarmJob{*at}, wait)
+	return tx.Enqueue(AlarmJob{*at}, wait)
 }
 
 // Run is one occurrence of a schedule.

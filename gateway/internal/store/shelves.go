@@ -18,7 +18,7 @@ const (
 	Notes    IndexKind = "notes"
 )
 
-// Index is a holder's index of one kind, within a transaction. It is a [search.Shelf].
+// Index is a holder's index of one kind, within a transaction. It is a [search.Index].
 // Its rows are the same on both databases, and so are its results.
 type Index struct {
 	tx                    *Tx
@@ -70,7 +70,7 @@ func (tx *Tx) LockIndex(holder string, kind IndexKind) (*Index, error) {
 	return &s, err
 }
 
-// Size implements [search.Shelf].
+// Size implements [search.Index].
 func (s *Index) Size() (documents, length int64) { return s.documents, s.length }
 
 type postingRow struct {
@@ -79,20 +79,22 @@ type postingRow struct {
 	bytes  int
 }
 
-// Bytes implements [search.Shelf].
+// Bytes implements [search.Index].
 func (s *Index) Bytes(terms []string) (map[string]int, error) {
 	sizes := map[string]int{}
 	if len(terms) == 0 {
 		return sizes, nil
 	}
+	inList, _ := s.tx.SQLList()
 	return sizes, each(s.tx, func(r *postingRow) []any { return []any{&r.Term, &r.bytes} }, func(r postingRow) { sizes[r.Term] = r.bytes },
-		`SELECT term, sum(octet_length(places)) FROM postings WHERE shelf_id = $1 AND term`+s.tx.db.dialect.inList+` GROUP BY term`, s.id, asJSON(&terms))
+		`SELECT term, sum(octet_length(places)) FROM postings WHERE shelf_id = $1 AND term`+inList+` GROUP BY term`, s.id, asJSON(&terms))
 }
 
-// Scan implements [search.Shelf].
+// Scan implements [search.Index].
 func (s *Index) Scan(terms []string, visit func(search.Cell, string)) error {
+	inList, _ := s.tx.SQLList()
 	return each(s.tx, func(r *postingRow) []any { return []any{&r.Term, &r.Block, &r.places} }, func(r postingRow) { visit(r.Cell, r.places) },
-		`SELECT term, block, places FROM postings WHERE shelf_id = $1 AND term`+s.tx.db.dialect.inList+` ORDER BY block`, s.id, asJSON(&terms))
+		`SELECT term, block, places FROM postings WHERE shelf_id = $1 AND term`+inList+` ORDER BY block`, s.id, asJSON(&terms))
 }
 
 // Add indexes documents on a locked index, and gives them their numbers.
@@ -110,8 +112,9 @@ func (s *Index) Add(documents ...*Document) error {
 	for cell, places := range rows {
 		cells = append(cells, [3]string{cell.Term, strconv.FormatInt(cell.Block, 10), places})
 	}
+	_, listRows := s.tx.SQLList()
 	err := s.tx.exec(`INSERT INTO postings AS p (shelf_id, term, block, places)
-		SELECT $1, value ->> 0, CAST(value ->> 1 AS BIGINT), value ->> 2 FROM `+s.tx.db.dialect.listRows+` WHERE TRUE
+		SELECT $1, value ->> 0, CAST(value ->> 1 AS BIGINT), value ->> 2 FROM `+listRows+` WHERE TRUE
 		ON CONFLICT (shelf_id, term, block) DO UPDATE SET places = p.places || excluded.places`, s.id, asJSON(&cells))
 	if err != nil {
 		return err

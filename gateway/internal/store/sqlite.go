@@ -1,19 +1,19 @@
 package store
 
 import (
-	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
+
 	"github.com/gofrs/flock"
-	"github.com/riverqueue/river/riverdriver"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"modernc.org/sqlite"
 )
 
@@ -26,14 +26,11 @@ var sqliteDialect = dialect{
 	tableExists: `SELECT EXISTS (SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = $1)`,
 	inList:      ` IN (SELECT value FROM json_each($2))`,
 	listRows:    `json_each($2)`,
-	jobArgs:     `json(args)`,
-	jobWorker:   `attempted_by ->> '$[#-1]'`,
-	jobTime:     `CAST(unixepoch(scheduled_at, 'subsec') * 1000 AS INTEGER)`,
 	lastID:      `SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = $1`,
 	setLastID:   `INSERT OR REPLACE INTO sqlite_sequence (rowid, name, seq) VALUES ((SELECT rowid FROM sqlite_sequence WHERE name = $1), $1, $2)`,
 }
 
-func openSQLite(path string, guest bool) (engine, error) {
+func openSQLite(path string, guest bool, log *slog.Logger) (engine, error) {
 	lock := flock.New(path+".lock", flock.SetPermissions(0o600))
 	if !guest {
 		if err := takeLock(lock, path); err != nil {
@@ -54,12 +51,16 @@ func openSQLite(path string, guest bool) (engine, error) {
 	if err != nil {
 		return engine{}, errors.Join(err, lock.Close())
 	}
-	listener := &localListener{woken: make(chan struct{}, 1)}
-	return engine{
-		sql: pool, dialect: sqliteDialect, wake: listener.wake,
-		driver: sqliteDriver{quietDriver{riversqlite.New(pool)}, listener},
-		close:  func() error { return errors.Join(pool.Close(), lock.Close()) },
-	}, nil
+	return sqliteEngine(pool, log, lock.Close)
+}
+
+func sqliteEngine(pool *sql.DB, log *slog.Logger, unlock func() error) (engine, error) {
+	queue, err := jobs.OnSQLite(pool, log)
+	e := engine{sql: pool, dialect: sqliteDialect, jobs: queue, close: func() error { return errors.Join(pool.Close(), unlock()) }}
+	if err != nil {
+		return engine{}, errors.Join(err, e.close())
+	}
+	return e, nil
 }
 
 func takeLock(lock *flock.Flock, path string) error {
@@ -81,7 +82,7 @@ func peekSQLite(path string) (engine, error) {
 	if err != nil {
 		return engine{}, err
 	}
-	return engine{sql: pool, dialect: sqliteDialect, driver: riversqlite.New(pool), close: pool.Close}, nil
+	return sqliteEngine(pool, nil, func() error { return nil })
 }
 
 func sqlitePool(path, options string) (*sql.DB, error) {
@@ -94,35 +95,3 @@ func sqlitePool(path, options string) (*sql.DB, error) {
 	pool.SetMaxOpenConns(1)
 	return pool, nil
 }
-
-// sqliteDriver replaces River's listener, which polls every 50 ms. All jobs come
-// from this process, so a channel will do.
-type sqliteDriver struct {
-	riverdriver.Driver[*sql.Tx]
-	listener *localListener
-}
-
-func (d sqliteDriver) GetListener(*riverdriver.GetListenenerParams) riverdriver.Listener {
-	return d.listener
-}
-
-type localListener struct{ woken chan struct{} }
-
-func (l *localListener) wake() { signal(l.woken) }
-
-func (l *localListener) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
-	select {
-	case <-l.woken:
-		return &riverdriver.Notification{Topic: insertTopic, Payload: insertPayload}, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func (*localListener) Close(context.Context) error            { return nil }
-func (*localListener) Connect(context.Context) error          { return nil }
-func (*localListener) Listen(context.Context, string) error   { return nil }
-func (*localListener) Unlisten(context.Context, string) error { return nil }
-func (*localListener) Ping(context.Context) error             { return nil }
-func (*localListener) Schema() string                         { return "" }
-func (*localListener) SetAfterConnectExec(string)             {}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
 )
@@ -56,10 +57,19 @@ func accept(ctx context.Context, db *DB, text string) error {
 	})
 }
 
-func startWorking(t *testing.T, db *DB, replica string, h Handlers) {
+type handlers struct {
+	Turn     func(context.Context, TurnJob) error
+	Delivery func(context.Context, DeliveryJob) error
+	Expiry   func(context.Context, ExpiryJob) error
+}
+
+func startWorking(t *testing.T, db *DB, replica string, h handlers) {
 	must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.Beat(replica) }))
-	workers, err := db.StartWorkers(t.Context(), replica, h)
-	must(t, err)
+	workers := jobs.NewWorkers(db.jobs, db.log)
+	jobs.Handle(workers, h.Turn)
+	jobs.Handle(workers, h.Delivery)
+	jobs.Handle(workers, h.Expiry)
+	must(t, workers.Start(t.Context(), replica))
 	t.Cleanup(func() { must(t, workers.Stop(t.Context())) })
 }
 
@@ -81,7 +91,7 @@ func TestConcurrentMessagesAreEachTakenOnceAndInOrder(t *testing.T) {
 				return errors.Join(tx.Remove(waiting[0]), tx.EndTurn(c), tx.Save(c))
 			})
 		}
-		startWorking(t, db, "one", Handlers{Turn: takeOne})
+		startWorking(t, db, "one", handlers{Turn: takeOne})
 		var sending sync.WaitGroup
 		for _, sender := range senders {
 			sending.Go(func() {
@@ -107,14 +117,14 @@ func TestConcurrentMessagesAreEachTakenOnceAndInOrder(t *testing.T) {
 // else can start the later jobs.
 func TestTheWakeUpAloneStartsAJob(t *testing.T) {
 	onBoth(t, func(t *testing.T, db *DB) {
-		db.pollEvery = time.Hour
+		db.jobs.PollEvery = time.Hour
 		started := make(chan string)
-		startWorking(t, db, "one", Handlers{Expiry: func(_ context.Context, job ExpiryJob) error {
+		startWorking(t, db, "one", handlers{Expiry: func(_ context.Context, job ExpiryJob) error {
 			started <- job.Approval
 			return nil
 		}})
 		for _, name := range []string{"first", "second", "third"} {
-			must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.enqueue(ExpiryJob{name}) }))
+			must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.Enqueue(ExpiryJob{name}, 0) }))
 			if got := <-started; got != name {
 				t.Errorf("started %q, want %q", got, name)
 			}
@@ -125,7 +135,7 @@ func TestTheWakeUpAloneStartsAJob(t *testing.T) {
 func TestADeadReplicasWorkIsRecoveredAndItIsFenced(t *testing.T) {
 	onBoth(t, func(t *testing.T, db *DB) {
 		turns, deliveries := make(chan TurnJob), make(chan DeliveryJob)
-		startWorking(t, db, "dead", Handlers{
+		startWorking(t, db, "dead", handlers{
 			Turn:     func(ctx context.Context, job TurnJob) error { turns <- job; <-ctx.Done(); return nil },
 			Delivery: func(ctx context.Context, job DeliveryJob) error { deliveries <- job; <-ctx.Done(); return nil },
 		})

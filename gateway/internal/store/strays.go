@@ -3,19 +3,12 @@ package store
 import (
 	"context"
 	"slices"
-	"sync"
 )
-
-// inHand is the work that this process is doing: job ids, and claims on send queues.
-type inHand struct {
-	jobs, queues sync.Map
-}
 
 // Sending marks a claim from [Tx.AddOutboxMessage] as in hand, until done is called.
 func (db *DB) Sending(claim DeliveryJob) (done func()) {
-	growStack()
-	db.inHand.queues.Store(claim, true)
-	return func() { db.inHand.queues.Delete(claim) }
+	db.sending.Store(claim, true)
+	return func() { db.sending.Delete(claim) }
 }
 
 // Strays is work that the database shows with a replica which is not doing it.
@@ -29,7 +22,7 @@ type Strays struct {
 // all work looks so for a moment as it starts and as it ends. It returns the rest.
 func (db *DB) RecoverStrays(ctx context.Context, replica string, before Strays) (now Strays, recovered int, err error) {
 	read := db.Read(ctx)
-	jobs, err := all(read, column[int64], `SELECT id FROM river_job WHERE state = 'running' AND `+db.dialect.jobWorker+` = $1`, replica)
+	running, err := all(read, column[int64], db.jobs.SelectRunning(), replica)
 	if err != nil {
 		return before, 0, err
 	}
@@ -38,14 +31,17 @@ func (db *DB) RecoverStrays(ctx context.Context, replica string, before Strays) 
 		return before, 0, err
 	}
 	var lost Strays
-	now.jobs, lost.jobs = astray(jobs, &db.inHand.jobs, before.jobs)
-	now.queues, lost.queues = astray(queues, &db.inHand.queues, before.queues)
+	now.jobs, lost.jobs = astray(running, db.jobs.IsWorking, before.jobs)
+	now.queues, lost.queues = astray(queues, func(claim DeliveryJob) bool {
+		_, ok := db.sending.Load(claim)
+		return ok
+	}, before.queues)
 	if len(lost.jobs)+len(lost.queues) == 0 {
 		return now, 0, nil
 	}
 	return now, len(lost.jobs) + len(lost.queues), db.Update(ctx, func(tx *Tx) error {
 		for _, id := range lost.jobs {
-			if _, err := tx.recoverJobs(`id = $1 AND `+db.dialect.jobWorker+` = $2`, id, replica); err != nil {
+			if _, err := tx.recoverJobs(db.jobs.OfReplica(), id, replica); err != nil {
 				return err
 			}
 		}
@@ -53,10 +49,10 @@ func (db *DB) RecoverStrays(ctx context.Context, replica string, before Strays) 
 	})
 }
 
-func astray[T comparable](shown []T, held *sync.Map, before []T) (fresh, again []T) {
+func astray[T comparable](shown []T, held func(T) bool, before []T) (fresh, again []T) {
 	for _, work := range shown {
-		switch _, isHeld := held.Load(work); {
-		case isHeld:
+		switch {
+		case held(work):
 		case slices.Contains(before, work):
 			again = append(again, work)
 		default:

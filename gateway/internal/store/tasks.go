@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -37,8 +38,8 @@ type Task struct {
 	Consented string `json:"consented,omitempty"`
 	// Checks are the commands that a card's agent may run in its folder without asking.
 	Checks []string `json:"checks,omitempty"`
-	// CardStep is set on the autopilot's tasks.
-	CardStep *CardStep `json:"errand,omitempty"`
+	// Origin is whatever its source needs in order to go on when it ends.
+	Origin json.RawMessage `json:"errand,omitempty"`
 
 	// Mail counts the messages that it has been sent, and sent to its parent.
 	Mail int `json:"mail,omitempty"`

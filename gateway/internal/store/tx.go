@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
@@ -116,28 +118,56 @@ func (tx *Tx) Context() context.Context { return tx.ctx }
 // Now is the gateway's clock.
 func (tx *Tx) Now() time.Time { return tx.db.now() }
 
+// ForUpdate ends a query whose rows the transaction is to lock.
+func (tx *Tx) ForUpdate() string { return tx.db.dialect.forUpdate }
+
+// Shared is [DB.Shared].
+func (tx *Tx) Shared() bool { return tx.db.Shared() }
+
+// SQLNow is the database's own clock in Unix milliseconds, as an SQL expression.
+func (tx *Tx) SQLNow() string { return tx.db.dialect.nowMillis }
+
+// SQLList returns, for a JSON list in $2, a test for being one of its strings and a table of its values.
+func (tx *Tx) SQLList() (in, rows string) { return tx.db.dialect.inList, tx.db.dialect.listRows }
+
+// nowMillis is Now as it is stored.
 func (tx *Tx) nowMillis() int64 { return tx.Now().UnixMilli() }
 
+// exec runs a statement.
 func (tx *Tx) exec(query string, args ...any) error {
 	_, err := tx.changed(query, args...)
 	return err
 }
 
 // guard runs a statement, unless the transaction is broken.
-func (tx *Tx) guard(statement func() error) error {
+func (tx *Tx) guard(query string, statement func() error) error {
 	if tx.broken != nil {
 		return tx.broken
 	}
-	err := tx.db.noteDamage(statement())
+	err := statement()
+	if err != nil {
+		err = tx.db.noteDamage(failed(query, err))
+	}
 	if tx.tx != nil && (cannotWrite(err) || errors.Is(err, ErrDamaged)) {
 		tx.broken = err
 	}
 	return err
 }
 
+var firstTable = regexp.MustCompile(`(?:FROM|INTO|UPDATE(?: OR IGNORE)?|TABLE) (\w+)`)
+
+// failed says what a statement was doing, as in "update conversations: disk full".
+func failed(query string, err error) error {
+	verb, _, _ := strings.Cut(strings.TrimSpace(query), " ")
+	if table := firstTable.FindStringSubmatch(query); table != nil {
+		verb += " " + table[1]
+	}
+	return fmt.Errorf("%s: %w", strings.ToLower(verb), err)
+}
+
 // changed reports whether the statement touched any row.
 func (tx *Tx) changed(query string, args ...any) (touched bool, err error) {
-	err = tx.guard(func() error {
+	err = tx.guard(query, func() error {
 		result, err := tx.conn.ExecContext(tx.ctx, query, storable(args)...)
 		if err != nil {
 			return err
@@ -152,7 +182,7 @@ func (tx *Tx) changed(query string, args ...any) (touched bool, err error) {
 // each visits a query's rows, which it does not keep. fields gives the scan
 // targets within one. visit must not use tx.
 func each[T any](tx *Tx, fields func(*T) []any, visit func(T), query string, args ...any) error {
-	return tx.guard(func() error {
+	return tx.guard(query, func() error {
 		rows, err := tx.conn.QueryContext(tx.ctx, query, storable(args)...)
 		if err != nil {
 			return err
@@ -193,7 +223,7 @@ func one[T any](tx *Tx, fields func(*T) []any, query string, args ...any) (row T
 		return row, err
 	}
 	if found == nil {
-		return row, sql.ErrNoRows
+		return row, failed(query, sql.ErrNoRows)
 	}
 	return *found, nil
 }
@@ -214,6 +244,7 @@ func storable(args []any) []any {
 // jsonColumn reads and writes a value as JSON text, with NULL for nil.
 type jsonColumn[T any] struct{ value *T }
 
+// asJSON wraps a value as a query's argument or scan target.
 func asJSON[T any](value *T) jsonColumn[T] { return jsonColumn[T]{value} }
 
 func (c jsonColumn[T]) Value() (driver.Value, error) {

@@ -13,9 +13,9 @@ import (
 // separate messages with nothing to mark the last.
 const albumQuiet = 1500 * time.Millisecond
 
-// maxRecalledFor is how many messages of a batch, the latest, are looked up in memory.
-// A search for each of a flood would hold the database against everyone else.
-const maxRecalledFor = 10
+// maxHooked is how many messages of a batch, the latest, go through the Read hooks.
+// A search of memory for each of a flood would hold the database against everyone else.
+const maxHooked = 10
 
 // isReady reports whether an item can enter the transcript as it is.
 func isReady(item store.Item) bool { return item.Fetch == nil }
@@ -37,7 +37,7 @@ func (s *session) takeFirst(tx *store.Tx, c *store.Conversation) error {
 	if len(readyPrefix(waiting)) < n {
 		return nil
 	}
-	entries, err := s.takeAndRecall(tx, c, waiting[:n])
+	entries, err := s.takeToRead(tx, c, waiting[:n])
 	if err != nil {
 		return err
 	}
@@ -84,13 +84,15 @@ func take(tx *store.Tx, c *store.Conversation, items []store.Item) ([]harness.En
 	return entries, nil
 }
 
-// takeAndRecall is take for messages that the model is about to read.
-func (s *session) takeAndRecall(tx *store.Tx, c *store.Conversation, items []store.Item) ([]harness.Entry, error) {
+// takeToRead is take for messages that the model is about to read.
+func (s *session) takeToRead(tx *store.Tx, c *store.Conversation, items []store.Item) ([]harness.Entry, error) {
 	said := fromPeople(items)
-	for _, item := range said[max(0, len(said)-maxRecalledFor):] {
+	for _, item := range said[max(0, len(said)-maxHooked):] {
 		if len(item.Entries) == 1 && item.Entries[0].Kind == harness.UserEntry {
-			if err := s.Memory.In(tx, c, s.actor).Recall(&item.Entries[0], item.Vector); err != nil {
-				return nil, err
+			for _, read := range s.hooks.Read {
+				if err := read(tx, c, s.actor, &item); err != nil {
+					return nil, err
+				}
 			}
 		}
 	}
@@ -100,7 +102,7 @@ func (s *session) takeAndRecall(tx *store.Tx, c *store.Conversation, items []sto
 // completeInbox fetches what the waiting items lack, and returns them once all are ready.
 func (s *session) completeInbox(ctx context.Context) ([]store.Item, error) {
 	for {
-		waiting, err := s.DB.Read(ctx).Inbox(s.job.Conversation)
+		waiting, err := s.db.Read(ctx).Inbox(s.job.Conversation)
 		ready := len(readyPrefix(waiting))
 		if err != nil || ready == len(waiting) {
 			return waiting, err
@@ -111,7 +113,7 @@ func (s *session) completeInbox(ctx context.Context) ([]store.Item, error) {
 		}
 		if item.Album != "" && ready == len(waiting)-1 {
 			select {
-			case <-time.After(min(albumQuiet, albumQuiet-s.DB.Read(ctx).Now().Sub(time.UnixMilli(item.CreatedAt)))):
+			case <-time.After(min(albumQuiet, albumQuiet-s.db.Read(ctx).Now().Sub(time.UnixMilli(item.CreatedAt)))):
 			case <-ctx.Done():
 				return nil, ctx.Err()
 			}
@@ -126,14 +128,14 @@ func (s *session) complete(ctx context.Context, item store.Item) (err error) {
 			return err
 		}
 	}
-	item, notices := s.Intake.Complete(ctx, item, s.place.Attachments, s.Agents.QuotaOf(s.actor, s.place), known, s.Spent)
-	if len(item.Entries) > 0 {
-		item.Vector = s.Memory.QueryVector(ctx, item.Entries[0].Text, s.Spent)
+	item, notices := s.intake.Complete(ctx, item, s.place.Attachments, s.agents.QuotaOf(s.actor, s.place), known, s.Spent)
+	for _, fetch := range s.hooks.Fetch {
+		fetch(ctx, &item, s.Spent)
 	}
 	return s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
 		c.Attempts = 1
 		for _, notice := range notices {
-			if err := s.Outbox.Tell(tx, c, item.Target, notice); err != nil {
+			if err := s.outbox.Tell(tx, c, item.Target, notice); err != nil {
 				return err
 			}
 		}

@@ -18,7 +18,7 @@ func (r *Runner) clearAhead(tx *store.Tx, c *store.Conversation, by store.Person
 			return nil, nil, err
 		}
 		a.Ruling = store.Withdrawn
-		if err := r.Approvals.Close(tx, a, by); err != nil {
+		if err := r.approvals.Close(tx, a, by); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -49,7 +49,7 @@ func (r *Runner) GiveWay(tx *store.Tx, c *store.Conversation) error {
 	if err := tx.Append(c, closing...); err != nil {
 		return err
 	}
-	if err := r.Outbox.RemovePreview(tx, c); err != nil {
+	if err := r.outbox.RemovePreview(tx, c); err != nil {
 		return err
 	}
 	return tx.EndTurn(c)
@@ -58,20 +58,20 @@ func (r *Runner) GiveWay(tx *store.Tx, c *store.Conversation) error {
 // Expire denies an approval that nobody answered. Its turn ends there, or the
 // model could ask again every week.
 func (r *Runner) Expire(ctx context.Context, job store.ExpiryJob) error {
-	return r.DB.Update(ctx, func(tx *store.Tx) error {
+	return r.db.Update(ctx, func(tx *store.Tx) error {
 		a, c, err := tx.LockApproval(job.Approval)
 		if err != nil || a == nil || a.Ruling != store.Undecided {
 			return err
 		}
 		a.Ruling = store.Expired
-		if err := r.Approvals.Close(tx, *a, store.Person{}); err != nil {
+		if err := r.approvals.Close(tx, *a, store.Person{}); err != nil {
 			return err
 		}
 		requester, err := tx.Person(c.Actor)
 		if err != nil {
 			return err
 		}
-		notice := r.People.Language(requester).T("Nobody answered my request in time, so I took it as denied and stopped.")
+		notice := r.people.Language(requester).T("Nobody answered my request in time, so I took it as denied and stopped.")
 		if err := r.end(tx, c, nil, notice); err != nil {
 			return err
 		}

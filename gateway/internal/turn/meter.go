@@ -9,11 +9,10 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 )
 
 // unrecordedSpend holds the calls that are not in the ledger yet. They go in with the turn's
-// next commit, which saves each one of its own.
+// next commit, so that a call needs no commit of its own.
 type unrecordedSpend struct {
 	mu   sync.Mutex
 	owed []model.Spend
@@ -32,7 +31,7 @@ func (s *session) Spent(spend model.Spend) {
 	}
 	s.spend.owed = append(s.spend.owed, spend)
 	for kind, n := range map[string]int{"input": spend.Usage.Input, "cached": spend.Usage.Cached, "output": spend.Usage.Output} {
-		s.Metrics.Tokens.WithLabelValues(kind).Add(float64(max(0, n)))
+		s.metrics.Tokens.WithLabelValues(kind).Add(float64(max(0, n)))
 	}
 }
 
@@ -51,14 +50,14 @@ func (t *unrecordedSpend) free() {
 	}
 }
 
-// charge moves the tab to the ledger, if tx commits.
+// charge records the unrecorded calls, if tx commits.
 func (s *session) charge(tx *store.Tx) error {
 	owed := s.spend.unpaid()
 	if len(owed) == 0 {
 		return nil
 	}
 	for _, spend := range owed {
-		if err := s.Charge(tx, s.conversation, spend); err != nil {
+		if err := s.budget.Charge(tx, s.conversation, spend); err != nil {
 			return err
 		}
 	}
@@ -71,28 +70,11 @@ func (s *session) charge(tx *store.Tx) error {
 	return nil
 }
 
-// Charge records a call at the present prices, if the settings can be read.
-func (r *Runner) Charge(tx *store.Tx, c *store.Conversation, spend model.Spend) error {
-	dollars, err := r.Ledger.Record(tx, r.prices(), c, spend)
-	tx.AfterCommit(func() { r.Metrics.Cost.Add(max(0, dollars)) })
-	return err
+// OverBudget reports whether a person has used up a budget.
+func (r *Runner) OverBudget(tx *store.Tx, person string) (bool, error) {
+	hold, err := r.budget.Check(tx, person)
+	return hold != nil, err
 }
-
-func (r *Runner) prices() *settings.Settings {
-	if setup, err := r.Agents.Setup(); err == nil {
-		return setup.Settings
-	}
-	return nil
-}
-
-// WithinBudget implements [memory.Models].
-func (r *Runner) WithinBudget(tx *store.Tx, person string) (bool, error) {
-	hold, err := r.Ledger.Check(tx, person)
-	return hold == nil && err == nil, err
-}
-
-// Background implements [memory.Models].
-func (r *Runner) Background(p store.Person) model.Provider { return r.Agents.Background(p) }
 
 // settle is charge for a turn with no commit ahead. It is not fenced: a call that
 // was stopped is paid for all the same.
@@ -101,7 +83,7 @@ func (s *session) settle(ctx context.Context) error {
 	if len(s.spend.unpaid()) == 0 {
 		return nil
 	}
-	return s.DB.Update(context.WithoutCancel(ctx), s.charge)
+	return s.db.Update(context.WithoutCancel(ctx), s.charge)
 }
 
 // Expect implements [harness.Forecaster].
@@ -111,7 +93,7 @@ func (s *session) Admit(ctx context.Context) error {
 	if err := s.settle(ctx); err != nil {
 		return err
 	}
-	release, hold, err := s.Ledger.Reserve(ctx, s.DB, s.prices(), s.actor.ID, s.spend.next)
+	release, hold, err := s.budget.Reserve(ctx, s.actor.ID, s.spend.next)
 	s.spend.mu.Lock()
 	s.spend.release = release
 	s.spend.mu.Unlock()
@@ -122,12 +104,12 @@ func (s *session) Admit(ctx context.Context) error {
 }
 
 func (s *session) Exhausted(ctx context.Context, failure *model.Error) error {
-	return s.hold(ctx, store.Hold{Until: s.DB.Read(ctx).Now().Add(failure.RetryAfter), Reason: failure.Advice})
+	return s.hold(ctx, store.Hold{Until: s.db.Read(ctx).Now().Add(failure.RetryAfter), Reason: failure.Advice})
 }
 
 func (s *session) hold(ctx context.Context, hold store.Hold) error {
 	err := s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
-		err := s.Approvals.Hold(tx, c, s.Lang, hold)
+		err := s.approvals.Hold(tx, c, s.Lang, hold)
 		if errors.Is(err, approval.ErrNoOwner) {
 			return s.abandon(tx, c, s.T("The budget is used up, and I have no owner to ask for more."))
 		}

@@ -25,11 +25,11 @@ func (s *session) waitOut(ctx context.Context, outage harness.Outage) error {
 		return s.Exhausted(ctx, outage.Failure)
 	}
 	err := s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
-		if err := s.Outbox.RemovePreview(tx, c); err != nil {
+		if err := s.outbox.RemovePreview(tx, c); err != nil {
 			return err
 		}
 		if c.Outage == nil && !c.Background {
-			err := s.Outbox.Tell(tx, c, c.Target, s.T("⏳ %s Your answer will follow when the model is back, within a day. /stop cancels that.", outage.Failure.Advice))
+			err := s.outbox.Tell(tx, c, c.Target, s.T("⏳ %s Your answer will follow when the model is back, within a day. /stop cancels that.", outage.Failure.Advice))
 			if err != nil {
 				return err
 			}

@@ -27,20 +27,20 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 			c.Outage = &store.Outage{}
 		}
 		if text := spoken(l, e); text != "" && !c.Background {
-			if err := r.Outbox.Reply(tx, c, text, e.Ending == ""); err != nil {
+			if err := r.outbox.Reply(tx, c, text, e.Ending == ""); err != nil {
 				return err
 			}
 		}
 		if err := r.showCall(tx, c, l, e); err != nil {
 			return err
 		}
-		if e.Kind == harness.SummaryEntry && !c.Background {
-			if err := tx.QueueMemoryWork(c, store.Extract, 0); err != nil {
+		if e.Kind == harness.SummaryEntry {
+			if err := r.hooks.Summarised.run(tx, c); err != nil {
 				return err
 			}
 		}
 		for _, file := range e.Files {
-			if _, err := r.Outbox.Post(tx, store.OutboxMessage{Target: c.Target, Conversation: c.ID, Reply: true, Spooled: file}); err != nil {
+			if _, err := r.outbox.Post(tx, store.OutboxMessage{Target: c.Target, Conversation: c.ID, Reply: true, Spooled: file}); err != nil {
 				return err
 			}
 		}
@@ -60,7 +60,7 @@ func (r *Runner) showCall(tx *store.Tx, c *store.Conversation, l lang.Lang, e ha
 	if e.Kind == harness.ResultEntry {
 		call.Title, call.Running, call.Failed, output = cmp.Or(e.Summary, l.T("Not carried out")), false, e.Outcome != harness.Succeeded, e.Text
 	}
-	_, err := r.Outbox.Post(tx, store.OutboxMessage{Target: c.Target, Text: output, Call: &call})
+	_, err := r.outbox.Post(tx, store.OutboxMessage{Target: c.Target, Text: output, Call: &call})
 	return err
 }
 
@@ -68,10 +68,7 @@ func (r *Runner) endTurn(tx *store.Tx, c *store.Conversation) error {
 	if err := tx.EndTurn(c); err != nil {
 		return err
 	}
-	if c.Background {
-		return r.Tasks.TurnEnded(tx, c)
-	}
-	return r.Memory.TurnEnded(tx, c)
+	return r.hooks.Ended.run(tx, c)
 }
 
 // spoken returns what the chat sees of an entry, as Markdown.
@@ -94,15 +91,15 @@ func turnID(c *store.Conversation) string { return fmt.Sprint(c.ID, ".", c.TurnS
 func (r *Runner) report(turn string, entries []harness.Entry) {
 	for _, e := range entries {
 		if e.Kind == harness.StartEntry {
-			r.Log.Info("action started", "turn", turn, "call", e.CallID, "basis", e.Basis)
+			r.log.Info("action started", "turn", turn, "call", e.CallID, "basis", e.Basis)
 		}
 		if e.Outcome != "" {
-			r.Metrics.ToolCalls.WithLabelValues(string(e.Outcome)).Inc()
-			r.Log.Debug("call ended", "turn", turn, "call", e.CallID, "outcome", e.Outcome)
+			r.metrics.ToolCalls.WithLabelValues(string(e.Outcome)).Inc()
+			r.log.Debug("call ended", "turn", turn, "call", e.CallID, "outcome", e.Outcome)
 		}
 		if e.Ending != "" {
-			r.Metrics.Turns.WithLabelValues(string(e.Ending)).Inc()
-			r.Log.Info("turn ended", "turn", turn, "ending", e.Ending)
+			r.metrics.Turns.WithLabelValues(string(e.Ending)).Inc()
+			r.log.Info("turn ended", "turn", turn, "ending", e.Ending)
 		}
 	}
 }

@@ -23,7 +23,10 @@ func (r *Runner) CloseRestored(tx *store.Tx) error {
 			return err
 		}
 	}
-	return cmp.Or(err, r.Scheduler.SkipMissed(tx, "it may have run after the backup was made"))
+	for _, restored := range r.hooks.Restored {
+		err = cmp.Or(err, restored(tx))
+	}
+	return err
 }
 
 // holdUnsent keeps the backup's outbox from being sent, and tells each chat that had a reply in it.
@@ -36,7 +39,7 @@ func (r *Runner) holdUnsent(tx *store.Tx) error {
 			continue
 		}
 		told[l.To] = true
-		err = cmp.Or(err, r.Outbox.Say(tx, store.Target{To: l.To}, lang.Lang(r.People.Config.Language).T(
+		err = cmp.Or(err, r.outbox.Say(tx, store.Target{To: l.To}, lang.Lang(r.people.Config.Language).T(
 			"I have been restored from a backup, in which a reply to you was still on its way. It may have arrived since, so I am not sending it again. Ask again if it did not.")))
 	}
 	return err
@@ -51,10 +54,6 @@ func (r *Runner) closeRestored(tx *store.Tx, conversation int64) error {
 	if err != nil {
 		return err
 	}
-	_, unanswered, err := r.clearAhead(tx, c, store.Person{Name: "ohmo"})
-	if err == nil {
-		err = r.end(tx, c, unanswered, r.People.Language(actor).T(
-			"I have been restored from a backup, in which this was still under way. It may have been done since, so I stopped. Ask again if it was not."))
-	}
-	return cmp.Or(err, tx.Save(c))
+	return r.End(tx, c, r.people.Language(actor).T(
+		"I have been restored from a backup, in which this was still under way. It may have been done since, so I stopped. Ask again if it was not."))
 }

@@ -13,10 +13,6 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
@@ -35,25 +31,32 @@ var (
 	errDraining = errors.New("the gateway is stopping")
 )
 
-// Runner works turn jobs.
+// Runner works turn jobs. It knows no feature: they take part through its hooks.
 type Runner struct {
-	DB        *store.DB
-	People    people.Directory
-	Agents    *agents.Factory
-	Intake    *intake.Intake
-	Outbox    *outbox.Outbox
-	Approvals *approval.Service
-	Ledger    ledger.Ledger
-	Tasks     *tasks.Service
-	Scheduler *schedule.Scheduler
-	Memory    *memory.Service
-	Metrics   *metrics.Metrics
-	Log       *slog.Logger
-	// Drafts and ToolLines choose the previews that a turn shows.
-	Drafts, ToolLines bool
+	db        *store.DB
+	people    people.Directory
+	agents    *agents.Factory
+	intake    *intake.Intake
+	outbox    *outbox.Outbox
+	approvals *approval.Service
+	budget    Budget
+	hooks     *Hooks
+	metrics   *metrics.Metrics
+	log       *slog.Logger
 
 	running  sync.Map // store.TurnJob → *activeJob
 	draining atomic.Bool
+}
+
+// New returns a Runner.
+func New(
+	db *store.DB, directory people.Directory, factory *agents.Factory, in *intake.Intake, out *outbox.Outbox, approvals *approval.Service, budget Budget, hooks *Hooks,
+	m *metrics.Metrics, log *slog.Logger,
+) *Runner {
+	return &Runner{
+		db: db, people: directory, agents: factory, intake: in, outbox: out, approvals: approvals,
+		budget: budget, hooks: hooks, metrics: m, log: log,
+	}
 }
 
 // activeJob is a turn that this process is working on.
@@ -72,7 +75,7 @@ func (r *Runner) Run(ctx context.Context, job store.TurnJob) error {
 	defer r.running.Delete(job)
 
 	began := time.Now()
-	err := retry.Do(ctx, r.Log.With("conversation", job.Conversation), "go on with a turn", func() error {
+	err := retry.Do(ctx, r.log.With("conversation", job.Conversation), "go on with a turn", func() error {
 		err := r.attempt(ctx, job, &active.writing)
 		if errors.Is(err, errDraining) {
 			cancel(errDraining)
@@ -82,7 +85,7 @@ func (r *Runner) Run(ctx context.Context, job store.TurnJob) error {
 	if errors.Is(err, store.ErrFenced) || errors.Is(context.Cause(ctx), store.ErrFenced) {
 		return nil
 	}
-	r.Metrics.TurnSeconds.Observe(time.Since(began).Seconds())
+	r.metrics.TurnSeconds.Observe(time.Since(began).Seconds())
 	return err
 }
 
@@ -93,7 +96,7 @@ func (r *Runner) attempt(ctx context.Context, job store.TurnJob, w *writing) (er
 		}
 	}()
 	s := &session{Runner: r, job: job, writing: w}
-	if err := r.DB.Update(ctx, s.begin); store.IsOutage(err) {
+	if err := r.db.Update(ctx, s.begin); store.IsOutage(err) {
 		return err
 	} else if err != nil {
 		return errors.Join(err, r.countAttempt(ctx, job))
@@ -103,11 +106,11 @@ func (r *Runner) attempt(ctx context.Context, job store.TurnJob, w *writing) (er
 	}
 	ctx = lang.With(ctx, s.Lang)
 	w.restart(s.conversation.NextSeq)
-	s.live = r.Outbox.Live(ctx, job, s.conversation)
+	s.live = r.outbox.Live(ctx, job, s.conversation)
 	defer s.live.Close()
 	defer func() {
 		if err := s.settle(ctx); err != nil {
-			r.Log.Error("could not record a model call", "turn", turnID(s.conversation), "error", err)
+			r.log.Error("could not record a model call", "turn", turnID(s.conversation), "error", err)
 		}
 	}()
 	if begun, err := s.open(ctx); !begun {
@@ -130,7 +133,7 @@ func (r *Runner) attempt(ctx context.Context, job store.TurnJob, w *writing) (er
 // countAttempt makes up for a beginning that was rolled back, so that one which
 // always fails is given up in the end.
 func (r *Runner) countAttempt(ctx context.Context, job store.TurnJob) error {
-	return r.DB.Update(ctx, func(tx *store.Tx) error {
+	return r.db.Update(ctx, func(tx *store.Tx) error {
 		c, err := tx.Own(job)
 		if err != nil {
 			return err
@@ -152,7 +155,7 @@ func (r *Runner) CancelFenced(ctx context.Context) error {
 	if len(fenced) == 0 {
 		return nil
 	}
-	current, err := r.DB.Read(ctx).CurrentTurns()
+	current, err := r.db.Read(ctx).CurrentTurns()
 	if err != nil {
 		return err
 	}

@@ -7,15 +7,11 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -70,22 +66,19 @@ func (s *session) locate(tx *store.Tx, c *store.Conversation) (err error) {
 	if s.actor, err = tx.Person(c.Actor); err != nil {
 		return err
 	}
-	s.Lang = s.People.Language(s.actor)
-	s.place, err = s.Agents.PlaceOf(tx, c, s.actor)
+	s.Lang = s.people.Language(s.actor)
+	s.place, err = s.agents.PlaceOf(tx, c, s.actor)
 	return err
 }
 
 func (s *session) runAgent(ctx context.Context) error {
-	agent, err := s.Agents.For(s.conversation, s.actor, s.place)
+	agent, err := s.agents.ForTurn(agents.Turn{Conversation: s.conversation, Person: s.actor, Commit: s.commit}, s.place)
 	if err != nil {
-		s.Log.Error("a turn cannot start", "turn", turnID(s.conversation), "error", err)
+		s.log.Error("a turn cannot start", "turn", turnID(s.conversation), "error", err)
 		return s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
 			return s.abandon(tx, c, s.T("I cannot work until this is fixed: %s", md.Lines(s.Explain(err))))
 		})
 	}
-	turnTasks := tasks.TurnTasks{Service: s.Tasks, Commit: s.commit, Types: func() []work.Definition { return s.Agents.Definitions(s.conversation, s.actor, s.place) }}
-	ctx = memory.With(ctx, memory.Turn{Service: s.Memory, Person: s.actor, Commit: s.commit})
-	ctx = work.With(ctx, turnTasks, schedule.TurnSchedules{Scheduler: s.Scheduler, Person: s.actor, Commit: s.commit})
 	return agent.Run(ctx, harness.Session{Transcript: s, Approver: s, Meter: s, Outage: s.waitOut, Observer: s.observer()})
 }
 
@@ -108,7 +101,7 @@ func (s *session) abandon(tx *store.Tx, c *store.Conversation, notice string) er
 // commit is the fenced write behind everything that a turn stores.
 func (s *session) commit(ctx context.Context, change func(*store.Tx, *store.Conversation) error) error {
 	return s.live.Still(func() (c *store.Conversation, err error) {
-		err = s.DB.Update(ctx, func(tx *store.Tx) (err error) {
+		err = s.db.Update(ctx, func(tx *store.Tx) (err error) {
 			if c, err = tx.Own(s.job); err != nil {
 				return err
 			}
@@ -128,7 +121,7 @@ func (s *session) commit(ctx context.Context, change func(*store.Tx, *store.Conv
 }
 
 func (s *session) Entries(ctx context.Context) ([]harness.Entry, error) {
-	return s.DB.Read(ctx).Entries(s.conversation.ID, s.conversation.ContextSeq)
+	return s.db.Read(ctx).Entries(s.conversation.ID, s.conversation.ContextSeq)
 }
 
 func (s *session) Append(ctx context.Context, entries ...harness.Entry) error {
@@ -138,11 +131,11 @@ func (s *session) Append(ctx context.Context, entries ...harness.Entry) error {
 	var shutOut bool
 	err := s.commit(ctx, func(tx *store.Tx, c *store.Conversation) (err error) {
 		// A removal made from the command line may not have reached the turn yet.
-		if shutOut, err = s.People.ShutOut(tx, s.actor); err != nil {
+		if shutOut, err = s.people.ShutOut(tx, s.actor); err != nil {
 			return err
 		}
 		if shutOut {
-			return s.endAllOf(tx, s.actor)
+			return tx.Enqueue(store.RevocationJob{}, 0)
 		}
 		return s.record(tx, c, s.Lang, entries)
 	})
@@ -163,7 +156,7 @@ func (s *session) Steer(ctx context.Context) (joined []harness.Entry, err error)
 		if err != nil {
 			return err
 		}
-		if joined, err = s.takeAndRecall(tx, c, readyPrefix(joiners(waiting))); err != nil {
+		if joined, err = s.takeToRead(tx, c, readyPrefix(joiners(waiting))); err != nil {
 			return err
 		}
 		return tx.Append(c, joined...)
@@ -172,13 +165,13 @@ func (s *session) Steer(ctx context.Context) (joined []harness.Entry, err error)
 }
 
 func (s *session) Decision(ctx context.Context, callID string) (*harness.Decision, error) {
-	a, err := s.DB.Read(ctx).LastApproval(s.conversation.ID, s.conversation.TurnSeq, callID)
+	a, err := s.db.Read(ctx).LastApproval(s.conversation.ID, s.conversation.TurnSeq, callID)
 	return approval.DecisionOn(a), err
 }
 
 func (s *session) Granted(ctx context.Context, needs []permission.Grant) (bool, error) {
 	for _, need := range needs {
-		if has, err := s.DB.Read(ctx).HasGrant(s.actor.ID, s.conversation.ID, need); err != nil || !has {
+		if has, err := s.db.Read(ctx).HasGrant(s.actor.ID, s.conversation.ID, need); err != nil || !has {
 			return false, err
 		}
 	}
@@ -196,7 +189,7 @@ func (s *session) Ask(ctx context.Context, req harness.Request) (harness.Decisio
 		if overtaken = len(fromPeople(joiners(waiting))) > 0; overtaken || err != nil {
 			return err
 		}
-		err = s.Approvals.Open(tx, c, req)
+		err = s.approvals.Open(tx, c, req)
 		if errors.Is(err, approval.ErrNoOwner) {
 			return s.abandon(tx, c, s.T("That needs the owner's consent, and I have no owner yet."))
 		}
@@ -216,16 +209,16 @@ func (s *session) observer() harness.Observer {
 		if failure, ok := errors.AsType[*model.Error](err); ok {
 			kind = failure.Kind
 		}
-		s.Metrics.ModelErrors.WithLabelValues(string(kind)).Inc()
-		s.Log.Warn("a model request failed", "turn", turnID(s.conversation), "error", err)
+		s.metrics.ModelErrors.WithLabelValues(string(kind)).Inc()
+		s.log.Warn("a model request failed", "turn", turnID(s.conversation), "error", err)
 	}}
-	observer.FirstToken = func(wait time.Duration) { s.Metrics.FirstTokenSeconds.Observe(wait.Seconds()) }
+	observer.FirstToken = func(wait time.Duration) { s.metrics.FirstTokenSeconds.Observe(wait.Seconds()) }
 	observer.Text = func(soFar string) {
-		if s.writing.set(soFar); s.Drafts {
+		if s.writing.set(soFar); s.people.Config.SendProgress {
 			s.live.Draft(soFar)
 		}
 	}
-	if s.ToolLines {
+	if s.people.Config.SendToolHints {
 		observer.Tool = func(_, summary string) { s.live.Progress("⚙️ " + md.Text(clip.Line(summary, 120))) }
 	}
 	return observer

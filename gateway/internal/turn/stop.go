@@ -51,7 +51,7 @@ func (r *Runner) Stop(tx *store.Tx, c *store.Conversation, by store.Person, targ
 	if err != nil {
 		return err
 	}
-	l := r.People.Language(by)
+	l := r.people.Language(by)
 	notice := l.T("Stopped.")
 	if n := len(fromPeople(waiting)); n > 0 {
 		notice = l.T("Stopped. Waiting messages left unanswered: %d.", n)
@@ -70,7 +70,7 @@ func (r *Runner) keepWritten(tx *store.Tx, c *store.Conversation) error {
 	if !here || c.Background {
 		return nil
 	}
-	text := strings.TrimSpace(r.Outbox.Secrets.RemoveSoFar(clip.Valid(active.(*activeJob).writing.at(c.NextSeq))))
+	text := strings.TrimSpace(r.outbox.Secrets.RemoveSoFar(clip.Valid(active.(*activeJob).writing.at(c.NextSeq))))
 	if text == "" {
 		return nil
 	}
@@ -86,9 +86,18 @@ func (r *Runner) Halt(tx *store.Tx, c *store.Conversation) error {
 	return r.Stop(tx, c, actor, c.Target, "")
 }
 
+// End ends a locked conversation's turn in ohmo's own name, with all that waits behind it, and saves c.
+func (r *Runner) End(tx *store.Tx, c *store.Conversation, notice string) error {
+	_, unanswered, err := r.clearAhead(tx, c, store.Person{Name: "ohmo"})
+	if err == nil {
+		err = r.end(tx, c, unanswered, notice)
+	}
+	return errors.Join(err, tx.Save(c))
+}
+
 // DropReplies gives up what is unsent of a conversation's replies, and counts them.
 func (r *Runner) DropReplies(tx *store.Tx, c *store.Conversation) (int, error) {
 	unsent, readErr := tx.UnsentOf(c.ID)
-	dropped, err := r.Outbox.DismissAll(tx, unsent, func(l store.OutboxMessage) bool { return l.Reply })
+	dropped, err := r.outbox.DismissAll(tx, unsent, func(l store.OutboxMessage) bool { return l.Reply })
 	return dropped, errors.Join(readErr, err)
 }

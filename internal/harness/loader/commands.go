@@ -36,7 +36,7 @@ func (k *Loader) extend(o *Toolset, p Place, l *library, environ []string) {
 	}
 	v := l.viewOf(p)
 	o.view, o.Inventory, o.Agents, o.Prompt = v, &v.inventory, v.agents, o.Prompt+"\n\n"+v.prompt
-	o.Tools, o.Commands = append(o.Tools, skillTool{v.skills, p.Session}), make([]Command, 0, len(v.skills))
+	o.Tools, o.Commands = append(o.Tools, skillTool{v.skills, p.Session}.tool()), make([]Command, 0, len(v.skills))
 	for i := range v.skills {
 		if s := &v.skills[i]; s.ForUser {
 			o.Commands = append(o.Commands, Command{
@@ -46,7 +46,7 @@ func (k *Loader) extend(o *Toolset, p Place, l *library, environ []string) {
 		}
 	}
 	if !p.Supervised {
-		o.UserTools = append(o.UserTools, pluginTool{l})
+		o.UserTools = append(o.UserTools, pluginTool(l))
 	}
 	if len(v.hooks) == 0 {
 		return

@@ -3,12 +3,9 @@ package loader
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
-	"sync"
 
-	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
@@ -22,22 +19,13 @@ type configArgs struct {
 }
 
 // configTool reads and changes settings.json.
-type configTool struct{ settings *settings.Settings }
-
-type settingsKey struct{}
-
-var configDeclaration = sync.OnceValue(func() tool.Tool {
-	return tool.New("config", "Show the settings, with secrets masked, or change one.", prepareConfig)
-})
-
-func (configTool) Declaration() model.Tool { return configDeclaration().Declaration() }
-
-func (t configTool) Prepare(ctx context.Context, env tool.Env, args json.RawMessage) (tool.Action, error) {
-	return configDeclaration().Prepare(context.WithValue(ctx, settingsKey{}, t.settings), env, args)
+func configTool(store settings.Store) tool.Tool {
+	return tool.New("config", "Show the settings, with secrets masked, or change one.", func(ctx context.Context, _ tool.Env, a configArgs) (tool.Action, error) {
+		return prepareConfig(lang.From(ctx), store, a)
+	})
 }
 
-func prepareConfig(ctx context.Context, _ tool.Env, a configArgs) (tool.Action, error) {
-	l, store := lang.From(ctx), ctx.Value(settingsKey{}).(*settings.Settings).Store()
+func prepareConfig(l lang.Lang, store settings.Store, a configArgs) (tool.Action, error) {
 	switch {
 	case (a.Action == "" || a.Action == "show") && a.Value == "":
 		return tool.Action{Summary: l.T("Reading the settings"), ReadOnly: true, Run: func(context.Context) (string, error) { return showSettings(store, a.Key) }}, nil

@@ -23,8 +23,6 @@ type Options struct {
 	Workspace string
 	// Bare leaves out hooks, plugins and MCP servers.
 	Bare bool
-	// NoSchedules leaves out the tools for schedules, in a program that keeps none.
-	NoSchedules bool
 	// Log may be nil.
 	Log *slog.Logger
 	// Secrets, if set, gets the credentials of MCP servers, to keep them out of what is shown.
@@ -39,7 +37,7 @@ type Loader struct {
 	syncing    sync.Mutex
 	background *background
 	// These never change.
-	core, deferred, attended []tool.Tool
+	core, attended []tool.Tool
 
 	mu       sync.Mutex
 	settings *settings.Settings
@@ -55,12 +53,8 @@ func New(o Options) *Loader {
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
-	tasks := work.TaskTools()
-	if !o.NoSchedules {
-		tasks = slices.Concat(tasks, work.ScheduleTools())
-	}
 	return &Loader{
-		options: o, core: append(builtin.Core(), tasks[0]), deferred: tasks[1:], attended: planTools(),
+		options: o, core: builtin.Core(), attended: planTools(),
 		servers: mcp.NewPool(o.Log, o.Secrets), background: newBackground(),
 	}
 }
@@ -106,6 +100,10 @@ type Place struct {
 	OthersFolders []string
 	// Subagent is set if the conversation is one's.
 	Subagent *Subagent
+	// Tasks runs subagents and background commands. If it is nil, their tools fail.
+	Tasks work.Tasks
+	// Deferred are the program's own tools that tool_search adds.
+	Deferred []tool.Tool
 }
 
 // Subagent names a subagent to hooks.
@@ -135,16 +133,18 @@ func (k *Loader) At(p Place) *Toolset {
 	s, extra, environ, library := k.settings, k.extra, k.environ, k.library
 	k.mu.Unlock()
 	const web = 2 // The first of the extra tools are always declared.
-	deferred := slices.Concat(k.deferred, k.attended, extra[web:])
+	var o *Toolset
+	tasks := work.TaskTools(p.Tasks, func() []work.Definition { return o.Agents })
+	deferred := slices.Concat(tasks[1:], p.Deferred, k.attended, extra[web:])
 	if !p.Supervised {
-		deferred = append(deferred, configTool{s})
+		deferred = append(deferred, configTool(s.Store()))
 	}
 	var names []string
 	for _, t := range deferred {
 		names = append(names, t.Declaration().Name)
 	}
-	o := &Toolset{
-		Tools: slices.Concat(k.core, extra[:web]), MoreTools: func(context.Context) []tool.Tool { return deferred },
+	o = &Toolset{
+		Tools: slices.Concat(k.core, tasks[:1], extra[:web]), MoreTools: func(context.Context) []tool.Tool { return deferred },
 		Prompt: "tool_search adds these tools when you need them: " + strings.Join(names, ", ") + ".", sizes: harness.Sizes(s.Sizes()),
 	}
 	k.extend(o, p, library, environ)

@@ -8,9 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/plugins"
@@ -128,13 +126,8 @@ func (l *library) trust(say lang.Lang, project string, trusted bool) (string, er
 }
 
 // pluginTool needs no consent, since only the user can call it.
-type pluginTool struct{ library *library }
-
-type libraryKey struct{}
-
-var pluginDeclaration = sync.OnceValue(func() tool.Tool {
+func pluginTool(l *library) tool.Tool {
 	return tool.New(PluginTool, "Change the plugins.", func(ctx context.Context, env tool.Env, c PluginChange) (tool.Action, error) {
-		l := ctx.Value(libraryKey{}).(*library)
 		return tool.Action{Summary: lang.From(ctx).T("Changing the plugins"), Own: true, Run: func(ctx context.Context) (string, error) {
 			done, err := l.change(ctx, c, env.Dir, env.Environ)
 			if err != nil {
@@ -143,10 +136,4 @@ var pluginDeclaration = sync.OnceValue(func() tool.Tool {
 			return done, nil
 		}}, nil
 	})
-})
-
-func (pluginTool) Declaration() model.Tool { return pluginDeclaration().Declaration() }
-
-func (t pluginTool) Prepare(ctx context.Context, env tool.Env, args json.RawMessage) (tool.Action, error) {
-	return pluginDeclaration().Prepare(context.WithValue(ctx, libraryKey{}, t.library), env, args)
 }

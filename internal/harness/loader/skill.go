@@ -2,13 +2,10 @@ package loader
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
-	"sync"
 
-	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/skills"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
@@ -30,18 +27,8 @@ type skillTool struct {
 	session string
 }
 
-type skillsKey struct{}
-
-var skillDeclaration = sync.OnceValue(func() tool.Tool {
-	return tool.New("skill", "Load a skill's instructions, and then follow them.", func(ctx context.Context, env tool.Env, a skillArgs) (tool.Action, error) {
-		return ctx.Value(skillsKey{}).(skillTool).prepare(ctx, env, a)
-	})
-})
-
-func (skillTool) Declaration() model.Tool { return skillDeclaration().Declaration() }
-
-func (t skillTool) Prepare(ctx context.Context, env tool.Env, args json.RawMessage) (tool.Action, error) {
-	return skillDeclaration().Prepare(context.WithValue(ctx, skillsKey{}, t), env, args)
+func (t skillTool) tool() tool.Tool {
+	return tool.New("skill", "Load a skill's instructions, and then follow them.", t.prepare)
 }
 
 func (t skillTool) prepare(ctx context.Context, env tool.Env, a skillArgs) (tool.Action, error) {

@@ -47,7 +47,7 @@ func (r *Runtime) agent(p post) (*harness.Agent, *loader.Toolset, error) {
 			agent.MaxSteps = d.MaxTurns
 		}
 	}
-	toolset := r.Kit.At(loader.Place{Dir: p.dir, Session: p.session, Resolve: agent.Policy.Resolver(p.dir), Subagent: p.subagent})
+	toolset := r.Kit.At(loader.Place{Dir: p.dir, Session: p.session, Resolve: agent.Policy.Resolver(p.dir), Subagent: p.subagent, Tasks: board{p.thread, agent}})
 	toolset.Equip(agent)
 	return agent, toolset, nil
 }

@@ -78,7 +78,7 @@ func NewRig(c Config) (*Runtime, error) {
 		r.closed, r.backupList = w.SecretPaths(), w.BackupList()
 	}
 	r.Store, r.memory = sessionfile.Open(r.data, c.Dir), projectmemory.Open(filepath.Join(r.data, "memory", sessionfile.Project(c.Dir)), c.Dir)
-	r.Kit = loader.New(loader.Options{Bare: c.Bare, NoSchedules: true, Log: c.Log, Secrets: c.Secrets.Add})
+	r.Kit = loader.New(loader.Options{Bare: c.Bare, Log: c.Log, Secrets: c.Secrets.Add})
 	s, err := r.Settings()
 	if err != nil {
 		r.Kit.Close()
@@ -128,6 +128,8 @@ type choice struct {
 
 // post is where, and as what, an agent works.
 type post struct {
+	// thread is nil for an agent that is only shown, and never run.
+	thread *thread
 	choice
 	session, dir string
 	plan         *bool

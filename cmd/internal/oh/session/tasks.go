@@ -74,11 +74,8 @@ func (t *thread) tell(to *thread, heading, text string) {
 // board is the tasks as one thread sees them: its own, and its team's.
 type board struct {
 	*thread
-	definitions []work.Definition
-	swayed      bool
+	parent *harness.Agent
 }
-
-func (b board) Definitions() []work.Definition { return b.definitions }
 
 func (b board) Start(_ context.Context, call string, order work.TaskSpec) (work.Task, error) {
 	s := b.s
@@ -106,7 +103,7 @@ func (b board) Start(_ context.Context, call string, order work.TaskSpec) (work.
 		return work.Task{}, fmt.Errorf("there is no team %q; team_create makes one", order.Team)
 	}
 	order.ID = "t" + strings.ToLower(rand.Text()[:6])
-	o := &task{TaskSpec: order, parent: b.thread, call: call, swayed: b.swayed || b.hasOutsideText(), lineage: b.post().lineage}
+	o := &task{TaskSpec: order, parent: b.thread, call: call, swayed: b.parent.Swayed || b.hasOutsideText(), lineage: b.post().lineage}
 	first := harness.Entry{Kind: harness.UserEntry, From: "task", Text: order.Text}
 	if order.Kind == work.ShellWork {
 		o.log, first = filepath.Join(s.rig.data, "tasks", o.ID+".log"), shellCall(order.Text, order.Dir)

@@ -56,6 +56,7 @@ func (t *thread) agent() (*harness.Agent, *loader.Toolset, error) {
 	var p post
 	var own task
 	t.s.locked(func() { p, own = t.post(), *cmp.Or(t.task, &task{}) })
+	p.thread = t
 	agent, toolset, err := t.s.rig.agent(p)
 	if err != nil {
 		return nil, nil, err
@@ -133,7 +134,7 @@ func (t *thread) turn(ctx context.Context, first []harness.Entry) error {
 	err := t.Append(ctx, first...)
 	for again := err == nil; again; again = errors.Is(err, harness.ErrSwitched) {
 		t.s.locked(func() { t.epoch = t.s.epoch })
-		agent, toolset, makeErr := t.agent()
+		agent, _, makeErr := t.agent()
 		if makeErr != nil {
 			return makeErr
 		}
@@ -141,7 +142,7 @@ func (t *thread) turn(ctx context.Context, first []harness.Entry) error {
 		if t.task == nil {
 			session.Observer = t.observe(agent)
 		}
-		err = agent.Run(work.With(ctx, board{t, toolset.Agents, agent.Swayed}, nil), session)
+		err = agent.Run(ctx, session)
 	}
 	return err
 }

@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
-// agreementTool is hidden from the model. It does nothing but get an answer.
-const agreementTool = "autopilot_agreement"
+// agreementName is hidden from the model. It does nothing but get an answer.
+const agreementName = "autopilot_agreement"
 
 type agreement struct {
 	Text string `json:"text"`
@@ -18,13 +19,11 @@ type agreement struct {
 	Always bool `json:"always,omitempty"`
 }
 
-// Tool returns the tool that puts a card, or its merge, to the owner. While
-// unattended reports true, the owner's own cards do not ask: the mode then
-// decides on each of their commands.
-func Tool(unattended func() bool) tool.Tool {
-	return tool.New(agreementTool, "Ask the owner to agree.", func(_ context.Context, _ tool.Env, a agreement) (tool.Action, error) {
+// agreementTool puts a card, or its merge, to the owner. In full_auto the owner's own cards do not ask.
+func (p *Service) agreementTool() tool.Tool {
+	return tool.New(agreementName, "Ask the owner to agree.", func(_ context.Context, _ tool.Env, a agreement) (tool.Action, error) {
 		action := tool.Action{Summary: clip.Line(a.Text, 100), Own: true, Run: func(context.Context) (string, error) { return "", nil }}
-		if a.Always || !unattended() {
+		if setup, err := p.agents.Setup(); a.Always || err != nil || setup.Mode != permission.FullAuto {
 			action.Proposal = a.Text
 		}
 		return action, nil
@@ -32,7 +31,7 @@ func Tool(unattended func() bool) tool.Tool {
 }
 
 func (f cardRun) ask(step, state string, a agreement) error {
-	l, err := shellTask(agreementTool, a)
+	l, err := shellTask(agreementName, a)
 	if err == nil {
 		_, err = f.launch(step, state, f.card.Title, l)
 	}

@@ -73,8 +73,8 @@ type outcome struct {
 	text, log string
 }
 
-// TaskEnded takes a card to its next step, or takes in what a scan found.
-func (p *Service) TaskEnded(tx *store.Tx, c *store.Conversation, t *store.Task) error {
+// taskEnded takes a card to its next step, or takes in what a scan found.
+func (p *Service) taskEnded(tx *store.Tx, c *store.Conversation, t *store.Task) error {
 	chat, err := tx.Conversation(t.Parent)
 	if err != nil {
 		return err
@@ -83,17 +83,21 @@ func (p *Service) TaskEnded(tx *store.Tx, c *store.Conversation, t *store.Task) 
 	if err != nil {
 		return err
 	}
-	if q.row, err = tx.LockQueue(t.CardStep.Queue); err != nil {
+	var step store.CardStep
+	if err := json.Unmarshal(t.Origin, &step); err != nil {
+		return err
+	}
+	if q.row, err = tx.LockQueue(step.Queue); err != nil {
 		return err
 	}
 	o, err := q.outcomeOf(c, t)
 	if err != nil {
 		return err
 	}
-	if t.CardStep.Card == "" {
-		return q.scanned(o)
+	if step.Card == "" {
+		return q.scanned(o, step.Then)
 	}
-	card, err := tx.Card(q.row, t.CardStep.Card)
+	card, err := tx.Card(q.row, step.Card)
 	if card == nil || card.Flight.Task != c.ID {
 		return err
 	}
@@ -137,7 +141,7 @@ func (f cardRun) worktree() string { return filepath.Join(f.row.Dir, worktreesFo
 func (f cardRun) launch(step, state, detail string, l tasks.Launch) (*store.Task, error) {
 	f.Steps++
 	l.Key, l.Target, l.Dir = fmt.Sprintf("%d:%s:%d", f.row.ID, f.card.Name, f.Steps), f.target, cmp.Or(l.Dir, f.row.Dir)
-	l.Source, l.CardStep, l.Swayed = store.FromCard, &store.CardStep{Queue: f.row.ID, Card: f.card.Name}, l.Swayed || f.card.Outside
+	l.Source, l.Origin, l.Swayed = store.FromCard, store.CardStep{Queue: f.row.ID, Card: f.card.Name}.Encode(), l.Swayed || f.card.Outside
 	l.Description = f.card.Name + " " + step
 	t, err := f.Tasks.Start(f.tx, f.chat, l)
 	if err != nil {

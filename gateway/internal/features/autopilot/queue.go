@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
+	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
@@ -58,11 +60,25 @@ const (
 // scores put the owner's own requests first.
 var scores = map[string]int{Asked: 100, fromPull: 85, Idea: 80, fromIssue: 75, suggested: 45}
 
-// Service opens queues. Outbox is needed only where tasks end.
+// Service opens queues.
 type Service struct {
-	People people.Directory
-	Tasks  *tasks.Service
-	Outbox *outbox.Outbox
+	People    people.Directory
+	Tasks     *tasks.Service
+	Outbox    *outbox.Outbox
+	scheduler *schedule.Scheduler
+	agents    *agents.Factory
+}
+
+// New returns a Service.
+func New(directory people.Directory, taskService *tasks.Service, scheduler *schedule.Scheduler, out *outbox.Outbox, factory *agents.Factory) *Service {
+	return &Service{directory, taskService, out, scheduler, factory}
+}
+
+// Register adds the tool that asks the owner, and follows the autopilot's tasks and schedules.
+func (p *Service) Register(r *feature.Registry) {
+	r.AddTools(func(_ agents.Turn, tools *agents.Tools) { tools.Hidden = append(tools.Hidden, p.agreementTool()) })
+	p.Tasks.OnEnd(store.FromCard, p.taskEnded)
+	p.scheduler.AddKind(store.AutopilotWork, p.tick)
 }
 
 // Queue is a repository's cards within one transaction, as seen from the chat

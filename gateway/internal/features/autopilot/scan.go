@@ -31,14 +31,14 @@ func (q *Queue) Scan(what string, limit int, then *store.CardLimits) (string, er
 	if err != nil {
 		return "", err
 	}
-	l.Source, l.CardStep, l.Description, l.Swayed = store.FromCard, &store.CardStep{Queue: q.row.ID, Then: then}, "autopilot scan", true
+	l.Source, l.Origin, l.Description, l.Swayed = store.FromCard, store.CardStep{Queue: q.row.ID, Then: then}.Encode(), "autopilot scan", true
 	l.Key, l.Dir, l.Target, q.row.Scanning = rand.Text(), q.row.Dir, q.target, true
 	_, err = q.Tasks.Start(q.tx, q.chat, l)
 	return q.T("Scanning %s.", q.row.Dir), errors.Join(err, q.tx.SaveQueue(q.row))
 }
 
-// Tick is a schedule's run. It returns why nothing was done, if so.
-func (p *Service) Tick(tx *store.Tx, chat *store.Conversation, s *store.Schedule) (obstacle string, err error) {
+// tick is a schedule's run. It returns why nothing was done, if so.
+func (p *Service) tick(tx *store.Tx, chat *store.Conversation, s *store.Schedule) (obstacle string, err error) {
 	q, err := p.Open(tx, chat, s.Target, s.Dir)
 	if err == nil {
 		_, err = q.Scan("all", ScanLimit, &store.CardLimits{})
@@ -50,7 +50,7 @@ func (p *Service) Tick(tx *store.Tx, chat *store.Conversation, s *store.Schedule
 }
 
 // scanned says nothing after a tick, unless something new has gone wrong.
-func (q *Queue) scanned(o outcome) error {
+func (q *Queue) scanned(o outcome, then *store.CardLimits) error {
 	q.row.Scanning = false
 	if o.task.State == work.Killed {
 		return q.tx.SaveQueue(q.row)
@@ -59,7 +59,7 @@ func (q *Queue) scanned(o outcome) error {
 	if err != nil {
 		return err
 	}
-	report, trouble, then := q.T("New cards from the scan: %d.", added), "", o.task.CardStep.Then
+	report, trouble := q.T("New cards from the scan: %d.", added), ""
 	if !o.ok {
 		trouble = q.T("The step “%s” failed.", "scan") + "\n" + md.Block("", o.text)
 	}

@@ -6,51 +6,56 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/metrics"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/config"
-	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // assumedMicros is what a token of unknown price counts towards a budget in money,
 // so that such a budget still ends.
 const assumedMicros = 5
 
-// Ledger works within transactions.
+// Ledger keeps the accounts of one replica.
 type Ledger struct {
-	Config   *config.Config
-	reserved *reservations
+	db       *store.DB
+	config   *config.Config
+	agents   *agents.Factory
+	metrics  *metrics.Metrics
+	reserved reservations
 }
 
-// New returns the ledger of one replica.
-func New(config *config.Config) Ledger {
-	return Ledger{config, &reservations{taken: map[string]amounts{}, released: map[string]amounts{}, changed: make(chan struct{})}}
+// New returns a Ledger, which takes its prices from the factory's current settings.
+func New(db *store.DB, cfg *config.Config, factory *agents.Factory, m *metrics.Metrics) *Ledger {
+	return &Ledger{db, cfg, factory, m, reservations{taken: map[string]amounts{}, released: map[string]amounts{}, changed: make(chan struct{})}}
 }
 
 // Today returns the day and the month, as the store names them.
-func (l Ledger) Today(tx *store.Tx) (day, month string) {
-	day = tx.Now().In(l.Config.Location).Format(time.DateOnly)
+func (l *Ledger) Today(tx *store.Tx) (day, month string) {
+	day = tx.Now().In(l.config.Location).Format(time.DateOnly)
 	return day, day[:len("2006-01")]
 }
 
-// Record charges a call to a conversation's actor, at the prices of the moment.
-// The cost is zero if they are not known.
-func (l Ledger) Record(tx *store.Tx, prices *settings.Settings, c *store.Conversation, spend model.Spend) (dollars float64, err error) {
+// Charge records a call against a conversation's actor, at the prices of the moment.
+func (l *Ledger) Charge(tx *store.Tx, c *store.Conversation, spend model.Spend) error {
 	charge := store.Charge{Spend: spend, Person: c.Actor, Conversation: c.ID, Turn: c.TurnSeq}
 	charge.Day, _ = l.Today(tx)
-	dollars, known := price(prices, spend)
+	dollars, known := l.price(spend)
 	if known {
 		charge.Micros = new(micros(dollars))
 	}
-	return dollars, tx.AddCharge(charge)
+	tx.AfterCommit(func() { l.metrics.Cost.Add(max(0, dollars)) })
+	return tx.AddCharge(charge)
 }
 
-// price takes nil for settings that cannot be read.
-func price(prices *settings.Settings, spend model.Spend) (dollars float64, known bool) {
-	if prices == nil || spend.Usage == (model.Usage{}) {
+func (l *Ledger) price(spend model.Spend) (dollars float64, known bool) {
+	setup, err := l.agents.Setup()
+	if err != nil || spend.Usage == (model.Usage{}) {
 		return 0, spend.Free
 	}
-	return prices.Cost(spend)
+	return setup.Settings.Cost(spend)
 }
 
 func micros(dollars float64) int64 { return int64(math.Round(dollars * 1e6)) }
@@ -64,9 +69,9 @@ type Standing struct {
 }
 
 // Standings returns the budgets that bind a person.
-func (l Ledger) Standings(tx *store.Tx, person string) ([]Standing, error) {
+func (l *Ledger) Standings(tx *store.Tx, person string) ([]Standing, error) {
 	own, err := l.limitsOf(tx, person)
-	if err != nil || own == (config.Limits{}) && l.Config.Budget.Overall == own {
+	if err != nil || own == (config.Limits{}) && l.config.Budget.Overall == own {
 		return nil, err
 	}
 	day, month := l.Today(tx)
@@ -75,7 +80,7 @@ func (l Ledger) Standings(tx *store.Tx, person string) ([]Standing, error) {
 		return nil, err
 	}
 	var standings []Standing
-	for _, c := range append(caps(l.Config.Budget.Overall, "", day, month), caps(own, person, day, month)...) {
+	for _, c := range append(caps(l.config.Budget.Overall, "", day, month), caps(own, person, day, month)...) {
 		if c.Amount <= 0 {
 			continue
 		}
@@ -106,8 +111,8 @@ func caps(l config.Limits, person, day, month string) []store.Cap {
 	}
 }
 
-func (l Ledger) limitsOf(tx *store.Tx, person string) (config.Limits, error) {
-	budget := l.Config.Budget
+func (l *Ledger) limitsOf(tx *store.Tx, person string) (config.Limits, error) {
+	budget := l.config.Budget
 	if len(budget.People) > 0 {
 		accounts, err := tx.Accounts(person)
 		if err != nil {
@@ -127,7 +132,7 @@ func (l Ledger) limitsOf(tx *store.Tx, person string) (config.Limits, error) {
 }
 
 // Check returns the first budget that a person has used up, or nil.
-func (l Ledger) Check(tx *store.Tx, person string) (*store.Hold, error) {
+func (l *Ledger) Check(tx *store.Tx, person string) (*store.Hold, error) {
 	standings, err := l.Standings(tx, person)
 	return holdOf(standings), err
 }
@@ -155,4 +160,16 @@ func Total(rows []store.DailySpend, period, person string) (sum store.Sum) {
 		}
 	}
 	return sum
+}
+
+// AddTo raises the budget that a hold has reached, as its prompt offered.
+func (*Ledger) AddTo(tx *store.Tx, h store.Hold) error {
+	raised := *h.Reached
+	raised.Amount = h.Raised
+	return tx.Raise(raised)
+}
+
+// Offer words the question that a hold at a budget puts to the owner.
+func (*Ledger) Offer(l lang.Lang, h store.Hold) (title, detail string) {
+	return l.T("**The budget is used up.** Add %s and continue?", Amount(l, h.Reached.Unit, h.Raised-h.Used)), Describe(l, *h.Reached, h.Used, h.Unpriced)
 }

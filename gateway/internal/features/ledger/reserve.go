@@ -7,7 +7,6 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 )
 
 // amounts is a quantity in each of a budget's units.
@@ -35,16 +34,16 @@ type reservations struct {
 // Reserve admits a model call that may cost up to most. It waits while the calls under way
 // could use up one of the person's budgets, and returns a hold once one is used up. Otherwise
 // the caller calls release when the call is recorded or has failed, and may do so again.
-func (l Ledger) Reserve(ctx context.Context, db *store.DB, prices *settings.Settings, person string, most model.Spend) (release func(), _ *store.Hold, _ error) {
+func (l *Ledger) Reserve(ctx context.Context, person string, most model.Spend) (release func(), _ *store.Hold, _ error) {
 	cost := amounts{tokens: int64(most.Usage.Input + most.Usage.Output)}
-	if dollars, known := price(prices, most); known {
+	if dollars, known := l.price(most); known {
 		cost.micros = micros(dollars)
 	} else {
 		cost.micros = cost.tokens * assumedMicros
 	}
 	for {
 		released, changed := l.reserved.snapshot(person)
-		standings, err := l.Standings(db.Read(ctx), person)
+		standings, err := l.Standings(l.db.Read(ctx), person)
 		if hold := holdOf(standings); hold != nil || err != nil {
 			return nil, hold, err
 		}

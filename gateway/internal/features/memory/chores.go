@@ -25,17 +25,31 @@ const (
 	modelWait     = 5 * time.Minute
 )
 
-// Models gives background work a model, and keeps its accounts.
+// Models returns the model for a person's background work.
 type Models interface {
-	// Background returns the model for a person's background work.
 	Background(p store.Person) model.Provider
-	// WithinBudget reports whether a person may spend more.
-	WithinBudget(tx *store.Tx, person string) (bool, error)
+}
+
+// Budget keeps the accounts of that work.
+type Budget interface {
+	// Check returns the first budget that a person has used up, or nil.
+	Check(tx *store.Tx, person string) (*store.Hold, error)
 	Charge(tx *store.Tx, c *store.Conversation, spend model.Spend) error
 }
 
-// TurnEnded sees that a conversation is tidied once it goes quiet. The caller saves c.
-func (k *Service) TurnEnded(tx *store.Tx, c *store.Conversation) error {
+// extractNow takes facts from a chat's messages when a summary has replaced them.
+func extractNow(tx *store.Tx, c *store.Conversation) error {
+	if c.Background {
+		return nil
+	}
+	return tx.QueueMemoryWork(c, store.Extract, 0)
+}
+
+// tidyLater sees that a chat's conversation is tidied once it goes quiet. The caller saves c.
+func (k *Service) tidyLater(tx *store.Tx, c *store.Conversation) error {
+	if c.Background {
+		return nil
+	}
 	waiting := c.Memory.Active != 0
 	if c.Memory.Active = tx.Now().UnixMilli(); waiting {
 		return nil
@@ -63,15 +77,15 @@ func (w *worker) update(ctx context.Context, change func(Memory) error) error {
 			return err
 		}
 		for _, s := range w.owed {
-			err = errors.Join(err, w.Models.Charge(tx, w.conversation, s))
+			err = errors.Join(err, w.Budget.Charge(tx, w.conversation, s))
 		}
 		tx.AfterCommit(func() { w.owed = nil })
 		return errors.Join(err, change(w.In(tx, w.conversation, w.person)), tx.Save(w.conversation))
 	})
 }
 
-// Work does a background job. A model's failure is no error: the next quiet spell tries again.
-func (k *Service) Work(ctx context.Context, job store.MemoryJob) error {
+// work does a background job. A model's failure is no error: the next quiet spell tries again.
+func (k *Service) work(ctx context.Context, job store.MemoryJob) error {
 	w := &worker{Service: k, conversation: &store.Conversation{ID: job.Conversation}}
 	due := true
 	err := w.update(ctx, func(m Memory) error {
@@ -110,7 +124,7 @@ func (k *Service) Work(ctx context.Context, job store.MemoryJob) error {
 var errOverBudget = lang.Errorf("The budget is used up.")
 
 func (w *worker) ask(ctx context.Context, purpose string, req model.Request, known []notes.Numbered) (notes.Plan, error) {
-	if within, err := w.Models.WithinBudget(w.DB.Read(ctx), w.person.ID); !within {
+	if hold, err := w.Budget.Check(w.DB.Read(ctx), w.person.ID); hold != nil || err != nil {
 		return notes.Plan{}, cmp.Or(err, errOverBudget)
 	}
 	ctx, cancel := context.WithTimeout(lang.With(ctx, w.People.Language(w.person)), modelWait)

@@ -21,8 +21,8 @@ import (
 // /forget has three steps. A job finds the matches and asks, since reading the files may
 // take long. The answer erases them. A second job scrubs the database, and says that it is done.
 
-// ForgetPrefix starts the data of the prompt's buttons: the conversation, the request's token and the answer follow.
-const ForgetPrefix = "forget:"
+// forgetButton starts the data of the prompt's buttons: the conversation, the request's token and the answer follow.
+const forgetButton = "forget"
 
 // The answers to the prompt, on its buttons and after /forget.
 const (
@@ -155,7 +155,7 @@ func (w *worker) askToForget(ctx context.Context) error {
 
 func (m Memory) forgetPrompt(request store.ForgetRequest, e *Erasure) store.OutboxMessage {
 	l, command := m.lang(), slash.Sign(request.Target.To.Channel)+"forget "
-	data := fmt.Sprintf("%s%d:%s:", ForgetPrefix, m.Conversation.ID, request.Token)
+	data := fmt.Sprintf("%s:%d:%s:", forgetButton, m.Conversation.ID, request.Token)
 	return store.OutboxMessage{
 		Target: request.Target,
 		Text: strings.Join([]string{
@@ -167,8 +167,8 @@ func (m Memory) forgetPrompt(request store.ForgetRequest, e *Erasure) store.Outb
 	}
 }
 
-// ClickForget serves the prompt's buttons, and returns words for the clicker.
-func (k *Service) ClickForget(tx *store.Tx, by store.Person, data string) (string, error) {
+// clickForget serves the prompt's buttons, and returns words for the clicker.
+func (k *Service) clickForget(tx *store.Tx, by store.Person, data string) (string, error) {
 	l := k.People.Language(by)
 	var conversation int64
 	var token, answer string

@@ -5,6 +5,7 @@ package memory
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,9 +14,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
+	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
+	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/memory/notes"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
@@ -23,7 +28,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
-// Service is memory as a whole.
+// Service keeps the notes and indexes of every person and group.
 type Service struct {
 	DB        *store.DB
 	Workspace config.Workspace
@@ -32,11 +37,38 @@ type Service struct {
 	// The rest are needed only by a gateway. Embedder is nil if none is configured.
 	Outbox   *outbox.Outbox
 	Models   Models
+	Budget   Budget
 	Embedder *Embedder
 	Log      *slog.Logger
 
 	// seen holds, for each person, a stamp of their files as they were last taken in.
 	seen sync.Map
+}
+
+// New returns a Service.
+func New(
+	db *store.DB, w config.Workspace, directory people.Directory, secrets *redact.Secrets, out *outbox.Outbox, models Models, budget Budget, embedder *Embedder, log *slog.Logger,
+) *Service {
+	return &Service{DB: db, Workspace: w, People: directory, Secrets: secrets, Outbox: out, Models: models, Budget: budget, Embedder: embedder, Log: log}
+}
+
+// Register adds memory's tools, job, buttons and hooks.
+func (k *Service) Register(r *feature.Registry) {
+	r.AddTools(func(t agents.Turn, tools *agents.Tools) {
+		tools.Declared = append(tools.Declared, k.ForTurn(t).tools()...)
+	})
+	jobs.HandleOrGiveUp(r.Jobs, k.work, k.setAside)
+	r.Buttons[undoButton], r.Buttons[forgetButton] = k.clickUndo, k.clickForget
+	r.Turn.Fetch = append(r.Turn.Fetch, func(ctx context.Context, item *store.Item, spent func(model.Spend)) {
+		if len(item.Entries) > 0 {
+			item.Vector = k.QueryVector(ctx, item.Entries[0].Text, spent)
+		}
+	})
+	r.Turn.Read = append(r.Turn.Read, func(tx *store.Tx, c *store.Conversation, actor store.Person, item *store.Item) error {
+		return k.In(tx, c, actor).Recall(&item.Entries[0], item.Vector)
+	})
+	r.Turn.Summarised, r.Turn.Ended = append(r.Turn.Summarised, extractNow), append(r.Turn.Ended, k.tidyLater)
+	r.Linked = append(r.Linked, func(tx *store.Tx, p, former store.Person) (string, error) { return "", k.Of(tx, p).Absorb(former) })
 }
 
 // Memory is one holder's, as one person uses it within a transaction.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/tool"
@@ -17,8 +18,8 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-// UndoPrefix starts the data of an Undo button: the conversation and the turn follow.
-const UndoPrefix = "memo:"
+// undoButton starts the data of an Undo button: the conversation and the turn follow.
+const undoButton = "memo"
 
 const saveDoc = `Keep a lasting fact, preference or decision for later conversations, as one statement that stands alone. To correct a note, give its number in replaces.`
 
@@ -41,18 +42,14 @@ type forgetArgs struct {
 // Turn is memory as one turn's tools see it.
 type Turn struct {
 	Service *Service
-	Person  store.Person
-	Commit  tasks.Commit
+	agents.Turn
 }
 
-type turnKey struct{}
+// ForTurn returns memory for a turn's tools.
+func (k *Service) ForTurn(t agents.Turn) Turn { return Turn{k, t} }
 
-// With returns the context in which to run an agent that has the tools.
-func With(ctx context.Context, t Turn) context.Context { return context.WithValue(ctx, turnKey{}, t) }
-
-// Use runs a change of memory as part of the turn in ctx.
-func Use(ctx context.Context, do func(Memory) (string, error)) (output string, err error) {
-	t := ctx.Value(turnKey{}).(Turn)
+// Use runs a change of memory as part of the turn.
+func (t Turn) Use(ctx context.Context, do func(Memory) (string, error)) (output string, err error) {
 	err = t.Commit(ctx, func(tx *store.Tx, c *store.Conversation) (err error) {
 		output, err = do(t.Service.In(tx, c, t.Person))
 		return err
@@ -60,15 +57,14 @@ func Use(ctx context.Context, do func(Memory) (string, error)) (output string, e
 	return output, err
 }
 
-// Tools returns memory_save, memory_search and memory_forget.
-func Tools() []tool.Tool {
+func (t Turn) tools() []tool.Tool {
 	return []tool.Tool{
 		tool.New("memory_save", saveDoc, func(ctx context.Context, _ tool.Env, a saveArgs) (tool.Action, error) {
-			return tool.Action{Summary: lang.From(ctx).T("Making a note"), Own: true, Run: func(ctx context.Context) (string, error) { return Use(ctx, a.save) }}, nil
+			return tool.Action{Summary: lang.From(ctx).T("Making a note"), Own: true, Run: func(ctx context.Context) (string, error) { return t.Use(ctx, a.save) }}, nil
 		}),
-		tool.New("memory_search", "Search your notes and all past conversations here.", prepareSearch),
+		tool.New("memory_search", "Search your notes and all past conversations here.", t.prepareSearch),
 		tool.New("memory_forget", "Remove a note.", func(ctx context.Context, _ tool.Env, a forgetArgs) (tool.Action, error) {
-			return tool.Action{Summary: lang.From(ctx).T("Removing a note"), Own: true, Run: func(ctx context.Context) (string, error) { return Use(ctx, a.forget) }}, nil
+			return tool.Action{Summary: lang.From(ctx).T("Removing a note"), Own: true, Run: func(ctx context.Context) (string, error) { return t.Use(ctx, a.forget) }}, nil
 		}),
 	}
 }
@@ -107,13 +103,13 @@ func (m Memory) offerUndo(heading, text string) error {
 	}
 	_, err := m.Outbox.Post(m.Tx, store.OutboxMessage{
 		Target: c.Target, Text: heading + "\n" + md.Block("", text), Silent: true,
-		Buttons: [][]channels.Button{{{Label: m.lang().T("Undo"), Data: fmt.Sprintf("%s%d:%d", UndoPrefix, c.ID, c.TurnSeq)}}},
+		Buttons: [][]channels.Button{{{Label: m.lang().T("Undo"), Data: fmt.Sprintf("%s:%d:%d", undoButton, c.ID, c.TurnSeq)}}},
 	})
 	return err
 }
 
-// Click serves an Undo button, and returns words for the clicker.
-func (k *Service) Click(tx *store.Tx, by store.Person, data string) (string, error) {
+// clickUndo serves an Undo button, and returns words for the clicker.
+func (k *Service) clickUndo(tx *store.Tx, by store.Person, data string) (string, error) {
 	l := k.People.Language(by)
 	var conversation, turn int64
 	_, _ = fmt.Sscanf(data, "%d:%d", &conversation, &turn) // No conversation has the id 0.
@@ -128,11 +124,11 @@ func (k *Service) Click(tx *store.Tx, by store.Person, data string) (string, err
 	return l.T("Notes restored: %d.", restored), err
 }
 
-func prepareSearch(ctx context.Context, env tool.Env, a searchArgs) (tool.Action, error) {
+func (t Turn) prepareSearch(ctx context.Context, env tool.Env, a searchArgs) (tool.Action, error) {
 	action := tool.Action{Summary: lang.From(ctx).T("Searching my memory"), ReadOnly: true}
 	action.Run = func(ctx context.Context) (string, error) {
-		q := Query{Text: a.Query, Limit: 10, Vector: ctx.Value(turnKey{}).(Turn).Service.QueryVector(ctx, a.Query, env.Spent)}
-		return Use(ctx, func(m Memory) (string, error) {
+		q := Query{Text: a.Query, Limit: 10, Vector: t.Service.QueryVector(ctx, a.Query, env.Spent)}
+		return t.Use(ctx, func(m Memory) (string, error) {
 			lines, outside, err := m.Search(q, 800)
 			if outside {
 				env.Outside()

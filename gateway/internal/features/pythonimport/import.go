@@ -6,18 +6,20 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 	"github.com/ohmo-dev/ohmo/internal/memory/notes"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // The store keeps what is imported as the notes of a bot of this name.
@@ -41,11 +43,31 @@ func ReportIn(output string) string {
 	return heading + rest + "\n"
 }
 
+// Service imports at the gateway's first start.
+type Service struct {
+	memory *memory.Service
+	out    io.Writer
+}
+
+// New returns a Service, which writes its report to out.
+func New(m *memory.Service, out io.Writer) Service { return Service{m, out} }
+
+// Register has the import run at start-up, and each chat's old history join it when it next writes.
+func (s Service) Register(r *feature.Registry) {
+	r.Addressed = append(r.Addressed, adopt)
+	r.Started = append(r.Started, func(tx *store.Tx) error {
+		report, err := (&Importer{Tx: tx, Memory: s.memory}).once()
+		if len(report) > 0 {
+			tx.AfterCommit(func() { _, _ = fmt.Fprint(s.out, md.Visible(strings.Join(report, "\n")), "\n\n") })
+		}
+		return err
+	})
+}
+
 // Importer imports into a transaction.
 type Importer struct {
-	Tx        *store.Tx
-	Memory    *memory.Service
-	Scheduler *schedule.Scheduler
+	Tx     *store.Tx
+	Memory *memory.Service
 	// Preview writes no files. The caller rolls the transaction back.
 	Preview bool
 	report  []string
@@ -55,9 +77,9 @@ func (m *Importer) say(format string, args ...any) {
 	m.report = append(m.report, fmt.Sprintf(format, args...))
 }
 
-// Once is Import for start-up. It returns nothing for a workspace that is not the
+// once is Import for start-up. It returns nothing for a workspace that is not the
 // Python version's, or has been imported.
-func (m *Importer) Once() ([]string, error) {
+func (m *Importer) once() ([]string, error) {
 	dir := m.Memory.Workspace.Dir
 	sessions, _ := filepath.Glob(filepath.Join(dir, "sessions", "*.json"))
 	state, _ := os.ReadFile(filepath.Join(dir, "state.json"))

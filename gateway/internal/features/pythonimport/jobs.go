@@ -72,7 +72,7 @@ func (m *Importer) addJob(owner store.Person, job work.Job, to *channels.Address
 	if isNew, err := m.isNew("job " + job.Name); !isNew {
 		return false, err
 	}
-	_, c, err := m.Scheduler.OwnersChat(m.Tx)
+	_, c, err := m.Memory.People.OwnersChat(m.Tx)
 	if err != nil {
 		return false, err
 	}

@@ -89,9 +89,9 @@ func keysOf(m channels.Message) (own, shared string) {
 	return chat, ""
 }
 
-// Adopt gives an idle conversation the imported sessions of a message's chat. If it
+// adopt gives an idle conversation the imported sessions of a message's chat. If it
 // has been written to already, they become its earlier ones. The caller saves c.
-func Adopt(tx *store.Tx, c *store.Conversation, m channels.Message) error {
+func adopt(tx *store.Tx, c *store.Conversation, m channels.Message) error {
 	if c.State != store.Idle {
 		return nil
 	}

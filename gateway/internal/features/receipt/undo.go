@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
+	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
@@ -34,12 +36,24 @@ type undoing struct {
 	ranOthers         bool
 }
 
-// Tool returns the tool, for an agent whose context has a [memory.Turn].
-func Tool() tool.Tool {
+// Service offers /undo.
+type Service struct{ memory *memory.Service }
+
+// New returns a Service.
+func New(m *memory.Service) Service { return Service{m} }
+
+// Register adds the tool behind /undo.
+func (s Service) Register(r *feature.Registry) {
+	r.AddTools(func(t agents.Turn, tools *agents.Tools) {
+		tools.Hidden = append(tools.Hidden, undoTool(s.memory.ForTurn(t)))
+	})
+}
+
+func undoTool(turn memory.Turn) tool.Tool {
 	return tool.New(UndoTool, "Undo a turn.", func(ctx context.Context, env tool.Env, a UndoArgs) (tool.Action, error) {
 		l := lang.From(ctx)
 		var u undoing
-		_, err := memory.Use(ctx, func(m memory.Memory) (_ string, err error) {
+		_, err := turn.Use(ctx, func(m memory.Memory) (_ string, err error) {
 			u, err = survey(m, a, env.Resolve)
 			return "", err
 		})
@@ -49,7 +63,7 @@ func Tool() tool.Tool {
 			return tool.Action{Summary: action.Summary, ReadOnly: true, Run: func(context.Context) (string, error) { return text, nil }}, err
 		}
 		action.Run = func(ctx context.Context) (string, error) {
-			_, err := memory.Use(ctx, func(m memory.Memory) (string, error) {
+			_, err := turn.Use(ctx, func(m memory.Memory) (string, error) {
 				_, err := m.Undo(memory.TurnBatch(m.Conversation.ID, a.Seq))
 				for _, s := range u.schedules {
 					err = errors.Join(err, m.Tx.RemoveSchedule(s))

@@ -12,7 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
+	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
+	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -45,8 +48,45 @@ type Scheduler struct {
 	People    people.Directory
 	Tasks     *tasks.Service
 	Outbox    *outbox.Outbox
-	// Tick runs an autopilot's schedule, or says why not.
-	Tick func(*store.Tx, *store.Conversation, *store.Schedule) (obstacle string, err error)
+	kinds     map[work.Kind]Runner
+}
+
+// Runner does one run of a schedule within the transaction, or says why it does not.
+type Runner func(*store.Tx, *store.Conversation, *store.Schedule) (obstacle string, err error)
+
+// New returns a Scheduler.
+func New(db *store.DB, w config.Workspace, directory people.Directory, taskService *tasks.Service, out *outbox.Outbox) *Scheduler {
+	return &Scheduler{db, w, directory, taskService, out, map[work.Kind]Runner{}}
+}
+
+// AddKind lets another feature run schedules of its own kind.
+func (k *Scheduler) AddKind(kind work.Kind, run Runner) { k.kinds[kind] = run }
+
+// Register adds the schedules' tools, job and hooks.
+func (k *Scheduler) Register(r *feature.Registry) {
+	r.AddTools(func(t agents.Turn, tools *agents.Tools) {
+		tools.Deferred = append(tools.Deferred, work.ScheduleTools(TurnSchedules{k, t})...)
+	})
+	jobs.Handle(r.Jobs, k.RunDue)
+	k.Tasks.OnEnd(store.FromSchedule, k.jobEnded)
+	k.Tasks.OnEnd(store.FromTrigger, k.jobEnded)
+	r.Started, r.Linked = append(r.Started, k.start), append(r.Linked, k.endFormer)
+	r.Turn.Restored = append(r.Turn.Restored, k.skipMissed)
+}
+
+// endFormer removes the schedules of a person whose account has been linked to p, since they ran with other rights.
+func (k *Scheduler) endFormer(tx *store.Tx, p, former store.Person) (string, error) {
+	schedules, err := tx.Schedules(former)
+	var names []string
+	for _, s := range schedules {
+		if err = errors.Join(err, tx.RemoveSchedule(s)); s.Enabled && !s.Next.IsZero() {
+			names = append(names, md.Code(s.Name+": "+s.When.String()))
+		}
+	}
+	if len(names) == 0 {
+		return "", err
+	}
+	return k.People.Language(p).T("These schedules ended with the link. Ask me for them again: %s", strings.Join(names, ", ")), err
 }
 
 // RunDue starts all that is due. However many occurrences were missed, one is made up.
@@ -68,15 +108,15 @@ func (k *Scheduler) RunDue(ctx context.Context, job store.AlarmJob) error {
 	return nil
 }
 
-// SkipMissed records all that is due as skipped. A reminder does no harm twice,
+// skipMissed records all that is due in a restored backup as skipped. A reminder does no harm twice,
 // so it is left to be made up.
-func (k *Scheduler) SkipMissed(tx *store.Tx, reason string) error {
+func (k *Scheduler) skipMissed(tx *store.Tx) error {
 	due, err := tx.LockAllDue()
 	for _, s := range due {
 		if s.Kind == work.Reminder {
 			continue
 		}
-		_, err := tx.AddRun(store.Run{Schedule: s.ID, DueAt: s.Next.UnixMilli(), State: store.Skipped, Detail: reason})
+		_, err := tx.AddRun(store.Run{Schedule: s.ID, DueAt: s.Next.UnixMilli(), State: store.Skipped, Detail: "it may have run after the backup was made"})
 		s.Next, s.Last = s.When.Next(tx.Now()), string(store.Skipped)
 		if err = cmp.Or(err, tx.SaveSchedule(&s)); err != nil {
 			return err
@@ -112,14 +152,15 @@ func (k *Scheduler) Run(tx *store.Tx, s *store.Schedule, due time.Time, body str
 	if run.Detail, err = k.obstacle(tx, s, p); err != nil {
 		return err
 	}
-	if run.Detail == "" && s.Kind != store.AutopilotWork {
+	runOwn := k.kinds[s.Kind]
+	if run.Detail == "" && runOwn == nil {
 		if run.Detail, err = congestion(tx, s, l.Target); err != nil {
 			return err
 		}
 	}
-	if run.Detail == "" && s.Kind == store.AutopilotWork {
+	if run.Detail == "" && runOwn != nil {
 		run.State = work.Completed
-		run.Detail, err = k.Tick(tx, c, s)
+		run.Detail, err = runOwn(tx, c, s)
 	}
 	switch {
 	case run.Detail != "":
@@ -157,26 +198,12 @@ func (k *Scheduler) prompt(tx *store.Tx, p store.Person, name, text, body string
 // the owner's, and nil while there is none.
 func (k *Scheduler) askerOf(tx *store.Tx, s *store.Schedule) (p store.Person, c *store.Conversation, err error) {
 	if s.Person == "" {
-		return k.OwnersChat(tx)
+		return k.People.OwnersChat(tx)
 	}
 	if p, err = tx.Person(s.Person); err == nil {
 		c, err = tx.Conversation(s.Conversation)
 	}
 	return p, c, err
-}
-
-// OwnersChat locks the owner's private conversation, which is nil while there is no owner.
-func (k *Scheduler) OwnersChat(tx *store.Tx) (p store.Person, c *store.Conversation, err error) {
-	owner, err := tx.Owner()
-	if owner == nil {
-		return p, nil, err
-	}
-	to, err := k.People.Reach(tx, *owner)
-	if err != nil {
-		return p, nil, err
-	}
-	c, err = tx.ConversationAt(store.Route(owner.ID, to, false, k.People.Config.SessionRouting == "person"), owner.ID, false, store.Target{To: to})
-	return *owner, c, err
 }
 
 // obstacle returns why an occurrence must be skipped, if it must.
@@ -221,8 +248,8 @@ func (k *Scheduler) post(tx *store.Tx, c *store.Conversation, to store.Target, t
 	return errors.Join(k.Outbox.Tell(tx, c, to, text), tx.Accept(c, store.Item{Source: store.FromSchedule, Pace: store.Alone, Entries: []harness.Entry{record}}), tx.Save(c))
 }
 
-// JobEnded records and posts the end of a task that a schedule or a trigger started.
-func (k *Scheduler) JobEnded(tx *store.Tx, job *store.Conversation, t *store.Task) error {
+// jobEnded records and posts the end of a task that a schedule or a trigger started.
+func (k *Scheduler) jobEnded(tx *store.Tx, job *store.Conversation, t *store.Task) error {
 	p, err := tx.Person(t.Person)
 	if err != nil {
 		return err

@@ -10,8 +10,8 @@ import (
 
 const heartbeatName = "heartbeat"
 
-// Start brings the heartbeat in line with the configuration, and sets the alarm.
-func (k *Scheduler) Start(tx *store.Tx) error {
+// start brings the heartbeat in line with the configuration, and sets the alarm.
+func (k *Scheduler) start(tx *store.Tx) error {
 	stored, err := tx.Schedules(store.Person{Owner: true})
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
@@ -15,8 +16,7 @@ import (
 // TurnSchedules is the schedules as one turn's tools see them.
 type TurnSchedules struct {
 	Scheduler *Scheduler
-	Person    store.Person
-	Commit    tasks.Commit
+	agents.Turn
 }
 
 func (p TurnSchedules) withSchedules(ctx context.Context, use func(Schedules, *store.Conversation) error) error {

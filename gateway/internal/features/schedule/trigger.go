@@ -59,7 +59,7 @@ func (k *Scheduler) ServeTrigger(w http.ResponseWriter, r *http.Request, name st
 }
 
 func (k *Scheduler) trigger(tx *store.Tx, name, prompt, body string) error {
-	owner, c, err := k.OwnersChat(tx)
+	owner, c, err := k.People.OwnersChat(tx)
 	if c == nil {
 		return cmp.Or(err, errNoOwner)
 	}

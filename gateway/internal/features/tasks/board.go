@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
+	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
@@ -33,14 +35,26 @@ var ErrTooMany = fmt.Errorf("%d tasks are already running, which is the limit; w
 
 // Service starts and ends tasks, within transactions.
 type Service struct {
-	// Halt ends a locked conversation's turn, with all that waits behind it.
-	Halt func(*store.Tx, *store.Conversation) error
-	// JobEnded reports a task that a schedule or a trigger started.
-	JobEnded func(tx *store.Tx, c *store.Conversation, t *store.Task) error
-	// CardStepEnded reports one of the autopilot's.
-	CardStepEnded func(tx *store.Tx, c *store.Conversation, t *store.Task) error
-	// LogOf names the file with a background command's output.
-	LogOf func(*store.Conversation) string
+	halt  func(*store.Tx, *store.Conversation) error
+	logOf func(*store.Conversation) string
+	ended map[store.Source]Reporter
+}
+
+// Reporter is told of the end of a task, with the task's locked conversation.
+type Reporter func(*store.Tx, *store.Conversation, *store.Task) error
+
+// New returns a Service. halt ends a locked conversation's turn, and logOf names the file with a background command's output.
+func New(halt func(*store.Tx, *store.Conversation) error, logOf func(*store.Conversation) string) *Service {
+	return &Service{halt, logOf, map[store.Source]Reporter{}}
+}
+
+// OnEnd has the tasks from a source reported to ended, and not to the agent of their chat.
+func (b *Service) OnEnd(source store.Source, ended Reporter) { b.ended[source] = ended }
+
+// Register gives agents their tasks, and follows the turns of those.
+func (b *Service) Register(r *feature.Registry) {
+	r.AddTools(func(t agents.Turn, tools *agents.Tools) { tools.Tasks = TurnTasks{b, t} })
+	r.Turn.Ended = append(r.Turn.Ended, b.turnEnded)
 }
 
 // Launch is a task to start under a conversation.
@@ -134,15 +148,15 @@ func checkLimits(tx *store.Tx, t *store.Task) error {
 	return fmt.Errorf("this chat has started %d tasks within a day, which is the limit; do this yourself", maxPerDay)
 }
 
-// limitsItself reports whether a task is a schedule's or a card's, which has one under way at most.
+// limitsItself reports whether a task comes from a source, such as a schedule, that has one under way at most.
 func limitsItself(t store.Task) bool {
-	return t.Source == store.FromSchedule || t.Source == store.FromCard
+	return t.Source != store.FromTask && t.Source != store.FromTrigger
 }
 
-// TurnEnded reports a background conversation's turn, unless that waits for tasks of its own.
-func (b *Service) TurnEnded(tx *store.Tx, c *store.Conversation) error {
+// turnEnded reports a background conversation's turn, unless that waits for tasks of its own.
+func (b *Service) turnEnded(tx *store.Tx, c *store.Conversation) error {
 	t, err := tx.TaskOf(c)
-	if err != nil || t.State != work.Running {
+	if t == nil || t.State != work.Running {
 		return err
 	}
 	entries, err := tx.Entries(c.ID, c.ContextSeq)
@@ -188,11 +202,8 @@ func outcome(entries []harness.Entry) work.State {
 }
 
 func (b *Service) report(tx *store.Tx, c *store.Conversation, t *store.Task) error {
-	if t.CardStep != nil {
-		return b.CardStepEnded(tx, c, t)
-	}
-	if t.Source != store.FromTask {
-		return b.JobEnded(tx, c, t)
+	if ended := b.ended[t.Source]; ended != nil {
+		return ended(tx, c, t)
 	}
 	return deliver(tx, t.Parent, harness.Entry{Preface: fmt.Sprintf("[Task %s, %q: %s]", t.ID, t.Description, t.State), Text: t.Result, Outside: t.Outside})
 }
@@ -246,7 +257,7 @@ func (b *Service) Stop(tx *store.Tx, conversation int64, tell bool) error {
 		return err
 	}
 	if c.State != store.Idle {
-		if err := errors.Join(b.Halt(tx, c), tx.Save(c)); err != nil {
+		if err := errors.Join(b.halt(tx, c), tx.Save(c)); err != nil {
 			return err
 		}
 	}
@@ -265,6 +276,6 @@ func (b *Service) Output(tx *store.Tx, t store.Task) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	log, _ := os.ReadFile(b.LogOf(c)) // There is none until the command writes.
+	log, _ := os.ReadFile(b.logOf(c)) // There is none until the command writes.
 	return cmp.Or(clip.Valid(string(log)), t.Result, "(Nothing yet.)"), nil
 }

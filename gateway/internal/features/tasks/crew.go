@@ -7,23 +7,17 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
 
-// Commit runs a change as part of a turn, with its conversation locked.
-type Commit func(context.Context, func(*store.Tx, *store.Conversation) error) error
-
-// TurnTasks is the board as one turn's tools see it: the tasks under the same chat.
+// TurnTasks is the tasks under one chat, as a turn's tools see them.
 type TurnTasks struct {
 	Service *Service
-	Commit  Commit
-	Types   func() []work.Definition
+	agents.Turn
 }
-
-// Definitions implements [work.Tasks].
-func (w TurnTasks) Definitions() []work.Definition { return w.Types() }
 
 // Swayed reports whether what a conversation's model writes may rest on outside text.
 func Swayed(tx *store.Tx, c *store.Conversation) (bool, error) {

@@ -80,12 +80,11 @@ func (v *apiCall) inQueue(use func(*autopilot.Queue) (string, error)) (done, err
 	if err != nil {
 		return done{}, err
 	}
-	_, chat, err := v.Turns.Scheduler.OwnersChat(v.tx)
+	_, chat, err := v.People.OwnersChat(v.tx)
 	if err != nil {
 		return done{}, err
 	}
-	autopilots := autopilot.Service{People: v.People, Tasks: v.Turns.Tasks, Outbox: v.Outbox}
-	q, err := autopilots.Open(v.tx, chat, store.Target{To: to}, rows[i].Dir)
+	q, err := v.Autopilot.Open(v.tx, chat, store.Target{To: to}, rows[i].Dir)
 	if err != nil {
 		return done{}, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/features"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/router"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -25,6 +26,7 @@ const (
 // API is the routes. Whoever reaches them is the owner.
 type API struct {
 	*router.Router
+	features.Set
 	Secrets *redact.Secrets
 	Status  func(context.Context) control.Status
 	// Update runs a transaction, unless the gateway is stopping.

@@ -71,7 +71,7 @@ func (v *apiCall) openMemory() (m memory.Memory, holders []holder, err error) {
 	wanted := cmp.Or(v.query("holder"), v.owner.ID)
 	for _, p := range everyone {
 		if holders = append(holders, holder{p.ID, p.Name}); p.ID == wanted {
-			m = v.Turns.Memory.Of(v.tx, p)
+			m = v.Memory.Of(v.tx, p)
 		}
 	}
 	for _, id := range slices.Sorted(slices.Values(shelved)) {
@@ -79,7 +79,7 @@ func (v *apiCall) openMemory() (m memory.Memory, holders []holder, err error) {
 			continue
 		}
 		if holders = append(holders, holder{id, id}); id == wanted {
-			m = v.Turns.Memory.Of(v.tx, v.owner)
+			m = v.Memory.Of(v.tx, v.owner)
 			m.Holder = id
 		}
 	}

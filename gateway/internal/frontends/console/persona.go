@@ -59,7 +59,7 @@ func readPersona(path string) personaFile {
 
 func (v *apiCall) savePersona(change personaText) (personaFile, error) {
 	// This keeps the version of user.md that is about to go.
-	if err := v.Turns.Memory.Of(v.tx, v.owner).Refresh(); err != nil {
+	if err := v.Memory.Of(v.tx, v.owner).Refresh(); err != nil {
 		return personaFile{}, err
 	}
 	list, err := v.persona()

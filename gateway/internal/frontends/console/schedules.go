@@ -88,7 +88,7 @@ func (v *apiCall) steerSchedule() (done, error) {
 	case "resume":
 		return done{"Resumed."}, schedules.Toggle(s.Name, true)
 	case "run":
-		return done{"Asked for a run."}, v.Turns.Scheduler.RunNow(schedules, s.Name, true)
+		return done{"Asked for a run."}, v.Scheduler.RunNow(schedules, s.Name, true)
 	}
 	return done{"Deleted."}, schedules.Delete(s.Name)
 }

@@ -58,7 +58,7 @@ func (v *apiCall) spend() (spending, error) {
 	for _, r := range rows {
 		s.Rows = append(s.Rows, spendRow{r.Day, r.Person, r.PersonName, r.Model, r.Purpose, usageOf(r.Sum)})
 	}
-	standings, standingsErr := v.Turns.Ledger.Standings(v.tx, v.owner.ID)
+	standings, standingsErr := v.Ledger.Standings(v.tx, v.owner.ID)
 	for _, b := range standings {
 		s.Budgets = append(s.Budgets, budget{ledger.Describe(lang.English, b.Cap, b.Used, b.Unpriced), float64(b.Used) / float64(b.Amount)})
 	}

@@ -44,7 +44,7 @@ func (v *apiCall) taskOutput() (done, error) {
 	if t == nil {
 		return done{}, cmp.Or(err, missing("task"))
 	}
-	text, err := v.Turns.Tasks.Output(v.tx, *t)
+	text, err := v.Tasks.Output(v.tx, *t)
 	return done{work.LastLines(v.Secrets.Remove(text), maxMessageBytes)}, err
 }
 
@@ -54,5 +54,5 @@ func (v *apiCall) stopTask() (done, error) {
 		return done{}, cmp.Or(err, missing("task"))
 	}
 	// A subagent that waits for this one must hear of it.
-	return done{"Stopped."}, v.Turns.Tasks.Stop(v.tx, t.Conversation, t.Parent != t.Root)
+	return done{"Stopped."}, v.Tasks.Stop(v.tx, t.Conversation, t.Parent != t.Root)
 }

@@ -127,3 +127,9 @@ func SetLogAside(name string, now time.Time) error {
 	}
 	return errors.Join(err, aside.Close())
 }
+
+// Job names the periodic run of [Prune].
+type Job struct{}
+
+// Kind implements [jobs.Job].
+func (Job) Kind() string { return "prune" }

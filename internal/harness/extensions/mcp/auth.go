@@ -52,8 +52,8 @@ func (a *authArgs) settle(stdio bool) error {
 }
 
 // prepareAuth makes a proposal, which always asks, and is shown in place of the arguments.
-func prepareAuth(ctx context.Context, _ tool.Env, a authArgs) (tool.Action, error) {
-	p, l := callerOf(ctx), lang.From(ctx)
+func (p caller) prepareAuth(ctx context.Context, _ tool.Env, a authArgs) (tool.Action, error) {
+	l := lang.From(ctx)
 	s, err := p.find(a.Server)
 	if err != nil {
 		return tool.Action{}, err

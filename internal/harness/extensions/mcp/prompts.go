@@ -39,7 +39,9 @@ func (p *Pool) Prompts() (prompts []Prompt) {
 }
 
 // PromptTool returns the tool that [Prompt.Call] calls.
-func (p *Pool) PromptTool() tool.Tool { return bound{Tool: ownTools().prompt, caller: caller{Pool: p}} }
+func (p *Pool) PromptTool() tool.Tool {
+	return tool.New(promptTool, "Get an MCP server's prompt.", caller{Pool: p}.preparePrompt)
+}
 
 // Hint shows the arguments.
 func (p Prompt) Hint() string {
@@ -82,8 +84,8 @@ type promptArgs struct {
 	Arguments map[string]string `json:"arguments,omitempty"`
 }
 
-func preparePrompt(ctx context.Context, env tool.Env, a promptArgs) (tool.Action, error) {
-	p, get := callerOf(ctx), protocol.GetPromptRequest{Params: protocol.GetPromptParams{Name: a.Name, Arguments: a.Arguments}}
+func (p caller) preparePrompt(ctx context.Context, env tool.Env, a promptArgs) (tool.Action, error) {
+	get := protocol.GetPromptRequest{Params: protocol.GetPromptParams{Name: a.Name, Arguments: a.Arguments}}
 	return tool.Action{
 		Summary: lang.From(ctx).T("Calling %s on %s", clip.Line(a.Name, 60), a.Server), ReadOnly: true, Host: true, Outside: true,
 		Run: func(ctx context.Context) (string, error) {

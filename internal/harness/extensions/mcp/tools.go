@@ -43,48 +43,21 @@ func (p *Pool) OwnTools(owner bool) []tool.Tool {
 		return nil
 	}
 	// With the names in it, a search for a server that is down finds this tool.
-	status := bound{Tool: ownTools().status, caller: caller{p, owner}, suffix: " The servers: " + strings.Join(names, ", ") + "."}
-	tools := []tool.Tool{status, bound{Tool: ownTools().list, caller: status.caller}, bound{Tool: ownTools().read, caller: status.caller}}
+	c := caller{p, owner}
+	tools := []tool.Tool{
+		tool.New("mcp_status", "Show which MCP servers are connected, and why any is down. The servers: "+strings.Join(names, ", ")+".", c.prepareStatus),
+		tool.New("list_mcp_resources", "List the resources of the MCP servers.", c.prepareList),
+		tool.New("read_mcp_resource", "Read a resource of an MCP server.", c.prepareRead),
+	}
 	if owner {
-		tools = append(tools, bound{Tool: ownTools().auth, caller: status.caller})
+		tools = append(tools, tool.New("mcp_auth", "Store a key or token that the user has given for an MCP server, and reconnect.", c.prepareAuth))
 	}
 	return tools
 }
 
-// ownTools take their caller from the context, so that their schemas are made once.
-var ownTools = sync.OnceValue(func() (t struct{ status, list, read, auth, prompt tool.Tool }) {
-	t.status = tool.New("mcp_status", "Show which MCP servers are connected, and why any is down.", prepareStatus)
-	t.list = tool.New("list_mcp_resources", "List the resources of the MCP servers.", prepareList)
-	t.read = tool.New("read_mcp_resource", "Read a resource of an MCP server.", prepareRead)
-	t.auth = tool.New("mcp_auth", "Store a key or token that the user has given for an MCP server, and reconnect.", prepareAuth)
-	t.prompt = tool.New(promptTool, "Get an MCP server's prompt.", preparePrompt)
-	return t
-})
-
 type caller struct {
 	*Pool
 	owner bool
-}
-
-type callerKey struct{}
-
-func callerOf(ctx context.Context) caller { return ctx.Value(callerKey{}).(caller) }
-
-// bound is one of ownTools for one caller.
-type bound struct {
-	tool.Tool
-	caller caller
-	suffix string
-}
-
-func (b bound) Declaration() model.Tool {
-	d := b.Tool.Declaration()
-	d.Description += b.suffix
-	return d
-}
-
-func (b bound) Prepare(ctx context.Context, env tool.Env, args json.RawMessage) (tool.Action, error) {
-	return b.Tool.Prepare(context.WithValue(ctx, callerKey{}, b.caller), env, args)
 }
 
 // remoteTool is a tool of a server's. It never counts as a read, whatever the server claims.
@@ -138,8 +111,7 @@ func (p *Pool) fetch(ctx context.Context, env tool.Env, server string, do reques
 	return text, err
 }
 
-func prepareStatus(ctx context.Context, _ tool.Env, _ struct{}) (tool.Action, error) {
-	p := callerOf(ctx)
+func (p caller) prepareStatus(ctx context.Context, _ tool.Env, _ struct{}) (tool.Action, error) {
 	return tool.Action{Summary: lang.From(ctx).T("Checking the MCP servers"), ReadOnly: true, Outside: p.owner, Run: func(context.Context) (string, error) {
 		var lines []string
 		for _, s := range p.Statuses() {
@@ -159,10 +131,10 @@ type listArgs struct {
 	Server string `json:"server,omitempty" jsonschema:"only this one"`
 }
 
-func prepareList(ctx context.Context, _ tool.Env, a listArgs) (tool.Action, error) {
-	servers := callerOf(ctx).usable()
+func (p caller) prepareList(ctx context.Context, _ tool.Env, a listArgs) (tool.Action, error) {
+	servers := p.usable()
 	if a.Server != "" {
-		s, err := callerOf(ctx).find(a.Server)
+		s, err := p.find(a.Server)
 		if err != nil {
 			return tool.Action{}, err
 		}
@@ -209,8 +181,7 @@ type readArgs struct {
 	URI    string `json:"uri"`
 }
 
-func prepareRead(ctx context.Context, env tool.Env, a readArgs) (tool.Action, error) {
-	p := callerOf(ctx)
+func (p caller) prepareRead(ctx context.Context, env tool.Env, a readArgs) (tool.Action, error) {
 	_, err := p.find(a.Server)
 	read := protocol.ReadResourceRequest{Params: protocol.ReadResourceParams{URI: a.URI}}
 	action := tool.Action{

@@ -1,6 +1,7 @@
 package work
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -18,12 +19,14 @@ type preparing struct {
 
 func (preparing) Now() time.Time { return time.Now() }
 
-func (preparing) Definitions() []Definition {
+func (preparing) Namesake(context.Context, string) (*Job, error) { return nil, nil }
+
+func definitions() []Definition {
 	return []Definition{{Name: "general-purpose"}, {Name: "cheap", Model: "small"}}
 }
 
 func TestAFieldThatWouldDoNothingIsRefused(t *testing.T) {
-	ctx, tools := With(t.Context(), preparing{}, preparing{}), slices.Concat(TaskTools(), ScheduleTools())
+	ctx, tools := t.Context(), slices.Concat(TaskTools(preparing{}, definitions), ScheduleTools(preparing{}))
 	env := tool.Env{Resolve: func(string) (string, error) { return t.TempDir(), nil }}
 	const job, task = `"name": "a", "schedule": "in 1h", "reminder": "b"`, `"description": "a", "prompt": "b"`
 	for _, tc := range []struct{ tool, valid, idle, want string }{

@@ -48,25 +48,25 @@ type toggleArgs struct {
 }
 
 // ScheduleTools returns cron_create, cron_list, cron_delete, cron_toggle and remote_trigger.
-func ScheduleTools() []tool.Tool {
+func ScheduleTools(s Schedules) []tool.Tool {
 	summary := func(ctx context.Context, name string) string {
 		return lang.From(ctx).T("Changing the schedule %s", clip.Line(name, 60))
 	}
 	return []tool.Tool{
-		newTool("cron_create", cronCreateDoc, prepareCreate),
-		newTool("cron_list", "List the user's schedules and reminders.", prepareJobs),
-		newTool("cron_delete", "Delete a schedule or reminder.", func(ctx context.Context, _ tool.Env, s services, a nameArgs) (tool.Action, error) {
-			return own(summary(ctx, a.Name), "Deleted.", func(ctx context.Context) error { return s.schedules.Delete(ctx, a.Name) })
+		tool.New("cron_create", cronCreateDoc, scheduleTools{s}.prepareCreate),
+		tool.New("cron_list", "List the user's schedules and reminders.", scheduleTools{s}.prepareJobs),
+		tool.New("cron_delete", "Delete a schedule or reminder.", func(ctx context.Context, _ tool.Env, a nameArgs) (tool.Action, error) {
+			return own(summary(ctx, a.Name), "Deleted.", func(ctx context.Context) error { return s.Delete(ctx, a.Name) })
 		}),
-		newTool("cron_toggle", "Pause or resume a schedule.", func(ctx context.Context, _ tool.Env, s services, a toggleArgs) (tool.Action, error) {
-			action, err := own(summary(ctx, a.Name), "Done.", func(ctx context.Context) error { return s.schedules.Toggle(ctx, a.Name, a.Enabled) })
+		tool.New("cron_toggle", "Pause or resume a schedule.", func(ctx context.Context, _ tool.Env, a toggleArgs) (tool.Action, error) {
+			action, err := own(summary(ctx, a.Name), "Done.", func(ctx context.Context) error { return s.Toggle(ctx, a.Name, a.Enabled) })
 			action.Guarded = a.Enabled
 			return action, err
 		}),
-		newTool("remote_trigger", "Run a schedule now. Its result goes to the chat.", func(ctx context.Context, _ tool.Env, s services, a nameArgs) (tool.Action, error) {
+		tool.New("remote_trigger", "Run a schedule now. Its result goes to the chat.", func(ctx context.Context, _ tool.Env, a nameArgs) (tool.Action, error) {
 			// A command was agreed to for its own times, so a further run asks.
 			return tool.Action{Summary: lang.From(ctx).T("Running the schedule %s", clip.Line(a.Name, 60)), Guarded: true, Run: func(ctx context.Context) (string, error) {
-				if err := s.schedules.Trigger(ctx, a.Name); err != nil {
+				if err := s.Trigger(ctx, a.Name); err != nil {
 					return "", err
 				}
 				return "Started.", nil
@@ -74,6 +74,8 @@ func ScheduleTools() []tool.Tool {
 		}),
 	}
 }
+
+type scheduleTools struct{ Schedules }
 
 func (a cronCreateArgs) job(now time.Time) (job Job, err error) {
 	job = Job{Name: strings.TrimSpace(a.Name), Enabled: a.Enabled == nil || *a.Enabled}
@@ -117,15 +119,15 @@ func (j Job) Check() error {
 	return nil
 }
 
-func prepareCreate(ctx context.Context, env tool.Env, s services, a cronCreateArgs) (tool.Action, error) {
-	job, err := a.job(s.schedules.Now())
+func (s scheduleTools) prepareCreate(ctx context.Context, env tool.Env, a cronCreateArgs) (tool.Action, error) {
+	job, err := a.job(s.Now())
 	if err != nil {
 		return tool.Action{}, err
 	}
 	if job.Dir, err = folder(env, a.Cwd); err != nil {
 		return tool.Action{}, err
 	}
-	old, err := s.schedules.Namesake(ctx, job.Name)
+	old, err := s.Namesake(ctx, job.Name)
 	if err != nil {
 		return tool.Action{}, err
 	}
@@ -133,10 +135,10 @@ func prepareCreate(ctx context.Context, env tool.Env, s services, a cronCreateAr
 	action := tool.Action{
 		Summary: lang.From(ctx).T("Scheduling %s for %s", clip.Line(job.Name, 60), job.When), Guarded: true, Own: job.Kind == Reminder,
 		Run: func(ctx context.Context) (string, error) {
-			if err := s.schedules.Save(ctx, env.Call, job); err != nil {
+			if err := s.Save(ctx, env.Call, job); err != nil {
 				return "", err
 			}
-			done := "Scheduled. Tell the user the next run: " + describeJob(job, s.schedules.Now().Location())
+			done := "Scheduled. Tell the user the next run: " + describeJob(job, s.Now().Location())
 			if replaces {
 				done += fmt.Sprintf("\nTell them too that it replaced this, which /undo brings back: %s; %s: %q", old.When, old.Kind, clip.Line(old.Text, 200))
 			}
@@ -166,12 +168,12 @@ func describeReplacement(l lang.Lang, old, next Job) string {
 	return l.T("Replace the schedule “%s”.", old.Name) + "\n" + l.T("It is now: %s", describe(old, clip.Line(old.Text, 300))) + "\n" + l.T("It would be: %s", describe(next, next.Text))
 }
 
-func prepareJobs(ctx context.Context, _ tool.Env, s services, _ struct{}) (tool.Action, error) {
+func (s scheduleTools) prepareJobs(ctx context.Context, _ tool.Env, _ struct{}) (tool.Action, error) {
 	return tool.Action{Summary: lang.From(ctx).T("Listing the schedules"), ReadOnly: true, Run: func(ctx context.Context) (string, error) {
-		jobs, err := s.schedules.Jobs(ctx)
+		jobs, err := s.Jobs(ctx)
 		var lines []string
 		for _, job := range jobs {
-			lines = append(lines, fmt.Sprintf("%s; %s: %q", describeJob(job, s.schedules.Now().Location()), job.Kind, clip.Line(job.Text, 200)))
+			lines = append(lines, fmt.Sprintf("%s; %s: %q", describeJob(job, s.Now().Location()), job.Kind, clip.Line(job.Text, 200)))
 		}
 		return cmp.Or(strings.Join(lines, "\n"), "There are none."), err
 	}}, nil

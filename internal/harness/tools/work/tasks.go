@@ -60,17 +60,18 @@ type sendArgs struct {
 }
 
 // TaskTools returns agent, and then the tools for tasks, messages and teams.
-func TaskTools() []tool.Tool {
-	return []tool.Tool{
-		newTool("agent", agentDoc, prepareAgent),
-		newTool("task_create", "Run a long shell command, or an agent, in the background. You are woken when it ends.", prepareTask),
-		newTool("task_get", "Show a background task's state.", func(ctx context.Context, _ tool.Env, s services, a taskArgs) (tool.Action, error) {
+func TaskTools(tasks Tasks, types func() []Definition) []tool.Tool {
+	s := taskTools{tasks, types}
+	tools := []tool.Tool{
+		tool.New("agent", agentDoc, s.prepareAgent),
+		tool.New("task_create", "Run a long shell command, or an agent, in the background. You are woken when it ends.", s.prepareTask),
+		tool.New("task_get", "Show a background task's state.", func(ctx context.Context, _ tool.Env, a taskArgs) (tool.Action, error) {
 			return reading(ctx, func(ctx context.Context) (string, error) {
 				task, err := Find(ctx, s.tasks, a.ID)
 				return describeTasks(task), err
 			})
 		}),
-		newTool("task_list", "List background tasks and subagents.", func(ctx context.Context, _ tool.Env, s services, a taskListArgs) (tool.Action, error) {
+		tool.New("task_list", "List background tasks and subagents.", func(ctx context.Context, _ tool.Env, a taskListArgs) (tool.Action, error) {
 			if !slices.Contains([]State{"", Running, Completed, Failed, Killed, Lost}, a.Status) {
 				return tool.Action{}, errors.New(`invalid arguments: "status" must be running, completed, failed, killed or lost`)
 			}
@@ -79,33 +80,51 @@ func TaskTools() []tool.Tool {
 				return describeTasks(slices.DeleteFunc(tasks, func(t Task) bool { return a.Status != "" && t.State != a.Status })...), err
 			})
 		}),
-		newTool("task_output", "Show the end of a background task's output.", prepareOutput),
-		newTool("task_stop", "Stop a background task or subagent.", func(ctx context.Context, _ tool.Env, s services, a taskArgs) (tool.Action, error) {
-			return onTask(ctx, s, a.ID, "Stopped.", func(ctx context.Context, t Task) error { return s.tasks.Stop(ctx, t.ID) })
+		tool.New("task_output", "Show the end of a background task's output.", s.prepareOutput),
+		tool.New("task_stop", "Stop a background task or subagent.", func(ctx context.Context, _ tool.Env, a taskArgs) (tool.Action, error) {
+			return s.onTask(ctx, a.ID, "Stopped.", func(ctx context.Context, t Task) error { return s.tasks.Stop(ctx, t.ID) })
 		}),
-		newTool("task_update", "Set a background task's description, progress or note.", prepareUpdate),
-		newTool("send_message", "Send a message to a subagent, which wakes it if it has finished.", prepareSend),
-		newTool("team_create", "Create a team, whose subagents can message each other as name@team.", func(ctx context.Context, _ tool.Env, s services, a nameArgs) (tool.Action, error) {
+		tool.New("task_update", "Set a background task's description, progress or note.", s.prepareUpdate),
+		tool.New("send_message", "Send a message to a subagent, which wakes it if it has finished.", s.prepareSend),
+		tool.New("team_create", "Create a team, whose subagents can message each other as name@team.", func(ctx context.Context, _ tool.Env, a nameArgs) (tool.Action, error) {
 			if a.Name == "" || len(a.Name) > maxNameBytes || strings.ContainsAny(a.Name, "@\n") {
 				return tool.Action{}, errors.New("a team needs a short name with no @")
 			}
 			return own(lang.From(ctx).T("Managing tasks"), "Created.", func(ctx context.Context) error { return s.tasks.CreateTeam(ctx, a.Name) })
 		}),
-		newTool("team_delete", "Delete a team of subagents, and stop its members.", func(ctx context.Context, _ tool.Env, s services, a nameArgs) (tool.Action, error) {
+		tool.New("team_delete", "Delete a team of subagents, and stop its members.", func(ctx context.Context, _ tool.Env, a nameArgs) (tool.Action, error) {
 			return own(lang.From(ctx).T("Managing tasks"), "Deleted.", func(ctx context.Context) error { return s.tasks.DeleteTeam(ctx, a.Name) })
 		}),
 	}
+	if tasks == nil {
+		for i, t := range tools {
+			tools[i] = unavailable{t}
+		}
+	}
+	return tools
+}
+
+type taskTools struct {
+	tasks Tasks
+	types func() []Definition
+}
+
+// unavailable is a tool in a program that runs no tasks.
+type unavailable struct{ tool.Tool }
+
+func (unavailable) Prepare(context.Context, tool.Env, json.RawMessage) (tool.Action, error) {
+	return tool.Action{}, errors.New("tasks and schedules are not available here")
 }
 
 // prepareAgent counts as a read: the subagent's own calls pass the gate, and a
 // repeat starts no second one.
-func prepareAgent(ctx context.Context, env tool.Env, s services, a agentArgs) (tool.Action, error) {
+func (s taskTools) prepareAgent(ctx context.Context, env tool.Env, a agentArgs) (tool.Action, error) {
 	if strings.TrimSpace(a.Prompt) == "" {
 		return tool.Action{}, errors.New(`invalid arguments: "prompt" must not be empty`)
 	}
 	order := TaskSpec{Task: Task{Kind: AgentWork, Description: clip.Line(cmp.Or(a.Description, a.Prompt), 100), Name: clip.Line(a.Name, 60), Team: a.Team}, Text: a.Prompt}
 	var types []string
-	for _, d := range s.tasks.Definitions() {
+	for _, d := range s.types() {
 		if types = append(types, d.Name+" ("+clip.Line(d.Description, 120)+")"); strings.EqualFold(d.Name, cmp.Or(a.Type, "general-purpose")) {
 			order.Agent = d
 		}
@@ -122,17 +141,17 @@ func prepareAgent(ctx context.Context, env tool.Env, s services, a agentArgs) (t
 	if order.Team != "" {
 		order.Name = cmp.Or(order.Name, order.Agent.Name)
 	}
-	action := starting(env, s, order)
+	action := s.starting(env, order)
 	action.Summary, action.ReadOnly = lang.From(ctx).T("Delegating: %s", order.Description), true
 	return action, nil
 }
 
-func prepareTask(ctx context.Context, env tool.Env, s services, a taskCreateArgs) (tool.Action, error) {
+func (s taskTools) prepareTask(ctx context.Context, env tool.Env, a taskCreateArgs) (tool.Action, error) {
 	switch {
 	case a.Type == "local_agent" && a.Command+a.Cwd != "":
 		return tool.Action{}, errors.New("an agent takes no command or cwd; say in the prompt what to run, and where")
 	case a.Type == "local_agent":
-		return prepareAgent(ctx, env, s, agentArgs{Description: a.Description, Prompt: a.Prompt, Model: a.Model})
+		return s.prepareAgent(ctx, env, agentArgs{Description: a.Description, Prompt: a.Prompt, Model: a.Model})
 	case a.Type != "" && a.Type != "local_bash" || strings.TrimSpace(a.Command) == "":
 		return tool.Action{}, errors.New("give a command, or the type local_agent and a prompt")
 	case a.Prompt+a.Model != "":
@@ -140,12 +159,12 @@ func prepareTask(ctx context.Context, env tool.Env, s services, a taskCreateArgs
 	}
 	dir, err := folder(env, a.Cwd)
 	order := TaskSpec{Task: Task{Kind: ShellWork, Description: clip.Line(cmp.Or(a.Description, a.Command), 100)}, Text: a.Command, Dir: dir}
-	action := starting(env, s, order)
+	action := s.starting(env, order)
 	action.Summary, action.Command, action.Dir = lang.From(ctx).T("In the background: %s", order.Description), a.Command, dir
 	return action, err
 }
 
-func starting(env tool.Env, s services, order TaskSpec) tool.Action {
+func (s taskTools) starting(env tool.Env, order TaskSpec) tool.Action {
 	return tool.Action{Run: func(ctx context.Context) (string, error) {
 		task, err := s.tasks.Start(ctx, env.Call, order)
 		if err != nil {
@@ -180,7 +199,7 @@ func reading(ctx context.Context, run func(context.Context) (string, error)) (to
 	return tool.Action{Summary: lang.From(ctx).T("Looking at tasks"), ReadOnly: true, Run: run}, nil
 }
 
-func onTask(ctx context.Context, s services, address, done string, run func(context.Context, Task) error) (tool.Action, error) {
+func (s taskTools) onTask(ctx context.Context, address, done string, run func(context.Context, Task) error) (tool.Action, error) {
 	task, err := Find(ctx, s.tasks, address)
 	if err != nil {
 		return tool.Action{}, err
@@ -188,7 +207,7 @@ func onTask(ctx context.Context, s services, address, done string, run func(cont
 	return own(lang.From(ctx).T("Managing tasks"), done, func(ctx context.Context) error { return run(ctx, task) })
 }
 
-func prepareOutput(ctx context.Context, _ tool.Env, s services, a taskOutputArgs) (tool.Action, error) {
+func (s taskTools) prepareOutput(ctx context.Context, _ tool.Env, a taskOutputArgs) (tool.Action, error) {
 	task, err := Find(ctx, s.tasks, a.ID)
 	if err != nil {
 		return tool.Action{}, err
@@ -214,23 +233,23 @@ func LastLines(text string, n int) string {
 	return tail
 }
 
-func prepareUpdate(ctx context.Context, _ tool.Env, s services, a taskUpdateArgs) (tool.Action, error) {
+func (s taskTools) prepareUpdate(ctx context.Context, _ tool.Env, a taskUpdateArgs) (tool.Action, error) {
 	if a.Progress != nil && (*a.Progress < 0 || *a.Progress > 100) {
 		return tool.Action{}, errors.New(`invalid arguments: "progress" must be from 0 to 100`)
 	}
-	return onTask(ctx, s, a.ID, "Updated.", func(ctx context.Context, t Task) error {
+	return s.onTask(ctx, a.ID, "Updated.", func(ctx context.Context, t Task) error {
 		t.Description, t.Note = clip.Line(cmp.Or(a.Description, t.Description), 100), clip.Line(cmp.Or(a.Note, t.Note), 300)
 		t.Progress = *cmp.Or(a.Progress, &t.Progress)
 		return s.tasks.Update(ctx, t)
 	})
 }
 
-func prepareSend(ctx context.Context, _ tool.Env, s services, a sendArgs) (tool.Action, error) {
+func (s taskTools) prepareSend(ctx context.Context, _ tool.Env, a sendArgs) (tool.Action, error) {
 	if strings.TrimSpace(a.Message) == "" {
 		return tool.Action{}, errors.New(`invalid arguments: "message" must not be empty`)
 	}
 	if a.ID == Parent {
 		return own(lang.From(ctx).T("Managing tasks"), "Sent.", func(ctx context.Context) error { return s.tasks.Send(ctx, Parent, a.Message) })
 	}
-	return onTask(ctx, s, a.ID, "Sent.", func(ctx context.Context, t Task) error { return s.tasks.Send(ctx, t.ID, a.Message) })
+	return s.onTask(ctx, a.ID, "Sent.", func(ctx context.Context, t Task) error { return s.tasks.Send(ctx, t.ID, a.Message) })
 }

@@ -6,7 +6,6 @@ package work
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -77,7 +76,6 @@ type Definition struct {
 // Tasks runs one conversation's tasks. Their errors go to the model. A task never
 // has more rights than its parent, which is woken with its outcome.
 type Tasks interface {
-	Definitions() []Definition
 	// Start starts one task for each call id, however often it is called.
 	Start(ctx context.Context, call string, order TaskSpec) (Task, error)
 	List(ctx context.Context) ([]Task, error)
@@ -124,29 +122,6 @@ type Schedules interface {
 	Toggle(ctx context.Context, name string, enabled bool) error
 	// Trigger starts a run now.
 	Trigger(ctx context.Context, name string) error
-}
-
-type services struct {
-	tasks     Tasks
-	schedules Schedules
-}
-
-type servicesKey struct{}
-
-// With returns the context in which to run an agent that has this package's tools.
-func With(ctx context.Context, tasks Tasks, schedules Schedules) context.Context {
-	return context.WithValue(ctx, servicesKey{}, services{tasks, schedules})
-}
-
-// newTool makes a tool that finds its services in the context.
-func newTool[T any](name, doc string, prepare func(context.Context, tool.Env, services, T) (tool.Action, error)) tool.Tool {
-	return tool.New(name, doc, func(ctx context.Context, env tool.Env, args T) (tool.Action, error) {
-		s, ok := ctx.Value(servicesKey{}).(services)
-		if !ok {
-			return tool.Action{}, errors.New("tasks and schedules are not available here")
-		}
-		return prepare(ctx, env, s, args)
-	})
 }
 
 // own is an action on the user's own records, which reports done.

@@ -1,0 +1,61 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"time"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
+	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
+	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/localchat"
+	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
+	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/gateway/internal/router"
+	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/retention"
+	"github.com/ohmo-dev/ohmo/internal/harness/loader"
+)
+
+// assemble builds the message's path, each part from those before it, and then lets the features join it.
+func (g *gateway) assemble() {
+	directory := people.Directory{Config: g.config}
+	g.metrics.Watch(g.db)
+	g.local = &localchat.Channel{DB: g.db, Dir: filepath.Join(g.workspace.Dir, "outbox", "local")}
+	g.channels[g.local.Name()] = g.local
+	g.workers = jobs.NewWorkers(g.db.Jobs(), g.log)
+	g.registry = feature.NewRegistry(g.agents.AddTools, g.workers)
+	g.outbox = outbox.New(outbox.Config{
+		DB: g.db, Replica: g.replica.ID, Channels: g.channels, People: directory, Secrets: g.secrets, Metrics: g.metrics, Log: g.log,
+		FirstRetry: cmp.Or(g.firstRetry, time.Second),
+	})
+	budget := ledger.New(g.db, g.config, g.agents, g.metrics)
+	approvals := &approval.Service{People: directory, Outbox: g.outbox, Budget: budget, Metrics: g.metrics, Lifetime: g.approvalLifetime}
+	g.turns = turn.New(g.db, directory, g.agents, g.intake, g.outbox, approvals, budget, &g.registry.Turn, g.metrics, g.log)
+	jobs.Handle(g.workers, g.turns.Run)
+	jobs.Handle(g.workers, g.turns.Expire)
+	jobs.Handle(g.workers, g.outbox.Deliver)
+	jobs.Every[retention.Job](g.workers, time.Hour, func(ctx context.Context) error {
+		return retention.Prune(ctx, g.db, g.workspace, g.config.Retention, g.log)
+	})
+
+	g.features = features.New(features.Core{
+		Workspace: g.workspace, People: directory, Secrets: g.secrets, DB: g.db, Agents: g.agents, Outbox: g.outbox, Turns: g.turns,
+		Ledger: budget, Embedder: g.embedder, Log: g.log, Out: g.out, Terminal: g.terminal != nil,
+	})
+	g.features.Register(g.registry)
+	g.router = &router.Router{Features: g.registry, Metrics: g.metrics, AfterCrash: g.replica.AfterCrash, Set: &commands.Set{
+		DB: g.db, Workspace: g.workspace, Config: g.config, People: directory, Agents: g.agents,
+		Restart: g.restart, Turns: g.turns, Approvals: approvals, Outbox: g.outbox, Log: g.log,
+		Ledger: budget, Tasks: g.features.Tasks, Scheduler: g.features.Scheduler, Autopilot: g.features.Autopilot, Memory: g.features.Memory,
+	}}
+	g.agents.Kit.StartMCP(func(server loader.MCPStatus) bool {
+		g.accepting.RLock()
+		defer g.accepting.RUnlock()
+		return !g.stopping.Load() && g.router.ReportOutage(context.Background(), server)
+	})
+}

@@ -1,0 +1,36 @@
+// Package feature is how a feature joins the gateway. Each has a constructor, which takes
+// what it needs, and a Register method, which adds what it offers to a [Registry].
+// Nothing on a message's path imports a feature.
+package feature
+
+import (
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
+	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
+)
+
+// Registry holds what the features offer. It is filled before the gateway starts, and only read afterwards.
+type Registry struct {
+	// AddTools gives every agent a feature's tools.
+	AddTools func(agents.ToolSource)
+	Jobs     *jobs.Workers
+	Turn     turn.Hooks
+	// Buttons serve clicks, by what comes before the first colon in a button's data.
+	Buttons map[string]Button
+	// Started runs at start-up, before any job or message.
+	Started []func(*store.Tx) error
+	// Addressed runs before a message or a command acts on its locked conversation.
+	Addressed []func(*store.Tx, *store.Conversation, channels.Message) error
+	// Linked runs when p has taken over the account of former. It may return a note for p, in Markdown.
+	Linked []func(tx *store.Tx, p, former store.Person) (note string, err error)
+}
+
+// Button serves a click, with the rest of its data, and returns words for whoever clicked.
+type Button func(tx *store.Tx, by store.Person, data string) (toast string, err error)
+
+// NewRegistry returns an empty one.
+func NewRegistry(addTools func(agents.ToolSource), workers *jobs.Workers) *Registry {
+	return &Registry{AddTools: addTools, Jobs: workers, Buttons: map[string]Button{}}
+}

@@ -1,0 +1,77 @@
+// Package features lists the gateway's features.
+package features
+
+import (
+	"io"
+	"log/slog"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
+	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/access"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/pythonimport"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/receipt"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
+	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
+	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/text/redact"
+)
+
+// Core is the parts of the gateway that features are built on. A subcommand, which runs
+// no turn and sends nothing, gives only the first three.
+type Core struct {
+	Workspace config.Workspace
+	People    people.Directory
+	Secrets   *redact.Secrets
+	DB        *store.DB
+	Agents    *agents.Factory
+	Outbox    *outbox.Outbox
+	Turns     *turn.Runner
+	Ledger    *ledger.Ledger
+	Embedder  *memory.Embedder
+	Log       *slog.Logger
+	// Out takes what the person starting the gateway should read.
+	Out io.Writer
+	// Terminal is set in a gateway that serves one terminal.
+	Terminal bool
+}
+
+// Set is the features. Those that the console or a subcommand uses have a field.
+type Set struct {
+	Ledger    *ledger.Ledger
+	Tasks     *tasks.Service
+	Scheduler *schedule.Scheduler
+	Autopilot *autopilot.Service
+	Memory    *memory.Service
+	all       []registrant
+}
+
+type registrant interface{ Register(*feature.Registry) }
+
+// New builds them all.
+func New(c Core) Set {
+	s := Set{Ledger: c.Ledger, Tasks: tasks.New(c.Turns.Halt, c.Agents.LogOf)}
+	s.Scheduler = schedule.New(c.DB, c.Workspace, c.People, s.Tasks, c.Outbox)
+	s.Autopilot = autopilot.New(c.People, s.Tasks, s.Scheduler, c.Outbox, c.Agents)
+	s.Memory = memory.New(c.DB, c.Workspace, c.People, c.Secrets, c.Outbox, c.Agents, c.Ledger, c.Embedder, c.Log)
+	s.all = []registrant{
+		s.Tasks, s.Scheduler, s.Autopilot, s.Memory,
+		receipt.New(s.Memory),
+		pythonimport.New(s.Memory, c.Out),
+		access.New(c.DB, c.People, c.Turns, s.Tasks, c.Outbox, c.Terminal),
+	}
+	return s
+}
+
+// Register has each feature add what it offers.
+func (s Set) Register(r *feature.Registry) {
+	for _, f := range s.all {
+		f.Register(r)
+	}
+}
