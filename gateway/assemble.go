@@ -53,7 +53,7 @@ func (g *gateway) assemble() {
 		Restart: g.restart, Turns: g.turns, Approvals: approvals, Outbox: g.outbox, Log: g.log,
 		Ledger: budget, Tasks: g.features.Tasks, Scheduler: g.features.Scheduler, Autopilot: g.features.Autopilot, Memory: g.features.Memory,
 	}}
-	g.agents.Kit.StartMCP(func(server loader.MCPStatus) bool {
+	g.agents.Loader.StartMCP(func(server loader.MCPStatus) bool {
 		g.accepting.RLock()
 		defer g.accepting.RUnlock()
 		return !g.stopping.Load() && g.router.ReportOutage(context.Background(), server)

@@ -120,7 +120,7 @@ func run(ctx context.Context, opts Options, s seams) (err error) {
 		}
 	}()
 	if err = g.configure(opts); g.agents != nil {
-		defer g.agents.Kit.Close()
+		defer g.agents.Loader.Close()
 	}
 	if err != nil {
 		return err

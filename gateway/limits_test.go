@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
@@ -147,7 +147,7 @@ func TestFrequentRemindersDoNotPileUp(t *testing.T) {
 	c.hears("touch a")
 	ring := func() {
 		seconds.Add(10)
-		must(t, c.gateway.features.Scheduler.RunDue(t.Context(), store.AlarmJob{}))
+		must(t, c.gateway.features.Scheduler.RunDue(t.Context(), schedule.AlarmJob{}))
 	}
 	for range 150 {
 		ring()

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
@@ -68,7 +69,7 @@ func TestOutagesOfADayEndTurnsAndNeverPauseAJob(t *testing.T) {
 		expect("Will do.")
 		for range 6 {
 			hours.Add(1)
-			must(t, clock.RunDue(t.Context(), store.AlarmJob{}))
+			must(t, clock.RunDue(t.Context(), schedule.AlarmJob{}))
 			passADay()
 			expect("has not come back within a day")
 		}
@@ -78,7 +79,7 @@ func TestOutagesOfADayEndTurnsAndNeverPauseAJob(t *testing.T) {
 		expect("has not come back within a day")
 
 		back.Store(true)
-		must(t, clock.RunDue(t.Context(), store.AlarmJob{}))
+		must(t, clock.RunDue(t.Context(), schedule.AlarmJob{}))
 		expect("The digest.")
 	})
 }

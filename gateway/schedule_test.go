@@ -87,14 +87,14 @@ func TestIdleHeartbeatsStaySmallAndRefusalsPauseThemWithOneNotice(t *testing.T) 
 	})
 	clock, chat := withClock(t, f, seams{now: func() time.Time { return start.Add(time.Duration(hours.Load()) * time.Hour) }, drain: time.Second})
 	for hours.Add(6) <= 14*24 {
-		must(t, clock.RunDue(t.Context(), store.AlarmJob{}))
+		must(t, clock.RunDue(t.Context(), schedule.AlarmJob{}))
 		awaitIdle(t, clock.DB)
 	}
 	requests := f.model.Requests()
 	if len(requests) != 35 || len(requests[34].Body) != len(requests[0].Body) {
 		t.Errorf("%d requests, the last of %d bytes", len(requests), len(requests[len(requests)-1].Body))
 	}
-	spent, err := clock.DB.Read(t.Context()).SpendSince("")
+	spent, err := ledger.SpendSince(clock.DB.Read(t.Context()), "")
 	if must(t, err); ledger.Total(spent, "", "").Calls != 30 || spent[0].Purpose != "job" {
 		t.Errorf("the accounts hold %+v", spent)
 	}
@@ -108,7 +108,7 @@ func TestAHeartbeatFileThatIsNotTextIsReportedOnceAndNotRun(t *testing.T) {
 	must(t, os.MkdirAll(f.workspace.Dir, 0o700), os.WriteFile(filepath.Join(f.workspace.Dir, "heartbeat.md"), []byte("Check the caf\xe9."), 0o600))
 	clock, chat := withClock(t, f, seams{now: func() time.Time { return time.Now().Add(time.Duration(hours.Load()) * time.Hour) }, drain: time.Second})
 	for hours.Add(1) <= 3 {
-		must(t, clock.RunDue(t.Context(), store.AlarmJob{}))
+		must(t, clock.RunDue(t.Context(), schedule.AlarmJob{}))
 		awaitIdle(t, clock.DB)
 	}
 	if notice := <-chat.sent; !strings.Contains(notice, "line 1 is not UTF-8") || len(chat.sent) > 0 || len(f.model.Requests()) > 0 {
@@ -147,7 +147,7 @@ func TestDailyJobsFireOnceAtTheirWallClockTimeAsTheClocksGoBack(t *testing.T) {
 	clock, chat := withClock(t, f, seams{now: now, drain: time.Second})
 	var fired []string
 	for minutes.Add(30) < 25*60 {
-		must(t, clock.RunDue(t.Context(), store.AlarmJob{}))
+		must(t, clock.RunDue(t.Context(), schedule.AlarmJob{}))
 		for awaitIdle(t, clock.DB); len(chat.sent) > 0; {
 			if text := <-chat.sent; strings.Contains(text, "⏰") {
 				fired = append(fired, now().Format("15:04 ")+text)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
@@ -43,7 +44,7 @@ func BenchmarkIdleSchedules(b *testing.B) {
 			c, err := tx.ConversationAt(target.To.Chat, owner.ID, false, target)
 			when := work.When{Every: 24 * time.Hour, At: tx.Now().Add(time.Hour + time.Duration(n)*time.Second)}
 			job := work.Job{Name: strconv.Itoa(n), When: when, Next: when.At, Kind: work.Reminder, Text: "number " + strconv.Itoa(n), Enabled: true}
-			must(b, err, tx.SaveSchedule(&store.Schedule{Job: job, Person: owner.ID, Conversation: c.ID, Target: target}))
+			must(b, err, schedule.Save(tx, &schedule.Schedule{Job: job, Person: owner.ID, Conversation: c.ID, Target: target}))
 		}
 		return nil
 	}))
@@ -54,7 +55,7 @@ func BenchmarkIdleSchedules(b *testing.B) {
 	shift.Store(int64(12 * time.Hour))
 	var ringers sync.WaitGroup
 	for range 2 {
-		ringers.Go(func() { must(b, clock.RunDue(b.Context(), store.AlarmJob{})) })
+		ringers.Go(func() { must(b, clock.RunDue(b.Context(), schedule.AlarmJob{})) })
 	}
 	ringers.Wait()
 	awaitIdle(b, clock.DB)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/web"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/version"
@@ -52,7 +53,7 @@ func (g *gateway) Status(ctx context.Context) control.Status {
 	var problems []string
 	backlog, err := g.db.Read(ctx).Backlog()
 	if err == nil {
-		s.OwnerCode, err = g.db.Read(ctx).OwnerCode()
+		s.OwnerCode, err = people.OwnerCode(g.db.Read(ctx))
 	}
 	if err = cmp.Or(err, g.db.Ping(ctx)); err != nil {
 		problems = append(problems, "database: "+err.Error())

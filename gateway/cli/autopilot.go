@@ -18,7 +18,7 @@ import (
 )
 
 // queueAction returns the lines to print.
-type queueAction func(q *autopilot.Queue, args []string) ([]string, error)
+type queueAction func(q *autopilot.OpenQueue, args []string) ([]string, error)
 
 func autopilotCommand(run runner) *cobra.Command {
 	parent := &cobra.Command{Use: "autopilot", Short: "Queue cards for the repository in this folder, which the gateway turns into pull requests"}
@@ -34,29 +34,29 @@ func autopilotCommand(run runner) *cobra.Command {
 		body, output, model   string
 		shown, scanned, turns uint16
 	)
-	limits := func() store.CardLimits { return store.CardLimits{Model: model, MaxTurns: int(turns)} }
-	add("status", "Count the cards, and show those under way", cobra.NoArgs, false, func(q *autopilot.Queue, _ []string) ([]string, error) { return q.Status() })
-	add("list [STATE]", "List the cards", cobra.MaximumNArgs(1), false, func(q *autopilot.Queue, args []string) ([]string, error) {
+	limits := func() autopilot.Limits { return autopilot.Limits{Model: model, MaxTurns: int(turns)} }
+	add("status", "Count the cards, and show those under way", cobra.NoArgs, false, func(q *autopilot.OpenQueue, _ []string) ([]string, error) { return q.Status() })
+	add("list [STATE]", "List the cards", cobra.MaximumNArgs(1), false, func(q *autopilot.OpenQueue, args []string) ([]string, error) {
 		return q.List(strings.Join(args, ""))
 	})
-	add("add idea|ohmo|issue|pr|claude TITLE", "Queue a card", cobra.ExactArgs(2), false, func(q *autopilot.Queue, args []string) ([]string, error) {
+	add("add idea|ohmo|issue|pr|claude TITLE", "Queue a card", cobra.ExactArgs(2), false, func(q *autopilot.OpenQueue, args []string) ([]string, error) {
 		card, err := q.Add(args[0], args[1], body)
 		if err != nil {
 			return nil, err
 		}
 		return []string{q.T("Queued %s: %s", card.Name, card.Title)}, nil
 	}).Flags().StringVar(&body, "body", "", "the card's `details`")
-	add("context", "Show the status, the policy and the end of the journal", cobra.NoArgs, false, func(q *autopilot.Queue, _ []string) ([]string, error) { return q.Context() })
-	add("journal", "Show what has happened", cobra.NoArgs, false, func(q *autopilot.Queue, _ []string) ([]string, error) {
+	add("context", "Show the status, the policy and the end of the journal", cobra.NoArgs, false, func(q *autopilot.OpenQueue, _ []string) ([]string, error) { return q.Context() })
+	add("journal", "Show what has happened", cobra.NoArgs, false, func(q *autopilot.OpenQueue, _ []string) ([]string, error) {
 		return q.Journal(int(shown))
 	}).Flags().Uint16VarP(&shown, "limit", "n", 12, "how many `lines` to show")
-	scan := add("scan issues|prs|all", "Make cards of open issues and pull requests", cobra.ExactArgs(1), true, func(q *autopilot.Queue, args []string) ([]string, error) {
+	scan := add("scan issues|prs|all", "Make cards of open issues and pull requests", cobra.ExactArgs(1), true, func(q *autopilot.OpenQueue, args []string) ([]string, error) {
 		return line(q.Scan(args[0], int(scanned), nil))
 	})
-	next := add("run-next", "Start the card with the highest score", cobra.NoArgs, true, func(q *autopilot.Queue, _ []string) ([]string, error) {
+	next := add("run-next", "Start the card with the highest score", cobra.NoArgs, true, func(q *autopilot.OpenQueue, _ []string) ([]string, error) {
 		return line(q.RunNext(limits()))
 	})
-	tick := add("tick", "Scan, and then start the next card", cobra.NoArgs, true, func(q *autopilot.Queue, _ []string) ([]string, error) {
+	tick := add("tick", "Scan, and then start the next card", cobra.NoArgs, true, func(q *autopilot.OpenQueue, _ []string) ([]string, error) {
 		return line(q.Scan("all", int(scanned), new(limits())))
 	})
 	for _, cmd := range []*cobra.Command{scan, tick} {
@@ -70,14 +70,14 @@ func autopilotCommand(run runner) *cobra.Command {
 		})
 		cmd.Flags().Lookup("permission-mode").Hidden = true
 	}
-	add("install-cron", "Tick every two hours", cobra.NoArgs, true, func(q *autopilot.Queue, _ []string) ([]string, error) { return line(q.InstallCron()) })
-	add("export-dashboard", "Write a page of the cards", cobra.NoArgs, false, func(q *autopilot.Queue, _ []string) ([]string, error) {
+	add("install-cron", "Tick every two hours", cobra.NoArgs, true, func(q *autopilot.OpenQueue, _ []string) ([]string, error) { return line(q.InstallCron()) })
+	add("export-dashboard", "Write a page of the cards", cobra.NoArgs, false, func(q *autopilot.OpenQueue, _ []string) ([]string, error) {
 		return line(exportDashboard(q, cmp.Or(output, filepath.Join(q.Dir(), "docs", "autopilot"))))
 	}).Flags().StringVar(&output, "output", "", "the `folder` for index.html (default docs/autopilot in the repository)")
 	return parent
 }
 
-func exportDashboard(q *autopilot.Queue, dir string) (path string, err error) {
+func exportDashboard(q *autopilot.OpenQueue, dir string) (path string, err error) {
 	page, err := q.Dashboard()
 	if err == nil {
 		err = os.MkdirAll(dir, 0o755)

@@ -19,7 +19,7 @@ import (
 
 func cronCommand(run runner) *cobra.Command {
 	parent := &cobra.Command{Use: "cron", Short: "List and manage the owner's schedules, which the gateway runs"}
-	add := func(use, short string, args cobra.PositionalArgs, do func(b schedule.Schedules, zone *time.Location, args []string) ([]string, error)) *cobra.Command {
+	add := func(use, short string, args cobra.PositionalArgs, do func(b schedule.List, zone *time.Location, args []string) ([]string, error)) *cobra.Command {
 		cmd := &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
 			return run(cmd, func(in *invocation, ctx context.Context) error {
 				var lines []string
@@ -27,7 +27,7 @@ func cronCommand(run runner) *cobra.Command {
 					directory := people.Directory{Config: in.config}
 					owner, err := directory.Owner(tx)
 					if err == nil {
-						lines, err = do(schedule.Schedules{Tx: tx, Person: owner}, directory.Location(owner), args)
+						lines, err = do(schedule.List{Tx: tx, Person: owner}, directory.Location(owner), args)
 					}
 					return err
 				})
@@ -40,25 +40,25 @@ func cronCommand(run runner) *cobra.Command {
 		parent.AddCommand(cmd)
 		return cmd
 	}
-	add("list", "List the schedules and their next runs", cobra.NoArgs, func(b schedule.Schedules, zone *time.Location, _ []string) (lines []string, err error) {
-		all, err := b.List()
+	add("list", "List the schedules and their next runs", cobra.NoArgs, func(b schedule.List, zone *time.Location, _ []string) (lines []string, err error) {
+		all, err := b.All()
 		for _, s := range all {
 			lines = append(lines, b.Describe(s, zone))
 		}
 		return lines, err
 	})
-	add("toggle NAME true|false", "Resume or pause a schedule", cobra.ExactArgs(2), func(b schedule.Schedules, _ *time.Location, args []string) ([]string, error) {
+	add("toggle NAME true|false", "Resume or pause a schedule", cobra.ExactArgs(2), func(b schedule.List, _ *time.Location, args []string) ([]string, error) {
 		enabled, err := strconv.ParseBool(strings.NewReplacer("on", "true", "off", "false").Replace(strings.ToLower(args[1])))
 		if err != nil {
 			return nil, fmt.Errorf("%q is neither true nor false", args[1])
 		}
 		return nil, b.Toggle(args[0], enabled)
 	})
-	add("delete NAME", "Delete a schedule", cobra.ExactArgs(1), func(b schedule.Schedules, _ *time.Location, args []string) ([]string, error) {
+	add("delete NAME", "Delete a schedule", cobra.ExactArgs(1), func(b schedule.List, _ *time.Location, args []string) ([]string, error) {
 		return nil, b.Delete(args[0])
 	})
 	var limit *uint16
-	limit = add("history [NAME]", "Show the latest runs of a schedule, or of each", cobra.MaximumNArgs(1), func(b schedule.Schedules, zone *time.Location, args []string) ([]string, error) {
+	limit = add("history [NAME]", "Show the latest runs of a schedule, or of each", cobra.MaximumNArgs(1), func(b schedule.List, zone *time.Location, args []string) ([]string, error) {
 		if len(args) > 0 {
 			return b.History(args[0], int(*limit), zone)
 		}
@@ -68,8 +68,8 @@ func cronCommand(run runner) *cobra.Command {
 	return parent
 }
 
-func historyOfAll(b schedule.Schedules, limit int, zone *time.Location) (lines []string, err error) {
-	all, err := b.List()
+func historyOfAll(b schedule.List, limit int, zone *time.Location) (lines []string, err error) {
+	all, err := b.All()
 	for _, s := range all {
 		runs, err := b.History(s.Name, limit, zone)
 		if err != nil {

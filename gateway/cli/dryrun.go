@@ -22,9 +22,9 @@ func (in *invocation) dryRun(ctx context.Context, prompt, format string) error {
 	if err != nil {
 		return err
 	}
-	defer factory.Kit.Close()
+	defer factory.Loader.Close()
 	in.features().Register(feature.NewRegistry(factory.AddTools, jobs.NewWorkers(nil, nil)))
-	run := dryrun.Run{Settings: in.settings, Kit: factory.Kit, Commands: append(slash.InChat(lang.English), slash.OnScreen()...), Prompt: prompt, Setup: "ohmo config"}
+	run := dryrun.Run{Settings: in.settings, Kit: factory.Loader, Commands: append(slash.InChat(lang.English), slash.OnScreen()...), Prompt: prompt, Setup: "ohmo config"}
 	if run.Agent, run.Outfit, err = factory.Preview(); err != nil {
 		return err
 	}

@@ -22,9 +22,9 @@ func usageCommand(run runner) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return run(cmd, func(in *invocation, ctx context.Context) error {
-			var rows []store.DailySpend
+			var rows []ledger.DailySpend
 			err := in.withDatabase(ctx, func(tx *store.Tx) (err error) {
-				rows, err = tx.SpendSince(tx.Now().In(in.config.Location).AddDate(0, 0, 1-int(*days)).Format(time.DateOnly))
+				rows, err = ledger.SpendSince(tx, tx.Now().In(in.config.Location).AddDate(0, 0, 1-int(*days)).Format(time.DateOnly))
 				return err
 			})
 			switch {
@@ -42,10 +42,10 @@ func usageCommand(run runner) *cobra.Command {
 	return cmd
 }
 
-func (in *invocation) printUsage(rows []store.DailySpend) error {
+func (in *invocation) printUsage(rows []ledger.DailySpend) error {
 	table := tabwriter.NewWriter(in.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "DAY\tPERSON\tMODEL\tPURPOSE\tCALLS\tIN\tCACHED\tOUT\tCOST")
-	for _, r := range append(rows, store.DailySpend{Day: "Total", Sum: ledger.Total(rows, "", "")}) {
+	for _, r := range append(rows, ledger.DailySpend{Day: "Total", Sum: ledger.Total(rows, "", "")}) {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%s\t%s\t%s\t%s\n", r.Day, md.Visible(clip.Line(r.PersonName, 30)), md.Visible(r.Model), r.Purpose,
 			r.Calls, lang.Count(r.Input), lang.Count(r.Cached), lang.Count(r.Output), ledger.Cost(lang.English, r.Sum))
 	}
@@ -66,7 +66,7 @@ type usageRow struct {
 	UnpricedCalls int64    `json:"unpriced_calls"`
 }
 
-func (in *invocation) printUsageJSON(rows []store.DailySpend) error {
+func (in *invocation) printUsageJSON(rows []ledger.DailySpend) error {
 	printed := []usageRow{}
 	for _, r := range rows {
 		row := usageRow{r.Day, r.Person, r.PersonName, r.Model, r.Purpose, r.Calls, r.Input, r.Cached, r.Output, nil, r.UnpricedCalls}

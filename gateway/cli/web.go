@@ -34,7 +34,7 @@ func webCommand(run runner) *cobra.Command {
 }
 
 func (in *invocation) signOut(ctx context.Context) error {
-	err := in.withDatabase(ctx, (*store.Tx).RemoveConsoleKeys)
+	err := in.withDatabase(ctx, web.RemoveKeys)
 	if err == nil {
 		in.say("Every browser is signed out.")
 	}

@@ -30,8 +30,8 @@ type Factory struct {
 	settings  settings.Store
 	channels  map[string]channels.Channel
 	sources   []ToolSource
-	// Kit must be closed.
-	Kit *loader.Loader
+	// Loader must be closed.
+	Loader *loader.Loader
 
 	mu     sync.Mutex
 	loaded *Setup
@@ -70,7 +70,7 @@ func NewFactory(w config.Workspace, config *config.Config, secrets *redact.Secre
 	saved, err := settings.StoreFor(w.Dir)
 	f := &Factory{workspace: w, config: config, secrets: secrets, home: home, settings: saved, channels: byName}
 	f.providers = map[settings.Endpoint]model.Provider{}
-	f.Kit = loader.New(loader.Options{Workspace: w.Dir, Log: log, Secrets: secrets.Add})
+	f.Loader = loader.New(loader.Options{Workspace: w.Dir, Log: log, Secrets: secrets.Add})
 	return f, err
 }
 
@@ -97,7 +97,7 @@ func (f *Factory) Setup() (*Setup, error) {
 		mode = string(f.loaded.Mode)
 	}
 	s.Mode = cmp.Or(permission.Mode(mode), s.Mode)
-	f.Kit.Configure(loaded, s.environ)
+	f.Loader.Configure(loaded, s.environ)
 	f.loaded = s
 	return s, nil
 }

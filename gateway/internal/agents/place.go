@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
@@ -87,7 +88,7 @@ func (f *Factory) homeOf(tx *store.Tx, c *store.Conversation, actor store.Person
 
 // sharedWith returns a holder's shared folders, or everyone's if holder is empty.
 func sharedWith(tx *store.Tx, holder string) (dirs []string, err error) {
-	shares, err := tx.Shares(holder)
+	shares, err := people.Shares(tx, holder)
 	for _, s := range shares {
 		dirs = append(dirs, s.Dir)
 	}

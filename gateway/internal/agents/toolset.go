@@ -32,7 +32,7 @@ func (f *Factory) toolset(setup *Setup, c *store.Conversation, actor store.Perso
 	if t := place.Task; t != nil && t.Source == store.FromTask && len(t.Lineage) > 0 {
 		subagent = &loader.Subagent{ID: t.ID, Type: t.Lineage[len(t.Lineage)-1].Name, Description: t.Description, Team: t.Team}
 	}
-	return f.Kit.At(loader.Place{
+	return f.Loader.At(loader.Place{
 		Dir: place.Work, Session: strconv.FormatInt(c.ID, 10), Supervised: !actor.Owner, Public: c.Shared, Subagent: subagent,
 		OthersFolders: f.othersFolders(actor, place), Rights: actor.ID + "\x00" + strings.Join(place.Shared, "\x00"),
 		Resolve: f.policy(setup, c, actor, place).Resolver(place.Work), Tasks: own.Tasks, Deferred: own.Deferred,

@@ -15,7 +15,7 @@ import (
 const listedCards = 30
 
 // inQueue gives use the queue of the conversation's repository, and replies with its plain text.
-func (o *Request) inQueue(starts bool, use func(*autopilot.Queue) (string, error)) error {
+func (o *Request) inQueue(starts bool, use func(*autopilot.OpenQueue) (string, error)) error {
 	return o.inPlace(func(c *store.Conversation, place agents.Place) error {
 		if starts && c.Plan != nil && *c.Plan {
 			return o.Reply(o.T("Plan mode is on. Type `/plan off` first."))
@@ -31,24 +31,24 @@ func (o *Request) inQueue(starts bool, use func(*autopilot.Queue) (string, error
 
 func (o *Request) ship(args string) error {
 	title, details, _ := strings.Cut(args, "::")
-	return o.inQueue(true, func(q *autopilot.Queue) (string, error) { return q.Ship(title, details) })
+	return o.inQueue(true, func(q *autopilot.OpenQueue) (string, error) { return q.Ship(title, details) })
 }
 
 func (o *Request) autopilot(args string) error {
 	order, rest := slash.CutWord(args)
 	order = strings.ToLower(order)
 	starts := slices.Contains([]string{"run-next", "tick", "install-cron"}, order)
-	return o.inQueue(starts, func(q *autopilot.Queue) (string, error) { return o.steer(q, order, rest) })
+	return o.inQueue(starts, func(q *autopilot.OpenQueue) (string, error) { return o.steer(q, order, rest) })
 }
 
-func (o *Request) steer(q *autopilot.Queue, order, args string) (string, error) {
+func (o *Request) steer(q *autopilot.OpenQueue, order, args string) (string, error) {
 	joined := func(lines []string, err error) (string, error) {
 		if len(lines) > listedCards {
 			lines = append(lines[:listedCards], "…")
 		}
 		return strings.Join(lines, "\n"), err
 	}
-	queued := func(card *store.Card, err error) (string, error) {
+	queued := func(card *autopilot.Card, err error) (string, error) {
 		if err != nil {
 			return "", err
 		}
@@ -73,9 +73,9 @@ func (o *Request) steer(q *autopilot.Queue, order, args string) (string, error) 
 	case "scan":
 		return q.Scan(cmp.Or(strings.ToLower(args), "all"), autopilot.ScanLimit, nil)
 	case "tick":
-		return q.Scan("all", autopilot.ScanLimit, &store.CardLimits{})
+		return q.Scan("all", autopilot.ScanLimit, &autopilot.Limits{})
 	case "run-next":
-		return q.RunNext(store.CardLimits{})
+		return q.RunNext(autopilot.Limits{})
 	case "install-cron":
 		return q.InstallCron()
 	}

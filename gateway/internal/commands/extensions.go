@@ -140,7 +140,7 @@ func (o *Request) endSession(c *store.Conversation) error {
 	}
 	ended, actor := *c, o.sender
 	o.tx.AfterCommit(func() {
-		o.Agents.Kit.Background(func(ctx context.Context) {
+		o.Agents.Loader.Background(func(ctx context.Context) {
 			if agent, err := o.Agents.For(&ended, actor, place); err == nil {
 				agent.EndSession(ctx, "clear", closingMeter{Set: o.Set, ctx: ctx, conversation: &ended})
 			}

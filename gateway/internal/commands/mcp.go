@@ -14,7 +14,7 @@ func (o *Request) showMCP(string) error {
 		return o.Reply(md.Lines(err.Error()))
 	}
 	var paragraphs []string
-	for _, server := range o.Agents.Kit.MCPServers(o.tx.Context(), 0) {
+	for _, server := range o.Agents.Loader.MCPServers(o.tx.Context(), 0) {
 		text := fmt.Sprintf("**%s**: %s", md.Text(server.Name), MCPState(o.Lang, server))
 		for _, command := range server.Commands {
 			text += "\n" + md.Code("/"+command)

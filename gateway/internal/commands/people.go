@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
@@ -50,7 +51,7 @@ func (o *Request) cutOff(account string) error {
 	channel, _, _ := strings.Cut(strings.ToLower(account), ":")
 	home, homeErr := o.People.Reach(o.tx, o.sender)
 	ids, idsErr := o.tx.ConversationsOf("", o.sender.ID)
-	schedules, err := o.tx.Schedules(o.sender)
+	schedules, err := schedule.Of(o.tx, o.sender)
 	if err := errors.Join(homeErr, idsErr, err); err != nil {
 		return err
 	}
@@ -85,7 +86,7 @@ func (o *Request) cutOff(account string) error {
 	for _, s := range schedules {
 		if s.Scope == "" && s.Target.To.Channel == channel {
 			s.Enabled, s.Target = false, store.Target{To: home}
-			err = errors.Join(err, o.tx.SaveSchedule(&s))
+			err = errors.Join(err, schedule.Save(o.tx, &s))
 		}
 	}
 	return err

@@ -15,12 +15,12 @@ func (o *Request) seesEveryone() bool { return o.sender.Owner && !o.message.Grou
 
 func (o *Request) showCost(string) error {
 	return o.InConversation(func(c *store.Conversation) error {
-		here, err := o.tx.SessionSpend(c)
+		here, err := ledger.SessionSpend(o.tx, c)
 		if err != nil {
 			return err
 		}
 		day, month := o.Ledger.Today(o.tx)
-		rows, err := o.tx.SpendSince(month)
+		rows, err := ledger.SpendSince(o.tx, month)
 		if err != nil {
 			return err
 		}
@@ -47,11 +47,11 @@ func (o *Request) showCost(string) error {
 
 func (o *Request) showUsage(string) error {
 	_, month := o.Ledger.Today(o.tx)
-	rows, err := o.tx.SpendSince(month)
+	rows, err := ledger.SpendSince(o.tx, month)
 	if err != nil {
 		return err
 	}
-	sums := map[string]store.Sum{}
+	sums := map[string]ledger.Sum{}
 	for _, row := range rows {
 		name := md.Code(row.Model) + " (" + row.Purpose + ")"
 		if row.Person != o.sender.ID {

@@ -24,7 +24,7 @@ func (o *Request) describeState(state store.State) string {
 // status serves /status.
 func (o *Request) status(string) error {
 	return o.InConversation(func(c *store.Conversation) error {
-		used, err := o.tx.SessionSpend(c)
+		used, err := ledger.SessionSpend(o.tx, c)
 		if err != nil {
 			return err
 		}

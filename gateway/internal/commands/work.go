@@ -72,11 +72,11 @@ func (o *Request) listAgents(string) error {
 
 func (o *Request) cron(args string) error {
 	return o.InConversation(func(c *store.Conversation) error {
-		return o.replyOrRefuse(o.manageSchedules(schedule.SchedulesOf(o.tx, c, o.sender, o.Lang), args))
+		return o.replyOrRefuse(o.manageSchedules(schedule.ListOf(o.tx, c, o.sender, o.Lang), args))
 	})
 }
 
-func (o *Request) manageSchedules(schedules schedule.Schedules, args string) (string, error) {
+func (o *Request) manageSchedules(schedules schedule.List, args string) (string, error) {
 	order, name := slash.CutWord(args)
 	zone := o.People.Location(o.sender)
 	switch strings.ToLower(order) {
@@ -90,7 +90,7 @@ func (o *Request) manageSchedules(schedules schedule.Schedules, args string) (st
 		lines, err := schedules.History(name, 10, zone)
 		return cmp.Or(md.Lines(strings.Join(lines, "\n")), o.T("It has not run yet.")), err
 	}
-	all, err := schedules.List()
+	all, err := schedules.All()
 	var lines []string
 	for _, s := range all {
 		if s.Person != "" || o.Workspace.HasHeartbeat() {

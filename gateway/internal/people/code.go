@@ -43,14 +43,14 @@ func readCode(text string) string {
 
 // offerCode keeps an earlier code, which may be on its way.
 func offerCode(tx *store.Tx) (string, error) {
-	code, err := tx.OwnerCode()
+	code, err := OwnerCode(tx)
 	if err != nil {
 		return "", err
 	}
 	if code == "" {
 		code = newCode()
 	}
-	return code, tx.SetOwnerCode(code)
+	return code, setOwnerCode(tx, code)
 }
 
 // Claim is what came of a message that might be the owner's code.
@@ -74,10 +74,10 @@ func (d Directory) TryCode(tx *store.Tx, m channels.Message) (Claim, error) {
 	if m.Group || guess == "" && m.Text != "/start" {
 		return NoClaim, nil
 	}
-	if err := tx.LockOwnership(); err != nil {
+	if err := lockOwnership(tx); err != nil {
 		return NoClaim, err
 	}
-	code, err := tx.OwnerCode()
+	code, err := OwnerCode(tx)
 	if err != nil || code == "" {
 		return NoClaim, err
 	}
@@ -90,7 +90,7 @@ func (d Directory) TryCode(tx *store.Tx, m channels.Message) (Claim, error) {
 		return NeedsCode, nil
 	}
 	account := store.Account{ID: AccountOf(m.In.Channel, m.From), Via: store.ViaCode}
-	guesses, err := tx.CountGuess(account.ID, untilRestart)
+	guesses, err := countGuess(tx, account.ID, untilRestart)
 	switch {
 	case err != nil || guesses > maxGuesses:
 		return NoClaim, err
@@ -117,8 +117,8 @@ func claim(tx *store.Tx, m channels.Message, account store.Account) error {
 	if err := tx.SavePerson(p); err != nil {
 		return err
 	}
-	if err := tx.SetOwnerCode(""); err != nil {
+	if err := setOwnerCode(tx, ""); err != nil {
 		return err
 	}
-	return tx.SetOwner(p.ID)
+	return setOwner(tx, p.ID)
 }

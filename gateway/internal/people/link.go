@@ -19,7 +19,7 @@ const (
 // OfferLink returns a code that joins the account which sends it to p.
 func OfferLink(tx *store.Tx, p store.Person) (string, error) {
 	code := newCode()
-	return code, tx.SetLinkCode(p.ID, code, LinkLifetime)
+	return code, setLinkCode(tx, p.ID, code, LinkLifetime)
 }
 
 // Linking is what came of a link code.
@@ -42,17 +42,17 @@ const (
 // Link joins a sender's account to the person who was given code.
 func (d Directory) Link(tx *store.Tx, m channels.Message, code string) (Linking, *store.Person, error) {
 	account := store.Account{ID: AccountOf(m.In.Channel, m.From), Via: store.ViaLink, Username: m.From.Username}
-	standing, err := tx.Standing(account.ID)
-	if err != nil || standing == store.Blocked {
+	standing, err := StandingOf(tx, account.ID)
+	if err != nil || standing == Blocked {
 		return NoLink, nil, err
 	}
-	if waiting, err := tx.AnyLinkCode(); err != nil || !waiting {
+	if waiting, err := anyLinkCode(tx); err != nil || !waiting {
 		return NoLink, nil, err
 	}
-	if guesses, err := tx.CountGuess("link "+account.ID, guessWindow); err != nil || guesses > maxGuesses {
+	if guesses, err := countGuess(tx, "link "+account.ID, guessWindow); err != nil || guesses > maxGuesses {
 		return NoLink, nil, err
 	}
-	id, err := tx.UseLinkCode(readCode(code))
+	id, err := useLinkCode(tx, readCode(code))
 	if id == nil {
 		return WrongLink, nil, err
 	}

@@ -27,11 +27,11 @@ func (m Manager) list(_, _ string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	admissions, err := m.Tx.Admissions()
+	admissions, err := Admissions(m.Tx)
 	if err != nil {
 		return "", err
 	}
-	shares, err := m.Tx.Shares("")
+	shares, err := Shares(m.Tx, "")
 	if err != nil {
 		return "", err
 	}
@@ -49,9 +49,9 @@ func (m Manager) list(_, _ string) (string, error) {
 	for _, a := range admissions {
 		switch {
 		case slices.Contains(known, a.Account):
-		case a.Standing == store.Asked:
+		case a.Standing == Asked:
 			lines = append(lines, a.Account+": "+m.T("waiting to be admitted"))
-		case a.Standing == store.Admitted:
+		case a.Standing == Admitted:
 			lines = append(lines, a.Account+": "+m.T("admitted, and yet to write"))
 		default:
 			lines = append(lines, a.Account+": "+m.T("shut out"))

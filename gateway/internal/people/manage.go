@@ -60,7 +60,7 @@ func (m Manager) admit(who, _ string) (string, error) {
 	if err != nil {
 		return "", Refusal(m.T("%q is not an account. Write a channel and a user id, such as telegram:1001.", who))
 	}
-	return m.T("%s is admitted.", account), m.Tx.SetStanding(account, store.Admitted)
+	return m.T("%s is admitted.", account), SetStanding(m.Tx, account, Admitted)
 }
 
 func (m Manager) remove(who, _ string) (string, error) {
@@ -68,7 +68,7 @@ func (m Manager) remove(who, _ string) (string, error) {
 		if p, err := m.Tx.PersonWith(account); err != nil {
 			return "", err
 		} else if p == nil {
-			return m.T("%s is shut out.", account), m.Tx.SetStanding(account, store.Blocked)
+			return m.T("%s is shut out.", account), SetStanding(m.Tx, account, Blocked)
 		}
 	}
 	p, err := m.member(who)
@@ -80,7 +80,7 @@ func (m Manager) remove(who, _ string) (string, error) {
 		return "", err
 	}
 	for _, a := range accounts {
-		if err := m.Tx.SetStanding(a.ID, store.Blocked); err != nil {
+		if err := SetStanding(m.Tx, a.ID, Blocked); err != nil {
 			return "", err
 		}
 	}
@@ -106,13 +106,13 @@ func (m Manager) grant(who, command string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	shares, err := m.Tx.Shares(p.ID)
+	shares, err := Shares(m.Tx, p.ID)
 	if err != nil {
 		return "", err
 	}
 	home, _ := os.UserHomeDir() // without it, "~" stays as it is
 	var needs []permission.Grant
-	for _, s := range append(shares, store.Share{Dir: m.Workspace.Member(p.ID).WorkDir}) {
+	for _, s := range append(shares, Share{Dir: m.Workspace.Member(p.ID).WorkDir}) {
 		needs = append(needs, permission.Policy{Home: home}.Check("bash", s.Dir, tool.Action{Command: command, Dir: s.Dir}).Needs...)
 	}
 	if len(needs) == 0 {
@@ -140,7 +140,7 @@ func (m Manager) share(who, folder string) (string, error) {
 	if within(s.Dir, private) || within(private, s.Dir) && !within(filepath.Join(private, "work"), s.Dir) {
 		return "", Refusal(m.T("%s would open ohmo's own files. Share a narrower folder.", s.Dir))
 	}
-	return m.T("%s can now read and change the files in %s.", name, s.Dir), m.Tx.AddShare(s)
+	return m.T("%s can now read and change the files in %s.", name, s.Dir), addShare(m.Tx, s)
 }
 
 func (m Manager) unshare(who, folder string) (string, error) {
@@ -148,7 +148,7 @@ func (m Manager) unshare(who, folder string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if was, err := m.Tx.RemoveShare(s); err != nil {
+	if was, err := removeShare(m.Tx, s); err != nil {
 		return "", err
 	} else if !was {
 		return "", Refusal(m.T("%s is not shared with %s.", s.Dir, name))
@@ -162,16 +162,16 @@ func (m Manager) unshare(who, folder string) (string, error) {
 	return m.T("%s is no longer shared with %s.", s.Dir, name), err
 }
 
-func (m Manager) shareOf(who, folder string) (s store.Share, name string, err error) {
+func (m Manager) shareOf(who, folder string) (s Share, name string, err error) {
 	dir, ok := Folder(folder)
 	if !ok {
 		return s, "", Refusal(m.T("Give the folder's full path, or start it with ~."))
 	}
 	if parts := strings.SplitN(who, ":", 3); len(parts) == 3 && parts[0] == "group" {
-		return store.Share{Holder: who, Dir: realPath(dir)}, who, nil
+		return Share{Holder: who, Dir: realPath(dir)}, who, nil
 	}
 	p, err := m.member(who)
-	return store.Share{Holder: p.ID, Dir: realPath(dir)}, p.Name, err
+	return Share{Holder: p.ID, Dir: realPath(dir)}, p.Name, err
 }
 
 // Folder reads a folder as a person types it, and reports whether it is absolute.

@@ -10,7 +10,7 @@ import (
 // SettleOwner applies the configuration at start-up. It returns the code that
 // makes its sender the owner, if there is no owner yet or they have no chat account.
 func (d Directory) SettleOwner(tx *store.Tx) (code string, err error) {
-	if err := tx.LockOwnership(); err != nil {
+	if err := lockOwnership(tx); err != nil {
 		return "", err
 	}
 	owner, err := tx.Owner()
@@ -54,7 +54,7 @@ func (d Directory) Owner(tx *store.Tx) (store.Person, error) {
 	}
 	if owner == nil && err == nil {
 		if owner, err = tx.AddPerson("the owner"); err == nil {
-			owner.Owner, err = true, tx.SetOwner(owner.ID)
+			owner.Owner, err = true, setOwner(tx, owner.ID)
 		}
 	}
 	return *cmp.Or(owner, &store.Person{}), err
@@ -106,10 +106,10 @@ func appoint(tx *store.Tx, p *store.Person, listed []string) error {
 			return err
 		}
 	}
-	if err := tx.SetOwnerCode(""); err != nil {
+	if err := setOwnerCode(tx, ""); err != nil {
 		return err
 	}
-	return tx.SetOwner(p.ID)
+	return setOwner(tx, p.ID)
 }
 
 // OwnersChat locks the owner's private conversation, which is nil while there is no owner.

@@ -43,9 +43,9 @@ func (d Directory) Admit(tx *store.Tx, channel string, from channels.Sender) (*s
 	if err != nil || p != nil && p.Owner {
 		return p, err
 	}
-	standing, err := tx.Standing(account.ID)
+	standing, err := StandingOf(tx, account.ID)
 	switch {
-	case err != nil || standing == store.Blocked:
+	case err != nil || standing == Blocked:
 		return nil, err
 	case d.admits(account, standing) && p == nil:
 		return tx.AddPerson(NameOf(from), account)
@@ -62,9 +62,9 @@ func (d Directory) Admit(tx *store.Tx, channel string, from channels.Sender) (*s
 	return p, nil
 }
 
-func (d Directory) admits(a store.Account, standing store.Standing) bool {
+func (d Directory) admits(a store.Account, standing Standing) bool {
 	channel, id, _ := strings.Cut(a.ID, ":")
-	return standing == store.Admitted || standing != store.Blocked && d.Config.Admits(channel, id, a.Username)
+	return standing == Admitted || standing != Blocked && d.Config.Admits(channel, id, a.Username)
 }
 
 // admittedAccounts returns those of a member's accounts that are admitted in their own right.
@@ -74,7 +74,7 @@ func (d Directory) admittedAccounts(tx *store.Tx, p store.Person) (admitted []st
 		return nil, err
 	}
 	for _, a := range accounts {
-		standing, err := tx.Standing(a.ID)
+		standing, err := StandingOf(tx, a.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -103,7 +103,7 @@ func (d Directory) ShutOut(tx *store.Tx, p store.Person) (bool, error) {
 	accounts, err := tx.Accounts(p.ID)
 	for _, a := range accounts {
 		channel, _, _ := strings.Cut(a.ID, ":")
-		if standing, err := tx.Standing(a.ID); err != nil || standing == store.Blocked || slices.Contains(d.Config.EnabledChannels, channel) {
+		if standing, err := StandingOf(tx, a.ID); err != nil || standing == Blocked || slices.Contains(d.Config.EnabledChannels, channel) {
 			return err == nil, err
 		}
 	}

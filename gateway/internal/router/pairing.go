@@ -28,11 +28,11 @@ func (v *incoming) askToAdmit() (bool, error) {
 	if m.Group || !v.Config.Pairs(m.In.Channel) {
 		return false, nil
 	}
-	request := store.Admission{Account: people.AccountOf(m.In.Channel, m.From), Token: strings.ToLower(rand.Text()[:16]), Held: &m}
-	if standing, err := v.tx.Standing(request.Account); err != nil || standing != "" {
+	request := people.Admission{Account: people.AccountOf(m.In.Channel, m.From), Token: strings.ToLower(rand.Text()[:16]), Held: &m}
+	if standing, err := people.StandingOf(v.tx, request.Account); err != nil || standing != "" {
 		return false, err
 	}
-	if recent, err := v.tx.RequestsWithin(time.Hour); err != nil || recent >= maxRequestsPerHour {
+	if recent, err := people.RequestsWithin(v.tx, time.Hour); err != nil || recent >= maxRequestsPerHour {
 		return false, err
 	}
 	owner, err := v.tx.Owner()
@@ -57,17 +57,17 @@ func (v *incoming) askToAdmit() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if err := v.tx.AddRequest(request); err != nil {
+	if err := people.AddRequest(v.tx, request); err != nil {
 		return false, err
 	}
 	return true, v.Reply(v.T("I don't know you yet, so I have asked my owner whether to let you in."))
 }
 
 // PairingButtons are those that settle a stranger's request.
-func PairingButtons(l lang.Lang, request store.Admission) [][]channels.Button {
+func PairingButtons(l lang.Lang, request people.Admission) [][]channels.Button {
 	return [][]channels.Button{{
-		{Label: l.T("Admit"), Data: pairingPrefix + request.Token + ":" + string(store.Admitted)},
-		{Label: l.T("Block"), Data: pairingPrefix + request.Token + ":" + string(store.Blocked)},
+		{Label: l.T("Admit"), Data: pairingPrefix + request.Token + ":" + string(people.Admitted)},
+		{Label: l.T("Block"), Data: pairingPrefix + request.Token + ":" + string(people.Blocked)},
 	}}
 }
 
@@ -75,18 +75,18 @@ func PairingButtons(l lang.Lang, request store.Admission) [][]channels.Button {
 func (r *Router) rule(tx *store.Tx, by store.Person, data string) (toast string, err error) {
 	l := r.People.Language(by)
 	token, choice, _ := strings.Cut(data, ":")
-	request, err := tx.LockRequest(token)
-	switch standing := store.Standing(choice); {
+	request, err := people.LockRequest(tx, token)
+	switch standing := people.Standing(choice); {
 	case err != nil:
 		return "", err
 	case !by.Owner:
 		return l.T("This is not yours to decide."), nil
-	case request == nil || standing != store.Admitted && standing != store.Blocked:
+	case request == nil || standing != people.Admitted && standing != people.Blocked:
 		return l.T("I do not know this request."), nil
-	case request.Standing != store.Asked:
+	case request.Standing != people.Asked:
 		return l.T("This request is already settled."), nil
 	default:
-		if err := tx.SetStanding(request.Account, standing); err != nil {
+		if err := people.SetStanding(tx, request.Account, standing); err != nil {
 			return "", err
 		}
 		return l.T("Noted."), r.followRuling(tx, by, *request, standing)
@@ -94,10 +94,10 @@ func (r *Router) rule(tx *store.Tx, by store.Person, data string) (toast string,
 }
 
 // followRuling shows the ruling on its prompt, and answers an admitted stranger's message.
-func (r *Router) followRuling(tx *store.Tx, by store.Person, request store.Admission, standing store.Standing) error {
+func (r *Router) followRuling(tx *store.Tx, by store.Person, request people.Admission, standing people.Standing) error {
 	l := r.People.Language(by)
 	verdict := l.T("🚫 Blocked by %s", md.Text(by.Name))
-	if standing == store.Admitted {
+	if standing == people.Admitted {
 		verdict = l.T("✅ Admitted by %s", md.Text(by.Name))
 		if _, err := r.incoming(tx, *request.Held).admit(); err != nil {
 			return err

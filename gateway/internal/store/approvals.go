@@ -74,7 +74,7 @@ const selectApprovals = `SELECT a.token, a.conversation_id, a.request, a.hold, a
 
 func (a *Approval) fields() []any {
 	return []any{
-		&a.Token, &a.Conversation, asJSON(&a.Request), asJSON(&a.Hold), &a.ForOwner, asJSON(&a.Prompts), &a.Ruling, &a.Answer,
+		&a.Token, &a.Conversation, JSON(&a.Request), JSON(&a.Hold), &a.ForOwner, JSON(&a.Prompts), &a.Ruling, &a.Answer,
 		&a.DecidedBy, &a.CreatedAt, &a.Requester, &a.Shared,
 	}
 }
@@ -82,9 +82,9 @@ func (a *Approval) fields() []any {
 // AddApproval stores an open approval for c's current turn, and the job that
 // expires it.
 func (tx *Tx) AddApproval(c *Conversation, a Approval, lifetime time.Duration) error {
-	err := tx.exec(`INSERT INTO approvals (token, conversation_id, turn_seq, call_id, request, for_owner, prompts, created_at, hold)
+	err := tx.Exec(`INSERT INTO approvals (token, conversation_id, turn_seq, call_id, request, for_owner, prompts, created_at, hold)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		a.Token, c.ID, c.TurnSeq, a.Request.Call.ID, asJSON(&a.Request), a.ForOwner, asJSON(&a.Prompts), tx.nowMillis(), asJSON(&a.Hold))
+		a.Token, c.ID, c.TurnSeq, a.Request.Call.ID, JSON(&a.Request), a.ForOwner, JSON(&a.Prompts), tx.NowMillis(), JSON(&a.Hold))
 	if err == nil {
 		err = tx.auditApproval(a.Token, Audit{Event: WasAsked, Detail: cmp.Or(a.Request.Call.Args, a.Request.Summary)}, a.Request.Call)
 	}
@@ -96,7 +96,7 @@ func (tx *Tx) AddApproval(c *Conversation, a Approval, lifetime time.Duration) e
 
 func (tx *Tx) auditApproval(token string, event Audit, call model.Call) error {
 	event.Call, event.Tool = call.ID, call.Name
-	_, err := one(tx, func(*Audit) []any { return []any{&event.Person, &event.Conversation, &event.Turn} },
+	_, err := One(tx, func(*Audit) []any { return []any{&event.Person, &event.Conversation, &event.Turn} },
 		`SELECT c.actor_id, c.id, a.turn_seq FROM approvals a JOIN conversations c ON c.id = a.conversation_id WHERE a.token = $1`, token)
 	if err != nil {
 		return err
@@ -111,25 +111,25 @@ func (tx *Tx) LockApproval(token string) (*Approval, *Conversation, error) {
 	if c == nil {
 		return nil, nil, err
 	}
-	a, err := first(tx, (*Approval).fields, selectApprovals+`a.token = $1`, token)
+	a, err := First(tx, (*Approval).fields, selectApprovals+`a.token = $1`, token)
 	return a, c, err
 }
 
 // OpenApproval returns the approval that a parked conversation waits for.
 func (tx *Tx) OpenApproval(c *Conversation) (Approval, error) {
-	return one(tx, (*Approval).fields, selectApprovals+`a.conversation_id = $1 AND a.ruling = 'open'`, c.ID)
+	return One(tx, (*Approval).fields, selectApprovals+`a.conversation_id = $1 AND a.ruling = 'open'`, c.ID)
 }
 
 // ApprovalsFor returns the open approvals that p decides, oldest first.
 func (tx *Tx) ApprovalsFor(p Person) ([]Approval, error) {
-	return all(tx, (*Approval).fields, selectApprovals+`a.ruling = 'open'
+	return All(tx, (*Approval).fields, selectApprovals+`a.ruling = 'open'
 		AND (a.for_owner AND ($2 OR $3 AND c.actor_id <> $1 AND a.hold IS NULL) OR NOT a.for_owner AND c.actor_id = $1) ORDER BY a.id`,
 		p.ID, p.Owner, p.Approver)
 }
 
 // LastApproval returns the latest approval for a call of one turn, or nil.
 func (tx *Tx) LastApproval(conversation, turn int64, callID string) (*Approval, error) {
-	return first(tx, (*Approval).fields, selectApprovals+`a.conversation_id = $1 AND a.turn_seq = $2 AND a.call_id = $3
+	return First(tx, (*Approval).fields, selectApprovals+`a.conversation_id = $1 AND a.turn_seq = $2 AND a.call_id = $3
 		ORDER BY a.id DESC LIMIT 1`, conversation, turn, callID)
 }
 
@@ -138,6 +138,24 @@ func (tx *Tx) Settle(a Approval, decider string) error {
 	if err := tx.auditApproval(a.Token, Audit{Event: WasDecided, Decider: decider, Result: string(a.Ruling)}, a.Request.Call); err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE approvals SET ruling = $2, answer = $3, decided_by = nullif($4, ''), decided_at = $5 WHERE token = $1`,
-		a.Token, a.Ruling, a.Answer, decider, tx.nowMillis())
+	return tx.Exec(`UPDATE approvals SET ruling = $2, answer = $3, decided_by = nullif($4, ''), decided_at = $5 WHERE token = $1`,
+		a.Token, a.Ruling, a.Answer, decider, tx.NowMillis())
+}
+
+// Unit is what a budget counts.
+type Unit string
+
+// The units of a budget.
+const (
+	Micros Unit = "micros"
+	Tokens Unit = "tokens"
+)
+
+// Cap is a budget for one day or month.
+type Cap struct {
+	// Period is "2026-01-31" or "2026-01", and Person is empty for everyone together.
+	Period string `json:"period"`
+	Person string `json:"person,omitempty"`
+	Unit   Unit   `json:"unit"`
+	Amount int64  `json:"amount"`
 }

@@ -57,12 +57,12 @@ func (tx *Tx) Audit(a Audit) error {
 	if tx.db.redact != nil {
 		a.Detail = tx.db.redact(a.Detail)
 	}
-	return tx.exec(`INSERT INTO audit (at, event, person, decider, conversation_id, turn_seq, call_id, tool, result, detail)
+	return tx.Exec(`INSERT INTO audit (at, event, person, decider, conversation_id, turn_seq, call_id, tool, result, detail)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-		tx.nowMillis(), a.Event, a.Person, a.Decider, a.Conversation, a.Turn, a.Call, a.Tool, a.Result, clip.Head(a.Detail, maxDetailBytes))
+		tx.NowMillis(), a.Event, a.Person, a.Decider, a.Conversation, a.Turn, a.Call, a.Tool, a.Result, clip.Head(a.Detail, maxDetailBytes))
 }
 
-func (tx *Tx) auditAccess(person, change, detail string) error {
+func (tx *Tx) AuditAccess(person, change, detail string) error {
 	return tx.Audit(Audit{Event: AccessChanged, Person: person, Decider: tx.decider, Result: change, Detail: detail})
 }
 
@@ -73,7 +73,7 @@ func (tx *Tx) auditCalls(c *Conversation, entries []harness.Entry) error {
 		return nil
 	}
 	// A call that is open belongs to the model's last message.
-	batch, err := all(tx, func(e *harness.Entry) []any { return []any{asJSON(e)} },
+	batch, err := All(tx, func(e *harness.Entry) []any { return []any{JSON(e)} },
 		`SELECT entry FROM transcript WHERE conversation_id = $1 AND seq >= (SELECT seq FROM transcript
 		WHERE conversation_id = $1 AND entry LIKE '{"kind":"assistant"%' ORDER BY seq DESC LIMIT 1) ORDER BY seq`, c.ID)
 	if len(batch) == 0 {
@@ -125,7 +125,7 @@ func (a *Audit) fields() []any {
 // AuditLog returns the last limit rows since a time, oldest first. person, unless
 // it is empty, keeps those about them or decided by them.
 func (tx *Tx) AuditLog(since time.Time, person string, limit int64) ([]Audit, error) {
-	rows, err := all(tx, (*Audit).fields, selectAudit+`at >= $1 AND ($2 = '' OR $2 IN (person, decider)) ORDER BY a.id DESC LIMIT $3`,
+	rows, err := All(tx, (*Audit).fields, selectAudit+`at >= $1 AND ($2 = '' OR $2 IN (person, decider)) ORDER BY a.id DESC LIMIT $3`,
 		since.UnixMilli(), person, limit)
 	slices.Reverse(rows)
 	return rows, err
@@ -133,13 +133,13 @@ func (tx *Tx) AuditLog(since time.Time, person string, limit int64) ([]Audit, er
 
 func (tx *Tx) eraseAuditDetails(conversation int64, matches func(string) bool) error {
 	var doomed []int64
-	err := each(tx, (*Audit).fields, func(a Audit) {
+	err := Each(tx, (*Audit).fields, func(a Audit) {
 		if matches(a.Detail) {
 			doomed = append(doomed, a.ID)
 		}
 	}, selectAudit+`conversation_id = $1 AND detail <> ''`, conversation)
 	for _, id := range doomed {
-		err = errors.Join(err, tx.exec(`UPDATE audit SET detail = '' WHERE id = $1`, id))
+		err = errors.Join(err, tx.Exec(`UPDATE audit SET detail = '' WHERE id = $1`, id))
 	}
 	return err
 }

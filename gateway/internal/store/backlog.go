@@ -7,7 +7,7 @@ type Backlog struct {
 
 // Backlog counts the work in hand, across all replicas.
 func (tx *Tx) Backlog() (Backlog, error) {
-	return one(tx, func(b *Backlog) []any { return []any{&b.Running, &b.Parked, &b.Inbox, &b.Outbox} }, `SELECT
+	return One(tx, func(b *Backlog) []any { return []any{&b.Running, &b.Parked, &b.Inbox, &b.Outbox} }, `SELECT
 		(SELECT count(*) FROM conversations WHERE state <> 'idle' AND state <> 'parked'),
 		(SELECT count(*) FROM approvals WHERE ruling = 'open'),
 		(SELECT count(*) FROM inbox),
@@ -24,7 +24,7 @@ type Waiting struct {
 
 // AllWaiting measures each, across all replicas.
 func (tx *Tx) AllWaiting() ([]Waiting, error) {
-	return all(tx, func(q *Waiting) []any { return []any{&q.Name, &q.Depth, &q.Oldest} }, `
+	return All(tx, func(q *Waiting) []any { return []any{&q.Name, &q.Depth, &q.Oldest} }, `
 		SELECT 'inbox', count(*), min(created_at) FROM inbox UNION ALL
 		SELECT 'jobs', j.* FROM (`+tx.db.jobs.SelectOverdue(tx.SQLNow())+`) j UNION ALL
 		SELECT 'approvals', count(*), min(created_at) FROM approvals WHERE ruling = 'open' UNION ALL

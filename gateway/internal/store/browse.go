@@ -18,22 +18,22 @@ const selectListings = `SELECT c.*, p.name, t.entry, coalesce(t.created_at, 0) A
 	LEFT JOIN transcript t ON t.conversation_id = c.id AND t.seq = c.next_seq - 1 WHERE `
 
 func (l *Listing) fields() []any {
-	return append(l.Conversation.fields(), &l.ActorName, asJSON(&l.Last), &l.ActiveAt)
+	return append(l.Conversation.fields(), &l.ActorName, JSON(&l.Last), &l.ActiveAt)
 }
 
 // Listings returns the chats' conversations in which something was said, the latest first.
 func (tx *Tx) Listings(offset, limit int64) ([]Listing, error) {
-	return all(tx, (*Listing).fields, selectListings+`NOT c.background AND t.seq IS NOT NULL ORDER BY active_at DESC, c.id DESC LIMIT $1 OFFSET $2`, limit, offset)
+	return All(tx, (*Listing).fields, selectListings+`NOT c.background AND t.seq IS NOT NULL ORDER BY active_at DESC, c.id DESC LIMIT $1 OFFSET $2`, limit, offset)
 }
 
 // Listing returns any conversation, or nil.
 func (tx *Tx) Listing(id int64) (*Listing, error) {
-	return first(tx, (*Listing).fields, selectListings+`c.id = $1`, id)
+	return First(tx, (*Listing).fields, selectListings+`c.id = $1`, id)
 }
 
 // PeekTask returns the task of a conversation, or nil.
 func (tx *Tx) PeekTask(conversation int64) (*Task, error) {
-	return first(tx, (*Task).fields, selectTasks+`conversation_id = $1`, conversation)
+	return First(tx, (*Task).fields, selectTasks+`conversation_id = $1`, conversation)
 }
 
 // StartedTask is a task with its time.
@@ -44,12 +44,7 @@ type StartedTask struct {
 
 // LatestTasks returns those that are running, and then the latest.
 func (tx *Tx) LatestTasks(limit int) ([]StartedTask, error) {
-	return all(tx, func(t *StartedTask) []any { return append(t.fields(), &t.StartedAt) },
+	return All(tx, func(t *StartedTask) []any { return append(t.fields(), &t.StartedAt) },
 		`SELECT record, conversation_id, parent_id, root_id, person_id, created_at FROM tasks
 		ORDER BY state = 'running' DESC, conversation_id DESC LIMIT $1`, limit)
-}
-
-// Queues returns the autopilot's repositories.
-func (tx *Tx) Queues() ([]Queue, error) {
-	return all(tx, (*Queue).fields, selectQueues+`TRUE ORDER BY dir`)
 }

@@ -14,7 +14,7 @@ func TestTheAuditLogCannotBeRewritten(t *testing.T) {
 	onBoth(t, func(t *testing.T, db *DB) {
 		must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.Audit(Audit{Event: WasStarted, Tool: "bash", Detail: "rm x"}) }))
 		for _, statement := range []string{`DELETE FROM audit`, `UPDATE audit SET tool = 'glob'`, `UPDATE audit SET detail = 'ls'`} {
-			if err := db.Update(t.Context(), func(tx *Tx) error { return tx.exec(statement) }); err == nil || !strings.Contains(err.Error(), "append-only") {
+			if err := db.Update(t.Context(), func(tx *Tx) error { return tx.Exec(statement) }); err == nil || !strings.Contains(err.Error(), "append-only") {
 				t.Errorf("%s: %v", statement, err)
 			}
 		}
@@ -35,9 +35,9 @@ func TestWorkWhoseStartWentUnansweredIsQueuedAgain(t *testing.T) {
 			return cmp.Or(lostErr, err)
 		}))
 		defer db.Sending(*inHand)()
-		var strays Strays
+		var strays LostWork
 		for sweep, want := range []int{0, 1, 0} {
-			found, recovered, err := db.RecoverStrays(t.Context(), "one", strays)
+			found, recovered, err := db.RecoverLostWork(t.Context(), "one", strays)
 			if must(t, err); recovered != want {
 				t.Errorf("sweep %d recovered %d, want %d", sweep, recovered, want)
 			}

@@ -89,14 +89,14 @@ const conversationColumns = `id, actor_id, shared, following, reply_target, stat
 
 func (c *Conversation) fields() []any {
 	return []any{
-		&c.ID, &c.Actor, &c.Shared, &c.Following, asJSON(&c.Target), &c.State, &c.Epoch, &c.Attempts,
-		&c.SessionSeq, &c.ContextSeq, &c.TurnSeq, &c.NextSeq, asJSON(&c.Preview), &c.Background, &c.Dir, &c.Plan, &c.Holder, asJSON(&c.Memory),
-		asJSON(&c.Outage),
+		&c.ID, &c.Actor, &c.Shared, &c.Following, JSON(&c.Target), &c.State, &c.Epoch, &c.Attempts,
+		&c.SessionSeq, &c.ContextSeq, &c.TurnSeq, &c.NextSeq, JSON(&c.Preview), &c.Background, &c.Dir, &c.Plan, &c.Holder, JSON(&c.Memory),
+		JSON(&c.Outage),
 	}
 }
 
 func (tx *Tx) lockConversation(where string, args ...any) (*Conversation, error) {
-	c, err := first(tx, (*Conversation).fields, `SELECT `+conversationColumns+` FROM conversations WHERE `+where+tx.ForUpdate(), args...)
+	c, err := First(tx, (*Conversation).fields, `SELECT `+conversationColumns+` FROM conversations WHERE `+where+tx.ForUpdate(), args...)
 	if c == nil {
 		return nil, err
 	}
@@ -113,8 +113,8 @@ func (tx *Tx) ConversationAt(route, actor string, shared bool, target Target) (*
 	if c, err := tx.lockConversation(`route = $1`, route); c != nil || err != nil {
 		return c, err
 	}
-	err := tx.exec(`INSERT INTO conversations (route, actor_id, shared, reply_target, created_at, holder)
-		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`, route, actor, shared, asJSON(&target), tx.nowMillis(), holderOf(actor, shared, target.To))
+	err := tx.Exec(`INSERT INTO conversations (route, actor_id, shared, reply_target, created_at, holder)
+		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`, route, actor, shared, JSON(&target), tx.NowMillis(), holderOf(actor, shared, target.To))
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func (tx *Tx) FindConversation(route string) (*Conversation, error) {
 
 // PeekConversation is FindConversation without the lock, for a Tx that only reads.
 func (tx *Tx) PeekConversation(route string) (*Conversation, error) {
-	return first(tx, (*Conversation).fields, `SELECT `+conversationColumns+` FROM conversations WHERE route = $1`, route)
+	return First(tx, (*Conversation).fields, `SELECT `+conversationColumns+` FROM conversations WHERE route = $1`, route)
 }
 
 // Conversation locks a conversation that exists.
@@ -162,7 +162,7 @@ func Route(person string, in channels.Address, group, byPerson bool) string {
 
 // BusyConversations locks those of a person's conversations that are not idle.
 func (tx *Tx) BusyConversations(person string) (busy []*Conversation, err error) {
-	ids, err := all(tx, column[int64], `SELECT id FROM conversations WHERE actor_id = $1 AND state <> 'idle' ORDER BY id`, person)
+	ids, err := All(tx, Column[int64], `SELECT id FROM conversations WHERE actor_id = $1 AND state <> 'idle' ORDER BY id`, person)
 	for _, id := range ids {
 		c, err := tx.Conversation(id)
 		if err != nil {
@@ -177,7 +177,7 @@ func (tx *Tx) BusyConversations(person string) (busy []*Conversation, err error)
 
 // AllBusy returns the ids of the conversations that are not idle, so that tasks come before their parents.
 func (tx *Tx) AllBusy() ([]int64, error) {
-	return all(tx, column[int64], `SELECT id FROM conversations WHERE state <> 'idle' ORDER BY id DESC`)
+	return All(tx, Column[int64], `SELECT id FROM conversations WHERE state <> 'idle' ORDER BY id DESC`)
 }
 
 // Own locks a job's conversation, or returns ErrFenced. Every write of a turn starts here.
@@ -191,11 +191,11 @@ func (tx *Tx) Own(job TurnJob) (*Conversation, error) {
 
 // Save writes back a locked conversation.
 func (tx *Tx) Save(c *Conversation) error {
-	return tx.exec(`UPDATE conversations SET reply_target = $2, state = $3, epoch = $4, attempts = $5,
+	return tx.Exec(`UPDATE conversations SET reply_target = $2, state = $3, epoch = $4, attempts = $5,
 		context_seq = $6, turn_seq = $7, next_seq = $8, preview = $9, following = $10, session_seq = $11,
 		background = $12, dir = $13, plan = $14, memo = $15, outage = $16 WHERE id = $1`,
-		c.ID, asJSON(&c.Target), c.State, c.Epoch, c.Attempts, c.ContextSeq, c.TurnSeq, c.NextSeq, asJSON(&c.Preview), c.Following, c.SessionSeq,
-		c.Background, c.Dir, c.Plan, asJSON(&c.Memory), asJSON(&c.Outage))
+		c.ID, JSON(&c.Target), c.State, c.Epoch, c.Attempts, c.ContextSeq, c.TurnSeq, c.NextSeq, JSON(&c.Preview), c.Following, c.SessionSeq,
+		c.Background, c.Dir, c.Plan, JSON(&c.Memory), JSON(&c.Outage))
 }
 
 // Wake gives the conversation to a new job, which fences any older one.
@@ -222,10 +222,10 @@ func (c *Conversation) Park() {
 func (tx *Tx) EndTurn(c *Conversation) error {
 	c.State, c.Attempts, c.TurnSeq, c.Outage = Idle, 0, c.NextSeq, nil
 	c.Epoch++
-	if err := tx.exec(`DELETE FROM grants WHERE person_id = $1 AND conversation_id = $2`, c.Actor, c.ID); err != nil {
+	if err := tx.Exec(`DELETE FROM grants WHERE person_id = $1 AND conversation_id = $2`, c.Actor, c.ID); err != nil {
 		return err
 	}
-	waiting, err := one(tx, column[bool], `SELECT EXISTS (SELECT 1 FROM inbox WHERE conversation_id = $1)`, c.ID)
+	waiting, err := One(tx, Column[bool], `SELECT EXISTS (SELECT 1 FROM inbox WHERE conversation_id = $1)`, c.ID)
 	if err != nil || !waiting {
 		return err
 	}
@@ -234,6 +234,6 @@ func (tx *Tx) EndTurn(c *Conversation) error {
 
 // CurrentTurns returns the jobs that may write.
 func (tx *Tx) CurrentTurns() ([]TurnJob, error) {
-	return all(tx, func(j *TurnJob) []any { return []any{&j.Conversation, &j.Epoch} },
+	return All(tx, func(j *TurnJob) []any { return []any{&j.Conversation, &j.Epoch} },
 		`SELECT id, epoch FROM conversations WHERE state <> 'idle' AND state <> 'parked'`)
 }

@@ -58,10 +58,10 @@ func (db *DB) CopyTo(ctx context.Context, target *DB, progress Progress) error {
 
 // Activity returns a text that changes whenever the database is used. It reads a few counters.
 func (tx *Tx) Activity() (string, error) {
-	indexed, err := one(tx, column[int64], `SELECT CAST(coalesce(sum(documents), 0) AS BIGINT) FROM shelves WHERE kind = 'notes'`)
+	indexed, err := One(tx, Column[int64], `SELECT CAST(coalesce(sum(documents), 0) AS BIGINT) FROM shelves WHERE kind = 'notes'`)
 	counts := []int64{indexed}
 	for _, table := range []string{"outbox", "audit", "schedules", "cards"} {
-		last, idErr := one(tx, column[int64], tx.db.dialect.lastID, table)
+		last, idErr := One(tx, Column[int64], tx.db.dialect.lastID, table)
 		counts, err = append(counts, last), cmp.Or(err, idErr)
 	}
 	return fmt.Sprint(counts), err
@@ -69,7 +69,7 @@ func (tx *Tx) Activity() (string, error) {
 
 // CheckVacant returns ErrInUse unless the database holds no more than a first start makes.
 func (tx *Tx) CheckVacant() error {
-	used, err := one(tx, column[bool], `SELECT EXISTS (SELECT 1 FROM transcript) OR EXISTS (SELECT 1 FROM inbox) OR EXISTS (SELECT 1 FROM notes)
+	used, err := One(tx, Column[bool], `SELECT EXISTS (SELECT 1 FROM transcript) OR EXISTS (SELECT 1 FROM inbox) OR EXISTS (SELECT 1 FROM notes)
 		OR EXISTS (SELECT 1 FROM cards) OR EXISTS (SELECT 1 FROM schedules WHERE person_id <> '')`)
 	if used {
 		return ErrInUse
@@ -82,7 +82,7 @@ func (tx *Tx) Served(within time.Duration) (bool, error) {
 	if !tx.db.Shared() {
 		return false, nil
 	}
-	return one(tx, column[bool], `SELECT EXISTS (SELECT 1 FROM replicas WHERE beat_at > `+tx.SQLNow()+` - $1)`, within.Milliseconds())
+	return One(tx, Column[bool], `SELECT EXISTS (SELECT 1 FROM replicas WHERE beat_at > `+tx.SQLNow()+` - $1)`, within.Milliseconds())
 }
 
 func (db *DB) fill(ctx context.Context, source *DB, progress Progress, finish func(*Tx) error) error {
@@ -122,7 +122,7 @@ func (db *DB) beginLong(ctx context.Context, options *sql.TxOptions) (*Tx, error
 	}
 	tx := &Tx{ctx: ctx, db: db, conn: sqlTx, tx: sqlTx}
 	if db.Shared() {
-		if err := tx.exec(`SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
+		if err := tx.Exec(`SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
 			return nil, errors.Join(err, sqlTx.Rollback())
 		}
 	}
@@ -143,7 +143,7 @@ func (tx *Tx) clear() ([]string, error) {
 		if table == "audit" {
 			continue
 		}
-		if err := tx.exec(`DELETE FROM ` + table); err != nil {
+		if err := tx.Exec(`DELETE FROM ` + table); err != nil {
 			return nil, err
 		}
 	}
@@ -152,7 +152,7 @@ func (tx *Tx) clear() ([]string, error) {
 
 // copyJobs queues anew all that is unfinished, since the queue's tables differ between the databases.
 func copyJobs(from, to *Tx, progress Progress) error {
-	unfinished, err := all(from, (*jobs.Stored).Fields, from.db.jobs.SelectUnfinished())
+	unfinished, err := All(from, (*jobs.Stored).Fields, from.db.jobs.SelectUnfinished())
 	if err != nil {
 		return err
 	}

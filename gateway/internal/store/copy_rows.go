@@ -15,7 +15,7 @@ const (
 )
 
 func (tx *Tx) count(table string) (int64, error) {
-	return one(tx, column[int64], `SELECT count(*) FROM `+table)
+	return One(tx, Column[int64], `SELECT count(*) FROM `+table)
 }
 
 func (tx *Tx) checkCount(table string, want int64) error {
@@ -30,7 +30,7 @@ func (tx *Tx) checkCount(table string, want int64) error {
 func copyTable(from, to *Tx, table string, progress Progress) error {
 	total, err := from.count(table)
 	had, hadErr := to.count(table)
-	lastID, idErr := one(from, column[int64], from.db.dialect.lastID, table)
+	lastID, idErr := One(from, Column[int64], from.db.dialect.lastID, table)
 	if err = cmp.Or(err, hadErr, idErr); err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func copyTable(from, to *Tx, table string, progress Progress) error {
 	}
 	// An id is never given out twice, even if its row has gone.
 	if lastID = max(lastID, w.highestID); lastID > 0 {
-		if err := to.exec(to.db.dialect.setLastID, table, lastID); err != nil {
+		if err := to.Exec(to.db.dialect.setLastID, table, lastID); err != nil {
 			return err
 		}
 	}
@@ -137,7 +137,7 @@ func (w *rowWriter) flush() error {
 		}
 		places.WriteString("$" + strconv.Itoa(i+1))
 	}
-	err := w.tx.exec(`INSERT INTO `+w.table+` (`+strings.Join(w.columns, ", ")+`)`+w.tx.db.dialect.ownIDs+` VALUES (`+places.String()+`)`, w.values...)
+	err := w.tx.Exec(`INSERT INTO `+w.table+` (`+strings.Join(w.columns, ", ")+`)`+w.tx.db.dialect.ownIDs+` VALUES (`+places.String()+`)`, w.values...)
 	w.values, w.size = w.values[:0], 0
 	return err
 }

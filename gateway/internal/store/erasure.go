@@ -9,27 +9,9 @@ import (
 	"strings"
 )
 
-// ForgetRequest is a /forget, from when it is typed until its prompt is answered.
-type ForgetRequest struct {
-	Token  string `json:"token"`
-	Person string `json:"person"`
-	Words  string `json:"words"`
-	Target Target `json:"target"`
-	// These are set once the matches have been found: the message that lists them, a hash of them, and the files among them.
-	Prompt int64         `json:"prompt,omitempty"`
-	Shown  string        `json:"shown,omitempty"`
-	Files  []FileToErase `json:"files,omitempty"`
-}
-
-// FileToErase is a file by its path within a folder.
-type FileToErase struct {
-	Dir  string `json:"dir"`
-	Name string `json:"name"`
-}
-
 // PromptsOf returns the messages that have asked for consent in a conversation.
 func (tx *Tx) PromptsOf(conversation int64) (messages []int64, err error) {
-	err = each(tx, func(p *[]Prompt) []any { return []any{asJSON(p)} }, func(prompts []Prompt) {
+	err = Each(tx, func(p *[]Prompt) []any { return []any{JSON(p)} }, func(prompts []Prompt) {
 		for _, p := range prompts {
 			messages = append(messages, p.Delivery)
 		}
@@ -37,52 +19,26 @@ func (tx *Tx) PromptsOf(conversation int64) (messages []int64, err error) {
 	return messages, err
 }
 
-// eraseMatching runs a statement on the key of each row that a query gives with a matching text.
+// EraseMatching runs a statement on the key of each row that a query gives with a matching text.
 // The statement's $1 is the query's too, and its $2 is the key.
-func eraseMatching[Key any](tx *Tx, matches func(string) bool, query, statement string, parent int64) error {
+func EraseMatching[Key any](tx *Tx, matches func(string) bool, query, statement string, parent int64) error {
 	type row struct {
 		key  Key
 		text string
 	}
-	rows, err := all(tx, func(r *row) []any { return []any{&r.key, &r.text} }, query, parent)
+	rows, err := All(tx, func(r *row) []any { return []any{&r.key, &r.text} }, query, parent)
 	for _, r := range rows {
 		if matches(r.text) {
-			err = errors.Join(err, tx.exec(statement, parent, r.key))
+			err = errors.Join(err, tx.Exec(statement, parent, r.key))
 		}
 	}
 	return err
 }
 
-// EraseRunDetails empties what a schedule keeps of its runs, where that matches.
-func (tx *Tx) EraseRunDetails(schedule int64, matches func(string) bool) error {
-	s, err := tx.LockSchedule(schedule)
-	if s != nil && matches(s.Last) {
-		s.Last = ""
-		err = tx.exec(`UPDATE schedules SET record = $2 WHERE id = $1`, schedule, asJSON(s))
-	}
-	return errors.Join(err, eraseMatching[int64](tx, matches, `SELECT id, detail FROM schedule_runs WHERE schedule_id = $1`,
-		`UPDATE schedule_runs SET detail = '' WHERE schedule_id = $1 AND id = $2`, schedule))
-}
-
-// LockQueuesOf returns a person's autopilot queues.
-func (tx *Tx) LockQueuesOf(person string) ([]Queue, error) {
-	return all(tx, (*Queue).fields, selectQueues+`person_id = $1 ORDER BY id`+tx.ForUpdate(), person)
-}
-
-// EraseCard removes a card from a locked queue.
-func (tx *Tx) EraseCard(q Queue, name string) error {
-	return tx.exec(`DELETE FROM cards WHERE queue_id = $1 AND name = $2`, q.ID, name)
-}
-
-// EraseJournalLines removes the lines of a queue's journal that match.
-func (tx *Tx) EraseJournalLines(q Queue, matches func(string) bool) error {
-	return eraseMatching[int64](tx, matches, `SELECT id, line FROM card_journal WHERE queue_id = $1`, `DELETE FROM card_journal WHERE queue_id = $1 AND id = $2`, q.ID)
-}
-
 // ConversationsOf returns the ids of those that are part of a holder's memory, or
 // of which a person is the actor.
 func (tx *Tx) ConversationsOf(holder, actor string) ([]int64, error) {
-	return all(tx, column[int64], `SELECT id FROM conversations WHERE holder = $1 OR actor_id = $2 ORDER BY id`, holder, actor)
+	return All(tx, Column[int64], `SELECT id FROM conversations WHERE holder = $1 OR actor_id = $2 ORDER BY id`, holder, actor)
 }
 
 // EraseTraces removes what a conversation keeps beside its transcript, where that
@@ -90,24 +46,24 @@ func (tx *Tx) ConversationsOf(holder, actor string) ([]int64, error) {
 // details, its teams, the schedules that /undo would restore, and its task's report.
 func (tx *Tx) EraseTraces(c *Conversation, matches func(string) bool) error {
 	err := errors.Join(tx.eraseAuditDetails(c.ID, matches),
-		eraseMatching[string](tx, matches, `SELECT name, name || ' ' || description FROM teams WHERE root_id = $1`, `DELETE FROM teams WHERE root_id = $1 AND name = $2`, c.ID),
-		eraseMatching[string](tx, matches, `SELECT name, record FROM former_schedules WHERE conversation_id = $1`, `DELETE FROM former_schedules WHERE conversation_id = $1 AND name = $2`, c.ID))
+		EraseMatching[string](tx, matches, `SELECT name, name || ' ' || description FROM teams WHERE root_id = $1`, `DELETE FROM teams WHERE root_id = $1 AND name = $2`, c.ID),
+		EraseMatching[string](tx, matches, `SELECT name, record FROM former_schedules WHERE conversation_id = $1`, `DELETE FROM former_schedules WHERE conversation_id = $1 AND name = $2`, c.ID))
 	if err != nil {
 		return err
 	}
 	sessions, err := tx.Sessions(c)
 	for _, s := range sessions {
 		if matches(s.Title) {
-			err = errors.Join(err, tx.exec(`UPDATE sessions SET title = '…' WHERE conversation_id = $1 AND number = $2`, c.ID, s.Number))
+			err = errors.Join(err, tx.Exec(`UPDATE sessions SET title = '…' WHERE conversation_id = $1 AND number = $2`, c.ID, s.Number))
 		}
 	}
 	if err != nil {
 		return err
 	}
-	settled, err := all(tx, (*Approval).fields, selectApprovals+`a.conversation_id = $1 AND a.ruling <> 'open'`, c.ID)
+	settled, err := All(tx, (*Approval).fields, selectApprovals+`a.conversation_id = $1 AND a.ruling <> 'open'`, c.ID)
 	for _, a := range settled {
 		if request, _ := json.Marshal(a.Request); matches(string(request)) || matches(a.Request.Call.Args) || matches(a.Answer) {
-			err = errors.Join(err, tx.exec(`UPDATE approvals SET request = '{}', answer = '' WHERE token = $1`, a.Token))
+			err = errors.Join(err, tx.Exec(`UPDATE approvals SET request = '{}', answer = '' WHERE token = $1`, a.Token))
 		}
 	}
 	if err != nil {
@@ -127,12 +83,12 @@ func (tx *Tx) EraseTraces(c *Conversation, matches func(string) bool) error {
 // EraseDeliveries empties the messages that match, and removes their files. A prompt that is
 // still open keeps its text, which its verdict needs.
 func (tx *Tx) EraseDeliveries(matches func(Delivery) bool) error {
-	open, err := all(tx, (*Approval).fields, selectApprovals+`a.ruling = 'open'`)
+	open, err := All(tx, (*Approval).fields, selectApprovals+`a.ruling = 'open'`)
 	if err != nil {
 		return err
 	}
 	var doomed []Delivery
-	err = each(tx, (*Delivery).fields, func(d Delivery) {
+	err = Each(tx, (*Delivery).fields, func(d Delivery) {
 		isOpen := func(a Approval) bool {
 			return slices.ContainsFunc(a.Prompts, func(p Prompt) bool { return p.Delivery == d.ID })
 		}
@@ -150,9 +106,9 @@ func (tx *Tx) EraseDeliveries(matches func(Delivery) bool) error {
 
 // EraseDelivery leaves of a message only where it was going. If it still waits, nothing is sent.
 func (tx *Tx) EraseDelivery(id int64, target Target) error {
-	return tx.exec(`UPDATE outbox SET letter = $2, unsent = NULL, trouble = NULL, last_error = '',
+	return tx.Exec(`UPDATE outbox SET letter = $2, unsent = NULL, trouble = NULL, last_error = '',
 		state = CASE state WHEN 'failed' THEN 'dismissed' ELSE state END WHERE id = $1`,
-		id, asJSON(&OutboxMessage{Target: target}))
+		id, JSON(&OutboxMessage{Target: target}))
 }
 
 // Erase removes all that a person's conversations hold, and all that was kept for
@@ -175,9 +131,9 @@ func (tx *Tx) Erase(p Person) error {
 			`DELETE FROM accounts WHERE person_id = $1`)
 	}
 	for _, statement := range statements {
-		if err := tx.exec(statement, p.ID); err != nil {
+		if err := tx.Exec(statement, p.ID); err != nil {
 			return err
 		}
 	}
-	return errors.Join(tx.auditAccess(p.ID, "erased", ""), tx.RevokeAll(p.ID))
+	return errors.Join(tx.AuditAccess(p.ID, "erased", ""), tx.RevokeAll(p.ID))
 }

@@ -68,7 +68,7 @@ func TestAFailedCommitFailsEveryChangeInIt(t *testing.T) {
 		tx.AfterCommit(func() { t.Error("an effect ran") })
 		second.Go(func() {
 			_ = db.Update(t.Context(), func(tx *Tx) error { // The key is checked only by the commit.
-				return cmp.Or(tx.exec(`PRAGMA defer_foreign_keys = 1`), tx.exec(`INSERT INTO leases (name, replica_id) VALUES ('a', 'nobody')`))
+				return cmp.Or(tx.Exec(`PRAGMA defer_foreign_keys = 1`), tx.Exec(`INSERT INTO leases (name, replica_id) VALUES ('a', 'nobody')`))
 			})
 		})
 		for db.commits.queued.Load() == 0 {
@@ -87,8 +87,8 @@ func TestNothingIsStoredAfterAWriteHasFailedForWantOfRoom(t *testing.T) {
 	db, err := Open(t.Context(), options(t, ""))
 	must(t, err)
 	defer db.Close()
-	pages, err := one(db.Read(t.Context()), column[int], `PRAGMA page_count`)
-	must(t, cmp.Or(err, db.Read(t.Context()).exec(fmt.Sprint(`PRAGMA max_page_count = `, pages+2))))
+	pages, err := One(db.Read(t.Context()), Column[int], `PRAGMA page_count`)
+	must(t, cmp.Or(err, db.Read(t.Context()).Exec(fmt.Sprint(`PRAGMA max_page_count = `, pages+2))))
 	err = db.Update(t.Context(), func(tx *Tx) error {
 		_ = tx.SetChannelNote("bot", "large", strings.Repeat("x", 1<<20))
 		_, _ = tx.FirstSight("small")

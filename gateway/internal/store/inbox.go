@@ -62,12 +62,12 @@ const (
 
 // FirstSight records a message's key, and reports whether it is new.
 func (tx *Tx) FirstSight(key string) (bool, error) {
-	return tx.changed(`INSERT INTO seen_messages (id, seen_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, key, tx.nowMillis())
+	return tx.Changed(`INSERT INTO seen_messages (id, seen_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, key, tx.NowMillis())
 }
 
 // CountTry records a try at taking an event, and returns how many have been made.
 func (tx *Tx) CountTry(event string) (int, error) {
-	return one(tx, column[int], `INSERT INTO channel_notes (bot, name, value) VALUES ('tries', $1, 'x')
+	return One(tx, Column[int], `INSERT INTO channel_notes (bot, name, value) VALUES ('tries', $1, 'x')
 		ON CONFLICT (bot, name) DO UPDATE SET value = channel_notes.value || 'x' RETURNING length(value)`, event)
 }
 
@@ -77,7 +77,7 @@ func (tx *Tx) ForgetTries(event string) error { return tx.SetChannelNote("tries"
 // Accept appends to a conversation's inbox, and wakes it if it is idle. Only a
 // person wakes one that is asleep.
 func (tx *Tx) Accept(c *Conversation, item Item) error {
-	err := tx.exec(`INSERT INTO inbox (conversation_id, item, created_at) VALUES ($1, $2, $3)`, c.ID, asJSON(&item), tx.nowMillis())
+	err := tx.Exec(`INSERT INTO inbox (conversation_id, item, created_at) VALUES ($1, $2, $3)`, c.ID, JSON(&item), tx.NowMillis())
 	if err != nil || c.State != Idle && (c.State != Asleep || item.Source != FromPerson) {
 		return err
 	}
@@ -86,14 +86,14 @@ func (tx *Tx) Accept(c *Conversation, item Item) error {
 
 // Inbox returns what waits for a conversation, oldest first.
 func (tx *Tx) Inbox(conversation int64) ([]Item, error) {
-	return all(tx, func(i *Item) []any { return []any{&i.ID, &i.CreatedAt, asJSON(i)} },
+	return All(tx, func(i *Item) []any { return []any{&i.ID, &i.CreatedAt, JSON(i)} },
 		`SELECT id, created_at, item FROM inbox WHERE conversation_id = $1 ORDER BY id`, conversation)
 }
 
 // Remove takes an item out of the inbox. The caller puts it in the transcript.
-func (tx *Tx) Remove(item Item) error { return tx.exec(`DELETE FROM inbox WHERE id = $1`, item.ID) }
+func (tx *Tx) Remove(item Item) error { return tx.Exec(`DELETE FROM inbox WHERE id = $1`, item.ID) }
 
 // Replace writes back an item that has been completed.
 func (tx *Tx) Replace(item Item) error {
-	return tx.exec(`UPDATE inbox SET item = $2 WHERE id = $1`, item.ID, asJSON(&item))
+	return tx.Exec(`UPDATE inbox SET item = $2 WHERE id = $1`, item.ID, JSON(&item))
 }

@@ -36,27 +36,27 @@ type LineFile struct {
 
 const selectLines = `SELECT record, id, revision FROM local_chat WHERE `
 
-func (l *Line) fields() []any { return []any{asJSON(l), &l.ID, &l.Revision} }
+func (l *Line) fields() []any { return []any{JSON(l), &l.ID, &l.Revision} }
 
 // nextRevision locks the chat, so that revisions are committed in their order.
 func (tx *Tx) nextRevision() (int64, error) {
 	if tx.Shared() {
-		if err := tx.exec(`LOCK TABLE local_chat IN EXCLUSIVE MODE`); err != nil {
+		if err := tx.Exec(`LOCK TABLE local_chat IN EXCLUSIVE MODE`); err != nil {
 			return 0, err
 		}
 	}
-	return one(tx, column[int64], `SELECT coalesce(max(revision), 0) + 1 FROM local_chat`)
+	return One(tx, Column[int64], `SELECT coalesce(max(revision), 0) + 1 FROM local_chat`)
 }
 
 // AddLine stores a line once for each name, and returns its id and the oldest lines, which it displaces.
 func (tx *Tx) AddLine(name string, l Line) (id int64, displaced []Line, err error) {
 	revision, err := tx.nextRevision()
 	if l.At = tx.Now(); err == nil {
-		id, err = one(tx, column[int64], `INSERT INTO local_chat (name, revision, record) VALUES ($1, $2, $3)
-			ON CONFLICT (name) DO UPDATE SET name = $1 RETURNING id`, name, revision, asJSON(&l))
+		id, err = One(tx, Column[int64], `INSERT INTO local_chat (name, revision, record) VALUES ($1, $2, $3)
+			ON CONFLICT (name) DO UPDATE SET name = $1 RETURNING id`, name, revision, JSON(&l))
 	}
 	if err == nil {
-		displaced, err = all(tx, (*Line).fields, `DELETE FROM local_chat WHERE id <= $1 RETURNING record, id, revision`, id-keptLines)
+		displaced, err = All(tx, (*Line).fields, `DELETE FROM local_chat WHERE id <= $1 RETURNING record, id, revision`, id-keptLines)
 	}
 	return id, displaced, err
 }
@@ -67,17 +67,17 @@ func (tx *Tx) ChangeLine(id int64, change func(*Line)) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	l, err := first(tx, (*Line).fields, selectLines+`id = $1`, id)
+	l, err := First(tx, (*Line).fields, selectLines+`id = $1`, id)
 	if l == nil {
 		return false, err
 	}
 	change(l)
-	return true, tx.exec(`UPDATE local_chat SET revision = $2, record = $3 WHERE id = $1`, id, revision, asJSON(l))
+	return true, tx.Exec(`UPDATE local_chat SET revision = $2, record = $3 WHERE id = $1`, id, revision, JSON(l))
 }
 
 // Lines returns those that have changed since a revision, in the chat's order.
 func (tx *Tx) Lines(after int64) ([]Line, error) {
-	return all(tx, (*Line).fields, selectLines+`revision > $1 ORDER BY id`, after)
+	return All(tx, (*Line).fields, selectLines+`revision > $1 ORDER BY id`, after)
 }
 
 // EraseLines deletes the lines that match, and returns their files.

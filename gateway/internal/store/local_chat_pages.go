@@ -11,7 +11,7 @@ type lineSize struct{ key, bytes int64 }
 // pageEnd takes a query for the keys and sizes of lines, so that none is loaded in vain.
 // It returns the key of the page's last line, which is from if there is none.
 func (tx *Tx) pageEnd(query string, from int64) (end int64, more bool, err error) {
-	sizes, err := all(tx, func(s *lineSize) []any { return []any{&s.key, &s.bytes} }, query+` LIMIT $2`, from, pageLines+1)
+	sizes, err := All(tx, func(s *lineSize) []any { return []any{&s.key, &s.bytes} }, query+` LIMIT $2`, from, pageLines+1)
 	end = from
 	var total int64
 	for i, s := range sizes {
@@ -25,7 +25,7 @@ func (tx *Tx) pageEnd(query string, from int64) (end int64, more bool, err error
 
 // ChatRevision returns that of the local chat's latest change.
 func (tx *Tx) ChatRevision() (int64, error) {
-	return one(tx, column[int64], `SELECT coalesce(max(revision), 0) FROM local_chat`)
+	return One(tx, Column[int64], `SELECT coalesce(max(revision), 0) FROM local_chat`)
 }
 
 // LinesBefore returns the page that ends just before a line, in the chat's order, with
@@ -39,7 +39,7 @@ func (tx *Tx) LinesBefore(id int64, calls bool) (_ []Line, more bool, _ error) {
 	if err != nil {
 		return nil, false, err
 	}
-	lines, err := all(tx, (*Line).fields, selectLines+wanted+` AND id >= $2 ORDER BY id`, id, first)
+	lines, err := All(tx, (*Line).fields, selectLines+wanted+` AND id >= $2 ORDER BY id`, id, first)
 	return lines, more, err
 }
 
@@ -50,7 +50,7 @@ func (tx *Tx) ChangedLines(after int64) (_ []Line, revision int64, more bool, _ 
 	if err != nil || revision == after {
 		return nil, after, false, err
 	}
-	lines, err := all(tx, (*Line).fields, selectLines+`revision > $1 AND revision <= $2 ORDER BY id`, after, revision)
+	lines, err := All(tx, (*Line).fields, selectLines+`revision > $1 AND revision <= $2 ORDER BY id`, after, revision)
 	// A line that has changed again since is now past this page.
 	return lines, revision, more || len(lines) == 0, err
 }

@@ -122,7 +122,7 @@ func (tx *Tx) tables() (names []string, err error) {
 	err = fs.WalkDir(migrations.Files, tx.db.dialect.name, func(path string, _ fs.DirEntry, _ error) error {
 		text, _ := migrations.Files.ReadFile(path) // fails for the folder alone
 		for _, match := range creation.FindAllStringSubmatch(string(text), -1) {
-			exists, err := one(tx, column[bool], tx.db.dialect.tableExists, match[1])
+			exists, err := One(tx, Column[bool], tx.db.dialect.tableExists, match[1])
 			if err != nil {
 				return err
 			}

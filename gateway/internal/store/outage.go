@@ -71,7 +71,7 @@ func (db *DB) Ping(ctx context.Context) error {
 	}
 	// It takes about as much room as a message does.
 	const trial = `INSERT INTO channel_notes (bot, name, value) VALUES ('', 'trial', $1) ON CONFLICT DO NOTHING`
-	if err := db.Update(ctx, func(tx *Tx) error { return tx.exec(trial, strings.Repeat(rand.Text(), 2_500)) }); err != nil {
+	if err := db.Update(ctx, func(tx *Tx) error { return tx.Exec(trial, strings.Repeat(rand.Text(), 2_500)) }); err != nil {
 		return err
 	}
 	return db.Update(ctx, func(tx *Tx) error { return tx.SetChannelNote("", "trial", "") })

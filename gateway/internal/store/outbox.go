@@ -117,8 +117,8 @@ const selectDeliveries = `SELECT id, letter, state, unsent, parts_sent, message_
 
 func (d *Delivery) fields() []any {
 	return []any{
-		&d.ID, asJSON(&d.Message), &d.State, asJSON(&d.Unsent), &d.PartsSent, &d.MessageID, &d.Failures, &d.LastError, &d.CreatedAt,
-		&d.Queue, &d.Message.Conversation, asJSON(&d.Trouble),
+		&d.ID, JSON(&d.Message), &d.State, JSON(&d.Unsent), &d.PartsSent, &d.MessageID, &d.Failures, &d.LastError, &d.CreatedAt,
+		&d.Queue, &d.Message.Conversation, JSON(&d.Trouble),
 	}
 }
 
@@ -137,7 +137,7 @@ func (tx *Tx) AddOutboxMessage(l OutboxMessage, replica string) (id int64, claim
 	queue := SendQueueOf(l.To)
 	// Even when it changes nothing, this locks the send queue, so that its sender
 	// cannot leave without seeing the new message.
-	epoch, err := first(tx, column[int64], `INSERT INTO lanes (id, busy, replica_id) VALUES ($1, TRUE, $2)
+	epoch, err := First(tx, Column[int64], `INSERT INTO lanes (id, busy, replica_id) VALUES ($1, TRUE, $2)
 		ON CONFLICT (id) DO UPDATE SET busy = TRUE, epoch = lanes.epoch + 1, replica_id = $2 WHERE NOT lanes.busy
 		RETURNING epoch`, queue, replica)
 	if err != nil {
@@ -146,31 +146,31 @@ func (tx *Tx) AddOutboxMessage(l OutboxMessage, replica string) (id int64, claim
 	if epoch != nil {
 		claim = &DeliveryJob{queue, *epoch}
 	}
-	id, err = one(tx, column[int64], `INSERT INTO outbox (lane_id, letter, created_at, conversation_id) VALUES ($1, $2, $3, $4) RETURNING id`,
-		queue, asJSON(&l), tx.nowMillis(), l.Conversation)
+	id, err = One(tx, Column[int64], `INSERT INTO outbox (lane_id, letter, created_at, conversation_id) VALUES ($1, $2, $3, $4) RETURNING id`,
+		queue, JSON(&l), tx.NowMillis(), l.Conversation)
 	return id, claim, err
 }
 
 // Delivery returns a message by its id.
 func (tx *Tx) Delivery(id int64) (Delivery, error) {
-	return one(tx, (*Delivery).fields, selectDeliveries+`id = $1`, id)
+	return One(tx, (*Delivery).fields, selectDeliveries+`id = $1`, id)
 }
 
 // NextDelivery returns a send queue's oldest pending message, or nil.
 func (tx *Tx) NextDelivery(queue string) (*Delivery, error) {
-	return first(tx, (*Delivery).fields, selectDeliveries+`lane_id = $1 AND state = 'pending' ORDER BY id LIMIT 1`, queue)
+	return First(tx, (*Delivery).fields, selectDeliveries+`lane_id = $1 AND state = 'pending' ORDER BY id LIMIT 1`, queue)
 }
 
 // FirstDelivery is NextDelivery for a sender that is starting. It is nil only if
 // the sender has lost the send queue, since a busy send queue always has a pending message.
 func (tx *Tx) FirstDelivery(job DeliveryJob) (*Delivery, error) {
-	return first(tx, (*Delivery).fields, selectDeliveries+`lane_id = $1 AND state = 'pending'
+	return First(tx, (*Delivery).fields, selectDeliveries+`lane_id = $1 AND state = 'pending'
 		AND EXISTS (SELECT 1 FROM lanes WHERE id = $1 AND epoch = $2) ORDER BY id LIMIT 1`, job.Queue, job.Epoch)
 }
 
 // SaveDelivery writes back a message's progress.
 func (tx *Tx) SaveDelivery(d *Delivery) error {
-	return tx.exec(`UPDATE outbox SET state = $2, unsent = $3, parts_sent = $4, message_id = $5, failures = $6, last_error = $7,
+	return tx.Exec(`UPDATE outbox SET state = $2, unsent = $3, parts_sent = $4, message_id = $5, failures = $6, last_error = $7,
 		trouble = $8 WHERE id = $1`,
-		d.ID, d.State, asJSON(&d.Unsent), d.PartsSent, d.MessageID, d.Failures, d.LastError, asJSON(&d.Trouble))
+		d.ID, d.State, JSON(&d.Unsent), d.PartsSent, d.MessageID, d.Failures, d.LastError, JSON(&d.Trouble))
 }

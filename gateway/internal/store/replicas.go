@@ -13,34 +13,34 @@ import (
 // Beat records that a replica is alive, by the database's clock, which all
 // replicas share.
 func (tx *Tx) Beat(replica string) error {
-	return tx.exec(`INSERT INTO replicas (id, beat_at) VALUES ($1, `+tx.SQLNow()+`)
+	return tx.Exec(`INSERT INTO replicas (id, beat_at) VALUES ($1, `+tx.SQLNow()+`)
 		ON CONFLICT (id) DO UPDATE SET beat_at = excluded.beat_at`, replica)
 }
 
 // RemoveSilent removes the replicas other than self that have not beaten for
 // silence, with their leases, and reports whether there were any.
 func (tx *Tx) RemoveSilent(self string, silence time.Duration) (bool, error) {
-	return tx.changed(`DELETE FROM replicas WHERE id <> $1 AND ($2 OR beat_at < `+tx.SQLNow()+` - $3)`,
+	return tx.Changed(`DELETE FROM replicas WHERE id <> $1 AND ($2 OR beat_at < `+tx.SQLNow()+` - $3)`,
 		self, silence == 0, silence.Milliseconds())
 }
 
 // RemoveReplica removes a replica and its leases.
 func (tx *Tx) RemoveReplica(replica string) error {
-	return tx.exec(`DELETE FROM replicas WHERE id = $1`, replica)
+	return tx.Exec(`DELETE FROM replicas WHERE id = $1`, replica)
 }
 
 // TakeLease reports whether replica holds a lease, taking it if it is free.
 func (tx *Tx) TakeLease(name, replica string) (bool, error) {
-	err := tx.exec(`INSERT INTO leases (name, replica_id) SELECT $1, id FROM replicas WHERE id = $2 ON CONFLICT DO NOTHING`, name, replica)
+	err := tx.Exec(`INSERT INTO leases (name, replica_id) SELECT $1, id FROM replicas WHERE id = $2 ON CONFLICT DO NOTHING`, name, replica)
 	if err != nil {
 		return false, err
 	}
-	return one(tx, column[bool], `SELECT EXISTS (SELECT 1 FROM leases WHERE name = $1 AND replica_id = $2)`, name, replica)
+	return One(tx, Column[bool], `SELECT EXISTS (SELECT 1 FROM leases WHERE name = $1 AND replica_id = $2)`, name, replica)
 }
 
 // ReleaseLease frees a lease that replica holds.
 func (tx *Tx) ReleaseLease(name, replica string) error {
-	return tx.exec(`DELETE FROM leases WHERE name = $1 AND replica_id = $2`, name, replica)
+	return tx.Exec(`DELETE FROM leases WHERE name = $1 AND replica_id = $2`, name, replica)
 }
 
 const living = `(SELECT id FROM replicas)`
@@ -54,12 +54,12 @@ func (tx *Tx) Recover(crashed bool) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	queues, err := all(tx, (*DeliveryJob).fields, `SELECT id, epoch FROM lanes WHERE replica_id IS NOT NULL AND replica_id NOT IN `+living)
+	queues, err := All(tx, (*DeliveryJob).fields, `SELECT id, epoch FROM lanes WHERE replica_id IS NOT NULL AND replica_id NOT IN `+living)
 	if err == nil {
 		err = tx.handOver(queues)
 	}
 	for _, statement := range jobs.Disown(living) {
-		err = cmp.Or(err, tx.exec(statement))
+		err = cmp.Or(err, tx.Exec(statement))
 	}
 	return recovered + len(queues), err
 }
@@ -67,7 +67,7 @@ func (tx *Tx) Recover(crashed bool) (int, error) {
 // recoverJobs takes back the running jobs that meet a condition, and counts the turns and deliveries.
 func (tx *Tx) recoverJobs(which jobs.Orphans, args ...any) (int, error) {
 	tx.recovering = true
-	orphans, err := all(tx, (*jobs.Stored).Fields, tx.db.jobs.Take(which, `('turn', 'delivery')`), args...)
+	orphans, err := All(tx, (*jobs.Stored).Fields, tx.db.jobs.Take(which, `('turn', 'delivery')`), args...)
 	if err != nil {
 		return 0, err
 	}
@@ -77,7 +77,7 @@ func (tx *Tx) recoverJobs(which jobs.Orphans, args ...any) (int, error) {
 		}
 	}
 	// Other jobs need no fence, being safe to run twice at once.
-	return len(orphans), tx.exec(jobs.Requeue(which), args...)
+	return len(orphans), tx.Exec(jobs.Requeue(which), args...)
 }
 
 func (j *DeliveryJob) fields() []any { return []any{&j.Queue, &j.Epoch} }

@@ -32,7 +32,7 @@ func (db *DB) Prune(ctx context.Context, finished time.Time) error {
 func (db *DB) deleteAll(ctx context.Context, statement string, before time.Time) (err error) {
 	for more := true; more && err == nil; {
 		err = db.Update(ctx, func(tx *Tx) (err error) {
-			more, err = tx.changed(statement, before.UnixMilli())
+			more, err = tx.Changed(statement, before.UnixMilli())
 			return err
 		})
 	}

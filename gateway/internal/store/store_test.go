@@ -46,7 +46,7 @@ func onBoth(t *testing.T, test func(t *testing.T, db *DB)) {
 // accept puts text in the inbox of the one conversation that these tests use.
 func accept(ctx context.Context, db *DB, text string) error {
 	return db.Update(ctx, func(tx *Tx) error {
-		if err := tx.exec(`INSERT INTO people (id, name, created_at) VALUES ('p', '', 0) ON CONFLICT DO NOTHING`); err != nil {
+		if err := tx.Exec(`INSERT INTO people (id, name, created_at) VALUES ('p', '', 0) ON CONFLICT DO NOTHING`); err != nil {
 			return err
 		}
 		c, err := tx.ConversationAt("route", "p", false, chat)
@@ -226,8 +226,8 @@ func TestADatabaseFromANewerReleaseIsRefusedUntouched(t *testing.T) {
 		must(t, err)
 		must(t, db.Update(t.Context(), func(tx *Tx) error {
 			// Were it migrated, the missing job migration would come back.
-			return errors.Join(tx.exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, TRUE)`),
-				tx.exec(`DELETE FROM river_migration WHERE version = (SELECT max(version) FROM river_migration)`))
+			return errors.Join(tx.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, TRUE)`),
+				tx.Exec(`DELETE FROM river_migration WHERE version = (SELECT max(version) FROM river_migration)`))
 		}))
 		jobSchema, err := db.latestVersion(t.Context(), "river_migration", "version")
 		must(t, errors.Join(err, db.Close()))
@@ -277,7 +277,7 @@ func TestTheEmbeddedDatabaseIsPrivateAndDurable(t *testing.T) {
 	must(t, err)
 	defer db.Close()
 	for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2", "foreign_keys": "1"} {
-		if got, err := one(db.Read(t.Context()), column[string], "PRAGMA "+pragma); got != want {
+		if got, err := One(db.Read(t.Context()), Column[string], "PRAGMA "+pragma); got != want {
 			t.Errorf("%s = %q (%v), want %q", pragma, got, err, want)
 		}
 	}

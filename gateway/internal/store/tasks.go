@@ -58,14 +58,14 @@ func (t *Task) Covers(req harness.Request, dir string) bool {
 const selectTasks = `SELECT record, conversation_id, parent_id, root_id, person_id FROM tasks WHERE `
 
 func (t *Task) fields() []any {
-	return []any{asJSON(t), &t.Conversation, &t.Parent, &t.Root, &t.Person}
+	return []any{JSON(t), &t.Conversation, &t.Parent, &t.Root, &t.Person}
 }
 
 // SaveTask stores a new or changed task.
 func (tx *Tx) SaveTask(t *Task) error {
-	return tx.exec(`INSERT INTO tasks (conversation_id, parent_id, root_id, person_id, state, record, created_at)
+	return tx.Exec(`INSERT INTO tasks (conversation_id, parent_id, root_id, person_id, state, record, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (conversation_id) DO UPDATE SET state = $5, record = $6`,
-		t.Conversation, t.Parent, t.Root, t.Person, t.State, asJSON(t), tx.nowMillis())
+		t.Conversation, t.Parent, t.Root, t.Person, t.State, JSON(t), tx.NowMillis())
 }
 
 // TaskOf returns a conversation's task, or nil if it is a chat's.
@@ -73,33 +73,17 @@ func (tx *Tx) TaskOf(c *Conversation) (*Task, error) {
 	if !c.Background {
 		return nil, nil
 	}
-	return first(tx, (*Task).fields, selectTasks+`conversation_id = $1`, c.ID)
+	return First(tx, (*Task).fields, selectTasks+`conversation_id = $1`, c.ID)
 }
 
 // Tasks returns those under a chat's conversation that are running or are among
 // the latest hundred, oldest first.
 func (tx *Tx) Tasks(root int64) ([]Task, error) {
-	return all(tx, (*Task).fields, selectTasks+`root_id = $1 AND (state = 'running' OR conversation_id IN
+	return All(tx, (*Task).fields, selectTasks+`root_id = $1 AND (state = 'running' OR conversation_id IN
 		(SELECT conversation_id FROM tasks WHERE root_id = $1 ORDER BY created_at DESC LIMIT 100)) ORDER BY conversation_id`, root)
 }
 
 // RunningTasks returns a person's, oldest first.
 func (tx *Tx) RunningTasks(person string) ([]Task, error) {
-	return all(tx, (*Task).fields, selectTasks+`person_id = $1 AND state = 'running' ORDER BY conversation_id`, person)
-}
-
-// TasksWithin counts the tasks that agents have started under a chat's conversation in the last while.
-func (tx *Tx) TasksWithin(root int64, while time.Duration) (int, error) {
-	return one(tx, column[int], `SELECT count(*) FROM tasks t JOIN conversations c ON c.id = t.conversation_id
-		WHERE root_id = $1 AND t.created_at > $2 AND c.route LIKE 'task:%'`, root, tx.Now().Add(-while).UnixMilli())
-}
-
-// AddTeam reports whether the team is new.
-func (tx *Tx) AddTeam(root int64, name string) (bool, error) {
-	return tx.changed(`INSERT INTO teams (root_id, name, description) VALUES ($1, $2, '') ON CONFLICT DO NOTHING`, root, name)
-}
-
-// RemoveTeam reports whether there was such a team.
-func (tx *Tx) RemoveTeam(root int64, name string) (bool, error) {
-	return tx.changed(`DELETE FROM teams WHERE root_id = $1 AND name = $2`, root, name)
+	return All(tx, (*Task).fields, selectTasks+`person_id = $1 AND state = 'running' ORDER BY conversation_id`, person)
 }

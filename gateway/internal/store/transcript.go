@@ -29,8 +29,8 @@ func (tx *Tx) Append(c *Conversation, entries ...harness.Entry) error {
 
 func (tx *Tx) insertEntry(c *Conversation, e harness.Entry, copied bool) error {
 	c.NextSeq++
-	return tx.exec(`INSERT INTO transcript (conversation_id, seq, entry, copied, created_at) VALUES ($1, $2, $3, $4, $5)`,
-		c.ID, c.NextSeq-1, asJSON(&e), copied, tx.nowMillis())
+	return tx.Exec(`INSERT INTO transcript (conversation_id, seq, entry, copied, created_at) VALUES ($1, $2, $3, $4, $5)`,
+		c.ID, c.NextSeq-1, JSON(&e), copied, tx.NowMillis())
 }
 
 // SetContext makes copies of earlier entries all that an idle conversation's model sees.
@@ -52,7 +52,7 @@ func (tx *Tx) Entries(conversation, seq int64) ([]harness.Entry, error) {
 
 // EntriesBetween is Entries up to, but without, the one numbered end.
 func (tx *Tx) EntriesBetween(conversation, seq, end int64) ([]harness.Entry, error) {
-	return all(tx, func(e *harness.Entry) []any { return []any{asJSON(e)} },
+	return All(tx, func(e *harness.Entry) []any { return []any{JSON(e)} },
 		`SELECT entry FROM transcript WHERE conversation_id = $1 AND seq >= $2 AND seq < $3 ORDER BY seq`, conversation, seq, end)
 }
 
@@ -65,26 +65,26 @@ type Stored struct {
 
 // StoredEntries returns up to limit entries from the one numbered seq on.
 func (tx *Tx) StoredEntries(conversation, seq int64, limit int) ([]Stored, error) {
-	return all(tx, func(s *Stored) []any { return []any{asJSON(&s.Entry), &s.Seq, &s.CreatedAt, &s.Copied} },
+	return All(tx, func(s *Stored) []any { return []any{JSON(&s.Entry), &s.Seq, &s.CreatedAt, &s.Copied} },
 		`SELECT entry, seq, created_at, copied FROM transcript WHERE conversation_id = $1 AND seq >= $2 ORDER BY seq LIMIT $3`, conversation, seq, limit)
 }
 
 // Rewrite replaces an entry. Only erasing does that.
 func (tx *Tx) Rewrite(conversation int64, s Stored) error {
-	return tx.exec(`UPDATE transcript SET entry = $3 WHERE conversation_id = $1 AND seq = $2`, conversation, s.Seq, asJSON(&s.Entry))
+	return tx.Exec(`UPDATE transcript SET entry = $3 WHERE conversation_id = $1 AND seq = $2`, conversation, s.Seq, JSON(&s.Entry))
 }
 
 // Backdate gives the entries from the one numbered seq on, and any session that they make up, an earlier time.
 func (tx *Tx) Backdate(c *Conversation, seq, millis int64) error {
 	return errors.Join(
-		tx.exec(`UPDATE transcript SET created_at = $3 WHERE conversation_id = $1 AND seq >= $2`, c.ID, seq, millis),
-		tx.exec(`UPDATE sessions SET ended_at = $3 WHERE conversation_id = $1 AND first_seq >= $2`, c.ID, seq, millis))
+		tx.Exec(`UPDATE transcript SET created_at = $3 WHERE conversation_id = $1 AND seq >= $2`, c.ID, seq, millis),
+		tx.Exec(`UPDATE sessions SET ended_at = $3 WHERE conversation_id = $1 AND first_seq >= $2`, c.ID, seq, millis))
 }
 
 // SessionEntries returns all of the current session once: of copies, only those
 // with which it began.
 func (tx *Tx) SessionEntries(c *Conversation) ([]harness.Entry, error) {
-	return all(tx, func(e *harness.Entry) []any { return []any{asJSON(e)} },
+	return All(tx, func(e *harness.Entry) []any { return []any{JSON(e)} },
 		`SELECT entry FROM transcript WHERE conversation_id = $1 AND seq >= $2 AND (NOT copied OR seq < coalesce(
 			(SELECT min(seq) FROM transcript WHERE conversation_id = $1 AND seq >= $2 AND NOT copied), $3)) ORDER BY seq`,
 		c.ID, c.SessionSeq, c.NextSeq)
@@ -100,9 +100,9 @@ type Session struct {
 func (tx *Tx) CloseSession(c *Conversation) error {
 	opening, err := tx.EntriesBetween(c.ID, c.SessionSeq, c.SessionSeq+1)
 	if err == nil && len(opening) > 0 {
-		err = tx.exec(`INSERT INTO sessions (conversation_id, number, first_seq, context_seq, end_seq, title, ended_at)
+		err = tx.Exec(`INSERT INTO sessions (conversation_id, number, first_seq, context_seq, end_seq, title, ended_at)
 			VALUES ($1, (SELECT coalesce(max(number), 0) + 1 FROM sessions WHERE conversation_id = $1), $2, $3, $4, $5, $6)`,
-			c.ID, c.SessionSeq, c.ContextSeq, c.NextSeq, cmp.Or(clip.Line(opening[0].Text, 60), "…"), tx.nowMillis())
+			c.ID, c.SessionSeq, c.ContextSeq, c.NextSeq, cmp.Or(clip.Line(opening[0].Text, 60), "…"), tx.NowMillis())
 	}
 	c.SessionSeq, c.ContextSeq, c.Memory.Recalled = c.NextSeq, c.NextSeq, nil
 	return err
@@ -110,6 +110,6 @@ func (tx *Tx) CloseSession(c *Conversation) error {
 
 // Sessions returns a conversation's closed sessions, the latest first.
 func (tx *Tx) Sessions(c *Conversation) ([]Session, error) {
-	return all(tx, func(s *Session) []any { return []any{&s.Number, &s.ContextSeq, &s.EndSeq, &s.EndedAt, &s.Title} },
+	return All(tx, func(s *Session) []any { return []any{&s.Number, &s.ContextSeq, &s.EndSeq, &s.EndedAt, &s.Title} },
 		`SELECT number, context_seq, end_seq, ended_at, title FROM sessions WHERE conversation_id = $1 ORDER BY number DESC`, c.ID)
 }

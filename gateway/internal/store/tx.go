@@ -130,12 +130,12 @@ func (tx *Tx) SQLNow() string { return tx.db.dialect.nowMillis }
 // SQLList returns, for a JSON list in $2, a test for being one of its strings and a table of its values.
 func (tx *Tx) SQLList() (in, rows string) { return tx.db.dialect.inList, tx.db.dialect.listRows }
 
-// nowMillis is Now as it is stored.
-func (tx *Tx) nowMillis() int64 { return tx.Now().UnixMilli() }
+// NowMillis is Now as it is stored.
+func (tx *Tx) NowMillis() int64 { return tx.Now().UnixMilli() }
 
-// exec runs a statement.
-func (tx *Tx) exec(query string, args ...any) error {
-	_, err := tx.changed(query, args...)
+// Exec runs a statement.
+func (tx *Tx) Exec(query string, args ...any) error {
+	_, err := tx.Changed(query, args...)
 	return err
 }
 
@@ -165,8 +165,8 @@ func failed(query string, err error) error {
 	return fmt.Errorf("%s: %w", strings.ToLower(verb), err)
 }
 
-// changed reports whether the statement touched any row.
-func (tx *Tx) changed(query string, args ...any) (touched bool, err error) {
+// Changed reports whether the statement touched any row.
+func (tx *Tx) Changed(query string, args ...any) (touched bool, err error) {
 	err = tx.guard(query, func() error {
 		result, err := tx.conn.ExecContext(tx.ctx, query, storable(args)...)
 		if err != nil {
@@ -179,9 +179,9 @@ func (tx *Tx) changed(query string, args ...any) (touched bool, err error) {
 	return touched, err
 }
 
-// each visits a query's rows, which it does not keep. fields gives the scan
+// Each visits a query's rows, which it does not keep. fields gives the scan
 // targets within one. visit must not use tx.
-func each[T any](tx *Tx, fields func(*T) []any, visit func(T), query string, args ...any) error {
+func Each[T any](tx *Tx, fields func(*T) []any, visit func(T), query string, args ...any) error {
 	return tx.guard(query, func() error {
 		rows, err := tx.conn.QueryContext(tx.ctx, query, storable(args)...)
 		if err != nil {
@@ -199,26 +199,26 @@ func each[T any](tx *Tx, fields func(*T) []any, visit func(T), query string, arg
 	})
 }
 
-// all returns a query's rows.
-func all[T any](tx *Tx, fields func(*T) []any, query string, args ...any) (found []T, err error) {
-	if err := each(tx, fields, func(row T) { found = append(found, row) }, query, args...); err != nil {
+// All returns a query's rows.
+func All[T any](tx *Tx, fields func(*T) []any, query string, args ...any) (found []T, err error) {
+	if err := Each(tx, fields, func(row T) { found = append(found, row) }, query, args...); err != nil {
 		return nil, err
 	}
 	return found, nil
 }
 
-// first returns a query's first row, or nil.
-func first[T any](tx *Tx, fields func(*T) []any, query string, args ...any) (*T, error) {
-	rows, err := all(tx, fields, query, args...)
+// First returns a query's first row, or nil.
+func First[T any](tx *Tx, fields func(*T) []any, query string, args ...any) (*T, error) {
+	rows, err := All(tx, fields, query, args...)
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
 	return &rows[0], nil
 }
 
-// one is first for a row that must exist.
-func one[T any](tx *Tx, fields func(*T) []any, query string, args ...any) (row T, err error) {
-	found, err := first(tx, fields, query, args...)
+// One is first for a row that must exist.
+func One[T any](tx *Tx, fields func(*T) []any, query string, args ...any) (row T, err error) {
+	found, err := First(tx, fields, query, args...)
 	if err != nil {
 		return row, err
 	}
@@ -228,8 +228,8 @@ func one[T any](tx *Tx, fields func(*T) []any, query string, args ...any) (row T
 	return *found, nil
 }
 
-// column is the fields function of a query with a single column.
-func column[T any](value *T) []any { return []any{value} }
+// Column is the fields function of a query with a single column.
+func Column[T any](value *T) []any { return []any{value} }
 
 // storable cleans strings of the bytes that PostgreSQL refuses.
 func storable(args []any) []any {
@@ -241,13 +241,13 @@ func storable(args []any) []any {
 	return args
 }
 
-// jsonColumn reads and writes a value as JSON text, with NULL for nil.
-type jsonColumn[T any] struct{ value *T }
+// JSONColumn reads and writes a value as JSON text, with NULL for nil.
+type JSONColumn[T any] struct{ value *T }
 
-// asJSON wraps a value as a query's argument or scan target.
-func asJSON[T any](value *T) jsonColumn[T] { return jsonColumn[T]{value} }
+// JSON wraps a value as a query's argument or scan target.
+func JSON[T any](value *T) JSONColumn[T] { return JSONColumn[T]{value} }
 
-func (c jsonColumn[T]) Value() (driver.Value, error) {
+func (c JSONColumn[T]) Value() (driver.Value, error) {
 	text, err := json.Marshal(c.value)
 	if err != nil || string(text) == "null" {
 		return nil, err
@@ -255,7 +255,7 @@ func (c jsonColumn[T]) Value() (driver.Value, error) {
 	return string(text), nil
 }
 
-func (c jsonColumn[T]) Scan(stored any) error {
+func (c JSONColumn[T]) Scan(stored any) error {
 	switch text := stored.(type) {
 	case nil:
 		return nil

@@ -8,6 +8,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
@@ -135,7 +136,7 @@ func (s *session) Append(ctx context.Context, entries ...harness.Entry) error {
 			return err
 		}
 		if shutOut {
-			return tx.Enqueue(store.RevocationJob{}, 0)
+			return tx.Enqueue(people.RevocationJob{}, 0)
 		}
 		return s.record(tx, c, s.Lang, entries)
 	})

@@ -43,7 +43,7 @@ func (s *Service) Register(r *feature.Registry) {
 }
 
 // revoke ends the work of a member who has been removed, or of a member or a group that has lost a folder.
-func (s *Service) revoke(ctx context.Context, job store.RevocationJob) error {
+func (s *Service) revoke(ctx context.Context, job people.RevocationJob) error {
 	return s.db.Update(ctx, func(tx *store.Tx) error {
 		if err := s.endShutOut(tx); err != nil || job.Dir == "" {
 			return err

@@ -95,7 +95,7 @@ func (f cardRun) work() error {
 		state = repairing
 	}
 	l := tasks.Launch{Dir: dir, Task: store.Task{Task: work.Task{Kind: work.AgentWork}, Swayed: outside}, Prompt: harness.Entry{
-		Kind: harness.UserEntry, From: string(store.FromCard), Preface: fmt.Sprintf(workPreface, f.card.Name), Text: f.brief(), Outside: outside,
+		Kind: harness.UserEntry, From: string(fromCard), Preface: fmt.Sprintf(workPreface, f.card.Name), Text: f.brief(), Outside: outside,
 	}}
 	l.Lineage = []work.Definition{{Name: "autopilot", Model: f.Policy.Model, MaxTurns: f.Policy.MaxTurns, Denied: cardDenied}}
 	if f.Agreed {

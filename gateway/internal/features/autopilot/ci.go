@@ -90,7 +90,7 @@ func (f cardRun) watched(o outcome) error {
 	}
 	switch {
 	case now.Sub(f.Watched) < f.Policy.Timeout, current && !pending:
-		return errors.Join(f.Tasks.Again(f.tx, o.conversation, o.task, now.Add(f.Policy.Poll)), f.tx.SaveCard(f.row, f.card))
+		return errors.Join(f.Tasks.Again(f.tx, o.conversation, o.task, now.Add(f.Policy.Poll)), saveCard(f.tx, f.row, f.card))
 	case !known:
 		return f.failedAt(o)
 	case !current:

@@ -11,7 +11,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
@@ -60,7 +59,7 @@ func (c *checkEntry) UnmarshalYAML(node *yaml.Node) error {
 var branchName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_./+@-]*$`)
 
 // readPolicy reads the files of the main checkout, which no card works in.
-func readPolicy(repo string) (p store.CardPolicy, err error) {
+func readPolicy(repo string) (p Policy, err error) {
 	var file autopilotFile
 	e, g := &file.Execution, &file.GitHub
 	e.MaxTurns, e.Base, e.Attempts = 40, "main", 3
@@ -85,8 +84,8 @@ func readPolicy(repo string) (p store.CardPolicy, err error) {
 		g.Merge.Mode = mergeByLabel
 	}
 	seconds := func(n float64) time.Duration { return time.Duration(min(max(n, 0), 7*24*3600) * float64(time.Second)) }
-	p = store.CardPolicy{
-		CardLimits: store.CardLimits{Model: e.Model, MaxTurns: e.MaxTurns}, Base: e.Base, Prefix: g.Prefix, Attempts: e.Attempts,
+	p = Policy{
+		Limits: Limits{Model: e.Model, MaxTurns: e.MaxTurns}, Base: e.Base, Prefix: g.Prefix, Attempts: e.Attempts,
 		Merge: g.Merge.Mode, Label: g.Merge.Label, Poll: max(seconds(g.Poll), time.Second), Timeout: seconds(g.Timeout), Grace: seconds(g.Grace), Settle: seconds(g.Settle),
 	}
 	for _, entry := range verification.Commands {

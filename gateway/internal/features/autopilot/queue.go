@@ -77,24 +77,24 @@ func New(directory people.Directory, taskService *tasks.Service, scheduler *sche
 // Register adds the tool that asks the owner, and follows the autopilot's tasks and schedules.
 func (p *Service) Register(r *feature.Registry) {
 	r.AddTools(func(_ agents.Turn, tools *agents.Tools) { tools.Hidden = append(tools.Hidden, p.agreementTool()) })
-	p.Tasks.OnEnd(store.FromCard, p.taskEnded)
-	p.scheduler.AddKind(store.AutopilotWork, p.tick)
+	p.Tasks.OnEnd(fromCard, p.taskEnded)
+	p.scheduler.AddKind(scheduleKind, p.tick)
 }
 
-// Queue is a repository's cards within one transaction, as seen from the chat
+// OpenQueue is a repository's cards within one transaction, as seen from the chat
 // that their requests and reports go to. What cannot be done is a [people.Refusal].
-type Queue struct {
+type OpenQueue struct {
 	*Service
 	lang.Lang
 	tx     *store.Tx
-	row    store.Queue
+	row    Queue
 	person store.Person
 	chat   *store.Conversation
 	target store.Target
 }
 
 // Open locks the queue of the repository that dir is in, for a locked conversation.
-func (p *Service) Open(tx *store.Tx, chat *store.Conversation, target store.Target, dir string) (*Queue, error) {
+func (p *Service) Open(tx *store.Tx, chat *store.Conversation, target store.Target, dir string) (*OpenQueue, error) {
 	q, err := p.queue(tx, chat, target)
 	if err != nil {
 		return nil, err
@@ -106,20 +106,20 @@ func (p *Service) Open(tx *store.Tx, chat *store.Conversation, target store.Targ
 	if repo == "" {
 		return nil, people.Refusal(q.T("%s is not in a git repository. Go to one with /cd, or with --cwd in a terminal.", dir))
 	}
-	q.row, err = tx.QueueAt(chat.Actor, repo)
+	q.row, err = queueAt(tx, chat.Actor, repo)
 	return q, err
 }
 
-func (p *Service) queue(tx *store.Tx, chat *store.Conversation, target store.Target) (*Queue, error) {
+func (p *Service) queue(tx *store.Tx, chat *store.Conversation, target store.Target) (*OpenQueue, error) {
 	person, err := tx.Person(chat.Actor)
-	return &Queue{Service: p, Lang: p.People.Language(person), tx: tx, person: person, chat: chat, target: store.Target{To: target.To}}, err
+	return &OpenQueue{Service: p, Lang: p.People.Language(person), tx: tx, person: person, chat: chat, target: store.Target{To: target.To}}, err
 }
 
 // Dir is the repository's main checkout.
-func (q *Queue) Dir() string { return q.row.Dir }
+func (q *OpenQueue) Dir() string { return q.row.Dir }
 
 // Add queues a card.
-func (q *Queue) Add(origin, title, body string) (*store.Card, error) {
+func (q *OpenQueue) Add(origin, title, body string) (*Card, error) {
 	switch {
 	case scores[origin] == 0:
 		return nil, people.Refusal(q.T("A card's source is idea, ohmo, issue, pr or claude, not %q.", origin))
@@ -128,11 +128,11 @@ func (q *Queue) Add(origin, title, body string) (*store.Card, error) {
 	case len(title) > 250 || len(body) > maxBodyBytes:
 		return nil, people.Refusal(q.T("A card's title may have 250 bytes, and its details %d. Put :: between them.", maxBodyBytes))
 	}
-	card := &store.Card{Title: title, Body: body, Origin: origin, Score: scores[origin], Outside: origin != Asked && origin != Idea}
+	card := &Card{Title: title, Body: body, Origin: origin, Score: scores[origin], Outside: origin != Asked && origin != Idea}
 	return card, q.enqueue(card)
 }
 
-func (q *Queue) enqueue(card *store.Card) error {
+func (q *OpenQueue) enqueue(card *Card) error {
 	waiting, err := q.cards(queued)
 	if err != nil {
 		return err
@@ -143,25 +143,25 @@ func (q *Queue) enqueue(card *store.Card) error {
 	// The name is also the branch's, so it must not come again in another database.
 	card.Name, card.State = "ap-"+strings.ToLower(rand.Text()[:8]), queued
 	card.Title, card.Body = clip.Line(card.Title, 250), clip.Head(clip.Valid(strings.TrimSpace(card.Body)), maxBodyBytes)
-	return errors.Join(q.tx.SaveCard(q.row, card), q.note(card.Name+" queued: "+card.Title))
+	return errors.Join(saveCard(q.tx, q.row, card), q.note(card.Name+" queued: "+card.Title))
 }
 
-func (q *Queue) note(line string) error { return q.tx.AddJournalLine(q.row, clip.Line(line, 300)) }
+func (q *OpenQueue) note(line string) error { return addJournalLine(q.tx, q.row, clip.Line(line, 300)) }
 
 // cards returns those in a state, or all, in the order in which they would start.
-func (q *Queue) cards(state string) ([]store.Card, error) {
-	all, err := q.tx.Cards(q.row)
-	slices.SortStableFunc(all, func(a, b store.Card) int { return cmp.Compare(b.Score, a.Score) })
-	return slices.DeleteFunc(all, func(c store.Card) bool { return state != "" && c.State != state }), err
+func (q *OpenQueue) cards(state string) ([]Card, error) {
+	all, err := Cards(q.tx, q.row)
+	slices.SortStableFunc(all, func(a, b Card) int { return cmp.Compare(b.Score, a.Score) })
+	return slices.DeleteFunc(all, func(c Card) bool { return state != "" && c.State != state }), err
 }
 
-func inFlight(c store.Card) bool { return c.Flight != nil && c.Flight.Task != 0 }
+func underWay(c Card) bool { return c.Progress != nil && c.Progress.Task != 0 }
 
 // atWork leaves out a card that only waits to be merged, which may take days.
-func atWork(c store.Card) bool { return inFlight(c) && c.State != prOpen }
+func atWork(c Card) bool { return underWay(c) && c.State != prOpen }
 
 // Ship starts a card now, or as soon as the repository is free. It returns what to tell the owner.
-func (q *Queue) Ship(title, body string) (string, error) {
+func (q *OpenQueue) Ship(title, body string) (string, error) {
 	if _, err := q.policy(); err != nil {
 		return "", err
 	}
@@ -170,10 +170,10 @@ func (q *Queue) Ship(title, body string) (string, error) {
 		return "", err
 	}
 	card.Wanted = true
-	if err := q.tx.SaveCard(q.row, card); err != nil {
+	if err := saveCard(q.tx, q.row, card); err != nil {
 		return "", err
 	}
-	started, _, err := q.startNext(true, store.CardLimits{})
+	started, _, err := q.startNext(true, Limits{})
 	if started == nil || started.Name != card.Name {
 		return q.T("Queued %s. It starts when the cards ahead of it are done.", card.Name), err
 	}
@@ -181,7 +181,7 @@ func (q *Queue) Ship(title, body string) (string, error) {
 }
 
 // RunNext starts the card with the highest score. It returns what to tell the owner.
-func (q *Queue) RunNext(limits store.CardLimits) (string, error) {
+func (q *OpenQueue) RunNext(limits Limits) (string, error) {
 	started, busy, err := q.startNext(false, limits)
 	switch {
 	case busy:
@@ -192,7 +192,7 @@ func (q *Queue) RunNext(limits store.CardLimits) (string, error) {
 	return q.T("Started %s: %s", started.Name, started.Title), err
 }
 
-func (q *Queue) policy() (store.CardPolicy, error) {
+func (q *OpenQueue) policy() (Policy, error) {
 	policy, err := readPolicy(q.row.Dir)
 	if err != nil {
 		return policy, people.Refusal(q.Explain(err))
@@ -200,9 +200,9 @@ func (q *Queue) policy() (store.CardPolicy, error) {
 	return policy, nil
 }
 
-func (q *Queue) startNext(onlyWanted bool, limits store.CardLimits) (started *store.Card, busy bool, err error) {
+func (q *OpenQueue) startNext(onlyWanted bool, limits Limits) (started *Card, busy bool, err error) {
 	all, err := q.cards("")
-	i := slices.IndexFunc(all, func(c store.Card) bool { return c.State == queued && (c.Wanted || !onlyWanted) })
+	i := slices.IndexFunc(all, func(c Card) bool { return c.State == queued && (c.Wanted || !onlyWanted) })
 	if busy = slices.ContainsFunc(all, atWork); busy || i < 0 || err != nil {
 		return nil, busy, err
 	}
@@ -212,12 +212,12 @@ func (q *Queue) startNext(onlyWanted bool, limits store.CardLimits) (started *st
 	}
 	policy.Model, policy.MaxTurns = cmp.Or(limits.Model, policy.Model), cmp.Or(limits.MaxTurns, policy.MaxTurns)
 	card := &all[i]
-	card.Flight, card.Branch = &store.CardProgress{Policy: policy}, cmp.Or(card.Branch, policy.Prefix+card.Name)
-	return card, false, cardRun{q, card, card.Flight}.agree()
+	card.Progress, card.Branch = &Progress{Policy: policy}, cmp.Or(card.Branch, policy.Prefix+card.Name)
+	return card, false, cardRun{q, card, card.Progress}.agree()
 }
 
-func (q *Queue) find(name string) (*store.Card, error) {
-	card, err := q.tx.Card(q.row, strings.ToLower(name))
+func (q *OpenQueue) find(name string) (*Card, error) {
+	card, err := cardNamed(q.tx, q.row, strings.ToLower(name))
 	if card == nil && err == nil {
 		err = people.Refusal(q.T("There is no card %q here.", name))
 	}
@@ -225,23 +225,23 @@ func (q *Queue) find(name string) (*store.Card, error) {
 }
 
 // Drop stops a card, or takes it out of the queue.
-func (q *Queue) Drop(name string) error {
+func (q *OpenQueue) Drop(name string) error {
 	card, err := q.find(name)
 	switch {
 	case err != nil:
 		return err
-	case inFlight(*card):
-		return q.Tasks.Stop(q.tx, card.Flight.Task, false)
+	case underWay(*card):
+		return q.Tasks.Stop(q.tx, card.Progress.Task, false)
 	case card.State != queued:
 		return people.Refusal(q.T("%s has already ended.", card.Name))
 	}
 	card.State = rejected
-	return errors.Join(q.tx.SaveCard(q.row, card), q.note(card.Name+" "+rejected))
+	return errors.Join(saveCard(q.tx, q.row, card), q.note(card.Name+" "+rejected))
 }
 
 // Retry queues a failed or rejected card again under a new name, so that what it left stays.
 // One that has a pull request goes on with that.
-func (q *Queue) Retry(name string) (*store.Card, error) {
+func (q *OpenQueue) Retry(name string) (*Card, error) {
 	card, err := q.find(name)
 	if err != nil {
 		return nil, err
@@ -249,32 +249,32 @@ func (q *Queue) Retry(name string) (*store.Card, error) {
 	if card.State != failed && card.State != rejected {
 		return nil, people.Refusal(q.T("Only a card that failed or was rejected can be tried again."))
 	}
-	if card.Adopted, card.Flight, card.Note, card.Wanted = card.Pull != 0, nil, "", false; !card.Adopted {
+	if card.Adopted, card.Progress, card.Note, card.Wanted = card.Pull != 0, nil, "", false; !card.Adopted {
 		card.Branch = ""
 	}
 	return card, q.enqueue(card)
 }
 
 // InstallCron has the queue tick every two hours. It returns what to tell the owner.
-func (q *Queue) InstallCron() (string, error) {
-	schedules := schedule.SchedulesOf(q.tx, q.chat, q.person, q.Lang)
-	all, err := schedules.List()
+func (q *OpenQueue) InstallCron() (string, error) {
+	schedules := schedule.ListOf(q.tx, q.chat, q.person, q.Lang)
+	all, err := schedules.All()
 	if err != nil {
 		return "", err
 	}
 	name := "autopilot-" + strings.Join(strings.Fields(filepath.Base(q.row.Dir)), "-")
-	for slices.ContainsFunc(all, func(s store.Schedule) bool { return strings.EqualFold(s.Name, name) && s.Dir != q.row.Dir }) {
+	for slices.ContainsFunc(all, func(s schedule.Schedule) bool { return strings.EqualFold(s.Name, name) && s.Dir != q.row.Dir }) {
 		name += "+"
 	}
 	when := work.When{Every: tickEvery, At: q.tx.Now(), Zone: q.People.Location(q.person).String()}
-	job := work.Job{Name: name, When: when, Kind: store.AutopilotWork, Text: q.row.Dir, Dir: q.row.Dir, Enabled: true, Next: when.Next(q.tx.Now())}
+	job := work.Job{Name: name, When: when, Kind: scheduleKind, Text: q.row.Dir, Dir: q.row.Dir, Enabled: true, Next: when.Next(q.tx.Now())}
 	// It belongs to no turn, so /undo leaves it alone.
-	err = schedules.Save(store.Schedule{Job: job, Conversation: q.chat.ID, Turn: -1, Target: q.target})
+	err = schedules.Save(schedule.Schedule{Job: job, Conversation: q.chat.ID, Turn: -1, Target: q.target})
 	return q.T("The schedule %s now scans and starts a card every two hours. /cron manages it.", name), err
 }
 
 // post says something in the chat, and lets its conversation know without a model call.
-func (q *Queue) post(text string, outside bool) error {
+func (q *OpenQueue) post(text string, outside bool) error {
 	record := harness.Entry{Kind: harness.NoticeEntry, Ending: harness.Posted, Text: "The autopilot posted this: " + text, Outside: outside}
 	return errors.Join(q.Outbox.Say(q.tx, q.target, text),
 		q.tx.Accept(q.chat, store.Item{Source: store.FromSchedule, Pace: store.Alone, Entries: []harness.Entry{record}}), q.tx.Save(q.chat))

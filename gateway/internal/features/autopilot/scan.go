@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
@@ -17,7 +18,7 @@ const ScanLimit = 10
 
 // Scan has gh list the newest open "issues", "prs" or "all", which become cards. If
 // then is set, the next card starts afterwards. It returns what to tell the owner.
-func (q *Queue) Scan(what string, limit int, then *store.CardLimits) (string, error) {
+func (q *OpenQueue) Scan(what string, limit int, then *Limits) (string, error) {
 	issues := fmt.Sprintf("gh issue list --state open --limit %d --json number,title,body,labels", limit)
 	pulls := fmt.Sprintf("gh pr list --state open --limit %d --json number,title,body,labels,url,headRefName,isDraft,isCrossRepository", limit)
 	line := map[string]string{"issues": issues, "prs": pulls, "all": issues + " && " + pulls}[what]
@@ -31,17 +32,17 @@ func (q *Queue) Scan(what string, limit int, then *store.CardLimits) (string, er
 	if err != nil {
 		return "", err
 	}
-	l.Source, l.Origin, l.Description, l.Swayed = store.FromCard, store.CardStep{Queue: q.row.ID, Then: then}.Encode(), "autopilot scan", true
+	l.Source, l.Origin, l.Description, l.Swayed = fromCard, cardStep{Queue: q.row.ID, Then: then}.Encode(), "autopilot scan", true
 	l.Key, l.Dir, l.Target, q.row.Scanning = rand.Text(), q.row.Dir, q.target, true
 	_, err = q.Tasks.Start(q.tx, q.chat, l)
-	return q.T("Scanning %s.", q.row.Dir), errors.Join(err, q.tx.SaveQueue(q.row))
+	return q.T("Scanning %s.", q.row.Dir), errors.Join(err, saveQueue(q.tx, q.row))
 }
 
 // tick is a schedule's run. It returns why nothing was done, if so.
-func (p *Service) tick(tx *store.Tx, chat *store.Conversation, s *store.Schedule) (obstacle string, err error) {
+func (p *Service) tick(tx *store.Tx, chat *store.Conversation, s *schedule.Schedule) (obstacle string, err error) {
 	q, err := p.Open(tx, chat, s.Target, s.Dir)
 	if err == nil {
-		_, err = q.Scan("all", ScanLimit, &store.CardLimits{})
+		_, err = q.Scan("all", ScanLimit, &Limits{})
 	}
 	if refusal, ok := errors.AsType[people.Refusal](err); ok {
 		return string(refusal), nil
@@ -50,10 +51,10 @@ func (p *Service) tick(tx *store.Tx, chat *store.Conversation, s *store.Schedule
 }
 
 // scanned says nothing after a tick, unless something new has gone wrong.
-func (q *Queue) scanned(o outcome, then *store.CardLimits) error {
+func (q *OpenQueue) scanned(o outcome, then *Limits) error {
 	q.row.Scanning = false
 	if o.task.State == work.Killed {
-		return q.tx.SaveQueue(q.row)
+		return saveQueue(q.tx, q.row)
 	}
 	added, err := q.takeIn(slices.Concat(jsonLines[[]item](o.log)...))
 	if err != nil {
@@ -75,26 +76,26 @@ func (q *Queue) scanned(o outcome, then *store.CardLimits) error {
 	if q.row.Trouble = trouble; trouble != "" {
 		report = "⚠️ " + trouble
 	}
-	if err := errors.Join(q.tx.SaveQueue(q.row), q.note(report)); err != nil || silent {
+	if err := errors.Join(saveQueue(q.tx, q.row), q.note(report)); err != nil || silent {
 		return err
 	}
 	return q.post(report, !o.ok)
 }
 
 // takeIn passes over what has ever had a card, drafts, and forks, whose code is a stranger's.
-func (q *Queue) takeIn(items []item) (added int, err error) {
+func (q *OpenQueue) takeIn(items []item) (added int, err error) {
 	known, err := q.cards("")
 	if err != nil {
 		return 0, err
 	}
 	for _, it := range slices.Backward(items) {
-		hasCard := func(c store.Card) bool {
-			return c.Issue == it.Number || c.Pull == it.Number || it.Branch != "" && c.Branch == it.Branch && inFlight(c)
+		hasCard := func(c Card) bool {
+			return c.Issue == it.Number || c.Pull == it.Number || it.Branch != "" && c.Branch == it.Branch && underWay(c)
 		}
 		if it.Draft || it.Fork || slices.ContainsFunc(known, hasCard) {
 			continue
 		}
-		card := &store.Card{Title: it.Title, Body: it.Body, Outside: true, Origin: fromIssue, Issue: it.Number}
+		card := &Card{Title: it.Title, Body: it.Body, Outside: true, Origin: fromIssue, Issue: it.Number}
 		if it.Branch != "" {
 			card.Origin, card.Issue, card.Adopted, card.Pull, card.URL, card.Branch = fromPull, 0, true, it.Number, it.URL, it.Branch
 		}

@@ -8,22 +8,21 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
-	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 )
 
 // The views are lines of plain text.
 
-func describe(c store.Card) string {
+func describe(c Card) string {
 	return strings.Join(strings.Fields(fmt.Sprintf("%s [%s] %s (%s, %d) %s %s", c.Name, c.State, c.Title, c.Origin, c.Score, c.URL, c.Note)), " ")
 }
 
 // Status counts the cards, and shows those under way and the next.
-func (q *Queue) Status() ([]string, error) {
+func (q *OpenQueue) Status() ([]string, error) {
 	all, err := q.cards("")
 	lines, counts := []string{q.row.Dir}, map[string]int{}
 	var shown []string
 	for _, c := range all {
-		if counts[c.State]++; inFlight(c) || c.State == queued && counts[queued] == 1 {
+		if counts[c.State]++; underWay(c) || c.State == queued && counts[queued] == 1 {
 			shown = append(shown, describe(c))
 		}
 	}
@@ -36,12 +35,12 @@ func (q *Queue) Status() ([]string, error) {
 }
 
 // List shows the cards in a state, or all of them, state by state.
-func (q *Queue) List(state string) (lines []string, err error) {
+func (q *OpenQueue) List(state string) (lines []string, err error) {
 	if state != "" && !slices.Contains(states, state) {
 		return nil, people.Refusal(q.T("A card's state is one of: %s.", strings.Join(states, ", ")))
 	}
 	all, err := q.cards(state)
-	slices.SortStableFunc(all, func(a, b store.Card) int { return slices.Index(states, a.State) - slices.Index(states, b.State) })
+	slices.SortStableFunc(all, func(a, b Card) int { return slices.Index(states, a.State) - slices.Index(states, b.State) })
 	for _, c := range all {
 		lines = append(lines, describe(c))
 	}
@@ -49,8 +48,8 @@ func (q *Queue) List(state string) (lines []string, err error) {
 }
 
 // Journal shows the latest things that happened, oldest first.
-func (q *Queue) Journal(limit int) (lines []string, err error) {
-	latest, err := q.tx.Journal(q.row, limit)
+func (q *OpenQueue) Journal(limit int) (lines []string, err error) {
+	latest, err := Journal(q.tx, q.row, limit)
 	for _, line := range slices.Backward(latest) {
 		lines = append(lines, time.UnixMilli(line.CreatedAt).In(q.People.Location(q.person)).Format("2006-01-02 15:04 ")+line.Text)
 	}
@@ -58,7 +57,7 @@ func (q *Queue) Journal(limit int) (lines []string, err error) {
 }
 
 // Context is the status, the policy that the next card would have, and the end of the journal.
-func (q *Queue) Context() ([]string, error) {
+func (q *OpenQueue) Context() ([]string, error) {
 	status, err := q.Status()
 	if err != nil {
 		return nil, err
@@ -88,7 +87,7 @@ const dashboardHead = `<!doctype html>
 `
 
 // Dashboard is a page of the cards. It may be published, so it has no paths, details or journal.
-func (q *Queue) Dashboard() (string, error) {
+func (q *OpenQueue) Dashboard() (string, error) {
 	all, err := q.cards("")
 	var page strings.Builder
 	page.WriteString(dashboardHead)

@@ -40,14 +40,14 @@ func (l *Ledger) Today(tx *store.Tx) (day, month string) {
 
 // Charge records a call against a conversation's actor, at the prices of the moment.
 func (l *Ledger) Charge(tx *store.Tx, c *store.Conversation, spend model.Spend) error {
-	charge := store.Charge{Spend: spend, Person: c.Actor, Conversation: c.ID, Turn: c.TurnSeq}
+	charge := charge{Spend: spend, Person: c.Actor, Conversation: c.ID, Turn: c.TurnSeq}
 	charge.Day, _ = l.Today(tx)
 	dollars, known := l.price(spend)
 	if known {
 		charge.Micros = new(micros(dollars))
 	}
 	tx.AfterCommit(func() { l.metrics.Cost.Add(max(0, dollars)) })
-	return tx.AddCharge(charge)
+	return addCharge(tx, charge)
 }
 
 func (l *Ledger) price(spend model.Spend) (dollars float64, known bool) {
@@ -75,7 +75,7 @@ func (l *Ledger) Standings(tx *store.Tx, person string) ([]Standing, error) {
 		return nil, err
 	}
 	day, month := l.Today(tx)
-	raised, err := tx.Raised(day, month)
+	raised, err := raisedCaps(tx, day, month)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (l *Ledger) Standings(tx *store.Tx, person string) ([]Standing, error) {
 		if c.Amount <= 0 {
 			continue
 		}
-		sum, err := tx.SpendIn(c.Period, c.Person)
+		sum, err := spendIn(tx, c.Period, c.Person)
 		if err != nil {
 			return nil, err
 		}
@@ -153,7 +153,7 @@ func holdOf(standings []Standing) *store.Hold {
 func isDay(period string) bool { return len(period) == len(time.DateOnly) }
 
 // Total sums the rows of a day or a month, for one person or, if that is empty, all.
-func Total(rows []store.DailySpend, period, person string) (sum store.Sum) {
+func Total(rows []DailySpend, period, person string) (sum Sum) {
 	for _, row := range rows {
 		if strings.HasPrefix(row.Day, period) && (person == "" || row.Person == person) {
 			sum.Add(row.Sum)
@@ -166,7 +166,7 @@ func Total(rows []store.DailySpend, period, person string) (sum store.Sum) {
 func (*Ledger) AddTo(tx *store.Tx, h store.Hold) error {
 	raised := *h.Reached
 	raised.Amount = h.Raised
-	return tx.Raise(raised)
+	return raise(tx, raised)
 }
 
 // Offer words the question that a hold at a budget puts to the owner.

@@ -8,7 +8,7 @@ import (
 )
 
 // Cost words what some calls cost. It never passes an unknown price off as zero.
-func Cost(l lang.Lang, s store.Sum) string {
+func Cost(l lang.Lang, s Sum) string {
 	switch s.UnpricedCalls {
 	case 0:
 		return dollars(s.Micros)
@@ -26,7 +26,7 @@ func dollars(micros int64) string {
 }
 
 // TokenCounts words the tokens of some calls.
-func TokenCounts(l lang.Lang, s store.Sum) string {
+func TokenCounts(l lang.Lang, s Sum) string {
 	return l.T("%s tokens in (%s cached), %s out", lang.Count(s.Input), lang.Count(s.Cached), lang.Count(s.Output))
 }
 

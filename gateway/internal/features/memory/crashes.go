@@ -10,7 +10,7 @@ import (
 
 // setAside gives up a background job that the gateway keeps crashing on, and moves past the
 // messages that it was reading, so that the next background job does not meet them.
-func (k *Service) setAside(ctx context.Context, job store.MemoryJob) error {
+func (k *Service) setAside(ctx context.Context, job job) error {
 	w := &worker{Service: k, conversation: &store.Conversation{ID: job.Conversation}}
 	err := w.update(ctx, func(m Memory) error {
 		c := m.Conversation

@@ -18,12 +18,12 @@ import (
 
 func (w *worker) dreamIfDue(ctx context.Context) error {
 	m, every := w.In(w.DB.Read(ctx), w.conversation, w.person), w.People.Config.Memory.DreamEvery
-	state, err := m.Tx.MemoryState(m.Holder)
+	state, err := StateOf(m.Tx, m.Holder)
 	if err != nil || every == 0 || m.Tx.Now().Sub(state.Dreamt) < every {
 		return err
 	}
 	live, err := m.Live()
-	if len(slices.DeleteFunc(live, func(n store.Note) bool { return !n.Updated.After(state.Dreamt) })) < minDreamNotes {
+	if len(slices.DeleteFunc(live, func(n Note) bool { return !n.Updated.After(state.Dreamt) })) < minDreamNotes {
 		return err
 	}
 	return w.dream(ctx, false, false)
@@ -48,7 +48,7 @@ func (w *worker) dream(ctx context.Context, preview, asked bool) error {
 	}
 	return w.update(ctx, func(m Memory) error {
 		var report string
-		err := m.changeState(func(state *store.MemoryState) (err error) {
+		err := m.changeState(func(state *State) (err error) {
 			switch state.Dreamt = m.Tx.Now(); {
 			case failure != nil:
 				report = m.lang().T("I changed nothing in my memory: %s", md.Lines(advice(m.lang(), failure)))
@@ -75,7 +75,7 @@ func advice(l lang.Lang, err error) string {
 	return l.Explain(err)
 }
 
-func (m Memory) describePlan(plan notes.Plan, live []store.Note) string {
+func (m Memory) describePlan(plan notes.Plan, live []Note) string {
 	var lines []string
 	drop := func(ids []int64) {
 		for _, n := range live {
@@ -95,8 +95,8 @@ func (m Memory) describePlan(plan notes.Plan, live []store.Note) string {
 }
 
 // applyPreview also removes the notes that have expired.
-func (m Memory) applyPreview(state *store.MemoryState) (report string, err error) {
-	all, err := m.Tx.Notes(m.Holder)
+func (m Memory) applyPreview(state *State) (report string, err error) {
+	all, err := NotesOf(m.Tx, m.Holder)
 	if err != nil {
 		return "", err
 	}
@@ -130,11 +130,11 @@ func (m Memory) Dream(order string) (answer string, err error) {
 	l := m.lang()
 	switch order {
 	case "", "run", "now":
-		return l.T("I am going through my notes."), m.Tx.QueueMemoryWork(m.Conversation, store.Dream, 0)
+		return l.T("I am going through my notes."), enqueue(m.Tx, m.Conversation, dreamJob, 0)
 	case "preview":
-		return l.T("I am going through my notes."), m.Tx.QueueMemoryWork(m.Conversation, store.PreviewDream, 0)
+		return l.T("I am going through my notes."), enqueue(m.Tx, m.Conversation, previewJob, 0)
 	}
-	err = m.changeState(func(state *store.MemoryState) (err error) {
+	err = m.changeState(func(state *State) (err error) {
 		switch {
 		case order == "apply":
 			answer, err = m.applyPreview(state)

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
-	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelapi"
@@ -101,7 +100,7 @@ func (m Memory) nearest(vector []byte, limit int) ([]int64, error) {
 		return nil, nil
 	}
 	similarity := map[int64]float64{}
-	err := m.Tx.Vectors(m.Holder, m.Embedder.model, func(note int64, other []byte) {
+	err := eachVector(m.Tx, m.Holder, m.Embedder.model, func(note int64, other []byte) {
 		if s := cosine(vector, other); s >= minSimilarity {
 			similarity[note] = s
 		}
@@ -115,7 +114,7 @@ func (w *worker) embedNotes(ctx context.Context) error {
 	if w.Embedder == nil {
 		return nil
 	}
-	waiting, err := w.DB.Read(ctx).Unembedded(w.conversation.Holder, w.Embedder.model)
+	waiting, err := unembedded(w.DB.Read(ctx), w.conversation.Holder, w.Embedder.model)
 	if len(waiting) == 0 {
 		return err
 	}
@@ -128,12 +127,12 @@ func (w *worker) embedNotes(ctx context.Context) error {
 			}
 			continue
 		}
-		if err := w.update(ctx, func(m Memory) error { return m.Tx.SetVector(n, w.Embedder.model, vector) }); err != nil {
+		if err := w.update(ctx, func(m Memory) error { return setVector(m.Tx, n, w.Embedder.model, vector) }); err != nil {
 			return err
 		}
 	}
 	return w.update(ctx, func(m Memory) error {
-		return m.changeState(func(state *store.MemoryState) error {
+		return m.changeState(func(state *State) error {
 			state.Trouble = trouble
 			return nil
 		})

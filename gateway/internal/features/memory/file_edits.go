@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
-	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/memory/notes"
 )
 
@@ -20,28 +19,28 @@ const fileBatch = "file"
 
 func hashOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:32] }
 
-func fieldsOf(n notes.Note) store.FileFields {
-	return store.FileFields{Title: hashOf(n.Title), Text: hashOf(n.Text), Importance: n.Importance, Pinned: n.Pinned, Removed: n.Removed}
+func fieldsOf(n notes.Note) FileFields {
+	return FileFields{Title: hashOf(n.Title), Text: hashOf(n.Text), Importance: n.Importance, Pinned: n.Pinned, Removed: n.Removed}
 }
 
 // lastRead returns what a note's file said when it was last read.
-func (m Memory) lastRead(file store.MemoryFile, n store.Note) (store.FileFields, error) {
+func (m Memory) lastRead(file File, n Note) (FileFields, error) {
 	if file.Read != nil {
 		return *file.Read, nil
 	}
 	// Release 0.2 stored no fields, but made a version at each reading.
-	versions, err := m.Tx.Versions(n)
+	versions, err := VersionsOf(m.Tx, n)
 	for _, v := range slices.Backward(versions) {
 		if v.Batch == fileBatch {
 			return fieldsOf(v.Note), err
 		}
 	}
-	return store.FileFields{}, err
+	return FileFields{}, err
 }
 
 // takeFile brings a new or changed file into its note. Each file has a note of its
 // own, even if another says the same, since the note follows that file.
-func (m Memory) takeFile(path string, file store.MemoryFile) (store.MemoryFile, error) {
+func (m Memory) takeFile(path string, file File) (File, error) {
 	read, err := notes.Read(path)
 	if err != nil {
 		return file, people.Refusal(err.Error())
@@ -49,7 +48,7 @@ func (m Memory) takeFile(path string, file store.MemoryFile) (store.MemoryFile, 
 	if err := m.check(&read); err != nil && !read.Removed {
 		return file, err
 	}
-	n, err := m.Tx.Note(m.Holder, file.Note)
+	n, err := NoteByID(m.Tx, m.Holder, file.Note)
 	if err != nil {
 		return file, err
 	}
@@ -79,7 +78,7 @@ func (m Memory) takeFile(path string, file store.MemoryFile) (store.MemoryFile, 
 
 // mergeEdits takes from a file what has changed in it since before, and the rest
 // from the stored note. It is a conflict if both have changed the text.
-func mergeEdits(before store.FileFields, file, stored notes.Note) (merged notes.Note, conflict bool) {
+func mergeEdits(before FileFields, file, stored notes.Note) (merged notes.Note, conflict bool) {
 	now, merged := fieldsOf(file), file
 	merged.Updated = time.Time{} // People who edit a file leave its date alone.
 	if now.Title == before.Title {
@@ -101,8 +100,8 @@ func mergeEdits(before store.FileFields, file, stored notes.Note) (merged notes.
 }
 
 // dropFile removes the note of a file that has gone, unless its text is no longer the file's.
-func (m Memory) dropFile(file store.MemoryFile) error {
-	n, err := m.Tx.Note(m.Holder, file.Note)
+func (m Memory) dropFile(file File) error {
+	n, err := NoteByID(m.Tx, m.Holder, file.Note)
 	if n == nil || n.Removed {
 		return err
 	}
@@ -115,11 +114,11 @@ func (m Memory) dropFile(file store.MemoryFile) error {
 
 // writeBack puts a person's own edit of a note into the file that it came from.
 // The model's edits stay in the database, since changing these files needs consent.
-func (m Memory) writeBack(n store.Note) error {
+func (m Memory) writeBack(n Note) error {
 	if m.Batch != "user" || !m.private() || n.Removed {
 		return nil
 	}
-	state, err := m.Tx.MemoryState(m.Holder)
+	state, err := StateOf(m.Tx, m.Holder)
 	dir, _ := m.places()
 	for name, file := range state.Files {
 		if file.Note != n.ID || file.Problem != "" {

@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
-	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 	"github.com/ohmo-dev/ohmo/internal/memory/notes"
 )
@@ -61,7 +60,7 @@ func (m Memory) Refresh() error {
 	}
 	m.Tx.AfterCommit(func() { m.seen.Store(m.Holder, whole) })
 	if text := readProfile(profile); text != "" {
-		if err := m.Tx.KeepProfile(m.Person.ID, text); err != nil {
+		if err := keepProfile(m.Tx, m.Person.ID, text); err != nil {
 			return err
 		}
 	}
@@ -78,13 +77,13 @@ func readProfile(path string) string {
 }
 
 func (m Memory) takeFiles(dir string, stamps map[string]string) error {
-	state, err := m.Tx.MemoryState(m.Holder)
-	if err != nil || maps.EqualFunc(stamps, state.Files, func(s string, f store.MemoryFile) bool { return s == f.Stamp }) {
+	state, err := StateOf(m.Tx, m.Holder)
+	if err != nil || maps.EqualFunc(stamps, state.Files, func(s string, f File) bool { return s == f.Stamp }) {
 		return err
 	}
 	m.Batch, m.Conversation = fileBatch, nil
-	return m.changeState(func(state *store.MemoryState) error {
-		files := map[string]store.MemoryFile{}
+	return m.changeState(func(state *State) error {
+		files := map[string]File{}
 		for name, gone := range state.Files {
 			if _, exists := stamps[name]; !exists && gone.Note != 0 {
 				if err := m.dropFile(gone); err != nil {
@@ -111,18 +110,18 @@ func (m Memory) takeFiles(dir string, stamps map[string]string) error {
 	})
 }
 
-func (m Memory) changeState(change func(*store.MemoryState) error) error {
-	if _, err := m.Tx.LockIndex(m.Holder, store.Notes); err != nil {
+func (m Memory) changeState(change func(*State) error) error {
+	if _, err := LockIndex(m.Tx, m.Holder, NoteIndex); err != nil {
 		return err
 	}
-	state, err := m.Tx.MemoryState(m.Holder)
+	state, err := StateOf(m.Tx, m.Holder)
 	if err == nil {
 		err = change(&state)
 	}
 	if err != nil {
 		return err
 	}
-	return m.Tx.SetMemoryState(m.Holder, state)
+	return saveState(m.Tx, m.Holder, state)
 }
 
 // Import makes a file a note, which does not follow it. It reports false for a file that is disabled.

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/memory/notes"
 	"github.com/ohmo-dev/ohmo/internal/memory/search"
@@ -40,7 +42,7 @@ type Erasure struct {
 	fileSteps, steps []func() error
 
 	// send queues are the chats of the conversations that have been gone through.
-	lanes map[string]bool
+	queues map[string]bool
 	// prompts are the messages that asked for consent in those conversations.
 	prompts map[int64]bool
 	// sources are the turns that the matching notes came from.
@@ -83,7 +85,7 @@ func (m Memory) phrase(what string) (search.Phrases, error) {
 // files is what [FileSearch.Run] returned for them.
 func (m Memory) FindErasure(what string, files []SavedFile) (*Erasure, error) {
 	e := &Erasure{
-		m: m, lanes: map[string]bool{}, prompts: map[int64]bool{},
+		m: m, queues: map[string]bool{}, prompts: map[int64]bool{},
 		sources: map[[2]int64]bool{}, said: map[string]bool{}, erased: map[[2]int64]bool{},
 	}
 	err := errors.Join(m.Refresh(), m.Index(0))
@@ -93,11 +95,11 @@ func (m Memory) FindErasure(what string, files []SavedFile) (*Erasure, error) {
 	if err != nil {
 		return nil, err
 	}
-	index, err := m.Tx.LockIndex(m.Holder, store.Messages)
+	index, err := LockIndex(m.Tx, m.Holder, MessageIndex)
 	if err != nil {
 		return nil, err
 	}
-	matching, err := index.Documents(func(d store.Document) bool { return e.matches(d.Text) })
+	matching, err := index.Documents(func(d Document) bool { return e.matches(d.Text) })
 	if err == nil && len(matching) > maxForgotten {
 		err = m.refuse(lang.Errorf("That matches %d messages, and I erase at most %d at once. Add a word or two.", len(matching), maxForgotten))
 	}
@@ -140,23 +142,23 @@ func (e *Erasure) Apply() error {
 
 // findNotes lists the pinned ones first, since a long list is cut.
 func (e *Erasure) findNotes() error {
-	index, err := e.m.Tx.LockIndex(e.m.Holder, store.Notes)
+	index, err := LockIndex(e.m.Tx, e.m.Holder, NoteIndex)
 	if err != nil {
 		return err
 	}
-	all, err := e.m.Tx.Notes(e.m.Holder)
-	state, stateErr := e.m.Tx.MemoryState(e.m.Holder)
+	all, err := NotesOf(e.m.Tx, e.m.Holder)
+	state, stateErr := StateOf(e.m.Tx, e.m.Holder)
 	if err := cmp.Or(err, stateErr); err != nil {
 		return err
 	}
 	var pinned []string
 	var texts [][]string
 	for _, n := range all {
-		versions, err := e.m.Tx.Versions(n)
+		versions, err := VersionsOf(e.m.Tx, n)
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(versions, func(v store.Note) bool { return e.matches(v.Full()) }) {
+		if !slices.ContainsFunc(versions, func(v Note) bool { return e.matches(v.Full()) }) {
 			continue
 		}
 		for _, v := range versions {
@@ -186,15 +188,15 @@ func (e *Erasure) findNotes() error {
 // findSchedules takes the person's own: in a group, those made there.
 func (e *Erasure) findSchedules() error {
 	tx := e.m.Tx
-	all, err := tx.Schedules(e.m.Person)
+	all, err := schedule.Of(tx, e.m.Person)
 	for _, s := range all {
 		switch {
 		case !e.m.private() && s.Scope != e.m.Holder:
 		case s.Person != "" && e.matches(s.Name+"\n"+s.Text):
 			e.jobs = append(e.jobs, clip.Line(s.Name+": "+s.Text, matchLength))
-			e.steps = append(e.steps, func() error { return tx.RemoveSchedule(s) })
+			e.steps = append(e.steps, func() error { return schedule.Remove(tx, s) })
 		default:
-			e.steps = append(e.steps, func() error { return tx.EraseRunDetails(s.ID, e.matches) })
+			e.steps = append(e.steps, func() error { return schedule.EraseRunDetails(tx, s.ID, e.matches) })
 		}
 	}
 	return err
@@ -205,24 +207,24 @@ func (e *Erasure) findCards() error {
 		return nil
 	}
 	tx := e.m.Tx
-	queues, err := tx.LockQueuesOf(e.m.Person.ID)
+	queues, err := autopilot.LockQueuesOf(tx, e.m.Person.ID)
 	for _, q := range queues {
-		cards, err := tx.Cards(q)
+		cards, err := autopilot.Cards(tx, q)
 		if err != nil {
 			return err
 		}
 		for _, c := range cards {
-			flight := *cmp.Or(c.Flight, &store.CardProgress{})
+			flight := *cmp.Or(c.Progress, &autopilot.Progress{})
 			switch {
 			case !e.matches(strings.Join([]string{c.Title, c.Body, c.Note, c.Branch, flight.Report, flight.Failure}, "\n")):
 			case flight.Task != 0:
 				e.busy = true
 			default:
 				e.jobs = append(e.jobs, clip.Line(c.Name+": "+c.Title, matchLength))
-				e.steps = append(e.steps, func() error { return tx.EraseCard(q, c.Name) })
+				e.steps = append(e.steps, func() error { return autopilot.EraseCard(tx, q, c.Name) })
 			}
 		}
-		e.steps = append(e.steps, func() error { return tx.EraseJournalLines(q, e.matches) })
+		e.steps = append(e.steps, func() error { return autopilot.EraseJournalLines(tx, q, e.matches) })
 	}
 	return err
 }
@@ -248,19 +250,19 @@ func (e *Erasure) findProfileLines() error {
 		show(filepath.Base(path), readProfile(path))
 		e.fileSteps = append(e.fileSteps, func() error { return e.eraseLines(path) })
 	}
-	versions, err := e.m.Tx.Profiles(e.m.Person.ID)
+	versions, err := profilesOf(e.m.Tx, e.m.Person.ID)
 	for _, v := range versions {
 		if show(filepath.Base(profile), v.Text); e.withoutMatches(v.Text) != v.Text {
 			v.Text = e.withoutMatches(v.Text)
-			e.steps = append(e.steps, func() error { return e.m.Tx.RewriteProfile(e.m.Person.ID, v) })
+			e.steps = append(e.steps, func() error { return rewriteProfile(e.m.Tx, e.m.Person.ID, v) })
 		}
 	}
 	return err
 }
 
 // eraseCopies clears what only repeats the matches: the index, the local chat and the outbox.
-func (e *Erasure) eraseCopies(index *store.Index) error {
-	doomed, err := index.Documents(func(d store.Document) bool { return e.erased[[2]int64{d.Conversation, d.Seq}] || e.matches(d.Text) })
+func (e *Erasure) eraseCopies(index *Index) error {
+	doomed, err := index.Documents(func(d Document) bool { return e.erased[[2]int64{d.Conversation, d.Seq}] || e.matches(d.Text) })
 	for _, d := range doomed {
 		err = errors.Join(err, index.Remove(d.Number))
 	}
@@ -273,7 +275,7 @@ func (e *Erasure) eraseCopies(index *store.Index) error {
 	err = e.m.Tx.EraseDeliveries(func(d store.Delivery) bool {
 		l := d.Message
 		// The owner's chat has the prompts for a member's calls.
-		inTheirChat := e.lanes[store.SendQueueOf(l.To)] || l.Asker != nil && e.lanes[store.SendQueueOf(l.Asker.To)]
+		inTheirChat := e.queues[store.SendQueueOf(l.To)] || l.Asker != nil && e.queues[store.SendQueueOf(l.Asker.To)]
 		if d.State == store.Pending {
 			return false
 		}
@@ -282,10 +284,10 @@ func (e *Erasure) eraseCopies(index *store.Index) error {
 			inTheirChat && d.State != store.Undeliverable && (l.FileName() != "" || l.Call != nil) ||
 			(inTheirChat || e.prompts[d.ID] || e.prompts[l.Amends]) && e.matches(l.Text+"\n"+l.FileName()+"\n"+l.IfRefused)
 	})
-	return cmp.Or(err, e.m.changeState(func(state *store.MemoryState) error {
+	return cmp.Or(err, e.m.changeState(func(state *State) error {
 		state.Preview, state.Forget = nil, nil
 		for name, file := range state.Files {
-			if n, err := e.m.Tx.Note(e.m.Holder, file.Note); err != nil {
+			if n, err := NoteByID(e.m.Tx, e.m.Holder, file.Note); err != nil {
 				return err
 			} else if n == nil && file.Note != 0 {
 				delete(state.Files, name)

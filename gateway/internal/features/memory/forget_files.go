@@ -14,7 +14,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 	"github.com/ohmo-dev/ohmo/internal/memory/search"
 )
@@ -173,9 +172,9 @@ func (m Memory) eraseLocalChat(matches func(string) bool) error {
 	return err
 }
 
-func (e *Erasure) filesToStore() (stored []store.FileToErase) {
+func (e *Erasure) filesToStore() (stored []fileToErase) {
 	for _, f := range e.files {
-		stored = append(stored, store.FileToErase{Dir: f.Dir, Name: f.Name})
+		stored = append(stored, fileToErase{Dir: f.Dir, Name: f.Name})
 	}
 	return stored
 }

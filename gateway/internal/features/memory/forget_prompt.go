@@ -84,16 +84,16 @@ func (m Memory) Forget(what string, target store.Target) (string, error) {
 
 // requestForget replaces any earlier request of the holder.
 func (m Memory) requestForget(what string, target store.Target) error {
-	err := m.changeState(func(state *store.MemoryState) error {
+	err := m.changeState(func(state *State) error {
 		earlier := state.Forget
-		state.Forget = &store.ForgetRequest{Token: rand.Text()[:12], Person: m.Person.ID, Words: what, Target: target}
+		state.Forget = &forgetRequest{Token: rand.Text()[:12], Person: m.Person.ID, Words: what, Target: target}
 		return m.closePrompt(earlier, m.lang().T("Nothing was erased."))
 	})
-	return cmp.Or(err, m.Tx.QueueMemoryWork(m.Conversation, store.FindToForget, 0))
+	return cmp.Or(err, enqueue(m.Tx, m.Conversation, findJob, 0))
 }
 
 // closePrompt writes a verdict over the prompt's list of matches, in the chat and in the outbox.
-func (m Memory) closePrompt(request *store.ForgetRequest, verdict string) error {
+func (m Memory) closePrompt(request *forgetRequest, verdict string) error {
 	if request == nil || request.Prompt == 0 {
 		return nil
 	}
@@ -113,10 +113,10 @@ func (m Memory) closePrompt(request *store.ForgetRequest, verdict string) error 
 
 // askToForget does the job that finds the matches.
 func (w *worker) askToForget(ctx context.Context) error {
-	var request *store.ForgetRequest
+	var request *forgetRequest
 	var search FileSearch
 	err := w.update(ctx, func(m Memory) error {
-		state, err := m.Tx.MemoryState(m.Holder)
+		state, err := StateOf(m.Tx, m.Holder)
 		if request = state.Forget; request == nil {
 			return err
 		}
@@ -135,7 +135,7 @@ func (w *worker) askToForget(ctx context.Context) error {
 		if err := unlessRefusal(findErr); err != nil {
 			return err
 		}
-		return m.changeState(func(state *store.MemoryState) (err error) {
+		return m.changeState(func(state *State) (err error) {
 			switch {
 			case state.Forget == nil || state.Forget.Token != request.Token || state.Forget.Prompt != 0:
 				return nil
@@ -153,7 +153,7 @@ func (w *worker) askToForget(ctx context.Context) error {
 	})
 }
 
-func (m Memory) forgetPrompt(request store.ForgetRequest, e *Erasure) store.OutboxMessage {
+func (m Memory) forgetPrompt(request forgetRequest, e *Erasure) store.OutboxMessage {
 	l, command := m.lang(), slash.Sign(request.Target.To.Channel)+"forget "
 	data := fmt.Sprintf("%s:%d:%s:", forgetButton, m.Conversation.ID, request.Token)
 	return store.OutboxMessage{
@@ -192,17 +192,17 @@ func (k *Service) clickForget(tx *store.Tx, by store.Person, data string) (strin
 // answerForget settles the person's open request: the one with a token, if that is given.
 func (m Memory) answerForget(token, answer string) (string, error) {
 	l := m.lang()
-	if _, err := m.Tx.LockIndex(m.Holder, store.Notes); err != nil {
+	if _, err := LockIndex(m.Tx, m.Holder, NoteIndex); err != nil {
 		return "", err
 	}
-	state, err := m.Tx.MemoryState(m.Holder)
+	state, err := StateOf(m.Tx, m.Holder)
 	request := state.Forget
 	if request == nil || request.Prompt == 0 || request.Person != m.Person.ID || token != "" && token != request.Token {
 		return l.T("No request to forget is waiting for your answer."), err
 	}
 	if answer != confirm {
 		state.Forget = nil
-		return "", cmp.Or(m.Tx.SetMemoryState(m.Holder, state), m.closePrompt(request, l.T("Nothing was erased.")))
+		return "", cmp.Or(saveState(m.Tx, m.Holder, state), m.closePrompt(request, l.T("Nothing was erased.")))
 	}
 	var files []SavedFile
 	for _, f := range request.Files {
@@ -219,7 +219,7 @@ func (m Memory) answerForget(token, answer string) (string, error) {
 	if err := e.Apply(); err != nil {
 		return "", err
 	}
-	return "", cmp.Or(m.closePrompt(request, l.T("Erasing…")), m.Tx.QueueMemoryWork(m.Conversation, store.Scrub, 0))
+	return "", cmp.Or(m.closePrompt(request, l.T("Erasing…")), enqueue(m.Tx, m.Conversation, scrubJob, 0))
 }
 
 // scrub does the job that ends an erasure.

@@ -39,7 +39,7 @@ func (e *Erasure) findTurns() error {
 		return err
 	}
 	for _, a := range accounts {
-		e.lanes[a.ID] = true
+		e.queues[a.ID] = true
 	}
 	ids, err := e.m.conversationsOf(holders)
 	for _, id := range ids {
@@ -56,7 +56,7 @@ func (e *Erasure) findIn(conversation int64) error {
 	if err != nil {
 		return err
 	}
-	e.lanes[store.SendQueueOf(c.Target.To)] = true
+	e.queues[store.SendQueueOf(c.Target.To)] = true
 	var turn []store.Stored
 	for from := int64(1); from < c.NextSeq; from += indexBatch {
 		entries, err := tx.StoredEntries(c.ID, from, indexBatch)

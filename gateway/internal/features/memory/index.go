@@ -22,7 +22,7 @@ const (
 // model still sees of the conversation current. That waits until it is needed, or
 // until the conversation is quiet, which keeps it off the path of a reply.
 func (m Memory) Index(current int64) error {
-	waiting, err := m.Tx.Unindexed(m.Holder, current)
+	waiting, err := unindexedOf(m.Tx, m.Holder, current)
 	for _, u := range waiting {
 		if err := m.index(u); err != nil {
 			return err
@@ -31,16 +31,16 @@ func (m Memory) Index(current int64) error {
 	return err
 }
 
-func (m Memory) index(u store.Unindexed) error {
+func (m Memory) index(u unindexed) error {
 	person, err := m.Tx.Person(u.Person)
 	if err != nil {
 		return err
 	}
-	index, err := m.Tx.LockIndex(m.Holder, store.Messages)
+	index, err := LockIndex(m.Tx, m.Holder, MessageIndex)
 	if err != nil {
 		return err
 	}
-	if ours, err := m.Tx.MarkIndexed(u); !ours {
+	if ours, err := markIndexed(m.Tx, u); !ours {
 		return err // Another transaction came first.
 	}
 	count, _ := index.Size()
@@ -51,11 +51,11 @@ func (m Memory) index(u store.Unindexed) error {
 		if entries, err = m.Tx.StoredEntries(u.Conversation, from, int(min(indexBatch, u.To-from))); err != nil {
 			return err
 		}
-		var documents []*store.Document
+		var documents []*Document
 		for _, e := range entries {
 			outside = outside || e.Outside
 			if isSpeech(e) {
-				d := &store.Document{
+				d := &Document{
 					Text: m.Secrets.Remove(clip.Head(e.Text, maxMessageBytes)), Speaker: person.Name, At: time.UnixMilli(e.CreatedAt).In(zone),
 					Conversation: u.Conversation, Seq: e.Seq, Person: person.ID,
 				}

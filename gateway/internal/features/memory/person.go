@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/memory/search"
@@ -19,26 +22,26 @@ func (m Memory) Export() (map[string][]byte, error) {
 		Person    store.Person
 		Accounts  []store.Account
 		Grants    []store.Grant
-		Shares    []store.Share
-		Schedules []store.Schedule
-		Profiles  []store.Profile
-		Notes     [][]store.Note
-		Spend     []store.DailySpend
+		Shares    []people.Share
+		Schedules []schedule.Schedule
+		Profiles  []Profile
+		Notes     [][]Note
+		Spend     []ledger.DailySpend
 	}
 	var errs [6]error
 	tx, id := m.Tx, m.Person.ID
 	record.Person = m.Person
 	record.Accounts, errs[0] = tx.Accounts(id)
 	record.Grants, errs[1] = tx.Grants(id, false)
-	record.Shares, errs[2] = tx.Shares(id)
-	record.Schedules, errs[3] = tx.Schedules(m.Person)
-	record.Profiles, errs[4] = tx.Profiles(id)
-	record.Spend, errs[5] = tx.SpendSince("")
-	record.Spend = slices.DeleteFunc(record.Spend, func(d store.DailySpend) bool { return d.Person != id })
+	record.Shares, errs[2] = people.Shares(tx, id)
+	record.Schedules, errs[3] = schedule.Of(tx, m.Person)
+	record.Profiles, errs[4] = profilesOf(tx, id)
+	record.Spend, errs[5] = ledger.SpendSince(tx, "")
+	record.Spend = slices.DeleteFunc(record.Spend, func(d ledger.DailySpend) bool { return d.Person != id })
 	files := map[string][]byte{}
-	err := m.eachOwn(func(_ string, theirs []store.Note) error {
+	err := m.eachOwn(func(_ string, theirs []Note) error {
 		for _, n := range theirs {
-			versions, err := tx.Versions(n)
+			versions, err := VersionsOf(tx, n)
 			if record.Notes = append(record.Notes, versions); err != nil {
 				return err
 			}
@@ -57,7 +60,7 @@ func (m Memory) Export() (map[string][]byte, error) {
 }
 
 // eachOwn visits the person's conversations, and their notes with each holder.
-func (m Memory) eachOwn(visitNotes func(holder string, theirs []store.Note) error, visit func(*store.Conversation) error) error {
+func (m Memory) eachOwn(visitNotes func(holder string, theirs []Note) error, visit func(*store.Conversation) error) error {
 	ids, err := m.Tx.ConversationsOf("", m.Person.ID)
 	if err != nil {
 		return err
@@ -71,14 +74,14 @@ func (m Memory) eachOwn(visitNotes func(holder string, theirs []store.Note) erro
 			return err
 		}
 	}
-	holders, err := m.Tx.Holders()
+	holders, err := Holders(m.Tx)
 	if err != nil {
 		return err
 	}
 	for _, holder := range holders {
-		all, err := m.Tx.Notes(holder)
+		all, err := NotesOf(m.Tx, holder)
 		if err == nil {
-			err = visitNotes(holder, slices.DeleteFunc(all, func(n store.Note) bool { return holder != m.Person.ID && n.Author != m.Person.ID }))
+			err = visitNotes(holder, slices.DeleteFunc(all, func(n Note) bool { return holder != m.Person.ID && n.Author != m.Person.ID }))
 		}
 		if err != nil {
 			return err
@@ -129,19 +132,19 @@ func (m Memory) Erase() error {
 	return cmp.Or(err, m.eraseLocalChat(func(text string) bool { return m.Person.Owner || inOthersChats[text] }))
 }
 
-func (m Memory) eraseFrom(holder string, theirs []store.Note) error {
-	noteShelf, err := m.Tx.LockIndex(holder, store.Notes)
+func (m Memory) eraseFrom(holder string, theirs []Note) error {
+	noteShelf, err := LockIndex(m.Tx, holder, NoteIndex)
 	if err != nil {
 		return err
 	}
-	messages, err := m.Tx.LockIndex(holder, store.Messages)
+	messages, err := LockIndex(m.Tx, holder, MessageIndex)
 	if err != nil {
 		return err
 	}
 	if holder == m.Person.ID {
 		return errors.Join(noteShelf.Drop(), messages.Drop())
 	}
-	documents, err := messages.Documents(func(d store.Document) bool { return d.Person == m.Person.ID })
+	documents, err := messages.Documents(func(d Document) bool { return d.Person == m.Person.ID })
 	for _, d := range documents {
 		err = errors.Join(err, messages.Remove(d.Number))
 	}

@@ -37,8 +37,8 @@ type Query struct {
 }
 
 // FindNotes returns live notes, the best first.
-func (m Memory) FindNotes(q Query) (found []store.Note, err error) {
-	index, err := m.Tx.Index(m.Holder, store.Notes)
+func (m Memory) FindNotes(q Query) (found []Note, err error) {
+	index, err := readIndex(m.Tx, m.Holder, NoteIndex)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func (m Memory) FindNotes(q Query) (found []store.Note, err error) {
 	}
 	byMeaning, err := m.nearest(q.Vector, q.Limit)
 	for _, id := range blend(byWords, byMeaning) {
-		n, err := m.Tx.Note(m.Holder, id)
+		n, err := NoteByID(m.Tx, m.Holder, id)
 		if err != nil {
 			return nil, err
 		}
@@ -82,12 +82,12 @@ func blend(rankings ...[]int64) []int64 {
 
 // FindMessages returns past messages, the best first, but for those that the model
 // of m's conversation still sees.
-func (m Memory) FindMessages(q Query) (found []store.Document, err error) {
+func (m Memory) FindMessages(q Query) (found []Document, err error) {
 	c := cmp.Or(m.Conversation, &store.Conversation{})
 	if err := m.Index(c.ID); err != nil {
 		return nil, err
 	}
-	index, err := m.Tx.Index(m.Holder, store.Messages)
+	index, err := readIndex(m.Tx, m.Holder, MessageIndex)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func (m Memory) FindMessages(q Query) (found []store.Document, err error) {
 }
 
 // Quote is a message's date, speaker and the part of it that a query is about.
-func Quote(d store.Document, query string, length int) string {
+func Quote(d Document, query string, length int) string {
 	text, lower := d.Text, strings.ToLower(d.Text)
 	if utf8.RuneCountInString(text) > length && len(lower) == len(text) {
 		terms := search.Terms(query)
@@ -134,7 +134,7 @@ func (m Memory) Recall(e *harness.Entry, vector []byte) error {
 	if err := m.Refresh(); err != nil {
 		return err
 	}
-	pinned, err := m.Tx.PinnedNotes(m.Holder)
+	pinned, err := pinnedNotes(m.Tx, m.Holder)
 	if err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func (m Memory) Recall(e *harness.Entry, vector []byte) error {
 			e.Outside = e.Outside || outside
 		}
 	}
-	addNotes := func(all []store.Note) {
+	addNotes := func(all []Note) {
 		for _, n := range all {
 			if n.Live(m.Tx.Now()) {
 				add(fmt.Sprintf("n%d.%d", n.ID, n.Version), "Note "+Line(n, lineLength), m.isOthers(n.Author))

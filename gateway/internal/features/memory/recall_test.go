@@ -43,14 +43,14 @@ func history(t testing.TB, url string, messages int) (recall func() string) {
 	t.Cleanup(func() { must(db.Close()) })
 	words, start := rand.NewZipf(rand.New(rand.NewPCG(1, 1)), 1.1, 10, 30_000), time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	for from := 0; from < messages; from += indexBatch {
-		var documents []*store.Document
+		var documents []*Document
 		for n := from; n < from+indexBatch; n++ {
-			documents = append(documents, &store.Document{
+			documents = append(documents, &Document{
 				Text: sentence(words, 20), Speaker: []string{"Ana", agentName}[n%2], At: start.Add(time.Duration(n) * 10 * time.Minute), Opens: n%20 == 0, Conversation: 1,
 			})
 		}
 		must(db.Update(t.Context(), func(tx *store.Tx) error {
-			index, err := tx.LockIndex("ana", store.Messages)
+			index, err := LockIndex(tx, "ana", MessageIndex)
 			return cmp.Or(err, index.Add(documents...))
 		}))
 	}

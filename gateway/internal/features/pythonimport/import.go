@@ -118,7 +118,7 @@ func (m *Importer) importNotes(owner store.Person) error {
 	if err := own.Refresh(); err != nil {
 		return err
 	}
-	state, err := m.Tx.MemoryState(owner.ID)
+	state, err := memory.StateOf(m.Tx, owner.ID)
 	count := 0
 	for _, name := range slices.Sorted(maps.Keys(state.Files)) {
 		if file := state.Files[name]; file.Problem != "" {

@@ -89,7 +89,7 @@ func (m *Importer) addJob(owner store.Person, job work.Job, to *channels.Address
 			m.say("- The job %s reported to %s:%s, and now reports to the owner.", job.Name, to.Channel, to.User)
 		}
 	}
-	return true, schedule.Schedules{Tx: m.Tx, Person: owner}.Save(store.Schedule{Job: job, Conversation: c.ID, Target: target})
+	return true, schedule.List{Tx: m.Tx, Person: owner}.Save(schedule.Schedule{Job: job, Conversation: c.ID, Target: target})
 }
 
 func (o oldJob) target() *channels.Address {

@@ -76,7 +76,7 @@ type Step struct {
 type Trace struct {
 	Steps []Step
 	Took  time.Duration
-	Spend store.Sum
+	Spend ledger.Sum
 }
 
 // Trace reads the record of a turn that has entries.
@@ -99,7 +99,7 @@ func (t Turn) Trace(tx *store.Tx) (trace Trace, err error) {
 			trace.Steps = append(trace.Steps, step)
 		}
 	}
-	trace.Spend, err = tx.SpendOfTurns(t.Conversation, t.Seq(), t.Seq())
+	trace.Spend, err = ledger.SpendOfTurns(tx, t.Conversation, t.Seq(), t.Seq())
 	return trace, err
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
-	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/tool"
@@ -32,7 +32,7 @@ type undoing struct {
 	edits, stale []harness.Edit
 	notes        []memory.Change
 	// schedules are those that it made, and former those that it changed, as they were.
-	schedules, former []store.Schedule
+	schedules, former []schedule.Schedule
 	ranOthers         bool
 }
 
@@ -66,15 +66,15 @@ func undoTool(turn memory.Turn) tool.Tool {
 			_, err := turn.Use(ctx, func(m memory.Memory) (string, error) {
 				_, err := m.Undo(memory.TurnBatch(m.Conversation.ID, a.Seq))
 				for _, s := range u.schedules {
-					err = errors.Join(err, m.Tx.RemoveSchedule(s))
+					err = errors.Join(err, schedule.Remove(m.Tx, s))
 				}
 				for _, s := range u.former {
 					if next := s.When.Next(m.Tx.Now()); !next.IsZero() {
 						s.Next = next // What fell due meanwhile is not made up.
 					}
-					err = errors.Join(err, m.Tx.SaveSchedule(&s))
+					err = errors.Join(err, schedule.Save(m.Tx, &s))
 				}
-				return "", errors.Join(err, m.Tx.DropFormerSchedules(m.Conversation.ID))
+				return "", errors.Join(err, schedule.DropFormer(m.Tx, m.Conversation.ID))
 			})
 			for _, edit := range u.edits {
 				err = errors.Join(err, edit.Undo())
@@ -110,12 +110,12 @@ func survey(m memory.Memory, a UndoArgs, resolve func(string) (string, error)) (
 		return u, err
 	}
 	u.notes = slices.DeleteFunc(u.notes, func(change memory.Change) bool { return change.Stale })
-	if u.former, err = m.Tx.FormerSchedules(c.ID, a.Seq); err != nil {
+	if u.former, err = schedule.Former(m.Tx, c.ID, a.Seq); err != nil {
 		return u, err
 	}
-	u.schedules, err = m.Tx.Schedules(m.Person)
-	u.schedules = slices.DeleteFunc(u.schedules, func(s store.Schedule) bool {
-		replaced := slices.ContainsFunc(u.former, func(old store.Schedule) bool { return old.Scope == s.Scope && old.Name == s.Name })
+	u.schedules, err = schedule.Of(m.Tx, m.Person)
+	u.schedules = slices.DeleteFunc(u.schedules, func(s schedule.Schedule) bool {
+		replaced := slices.ContainsFunc(u.former, func(old schedule.Schedule) bool { return old.Scope == s.Scope && old.Name == s.Name })
 		return replaced || s.Conversation != c.ID || s.Turn != a.Seq
 	})
 	return u, err

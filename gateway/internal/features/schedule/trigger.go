@@ -64,14 +64,14 @@ func (k *Scheduler) trigger(tx *store.Tx, name, prompt, body string) error {
 		return cmp.Or(err, errNoOwner)
 	}
 	if prompt == "" {
-		s, err := Schedules{Tx: tx, Person: owner}.Find(name)
+		s, err := List{Tx: tx, Person: owner}.Find(name)
 		if s == nil {
 			return noJob(err)
 		}
 		if obstacle, err := k.obstacle(tx, s, owner); obstacle != "" || err != nil {
 			return cmp.Or(err, errBusy)
 		}
-		return errors.Join(k.Run(tx, s, tx.Now(), body), tx.SaveSchedule(s))
+		return errors.Join(k.Run(tx, s, tx.Now(), body), Save(tx, s))
 	}
 	entry := k.prompt(tx, owner, name, prompt, body)
 	entry.From = string(store.FromTrigger)

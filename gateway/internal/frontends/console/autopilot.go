@@ -47,13 +47,13 @@ type idea struct {
 
 func (v *apiCall) queues() (queueList, error) {
 	list := queueList{[]queue{}}
-	rows, err := v.tx.Queues()
+	rows, err := autopilot.Queues(v.tx)
 	for _, row := range rows {
 		if row.Person != v.owner.ID {
 			continue
 		}
-		cards, cardsErr := v.tx.Cards(row)
-		journal, err := v.tx.Journal(row, journalLines)
+		cards, cardsErr := autopilot.Cards(v.tx, row)
+		journal, err := autopilot.Journal(v.tx, row, journalLines)
 		if err := errors.Join(cardsErr, err); err != nil {
 			return list, err
 		}
@@ -70,9 +70,9 @@ func (v *apiCall) queues() (queueList, error) {
 }
 
 // inQueue opens a queue as the command line does: its requests and reports go to the owner's chat.
-func (v *apiCall) inQueue(use func(*autopilot.Queue) (string, error)) (done, error) {
-	rows, err := v.tx.Queues()
-	i := slices.IndexFunc(rows, func(q store.Queue) bool { return q.ID == v.id() && q.Person == v.owner.ID })
+func (v *apiCall) inQueue(use func(*autopilot.OpenQueue) (string, error)) (done, error) {
+	rows, err := autopilot.Queues(v.tx)
+	i := slices.IndexFunc(rows, func(q autopilot.Queue) bool { return q.ID == v.id() && q.Person == v.owner.ID })
 	if i < 0 {
 		return done{}, cmp.Or(err, missing("queue"))
 	}
@@ -92,7 +92,7 @@ func (v *apiCall) inQueue(use func(*autopilot.Queue) (string, error)) (done, err
 	return done{text}, err
 }
 
-func queued(c *store.Card, err error) (string, error) {
+func queued(c *autopilot.Card, err error) (string, error) {
 	if err != nil {
 		return "", err
 	}
@@ -100,17 +100,17 @@ func queued(c *store.Card, err error) (string, error) {
 }
 
 func (v *apiCall) addCard(i idea) (done, error) {
-	return v.inQueue(func(q *autopilot.Queue) (string, error) { return queued(q.Add(autopilot.Idea, i.Title, i.Body)) })
+	return v.inQueue(func(q *autopilot.OpenQueue) (string, error) { return queued(q.Add(autopilot.Idea, i.Title, i.Body)) })
 }
 
 func (v *apiCall) retryCard() (done, error) {
-	return v.inQueue(func(q *autopilot.Queue) (string, error) { return queued(q.Retry(v.param("name"))) })
+	return v.inQueue(func(q *autopilot.OpenQueue) (string, error) { return queued(q.Retry(v.param("name"))) })
 }
 
 func (v *apiCall) dropCard() (done, error) {
-	return v.inQueue(func(q *autopilot.Queue) (string, error) { return "Dropped.", q.Drop(v.param("name")) })
+	return v.inQueue(func(q *autopilot.OpenQueue) (string, error) { return "Dropped.", q.Drop(v.param("name")) })
 }
 
 func (v *apiCall) runNextCard() (done, error) {
-	return v.inQueue(func(q *autopilot.Queue) (string, error) { return q.RunNext(store.CardLimits{}) })
+	return v.inQueue(func(q *autopilot.OpenQueue) (string, error) { return q.RunNext(autopilot.Limits{}) })
 }

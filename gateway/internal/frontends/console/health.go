@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
-	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 )
 
@@ -18,12 +18,12 @@ type overview struct {
 
 func (v *apiCall) overview() (overview, error) {
 	open, approvalsErr := v.tx.ApprovalsFor(v.owner)
-	admissions, admissionsErr := v.tx.Admissions()
+	admissions, admissionsErr := people.Admissions(v.tx)
 	troubled, troubledErr := v.tx.CountTroubled()
 	h, err := v.health()
 	o := overview{Approvals: len(open), Deliveries: troubled}
 	for _, a := range admissions {
-		if a.Standing == store.Asked {
+		if a.Standing == people.Asked {
 			o.Strangers++
 		}
 	}
@@ -81,7 +81,7 @@ func (v *apiCall) health() (health, error) {
 	if h.Model, h.Profile = endpoint.Model, endpoint.Profile; unusable != nil {
 		h.NoModel = v.Secrets.Remove(unusable.Error())
 	}
-	for _, s := range v.Agents.Kit.MCPServers(v.request.Context(), 0) {
+	for _, s := range v.Agents.Loader.MCPServers(v.request.Context(), 0) {
 		h.MCP = append(h.MCP, server{s.Name, s.Transport, s.Target, s.State, s.Reason, s.Tools})
 	}
 	for _, warning := range v.Config.Warnings() {

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
-	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 )
 
 const (
@@ -57,14 +56,14 @@ type mention struct {
 	Text         string    `json:"text"`
 }
 
-func noteOf(n store.Note) note {
+func noteOf(n memory.Note) note {
 	return note{n.ID, n.Updated.UTC(), draft{n.Version, n.Title, n.Text, n.Pinned}}
 }
 
 // openMemory returns the memory of the holder in the query, or the owner's, and all holders.
 func (v *apiCall) openMemory() (m memory.Memory, holders []holder, err error) {
 	everyone, peopleErr := v.tx.People()
-	shelved, err := v.tx.Holders()
+	shelved, err := memory.Holders(v.tx)
 	if err := errors.Join(peopleErr, err); err != nil {
 		return m, nil, err
 	}
@@ -107,8 +106,8 @@ func (v *apiCall) memory() (memoryView, error) {
 	} else {
 		slices.Reverse(found)
 		found = slices.Concat(
-			slices.DeleteFunc(slices.Clone(found), func(n store.Note) bool { return !n.Pinned }),
-			slices.DeleteFunc(found, func(n store.Note) bool { return n.Pinned }))
+			slices.DeleteFunc(slices.Clone(found), func(n memory.Note) bool { return !n.Pinned }),
+			slices.DeleteFunc(found, func(n memory.Note) bool { return n.Pinned }))
 	}
 	found = found[min(len(found), int(offset)):]
 	view.More = len(found) > notesPerPage
@@ -118,7 +117,7 @@ func (v *apiCall) memory() (memoryView, error) {
 	return view, nil
 }
 
-func (v *apiCall) search(m memory.Memory, words string) ([]store.Note, []mention, error) {
+func (v *apiCall) search(m memory.Memory, words string) ([]memory.Note, []mention, error) {
 	if len(words) > maxSearchBytes {
 		return nil, nil, failure{http.StatusBadRequest, fmt.Sprintf("a search may have at most %d bytes", maxSearchBytes)}
 	}
@@ -140,7 +139,7 @@ func (v *apiCall) addNote(d draft) (note, error) {
 	if err != nil {
 		return note{}, err
 	}
-	return save(m, store.Note{}, d)
+	return save(m, memory.Note{}, d)
 }
 
 func (v *apiCall) editNote(d draft) (note, error) {
@@ -154,7 +153,7 @@ func (v *apiCall) editNote(d draft) (note, error) {
 	return save(m, *n, d)
 }
 
-func save(m memory.Memory, n store.Note, d draft) (note, error) {
+func save(m memory.Memory, n memory.Note, d draft) (note, error) {
 	n.Title, n.Text, n.Pinned, n.Updated = d.Title, d.Text, d.Pinned, time.Time{}
 	saved, err := m.Save(n.Note, n.ID)
 	if err != nil {
@@ -172,12 +171,12 @@ func (v *apiCall) removeNote() (done, error) {
 }
 
 // openNote holds the index's lock, so that the note stays as it was read.
-func (v *apiCall) openNote() (m memory.Memory, n *store.Note, err error) {
+func (v *apiCall) openNote() (m memory.Memory, n *memory.Note, err error) {
 	if m, _, err = v.openMemory(); err == nil {
-		_, err = v.tx.LockIndex(m.Holder, store.Notes)
+		_, err = memory.LockIndex(v.tx, m.Holder, memory.NoteIndex)
 	}
 	if err == nil {
-		n, err = v.tx.Note(m.Holder, v.id())
+		n, err = memory.NoteByID(v.tx, m.Holder, v.id())
 	}
 	if n == nil || n.Removed {
 		return m, nil, cmp.Or(err, missing("note"))

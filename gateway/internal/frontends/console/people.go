@@ -36,7 +36,7 @@ type person struct {
 // account has a name, a message and buttons while a stranger waits.
 type account struct {
 	Account  string              `json:"account"`
-	Standing store.Standing      `json:"standing"`
+	Standing people.Standing     `json:"standing"`
 	Name     string              `json:"name,omitempty"`
 	Message  string              `json:"message,omitempty"`
 	Buttons  [][]channels.Button `json:"buttons,omitempty"`
@@ -65,9 +65,9 @@ type order struct {
 func (v *apiCall) people() (roster, error) {
 	r := roster{[]person{}, []account{}, []grant{}, []share{}}
 	everyone, peopleErr := v.tx.People()
-	admissions, admissionsErr := v.tx.Admissions()
+	admissions, admissionsErr := people.Admissions(v.tx)
 	grants, grantsErr := v.tx.Grants("", true)
-	shares, sharesErr := v.tx.Shares("")
+	shares, sharesErr := people.Shares(v.tx, "")
 	names, held := map[string]string{}, map[string]bool{}
 	for _, p := range everyone {
 		shown, err := v.person(p)
@@ -83,7 +83,7 @@ func (v *apiCall) people() (roster, error) {
 		}
 	}
 	for _, a := range admissions {
-		if !held[a.Account] || a.Standing == store.Asked {
+		if !held[a.Account] || a.Standing == people.Asked {
 			r.Accounts = append(r.Accounts, v.account(a))
 		}
 	}
@@ -106,9 +106,9 @@ func (v *apiCall) person(p store.Person) (person, error) {
 	return shown, errors.Join(accountsErr, err)
 }
 
-func (v *apiCall) account(a store.Admission) account {
+func (v *apiCall) account(a people.Admission) account {
 	shown := account{Account: a.Account, Standing: a.Standing}
-	if a.Standing == store.Asked && a.Held != nil {
+	if a.Standing == people.Asked && a.Held != nil {
 		shown.Name, shown.Message = md.Visible(people.NameOf(a.Held.From)), md.Visible(clip.Line(a.Held.Text, 300))
 		shown.Buttons = router.PairingButtons(lang.English, a)
 	}

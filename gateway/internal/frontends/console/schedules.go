@@ -40,7 +40,7 @@ func (v *apiCall) schedules() (scheduleList, error) {
 	list := scheduleList{[]job{}}
 	everyone, err := v.tx.People()
 	for _, p := range everyone {
-		theirs, err := v.tx.Schedules(p)
+		theirs, err := schedule.Of(v.tx, p)
 		if err != nil {
 			return list, err
 		}
@@ -57,7 +57,7 @@ func (v *apiCall) schedules() (scheduleList, error) {
 	return list, err
 }
 
-func (v *apiCall) job(s store.Schedule, p store.Person) (job, error) {
+func (v *apiCall) job(s schedule.Schedule, p store.Person) (job, error) {
 	shown := job{
 		ID: s.ID, Name: s.Name, Person: p.Name, Heartbeat: s.Person == "", Kind: s.Kind, When: s.When.String(),
 		Text: md.Visible(v.show(s.Text, maxMessageBytes)), Enabled: s.Enabled, Runs: []run{},
@@ -65,7 +65,7 @@ func (v *apiCall) job(s store.Schedule, p store.Person) (job, error) {
 	if s.Enabled {
 		shown.NextAt = s.Next.UTC()
 	}
-	runs, err := v.tx.Runs(s)
+	runs, err := schedule.Runs(v.tx, s)
 	for _, r := range runs[:min(len(runs), listedRuns)] {
 		shown.Runs = append(shown.Runs, run{moment(r.StartedAt), r.State, v.show(r.Detail, maxToolBytes)})
 	}
@@ -74,11 +74,11 @@ func (v *apiCall) job(s store.Schedule, p store.Person) (job, error) {
 
 // steerSchedule works in the book of the schedule's own person, as their /cron does.
 func (v *apiCall) steerSchedule() (done, error) {
-	s, err := v.tx.LockSchedule(v.id())
+	s, err := schedule.Lock(v.tx, v.id())
 	if s == nil {
 		return done{}, cmp.Or(err, missing("schedule"))
 	}
-	schedules := schedule.Schedules{Tx: v.tx, Scope: s.Scope, Lang: lang.English}
+	schedules := schedule.List{Tx: v.tx, Scope: s.Scope, Lang: lang.English}
 	if schedules.Person, err = v.tx.Person(cmp.Or(s.Person, v.owner.ID)); err != nil {
 		return done{}, err
 	}

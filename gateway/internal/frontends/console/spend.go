@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
-	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
@@ -21,7 +20,7 @@ type usage struct {
 	UnpricedCalls int64   `json:"unpriced_calls"`
 }
 
-func usageOf(s store.Sum) usage {
+func usageOf(s ledger.Sum) usage {
 	return usage{s.Calls, s.Input, s.Cached, s.Output, float64(s.Micros) / 1e6, s.UnpricedCalls}
 }
 
@@ -54,7 +53,7 @@ func (v *apiCall) spend() (spending, error) {
 	}
 	today := v.tx.Now().In(v.Config.Location)
 	s := spending{today.AddDate(0, 0, 1-max(1, int(days))).Format(time.DateOnly), today.Format(time.DateOnly), []spendRow{}, []budget{}}
-	rows, err := v.tx.SpendSince(s.From)
+	rows, err := ledger.SpendSince(v.tx, s.From)
 	for _, r := range rows {
 		s.Rows = append(s.Rows, spendRow{r.Day, r.Person, r.PersonName, r.Model, r.Purpose, usageOf(r.Sum)})
 	}

@@ -98,7 +98,7 @@ func (a API) setting(tx *store.Tx) (s Setting, err error) {
 	if placeErr == nil {
 		s.Commands = append(s.Commands, a.addedCommands(c, actor, place)...)
 	}
-	spent, spendErr := tx.SessionSpend(c)
+	spent, spendErr := ledger.SessionSpend(tx, c)
 	latest, err := tx.Entries(c.ID, max(c.ContextSeq, c.NextSeq-20))
 	for _, e := range latest {
 		s.Tokens, s.Ending = cmp.Or(e.Usage.Input, s.Tokens), e.Ending

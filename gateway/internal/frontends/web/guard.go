@@ -108,5 +108,5 @@ func (g *Guard) holds(ctx context.Context, token string) (bool, error) {
 	if sameToken(token, g.Token) {
 		return true, nil
 	}
-	return g.DB.Read(ctx).HasConsoleKey(store.BrowserSession, token)
+	return hasKey(g.DB.Read(ctx), browserSession, token)
 }

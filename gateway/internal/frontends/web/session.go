@@ -27,7 +27,7 @@ const (
 // NewLink returns a link that signs one browser in. Its secret is in the fragment,
 // which browsers do not send, so it reaches no proxy's log and no preview spends it.
 func NewLink(tx *store.Tx, origin string) (string, error) {
-	code, err := tx.AddConsoleKey(store.SignInLink, LinkLifetime)
+	code, err := addKey(tx, signInLink, LinkLifetime)
 	return origin + "/#code=" + code, err
 }
 
@@ -52,11 +52,11 @@ func (g *Guard) signIn(w http.ResponseWriter, r *http.Request) {
 	var s session
 	err := g.DB.Update(r.Context(), func(tx *store.Tx) error {
 		s = session{ExpiresAt: tx.Now().Add(sessionLifetime)}
-		valid, err := tx.SpendConsoleKey(store.SignInLink, body.Code)
+		valid, err := spendKey(tx, signInLink, body.Code)
 		if !valid {
 			return err
 		}
-		if s.Token, err = tx.AddConsoleKey(store.BrowserSession, sessionLifetime); err != nil {
+		if s.Token, err = addKey(tx, browserSession, sessionLifetime); err != nil {
 			return err
 		}
 		return tx.Audit(store.Audit{Event: store.SignedIn, Detail: "from " + address})
@@ -71,7 +71,7 @@ func (g *Guard) signIn(w http.ResponseWriter, r *http.Request) {
 
 func (g *Guard) signOut(w http.ResponseWriter, r *http.Request) {
 	Answer(w, struct{}{}, g.DB.Update(r.Context(), func(tx *store.Tx) error {
-		_, err := tx.SpendConsoleKey(store.BrowserSession, bearer(r))
+		_, err := spendKey(tx, browserSession, bearer(r))
 		return err
 	}))
 }

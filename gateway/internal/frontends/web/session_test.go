@@ -25,9 +25,9 @@ func TestFailedSignInsAreRefusedForAMinuteAndLinksExpire(t *testing.T) {
 	}
 	defer db.Close()
 	guard := &Guard{DB: db, Token: "recorded"}
-	newKey := func(kind store.KeyKind, lifetime time.Duration) (secret string) {
+	newKey := func(kind keyKind, lifetime time.Duration) (secret string) {
 		if err := db.Update(t.Context(), func(tx *store.Tx) (err error) {
-			secret, err = tx.AddConsoleKey(kind, lifetime)
+			secret, err = addKey(tx, kind, lifetime)
 			return err
 		}); err != nil {
 			t.Fatal(err)
@@ -44,12 +44,12 @@ func TestFailedSignInsAreRefusedForAMinuteAndLinksExpire(t *testing.T) {
 	}
 
 	for range 2 * maxFailures {
-		expect(200, "127.0.0.1", newKey(store.SignInLink, LinkLifetime))
+		expect(200, "127.0.0.1", newKey(signInLink, LinkLifetime))
 	}
 	for range maxFailures {
 		expect(401, "127.0.0.1", "guess")
 	}
-	good, late := newKey(store.SignInLink, LinkLifetime), newKey(store.SignInLink, LinkLifetime)
+	good, late := newKey(signInLink, LinkLifetime), newKey(signInLink, LinkLifetime)
 	expect(429, "127.0.0.1", good)
 	expect(401, "127.0.0.2", "guess")
 	elapsed.Add(int64(failureWindow))
@@ -57,7 +57,7 @@ func TestFailedSignInsAreRefusedForAMinuteAndLinksExpire(t *testing.T) {
 	elapsed.Add(int64(LinkLifetime))
 	expect(401, "127.0.0.1", late)
 
-	token := newKey(store.BrowserSession, sessionLifetime)
+	token := newKey(browserSession, sessionLifetime)
 	for _, want := range []bool{true, false} {
 		if holds, err := guard.holds(t.Context(), token); holds != want || err != nil {
 			t.Errorf("the session holds: %v, %v; want %v", holds, err, want)

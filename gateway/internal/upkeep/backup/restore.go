@@ -91,7 +91,7 @@ func (b *Backup) Restore(ctx context.Context, to Destination) (done Outcome, err
 	}
 	mover := newPathMover(b.Manifest, here)
 	if done.Moved = mover.movesAny(); done.Moved {
-		err = errors.Join(mover.moveFiles(scratch), source.Update(ctx, func(tx *store.Tx) error { return tx.MovePaths(mover) }))
+		err = errors.Join(mover.moveFiles(scratch), source.Update(ctx, func(tx *store.Tx) error { return moveStoredPaths(tx, mover) }))
 	}
 	if err == nil && !done.DatabaseOnly {
 		err = b.placeFiles(scratch, here, aside, &done)

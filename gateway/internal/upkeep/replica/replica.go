@@ -29,7 +29,7 @@ type Replica struct {
 	db  *store.DB
 	log *slog.Logger
 	// strays is what the last sweep, at swept, found.
-	strays store.Strays
+	strays store.LostWork
 	swept  time.Time
 	// crashSeen is when it last found that another had died.
 	crashSeen atomic.Pointer[time.Time]
@@ -108,7 +108,7 @@ func (r *Replica) beat(ctx context.Context) error {
 
 func (r *Replica) sweep(ctx context.Context) (err error) {
 	var recovered int
-	r.strays, recovered, err = r.db.RecoverStrays(ctx, r.ID, r.strays)
+	r.strays, recovered, err = r.db.RecoverLostWork(ctx, r.ID, r.strays)
 	if r.swept = time.Now(); recovered > 0 && err == nil {
 		r.log.Info("resuming work whose start went unanswered", "jobs", recovered)
 	}

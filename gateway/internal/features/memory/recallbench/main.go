@@ -86,7 +86,7 @@ func run(path, url string) error {
 		}
 		now = documents[len(documents)-1].At
 		err = db.Update(ctx, func(tx *store.Tx) error {
-			index, err := tx.LockIndex(person.ID, store.Messages)
+			index, err := memory.LockIndex(tx, person.ID, memory.MessageIndex)
 			if err != nil {
 				return err
 			}
@@ -108,7 +108,7 @@ func run(path, url string) error {
 	return nil
 }
 
-func (s sample) history() (documents []*store.Document, ids []string, err error) {
+func (s sample) history() (documents []*memory.Document, ids []string, err error) {
 	for n := 1; s.Conversation[fmt.Sprint("session_", n)] != nil; n++ {
 		var turns []turn
 		var written string
@@ -121,7 +121,7 @@ func (s sample) history() (documents []*store.Document, ids []string, err error)
 			return nil, nil, err
 		}
 		for i, t := range turns {
-			documents = append(documents, &store.Document{Text: t.Text + "\n" + t.Caption, Speaker: t.Speaker, At: at, Opens: i == 0, Conversation: 1})
+			documents = append(documents, &memory.Document{Text: t.Text + "\n" + t.Caption, Speaker: t.Speaker, At: at, Opens: i == 0, Conversation: 1})
 			ids = append(ids, t.ID)
 		}
 	}
@@ -142,7 +142,7 @@ func (s sample) ask(m memory.Memory, ids []string) (recalls []float64, err error
 		if err != nil {
 			return nil, err
 		}
-		found = slices.DeleteFunc(found, func(d store.Document) bool { return !slices.Contains(evidence, ids[d.Number]) })
+		found = slices.DeleteFunc(found, func(d memory.Document) bool { return !slices.Contains(evidence, ids[d.Number]) })
 		recalls = append(recalls, float64(len(found))/float64(len(evidence)))
 	}
 	return recalls, nil

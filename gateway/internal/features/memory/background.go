@@ -42,7 +42,7 @@ func extractNow(tx *store.Tx, c *store.Conversation) error {
 	if c.Background {
 		return nil
 	}
-	return tx.QueueMemoryWork(c, store.Extract, 0)
+	return enqueue(tx, c, extractJob, 0)
 }
 
 // tidyLater sees that a chat's conversation is tidied once it goes quiet. The caller saves c.
@@ -54,7 +54,7 @@ func (k *Service) tidyLater(tx *store.Tx, c *store.Conversation) error {
 	if c.Memory.Active = tx.Now().UnixMilli(); waiting {
 		return nil
 	}
-	return tx.QueueMemoryWork(c, store.Tidy, k.People.Config.Memory.QuietAfter)
+	return enqueue(tx, c, tidyJob, k.People.Config.Memory.QuietAfter)
 }
 
 // worker does one job. Models are asked outside any transaction.
@@ -85,17 +85,17 @@ func (w *worker) update(ctx context.Context, change func(Memory) error) error {
 }
 
 // work does a background job. A model's failure is no error: the next quiet spell tries again.
-func (k *Service) work(ctx context.Context, job store.MemoryJob) error {
+func (k *Service) work(ctx context.Context, job job) error {
 	w := &worker{Service: k, conversation: &store.Conversation{ID: job.Conversation}}
 	due := true
 	err := w.update(ctx, func(m Memory) error {
 		c := m.Conversation
-		if job.Work != store.Tidy {
+		if job.Work != tidyJob {
 			return nil
 		}
 		if wait := time.UnixMilli(c.Memory.Active).Add(k.People.Config.Memory.QuietAfter).Sub(m.Tx.Now()); wait > 0 {
 			due = false
-			return m.Tx.QueueMemoryWork(c, store.Tidy, wait)
+			return enqueue(m.Tx, c, tidyJob, wait)
 		}
 		c.Memory.Active = 0
 		return errors.Join(m.Refresh(), m.Index(0))
@@ -107,15 +107,15 @@ func (k *Service) work(ctx context.Context, job store.MemoryJob) error {
 		return err
 	}
 	switch job.Work {
-	case store.Dream, store.PreviewDream:
-		return w.dream(ctx, job.Work == store.PreviewDream, true)
-	case store.FindToForget:
+	case dreamJob, previewJob:
+		return w.dream(ctx, job.Work == previewJob, true)
+	case findJob:
 		return w.askToForget(ctx)
-	case store.Scrub:
+	case scrubJob:
 		return w.scrub(ctx)
-	case store.Embed:
+	case embedJob:
 		return w.embedNotes(ctx)
-	case store.Extract:
+	case extractJob:
 		return w.extract(ctx)
 	}
 	return errors.Join(w.extract(ctx), w.dreamIfDue(ctx), w.embedNotes(ctx))
@@ -139,7 +139,7 @@ func (w *worker) ask(ctx context.Context, purpose string, req model.Request, kno
 	return notes.ParsePlan(reply, known)
 }
 
-func numbered(all []store.Note) (known []notes.Numbered) {
+func numbered(all []Note) (known []notes.Numbered) {
 	for _, n := range all {
 		known = append(known, notes.Numbered{ID: n.ID, Note: n.Note})
 	}
@@ -232,4 +232,35 @@ func (m Memory) apply(plan notes.Plan) (err error) {
 		err = errors.Join(err, unlessRefusal(m.Remove(id)))
 	}
 	return err
+}
+
+// job is background work on a conversation's memory.
+type job struct {
+	Conversation int64   `json:"conversation"`
+	Work         jobKind `json:"chore"`
+}
+
+// jobKind is what a [MemoryJob] does.
+type jobKind string
+
+// The background jobs. Tidy extracts, dreams and embeds, as they are due, once the conversation is quiet.
+const (
+	tidyJob    jobKind = "tidy"
+	extractJob jobKind = "extract"
+	embedJob   jobKind = "embed"
+	dreamJob   jobKind = "dream"
+	previewJob jobKind = "preview"
+	findJob    jobKind = "find_to_forget"
+	scrubJob   jobKind = "scrub"
+)
+
+// Kind implements [jobs.Job].
+func (job) Kind() string { return "memory" }
+
+// RunsLocally implements [jobs.Local].
+func (job) RunsLocally() {}
+
+// enqueue queues a background job.
+func enqueue(tx *store.Tx, c *store.Conversation, kind jobKind, delay time.Duration) error {
+	return tx.Enqueue(job{c.ID, kind}, delay)
 }

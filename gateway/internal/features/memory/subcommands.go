@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 	"github.com/ohmo-dev/ohmo/internal/memory/notes"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
@@ -31,7 +30,7 @@ func (o Subcommand) Name() string { return strings.Fields(o.Usage)[0] }
 // Subcommands lists them.
 func Subcommands(l lang.Lang) []Subcommand {
 	pin := func(pinned bool) func(Memory, string) (string, error) {
-		return onNote(func(m Memory, n *store.Note, _ string) (string, error) {
+		return onNote(func(m Memory, n *Note, _ string) (string, error) {
 			return l.T("Noted."), m.Change(n.ID, func(n *notes.Note) { n.Pinned = pinned })
 		})
 	}
@@ -43,24 +42,24 @@ func Subcommands(l lang.Lang) []Subcommand {
 		{"edit NOTE TEXT", l.T("Give a note a new text"), onNote(Memory.edit)},
 		{"pin NOTE", l.T("Always recall a note"), pin(true)},
 		{"unpin NOTE", l.T("Recall a note only when it matches"), pin(false)},
-		{"remove NOTE", l.T("Remove a note, and keep its history"), onNote(func(m Memory, n *store.Note, _ string) (string, error) { return l.T("Noted."), m.Remove(n.ID) })},
+		{"remove NOTE", l.T("Remove a note, and keep its history"), onNote(func(m Memory, n *Note, _ string) (string, error) { return l.T("Noted."), m.Remove(n.ID) })},
 		{"history NOTE|user.md", l.T("List the versions of a note, or of user.md"), Memory.history},
 		{"restore NOTE|user.md VERSION", l.T("Go back to a version"), Memory.restore},
 	}
 }
 
 // find takes a number, a title or a file's name from the start of args.
-func (m Memory) find(args string) (n *store.Note, rest string, err error) {
+func (m Memory) find(args string) (n *Note, rest string, err error) {
 	word, rest, _ := strings.Cut(args, " ")
 	if id, err := strconv.ParseInt(strings.TrimPrefix(word, "#"), 10, 64); err == nil {
 		n, err := m.Get(id)
 		return n, strings.TrimSpace(rest), err
 	}
-	all, err := m.Tx.Notes(m.Holder)
+	all, err := NotesOf(m.Tx, m.Holder)
 	if err != nil {
 		return nil, "", err
 	}
-	state, err := m.Tx.MemoryState(m.Holder)
+	state, err := StateOf(m.Tx, m.Holder)
 	for _, n := range slices.Backward(all) {
 		if n.Title != "" && strings.EqualFold(n.Title, args) {
 			return &n, "", err
@@ -73,7 +72,7 @@ func (m Memory) find(args string) (n *store.Note, rest string, err error) {
 	return nil, "", cmp.Or(err, m.refuse(lang.Errorf("There is no note %q; give its number from the list.", args)))
 }
 
-func onNote(do func(m Memory, n *store.Note, rest string) (string, error)) func(Memory, string) (string, error) {
+func onNote(do func(m Memory, n *Note, rest string) (string, error)) func(Memory, string) (string, error) {
 	return func(m Memory, args string) (string, error) {
 		n, rest, err := m.find(args)
 		if err != nil {
@@ -97,7 +96,7 @@ func (m Memory) list(string) (string, error) {
 	} else if len(live) > listedNotes {
 		lines = append(lines, m.lang().T("These are the latest of %d notes. A search or an export has the rest.", len(live)))
 	}
-	state, err := m.Tx.MemoryState(m.Holder)
+	state, err := StateOf(m.Tx, m.Holder)
 	for _, name := range slices.Sorted(maps.Keys(state.Files)) {
 		if problem := state.Files[name].Problem; problem != "" {
 			lines = append(lines, m.lang().T("⚠️ %s was skipped: %s", name, problem))
@@ -115,7 +114,7 @@ func (m Memory) searchFor(query string) (string, error) {
 	return cmp.Or(strings.Join(lines, "\n"), m.lang().T("I found nothing.")), err
 }
 
-func (m Memory) show(n *store.Note, _ string) (string, error) {
+func (m Memory) show(n *Note, _ string) (string, error) {
 	l := m.lang()
 	lines := []string{l.T("#%d, version %d, importance %d, first noted on %s", n.ID, n.Version, n.Importance, n.Created.Format(time.DateOnly))}
 	if !n.Expires.IsZero() {
@@ -143,7 +142,7 @@ func (m Memory) add(args string) (string, error) {
 	return Line(*n, 160), nil
 }
 
-func (m Memory) edit(n *store.Note, text string) (string, error) {
+func (m Memory) edit(n *Note, text string) (string, error) {
 	n.Text, n.Removed, n.Updated = text, false, time.Time{}
 	n, err := m.Save(n.Note, n.ID)
 	if err != nil {
@@ -155,14 +154,14 @@ func (m Memory) edit(n *store.Note, text string) (string, error) {
 func (m Memory) history(args string) (string, error) {
 	var lines []string
 	if args == "user.md" && m.private() {
-		versions, err := m.Tx.Profiles(m.Person.ID)
+		versions, err := profilesOf(m.Tx, m.Person.ID)
 		for _, v := range versions {
 			lines = append(lines, fmt.Sprintf("%d: %s, %d B, %s", v.Version, time.UnixMilli(v.CreatedAt).In(m.now().Location()).Format("2006-01-02 15:04"), len(v.Text), clip.Line(v.Text, 80)))
 		}
 		return cmp.Or(strings.Join(lines, "\n"), m.lang().T("I found nothing.")), err
 	}
-	return onNote(func(m Memory, n *store.Note, _ string) (string, error) {
-		versions, err := m.Tx.Versions(*n)
+	return onNote(func(m Memory, n *Note, _ string) (string, error) {
+		versions, err := VersionsOf(m.Tx, *n)
 		for _, v := range versions {
 			if v.Removed {
 				v.Title, v.Text = "", m.lang().T("It has been removed.")
@@ -176,8 +175,8 @@ func (m Memory) history(args string) (string, error) {
 func (m Memory) restore(args string) (string, error) {
 	noSuchVersion := m.refuse(lang.Errorf("There is no such version; `history` lists them."))
 	if number, ok := strings.CutPrefix(args, "user.md "); ok && m.private() {
-		versions, err := m.Tx.Profiles(m.Person.ID)
-		i := slices.IndexFunc(versions, func(v store.Profile) bool { return strconv.FormatInt(v.Version, 10) == number })
+		versions, err := profilesOf(m.Tx, m.Person.ID)
+		i := slices.IndexFunc(versions, func(v Profile) bool { return strconv.FormatInt(v.Version, 10) == number })
 		if i < 0 {
 			return "", cmp.Or(err, noSuchVersion)
 		}
@@ -187,9 +186,9 @@ func (m Memory) restore(args string) (string, error) {
 		}
 		return m.lang().T("Noted."), nil
 	}
-	return onNote(func(m Memory, n *store.Note, number string) (string, error) {
-		versions, err := m.Tx.Versions(*n)
-		i := slices.IndexFunc(versions, func(v store.Note) bool { return strconv.FormatInt(v.Version, 10) == number })
+	return onNote(func(m Memory, n *Note, number string) (string, error) {
+		versions, err := VersionsOf(m.Tx, *n)
+		i := slices.IndexFunc(versions, func(v Note) bool { return strconv.FormatInt(v.Version, 10) == number })
 		if i < 0 {
 			return "", cmp.Or(err, noSuchVersion)
 		}

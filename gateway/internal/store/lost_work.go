@@ -11,28 +11,28 @@ func (db *DB) Sending(claim DeliveryJob) (done func()) {
 	return func() { db.sending.Delete(claim) }
 }
 
-// Strays is work that the database shows with a replica which is not doing it.
+// LostWork is work that the database shows with a replica which is not doing it.
 // That happens when a commit goes through and its answer is lost.
-type Strays struct {
+type LostWork struct {
 	jobs   []int64
 	queues []DeliveryJob
 }
 
-// RecoverStrays queues again what was already astray at the call before, since
+// RecoverLostWork queues again what was already astray at the call before, since
 // all work looks so for a moment as it starts and as it ends. It returns the rest.
-func (db *DB) RecoverStrays(ctx context.Context, replica string, before Strays) (now Strays, recovered int, err error) {
+func (db *DB) RecoverLostWork(ctx context.Context, replica string, before LostWork) (now LostWork, recovered int, err error) {
 	read := db.Read(ctx)
-	running, err := all(read, column[int64], db.jobs.SelectRunning(), replica)
+	running, err := All(read, Column[int64], db.jobs.SelectRunning(), replica)
 	if err != nil {
 		return before, 0, err
 	}
-	queues, err := all(read, (*DeliveryJob).fields, `SELECT id, epoch FROM lanes WHERE replica_id = $1`, replica)
+	queues, err := All(read, (*DeliveryJob).fields, `SELECT id, epoch FROM lanes WHERE replica_id = $1`, replica)
 	if err != nil {
 		return before, 0, err
 	}
-	var lost Strays
-	now.jobs, lost.jobs = astray(running, db.jobs.IsWorking, before.jobs)
-	now.queues, lost.queues = astray(queues, func(claim DeliveryJob) bool {
+	var lost LostWork
+	now.jobs, lost.jobs = notInProgress(running, db.jobs.IsWorking, before.jobs)
+	now.queues, lost.queues = notInProgress(queues, func(claim DeliveryJob) bool {
 		_, ok := db.sending.Load(claim)
 		return ok
 	}, before.queues)
@@ -49,7 +49,7 @@ func (db *DB) RecoverStrays(ctx context.Context, replica string, before Strays) 
 	})
 }
 
-func astray[T comparable](shown []T, held func(T) bool, before []T) (fresh, again []T) {
+func notInProgress[T comparable](shown []T, held func(T) bool, before []T) (fresh, again []T) {
 	for _, work := range shown {
 		switch {
 		case held(work):

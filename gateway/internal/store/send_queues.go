@@ -12,7 +12,7 @@ const sideMark = " side "
 
 // OwnSendQueue locks a sender's send queue, or returns ErrFenced.
 func (tx *Tx) OwnSendQueue(job DeliveryJob) error {
-	queue, err := first(tx, column[string], `SELECT id FROM lanes WHERE id = $1 AND epoch = $2 AND busy`+tx.ForUpdate(), job.Queue, job.Epoch)
+	queue, err := First(tx, Column[string], `SELECT id FROM lanes WHERE id = $1 AND epoch = $2 AND busy`+tx.ForUpdate(), job.Queue, job.Epoch)
 	if queue == nil && err == nil {
 		return ErrFenced
 	}
@@ -23,15 +23,15 @@ func (tx *Tx) OwnSendQueue(job DeliveryJob) error {
 func (tx *Tx) ReleaseSendQueue(job DeliveryJob) error {
 	chat, _, isSide := strings.Cut(job.Queue, sideMark)
 	if !isSide {
-		return tx.exec(`UPDATE lanes SET busy = FALSE, replica_id = NULL WHERE id = $1`, job.Queue)
+		return tx.Exec(`UPDATE lanes SET busy = FALSE, replica_id = NULL WHERE id = $1`, job.Queue)
 	}
-	return errors.Join(tx.exec(`UPDATE outbox SET lane_id = $2 WHERE lane_id = $1`, job.Queue, chat), tx.exec(`DELETE FROM lanes WHERE id = $1`, job.Queue))
+	return errors.Join(tx.Exec(`UPDATE outbox SET lane_id = $2 WHERE lane_id = $1`, job.Queue, chat), tx.Exec(`DELETE FROM lanes WHERE id = $1`, job.Queue))
 }
 
 // HandOverSendQueue gives a send queue to a new job that starts after delay, unless it has
 // already passed from job.
 func (tx *Tx) HandOverSendQueue(job DeliveryJob, delay time.Duration) error {
-	ours, err := tx.changed(`UPDATE lanes SET epoch = epoch + 1, replica_id = NULL WHERE id = $1 AND epoch = $2 AND busy`, job.Queue, job.Epoch)
+	ours, err := tx.Changed(`UPDATE lanes SET epoch = epoch + 1, replica_id = NULL WHERE id = $1 AND epoch = $2 AND busy`, job.Queue, job.Epoch)
 	if err != nil || !ours {
 		return err
 	}
@@ -54,14 +54,14 @@ func (tx *Tx) restartSendQueue(job DeliveryJob) error {
 // later messages pass it. replica is that send queue's sender, in the name of the returned claim.
 func (tx *Tx) MoveAside(job DeliveryJob, d *Delivery, replica string) (claim DeliveryJob, err error) {
 	claim.Queue = job.Queue + sideMark + rand.Text()[:10]
-	if err := tx.exec(`INSERT INTO lanes (id, busy, replica_id) VALUES ($1, TRUE, $2)`, claim.Queue, replica); err != nil {
+	if err := tx.Exec(`INSERT INTO lanes (id, busy, replica_id) VALUES ($1, TRUE, $2)`, claim.Queue, replica); err != nil {
 		return claim, err
 	}
 	messages := 1
 	if d.Message.Leads {
 		messages = 2
 	}
-	err = tx.exec(`UPDATE outbox SET lane_id = $2 WHERE id IN
+	err = tx.Exec(`UPDATE outbox SET lane_id = $2 WHERE id IN
 		(SELECT id FROM outbox WHERE lane_id = $1 AND state = 'pending' AND id >= $3 ORDER BY id LIMIT $4)`, job.Queue, claim.Queue, d.ID, messages)
 	if err != nil {
 		return claim, err
@@ -76,7 +76,7 @@ func (tx *Tx) lockSendQueueOf(id int64) (d Delivery, job DeliveryJob, err error)
 			return d, job, err
 		}
 		// Until the lock is ours, the send queue's sender may move the message.
-		queue, err := first(tx, (*DeliveryJob).fields, `SELECT id, epoch FROM lanes WHERE id = $1`+tx.ForUpdate(), d.Queue)
+		queue, err := First(tx, (*DeliveryJob).fields, `SELECT id, epoch FROM lanes WHERE id = $1`+tx.ForUpdate(), d.Queue)
 		if err != nil {
 			return d, job, err
 		}

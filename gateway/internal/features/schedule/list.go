@@ -13,39 +13,39 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
-// Schedules is one person's schedules as one chat may see them: in a group, only that
+// List is one person's schedules as one chat may see them: in a group, only that
 // group's. What cannot be done is a [people.Refusal].
-type Schedules struct {
+type List struct {
 	Tx     *store.Tx
 	Person store.Person
 	Scope  string
 	Lang   lang.Lang
 }
 
-// SchedulesOf returns the book of a conversation's actor.
-func SchedulesOf(tx *store.Tx, c *store.Conversation, p store.Person, l lang.Lang) Schedules {
-	b := Schedules{Tx: tx, Person: p, Lang: l}
+// ListOf returns the book of a conversation's actor.
+func ListOf(tx *store.Tx, c *store.Conversation, p store.Person, l lang.Lang) List {
+	b := List{Tx: tx, Person: p, Lang: l}
 	if c.Shared {
 		b.Scope = store.GroupHolder(c.Target.To)
 	}
 	return b
 }
 
-// List returns the schedules, by name.
-func (b Schedules) List() ([]store.Schedule, error) {
-	all, err := b.Tx.Schedules(b.Person)
-	return slices.DeleteFunc(all, func(s store.Schedule) bool { return b.Scope != "" && s.Scope != b.Scope }), err
+// All returns the schedules, by name.
+func (b List) All() ([]Schedule, error) {
+	all, err := Of(b.Tx, b.Person)
+	return slices.DeleteFunc(all, func(s Schedule) bool { return b.Scope != "" && s.Scope != b.Scope }), err
 }
 
 // Find locks a schedule by its name.
-func (b Schedules) Find(name string) (*store.Schedule, error) {
-	all, err := b.List()
+func (b List) Find(name string) (*Schedule, error) {
+	all, err := b.All()
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(all, func(x, y store.Schedule) int { return strings.Compare(x.Scope, y.Scope) })
-	if i := slices.IndexFunc(all, func(s store.Schedule) bool { return strings.EqualFold(s.Name, name) }); i >= 0 {
-		if s, err := b.Tx.LockSchedule(all[i].ID); s != nil || err != nil {
+	slices.SortStableFunc(all, func(x, y Schedule) int { return strings.Compare(x.Scope, y.Scope) })
+	if i := slices.IndexFunc(all, func(s Schedule) bool { return strings.EqualFold(s.Name, name) }); i >= 0 {
+		if s, err := Lock(b.Tx, all[i].ID); s != nil || err != nil {
 			return s, err
 		}
 	}
@@ -53,9 +53,9 @@ func (b Schedules) Find(name string) (*store.Schedule, error) {
 }
 
 // Namesake returns the schedule that saving one of this name would replace, or nil.
-func (b Schedules) Namesake(name string) (*store.Schedule, error) {
-	all, err := b.Tx.Schedules(store.Person{ID: b.Person.ID})
-	if i := slices.IndexFunc(all, func(old store.Schedule) bool { return old.Scope == b.Scope && strings.EqualFold(old.Name, name) }); i >= 0 {
+func (b List) Namesake(name string) (*Schedule, error) {
+	all, err := Of(b.Tx, store.Person{ID: b.Person.ID})
+	if i := slices.IndexFunc(all, func(old Schedule) bool { return old.Scope == b.Scope && strings.EqualFold(old.Name, name) }); i >= 0 {
 		return &all[i], err
 	}
 	return nil, err
@@ -63,31 +63,31 @@ func (b Schedules) Namesake(name string) (*store.Schedule, error) {
 
 // Save replaces any schedule of the same name. Those that have run for the last
 // time make room, if it is needed.
-func (b Schedules) Save(s store.Schedule) error {
+func (b List) Save(s Schedule) error {
 	if strings.EqualFold(s.Name, heartbeatName) {
 		return people.Refusal(b.Lang.T("The heartbeat is set in heartbeat.md and gateway.json. It can be paused."))
 	}
-	all, err := b.Tx.Schedules(store.Person{ID: b.Person.ID})
+	all, err := Of(b.Tx, store.Person{ID: b.Person.ID})
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(all, func(old store.Schedule) bool { return old.Scope == b.Scope && strings.EqualFold(old.Name, s.Name) }); i >= 0 {
+	if i := slices.IndexFunc(all, func(old Schedule) bool { return old.Scope == b.Scope && strings.EqualFold(old.Name, s.Name) }); i >= 0 {
 		s.Name = all[i].Name
 	} else if len(all) >= work.MaxJobs {
-		i := slices.IndexFunc(all, func(old store.Schedule) bool { return old.Next.IsZero() })
+		i := slices.IndexFunc(all, func(old Schedule) bool { return old.Next.IsZero() })
 		if i < 0 {
 			return people.Refusal(b.Lang.T("One person may have %d schedules. Delete one first.", work.MaxJobs))
 		}
-		if err := b.Tx.RemoveSchedule(all[i]); err != nil {
+		if err := Remove(b.Tx, all[i]); err != nil {
 			return err
 		}
 	}
 	s.Person, s.Scope = b.Person.ID, b.Scope
-	return b.Tx.SaveSchedule(&s)
+	return Save(b.Tx, &s)
 }
 
 // Delete removes a schedule. A run under way goes on.
-func (b Schedules) Delete(name string) error {
+func (b List) Delete(name string) error {
 	s, err := b.Find(name)
 	if err != nil {
 		return err
@@ -95,11 +95,11 @@ func (b Schedules) Delete(name string) error {
 	if s.Person == "" {
 		return people.Refusal(b.Lang.T("The heartbeat is set in heartbeat.md and gateway.json. It can be paused."))
 	}
-	return b.Tx.RemoveSchedule(*s)
+	return Remove(b.Tx, *s)
 }
 
 // Toggle pauses or resumes a schedule. What fell within the pause is not made up.
-func (b Schedules) Toggle(name string, enabled bool) error {
+func (b List) Toggle(name string, enabled bool) error {
 	s, err := b.Find(name)
 	if err != nil {
 		return err
@@ -108,11 +108,11 @@ func (b Schedules) Toggle(name string, enabled bool) error {
 		s.Next, s.Failures = s.When.Next(b.Tx.Now()), 0
 	}
 	s.Enabled = enabled
-	return b.Tx.SaveSchedule(s)
+	return Save(b.Tx, s)
 }
 
 // Describe is a line of plain text about a schedule.
-func (b Schedules) Describe(s store.Schedule, zone *time.Location) string {
+func (b List) Describe(s Schedule, zone *time.Location) string {
 	state := b.Lang.T("next at %s", s.Next.In(zone).Format("2006-01-02 15:04 MST"))
 	if !s.Enabled {
 		state = b.Lang.T("paused")
@@ -123,12 +123,12 @@ func (b Schedules) Describe(s store.Schedule, zone *time.Location) string {
 }
 
 // History is a line of plain text for each of a schedule's latest runs.
-func (b Schedules) History(name string, limit int, zone *time.Location) (lines []string, err error) {
+func (b List) History(name string, limit int, zone *time.Location) (lines []string, err error) {
 	s, err := b.Find(name)
 	if err != nil {
 		return nil, err
 	}
-	runs, err := b.Tx.Runs(*s)
+	runs, err := Runs(b.Tx, *s)
 	for _, r := range runs[:min(len(runs), limit)] {
 		line := time.UnixMilli(r.StartedAt).In(zone).Format("2006-01-02 15:04 ") + string(r.State)
 		if r.StartedAt-r.DueAt > lateAfter.Milliseconds() {

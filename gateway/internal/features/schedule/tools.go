@@ -19,9 +19,9 @@ type TurnSchedules struct {
 	agents.Turn
 }
 
-func (p TurnSchedules) withSchedules(ctx context.Context, use func(Schedules, *store.Conversation) error) error {
+func (p TurnSchedules) withSchedules(ctx context.Context, use func(List, *store.Conversation) error) error {
 	return p.Commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
-		return use(SchedulesOf(tx, c, p.Person, lang.English), c)
+		return use(ListOf(tx, c, p.Person, lang.English), c)
 	})
 }
 
@@ -33,18 +33,18 @@ func (p TurnSchedules) Now() time.Time {
 // Save implements [work.Schedules]. A command that only a mode or a grant let
 // through is judged again at each run.
 func (p TurnSchedules) Save(ctx context.Context, call string, job work.Job) error {
-	return p.withSchedules(ctx, func(b Schedules, c *store.Conversation) error {
+	return p.withSchedules(ctx, func(b List, c *store.Conversation) error {
 		consent, err := b.Tx.LastApproval(c.ID, c.TurnSeq, call)
 		if err != nil {
 			return err
 		}
-		s := store.Schedule{Job: job, Conversation: c.ID, Turn: c.TurnSeq, Target: c.Target, Consented: consent != nil && job.Kind == work.ShellWork}
+		s := Schedule{Job: job, Conversation: c.ID, Turn: c.TurnSeq, Target: c.Target, Consented: consent != nil && job.Kind == work.ShellWork}
 		if s.Swayed, err = tasks.Swayed(b.Tx, c); err != nil {
 			return err
 		}
 		old, err := b.Namesake(job.Name)
 		if old != nil {
-			err = b.Tx.KeepFormer(c, *old)
+			err = keepFormer(b.Tx, c, *old)
 		}
 		return cmp.Or(err, b.Save(s))
 	})
@@ -52,7 +52,7 @@ func (p TurnSchedules) Save(ctx context.Context, call string, job work.Job) erro
 
 // Namesake implements [work.Schedules].
 func (p TurnSchedules) Namesake(ctx context.Context, name string) (job *work.Job, err error) {
-	err = p.withSchedules(ctx, func(b Schedules, _ *store.Conversation) error {
+	err = p.withSchedules(ctx, func(b List, _ *store.Conversation) error {
 		old, err := b.Namesake(name)
 		if job = nil; old != nil {
 			job = &old.Job
@@ -63,20 +63,20 @@ func (p TurnSchedules) Namesake(ctx context.Context, name string) (job *work.Job
 }
 
 // undoably changes a schedule, having recorded it for /undo.
-func (p TurnSchedules) undoably(ctx context.Context, name string, change func(Schedules) error) error {
-	return p.withSchedules(ctx, func(b Schedules, c *store.Conversation) error {
+func (p TurnSchedules) undoably(ctx context.Context, name string, change func(List) error) error {
+	return p.withSchedules(ctx, func(b List, c *store.Conversation) error {
 		s, err := b.Find(name)
 		if err != nil {
 			return err
 		}
-		return cmp.Or(b.Tx.KeepFormer(c, *s), change(b))
+		return cmp.Or(keepFormer(b.Tx, c, *s), change(b))
 	})
 }
 
 // Jobs implements [work.Schedules].
 func (p TurnSchedules) Jobs(ctx context.Context) (jobs []work.Job, err error) {
-	err = p.withSchedules(ctx, func(b Schedules, _ *store.Conversation) error {
-		all, err := b.List()
+	err = p.withSchedules(ctx, func(b List, _ *store.Conversation) error {
+		all, err := b.All()
 		jobs = nil
 		for _, s := range all {
 			jobs = append(jobs, s.Job)
@@ -88,22 +88,22 @@ func (p TurnSchedules) Jobs(ctx context.Context) (jobs []work.Job, err error) {
 
 // Delete implements [work.Schedules].
 func (p TurnSchedules) Delete(ctx context.Context, name string) error {
-	return p.undoably(ctx, name, func(b Schedules) error { return b.Delete(name) })
+	return p.undoably(ctx, name, func(b List) error { return b.Delete(name) })
 }
 
 // Toggle implements [work.Schedules].
 func (p TurnSchedules) Toggle(ctx context.Context, name string, enabled bool) error {
-	return p.undoably(ctx, name, func(b Schedules) error { return b.Toggle(name, enabled) })
+	return p.undoably(ctx, name, func(b List) error { return b.Toggle(name, enabled) })
 }
 
 // Trigger implements [work.Schedules].
 func (p TurnSchedules) Trigger(ctx context.Context, name string) error {
-	return p.withSchedules(ctx, func(b Schedules, _ *store.Conversation) error { return p.Scheduler.RunNow(b, name, true) })
+	return p.withSchedules(ctx, func(b List, _ *store.Conversation) error { return p.Scheduler.RunNow(b, name, true) })
 }
 
 // RunNow starts a run beside a schedule's own times. Consent to its command was
 // for those, so it counts only if whoever may give it has agreed to this run.
-func (k *Scheduler) RunNow(b Schedules, name string, agreed bool) error {
+func (k *Scheduler) RunNow(b List, name string, agreed bool) error {
 	s, err := b.Find(name)
 	if err != nil {
 		return err
@@ -112,5 +112,5 @@ func (k *Scheduler) RunNow(b Schedules, name string, agreed bool) error {
 	s.Consented = consented && agreed
 	err = k.Run(b.Tx, s, b.Tx.Now(), "")
 	s.Consented = consented
-	return errors.Join(err, b.Tx.SaveSchedule(s))
+	return errors.Join(err, Save(b.Tx, s))
 }

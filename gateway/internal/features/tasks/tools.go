@@ -55,7 +55,7 @@ func (w TurnTasks) Start(ctx context.Context, call string, order work.TaskSpec) 
 			return err
 		}
 		if started = t.Task; order.Team != "" {
-			_, err = tx.AddTeam(t.Root, order.Team)
+			_, err = addTeam(tx, t.Root, order.Team)
 		}
 		return err
 	})
@@ -176,7 +176,7 @@ func mail(tx *store.Tx, from *store.Conversation, counted *store.Task, to int64,
 // CreateTeam implements [work.Tasks].
 func (w TurnTasks) CreateTeam(ctx context.Context, name string) error {
 	return w.withTasks(ctx, func(tx *store.Tx, _ *store.Conversation, root int64, _ []store.Task) error {
-		if isNew, err := tx.AddTeam(root, name); isNew || err != nil {
+		if isNew, err := addTeam(tx, root, name); isNew || err != nil {
 			return err
 		}
 		return fmt.Errorf("there is already a team %q", name)
@@ -186,7 +186,7 @@ func (w TurnTasks) CreateTeam(ctx context.Context, name string) error {
 // DeleteTeam implements [work.Tasks].
 func (w TurnTasks) DeleteTeam(ctx context.Context, name string) error {
 	return w.withTasks(ctx, func(tx *store.Tx, c *store.Conversation, root int64, all []store.Task) error {
-		if existed, err := tx.RemoveTeam(root, name); !existed {
+		if existed, err := removeTeam(tx, root, name); !existed {
 			return cmp.Or(err, fmt.Errorf("there is no team %q", name))
 		}
 		for _, t := range all {

@@ -8,7 +8,7 @@ func (tx *Tx) InboxSize(c *Conversation) (Size, error) {
 	if c.State == Idle {
 		return Size{}, nil
 	}
-	return one(tx, func(q *Size) []any { return []any{&q.Items, &q.Bytes} },
+	return One(tx, func(q *Size) []any { return []any{&q.Items, &q.Bytes} },
 		`SELECT count(*), coalesce(sum(octet_length(item)), 0) FROM inbox WHERE conversation_id = $1`, c.ID)
 }
 
@@ -17,12 +17,12 @@ type Load struct{ Busy, Waiting int }
 
 // LoadOf counts a person's conversations that are not idle, and the items in their inboxes.
 func (tx *Tx) LoadOf(person string) (Load, error) {
-	return one(tx, func(l *Load) []any { return []any{&l.Busy, &l.Waiting} },
+	return One(tx, func(l *Load) []any { return []any{&l.Busy, &l.Waiting} },
 		`SELECT count(DISTINCT c.id), count(i.id) FROM conversations c LEFT JOIN inbox i ON i.conversation_id = c.id
 		WHERE c.actor_id = $1 AND c.state <> 'idle' AND NOT c.background`, person)
 }
 
 // Unsent counts the messages that wait for a send queue.
 func (tx *Tx) Unsent(queue string) (int, error) {
-	return one(tx, column[int], `SELECT count(*) FROM outbox WHERE lane_id = $1 AND state = 'pending'`, queue)
+	return One(tx, Column[int], `SELECT count(*) FROM outbox WHERE lane_id = $1 AND state = 'pending'`, queue)
 }

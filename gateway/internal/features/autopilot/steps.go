@@ -55,9 +55,9 @@ func (f cardRun) after(step string) func(outcome) error {
 
 // cardRun is a card under way.
 type cardRun struct {
-	*Queue
-	card *store.Card
-	*store.CardProgress
+	*OpenQueue
+	card *Card
+	*Progress
 }
 
 // outcome is how a task ended.
@@ -83,11 +83,11 @@ func (p *Service) taskEnded(tx *store.Tx, c *store.Conversation, t *store.Task) 
 	if err != nil {
 		return err
 	}
-	var step store.CardStep
+	var step cardStep
 	if err := json.Unmarshal(t.Origin, &step); err != nil {
 		return err
 	}
-	if q.row, err = tx.LockQueue(step.Queue); err != nil {
+	if q.row, err = LockQueue(tx, step.Queue); err != nil {
 		return err
 	}
 	o, err := q.outcomeOf(c, t)
@@ -97,11 +97,11 @@ func (p *Service) taskEnded(tx *store.Tx, c *store.Conversation, t *store.Task) 
 	if step.Card == "" {
 		return q.scanned(o, step.Then)
 	}
-	card, err := tx.Card(q.row, step.Card)
-	if card == nil || card.Flight.Task != c.ID {
+	card, err := cardNamed(tx, q.row, step.Card)
+	if card == nil || card.Progress.Task != c.ID {
 		return err
 	}
-	f := cardRun{q, card, card.Flight}
+	f := cardRun{q, card, card.Progress}
 	if o.lost {
 		f.Losses++
 	}
@@ -120,7 +120,7 @@ func (p *Service) taskEnded(tx *store.Tx, c *store.Conversation, t *store.Task) 
 	return f.after(f.Step)(o)
 }
 
-func (q *Queue) outcomeOf(c *store.Conversation, t *store.Task) (o outcome, err error) {
+func (q *OpenQueue) outcomeOf(c *store.Conversation, t *store.Task) (o outcome, err error) {
 	o = outcome{task: t, conversation: c, ok: t.State == work.Completed, lost: t.State == work.Lost, text: t.Result}
 	entries, err := q.tx.Entries(c.ID, c.ContextSeq)
 	if err != nil || len(entries) < 2 {
@@ -141,14 +141,14 @@ func (f cardRun) worktree() string { return filepath.Join(f.row.Dir, worktreesFo
 func (f cardRun) launch(step, state, detail string, l tasks.Launch) (*store.Task, error) {
 	f.Steps++
 	l.Key, l.Target, l.Dir = fmt.Sprintf("%d:%s:%d", f.row.ID, f.card.Name, f.Steps), f.target, cmp.Or(l.Dir, f.row.Dir)
-	l.Source, l.Origin, l.Swayed = store.FromCard, store.CardStep{Queue: f.row.ID, Card: f.card.Name}.Encode(), l.Swayed || f.card.Outside
+	l.Source, l.Origin, l.Swayed = fromCard, cardStep{Queue: f.row.ID, Card: f.card.Name}.Encode(), l.Swayed || f.card.Outside
 	l.Description = f.card.Name + " " + step
 	t, err := f.Tasks.Start(f.tx, f.chat, l)
 	if err != nil {
 		return nil, err
 	}
 	f.Step, f.Task, f.card.State = step, t.Conversation, state
-	return t, errors.Join(f.tx.SaveCard(f.row, f.card), f.note(l.Description+": "+detail))
+	return t, errors.Join(saveCard(f.tx, f.row, f.card), f.note(l.Description+": "+detail))
 }
 
 // command is a step that runs one shell line.
@@ -221,11 +221,11 @@ func (f cardRun) end(state, note, report string) error {
 
 func (f cardRun) close(state, note string) error {
 	f.Task, f.Failure, f.Report, f.card.State, f.card.Note = 0, "", "", state, clip.Line(note, 200)
-	return errors.Join(f.tx.SaveCard(f.row, f.card), f.note(f.card.Name+" "+state+": "+note))
+	return errors.Join(saveCard(f.tx, f.row, f.card), f.note(f.card.Name+" "+state+": "+note))
 }
 
-func (q *Queue) startWanted() error {
-	_, _, err := q.startNext(true, store.CardLimits{})
+func (q *OpenQueue) startWanted() error {
+	_, _, err := q.startNext(true, Limits{})
 	if refusal, ok := errors.AsType[people.Refusal](err); ok {
 		return q.post("⚠️ "+md.Lines(string(refusal)), false)
 	}

@@ -1,36 +1,37 @@
-package store
+package autopilot
 
 import (
 	"encoding/json"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
 
 const (
 	// FromCard is the source of the autopilot's tasks.
-	FromCard Source = "autopilot"
+	fromCard store.Source = "autopilot"
 	// AutopilotWork is a schedule that scans a repository and starts its next card.
-	AutopilotWork work.Kind = "autopilot"
+	scheduleKind work.Kind = "autopilot"
 
 	keptJournalLines = 2_000
 )
 
-// CardStep ties a task to the card whose step it is, or else to a scan.
-type CardStep struct {
+// cardStep ties a task to the card whose step it is, or else to a scan.
+type cardStep struct {
 	Queue int64  `json:"queue"`
 	Card  string `json:"card,omitempty"`
 	// Then, if set, has the next card started after the scan.
-	Then *CardLimits `json:"then,omitempty"`
+	Then *Limits `json:"then,omitempty"`
 }
 
-func (s CardStep) Encode() json.RawMessage {
+func (s cardStep) Encode() json.RawMessage {
 	encoded, _ := json.Marshal(s) // It holds only numbers and strings.
 	return encoded
 }
 
-// CardLimits bind a card's agent.
-type CardLimits struct {
+// Limits bind a card's agent.
+type Limits struct {
 	Model    string `json:"model,omitempty"`
 	MaxTurns int    `json:"max_turns,omitempty"`
 }
@@ -66,15 +67,15 @@ type Card struct {
 	Pull   int    `json:"pull,omitempty"`
 	URL    string `json:"url,omitempty"`
 	Branch string `json:"branch,omitempty"`
-	// Flight is set once it has started.
-	Flight *CardProgress `json:"flight,omitempty"`
+	// Progress is set once it has started.
+	Progress *Progress `json:"flight,omitempty"`
 }
 
-// CardProgress is how far a card has come.
-type CardProgress struct {
+// Progress is how far a card has come.
+type Progress struct {
 	// Policy is as it was when the card started. Agreed means that a person allowed all that follows from it.
-	Policy CardPolicy `json:"policy"`
-	Agreed bool       `json:"agreed,omitempty"`
+	Policy Policy `json:"policy"`
+	Agreed bool   `json:"agreed,omitempty"`
 	// Step is what the task with the conversation Task is doing. Task is 0 at the end.
 	Step string `json:"step"`
 	Task int64  `json:"task,omitempty"`
@@ -97,9 +98,9 @@ type CardProgress struct {
 	Merge string `json:"merge,omitempty"`
 }
 
-// CardPolicy is what a repository's policy files say.
-type CardPolicy struct {
-	CardLimits
+// Policy is what a repository's policy files say.
+type Policy struct {
+	Limits
 	Base     string   `json:"base"`
 	Prefix   string   `json:"prefix"`
 	Attempts int      `json:"attempts"`
@@ -115,42 +116,42 @@ type CardPolicy struct {
 
 const selectQueues = `SELECT record, id, person_id, dir FROM card_queues WHERE `
 
-func (q *Queue) fields() []any { return []any{asJSON(q), &q.ID, &q.Person, &q.Dir} }
+func (q *Queue) fields() []any { return []any{store.JSON(q), &q.ID, &q.Person, &q.Dir} }
 
-// QueueAt locks a person's queue for a repository, creating it if need be.
-func (tx *Tx) QueueAt(person, dir string) (Queue, error) {
-	if err := tx.exec(`INSERT INTO card_queues (person_id, dir, record) VALUES ($1, $2, '{}') ON CONFLICT DO NOTHING`, person, dir); err != nil {
+// queueAt locks a person's queue for a repository, creating it if need be.
+func queueAt(tx *store.Tx, person, dir string) (Queue, error) {
+	if err := tx.Exec(`INSERT INTO card_queues (person_id, dir, record) VALUES ($1, $2, '{}') ON CONFLICT DO NOTHING`, person, dir); err != nil {
 		return Queue{}, err
 	}
-	return one(tx, (*Queue).fields, selectQueues+`person_id = $1 AND dir = $2`+tx.ForUpdate(), person, dir)
+	return store.One(tx, (*Queue).fields, selectQueues+`person_id = $1 AND dir = $2`+tx.ForUpdate(), person, dir)
 }
 
 // LockQueue returns a queue that exists.
-func (tx *Tx) LockQueue(id int64) (Queue, error) {
-	return one(tx, (*Queue).fields, selectQueues+`id = $1`+tx.ForUpdate(), id)
+func LockQueue(tx *store.Tx, id int64) (Queue, error) {
+	return store.One(tx, (*Queue).fields, selectQueues+`id = $1`+tx.ForUpdate(), id)
 }
 
-// SaveQueue writes back a locked queue.
-func (tx *Tx) SaveQueue(q Queue) error {
-	return tx.exec(`UPDATE card_queues SET record = $2 WHERE id = $1`, q.ID, asJSON(&q))
+// saveQueue writes back a locked queue.
+func saveQueue(tx *store.Tx, q Queue) error {
+	return tx.Exec(`UPDATE card_queues SET record = $2 WHERE id = $1`, q.ID, store.JSON(&q))
 }
 
-func (c *Card) fields() []any { return []any{asJSON(c)} }
+func (c *Card) fields() []any { return []any{store.JSON(c)} }
 
 // Cards returns a queue's, oldest first.
-func (tx *Tx) Cards(q Queue) ([]Card, error) {
-	return all(tx, (*Card).fields, `SELECT record FROM cards WHERE queue_id = $1 ORDER BY id`, q.ID)
+func Cards(tx *store.Tx, q Queue) ([]Card, error) {
+	return store.All(tx, (*Card).fields, `SELECT record FROM cards WHERE queue_id = $1 ORDER BY id`, q.ID)
 }
 
-// Card returns one of a queue's, or nil.
-func (tx *Tx) Card(q Queue, name string) (*Card, error) {
-	return first(tx, (*Card).fields, `SELECT record FROM cards WHERE queue_id = $1 AND name = $2`, q.ID, name)
+// cardNamed returns one of a queue's, or nil.
+func cardNamed(tx *store.Tx, q Queue, name string) (*Card, error) {
+	return store.First(tx, (*Card).fields, `SELECT record FROM cards WHERE queue_id = $1 AND name = $2`, q.ID, name)
 }
 
-// SaveCard stores a new or changed card of a locked queue.
-func (tx *Tx) SaveCard(q Queue, c *Card) error {
-	return tx.exec(`INSERT INTO cards (queue_id, name, record) VALUES ($1, $2, $3)
-		ON CONFLICT (queue_id, name) DO UPDATE SET record = $3`, q.ID, c.Name, asJSON(c))
+// saveCard stores a new or changed card of a locked queue.
+func saveCard(tx *store.Tx, q Queue, c *Card) error {
+	return tx.Exec(`INSERT INTO cards (queue_id, name, record) VALUES ($1, $2, $3)
+		ON CONFLICT (queue_id, name) DO UPDATE SET record = $3`, q.ID, c.Name, store.JSON(c))
 }
 
 // JournalLine is one thing that happened in a queue.
@@ -159,17 +160,37 @@ type JournalLine struct {
 	CreatedAt int64
 }
 
-// AddJournalLine records a line, and forgets the oldest.
-func (tx *Tx) AddJournalLine(q Queue, text string) error {
-	if err := tx.exec(`INSERT INTO card_journal (queue_id, line, created_at) VALUES ($1, $2, $3)`, q.ID, text, tx.nowMillis()); err != nil {
+// addJournalLine records a line, and forgets the oldest.
+func addJournalLine(tx *store.Tx, q Queue, text string) error {
+	if err := tx.Exec(`INSERT INTO card_journal (queue_id, line, created_at) VALUES ($1, $2, $3)`, q.ID, text, tx.NowMillis()); err != nil {
 		return err
 	}
-	return tx.exec(`DELETE FROM card_journal WHERE queue_id = $1 AND id <
+	return tx.Exec(`DELETE FROM card_journal WHERE queue_id = $1 AND id <
 		(SELECT id FROM card_journal WHERE queue_id = $1 ORDER BY id DESC LIMIT 1 OFFSET $2)`, q.ID, keptJournalLines-1)
 }
 
 // Journal returns a queue's latest lines, the latest first.
-func (tx *Tx) Journal(q Queue, limit int) ([]JournalLine, error) {
-	return all(tx, func(l *JournalLine) []any { return []any{&l.Text, &l.CreatedAt} },
+func Journal(tx *store.Tx, q Queue, limit int) ([]JournalLine, error) {
+	return store.All(tx, func(l *JournalLine) []any { return []any{&l.Text, &l.CreatedAt} },
 		`SELECT line, created_at FROM card_journal WHERE queue_id = $1 ORDER BY id DESC LIMIT $2`, q.ID, limit)
+}
+
+// Queues returns the autopilot's repositories.
+func Queues(tx *store.Tx) ([]Queue, error) {
+	return store.All(tx, (*Queue).fields, selectQueues+`TRUE ORDER BY dir`)
+}
+
+// LockQueuesOf returns a person's autopilot queues.
+func LockQueuesOf(tx *store.Tx, person string) ([]Queue, error) {
+	return store.All(tx, (*Queue).fields, selectQueues+`person_id = $1 ORDER BY id`+tx.ForUpdate(), person)
+}
+
+// EraseCard removes a card from a locked queue.
+func EraseCard(tx *store.Tx, q Queue, name string) error {
+	return tx.Exec(`DELETE FROM cards WHERE queue_id = $1 AND name = $2`, q.ID, name)
+}
+
+// EraseJournalLines removes the lines of a queue's journal that match.
+func EraseJournalLines(tx *store.Tx, q Queue, matches func(string) bool) error {
+	return store.EraseMatching[int64](tx, matches, `SELECT id, line FROM card_journal WHERE queue_id = $1`, `DELETE FROM card_journal WHERE queue_id = $1 AND id = $2`, q.ID)
 }

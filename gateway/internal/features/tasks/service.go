@@ -142,7 +142,7 @@ func checkLimits(tx *store.Tx, t *store.Task) error {
 	if len(slices.DeleteFunc(running, limitsItself)) >= maxRunning {
 		return ErrTooMany
 	}
-	if n, err := tx.TasksWithin(t.Root, 24*time.Hour); err != nil || n < maxPerDay || t.Source != store.FromTask {
+	if n, err := startedWithin(tx, t.Root, 24*time.Hour); err != nil || n < maxPerDay || t.Source != store.FromTask {
 		return err
 	}
 	return fmt.Errorf("this chat has started %d tasks within a day, which is the limit; do this yourself", maxPerDay)

@@ -104,8 +104,8 @@ func (m Memory) now() time.Time { return m.Tx.Now().In(m.People.Location(m.Perso
 func (m Memory) refuse(format error) error { return people.Refusal(m.lang().Explain(format)) }
 
 // Get returns a note by its id, or a refusal.
-func (m Memory) Get(id int64) (*store.Note, error) {
-	n, err := m.Tx.Note(m.Holder, id)
+func (m Memory) Get(id int64) (*Note, error) {
+	n, err := NoteByID(m.Tx, m.Holder, id)
 	if n == nil && err == nil {
 		err = m.refuse(lang.Errorf("There is no note %d.", id))
 	}
@@ -113,21 +113,21 @@ func (m Memory) Get(id int64) (*store.Note, error) {
 }
 
 // Live returns the notes that may be recalled, oldest first.
-func (m Memory) Live() ([]store.Note, error) {
-	all, err := m.Tx.Notes(m.Holder)
-	return slices.DeleteFunc(all, func(n store.Note) bool { return !n.Live(m.Tx.Now()) }), err
+func (m Memory) Live() ([]Note, error) {
+	all, err := NotesOf(m.Tx, m.Holder)
+	return slices.DeleteFunc(all, func(n Note) bool { return !n.Live(m.Tx.Now()) }), err
 }
 
 // Save stores a note. It becomes the next version of the note with the id replaces,
 // if that is not 0, and otherwise of one that says the same.
-func (m Memory) Save(note notes.Note, replaces int64) (*store.Note, error) {
+func (m Memory) Save(note notes.Note, replaces int64) (*Note, error) {
 	if err := m.check(&note); err != nil {
 		return nil, err
 	}
-	if _, err := m.Tx.LockIndex(m.Holder, store.Notes); err != nil {
+	if _, err := LockIndex(m.Tx, m.Holder, NoteIndex); err != nil {
 		return nil, err
 	}
-	n, err := m.Tx.Duplicate(m.Holder, note)
+	n, err := duplicateOf(m.Tx, m.Holder, note)
 	if replaces != 0 && err == nil {
 		n, err = m.Get(replaces)
 	} else if n != nil {
@@ -154,18 +154,18 @@ func (m Memory) check(note *notes.Note) error {
 }
 
 // write stores a checked note as the next version of n, or as a new note if n is nil.
-func (m Memory) write(note notes.Note, n *store.Note) (*store.Note, error) {
-	index, err := m.Tx.LockIndex(m.Holder, store.Notes)
+func (m Memory) write(note notes.Note, n *Note) (*Note, error) {
+	index, err := LockIndex(m.Tx, m.Holder, NoteIndex)
 	if err != nil {
 		return nil, err
 	}
-	n = cmp.Or(n, &store.Note{Holder: m.Holder})
+	n = cmp.Or(n, &Note{Holder: m.Holder})
 	note.Created, note.Updated = cmp.Or(n.Created, note.Created, m.now()), cmp.Or(note.Updated, m.now())
 	n.Note, n.Author, n.Batch, n.Conversation, n.Seq = note, m.Person.ID, m.Batch, 0, 0
 	if c := m.Conversation; c != nil {
 		n.Conversation, n.Seq = c.ID, c.TurnSeq
 		if m.Embedder != nil {
-			err = m.Tx.QueueMemoryWork(c, store.Embed, 0)
+			err = enqueue(m.Tx, c, embedJob, 0)
 		}
 	}
 	return n, errors.Join(err, index.SaveNote(n))
@@ -173,7 +173,7 @@ func (m Memory) write(note notes.Note, n *store.Note) (*store.Note, error) {
 
 // Change stores the next version of a note.
 func (m Memory) Change(id int64, change func(*notes.Note)) error {
-	index, err := m.Tx.LockIndex(m.Holder, store.Notes)
+	index, err := LockIndex(m.Tx, m.Holder, NoteIndex)
 	if err != nil {
 		return err
 	}
@@ -191,17 +191,17 @@ func (m Memory) Remove(id int64) error { return m.Change(id, func(n *notes.Note)
 
 // Change is what a batch did to one note. Before is nil for a new one.
 type Change struct {
-	Before *store.Note
-	After  store.Note
+	Before *Note
+	After  Note
 	// Stale means that the note has changed again since.
 	Stale bool
 }
 
 // Changes returns what a batch did.
 func (m Memory) Changes(batch string) (changes []Change, err error) {
-	changed, err := m.Tx.NotesOfBatch(m.Holder, batch)
+	changed, err := notesOfBatch(m.Tx, m.Holder, batch)
 	for _, n := range changed {
-		versions, err := m.Tx.Versions(n)
+		versions, err := VersionsOf(m.Tx, n)
 		if err != nil {
 			return nil, err
 		}
@@ -253,7 +253,7 @@ func Diff(changes []Change) string {
 }
 
 // Line is a note's id, date and up to so many characters of its text.
-func Line(n store.Note, length int) string {
+func Line(n Note, length int) string {
 	pin := ""
 	if n.Pinned {
 		pin = " 📌"
@@ -267,18 +267,18 @@ func (m Memory) Absorb(former store.Person) error {
 	if err := errors.Join(theirs.Refresh(), theirs.Index(0)); err != nil {
 		return err
 	}
-	for _, kind := range []store.IndexKind{store.Messages, store.Notes} {
-		from, err := m.Tx.LockIndex(former.ID, kind)
+	for _, kind := range []IndexKind{MessageIndex, NoteIndex} {
+		from, err := LockIndex(m.Tx, former.ID, kind)
 		if err != nil {
 			return err
 		}
-		to, err := m.Tx.LockIndex(m.Holder, kind)
+		to, err := LockIndex(m.Tx, m.Holder, kind)
 		if err != nil {
 			return err
 		}
-		if kind == store.Messages {
-			var documents []*store.Document
-			if documents, err = from.Documents(func(store.Document) bool { return true }); err == nil {
+		if kind == MessageIndex {
+			var documents []*Document
+			if documents, err = from.Documents(func(Document) bool { return true }); err == nil {
 				err = to.Add(documents...)
 			}
 		} else {
@@ -295,10 +295,10 @@ func (m Memory) Absorb(former store.Person) error {
 	return nil
 }
 
-func (m Memory) adoptNotes(to *store.Index, former store.Person) error {
-	all, err := m.Tx.Notes(former.ID)
+func (m Memory) adoptNotes(to *Index, former store.Person) error {
+	all, err := NotesOf(m.Tx, former.ID)
 	for _, n := range all {
-		twin, err := m.Tx.Duplicate(m.Holder, n.Note)
+		twin, err := duplicateOf(m.Tx, m.Holder, n.Note)
 		if twin != nil && !n.Removed {
 			n.Removed, err = true, m.Change(twin.ID, func(t *notes.Note) { *t = n.Repeated(*t) })
 		}

@@ -52,7 +52,7 @@ type Scheduler struct {
 }
 
 // Runner does one run of a schedule within the transaction, or says why it does not.
-type Runner func(*store.Tx, *store.Conversation, *store.Schedule) (obstacle string, err error)
+type Runner func(*store.Tx, *store.Conversation, *Schedule) (obstacle string, err error)
 
 // New returns a Scheduler.
 func New(db *store.DB, w config.Workspace, directory people.Directory, taskService *tasks.Service, out *outbox.Outbox) *Scheduler {
@@ -76,10 +76,10 @@ func (k *Scheduler) Register(r *feature.Registry) {
 
 // endFormer removes the schedules of a person whose account has been linked to p, since they ran with other rights.
 func (k *Scheduler) endFormer(tx *store.Tx, p, former store.Person) (string, error) {
-	schedules, err := tx.Schedules(former)
+	schedules, err := Of(tx, former)
 	var names []string
 	for _, s := range schedules {
-		if err = errors.Join(err, tx.RemoveSchedule(s)); s.Enabled && !s.Next.IsZero() {
+		if err = errors.Join(err, Remove(tx, s)); s.Enabled && !s.Next.IsZero() {
 			names = append(names, md.Code(s.Name+": "+s.When.String()))
 		}
 	}
@@ -90,16 +90,16 @@ func (k *Scheduler) endFormer(tx *store.Tx, p, former store.Person) (string, err
 }
 
 // RunDue starts all that is due. However many occurrences were missed, one is made up.
-func (k *Scheduler) RunDue(ctx context.Context, job store.AlarmJob) error {
+func (k *Scheduler) RunDue(ctx context.Context, job AlarmJob) error {
 	for more := true; more; {
 		err := k.DB.Update(ctx, func(tx *store.Tx) error {
-			s, err := tx.LockDueSchedule()
+			s, err := lockDue(tx)
 			if more = s != nil; !more {
-				return errors.Join(err, tx.ResetAlarm(&job))
+				return errors.Join(err, resetAlarm(tx, &job))
 			}
 			due := s.Next
 			s.Next = s.When.Next(tx.Now())
-			return errors.Join(k.Run(tx, s, due, ""), tx.SaveSchedule(s))
+			return errors.Join(k.Run(tx, s, due, ""), Save(tx, s))
 		})
 		if err != nil {
 			return err
@@ -111,14 +111,14 @@ func (k *Scheduler) RunDue(ctx context.Context, job store.AlarmJob) error {
 // skipMissed records all that is due in a restored backup as skipped. A reminder does no harm twice,
 // so it is left to be made up.
 func (k *Scheduler) skipMissed(tx *store.Tx) error {
-	due, err := tx.LockAllDue()
+	due, err := lockAllDue(tx)
 	for _, s := range due {
 		if s.Kind == work.Reminder {
 			continue
 		}
-		_, err := tx.AddRun(store.Run{Schedule: s.ID, DueAt: s.Next.UnixMilli(), State: store.Skipped, Detail: "it may have run after the backup was made"})
-		s.Next, s.Last = s.When.Next(tx.Now()), string(store.Skipped)
-		if err = cmp.Or(err, tx.SaveSchedule(&s)); err != nil {
+		_, err := addRun(tx, Run{Schedule: s.ID, DueAt: s.Next.UnixMilli(), State: Skipped, Detail: "it may have run after the backup was made"})
+		s.Next, s.Last = s.When.Next(tx.Now()), string(Skipped)
+		if err = cmp.Or(err, Save(tx, &s)); err != nil {
 			return err
 		}
 	}
@@ -127,12 +127,12 @@ func (k *Scheduler) skipMissed(tx *store.Tx) error {
 
 // Run starts one occurrence of a locked schedule, or records why not. body is
 // outside text for an agent. The caller saves s.
-func (k *Scheduler) Run(tx *store.Tx, s *store.Schedule, due time.Time, body string) error {
+func (k *Scheduler) Run(tx *store.Tx, s *Schedule, due time.Time, body string) error {
 	p, c, err := k.askerOf(tx, s)
 	if c == nil {
 		return err
 	}
-	run := store.Run{Schedule: s.ID, DueAt: due.UnixMilli(), State: work.Running}
+	run := Run{Schedule: s.ID, DueAt: due.UnixMilli(), State: work.Running}
 	l := tasks.Launch{
 		Task: store.Task{Task: work.Task{Kind: s.Kind, Description: s.Name}, Source: store.FromSchedule, Swayed: s.Swayed},
 		Dir:  s.Dir, Target: store.Target{To: s.Target.To}, Command: s.Text,
@@ -164,13 +164,13 @@ func (k *Scheduler) Run(tx *store.Tx, s *store.Schedule, due time.Time, body str
 	}
 	switch {
 	case run.Detail != "":
-		run.State = store.Skipped
+		run.State = Skipped
 	case s.Kind == work.Reminder:
 		run.State = work.Completed
 		err = k.post(tx, c, l.Target, "⏰ "+md.Lines(text)+k.lateNote(p, l.Late), s.Swayed)
 	}
 	if s.Last = string(run.State); err == nil {
-		l.Run, err = tx.AddRun(run)
+		l.Run, err = addRun(tx, run)
 	}
 	if err != nil || run.State != work.Running {
 		return err
@@ -196,7 +196,7 @@ func (k *Scheduler) prompt(tx *store.Tx, p store.Person, name, text, body string
 
 // askerOf returns a schedule's person and locked conversation. The heartbeat's are
 // the owner's, and nil while there is none.
-func (k *Scheduler) askerOf(tx *store.Tx, s *store.Schedule) (p store.Person, c *store.Conversation, err error) {
+func (k *Scheduler) askerOf(tx *store.Tx, s *Schedule) (p store.Person, c *store.Conversation, err error) {
 	if s.Person == "" {
 		return k.People.OwnersChat(tx)
 	}
@@ -207,13 +207,13 @@ func (k *Scheduler) askerOf(tx *store.Tx, s *store.Schedule) (p store.Person, c 
 }
 
 // obstacle returns why an occurrence must be skipped, if it must.
-func (k *Scheduler) obstacle(tx *store.Tx, s *store.Schedule, p store.Person) (string, error) {
+func (k *Scheduler) obstacle(tx *store.Tx, s *Schedule, p store.Person) (string, error) {
 	if admitted, err := k.People.Admitted(tx, p); !admitted {
 		s.Enabled = false
 		return "its creator is no longer admitted", err
 	}
-	runs, err := tx.Runs(*s)
-	if slices.ContainsFunc(runs, func(r store.Run) bool { return r.State == work.Running }) {
+	runs, err := Runs(tx, *s)
+	if slices.ContainsFunc(runs, func(r Run) bool { return r.State == work.Running }) {
 		return "the run before it has not finished", err
 	}
 	return "", err
@@ -221,7 +221,7 @@ func (k *Scheduler) obstacle(tx *store.Tx, s *store.Schedule, p store.Person) (s
 
 // congestion keeps jobs from posting faster than a chat takes messages. One that
 // will not come round again within the hour is never skipped for it.
-func congestion(tx *store.Tx, s *store.Schedule, to store.Target) (obstacle string, err error) {
+func congestion(tx *store.Tx, s *Schedule, to store.Target) (obstacle string, err error) {
 	if next := s.When.Next(tx.Now()); next.IsZero() || next.Sub(tx.Now()) >= time.Hour {
 		return "", nil
 	}
@@ -286,21 +286,21 @@ func isSilence(answer string) bool {
 
 // recordEnd returns how many times running the task's schedule has now failed.
 func (k *Scheduler) recordEnd(tx *store.Tx, t *store.Task) (failures int, err error) {
-	id, err := tx.EndRun(t.Run, t.State, clip.Line(t.Result, 200))
+	id, err := endRun(tx, t.Run, t.State, clip.Line(t.Result, 200))
 	if id == nil {
 		return 0, err
 	}
-	s, err := tx.LockSchedule(*id)
+	s, err := Lock(tx, *id)
 	if s == nil {
 		return 0, err
 	}
 	if s.Last = string(t.State); t.ModelDown {
-		return 0, tx.SaveSchedule(s) // An outage is no fault of the job's.
+		return 0, Save(tx, s) // An outage is no fault of the job's.
 	}
 	if t.State == work.Completed || t.State == work.Killed {
 		s.Failures = 0
 	} else if s.Failures++; s.Failures >= maxFailures {
 		s.Enabled = false
 	}
-	return s.Failures, tx.SaveSchedule(s)
+	return s.Failures, Save(tx, s)
 }
