@@ -3,63 +3,95 @@
 package process
 
 import (
+	"context"
+	"fmt"
 	"os"
 	"os/exec"
+	"sync"
 	"syscall"
-
-	"github.com/ohmo-dev/ohmo/internal/harness/exec/child"
 )
 
-// The command reports its own id to the watcher before it runs, so it is never unwatched.
-const (
-	launchScript = `echo $$ >&3 && exec "$@" 3>&-`
-	systemShell  = "/bin/sh"
-)
+const systemShell = "/bin/sh"
 
-// group is a shell and all that it starts.
-type group struct {
-	id      int
-	watcher *child.Watcher
+// newGroup asks for a session, which has no terminal, so a password prompt fails instead of hanging.
+func newGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+func killGroup(cmd *exec.Cmd) error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+
+// Terminate asks a running cmd from [Command], and all that it started, to end.
+func Terminate(cmd *exec.Cmd) error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+
+// Start starts a cmd from [Command]. It is killed with all that it has started when
+// end is first called, or when this process dies.
+func Start(cmd *exec.Cmd) (end func(), err error) {
+	return startWatched(cmd, func(watcher *os.File) error {
+		err := cmd.Start()
+		if err == nil {
+			fmt.Fprintln(watcher, cmd.Process.Pid)
+		}
+		return err
+	})
 }
 
-func startGroup(cmd *exec.Cmd, s Shell) (*group, error) {
-	watcher, err := child.StartWatcher()
+// startWatched runs a watcher, which kills cmd's group when this process dies, even by
+// SIGKILL: it reads the group's id from a pipe, and then waits for that pipe to close.
+// start must start cmd, and see that its id is written to the pipe.
+func startWatched(cmd *exec.Cmd, start func(watcher *os.File) error) (end func(), err error) {
+	theirs, ours, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
+	defer theirs.Close()
+	// It is our child and in a session of its own, so that we can reap it
+	// and no signal meant for our group or the watched one reaches it.
+	watcher := exec.Command(systemShell, "-c", `read group || exit; read end; kill -9 "-$group"`)
+	watcher.Stdin, watcher.Env, watcher.Dir, watcher.SysProcAttr = theirs, []string{}, "/", newGroup()
+	if err := watcher.Start(); err != nil {
+		ours.Close()
+		return nil, err
+	}
+	stopWatcher := func() {
+		_ = watcher.Process.Kill()
+		_ = watcher.Wait()
+		ours.Close()
+	}
+	if err := start(ours); err != nil {
+		stopWatcher()
+		return nil, err
+	}
+	return sync.OnceFunc(func() {
+		_ = killGroup(cmd) // The group may be empty by now.
+		stopWatcher()
+	}), nil
+}
 
-	command, start := append(findShell(cmd.Env), "-c", "--", s.Line), (*exec.Cmd).Start
+// start is [Start] for the shell. That writes its own id to the watcher before the
+// line runs, so the line is never unwatched.
+func (s Shell) start(cmd *exec.Cmd) (end func(), err error) {
+	command := shellCommand(s.Line, cmd.Env)
 	if s.Wrap != nil {
 		command = s.Wrap(command)
 	}
-	if s.Start != nil {
-		start = s.Start
-	}
-	cmd.Path, cmd.Args = systemShell, append([]string{"sh", "-c", launchScript, "sh"}, command...)
-	cmd.ExtraFiles = []*os.File{watcher.Lifeline}
-	// A session has no terminal, so a password prompt fails instead of hanging.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := start(cmd); err != nil {
-		watcher.Dismiss()
-		return nil, err
-	}
-	return &group{cmd.Process.Pid, watcher}, nil
+	cmd.Path, cmd.Args = systemShell, append([]string{"sh", "-c", `echo $$ >&3 && exec "$@" 3>&-`, "sh"}, command...)
+	return startWatched(cmd, func(watcher *os.File) error {
+		if cmd.ExtraFiles = []*os.File{watcher}; s.Start != nil {
+			return s.Start(cmd)
+		}
+		return cmd.Start()
+	})
 }
 
-func (g *group) kill() {
-	_ = syscall.Kill(-g.id, syscall.SIGKILL) // The group may be empty by now.
+// Bash is [Command] for a line of bash, or of sh where there is no bash.
+func Bash(ctx context.Context, line, dir string, environ []string) (*exec.Cmd, error) {
+	command := shellCommand(line, environ)
+	cmd, _ := Command(ctx, command[0], command[1:], dir, environ)
+	return cmd, nil
 }
 
-func (g *group) close() {
-	g.kill()
-	g.watcher.Dismiss()
-}
-
-// findShell looks for bash on the command's PATH, and falls back to sh.
-func findShell(environ []string) []string {
+func shellCommand(line string, environ []string) []string {
 	if bash := Find(environ, "bash"); bash != "" {
 		// Without --norc, bash reads ~/.bashrc when it thinks sshd started it.
-		return []string{bash, "--norc"}
+		return []string{bash, "--norc", "-c", "--", line}
 	}
-	return []string{systemShell}
+	return []string{systemShell, "-c", "--", line}
 }

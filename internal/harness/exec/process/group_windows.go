@@ -1,23 +1,50 @@
 package process
 
 import (
+	"context"
+	"errors"
 	"os/exec"
+	"path/filepath"
+	"strconv"
+	"syscall"
 
-	"github.com/ohmo-dev/ohmo/internal/harness/exec/child"
+	"golang.org/x/sys/windows"
+
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/winshell"
 )
 
-// group is a shell and all that it starts.
-type group struct{ job *child.Job }
+// newGroup asks for a hidden console, which Ctrl-C in ours does not reach.
+func newGroup() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
+}
 
-func startGroup(cmd *exec.Cmd, s Shell) (*group, error) {
+// killGroup ends cmd and those of its descendants whose parents still live.
+// The job object that [Start] makes reaches the others too.
+func killGroup(cmd *exec.Cmd) error {
+	system, err := windows.GetSystemDirectory()
+	if err != nil || exec.Command(filepath.Join(system, "taskkill.exe"), "/T", "/F", "/PID", strconv.Itoa(cmd.Process.Pid)).Run() != nil {
+		return cmd.Process.Kill()
+	}
+	return nil
+}
+
+// Terminate kills a running cmd from [Command], since Windows has no signal that asks.
+func Terminate(cmd *exec.Cmd) error { return killGroup(cmd) }
+
+func (s Shell) start(cmd *exec.Cmd) (end func(), err error) {
 	shell := winshell.Host()
 	args, env := shell.Command(s.Line, cmd.Env)
 	cmd.Path, cmd.Args, cmd.Env = shell.Program, append([]string{shell.Program}, args...), env
-	job, err := child.StartJob(cmd)
-	return &group{job}, err
+	return Start(cmd)
 }
 
-func (g *group) kill() { g.job.End() }
-
-func (g *group) close() { g.job.End() }
+// Bash is [Command] for a line of bash.
+func Bash(ctx context.Context, line, dir string, environ []string) (*exec.Cmd, error) {
+	shell := winshell.Host()
+	if shell.PowerShell {
+		return nil, errors.New("this needs bash; install Git for Windows, and restart")
+	}
+	args, environ := shell.Command(line, environ)
+	cmd, _ := Command(ctx, shell.Program, args, dir, environ)
+	return cmd, nil
+}

@@ -3,6 +3,7 @@ package process
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
@@ -42,4 +43,36 @@ func (o *output) String() string {
 	}
 	omitted := o.total - int64(len(head)+len(tail))
 	return clip.Valid(fmt.Sprintf("%s\n[%d bytes of output left out]\n%s", strings.TrimSuffix(head, "\n"), omitted, tail))
+}
+
+// Head keeps the first Limit bytes that are written to it.
+type Head struct {
+	Limit int
+	kept  []byte
+}
+
+func (h *Head) Write(p []byte) (int, error) {
+	h.kept = append(h.kept, p[:min(len(p), h.Limit-len(h.kept))]...)
+	return len(p), nil
+}
+
+func (h *Head) String() string { return strings.TrimSpace(string(h.kept)) }
+
+// Tail keeps the end of what is written to it, and may be read meanwhile.
+type Tail struct {
+	mu   sync.Mutex
+	text string
+}
+
+func (t *Tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = clip.Tail(t.text+string(p), 1000)
+	return len(p), nil
+}
+
+func (t *Tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return strings.TrimSpace(clip.Valid(t.text))
 }

@@ -16,7 +16,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/harness/exec/child"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
@@ -28,16 +28,6 @@ const (
 	maxOutputBytes   = 4 << 20
 	objectionStatus  = 2
 )
-
-// head keeps the start of what is written to it.
-type head struct{ kept []byte }
-
-func (h *head) Write(p []byte) (int, error) {
-	h.kept = append(h.kept, p[:min(len(p), maxOutputBytes-len(h.kept))]...)
-	return len(p), nil
-}
-
-func (h *head) String() string { return strings.TrimSpace(string(h.kept)) }
 
 func (r *Runner) command(ctx context.Context, h *Hook, p payload) (string, error) {
 	whole := encode(p)
@@ -51,11 +41,11 @@ func (r *Runner) command(ctx context.Context, h *Hook, p payload) (string, error
 	}
 	environ := append(slices.Clip(r.Environ), "BASH_ENV=", "PWD="+r.RunIn, "OPENHARNESS_HOOK_EVENT="+string(p.Event),
 		payloadVariable+"="+variable, "ARGUMENTS="+variable, "CLAUDE_PROJECT_DIR="+cmp.Or(h.Project, r.RunIn), "CLAUDE_PLUGIN_ROOT="+h.Plugin)
-	cmd, err := child.Bash(ctx, h.line, r.RunIn, environ)
+	cmd, err := process.Bash(ctx, h.line, r.RunIn, environ)
 	if err != nil {
 		return "", err
 	}
-	var stdout, stderr head
+	stdout, stderr := process.Head{Limit: maxOutputBytes}, process.Head{Limit: maxOutputBytes}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(whole+"\n"), &stdout, &stderr
 	err = cmd.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/client/transport"
 
-	"github.com/ohmo-dev/ohmo/internal/harness/exec/child"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 )
 
 // exitPatience is how long a program has to end by itself once its input is closed.
@@ -37,9 +37,9 @@ func (s *server) launch(c *connection) error {
 	}
 	defer theirOut.Close()
 	ctx, kill := context.WithCancel(context.Background())
-	cmd, complaint := child.Command(ctx, program, s.entry.Args, dir, environ)
+	cmd, stderr := process.Command(ctx, program, s.entry.Args, dir, environ)
 	cmd.Stdin, cmd.Stdout = theirIn, theirOut
-	endGroup, err := child.StartWatched(cmd)
+	endGroup, err := process.Start(cmd)
 	if err != nil {
 		kill()
 		return errors.Join(err, in.Close(), out.Close())
@@ -50,7 +50,7 @@ func (s *server) launch(c *connection) error {
 		_ = cmd.Wait() // ProcessState says more.
 		endGroup()
 		cause := fmt.Sprintf("the program ended (%v)", cmd.ProcessState)
-		if said := complaint.String(); said != "" {
+		if said := stderr.String(); said != "" {
 			cause += ": " + said
 		}
 		c.lose(errors.New(cause))
@@ -80,8 +80,7 @@ func (s *server) command() (program, dir string, environ []string, err error) {
 	if filepath.Base(name) != name && !filepath.IsAbs(name) {
 		name = filepath.Join(dir, name)
 	}
-	program, found := child.Find(name, environ)
-	if !found {
+	if program = process.Find(environ, name); program == "" {
 		return "", "", nil, fmt.Errorf(`the program %q was not found; install it, or give its full path as "command" and its arguments as "args"`, name)
 	}
 	return program, dir, environ, nil

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/internal/harness/exec/child"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/source"
 )
 
@@ -106,15 +106,15 @@ func (w withoutGit) ReadLink(name string) (string, error)   { return fs.ReadLink
 func (w withoutGit) Lstat(name string) (fs.FileInfo, error) { return fs.Lstat(w.FS, name) }
 
 func clone(ctx context.Context, address, to string, environ []string) error {
-	git, found := child.Find("git", environ)
-	if !found {
+	git := process.Find(environ, "git")
+	if git == "" {
 		return errors.New("git is not installed; install it, or download the plugin and name its folder")
 	}
 	ctx, cancel := context.WithTimeout(ctx, clonePatience)
 	defer cancel()
-	cmd, complaint := child.Command(ctx, git, []string{"clone", "--quiet", "--depth=1", "--", address, to}, "", append(slices.Clip(environ), "GIT_TERMINAL_PROMPT=0"))
+	cmd, stderr := process.Command(ctx, git, []string{"clone", "--quiet", "--depth=1", "--", address, to}, "", append(slices.Clip(environ), "GIT_TERMINAL_PROMPT=0"))
 	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("git could not fetch the plugin (%w): %s", err, complaint)
+		return fmt.Errorf("git could not fetch the plugin (%w): %s", err, stderr)
 	}
 	return nil
 }

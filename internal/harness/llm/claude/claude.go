@@ -68,5 +68,5 @@ func (c *Client) Stream(ctx context.Context, req model.Request, onDelta func(mod
 	if ctx.Err() != nil {
 		return model.Response{}, ctx.Err()
 	}
-	return model.Response{}, c.explain(l, err, run.complaints.String())
+	return model.Response{}, c.explain(l, err, run.stderr.String())
 }

@@ -62,8 +62,8 @@ func (p *problem) kind() model.Failure {
 }
 
 // explain turns the end of a run, and its standard error, into advice.
-func (c *Client) explain(l lang.Lang, err error, complaints string) *model.Error {
-	failure := &model.Error{Kind: model.Unavailable, Err: errors.New(c.printable(err.Error() + " " + complaints))}
+func (c *Client) explain(l lang.Lang, err error, stderr string) *model.Error {
+	failure := &model.Error{Kind: model.Unavailable, Err: errors.New(c.printable(err.Error() + " " + stderr))}
 	p, reported := errors.AsType[*problem](err)
 	switch {
 	case reported:
@@ -79,7 +79,7 @@ func (c *Client) explain(l lang.Lang, err error, complaints string) *model.Error
 	// These two are no fault of the conversation's, so they are not refusals.
 	case errors.Is(err, errOwnTools):
 		failure.Kind, failure.Advice = model.Unauthorized, l.T("The `claude` program kept tools of its own, so I stopped it; check that no wrapper or policy adds them.")
-	case strings.Contains(complaints, "unknown option"), strings.Contains(complaints, "is invalid"):
+	case strings.Contains(stderr, "unknown option"), strings.Contains(stderr, "is invalid"):
 		failure.Kind, failure.Advice = model.Unauthorized, l.T("The `claude` program is too old for me; run `claude update`.")
 	default:
 		failure.Advice = l.T("The `claude` program ended without an answer; try again, and check that it runs in a terminal.")

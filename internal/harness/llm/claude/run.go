@@ -6,7 +6,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 )
 
 // exitWait is how long the program gets to put its own files in order.
@@ -23,8 +23,8 @@ const exitWait = 2 * time.Second
 // run is one process, with its tool endpoint and its files.
 type run struct {
 	output io.Reader
-	// complaints is the start of standard error. Read it only after end.
-	complaints firstBytes
+	// stderr is the start of standard error. Read it only after end.
+	stderr process.Head
 	// dir holds what must stay off the command line, which other users can see.
 	dir string
 	// end stops and removes everything. It may be called again.
@@ -34,7 +34,7 @@ type run struct {
 func (r *run) removeFiles() { _ = os.RemoveAll(r.dir) } // Nothing more can be done about it.
 
 func (c *Client) start(ctx context.Context, program string, req model.Request) (_ *run, err error) {
-	r := &run{}
+	r := &run{stderr: process.Head{Limit: 16 << 10}}
 	var undo []func()
 	r.end = sync.OnceFunc(func() {
 		for _, step := range slices.Backward(undo) {
@@ -66,13 +66,13 @@ func (c *Client) start(ctx context.Context, program string, req model.Request) (
 
 	ctx, stop := context.WithCancel(ctx)
 	undo = append(undo, stop)
-	cmd := exec.CommandContext(ctx, program, c.arguments(systemFile, serversFile)...)
 	// The root is no project, and is the same each time, as the prompt cache needs.
-	cmd.Dir, cmd.Env = string(filepath.Separator), c.environ(req)
+	cmd, _ := process.Command(ctx, program, c.arguments(systemFile, serversFile), string(filepath.Separator), c.environ(req))
 	output, written := io.Pipe()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(input), written, &r.complaints, exitWait
-	killGroup := inGroup(cmd)
-	if err := cmd.Start(); err != nil {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(input), written, &r.stderr, exitWait
+	cmd.Cancel = func() error { return process.Terminate(cmd) }
+	killGroup, err := process.Start(cmd)
+	if err != nil {
 		return nil, err
 	}
 	exited := make(chan struct{})
@@ -149,12 +149,3 @@ func (c *Client) environ(req model.Request) []string {
 	}
 	return environ
 }
-
-type firstBytes struct{ kept []byte }
-
-func (f *firstBytes) Write(p []byte) (int, error) {
-	f.kept = append(f.kept, p[:min(len(p), 16<<10-len(f.kept))]...)
-	return len(p), nil
-}
-
-func (f *firstBytes) String() string { return string(f.kept) }

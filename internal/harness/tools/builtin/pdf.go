@@ -11,20 +11,20 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
-	"github.com/ohmo-dev/ohmo/internal/harness/exec/child"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 )
 
 const pdfTimeout = time.Minute
 
 // readPDF reads pdftotext's output as it comes, and ends it once it has enough.
 func readPDF(ctx context.Context, env tool.Env, path string, offset, limit int) (string, error) {
-	program, found := child.Find("pdftotext", env.Environ)
-	if !found {
+	program := process.Find(env.Environ, "pdftotext")
+	if program == "" {
 		return "", errors.New("it is a PDF, and pdftotext is not installed; it comes with poppler-utils (on macOS, poppler)")
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, pdfTimeout, fmt.Errorf("pdftotext took more than %s", pdfTimeout))
 	defer cancel()
-	cmd, complaint := child.Command(ctx, program, []string{"-layout", "-enc", "UTF-8", path, "-"}, env.Dir, env.Environ)
+	cmd, stderr := process.Command(ctx, program, []string{"-layout", "-enc", "UTF-8", path, "-"}, env.Dir, env.Environ)
 	pipe, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -45,7 +45,7 @@ func readPDF(ctx context.Context, env tool.Env, path string, offset, limit int) 
 	case err != nil:
 		return "", err
 	case pages.ended && failed:
-		return "", fmt.Errorf("pdftotext failed with %w: %s", exit, complaint)
+		return "", fmt.Errorf("pdftotext failed with %w: %s", exit, stderr)
 	case pages.ended && !pages.hasText:
 		return "(The PDF has no text; it may be a scan.)", nil
 	}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/internal/harness/exec/child"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 )
 
@@ -80,7 +80,7 @@ func choose(all []language, path string, environ []string) (language, error) {
 		if !l.serves(path) {
 			continue
 		}
-		if program, found := child.Find(l.Command, environ); found {
+		if program := process.Find(environ, l.Command); program != "" {
 			l.Command = program
 			return l, nil
 		}

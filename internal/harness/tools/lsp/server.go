@@ -16,7 +16,7 @@ import (
 
 	"github.com/sourcegraph/jsonrpc2"
 
-	"github.com/ohmo-dev/ohmo/internal/harness/exec/child"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 )
 
 const (
@@ -29,11 +29,11 @@ const (
 // finds its input closed and its client's id gone, and exits.
 type server struct {
 	language
-	root      string
-	conn      *jsonrpc2.Conn
-	complaint *child.Complaint
-	kill      context.CancelFunc
-	exited    chan struct{}
+	root   string
+	conn   *jsonrpc2.Conn
+	stderr *process.Tail
+	kill   context.CancelFunc
+	exited chan struct{}
 
 	// turn is held during start-up, and for a whole question, which opens and
 	// closes its file. It guards the fields below.
@@ -78,7 +78,7 @@ func start(l language, root string, environ []string) (*server, error) {
 		environ = append(environ, name+"="+value)
 	}
 	life, kill := context.WithCancel(context.Background())
-	cmd, complaint := child.Command(life, l.Command, l.Args, root, environ)
+	cmd, stderr := process.Command(life, l.Command, l.Args, root, environ)
 	input, inErr := cmd.StdinPipe()
 	output, outErr := cmd.StdoutPipe()
 	err := errors.Join(inErr, outErr)
@@ -89,8 +89,8 @@ func start(l language, root string, environ []string) (*server, error) {
 		kill()
 		return nil, err
 	}
-	s := &server{language: l, root: root, complaint: complaint, kill: kill, exited: make(chan struct{}), turn: make(chan struct{}, 1)}
-	s.conn = jsonrpc2.NewConn(life, jsonrpc2.NewBufferedStream(pipes{output, input}, codec{}), s, jsonrpc2.SetLogger(log.New(complaint, "", 0)))
+	s := &server{language: l, root: root, stderr: stderr, kill: kill, exited: make(chan struct{}), turn: make(chan struct{}, 1)}
+	s.conn = jsonrpc2.NewConn(life, jsonrpc2.NewBufferedStream(pipes{output, input}, codec{}), s, jsonrpc2.SetLogger(log.New(stderr, "", 0)))
 	go func() {
 		defer close(s.exited)
 		<-s.conn.DisconnectNotify()
@@ -178,7 +178,7 @@ func (s *server) ask(ctx context.Context, q Query) (Answer, error) {
 	if _, unwritable := errors.AsType[*fs.PathError](err); unwritable || s.broken() {
 		s.kill()
 		<-s.exited
-		return Answer{}, fmt.Errorf("it stopped, and the next call starts it again; it last said: %q", s.complaint)
+		return Answer{}, fmt.Errorf("it stopped, and the next call starts it again; it last said: %q", s.stderr)
 	}
 	return Answer{}, err
 }

@@ -1,4 +1,3 @@
-// Package process runs shell lines so that they cannot outlive their call.
 package process
 
 import (
@@ -9,8 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -45,11 +42,11 @@ func (s Shell) Run(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer r.Close()
-	cmd := &exec.Cmd{Dir: s.Dir, Env: shellEnviron(s.Environ, s.Dir), Stdout: w, Stderr: w}
+	cmd := &exec.Cmd{Dir: s.Dir, Env: shellEnviron(s.Environ, s.Dir), Stdout: w, Stderr: w, SysProcAttr: newGroup()}
 	if s.Stdin != nil {
 		cmd.Stdin = s.Stdin
 	}
-	group, err := startGroup(cmd, s)
+	end, err := s.start(cmd)
 	w.Close()
 	if err != nil {
 		return "", fmt.Errorf("cannot start the shell: %w", err)
@@ -61,10 +58,10 @@ func (s Shell) Run(ctx context.Context) (string, error) {
 		_, _ = io.Copy(io.MultiWriter(&out, cmp.Or(s.Live, io.Discard)), r) // It fails only when r is closed below.
 	}()
 
-	stop := context.AfterFunc(ctx, group.kill)
+	stop := context.AfterFunc(ctx, end)
 	err = cmd.Wait()
 	interrupted := !stop()
-	group.close()
+	end()
 	select {
 	case <-drained:
 	case <-time.After(drainWait):
@@ -89,27 +86,4 @@ func shellEnviron(environ []string, dir string) []string {
 		return name == "BASH_ENV" || name == "CDPATH"
 	})
 	return append(kept, "PWD="+dir)
-}
-
-// Getenv returns a variable's value in environ.
-func Getenv(environ []string, name string) (value string) {
-	for _, pair := range environ {
-		if key, rest, _ := strings.Cut(pair, "="); key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
-			value = rest
-		}
-	}
-	return value
-}
-
-// Find returns the path of a program on environ's PATH, or "".
-func Find(environ []string, program string) string {
-	for _, dir := range filepath.SplitList(cmp.Or(Getenv(environ, "PATH"), "/usr/local/bin:/usr/bin:/bin")) {
-		if !filepath.IsAbs(dir) {
-			continue
-		}
-		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
-			return path
-		}
-	}
-	return ""
 }

@@ -1,70 +1,54 @@
-package child
+package process
 
 import (
 	"errors"
 	"fmt"
 	"os/exec"
 	"sync"
-	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
 
-// Job is a program and all that it starts. Windows ends them when this process
-// dies, however it does.
-type Job struct {
-	handle windows.Handle
-	ended  sync.Once
-}
-
-// StartWatched starts a cmd from [Command], which ends with all that it has
-// started at end, or when this process dies.
-func StartWatched(cmd *exec.Cmd) (end func(), err error) {
-	job, err := StartJob(cmd)
+// Start starts a cmd from [Command] in a job object. It is killed with all that it has
+// started when end is first called, or when this process dies.
+func Start(cmd *exec.Cmd) (end func(), err error) {
+	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
 	}
-	return job.End, nil
-}
-
-// StartJob starts cmd suspended, so that it starts nothing before it is in the job.
-func StartJob(cmd *exec.Cmd) (*Job, error) {
-	handle, err := windows.CreateJobObject(nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	job := &Job{handle: handle}
+	end = sync.OnceFunc(func() { _ = errors.Join(windows.TerminateJobObject(job, 1), windows.CloseHandle(job)) })
 	// The call takes the address as a number, which would not follow a stack that moves.
-	_, err = windows.SetInformationJobObject(handle, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&endOnClose)), uint32(unsafe.Sizeof(endOnClose)))
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&endOnClose)), uint32(unsafe.Sizeof(endOnClose)))
 	if err == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW}
+		cmd.SysProcAttr = newGroup()
+		cmd.SysProcAttr.CreationFlags |= windows.CREATE_SUSPENDED // So it starts nothing before it is in the job.
 		err = cmd.Start()
 	}
 	if err != nil {
-		job.End()
+		end()
 		return nil, err
 	}
-	if err := job.admit(uint32(cmd.Process.Pid)); err != nil {
+	if err := assign(job, uint32(cmd.Process.Pid)); err != nil {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
-		job.End()
+		end()
 		return nil, fmt.Errorf("put %s in a job: %w", cmd.Path, err)
 	}
-	return job, nil
+	return end, nil
 }
 
 var endOnClose = windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION{
 	BasicLimitInformation: windows.JOBOBJECT_BASIC_LIMIT_INFORMATION{LimitFlags: windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE},
 }
 
-func (j *Job) admit(pid uint32) error {
+func assign(job windows.Handle, pid uint32) error {
 	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, pid)
 	if err != nil {
 		return err
 	}
 	defer windows.CloseHandle(process)
-	if err := windows.AssignProcessToJobObject(j.handle, process); err != nil {
+	if err := windows.AssignProcessToJobObject(job, process); err != nil {
 		return err
 	}
 	return resume(pid)
@@ -94,9 +78,4 @@ func resume(pid uint32) error {
 		}
 	}
 	return failure
-}
-
-// End ends every process in the job. It may be called again.
-func (j *Job) End() {
-	j.ended.Do(func() { _ = errors.Join(windows.TerminateJobObject(j.handle, 1), windows.CloseHandle(j.handle)) })
 }
