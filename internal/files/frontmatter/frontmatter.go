@@ -28,15 +28,19 @@ type Document struct {
 const maxBytes = 64 << 10
 
 var (
-	// misshapen is an opening line that a word processor has changed, or that stands in a code fence.
-	misshapen = regexp.MustCompile("\\A\\s*(```\\w*\\s*---|-*[—–－][-—–－]*)[ \\t]*\\n[A-Za-z_-]+[:：]")
+	// badOpening is an opening line that a word processor has changed, or that stands in a code fence.
+	badOpening = regexp.MustCompile("\\A\\s*(```\\w*\\s*---|-*[—–－][-—–－]*)[ \\t]*\\n[A-Za-z_-]+[:：]")
 	// looseColon is one after a key that is full-width, or lacks its space.
 	looseColon = regexp.MustCompile(`(?m)^([A-Za-z][\w-]*)[ \t]*(?:：|:([^\s/]))`)
 	opening    = regexp.MustCompile(`\A\s*---[ \t]*\n`)
 	closing    = regexp.MustCompile(`(?m)^(---|\.\.\.)[ \t]*$`)
-	// Claude Code takes these as they stand, so they are often not YAML.
-	proseLine = regexp.MustCompile(`(?m)^(name|description|argument[-_]hint|when[-_]to[-_]use):[ \t]+(\S.*)$`)
-	// These come from web pages and from input methods.
+	// proseField is a field that Claude Code takes as text whatever it holds, such as
+	// ": " or "[a] [b]", with its indented lines. A block, or a value that is all in
+	// quotes, is left to YAML.
+	proseField = regexp.MustCompile(`(?m)^((?:name|description|argument[-_]hint|when[-_]to[-_]use):[ \t]+)` +
+		`((?:[^\s"'|>#]|"[^"\\\n]*"[ \t]*[^\s#]|'[^'\n]*'[ \t]*[^\s#']).*(?:\n+[ \t]+[^\s#].*)*)`)
+	closingComment = regexp.MustCompile(`[ \t]+#[ \t].*$`)
+	// ordinarySpaces replaces the spaces that come from web pages and input methods.
 	ordinarySpaces = strings.NewReplacer("\u00a0", " ", "\u3000", " ")
 	noSeparators   = strings.NewReplacer("-", "", "_", "")
 )
@@ -47,7 +51,7 @@ func Parse(text string) (Document, error) {
 		text = inner
 	}
 	start := opening.FindString(text)
-	if start == "" && misshapen.MatchString(text) {
+	if start == "" && badOpening.MatchString(text) {
 		return Document{}, errors.New("the front matter must start the file, with a line of three plain hyphens and no ``` before it")
 	}
 	if start == "" {
@@ -71,10 +75,8 @@ func Parse(text string) (Document, error) {
 func parseFields(head string) (map[string]yaml.Node, error) {
 	head = looseColon.ReplaceAllString(ordinarySpaces.Replace(head), "$1: $2")
 	var parsed yaml.Node
-	if yaml.Unmarshal([]byte(head), &parsed) != nil {
-		if err := yaml.Unmarshal([]byte(proseLine.ReplaceAllStringFunc(head, quoteProse)), &parsed); err != nil {
-			return nil, fmt.Errorf("the front matter is not lines of `key: value` (%s)", strings.Join(strings.Fields(err.Error()), " "))
-		}
+	if err := yaml.Unmarshal([]byte(proseField.ReplaceAllStringFunc(head, quoteProse)), &parsed); err != nil {
+		return nil, fmt.Errorf("the front matter is not lines of `key: value` (%s)", strings.Join(strings.Fields(err.Error()), " "))
 	}
 	fields := map[string]yaml.Node{}
 	if len(parsed.Content) == 0 || parsed.Content[0].Tag == "!!null" {
@@ -96,12 +98,10 @@ func parseFields(head string) (map[string]yaml.Node, error) {
 	return fields, nil
 }
 
-func quoteProse(line string) string {
-	if yaml.Unmarshal([]byte(line), new(yaml.Node)) == nil {
-		return line
-	}
-	match := proseLine.FindStringSubmatch(line)
-	return match[1] + ": " + strconv.Quote(match[2])
+// quoteProse writes a [proseField] as YAML text, less a closing comment.
+func quoteProse(field string) string {
+	match := proseField.FindStringSubmatch(field)
+	return match[1] + "'" + strings.ReplaceAll(closingComment.ReplaceAllString(match[2], ""), "'", "''") + "'"
 }
 
 // Has reports whether a key has a value.
@@ -120,7 +120,7 @@ func (d Document) Text(key string) string {
 			entries = append(entries, strings.TrimSpace(entry.Value))
 		}
 		return "[" + strings.Join(entries, ", ") + "]"
-	case node.Style == 0:
+	case node.Style&^yaml.SingleQuotedStyle == 0:
 		return textfile.Unquote(node.Value)
 	}
 	return strings.TrimSpace(node.Value)

@@ -56,3 +56,25 @@ func FuzzTheBodyIsNeverTakenForFrontMatter(f *testing.F) {
 		}
 	})
 }
+
+func TestProseIsTextWhateverItHolds(t *testing.T) {
+	for written, want := range map[string]string{
+		"Use when: it's late":    "Use when: it's late",
+		"[file] [line]":          "[file] [line]",
+		"[a, b]":                 "[a, b]",
+		`"Deploy" the app`:       `"Deploy" the app`,
+		"Fixes issue #12":        "Fixes issue #12",
+		"Deploys # a comment":    "Deploys",
+		"One: a\n  and two: b":   "One: a and two: b",
+		`"a: \"b\"" # a comment`: `a: "b"`,
+		"'it''s'":                "it's",
+		"\"One\n  and two\"":     "One and two",
+		">\n  One: a\n  and two": "One: a and two",
+		"“Deploys”":              "Deploys",
+	} {
+		d, err := frontmatter.Parse("---\ndescription: " + written + "\ntools: grep\n---\n")
+		if got := d.Text("description"); got != want || !d.Has("tools") || err != nil {
+			t.Errorf("%q: got %q, %v", written, got, err)
+		}
+	}
+}

@@ -47,16 +47,12 @@ func (f *File) decode(into any, getenv func(string) string) *Report {
 // variable is filled in, unknown keys pass, and a [json.RawMessage] takes any value.
 // raw is from [File.JSON]. The error is the first fault, and names only its key.
 func Unmarshal[T any](raw json.RawMessage, into *T) error {
-	f := &File{text: textfile.Text{Content: string(raw) + "\n"}}
-	err := f.checkDepth()
-	if err == nil {
-		f.root, err = hujson.Parse([]byte(f.text.Content))
-	}
+	root, _, err := parseValue(string(raw) + "\n")
 	if err != nil {
 		return errors.New("it must be one JSON object")
 	}
-	d := decoder{Report: &Report{file: f}, getenv: func(string) string { return "" }, foreign: true}
-	if d.value(&f.root, reflect.ValueOf(into).Elem(), nil, ""); len(d.faults) > 0 {
+	d := decoder{Report: &Report{file: &File{root: root}}, getenv: func(string) string { return "" }, foreign: true}
+	if d.value(&root, reflect.ValueOf(into).Elem(), nil, ""); len(d.faults) > 0 {
 		return d.faults[0].err
 	}
 	return nil

@@ -132,12 +132,9 @@ func (s slot) encode(text string) (hujson.ValueTrimmed, error) {
 	case (kind == idleKind || kind == rawKind) && !json.Valid([]byte(text)):
 		return hujson.String(text), nil
 	}
-	if err := (&File{path: "the value", text: textfile.Text{Content: text + "\n"}}).checkDepth(); err != nil {
-		return nil, err
-	}
-	parsed, err := hujson.Parse([]byte(text))
+	parsed, _, err := parseValue(text + "\n")
 	if err != nil {
-		return nil, errors.New("the value is not valid JSON")
+		return nil, err
 	}
 	for v := range parsed.All() {
 		v.StartOffset, v.EndOffset = 0, 0 // They are not places in the file.

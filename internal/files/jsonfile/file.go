@@ -46,7 +46,7 @@ func Read(path string) (*File, error) {
 // Parse is [Read] for JSON that is in no file. Messages call it by name.
 func Parse(name, content string) (*File, error) { return parse(name, textfile.Text{Content: content}) }
 
-func parse(path string, text textfile.Text) (_ *File, err error) {
+func parse(path string, text textfile.Text) (*File, error) {
 	if text.Content = textfile.Unfence(text.Content); strings.TrimSpace(text.Content) == "" {
 		text.Content = "{}"
 	}
@@ -59,11 +59,9 @@ func parse(path string, text textfile.Text) (_ *File, err error) {
 			f.lineEnds = append(f.lineEnds, offset)
 		}
 	}
-	if err := f.checkDepth(); err != nil {
-		return nil, err
-	}
-	if f.root, err = hujson.Parse([]byte(text.Content)); err != nil {
-		return nil, f.syntaxError(err)
+	root, offset, err := parseValue(text.Content)
+	if f.root = root; err != nil {
+		return nil, fmt.Errorf("%s: %w", f.placeAt(min(offset, len(text.Content)-1)), err)
 	}
 	if f.root.Value.Kind() != '{' {
 		return nil, fmt.Errorf("%s: the file must hold one object, in { and }", f.place(&f.root))

@@ -8,12 +8,9 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
-	"github.com/gogs/chardet"
 	"golang.org/x/net/html/charset"
 
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
@@ -45,53 +42,33 @@ func (r response) page(ctx context.Context) (Page, error) {
 	declared, _, _ := mime.ParseMediaType(r.contentType)
 	sniffed, _, _ := mime.ParseMediaType(http.DetectContentType(r.body))
 	isText := strings.HasPrefix(sniffed, "text/") || strings.HasPrefix(declared, "text/")
-	var text string
-	if isText {
-		text = r.text()
-	}
+	text, unsure := r.text()
 	if !isText || strings.ContainsRune(clip.Head(text, 8000), 0) {
 		return Page{}, fmt.Errorf("it is not text but %s; download it with a command, then use read_file if it is a picture or a PDF", sniffed)
 	}
 	page := Page{URL: r.address.Redacted(), Text: clip.Valid(text), Cut: r.cut}
-	if kind := cmp.Or(declared, sniffed); kind != "text/html" && kind != "application/xhtml+xml" {
-		return page, nil
+	var err error
+	if kind := cmp.Or(declared, sniffed); kind == "text/html" || kind == "application/xhtml+xml" {
+		err = page.toMarkdown(ctx, r.address)
 	}
-	err := page.toMarkdown(ctx, r.address)
+	if unsure {
+		page.Text = unsureCharset + page.Text
+	}
 	return page, err
 }
 
-var declaredCharset = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)`)
-})
+const unsureCharset = "[This is not UTF-8, and names no other charset in its header or first 1,024 bytes, so it was read as Windows-1252. " +
+	"If it is garbled, download it with a command and convert it with iconv.]\n\n"
 
-// text decodes the body by its byte order mark, its header, its own declaration
-// or, failing those, a guess.
-func (r response) text() string {
-	encoding, _, certain := charset.DetermineEncoding(r.body, r.contentType)
-	if !certain {
-		if found, _ := charset.Lookup(r.charset()); found != nil {
-			encoding = found
-		}
+// text decodes the body as the HTML standard says: by its byte order mark, its header or
+// a <meta> in its first 1,024 bytes. unsure means that it was left to read Windows-1252.
+func (r response) text() (text string, unsure bool) {
+	encoding, name, certain := charset.DetermineEncoding(r.body, r.contentType)
+	// The library judges UTF-8 by those first bytes alone, which are often ASCII.
+	whole := bytes.TrimRightFunc(r.body, func(last rune) bool { return r.cut && last == utf8.RuneError })
+	if !certain && name != "iso-2022-jp" && utf8.Valid(whole) {
+		return string(whole), false
 	}
 	decoded, _ := encoding.NewDecoder().Bytes(r.body) // Bad bytes become U+FFFD.
-	return strings.TrimPrefix(string(decoded), "\uFEFF")
-}
-
-func (r response) charset() string {
-	start, body := r.body[:min(len(r.body), 64<<10)], r.body
-	if r.cut {
-		body = bytes.TrimRightFunc(body, func(r rune) bool { return r == utf8.RuneError })
-	}
-	// Text in other encodings is hardly ever valid UTF-8, but for ISO-2022, with its escapes.
-	if utf8.Valid(body) && !bytes.Contains(start, []byte("\x1b$")) {
-		return "utf-8"
-	}
-	if match := declaredCharset().FindSubmatch(start); match != nil {
-		return string(match[1])
-	}
-	guess, err := chardet.NewHtmlDetector().DetectBest(start)
-	if err != nil {
-		return ""
-	}
-	return strings.Replace(guess.Charset, "GB-", "GB", 1)
+	return strings.TrimPrefix(string(decoded), "\uFEFF"), !certain && name == "windows-1252"
 }

@@ -63,10 +63,11 @@ func TestAnyCharsetIsRead(t *testing.T) {
 		{"gbk", "text/html; charset=GB2312", "", "潮汐表"},
 		{"shift_jis", "text/html", `<meta charset="Shift_JIS">`, "潮の満ち引き"},
 		{"iso-2022-jp", "text/html", `<meta charset="iso-2022-jp">`, "潮の満ち引き"},
-		{"windows-1251", "text/html", padding + `<meta http-equiv="Content-Type" content="text/html; charset=windows-1251">`, "Приливы"},
+		{"windows-1251", "text/html", `<meta http-equiv="Content-Type" content="text/html; charset=windows-1251">`, "Приливы"},
 		{"utf-8", "text/html", padding, "Gezeiten für alle"},
 		{"utf-16le", "text/html", "\uFEFF", "Marées"},
-		{"gbk", "text/plain", "", chinese},
+		{"gbk", "text/plain; charset=gbk", "", chinese},
+		{"utf-8", "text/html", `<meta charset="gbk">`, chinese},
 		{"utf-8", "application/json", "", `{"a": "<b>é</b>"}`},
 	} {
 		encoding, _ := charset.Lookup(c.charset)
@@ -76,6 +77,14 @@ func TestAnyCharsetIsRead(t *testing.T) {
 		}
 		page, err := fetchServed(t, c.contentType, body)
 		wantText(t, page, err, c.text)
+	}
+}
+
+func TestAPageThatNamesNoCharsetInTimeSaysHowItWasRead(t *testing.T) {
+	late := "<!--" + strings.Repeat(" ", 2000) + `--><meta charset="windows-1251">`
+	for body, contentType := range map[string]string{"Mar\xe9es": "text/plain", late + "Mar\xe9es": "text/html"} {
+		page, err := fetchServed(t, contentType, body)
+		wantText(t, page, err, unsureCharset+"Marées")
 	}
 }
 

@@ -122,7 +122,8 @@ func plain(text string) string {
 }
 
 func readDuckDuckGo(r response) ([]Result, error) {
-	doc, _, err := parse(r.text())
+	text, _ := r.text()
+	doc, _, err := parse(text)
 	if err != nil {
 		return nil, err
 	}
