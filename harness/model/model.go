@@ -26,7 +26,7 @@ type Info struct {
 	MaxOutput int
 	// Blind models take no images.
 	Blind bool
-	// Free models are a subscription's, or run on a local network.
+	// Free models are a subscription's, or run on a local network and not behind a proxy to their vendor.
 	Free bool
 }
 

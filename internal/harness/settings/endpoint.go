@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/catalogue"
 	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 )
 
@@ -63,10 +64,11 @@ type Endpoint struct {
 	EmptyReasoning bool
 }
 
-// Info describes the endpoint's model to the loop.
+// Info describes the endpoint's model to the loop. A closed model at a local address is
+// not free: that address is a proxy to its vendor.
 func (e Endpoint) Info() model.Info {
 	return model.Info{
 		Profile: e.Profile, Name: e.Model, Window: e.Window, CompactAt: e.CompactAt, MaxOutput: e.MaxTokens, Blind: e.Blind,
-		Free: e.Login != "" || httpclient.IsLocal(e.BaseURL),
+		Free: e.Login != "" || httpclient.IsLocal(e.BaseURL) && (e.Profile == ollamaProfile || !catalogue.Lookup(e.Model).Closed),
 	}
 }

@@ -35,3 +35,22 @@ func TestCost(t *testing.T) {
 		}
 	}
 }
+
+func TestAClosedModelIsPaidForBehindALocalProxy(t *testing.T) {
+	s := load(t, folder(t, `{"profiles": {"proxy": {"base_url": "http://127.0.0.1:4000", "default_model": "x"}}}`, ""))
+	for _, tc := range []struct {
+		profile, model string
+		want           float64
+		known          bool
+	}{
+		{"proxy", "gpt-5.4", 2.5, true}, {"proxy", "anthropic/claude-sonnet-4.6", 3, true}, {"proxy", "gemini-2.5-flash", 0.3, true},
+		{"proxy", "claude-opus-5-9", 0, false},
+		{"proxy", "gpt-oss-120b", 0, true}, {"proxy", "kimi-k2.5", 0, true}, {"proxy", "my-model", 0, true}, {"ollama", "gpt-4o", 0, true},
+	} {
+		e, err := s.Named(tc.profile, tc.model)
+		got, known := s.Cost(e.Info().Spend("turn", model.Usage{Input: 1_000_000}))
+		if err != nil || math.Abs(got-tc.want) > 1e-9 || known != tc.known {
+			t.Errorf("%+v: got %v, %v, %v", tc, got, known, err)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package catalogue
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -13,7 +14,9 @@ type Facts struct {
 	Window, MaxOutput int
 	// Blind models take no images.
 	Blind bool
-	Price *Price
+	// Closed models run only at their vendor, so they are paid for at any address.
+	Closed bool
+	Price  *Price
 }
 
 // Price is in US dollars for a million tokens.
@@ -36,18 +39,20 @@ func Lookup(name string) Facts {
 	name, _, variant := strings.Cut(version().ReplaceAllString(name, ""), ":")
 	name = dashed(name)
 
-	var facts Facts
+	inFamily := func(family string) bool { return strings.HasPrefix(name+"-", dashed(family)+"-") }
+	facts := Facts{Closed: slices.ContainsFunc(closedFamilies, inFamily)}
 	for _, f := range families {
-		if prefix := dashed(f.name); name == prefix || strings.HasPrefix(name, prefix+"-") {
-			facts = Facts{Window: f.window, MaxOutput: f.output, Blind: f.blind}
+		if inFamily(f.name) {
+			facts.Window, facts.MaxOutput, facts.Blind = f.window, f.output, f.blind
 			break
 		}
 	}
 	if long {
 		facts.Window = 1_000_000
 	}
+	// Many hosts serve an open model, each at its own price, so a router's name for one has none.
 	for _, p := range prices {
-		if dashed(p.name) == name && !variant && (!routed || !p.open) {
+		if dashed(p.name) == name && !variant && (!routed || facts.Closed) {
 			facts.Price = &p.Price
 		}
 	}

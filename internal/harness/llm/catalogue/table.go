@@ -52,55 +52,56 @@ var families = []struct {
 	{"qwen-plus", 256_000, 32_768, true},
 }
 
+// closedFamilies have no open weights, so whatever serves one passes the request on to
+// its vendor. They match as families do.
+var closedFamilies = []string{"claude", "gpt-4.1", "gpt-4o", "gpt-5", "gpt-6", "gemini", "qwen-plus"}
+
 // prices are the vendors' own, for standard service in their international region
 // and, at DeepSeek, at peak hours. Where writing to the cache has no price of its
 // own, it has that of input.
 var prices = []struct {
 	name string
 	Price
-	// open models are served by many hosts, each at its own price. The vendor's
-	// holds only for the name without a prefix.
-	open bool
 }{
-	{"claude-fable-5-1", Price{10, 0.25, 12.5, 50}, false},
-	{"claude-fable-5", Price{10, 1, 12.5, 50}, false},
-	{"claude-opus-5-5", Price{4, 0.2, 5, 20}, false},
-	{"claude-opus-5", Price{5, 0.5, 6.25, 25}, false},
-	{"claude-opus-4-8", Price{5, 0.5, 6.25, 25}, false},
-	{"claude-opus-4-7", Price{5, 0.5, 6.25, 25}, false},
-	{"claude-opus-4-6", Price{5, 0.5, 6.25, 25}, false},
-	{"claude-opus-4-5", Price{5, 0.5, 6.25, 25}, false},
-	{"claude-sonnet-5-5", Price{2, 0.2, 2.5, 10}, false},
-	{"claude-sonnet-5", Price{2, 0.2, 2.5, 10}, false},
-	{"claude-sonnet-4-6", Price{3, 0.3, 3.75, 15}, false},
-	{"claude-haiku-5-5", Price{0.1, 0.01, 0.125, 0.5}, false},
-	{"claude-haiku-4-5", Price{1, 0.1, 1.25, 5}, false},
+	{"claude-fable-5-1", Price{10, 0.25, 12.5, 50}},
+	{"claude-fable-5", Price{10, 1, 12.5, 50}},
+	{"claude-opus-5-5", Price{4, 0.2, 5, 20}},
+	{"claude-opus-5", Price{5, 0.5, 6.25, 25}},
+	{"claude-opus-4-8", Price{5, 0.5, 6.25, 25}},
+	{"claude-opus-4-7", Price{5, 0.5, 6.25, 25}},
+	{"claude-opus-4-6", Price{5, 0.5, 6.25, 25}},
+	{"claude-opus-4-5", Price{5, 0.5, 6.25, 25}},
+	{"claude-sonnet-5-5", Price{2, 0.2, 2.5, 10}},
+	{"claude-sonnet-5", Price{2, 0.2, 2.5, 10}},
+	{"claude-sonnet-4-6", Price{3, 0.3, 3.75, 15}},
+	{"claude-haiku-5-5", Price{0.1, 0.01, 0.125, 0.5}},
+	{"claude-haiku-4-5", Price{1, 0.1, 1.25, 5}},
 
-	{"gpt-6-astra", Price{10, 1, 12.5, 50}, false},
-	{"gpt-6.1-sol", Price{2, 0.1, 2.5, 10}, false},
-	{"gpt-6-sol", Price{2, 0.2, 2.5, 10}, false},
-	{"gpt-6-luna", Price{0.1, 0.01, 0.125, 0.5}, false},
-	{"gpt-5.6-terra", Price{2, 0.2, 2.5, 12}, false},
-	{"gpt-5.5", Price{5, 0.5, 5, 30}, false},
-	{"gpt-5.4", Price{2.5, 0.25, 2.5, 15}, false},
-	{"gpt-5.4-mini", Price{0.75, 0.075, 0.75, 4.5}, false},
-	{"gpt-5", Price{1.25, 0.125, 1.25, 10}, false},
-	{"gpt-5-mini", Price{0.25, 0.025, 0.25, 2}, false},
-	{"gpt-4.1", Price{2, 0.5, 2, 8}, false},
-	{"gpt-4o", Price{2.5, 1.25, 2.5, 10}, false},
-	{"gpt-4o-mini", Price{0.15, 0.075, 0.15, 0.6}, false},
+	{"gpt-6-astra", Price{10, 1, 12.5, 50}},
+	{"gpt-6.1-sol", Price{2, 0.1, 2.5, 10}},
+	{"gpt-6-sol", Price{2, 0.2, 2.5, 10}},
+	{"gpt-6-luna", Price{0.1, 0.01, 0.125, 0.5}},
+	{"gpt-5.6-terra", Price{2, 0.2, 2.5, 12}},
+	{"gpt-5.5", Price{5, 0.5, 5, 30}},
+	{"gpt-5.4", Price{2.5, 0.25, 2.5, 15}},
+	{"gpt-5.4-mini", Price{0.75, 0.075, 0.75, 4.5}},
+	{"gpt-5", Price{1.25, 0.125, 1.25, 10}},
+	{"gpt-5-mini", Price{0.25, 0.025, 0.25, 2}},
+	{"gpt-4.1", Price{2, 0.5, 2, 8}},
+	{"gpt-4o", Price{2.5, 1.25, 2.5, 10}},
+	{"gpt-4o-mini", Price{0.15, 0.075, 0.15, 0.6}},
 
-	{"gemini-3.8-flash", Price{0.75, 0.075, 0.75, 3.75}, false},
-	{"gemini-3.7-flash", Price{0.75, 0.075, 0.75, 3.75}, false},
-	{"gemini-3.5-flash", Price{1.5, 0.15, 1.5, 9}, false},
-	{"gemini-2.5-flash", Price{0.3, 0.03, 0.3, 2.5}, false},
+	{"gemini-3.8-flash", Price{0.75, 0.075, 0.75, 3.75}},
+	{"gemini-3.7-flash", Price{0.75, 0.075, 0.75, 3.75}},
+	{"gemini-3.5-flash", Price{1.5, 0.15, 1.5, 9}},
+	{"gemini-2.5-flash", Price{0.3, 0.03, 0.3, 2.5}},
 
-	{"deepseek-flash", Price{0.3, 0.006, 0.3, 1.2}, true},
-	{"deepseek-v4-flash", Price{0.3, 0.006, 0.3, 1.2}, true},
-	{"kimi-k3", Price{3, 0.3, 3, 15}, true},
-	{"kimi-k2.6", Price{0.95, 0.16, 0.95, 4}, true},
-	{"kimi-k2.5", Price{0.6, 0.1, 0.6, 3}, true},
-	{"minimax-m2.7", Price{0.3, 0.06, 0.375, 1.2}, true},
-	{"glm-5", Price{1, 0.2, 1, 3.2}, true},
-	{"qwen-plus", Price{0.4, 0.08, 0.5, 1.2}, false},
+	{"deepseek-flash", Price{0.3, 0.006, 0.3, 1.2}},
+	{"deepseek-v4-flash", Price{0.3, 0.006, 0.3, 1.2}},
+	{"kimi-k3", Price{3, 0.3, 3, 15}},
+	{"kimi-k2.6", Price{0.95, 0.16, 0.95, 4}},
+	{"kimi-k2.5", Price{0.6, 0.1, 0.6, 3}},
+	{"minimax-m2.7", Price{0.3, 0.06, 0.375, 1.2}},
+	{"glm-5", Price{1, 0.2, 1, 3.2}},
+	{"qwen-plus", Price{0.4, 0.08, 0.5, 1.2}},
 }
