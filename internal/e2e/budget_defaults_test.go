@@ -33,10 +33,23 @@ func TestAModelOnThisMachineCountsNothing(t *testing.T) {
 		reply.Usage = modeltest.Usage{Input: 1000, Output: 50_000_000}
 		return reply
 	})
+	w.settings(`{"model": "gpt-oss-120b"}`)
 	w.start()
 	w.reply(member, "one", "Reply 1")
 	w.reply(member, "two", "Reply 2")
 	w.contains("the cost", w.reply(member, "/cost", "this month"), "$0.00 today")
+}
+
+func TestAClosedModelBehindALocalProxyMeetsTheDefaultBudget(t *testing.T) {
+	w := onSQLite(t)
+	reply := modeltest.Say("Reply 1")
+	reply.Usage = modeltest.Usage{Input: 1000, Output: 200_000}
+	w.model.Queue(reply)
+	w.start()
+	w.flush()
+	w.reply(member, "one", "Reply 1")
+	w.reply(member, "two", "asked the owner")
+	w.prompt(owner, "personal budget: $3.00 used of $2.00")
 }
 
 func TestABurstOfTurnsStopsAtTheCap(t *testing.T) {
