@@ -15,7 +15,7 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/oh/session"
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/python/pysession"
+	"github.com/ohmo-dev/ohmo/internal/python"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
@@ -182,7 +182,7 @@ func (p *printer) assistant(e harness.Entry) {
 	}
 	for _, call := range e.Calls {
 		p.tools[call.ID] = call.Name
-		p.stream(toolEvent{Type: "tool_started", Name: call.Name, Input: pysession.Input(p.redact(call.Args))})
+		p.stream(toolEvent{Type: "tool_started", Name: call.Name, Input: python.Input(p.redact(call.Args))})
 	}
 	if e.Ending == harness.CutShort {
 		p.Fail("The answer was cut off at the output limit; raise max\\_tokens.")

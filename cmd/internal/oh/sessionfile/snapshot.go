@@ -20,7 +20,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
-	"github.com/ohmo-dev/ohmo/internal/python/pysession"
+	"github.com/ohmo-dev/ohmo/internal/python"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/suggest"
 )
@@ -57,20 +57,8 @@ type Spent struct {
 }
 
 type file struct {
-	ID       string              `json:"session_id"`
-	Dir      string              `json:"cwd"`
-	Model    string              `json:"model"`
-	System   string              `json:"system_prompt"`
-	Messages []pysession.Message `json:"messages"`
-	Usage    struct {
-		Input  int `json:"input_tokens"`
-		Output int `json:"output_tokens"`
-	} `json:"usage"`
-	Metadata struct{} `json:"tool_metadata"`
-	Saved    float64  `json:"created_at"`
-	Summary  string   `json:"summary"`
-	Count    int      `json:"message_count"`
-	Own      *State   `json:"ohmo,omitempty"`
+	python.Snapshot
+	Own *State `json:"ohmo,omitempty"`
 }
 
 // New returns an empty session.
@@ -144,10 +132,10 @@ func (st Store) Tag(s *Session, name string) (path string, err error) {
 
 func (st Store) write(s *Session, paths ...string) error {
 	s.Saved = time.Now()
-	f := file{
-		ID: s.ID, Dir: st.work, Model: s.Model, System: s.System, Messages: pysession.Messages(s.Entries),
-		Saved: float64(s.Saved.UnixMilli()) / 1000, Summary: s.Summary(), Own: &s.State,
-	}
+	f := file{Own: &s.State, Snapshot: python.Snapshot{
+		ID: s.ID, Dir: st.work, Model: s.Model, System: s.System, Messages: python.Messages(s.Entries),
+		SavedAt: float64(s.Saved.UnixMilli()) / 1000, Summary: s.Summary(),
+	}}
 	f.Count = len(f.Messages)
 	for _, spent := range s.Spent {
 		f.Usage.Input, f.Usage.Output = f.Usage.Input+spent.Usage.Input, f.Usage.Output+spent.Usage.Output
@@ -173,7 +161,7 @@ func (st Store) read(path string, keepPictures bool) (*Session, error) {
 	if json.Unmarshal(data, &f) != nil || f.Messages == nil && f.Own == nil {
 		return nil, fmt.Errorf("%s is damaged", path)
 	}
-	s := &Session{ID: f.ID, Model: f.Model, System: f.System, Saved: time.UnixMilli(int64(f.Saved * 1000))}
+	s := &Session{ID: f.ID, Model: f.Model, System: f.System, Saved: time.UnixMilli(int64(f.SavedAt * 1000))}
 	if !plainName.MatchString(s.ID) {
 		s.ID = newID()
 	}
@@ -189,7 +177,7 @@ func (st Store) read(path string, keepPictures bool) (*Session, error) {
 	if keepPictures {
 		pictures = filepath.Join(st.Dir, "pictures")
 	}
-	s.Entries, err = pysession.Entries(f.Messages, pictures)
+	s.Entries, err = python.Entries(f.Messages, pictures)
 	return s, err
 }
 

@@ -3,12 +3,10 @@
 package pythonimport
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +16,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 	"github.com/ohmo-dev/ohmo/internal/memory/notes"
+	"github.com/ohmo-dev/ohmo/internal/python"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
@@ -80,10 +79,7 @@ func (m *Importer) say(format string, args ...any) {
 // once is Import for start-up. It returns nothing for a workspace that is not the
 // Python version's, or has been imported.
 func (m *Importer) once() ([]string, error) {
-	dir := m.Memory.Workspace.Dir
-	sessions, _ := filepath.Glob(filepath.Join(dir, "sessions", "*.json"))
-	state, _ := os.ReadFile(filepath.Join(dir, "state.json"))
-	if _, err := os.Stat(cronFile()); len(sessions) == 0 && err != nil && !bytes.Contains(state, []byte(`"running"`)) {
+	if !python.HasUsed(m.Memory.Workspace.Dir) {
 		return nil, nil
 	}
 	if done, err := m.Tx.ChannelNote(keeper, doneMark); done != "" || err != nil {

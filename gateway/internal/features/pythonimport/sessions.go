@@ -12,7 +12,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/python/pysession"
+	"github.com/ohmo-dev/ohmo/internal/python"
 )
 
 // oldSession waits for its chat. SavedAt is in Unix milliseconds.
@@ -24,10 +24,9 @@ type oldSession struct {
 // importSessions stores each chat's sessions under its old key. They join a
 // conversation when the chat next writes, since only then is it known whose that is.
 func (m *Importer) importSessions() error {
-	paths, _ := filepath.Glob(filepath.Join(m.Memory.Workspace.Dir, "sessions", "*.json"))
-	var all []pysession.Snapshot
-	for _, path := range paths {
-		s, err := pysession.Read(path)
+	var all []python.Snapshot
+	for _, path := range python.SessionFiles(m.Memory.Workspace.Dir) {
+		s, err := python.ReadSnapshot(path)
 		if err != nil {
 			m.say("- Skipped sessions/%s: %v", filepath.Base(path), err)
 			continue
@@ -35,7 +34,7 @@ func (m *Importer) importSessions() error {
 		all = append(all, s)
 	}
 	// A session is in several files, of which the latest counts.
-	slices.SortStableFunc(all, func(a, b pysession.Snapshot) int { return cmp.Compare(b.SavedAt, a.SavedAt) })
+	slices.SortStableFunc(all, func(a, b python.Snapshot) int { return cmp.Compare(b.SavedAt, a.SavedAt) })
 	byKey, count, pictures := map[string][]oldSession{}, 0, ""
 	if !m.Preview {
 		pictures = filepath.Join(m.Memory.Workspace.MediaDir(), "imported")
@@ -74,28 +73,16 @@ func pending(tx *store.Tx, key string) (sessions []oldSession, err error) {
 	return sessions, json.Unmarshal([]byte(stored), &sessions)
 }
 
-// keysOf returns the key that the Python version gave a message's session and,
-// in a group, the one that all its senders may have shared.
-func keysOf(m channels.Message) (own, shared string) {
-	chat := strings.TrimSuffix(m.In.Channel+":"+m.In.Chat+":"+m.In.Thread, ":")
-	switch {
-	case m.In == people.Local:
-		return terminalKey, ""
-	case m.Group:
-		return chat + ":" + m.From.ID, chat
-	case m.In.Channel == "feishu" && m.In.Thread == "":
-		return "feishu:" + m.From.ID, ""
-	}
-	return chat, ""
-}
-
 // adopt gives an idle conversation the imported sessions of a message's chat. If it
 // has been written to already, they become its earlier ones. The caller saves c.
 func adopt(tx *store.Tx, c *store.Conversation, m channels.Message) error {
 	if c.State != store.Idle {
 		return nil
 	}
-	own, shared := keysOf(m)
+	own, shared := python.SessionKeys(m.In.Channel, m.In.Chat, m.In.Thread, m.From.ID, m.Group)
+	if m.In == people.Local {
+		own, shared = terminalKey, ""
+	}
 	sessions, err := pending(tx, own)
 	if len(sessions) > 0 {
 		err = tx.SetChannelNote(keeper, sessionKey+own, "")

@@ -1,5 +1,4 @@
-// Package pysession reads and writes the messages in the session files of OpenHarness's Python version.
-package pysession
+package python
 
 import (
 	"cmp"
@@ -20,14 +19,24 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
-// Snapshot is one saved session.
+// Snapshot is a session's file.
 type Snapshot struct {
 	ID string `json:"session_id"`
 	// Key names the chat, and is empty for a terminal's session.
-	Key string `json:"session_key"`
-	// SavedAt is in Unix seconds.
-	SavedAt  float64   `json:"created_at"`
+	Key      string    `json:"session_key,omitempty"`
+	Dir      string    `json:"cwd"`
+	Model    string    `json:"model"`
+	System   string    `json:"system_prompt"`
 	Messages []Message `json:"messages"`
+	Usage    struct {
+		Input  int `json:"input_tokens"`
+		Output int `json:"output_tokens"`
+	} `json:"usage"`
+	Metadata struct{} `json:"tool_metadata"`
+	// SavedAt is in Unix seconds.
+	SavedAt float64 `json:"created_at"`
+	Summary string  `json:"summary"`
+	Count   int     `json:"message_count"`
 }
 
 // Message is the user's or the assistant's. Results are blocks of the user's.
@@ -51,8 +60,8 @@ type Block struct {
 	IsError    bool            `json:"is_error,omitempty"`
 }
 
-// Read parses a session's file.
-func Read(path string) (s Snapshot, err error) {
+// ReadSnapshot parses a session's file.
+func ReadSnapshot(path string) (s Snapshot, err error) {
 	raw, err := os.ReadFile(path) // With its pictures, a session may be of any size.
 	if err != nil {
 		return s, err
