@@ -119,7 +119,7 @@ func (r *run) admit(ctx context.Context) error {
 	}
 	if f, ok := r.Meter.(Forecaster); ok {
 		info := r.model().Info()
-		f.Expect(info.Spend("turn", model.Usage{Input: r.scale().total(r.history.view()), Output: info.MaxOutput}))
+		f.Expect(info.Spend("turn", model.Usage{Input: r.estimator().total(r.history.view()), Output: info.MaxOutput}))
 	}
 	return r.Meter.Admit(ctx)
 }

@@ -16,13 +16,13 @@ var errNoRoom = errors.New("the request cannot be made small enough")
 // fit sets old pictures aside, and shortens history, in stages, if the next request would pass room.soft.
 // Each stage is a mark: nothing stored changes. It returns errNoRoom if the
 // request would still pass room.hard, and stores nothing in vain.
-func (r *run) fit(ctx context.Context, room room) error {
+func (r *run) fit(ctx context.Context, room sizeLimits) error {
 	if mark, due := r.history.view().oldPictures(); due {
 		if err := r.append(ctx, mark); err != nil {
 			return err
 		}
 	}
-	s := r.scale()
+	s := r.estimator()
 	if s.total(r.history.view()) <= room.soft {
 		return nil
 	}
@@ -51,7 +51,7 @@ func (r *run) fit(ctx context.Context, room room) error {
 }
 
 // clipToFit is the last stage, for when the newest entries are themselves too large.
-func (r *run) clipToFit(ctx context.Context, s scale, goal, hard int) error {
+func (r *run) clipToFit(ctx context.Context, s estimator, goal, hard int) error {
 	fits := func(mark Entry, limit int) bool { return s.total(r.history.view(mark)) <= limit }
 	for _, limit := range []int{goal, hard} {
 		if s.total(r.history.view()) <= limit {
@@ -93,7 +93,7 @@ func (h history) sinceResult(n int) int {
 // cut returns the position from which entries stay as they are beside a summary:
 // the last message, and as many before it as fit in keep tokens. It returns 0 if
 // too little comes before that to be worth a summary.
-func (v view) cut(s scale, keep int) (cut int) {
+func (v view) cut(s estimator, keep int) (cut int) {
 	kept, before := 0, 0
 	for _, i := range slices.Backward(v.positions()) {
 		e := v.entries[i]
@@ -113,14 +113,14 @@ func (v view) cut(s scale, keep int) (cut int) {
 
 // compactOnRequest serves a [CompactEntry].
 func (r *run) compactOnRequest(ctx context.Context, focus string) error {
-	l, s, v := lang.From(ctx), r.scale(), r.history.view()
+	l, s, v := lang.From(ctx), r.estimator(), r.history.view()
 	if !v.any(func(e Entry) bool { return e.Kind != SummaryEntry }) {
 		return r.append(ctx, notice(Compacted, l.T("There is nothing to summarise.")))
 	}
 	if err := r.admit(ctx); err != nil {
 		return err
 	}
-	summary, err := r.summarise(ctx, len(r.history), roomOf(r.model().Info()), focus)
+	summary, err := r.summarise(ctx, len(r.history), limitsOf(r.model().Info()), focus)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()

@@ -119,7 +119,7 @@ func (r *run) consent(ctx context.Context, p prepared, earlier *Decision) (Decis
 	case earlier != nil:
 		req.Caution = cmp.Or(p.caution, Changed)
 	case req.Question != nil:
-	case r.history.inDoubt(p.subject()):
+	case r.history.hasUnknownOutcome(p.subject()):
 		req.Caution, req.Needs = MayHaveRun, nil
 	case p.caution != "" || req.Proposal != "":
 		req.Caution, req.Needs = p.caution, nil

@@ -130,7 +130,7 @@ func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error
 	switch {
 	case action.Unconfined:
 		p.caution = Unconfined
-	case r.swayed(p):
+	case r.mayFollowOutsideText(p):
 		p.caution = OutsideText
 	case call.hooked != nil && call.hooked.Permission == HookAsks:
 		p.caution = HookAsked

@@ -90,8 +90,8 @@ func closeDirect(l lang.Lang, result Entry) Entry {
 	return notice(RanDirectly, result.Text)
 }
 
-// inDoubt reports whether the latest call on subject has an unknown outcome.
-func (h history) inDoubt(subject string) bool {
+// hasUnknownOutcome reports whether the latest call on subject has an unknown outcome.
+func (h history) hasUnknownOutcome(subject string) bool {
 	for i, e := range slices.Backward(h) {
 		if e.Kind == StartEntry && e.Subject == subject {
 			end, _ := h[i:].find(ResultEntry, e.CallID)
@@ -102,8 +102,8 @@ func (h history) inDoubt(subject string) bool {
 	return ok && slices.Contains(summary.Mark.Doubts, subject)
 }
 
-// doubts returns all the subjects that are in doubt.
-func (h history) doubts() (subjects []string) {
+// unknownOutcomes returns all the subjects that are in doubt.
+func (h history) unknownOutcomes() (subjects []string) {
 	for _, e := range h {
 		switch e.Kind {
 		case StartEntry:
@@ -113,7 +113,7 @@ func (h history) doubts() (subjects []string) {
 		}
 	}
 	slices.Sort(subjects)
-	return slices.DeleteFunc(slices.Compact(subjects), func(subject string) bool { return !h.inDoubt(subject) })
+	return slices.DeleteFunc(slices.Compact(subjects), func(subject string) bool { return !h.hasUnknownOutcome(subject) })
 }
 
 func (h history) last(kind Kind) (Entry, bool) {

@@ -201,7 +201,7 @@ func (r *run) hookStop(ctx context.Context, entries []Entry) []Entry {
 	}
 	o := r.fire(ctx, HookEvent{Name: Stop, Text: answer.Text, Again: held > 0})
 	// A model that only repeats itself has given its answer.
-	if o.Block && held < maxHookedStops && !goesInCircles(stepDigests(slices.Concat(r.history.turn(), entries))) {
+	if o.Block && held < maxHookedStops && !isLooping(stepDigests(slices.Concat(r.history.turn(), entries))) {
 		entries[len(entries)-1].Ending = ""
 		entries = append(entries, Entry{Kind: HookEntry, Text: "Do not stop yet. " + o.Reason})
 	}
@@ -209,7 +209,7 @@ func (r *run) hookStop(ctx context.Context, entries []Entry) []Entry {
 }
 
 func (r *run) compactEvent(name HookName, v view) HookEvent {
-	e := HookEvent{Name: name, Trigger: "auto", Before: HistorySize{len(v.positions()), r.scale().total(v)}}
+	e := HookEvent{Name: name, Trigger: "auto", Before: HistorySize{len(v.positions()), r.estimator().total(v)}}
 	if r.history[len(r.history)-1].Kind == CompactEntry {
 		e.Trigger = "manual"
 	}
@@ -225,6 +225,6 @@ func (r *run) beforeSummary(ctx context.Context, v view) error {
 
 func (r *run) afterSummary(ctx context.Context, before view, summary Entry) {
 	e, after := r.compactEvent(PostCompact, before), r.history.view(summary)
-	e.Text, e.After = summary.Text, HistorySize{len(after.positions()), r.scale().total(after)}
+	e.Text, e.After = summary.Text, HistorySize{len(after.positions()), r.estimator().total(after)}
 	r.fire(ctx, e)
 }

@@ -22,7 +22,7 @@ func (r *run) limitReached(l lang.Lang) (Entry, bool) {
 		return notice(GaveUp, l.T(
 			"I stopped after %d steps, the limit for one turn (max_turns in settings.json). Tell me to go on if I should.", r.MaxSteps)), true
 	}
-	if goesInCircles(steps) && len(r.history.lastStep()[0].Calls) > 0 {
+	if isLooping(steps) && len(r.history.lastStep()[0].Calls) > 0 {
 		return notice(GaveUp, l.T(
 			"I stopped because I repeated the same %s call %d times and got the same result. Tell me how to go on.",
 			r.history.lastStep()[0].Calls[0].Name, maxRepeats)), true
@@ -52,7 +52,7 @@ func stepDigests(turn history) []uint64 {
 	return steps
 }
 
-func goesInCircles(steps []uint64) bool {
+func isLooping(steps []uint64) bool {
 	for cycle := 1; cycle <= maxCycle && cycle*maxRepeats <= len(steps); cycle++ {
 		tail := steps[len(steps)-cycle*maxRepeats:]
 		if slices.Equal(tail[cycle:], tail[:len(tail)-cycle]) {

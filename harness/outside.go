@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// swayed reports whether outside text could have brought an action about: it is
+// mayFollowOutsideText reports whether outside text could have brought an action about: it is
 // guarded, or carries the model's own words to an address of the model's choice.
-func (r *run) swayed(p prepared) bool {
+func (r *run) mayFollowOutsideText(p prepared) bool {
 	if !p.verdict.Guarded && p.action.Fetches == "" {
 		return false
 	}

@@ -12,23 +12,23 @@ import (
 // maxRefusals is how many refusals of one step are looked into.
 const maxRefusals = 4
 
-// refused finds what a provider keeps refusing, and sets it aside. Only what a
+// handleRefusal finds what a provider keeps refusing, and sets it aside. Only what a
 // trial proves to be at fault goes, so a wrong setting costs no history.
-func (r *run) refused(ctx context.Context, refusal error) error {
+func (r *run) handleRefusal(ctx context.Context, refusal error) error {
 	if r.refusals++; r.refusals == 1 {
 		return nil // Once may be chance.
 	}
 	if r.refusals > maxRefusals {
-		return r.failed(ctx, refusal)
+		return r.handleFailure(ctx, refusal)
 	}
 	remedy, err := r.findRemedy(ctx)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil:
-		return r.failed(ctx, err)
+		return r.handleFailure(ctx, err)
 	case remedy == nil:
-		return r.failed(ctx, refusal)
+		return r.handleFailure(ctx, refusal)
 	}
 	return r.append(ctx, remedy...)
 }
@@ -49,7 +49,7 @@ func (r *run) findRemedy(ctx context.Context) ([]Entry, error) {
 			return []Entry{mark}, err
 		}
 	}
-	culprit, err := r.findCulprit(ctx, v.positions())
+	culprit, err := r.findRefusedEntry(ctx, v.positions())
 	if culprit < 0 || err != nil {
 		return nil, err
 	}
@@ -61,9 +61,9 @@ func (r *run) findRemedy(ctx context.Context) ([]Entry, error) {
 	return []Entry{mark}, nil
 }
 
-// findCulprit returns the position of an entry that is refused, or -1 if the
+// findRefusedEntry returns the position of an entry that is refused, or -1 if the
 // request is refused even with none of them. New entries are suspected first.
-func (r *run) findCulprit(ctx context.Context, suspects []int) (int, error) {
+func (r *run) findRefusedEntry(ctx context.Context, suspects []int) (int, error) {
 	slices.Reverse(suspects)
 	if ok, err := r.accepts(ctx, r.blanking(suspects...)...); !ok {
 		return -1, err

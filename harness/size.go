@@ -32,32 +32,32 @@ func (s Size) Total() int { return s.System + s.Tools + s.Messages }
 func (a *Agent) Measure(ctx context.Context, transcript []Entry) Size {
 	r := &run{Agent: a, history: transcript}
 	r.declare(ctx)
-	size := r.scale().measure(r.history.view())
-	size.CompactAt = roomOf(a.Model.Info()).soft
+	size := r.estimator().measure(r.history.view())
+	size.CompactAt = limitsOf(a.Model.Info()).soft
 	return size
 }
 
-// room is the size of request from which history is shortened, and the size that
+// sizeLimits is the size of request from which history is shortened, and the size that
 // cannot be sent.
-type room struct{ soft, hard int }
+type sizeLimits struct{ soft, hard int }
 
-func roomOf(info model.Info) room {
+func limitsOf(info model.Info) sizeLimits {
 	if info.Window == 0 {
-		return room{cmp.Or(info.CompactAt, math.MaxInt), math.MaxInt}
+		return sizeLimits{cmp.Or(info.CompactAt, math.MaxInt), math.MaxInt}
 	}
 	hard := info.Window - info.MaxOutput
-	return room{min(cmp.Or(info.CompactAt, hard-info.Window/10), hard), hard}
+	return sizeLimits{min(cmp.Or(info.CompactAt, hard-info.Window/10), hard), hard}
 }
 
-// scale measures views for one agent. factor corrects the estimate by what the
+// estimator measures views for one agent. factor corrects the estimate by what the
 // provider last counted.
-type scale struct {
+type estimator struct {
 	system, tools, image int
 	factor               float64
 }
 
-func (r *run) scale() scale {
-	h, s := r.history, scale{system: len(r.System) / bytesPerToken, tools: toolTokens(r.declared), image: cmp.Or(r.Sizes.ImageTokens, imageTokens), factor: 1}
+func (r *run) estimator() estimator {
+	h, s := r.history, estimator{system: len(r.System) / bytesPerToken, tools: toolTokens(r.declared), image: cmp.Or(r.Sizes.ImageTokens, imageTokens), factor: 1}
 	for i, e := range slices.Backward(h) {
 		if e.Usage.Input > 0 {
 			s.factor = min(max(float64(e.Usage.Input)/float64(1+s.total(h[:i].view())), 0.8), 2)
@@ -69,7 +69,7 @@ func (r *run) scale() scale {
 	return s
 }
 
-func (s scale) measure(v view) Size {
+func (s estimator) measure(v view) Size {
 	messages := 0
 	for _, i := range v.positions() {
 		messages += s.tokens(v.entries[i])
@@ -77,11 +77,11 @@ func (s scale) measure(v view) Size {
 	return Size{System: s.of(s.system), Tools: s.of(s.tools), Messages: s.of(messages)}
 }
 
-func (s scale) total(v view) int { return s.measure(v).Total() }
+func (s estimator) total(v view) int { return s.measure(v).Total() }
 
-func (s scale) of(tokens int) int { return int(float64(tokens) * s.factor) }
+func (s estimator) of(tokens int) int { return int(float64(tokens) * s.factor) }
 
-func (s scale) tokens(e Entry) int { return messageTokens(e.message()) + len(e.Images)*s.image }
+func (s estimator) tokens(e Entry) int { return messageTokens(e.message()) + len(e.Images)*s.image }
 
 func messageTokens(m model.Message) int {
 	size := len(m.Text)

@@ -20,8 +20,8 @@ func (r *run) callModel(ctx context.Context) error {
 	if err := r.admit(ctx); err != nil {
 		return err
 	}
-	if err := r.fit(ctx, roomOf(r.model().Info())); errors.Is(err, errNoRoom) {
-		return r.noRoom(ctx, &model.Error{Kind: model.TooLong, Advice: lang.From(ctx).T(
+	if err := r.fit(ctx, limitsOf(r.model().Info())); errors.Is(err, errNoRoom) {
+		return r.handleNoRoom(ctx, &model.Error{Kind: model.TooLong, Advice: lang.From(ctx).T(
 			"This does not fit in the model's window; send /new, or set `context_window_tokens` if the model takes more.")})
 	} else if err != nil {
 		return err
@@ -34,11 +34,11 @@ func (r *run) callModel(ctx context.Context) error {
 		r.refusals, r.overflows = 0, 0
 		return r.append(ctx, r.hookStop(ctx, r.entriesFor(lang.From(ctx), reply))...)
 	case kindOf(err) == model.TooLong:
-		return r.overflowed(ctx, err)
+		return r.handleOverflow(ctx, err)
 	case kindOf(err) == model.Refused:
-		return r.refused(ctx, err)
+		return r.handleRefusal(ctx, err)
 	}
-	return r.failed(ctx, err)
+	return r.handleFailure(ctx, err)
 }
 
 func (r *run) entriesFor(l lang.Lang, reply model.Response) (entries []Entry) {
@@ -67,31 +67,31 @@ func (r *run) entriesFor(l lang.Lang, reply model.Response) (entries []Entry) {
 	return entries
 }
 
-// overflowed serves a provider that has less room than was thought.
-func (r *run) overflowed(ctx context.Context, failure error) error {
+// handleOverflow serves a provider that has less room than was thought.
+func (r *run) handleOverflow(ctx context.Context, failure error) error {
 	if r.overflows++; r.overflows <= maxOverflows {
-		smaller := r.scale().total(r.history.view()) / 4 * 3
-		if err := r.fit(ctx, room{smaller, smaller}); !errors.Is(err, errNoRoom) {
+		smaller := r.estimator().total(r.history.view()) / 4 * 3
+		if err := r.fit(ctx, sizeLimits{smaller, smaller}); !errors.Is(err, errNoRoom) {
 			return err
 		}
 	}
-	return r.noRoom(ctx, failure)
+	return r.handleNoRoom(ctx, failure)
 }
 
-// noRoom blames the summary, if that failed, and then the pictures.
-func (r *run) noRoom(ctx context.Context, failure error) error {
+// handleNoRoom blames the summary, if that failed, and then the pictures.
+func (r *run) handleNoRoom(ctx context.Context, failure error) error {
 	switch {
 	case r.noSummary != nil:
-		return r.failed(ctx, r.noSummary)
+		return r.handleFailure(ctx, r.noSummary)
 	case r.history.view().any(hasImages):
 		return r.append(ctx, picturesAside(lang.From(ctx)))
 	}
-	return r.failed(ctx, failure)
+	return r.handleFailure(ctx, failure)
 }
 
-// failed turns to the next model, or waits for the first that will be back, or
+// handleFailure turns to the next model, or waits for the first that will be back, or
 // ends the turn.
-func (r *run) failed(ctx context.Context, err error) error {
+func (r *run) handleFailure(ctx context.Context, err error) error {
 	if r.fallBack(err) {
 		return nil
 	}
@@ -110,7 +110,7 @@ func (r *run) failed(ctx context.Context, err error) error {
 
 // offerToWait lets the session put the turn off until a model is back.
 func (r *run) offerToWait(ctx context.Context, notice string) error {
-	if failure := r.soonest(passes); failure != nil && r.Outage != nil {
+	if failure := r.soonest(isTemporary); failure != nil && r.Outage != nil {
 		return r.Outage(ctx, Outage{Failure: failure, Notice: notice})
 	}
 	if failure := r.soonest(func(e *model.Error) bool { return e.RetryAfter > maxWait }); failure != nil && r.Meter != nil {
@@ -119,8 +119,8 @@ func (r *run) offerToWait(ctx context.Context, notice string) error {
 	return nil
 }
 
-// passes leaves out empty replies: that model is up, and would answer the same request in the same way.
-func passes(e *model.Error) bool { return e.Passing() && !errors.Is(e, errEmptyReply) }
+// isTemporary leaves out empty replies: that model is up, and would answer the same request in the same way.
+func isTemporary(e *model.Error) bool { return e.Passing() && !errors.Is(e, errEmptyReply) }
 
 // soonest returns the failure with the shortest wait among those that match, or nil.
 func (r *run) soonest(match func(*model.Error) bool) (soonest *model.Error) {

@@ -23,12 +23,12 @@ const (
 
 // summarise returns the entry that stands for all before the position cut. The
 // history goes as plain text, in as many pieces as the model's window needs.
-func (r *run) summarise(ctx context.Context, cut int, room room, focus string) (Entry, error) {
+func (r *run) summarise(ctx context.Context, cut int, room sizeLimits, focus string) (Entry, error) {
 	v := r.history.view()
 	if err := r.beforeSummary(ctx, v); err != nil {
 		return Entry{}, err
 	}
-	summary := Entry{Kind: SummaryEntry, Mark: &Mark{Keep: len(r.history) - cut, Doubts: r.history.doubts(), Tools: r.history.addedTools()}}
+	summary := Entry{Kind: SummaryEntry, Mark: &Mark{Keep: len(r.history) - cut, Doubts: r.history.unknownOutcomes(), Tools: r.history.addedTools()}}
 	var record strings.Builder
 	for _, i := range v.positions() {
 		if e := v.entries[i]; i < cut || i == v.summary {

@@ -24,8 +24,8 @@ func (in *invocation) dryRun(ctx context.Context, prompt, format string) error {
 	}
 	defer factory.Loader.Close()
 	in.features().Register(feature.NewRegistry(factory.AddTools, jobs.NewWorkers(nil, nil)))
-	run := dryrun.Run{Settings: in.settings, Kit: factory.Loader, Commands: append(slash.InChat(lang.English), slash.OnScreen()...), Prompt: prompt, Setup: "ohmo config"}
-	if run.Agent, run.Outfit, err = factory.Preview(); err != nil {
+	run := dryrun.Run{Settings: in.settings, Loader: factory.Loader, Commands: append(slash.InChat(lang.English), slash.OnScreen()...), Prompt: prompt, Setup: "ohmo config"}
+	if run.Agent, run.Toolset, err = factory.Preview(); err != nil {
 		return err
 	}
 	run.Endpoint, run.NoModel = factory.Endpoint(store.Person{Owner: true})

@@ -196,11 +196,11 @@ func (a *app) sessionOptions(rt *session.Runtime) (o session.Options, err error)
 }
 
 func (a *app) dryRun(ctx context.Context, rt *session.Runtime) (err error) {
-	run := dryrun.Run{Kit: rt.Kit, Commands: slash.InTerminal(), Prompt: a.prompt, Setup: "oh setup"}
+	run := dryrun.Run{Loader: rt.Kit, Commands: slash.InTerminal(), Prompt: a.prompt, Setup: "oh setup"}
 	if run.Settings, err = rt.Settings(); err != nil {
 		return err
 	}
-	if run.Agent, run.Outfit, err = rt.Agent(); err != nil {
+	if run.Agent, run.Toolset, err = rt.Agent(); err != nil {
 		return err
 	}
 	run.Endpoint, run.NoModel = rt.Endpoint()

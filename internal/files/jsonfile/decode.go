@@ -94,7 +94,7 @@ func (d decoder) fail(v *hujson.Value, key Key, err error) {
 
 func (d decoder) value(v *hujson.Value, to reflect.Value, key Key, tag reflect.StructTag) {
 	if name := tag.Get("env"); name != "" && strings.TrimSpace(d.getenv(name)) != "" {
-		d.noteIfBeaten(v, key, name)
+		d.warnIfOverridden(v, key, name)
 		d.variable, v = name, &hujson.Value{Value: hujson.String(d.getenv(name))}
 	}
 	switch kind := kindOf(to.Type()); {
@@ -124,8 +124,8 @@ func (d decoder) value(v *hujson.Value, to reflect.Value, key Key, tag reflect.S
 	}
 }
 
-// noteIfBeaten warns of a variable from a file, which is easier to forget than one that was typed.
-func (d decoder) noteIfBeaten(v *hujson.Value, key Key, variable string) {
+// warnIfOverridden warns of a variable from a file, which is easier to forget than one that was typed.
+func (d decoder) warnIfOverridden(v *hujson.Value, key Key, variable string) {
 	source := envfile.Source(variable)
 	if source == "" || isNull(v) {
 		return

@@ -32,9 +32,9 @@ type Run struct {
 	// Endpoint is unset if NoModel says why.
 	Endpoint settings.Endpoint
 	NoModel  error
-	// Kit has not started its servers, and has equipped Agent with Outfit.
-	Kit      *loader.Loader
-	Outfit   *loader.Toolset
+	// Loader has not started its servers, and has equipped Agent with Outfit.
+	Loader      *loader.Loader
+	Toolset   *loader.Toolset
 	Agent    *harness.Agent
 	Commands []slash.Command
 	// Prompt is empty for an interactive session.
@@ -95,7 +95,7 @@ func (run Run) commands(r *Report) {
 		}
 		r.Commands = append(r.Commands, listed)
 	}
-	for _, c := range run.Outfit.Commands {
+	for _, c := range run.Toolset.Commands {
 		if _, hidden := slash.Find(run.Commands, c.Name); !hidden {
 			listed := command{named: named{c.Name, c.Description}, Remote: true}
 			listed.Behaviour.Kind, listed.Behaviour.Detail = "unknown", "It starts a turn of the model."
@@ -127,7 +127,7 @@ func describeTool(declared model.Tool, deferred bool) toolInfo {
 
 func (run Run) servers(ctx context.Context, r *Report) {
 	configured := run.Settings.MCPServers()
-	for _, status := range run.Kit.MCPServers(ctx, 0) {
+	for _, status := range run.Loader.MCPServers(ctx, 0) {
 		s := server{Name: status.Name, Transport: status.Transport, Target: status.Target, Status: "ok", Issues: []string{}}
 		switch entry := configured[status.Name]; {
 		case status.State == loader.MCPDisabled:
@@ -161,7 +161,7 @@ func checkProgram(entry settings.MCPServer) (issues []string) {
 }
 
 func (run Run) extensions(r *Report) {
-	inventory := run.Outfit.Inventory
+	inventory := run.Toolset.Inventory
 	for _, s := range inventory.Skills {
 		r.Skills = append(r.Skills, skill{named{s.Name, s.Description}, cmp.Or(s.Path, "bundled")})
 	}
@@ -174,7 +174,7 @@ func (run Run) extensions(r *Report) {
 				listed.Commands++
 			}
 		}
-		for _, d := range run.Outfit.Agents {
+		for _, d := range run.Toolset.Agents {
 			if strings.HasPrefix(d.Name, prefix) {
 				listed.Agents++
 			}
@@ -192,7 +192,7 @@ func (run Run) entrypoint(r *Report) {
 	name, args, isCommand := slash.Parse(run.Prompt)
 	if c, ok := slash.Find(run.Commands, name); ok {
 		name = c.Name
-	} else if c, ok := run.Outfit.Command(name); ok && isCommand {
+	} else if c, ok := run.Toolset.Command(name); ok && isCommand {
 		name = c.Name
 	}
 	i := slices.IndexFunc(r.Commands, func(c command) bool { return c.Name == name })

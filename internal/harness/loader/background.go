@@ -25,8 +25,8 @@ func newBackground() *background {
 
 // Background starts work that nothing waits for, such as [harness.Agent.EndSession].
 // Close gives it a moment, and then ends its context.
-func (k *Loader) Background(work func(context.Context)) {
-	b := k.background
+func (l *Loader) Background(work func(context.Context)) {
+	b := l.background
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if !b.closed {

@@ -30,7 +30,7 @@ func (o *Toolset) Command(name string) (Command, bool) {
 }
 
 // extend adds what the user's files give to a place.
-func (k *Loader) extend(o *Toolset, p Place, l *library, environ []string) {
+func (k *Loader) extend(o *Toolset, p Place, l *extensionCache, environ []string) {
 	if p.Resolve == nil {
 		p.Resolve = func(path string) (string, error) { return path, nil }
 	}

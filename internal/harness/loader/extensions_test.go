@@ -25,8 +25,8 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
 
-// house is a home folder with a kit.
-type house struct {
+// fixture is a home folder with a kit.
+type fixture struct {
 	testing.TB
 	*Loader
 	home string
@@ -35,9 +35,9 @@ type house struct {
 	writes int
 }
 
-func newHouse(t testing.TB, files map[string]string) *house {
+func newFixture(t testing.TB, files map[string]string) *fixture {
 	home, err := filepath.EvalSymlinks(t.TempDir())
-	h := &house{TB: t, home: home}
+	h := &fixture{TB: t, home: home}
 	h.must(err)
 	t.Setenv("HOME", home)
 	h.Loader = New(Options{Workspace: h.path(".ohmo"), Log: slog.New(slog.NewTextHandler(&h.log, nil))})
@@ -49,16 +49,16 @@ func newHouse(t testing.TB, files map[string]string) *house {
 	return h
 }
 
-func (h *house) must(err error) {
+func (h *fixture) must(err error) {
 	h.Helper()
 	if err != nil {
 		h.Fatal(err)
 	}
 }
 
-func (h *house) path(name string) string { return filepath.Join(h.home, name) }
+func (h *fixture) path(name string) string { return filepath.Join(h.home, name) }
 
-func (h *house) write(name, text string) {
+func (h *fixture) write(name, text string) {
 	h.must(os.MkdirAll(filepath.Dir(h.path(name)), 0o700))
 	h.must(os.WriteFile(h.path(name), []byte(text), 0o600))
 	h.writes++
@@ -67,24 +67,24 @@ func (h *house) write(name, text string) {
 	}
 }
 
-func (h *house) reload() {
+func (h *fixture) reload() {
 	s, err := settings.Load(h.path(".openharness"))
 	h.must(err)
 	h.Configure(s, h.environment())
 }
 
-func (h *house) environment() []string {
+func (h *fixture) environment() []string {
 	return []string{"HOME=" + h.home, "PATH=/usr/bin:/bin", "GIT_CONFIG_NOSYSTEM=1"}
 }
 
-func (h *house) place(dir string, roots ...string) Place {
+func (h *fixture) place(dir string, roots ...string) Place {
 	policy := permission.Policy{Home: h.home, Roots: roots}
 	return Place{Dir: h.path(dir), Session: "7", Supervised: roots != nil, Resolve: policy.Resolver(h.path(dir))}
 }
 
-func (h *house) in(dir string) *Toolset { return h.At(h.place(dir)) }
+func (h *fixture) in(dir string) *Toolset { return h.At(h.place(dir)) }
 
-func (h *house) order(verb, target string) string {
+func (h *fixture) order(verb, target string) string {
 	done, err := PluginChange{verb, target}.Apply(h.Context(), h.settings, h.options, h.path("repo"), h.environment())
 	if h.reload(); err != nil {
 		return "error: " + err.Error()
@@ -93,7 +93,7 @@ func (h *house) order(verb, target string) string {
 }
 
 // typed returns the text and the shell lines of a slash command.
-func (h *house) typed(o *Toolset, name, args string) string {
+func (h *fixture) typed(o *Toolset, name, args string) string {
 	h.Helper()
 	command, ok := o.Command(name)
 	if !ok {
@@ -110,7 +110,7 @@ func (h *house) typed(o *Toolset, name, args string) string {
 	return text
 }
 
-func (h *house) load(args string) string {
+func (h *fixture) load(args string) string {
 	tools := h.in("repo").Tools
 	action, err := tools[len(tools)-1].Prepare(h.Context(), tool.Env{Resolve: h.place("repo").Resolve}, json.RawMessage(args))
 	if err != nil {
@@ -121,7 +121,7 @@ func (h *house) load(args string) string {
 	return text
 }
 
-func (h *house) has(text string, wanted ...string) {
+func (h *fixture) has(text string, wanted ...string) {
 	h.Helper()
 	for _, want := range wanted {
 		if !strings.Contains(text, want) {
@@ -130,7 +130,7 @@ func (h *house) has(text string, wanted ...string) {
 	}
 }
 
-func (h *house) lacks(text string, unwanted ...string) {
+func (h *fixture) lacks(text string, unwanted ...string) {
 	h.Helper()
 	for _, s := range unwanted {
 		if strings.Contains(text, s) {
@@ -142,14 +142,14 @@ func (h *house) lacks(text string, unwanted ...string) {
 func problems(o *Toolset) string { return strings.Join(o.Inventory.Problems, "\n") }
 
 func TestWhatIsBuiltIn(t *testing.T) {
-	o := newHouse(t, nil).in("repo")
+	o := newFixture(t, nil).in("repo")
 	if len(o.Commands) != 8 || len(o.Agents) != 5 || problems(o) != "" || o.hooks != nil {
 		t.Errorf("%d commands, %d agents, problems %q", len(o.Commands), len(o.Agents), problems(o))
 	}
 }
 
 func TestLaterRootsWinAndChangesAreSeen(t *testing.T) {
-	h := newHouse(t, map[string]string{"repo/.git/HEAD": "", "repo/sub/file": ""})
+	h := newFixture(t, map[string]string{"repo/.git/HEAD": "", "repo/sub/file": ""})
 	for _, file := range []string{
 		".claude/commands/review.md", ".openharness/skills/review/SKILL.md", ".claude/skills/review.md", ".agents/skills/review/SKILL.md", ".ohmo/skills/review.md",
 		"repo/.openharness/skills/review.md", "repo/.agents/skills/review.md", "repo/.claude/skills/review/SKILL.md", "repo/sub/.agents/skills/review.md",
@@ -172,7 +172,7 @@ func TestLaterRootsWinAndChangesAreSeen(t *testing.T) {
 func TestFilesLoadAsEditorsSaveThemAndBadOnesAreSkipped(t *testing.T) {
 	const skill = "---\ndescription: Use when: café\nargument-hint: [a] [b]\n---\nBody"
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(skill)
-	h := newHouse(t, map[string]string{
+	h := newFixture(t, map[string]string{
 		".ohmo/skills/bom.md": "\uFEFF" + skill, ".ohmo/skills/crlf.md": strings.ReplaceAll(skill, "\n", "\r\n"), ".ohmo/skills/wide.md": wide,
 		".ohmo/skills/pasted.md": strings.ReplaceAll(skill, " ", "\u00a0"),
 		".ohmo/skills/open.md":   "---\nname: x\nBody", ".ohmo/skills/latin.md": "caf\xe9", ".ohmo/skills/empty.md": "", ".ohmo/skills/lost/notes.txt": "",
@@ -190,7 +190,7 @@ func TestFilesLoadAsEditorsSaveThemAndBadOnesAreSkipped(t *testing.T) {
 }
 
 func TestArgumentsAreFilledInOnceAndStayText(t *testing.T) {
-	h := newHouse(t, map[string]string{
+	h := newFixture(t, map[string]string{
 		".claude/commands/git/fix-up.md": "Fix $1 for $ARGUMENTS[1] at $9 in ${CLAUDE_SESSION_ID}.\nLog: !`git log $ARGUMENTS | awk '{print $1}'`\n```!\necho \"$2\"\n```\nDone!`not run`",
 		".ohmo/skills/zero/SKILL.md":     "---\nname: nought\n---\nFirst $0 in ${CLAUDE_SKILL_DIR}", ".ohmo/skills/bare.md": "No places.",
 	})
@@ -203,7 +203,7 @@ func TestArgumentsAreFilledInOnceAndStayText(t *testing.T) {
 }
 
 func TestTheSkillTool(t *testing.T) {
-	h := newHouse(t, map[string]string{
+	h := newFixture(t, map[string]string{
 		".ohmo/skills/long.md": strings.Repeat("a line\n", 3_000) + "the end", ".ohmo/skills/deploy.md": "---\ndisable-model-invocation: true\n---\nShip",
 		".ohmo/skills/lore.md": "---\nuser-invocable: no\n---\nSee !`date` on $ARGUMENTS",
 	})
@@ -226,7 +226,7 @@ func manySkills(n int) map[string]string {
 
 func TestThePromptIsBoundedHoweverManySkillsThereAre(t *testing.T) {
 	for n, want := range map[int]string{50: "- a-skill-numbered-49: 很长", 150: "a-skill-numbered-149, ", 400: " more, which"} {
-		h := newHouse(t, manySkills(n))
+		h := newFixture(t, manySkills(n))
 		prompt := h.in("repo").Prompt
 		if h.has(prompt, want); len(prompt) > 6_500 {
 			t.Errorf("%d skills make a prompt of %d bytes", n, len(prompt))
@@ -237,7 +237,7 @@ func TestThePromptIsBoundedHoweverManySkillsThereAre(t *testing.T) {
 func BenchmarkAt(b *testing.B) {
 	for _, n := range []int{0, 50, 500} {
 		b.Run(fmt.Sprint(n, " skills"), func(b *testing.B) {
-			h := newHouse(b, manySkills(n))
+			h := newFixture(b, manySkills(n))
 			for h.in("repo"); b.Loop(); {
 				h.in("repo")
 			}
@@ -246,7 +246,7 @@ func BenchmarkAt(b *testing.B) {
 }
 
 func TestInstructionsAreGatheredDownwardsOnceAndNeverFromClosedFiles(t *testing.T) {
-	h := newHouse(t, map[string]string{
+	h := newFixture(t, map[string]string{
 		".claude/CLAUDE.md": "personal", "repo/AGENTS.md": "general", "repo/CLAUDE.md": "@AGENTS.md @docs/style.md `@docs/code.md` @../diary.md",
 		"repo/docs/style.md": "imported", "repo/docs/code.md": "quoted", "diary.md": "my diary", ".ssh/key": "SECRET", "repo/CLAUDE.local.md": "just mine",
 		"repo/.claude/rules/go/tests.md": "---\npaths: ['*.go']\n---\nruled", "repo/sub/AGENTS.md": "particular" + strings.Repeat("é", 20_000),
@@ -276,7 +276,7 @@ func TestInstructionsAreGatheredDownwardsOnceAndNeverFromClosedFiles(t *testing.
 
 func TestAMemberHasNothingOfTheOwnersAndRunsNothingOfTheirOwn(t *testing.T) {
 	const hook = `{"hooks": {"stop": [{"command": "touch theirs"}]}}`
-	h := newHouse(t, map[string]string{
+	h := newFixture(t, map[string]string{
 		".openharness/settings.json": `{"allow_project_plugins": true, "trusted_projects": ["~/team/ann"], "hooks": {"stop": [{"command": "touch owners"}]}}`,
 		".claude/CLAUDE.md":          "PRIVATE", "team/AGENTS.md": "PRIVATE", ".ohmo/skills/a.md": "PRIVATE", ".ohmo/skills/PRIVATE.md": "---",
 		".ohmo/plugins/p/commands/c.md": "PRIVATE", ".claude/agents/a.md": "PRIVATE", "team/ann/AGENTS.md": "her own rules", "team/ann/.agents/skills/b.md": "her own skill",
@@ -296,7 +296,7 @@ func TestAMemberHasNothingOfTheOwnersAndRunsNothingOfTheirOwn(t *testing.T) {
 }
 
 func TestAnAgentsDefinition(t *testing.T) {
-	h := newHouse(t, map[string]string{
+	h := newFixture(t, map[string]string{
 		".openharness/agents/explore.md": "---\ntools: []\n---\nMine",
 		"repo/.claude/agents/file.md": "---\nname: committer\ndescription: Commits\ntools: Read, Bash(git add:*) Grep\ndisallowed_tools:\n  - Write\n" +
 			"model: inherit\nmaxTurns: 3\npermissionMode: bypassPermissions\nhooks: {Stop: []}\n---\nCommit it.",
@@ -314,7 +314,7 @@ func TestAPluginsLife(t *testing.T) {
 	if err != nil && os.Getenv("CI") != "true" {
 		t.Skip("git is not installed")
 	}
-	h := newHouse(t, map[string]string{
+	h := newFixture(t, map[string]string{
 		"src/.claude-plugin/marketplace.json": "{}", "repo/file": "",
 		"src/kit/.claude-plugin/plugin.json": `{"name": "my.kit", "author": {"name": "x"}, "agents": ["./more/one.md", "../out"], // A comment.
 			"commands": {"hi": {"content": "Say hi", "description": "Greets"}}, "mcpServers": {"b": {"command": "b"}},}`,
@@ -356,7 +356,7 @@ func TestAPluginsLife(t *testing.T) {
 
 func TestAProjectsHooksAndPluginsWaitForTrust(t *testing.T) {
 	const hook = `{"hooks": {"stop": [{"command": "true"}]}}`
-	h := newHouse(t, map[string]string{
+	h := newFixture(t, map[string]string{
 		"repo/.git/HEAD": "", "repo/.claude/settings.json": hook, "repo/.openharness/plugins/p/plugin.json": `{"name": "p"}`,
 		"repo/.openharness/plugins/p/hooks.json": `{"stop": [{"command": "true"}]}`, "repo/clone/.git/HEAD": "", "repo/clone/.claude/settings.json": hook,
 	})

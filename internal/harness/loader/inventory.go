@@ -30,6 +30,6 @@ type Plugin struct {
 
 // Inspect returns the inventory of a place with no kit, and starts nothing.
 func Inspect(s *settings.Settings, o Options, p Place) Inventory {
-	l := newLibrary(s, o)
-	return l.survey(l.currentShelf(), p).inventory
+	l := newExtensionCache(s, o)
+	return l.buildView(l.currentGlobal(), p).inventory
 }

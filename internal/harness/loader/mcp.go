@@ -49,16 +49,16 @@ func mcpStatus(s mcp.Status) MCPStatus {
 // StartMCP connects to the MCP servers in the background, now and as the settings
 // change. Without it none is started. onDown, if set, hears of a server that
 // stays down, after each further try until it returns true.
-func (k *Loader) StartMCP(onDown func(MCPStatus) (reported bool)) {
-	k.servers.Start(func(s mcp.Status) bool { return onDown == nil || onDown(mcpStatus(s)) })
+func (l *Loader) StartMCP(onDown func(MCPStatus) (reported bool)) {
+	l.servers.Start(func(s mcp.Status) bool { return onDown == nil || onDown(mcpStatus(s)) })
 }
 
 // MCPServers describes the servers, by name. It first gives those that have not
 // been tried yet up to patience from their start.
-func (k *Loader) MCPServers(ctx context.Context, patience time.Duration) (statuses []MCPStatus) {
-	k.syncMCP()
-	k.servers.Await(ctx, patience)
-	for _, s := range k.servers.Statuses() {
+func (l *Loader) MCPServers(ctx context.Context, timeout time.Duration) (statuses []MCPStatus) {
+	l.syncMCP()
+	l.servers.Await(ctx, timeout)
+	for _, s := range l.servers.Statuses() {
 		statuses = append(statuses, mcpStatus(s))
 	}
 	return statuses
@@ -67,57 +67,57 @@ func (k *Loader) MCPServers(ctx context.Context, patience time.Duration) (status
 // LoginMCP logs in to a server with OAuth. visit sends the user to an address,
 // and returns the one at which their browser ends up. That arrives on returned
 // if the browser is on this machine; otherwise the user must paste it.
-func (k *Loader) LoginMCP(ctx context.Context, server string, visit func(address string, returned <-chan string) (string, error)) error {
-	return k.servers.SignIn(ctx, server, visit)
+func (l *Loader) LoginMCP(ctx context.Context, server string, visit func(address string, returned <-chan string) (string, error)) error {
+	return l.servers.SignIn(ctx, server, visit)
 }
 
 // LogoutMCP removes a server's login and the secrets that mcp_auth has stored.
-func (k *Loader) LogoutMCP(ctx context.Context, server string) (had bool, err error) {
-	return k.servers.Forget(ctx, server)
+func (l *Loader) LogoutMCP(ctx context.Context, server string) (had bool, err error) {
+	return l.servers.Forget(ctx, server)
 }
 
 // syncMCP is cheap, and is called often: plugins and logins change without the settings.
-func (k *Loader) syncMCP() {
-	if k.options.Bare {
+func (l *Loader) syncMCP() {
+	if l.options.Bare {
 		return
 	}
-	k.syncing.Lock()
-	defer k.syncing.Unlock()
-	k.mu.Lock()
-	s, environ := k.settings, k.environ
-	k.mu.Unlock()
+	l.syncing.Lock()
+	defer l.syncing.Unlock()
+	l.mu.Lock()
+	s, environ := l.settings, l.environ
+	l.mu.Unlock()
 	servers := s.MCPServers()
-	for name, entry := range k.pluginServers() {
+	for name, entry := range l.pluginServers() {
 		if _, overridden := servers[name]; !overridden {
 			plugin, _, _ := strings.Cut(name, ":")
 			servers[name] = settings.ParseMCPServer(fmt.Sprintf("the MCP file of the plugin %q", plugin), entry)
 		}
 	}
-	k.servers.Sync(mcp.Config{Servers: servers, Environ: environ, AuthFile: s.MCPAuthFile()})
+	l.servers.Sync(mcp.Config{Servers: servers, Environ: environ, AuthFile: s.MCPAuthFile()})
 }
 
 // withMCP adds to the prompt only what is configured, so that it stays the same
 // as servers come and go.
-func (k *Loader) withMCP(p Place, o *Toolset) *Toolset {
-	k.syncMCP()
+func (l *Loader) withMCP(p Place, o *Toolset) *Toolset {
+	l.syncMCP()
 	// This stays, so that a command accepted just before a server's removal gets a clear error.
-	o.UserTools = append(slices.Clip(o.UserTools), k.servers.PromptTool())
-	names := k.servers.Names()
+	o.UserTools = append(slices.Clip(o.UserTools), l.servers.PromptTool())
+	names := l.servers.Names()
 	if len(names) == 0 {
 		return o
 	}
 	var own []string
-	for _, t := range k.servers.OwnTools(!p.Supervised) {
+	for _, t := range l.servers.OwnTools(!p.Supervised) {
 		own = append(own, t.Declaration().Name)
 	}
 	o.Prompt += fmt.Sprintf("\n\nMCP servers: %s. tool_search finds a server's tools by its name, and also adds %s. "+
 		"If it finds none of a server's, that server may be down: ask mcp_status.", strings.Join(names, ", "), strings.Join(own, ", "))
 	others := o.MoreTools
 	o.MoreTools = func(ctx context.Context) []tool.Tool {
-		return slices.Concat(others(ctx), k.servers.Tools(ctx, !p.Supervised))
+		return slices.Concat(others(ctx), l.servers.Tools(ctx, !p.Supervised))
 	}
 	o.Commands = slices.Clip(o.Commands)
-	for _, prompt := range k.servers.Prompts() {
+	for _, prompt := range l.servers.Prompts() {
 		o.Commands = append(o.Commands, promptCommand(prompt))
 	}
 	return o

@@ -22,9 +22,9 @@ import (
 // "plugin:server", with ${CLAUDE_PLUGIN_ROOT} filled in. The map is shared.
 func (k *Loader) pluginServers() map[string]json.RawMessage {
 	k.mu.Lock()
-	l := k.library
+	l := k.cache
 	k.mu.Unlock()
-	return l.currentShelf().servers
+	return l.currentGlobal().servers
 }
 
 // PluginTool is the one of [Outfit.UserTools] whose arguments are a [PluginChange].
@@ -41,10 +41,10 @@ type PluginChange struct {
 // Apply carries the order out for someone who works in dir, and says what it did.
 // environ is git's environment.
 func (c PluginChange) Apply(ctx context.Context, s *settings.Settings, o Options, dir string, environ []string) (string, error) {
-	return newLibrary(s, o).change(ctx, c, dir, environ)
+	return newExtensionCache(s, o).change(ctx, c, dir, environ)
 }
 
-func (l *library) change(ctx context.Context, c PluginChange, dir string, environ []string) (string, error) {
+func (l *extensionCache) change(ctx context.Context, c PluginChange, dir string, environ []string) (string, error) {
 	say := lang.From(ctx)
 	switch c.Verb {
 	case "install":
@@ -55,7 +55,7 @@ func (l *library) change(ctx context.Context, c PluginChange, dir string, enviro
 	default:
 		return "", errors.New("the verb must be install, uninstall, enable, disable, trust or untrust")
 	}
-	all := l.survey(l.currentShelf(), Place{Dir: dir}).inventory.Plugins
+	all := l.buildView(l.currentGlobal(), Place{Dir: dir}).inventory.Plugins
 	i := slices.IndexFunc(all, func(p Plugin) bool { return strings.EqualFold(p.Name, c.Target) })
 	if i < 0 {
 		// One whose manifest is broken has no name but its folder's.
@@ -82,14 +82,14 @@ func (l *library) change(ctx context.Context, c PluginChange, dir string, enviro
 	}
 }
 
-func (l *library) uninstall(say lang.Lang, name, dir string) (string, error) {
+func (l *extensionCache) uninstall(say lang.Lang, name, dir string) (string, error) {
 	if filepath.Dir(dir) == l.own("plugins")[0] && !l.settings.Store().IsMachines() {
 		return "", errors.New(say.T("%s is installed for every workspace; disable it instead.", name))
 	}
 	return say.T("Uninstalled %s.", name), os.RemoveAll(dir)
 }
 
-func (l *library) install(ctx context.Context, from, dir string, environ []string) (string, error) {
+func (l *extensionCache) install(ctx context.Context, from, dir string, environ []string) (string, error) {
 	say := lang.From(ctx)
 	var secrets redact.Secrets
 	if plugins.IsAddress(from) {
@@ -112,7 +112,7 @@ func (l *library) install(ctx context.Context, from, dir string, environ []strin
 	return strings.Join(append(lines, r.Problems...), "\n"), nil
 }
 
-func (l *library) trust(say lang.Lang, project string, trusted bool) (string, error) {
+func (l *extensionCache) trust(say lang.Lang, project string, trusted bool) (string, error) {
 	others := slices.DeleteFunc(slices.Clone(l.TrustedProjects), func(listed string) bool { return l.realPath(listed, "") == project })
 	switch info, err := os.Stat(project); {
 	case !trusted && len(others) == len(l.TrustedProjects):
@@ -126,7 +126,7 @@ func (l *library) trust(say lang.Lang, project string, trusted bool) (string, er
 }
 
 // pluginTool needs no consent, since only the user can call it.
-func pluginTool(l *library) tool.Tool {
+func pluginTool(l *extensionCache) tool.Tool {
 	return tool.New(PluginTool, "Change the plugins.", func(ctx context.Context, env tool.Env, c PluginChange) (tool.Action, error) {
 		return tool.Action{Summary: lang.From(ctx).T("Changing the plugins"), Own: true, Run: func(ctx context.Context) (string, error) {
 			done, err := l.change(ctx, c, env.Dir, env.Environ)

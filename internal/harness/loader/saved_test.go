@@ -40,7 +40,7 @@ func TestEveryKindOfFileIsReadRightOrRefused(t *testing.T) {
 		},
 	} {
 		in := func(saved string) *Toolset {
-			return newHouse(t, map[string]string{plugin + "skills/.keep": "", tc.file: saved}).in("repo")
+			return newFixture(t, map[string]string{plugin + "skills/.keep": "", tc.file: saved}).in("repo")
 		}
 		for form, saved := range savedtest.Alike(tc.content) {
 			if o := in(saved); !strings.Contains(tc.show(o), tc.want) || problems(o) != "" {

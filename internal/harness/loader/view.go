@@ -17,7 +17,7 @@ import (
 // view is the extensions of one place. It does not change once it is made.
 type view struct {
 	source.Reader
-	shelf     *shelf
+	global     *globalExtensions
 	skills    []skills.Skill
 	agents    []work.Definition
 	hooks     []hooks.Hook
@@ -45,10 +45,10 @@ func inAny(folders []string, path string) bool {
 	return slices.ContainsFunc(folders, func(dir string) bool { return strings.HasPrefix(path+separator, dir+separator) })
 }
 
-// surveyor makes a view.
-type surveyor struct {
+// viewBuilder makes a view.
+type viewBuilder struct {
 	*view
-	library *library
+	cache *extensionCache
 	place   Place
 	// above is the working folder and all over it, from the top. project is the
 	// part of that from the repository's root down.
@@ -56,10 +56,10 @@ type surveyor struct {
 	plugins        []plugins.Plugin
 }
 
-func (l *library) survey(installed *shelf, p Place) *view {
-	v := &view{shelf: installed, hooks: slices.Clip(installed.hooks)}
+func (l *extensionCache) buildView(installed *globalExtensions, p Place) *view {
+	v := &view{global: installed, hooks: slices.Clip(installed.hooks)}
 	v.Resolve, v.Quiet = p.Resolve, p.Supervised
-	s := &surveyor{view: v, library: l, place: p}
+	s := &viewBuilder{view: v, cache: l, place: p}
 	s.findFolders()
 	if !p.Supervised && !l.options.Bare {
 		s.findPlugins()
@@ -77,21 +77,21 @@ func (l *library) survey(installed *shelf, p Place) *view {
 	return v
 }
 
-func (s *surveyor) findFolders() {
+func (s *viewBuilder) findFolders() {
 	for dir := filepath.Clean(s.place.Dir); len(s.above) == 0 || dir != s.above[0]; dir = filepath.Dir(dir) {
 		if s.above = slices.Insert(s.above, 0, dir); s.project == nil && s.Exists(filepath.Join(dir, ".git")) {
 			s.project = slices.Clone(s.above)
 		}
 	}
 	// A home folder is no project, even if its dotfiles are in git.
-	if s.project == nil || s.project[0] == s.library.home {
+	if s.project == nil || s.project[0] == s.cache.home {
 		s.project = slices.Clone(s.above[len(s.above)-1:])
 	}
-	s.project = slices.DeleteFunc(s.project, func(dir string) bool { return dir == s.library.home })
+	s.project = slices.DeleteFunc(s.project, func(dir string) bool { return dir == s.cache.home })
 }
 
 // inProject returns the paths of some names in each of the project's folders.
-func (s *surveyor) inProject(names ...string) (paths []string) {
+func (s *viewBuilder) inProject(names ...string) (paths []string) {
 	for _, dir := range s.project {
 		for _, name := range names {
 			top, _, _ := strings.Cut(filepath.ToSlash(name), "/")
@@ -104,28 +104,28 @@ func (s *surveyor) inProject(names ...string) (paths []string) {
 }
 
 // users notes folders or files as the user's own, and returns them if this is the user.
-func (s *surveyor) users(paths ...string) []string {
+func (s *viewBuilder) users(paths ...string) []string {
 	if s.guarded = append(s.guarded, paths...); s.place.Supervised {
 		return nil
 	}
 	return paths
 }
 
-func (s *surveyor) atHome(name string) string { return filepath.Join(s.library.home, name) }
+func (s *viewBuilder) atHome(name string) string { return filepath.Join(s.cache.home, name) }
 
 // trusted does not pass from a folder to a repository that is cloned into it.
-func (s *surveyor) trusted(dir string, always bool) bool {
-	if inAny(s.place.OthersFolders, dir) || inAny(s.place.OthersFolders, s.library.realPath(dir, "")) {
+func (s *viewBuilder) trusted(dir string, always bool) bool {
+	if inAny(s.place.OthersFolders, dir) || inAny(s.place.OthersFolders, s.cache.realPath(dir, "")) {
 		return false
 	}
-	return always || slices.ContainsFunc(s.library.TrustedProjects, func(listed string) bool {
-		listed = s.library.realPath(listed, "")
-		return listed == s.library.realPath(dir, "") || listed == s.library.realPath(s.project[0], "")
+	return always || slices.ContainsFunc(s.cache.TrustedProjects, func(listed string) bool {
+		listed = s.cache.realPath(listed, "")
+		return listed == s.cache.realPath(dir, "") || listed == s.cache.realPath(s.project[0], "")
 	})
 }
 
 // realPath expands "~", starts a relative path at dir and follows links.
-func (l *library) realPath(path, dir string) string {
+func (l *extensionCache) realPath(path, dir string) string {
 	if rest, ok := strings.CutPrefix(filepath.ToSlash(path)+"/", "~/"); ok {
 		path = filepath.Join(l.home, rest)
 	} else if !filepath.IsAbs(path) {
@@ -137,10 +137,10 @@ func (l *library) realPath(path, dir string) string {
 	return path
 }
 
-func (s *surveyor) findPlugins() {
-	s.users(s.library.own("plugins")...)
+func (s *viewBuilder) findPlugins() {
+	s.users(s.cache.own("plugins")...)
 	list := func(p plugins.Plugin, project string, trusted bool) {
-		on := s.library.enabled(p)
+		on := s.cache.enabled(p)
 		s.inventory.Plugins = append(s.inventory.Plugins, Plugin{
 			Name: p.Name, Version: p.Version, Description: p.Description, Dir: p.Dir, Project: project, Enabled: on, Trusted: trusted,
 		})
@@ -148,7 +148,7 @@ func (s *surveyor) findPlugins() {
 			s.plugins = append(s.plugins, p)
 		}
 	}
-	known := s.shelf.plugins
+	known := s.global.plugins
 	for _, p := range known {
 		list(p, "", true)
 	}
@@ -156,8 +156,8 @@ func (s *surveyor) findPlugins() {
 		before, project := len(known), filepath.Dir(filepath.Dir(root))
 		known = addPlugins(&s.Reader, known, root)
 		for _, p := range known[before:] {
-			trusted := s.trusted(project, s.library.AllowProjectPlugins)
-			if list(p, project, trusted); !trusted || !s.library.enabled(p) {
+			trusted := s.trusted(project, s.cache.AllowProjectPlugins)
+			if list(p, project, trusted); !trusted || !s.cache.enabled(p) {
 				continue
 			}
 			s.hooks, s.guarded = append(s.hooks, p.Hooks(&s.Reader)...), append(s.guarded, p.Dir)
@@ -168,9 +168,9 @@ func (s *surveyor) findPlugins() {
 	}
 }
 
-func (s *surveyor) findProjectHooks() {
+func (s *viewBuilder) findProjectHooks() {
 	for _, file := range s.inProject(".openharness/settings.json", ".claude/settings.json", ".claude/settings.local.json") {
-		if slices.Contains(s.library.HooksFiles, file) {
+		if slices.Contains(s.cache.HooksFiles, file) {
 			continue
 		}
 		project := filepath.Dir(filepath.Dir(file))
@@ -186,10 +186,10 @@ func (s *surveyor) findProjectHooks() {
 	}
 }
 
-func (s *surveyor) findSkills() {
+func (s *viewBuilder) findSkills() {
 	var found []skills.Skill
 	commands := s.users(s.atHome(".claude/commands"))
-	roots := s.users(slices.Insert(s.library.own("skills"), 1, s.atHome(".claude/skills"), s.atHome(".agents/skills"))...)
+	roots := s.users(slices.Insert(s.cache.own("skills"), 1, s.atHome(".claude/skills"), s.atHome(".agents/skills"))...)
 	add := func() {
 		for _, dir := range commands {
 			found = append(found, skills.Commands(&s.Reader, dir)...)
@@ -198,8 +198,8 @@ func (s *surveyor) findSkills() {
 			found = append(found, skills.InRoot(&s.Reader, root)...)
 		}
 	}
-	if add(); s.library.AllowProjectSkills {
-		commands, roots = s.inProject(".claude/commands"), s.inProject(s.library.ProjectSkillDirs...)
+	if add(); s.cache.AllowProjectSkills {
+		commands, roots = s.inProject(".claude/commands"), s.inProject(s.cache.ProjectSkillDirs...)
 		add()
 	}
 	for _, p := range s.plugins {
@@ -211,9 +211,9 @@ func (s *surveyor) findSkills() {
 	}
 }
 
-func (s *surveyor) findAgents() {
+func (s *viewBuilder) findAgents() {
 	var found []work.Definition
-	for _, dir := range slices.Concat(s.users(append(s.library.own("agents"), s.atHome(".claude/agents"))...), s.inProject(".openharness/agents", ".claude/agents")) {
+	for _, dir := range slices.Concat(s.users(append(s.cache.own("agents"), s.atHome(".claude/agents"))...), s.inProject(".openharness/agents", ".claude/agents")) {
 		found = append(found, subagents.Under(&s.Reader, dir)...)
 	}
 	for _, p := range s.plugins {
@@ -222,10 +222,10 @@ func (s *surveyor) findAgents() {
 	s.agents = subagents.Merge(found)
 }
 
-func (s *surveyor) findInstructions() string {
-	home, personal := s.library.home, !s.place.Public
+func (s *viewBuilder) findInstructions() string {
+	home, personal := s.cache.home, !s.place.Public
 	g := instructions.Gatherer{Reader: &s.Reader, Home: home}
-	localRules := filepath.Join(s.library.settings.Dir(), "local_rules")
+	localRules := filepath.Join(s.cache.settings.Dir(), "local_rules")
 	if s.users(s.atHome("AGENTS.md"), s.atHome("CLAUDE.md"), s.atHome(".claude/CLAUDE.md"), s.atHome(".claude/rules"), localRules) != nil && personal {
 		g.Folder(home, true)
 		g.File(filepath.Join(localRules, "rules.md"), home)

@@ -74,8 +74,8 @@ func overridesFromEnv() (o overrides, err error) {
 	return o, urlFromEnv("OPENHARNESS_BASE_URL", &o.baseURL)
 }
 
-// onTheSpot returns the profile that the variables alone describe, if they do.
-func (s *Settings) onTheSpot(o overrides) *namedProfile {
+// profileFromEnv returns the profile that the variables alone describe, if they do.
+func (s *Settings) profileFromEnv(o overrides) *namedProfile {
 	switch {
 	case o.format == CopilotFormat:
 		return s.find("copilot")
@@ -93,7 +93,7 @@ func (s *Settings) onTheSpot(o overrides) *namedProfile {
 
 func (s *Settings) choose(o overrides) (Endpoint, error) {
 	var reason error
-	active, spot := s.find(s.active), s.onTheSpot(o)
+	active, spot := s.find(s.active), s.profileFromEnv(o)
 	// Every file of the Python version starts with that profile, chosen or not.
 	chosen := active != nil && active.name != anthropicProfile
 	if spot != nil && o.format != "" && (!chosen || o.baseURL != "" || active.APIFormat != spot.APIFormat) {

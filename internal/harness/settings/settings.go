@@ -97,11 +97,11 @@ func (o *Overlay) load(store Store) (*Settings, error) {
 	s.secrets = slices.Concat(file.Secrets(), keys.Secrets(), redact.InEnviron(os.Environ()))
 	s.warnings = slices.Concat(s.settingsReport.Warnings(), s.credentialsReport.Warnings())
 	s.gatherProfiles(file)
-	s.warnOfIdleSafeguards(file)
+	s.warnOfUnusedSafeguards(file)
 	s.warnOfLiftedDenials(file)
-	s.warnOfModelSlips(file)
+	s.warnOfModelMistakes(file)
 	s.warnOfBadNumbers()
-	s.warnOfToolSlips(file)
+	s.warnOfToolMistakes(file)
 	s.settleSandbox(file)
 	s.settleMCPServers(file)
 	o.finish(s)
@@ -145,7 +145,7 @@ func closedPatterns(rules []permission.PathRule) (patterns []string) {
 	return patterns
 }
 
-func (s *Settings) warnOfIdleSafeguards(file *jsonfile.File) {
+func (s *Settings) warnOfUnusedSafeguards(file *jsonfile.File) {
 	for _, rule := range s.Permission.PathRules {
 		if rule.Pattern == "" {
 			s.warn(file.Errorf(jsonfile.Key{"permission", "path_rules"}, `a rule has no "pattern", so it closes nothing`))
@@ -153,7 +153,7 @@ func (s *Settings) warnOfIdleSafeguards(file *jsonfile.File) {
 	}
 }
 
-func (s *Settings) warnOfModelSlips(file *jsonfile.File) {
+func (s *Settings) warnOfModelMistakes(file *jsonfile.File) {
 	for _, name := range s.written.FallbackProfiles {
 		if _, err := s.Named(name, ""); err != nil {
 			s.warn(file.Errorf(jsonfile.Key{"fallback_profiles"}, "%v", err))

@@ -100,7 +100,7 @@ func (s *Settings) LanguageServers() map[string]LanguageServer {
 	return servers
 }
 
-func (s *Settings) warnOfToolSlips(file *jsonfile.File) {
+func (s *Settings) warnOfToolMistakes(file *jsonfile.File) {
 	for _, name := range slices.Sorted(maps.Keys(s.written.LanguageServers)) {
 		if err := s.written.LanguageServers[name].check(); err != nil {
 			s.warn(file.Errorf(jsonfile.Key{"lsp_servers", name}, "this server is skipped: %v", err))

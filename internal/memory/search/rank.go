@@ -23,8 +23,8 @@ const (
 const (
 	saturation   = 0.9
 	lengthWeight = 0.25
-	// sittingWeight is the share of all that was said at the same sitting.
-	sittingWeight = 0.35
+	// sessionWeight is the share of all that was said at the same sitting.
+	sessionWeight = 0.35
 	// nameWeight is for a speaker's name, which says whose words are meant more than what they were.
 	nameWeight = 0.5
 	// These multiply a score: for the speaker or the date that a query names, and
@@ -58,11 +58,11 @@ type query struct {
 }
 
 // Find returns up to limit documents, the best first. Any text is a valid query.
-func Find(shelf Index, text string, now time.Time, limit int) ([]Hit, error) {
-	if documents, _ := shelf.Size(); documents == 0 {
+func Find(index Index, text string, now time.Time, limit int) ([]Hit, error) {
+	if documents, _ := index.Size(); documents == 0 {
 		return nil, nil
 	}
-	q, err := parse(shelf, clip.Head(text, 8_000), now)
+	q, err := parse(index, clip.Head(text, 8_000), now)
 	if err != nil || len(q.words) == 0 && len(q.dates) == 0 {
 		return nil, err
 	}
@@ -72,12 +72,12 @@ func Find(shelf Index, text string, now time.Time, limit int) ([]Hit, error) {
 	}
 	var hits []Hit
 	b := &block{query: q, rows: map[string]string{}}
-	b.documents, _ = shelf.Size()
+	b.documents, _ = index.Size()
 	flush := func() {
 		hits = b.score(hits, limit)
 		clear(b.rows)
 	}
-	err = shelf.Scan(terms, func(c Cell, row string) {
+	err = index.Scan(terms, func(c Cell, row string) {
 		if c.Block != b.number {
 			flush()
 		}
@@ -87,7 +87,7 @@ func Find(shelf Index, text string, now time.Time, limit int) ([]Hit, error) {
 	return hits, err
 }
 
-func parse(shelf Index, text string, now time.Time) (*query, error) {
+func parse(index Index, text string, now time.Time) (*query, error) {
 	lower := strings.ToLower(text)
 	q := &query{weights: map[string]float64{}, dates: datesIn(lower, now), asksTime: patterns().asksTime.MatchString(lower)}
 	var asked []string
@@ -97,8 +97,8 @@ func parse(shelf Index, text string, now time.Time) (*query, error) {
 			names[term], asked = speakerMark+word, append(asked, term, speakerMark+word)
 		}
 	}
-	sizes, err := shelf.Bytes(asked)
-	documents, length := shelf.Size()
+	sizes, err := index.Bytes(asked)
+	documents, length := index.Size()
 	q.meanLength = max(1, float64(length)/float64(documents))
 	var all []float64
 	for term, name := range names {
@@ -127,8 +127,8 @@ type block struct {
 	documents, number int64
 	rows              map[string]string
 
-	// sitting numbers each document's sitting.
-	sitting                   [BlockSize]int16
+	// session numbers each document's sitting.
+	session                   [BlockSize]int16
 	sum, own, term, bySitting [BlockSize]float64
 }
 
@@ -149,21 +149,21 @@ var lengths = sync.OnceValue(func() *[64]float64 {
 
 func (b *block) addWord(word string) {
 	weight := b.weights[word]
-	var inSitting [BlockSize]float64
+	var inSession [BlockSize]float64
 	clear(b.term[:])
 	b.each(word, func(place int, count, length float64) {
 		score := weight * count * (saturation + 1) / (count + saturation*(1-lengthWeight+lengthWeight*length/b.meanLength))
 		b.own[place] += weight
-		inSitting[b.sitting[place]]++
+		inSession[b.session[place]]++
 		for i, share := range nearby {
-			if at := place + i - len(nearby)/2; at >= 0 && at < BlockSize && b.sitting[at] == b.sitting[place] {
+			if at := place + i - len(nearby)/2; at >= 0 && at < BlockSize && b.session[at] == b.session[place] {
 				b.term[at] = max(b.term[at], share*score)
 			}
 		}
 	})
 	for i := range BlockSize {
-		if b.sum[i] += b.term[i]; inSitting[i] > 0 {
-			b.bySitting[i] += weight * inSitting[i] / (inSitting[i] + 1)
+		if b.sum[i] += b.term[i]; inSession[i] > 0 {
+			b.bySitting[i] += weight * inSession[i] / (inSession[i] + 1)
 		}
 	}
 }
@@ -181,7 +181,7 @@ func (b *block) score(hits []Hit, limit int) []Hit {
 	b.sum, b.own, b.bySitting = [BlockSize]float64{}, [BlockSize]float64{}, [BlockSize]float64{}
 	opens := b.marks(map[string]float64{opensTerm: 1})
 	for i := 1; i < BlockSize; i++ {
-		b.sitting[i] = b.sitting[i-1] + int16(opens[i])
+		b.session[i] = b.session[i-1] + int16(opens[i])
 	}
 	for _, word := range b.words {
 		if b.rows[word] != "" {
@@ -194,7 +194,7 @@ func (b *block) score(hits []Hit, limit int) []Hit {
 	}
 	spoken, dated, timed := b.marks(named), b.marks(b.dates), b.marks(map[string]float64{timeTerm: 1})
 	for i := range int(min(BlockSize, b.documents-b.number*BlockSize)) {
-		score := b.sum[i] + sittingWeight*b.bySitting[b.sitting[i]] + dated[i]
+		score := b.sum[i] + sessionWeight*b.bySitting[b.session[i]] + dated[i]
 		if score == 0 {
 			continue
 		}

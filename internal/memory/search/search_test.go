@@ -19,13 +19,13 @@ func TestWhatIsFoundFirst(t *testing.T) {
 		said("2031-03-04", "Ana", "I bought a kayak"), said("2031-06-01", "Ben", "I bought a kayak"), said("2031-12-09", "Ana", "I bought a kayak"),
 		said("2031-07-01", "Ana", "周五下午去看牙医"), said("2031-07-02", "Ana", "用Ｄocker部署了博客"), said("2031-07-03", "Ana", "The party was 🎉"),
 	}
-	shelf := NewInMemory(documents)
+	index := NewInMemory(documents)
 	for query, want := range map[string]int64{
 		"what did I buy in March?": 0, "3月买的 kayak": 0, "kayaks on 2031-03-04": 0, "what was Ben buying?": 1, "what did I say yesterday": 2, "kayak": 2,
 		"牙医": 3, "牙": 3, "docker 博客": 4, "🎉": 5, `"party" OR * NEAR(' --`: 5,
 		"": -1, "what is it": -1, "\x00\xff": -1, "giraffe": -1, "may": -1,
 	} {
-		hits, err := Find(shelf, query, now, 3)
+		hits, err := Find(index, query, now, 3)
 		if got := append(hits, Hit{Number: -1})[0].Number; got != want || err != nil {
 			t.Errorf("%q found %v, %v; want %d first", query, hits, err, want)
 		}
@@ -50,14 +50,14 @@ func FuzzADocumentFindsItselfUntilItIsRemoved(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		text = clip.Head(text, 4_000)
-		shelf := NewInMemory([]Document{{Text: text}})
-		if hits, _ := Find(shelf, text, now, 1); (len(hits) == 1) != (len(Terms(text)) > 0) {
+		index := NewInMemory([]Document{{Text: text}})
+		if hits, _ := Find(index, text, now, 1); (len(hits) == 1) != (len(Terms(text)) > 0) {
 			t.Errorf("%q found %v", text, hits)
 		}
 		if terms := Terms(text); (Phrases{terms}).In(text) != (len(terms) > 0) {
 			t.Errorf("%q does not hold its own terms", text)
 		}
-		for cell, row := range shelf.rows {
+		for cell, row := range index.rows {
 			if !utf8.ValidString(cell.Term) || Without(row, 0) != "" {
 				t.Errorf("the row of %q is %q", cell.Term, row)
 			}

@@ -16,10 +16,10 @@ const (
 	maxColumns = 100
 )
 
-// shallow opens no list or quotation within too many blocks.
-type shallow struct{ parser.BlockParser }
+// boundedBlock opens no list or quotation within too many blocks.
+type boundedBlock struct{ parser.BlockParser }
 
-func (p shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+func (p boundedBlock) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
 	depth := 0
 	for above := parent; above != nil; above = above.Parent() {
 		if depth++; depth > maxNesting {
@@ -29,12 +29,12 @@ func (p shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (a
 	return p.BlockParser.Open(parent, reader, pc)
 }
 
-// rationed takes only the first marks of a paragraph for links and emphasis.
-type rationed struct{ parser.InlineParser }
+// boundedInline takes only the first marks of a paragraph for links and emphasis.
+type boundedInline struct{ parser.InlineParser }
 
 const marksAttribute = "marks"
 
-func (p rationed) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+func (p boundedInline) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
 	stored, _ := parent.AttributeString(marksAttribute)
 	marks, _ := stored.(int)
 	if marks >= maxMarks {
@@ -45,7 +45,7 @@ func (p rationed) Parse(parent ast.Node, block text.Reader, pc parser.Context) a
 }
 
 // CloseBlock lets the parser of links turn brackets that are still open into text.
-func (p rationed) CloseBlock(parent ast.Node, block text.Reader, pc parser.Context) {
+func (p boundedInline) CloseBlock(parent ast.Node, block text.Reader, pc parser.Context) {
 	if closer, ok := p.InlineParser.(parser.CloseBlocker); ok {
 		closer.CloseBlock(parent, block, pc)
 	}

@@ -26,22 +26,22 @@ var grammar = sync.OnceValue(func() parser.Parser {
 			parser.WithBlockParsers(
 				util.Prioritized(parser.NewSetextHeadingParser(), 100),
 				util.Prioritized(parser.NewThematicBreakParser(), 200),
-				util.Prioritized(shallow{parser.NewListParser()}, 300),
-				util.Prioritized(markerKeeper{parser.NewListItemParser()}, 400),
+				util.Prioritized(boundedBlock{parser.NewListParser()}, 300),
+				util.Prioritized(markerRecorder{parser.NewListItemParser()}, 400),
 				util.Prioritized(parser.NewCodeBlockParser(), 500),
 				util.Prioritized(parser.NewATXHeadingParser(), 600),
 				util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-				util.Prioritized(shallow{parser.NewBlockquoteParser()}, 800),
+				util.Prioritized(boundedBlock{parser.NewBlockquoteParser()}, 800),
 				util.Prioritized(parser.NewParagraphParser(), 1000),
 			),
 			parser.WithParagraphTransformers(util.Prioritized(smallTables{extension.NewTableParagraphTransformer()}, 200)),
 			parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
 			parser.WithInlineParsers(
 				util.Prioritized(parser.NewCodeSpanParser(), 100),
-				util.Prioritized(rationed{parser.NewLinkParser()}, 200),
+				util.Prioritized(boundedInline{parser.NewLinkParser()}, 200),
 				util.Prioritized(parser.NewAutoLinkParser(), 300),
-				util.Prioritized(rationed{unspacedEmphasis{parser.NewEmphasisParser()}}, 500),
-				util.Prioritized(rationed{doubleTilde{extension.NewStrikethroughParser()}}, 500),
+				util.Prioritized(boundedInline{unspacedEmphasis{parser.NewEmphasisParser()}}, 500),
+				util.Prioritized(boundedInline{doubleTilde{extension.NewStrikethroughParser()}}, 500),
 			),
 		)),
 		goldmark.WithExtensions(extension.TaskList, extension.Linkify),
@@ -83,13 +83,13 @@ func (p unspacedEmphasis) Parse(parent ast.Node, block text.Reader, pc parser.Co
 	return node
 }
 
-// markerKeeper notes each list item's marker as written, which the tree leaves out.
-type markerKeeper struct{ parser.BlockParser }
+// markerRecorder notes each list item's marker as written, which the tree leaves out.
+type markerRecorder struct{ parser.BlockParser }
 
 // MarkerAttribute names the attribute of a list item that holds it.
 const MarkerAttribute = "marker"
 
-func (p markerKeeper) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+func (p markerRecorder) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
 	line, _ := reader.PeekLine()
 	item, state := p.BlockParser.Open(parent, reader, pc)
 	if item != nil {

@@ -75,7 +75,7 @@ func (k kernelLandlock) run(ctx context.Context, j *job) (string, error) {
 		return "", errors.New("not run: this kernel's Landlock cannot turn the network off; install bubblewrap")
 	}
 	l := j.layout()
-	remove, err := j.lendTemp(l)
+	remove, err := j.makeTempHome(l)
 	if err != nil {
 		return "", err
 	}

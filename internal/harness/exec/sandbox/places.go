@@ -147,8 +147,8 @@ func followGitLink(path string) string {
 	return resolve(target)
 }
 
-// lendTemp gives a confined command a home and a temporary folder of its own.
-func (j *job) lendTemp(l *layout) (remove func(), err error) {
+// makeTempHome gives a confined command a home and a temporary folder of its own.
+func (j *job) makeTempHome(l *layout) (remove func(), err error) {
 	if !j.confined() {
 		return func() {}, nil
 	}

@@ -49,7 +49,7 @@ func (srt) gaps(j *job) []string {
 
 func (s srt) run(ctx context.Context, j *job) (string, error) {
 	l := j.layout()
-	remove, err := j.lendTemp(l)
+	remove, err := j.makeTempHome(l)
 	if err != nil {
 		return "", err
 	}

@@ -14,7 +14,7 @@ import (
 
 // operand notes the files that word may name.
 func (s *scanner) operand(source string, word *syntax.Word) {
-	if text := textOf(source, word); s.pathWork > maxPathWork || isPattern(word) && !s.affords(text) {
+	if text := textOf(source, word); s.pathWork > maxPathWork || isPattern(word) && !s.chargePathWork(text) {
 		return
 	}
 	for _, dir := range s.dirs {
@@ -53,7 +53,7 @@ func (s *scanner) noteWhole(dir, arg string) {
 	}
 	path := s.join(dir, arg)
 	seemsOther := !filepath.IsAbs(arg) && (address.MatchString(arg) || arg[0] == '-' || strings.ContainsAny(arg, " \t\n"))
-	if (!seemsOther || exists(path)) && s.affords(path) {
+	if (!seemsOther || exists(path)) && s.chargePathWork(path) {
 		s.Paths = append(s.Paths, path)
 	}
 }
@@ -65,8 +65,8 @@ const (
 	maxPathWork = 250_000_000
 )
 
-// affords counts the work of following a path. A line that needs too much is unparsable.
-func (s *scanner) affords(path string) bool {
+// chargePathWork counts the work of following a path. A line that needs too much is unparsable.
+func (s *scanner) chargePathWork(path string) bool {
 	s.pathWork += int64(1+strings.Count(filepath.ToSlash(path), "/")) * int64(len(path)+callWork)
 	s.Unparsable = s.Unparsable || s.pathWork > maxPathWork
 	return s.pathWork <= maxPathWork

@@ -22,8 +22,8 @@ type authArgs struct {
 	Key    string `json:"key,omitempty" jsonschema:"the header (default Authorization) or variable (default MCP_AUTH_TOKEN)"`
 }
 
-// settle leaves the name and the whole value of the header or variable.
-func (a *authArgs) settle(stdio bool) error {
+// normalise leaves the name and the whole value of the header or variable.
+func (a *authArgs) normalise(stdio bool) error {
 	a.Value = strings.TrimSpace(a.Value)
 	switch {
 	case a.Value == "" || strings.Contains(a.Value, redact.Mask) || !httpguts.ValidHeaderFieldValue(a.Value):
@@ -59,7 +59,7 @@ func (p caller) prepareAuth(ctx context.Context, _ tool.Env, a authArgs) (tool.A
 		return tool.Action{}, err
 	}
 	stdio := s.entry.Type == "stdio"
-	if err := a.settle(stdio); err != nil {
+	if err := a.normalise(stdio); err != nil {
 		return tool.Action{}, fmt.Errorf("invalid arguments: %w", err)
 	}
 	proposal := l.T("Store a secret for the MCP server %s (%s), and give it to that server as %s. The secret is not shown here.", s.name, s.status().Target, a.Key)
@@ -77,7 +77,7 @@ func (p caller) prepareAuth(ctx context.Context, _ tool.Env, a authArgs) (tool.A
 		}
 		p.remember(withoutScheme(a.Value))
 		p.resync()
-		p.Await(ctx, startPatience)
+		p.Await(ctx, startTimeout)
 		if s, err = p.find(s.name); err != nil {
 			return "", err
 		}

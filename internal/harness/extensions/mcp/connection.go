@@ -52,7 +52,7 @@ type connection struct {
 }
 
 // connect also tries the older SSE transport at an address that refuses the newer.
-func (s *server) connect() (*connection, offer, error) {
+func (s *server) connect() (*connection, serverLists, error) {
 	c, offered, err := s.connectBy(s.entry.Type)
 	if errors.Is(err, transport.ErrLegacySSEServer) {
 		if c, offered, err = s.connectBy("sse"); err != nil && !errors.Is(err, errUnauthorised) {
@@ -62,7 +62,7 @@ func (s *server) connect() (*connection, offer, error) {
 	return c, offered, err
 }
 
-func (s *server) connectBy(kind string) (_ *connection, offered offer, err error) {
+func (s *server) connectBy(kind string) (_ *connection, offered serverLists, err error) {
 	c := &connection{kind: kind, changed: make(chan struct{}, 1)}
 	c.open, c.shut = context.WithCancel(s.ctx)
 	c.alive, c.lose = context.WithCancelCause(c.open)
@@ -75,12 +75,12 @@ func (s *server) connectBy(kind string) (_ *connection, offered offer, err error
 		c.shut()
 		return nil, offered, err
 	}
-	impatience := time.AfterFunc(connectPatience, func() {
-		c.lose(fmt.Errorf("it did not answer within %v", connectPatience))
+	impatience := time.AfterFunc(connectTimeout, func() {
+		c.lose(fmt.Errorf("it did not answer within %v", connectTimeout))
 		c.shut()
 	})
 	defer impatience.Stop()
-	if err = c.greet(); err == nil {
+	if err = c.handshake(); err == nil {
 		offered, err = s.list(c.alive, c)
 	}
 	if err != nil {
@@ -91,12 +91,12 @@ func (s *server) connectBy(kind string) (_ *connection, offered offer, err error
 	return c, offered, nil
 }
 
-// greet tries the handshake first, since some servers exit at any other opening.
+// handshake tries the handshake first, since some servers exit at any other opening.
 // One that refuses it may speak only the later protocol, which has none.
-func (c *connection) greet() error {
+func (c *connection) handshake() error {
 	hello := protocol.InitializeRequest{Params: protocol.InitializeParams{ClientInfo: protocol.Implementation{Name: "ohmo", Version: version.Number}}}
 	try := func(options ...client.ClientOption) error {
-		c.client = client.NewClient(tap{c.wire, c}, append(options, client.WithManualInputRoundTrips())...)
+		c.client = client.NewClient(rawTransport{c.wire, c}, append(options, client.WithManualInputRoundTrips())...)
 		c.client.OnNotification(c.notified)
 		if err := c.client.Start(c.open); err != nil {
 			return err
@@ -205,13 +205,13 @@ func didNotRun(err error) bool {
 	return errors.Is(err, errExpired) || errors.Is(err, errUnauthorised) || errors.Is(err, errUnsent)
 }
 
-// tap stands between the library's client and its transport.
-type tap struct {
+// rawTransport stands between the library's client and its transport.
+type rawTransport struct {
 	transport.Interface
 	c *connection
 }
 
-func (t tap) SendRequest(ctx context.Context, req transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
+func (t rawTransport) SendRequest(ctx context.Context, req transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
 	type outcome struct {
 		response *transport.JSONRPCResponse
 		err      error
@@ -257,7 +257,7 @@ func (t tap) SendRequest(ctx context.Context, req transport.JSONRPCRequest) (*tr
 	return o.response, o.err
 }
 
-func (t tap) cancel(req transport.JSONRPCRequest) {
+func (t rawTransport) cancel(req transport.JSONRPCRequest) {
 	if req.Method != string(protocol.MethodToolsCall) {
 		return
 	}
@@ -268,13 +268,13 @@ func (t tap) cancel(req transport.JSONRPCRequest) {
 	_ = t.SendNotification(ctx, protocol.JSONRPCNotification{JSONRPC: protocol.JSONRPC_VERSION, Notification: notice}) // It is a courtesy.
 }
 
-func (t tap) SetRequestHandler(handler transport.RequestHandler) {
+func (t rawTransport) SetRequestHandler(handler transport.RequestHandler) {
 	if wire, ok := t.Interface.(transport.BidirectionalInterface); ok {
 		wire.SetRequestHandler(handler)
 	}
 }
 
-func (t tap) SetProtocolVersion(version string) {
+func (t rawTransport) SetProtocolVersion(version string) {
 	if wire, ok := t.Interface.(transport.HTTPConnection); ok {
 		wire.SetProtocolVersion(version)
 	}

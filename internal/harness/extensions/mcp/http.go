@@ -16,8 +16,8 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/version"
 )
 
-// goodbyePatience bounds the request that ends a session.
-const goodbyePatience = time.Second
+// closeTimeout bounds the request that ends a session.
+const closeTimeout = time.Second
 
 // dial gives c a wire over streamable HTTP or SSE.
 func (s *server) dial(c *connection) error {
@@ -26,7 +26,7 @@ func (s *server) dial(c *connection) error {
 		return err
 	}
 	c.release = plain.CloseIdleConnections
-	web := &http.Client{Transport: &courier{server: s, plain: plain}, CheckRedirect: sameOrigin}
+	web := &http.Client{Transport: &authTransport{server: s, plain: plain}, CheckRedirect: sameOrigin}
 	quiet := slog.New(slog.DiscardHandler)
 	if c.kind == "http" {
 		c.wire, err = transport.NewStreamableHTTP(s.entry.URL,
@@ -69,15 +69,15 @@ func canonical(headers map[string]string) map[string]string {
 	return out
 }
 
-// courier adds a server's credentials to each request, and reads its refusals.
-type courier struct {
+// authTransport adds a server's credentials to each request, and reads its refusals.
+type authTransport struct {
 	*server
 	plain *http.Client
 }
 
-func (c *courier) RoundTrip(r *http.Request) (*http.Response, error) {
+func (c *authTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.Method == http.MethodDelete {
-		ctx, cancel := context.WithTimeout(r.Context(), goodbyePatience)
+		ctx, cancel := context.WithTimeout(r.Context(), closeTimeout)
 		defer cancel()
 		r = r.WithContext(ctx)
 	}
@@ -97,7 +97,7 @@ func (c *courier) RoundTrip(r *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-func (c *courier) deliver(r *http.Request) (*http.Response, error) {
+func (c *authTransport) deliver(r *http.Request) (*http.Response, error) {
 	resp, token, err := c.try(r, "")
 	if err == nil && resp.StatusCode == http.StatusUnauthorized && token != "" {
 		resp.Body.Close()
@@ -126,7 +126,7 @@ func (c *courier) deliver(r *http.Request) (*http.Response, error) {
 }
 
 // try sends r once, and returns the token of the login that it used, if any.
-func (c *courier) try(r *http.Request, rejected string) (resp *http.Response, token string, err error) {
+func (c *authTransport) try(r *http.Request, rejected string) (resp *http.Response, token string, err error) {
 	r = r.Clone(r.Context())
 	if rejected != "" && r.GetBody != nil {
 		if r.Body, err = r.GetBody(); err != nil {

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	oauthPatience = 30 * time.Second
+	oauthTimeout = 30 * time.Second
 	// renewalMargin is how long before its end a token is renewed.
 	renewalMargin = 30 * time.Second
 )
@@ -60,12 +60,12 @@ func (l login) needsRenewal(rejected string) bool {
 // that the server has just refused. The file is read each time, since another
 // process may have renewed the login.
 func (s *server) token(ctx context.Context, web *http.Client, rejected string) (string, error) {
-	stored, _ := s.vault.read() // The pool reports a damaged file.
+	stored, _ := s.credentialFile.read() // The pool reports a damaged file.
 	current := stored.of(s.name, s.entry).Login
 	var err error
 	if current.needsRenewal(rejected) {
 		// Once it is asked for, the new token must be stored, whatever becomes of the request.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), oauthPatience)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), oauthTimeout)
 		defer cancel()
 		err = s.editCredentials(ctx, func(c *credentials) (err error) {
 			if c.Login == current {

@@ -80,7 +80,7 @@ func (p *Pool) sync() {
 	if p.ctx.Err() != nil {
 		return
 	}
-	stored, err := vault(p.config.AuthFile).read()
+	stored, err := credentialFile(p.config.AuthFile).read()
 	if err != nil {
 		p.log.Warn("the MCP servers' credentials cannot be read", "error", err)
 	}
@@ -118,7 +118,7 @@ func identify(label string, entry settings.MCPServer, c credentials, started boo
 func (p *Pool) launch(s, old *server) {
 	if old != nil && old.label == s.label && target(old.entry) == target(s.entry) && s.usable() {
 		// New credentials must not take declared tools out of a conversation.
-		s.offer = old.offered()
+		s.lists = old.currentLists()
 	}
 	if err := s.entry.Err(); err != nil && p.started {
 		p.log.Warn("an MCP server is skipped", "server", s.name, "error", err)
@@ -200,12 +200,12 @@ func (p *Pool) find(name string) (*server, error) {
 }
 
 // Await returns once each server has been tried, or has had this long since it was added.
-func (p *Pool) Await(ctx context.Context, patience time.Duration) {
+func (p *Pool) Await(ctx context.Context, timeout time.Duration) {
 	for _, s := range p.all() {
 		select {
 		case <-s.tried:
 		case <-s.ended:
-		case <-time.After(time.Until(s.added.Add(patience))):
+		case <-time.After(time.Until(s.added.Add(timeout))):
 		case <-ctx.Done():
 		}
 	}

@@ -33,7 +33,7 @@ type argument struct {
 // Prompts returns those that are known now.
 func (p *Pool) Prompts() (prompts []Prompt) {
 	for _, s := range p.usable() {
-		prompts = append(prompts, s.offered().prompts...)
+		prompts = append(prompts, s.currentLists().prompts...)
 	}
 	return prompts
 }

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// connectPatience allows for a program that first downloads itself.
-	connectPatience = 2 * time.Minute
+	// connectTimeout allows for a program that first downloads itself.
+	connectTimeout = 2 * time.Minute
 	maxBackoff      = 5 * time.Minute
 	// A connection that has lasted for steady ends an outage.
 	steady = time.Minute
@@ -65,7 +65,7 @@ type server struct {
 	name, label, identity string
 	entry                 settings.MCPServer
 	environ               []string
-	vault                 vault
+	credentialFile                 credentialFile
 	added                 time.Time
 
 	ctx  context.Context
@@ -79,8 +79,8 @@ type server struct {
 	state  State
 	reason string
 	conn   *connection
-	// offer outlives a connection, so that the declared tools stay as they are.
-	offer offer
+	// lists outlives a connection, so that the declared tools stay as they are.
+	lists serverLists
 	// attempt is closed when the try under way, or else the next, is over.
 	attempt chan struct{}
 }
@@ -89,7 +89,7 @@ func (p *Pool) newServer(name, label string, entry settings.MCPServer, stored cr
 	p.remember(secretsOf(entry)...)
 	entry.Env, entry.Headers = overlaid(entry.Env, stored.Env), overlaid(canonical(entry.Headers), stored.Headers)
 	s := &server{
-		pool: p, name: name, label: label, entry: entry, environ: p.config.Environ, vault: vault(p.config.AuthFile), added: time.Now(),
+		pool: p, name: name, label: label, entry: entry, environ: p.config.Environ, credentialFile: credentialFile(p.config.AuthFile), added: time.Now(),
 		tried: make(chan struct{}), ended: make(chan struct{}), wanted: make(chan struct{}, 1), state: Connecting,
 	}
 	s.attempt = s.tried
@@ -110,11 +110,11 @@ func (s *server) run(onDown func(Status) bool) {
 	failures, reported := 0, onDown == nil
 	for s.ctx.Err() == nil {
 		c, offered, err := s.connect()
-		s.settle(c, offered, err)
+		s.publish(c, offered, err)
 		if err == nil {
 			s.pool.log.Info("an MCP server is connected", "server", s.name, "tools", len(offered.tools))
 			since := time.Now()
-			err = s.attend(c)
+			err = s.followLists(c)
 			if time.Since(since) > steady {
 				failures, reported = 0, onDown == nil
 			}
@@ -140,12 +140,12 @@ func (s *server) run(onDown func(Status) bool) {
 	}
 }
 
-// settle publishes the outcome of a try.
-func (s *server) settle(c *connection, offered offer, err error) {
+// publish publishes the outcome of a try.
+func (s *server) publish(c *connection, offered serverLists, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.note(err); err == nil {
-		s.conn, s.offer = c, offered
+		s.conn, s.lists = c, offered
 	}
 	select {
 	case <-s.wanted: // This try has answered it.
@@ -189,8 +189,8 @@ func (s *server) retire(c *connection, cause error) {
 	}
 }
 
-// attend follows a server's lists until the connection is lost, and returns why it was.
-func (s *server) attend(c *connection) error {
+// followLists follows a server's lists until the connection is lost, and returns why it was.
+func (s *server) followLists(c *connection) error {
 	ping := time.NewTicker(pingEvery)
 	defer ping.Stop()
 	for {
@@ -200,12 +200,12 @@ func (s *server) attend(c *connection) error {
 		case <-ping.C:
 			c.ping()
 		case <-c.changed:
-			ctx, cancel := context.WithTimeout(c.alive, connectPatience)
+			ctx, cancel := context.WithTimeout(c.alive, connectTimeout)
 			offered, err := s.list(ctx, c)
 			cancel()
 			if err == nil {
 				s.mu.Lock()
-				s.offer = offered
+				s.lists = offered
 				s.mu.Unlock()
 			} else if c.alive.Err() == nil {
 				s.pool.log.Warn("an MCP server's lists cannot be read again", "server", s.name, "error", s.explain(err))
@@ -242,22 +242,22 @@ func (s *server) connection(ctx context.Context) (*connection, error) {
 	return s.conn, nil
 }
 
-func (s *server) offered() offer {
+func (s *server) currentLists() serverLists {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.offer
+	return s.lists
 }
 
 func (s *server) status() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	status := Status{Name: s.name, Transport: s.entry.Type, State: s.state, Reason: s.reason, Tools: len(s.offer.tools)}
+	status := Status{Name: s.name, Transport: s.entry.Type, State: s.state, Reason: s.reason, Tools: len(s.lists.tools)}
 	if address, err := url.Parse(s.entry.URL); err == nil && s.entry.Type != "stdio" {
 		status.Target = address.Host
 	} else if s.entry.Command != "" {
 		status.Target = filepath.Base(s.entry.Command)
 	}
-	for _, prompt := range s.offer.prompts {
+	for _, prompt := range s.lists.prompts {
 		status.Commands = append(status.Commands, prompt.Command)
 	}
 	if s.entry.Disabled {

@@ -31,7 +31,7 @@ func (p *Pool) SignIn(ctx context.Context, name string, visit Visit) error {
 	if err != nil {
 		return err
 	}
-	web.Timeout = oauthPatience
+	web.Timeout = oauthTimeout
 	defer web.CloseIdleConnections()
 	l, err := s.authorise(ctx, web, visit)
 	if err != nil {

@@ -17,8 +17,8 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 )
 
-// exitPatience is how long a program has to end by itself once its input is closed.
-const exitPatience = time.Second
+// exitTimeout is how long a program has to end by itself once its input is closed.
+const exitTimeout = time.Second
 
 // launch starts a server's program, and gives c a wire to it.
 func (s *server) launch(c *connection) error {
@@ -57,7 +57,7 @@ func (s *server) launch(c *connection) error {
 	}()
 	c.wire = transport.NewIO(&lines{file: out, c: c, kill: kill}, input{in}, nil)
 	c.release = func() {
-		defer time.AfterFunc(exitPatience, kill).Stop()
+		defer time.AfterFunc(exitTimeout, kill).Stop()
 		<-exited
 		kill()
 		out.Close()
@@ -124,7 +124,7 @@ func (l *lines) Read(p []byte) (int, error) {
 	}
 	if err != nil {
 		// A program that has closed its output is of no further use.
-		time.AfterFunc(exitPatience, l.kill)
+		time.AfterFunc(exitTimeout, l.kill)
 	}
 	return n, err
 }

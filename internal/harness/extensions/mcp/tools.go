@@ -21,17 +21,17 @@ import (
 )
 
 const (
-	// startPatience is how long after its start a server's tools are waited for.
-	startPatience = 8 * time.Second
-	listPatience  = 20 * time.Second
+	// startTimeout is how long after its start a server's tools are waited for.
+	startTimeout = 8 * time.Second
+	listTimeout  = 20 * time.Second
 )
 
 // Tools returns the servers' tools, and those for the servers themselves. Only
 // the owner gets mcp_auth, and learns why a server is down.
 func (p *Pool) Tools(ctx context.Context, owner bool) (tools []tool.Tool) {
-	p.Await(ctx, startPatience)
+	p.Await(ctx, startTimeout)
 	for _, s := range p.usable() {
-		tools = append(tools, s.offered().tools...)
+		tools = append(tools, s.currentLists().tools...)
 	}
 	return append(tools, p.OwnTools(owner)...)
 }
@@ -141,7 +141,7 @@ func (p caller) prepareList(ctx context.Context, _ tool.Env, a listArgs) (tool.A
 		servers = []*server{s}
 	}
 	return tool.Action{Summary: lang.From(ctx).T("Listing MCP resources"), ReadOnly: true, Host: true, Outside: true, Run: func(ctx context.Context) (string, error) {
-		ctx, cancel := context.WithTimeout(ctx, listPatience)
+		ctx, cancel := context.WithTimeout(ctx, listTimeout)
 		defer cancel()
 		lists := make([]string, len(servers))
 		var listing sync.WaitGroup

@@ -16,7 +16,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/source"
 )
 
-const clonePatience = 5 * time.Minute
+const cloneTimeout = 5 * time.Minute
 
 var gitAddress = regexp.MustCompile(`^((https?|ssh|git|file)://|\w[\w.-]*@[\w.-]+:)`)
 
@@ -110,7 +110,7 @@ func clone(ctx context.Context, address, to string, environ []string) error {
 	if git == "" {
 		return errors.New("git is not installed; install it, or download the plugin and name its folder")
 	}
-	ctx, cancel := context.WithTimeout(ctx, clonePatience)
+	ctx, cancel := context.WithTimeout(ctx, cloneTimeout)
 	defer cancel()
 	cmd, stderr := process.Command(ctx, git, []string{"clone", "--quiet", "--depth=1", "--", address, to}, "", append(slices.Clip(environ), "GIT_TERMINAL_PROMPT=0"))
 	if err := cmd.Run(); err != nil {

@@ -20,8 +20,8 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 )
 
-// patience is the longest silence, unless the endpoint's timeout says otherwise.
-const patience = 5 * time.Minute
+// defaultIdleTimeout is the longest silence, unless the endpoint's timeout says otherwise.
+const defaultIdleTimeout = 5 * time.Minute
 
 // Client is a [model.Provider]. Beyond the interface's one request, it asks again
 // when a refusal names something that it can change, which costs no tokens.
@@ -98,7 +98,7 @@ func (c *Client) Stream(ctx context.Context, req model.Request, onDelta func(mod
 // none, the body is nil.
 func (c *Client) remedy(req model.Request, quirks Quirks, refused []byte, p *problem) (Quirks, []byte) {
 	for _, r := range slices.Concat(c.format.Remedies, sharedRemedies) {
-		if quirks.Has(r.Quirk) || !containsAny(p.words, r.Complaints...) {
+		if quirks.Has(r.Quirk) || !containsAny(p.words, r.Phrases...) {
 			continue
 		}
 		if body, err := c.encode(req, quirks|r.Quirk); err == nil && !bytes.Equal(body, refused) {
@@ -110,7 +110,7 @@ func (c *Client) remedy(req model.Request, quirks Quirks, refused []byte, p *pro
 
 func (c *Client) encode(req model.Request, quirks Quirks) ([]byte, error) {
 	e := c.endpoint
-	out := Request{Model: e.Model, Effort: e.Effort, MaxTokens: max(e.MaxTokens, 0), Messages: c.mend(req, quirks), Quirks: quirks}
+	out := Request{Model: e.Model, Effort: e.Effort, MaxTokens: max(e.MaxTokens, 0), Messages: c.repairHistory(req, quirks), Quirks: quirks}
 	if !isBlank(req.System) {
 		out.System = req.System
 	}
@@ -148,7 +148,7 @@ func (c *Client) exchange(ctx context.Context, body []byte, draft *Draft) error 
 	}
 	defer res.Body.Close()
 	// A model may think in silence for much longer than its host takes to answer.
-	watch.allow(max(c.headerWait(), min(10*c.headerWait(), patience)))
+	watch.allow(max(c.headerWait(), min(10*c.headerWait(), defaultIdleTimeout)))
 	decoder := c.format.Decode(draft)
 	if err := read(res, watch, decoder); err != nil {
 		return c.streamFailure(ctx, cmp.Or(context.Cause(watched), err))
@@ -157,7 +157,7 @@ func (c *Client) exchange(ctx context.Context, body []byte, draft *Draft) error 
 	return nil
 }
 
-func (c *Client) headerWait() time.Duration { return cmp.Or(c.endpoint.Timeout, patience) }
+func (c *Client) headerWait() time.Duration { return cmp.Or(c.endpoint.Timeout, defaultIdleTimeout) }
 
 // orCause prefers the reason that a request was cut off, unless the service had answered.
 func orCause(ctx context.Context, err error) error {

@@ -19,12 +19,12 @@ const (
 	imagesFrom  = "(The images from the tool results above.)"
 )
 
-// mend makes any history one that the endpoint takes, whoever wrote it. It never
+// repairHistory makes any history one that the endpoint takes, whoever wrote it. It never
 // changes req. A message is mended without regard to later ones, so that prompt
 // caches hit.
-func (c *Client) mend(req model.Request, quirks Quirks) []Message {
+func (c *Client) repairHistory(req model.Request, quirks Quirks) []Message {
 	messages := c.open(req.Messages, quirks.Has(Unsigned))
-	c.mendCalls(messages)
+	c.repairCalls(messages)
 	out := make([]Message, 0, len(messages)+2)
 	var held []model.Image
 	for i, m := range messages {
@@ -32,7 +32,7 @@ func (c *Client) mend(req model.Request, quirks Quirks) []Message {
 			m.Text, m.Images = paragraphs(m.Text, unseenImage), nil
 		}
 		if len(req.Tools) == 0 && quirks.Has(CallsAsText) {
-			m = retold(m)
+			m = callsAsText(m)
 		}
 		if m.Role == model.ToolResult && len(m.Images) > 0 && quirks.Has(ImagesApart) {
 			held = append(held, m.Images...)
@@ -81,8 +81,8 @@ func paragraphs(first, second string) string {
 	return first + "\n\n" + second
 }
 
-// retold puts a message's calls, or its result, in words.
-func retold(m Message) Message {
+// callsAsText puts a message's calls, or its result, in words.
+func callsAsText(m Message) Message {
 	if m.Role == model.ToolResult {
 		outcome := "returned"
 		if m.Failed {
@@ -97,9 +97,9 @@ func retold(m Message) Message {
 	return m
 }
 
-// mendCalls replaces the ids, names and arguments that one model can write but
+// repairCalls replaces the ids, names and arguments that one model can write but
 // another's endpoint, or its own, will not take back.
-func (c *Client) mendCalls(messages []Message) {
+func (c *Client) repairCalls(messages []Message) {
 	taken, renamed := map[string]bool{}, map[string][]string{}
 	for i := range messages {
 		m := &messages[i]

@@ -36,12 +36,12 @@ func (q Quirks) Has(other Quirks) bool { return q&other != 0 }
 // Remedy is a quirk that a refusal points to.
 type Remedy struct {
 	Quirk Quirks
-	// Complaints are in lower case. The refusal must contain one of them.
-	Complaints []string
+	// Phrases are in lower case. The refusal must contain one of them.
+	Phrases []string
 }
 
 // On makes a remedy.
-func On(quirk Quirks, complaints ...string) Remedy { return Remedy{quirk, complaints} }
+func On(quirk Quirks, phrases ...string) Remedy { return Remedy{quirk, phrases} }
 
 // sharedRemedies come after a format's own.
 var sharedRemedies = []Remedy{

@@ -35,10 +35,10 @@ func Core() []tool.Tool {
 // and contacts nothing. Conversations can share the tools. stop ends their language
 // servers, and lsp fails from then on.
 func Extra(s *settings.Settings) (tools []tool.Tool, stop func()) {
-	browser, servers := webTools{webclient.New(s.Web())}, lsp.NewPool(s.LanguageServers())
+	web, servers := webTools{webclient.New(s.Web())}, lsp.NewPool(s.LanguageServers())
 	tools = []tool.Tool{
-		tool.New("web_fetch", webFetchDoc, browser.prepareFetch),
-		tool.New("web_search", webSearchDoc, browser.prepareSearch),
+		tool.New("web_fetch", webFetchDoc, web.prepareFetch),
+		tool.New("web_search", webSearchDoc, web.prepareSearch),
 		tool.New("notebook_edit", notebookDoc, prepareNotebook),
 		tool.New("todo_write", todoDoc, prepareTodo),
 		tool.New("lsp", lspDoc, lspTool{servers}.prepare),
@@ -46,12 +46,12 @@ func Extra(s *settings.Settings) (tools []tool.Tool, stop func()) {
 		tool.New("sleep", sleepDoc, prepareSleep),
 	}
 	tools = append(tools, worktreeTools()...)
-	if seer, ok := s.Vision(); ok {
-		connect := sync.OnceValues(func() (model.Provider, error) { return modelclient.New(seer) })
+	if vision, ok := s.Vision(); ok {
+		connect := sync.OnceValues(func() (model.Provider, error) { return modelclient.New(vision) })
 		tools = append(tools, tool.New("image_to_text", visionDoc, visionTool{connect}.prepare))
 	}
 	if services := s.ImageGeneration(); len(services) > 0 {
-		tools = append(tools, tool.New("image_generation", paintDoc, paintTool{services}.prepare))
+		tools = append(tools, tool.New("image_generation", imageDoc, imageTool{services}.prepare))
 	}
 	return tools, servers.Close
 }

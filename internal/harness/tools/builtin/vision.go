@@ -78,16 +78,16 @@ func (t visionTool) prepare(ctx context.Context, env tool.Env, a visionArgs) (to
 }
 
 func (t visionTool) describe(ctx context.Context, env tool.Env, req model.Request) (string, error) {
-	seer, err := t.connect()
+	vision, err := t.connect()
 	if err != nil {
 		return "", err
 	}
-	response, err := seer.Stream(ctx, req, nil)
+	response, err := vision.Stream(ctx, req, nil)
 	if err != nil {
 		return "", err
 	}
 	if env.Spent != nil {
-		env.Spent(seer.Info().Spend("vision", response.Usage))
+		env.Spent(vision.Info().Spend("vision", response.Usage))
 	}
 	if response.Cut {
 		response.Text += "\n[Cut short; a higher max_tokens may help.]"

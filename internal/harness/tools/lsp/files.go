@@ -75,8 +75,8 @@ type documentParams struct {
 	Document document `json:"textDocument"`
 }
 
-// converse brings the server up to date, and asks with the file open.
-func (s *server) converse(ctx context.Context, q Query) (Answer, error) {
+// askWithFileOpen brings the server up to date, and asks with the file open.
+func (s *server) askWithFileOpen(ctx context.Context, q Query) (Answer, error) {
 	if s.startErr != nil {
 		return Answer{}, s.startErr
 	}

@@ -163,7 +163,7 @@ func (s *server) ask(ctx context.Context, q Query) (Answer, error) {
 			s.kill()
 		}
 	})()
-	answer, err := s.converse(ctx, q)
+	answer, err := s.askWithFileOpen(ctx, q)
 	refusal, refused := errors.AsType[*jsonrpc2.Error](err)
 	switch {
 	case err == nil:

@@ -37,13 +37,13 @@ type Loader struct {
 	syncing    sync.Mutex
 	background *background
 	// These never change.
-	core, attended []tool.Tool
+	core, planning []tool.Tool
 
 	mu       sync.Mutex
 	settings *settings.Settings
 	environ  []string
 	extra    []tool.Tool
-	library  *library
+	cache  *extensionCache
 	// stops end the language servers of each configuration so far.
 	stops []func()
 }
@@ -54,29 +54,29 @@ func New(o Options) *Loader {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
 	return &Loader{
-		options: o, core: builtin.Core(), attended: planTools(),
+		options: o, core: builtin.Core(), planning: planTools(),
 		servers: mcp.NewPool(o.Log, o.Secrets), background: newBackground(),
 	}
 }
 
 // Configure applies new settings. environ is the environment of the programs
 // that the kit starts. It waits for none of them.
-func (k *Loader) Configure(s *settings.Settings, environ []string) {
-	defer k.syncMCP()
+func (l *Loader) Configure(s *settings.Settings, environ []string) {
+	defer l.syncMCP()
 	extra, stop := builtin.Extra(s)
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.settings, k.environ, k.extra, k.stops = s, environ, extra, append(k.stops, stop)
-	k.library = newLibrary(s, k.options)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.settings, l.environ, l.extra, l.stops = s, environ, extra, append(l.stops, stop)
+	l.cache = newExtensionCache(s, l.options)
 }
 
 // Close ends every program that the kit has started.
-func (k *Loader) Close() {
-	k.background.close()
-	k.servers.Close()
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	for _, stop := range k.stops {
+func (l *Loader) Close() {
+	l.background.close()
+	l.servers.Close()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, stop := range l.stops {
 		stop()
 	}
 }
@@ -128,14 +128,14 @@ type Toolset struct {
 }
 
 // At returns the outfit for a place, as its files are now.
-func (k *Loader) At(p Place) *Toolset {
-	k.mu.Lock()
-	s, extra, environ, library := k.settings, k.extra, k.environ, k.library
-	k.mu.Unlock()
+func (l *Loader) At(p Place) *Toolset {
+	l.mu.Lock()
+	s, extra, environ, cache := l.settings, l.extra, l.environ, l.cache
+	l.mu.Unlock()
 	const web = 2 // The first of the extra tools are always declared.
 	var o *Toolset
 	tasks := work.TaskTools(p.Tasks, func() []work.Definition { return o.Agents })
-	deferred := slices.Concat(tasks[1:], p.Deferred, k.attended, extra[web:])
+	deferred := slices.Concat(tasks[1:], p.Deferred, l.planning, extra[web:])
 	if !p.Supervised {
 		deferred = append(deferred, configTool(s.Store()))
 	}
@@ -144,11 +144,11 @@ func (k *Loader) At(p Place) *Toolset {
 		names = append(names, t.Declaration().Name)
 	}
 	o = &Toolset{
-		Tools: slices.Concat(k.core, tasks[:1], extra[:web]), MoreTools: func(context.Context) []tool.Tool { return deferred },
+		Tools: slices.Concat(l.core, tasks[:1], extra[:web]), MoreTools: func(context.Context) []tool.Tool { return deferred },
 		Prompt: "tool_search adds these tools when you need them: " + strings.Join(names, ", ") + ".", sizes: harness.Sizes(s.Sizes()),
 	}
-	k.extend(o, p, library, environ)
-	return k.withMCP(p, o)
+	l.extend(o, p, cache, environ)
+	return l.withMCP(p, o)
 }
 
 // Equip adds the outfit to an agent whose model, policy and folders are set.

@@ -16,16 +16,16 @@ import (
 )
 
 //go:embed image_generation.md
-var paintDoc string
+var imageDoc string
 
 const maxSourcePictures = 16
 
-type paintTool struct {
+type imageTool struct {
 	// services has the preferred one first.
 	services []settings.Endpoint
 }
 
-type paintArgs struct {
+type imageArgs struct {
 	Prompt            string   `json:"prompt,omitempty"`
 	Provider          string   `json:"provider,omitempty" jsonschema:"auto (default), openai or codex"`
 	ImagePaths        []string `json:"image_paths,omitempty" jsonschema:"pictures to edit or follow"`
@@ -44,7 +44,7 @@ type paintArgs struct {
 	Overwrite         bool     `json:"overwrite,omitempty"`
 }
 
-func (a paintArgs) check() error {
+func (a imageArgs) check() error {
 	switch {
 	case strings.TrimSpace(a.Prompt) == "" && len(a.ImagePaths) == 0:
 		return emptyField("prompt")
@@ -66,7 +66,7 @@ func (a paintArgs) check() error {
 	)
 }
 
-func (a paintArgs) request(ctx context.Context, env tool.Env, format string) (imagegen.Request, error) {
+func (a imageArgs) request(ctx context.Context, env tool.Env, format string) (imagegen.Request, error) {
 	req := imagegen.Request{
 		Prompt: cmp.Or(a.Prompt, "Make a new picture in the manner of these."), N: valueOr(a.N, 1),
 		Style: imagegen.Style{
@@ -95,7 +95,7 @@ func (a paintArgs) request(ctx context.Context, env tool.Env, format string) (im
 	return req, err
 }
 
-func (t paintTool) service(provider string) (settings.Endpoint, error) {
+func (t imageTool) service(provider string) (settings.Endpoint, error) {
 	for _, e := range t.services {
 		if provider == "" || provider == "auto" || (provider == "codex") == (e.Login != "") {
 			return e, nil
@@ -105,7 +105,7 @@ func (t paintTool) service(provider string) (settings.Endpoint, error) {
 }
 
 // prepare sets no Path, so that a grant for edits does not cover spending money.
-func (t paintTool) prepare(ctx context.Context, env tool.Env, a paintArgs) (tool.Action, error) {
+func (t imageTool) prepare(ctx context.Context, env tool.Env, a imageArgs) (tool.Action, error) {
 	if err := a.check(); err != nil {
 		return tool.Action{}, err
 	}
@@ -113,7 +113,7 @@ func (t paintTool) prepare(ctx context.Context, env tool.Env, a paintArgs) (tool
 	if err != nil {
 		return tool.Action{}, err
 	}
-	out := newGallery(env, a)
+	out := newImageOutput(env, a)
 	req, err := a.request(ctx, env, out.format)
 	if err == nil {
 		err = out.check(req.N)

@@ -23,15 +23,15 @@ const (
 	maxLogged    = 1_000
 )
 
-// library is the user's extensions under one version of the settings. It reads
+// extensionCache is the user's extensions under one version of the settings. It reads
 // nothing until it is asked, and reads again only what has changed.
-type library struct {
+type extensionCache struct {
 	settings.Extensions
 	settings *settings.Settings
 	options  Options
 	home     string
 
-	shelf atomic.Pointer[shelf]
+	global atomic.Pointer[globalExtensions]
 
 	mu     sync.Mutex
 	views  map[viewKey]*view
@@ -44,16 +44,16 @@ type viewKey struct {
 	supervised, public  bool
 }
 
-func newLibrary(s *settings.Settings, o Options) *library {
+func newExtensionCache(s *settings.Settings, o Options) *extensionCache {
 	home, err := os.UserHomeDir()
 	if err != nil {
 		home = s.Dir()
 	}
-	return &library{Extensions: s.Extensions(), settings: s, options: o, home: home, views: map[viewKey]*view{}, logged: map[string]bool{}}
+	return &extensionCache{Extensions: s.Extensions(), settings: s, options: o, home: home, views: map[viewKey]*view{}, logged: map[string]bool{}}
 }
 
 // own returns the folders of a name beside the settings and in the workspace.
-func (l *library) own(name string) []string {
+func (l *extensionCache) own(name string) []string {
 	dirs := []string{filepath.Join(l.settings.Dir(), name)}
 	if l.options.Workspace != "" {
 		dirs = append(dirs, filepath.Join(l.options.Workspace, name))
@@ -61,24 +61,24 @@ func (l *library) own(name string) []string {
 	return dirs
 }
 
-func (l *library) enabled(p plugins.Plugin) bool {
+func (l *extensionCache) enabled(p plugins.Plugin) bool {
 	on, chosen := l.EnabledPlugins[p.Name]
 	return on || !chosen && p.EnabledByDefault
 }
 
-// shelf is what holds in every place: the installed plugins, and the owner's hooks.
-type shelf struct {
+// globalExtensions is what holds in every place: the installed plugins, and the owner's hooks.
+type globalExtensions struct {
 	source.Reader
 	plugins []plugins.Plugin
 	hooks   []hooks.Hook
 	servers map[string]json.RawMessage
 }
 
-func (l *library) currentShelf() *shelf {
-	if s := l.shelf.Load(); s != nil && !s.Changed() {
+func (l *extensionCache) currentGlobal() *globalExtensions {
+	if s := l.global.Load(); s != nil && !s.Changed() {
 		return s
 	}
-	s := &shelf{servers: map[string]json.RawMessage{}}
+	s := &globalExtensions{servers: map[string]json.RawMessage{}}
 	if r := &s.Reader; !l.options.Bare {
 		for _, file := range l.HooksFiles {
 			s.hooks = append(s.hooks, hooks.InSettings(r, hooks.Origin{File: file})...)
@@ -97,7 +97,7 @@ func (l *library) currentShelf() *shelf {
 			}
 		}
 	}
-	l.shelf.Store(s)
+	l.global.Store(s)
 	return s
 }
 
@@ -113,19 +113,19 @@ func addPlugins(r *source.Reader, known []plugins.Plugin, root string) []plugins
 	return known
 }
 
-func (l *library) viewOf(p Place) *view {
-	s, key := l.currentShelf(), viewKey{p.Dir, p.Rights, strings.Join(p.OthersFolders, "\x00"), p.Supervised, p.Public}
+func (l *extensionCache) viewOf(p Place) *view {
+	s, key := l.currentGlobal(), viewKey{p.Dir, p.Rights, strings.Join(p.OthersFolders, "\x00"), p.Supervised, p.Public}
 	l.mu.Lock()
 	v := l.views[key]
 	l.mu.Unlock()
-	if v == nil || v.shelf != s || v.Changed() {
-		v = l.survey(s, p)
+	if v == nil || v.global != s || v.Changed() {
+		v = l.buildView(s, p)
 		l.remember(key, v)
 	}
 	return v
 }
 
-func (l *library) remember(key viewKey, v *view) {
+func (l *extensionCache) remember(key viewKey, v *view) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.forget(key)
@@ -144,7 +144,7 @@ func (l *library) remember(key viewKey, v *view) {
 	}
 }
 
-func (l *library) forget(key viewKey) {
+func (l *extensionCache) forget(key viewKey) {
 	if v := l.views[key]; v != nil {
 		l.bytes -= v.size()
 		delete(l.views, key)

@@ -13,8 +13,8 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
 )
 
-// gallery names and saves the pictures of one call.
-type gallery struct {
+// imageOutput names and saves the pictures of one call.
+type imageOutput struct {
 	env tool.Env
 	// stem is the path as the model wrote it, less its extension.
 	stem, extension, format string
@@ -22,11 +22,11 @@ type gallery struct {
 	named, numbered, overwrite bool
 }
 
-func newGallery(env tool.Env, a paintArgs) gallery {
+func newImageOutput(env tool.Env, a imageArgs) imageOutput {
 	path := cmp.Or(a.OutputPath, under(cmp.Or(a.OutputDir, "generated_images"), "image"))
 	extension := filepath.Ext(path)
 	implied := map[string]string{".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}[strings.ToLower(extension)]
-	g := gallery{
+	g := imageOutput{
 		env: env, stem: strings.TrimSuffix(path, extension), extension: extension, format: cmp.Or(a.OutputFormat, implied, "png"),
 		named: a.OutputPath != "", numbered: valueOr(a.N, 1) > 1, overwrite: a.Overwrite,
 	}
@@ -36,7 +36,7 @@ func newGallery(env tool.Env, a paintArgs) gallery {
 	return g
 }
 
-func (g gallery) name(number int) string {
+func (g imageOutput) name(number int) string {
 	if number == 1 && !g.numbered {
 		return g.stem + g.extension
 	}
@@ -44,7 +44,7 @@ func (g gallery) name(number int) string {
 }
 
 // check finds, before anything is paid for, what would keep n pictures from their names.
-func (g gallery) check(n int) error {
+func (g imageOutput) check(n int) error {
 	for number := 1; number <= n; number++ {
 		path, err := g.env.Resolve(g.name(number))
 		if err != nil {
@@ -63,7 +63,7 @@ func (g gallery) check(n int) error {
 
 // keep saves and sends pictures, and reports each on a line. One whose name is
 // taken gets the next number.
-func (g gallery) keep(pictures [][]byte) (string, error) {
+func (g imageOutput) keep(pictures [][]byte) (string, error) {
 	var report strings.Builder
 	for number := 1; len(pictures) > 0; number++ {
 		name := g.name(number)
@@ -83,7 +83,7 @@ func (g gallery) keep(pictures [][]byte) (string, error) {
 	return report.String(), nil
 }
 
-func (g gallery) write(path string, picture []byte) error {
+func (g imageOutput) write(path string, picture []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (g gallery) write(path string, picture []byte) error {
 	return errors.Join(err, file.Close())
 }
 
-func (g gallery) send(path string) (note string) {
+func (g imageOutput) send(path string) (note string) {
 	if g.env.Send == nil {
 		return ""
 	}

@@ -22,11 +22,11 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
-// vault is the path of the file with the servers' credentials.
-type vault string
+// credentialFile is the path of the file with the servers' credentials.
+type credentialFile string
 
-// keyring is that file, by server name. Its JSON form is stored, and stays readable.
-type keyring map[string]credentials
+// credentialsByServer is that file, by server name. Its JSON form is stored, and stays readable.
+type credentialsByServer map[string]credentials
 
 type credentials struct {
 	// For is the [target] that they were given for. No other gets them.
@@ -44,15 +44,15 @@ func target(entry settings.MCPServer) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(entry.URL)))
 }
 
-func (k keyring) of(name string, entry settings.MCPServer) credentials {
+func (k credentialsByServer) of(name string, entry settings.MCPServer) credentials {
 	if c := k[name]; c.For == target(entry) {
 		return c
 	}
 	return credentials{For: target(entry)}
 }
 
-func (v vault) read() (keyring, error) {
-	stored := keyring{}
+func (v credentialFile) read() (credentialsByServer, error) {
+	stored := credentialsByServer{}
 	text, err := textfile.Read(string(v))
 	if err == nil && strings.TrimSpace(text.Content) != "" && (json.Unmarshal([]byte(text.Content), &stored) != nil || stored == nil) {
 		return nil, fmt.Errorf("%s is damaged; repair or delete it", v)
@@ -61,7 +61,7 @@ func (v vault) read() (keyring, error) {
 }
 
 // edit holds a lock against other processes, since a refresh token works only once.
-func (v vault) edit(ctx context.Context, change func(keyring) error) error {
+func (v credentialFile) edit(ctx context.Context, change func(credentialsByServer) error) error {
 	if err := os.MkdirAll(filepath.Dir(string(v)), 0o700); err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (v vault) edit(ctx context.Context, change func(keyring) error) error {
 }
 
 func (s *server) editCredentials(ctx context.Context, change func(*credentials) error) error {
-	return s.vault.edit(ctx, func(stored keyring) error {
+	return s.credentialFile.edit(ctx, func(stored credentialsByServer) error {
 		c := stored.of(s.name, s.entry)
 		err := change(&c)
 		stored[s.name] = c
@@ -96,13 +96,13 @@ func (s *server) editCredentials(ctx context.Context, change func(*credentials) 
 // Forget removes what is stored for a server, which need not exist any more.
 func (p *Pool) Forget(ctx context.Context, name string) (had bool, err error) {
 	p.mu.Lock()
-	file := vault(p.config.AuthFile)
+	file := credentialFile(p.config.AuthFile)
 	p.mu.Unlock()
 	if stored, err := file.read(); err != nil || stored[name].For == "" {
 		return false, err
 	}
 	defer p.resync()
-	return true, file.edit(ctx, func(stored keyring) error {
+	return true, file.edit(ctx, func(stored credentialsByServer) error {
 		delete(stored, name)
 		return nil
 	})

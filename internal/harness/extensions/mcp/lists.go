@@ -23,8 +23,8 @@ const (
 	maxSchemaBytes      = 64 << 10
 )
 
-// offer is a server's tools and prompts, sorted by name.
-type offer struct {
+// serverLists is a server's tools and prompts, sorted by name.
+type serverLists struct {
 	tools   []tool.Tool
 	prompts []Prompt
 }
@@ -93,7 +93,7 @@ func (s *server) read(ctx context.Context, l listing, send func(context.Context,
 }
 
 // list reads a server's offer. A server need not have both lists, nor say which it has.
-func (s *server) list(ctx context.Context, c *connection) (o offer, err error) {
+func (s *server) list(ctx context.Context, c *connection) (o serverLists, err error) {
 	tools, err := s.read(ctx, toolList, c.send)
 	has := c.client.GetServerCapabilities()
 	if err != nil && !errors.Is(err, protocol.ErrMethodNotFound) && (has.Tools != nil || c.alive.Err() != nil) {
