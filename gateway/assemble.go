@@ -48,11 +48,14 @@ func (g *gateway) assemble() {
 		Ledger: budget, Embedder: g.embedder, Log: g.log, Out: g.out, Terminal: g.terminal != nil,
 	})
 	g.features.Register(g.registry)
-	g.router = &router.Router{Features: g.registry, Metrics: g.metrics, AfterCrash: g.replica.AfterCrash, Set: &commands.Set{
-		DB: g.db, Workspace: g.workspace, Config: g.config, People: directory, Agents: g.agents,
-		Restart: g.restart, Turns: g.turns, Approvals: approvals, Outbox: g.outbox, Log: g.log,
-		Ledger: budget, Tasks: g.features.Tasks, Scheduler: g.features.Scheduler, Autopilot: g.features.Autopilot, Memory: g.features.Memory,
-	}}
+	chatCommands := commands.New(commands.Core{
+		DB: g.db, Workspace: g.workspace, People: directory, Agents: g.agents, Turns: g.turns, Approvals: approvals, Outbox: g.outbox,
+		Tasks: g.features.Tasks, Ledger: budget, Log: g.log, Restart: g.restart,
+	}, g.registry.Commands)
+	g.router = &router.Router{
+		DB: g.db, Workspace: g.workspace, Config: g.config, People: directory, Agents: g.agents, Turns: g.turns, Approvals: approvals, Outbox: g.outbox,
+		Log: g.log, Commands: chatCommands, Features: g.registry, Metrics: g.metrics, AfterCrash: g.replica.AfterCrash,
+	}
 	g.agents.Loader.StartMCP(func(server loader.MCPStatus) bool {
 		g.accepting.RLock()
 		defer g.accepting.RUnlock()

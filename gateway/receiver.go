@@ -10,7 +10,6 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/connect"
@@ -84,7 +83,7 @@ func (r *receiver) listen(ctx context.Context) {
 
 func (r *receiver) setMenu(ctx context.Context, setter channels.MenuSetter) {
 	for failures := 1; ; failures++ {
-		err := setter.SetMenu(ctx, commands.Menu(lang.Lang(r.gateway.config.Language)))
+		err := setter.SetMenu(ctx, r.gateway.router.Commands.Menu(lang.Lang(r.gateway.config.Language)))
 		if err == nil {
 			return
 		}

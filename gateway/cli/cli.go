@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/files/envfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
@@ -29,6 +30,8 @@ type Commands struct {
 	Connect func(context.Context) (api http.RoundTripper, stop func() error, err error)
 	// DryRun reports what the owner's conversation would be given. It opens no database.
 	DryRun func(ctx context.Context, out io.Writer, prompt, format string) error
+	// Slash describes the commands of chat, for the manual.
+	Slash func() []slash.Command
 	// Restart does what `gateway restart` does.
 	Restart func(context.Context, io.Writer) error
 }
@@ -82,6 +85,7 @@ func New(folders func() (workspaceDir, workingDir string, err error)) Commands {
 			peopleCommand(run), usageCommand(run), cronCommand(run), autopilotCommand(run), importCommand(run), memoryCommand(run),
 			webCommand(run), backupCommand(run), restoreCommand(run), databaseCommand(run), auditCommand(run),
 		},
+		Slash: chatCommands,
 		Running: func(ctx context.Context) bool {
 			w, _, err := locate()
 			if err != nil {

@@ -5,13 +5,23 @@ import (
 	"context"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
+	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
 	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features"
 	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/commands/common"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/harness/dryrun"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
+
+// chatCommands describes the commands of chat, with no workspace behind them.
+func chatCommands() []slash.Command {
+	registry := feature.NewRegistry(func(agents.ToolSource) {}, jobs.NewWorkers(nil, nil))
+	features.New(features.Core{}).Register(registry)
+	return commands.New(commands.Core{}, registry.Commands).List(lang.English)
+}
 
 func (in *invocation) dryRun(ctx context.Context, prompt, format string) error {
 	if err := cmp.Or(in.configErr, in.settingsErr); err != nil {
@@ -24,7 +34,7 @@ func (in *invocation) dryRun(ctx context.Context, prompt, format string) error {
 	}
 	defer factory.Loader.Close()
 	in.features().Register(feature.NewRegistry(factory.AddTools, jobs.NewWorkers(nil, nil)))
-	run := dryrun.Run{Settings: in.settings, Loader: factory.Loader, Commands: append(slash.InChat(lang.English), slash.OnScreen()...), Prompt: prompt, Setup: "ohmo config"}
+	run := dryrun.Run{Settings: in.settings, Loader: factory.Loader, Commands: append(chatCommands(), slash.Describe(common.TerminalCommands())...), Prompt: prompt, Setup: "ohmo config"}
 	if run.Agent, run.Toolset, err = factory.Preview(); err != nil {
 		return err
 	}

@@ -8,9 +8,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/oh"
+	"github.com/ohmo-dev/ohmo/cmd/internal/oh/session"
 	"github.com/ohmo-dev/ohmo/cmd/internal/ohmo"
+	"github.com/ohmo-dev/ohmo/internal/commands/common"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
-	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 func commands(p *page) {
@@ -47,7 +48,7 @@ func slashCommands(p *page) {
 	p.say("Chat includes the console and `ohmo` in a terminal. [Skills](../extending.md#skills) and [MCP prompts](../mcp.md) add more. " +
 		"An admin command is the owner's, and from a chat app needs [`allow_remote_admin_commands`](configuration.md#gatewayjson). " +
 		"A private one is refused in groups.")
-	inChat, inTerminal := slash.InChat(lang.English), slash.InTerminal()
+	inChat, inTerminal := chatCommands(), session.Commands()
 	p.table("Command", "What it does", "For", "Differs in `oh`")
 	for _, c := range inChat {
 		inOh := "absent"
@@ -60,10 +61,10 @@ func slashCommands(p *page) {
 	}
 	p.table("In `oh` alone", "What it does")
 	for _, c := range inTerminal {
-		if c.Where&slash.Screen != 0 {
+		if _, both := slash.Lookup(common.TerminalCommands(), c.Name); both {
 			c.Description += " (in `ohmo` too)"
 		}
-		if c.Where&slash.Chat == 0 {
+		if c.TerminalOnly {
 			p.row(usage(c), c.Description)
 		}
 	}

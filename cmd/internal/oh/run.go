@@ -22,7 +22,6 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/oh/session"
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/harness/dryrun"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/version"
@@ -196,7 +195,7 @@ func (a *app) sessionOptions(rt *session.Runtime) (o session.Options, err error)
 }
 
 func (a *app) dryRun(ctx context.Context, rt *session.Runtime) (err error) {
-	run := dryrun.Run{Loader: rt.Kit, Commands: slash.InTerminal(), Prompt: a.prompt, Setup: "oh setup"}
+	run := dryrun.Run{Loader: rt.Kit, Commands: session.Commands(), Prompt: a.prompt, Setup: "oh setup"}
 	if run.Settings, err = rt.Settings(); err != nil {
 		return err
 	}

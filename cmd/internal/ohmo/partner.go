@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/commands/common"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
@@ -70,7 +71,7 @@ func newPartner(ctx context.Context, c chatClient) (*gatewayConversation, error)
 
 // setCommands takes the gateway's, which change with the skills and the folder.
 func (p *gatewayConversation) setCommands(commands []backend.Command) {
-	for _, own := range slash.OnScreen() {
+	for _, own := range common.TerminalCommands() {
 		commands = append(commands, backend.Command{Name: own.Name, Usage: own.Usage, Description: own.Description})
 	}
 	p.commands.Store(&commands)
@@ -210,7 +211,7 @@ func (p *gatewayConversation) itemOf(l chatLine) backend.Item {
 		item.Kind, item.Text = backend.Notice, item.Text+"\n\n`/undo` takes it back."
 	case len(buttons) > 0 || asked:
 		for _, b := range buttons {
-			item.Choices, item.FreeText = append(item.Choices, backend.Choice{Label: b.Label, Value: b.Data}), numbered.MatchString(b.Data)
+			item.Choices, item.FreeText = append(item.Choices, slash.Choice{Label: b.Label, Value: b.Data}), numbered.MatchString(b.Data)
 		}
 		item.Kind = backend.Request
 		p.requests[item.ID] = item
@@ -249,7 +250,7 @@ func (p *gatewayConversation) Events() <-chan backend.Event { return p.events }
 func (p *gatewayConversation) Commands() []backend.Command  { return *p.commands.Load() }
 func (p *gatewayConversation) Interrupt()                   { p.Send("/stop") }
 
-func (p *gatewayConversation) Choose(id string, choice backend.Choice) {
+func (p *gatewayConversation) Choose(id string, choice slash.Choice) {
 	p.order(func() error {
 		err := p.click(p.ctx, choice.Value)
 		if err != nil {

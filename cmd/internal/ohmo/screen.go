@@ -1,83 +1,67 @@
 package ohmo
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/commands/common"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
-// carryOut serves the commands that are about this terminal or open a picker, and sends all else.
+// carryOut runs the commands that are about this terminal or open a picker, and sends all else to the gateway.
 func (p *gatewayConversation) carryOut(text string) error {
 	p.mu.Lock()
 	status := p.status
 	p.mu.Unlock()
 	name, args, _ := slash.Parse(text)
-	command, _ := slash.Find(append(slash.OnScreen(), slash.InChat(lang.English)...), name)
-	switch name = command.Name; {
-	case name == "exit":
-		p.cancel()
-	case name == "theme" && args == "":
-		p.pick("Choose a theme", "/theme", cmp.Or(status.Theme, "default"), tui.Themes())
-	case name == "theme" && slices.Contains(tui.Themes(), args):
-		return p.setLook(map[string]string{"theme": args})
-	case name == "theme":
-		return errors.New("the themes are " + strings.Join(tui.Themes(), ", "))
-	case name == "vim" && slices.Contains([]string{"", "on", "off"}, args):
-		return p.setLook(map[string]string{"vim_mode": strconv.FormatBool(args == "on" || args == "" && !status.Vim)})
-	case name == "vim":
-		return errors.New("type /vim on or /vim off")
-	case name == "permissions" && args == "":
-		p.pick("Choose the permission mode, for all your chats", "/permissions", status.Mode, []string{"default", "plan", "full_auto"})
-	case (name == "model" || name == "resume") && args == "":
-		return p.offer(name, status.Model)
-	default:
-		return p.pass(text)
+	in := slash.NewInput(lang.English, slash.Command{Name: strings.ToLower(name)}, args)
+	in.ShowPicker = func(picker slash.Picker) { p.emit(backend.Event{Picker: &picker}) }
+	if h, ok := slash.Lookup(common.TerminalCommands(), name); ok {
+		in.Command = h.Command
+		answer, err := h.Run(common.TerminalRequest{
+			Input: in, Theme: status.Theme, Vim: status.Vim, Themes: tui.Themes(), Exit: p.cancel,
+			Save: func(key, value string) error { return in.Refuse(p.setLook(map[string]string{key: value})) },
+		})
+		if err != nil {
+			p.notify(err.Error(), true)
+		} else if answer != "" {
+			p.notify(answer, false)
+		}
+		return nil
 	}
-	return nil
-}
-
-func (p *gatewayConversation) pass(text string) error {
+	if picked, err := p.pick(in, status); picked || err != nil {
+		return err
+	}
 	if err := p.send(p.ctx, text); err != nil {
 		return errors.New("that was not sent, and the Up key brings it back: " + err.Error())
 	}
 	return nil
 }
 
-// offer opens the picker of /model or /resume. With nothing to pick, the gateway says why.
-func (p *gatewayConversation) offer(command, model string) error {
+// pick opens the picker of a bare /permissions, /model or /resume. With nothing to
+// pick it reports false, so that the gateway gets the command and says why.
+func (p *gatewayConversation) pick(in slash.Input, status backend.Status) (bool, error) {
+	name := in.Command.Name
+	if name == "permissions" {
+		return in.Pick("Choose the permission mode, for all your chats", status.Mode, common.Modes()), nil
+	}
+	if name != "model" && name != "resume" || in.Args != "" {
+		return false, nil
+	}
 	choices, err := call[chatChoices](p.ctx, p.chatClient, "/choices", nil)
-	switch {
-	case err != nil:
-		return err
-	case command == "model" && len(choices.Models) > 0:
-		p.pick("Choose a model", "/model", model, append(choices.Models, "default"))
-	case command == "resume" && len(choices.Sessions) > 0:
-		picker := backend.Picker{Title: "Go back to a conversation"}
-		for _, s := range choices.Sessions {
-			picker.Choices = append(picker.Choices, backend.Choice{Label: s.Title, Detail: s.Ended.Format("2006-01-02 15:04"), Value: fmt.Sprint("/resume ", s.Number)})
-		}
-		p.emit(backend.Event{Picker: &picker})
-	default:
-		return p.pass("/" + command)
+	if name == "model" {
+		return len(choices.Models) > 0 && in.Pick("Choose a model", status.Model, slash.Choices(append(choices.Models, "default")...)), err
 	}
-	return nil
-}
-
-func (p *gatewayConversation) pick(title, command, current string, names []string) {
-	picker := backend.Picker{Title: title, Current: command + " " + current}
-	for _, name := range names {
-		picker.Choices = append(picker.Choices, backend.Choice{Label: name, Value: command + " " + name})
+	var sessions []slash.Choice
+	for _, s := range choices.Sessions {
+		sessions = append(sessions, slash.Choice{Label: s.Title, Detail: s.Ended.Format("2006-01-02 15:04"), Value: strconv.FormatInt(s.Number, 10)})
 	}
-	p.emit(backend.Event{Picker: &picker})
+	return in.Pick("Go back to a conversation", "", sessions), err
 }
 
 // setLook saves any changes to the terminal's settings, and applies what is saved.

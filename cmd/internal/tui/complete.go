@@ -5,7 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 )
 
 // completion offers commands after a leading /, and files after an @.
@@ -31,9 +31,9 @@ func (m *model) complete() (load tea.Cmd) {
 	case word == "" || m.recalled():
 		c.rows, word = nil, ""
 	case isCommand:
-		var choices []backend.Choice
+		var choices []slash.Choice
 		for _, command := range m.partner.Commands() {
-			choices = append(choices, backend.Choice{Label: "/" + command.Name, Detail: command.Description, Value: command.Usage})
+			choices = append(choices, slash.Choice{Label: "/" + command.Name, Detail: command.Description, Value: command.Usage})
 		}
 		c.filter(choices, word, false)
 	default:

@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 )
 
 func TestARequestIsAnsweredByNumberOrArrows(t *testing.T) {
@@ -38,7 +39,7 @@ func TestKeysMeantForSomethingElseApproveNothing(t *testing.T) {
 			}
 		},
 		"a picker's keys": func(s *script) {
-			s.do(news{events: []backend.Event{{Picker: &backend.Picker{}}}})
+			s.do(news{events: []backend.Event{{Picker: &slash.Picker{}}}})
 			s.show(request("r"))
 			s.press("{down}{enter}")
 		},

@@ -11,13 +11,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 )
 
 const mostFiles = 20_000
 
 // files are the choices after an @.
-type files []backend.Choice
+type files []slash.Choice
 
 // listFiles returns the files and folders under dir, but for those that git ignores.
 func listFiles(dir string) (choices files) {
@@ -33,7 +33,7 @@ func listFiles(dir string) (choices files) {
 	depth := func(name string) int { return strings.Count(strings.TrimSuffix(name, "/"), "/") }
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(depth(a)-depth(b), cmp.Compare(a, b)) })
 	for _, name := range names[:min(len(names), mostFiles)] {
-		choices = append(choices, backend.Choice{Label: name, Value: name})
+		choices = append(choices, slash.Choice{Label: name, Value: name})
 	}
 	return choices
 }

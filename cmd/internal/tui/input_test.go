@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 )
 
 func TestWhatKeysSend(t *testing.T) {
@@ -80,7 +81,7 @@ func TestHistoryOutlivesTheRunWithoutCommands(t *testing.T) {
 
 func TestAPickerIsSearched(t *testing.T) {
 	s := newScript(t, Options{})
-	open := news{events: []backend.Event{{Picker: &backend.Picker{Title: "Choose", Current: "/m b", Choices: []backend.Choice{
+	open := news{events: []backend.Event{{Picker: &slash.Picker{Title: "Choose", Current: "/m b", Choices: []slash.Choice{
 		{Label: "alpha", Detail: "quick", Value: "/m a"}, {Label: "beta", Value: "/m b"},
 	}}}}}
 	s.press("draft")

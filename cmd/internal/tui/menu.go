@@ -8,21 +8,21 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 )
 
 // menu is a list that typing narrows: of commands, of files, or a picker's.
 type menu struct {
-	rows []backend.Choice
+	rows []slash.Choice
 	at   int
 	// current is the value that is in force.
 	current string
 }
 
 // filter keeps the choices that match, the best first.
-func (m *menu) filter(choices []backend.Choice, query string, detailsToo bool) {
+func (m *menu) filter(choices []slash.Choice, query string, detailsToo bool) {
 	query = strings.ToLower(query)
-	var ranks [6][]backend.Choice
+	var ranks [6][]slash.Choice
 	for _, c := range choices {
 		label, rank := strings.ToLower(c.Label), 0
 		switch {
@@ -96,13 +96,13 @@ func (m *menu) view(l look, height int) (lines []string) {
 
 // picker is a talk.Picker on screen.
 type picker struct {
-	backend.Picker
+	slash.Picker
 	menu
 	query editor
 }
 
-func newPicker(p backend.Picker) *picker {
-	at := slices.IndexFunc(p.Choices, func(c backend.Choice) bool { return c.Value == p.Current })
+func newPicker(p slash.Picker) *picker {
+	at := slices.IndexFunc(p.Choices, func(c slash.Choice) bool { return c.Value == p.Current })
 	return &picker{Picker: p, menu: menu{rows: p.Choices, at: max(at, 0), current: p.Current}}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 )
 
 // script is a model, and the partner that it talks to.
@@ -25,10 +26,10 @@ func newScript(t testing.TB, o Options) *script {
 	return s
 }
 
-func (s *script) Events() <-chan backend.Event       { return nil }
-func (s *script) Send(text string)                   { s.got = append(s.got, text) }
-func (s *script) Choose(id string, c backend.Choice) { s.got = append(s.got, id+" chose "+c.Value) }
-func (s *script) Interrupt()                         { s.got = append(s.got, "interrupted") }
+func (s *script) Events() <-chan backend.Event     { return nil }
+func (s *script) Send(text string)                 { s.got = append(s.got, text) }
+func (s *script) Choose(id string, c slash.Choice) { s.got = append(s.got, id+" chose "+c.Value) }
+func (s *script) Interrupt()                       { s.got = append(s.got, "interrupted") }
 
 func (s *script) Commands() []backend.Command {
 	return []backend.Command{{Name: "clear", Description: "Start again"}, {Name: "model", Usage: "[NAME]"}, {Name: "memory"}}
@@ -99,5 +100,5 @@ func (s *script) told(want ...string) {
 }
 
 func request(id string) backend.Item {
-	return backend.Item{ID: id, Kind: backend.Request, Text: "**Change** `a.go`?", Choices: []backend.Choice{{Label: "Allow once", Value: "once"}, {Label: "Deny", Value: "deny"}}}
+	return backend.Item{ID: id, Kind: backend.Request, Text: "**Change** `a.go`?", Choices: []slash.Choice{{Label: "Allow once", Value: "once"}, {Label: "Deny", Value: "deny"}}}
 }

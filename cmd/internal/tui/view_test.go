@@ -13,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 )
 
 const sample = "# Title\n\nSome **bold** `code`, a [link](https://example.com) and List<T>.\n\n" +
@@ -63,10 +64,10 @@ func TestColoursFollowTheTerminalAndTheTheme(t *testing.T) {
 
 func TestControlSequencesAreShownAsText(t *testing.T) {
 	const hostile = "a\x1b[8m\x1b]52;c;eA==\a\r\u009b\u202e &#27;[8m"
-	choices := []backend.Choice{{Label: hostile, Detail: hostile}}
+	choices := []slash.Choice{{Label: hostile, Detail: hostile}}
 	events := []backend.Event{
 		{Status: &backend.Status{Model: hostile, Mode: hostile, Dir: hostile, Cost: hostile}},
-		{Picker: &backend.Picker{Title: hostile, Choices: choices}},
+		{Picker: &slash.Picker{Title: hostile, Choices: choices}},
 		{Item: &backend.Item{Kind: backend.Request, Text: hostile, Diff: hostile, Choices: choices}},
 	}
 	for kind := range backend.Gone {

@@ -1,11 +1,8 @@
 package commands
 
 import (
-	"errors"
-	"slices"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
@@ -14,155 +11,108 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-func (o *Request) link(code string) error {
+// accounts has the commands about who the sender is, and who else is admitted.
+type accounts struct {
+	people    people.Directory
+	workspace config.Workspace
+}
+
+func (a accounts) commands(l lang.Lang) []Handler {
+	return []Handler{
+		slash.Handle(a.whoami, slash.Command{Name: "whoami", Description: l.T("Show who I take you for"), ReadOnly: true}),
+		slash.Handle(link, slash.Command{Name: "link", Usage: "[CODE]", Description: l.T("Join your account on another app to this one")}),
+		slash.Handle(setLanguage, slash.Command{Name: "language", Usage: "en|zh", Description: l.T("Choose the language of my buttons and notices")}),
+		slash.Handle(a.setTimezone, slash.Command{Name: "timezone", Usage: "NAME", Description: l.T("Set your time zone")}),
+		slash.Handle(a.managePeople, slash.Command{Name: "people", Description: l.T("Admit people, name approvers and share folders (owner)"), Who: slash.Owner}),
+	}
+}
+
+// link offers a code. The router redeems a valid one before the sender is admitted, so a code that gets here is wrong.
+func link(r *Request) (string, error) {
 	switch {
-	case o.message.Group:
-		return o.Reply(o.T("Use /link in a private chat: whoever has the code can become you."))
-	case code != "":
-		return o.Reply(o.T("That code is wrong, or has expired. Send /link from your other account for a new one."))
+	case r.Message.Group:
+		return r.T("Use /link in a private chat: whoever has the code can become you."), nil
+	case r.Args != "":
+		return r.T("That code is wrong, or has expired. Send /link from your other account for a new one."), nil
 	}
-	code, err := people.OfferLink(o.tx, o.sender)
+	code, err := people.OfferLink(r.Tx, r.Sender)
 	if err != nil {
-		return err
+		return "", err
 	}
-	return o.Reply(o.T("Within %d minutes, send me this in a private chat from your other account (on Slack, with ! for the slash):\n\n%s\n\nIt works once. Give it to nobody else.",
-		int(people.LinkLifetime.Minutes()), md.Code("/link "+code)))
+	return r.T("Within %d minutes, send me this in a private chat from your other account (on Slack, with ! for the slash):\n\n%s\n\nIt works once. Give it to nobody else.",
+		int(people.LinkLifetime.Minutes()), md.Code("/link "+code)), nil
 }
 
-func (o *Request) unlink(account string) error {
-	if account == "" {
-		account = people.AccountOf(o.message.In.Channel, o.message.From)
-	}
-	done, err := people.Unlink(o.tx, &o.sender, account)
-	if err != nil {
-		return err
-	}
-	if !done {
-		return o.Reply(o.T("%s was not added with /link. /whoami lists your accounts; name one, as in `/unlink slack:U01`.", md.Code(account)))
-	}
-	if err := o.cutOff(account); err != nil {
-		return err
-	}
-	return o.Reply(o.T("%s is no longer linked to you.", md.Code(account)))
-}
-
-// cutOff keeps all that is under way, or scheduled, from reaching the app of an account that has been unlinked.
-func (o *Request) cutOff(account string) error {
-	channel, _, _ := strings.Cut(strings.ToLower(account), ":")
-	home, homeErr := o.People.Reach(o.tx, o.sender)
-	ids, idsErr := o.tx.ConversationsOf("", o.sender.ID)
-	schedules, err := schedule.Of(o.tx, o.sender)
-	if err := errors.Join(homeErr, idsErr, err); err != nil {
-		return err
-	}
-	unsent, err := o.tx.AllUnsent()
-	if err == nil {
-		_, err = o.Outbox.DismissAll(o.tx, unsent, func(l store.OutboxMessage) bool {
-			return l.To.Channel == channel && slices.Contains(ids, l.Conversation)
-		})
-	}
-	if err != nil {
-		return err
-	}
-	for _, id := range ids {
-		c, err := o.tx.Conversation(id)
-		switch {
-		case err != nil:
-		case c.Background:
-			err = o.Tasks.Stop(o.tx, c.ID, false)
-		case c.State != store.Idle:
-			err = o.Turns.Halt(o.tx, c)
-		}
+func (a accounts) whoami(r *Request) (string, error) {
+	names := []string{md.Code(people.AccountOf(r.Message.In.Channel, r.Message.From))}
+	if !r.Message.Group {
+		held, err := r.Tx.Accounts(r.Sender.ID)
 		if err != nil {
-			return err
+			return "", err
 		}
-		if !c.Shared && c.Target.To.Channel == channel {
-			c.Target = store.Target{To: home}
-		}
-		if err := o.tx.Save(c); err != nil {
-			return err
-		}
-	}
-	for _, s := range schedules {
-		if s.Scope == "" && s.Target.To.Channel == channel {
-			s.Enabled, s.Target = false, store.Target{To: home}
-			err = errors.Join(err, schedule.Save(o.tx, &s))
-		}
-	}
-	return err
-}
-
-func (o *Request) whoami(string) error {
-	accounts := []string{md.Code(people.AccountOf(o.message.In.Channel, o.message.From))}
-	if !o.message.Group {
-		held, err := o.tx.Accounts(o.sender.ID)
-		if err != nil {
-			return err
-		}
-		accounts = nil
-		for _, a := range held {
-			accounts = append(accounts, md.Code(a.ID))
+		names = nil
+		for _, account := range held {
+			names = append(names, md.Code(account.ID))
 		}
 	}
 	lines := []string{
-		o.T("You are %s, %s.", md.Text(o.sender.Name), people.Role(o.Lang, o.sender)),
-		o.T("Accounts: %s", strings.Join(accounts, ", ")),
-		o.T("Language: %s. Time zone: %s.", o.Lang, md.Code(o.localTime())),
+		r.T("You are %s, %s.", md.Text(r.Sender.Name), people.Role(r.Lang, r.Sender)),
+		r.T("Accounts: %s", strings.Join(names, ", ")),
+		r.T("Language: %s. Time zone: %s.", r.Lang, md.Code(a.localTime(r))),
 	}
-	if o.message.Group {
-		lines = append(lines, o.T("This group: %s", md.Code(store.GroupHolder(o.message.In))))
+	if r.Message.Group {
+		lines = append(lines, r.T("This group: %s", md.Code(store.GroupHolder(r.Message.In))))
 	}
-	return o.Reply(strings.Join(lines, "\n"))
+	return strings.Join(lines, "\n"), nil
 }
 
-func (o *Request) localTime() string {
-	zone := o.People.Location(o.sender)
-	return zone.String() + o.tx.Now().In(zone).Format(", 15:04")
+func (a accounts) localTime(r *Request) string {
+	zone := a.people.Location(r.Sender)
+	return zone.String() + r.Tx.Now().In(zone).Format(", 15:04")
 }
 
-func (o *Request) setLanguage(name string) error {
-	chosen, ok := lang.Parse(name)
+func setLanguage(r *Request) (string, error) {
+	chosen, ok := lang.Parse(r.Args)
 	if !ok {
-		return o.Reply(o.T("Choose with `/language en` for English, or `/language zh` for 简体中文."))
+		return r.T("Choose with `/language en` for English, or `/language zh` for 简体中文."), nil
 	}
-	o.Lang, o.sender.Language = chosen, string(chosen)
-	if err := o.tx.SavePerson(&o.sender); err != nil {
-		return err
+	r.Lang, r.Sender.Language = chosen, string(chosen)
+	if err := r.Tx.SavePerson(&r.Sender); err != nil {
+		return "", err
 	}
-	return o.Reply(o.T("I will use English from now on."))
+	return r.T("I will use English from now on."), nil
 }
 
-func (o *Request) setTimezone(name string) error {
-	zone, err := config.ParseTimezone(name)
-	if err != nil || name == "" {
-		return o.Reply(o.T("Your time zone is %s. Change it by name, as in `/timezone Asia/Shanghai`.", md.Code(o.localTime())))
+func (a accounts) setTimezone(r *Request) (string, error) {
+	zone, err := config.ParseTimezone(r.Args)
+	if err != nil || r.Args == "" {
+		return r.T("Your time zone is %s. Change it by name, as in `/timezone Asia/Shanghai`.", md.Code(a.localTime(r))), nil
 	}
-	o.sender.Timezone = zone.String()
-	if err := o.tx.SavePerson(&o.sender); err != nil {
-		return err
+	r.Sender.Timezone = zone.String()
+	if err := r.Tx.SavePerson(&r.Sender); err != nil {
+		return "", err
 	}
-	return o.Reply(o.T("Your time zone is now %s.", md.Code(o.localTime())))
+	return r.T("Your time zone is now %s.", md.Code(a.localTime(r))), nil
 }
 
 // managePeople serves /people, which is `ohmo people` in chat.
-func (o *Request) managePeople(args string) error {
-	name, rest := slash.CutWord(args)
-	who, what := slash.CutWord(rest)
-	if who == "here" && o.message.Group {
-		who = store.GroupHolder(o.message.In)
+func (a accounts) managePeople(r *Request) (string, error) {
+	who, what := slash.CutWord(r.Rest)
+	if who == "here" && r.Message.Group {
+		who = store.GroupHolder(r.Message.In)
 	}
 	var usage []string
-	for _, order := range people.Subcommands(o.Lang) {
-		usage = append(usage, md.Code("/people "+order.Usage)+": "+order.Description)
-		given := len(strings.Fields(rest))
-		if !strings.EqualFold(order.Name(), name) || min(given, 2) != order.Arguments() {
+	for _, sub := range people.Subcommands(r.Lang) {
+		usage = append(usage, md.Code("/people "+sub.Usage)+": "+sub.Description)
+		given := len(strings.Fields(r.Rest))
+		if sub.Name() != r.Verb || min(given, 2) != sub.Arguments() {
 			continue
 		}
-		if order.Name() == "list" && o.message.Group {
-			return o.Reply(o.T("Ask me that in a private chat."))
+		if sub.Name() == "list" && r.Message.Group {
+			return r.T("Ask me that in a private chat."), nil
 		}
-		answer, err := order.Run(people.Manager{Directory: o.People, Workspace: o.Workspace, Tx: o.tx, Lang: o.Lang}, who, what)
-		return o.replyOrRefuse(md.Lines(answer), err)
+		answer, err := sub.Run(people.Manager{Directory: a.people, Workspace: a.workspace, Tx: r.Tx, Lang: r.Lang}, who, what)
+		return md.Lines(answer), err
 	}
-	return o.Reply(strings.Join(append(usage, "", o.T("WHO is an account. To share a folder with a group, say `here` in that group.")), "\n"))
+	return strings.Join(append(usage, "", r.T("WHO is an account. To share a folder with a group, say `here` in that group.")), "\n"), nil
 }

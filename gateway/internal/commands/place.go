@@ -2,94 +2,72 @@ package commands
 
 import (
 	"errors"
-	"os"
-	"strings"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
+	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
-	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-// inPlace is inConversation with the conversation's folders.
-func (o *Request) inPlace(use func(*store.Conversation, agents.Place) error) error {
-	return o.InConversation(func(c *store.Conversation) error {
-		place, err := o.Agents.PlaceOf(o.tx, c, o.sender)
-		if err != nil {
-			return err
-		}
-		return use(c, place)
-	})
+// place implements [common.Place]. A change of mode restarts a running turn, so that it holds from the next call on.
+type place struct {
+	agentScope
+	turns     *turn.Runner
+	workspace config.Workspace
 }
 
-func (o *Request) changeFolder(path string) error {
-	return o.inPlace(func(c *store.Conversation, place agents.Place) error {
-		if path == "" {
-			return o.Reply(o.T("Folder: %s", md.Code(place.Work)))
-		}
-		if c.State != store.Idle {
-			return o.Reply(o.T("Let me finish first, or send /stop."))
-		}
-		if path == "-" {
-			c.Dir = ""
-			return o.Reply(o.T("I am back in the usual folder."))
-		}
-		dir, refusal := o.Agents.Folder(c, o.sender, place, strings.Trim(path, `"'`))
-		if refusal != nil {
-			return o.Reply(md.Lines(o.Explain(refusal)))
-		}
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-			return o.Reply(o.T("%s is not a folder.", md.Code(dir)))
-		}
-		c.Dir = dir
-		return o.Reply(o.T("Folder: %s", md.Code(dir)))
-	})
+func (p place) Dir() string { return p.folders.Work }
+
+func (p place) Resolve(path string) (string, error) {
+	dir, err := p.agents.Folder(p.Conversation, p.Sender, p.folders, path)
+	return dir, p.Refuse(err)
 }
 
-// setPlan restarts a running turn, so that the mode holds from its next call on.
-func (o *Request) setPlan(setting string) error {
-	return o.InConversation(func(c *store.Conversation) error {
-		switch strings.ToLower(setting) {
-		case "", "on":
-			c.Plan = new(true)
-		case "off":
-			c.Plan = new(false)
-		default:
-			return o.Reply(o.T("Type `/plan on` or `/plan off`."))
-		}
-		if err := o.Turns.Restart(o.tx, c); err != nil {
-			return err
-		}
-		if err := o.planSubagents(c); err != nil {
-			return err
-		}
-		return o.Reply(o.describeMode(c))
-	})
+func (p place) SetDir(dir string) error {
+	if p.Conversation.State != store.Idle {
+		return p.Busy()
+	}
+	p.Conversation.Dir = dir
+	return nil
 }
 
-// planSubagents holds those at work to plan mode too. They stay in it until they end.
-func (o *Request) planSubagents(c *store.Conversation) error {
-	running, err := o.tx.RunningTasks(c.Actor)
+func (p place) Mode() (permission.Mode, error) {
+	setup, err := p.agents.Setup()
+	if err != nil {
+		return "", p.Refuse(err)
+	}
+	return setup.ModeOf(p.Conversation, p.Sender), nil
+}
+
+func (p place) SetMode(mode permission.Mode) (string, error) {
+	if err := p.workspace.Set(map[string]string{"permission_mode": string(mode)}); err != nil {
+		return "", p.Refuse(err)
+	}
+	p.Conversation.Plan = nil
+	return "", p.turns.Restart(p.Tx, p.Conversation)
+}
+
+// SetPlan also puts running subagents in plan mode, where they stay until they end.
+func (p place) SetPlan(on bool) error {
+	c := p.Conversation
+	c.Plan = &on
+	if err := p.turns.Restart(p.Tx, c); err != nil || !on {
+		return err
+	}
+	running, err := p.Tx.RunningTasks(c.Actor)
 	for _, t := range running {
-		if !*c.Plan || t.Root != c.ID || t.Source != store.FromTask || t.Kind != work.AgentWork {
+		if t.Root != c.ID || t.Source != store.FromTask || t.Kind != work.AgentWork {
 			continue
 		}
-		child, err := o.tx.Conversation(t.Conversation)
+		child, err := p.Tx.Conversation(t.Conversation)
 		if err != nil {
 			return err
 		}
 		child.Plan = c.Plan
-		if err := errors.Join(o.Turns.Restart(o.tx, child), o.tx.Save(child)); err != nil {
+		if err := errors.Join(p.turns.Restart(p.Tx, child), p.Tx.Save(child)); err != nil {
 			return err
 		}
 	}
 	return err
-}
-
-func (o *Request) describeMode(c *store.Conversation) string {
-	setup, err := o.Agents.Setup()
-	if err != nil {
-		return md.Lines(o.Explain(err))
-	}
-	return o.T("Permission mode: %s", md.Code(string(setup.ModeOf(c, o.sender))))
 }

@@ -6,6 +6,7 @@ package feature
 import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
+	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
 	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
@@ -17,6 +18,8 @@ type Registry struct {
 	AddTools func(agents.ToolSource)
 	Jobs     *jobs.Workers
 	Turn     turn.Hooks
+	// Commands add slash commands to chat.
+	Commands []commands.Group
 	// Buttons serve clicks, by what comes before the first colon in a button's data.
 	Buttons map[string]Button
 	// Started runs at start-up, before any job or message.

@@ -56,12 +56,12 @@ type registrant interface{ Register(*feature.Registry) }
 
 // New builds them all.
 func New(c Core) Set {
-	s := Set{Ledger: c.Ledger, Tasks: tasks.New(c.Turns.Halt, c.Agents.LogOf)}
+	s := Set{Ledger: c.Ledger, Tasks: tasks.New(c.Turns.Halt, c.Agents)}
 	s.Scheduler = schedule.New(c.DB, c.Workspace, c.People, s.Tasks, c.Outbox)
 	s.Autopilot = autopilot.New(c.People, s.Tasks, s.Scheduler, c.Outbox, c.Agents)
 	s.Memory = memory.New(c.DB, c.Workspace, c.People, c.Secrets, c.Outbox, c.Agents, c.Ledger, c.Embedder, c.Log)
 	s.all = []registrant{
-		s.Tasks, s.Scheduler, s.Autopilot, s.Memory,
+		s.Ledger, s.Tasks, s.Scheduler, s.Autopilot, s.Memory,
 		receipt.New(s.Memory),
 		pythonimport.New(s.Memory, c.Out),
 		access.New(c.DB, c.People, c.Turns, s.Tasks, c.Outbox, c.Terminal),

@@ -40,6 +40,12 @@ func (v *incoming) Converse(c *store.Conversation) error {
 	return v.tx.Accept(c, v.fullItem(pace))
 }
 
+// ConverseAs is Converse with a text in place of the message's own.
+func (v *incoming) ConverseAs(c *store.Conversation, text string) error {
+	v.message.Text = text
+	return v.Converse(c)
+}
+
 // answerOrWithdraw takes the message as the answer to an open question, if it is
 // only text. Otherwise the prompt is withdrawn, so that "no, use pnpm" works.
 func (v *incoming) answerOrWithdraw(c *store.Conversation) error {

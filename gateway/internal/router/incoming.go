@@ -49,7 +49,7 @@ func (v *incoming) accept() (result string, err error) {
 	if claim != people.NoClaim {
 		return "code", v.Reply(v.claimReply(claim))
 	}
-	if command, code, ok := commands.Parse(m); ok && command.Name == "link" && code != "" && !m.Group {
+	if command, code, ok := v.Commands.Parse(m); ok && command.Name == "link" && code != "" && !m.Group {
 		if answered, err := v.tryLink(code); answered || err != nil {
 			return "code", err
 		}
@@ -76,16 +76,17 @@ func (v *incoming) admit() (result string, err error) {
 	}
 	v.sender, v.Lang = *sender, v.People.Language(*sender)
 	v.tx.ActFor(sender.ID)
-	command, args, isCommand := commands.Parse(m)
+	command, args, isCommand := v.Commands.Parse(m)
+	request := &commands.Request{Input: slash.Input{Lang: v.Lang}, Incoming: v, Tx: v.tx, Message: m, Sender: v.sender}
 	refusal := v.excess(command.Name)
 	switch {
 	case refusal != "" && !alwaysHeard(command.Name):
 		err = v.refuse(refusal)
 	case isCommand:
 		v.muted = refusal != ""
-		result, err = "command", v.Request(v, v.tx, m, v.sender).Run(command, args)
+		result, err = "command", v.Commands.Run(request, command, args)
 	default:
-		result, err = "accepted", v.Request(v, v.tx, m, v.sender).ConverseOrInvoke()
+		result, err = "accepted", v.Commands.ConverseOrInvoke(request)
 	}
 	if v.limited {
 		result = "limited"

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/commands/common"
 	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
@@ -28,7 +28,7 @@ func (r *Router) ReportOutage(ctx context.Context, server loader.MCPStatus) bool
 			return err
 		}
 		l := r.People.Language(*owner)
-		return r.Outbox.Say(tx, store.Target{To: to}, l.T("⚠️ I cannot use the MCP server %s, and will keep trying. /mcp shows its state, which is now: %s", md.Text(server.Name), commands.MCPState(l, server)))
+		return r.Outbox.Say(tx, store.Target{To: to}, l.T("⚠️ I cannot use the MCP server %s, and will keep trying. /mcp shows its state, which is now: %s", md.Text(server.Name), common.MCPState(l, "ohmo", server)))
 	})
 	if err != nil {
 		r.Log.Warn("the owner cannot be told of an MCP server's outage", "error", err)

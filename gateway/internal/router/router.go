@@ -4,22 +4,37 @@ package router
 
 import (
 	"context"
+	"log/slog"
 	"strings"
 	"sync"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
+	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
 	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
 	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
+	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/metrics"
+	"github.com/ohmo-dev/ohmo/internal/config"
 )
 
-// Router accepts messages and clicks, with the parts that commands have.
+// Router accepts messages and clicks.
 type Router struct {
-	*commands.Set
-	Features *feature.Registry
-	Metrics  *metrics.Metrics
+	DB        *store.DB
+	Workspace config.Workspace
+	Config    *config.Config
+	People    people.Directory
+	Agents    *agents.Factory
+	Turns     *turn.Runner
+	Approvals *approval.Service
+	Outbox    *outbox.Outbox
+	Log       *slog.Logger
+	Commands  *commands.Set
+	Features  *feature.Registry
+	Metrics   *metrics.Metrics
 	// AfterCrash reports whether a gateway has just crashed.
 	AfterCrash func() bool
 

@@ -2,14 +2,23 @@ package slash
 
 import "strings"
 
+// Where is a place in which commands are typed.
+type Where int
+
+// The places: the gateway's chats, and oh.
+const (
+	Chat Where = iota
+	Terminal
+)
+
 // PythonCommands names those of the Python version. Each works, or [Instead] knows it.
 const PythonCommands = `help exit quit clear version status context summary compact cost usage stats dream memory hooks resume
 	session export share copy tag rewind files init feedback onboarding skills fast vim voice effort passes turns continue stop theme
 	output-style keybindings doctor branch issue pr_comments privacy-settings rate-limit-options release-notes upgrade agents subagents
 	bridge login logout config mcp plugin reload-plugins permissions plan provider model diff commit tasks autopilot ship`
 
-// Instead says what to use for a command of the Python version that a place has
-// not: another command, or nothing if use is empty. absent is false for any other name.
+// Instead reports whether name is a command of the Python version that is absent from a
+// place, and what to use there instead. use is empty if nothing replaces it.
 func Instead(place Where, name string) (use string, absent bool) {
 	switch name = strings.ToLower(name); name {
 	case "fast":

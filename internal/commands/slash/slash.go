@@ -1,5 +1,5 @@
-// Package slash lists the slash commands of chat and of the terminal: what each is called,
-// who may use it and where. The programs bind their own code to the names.
+// Package slash is what every slash command is made of: its description, its handler and
+// its parsed arguments. The commands themselves are in package common and in each program.
 package slash
 
 import (
@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync"
 	"unicode"
-
-	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // Who may use a command in chat. In oh, the user may use all.
@@ -24,67 +22,70 @@ const (
 	Admin
 )
 
-// Where is the set of places that have a command.
-type Where int
-
-// The places.
-const (
-	Chat Where = 1 << iota
-	// Terminal is oh.
-	Terminal
-	// Screen is bare ohmo, which has those of Chat too, and serves these without the gateway.
-	Screen
-	Both = Chat | Terminal
-)
-
 // Command describes a slash command. Its name and aliases have no slash.
 type Command struct {
 	Name, Usage, Description string
 	Aliases                  []string
 	Who                      Who
-	Where                    Where
-	// Viewers, if set, takes the place of Who for the arguments of [OnlyLooks].
+	// Viewers, if set, takes the place of Who for the arguments of [OnlyShows].
 	Viewers *Who
 	// Private commands show the owner's set-up, and so are refused in a group.
 	Private bool
 	// ReadOnly commands change nothing, whatever their arguments.
 	ReadOnly bool
-	// inTerminal holds the usage and the description in oh, if they differ.
-	inTerminal [2]string
+	// TerminalOnly commands cannot be reached from a chat app.
+	TerminalOnly bool
 }
 
 // Needs returns who may use the command with these arguments.
 func (c Command) Needs(args string) Who {
-	if c.Viewers != nil && OnlyLooks(args) {
+	if c.Viewers != nil && OnlyShows(args) {
 		return *c.Viewers
 	}
 	return c.Who
 }
 
-// OnlyLooks reports whether a command's arguments ask to be shown something, and no more.
-func OnlyLooks(args string) bool {
+// OnlyShows reports whether a command's arguments ask to see something and change nothing.
+func OnlyShows(args string) bool {
 	return slices.Contains([]string{"", "show", "list"}, strings.ToLower(args))
 }
 
-// OnScreen lists the commands that bare ohmo adds to those of chat.
-func OnScreen() []Command {
-	return slices.DeleteFunc(ofTerminalAlone(), func(c Command) bool { return c.Where&Screen == 0 })
+// Handler is a command with its code. R is what the program gives that code.
+type Handler[R any] struct {
+	Command
+	Run Func[R]
 }
 
-// InChat lists the commands of chat, in the order of its menu.
-func InChat(l lang.Lang) []Command {
-	return slices.DeleteFunc(all(l), func(c Command) bool { return c.Where&Chat == 0 })
+// Func runs a command and returns its answer in Markdown, which may be empty.
+// An error that is the user's to fix is a [Refusal].
+type Func[R any] = func(R) (string, error)
+
+// Handle pairs a command with its code.
+func Handle[R any](run Func[R], c Command) Handler[R] { return Handler[R]{c, run} }
+
+// Adapt fits handlers to a program whose own handlers take another type.
+func Adapt[From, To any](handlers []Handler[From], adapt func(Func[From]) Func[To]) (adapted []Handler[To]) {
+	for _, h := range handlers {
+		adapted = append(adapted, Handle(adapt(h.Run), h.Command))
+	}
+	return adapted
 }
 
-// InTerminal lists the commands of oh.
-func InTerminal() []Command {
-	commands := slices.DeleteFunc(all(lang.English), func(c Command) bool { return c.Where&Terminal == 0 })
-	for i, c := range commands {
-		if c.inTerminal[1] != "" {
-			commands[i].Usage, commands[i].Description = c.inTerminal[0], c.inTerminal[1]
-		}
+// Describe returns the commands without their code.
+func Describe[R any](handlers []Handler[R]) (commands []Command) {
+	for _, h := range handlers {
+		commands = append(commands, h.Command)
 	}
 	return commands
+}
+
+// Lookup is [Find] for handlers.
+func Lookup[R any](handlers []Handler[R], name string) (Handler[R], bool) {
+	c, ok := Find(Describe(handlers), name)
+	if !ok {
+		return Handler[R]{}, false
+	}
+	return handlers[slices.IndexFunc(handlers, func(h Handler[R]) bool { return h.Name == c.Name })], true
 }
 
 // Find returns a command by its name or else by an alias, in any case.

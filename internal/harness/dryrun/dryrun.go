@@ -89,7 +89,7 @@ func (run Run) model(r *Report) {
 
 func (run Run) commands(r *Report) {
 	for _, c := range run.Commands {
-		listed := command{named: named{c.Name, c.Description}, Remote: c.Where&slash.Chat != 0 && c.Who != slash.Admin, AdminOptIn: c.Who == slash.Admin}
+		listed := command{named: named{c.Name, c.Description}, Remote: !c.TerminalOnly && c.Who != slash.Admin, AdminOptIn: c.Who == slash.Admin}
 		if listed.Behaviour.Kind, listed.Behaviour.Detail = "stateful", "It can change something."; c.ReadOnly {
 			listed.Behaviour.Kind, listed.Behaviour.Detail = "read_only", "It only shows something."
 		}

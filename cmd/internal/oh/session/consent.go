@@ -14,6 +14,7 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -137,9 +138,9 @@ func (r *request) show(id string, redact func(string) string) backend.Item {
 	case r.Question != nil:
 		item.Text, item.FreeText = redact(md.Lines(r.Question.Text)), true
 		for _, choice := range r.Question.Choices {
-			item.Choices = append(item.Choices, backend.Choice{Label: choice, Value: "=" + choice})
+			item.Choices = append(item.Choices, slash.Choice{Label: choice, Value: "=" + choice})
 		}
-		item.Choices = append(item.Choices, backend.Choice{Label: "Do not answer", Value: deny})
+		item.Choices = append(item.Choices, slash.Choice{Label: "Do not answer", Value: deny})
 		return item
 	case r.Command != "":
 		parts = append(parts, md.Block("sh", md.Visible(r.Command)), "In "+md.Code(r.Dir))
@@ -151,16 +152,16 @@ func (r *request) show(id string, redact func(string) string) backend.Item {
 		parts = append(parts, md.Code(r.Call.Name), md.Block("json", md.Visible(r.Call.Args)))
 	}
 	item.Text = redact(strings.TrimSpace(strings.Join(append(parts, strings.TrimSpace(cautions[r.Caution]+" "+secretsNote(r.Request))), "\n\n")))
-	item.Choices = []backend.Choice{{Label: "Allow once", Value: allowOnce}}
+	item.Choices = []slash.Choice{{Label: "Allow once", Value: allowOnce}}
 	if len(r.Needs) > 0 {
 		var labels []string
 		for _, need := range r.Needs {
 			labels = append(labels, need.Label())
 		}
-		item.Choices = append(item.Choices, backend.Choice{Label: "Allow for this task", Value: allowTask},
-			backend.Choice{Label: "Always allow " + redact(strings.Join(labels, ", ")), Value: allowAlways})
+		item.Choices = append(item.Choices, slash.Choice{Label: "Allow for this task", Value: allowTask},
+			slash.Choice{Label: "Always allow " + redact(strings.Join(labels, ", ")), Value: allowAlways})
 	}
-	item.Choices = append(item.Choices, backend.Choice{Label: "Deny", Value: deny})
+	item.Choices = append(item.Choices, slash.Choice{Label: "Deny", Value: deny})
 	return item
 }
 
@@ -207,11 +208,11 @@ func (s *Session) answerQuestion(text string) bool {
 }
 
 // Choose settles a request with one of the choices that it offers.
-func (s *Session) Choose(item string, choice backend.Choice) {
+func (s *Session) Choose(item string, choice slash.Choice) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, r := range s.requests {
-		i := slices.IndexFunc(r.item.Choices, func(c backend.Choice) bool { return c.Value == choice.Value })
+		i := slices.IndexFunc(r.item.Choices, func(c slash.Choice) bool { return c.Value == choice.Value })
 		if r.item.ID != item || i < 0 {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
@@ -95,7 +96,7 @@ func (d *desk) request() backend.Item {
 	return *d.await("request", func(e backend.Event) bool { return e.Item != nil && len(e.Item.Choices) > 0 }).Item
 }
 
-func (d *desk) decide(value string) { d.Choose(d.request().ID, backend.Choice{Value: value}) }
+func (d *desk) decide(value string) { d.Choose(d.request().ID, slash.Choice{Value: value}) }
 
 func (d *desk) has(file string, want bool) {
 	d.t.Helper()

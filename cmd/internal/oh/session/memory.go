@@ -20,6 +20,13 @@ import (
 
 const chorePatience = 2 * time.Minute
 
+func memoryCommands() []handler {
+	return []handler{
+		slash.Handle(manageMemory, slash.Command{Name: "memory", Usage: "[search|show|add|edit|remove|team|extract|validate …]", Description: "List, search and correct the project's memory"}),
+		slash.Handle(dream, slash.Command{Name: "dream", Usage: "[preview|apply|diff|rollback|status]", Description: "Merge and tidy the project's memory"}),
+	}
+}
+
 // askModel is for the memory's work, which counts in the session's cost.
 func (s *Session) askModel(ctx context.Context, request model.Request) (model.Response, error) {
 	agent, _, err := s.current().agent()
@@ -100,16 +107,16 @@ func showChanges(c projectmemory.Changes, err error) (string, error) {
 	return md.Block("diff", c.Diff()), err
 }
 
-func (o *invocation) memory() (string, error) {
+func manageMemory(o *invocation) (string, error) {
 	m := o.rig.memory
-	name, text, both := strings.Cut(o.rest, "::")
+	name, text, both := strings.Cut(o.Rest, "::")
 	name, text = strings.TrimSpace(name), strings.TrimSpace(text)
 	entries, problems := m.Entries()
-	switch o.verb {
+	switch o.Verb {
 	case "", "list":
 		return listEntries(entries), nil
 	case "search":
-		return listEntries(m.Search(o.rest, 10)), nil
+		return listEntries(m.Search(o.Rest, 10)), nil
 	case "validate":
 		return list(texts(problems), "Every file can be read."), nil
 	case "show":
@@ -147,14 +154,14 @@ func (o *invocation) memory() (string, error) {
 		e, err := m.Add(n)
 		return "Saved as " + md.Code(e.Stem()) + ".", err
 	}
-	return o.misuse()
+	return "", o.Misuse()
 }
 
 // dream is the only user of the proposal, and commands run one at a time.
-func (o *invocation) dream() (string, error) {
+func dream(o *invocation) (string, error) {
 	m := o.rig.memory
 	last, at := m.Last()
-	switch o.verb {
+	switch o.Verb {
 	case "status":
 		if at.IsZero() {
 			return "The memory has never been consolidated.", nil
@@ -175,11 +182,11 @@ func (o *invocation) dream() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if o.verb != "preview" {
+		if o.Verb != "preview" {
 			return showChanges(m.Consolidate(changes))
 		}
 		o.proposal = &changes
 		return showChanges(changes, nil)
 	}
-	return o.misuse()
+	return "", o.Misuse()
 }

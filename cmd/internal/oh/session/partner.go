@@ -5,7 +5,6 @@ import (
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/oh/uievents"
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
-	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 )
 
 // Interactive is a session as the terminal UI sees it.
@@ -27,7 +26,7 @@ func (p Interactive) Events() <-chan backend.Event { return p.events }
 
 // Commands implements [talk.Partner].
 func (s *Session) Commands() (all []backend.Command) {
-	for _, c := range slash.InTerminal() {
+	for _, c := range Commands() {
 		all = append(all, backend.Command{Name: c.Name, Usage: c.Usage, Description: c.Description})
 	}
 	s.locked(func() {

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
@@ -24,6 +24,15 @@ const (
 	commentsFile = "pr_comments.md"
 	maxNoteBytes = 12_000
 )
+
+func projectCommands() []handler {
+	return []handler{
+		slash.Handle(files, slash.Command{Name: "files", Usage: "[dirs|N|FILTER]", Description: "List the working folder's files", TerminalOnly: true, ReadOnly: true}),
+		slash.Handle(initProject, slash.Command{Name: "init", Description: "Have the agent write CLAUDE.md for this project", TerminalOnly: true}),
+		slash.Handle(issue, slash.Command{Name: "issue", Usage: "[set TITLE :: BODY|clear]", Description: "Keep an issue in the prompt", TerminalOnly: true}),
+		slash.Handle(comments, slash.Command{Name: "pr_comments", Usage: "[add FILE:LINE :: TEXT|clear]", Description: "Keep review comments in the prompt", TerminalOnly: true}),
+	}
+}
 
 func projectFile(dir, name string) string { return filepath.Join(dir, ".openharness", name) }
 
@@ -39,18 +48,18 @@ func readNote(path string) string {
 func (o *invocation) editNote(name, verb string, write func(old, left, right string) string) (string, error) {
 	wanted := projectFile(o.agent.Dir, name)
 	path, err := o.agent.Policy.Resolver(o.agent.Dir)(wanted)
-	left, right, both := strings.Cut(o.rest, "::")
+	left, right, both := strings.Cut(o.Rest, "::")
 	switch {
 	case err != nil:
 		return "", err
 	case path != wanted:
 		return "", fmt.Errorf("%s is a link, so it is left alone", wanted)
-	case o.verb == "" || o.verb == "show":
+	case o.Verb == "" || o.Verb == "show":
 		return cmp.Or(md.Lines(readNote(path)), "There is no such note."), nil
-	case o.verb == "clear":
+	case o.Verb == "clear":
 		return "Cleared.", os.RemoveAll(path)
-	case o.verb != verb || !both:
-		return o.misuse()
+	case o.Verb != verb || !both:
+		return "", o.Misuse()
 	}
 	old, err := textfile.Read(path)
 	if err := errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
@@ -59,38 +68,19 @@ func (o *invocation) editNote(name, verb string, write func(old, left, right str
 	return "Saved in " + md.Code(path) + ".", atomicfile.Save(path, old.Encode(write(old.Content, strings.TrimSpace(left), strings.TrimSpace(right))), 0o666)
 }
 
-func (o *invocation) issue() (string, error) {
+func issue(o *invocation) (string, error) {
 	return o.editNote(issueFile, "set", func(_, title, body string) string { return "# " + title + "\n\n" + body + "\n" })
 }
 
-func (o *invocation) comments() (string, error) {
+func comments(o *invocation) (string, error) {
 	return o.editNote(commentsFile, "add", func(old, place, text string) string { return old + "- " + place + ": " + text + "\n" })
 }
 
-func (o *invocation) changeFolder() (string, error) {
-	if o.args == "" {
-		return md.Code(o.agent.Dir), nil
-	}
-	dir, err := o.agent.Policy.Resolver(o.agent.Dir)(o.args)
-	if err != nil {
-		return "", err
-	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return "", errors.New("there is no folder " + md.Code(dir))
-	}
-	o.locked(func() {
-		if err = errBusy; !o.t.running {
-			o.t.dir, err = dir, nil
-		}
-	})
-	return "The folder is now " + md.Code(dir) + ".", cmp.Or(err, o.keepState())
-}
-
-func (o *invocation) files() (string, error) {
-	limit, filter := 30, o.args
-	if n, err := strconv.Atoi(o.args); err == nil && n > 0 {
+func files(o *invocation) (string, error) {
+	limit, filter := 30, o.Args
+	if n, err := strconv.Atoi(o.Args); err == nil && n > 0 {
 		limit, filter = n, ""
-	} else if o.verb == "dirs" {
+	} else if o.Verb == "dirs" {
 		filter = ""
 	}
 	var found []string
@@ -101,7 +91,7 @@ func (o *invocation) files() (string, error) {
 		case path == ".":
 		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
 			return fs.SkipDir
-		case entry.IsDir() != (o.verb == "dirs") || !strings.Contains(strings.ToLower(path), strings.ToLower(filter)):
+		case entry.IsDir() != (o.Verb == "dirs") || !strings.Contains(strings.ToLower(path), strings.ToLower(filter)):
 		case len(found) == limit:
 			found = append(found, "…")
 			return fs.SkipAll
@@ -113,48 +103,8 @@ func (o *invocation) files() (string, error) {
 	return list(found, "Nothing matches."), err
 }
 
-func (o *invocation) initProject() (string, error) {
+func initProject(o *invocation) (string, error) {
 	o.say([]harness.Entry{{Kind: harness.UserEntry, Text: "Look through this project, then write CLAUDE.md for agents that will work on it, or improve the one " +
 		"that exists: how to build and test, the layout, and the conventions that the code does not make plain. Keep it short."}}, "")
 	return "", nil
-}
-
-// git runs a command that only reads.
-func (o *invocation) git(language, none string, args ...string) (string, error) {
-	cmd := exec.CommandContext(o.ctx, "git", append([]string{"--no-pager", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "color.ui=false"}, args...)...)
-	cmd.Dir, cmd.Env = o.agent.Dir, o.agent.Environ
-	out, err := cmd.CombinedOutput()
-	text := strings.TrimRight(o.rig.Secrets.Remove(clip.Valid(string(out))), "\n")
-	switch {
-	case err != nil:
-		return "", errors.New("git failed: " + md.Text(clip.Line(cmp.Or(text, err.Error()), 120)))
-	case text == "":
-		return none, nil
-	case len(text) > maxOutputBytes:
-		text = clip.Head(text, maxOutputBytes) + "\n…"
-	}
-	return md.Block(language, text), nil
-}
-
-const noChanges = "There are no changes."
-
-func (o *invocation) diff() (string, error) {
-	if o.verb == "full" {
-		return o.git("diff", noChanges, "diff", "--no-ext-diff", "--no-textconv", "HEAD")
-	}
-	return o.git("", noChanges, "status", "--short")
-}
-
-func (o *invocation) branch() (string, error) {
-	if o.verb == "list" {
-		return o.git("", "There are no branches.", "branch", "--list")
-	}
-	return o.git("", "HEAD is on no branch.", "branch", "--show-current")
-}
-
-func (o *invocation) commit() (string, error) {
-	if o.args == "" {
-		return o.diff()
-	}
-	return o.queue(shellCall("git add -A && git commit -m '"+strings.ReplaceAll(o.args, "'", `'\''`)+"'", ""))
 }

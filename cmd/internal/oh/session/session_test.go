@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
-	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
@@ -153,16 +152,18 @@ func TestMemoryIsExtractedRecalledAndKeepsThePrefix(t *testing.T) {
 	d.says("/memory search cores", "(project)")
 }
 
-func TestEveryCommandOfTheRegistryHasCode(t *testing.T) {
-	unused := handlers()
-	for _, c := range slash.InTerminal() {
-		if unused[c.Name] == nil {
-			t.Errorf("/%s has no code", c.Name)
-		}
-		delete(unused, c.Name)
+// The gateway's end-to-end tests type the same lines.
+func TestCommonCommands(t *testing.T) {
+	d := newDesk(t, `{"permission": {"mode": "full_auto"}}`)
+	d.model.Script(func(r modeltest.Request) modeltest.Reply { return say("heard " + r.Last().Text) })
+	steps, err := os.ReadFile("../../../../internal/commands/common/testdata/steps.txt")
+	if err != nil {
+		t.Fatal(err)
 	}
-	for name := range unused {
-		t.Errorf("/%s is not in the registry", name)
+	for line := range strings.Lines(string(steps)) {
+		if typed, answer, ok := strings.Cut(strings.TrimSpace(line), " => "); ok {
+			d.says(typed, answer)
+		}
 	}
 }
 
@@ -171,7 +172,7 @@ func TestCommands(t *testing.T) {
 	d.model.Script(func(r modeltest.Request) modeltest.Reply { return say("from " + r.Model) })
 	for _, step := range [][2]string{
 		{"/help", "/pr_comments"},
-		{"/model kiln-2", "now `kiln-2`"},
+		{"/model kiln-2", "Model: `kiln-2`"},
 		{"hello", "from kiln-2"},
 		{"/model add kiln-3", "Saved"},
 		{"/model list", "kiln-3"},
@@ -185,7 +186,7 @@ func TestCommands(t *testing.T) {
 		{"/run git init -qb main && git config user.name a && git config user.email a@example.com", "output"},
 		{"/commit it's $(touch x)", "it's $(touch x)"},
 		{"/branch", "main"},
-		{"/diff", "no changes"},
+		{"/diff", "## main\n```"},
 		{"/memory add --team Build :: Use make", "`build`"},
 		{"/diff", ".openharness/memory"},
 		{"/memory add key sk-abcdefghijklmnopqrstuvwxyz", "looks like a key"},
@@ -204,7 +205,7 @@ func TestCommands(t *testing.T) {
 		{"/mdel", "did you mean /model"},
 		{"/fast", "/effort low"},
 		{"/clear", "new conversation"},
-		{"/summary", "no messages"},
+		{"/summary", "conversation is empty"},
 	} {
 		d.says(step[0], step[1])
 	}

@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/commands/common"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
 
@@ -106,7 +106,7 @@ func (b board) Start(_ context.Context, call string, order work.TaskSpec) (work.
 	o := &task{TaskSpec: order, parent: b.thread, call: call, swayed: b.parent.Swayed || b.hasOutsideText(), lineage: b.post().lineage}
 	first := harness.Entry{Kind: harness.UserEntry, From: "task", Text: order.Text}
 	if order.Kind == work.ShellWork {
-		o.log, first = filepath.Join(s.rig.data, "tasks", o.ID+".log"), shellCall(order.Text, order.Dir)
+		o.log, first = filepath.Join(s.rig.data, "tasks", o.ID+".log"), common.ShellCall(order.Text, order.Dir)
 	} else {
 		o.lineage = append(slices.Clip(o.lineage), order.Agent)
 	}
@@ -114,18 +114,6 @@ func (b board) Start(_ context.Context, call string, order work.TaskSpec) (work.
 	s.tasks = append(s.tasks, child)
 	child.accept(first)
 	return o.Task, nil
-}
-
-func shellCall(command, dir string) harness.Entry {
-	return directCall("bash", struct {
-		Command string `json:"command"`
-		Dir     string `json:"cwd,omitempty"`
-	}{command, dir})
-}
-
-func directCall[T any](tool string, arguments T) harness.Entry {
-	args, _ := json.Marshal(arguments) // They are structs of strings.
-	return harness.DirectCall(tool, string(args))
 }
 
 // visible has all tasks for the user's conversation. mu is held.

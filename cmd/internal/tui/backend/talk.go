@@ -2,6 +2,10 @@
 // its own process, and `ohmo` one with the personal agent.
 package backend
 
+import (
+	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+)
+
 // Conversation is a conversation. Its methods return at once, and may be called from any goroutine.
 type Conversation interface {
 	// Events has the history first, and is closed when the conversation is over.
@@ -9,7 +13,7 @@ type Conversation interface {
 	// Send takes a message or a slash command. During a turn, a message steers it.
 	Send(text string)
 	// Choose settles an item that has choices.
-	Choose(item string, choice Choice)
+	Choose(item string, choice slash.Choice)
 	// Interrupt ends the turn under way.
 	Interrupt()
 	Commands() []Command
@@ -27,7 +31,7 @@ type Event struct {
 	Item   *Item
 	Status *Status
 	// Picker asks for one of its choices, whose value is then sent as a message.
-	Picker *Picker
+	Picker *slash.Picker
 	// Earlier goes before all items.
 	Earlier *[]Item
 	// Clear removes all items.
@@ -61,19 +65,8 @@ type Item struct {
 	Diff        string
 	// Working items will change again.
 	Working, Failed bool
-	Choices         []Choice
+	Choices         []slash.Choice
 	FreeText        bool
-}
-
-// Choice is a button, or a row of a picker.
-type Choice struct{ Label, Detail, Value string }
-
-// Picker is a list to choose from, such as the models or the sessions.
-type Picker struct {
-	Title   string
-	Choices []Choice
-	// Current is the value of the choice in force, if any.
-	Current string
 }
 
 // Status is for the status line. Empty fields are not shown.

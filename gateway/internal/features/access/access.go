@@ -34,8 +34,9 @@ func New(db *store.DB, directory people.Directory, turns *turn.Runner, taskServi
 	return &Service{db, directory, turns, taskService, out, terminal}
 }
 
-// Register adds the job that follows a revocation.
+// Register adds /unlink, and the job that follows a revocation.
 func (s *Service) Register(r *feature.Registry) {
+	r.Commands = append(r.Commands, s.commands)
 	jobs.Handle(r.Jobs, s.revoke)
 	if !s.terminal {
 		r.Started = append(r.Started, s.endShutOut)

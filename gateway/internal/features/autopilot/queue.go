@@ -74,8 +74,9 @@ func New(directory people.Directory, taskService *tasks.Service, scheduler *sche
 	return &Service{directory, taskService, out, scheduler, factory}
 }
 
-// Register adds the tool that asks the owner, and follows the autopilot's tasks and schedules.
+// Register adds the commands and the tool that asks the owner, and follows the autopilot's tasks and schedules.
 func (p *Service) Register(r *feature.Registry) {
+	r.Commands = append(r.Commands, p.commands)
 	r.AddTools(func(_ agents.Turn, tools *agents.Tools) { tools.Hidden = append(tools.Hidden, p.agreementTool()) })
 	p.Tasks.OnEnd(fromCard, p.taskEnded)
 	p.scheduler.AddKind(scheduleKind, p.tick)

@@ -54,6 +54,7 @@ func New(
 
 // Register adds memory's tools, job, buttons and hooks.
 func (k *Service) Register(r *feature.Registry) {
+	r.Commands = append(r.Commands, k.commands)
 	r.AddTools(func(t agents.Turn, tools *agents.Tools) {
 		tools.Declared = append(tools.Declared, k.ForTurn(t).tools()...)
 	})

@@ -42,8 +42,9 @@ type Service struct{ memory *memory.Service }
 // New returns a Service.
 func New(m *memory.Service) Service { return Service{m} }
 
-// Register adds the tool behind /undo.
+// Register adds /trace, /undo and the tool behind that.
 func (s Service) Register(r *feature.Registry) {
+	r.Commands = append(r.Commands, chatCommands)
 	r.AddTools(func(t agents.Turn, tools *agents.Tools) {
 		tools.Hidden = append(tools.Hidden, undoTool(s.memory.ForTurn(t)))
 	})

@@ -64,6 +64,7 @@ func (k *Scheduler) AddKind(kind work.Kind, run Runner) { k.kinds[kind] = run }
 
 // Register adds the schedules' tools, job and hooks.
 func (k *Scheduler) Register(r *feature.Registry) {
+	r.Commands = append(r.Commands, k.commands)
 	r.AddTools(func(t agents.Turn, tools *agents.Tools) {
 		tools.Deferred = append(tools.Deferred, work.ScheduleTools(TurnSchedules{k, t})...)
 	})

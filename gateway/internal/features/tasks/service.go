@@ -35,17 +35,17 @@ var ErrTooMany = fmt.Errorf("%d tasks are already running, which is the limit; w
 
 // Service starts and ends tasks, within transactions.
 type Service struct {
-	halt  func(*store.Tx, *store.Conversation) error
-	logOf func(*store.Conversation) string
-	ended map[store.Source]Reporter
+	halt   func(*store.Tx, *store.Conversation) error
+	agents *agents.Factory
+	ended  map[store.Source]Reporter
 }
 
 // Reporter is told of the end of a task, with the task's locked conversation.
 type Reporter func(*store.Tx, *store.Conversation, *store.Task) error
 
-// New returns a Service. halt ends a locked conversation's turn, and logOf names the file with a background command's output.
-func New(halt func(*store.Tx, *store.Conversation) error, logOf func(*store.Conversation) string) *Service {
-	return &Service{halt, logOf, map[store.Source]Reporter{}}
+// New returns a Service. halt ends a locked conversation's turn.
+func New(halt func(*store.Tx, *store.Conversation) error, factory *agents.Factory) *Service {
+	return &Service{halt, factory, map[store.Source]Reporter{}}
 }
 
 // OnEnd has the tasks from a source reported to ended, and not to the agent of their chat.
@@ -53,6 +53,7 @@ func (b *Service) OnEnd(source store.Source, ended Reporter) { b.ended[source] =
 
 // Register gives agents their tasks, and follows the turns of those.
 func (b *Service) Register(r *feature.Registry) {
+	r.Commands = append(r.Commands, b.commands)
 	r.AddTools(func(t agents.Turn, tools *agents.Tools) { tools.Tasks = TurnTasks{b, t} })
 	r.Turn.Ended = append(r.Turn.Ended, b.turnEnded)
 }
@@ -276,6 +277,6 @@ func (b *Service) Output(tx *store.Tx, t store.Task) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	log, _ := os.ReadFile(b.logOf(c)) // There is none until the command writes.
+	log, _ := os.ReadFile(b.agents.LogOf(c)) // There is none until the command writes.
 	return cmp.Or(clip.Valid(string(log)), t.Result, "(Nothing yet.)"), nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/commands/common"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
@@ -84,7 +85,7 @@ func (a API) setting(tx *store.Tx) (s Setting, err error) {
 	}
 	actor, c := *cmp.Or(owner, &store.Person{Owner: true}), cmp.Or(c, &store.Conversation{})
 	l := a.Router.People.Language(actor)
-	for _, command := range slash.InChat(l) {
+	for _, command := range a.Router.Commands.List(l) {
 		s.Commands = append(s.Commands, Command{command.Name, command.Usage, command.Description})
 	}
 	endpoint, unusable := a.Router.Agents.Endpoint(actor)
@@ -113,7 +114,7 @@ func (a API) addedCommands(c *store.Conversation, actor store.Person, place agen
 	if err != nil {
 		return nil // the next turn reports broken settings
 	}
-	builtIn := append(slash.InChat(lang.English), slash.OnScreen()...)
+	builtIn := append(a.Router.Commands.List(lang.English), slash.Describe(common.TerminalCommands())...)
 	for _, command := range toolset.Commands {
 		if _, hidden := slash.Find(builtIn, command.Name); !hidden {
 			added = append(added, Command{command.Name, command.Hint, clip.Line(command.Description, 100)})
@@ -145,10 +146,7 @@ func (a API) choices(tx *store.Tx) (Choices, error) {
 	actor := *cmp.Or(owner, &store.Person{Owner: true})
 	endpoint, unusable := a.Router.Agents.Endpoint(actor)
 	if setup, err := a.Router.Agents.Setup(); err == nil && unusable == nil {
-		choices.Models = append(choices.Models, setup.Settings.Models(endpoint.Profile)...)
-		if !slices.Contains(choices.Models, endpoint.Model) {
-			choices.Models = append(choices.Models, endpoint.Model)
-		}
+		choices.Models = append(choices.Models, common.ModelNames(setup.Settings, endpoint)...)
 	}
 	sessions, err := tx.Sessions(cmp.Or(c, &store.Conversation{}))
 	for _, s := range sessions {
