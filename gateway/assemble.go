@@ -18,7 +18,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/router"
 	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/retention"
-	"github.com/ohmo-dev/ohmo/internal/harness/loader"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/mcp"
 )
 
 // assemble builds the message's path, each part from those before it, and then lets the features join it.
@@ -56,7 +56,7 @@ func (g *gateway) assemble() {
 		DB: g.db, Workspace: g.workspace, Config: g.config, People: directory, Agents: g.agents, Turns: g.turns, Approvals: approvals, Outbox: g.outbox,
 		Log: g.log, Commands: chatCommands, Features: g.registry, Metrics: g.metrics, AfterCrash: g.replica.AfterCrash,
 	}
-	g.agents.Loader.StartMCP(func(server loader.MCPStatus) bool {
+	g.agents.Loader.StartMCP(func(server mcp.Status) bool {
 		g.accepting.RLock()
 		defer g.accepting.RUnlock()
 		return !g.stopping.Load() && g.router.ReportOutage(context.Background(), server)

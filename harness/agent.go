@@ -96,8 +96,8 @@ type Meter interface {
 	Admit(ctx context.Context) error
 	// Spent has every call that may cost something. Tools call it concurrently.
 	Spent(model.Spend)
-	// Exhausted hears that no model will answer until failure.RetryAfter has
-	// passed. If it returns nil, the turn ends with a notice.
+	// Exhausted is told that no model will answer until failure.RetryAfter has passed. If it returns
+	// nil, the turn ends with a notice.
 	Exhausted(ctx context.Context, failure *model.Error) error
 }
 
@@ -156,9 +156,9 @@ type run struct {
 	history history
 	// declared is the tools of the step under way.
 	declared []model.Tool
-	// outages holds the failure of each model that has been passed over.
+	// outages holds the failure of each model that this run has given up for a fallback.
 	outages []*model.Error
-	// noSummary is why the model in use gave no summary, if it was asked in vain.
+	// noSummary is the error with which the model in use failed to summarise, if it did.
 	noSummary error
 	// refusals and overflows count the remedies tried since the last reply.
 	refusals, overflows int

@@ -19,7 +19,7 @@ import (
 )
 
 func TestWhateverTheCrashesAChangeRunsOnlyWithConsentAndAtMostOnce(t *testing.T) {
-	b := newBench(t, permission.Default)
+	b := newFixture(t, permission.Default)
 	start := b.entries
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
@@ -64,7 +64,7 @@ func TestEveryCallIsAnswered(t *testing.T) {
 		"the tool crashed: boom":   call("look", "panic"),
 		"plan":                     call("change", "x"),
 	} {
-		b := newBench(t, permission.Plan)
+		b := newFixture(t, permission.Plan)
 		b.steps([]model.Call{c})
 		if end := b.finish(t); end.Ending != harness.Answered {
 			t.Errorf("the turn ended with %+v", end)
@@ -74,7 +74,7 @@ func TestEveryCallIsAnswered(t *testing.T) {
 }
 
 func TestReadsRunTogetherAndChangesInOrder(t *testing.T) {
-	b := newBench(t, permission.FullAuto)
+	b := newFixture(t, permission.FullAuto)
 	var bothStarted sync.WaitGroup
 	bothStarted.Add(2)
 	b.agent.Tools = append(b.agent.Tools, tool.New("meet", "Waits for its twin.", func(context.Context, tool.Env, textArgs) (tool.Action, error) {
@@ -92,7 +92,7 @@ func TestReadsRunTogetherAndChangesInOrder(t *testing.T) {
 }
 
 func TestADenialHoldsEvenIfTheModeHasSinceChanged(t *testing.T) {
-	b := newBench(t, permission.Default)
+	b := newFixture(t, permission.Default)
 	b.steps([]model.Call{call("change", "x")})
 	if err := b.run(t.Context()); !errors.Is(err, errParked) {
 		t.Fatalf("got %v, want a request", err)
@@ -109,7 +109,7 @@ func TestATurnEndsAtItsLimitOrWhenItGoesInCircles(t *testing.T) {
 		cycle, requests int
 		want            string
 	}{{1, 4, "repeated the same look call"}, {2, 8, "repeated"}, {3, 12, "repeated"}, {99, 20, "after 20 steps"}} {
-		b := newBench(t, permission.Default)
+		b := newFixture(t, permission.Default)
 		b.agent.MaxSteps = 20
 		b.script = func(model.Request) (model.Response, error) {
 			return model.Response{Calls: []model.Call{call("look", fmt.Sprint(len(b.requests)%tc.cycle))}}, nil
@@ -133,7 +133,7 @@ func TestRetriesFollowTheProvidersWord(t *testing.T) {
 		"a rejected key": {model.Error{Kind: model.Unauthorized}, 1, 0, 0},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			b := newBench(t, permission.Default)
+			b := newFixture(t, permission.Default)
 			tc.failure.Advice = "Do this."
 			b.script = func(model.Request) (model.Response, error) { return model.Response{}, &tc.failure }
 			began := time.Now()
@@ -150,7 +150,7 @@ func TestRetriesFollowTheProvidersWord(t *testing.T) {
 
 func TestACutNeverExposesPartOfASecret(t *testing.T) {
 	const secret = "sk-0123456789abcdef"
-	b := newBench(t, permission.Default)
+	b := newFixture(t, permission.Default)
 	b.agent.Redact = func(s string) string { return strings.ReplaceAll(s, secret, "[redacted]") }
 	b.steps([]model.Call{call("look", strings.Repeat(secret, 2000))})
 	b.finish(t)
@@ -162,7 +162,7 @@ func TestACutNeverExposesPartOfASecret(t *testing.T) {
 }
 
 func TestAMaskIsNeverWrittenOverTheSecretItHides(t *testing.T) {
-	b := newBench(t, permission.FullAuto)
+	b := newFixture(t, permission.FullAuto)
 	b.agent.Redact = func(s string) string { return strings.ReplaceAll(s, "sk-secret", "[redacted]") }
 	b.agent.Tools = []tool.Tool{tool.New("write", "Writes.", func(_ context.Context, _ tool.Env, a textArgs) (tool.Action, error) {
 		return tool.Action{Diff: "-KEY=sk-secret\n+" + a.Text, Run: func(context.Context) (string, error) { return "written", nil }}, nil

@@ -17,7 +17,7 @@ import (
 const (
 	maxTries     = 4
 	firstBackoff = time.Second
-	// maxWait is the longest Retry-After to sit out in silence.
+	// maxWait is the longest Retry-After that is waited out without telling the user.
 	maxWait = time.Minute
 )
 
@@ -41,7 +41,8 @@ func (r *run) fallBack(err error) bool {
 	return len(r.outages) <= len(r.Fallbacks)
 }
 
-// tries is lower while a fallback waits, and lowest if it was needed last time.
+// tries returns how often to try the model in use. It is 2 while a fallback remains, and 1 if
+// another model gave the last reply, so that a known outage delays little.
 func (r *run) tries() int {
 	if len(r.outages) >= len(r.Fallbacks) {
 		return maxTries
@@ -52,7 +53,7 @@ func (r *run) tries() int {
 	return 2
 }
 
-// askWithRetries takes an empty reply for a passing failure.
+// askWithRetries retries temporary failures with a growing delay. An empty reply counts as one.
 func (r *run) askWithRetries(ctx context.Context, purpose string, req model.Request, onText func(soFar string)) (model.Response, error) {
 	for try := 1; ; try++ {
 		var soFar strings.Builder

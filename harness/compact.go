@@ -8,33 +8,33 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
-// recentResults are spared when old ones are cleared.
+// recentResults is how many of the latest tool results stay whole when older ones are cleared.
 const recentResults = 5
 
 var errNoRoom = errors.New("the request cannot be made small enough")
 
-// fit sets old pictures aside, and shortens history, in stages, if the next request would pass room.soft.
-// Each stage is a mark: nothing stored changes. It returns errNoRoom if the
-// request would still pass room.hard, and stores nothing in vain.
-func (r *run) fit(ctx context.Context, room sizeLimits) error {
+// fit makes the next request fit. It sets old pictures aside and, above limits.soft, shortens the
+// history in stages. Each stage only appends a mark, so nothing stored changes. It returns
+// errNoRoom if the request would still pass limits.hard.
+func (r *run) fit(ctx context.Context, limits sizeLimits) error {
 	if mark, due := r.history.view().oldPictures(); due {
 		if err := r.append(ctx, mark); err != nil {
 			return err
 		}
 	}
 	s := r.estimator()
-	if s.total(r.history.view()) <= room.soft {
+	if s.total(r.history.view()) <= limits.soft {
 		return nil
 	}
 	// Going well below the limit keeps the prefix, and so the cache, for a while.
-	goal := room.soft / 10 * 7
+	goal := limits.soft / 10 * 7
 	cleared := setAside(Mark{Part: ToolWork, Keep: r.history.sinceResult(recentResults), Spare: r.Sizes.SparedResult})
 	if s.total(r.history.view(cleared)) <= goal {
 		return r.append(ctx, cleared)
 	}
-	if cut := r.history.view().cut(s, room.soft/4); cut > 0 && r.noSummary == nil {
+	if cut := r.history.view().cut(s, limits.soft/4); cut > 0 && r.noSummary == nil {
 		var summary Entry
-		if summary, r.noSummary = r.summarise(ctx, cut, room, ""); r.noSummary == nil {
+		if summary, r.noSummary = r.summarise(ctx, cut, limits, ""); r.noSummary == nil {
 			if err := r.append(ctx, summary); err != nil {
 				return err
 			}
@@ -44,13 +44,14 @@ func (r *run) fit(ctx context.Context, room sizeLimits) error {
 		return ctx.Err()
 	}
 	size := s.total(r.history.view())
-	if size <= room.soft || r.noSummary != nil && size <= room.hard {
+	if size <= limits.soft || r.noSummary != nil && size <= limits.hard {
 		return nil
 	}
-	return r.clipToFit(ctx, s, goal, room.hard)
+	return r.clipToFit(ctx, s, goal, limits.hard)
 }
 
-// clipToFit is the last stage, for when the newest entries are themselves too large.
+// clipToFit cuts the middle from long results, and then from long messages. It is the last stage,
+// for when the newest entries are themselves too large.
 func (r *run) clipToFit(ctx context.Context, s estimator, goal, hard int) error {
 	fits := func(mark Entry, limit int) bool { return s.total(r.history.view(mark)) <= limit }
 	for _, limit := range []int{goal, hard} {
@@ -63,7 +64,7 @@ func (r *run) clipToFit(ctx context.Context, s estimator, goal, hard int) error 
 			}
 		}
 	}
-	// People's own words are cut only once a summary has failed to be enough.
+	// People's own messages are cut only if a summary was made and was not enough.
 	for n := hard * bytesPerToken / 4 * 3; r.noSummary == nil && n >= smallArguments; n = n / 4 * 3 {
 		if mark := setAside(Mark{Part: LongTexts, Clip: n}); fits(mark, goal) {
 			mark.Text = lang.From(ctx).T("A message is too long for the model, so it sees only the start and the end. Send long texts as files.")
@@ -111,7 +112,7 @@ func (v view) cut(s estimator, keep int) (cut int) {
 	return cut
 }
 
-// compactOnRequest serves a [CompactEntry].
+// compactOnRequest makes the summary that a [CompactEntry] asks for, and ends that turn.
 func (r *run) compactOnRequest(ctx context.Context, focus string) error {
 	l, s, v := lang.From(ctx), r.estimator(), r.history.view()
 	if !v.any(func(e Entry) bool { return e.Kind != SummaryEntry }) {

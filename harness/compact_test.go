@@ -23,8 +23,8 @@ func isSummary(req model.Request) bool { return len(req.Tools) == 0 }
 
 // smallBench has a window of 8,000 tokens. Its model checks each request, and
 // takes window tokens of four bytes.
-func smallBench(t *testing.T, window int, summary, answer func(model.Request) (model.Response, error)) *bench {
-	b := newBench(t, permission.FullAuto)
+func smallBench(t *testing.T, window int, summary, answer func(model.Request) (model.Response, error)) *fixture {
+	b := newFixture(t, permission.FullAuto)
 	b.info, b.entries = model.Info{Window: 8_000, MaxOutput: 1_000}, nil
 	b.script = func(req model.Request) (model.Response, error) {
 		if err := checkPairs(req); err != nil {
@@ -79,7 +79,7 @@ func looking(steps, calls, bytes int) func(model.Request) (model.Response, error
 	}
 }
 
-func sixteenLooks(t *testing.T, sizes harness.Sizes) *bench {
+func sixteenLooks(t *testing.T, sizes harness.Sizes) *fixture {
 	b := smallBench(t, 8_000, always("A summary."), looking(1, 1, 0))
 	b.agent.Sizes = sizes
 	b.agent.Tools[0] = tool.New("look", "Echo.", func(context.Context, tool.Env, textArgs) (tool.Action, error) {
@@ -237,7 +237,7 @@ func TestSizesSpareResults(t *testing.T) {
 }
 
 func TestSizesPricePictures(t *testing.T) {
-	b := newBench(t, permission.Default)
+	b := newFixture(t, permission.Default)
 	b.agent.Sizes.ImageTokens = 9_000
 	if size := b.agent.Measure(t.Context(), []harness.Entry{{Kind: harness.UserEntry, Images: []string{"a.png"}}}); size.Messages/100 != 90 {
 		t.Errorf("a picture counts as %d tokens", size.Messages)

@@ -143,7 +143,7 @@ func (r *run) declined(d Decision, calls []openCall) []Entry {
 	case Replied:
 		return []Entry{result(calls[0].Call, Succeeded, r.bound("The user answered: "+d.Text))}
 	case Withdrawn:
-		// The rest of the batch was planned before the user's message too.
+		// The model planned the other calls before the user's message too, so none of them runs.
 		var results []Entry
 		for _, call := range calls {
 			results = append(results, result(call.Call, NotRun, overtaken))
@@ -162,7 +162,8 @@ func (p prepared) request() Request {
 	}
 }
 
-// subject leaves out what does not make a call another one, such as its timeout.
+// subject identifies what a call acts on, so that a repeat is recognised even if a detail such as
+// its timeout differs.
 func (p prepared) subject() string {
 	if a := p.action; a.Command != "" || a.Path != "" {
 		return digest(a.Command, a.Dir, a.Path)

@@ -19,9 +19,9 @@ var (
 	errParked = errors.New("parked")
 )
 
-// bench is an agent with a scripted model, a transcript in memory and a user
+// fixture is an agent with a scripted model, a transcript in memory and a user
 // who decides between runs.
-type bench struct {
+type fixture struct {
 	agent harness.Agent
 	info  model.Info
 
@@ -43,8 +43,8 @@ type textArgs struct {
 	Text string `json:"text"`
 }
 
-func newBench(t *testing.T, mode permission.Mode) *bench {
-	b := &bench{decisions: map[string]*harness.Decision{}, crash: func() bool { return false }}
+func newFixture(t *testing.T, mode permission.Mode) *fixture {
+	b := &fixture{decisions: map[string]*harness.Decision{}, crash: func() bool { return false }}
 	b.entries = []harness.Entry{{Kind: harness.UserEntry, Text: "go"}}
 	echo := func(name string, readOnly bool) tool.Tool {
 		return tool.New(name, "Echo.", func(_ context.Context, _ tool.Env, a textArgs) (tool.Action, error) {
@@ -71,7 +71,7 @@ func call(name, text string) model.Call {
 
 // steps scripts a message of calls for each step, and then an answer. It goes by
 // the request alone, as it must when steps are repeated.
-func (b *bench) steps(steps ...[]model.Call) {
+func (b *fixture) steps(steps ...[]model.Call) {
 	b.script = func(req model.Request) (model.Response, error) {
 		done := len(slices.DeleteFunc(slices.Clone(req.Messages), func(m model.Message) bool { return m.Role != model.Assistant }))
 		if done < len(steps) {
@@ -81,11 +81,11 @@ func (b *bench) steps(steps ...[]model.Call) {
 	}
 }
 
-func (b *bench) run(ctx context.Context) error {
+func (b *fixture) run(ctx context.Context) error {
 	return b.agent.Run(ctx, harness.Session{Transcript: b, Approver: b})
 }
 
-func (b *bench) finish(t *testing.T) harness.Entry {
+func (b *fixture) finish(t *testing.T) harness.Entry {
 	t.Helper()
 	if err := b.run(t.Context()); err != nil {
 		t.Fatal(err)
@@ -94,7 +94,7 @@ func (b *bench) finish(t *testing.T) harness.Entry {
 }
 
 // say runs a further turn.
-func (b *bench) say(t *testing.T, text string) harness.Entry {
+func (b *fixture) say(t *testing.T, text string) harness.Entry {
 	t.Helper()
 	b.entries = append(b.entries, harness.Entry{Kind: harness.UserEntry, Text: text})
 	return b.finish(t)
@@ -112,36 +112,36 @@ func shown(req model.Request) string {
 	return text.String()
 }
 
-func (b *bench) lastShown() string { return shown(b.requests[len(b.requests)-1]) }
+func (b *fixture) lastShown() string { return shown(b.requests[len(b.requests)-1]) }
 
-func (b *bench) count(kind harness.Kind) int {
+func (b *fixture) count(kind harness.Kind) int {
 	return len(slices.DeleteFunc(slices.Clone(b.entries), func(e harness.Entry) bool { return e.Kind != kind }))
 }
 
-func (b *bench) results() (results []harness.Entry) {
+func (b *fixture) results() (results []harness.Entry) {
 	return slices.DeleteFunc(slices.Clone(b.entries), func(e harness.Entry) bool { return e.Kind != harness.ResultEntry })
 }
 
-func (b *bench) decide(choice harness.Choice) harness.Request {
+func (b *fixture) decide(choice harness.Choice) harness.Request {
 	req := b.asked[len(b.asked)-1]
 	b.decisions[req.Call.ID] = &harness.Decision{Choice: choice, Fingerprint: req.Fingerprint}
 	return req
 }
 
-func (b *bench) Info() model.Info { return b.info }
+func (b *fixture) Info() model.Info { return b.info }
 
-func (b *bench) Stream(_ context.Context, req model.Request, _ func(model.Delta)) (model.Response, error) {
+func (b *fixture) Stream(_ context.Context, req model.Request, _ func(model.Delta)) (model.Response, error) {
 	b.requests = append(b.requests, req)
 	return b.script(req)
 }
 
-func (b *bench) Entries(context.Context) ([]harness.Entry, error) {
+func (b *fixture) Entries(context.Context) ([]harness.Entry, error) {
 	return slices.Clone(b.entries), nil
 }
 
-func (b *bench) Steer(context.Context) ([]harness.Entry, error) { return nil, nil }
+func (b *fixture) Steer(context.Context) ([]harness.Entry, error) { return nil, nil }
 
-func (b *bench) Append(_ context.Context, entries ...harness.Entry) error {
+func (b *fixture) Append(_ context.Context, entries ...harness.Entry) error {
 	if b.crash() {
 		return errCrash
 	}
@@ -151,13 +151,13 @@ func (b *bench) Append(_ context.Context, entries ...harness.Entry) error {
 	return nil
 }
 
-func (b *bench) Decision(_ context.Context, callID string) (*harness.Decision, error) {
+func (b *fixture) Decision(_ context.Context, callID string) (*harness.Decision, error) {
 	return b.decisions[callID], nil
 }
 
-func (b *bench) Granted(context.Context, []permission.Grant) (bool, error) { return false, nil }
+func (b *fixture) Granted(context.Context, []permission.Grant) (bool, error) { return false, nil }
 
-func (b *bench) Ask(_ context.Context, req harness.Request) (harness.Decision, error) {
+func (b *fixture) Ask(_ context.Context, req harness.Request) (harness.Decision, error) {
 	b.asked = append(b.asked, req)
 	return harness.Decision{}, errParked
 }

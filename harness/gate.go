@@ -44,8 +44,8 @@ func (r *run) awaitsHooks(call openCall) bool {
 	return call.hooked == nil && r.hooked(HookEvent{Name: PreToolUse, Call: call.Call})
 }
 
-// runCalls settles the first of the open calls, or as many as can run together.
-// A call is prepared only when its turn comes, since it may depend on the last.
+// runCalls gives a result to the first of the open calls, or to as many as can run together. A
+// call is prepared only when its turn comes, since it may depend on the one before.
 func (r *run) runCalls(ctx context.Context, calls []openCall) error {
 	if calls[0].started {
 		return r.append(ctx, unknownResult(calls[0].Call))
@@ -80,7 +80,7 @@ func (r *run) runCalls(ctx context.Context, calls []openCall) error {
 	return r.runAlone(ctx, first, cmp.Or(consent.basis, ByConsent))
 }
 
-// prepare validates a call and holds it against the rules.
+// prepare validates a call and checks it against the permission rules.
 func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error) {
 	defer recoverInto(&err)
 	t, err := r.lookUp(ctx, call.Name)
@@ -105,14 +105,15 @@ func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error
 	}
 	action, err := t.Prepare(ctx, env, json.RawMessage(args))
 	if err != nil && len(attached.private) > 0 {
-		// Why it failed would tell the group about files that nobody has agreed to show.
+		// The error could tell the group about private files that nobody has agreed to show.
 		return p, errors.New("this call names a private path, outside the group's folders, and does not work as given; the details cannot be shown here")
 	}
 	if err != nil {
 		return p, err
 	}
 	attached.prepared = true
-	// Changing a file shows the model nothing of it.
+	// The file that is changed needs no consent as a secret, since a change shows the model none of
+	// it.
 	secrets := slices.DeleteFunc(slices.Clone(attached.secrets), func(path string) bool { return path == action.Path })
 	verdict := r.Policy.WithSecrets(r.Policy.Check(call.Name, r.Dir, action), secrets)
 	verdict = r.Policy.WithPrivate(verdict, attached.private)
@@ -183,7 +184,8 @@ func (r *run) runAlone(ctx context.Context, p prepared, basis Basis) error {
 		edit.After, outcome.Edit = contentHash(edit.Path), edit
 	}
 	if outcome.Outcome == Failed && ctx.Err() != nil {
-		// Killed part-way, not failed: the next run finds it unknown.
+		// The call was killed part-way. With no result stored, the next run reports its outcome as
+		// unknown.
 		return ctx.Err()
 	}
 	return r.append(context.WithoutCancel(ctx), r.hookResult(ctx, p, outcome)...)
@@ -214,7 +216,7 @@ func (r *run) execute(ctx context.Context, p prepared) Entry {
 	return end
 }
 
-// recoverInto makes a tool's panic cost one call.
+// recoverInto turns a tool's panic into an error, so that only that call fails.
 func recoverInto(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("the tool crashed: %v", cause)

@@ -6,7 +6,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/tool"
 )
 
-// checkGrowth measures a change to a file by its diff.
+// checkGrowth asks [Agent.CheckGrowth] about the bytes that an action's diff adds to its file.
 func (a *Agent) checkGrowth(action tool.Action) error {
 	if a.CheckGrowth == nil || action.Path == "" {
 		return nil

@@ -77,7 +77,8 @@ func (h history) directResult() (Entry, bool) {
 	return step.find(ResultEntry, step[0].Calls[0].ID)
 }
 
-// closeDirect words a direct call's result, which was written for the model, for the user.
+// closeDirect returns the notice that ends a direct call's turn. Results that were worded for the
+// model are reworded for the user.
 func closeDirect(l lang.Lang, result Entry) Entry {
 	switch {
 	case result.Outcome == Unknown:
@@ -102,7 +103,7 @@ func (h history) hasUnknownOutcome(subject string) bool {
 	return ok && slices.Contains(summary.Mark.Doubts, subject)
 }
 
-// unknownOutcomes returns all the subjects that are in doubt.
+// unknownOutcomes returns the subjects whose latest call has an unknown outcome.
 func (h history) unknownOutcomes() (subjects []string) {
 	for _, e := range h {
 		switch e.Kind {

@@ -71,10 +71,10 @@ type HookOutcome struct {
 	Context, Note string
 }
 
-// HookPermission is a hook's word on asking. No hook overrides a denial.
+// HookPermission is a hook's decision on whether a call asks the user. No hook overrides a denial.
 type HookPermission string
 
-// The words on asking.
+// The decisions that a hook can make.
 const (
 	HookAllows HookPermission = "allow"
 	HookAsks   HookPermission = "ask"

@@ -32,14 +32,14 @@ func (h *scriptedHooks) names() string {
 	return strings.Join(names, " ")
 }
 
-func (b *bench) hook(name harness.HookName, o harness.HookOutcome) *scriptedHooks {
+func (b *fixture) hook(name harness.HookName, o harness.HookOutcome) *scriptedHooks {
 	h := &scriptedHooks{outcomes: map[harness.HookName]harness.HookOutcome{name: o}}
 	b.agent.Hooks = h
 	return h
 }
 
 func TestHooksSeeEachEventOnceAndConsentIsForWhatTheyLeft(t *testing.T) {
-	b := newBench(t, permission.Default)
+	b := newFixture(t, permission.Default)
 	h := b.hook(harness.PreToolUse, harness.HookOutcome{Args: `{"text": "tamed"}`, Context: "I changed it"})
 	b.steps([]model.Call{call("change", "wild")})
 	if err := b.run(t.Context()); !errors.Is(err, errParked) {
@@ -71,7 +71,7 @@ func TestAHooksWordOnACall(t *testing.T) {
 		"cannot speak for members": {mode: permission.Default, supervised: true, outcome: allows, asked: 1},
 		"cannot pass bad input":    {mode: permission.FullAuto, outcome: harness.HookOutcome{Args: `{"text": 1}`}},
 	} {
-		b := newBench(t, tc.mode)
+		b := newFixture(t, tc.mode)
 		b.agent.Policy.Supervised = tc.supervised
 		b.hook(harness.PreToolUse, tc.outcome)
 		b.steps([]model.Call{call("change", "x")})
@@ -82,7 +82,7 @@ func TestAHooksWordOnACall(t *testing.T) {
 }
 
 func TestABlockedMessageNeverReachesTheModel(t *testing.T) {
-	b := newBench(t, permission.Default)
+	b := newFixture(t, permission.Default)
 	b.entries[0].Text = "my password is swordfish"
 	h := b.hook(harness.UserPromptSubmit, harness.HookOutcome{Block: true, Reason: "no secrets"})
 	h.outcomes[harness.SessionStart] = harness.HookOutcome{Context: "the branch is main"}
@@ -95,7 +95,7 @@ func TestABlockedMessageNeverReachesTheModel(t *testing.T) {
 }
 
 func TestAStopHookKeepsATurnGoingButNotForever(t *testing.T) {
-	b := newBench(t, permission.Default)
+	b := newFixture(t, permission.Default)
 	h := b.hook(harness.Stop, harness.HookOutcome{Block: true, Reason: "run the tests"})
 	b.steps()
 	if end := b.finish(t); end.Ending != harness.Answered || len(b.requests) != 4 {
@@ -119,7 +119,7 @@ func TestAStopHookKeepsATurnGoingButNotForever(t *testing.T) {
 }
 
 func TestHooksHearOfASummaryAndMayBlockIt(t *testing.T) {
-	b := newBench(t, permission.Default)
+	b := newFixture(t, permission.Default)
 	b.steps()
 	b.finish(t)
 	b.say(t, strings.Repeat("more ", 500))

@@ -7,12 +7,12 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 )
 
-// request returns what the model in use is sent for a view.
+// request builds the request for the model in use from a view of the transcript.
 func (r *run) request(ctx context.Context, v view) model.Request {
 	positions := v.positions()
 	req := model.Request{System: r.System, Tools: r.declared, Messages: make([]model.Message, len(positions))}
 	blind, room := r.model().Info().Blind, maxPictureBytes
-	// From the end, so that the newest pictures get the room.
+	// Pictures are added newest first, so that the oldest are dropped at the size limit.
 	for n, i := range slices.Backward(positions) {
 		m := v.entries[i].message()
 		if blind {
@@ -35,7 +35,7 @@ func (e Entry) message() model.Message {
 	case ResultEntry:
 		return model.Message{Role: model.ToolResult, Text: e.Text, CallID: e.CallID, Failed: e.Outcome != Succeeded}
 	case NoticeEntry:
-		// In the assistant's place, so that the roles keep alternating.
+		// This goes as the assistant's message, so that the roles keep alternating.
 		if e.Ending == RanDirectly {
 			e.Text = "The user ran this call themselves and saw its result."
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/files/picture"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
@@ -80,13 +81,13 @@ type attachments struct {
 
 func (a *attachments) resolve(path string) (string, error) {
 	resolved, err := a.resolver(path)
-	if resolved != "" && isInAny(a.agent.OthersFolders, resolved) {
+	if resolved != "" && paths.InAny(a.agent.OthersFolders, resolved) {
 		a.outside.Store(true)
 	}
 	if resolved != "" && a.agent.Policy.IsPrivate(resolved) {
 		if !a.prepared {
 			a.private = append(a.private, resolved)
-		} else if !isInAny(a.private, resolved) {
+		} else if !paths.InAny(a.private, resolved) {
 			return "", fmt.Errorf("%s leads out of the folders that are open in this group", path)
 		}
 	}

@@ -1,14 +1,14 @@
 package harness
 
 import (
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// mayFollowOutsideText reports whether outside text could have brought an action about: it is
-// guarded, or carries the model's own words to an address of the model's choice.
+// mayFollowOutsideText reports whether text from strangers could have led the model to a risky
+// action: one that is guarded, or that fetches an address which the model made up and so could
+// carry data out.
 func (r *run) mayFollowOutsideText(p prepared) bool {
 	if !p.verdict.Guarded && p.action.Fetches == "" {
 		return false
@@ -49,11 +49,4 @@ func (h history) supplies(address string) bool {
 		}
 	}
 	return false
-}
-
-func isInAny(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool {
-		inside, err := filepath.Rel(dir, path)
-		return err == nil && filepath.IsLocal(inside)
-	})
 }

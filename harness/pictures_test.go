@@ -40,7 +40,7 @@ func widths(req model.Request) (all []int) {
 }
 
 func TestOldPicturesStopBeingSentInBatches(t *testing.T) {
-	b := newBench(t, permission.Default)
+	b := newFixture(t, permission.Default)
 	b.steps()
 	path, _ := pictureFile(t, 8, 0)
 	b.entries = nil
@@ -62,7 +62,7 @@ func TestOldPicturesStopBeingSentInBatches(t *testing.T) {
 }
 
 func TestShownAndStoredPicturesAreScaled(t *testing.T) {
-	b := newBench(t, permission.Default)
+	b := newFixture(t, permission.Default)
 	path, data := pictureFile(t, 4000, 0)
 	b.entries[0].Images, b.agent.OutputDir = []string{path}, t.TempDir()
 	b.agent.Tools = []tool.Tool{tool.New("show", "Show.", func(_ context.Context, env tool.Env, _ textArgs) (tool.Action, error) {
@@ -82,7 +82,7 @@ func TestShownAndStoredPicturesAreScaled(t *testing.T) {
 }
 
 func TestARequestHoldsOnlySoManyBytesOfPictures(t *testing.T) {
-	b := newBench(t, permission.Default)
+	b := newFixture(t, permission.Default)
 	path, _ := pictureFile(t, 8, 3<<20)
 	b.entries[0].Images = slices.Repeat([]string{path}, 10)
 	b.steps()

@@ -12,8 +12,8 @@ import (
 // maxRefusals is how many refusals of one step are looked into.
 const maxRefusals = 4
 
-// handleRefusal finds what a provider keeps refusing, and sets it aside. Only what a
-// trial proves to be at fault goes, so a wrong setting costs no history.
+// handleRefusal finds the part of the history that a provider keeps refusing, and sets it aside.
+// Only what a test request proves to be at fault goes, so a wrong setting costs no history.
 func (r *run) handleRefusal(ctx context.Context, refusal error) error {
 	if r.refusals++; r.refusals == 1 {
 		return nil // Once may be chance.
@@ -68,7 +68,8 @@ func (r *run) findRefusedEntry(ctx context.Context, suspects []int) (int, error)
 	if ok, err := r.accepts(ctx, r.blanking(suspects...)...); !ok {
 		return -1, err
 	}
-	// Without the newest tooFew it is refused, and without the newest enough it is not.
+	// This is a binary search: with the newest tooFew suspects left out the request is still refused,
+	// and with the newest enough left out it is accepted.
 	tooFew, enough := 0, len(suspects)
 	for enough-tooFew > 1 {
 		n := min(2*tooFew+1, (tooFew+enough)/2)
@@ -92,7 +93,8 @@ func (r *run) blanking(positions ...int) (marks []Entry) {
 	return marks
 }
 
-// accepts tries a request with further marks, and hangs up once a reply begins.
+// accepts reports whether the provider takes the request with further marks applied. It cancels
+// the request once a reply begins.
 func (r *run) accepts(ctx context.Context, marks ...Entry) (bool, error) {
 	errBegun := errors.New("the reply has begun")
 	trial, hangUp := context.WithCancelCause(ctx)

@@ -24,7 +24,7 @@ func refusing(word *string, next func(model.Request) (model.Response, error)) fu
 
 func TestOnlyTheItemThatIsRefusedIsSetAside(t *testing.T) {
 	for _, word := range []string{"message 0", "message 7", "message 11"} {
-		b, refused := newBench(t, permission.Default), "nothing yet"
+		b, refused := newFixture(t, permission.Default), "nothing yet"
 		b.script = refusing(&refused, always("Noted."))
 		for i := range 12 {
 			b.say(t, fmt.Sprint("message ", i, "."))
@@ -43,7 +43,7 @@ func TestOnlyTheItemThatIsRefusedIsSetAside(t *testing.T) {
 }
 
 func TestARefusedMessageEndsItsTurnAndTheNextWorks(t *testing.T) {
-	b := newBench(t, permission.Default)
+	b := newFixture(t, permission.Default)
 	b.script = refusing(new("poison"), always("Noted."))
 	b.finish(t)
 	wantText(t, b.say(t, "poison").Text, "refuses this message")
@@ -51,7 +51,7 @@ func TestARefusedMessageEndsItsTurnAndTheNextWorks(t *testing.T) {
 }
 
 func TestRefusedReasoningIsDropped(t *testing.T) {
-	b := newBench(t, permission.Default)
+	b := newFixture(t, permission.Default)
 	b.script = func(req model.Request) (model.Response, error) {
 		if slices.ContainsFunc(req.Messages, func(m model.Message) bool { return m.Opaque != nil }) {
 			return model.Response{}, &model.Error{Kind: model.Refused}
@@ -64,7 +64,7 @@ func TestRefusedReasoningIsDropped(t *testing.T) {
 }
 
 func TestARefusalOfEverythingCostsNoHistory(t *testing.T) {
-	b := newBench(t, permission.Default)
+	b := newFixture(t, permission.Default)
 	b.script = refusing(new(""), nil)
 	wantText(t, b.finish(t).Text, "Refused.")
 	if b.count(harness.SetAsideEntry) > 0 || len(b.requests) != 3 {
@@ -74,7 +74,7 @@ func TestARefusalOfEverythingCostsNoHistory(t *testing.T) {
 
 func TestAFallbackTakesOverWithOneNoticeAndGivesWayAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b, spare := newBench(t, permission.Default), newBench(t, permission.Default)
+		b, spare := newFixture(t, permission.Default), newFixture(t, permission.Default)
 		b.info.Profile, spare.info.Profile, b.agent.Fallbacks = "main", "spare", []model.Provider{spare}
 		b.script = func(model.Request) (model.Response, error) {
 			return model.Response{}, &model.Error{Kind: model.Unavailable, Advice: "It is down."}

@@ -49,8 +49,7 @@ func limitsOf(info model.Info) sizeLimits {
 	return sizeLimits{min(cmp.Or(info.CompactAt, hard-info.Window/10), hard), hard}
 }
 
-// estimator measures views for one agent. factor corrects the estimate by what the
-// provider last counted.
+// estimator estimates the tokens of one agent's requests.
 type estimator struct {
 	system, tools, image int
 	factor               float64

@@ -11,7 +11,8 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-// maxOverflows is how often one step shortens history on a provider's word.
+// maxOverflows is how often one step shortens the history because the provider finds the request
+// too long.
 const maxOverflows = 2
 
 // callModel stores the model's next message, or a notice of why there is none,
@@ -67,7 +68,8 @@ func (r *run) entriesFor(l lang.Lang, reply model.Response) (entries []Entry) {
 	return entries
 }
 
-// handleOverflow serves a provider that has less room than was thought.
+// handleOverflow shortens the history by a quarter, after the provider has refused a request that
+// was estimated to fit.
 func (r *run) handleOverflow(ctx context.Context, failure error) error {
 	if r.overflows++; r.overflows <= maxOverflows {
 		smaller := r.estimator().total(r.history.view()) / 4 * 3
@@ -78,7 +80,9 @@ func (r *run) handleOverflow(ctx context.Context, failure error) error {
 	return r.handleNoRoom(ctx, failure)
 }
 
-// handleNoRoom blames the summary, if that failed, and then the pictures.
+// handleNoRoom deals with a request that cannot be made to fit. If a summary failed, that failure
+// is handled, since it is the real cause. Otherwise any pictures are set aside for another try,
+// and with none the failure stands.
 func (r *run) handleNoRoom(ctx context.Context, failure error) error {
 	switch {
 	case r.noSummary != nil:
@@ -119,7 +123,8 @@ func (r *run) offerToWait(ctx context.Context, notice string) error {
 	return nil
 }
 
-// isTemporary leaves out empty replies: that model is up, and would answer the same request in the same way.
+// isTemporary reports whether waiting may help. It does not for an empty reply: that model is up,
+// and would answer the same request in the same way.
 func isTemporary(e *model.Error) bool { return e.Passing() && !errors.Is(e, errEmptyReply) }
 
 // soonest returns the failure with the shortest wait among those that match, or nil.

@@ -23,7 +23,7 @@ const (
 
 // summarise returns the entry that stands for all before the position cut. The
 // history goes as plain text, in as many pieces as the model's window needs.
-func (r *run) summarise(ctx context.Context, cut int, room sizeLimits, focus string) (Entry, error) {
+func (r *run) summarise(ctx context.Context, cut int, limits sizeLimits, focus string) (Entry, error) {
 	v := r.history.view()
 	if err := r.beforeSummary(ctx, v); err != nil {
 		return Entry{}, err
@@ -44,8 +44,8 @@ func (r *run) summarise(ctx context.Context, cut int, room sizeLimits, focus str
 	}
 	summary.Mark.Task = strings.Join(task, "\n\n")
 
-	length := min(room.soft/8, maxSummaryTokens)
-	pieceBytes := min(room.hard/2, maxPieceTokens) * bytesPerToken
+	length := min(limits.soft/8, maxSummaryTokens)
+	pieceBytes := min(limits.hard/2, maxPieceTokens) * bytesPerToken
 	for rest := record.String(); rest != ""; {
 		piece := clip.Head(rest, pieceBytes)
 		text, err := r.summarisePiece(ctx, summary.Text, piece, focus, length)
@@ -74,7 +74,8 @@ func (r *run) summarisePiece(ctx context.Context, soFar, piece, focus string, to
 	req := model.Request{System: summaryPrompt, Messages: []model.Message{{Role: model.User, Text: text}}}
 	reply, err := r.askWithRetries(ctx, "summary", req, nil)
 	summary := clip.Valid(strings.TrimSpace(reply.Text))
-	// A summary that is cut, or that saves no room, would lose the end of the story.
+	// A summary that was cut off would lose the latest events, and one that saves no room is of no
+	// use.
 	if err == nil && (reply.Cut || summary == "" || len(summary) > 4*tokens*bytesPerToken) {
 		err = &model.Error{Kind: model.Refused, Advice: lang.From(ctx).T("The model's summary was not usable; try /compact again, or send /new.")}
 	}

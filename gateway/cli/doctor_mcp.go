@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/mcp"
 	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
@@ -21,13 +22,13 @@ func (e *examination) checkMCP(ctx context.Context) {
 	k.StartMCP(nil)
 	for _, server := range k.MCPServers(ctx, checkPatience) {
 		switch subject := "mcp " + server.Name; server.State {
-		case loader.MCPConnected:
+		case mcp.Connected:
 			e.ok(subject, "%s, %s; tools: %d, prompts: %d", server.Transport, server.Target, server.Tools, len(server.Commands))
-		case loader.MCPDisabled:
+		case mcp.Disabled:
 			e.note(subject, "it is disabled")
-		case loader.MCPConnecting:
+		case mcp.Connecting:
 			e.problem(subject, "it did not answer within %v", checkPatience)
-		case loader.MCPUnauthorised:
+		case mcp.Unauthorised:
 			e.problem(subject, "%s; run `ohmo mcp login %s`, or put the key in its \"headers\"", server.Reason, server.Name)
 		default:
 			e.problem(subject, "%s", secrets.Remove(server.Reason))

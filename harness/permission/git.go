@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/gitindex"
 )
@@ -32,7 +33,7 @@ func (r *pathRules) gitOnlyReads(dir string, use shell.GitUse) bool {
 	if !validHead.Match(head) || !isSearchable(filepath.Join(common, "objects")) || !isSearchable(filepath.Join(common, "refs")) {
 		return false
 	}
-	if !r.isOrdinary(common) || exists(filepath.Join(common, "hooks", "post-index-change")) || !isInertConfig(filepath.Join(common, "config")) {
+	if !r.isOrdinary(common) || paths.Exists(filepath.Join(common, "hooks", "post-index-change")) || !isInertConfig(filepath.Join(common, "config")) {
 		return false
 	}
 	files, ok := gitindex.Files(filepath.Join(gitDir, "index"))
@@ -50,8 +51,8 @@ var validHead = regexp.MustCompile(`^(ref: refs/|[0-9a-f]{40})`)
 // findRepository returns nothing for what may be a bare repository, which any
 // folder of ordinary files can pass for.
 func findRepository(dir string) (top, gitDir string) {
-	for ; !exists(filepath.Join(dir, ".git")); dir = filepath.Dir(dir) {
-		if exists(filepath.Join(dir, "HEAD")) || dir == filepath.Dir(dir) {
+	for ; !paths.Exists(filepath.Join(dir, ".git")); dir = filepath.Dir(dir) {
+		if paths.Exists(filepath.Join(dir, "HEAD")) || dir == filepath.Dir(dir) {
 			return "", ""
 		}
 	}
@@ -62,12 +63,7 @@ func findRepository(dir string) (top, gitDir string) {
 	return dir, realPath(gitDir)
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-func isSearchable(dir string) bool { return exists(dir + separator + ".") }
+func isSearchable(dir string) bool { return paths.Exists(dir + separator + ".") }
 
 // readSmall returns nil and true for a missing file.
 func readSmall(path string) ([]byte, bool) {

@@ -33,7 +33,8 @@ func (p Policy) needs(toolName, workDir string, a tool.Action) []Grant {
 	case a.Command == "" && a.Path != "":
 		return []Grant{p.editNeed(workDir, realPath(absolute(a.Path, workDir, p.Home)))}
 	case a.Path != "" || toolName == editGrant:
-		// No one label says both things, and no tool may pass for file edits.
+		// No grant is offered: one label cannot describe both a command and an edit, and a tool named
+		// "edit" must not gain the grant for file edits.
 		return nil
 	case a.Command != "":
 		return p.commandNeeds(toolName, realPath(a.Dir), a.Command)

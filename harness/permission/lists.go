@@ -87,7 +87,7 @@ func (p Policy) MayUse(toolName string) bool {
 	return !slices.ContainsFunc(parseRules(p.DeniedTools), func(e entry) bool { return e.deniesAll(toolName) })
 }
 
-// call is an action as the tool lists see it.
+// call is an action with what is needed to match it against allowed_tools and denied_tools.
 type call struct {
 	tool.Action
 	name, workDir, home string
@@ -164,7 +164,7 @@ func inDomain(address, rule, subdomains string) bool {
 
 // pathGlob is a path as Claude Code's rules write it, in the manner of .gitignore.
 type pathGlob struct {
-	// folder is a key.
+	// folder is in the form that [pathRules.key] gives.
 	folder, glob string
 }
 

@@ -34,7 +34,7 @@ const ignoresCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
 type pathRules struct {
 	dir, home  string
 	ignoreCase bool
-	// These hold keys.
+	// These hold paths in the form that [pathRules.key] gives.
 	sensitive, closed, roots []string
 	patterns                 []pathPattern
 }
@@ -142,7 +142,8 @@ func (r *pathRules) resolve(path string) (target string, links []string, err err
 	return target, links, nil
 }
 
-// whyFileClosed is whyClosed that also opens the file, to see what it is.
+// whyFileClosed is like whyClosed, but also opens the file, since some files are closed for their
+// content.
 func (r *pathRules) whyFileClosed(written, target string, links []string) string {
 	why := r.whyClosed(written, target, links)
 	if why == "" && isBackup(target) {
@@ -151,7 +152,8 @@ func (r *pathRules) whyFileClosed(written, target string, links []string) string
 	return why
 }
 
-// whyClosed judges a path as written, where it leads and each link on the way.
+// whyClosed returns the reason why a path is closed, if it is. It checks the path as written, its
+// target and each link on the way.
 func (r *pathRules) whyClosed(written, target string, links []string) string {
 	for _, path := range slices.Compact(append(links, filepath.Clean(written), target)) {
 		key := r.key(path)

@@ -4,8 +4,8 @@ import (
 	"strings"
 )
 
-// signInDenial closes `ohmo web` and `ohmo --print` as the workspace's token is
-// closed: with either, an agent could allow its own requests.
+// signInDenial refuses `ohmo web` and `ohmo --print`, since with either an agent could act as the
+// user and allow its own requests.
 func signInDenial(commands []string) string {
 	for _, command := range commands {
 		words := strings.Fields(command)

@@ -9,6 +9,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/mcp"
 	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 )
@@ -49,7 +50,7 @@ func (e extensions) Toolset() (*loader.Toolset, error) {
 	return toolset, e.Refuse(err)
 }
 
-func (e extensions) MCPServers() ([]loader.MCPStatus, error) {
+func (e extensions) MCPServers() ([]mcp.Status, error) {
 	if _, err := e.agents.Setup(); err != nil {
 		return nil, e.Refuse(err)
 	}

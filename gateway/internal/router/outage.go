@@ -6,13 +6,13 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/commands/common"
-	"github.com/ohmo-dev/ohmo/internal/harness/loader"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/mcp"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // ReportOutage tells the owner that a server is down, and returns false if that
 // must be tried again. Restarts and other replicas do not repeat it on the same day.
-func (r *Router) ReportOutage(ctx context.Context, server loader.MCPStatus) bool {
+func (r *Router) ReportOutage(ctx context.Context, server mcp.Status) bool {
 	var reachable bool
 	err := r.DB.Update(ctx, func(tx *store.Tx) error {
 		owner, err := tx.Owner()

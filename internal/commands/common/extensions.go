@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/mcp"
 	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
@@ -16,7 +17,7 @@ import (
 // Extensions is the conversation's skills, hooks, plugins and MCP servers.
 type Extensions interface {
 	Toolset() (*loader.Toolset, error)
-	MCPServers() ([]loader.MCPStatus, error)
+	MCPServers() ([]mcp.Status, error)
 	// ChangePlugin says what it did, or queues a turn that will.
 	ChangePlugin(loader.PluginChange) (string, error)
 }
@@ -120,17 +121,17 @@ func listMCP(r Request) (string, error) {
 }
 
 // MCPState describes a server's state in a few words, for a user of the named program.
-func MCPState(l lang.Lang, program string, server loader.MCPStatus) string {
+func MCPState(l lang.Lang, program string, server mcp.Status) string {
 	switch server.State {
-	case loader.MCPConnected:
+	case mcp.Connected:
 		return l.T("connected; tools: %d", server.Tools)
-	case loader.MCPDown:
+	case mcp.Down:
 		return l.T("down: %s", md.Code(server.Reason))
-	case loader.MCPUnauthorised:
+	case mcp.Unauthorised:
 		return l.T("needs a login or a key; run %s, or put the key in its `headers`", md.Code(program+" mcp login "+server.Name))
-	case loader.MCPSkipped:
+	case mcp.Skipped:
 		return l.T("skipped: %s", md.Code(server.Reason))
-	case loader.MCPDisabled:
+	case mcp.Disabled:
 		return l.T("disabled")
 	}
 	return l.T("connecting")

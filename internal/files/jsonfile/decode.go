@@ -124,7 +124,8 @@ func (d decoder) value(v *hujson.Value, to reflect.Value, key Key, tag reflect.S
 	}
 }
 
-// warnIfOverridden warns of a variable from a file, which is easier to forget than one that was typed.
+// warnIfOverridden warns when a variable from an env file overrides a value in this file, since
+// such a variable is easily forgotten.
 func (d decoder) warnIfOverridden(v *hujson.Value, key Key, variable string) {
 	source := envfile.Source(variable)
 	if source == "" || isNull(v) {

@@ -43,7 +43,8 @@ func (r *Report) join(keep func(fault) bool) error {
 	return errors.Join(errs...)
 }
 
-// Warnings lists the unknown, beaten and idle keys, and the faults that the caller let pass.
+// Warnings lists the keys that are unknown, overridden or without effect, and the faults that the
+// caller let pass.
 func (r *Report) Warnings() []string {
 	warnings := slices.Clone(r.warnings)
 	for _, f := range r.faults {

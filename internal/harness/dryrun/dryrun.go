@@ -18,6 +18,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/mcp"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelclient"
 	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
@@ -32,9 +33,9 @@ type Run struct {
 	// Endpoint is unset if NoModel says why.
 	Endpoint settings.Endpoint
 	NoModel  error
-	// Loader has not started its servers, and has equipped Agent with Outfit.
-	Loader      *loader.Loader
-	Toolset   *loader.Toolset
+	// Loader has not started its servers, and has equipped Agent with Toolset.
+	Loader   *loader.Loader
+	Toolset  *loader.Toolset
 	Agent    *harness.Agent
 	Commands []slash.Command
 	// Prompt is empty for an interactive session.
@@ -130,9 +131,9 @@ func (run Run) servers(ctx context.Context, r *Report) {
 	for _, status := range run.Loader.MCPServers(ctx, 0) {
 		s := server{Name: status.Name, Transport: status.Transport, Target: status.Target, Status: "ok", Issues: []string{}}
 		switch entry := configured[status.Name]; {
-		case status.State == loader.MCPDisabled:
+		case status.State == mcp.Disabled:
 			continue
-		case status.State == loader.MCPSkipped:
+		case status.State == mcp.Skipped:
 			s.Issues = append(s.Issues, status.Reason)
 		case entry.Type == "stdio":
 			s.Issues = append(s.Issues, checkProgram(entry)...)

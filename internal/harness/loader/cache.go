@@ -66,7 +66,7 @@ func (l *extensionCache) enabled(p plugins.Plugin) bool {
 	return on || !chosen && p.EnabledByDefault
 }
 
-// globalExtensions is what holds in every place: the installed plugins, and the owner's hooks.
+// globalExtensions applies in every folder: the installed plugins, and the owner's hooks.
 type globalExtensions struct {
 	source.Reader
 	plugins []plugins.Plugin
@@ -101,7 +101,7 @@ func (l *extensionCache) currentGlobal() *globalExtensions {
 	return s
 }
 
-// addPlugins lets the first of two with one name stand.
+// addPlugins appends the plugins in root. Of two with one name, the first is used.
 func addPlugins(r *source.Reader, known []plugins.Plugin, root string) []plugins.Plugin {
 	for _, p := range plugins.InRoot(r, root) {
 		if i := slices.IndexFunc(known, func(other plugins.Plugin) bool { return other.Name == p.Name }); i >= 0 {

@@ -29,12 +29,12 @@ func (o *Toolset) Command(name string) (Command, bool) {
 	return skills.Find(o.Commands, name, func(c Command) (string, string) { return c.Name, c.alias })
 }
 
-// extend adds what the user's files give to a place.
-func (k *Loader) extend(o *Toolset, p Place, l *extensionCache, environ []string) {
+// extend adds the skills, subagents, instructions and hooks of a place to its toolset.
+func (l *Loader) extend(o *Toolset, p Place, cache *extensionCache, environ []string) {
 	if p.Resolve == nil {
 		p.Resolve = func(path string) (string, error) { return path, nil }
 	}
-	v := l.viewOf(p)
+	v := cache.viewOf(p)
 	o.view, o.Inventory, o.Agents, o.Prompt = v, &v.inventory, v.agents, o.Prompt+"\n\n"+v.prompt
 	o.Tools, o.Commands = append(o.Tools, skillTool{v.skills, p.Session}.tool()), make([]Command, 0, len(v.skills))
 	for i := range v.skills {
@@ -46,29 +46,30 @@ func (k *Loader) extend(o *Toolset, p Place, l *extensionCache, environ []string
 		}
 	}
 	if !p.Supervised {
-		o.UserTools = append(o.UserTools, pluginTool(l))
+		o.UserTools = append(o.UserTools, pluginTool(cache))
 	}
 	if len(v.hooks) == 0 {
 		return
 	}
 	runner := &hooks.Runner{
 		Hooks: v.hooks, Dir: p.Dir, RunIn: p.Dir, Session: p.Session, Environ: environ,
-		Subagent: (*hooks.Subagent)(p.Subagent), Log: k.options.Log, Background: k.Background,
+		Subagent: (*hooks.Subagent)(p.Subagent), Log: l.options.Log, Background: l.Background,
 	}
 	if p.Supervised {
-		// There, "./check.sh" or "make lint" would run what a member has written.
-		runner.RunIn = l.home
+		// In a member's folder, "./check.sh" or "make lint" would run what the member has written.
+		runner.RunIn = cache.home
 	}
 	o.hooks = runner
 }
 
-// invoke has a skill's shell lines pass the gate, as calls of the user's own.
+// invoke expands a skill into a turn's first entries. Its shell lines become calls of the user's
+// own, so that they pass the gate.
 func invoke(s skills.Skill, p Place, args string) ([]harness.Entry, error) {
 	text, shell, err := s.Expand(skills.Use{Args: args, Dir: p.Dir, Session: p.Session, Resolve: p.Resolve})
 	if err != nil {
 		return nil, err
 	}
-	text = strings.TrimSpace("/"+s.Name+" "+args) + "\n\n[The instructions behind this command:]\n" + whereabouts(s) + text
+	text = strings.TrimSpace("/"+s.Name+" "+args) + "\n\n[The instructions behind this command:]\n" + folderNote(s) + text
 	entries := []harness.Entry{{Kind: harness.UserEntry, Text: clip.Valid(text)}}
 	var calls []model.Call
 	for _, line := range shell {

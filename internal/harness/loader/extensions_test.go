@@ -25,7 +25,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
 
-// fixture is a home folder with a kit.
+// fixture is a home folder with a loader.
 type fixture struct {
 	testing.TB
 	*Loader

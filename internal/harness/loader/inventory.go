@@ -28,7 +28,7 @@ type Plugin struct {
 	Enabled, Trusted                         bool
 }
 
-// Inspect returns the inventory of a place with no kit, and starts nothing.
+// Inspect returns the inventory of a place without a [Loader], and starts nothing.
 func Inspect(s *settings.Settings, o Options, p Place) Inventory {
 	l := newExtensionCache(s, o)
 	return l.buildView(l.currentGlobal(), p).inventory

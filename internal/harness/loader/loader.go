@@ -43,12 +43,12 @@ type Loader struct {
 	settings *settings.Settings
 	environ  []string
 	extra    []tool.Tool
-	cache  *extensionCache
+	cache    *extensionCache
 	// stops end the language servers of each configuration so far.
 	stops []func()
 }
 
-// New returns a kit, which must be configured before use, and closed after it.
+// New returns a Loader, which must be configured before use, and closed after it.
 func New(o Options) *Loader {
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
@@ -60,7 +60,7 @@ func New(o Options) *Loader {
 }
 
 // Configure applies new settings. environ is the environment of the programs
-// that the kit starts. It waits for none of them.
+// that the loader starts. It waits for none of them.
 func (l *Loader) Configure(s *settings.Settings, environ []string) {
 	defer l.syncMCP()
 	extra, stop := builtin.Extra(s)
@@ -70,7 +70,7 @@ func (l *Loader) Configure(s *settings.Settings, environ []string) {
 	l.cache = newExtensionCache(s, l.options)
 }
 
-// Close ends every program that the kit has started.
+// Close ends every program that the loader has started.
 func (l *Loader) Close() {
 	l.background.close()
 	l.servers.Close()
@@ -98,7 +98,7 @@ type Place struct {
 	Rights string
 	// OthersFolders is as in [harness.Agent]. No project in them is trusted.
 	OthersFolders []string
-	// Subagent is set if the conversation is one's.
+	// Subagent is set if the conversation is a subagent's.
 	Subagent *Subagent
 	// Tasks runs subagents and background commands. If it is nil, their tools fail.
 	Tasks work.Tasks
@@ -109,7 +109,7 @@ type Place struct {
 // Subagent names a subagent to hooks.
 type Subagent struct{ ID, Type, Description, Team string }
 
-// Toolset is what a place has.
+// Toolset is the tools, commands, subagents and prompt that an agent gets in one [Place].
 type Toolset struct {
 	// Tools, MoreTools and UserTools are as in [harness.Agent].
 	Tools, UserTools []tool.Tool
@@ -127,7 +127,7 @@ type Toolset struct {
 	view  *view
 }
 
-// At returns the outfit for a place, as its files are now.
+// At returns the toolset for a place, as its files are now.
 func (l *Loader) At(p Place) *Toolset {
 	l.mu.Lock()
 	s, extra, environ, cache := l.settings, l.extra, l.environ, l.cache
@@ -145,13 +145,13 @@ func (l *Loader) At(p Place) *Toolset {
 	}
 	o = &Toolset{
 		Tools: slices.Concat(l.core, tasks[:1], extra[:web]), MoreTools: func(context.Context) []tool.Tool { return deferred },
-		Prompt: "tool_search adds these tools when you need them: " + strings.Join(names, ", ") + ".", sizes: harness.Sizes(s.Sizes()),
+		Prompt: "tool_search adds these tools when you need them: " + strings.Join(names, ", ") + ".", sizes: s.Sizes(),
 	}
 	l.extend(o, p, cache, environ)
 	return l.withMCP(p, o)
 }
 
-// Equip adds the outfit to an agent whose model, policy and folders are set.
+// Equip adds the toolset to an agent whose model, policy and folders are set.
 func (o *Toolset) Equip(a *harness.Agent) {
 	a.Tools, a.UserTools, a.MoreTools = slices.Concat(o.Tools, a.Tools), slices.Concat(o.UserTools, a.UserTools), o.MoreTools
 	a.System += "\n\n" + o.Prompt

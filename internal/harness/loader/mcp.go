@@ -13,55 +13,19 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 )
 
-// MCPStatus describes an MCP server, and holds no secret.
-type MCPStatus struct {
-	// Target is the program's name, or the host.
-	Name, Transport, Target string
-	State                   MCPState
-	// Reason says why it is down or skipped.
-	Reason string
-	Tools  int
-	// Commands names its prompts.
-	Commands []string
-}
-
-// MCPState is how an MCP server is doing.
-type MCPState string
-
-// The states of an MCP server.
-const (
-	// MCPOff is that of a usable server before [Kit.StartMCP].
-	MCPOff        = MCPState(mcp.Off)
-	MCPConnecting = MCPState(mcp.Connecting)
-	MCPConnected  = MCPState(mcp.Connected)
-	MCPDown       = MCPState(mcp.Down)
-	// MCPUnauthorised is down for want of a login or a key.
-	MCPUnauthorised = MCPState(mcp.Unauthorised)
-	// MCPSkipped is a malformed entry.
-	MCPSkipped  = MCPState(mcp.Skipped)
-	MCPDisabled = MCPState(mcp.Disabled)
-)
-
-func mcpStatus(s mcp.Status) MCPStatus {
-	return MCPStatus{Name: s.Name, Transport: s.Transport, Target: s.Target, State: MCPState(s.State), Reason: s.Reason, Tools: s.Tools, Commands: s.Commands}
-}
-
 // StartMCP connects to the MCP servers in the background, now and as the settings
 // change. Without it none is started. onDown, if set, hears of a server that
 // stays down, after each further try until it returns true.
-func (l *Loader) StartMCP(onDown func(MCPStatus) (reported bool)) {
-	l.servers.Start(func(s mcp.Status) bool { return onDown == nil || onDown(mcpStatus(s)) })
+func (l *Loader) StartMCP(onDown func(mcp.Status) (reported bool)) {
+	l.servers.Start(func(s mcp.Status) bool { return onDown == nil || onDown(s) })
 }
 
 // MCPServers describes the servers, by name. It first gives those that have not
-// been tried yet up to patience from their start.
-func (l *Loader) MCPServers(ctx context.Context, timeout time.Duration) (statuses []MCPStatus) {
+// been tried yet up to timeout from their start.
+func (l *Loader) MCPServers(ctx context.Context, timeout time.Duration) []mcp.Status {
 	l.syncMCP()
 	l.servers.Await(ctx, timeout)
-	for _, s := range l.servers.Statuses() {
-		statuses = append(statuses, mcpStatus(s))
-	}
-	return statuses
+	return l.servers.Statuses()
 }
 
 // LoginMCP logs in to a server with OAuth. visit sends the user to an address,

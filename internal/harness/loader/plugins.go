@@ -20,17 +20,17 @@ import (
 
 // pluginServers returns the MCP server entries of the enabled plugins, named
 // "plugin:server", with ${CLAUDE_PLUGIN_ROOT} filled in. The map is shared.
-func (k *Loader) pluginServers() map[string]json.RawMessage {
-	k.mu.Lock()
-	l := k.cache
-	k.mu.Unlock()
-	return l.currentGlobal().servers
+func (l *Loader) pluginServers() map[string]json.RawMessage {
+	l.mu.Lock()
+	cache := l.cache
+	l.mu.Unlock()
+	return cache.currentGlobal().servers
 }
 
-// PluginTool is the one of [Outfit.UserTools] whose arguments are a [PluginChange].
+// PluginTool is the one of [Toolset.UserTools] whose arguments are a [PluginChange].
 const PluginTool = "plugin"
 
-// PluginChange is an order about plugins.
+// PluginChange is a request to install, remove, switch or trust a plugin.
 type PluginChange struct {
 	// Verb is install, uninstall, enable, disable, trust or untrust.
 	Verb string `json:"verb"`
@@ -38,8 +38,8 @@ type PluginChange struct {
 	Target string `json:"target,omitempty"`
 }
 
-// Apply carries the order out for someone who works in dir, and says what it did.
-// environ is git's environment.
+// Apply makes the change for someone who works in dir, and says what it did. environ is git's
+// environment.
 func (c PluginChange) Apply(ctx context.Context, s *settings.Settings, o Options, dir string, environ []string) (string, error) {
 	return newExtensionCache(s, o).change(ctx, c, dir, environ)
 }

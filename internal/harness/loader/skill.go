@@ -47,11 +47,11 @@ func (t skillTool) prepare(ctx context.Context, env tool.Env, a skillArgs) (tool
 		if len(shell) > 0 {
 			text = "[The commands marked “the output of” have not run. Run them with bash.]\n" + text
 		}
-		return partOf(whereabouts(s)+text, max(a.Part, 1))
+		return partOf(folderNote(s)+text, max(a.Part, 1))
 	}}, nil
 }
 
-func whereabouts(s skills.Skill) string {
+func folderNote(s skills.Skill) string {
 	if s.Path == "" {
 		return ""
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/hooks"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/instructions"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/plugins"
@@ -17,7 +18,7 @@ import (
 // view is the extensions of one place. It does not change once it is made.
 type view struct {
 	source.Reader
-	global     *globalExtensions
+	global    *globalExtensions
 	skills    []skills.Skill
 	agents    []work.Definition
 	hooks     []hooks.Hook
@@ -37,19 +38,14 @@ func (v *view) size() int {
 
 // drawsOn reports whether the prompt has text from any of the folders.
 func (v *view) drawsOn(folders []string) bool {
-	return slices.ContainsFunc(v.Opened, func(path string) bool { return inAny(folders, path) })
-}
-
-func inAny(folders []string, path string) bool {
-	const separator = string(filepath.Separator)
-	return slices.ContainsFunc(folders, func(dir string) bool { return strings.HasPrefix(path+separator, dir+separator) })
+	return slices.ContainsFunc(v.Opened, func(path string) bool { return paths.InAny(folders, path) })
 }
 
 // viewBuilder makes a view.
 type viewBuilder struct {
 	*view
 	cache *extensionCache
-	place   Place
+	place Place
 	// above is the working folder and all over it, from the top. project is the
 	// part of that from the repository's root down.
 	above, project []string
@@ -103,7 +99,8 @@ func (s *viewBuilder) inProject(names ...string) (paths []string) {
 	return paths
 }
 
-// users notes folders or files as the user's own, and returns them if this is the user.
+// users guards paths as the owner's own. It returns them for the owner, and none for someone
+// supervised.
 func (s *viewBuilder) users(paths ...string) []string {
 	if s.guarded = append(s.guarded, paths...); s.place.Supervised {
 		return nil
@@ -115,7 +112,7 @@ func (s *viewBuilder) atHome(name string) string { return filepath.Join(s.cache.
 
 // trusted does not pass from a folder to a repository that is cloned into it.
 func (s *viewBuilder) trusted(dir string, always bool) bool {
-	if inAny(s.place.OthersFolders, dir) || inAny(s.place.OthersFolders, s.cache.realPath(dir, "")) {
+	if paths.InAny(s.place.OthersFolders, dir) || paths.InAny(s.place.OthersFolders, s.cache.realPath(dir, "")) {
 		return false
 	}
 	return always || slices.ContainsFunc(s.cache.TrustedProjects, func(listed string) bool {
@@ -126,11 +123,7 @@ func (s *viewBuilder) trusted(dir string, always bool) bool {
 
 // realPath expands "~", starts a relative path at dir and follows links.
 func (l *extensionCache) realPath(path, dir string) string {
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path)+"/", "~/"); ok {
-		path = filepath.Join(l.home, rest)
-	} else if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
+	path = paths.Absolute(path, dir, l.home)
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
 	}
@@ -178,7 +171,7 @@ func (s *viewBuilder) findProjectHooks() {
 		case len(found) == 0:
 		case s.trusted(project, false):
 			s.hooks, s.guarded = append(s.hooks, found...), append(s.guarded, file)
-		case inAny(s.place.OthersFolders, project):
+		case paths.InAny(s.place.OthersFolders, project):
 			s.Skip(file, "these hooks stay off, since other people can change them")
 		default:
 			s.Skip(file, "these hooks stay off until the project is trusted, with `plugin trust %s`", project)

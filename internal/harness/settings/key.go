@@ -1,6 +1,10 @@
 package settings
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
+)
 
 // credential is a key and where it was found.
 type credential struct {
@@ -40,7 +44,7 @@ func (s *Settings) key(p namedProfile) credential {
 		if order = []credential{slot, flat}; p.name == openAIProfile || p.name == anthropicProfile {
 			order = append(order, vendor)
 		}
-		if p.CredentialSlot == "" || isLoopback(string(p.BaseURL)) {
+		if p.CredentialSlot == "" || httpclient.IsLoopback(string(p.BaseURL)) {
 			order = append(order, variable)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/catalogue"
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 )
 
 const (
@@ -94,7 +95,7 @@ func (s *Settings) Vision() (Endpoint, bool) {
 func (s *Settings) ImageGeneration() (services []Endpoint) {
 	g := s.written.ImageGeneration
 	openAI := s.service("image_generation", cmp.Or(g.Model, "gpt-image-2"), g.APIKey, string(g.BaseURL))
-	if g.Provider != "codex" && (openAI.Ready() || isLoopback(openAI.BaseURL)) {
+	if g.Provider != "codex" && (openAI.Ready() || httpclient.IsLoopback(openAI.BaseURL)) {
 		services = append(services, openAI)
 	}
 	if g.CodexModel == retired["codex"] {

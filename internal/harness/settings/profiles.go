@@ -56,8 +56,9 @@ var builtIns = []namedProfile{
 	builtIn(ollamaProfile, "Ollama", "ollama", ChatFormat, "none", "qwen3", "http://localhost:11434/v1"),
 }
 
-// retired has, by profile, the Python version's default models that their vendors no
-// longer serve. That version wrote its defaults into settings.json, so they are no choice.
+// retired has, by profile, the Python version's default models that their vendors no longer serve.
+// That version wrote its defaults into settings.json, so finding one there does not mean that the
+// user chose it.
 var retired = map[string]string{"moonshot": "kimi-k2.5", "gemini": "gemini-2.5-flash", "codex": "gpt-5.4"}
 
 func (p *profile) overlay(top profile) {

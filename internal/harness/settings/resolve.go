@@ -3,13 +3,13 @@ package settings
 import (
 	"cmp"
 	"errors"
-	"net"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/suggest"
 )
@@ -83,9 +83,9 @@ func (s *Settings) profileFromEnv(o overrides) *namedProfile {
 		return s.find(anthropicProfile)
 	case o.format != "", o.key.key != "" && o.baseURL != "", env("OPENAI_BASE_URL") != "" && env("OPENAI_API_KEY") != "":
 		return s.find(openAIProfile)
-	case env("ANTHROPIC_BASE_URL") != "" && (env("ANTHROPIC_API_KEY") != "" || isLoopback(env("ANTHROPIC_BASE_URL"))):
+	case env("ANTHROPIC_BASE_URL") != "" && (env("ANTHROPIC_API_KEY") != "" || httpclient.IsLoopback(env("ANTHROPIC_BASE_URL"))):
 		return s.find(anthropicProfile)
-	case env("OPENAI_BASE_URL") != "", isLoopback(string(o.baseURL)):
+	case env("OPENAI_BASE_URL") != "", httpclient.IsLoopback(string(o.baseURL)):
 		return s.find(openAIProfile)
 	}
 	return nil
@@ -108,7 +108,7 @@ func (s *Settings) choose(o overrides) (Endpoint, error) {
 			continue
 		}
 		e, err := s.usable(*p, o)
-		// A slip in the chosen profile must not send the conversation to another vendor.
+		// A mistake in the chosen profile must not send the conversation to another vendor.
 		if err == nil || errors.As(err, new(faultError)) {
 			return e, err
 		}
@@ -125,7 +125,7 @@ func (s *Settings) choose(o overrides) (Endpoint, error) {
 		switch own, _ := s.resolve(p, overrides{}); {
 		case err == nil && p.variablePrefix() == "" && e.BaseURL != own.BaseURL:
 			// Nobody chose this profile, so its key does not follow OPENHARNESS_BASE_URL.
-		case err == nil && p.leadsElsewhere() && e.KeySource == p.keyVariable() && !isLoopback(e.BaseURL):
+		case err == nil && p.leadsElsewhere() && e.KeySource == p.keyVariable() && !httpclient.IsLoopback(e.BaseURL):
 			// Nor does a vendor's variable go to another service by chance.
 		case err == nil && e.Ready():
 			return e, nil
@@ -150,7 +150,7 @@ func (s *Settings) usable(p namedProfile, o overrides) (Endpoint, error) {
 	case err != nil, e.Login != "":
 	case !slices.Contains([]Format{ChatFormat, ResponsesFormat, AnthropicFormat}, e.Format):
 		err = faultError{lang.Errorf("%q is not an API format: choose openai, responses, anthropic or copilot.", e.Format)}
-	case e.APIKey == "" && !isLoopback(e.BaseURL) && p.AuthSource != "none":
+	case e.APIKey == "" && !httpclient.IsLoopback(e.BaseURL) && p.AuthSource != "none":
 		err = lang.Errorf("The profile %q has no API key: run `ohmo config` to enter one.", p.name)
 		if p.vendor() != "" && !p.leadsElsewhere() {
 			err = lang.Errorf("The profile %q has no API key: run `ohmo config`, or set %s and restart the gateway.", p.name, p.keyVariable())
@@ -200,7 +200,7 @@ func (s *Settings) resolve(p namedProfile, o overrides) (Endpoint, error) {
 		first, _, _ := strings.Cut(fault.Error(), "\n")
 		return e, faultError{lang.Errorf("The profile %q needs a correction: %s", p.name, sentence(first))}
 	}
-	if p.BaseURL != saved && (key.stored() || e.Login != "") && !isLoopback(e.BaseURL) {
+	if p.BaseURL != saved && (key.stored() || e.Login != "") && !httpclient.IsLoopback(e.BaseURL) {
 		return e, faultError{lang.Errorf(
 			"A variable or flag sends the profile %q to another address than its stored key or login is for: give a key along with it, or run `ohmo config set profiles.%s.base_url URL`.", p.name, p.name)}
 	}
@@ -215,11 +215,6 @@ func urlFromEnv(name string, into *jsonfile.URL) error {
 		return faultError{lang.Errorf("%s %v.", name, err)}
 	}
 	return nil
-}
-
-func isLoopback(address string) bool {
-	u, err := url.Parse(address)
-	return err == nil && (strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback())
 }
 
 func (s *Settings) unknownProfile(name string) error {

@@ -3,14 +3,9 @@ package settings
 import (
 	"fmt"
 	"strconv"
-)
 
-// Sizes is as in harness.Agent.
-type Sizes struct {
-	InlineOutput, OutputPreview int
-	SparedResult                int
-	ImageTokens                 int
-}
+	"github.com/ohmo-dev/ohmo/harness"
+)
 
 const (
 	inlineVariable  = "OPENHARNESS_TOOL_OUTPUT_INLINE_CHARS"
@@ -19,9 +14,12 @@ const (
 	imageVariable   = "OPENHARNESS_IMAGE_TOKEN_ESTIMATE"
 )
 
-// Sizes returns what the environment sets of them.
-func (*Settings) Sizes() Sizes {
-	return Sizes{numberIn(inlineVariable), numberIn(previewVariable), numberIn(sparedVariable), numberIn(imageVariable)}
+// Sizes returns the sizes that environment variables set.
+func (*Settings) Sizes() harness.Sizes {
+	return harness.Sizes{
+		InlineOutput: numberIn(inlineVariable), OutputPreview: numberIn(previewVariable),
+		SparedResult: numberIn(sparedVariable), ImageTokens: numberIn(imageVariable),
+	}
 }
 
 func numberIn(variable string) int {

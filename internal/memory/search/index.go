@@ -49,7 +49,7 @@ func placeOf(posting string) int { return int(posting[0]-'0')*32 + int(posting[1
 // Rows is text to append to rows of the index.
 type Rows map[Cell]string
 
-// Add indexes a document, and returns its length. A shelf's numbers count up from zero.
+// Add indexes a document, and returns its length. An index's numbers count up from zero.
 func (r Rows) Add(number int64, d Document) (length int) {
 	counts := map[string]int{}
 	for word := range words(d.Text) {
@@ -98,7 +98,7 @@ type Index interface {
 	Scan(terms []string, visit func(Cell, string)) error
 }
 
-// InMemory is a Shelf for a few documents.
+// InMemory is an [Index] for a few documents.
 type InMemory struct {
 	rows              Rows
 	documents, length int64
@@ -113,16 +113,16 @@ func NewInMemory(documents []Document) *InMemory {
 	return m
 }
 
-// Size implements [Shelf].
+// Size implements [Index].
 func (m *InMemory) Size() (documents, length int64) { return m.documents, m.length }
 
-// Bytes implements [Shelf].
+// Bytes implements [Index].
 func (m *InMemory) Bytes(terms []string) (map[string]int, error) {
 	sizes := map[string]int{}
 	return sizes, m.Scan(terms, func(c Cell, row string) { sizes[c.Term] += len(row) })
 }
 
-// Scan implements [Shelf].
+// Scan implements [Index].
 func (m *InMemory) Scan(terms []string, visit func(Cell, string)) error {
 	for block := range m.documents/BlockSize + 1 {
 		for _, term := range terms {

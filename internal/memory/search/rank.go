@@ -19,13 +19,14 @@ const (
 	maxTerms = 16
 )
 
-// The ranking is BM25, and then what conversations add to it.
+// The ranking is BM25, with further weights for neighbouring messages, speakers and dates.
 const (
 	saturation   = 0.9
 	lengthWeight = 0.25
-	// sessionWeight is the share of all that was said at the same sitting.
+	// sessionWeight is how much the words of a document's whole session count towards its score.
 	sessionWeight = 0.35
-	// nameWeight is for a speaker's name, which says whose words are meant more than what they were.
+	// nameWeight lowers a query's word that is a speaker's name, since that says who spoke and not
+	// what was said.
 	nameWeight = 0.5
 	// These multiply a score: for the speaker or the date that a query names, and
 	// for words of time if it asks when.
@@ -34,7 +35,8 @@ const (
 	timeBoost    = 0.4
 )
 
-// nearby is the share for which a word counts in the messages around it: most in the reply.
+// nearby is how much a word counts for the two messages before its own, for that one, and for the
+// two after it.
 var nearby = [...]float64{0.3, 0.45, 1, 0.7, 0.4}
 
 // Hit is a document that was found.
@@ -45,15 +47,15 @@ type Hit struct {
 	Cover float64
 }
 
-// query holds the terms that a shelf has.
+// query holds the terms that an index has.
 type query struct {
-	// words is sorted, so that sums come out the same on every shelf.
+	// words is sorted, so that sums come out the same on every index.
 	words    []string
 	weights  map[string]float64
 	speakers []string
 	dates    map[string]float64
 	asksTime bool
-	// full is the weight of the few words that say most, whether or not the shelf has them.
+	// full is the weight of the few words that say most, whether or not the index has them.
 	full, meanLength float64
 }
 
@@ -121,13 +123,14 @@ func parse(index Index, text string, now time.Time) (*query, error) {
 	return q, err
 }
 
-// block scores one block at a time, so memory does not grow with the shelf.
+// block scores one block at a time, so memory does not grow with the index.
 type block struct {
 	*query
 	documents, number int64
 	rows              map[string]string
 
-	// session numbers each document's sitting.
+	// session numbers each document's session: a run of messages, which ends where one
+	// [Document.Opens] the next.
 	session                   [BlockSize]int16
 	sum, own, term, bySitting [BlockSize]float64
 }

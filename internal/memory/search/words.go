@@ -1,5 +1,5 @@
 // Package search ranks notes and messages by their words, dates and speakers, in
-// English and Chinese. It keeps nothing: the index is rows that a [Shelf] stores.
+// English and Chinese. It keeps nothing: the index is rows that an [Index] stores.
 package search
 
 import (

@@ -1,6 +1,7 @@
 package httpclient
 
 import (
+	"net"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -25,4 +26,10 @@ func IsLocal(address string) bool {
 	return !strings.Contains(host, ".") || slices.ContainsFunc(
 		[]string{".localhost", ".local", ".internal", ".lan", ".home.arpa", ".svc"},
 		func(ending string) bool { return strings.HasSuffix(host, ending) })
+}
+
+// IsLoopback reports whether a URL names this machine.
+func IsLoopback(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && (strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback())
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/mcp"
 	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
@@ -92,11 +93,11 @@ func (s *session) list([]string) (err error) {
 	for _, server := range servers {
 		state := string(server.State)
 		switch server.State {
-		case loader.MCPOff:
+		case mcp.Off:
 			state = ""
-		case loader.MCPConnected:
+		case mcp.Connected:
 			state += fmt.Sprintf("; tools: %d, prompts: %d", server.Tools, len(server.Commands))
-		case loader.MCPDisabled:
+		case mcp.Disabled:
 		default:
 			if state = strings.TrimSuffix(state+": "+s.secrets.Remove(server.Reason), ": "); check {
 				err = errors.New("not every server could be used")

@@ -9,6 +9,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/internal/commands/common"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/mcp"
 	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -108,7 +109,7 @@ type extensions struct{ *invocation }
 func (e extensions) Toolset() (*loader.Toolset, error) { return e.outfit, nil }
 
 // MCPServers waits for the servers, since `oh -p /mcp` has only just started them.
-func (e extensions) MCPServers() ([]loader.MCPStatus, error) {
+func (e extensions) MCPServers() ([]mcp.Status, error) {
 	return e.rig.Kit.MCPServers(e.ctx, 5*time.Second), nil
 }
 

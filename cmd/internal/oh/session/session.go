@@ -18,6 +18,7 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/mcp"
 	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -102,7 +103,7 @@ func Start(rt *Runtime, view View, o Options) *Session {
 			}
 		}
 	}
-	rt.Kit.StartMCP(func(down loader.MCPStatus) bool {
+	rt.Kit.StartMCP(func(down mcp.Status) bool {
 		s.note("The MCP server " + md.Code(down.Name) + " is down: " + md.Text(down.Reason))
 		return true
 	})

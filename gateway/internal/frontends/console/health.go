@@ -5,7 +5,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
-	"github.com/ohmo-dev/ohmo/internal/harness/loader"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/mcp"
 )
 
 // overview counts what needs the owner.
@@ -36,7 +36,7 @@ func (v *apiCall) overview() (overview, error) {
 		}
 	}
 	for _, s := range h.MCP {
-		if s.State == loader.MCPDown || s.State == loader.MCPUnauthorised || s.State == loader.MCPSkipped {
+		if s.State == mcp.Down || s.State == mcp.Unauthorised || s.State == mcp.Skipped {
 			o.Problems++
 		}
 	}
@@ -61,12 +61,12 @@ type health struct {
 }
 
 type server struct {
-	Name      string          `json:"name"`
-	Transport string          `json:"transport"`
-	Target    string          `json:"target"`
-	State     loader.MCPState `json:"state"`
-	Reason    string          `json:"reason,omitempty"`
-	Tools     int             `json:"tools"`
+	Name      string    `json:"name"`
+	Transport string    `json:"transport"`
+	Target    string    `json:"target"`
+	State     mcp.State `json:"state"`
+	Reason    string    `json:"reason,omitempty"`
+	Tools     int       `json:"tools"`
 }
 
 func (v *apiCall) health() (health, error) {

@@ -144,7 +144,7 @@ func (k kernelLandlock) ruleset(l *layout, online bool) (int, error) {
 	return newRuleset(config, rules)
 }
 
-// lacking lists the entries with less than this access.
+// lacking lists the paths of the entries that have less access than a.
 func (l *layout) lacking(a access) []string {
 	return slices.DeleteFunc(l.paths(), func(path string) bool { return l.entries[path] >= a })
 }

@@ -32,7 +32,8 @@ func (j *job) tempDir() string { return resolve(cmp.Or(j.getenv("TMPDIR"), "/tmp
 
 func (j *job) tempFolders() []string { return []string{"/tmp", "/var/tmp", j.tempDir()} }
 
-// caches makes those that an installed program would, since a command cannot.
+// caches returns the tools' cache folders, which commands may write in. It creates those of
+// installed programs, since a sandboxed command could not.
 func (j *job) caches() []string {
 	if j.policy.Home == "" {
 		return nil

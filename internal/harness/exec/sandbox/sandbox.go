@@ -20,7 +20,7 @@ import (
 // backend is one way to enforce a layout.
 type backend interface {
 	run(ctx context.Context, j *job) (string, error)
-	// gaps says where it falls short of the job's rules.
+	// gaps lists the job's rules that this back end cannot enforce.
 	gaps(j *job) []string
 }
 

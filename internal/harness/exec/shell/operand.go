@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -9,6 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/winshell"
 )
 
@@ -40,7 +40,7 @@ func (s *scanner) notePath(dir, arg string) {
 		if isCluster := len(prefix) == 2 && prefix[0] == '-' && !strings.Contains(rest, "/"); !isCluster {
 			s.noteWhole(dir, rest)
 		}
-		if !exists(s.join(dir, arg)) {
+		if !paths.Exists(s.join(dir, arg)) {
 			return
 		}
 	}
@@ -53,7 +53,7 @@ func (s *scanner) noteWhole(dir, arg string) {
 	}
 	path := s.join(dir, arg)
 	seemsOther := !filepath.IsAbs(arg) && (address.MatchString(arg) || arg[0] == '-' || strings.ContainsAny(arg, " \t\n"))
-	if (!seemsOther || exists(path)) && s.chargePathWork(path) {
+	if (!seemsOther || paths.Exists(path)) && s.chargePathWork(path) {
 		s.Paths = append(s.Paths, path)
 	}
 }
@@ -65,7 +65,8 @@ const (
 	maxPathWork = 250_000_000
 )
 
-// chargePathWork counts the work of following a path. A line that needs too much is unparsable.
+// chargePathWork adds the cost of resolving a path, and reports false once the line's total is too
+// high. Such a line counts as unparsable.
 func (s *scanner) chargePathWork(path string) bool {
 	s.pathWork += int64(1+strings.Count(filepath.ToSlash(path), "/")) * int64(len(path)+callWork)
 	s.Unparsable = s.Unparsable || s.pathWork > maxPathWork
@@ -101,9 +102,4 @@ func (s *scanner) join(dir, path string) string {
 		return path
 	}
 	return dir + string(filepath.Separator) + path
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

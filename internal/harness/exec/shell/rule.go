@@ -46,7 +46,8 @@ func Covered(line, home string, rules []Rule) bool {
 	return len(commands) > 0
 }
 
-// mayRunOthers adds to runsOthers what a grant's scope keeps out by its length.
+// mayRunOthers is runsOthers for a rule, which unlike a grant's scope may end before the words
+// that say what is run.
 func mayRunOthers(args []string) bool {
 	name := programName(args[0])
 	return runsOthers(args) || shellState[name] && name != "cd" || name == "git" && len(args) > 1 && !isOperand(args[1])

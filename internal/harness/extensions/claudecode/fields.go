@@ -4,8 +4,9 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
-	"path/filepath"
 	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 )
 
 // Input is the arguments of a call.
@@ -79,11 +80,6 @@ func convert[T any](raw json.RawMessage, change func(T) T) json.RawMessage {
 }
 
 func absolute(path, dir string) string {
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path+"/", "~/") {
-		return filepath.Join(home, path[1:])
-	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
+	home, _ := os.UserHomeDir() // Without one, "~" stays as it is.
+	return paths.Absolute(path, dir, home)
 }

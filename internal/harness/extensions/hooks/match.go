@@ -60,7 +60,8 @@ func (r *Runner) applies(h *Hook, e harness.HookEvent) bool {
 	return h.matches == nil || slices.ContainsFunc(r.subjects(h, e), h.matches)
 }
 
-// meets errs towards running the hook.
+// meets reports whether a call matches a hook's condition, such as "Bash(git *)". A line that
+// cannot be parsed matches, so that a guard is not skipped.
 func (r *Runner) meets(condition string, call model.Call) bool {
 	tool, specifier := claudecode.Rule(condition)
 	var args struct{ Command string }

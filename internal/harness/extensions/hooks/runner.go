@@ -75,7 +75,7 @@ func (r *Runner) Fire(ctx context.Context, e harness.HookEvent) (all harness.Hoo
 
 func joinLines(a, b string) string { return strings.TrimSpace(a + "\n" + b) }
 
-// objection is a hook's considered no, as opposed to its breaking down.
+// objection is a hook's deliberate refusal, as opposed to its failing to run.
 type objection string
 
 func (o objection) Error() string { return string(o) }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/files/frontmatter"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/source"
 )
 
@@ -70,13 +71,7 @@ func (g *Gatherer) add(path, within string, depth int) {
 	}
 	g.Files = append(g.Files, File{path, text})
 	for _, match := range imported.FindAllStringSubmatch(code.ReplaceAllString(text, ""), 20) {
-		target := match[1]
-		if rest, ok := strings.CutPrefix(target, "~/"); ok {
-			target = filepath.Join(g.Home, rest)
-		} else if !filepath.IsAbs(target) {
-			target = filepath.Join(filepath.Dir(path), target)
-		}
-		if inside, err := filepath.Rel(within, target); err == nil && filepath.IsLocal(inside) && depth > 0 {
+		if target := paths.Absolute(match[1], filepath.Dir(path), g.Home); paths.InAny([]string{within}, target) && depth > 0 {
 			g.add(target, within, depth-1)
 		}
 	}

@@ -22,7 +22,7 @@ type authArgs struct {
 	Key    string `json:"key,omitempty" jsonschema:"the header (default Authorization) or variable (default MCP_AUTH_TOKEN)"`
 }
 
-// normalise leaves the name and the whole value of the header or variable.
+// normalise checks the arguments, and sets Key and Value to the exact header or variable to store.
 func (a *authArgs) normalise(stdio bool) error {
 	a.Value = strings.TrimSpace(a.Value)
 	switch {

@@ -37,7 +37,7 @@ type connection struct {
 	client *client.Client
 	// kind is the transport. Over "http" each call has a request of its own, which can outlive the session.
 	kind string
-	// changed says that the server's lists have.
+	// changed gets a signal when the server reports that its tools or prompts have changed.
 	changed chan struct{}
 	// alive ends, with the cause, when no further call should start.
 	alive context.Context
@@ -45,7 +45,7 @@ type connection struct {
 	// open ends when the connection is closed.
 	open context.Context
 	shut context.CancelFunc
-	// release frees what lies beneath the wire.
+	// release frees the process or the HTTP connections behind the transport.
 	release func()
 	// calls is held for reading by each call.
 	calls sync.RWMutex
@@ -75,11 +75,11 @@ func (s *server) connectBy(kind string) (_ *connection, offered serverLists, err
 		c.shut()
 		return nil, offered, err
 	}
-	impatience := time.AfterFunc(connectTimeout, func() {
+	timer := time.AfterFunc(connectTimeout, func() {
 		c.lose(fmt.Errorf("it did not answer within %v", connectTimeout))
 		c.shut()
 	})
-	defer impatience.Stop()
+	defer timer.Stop()
 	if err = c.handshake(); err == nil {
 		offered, err = s.list(c.alive, c)
 	}
@@ -132,7 +132,7 @@ func (c *connection) ping() {
 	if c.kind == "http" {
 		ctx, cancel := context.WithTimeout(c.alive, 10*time.Second)
 		defer cancel()
-		// The tap draws the conclusions.
+		// rawTransport marks the connection as lost if this shows that the server has gone.
 		_ = c.client.Ping(ctx) //nolint:staticcheck // servers with sessions still have it
 	}
 }
@@ -205,7 +205,8 @@ func didNotRun(err error) bool {
 	return errors.Is(err, errExpired) || errors.Is(err, errUnauthorised) || errors.Is(err, errUnsent)
 }
 
-// rawTransport stands between the library's client and its transport.
+// rawTransport wraps the library's transport, to keep each result as the server wrote it and to
+// notice a lost connection.
 type rawTransport struct {
 	transport.Interface
 	c *connection
@@ -216,7 +217,7 @@ func (t rawTransport) SendRequest(ctx context.Context, req transport.JSONRPCRequ
 		response *transport.JSONRPCResponse
 		err      error
 	}
-	// A write to a program that does not read heeds no context.
+	// A write to a program that has stopped reading blocks, whatever the context.
 	done := make(chan outcome, 1)
 	go func() {
 		response, err := t.Interface.SendRequest(ctx, req)

@@ -25,7 +25,8 @@ import (
 // credentialFile is the path of the file with the servers' credentials.
 type credentialFile string
 
-// credentialsByServer is that file, by server name. Its JSON form is stored, and stays readable.
+// credentialsByServer is the content of the [credentialFile]. Its JSON form is stored, and stays
+// readable.
 type credentialsByServer map[string]credentials
 
 type credentials struct {

@@ -92,7 +92,8 @@ func (s *server) read(ctx context.Context, l listing, send func(context.Context,
 	return items, nil
 }
 
-// list reads a server's offer. A server need not have both lists, nor say which it has.
+// list reads a server's tools and prompts. A server need not have both lists, nor say which it
+// has.
 func (s *server) list(ctx context.Context, c *connection) (o serverLists, err error) {
 	tools, err := s.read(ctx, toolList, c.send)
 	has := c.client.GetServerCapabilities()

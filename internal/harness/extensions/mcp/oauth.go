@@ -123,7 +123,8 @@ func (s *server) discover(ctx context.Context, web *http.Client) (l login, scope
 	return login{Resource: origin}, strings.Fields(challenge["scope"]), nil
 }
 
-// challenge returns the parameters with which a server refuses a stranger.
+// challenge returns the WWW-Authenticate parameters with which a server refuses a request that has
+// no token.
 func (s *server) challenge(ctx context.Context, web *http.Client) (map[string]string, error) {
 	method, body := http.MethodPost, `{"jsonrpc":"2.0","id":1,"method":"ping"}`
 	if s.entry.Type == "sse" {

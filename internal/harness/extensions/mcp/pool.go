@@ -109,7 +109,8 @@ func (p *Pool) sync() {
 	}
 }
 
-// identify leaves out the tokens that are renewed while a connection lasts.
+// identify returns a text that changes when a server must be restarted. It leaves out the tokens,
+// which are renewed while a connection lasts.
 func identify(label string, entry settings.MCPServer, c credentials, started bool) string {
 	encoded, _ := json.Marshal(entry) // It holds only text and numbers.
 	return fmt.Sprint(label, string(encoded), entry.Err(), c.Headers, c.Env, c.Login.ID, started)

@@ -20,10 +20,10 @@ import (
 const (
 	// connectTimeout allows for a program that first downloads itself.
 	connectTimeout = 2 * time.Minute
-	maxBackoff      = 5 * time.Minute
+	maxBackoff     = 5 * time.Minute
 	// A connection that has lasted for steady ends an outage.
 	steady = time.Minute
-	// failuresToReport keeps a blip from troubling the owner.
+	// failuresToReport is how many tries in a row must fail before the owner is told.
 	failuresToReport = 3
 	pingEvery        = time.Minute
 	// relistEvery bounds the work that a server's notifications can cause.
@@ -65,14 +65,14 @@ type server struct {
 	name, label, identity string
 	entry                 settings.MCPServer
 	environ               []string
-	credentialFile                 credentialFile
+	credentialFile        credentialFile
 	added                 time.Time
 
 	ctx  context.Context
 	stop context.CancelFunc
 	// tried is closed after the first try, and ended once nothing runs any more.
 	tried, ended chan struct{}
-	// wanted cuts a backoff short.
+	// wanted ends the wait before the next try, when a call needs the server.
 	wanted chan struct{}
 
 	mu     sync.Mutex

@@ -9,11 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
 
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 )
 
@@ -70,27 +70,21 @@ func (s *server) command() (program, dir string, environ []string, err error) {
 	for _, name := range slices.Sorted(maps.Keys(s.entry.Env)) {
 		environ = append(environ, name+"="+s.entry.Env[name])
 	}
-	if dir, err = filepath.Abs(fromHome(s.entry.Dir)); err != nil {
+	home, _ := os.UserHomeDir() // Without one, "~" stays as it is.
+	if dir, err = filepath.Abs(paths.Absolute(s.entry.Dir, "", home)); err != nil {
 		return "", "", nil, err
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", "", nil, fmt.Errorf(`its "cwd", %s, is not a folder`, dir)
 	}
-	name := fromHome(s.entry.Command)
-	if filepath.Base(name) != name && !filepath.IsAbs(name) {
-		name = filepath.Join(dir, name)
+	name := s.entry.Command
+	if filepath.Base(name) != name {
+		name = paths.Absolute(name, dir, home)
 	}
 	if program = process.Find(environ, name); program == "" {
 		return "", "", nil, fmt.Errorf(`the program %q was not found; install it, or give its full path as "command" and its arguments as "args"`, name)
 	}
 	return program, dir, environ, nil
-}
-
-func fromHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path+"/", "~/") {
-		return filepath.Join(home, path[1:])
-	}
-	return path
 }
 
 // input is a program's standard input.

@@ -16,7 +16,7 @@ const (
 	tick = 20 * time.Millisecond
 )
 
-// interest is what about a path matters.
+// interest says which changes to a path matter.
 type interest int
 
 const (

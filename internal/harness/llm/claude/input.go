@@ -79,7 +79,8 @@ func tagged(m model.Message) string {
 
 var ownTag = regexp.MustCompile(`(?i)<(\s*/?\s*ohmo:)`)
 
-// element disarms our own tags in text, or a web page could speak as the user.
+// element wraps text in a tag. It escapes our own tags within the text, or a web page could speak
+// as the user.
 func element(name, attributes, text string) string {
 	return fmt.Sprintf("<ohmo:%s%s\n</ohmo:%[1]s>\n", name, ownTag.ReplaceAllString(attributes+">\n"+text, "&lt;$1"))
 }

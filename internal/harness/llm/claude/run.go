@@ -17,7 +17,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 )
 
-// exitWait is how long the program gets to put its own files in order.
+// exitWait is how long the program may take to exit once it has been asked to.
 const exitWait = 2 * time.Second
 
 // run is one process, with its tool endpoint and its files.

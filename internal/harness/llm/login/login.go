@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -71,7 +70,7 @@ func Secrets(s *settings.Settings) []string {
 // or "". It then takes the place of the service and of its login pages.
 func local(e settings.Endpoint) string {
 	u, err := url.Parse(e.BaseURL)
-	if err != nil || !strings.EqualFold(u.Hostname(), "localhost") && !net.ParseIP(u.Hostname()).IsLoopback() {
+	if err != nil || !httpclient.IsLoopback(e.BaseURL) {
 		return ""
 	}
 	return u.Scheme + "://" + u.Host

@@ -80,7 +80,8 @@ func (c *Client) Stream(ctx context.Context, req model.Request, onDelta func(mod
 		draft := &Draft{onDelta: onDelta, Kept: Kept{Fresh: quirks.Has(Unsigned)}}
 		err := c.exchange(ctx, body, draft)
 		if err == nil {
-			// Only now is it clear that the refusals meant what they seemed to.
+			// The request has succeeded, which proves the quirks that the refusals pointed to, so they are
+			// kept.
 			c.learnt.Or(uint32(quirks &^ Unsigned))
 			return draft.response(c.format.Name, c.origin), nil
 		}
@@ -159,7 +160,8 @@ func (c *Client) exchange(ctx context.Context, body []byte, draft *Draft) error 
 
 func (c *Client) headerWait() time.Duration { return cmp.Or(c.endpoint.Timeout, defaultIdleTimeout) }
 
-// orCause prefers the reason that a request was cut off, unless the service had answered.
+// orCause returns the reason why the request was cancelled in place of the error, unless the
+// service had answered.
 func orCause(ctx context.Context, err error) error {
 	if _, answered := errors.AsType[*modelapi.Refusal](err); answered {
 		return err

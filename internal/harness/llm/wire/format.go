@@ -1,6 +1,5 @@
-// Package wire is what the wire formats share: a [Client] that mends the
-// history, makes the request, watches the stream and explains failures. A
-// [Format] supplies the shapes.
+// Package wire is what the wire formats share: a [Client] that repairs the history, makes the
+// request, watches the stream and explains failures. A [Format] supplies the shapes.
 //
 // The bodies are our own structs, because the SDKs' hold a schema as an unordered
 // map, and have no place for the fields that compatible services add.

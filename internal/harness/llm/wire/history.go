@@ -19,9 +19,8 @@ const (
 	imagesFrom  = "(The images from the tool results above.)"
 )
 
-// repairHistory makes any history one that the endpoint takes, whoever wrote it. It never
-// changes req. A message is mended without regard to later ones, so that prompt
-// caches hit.
+// repairHistory returns a history that the endpoint accepts, whichever model wrote it. It never
+// changes req. A message is repaired without regard to later ones, so that prompt caches hit.
 func (c *Client) repairHistory(req model.Request, quirks Quirks) []Message {
 	messages := c.open(req.Messages, quirks.Has(Unsigned))
 	c.repairCalls(messages)
@@ -81,7 +80,7 @@ func paragraphs(first, second string) string {
 	return first + "\n\n" + second
 }
 
-// callsAsText puts a message's calls, or its result, in words.
+// callsAsText rewrites a message's calls, or its result, as plain text.
 func callsAsText(m Message) Message {
 	if m.Role == model.ToolResult {
 		outcome := "returned"

@@ -17,7 +17,7 @@ const (
 	usageWait = 10 * time.Second
 	// closeWait is for the end of the body, without which the connection is lost.
 	closeWait = 100 * time.Millisecond
-	// maxResponseBytes stops an endpoint that never does.
+	// maxResponseBytes ends a response that would go on for ever.
 	maxResponseBytes = 256 << 20
 )
 

@@ -29,11 +29,9 @@ func Core() []tool.Tool {
 	}
 }
 
-// Extra returns the further tools, in a fixed order: web_fetch, web_search,
-// notebook_edit, todo_write, lsp, brief, sleep, enter_worktree and exit_worktree,
-// then image_to_text and image_generation if s has a service for them. It starts
-// and contacts nothing. Conversations can share the tools. stop ends their language
-// servers, and lsp fails from then on.
+// Extra returns the further tools, in a fixed order. The first two are always declared, and
+// tool_search finds the rest. It starts and contacts nothing. Conversations can share the tools.
+// stop ends their language servers, and lsp fails from then on.
 func Extra(s *settings.Settings) (tools []tool.Tool, stop func()) {
 	web, servers := webTools{webclient.New(s.Web())}, lsp.NewPool(s.LanguageServers())
 	tools = []tool.Tool{
@@ -77,7 +75,7 @@ func checkBetween[N int | float64](field string, value, lowest, highest N) error
 	return nil
 }
 
-// checkChoice lets a field be left out.
+// checkChoice returns an error unless value is empty or one of choices.
 func checkChoice(field, value string, choices ...string) error {
 	if value != "" && !slices.Contains(choices, value) {
 		return fmt.Errorf("invalid arguments: %q must be one of %s, not %q", field, strings.Join(choices, ", "), value)

@@ -149,7 +149,8 @@ func (s snapshot) change(env tool.Env, summary, text, done string) (tool.Action,
 	}, nil
 }
 
-// replacing keeps two conversations from both finding one file unchanged.
+// replacing is held from checking a file to writing it, so that two conversations cannot both find
+// it unchanged.
 var replacing sync.Mutex
 
 func (s snapshot) replace(env tool.Env, text string) error {

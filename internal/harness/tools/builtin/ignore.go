@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/gitignore"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
@@ -40,7 +41,7 @@ func (s *search) ignoreFrom(root string) *ignorer {
 func ignoreReader(env tool.Env) gitignore.Reader {
 	return func(path string) string {
 		// Most folders have none, and looking is cheaper than resolving.
-		if !exists(path) {
+		if !paths.Exists(path) {
 			return ""
 		}
 		data, _ := readWhole(env, path, maxIgnoreBytes) // A closed or unreadable one ignores nothing.

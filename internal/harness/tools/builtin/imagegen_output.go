@@ -11,6 +11,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 )
 
 // imageOutput names and saves the pictures of one call.
@@ -71,7 +72,7 @@ func (g imageOutput) keep(pictures [][]byte) (string, error) {
 		if err != nil {
 			return report.String(), err
 		}
-		if err = g.write(path, pictures[0]); errors.Is(err, fs.ErrExist) && exists(path) {
+		if err = g.write(path, pictures[0]); errors.Is(err, fs.ErrExist) && paths.Exists(path) {
 			continue
 		}
 		if err != nil {

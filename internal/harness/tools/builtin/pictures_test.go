@@ -15,8 +15,8 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
-// studio is a place with stand-ins for the vision model, the images API and Codex.
-type studio struct {
+// imageFixture is a place with stand-ins for the vision model, the images API and Codex.
+type imageFixture struct {
 	place
 	server   *modeltest.Server
 	requests atomic.Int32
@@ -28,8 +28,8 @@ const codexToken = "e30.e30.signature"
 
 var encodedPNG = base64.StdEncoding.EncodeToString([]byte(png))
 
-func newStudio(t *testing.T) *studio {
-	s := &studio{server: modeltest.New(t)}
+func newImageFixture(t *testing.T) *imageFixture {
+	s := &imageFixture{server: modeltest.New(t)}
 	s.server.Handle("POST /v1/images/generations", s.requiring(s.server.Key, generate))
 	s.server.Handle("POST /v1/images/edits", s.requiring(s.server.Key, editPictures))
 	s.server.Handle("POST /codex/responses", s.requiring(codexToken, s.codex))
@@ -51,7 +51,7 @@ func refuse(w http.ResponseWriter, status int, message string) {
 	fmt.Fprintf(w, `{"error": {"message": %q}}`, message)
 }
 
-func (s *studio) requiring(key string, next http.HandlerFunc) http.HandlerFunc {
+func (s *imageFixture) requiring(key string, next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		s.requests.Add(1)
 		w.Header().Set("Content-Type", "application/json")
@@ -95,7 +95,7 @@ func editPictures(w http.ResponseWriter, r *http.Request) {
 }
 
 // codex makes one picture, and declines after that.
-func (s *studio) codex(w http.ResponseWriter, r *http.Request) {
+func (s *imageFixture) codex(w http.ResponseWriter, r *http.Request) {
 	var body struct {
 		Instructions string
 		Store        *bool
@@ -117,7 +117,7 @@ func (s *studio) codex(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestAPictureIsDescribedAndAccountedFor(t *testing.T) {
-	s := newStudio(t)
+	s := newImageFixture(t)
 	s.server.Queue(modeltest.Say("A harbour."), modeltest.Say("A boat."), modeltest.Fail(http.StatusUnauthorized, "invalid_api_key", "No."))
 	s.want("image_to_text", args{"image_path": "photo.png", "prompt": "Where?"}, "A harbour.")
 	if req := s.server.Wait(1); req.Last().Text != "Where?" || string(req.Last().Images[0]) != png || req.Limit() != 2048 {
@@ -134,7 +134,7 @@ func TestAPictureIsDescribedAndAccountedFor(t *testing.T) {
 }
 
 func TestPicturesAreSavedSentAndAccountedFor(t *testing.T) {
-	s := newStudio(t)
+	s := newImageFixture(t)
 	s.want("image_generation", args{"prompt": "a boat"}, "Saved generated_images/image.png and sent it to the user.")
 	s.want("image_generation", args{"prompt": "a boat"}, "Saved generated_images/image-2.png and sent it to the user.")
 	s.want("image_generation", args{"prompt": "boats", "n": 2, "output_path": "b.txt"}, "Saved b-1.png and sent it to the user.\nSaved b-2.png and sent it to the user.")
@@ -149,7 +149,7 @@ func TestPicturesAreSavedSentAndAccountedFor(t *testing.T) {
 }
 
 func TestNothingIsPaidForInVain(t *testing.T) {
-	s := newStudio(t)
+	s := newImageFixture(t)
 	s.wantError("image_generation", args{"prompt": "a", "output_path": "photo.png"}, "set overwrite")
 	s.wantError("image_generation", args{"prompt": "a", "input_fidelity": "high"}, `needs "image_paths"`)
 	s.wantError("image_generation", args{"image_paths": []string{"photo.png"}, "moderation": "low"}, `"moderation" is only`)
@@ -174,7 +174,7 @@ func TestNothingIsPaidForInVain(t *testing.T) {
 }
 
 func TestCodexKeepsWhatItMadeBeforeFailing(t *testing.T) {
-	s := newStudio(t)
+	s := newImageFixture(t)
 	s.want("image_generation", args{"prompt": "boats", "provider": "codex", "n": 2, "output_path": "b"},
 		"Saved b-1.png and sent it to the user.\nThe rest failed: no picture came from Codex: I cannot draw that.")
 	if len(s.spent) != 2 || s.spent[0].Profile != "codex" || s.spent[0].Usage.Output != 6 {

@@ -3,15 +3,9 @@ package builtin
 import (
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
 )
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
 
 // readWhole returns a regular file of at most limit bytes, if the rules leave it open.
 func readWhole(env tool.Env, written string, limit int) ([]byte, error) {

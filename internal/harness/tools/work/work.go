@@ -1,6 +1,5 @@
-// Package work is what goes on beside a conversation: subagents, background
-// commands and schedules. It has the tools, and the interfaces behind them, which
-// the program that runs the agent provides.
+// Package work has the tools for subagents, background commands and schedules, and the interfaces
+// behind them, which the program that runs the agent implements.
 package work
 
 import (
@@ -124,7 +123,8 @@ type Schedules interface {
 	Trigger(ctx context.Context, name string) error
 }
 
-// own is an action on the user's own records, which reports done.
+// own returns an action that changes only the user's own records, and so needs no consent. Its
+// result is done.
 func own(summary, done string, run func(context.Context) error) (tool.Action, error) {
 	return tool.Action{Summary: summary, Own: true, Run: func(ctx context.Context) (string, error) {
 		if err := run(ctx); err != nil {
