@@ -40,7 +40,6 @@ linters:
         workspace:
           files: ["**/workspace/*.go", "**/internal/config/*.go"]
           deny:
-            - { pkg: github.com/ohmo-dev/ohmo/channels, desc: the workspace does not know channels }
             - { pkg: github.com/ohmo-dev/ohmo/harness, desc: the workspace does not know the harness }
             - { pkg: github.com/ohmo-dev/ohmo/internal/harness, desc: the workspace does not know the harness }
         below-the-gateway:

@@ -125,7 +125,7 @@ func run(ctx context.Context, opts Options, s seams) (err error) {
 	if err != nil {
 		return err
 	}
-	database := store.Options{URL: g.config.DatabaseURL, SQLitePath: g.workspace.DatabasePath(), Now: g.now, Log: g.log, Redact: g.secrets.Remove}
+	database := store.Options{URL: g.config.DatabaseURL, SQLitePath: g.workspace.DatabasePath(), Now: g.now, Log: g.log, Redact: g.secrets.Remove, Platforms: g.config.Platforms}
 	g.backups = backup.NewAutomatic(g.workspace, database, g.config.KeptBackups)
 	if g.db, err = store.Open(ctx, g.backups.Database()); err != nil {
 		return err
@@ -136,12 +136,12 @@ func run(ctx context.Context, opts Options, s seams) (err error) {
 
 // configure reads everything that can be wrong before anything starts.
 func (g *gateway) configure(opts Options) (err error) {
-	if g.config, err = g.workspace.Config(); err != nil {
+	if g.config, err = g.workspace.Config(opts.Channels...); err != nil {
 		return err // before anything is written
 	}
 	created, err := g.workspace.Init()
 	if err == nil && len(created) > 0 {
-		g.config, err = g.workspace.Config()
+		g.config, err = g.workspace.Config(opts.Channels...)
 	}
 	if err != nil {
 		return err

@@ -62,6 +62,9 @@ func newFixture(t testing.TB, databaseURL string) fixture {
 }
 
 func (f fixture) start(t testing.TB, timing seams, chats ...channels.Channel) (stop func()) {
+	for _, chat := range chats {
+		t.Setenv("OHMO_OWNER", chat.Name()+":1001")
+	}
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan struct{})
 	go func() {

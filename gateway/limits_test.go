@@ -29,7 +29,7 @@ type crowd struct {
 
 func newCrowd(t *testing.T, f fixture) *crowd {
 	must(t, os.MkdirAll(f.workspace.Dir, 0o700), f.workspace.Set(map[string]string{
-		"channel_configs.telegram.allow_from": "*", "busy_mode": "queue", "send_progress": "false",
+		"channel_configs.direct.allow_from": "*", "busy_mode": "queue", "send_progress": "false",
 	}))
 	// Slow answers are held until the gateway has stopped, or it would have them all to commit.
 	stopped := make(chan struct{})
@@ -51,7 +51,7 @@ func (c *crowd) say(from, times int, m channels.Message) {
 	for range times {
 		c.sent++
 		m.ID, m.Key, m.From.ID = strconv.Itoa(c.sent), strconv.Itoa(c.sent), strconv.Itoa(from)
-		m.In.Channel, m.In.Chat = "telegram", cmp.Or(m.In.Chat, m.From.ID)
+		m.In.Channel, m.In.Chat = "direct", cmp.Or(m.In.Chat, m.From.ID)
 		must(c, c.Message(c.Context(), m))
 	}
 }

@@ -23,7 +23,7 @@ type directChat struct {
 	sent      chan string
 }
 
-func (directChat) Name() string { return "telegram" }
+func (directChat) Name() string { return "direct" }
 
 func (c directChat) Listen(ctx context.Context, r channels.Receiver) error {
 	c.listening <- r
@@ -84,7 +84,7 @@ func TestALongConversationNeverSendsAnInvalidOrOversizedRequest(t *testing.T) {
 	for n := range turns {
 		id := strconv.Itoa(n)
 		err := receiver.Message(t.Context(), channels.Message{
-			In: channels.Address{Channel: "telegram", Chat: "1001"}, ID: id, Key: id, From: channels.Sender{ID: "1001"},
+			In: channels.Address{Channel: "direct", Chat: "1001"}, ID: id, Key: id, From: channels.Sender{ID: "1001"},
 			Text: "Number " + id + ", please. " + strings.Repeat("And so on. ", 20),
 		})
 		if err != nil {

@@ -34,7 +34,7 @@ func (s *society) say(account, place, text string) string {
 	s.sent++
 	before, id := len(s.fixture.model.Requests()), strconv.Itoa(s.sent)
 	must(s.t, s.receiver.Message(s.t.Context(), channels.Message{
-		In: channels.Address{Channel: "telegram", Chat: place}, Group: place != account, ID: id, Key: id, From: channels.Sender{ID: account}, Text: text,
+		In: channels.Address{Channel: "direct", Chat: place}, Group: place != account, ID: id, Key: id, From: channels.Sender{ID: account}, Text: text,
 	}))
 	awaitIdle(s.t, s.receiver.(*receiver).gateway.db)
 	var reply string
@@ -55,7 +55,7 @@ func (s *society) say(account, place, text string) string {
 
 func TestNoSecretEverReachesAnotherPersonOrAGroup(t *testing.T) {
 	onBoth(t, func(t *testing.T, f fixture) {
-		must(t, os.MkdirAll(f.workspace.Dir, 0o700), f.workspace.Set(map[string]string{"channel_configs.telegram.allow_from": "*"}))
+		must(t, os.MkdirAll(f.workspace.Dir, 0o700), f.workspace.Set(map[string]string{"channel_configs.direct.allow_from": "*"}))
 		f.model.Script(func(r modeltest.Request) modeltest.Reply {
 			switch last := r.Last(); {
 			case last.Role == "user" && strings.Contains(last.Text, "]\nnote that"):

@@ -17,15 +17,12 @@ import (
 )
 
 func (g *gateway) openChannels(given []channels.Channel) error {
-	bots, err := connect.All(g.workspace, g.config, g.log)
+	bots, err := connect.All(g.workspace, g.config, g.log, given...)
 	if err != nil {
 		return err
 	}
-	if g.terminal != nil || given != nil {
+	if len(given) == 0 && (g.terminal != nil || given != nil) {
 		bots = nil
-	}
-	for _, c := range given {
-		bots = append(bots, connect.Bot{Name: c.Name(), ID: c.Name(), Channel: c})
 	}
 	g.channels = map[string]channels.Channel{}
 	for _, bot := range bots {

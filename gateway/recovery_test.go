@@ -18,7 +18,7 @@ import (
 
 func hear(t *testing.T, r channels.Receiver, text string) {
 	t.Helper()
-	must(t, r.Message(t.Context(), channels.Message{Key: text, Text: text, From: channels.Sender{ID: "1001"}, In: channels.Address{Channel: "telegram", Chat: "1001"}}))
+	must(t, r.Message(t.Context(), channels.Message{Key: text, Text: text, From: channels.Sender{ID: "1001"}, In: channels.Address{Channel: "direct", Chat: "1001"}}))
 }
 
 // wakeSleepers brings forward the next try of every turn that waits for the model, and reports whether any is unfinished.

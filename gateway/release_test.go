@@ -34,18 +34,23 @@ var storeRelease = flag.String("store-release", "", "add what this build stores 
 
 const releases = "testdata/releases"
 
+// releasedChat has the name of the channel in what the releases stored.
+type releasedChat struct{ directChat }
+
+func (releasedChat) Name() string { return "telegram" }
+
 // household is a gateway with an owner and a member. Its agent works in "/", so
 // that what is stored names no temporary folder.
 type household struct {
 	fixture
 	t        *testing.T
-	chat     directChat
+	chat     releasedChat
 	receiver *receiver
 	stop     func()
 }
 
 func newHousehold(t *testing.T, url string) *household {
-	h := &household{fixture: newFixture(t, url), t: t, chat: directChat{make(chan channels.Receiver, 1), make(chan string, 100)}}
+	h := &household{fixture: newFixture(t, url), t: t, chat: releasedChat{directChat{make(chan channels.Receiver, 1), make(chan string, 100)}}}
 	h.model.Script(func(r modeltest.Request) modeltest.Reply {
 		_, wish, _ := strings.Cut(r.Last().Text, "please call ")
 		if name, args, ok := strings.Cut(wish, " "); ok {

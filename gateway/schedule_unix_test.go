@@ -40,7 +40,7 @@ func BenchmarkIdleSchedules(b *testing.B) {
 		owner, err := tx.Owner()
 		must(b, err)
 		for n := range count {
-			target := store.Target{To: channels.Address{Channel: "telegram", Chat: strconv.Itoa(n % 50)}}
+			target := store.Target{To: channels.Address{Channel: "direct", Chat: strconv.Itoa(n % 50)}}
 			c, err := tx.ConversationAt(target.To.Chat, owner.ID, false, target)
 			when := work.When{Every: 24 * time.Hour, At: tx.Now().Add(time.Hour + time.Duration(n)*time.Second)}
 			job := work.Job{Name: strconv.Itoa(n), When: when, Next: when.At, Kind: work.Reminder, Text: "number " + strconv.Itoa(n), Enabled: true}

@@ -13,6 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/platforms"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )
 
@@ -29,7 +30,7 @@ func (g *gateway) greet(ownerCode string) {
 	}
 	names := strings.Join(g.config.EnabledChannels, ", ")
 	fmt.Fprintf(&text, "  Channels:  %s\n  Health:    http://%s/readyz\n",
-		cmp.Or(names, "none. Run `ohmo config`, or set a token such as TELEGRAM_BOT_TOKEN."), g.address)
+		cmp.Or(names, "none. Run `ohmo config`, or set a token such as "+platforms.ExampleVariable()+"."), g.address)
 	fmt.Fprintf(&text, "  Console:   %s\n", g.consoleAdvice())
 	if ownerCode != "" && names != "" {
 		fmt.Fprintf(&text, "\nTo become its owner, send the bot this one-time code in a private chat:\n\n    %s\n\n", ownerCode)

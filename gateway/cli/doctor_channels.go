@@ -7,6 +7,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/internal/connect"
+	"github.com/ohmo-dev/ohmo/internal/platforms"
 )
 
 func (in *invocation) bots() ([]connect.Bot, error) {
@@ -16,7 +17,7 @@ func (in *invocation) bots() ([]connect.Bot, error) {
 func (e *examination) checkChannels(ctx context.Context) {
 	bots, _ := e.bots() // each one has its own error
 	if len(bots) == 0 {
-		e.note("chat apps", "none is set up, so you can write only in the console (`ohmo web`) and the terminal (`ohmo`); to add one, run `ohmo config`, or set a token such as TELEGRAM_BOT_TOKEN")
+		e.note("chat apps", "none is set up, so you can write only in the console (`ohmo web`) and the terminal (`ohmo`); to add one, run `ohmo config`, or set a token such as "+platforms.ExampleVariable())
 	}
 	for _, bot := range bots {
 		ctx, cancel := context.WithTimeout(ctx, checkPatience)

@@ -9,13 +9,14 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/platforms"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 func peopleCommand(run runner) *cobra.Command {
 	parent := &cobra.Command{
 		Use: "people", Short: "List, admit and remove people, and set what members may do",
-		Long: "WHO is an account such as telegram:2002, or an id from the list. A folder can also be shared with\n" +
+		Long: "WHO is an account such as " + platforms.ExampleAccount() + ", or an id from the list. A folder can also be shared with\n" +
 			"a group, under the name that /whoami shows there. Changes apply at once, also to a running gateway.",
 	}
 	for _, order := range people.Subcommands(lang.English) {

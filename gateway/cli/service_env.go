@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/internal/files/envfile"
+	"github.com/ohmo-dev/ohmo/internal/platforms"
 )
 
 // unrecorded returns the variables of this shell that a gateway would use, and that
@@ -35,7 +37,8 @@ func (in *invocation) unrecorded() map[string]string {
 
 func isOurs(name string) bool {
 	prefix, _, _ := strings.Cut(name, "_")
-	return slices.Contains([]string{"OHMO", "OPENHARNESS", "TELEGRAM", "SLACK", "DISCORD", "FEISHU", "OPENAI", "ANTHROPIC", "COPILOT"}, prefix) ||
+	return slices.Contains([]string{"OHMO", "OPENHARNESS", "OPENAI", "ANTHROPIC", "COPILOT"}, prefix) ||
+		slices.ContainsFunc(platforms.BuiltIn, func(p channels.Platform) bool { return strings.ToUpper(p.Name) == prefix }) ||
 		slices.Contains([]string{
 			"BRAVE_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_TOKEN",
 			"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "TZ",

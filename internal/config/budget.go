@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/platforms"
 )
 
 // Limits is the most that may be spent on models. Zero means no limit.
@@ -79,11 +80,11 @@ type budgetJSON struct {
 	PerPerson limitsJSON `json:"per_person"`
 	// Replaces `per_person` for everyone but the owner. With neither set, a member has $2 a day.
 	PerMember limitsJSON `json:"per_member"`
-	// Replaces both for the holder of an account, as `telegram:1001`.
+	// Replaces both for the holder of an account, as {account}.
 	People map[string]limitsJSON `json:"people"`
 }
 
-func (w budgetJSON) read(file *jsonfile.File) (Budget, error) {
+func (w budgetJSON) read(file *jsonfile.File, known platforms.Set) (Budget, error) {
 	b := Budget{
 		Overall: limitsJSON{w.DailyUSD, w.MonthlyUSD, w.DailyTokens, w.MonthlyTokens}.or(Limits{DailyUSD: defaultDailyUSD}),
 		Owner:   w.PerPerson.or(Limits{}),
@@ -91,11 +92,11 @@ func (w budgetJSON) read(file *jsonfile.File) (Budget, error) {
 		People:  map[string]Limits{},
 	}
 	for written, limits := range w.People {
-		var a account
-		if err := a.UnmarshalText([]byte(written)); err != nil {
+		account, err := known.ParseAccount(written)
+		if err != nil {
 			return b, file.Errorf(jsonfile.Key{"budget", "people", written}, "the name %v", err)
 		}
-		b.People[string(a)] = limits.or(Limits{})
+		b.People[account] = limits.or(Limits{})
 	}
 	return b, nil
 }

@@ -3,187 +3,153 @@ package config
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/platforms"
 )
 
-// Channels holds the settings of the chat channels. In a [Config], one that is
-// not enabled is nil.
-type Channels struct {
-	Telegram *TelegramConfig
-	Slack    *SlackConfig
-	Discord  *DiscordConfig
-	Feishu   *FeishuConfig
+// channelsJSON is channel_configs as it is written. It is a [jsonfile.Variants], whose
+// entries are a built-in platform's [channels.Settings] or else a *customChannelJSON.
+type channelsJSON map[string]summarizer
+
+type summarizer interface{ Summary() channels.Summary }
+
+func (channelsJSON) Names() []string { return platforms.Names(platforms.BuiltIn) }
+
+func (channelsJSON) New(name string) (entry any, open bool) {
+	if p := platforms.Set(nil).Named(name); p.NewSettings != nil {
+		return p.NewSettings(), false
+	}
+	if _, err := platforms.ParseName(name); err != nil {
+		return nil, false
+	}
+	// The Python version has more channels, with keys of their own.
+	return &customChannelJSON{Enabled: true}, true
 }
+
+// customChannelJSON is the keys of a channel that a program gives through the Go API.
+type customChannelJSON struct {
+	Enabled   bool     `json:"enabled"`
+	DMPolicy  string   `json:"dm_policy" oneof:"allowlist,pairing"`
+	AllowFrom []string `json:"allow_from" split:"comma"`
+}
+
+func (c *customChannelJSON) Summary() channels.Summary {
+	return channels.Summary{Off: !c.Enabled, DMPolicy: c.DMPolicy, AllowFrom: c.AllowFrom}
+}
+
+// Channels holds the settings of every built-in platform by name, whether or not it is enabled.
+type Channels map[string]channels.Settings
 
 // Credential returns the secret that switches a channel on, or "" if it has none.
-func (c Channels) Credential(channel string) string {
-	switch {
-	case channel == "telegram" && c.Telegram != nil:
-		return c.Telegram.Token
-	case channel == "slack" && c.Slack != nil:
-		return c.Slack.BotToken
-	case channel == "discord" && c.Discord != nil:
-		return c.Discord.Token
-	case channel == "feishu" && c.Feishu != nil:
-		return c.Feishu.AppSecret
+func (c Channels) Credential(name string) (value string) {
+	if settings, ok := c[name]; ok {
+		value, _ = platforms.Key(settings, platforms.Set(nil).Named(name).CredentialKey)
 	}
-	return ""
+	return value
 }
 
-// Connection is how a channel reaches its platform.
-type Connection struct {
-	// APIBaseURL is empty for the platform's own.
-	APIBaseURL string
-	Proxy      string
+func (c channelsJSON) builtIn() Channels {
+	all := Channels{}
+	for _, name := range c.Names() {
+		all[name] = c[name].(channels.Settings)
+	}
+	return all
 }
 
-// TelegramConfig is the Telegram channel's part of the configuration.
-type TelegramConfig struct {
-	Connection
-	Token          string
-	ReplyToMessage bool
-	// WebhookURL, if set, is where Telegram posts updates, in place of polling.
-	WebhookURL, WebhookSecret string
-}
-
-// SlackConfig is the Slack channel's part of the configuration.
-type SlackConfig struct {
-	Connection
-	BotToken, AppToken, SigningSecret string
-	// Events means the Events API, in place of Socket Mode.
-	Events, ReplyInThread, IgnoreDMs bool
-	// GroupPolicy is "mention", "open" or "allowlist".
-	GroupPolicy    string
-	GroupAllowFrom []string
-	ReactEmoji     string
-}
-
-// DiscordConfig is the Discord channel's part of the configuration.
-type DiscordConfig struct {
-	Connection
-	Token, GatewayURL string
-	Intents           int
-	// GroupPolicy is "mention" or "open".
-	GroupPolicy string
-}
-
-// FeishuConfig is the Feishu channel's part of the configuration.
-type FeishuConfig struct {
-	Connection
-	AppID, AppSecret, EncryptKey, VerificationToken string
-	Webhook                                         bool
-	// GroupPolicy is "open", "mention", "managed" or "managed_or_mention".
-	GroupPolicy           string
-	BotNames              []string
-	BotOpenID, ReactEmoji string
-}
-
-// channelKind is how a channel is switched on.
-type channelKind struct {
-	name, title string
-	// key and variable hold the credential without which it cannot run.
-	key, variable string
-}
-
-var channelKinds = []channelKind{
-	{"telegram", "Telegram", "token", "TELEGRAM_BOT_TOKEN"},
-	{"slack", "Slack", "bot_token", "SLACK_BOT_TOKEN"},
-	{"discord", "Discord", "token", "DISCORD_BOT_TOKEN"},
-	{"feishu", "Feishu", "app_secret", "FEISHU_APP_SECRET"},
-}
-
-func (k channelKind) credentialKey() jsonfile.Key {
-	return jsonfile.Key{"channel_configs", k.name, k.key}
-}
-
-// Channels returns every channel's settings, also of those that are off or have
-// no credentials yet, for setting them up. What cannot be read is left unset.
+// Channels is for setting channels up, so it needs no credentials. What cannot be read is left unset.
 func (w Workspace) Channels() (Channels, error) {
 	file, err := jsonfile.Read(w.path(configFile))
 	if err != nil {
-		return Channels{}, err
+		return nil, err
 	}
 	written, report := decode(file)
-	return written.Channels.settings(), report.Err(unusedChannels()...)
+	return written.Channels.builtIn(), report.Err(written.Channels.keysExcept(nil)...)
 }
 
-// readChannels finds the enabled channels. One that lacks its credential is an
-// error only if no other can run.
+// readChannels finds the enabled channels, and returns the faults in the file that
+// stop them from running. A fault in a channel that will not run is only a warning.
 func (c *Config) readChannels(file *jsonfile.File, written gatewayJSON, report *jsonfile.Report) error {
-	enabledChannels := jsonfile.Key{"enabled_channels"}
-	// A token in the file does not beat a list that leaves its channel out,
-	// because that is how a channel is switched off and its settings kept.
-	wanted := written.EnabledChannels
-	for _, kind := range channelKinds {
-		common, credential := written.Channels.common(kind.name)
-		given := credential != "" || report.ErrAt(kind.credentialKey()...) != nil
-		switch {
-		case slices.Contains(wanted, kind.name) || common.switchedOff():
-		case strings.TrimSpace(os.Getenv(kind.variable)) != "", given && !file.Has(enabledChannels...):
-			wanted = append(wanted, kind.name)
-		case credential != "":
-			c.warn(file.Errorf(enabledChannels, "%s has a token but stays off; add %q to this list to use it", kind.title, kind.name))
-		}
+	c.Channels, c.access = written.Channels.builtIn(), map[string]channels.Summary{}
+	wanted := platforms.Names(c.Platforms)
+	if len(wanted) == 0 {
+		wanted = c.wantedChannels(file, written, report)
 	}
-	var lacking []error
-	c.access = map[string]access{}
+	var lacking []string
+	var problems []error
 	for _, name := range wanted {
-		common, credential := written.Channels.common(name)
-		i := slices.IndexFunc(channelKinds, func(k channelKind) bool { return k.name == name })
-		switch {
-		case i < 0:
-			c.warn(file.Errorf(enabledChannels, "this version has no %s channel, so it stays off", name))
-		case common.switchedOff() || slices.Contains(c.EnabledChannels, name):
-		case credential == "":
-			kind := channelKinds[i]
-			lacking = append(lacking, file.Errorf(kind.credentialKey(), "%s is enabled but has no %s; run `ohmo config`, or set %s", kind.title, kind.key, kind.variable))
-			c.listed = append(c.listed, name)
+		var access channels.Summary
+		if settings, ok := written.Channels[name]; ok {
+			access = settings.Summary()
+		}
+		switch p := c.Platforms.Named(name); {
+		case access.Off || slices.Contains(c.EnabledChannels, name):
+		case len(c.Platforms) == 0 && c.Channels.Credential(name) == "":
+			_, variable := platforms.Key(c.Channels[name], p.CredentialKey)
+			lacking, problems = append(lacking, name), append(problems, file.Errorf(jsonfile.Key{"channel_configs", name, p.CredentialKey},
+				"%s is enabled but has no %s; run `ohmo config`, or set %s", p.Title, p.CredentialKey, variable))
 		default:
-			c.EnabledChannels = append(c.EnabledChannels, name)
-			c.access[name] = access{allowFrom: written.Channels.allowFrom(name), pairing: cmp.Or(common.DMPolicy, written.DMPolicy) == "pairing"}
+			access.DMPolicy = cmp.Or(access.DMPolicy, written.DMPolicy)
+			c.EnabledChannels, c.access[name] = append(c.EnabledChannels, name), access
 		}
 	}
-	c.keepEnabled(written.Channels)
-	if len(c.EnabledChannels) == 0 {
-		return errors.Join(lacking...)
+	for _, name := range slices.Sorted(maps.Keys(written.Channels)) {
+		c.warnIfUnknown(file, jsonfile.Key{"channel_configs", name}, name)
 	}
-	for _, problem := range lacking {
+	// A missing credential is an error only if no other channel can run. An unset
+	// variable then comes first, since it is the likely cause.
+	if len(c.EnabledChannels) == 0 {
+		return cmp.Or(report.Err(written.Channels.keysExcept(lacking)...), errors.Join(problems...))
+	}
+	for _, problem := range problems {
 		c.warn(problem)
 	}
-	return nil
+	return report.Err(written.Channels.keysExcept(c.EnabledChannels)...)
 }
 
-func (c *Config) keepEnabled(written channelsJSON) {
-	all := written.settings()
-	for _, name := range c.EnabledChannels {
-		switch name {
-		case "telegram":
-			c.Telegram = all.Telegram
-		case "slack":
-			c.Slack = all.Slack
-			if dm := written.Slack.DM; dm.Policy == "allowlist" {
-				a := c.access[name]
-				a.limitsDMs, a.dmFrom = true, dm.AllowFrom
-				c.access[name] = a
-			}
-		case "discord":
-			c.Discord = all.Discord
-		case "feishu":
-			c.Feishu = all.Feishu
+// wantedChannels returns the built-in channels that are listed, or that a credential switches on.
+func (c *Config) wantedChannels(file *jsonfile.File, written gatewayJSON, report *jsonfile.Report) (wanted []string) {
+	listKey := jsonfile.Key{"enabled_channels"}
+	for _, name := range written.EnabledChannels {
+		if !c.warnIfUnknown(file, listKey, string(name)) {
+			wanted = append(wanted, string(name))
 		}
 	}
+	for _, p := range platforms.BuiltIn {
+		credential, variable := platforms.Key(c.Channels[p.Name], p.CredentialKey)
+		inFile := credential != "" || report.ErrAt("channel_configs", p.Name, p.CredentialKey) != nil
+		// A token in the file does not beat a list that leaves its channel out,
+		// because that is how a channel is switched off and its settings kept.
+		switch {
+		case slices.Contains(wanted, p.Name) || c.Channels[p.Name].Summary().Off:
+		case strings.TrimSpace(os.Getenv(variable)) != "", inFile && !file.Has(listKey...):
+			wanted = append(wanted, p.Name)
+		case credential != "":
+			c.warn(file.Errorf(listKey, "%s has a token but stays off; add %q to this list to use it", p.Title, p.Name))
+		}
+	}
+	return wanted
 }
 
-// unusedChannels lists the parts of the file that belong to channels which will not run.
-func unusedChannels(enabled ...string) []jsonfile.Key {
-	var keys []jsonfile.Key
-	for _, kind := range channelKinds {
-		if !slices.Contains(enabled, kind.name) {
-			keys = append(keys, jsonfile.Key{"channel_configs", kind.name})
+// warnIfUnknown reports whether key names a channel that is neither built in nor given.
+func (c *Config) warnIfUnknown(file *jsonfile.File, key jsonfile.Key, name string) bool {
+	unknown := c.Channels[name] == nil && !slices.Contains(platforms.Names(c.Platforms), name)
+	if unknown {
+		c.warn(file.Errorf(key, "this version has no %s channel, so this has no effect unless a program of yours adds one", name))
+	}
+	return unknown
+}
+
+// keysExcept returns the keys of all channels but some.
+func (c channelsJSON) keysExcept(names []string) (keys []jsonfile.Key) {
+	for name := range c {
+		if !slices.Contains(names, name) {
+			keys = append(keys, jsonfile.Key{"channel_configs", name})
 		}
 	}
 	return keys

@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/platforms"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
@@ -36,11 +38,13 @@ type Config struct {
 	LogLevel slog.Level
 	Location *time.Location
 	HTTP     HTTPConfig
-	// Owner lists the owner's accounts, as "telegram:1001".
+	// Owner lists the owner's accounts, as CHANNEL:ID.
 	Owner []string
-	// EnabledChannels names those of Channels that are not nil, in the file's order.
+	// EnabledChannels names the channels that run, in the file's order.
 	EnabledChannels []string
-	Channels
+	Channels        Channels
+	// Platforms describes any channel by its name.
+	Platforms platforms.Set
 	// Transcription is nil unless an endpoint is set.
 	Transcription *Service
 	Budget        Budget
@@ -59,9 +63,8 @@ type Config struct {
 	// ShareSubscription lets members use the owner's model subscription.
 	ShareSubscription bool
 
-	// listed names the channels that are switched on but lack their credential.
-	listed   []string
-	access   map[string]access
+	// access says who may write to each enabled channel.
+	access   map[string]channels.Summary
 	secrets  []string
 	warnings []string
 }
@@ -87,13 +90,19 @@ var logLevels = map[string]slog.Level{
 
 // Config reads gateway.json, which may be missing. An error names the file,
 // the line and the key. A fault in a channel that is not in use is only a warning.
-func (w Workspace) Config() (*Config, error) {
+// If channels are given, they are enabled in place of the configured ones.
+func (w Workspace) Config(given ...channels.Channel) (*Config, error) {
+	known, err := platforms.Of(given)
+	if err != nil {
+		return nil, err
+	}
 	file, err := jsonfile.Read(w.path(configFile))
 	if err != nil {
 		return nil, err
 	}
 	written, report := decode(file)
 	c := &Config{
+		Platforms:         known,
 		ProviderProfile:   written.ProviderProfile,
 		SessionRouting:    cmp.Or(written.SessionRouting, "person"),
 		BusyMode:          cmp.Or(written.BusyMode, "steer"),
@@ -110,17 +119,18 @@ func (w Workspace) Config() (*Config, error) {
 		warnings:          report.Warnings(),
 	}
 	c.HTTP = HTTPConfig{cmp.Or(string(written.HTTP.Listen), "127.0.0.1:7420"), string(written.HTTP.PublicURL), written.HTTP.MetricsToken}
-	for _, owner := range written.Owner {
-		c.Owner = append(c.Owner, string(owner))
-	}
 	c.Transcription, c.Memory = written.Transcription.read("whisper-1"), written.Memory.read()
-	lacking := c.readChannels(file, written, report)
-	inUse := c.EnabledChannels
-	if lacking != nil {
-		inUse = c.listed // an unset variable says more than a missing token
-	}
-	if err := cmp.Or(report.Err(unusedChannels(inUse...)...), lacking); err != nil {
+	if err := c.readChannels(file, written, report); err != nil {
 		return nil, err
+	}
+	for _, written := range written.Owner {
+		owner, err := known.ParseAccount(string(written))
+		if err != nil {
+			return nil, file.Errorf(jsonfile.Key{"owner"}, "%v", err)
+		}
+		c.Owner = append(c.Owner, owner)
+		channel, _, _ := strings.Cut(owner, ":")
+		c.warnIfUnknown(file, jsonfile.Key{"owner"}, channel)
 	}
 	c.Heartbeat = HeartbeatConfig{cmp.Or(time.Duration(written.Heartbeat.Every), 30*time.Minute), written.Heartbeat.QuietHours}
 	c.KeptBackups = int(written.Backups.Keep)
@@ -134,7 +144,7 @@ func (w Workspace) Config() (*Config, error) {
 		return nil, err
 	}
 	c.MemberQuota = int64(*cmp.Or(written.MemberQuota, new(count(defaultQuotaMB)))) << 20
-	if c.Budget, err = written.Budget.read(file); err != nil {
+	if c.Budget, err = written.Budget.read(file, known); err != nil {
 		return nil, err
 	}
 	if c.WorkingDir, err = expandHome(cmp.Or(written.WorkingDir, workDir)); err != nil {
@@ -147,17 +157,19 @@ func (w Workspace) Config() (*Config, error) {
 }
 
 func decode(file *jsonfile.File) (gatewayJSON, *jsonfile.Report) {
-	written := gatewayJSON{SendProgress: true, SendToolHints: true, Channels: defaultChannels(), Retention: defaultRetention, Backups: defaultBackups}
+	written := gatewayJSON{SendProgress: true, SendToolHints: true, Retention: defaultRetention, Backups: defaultBackups}
 	report := file.Decode(&written)
 	return written, report
 }
 
 func secretsInEnvironment() []string {
 	secrets := redact.InEnviron(os.Environ())
-	for _, name := range []string{
-		"OHMO_DATABASE_URL", "TELEGRAM_API_BASE_URL",
-		"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy",
-	} {
+	urls := []string{"OHMO_DATABASE_URL", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"}
+	for _, p := range platforms.BuiltIn {
+		_, variable := platforms.Key(p.NewSettings(), "api_base_url")
+		urls = append(urls, variable)
+	}
+	for _, name := range urls {
 		secrets = append(secrets, jsonfile.Passwords(os.Getenv(name))...)
 	}
 	return secrets

@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"path/filepath"
@@ -19,6 +20,17 @@ func configFrom(t *testing.T, content string) *config.Config {
 		t.Fatal(err)
 	}
 	return c
+}
+
+func telegramOf(c *config.Config) (keys struct {
+	Token          string `json:"token"`
+	APIBaseURL     string `json:"api_base_url"`
+	ReplyToMessage bool   `json:"reply_to_message"`
+},
+) {
+	encoded, _ := json.Marshal(c.Channels["telegram"])
+	_ = json.Unmarshal(encoded, &keys) // The callers compare the keys, which a failure leaves empty.
+	return keys
 }
 
 func TestDefaults(t *testing.T) {
@@ -44,8 +56,8 @@ func TestValuesAreNormalisedAndTheEnvironmentWins(t *testing.T) {
 		c.HTTP.PublicURL != "https://ohmo.example.com" || c.Location.String() != "America/New_York" || c.WorkingDir != filepath.Join(home, "src") {
 		t.Errorf("got %+v", c)
 	}
-	if c.Telegram.Token != "1:env" || c.Telegram.APIBaseURL != "http://127.0.0.1:1" || !c.Telegram.ReplyToMessage {
-		t.Errorf("got %+v", c.Telegram)
+	if got := telegramOf(c); got.Token != "1:env" || got.APIBaseURL != "http://127.0.0.1:1" || !got.ReplyToMessage {
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -56,7 +68,7 @@ func TestWhenTelegramIsEnabled(t *testing.T) {
 		`{"enabled_channels": [], "channel_configs": {"telegram": {"token": "${UNSET}"}}}`:                        false,
 		`{"enabled_channels": ["telegram"], "channel_configs": {"telegram": {"token": "1:a", "enabled": false}}}`: false,
 	} {
-		if got := configFrom(t, content).Telegram != nil; got != want {
+		if got := slices.Contains(configFrom(t, content).EnabledChannels, "telegram"); got != want {
 			t.Errorf("%s: enabled = %v", content, got)
 		}
 	}
@@ -68,6 +80,11 @@ func TestBadValuesAreRefusedWithTheirPlace(t *testing.T) {
 		`{"enabled_channels": ["telgram"]}`:                        `did you mean "telegram"?`,
 		`{"channel_configs": {"telegram": {"token": "${UNSET}"}}}`: "gateway.json:1: channel_configs.telegram.token: the environment variable UNSET",
 		`{"owner": ["telegram:@mara"]}`:                            "owner: must be a channel and a user id",
+		`{"owner": "telgram:1001"}`:                                `did you mean "telegram"?`,
+		`{"owner": "pigeon:"}`:                                     "owner: must be a channel and a user id",
+		`{"owner": "web:owner"}`:                                   "owner: must be a channel and a user id",
+		`{"budget": {"people": {"slak:U01": {}}}}`:                 `did you mean "slack"?`,
+		`{"channel_configs": 1}`:                                   "channel_configs: must be an object",
 		`{"owner": 1001}`:                                          "owner: must be a channel and a user id",
 		`{"timezone": "Mars"}`:                                     "timezone: must be",
 		`{"http": {"listen": "localhost"}}`:                        "http.listen: must be",

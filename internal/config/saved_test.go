@@ -42,7 +42,7 @@ func TestWhoIsAdmittedDoesNotDependOnHowItIsTyped(t *testing.T) {
 			if err != nil {
 				return "", err
 			}
-			return fmt.Sprintln(c.InferredOwner(), c.Admits("telegram", "1001", ""), c.Admits("telegram", "7", "sam"), c.Telegram.Token, c.Telegram.APIBaseURL), nil
+			return fmt.Sprintln(c.InferredOwner(), c.Admits("telegram", "1001", ""), c.Admits("telegram", "7", "sam"), telegramOf(c).Token, telegramOf(c).APIBaseURL), nil
 		})
 	}
 }

@@ -4,23 +4,23 @@ import (
 	"errors"
 	"net"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/ohmo-dev/ohmo/internal/platforms"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // gatewayJSON is gateway.json as it is written. The comments on its fields, at any
-// depth, become docs/reference/configuration.md.
+// depth, become docs/reference/configuration.md, with {channels} and {account} filled in.
 type gatewayJSON struct {
 	// The model's profile. `OPENHARNESS_PROFILE` beats it.
 	ProviderProfile string `json:"provider_profile"`
-	// Any of `telegram`, `slack`, `discord` and `feishu`. Default: those with a token.
-	EnabledChannels []string `json:"enabled_channels" split:"comma" oneof:"telegram,slack,discord,feishu,dingtalk,email,matrix,mochat,qq,whatsapp"`
-	// The owner's accounts, as `telegram:1001`.
+	// Any of {channels}. Default: those with a token.
+	EnabledChannels []channelName `json:"enabled_channels" split:"comma"`
+	// The owner's accounts, as {account}.
 	Owner []account `json:"owner" split:"comma" env:"OHMO_OWNER"`
 	// `person` makes someone's private chats one conversation; `chat-thread` keeps them apart. Default: `person`.
 	SessionRouting string `json:"session_routing" oneof:"person,chat-thread"`
@@ -84,36 +84,21 @@ type gatewayJSON struct {
 	AllowedRemoteAdminCommands []string `json:"allowed_remote_admin_commands" split:"comma"`
 }
 
-// stableID gives the form of each channel's user ids, which unlike names never
-// pass to someone else.
-var stableID = map[string]*regexp.Regexp{
-	"telegram": regexp.MustCompile(`^\d+$`),
-	"discord":  regexp.MustCompile(`^\d+$`),
-	"slack":    regexp.MustCompile(`^[UW][A-Z0-9]+$`),
-	"feishu":   regexp.MustCompile(`^ou_\w+$`),
+type channelName string
+
+func (n *channelName) UnmarshalText(text []byte) error {
+	name, err := platforms.ParseName(string(text))
+	*n = channelName(name)
+	return err
 }
 
-// canonicalID restores the capitals of a Slack id. Its second character is a digit, as that of few usernames is.
-func canonicalID(channel, id string) string {
-	if upper := strings.ToUpper(id); channel == "slack" && stableID[channel].MatchString(upper) && strings.IndexAny(id, "0123456789") == 1 {
-		return upper
-	}
-	return id
-}
-
-// account is "channel:id".
+// account is "channel:id". Only a built-in platform's ids can be checked while the file is decoded.
 type account string
 
 func (a *account) UnmarshalText(text []byte) error {
-	channel, id, _ := strings.Cut(string(text), ":")
-	channel = strings.ToLower(strings.TrimSpace(channel))
-	id, _, _ = strings.Cut(id, "|")
-	id = canonicalID(channel, strings.TrimSpace(id))
-	if form := stableID[channel]; form == nil || !form.MatchString(id) {
-		return errors.New(`must be a channel and a user id (not a username), such as "telegram:1001"`)
-	}
-	*a = account(channel + ":" + id)
-	return nil
+	parsed, err := platforms.Set(nil).ParseAccount(string(text))
+	*a = account(parsed)
+	return err
 }
 
 type language string

@@ -1,6 +1,6 @@
 // Package config is ohmo's own folder, ~/.ohmo: its configuration, its
-// persona and the files of the people it talks to. The package of the same name
-// at the module's root is the part that other programs may use.
+// persona and the files of the people it talks to. Package workspace,
+// at the module's root, is the part that other programs may use.
 package config
 
 import (

@@ -64,7 +64,7 @@ func TestANewWorkspaceIsPrivateShortAndValid(t *testing.T) {
 		t.Errorf("mode = %v", info.Mode())
 	}
 	c, err := w.Config()
-	if err != nil || c.ProviderProfile != "" || c.PermissionMode != "" || c.Telegram != nil || len(c.Warnings()) > 0 {
+	if err != nil || c.ProviderProfile != "" || c.PermissionMode != "" || len(c.EnabledChannels) > 0 || len(c.Warnings()) > 0 {
 		t.Errorf("got %+v, %v", c, err)
 	}
 	if again, err := w.Init(); len(again) > 0 || err != nil {

@@ -13,22 +13,23 @@ import (
 
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/platforms"
 )
 
 // The keys are read from the source of the structs that the files are decoded into.
 // A field's comment is its meaning, and may end in "Default: …". A field with no
 // comment shares the row of the one before it. A struct near the top that has a
-// comment gets a table of its own.
+// comment gets a table of its own, and so does the struct named settings of each built-in platform.
 func configuration(p *page) {
 	p.say("# Configuration keys")
 	p.say("[Configuration](../configuration.md) says where the files are and how they are read. `NAME` is a name of your choice. " +
 		"A variable beats its key. A key with no default is off or empty.")
-	structs := readStructs(p, "internal/config", "internal/harness/settings", "internal/harness/exec/sandbox")
+	structs, docs := readStructs(p, "internal/config", "internal/harness/settings", "internal/harness/exec/sandbox", "channels/*", "channels/internal/keys")
 	for _, file := range []struct {
 		name, pkg, root string
 		keys            []string
 	}{{"gateway.json", "config", "gatewayJSON", config.ConfigKeys()}, {"settings.json", "settings", "settingsJSON", settings.Keys()}} {
-		w := &walker{page: p, structs: structs, listedAt: map[*ast.StructType]string{}}
+		w := &walker{page: p, structs: structs, docs: docs, listedAt: map[*ast.StructType]string{}}
 		w.fields(w.section("## "+file.name, ""), structs[file.pkg+"."+file.root], file.pkg, "")
 		w.print()
 		for _, key := range file.keys {
@@ -39,9 +40,9 @@ func configuration(p *page) {
 	}
 }
 
-// readStructs returns the struct types of some packages, as "package.Name".
-func readStructs(p *page, dirs ...string) map[string]*ast.StructType {
-	structs := map[string]*ast.StructType{}
+// readStructs returns the struct types of some packages and their comments, by "package.Name".
+func readStructs(p *page, dirs ...string) (map[string]*ast.StructType, map[string]string) {
+	structs, docs := map[string]*ast.StructType{}, map[string]string{}
 	for _, dir := range dirs {
 		paths, err := filepath.Glob(filepath.Join(repository, dir, "*.go"))
 		p.must(err)
@@ -49,6 +50,9 @@ func readStructs(p *page, dirs ...string) map[string]*ast.StructType {
 			file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments)
 			p.must(err)
 			for node := range ast.Preorder(file) {
+				if decl, ok := node.(*ast.GenDecl); ok && decl.Tok == token.TYPE {
+					docs[file.Name.Name+"."+decl.Specs[0].(*ast.TypeSpec).Name.Name] = decl.Doc.Text()
+				}
 				if spec, ok := node.(*ast.TypeSpec); ok {
 					if s, ok := spec.Type.(*ast.StructType); ok && slices.ContainsFunc(s.Fields.List, func(f *ast.Field) bool { return f.Tag != nil }) {
 						structs[file.Name.Name+"."+spec.Name.Name] = s
@@ -57,7 +61,7 @@ func readStructs(p *page, dirs ...string) map[string]*ast.StructType {
 			}
 		}
 	}
-	return structs
+	return structs, docs
 }
 
 type section struct {
@@ -74,6 +78,7 @@ type entry struct {
 type walker struct {
 	*page
 	structs  map[string]*ast.StructType
+	docs     map[string]string
 	sections []*section
 	// listedAt has the first place of each struct, so that it is spelt out once.
 	listedAt map[*ast.StructType]string
@@ -98,6 +103,12 @@ func (w *walker) fields(in *section, s *ast.StructType, pkg, prefix string) {
 		key := prefix + tag.Get("json") + suffix
 		switch selector, _ := f.Type.(*ast.SelectorExpr); {
 		case tag.Get("json") == "" || selector != nil && selector.Sel.Name == "Idle":
+		case key == "channel_configs":
+			for _, name := range platforms.Names(platforms.BuiltIn) {
+				own := w.section("### "+key+"."+name, key+"."+name+".")
+				own.intro = capital(strings.TrimSpace(strings.TrimPrefix(w.docs[name+".settings"], "settings configures ")))
+				w.fields(own, w.structs[name+".settings"], name, own.prefix)
+			}
 		case inner == nil:
 			last = w.leaf(in, last, key, meaning, tag)
 		case meaning != "" && in.prefix == "":
@@ -201,7 +212,10 @@ func namesOf(s *ast.StructType) (names []string) {
 
 // meaningOf drops the Go name that starts an exported field's comment.
 func meaningOf(f *ast.Field) string {
-	text := strings.Join(strings.Fields(f.Doc.Text()), " ")
+	names := platforms.Names(platforms.BuiltIn)
+	text := strings.NewReplacer(
+		"{account}", code(platforms.ExampleAccount()), "{channels}", code(names[:len(names)-1]...)+" and "+code(names[len(names)-1]),
+	).Replace(strings.Join(strings.Fields(f.Doc.Text()), " "))
 	if name := regexp.MustCompile(`^` + f.Names[0].Name + ` (is |are )?`).FindString(text); name != "" {
 		return capital(text[len(name):])
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/platforms"
 	"github.com/ohmo-dev/ohmo/internal/text/suggest"
 )
 
@@ -27,10 +28,11 @@ func (a *app) configCommand() *cobra.Command {
 			return a.runWizard(cmd, w)
 		},
 	}
+	channelKey := "channel_configs." + platforms.BuiltIn[0].Name
 	cmd.AddCommand(&cobra.Command{
 		Use:               "get KEY",
 		Short:             "Print what gateway.json or settings.json holds for a key, with secrets masked",
-		Example:           "  ohmo config get channel_configs.telegram",
+		Example:           "  ohmo config get " + channelKey,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeKey,
 		RunE:              func(cmd *cobra.Command, args []string) error { return explainKey(a.get(cmd, args[0])) },
@@ -39,8 +41,8 @@ func (a *app) configCommand() *cobra.Command {
 		Short: "Change one key of gateway.json or settings.json",
 		Long:  "Change one key of gateway.json or settings.json.\n\nThe value null unsets the key, and - reads the value from standard input.",
 		Example: `  ohmo config set busy_mode queue
-  ohmo config set channel_configs.telegram.allow_from 1001,@sam
-  ohmo config set channel_configs.telegram.token '${CHAT_TOKEN}'
+  ohmo config set ` + channelKey + `.allow_from 1001,@sam
+  ohmo config set ` + channelKey + `.token '${CHAT_TOKEN}'
   ohmo config set permission.denied_commands '["git push*", "sudo *"]'`,
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: completeKey,

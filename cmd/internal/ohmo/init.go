@@ -10,6 +10,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/ohmo/wizard"
 	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/platforms"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -35,7 +36,7 @@ func (a *app) initCommand() *cobra.Command {
 			if interactive && !plain && hasTerminal() {
 				return a.runWizard(cmd, w)
 			}
-			fmt.Fprintln(out, "Next, run `ohmo config` in a terminal, or set TELEGRAM_BOT_TOKEN and OPENAI_API_KEY. Then run `ohmo gateway start`.")
+			fmt.Fprintln(out, "Next, run `ohmo config` in a terminal, or set "+platforms.ExampleVariable()+" and OPENAI_API_KEY. Then run `ohmo gateway start`.")
 			return nil
 		},
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
+	"github.com/ohmo-dev/ohmo/internal/platforms"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
@@ -75,7 +76,7 @@ func openToSend(path string) (*os.File, error) {
 }
 
 // GroupTool is the hidden tool behind /group.
-const GroupTool = "ohmo_create_feishu_group"
+const GroupTool = platforms.GroupTool
 
 // NewGroup is the arguments of [GroupTool].
 type NewGroup struct {

@@ -9,14 +9,13 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-// clockSlack allows for a platform's clock, and its whole seconds.
-const clockSlack = 5 * time.Second
+// clockSkew allows for a platform's clock, and its whole seconds.
+const clockSkew = 5 * time.Second
 
 // Click settles the approval behind a button, and returns words for the clicker.
 func (d *Service) Click(tx *store.Tx, by store.Person, data string) (toast string, err error) {
@@ -127,13 +126,13 @@ func (d *Service) Typed(tx *store.Tx, by store.Person, m channels.Message, id st
 	if len(meant) == 1 {
 		return d.choose(tx, by, meant[0].Token, string(ruling))
 	}
-	return whichOne(d.People.Language(by), slash.Sign(m.In.Channel), known), nil
+	return whichOne(d.People.Language(by), d.People.Config.Sign(m.In.Channel), known), nil
 }
 
 // couldHaveSeen keeps a bare /approve, typed twice or during an outage, from
 // settling a prompt that its sender never saw.
 func couldHaveSeen(tx *store.Tx, prompt store.Delivery, m channels.Message) (bool, error) {
-	if !m.Sent.IsZero() && m.Sent.Add(clockSlack).Before(time.UnixMilli(prompt.CreatedAt)) {
+	if !m.Sent.IsZero() && m.Sent.Add(clockSkew).Before(time.UnixMilli(prompt.CreatedAt)) {
 		return false, nil
 	}
 	if prompt.State != store.Pending {

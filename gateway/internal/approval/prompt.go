@@ -13,7 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -43,6 +43,7 @@ type prompt struct {
 	target store.Target
 	zone   *time.Location
 	budget Budget
+	config *config.Config
 }
 
 // messages show all of the request. The last has the buttons, and its last
@@ -179,7 +180,7 @@ func mayGrantAlways(a store.Approval, by store.Person) bool { return by.Owner ||
 func (p prompt) instructions() string {
 	switch q := p.Request.Question; {
 	case q == nil:
-		sign := slash.Sign(p.target.To.Channel)
+		sign := p.config.Sign(p.target.To.Channel)
 		return p.T("Or type %s or %s.", md.Code(sign+"approve "+shortID(p.Approval)), md.Code(sign+"deny "+shortID(p.Approval)))
 	case len(q.Choices) > 0:
 		return p.T("Tap a choice, or type your own answer.")
@@ -194,7 +195,7 @@ func (p prompt) buttons() [][]channels.Button {
 	var rows [][]channels.Button
 	if q := p.Request.Question; q != nil {
 		for i, choice := range q.Choices {
-			// Discord takes five rows, so a long list goes in pairs.
+			// Some apps take only five rows, so a long list goes in pairs.
 			if len(q.Choices) <= 5 || i%2 == 0 {
 				rows = append(rows, nil)
 			}

@@ -84,7 +84,7 @@ func (d *Service) open(tx *store.Tx, c *store.Conversation, a store.Approval) er
 		return err
 	}
 	for _, decider := range deciders {
-		p := prompt{Lang: d.People.Language(decider), Approval: a, requester: requester, decider: decider, task: task, target: c.Target, zone: d.People.Location(decider), budget: d.Budget}
+		p := prompt{Lang: d.People.Language(decider), Approval: a, requester: requester, decider: decider, task: task, target: c.Target, zone: d.People.Location(decider), budget: d.Budget, config: d.People.Config}
 		sent, err := d.send(tx, p)
 		if err != nil {
 			return err

@@ -24,7 +24,7 @@ func (c Core) runCommon(run slash.Func[common.Request]) slash.Func[*Request] {
 		here := agentScope{r, c.Agents, folders}
 		return run(common.Request{
 			Input: r.Input, Owner: r.Sender.Owner,
-			Program:      common.Program{Name: "ohmo", Product: "ohmo", Sign: slash.Sign(r.Message.In.Channel), Commands: r.set.List(r.Lang)},
+			Program:      common.Program{Name: "ohmo", Product: "ohmo", Sign: r.set.config.Sign(r.Message.In.Channel), Commands: r.set.List(r.Lang)},
 			Conversation: conversation{here, c.Turns, c.Tasks, c.Ledger, c.DB, c.Log},
 			History:      history{r, c.Outbox, c.People.Location(r.Sender)},
 			Place:        place{here, c.Turns, c.Workspace},

@@ -11,7 +11,6 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
@@ -86,7 +85,7 @@ func (v conversation) describeStop(dropped int, stopped, left []string) string {
 		sentences = append(sentences, v.T("Tasks ended: %s.", strings.Join(stopped, ", ")))
 	}
 	if len(left) > 0 {
-		sentences = append(sentences, v.T("Still running: %s. %s ends that too.", strings.Join(left, ", "), md.Code(slash.Sign(v.Message.In.Channel)+"stop all")))
+		sentences = append(sentences, v.T("Still running: %s. %s ends that too.", strings.Join(left, ", "), md.Code(v.set.config.Sign(v.Message.In.Channel)+"stop all")))
 	}
 	return strings.Join(sentences, " ")
 }

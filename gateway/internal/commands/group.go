@@ -10,6 +10,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/internal/commands/common"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/platforms"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
@@ -18,7 +19,7 @@ func groupCommands(out *outbox.Outbox) Group {
 	create := func(r *Request) (string, error) { return createGroup(r, out.Channels[r.Message.In.Channel]) }
 	return func(l lang.Lang) []Handler {
 		return []Handler{
-			slash.Handle(create, slash.Command{Name: "group", Usage: "NAME [FOLDER]", Description: l.T("Create a Feishu group that works in a folder (owner)"), Who: slash.Owner}),
+			slash.Handle(create, slash.Command{Name: "group", Usage: "NAME [FOLDER]", Description: l.T("Create a %s group that works in a folder (owner)", platforms.GroupCreators(l)), Who: slash.Owner}),
 		}
 	}
 }
@@ -28,7 +29,7 @@ func groupCommands(out *outbox.Outbox) Group {
 func createGroup(r *Request, channel channels.Channel) (string, error) {
 	in, request := r.Message.In, r.Args
 	if _, ok := channel.(channels.GroupCreator); !ok || r.Message.Group {
-		return r.T("The owner can use /group in a private chat on Feishu."), nil
+		return r.T("The owner can use /group in a private chat on %s.", platforms.GroupCreators(r.Lang)), nil
 	}
 	group := agents.NewGroup{Channel: in.Channel, User: r.Message.From.ID, Name: request}
 	for _, start := range []string{" ~", " /"} {

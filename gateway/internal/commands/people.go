@@ -20,7 +20,7 @@ type accounts struct {
 func (a accounts) commands(l lang.Lang) []Handler {
 	return []Handler{
 		slash.Handle(a.whoami, slash.Command{Name: "whoami", Description: l.T("Show who I take you for"), ReadOnly: true}),
-		slash.Handle(link, slash.Command{Name: "link", Usage: "[CODE]", Description: l.T("Join your account on another app to this one")}),
+		slash.Handle(a.link, slash.Command{Name: "link", Usage: "[CODE]", Description: l.T("Join your account on another app to this one")}),
 		slash.Handle(setLanguage, slash.Command{Name: "language", Usage: "en|zh", Description: l.T("Choose the language of my buttons and notices")}),
 		slash.Handle(a.setTimezone, slash.Command{Name: "timezone", Usage: "NAME", Description: l.T("Set your time zone")}),
 		slash.Handle(a.managePeople, slash.Command{Name: "people", Description: l.T("Admit people, name approvers and share folders (owner)"), Who: slash.Owner}),
@@ -28,7 +28,7 @@ func (a accounts) commands(l lang.Lang) []Handler {
 }
 
 // link offers a code. The router redeems a valid one before the sender is admitted, so a code that gets here is wrong.
-func link(r *Request) (string, error) {
+func (a accounts) link(r *Request) (string, error) {
 	switch {
 	case r.Message.Group:
 		return r.T("Use /link in a private chat: whoever has the code can become you."), nil
@@ -39,8 +39,14 @@ func link(r *Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.T("Within %d minutes, send me this in a private chat from your other account (on Slack, with ! for the slash):\n\n%s\n\nIt works once. Give it to nobody else.",
-		int(people.LinkLifetime.Minutes()), md.Code("/link "+code)), nil
+	var signs string
+	for _, name := range a.people.Config.EnabledChannels {
+		if p := a.people.Config.Platforms.Named(name); p.CommandSign != "/" {
+			signs += " " + r.T("(on %s, with %s for the slash)", p.Title, p.CommandSign)
+		}
+	}
+	return r.T("Within %d minutes, send me this in a private chat from your other account%s:\n\n%s\n\nIt works once. Give it to nobody else.",
+		int(people.LinkLifetime.Minutes()), signs, md.Code("/link "+code)), nil
 }
 
 func (a accounts) whoami(r *Request) (string, error) {

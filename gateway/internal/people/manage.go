@@ -11,6 +11,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/platforms"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
@@ -46,7 +47,7 @@ func (o Subcommand) Arguments() int { return len(strings.Fields(o.Usage)) - 1 }
 func Subcommands(l lang.Lang) []Subcommand {
 	return []Subcommand{
 		{"list", l.T("List people, their accounts and what they were given"), Manager.list},
-		{"admit ACCOUNT", l.T("Let an account in, such as telegram:1001"), Manager.admit},
+		{"admit ACCOUNT", l.T("Let an account in, such as %s", platforms.ExampleAccount()), Manager.admit},
 		{"remove WHO", l.T("Shut a member out, whatever allow_from says"), Manager.remove},
 		{"approver WHO on|off", l.T("Let a member decide other members' commands"), Manager.approver},
 		{"grant WHO COMMAND", l.T("Always allow a member a command, in their own and shared folders"), Manager.grant},
@@ -56,15 +57,15 @@ func Subcommands(l lang.Lang) []Subcommand {
 }
 
 func (m Manager) admit(who, _ string) (string, error) {
-	account, err := config.ParseAccount(who)
+	account, err := m.Config.Platforms.ParseAccount(who)
 	if err != nil {
-		return "", Refusal(m.T("%q is not an account. Write a channel and a user id, such as telegram:1001.", who))
+		return "", Refusal(m.T("%q is not an account. Write a channel and a user id, such as %s.", who, platforms.ExampleAccount()))
 	}
 	return m.T("%s is admitted.", account), SetStanding(m.Tx, account, Admitted)
 }
 
 func (m Manager) remove(who, _ string) (string, error) {
-	if account, err := config.ParseAccount(who); err == nil {
+	if account, err := m.Config.Platforms.ParseAccount(who); err == nil {
 		if p, err := m.Tx.PersonWith(account); err != nil {
 			return "", err
 		} else if p == nil {
@@ -211,7 +212,7 @@ func (m Manager) Find(who string) (store.Person, error) {
 	}
 	var found *store.Person
 	everyone, err := m.Tx.People()
-	if account, notAccount := config.ParseAccount(who); err == nil && notAccount == nil {
+	if account, notAccount := m.Config.Platforms.ParseAccount(who); err == nil && notAccount == nil {
 		found, err = m.Tx.PersonWith(account)
 	} else if i := slices.IndexFunc(everyone, func(p store.Person) bool { return p.ID == who }); i >= 0 {
 		found = &everyone[i]

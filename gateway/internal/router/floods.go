@@ -19,7 +19,7 @@ type pace struct {
 
 var (
 	messagePace = pace{1_000, time.Second}
-	// Each command is answered, and Telegram takes 20 messages a minute for a whole group.
+	// Each command is answered, and an app may take only 20 messages a minute for a whole group.
 	groupCommandPace = pace{20, 10 * time.Second}
 )
 

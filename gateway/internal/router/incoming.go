@@ -120,7 +120,7 @@ func (v *incoming) claimReply(claim people.Claim) string {
 	case people.LastWrongCode:
 		return v.T("That is not the code, and it was your last try until the gateway is restarted.")
 	}
-	return v.T("You are now my owner. Say hello, or give me something to do. %s lists my commands.", slash.Sign(v.message.In.Channel)+"help")
+	return v.T("You are now my owner. Say hello, or give me something to do. %s lists my commands.", v.Config.Sign(v.message.In.Channel)+"help")
 }
 
 func (v *incoming) Target() store.Target {

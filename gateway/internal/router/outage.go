@@ -16,7 +16,7 @@ func (r *Router) ReportOutage(ctx context.Context, server mcp.Status) bool {
 	var reachable bool
 	err := r.DB.Update(ctx, func(tx *store.Tx) error {
 		owner, err := tx.Owner()
-		// Telegram refuses a message to someone who has never written.
+		// Some apps refuse a message to someone who has never written.
 		if reachable = owner != nil && owner.Met; !reachable {
 			return err
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -49,7 +48,7 @@ func (v *incoming) askToAdmit() (bool, error) {
 		Text: strings.Join([]string{
 			l.T("**Admit this person?** %s (%s) wrote:", md.Text(people.NameOf(m.From)), md.Code(request.Account)),
 			md.Block("", clip.Line(m.Text, 300)+" "),
-			l.T("Or type %s.", md.Code(slash.Sign(to.Channel)+"people admit "+request.Account)),
+			l.T("Or type %s.", md.Code(v.Config.Sign(to.Channel)+"people admit "+request.Account)),
 		}, "\n\n"),
 		Buttons: PairingButtons(l, request),
 		Asker:   new(v.Target()), IfRefused: v.T("⚠️ My request did not reach the owner. Ask them to admit %s.", md.Code(request.Account)),

@@ -114,19 +114,19 @@ func (tx *Tx) ConversationAt(route, actor string, shared bool, target Target) (*
 		return c, err
 	}
 	err := tx.Exec(`INSERT INTO conversations (route, actor_id, shared, reply_target, created_at, holder)
-		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`, route, actor, shared, JSON(&target), tx.NowMillis(), holderOf(actor, shared, target.To))
+		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`, route, actor, shared, JSON(&target), tx.NowMillis(), tx.holderOf(actor, shared, target.To))
 	if err != nil {
 		return nil, err
 	}
 	return tx.lockConversation(`route = $1`, route)
 }
 
-// holderOf gives a thread on Discord a memory of its own, since it may be private.
-func holderOf(actor string, shared bool, in channels.Address) string {
+// holderOf gives a thread that may be private a memory of its own.
+func (tx *Tx) holderOf(actor string, shared bool, in channels.Address) string {
 	switch {
 	case !shared:
 		return actor
-	case in.Channel == "discord" && in.Thread != "":
+	case in.Thread != "" && !tx.db.options.Platforms.Named(in.Channel).PublicThreads:
 		return GroupHolder(in) + ":" + in.Thread
 	}
 	return GroupHolder(in)

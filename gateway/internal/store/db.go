@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
+
+	"github.com/ohmo-dev/ohmo/internal/platforms"
 )
 
 // Options says which database to open.
@@ -29,6 +31,8 @@ type Options struct {
 	Log   *slog.Logger
 	// Redact, if set, takes secrets out of what the audit log keeps.
 	Redact func(string) string
+	// Platforms says whose threads are public.
+	Platforms platforms.Set
 	// Protection is set for a workspace's own database.
 	Protection Protection
 }

@@ -118,11 +118,3 @@ func CutWord(text string) (word, rest string) {
 	}
 	return text, ""
 }
-
-// Sign is what starts a typed command on a channel. Slack keeps text that starts with "/" for itself.
-func Sign(channel string) string {
-	if channel == "slack" {
-		return "!"
-	}
-	return "/"
-}

@@ -70,6 +70,8 @@ func Entries(raw json.RawMessage, wrappers ...string) (entries map[string]json.R
 	return entries, err
 }
 
+var errNotObject = errors.New("must be an object, in { and }")
+
 type decoder struct {
 	*Report
 	getenv func(string) string
@@ -102,8 +104,10 @@ func (d decoder) value(v *hujson.Value, to reflect.Value, key Key, tag reflect.S
 		if !isNull(v) && !slices.Contains([]string{`""`, "[]", "{}", "false"}, compact(v)) {
 			d.idle = append(d.idle, key.String())
 		}
+	case kind == variantsKind:
+		d.variants(v, to, key)
 	case (kind == structKind || kind == mapKind) && !isNull(v) && v.Value.Kind() != '{':
-		d.fail(v, key, errors.New("must be an object, in { and }"))
+		d.fail(v, key, errNotObject)
 	case kind == structKind:
 		d.object(v, to, key, tag)
 	case isNull(v):
@@ -145,9 +149,37 @@ func (d decoder) object(v *hujson.Value, to reflect.Value, key Key, tag reflect.
 		names = append(names, name)
 		d.value(member(v, name), to.FieldByIndex(field.Index), key.child(name), field.Tag)
 	}
+	if !d.foreign && tag.Get("open") == "" {
+		d.warnOfUnknown(v, key, names)
+	}
+}
+
+func (d decoder) variants(v *hujson.Value, to reflect.Value, key Key) {
+	if !isNull(v) && v.Value.Kind() != '{' {
+		d.fail(v, key, errNotObject)
+	}
+	d.refuseRepeats(v, key, strings.ToLower)
+	to.Set(reflect.MakeMap(to.Type()))
+	variants := variantsOf(to.Type())
+	names := variants.Names()
+	var known []string
+	for _, m := range members(v) {
+		names = append(names, strings.ToLower(nameOf(m)))
+	}
+	for _, name := range names {
+		if entry, open := variants.New(name); entry != nil && !slices.Contains(known, name) {
+			known = append(known, name)
+			d.value(member(v, name), reflect.ValueOf(entry).Elem(), key.child(name), map[bool]reflect.StructTag{true: `open:"true"`}[open])
+			to.SetMapIndex(reflect.ValueOf(name), reflect.ValueOf(entry))
+		}
+	}
+	d.warnOfUnknown(v, key, known)
+}
+
+func (d decoder) warnOfUnknown(v *hujson.Value, key Key, names []string) {
 	for _, m := range members(v) {
 		name := nameOf(m)
-		if d.foreign || slices.Contains(names, strings.ToLower(name)) || tag.Get("open") != "" || isRemark(name) {
+		if slices.Contains(names, strings.ToLower(name)) || isRemark(name) {
 			continue
 		}
 		warning := fmt.Sprintf("%s: unknown key %q is ignored", d.file.place(&m.Name), key.child(name))

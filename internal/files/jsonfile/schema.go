@@ -17,8 +17,19 @@ const (
 	rawKind
 	structKind
 	mapKind
+	variantsKind
 	listKind
 )
+
+// Variants is a map whose entries are pointers to structs, of a type that depends on their key.
+type Variants interface {
+	// Names lists the entries that exist even if the file leaves them out.
+	Names() []string
+	// New returns an entry with its defaults, or nil if name is unknown. An open one expects unknown keys.
+	New(name string) (entry any, open bool)
+}
+
+func variantsOf(t reflect.Type) Variants { return reflect.Zero(t).Interface().(Variants) }
 
 func kindOf(t reflect.Type) kind {
 	switch {
@@ -30,6 +41,8 @@ func kindOf(t reflect.Type) kind {
 		return scalarKind
 	case t.Kind() == reflect.Struct:
 		return structKind
+	case t.Implements(reflect.TypeFor[Variants]()):
+		return variantsKind
 	case t.Kind() == reflect.Map:
 		return mapKind
 	case t.Kind() == reflect.Slice:
@@ -52,6 +65,13 @@ func keysOf(t reflect.Type, key Key) []string {
 		return nil
 	case mapKind:
 		return keysOf(t.Elem(), key.child("NAME"))
+	case variantsKind:
+		var keys []string
+		for _, name := range variantsOf(t).Names() {
+			entry, _ := variantsOf(t).New(name)
+			keys = append(keys, keysOf(reflect.TypeOf(entry).Elem(), key.child(name))...)
+		}
+		return keys
 	case structKind:
 		var keys []string
 		for _, field := range fields(t) {
@@ -97,6 +117,11 @@ func (s slot) descend(parts []string) (slot, bool) {
 			if name := field.Tag.Get("json"); strings.EqualFold(name, parts[0]) {
 				return slot{s.key.child(name), field}.descend(parts[1:])
 			}
+		}
+	case variantsKind:
+		name := strings.ToLower(parts[0])
+		if entry, _ := variantsOf(s.Type).New(name); entry != nil {
+			return slot{s.key.child(name), reflect.StructField{Type: reflect.TypeOf(entry).Elem()}}.descend(parts[1:])
 		}
 	case mapKind:
 		// A name may hold dots, as "gpt-4.1" does, if a known key follows it.

@@ -12,9 +12,10 @@ import (
 
 	"charm.land/huh/v2"
 
-	"github.com/ohmo-dev/ohmo/channels/discord"
+	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/form"
 	"github.com/ohmo-dev/ohmo/internal/connect"
+	"github.com/ohmo-dev/ohmo/internal/platforms"
 )
 
 // askChannels sets up one chat app after another, for as long as the user likes.
@@ -23,9 +24,9 @@ func (w *wizard) askChannels(ctx context.Context) error {
 	for round := 0; ; round++ {
 		choice := 0
 		var options []huh.Option[int]
-		for i, p := range platforms {
-			label := p.title
-			if w.channels.Credential(p.name) != "" {
+		for i, p := range platforms.BuiltIn {
+			label := titleOf(p)
+			if w.channels.Credential(p.Name) != "" {
 				label += " (has credentials)"
 			}
 			options = append(options, huh.NewOption(label, i))
@@ -40,24 +41,24 @@ func (w *wizard) askChannels(ctx context.Context) error {
 		if choice == done {
 			return nil
 		}
-		if err := w.setUp(ctx, platforms[choice]); err != nil {
+		if err := w.setUp(ctx, platforms.BuiltIn[choice]); err != nil {
 			return err
 		}
 	}
 }
 
-func (w *wizard) setUp(ctx context.Context, p platform) error {
-	if w.channels.Credential(p.name) == "" {
-		w.say("%s", p.before)
+func (w *wizard) setUp(ctx context.Context, p channels.Platform) error {
+	if w.channels.Credential(p.Name) == "" {
+		w.say("%s", p.Setup.Instructions)
 	}
 	for {
-		typed, err := w.askCredentials(ctx, p)
-		if err != nil || w.channels.Credential(p.name) == "" {
+		typed, err := w.askQuestions(ctx, p)
+		if err != nil || w.channels.Credential(p.Name) == "" {
 			return err
 		}
-		bot := connect.One(w.Workspace, p.name, w.channels, slog.New(slog.DiscardHandler))
+		bot := connect.One(w.Workspace, p.Name, w.channels[p.Name], slog.New(slog.DiscardHandler))
 		var name string
-		verdict, err := w.check(ctx, "with "+p.title, func(ctx context.Context) (_ string, err error) {
+		verdict, err := w.check(ctx, "with "+titleOf(p), func(ctx context.Context) (_ string, err error) {
 			name, err = bot.Check(ctx)
 			return "The bot is " + name + ".", err
 		})
@@ -68,76 +69,91 @@ func (w *wizard) setUp(ctx context.Context, p platform) error {
 			maps.Copy(w.changes, typed)
 			return w.finish(ctx, p, bot, name != "")
 		}
-		if err := w.forget(p); err != nil || verdict == skip {
+		if err := w.discardAnswers(p); err != nil || verdict == skip {
 			return err
 		}
 	}
 }
 
-// askCredentials puts the answers in w.channels, and returns them by key.
-func (w *wizard) askCredentials(ctx context.Context, p platform) (typed map[string]string, err error) {
-	typed = map[string]string{}
-	if feishu := w.channels.Feishu; p.name == "feishu" && feishu.AppSecret == "" && feishu.APIBaseURL == "" {
-		if lark, err := confirm(ctx, "Is the app on Lark (larksuite.com), and not on Feishu?", false); err != nil {
-			return nil, err
-		} else if lark {
-			typed[p.key("domain")], feishu.APIBaseURL = "lark", "https://open.larksuite.com"
-		}
-	}
-	for _, c := range p.credentials {
-		value, help := c.in(w.channels), "Press Enter to skip."
-		if strings.TrimSpace(os.Getenv(c.variable)) != "" {
-			w.say("%s is set, and beats anything that is saved.", c.variable)
-			continue
-		}
-		if *value != "" {
-			help = "Press Enter to keep the saved one."
-		}
-		var answer string
-		if c.visible {
-			answer, err = text(ctx, huh.NewInput().Title(c.title).Description(help), "")
-		} else {
-			answer, err = secret(ctx, c.title, help)
-			w.secrets.Add(answer, *value)
-		}
+// askQuestions puts the answers in the platform's settings, and returns them by dotted key.
+func (w *wizard) askQuestions(ctx context.Context, p channels.Platform) (map[string]string, error) {
+	typed := map[string]string{}
+	for _, q := range p.Setup.Questions {
+		answer, err := w.askQuestion(ctx, p, q)
 		if err != nil {
 			return nil, err
 		}
 		if answer != "" {
-			*value, typed[p.key(c.key)] = answer, answer
+			typed[keyOf(p, q.Key)] = answer
 		}
 	}
-	return typed, nil
+	return typed, apply(p, w.channels[p.Name], typed)
 }
 
-// forget drops what was typed for a platform and not kept.
-func (w *wizard) forget(p platform) error {
+// askQuestion returns "" if the key is to stay as it is.
+func (w *wizard) askQuestion(ctx context.Context, p channels.Platform, q channels.Question) (string, error) {
+	saved, variable := platforms.Key(w.channels[p.Name], q.Key)
+	server, _ := platforms.Key(w.channels[p.Name], "api_base_url")
+	help := "Press Enter to skip."
+	if saved != "" {
+		help = "Press Enter to keep the saved one."
+	}
+	switch {
+	case strings.TrimSpace(os.Getenv(variable)) != "":
+		w.say("%s is set, and beats anything that is saved.", variable)
+		return "", nil
+	case q.Yes != "" && saved+server+w.channels.Credential(p.Name) != "":
+		return "", nil
+	case q.Yes != "":
+		yes, err := confirm(ctx, q.Prompt, false)
+		return map[bool]string{true: q.Yes}[yes], err
+	case q.Visible:
+		return text(ctx, huh.NewInput().Title(q.Prompt).Description(help), "")
+	}
+	answer, err := secret(ctx, q.Prompt, help)
+	w.secrets.Add(answer, saved)
+	return answer, err
+}
+
+// discardAnswers puts a platform's settings back to what is saved, or is about to be.
+func (w *wizard) discardAnswers(p channels.Platform) error {
 	saved, err := w.Workspace.Channels()
 	if err != nil {
 		return err
 	}
-	for _, c := range p.credentials {
-		*c.in(w.channels) = cmp.Or(w.changes[p.key(c.key)], *c.in(saved))
-	}
-	if p.name == "feishu" && w.changes[p.key("domain")] == "" {
-		w.channels.Feishu.APIBaseURL = saved.Feishu.APIBaseURL
-	}
-	return nil
+	w.channels[p.Name] = saved[p.Name]
+	return apply(p, saved[p.Name], w.changes)
 }
 
-// finish switches a channel on, and settles who may use it.
-func (w *wizard) finish(ctx context.Context, p platform, bot connect.Bot, works bool) error {
-	if flag, _ := w.Workspace.Get(p.key("enabled")); flag != "" {
-		w.changes[p.key("enabled")] = "true"
+// apply copies into settings the answers to a platform's questions, which changes holds by dotted key.
+func apply(p channels.Platform, settings channels.Settings, changes map[string]string) error {
+	answers := map[string]string{}
+	for _, q := range p.Setup.Questions {
+		if answer, ok := changes[keyOf(p, q.Key)]; ok {
+			answers[q.Key] = answer
+		}
 	}
-	if !slices.Contains(w.config.EnabledChannels, p.name) {
-		if err := w.addTo("enabled_channels", append(w.config.EnabledChannels, p.name)...); err != nil {
+	encoded, _ := json.Marshal(answers) // A map of strings cannot fail.
+	return json.Unmarshal(encoded, settings)
+}
+
+func titleOf(p channels.Platform) string { return cmp.Or(p.Setup.Title, p.Title) }
+
+func keyOf(p channels.Platform, key string) string { return "channel_configs." + p.Name + "." + key }
+
+// finish switches a channel on, and settles who may use it.
+func (w *wizard) finish(ctx context.Context, p channels.Platform, bot connect.Bot, works bool) error {
+	if flag, _ := w.Workspace.Get(keyOf(p, "enabled")); flag != "" {
+		w.changes[keyOf(p, "enabled")] = "true"
+	}
+	if !slices.Contains(w.config.EnabledChannels, p.Name) {
+		if err := w.addTo("enabled_channels", append(w.config.EnabledChannels, p.Name)...); err != nil {
 			return err
 		}
 	}
-	if channel, ok := bot.Channel.(*discord.Channel); ok && works {
-		if address, err := channel.InviteURL(ctx); err == nil {
-			w.say("Add the bot to a server, so that you can write to it:\n%s", address)
+	if works && p.Setup.AfterCheck != nil {
+		if next := p.Setup.AfterCheck(ctx, bot.Channel); next != "" {
+			w.say("%s", next)
 		}
 	}
 	if works {
@@ -148,8 +164,8 @@ func (w *wizard) finish(ctx context.Context, p platform, bot connect.Bot, works 
 	return w.askWhoMayWrite(ctx, p)
 }
 
-func (w *wizard) askWhoMayWrite(ctx context.Context, p platform) error {
-	entries, err := w.list(p.key("allow_from"))
+func (w *wizard) askWhoMayWrite(ctx context.Context, p channels.Platform) error {
+	entries, err := w.list(keyOf(p, "allow_from"))
 	if err != nil {
 		return err
 	}
@@ -160,11 +176,11 @@ func (w *wizard) askWhoMayWrite(ctx context.Context, p platform) error {
 		return err
 	}
 	if answer != current {
-		w.changes[p.key("allow_from")] = answer
+		w.changes[keyOf(p, "allow_from")] = answer
 	}
-	pairs, err := confirm(ctx, "When a stranger writes, ask the owner whether to admit them?", w.config.Pairs(p.name))
-	if pairs != w.config.Pairs(p.name) {
-		w.changes[p.key("dm_policy")] = map[bool]string{true: "pairing", false: "allowlist"}[pairs]
+	pairs, err := confirm(ctx, "When a stranger writes, ask the owner whether to admit them?", w.config.Pairs(p.Name))
+	if pairs != w.config.Pairs(p.Name) {
+		w.changes[keyOf(p, "dm_policy")] = map[bool]string{true: "pairing", false: "allowlist"}[pairs]
 	}
 	return err
 }

@@ -21,36 +21,31 @@ import (
 //
 // Listening acknowledges messages, and the wizard cannot answer them. So it is
 // done only for a channel that was not in use, and so has none waiting for ohmo.
-func (w *wizard) learnOwner(ctx context.Context, p platform, bot connect.Bot) error {
-	known := slices.ContainsFunc(w.config.Owner, func(account string) bool { return strings.HasPrefix(account, p.name+":") })
-	used := w.hasRun && slices.Contains(w.config.EnabledChannels, p.name)
-	if known || used || w.usesWebhook(p) {
+func (w *wizard) learnOwner(ctx context.Context, p channels.Platform, bot connect.Bot) error {
+	known := slices.ContainsFunc(w.config.Owner, func(account string) bool { return strings.HasPrefix(account, p.Name+":") })
+	used := w.hasRun && slices.Contains(w.config.EnabledChannels, p.Name)
+	if known || used || w.channels[p.Name].Summary().Webhook {
 		return nil
 	}
 	// An owner who came by the gateway's code or by allow_from is only in the database, and would be displaced.
 	mayAppoint := os.Getenv("OHMO_OWNER") == "" && (!w.hasRun || len(w.config.Owner) > 0)
-	l := &codeListener{code: rand.Text()[:8], say: w.say, connected: p.connected}
+	l := &codeListener{code: rand.Text()[:8], say: w.say, connected: p.Setup.WhileConnected}
 	question := "Send the bot this code in a private chat: " + l.code
 	if !mayAppoint {
 		w.say("If you became the owner in another app, send /link there to be the owner here too.")
-		if question, l.code = "The connection is open.", ""; p.connected == "" {
+		if question, l.code = "The connection is open.", ""; p.Setup.WhileConnected == "" {
 			return nil
 		}
 	}
 	if err := l.listen(ctx, bot.Channel, question); err != nil || l.sender.ID == "" {
 		return err
 	}
-	account := p.name + ":" + l.sender.ID
+	account := p.Name + ":" + l.sender.ID
 	w.say("✓ %s (%s) is the owner.", md.Visible(clip.Line(l.sender.Name, 60)), account)
 	if inferred := w.config.InferredOwner(); inferred != "" {
 		return w.addTo("owner", inferred, account)
 	}
 	return w.addTo("owner", account)
-}
-
-func (w *wizard) usesWebhook(p platform) bool {
-	c := w.channels
-	return p.name == "telegram" && c.Telegram.WebhookURL != "" || p.name == "slack" && c.Slack.Events || p.name == "feishu" && c.Feishu.Webhook
 }
 
 // codeListener is a [channels.Receiver] that waits for one code.

@@ -13,7 +13,6 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
@@ -154,7 +153,7 @@ func (w *worker) askToForget(ctx context.Context) error {
 }
 
 func (m Memory) forgetPrompt(request forgetRequest, e *Erasure) store.OutboxMessage {
-	l, command := m.lang(), slash.Sign(request.Target.To.Channel)+"forget "
+	l, command := m.lang(), m.People.Config.Sign(request.Target.To.Channel)+"forget "
 	data := fmt.Sprintf("%s:%d:%s:", forgetButton, m.Conversation.ID, request.Token)
 	return store.OutboxMessage{
 		Target: request.Target,

@@ -31,7 +31,7 @@ func (opts Options) parts(folders Folders) []part {
 }
 
 // smallFolders are those of the workspace that hold instructions and records, and not people's files.
-const smallFolders = "{{memory,skills,plugins,agents}{,/**},people{,/*,/*/memory},groups{,/telegram,/slack,/discord,/feishu}}"
+const smallFolders = "{{memory,skills,plugins,agents}{,/**},people{,/*,/*/memory},groups,groups/*}"
 
 func (opts Options) takesFromWorkspace(name string, isDir bool) bool {
 	// These are of no use to another gateway.
@@ -39,7 +39,7 @@ func (opts Options) takesFromWorkspace(name string, isDir bool) bool {
 	if belongsToTheRun || slices.Contains(opts.Skip, name) {
 		return false
 	}
-	return !opts.small || !isDir || doublestar.MatchUnvalidated(smallFolders, name)
+	return !opts.small || !isDir || name != "groups/work" && doublestar.MatchUnvalidated(smallFolders, name)
 }
 
 // takesFromSettings leaves out the sessions and logs of `oh`, which the gateway does not use.

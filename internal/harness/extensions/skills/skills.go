@@ -132,7 +132,7 @@ func Merge(found []Skill) []Skill {
 	return slices.CompactFunc(all, func(a, b Skill) bool { return strings.EqualFold(a.Name, b.Name) })
 }
 
-// Telegram's commands can have no other separator than "_".
+// Some chat apps allow no separator in a command but "_".
 var underscores = strings.NewReplacer("-", "_", ":", "_", ".", "_", " ", "_")
 
 // Find picks by the exact name, then by one that differs in case or separators,

@@ -14,7 +14,7 @@ export function health(view) {
       row(titled("Version"), facts(g.version)),
     )),
     section("Chat apps", rows(g.channels, (c) => row([titled(capital(c.name)), c.error && h("p.verbatim", c.error)], badge(c.state)),
-      "None. `ohmo config` connects Telegram, Slack, Discord or Feishu.")),
+      "None. `ohmo config` connects one.")),
     section("MCP servers", rows(g.mcp, (s) => row([titled(s.name), s.reason && h("p.verbatim", s.reason), facts(s.transport, s.target, count(s.tools, "tool"))], badge(s.state)),
       "None. `ohmo mcp add` connects one.")),
   ]);

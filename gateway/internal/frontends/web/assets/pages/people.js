@@ -11,7 +11,7 @@ function ask(title, verb, label, hint, submit) {
 }
 
 export function people(view) {
-  const admit = () => ask("Admit an account", "Admit", "Account", "A channel and a user id, such as `telegram:1001`.", (who) => give("admit", who));
+  const admit = () => ask("Admit an account", "Admit", "Account", "A channel and a user id, as `CHANNEL:ID`. `/whoami` shows yours.", (who) => give("admit", who));
   const body = page(view, "People", "Who may talk to ohmo, and what it may do for them without asking.", button("Admit an account", admit, { look: "primary" }));
   live(view, body, "people", ({ people, accounts, grants, shares }) => {
     const waiting = accounts.filter((a) => a.buttons);
