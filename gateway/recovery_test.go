@@ -70,6 +70,7 @@ func TestOutagesOfADayEndTurnsAndNeverPauseAJob(t *testing.T) {
 		for range 6 {
 			hours.Add(1)
 			must(t, clock.RunDue(t.Context(), schedule.AlarmJob{}))
+			expect("The result of **digest** will follow")
 			passADay()
 			expect("has not come back within a day")
 		}
@@ -120,4 +121,24 @@ func TestAStuckFileIsGivenUpAndACrashInSendingIsReported(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestATurnAtTheDaysBudgetGoesOnAtMidnight(t *testing.T) {
+	f := newFixture(t, "")
+	t.Setenv("OHMO_TIMEZONE", "UTC")
+	must(t, os.MkdirAll(f.workspace.Dir, 0o700), f.workspace.Set(map[string]string{"budget.daily_tokens": "10"}))
+	f.model.Queue(modeltest.Say("First."), modeltest.Say("Second."))
+	var late atomic.Bool // The clock stands two seconds before midnight until the turn is held.
+	f.start(t, seams{approvalLifetime: time.Hour, drain: time.Second, now: func() time.Time {
+		if late.Load() {
+			return time.Date(2031, 3, 2, 0, 0, 1, 0, time.UTC)
+		}
+		return time.Date(2031, 3, 1, 23, 59, 58, 0, time.UTC)
+	}})
+	f.tg.Say(owner, "one")
+	f.tg.WaitFor(owner, "First.")
+	f.tg.Say(owner, "two")
+	f.tg.WaitFor(owner, "The budget is used up")
+	late.Store(true)
+	f.tg.WaitFor(owner, "Second.")
 }

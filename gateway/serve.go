@@ -39,7 +39,7 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 		if ownerCode, err = g.router.People.SettleOwner(tx); err != nil {
 			return err
 		}
-		err = g.turns.CloseRestored(tx)
+		err = errors.Join(g.agents.SkipUsedFolders(tx), g.turns.CloseRestored(tx))
 		for _, started := range g.registry.Started {
 			if err == nil {
 				err = started(tx)

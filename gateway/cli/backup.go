@@ -106,6 +106,9 @@ func (in *invocation) restore(ctx context.Context, b *backup.Backup, database st
 	case b.Settings == "" && !done.DatabaseOnly:
 		in.say("This backup is too old to hold settings: on a new machine, copy ~/.openharness from the old one before you start the gateway.")
 	}
+	if done.Revocations > 0 {
+		in.say("Access that was taken back after the backup stays so: %d changes.", done.Revocations)
+	}
 	if done.Moved {
 		in.say("The backup was made in %s. Its paths now name the same folders here.", md.Visible(b.Workspace))
 	}

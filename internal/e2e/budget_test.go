@@ -90,16 +90,45 @@ func TestAStoppedReplyIsPaidFor(t *testing.T) {
 
 func TestAtAProvidersLimitTheTurnCanWaitForTheReset(t *testing.T) {
 	onBoth(t, func(w *world) {
-		w.model.Queue(modeltest.RateLimit(3600))
+		w.model.Queue(modeltest.RateLimit(2 * 24 * 3600)) // A turn waits out a shorter one unasked.
 		g := w.start()
 		w.tg.Say(owner, "the first")
 		w.tg.Click(owner, w.prompt(owner, "limit resets at"), "Go on then")
 		w.tg.WaitFor(owner, "I will go on then")
 		g.kill()
 		w.start()
-		w.reply(owner, "/status", "limit to reset")
+		w.reply(owner, "/status", "Waiting for the model")
 		next := w.ask(owner)
 		equal(w, "requests", next.N, 2)
 		w.contains("the request", next.Text("user"), "the first")
 	})
+}
+
+func TestAddingToTheBudgetReleasesEveryoneWhoWaitsAtIt(t *testing.T) {
+	onBoth(t, func(w *world) {
+		w.configure(`"budget": {"daily_usd": 1}`).priced()
+		w.model.Queue(costing(modeltest.Say("Spent.")))
+		w.start()
+		w.reply(owner, "one", "Spent.")
+		w.reply(member, "mine", "asked the owner")
+		w.tg.Click(owner, w.prompt(owner, "User 2002 asks"), "Stop")
+		w.tg.WaitFor(member, "Stopped.")
+		w.tg.Say(owner, "two")
+		prompt := w.prompt(owner, "The budget is used up")
+		w.reply(member, "mine again", "asked the owner")
+		w.tg.Click(owner, prompt, "Add and continue")
+		w.tg.WaitFor(member, "OK.")
+		w.tg.WaitFor(owner, "There is room in the budget again")
+	})
+}
+
+func TestAModelThatCostsNothingPassesABudgetInMoney(t *testing.T) {
+	w := onSQLite(t)
+	w.configure(`"budget": {"daily_usd": 1}`).priced()
+	w.model.Queue(costing(modeltest.Say("Spent.")))
+	w.start()
+	w.reply(owner, "one", "Spent.")
+	w.reply(owner, "two", "The budget is used up")
+	w.reply(owner, "/model home-made", "home-made")
+	w.contains("the request", w.ask(owner).Text("user"), "two")
 }

@@ -44,7 +44,7 @@ func TestInAGroupEveryOtherFileAsksItsHolderInPrivate(t *testing.T) {
 			modeltest.Use("grep", `{"pattern": "blood", "root": "~/Documents"}`),
 			modeltest.Use("glob", `{"pattern": "*", "root": "~/Documents"}`),
 			modeltest.Use("write_file", `{"path": "~/Documents/medical.txt", "content": "new"}`),
-			bash("cat ~/Documents/*.txt"), bash("ls ~/Documents"), bash("cp ~/Documents/medical.txt ."),
+			bash("cat ~/Documents/*.txt"), bash("ls ~/Documents"), bash(`awk 'BEGIN { getline l < "` + w.home + `/Documents/medical.txt"; print l }'`), bash("cp ~/Documents/medical.txt ."),
 		} {
 			answer := w.inGroup(owner, call)
 			w.tg.Click(owner, w.prompt(owner, "This is for a group chat"), "Deny")

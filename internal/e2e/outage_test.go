@@ -7,7 +7,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/telegramtest"
 )
 
 // modelOutage has the model answer 503 until the result is called, and reply after that.
@@ -61,4 +63,14 @@ func TestPrintFailsInAnOutageAndLeavesNothingToRunLater(t *testing.T) {
 	if status := w.succeeds("-p", "/status"); !strings.Contains(status, "Idle") {
 		t.Errorf("the status is %q", status)
 	}
+}
+
+func TestAnAttachmentOutlastsAnOutageOfTheApp(t *testing.T) {
+	w := onSQLite(t)
+	down := w.tg.On(telegramtest.Match{Method: "getFile"}).Fail(telegramtest.BadGateway)
+	w.start()
+	w.tg.Say(owner, "read this", telegramtest.Attaching(chattest.File{Name: "a.txt", Data: []byte("milk")}, ""))
+	w.tg.WaitFor(owner, "I cannot get at your attachment yet")
+	down.Clear()
+	w.contains("the request", w.model.Wait(1).Last().Text, "a.txt", "saved as")
 }

@@ -112,3 +112,55 @@ func TestAFriendInAllowFromDoesNotBecomeAnOwnerWhoHasOnlyUsedTheTerminal(t *test
 	w.start().waitOutput("one-time code")
 	w.lacks("the friend's request", w.ask(member).Body, "4417")
 }
+
+func TestUnsharingPausesScheduledCommands(t *testing.T) {
+	w := onSQLite(t)
+	w.write("family/list.txt", "milk")
+	w.tg.Open(owner)
+	w.start()
+	w.ask(member)
+	w.people("share", "telegram:2002", w.path("family"))
+	w.model.Queue(modeltest.Use("cron_create", map[string]string{"name": "list", "schedule": "every 1h", "command": "cat " + w.path("family/list.txt")}), modeltest.Say("Hourly."))
+	w.tg.Say(member, "show me the list hourly")
+	w.tg.Click(owner, w.prompt(owner, "list.txt"), "Allow once")
+	w.tg.WaitFor(member, "Hourly.")
+	w.people("unshare", "telegram:2002", w.path("family"))
+	w.tg.WaitFor(member, "I have paused the job list")
+	w.reply(member, "/cron", "paused; shell")
+}
+
+func TestLosingTheDatabaseGivesNobodyAccessOrAnothersFiles(t *testing.T) {
+	for name, repair := range map[string][]string{"restore": {"restore", "old.zip"}, "db new": {"db", "new"}} {
+		t.Run(name, func(t *testing.T) {
+			w := onSQLite(t)
+			allow := func(list string) {
+				w.write(".ohmo/gateway.json", `{"channel_configs": {"telegram": {"allow_from": [`+list+`]}}}`)
+			}
+			allow("1001, 2002, 3003")
+			w.write(".ohmo/user.md", "the locker code is 4417")
+			w.write("family/list.txt", "zq1x")
+			g := w.start()
+			w.ask(member)
+			w.people("share", "telegram:2002", w.path("family"))
+			w.succeeds("backup", "old.zip")
+			w.people("unshare", "telegram:2002", w.path("family"))
+			w.people("remove", "telegram:3003")
+			g.stop()
+			for id := range 4 {
+				w.write(fmt.Sprintf(".ohmo/groups/attachments/%d/payroll.txt", id+2), "zq2x")
+			}
+			allow("2002, 3003, 1001")
+			w.write(".ohmo/ohmo.db", "")
+			w.succeeds(repair...)
+
+			w.start()
+			w.tg.Say(stranger, "am I back in?")
+			w.playTurn(member, "read it", modeltest.Use("read_file", map[string]string{"path": w.path("family/list.txt")}))
+			for id := range 4 {
+				w.tg.WaitFor(group, w.inGroup(member, modeltest.Use("read_file", map[string]string{"path": w.path(fmt.Sprintf(".ohmo/groups/attachments/%d/payroll.txt", id+2))})))
+			}
+			w.lacks("the requests", w.allRequests(), "am I back in?", "zq1x", "zq2x", "4417")
+			w.contains("the owner's prompt", w.ask(owner).Text("system"), "4417")
+		})
+	}
+}

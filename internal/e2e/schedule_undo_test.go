@@ -32,12 +32,27 @@ func TestAJobIsReplacedOnlyWithConsentAndUndoBringsItBack(t *testing.T) {
 		w.tg.WaitFor(owner, "Replaced.")
 		undo()
 
-		for _, change := range []modeltest.Reply{modeltest.Use("cron_delete", `{"name": "backup"}`), modeltest.Use("cron_toggle", `{"name": "backup", "enabled": false}`)} {
-			w.playTurn(owner, "change it", change)
-			w.lacks("the schedules", w.succeeds("cron", "list"), "(Local), next at")
-			undo()
-		}
+		w.model.Queue(modeltest.Use("cron_delete", `{"name": "backup"}`), modeltest.Say("Gone."))
+		w.tg.Say(owner, "tidy up")
+		w.tg.Click(owner, w.prompt(owner, "Delete the schedule backup"), "Allow once")
+		w.tg.WaitFor(owner, "Gone.")
+		undo()
+
+		w.playTurn(owner, "pause it", modeltest.Use("cron_toggle", `{"name": "backup", "enabled": false}`))
+		w.contains("the schedules", w.succeeds("cron", "list"), "(Local), paused")
+		undo()
 		w.tg.Say(owner, "/cron run backup") // Its consent has come back with it.
 		w.waitFile(work("ledger"))
 	})
+}
+
+func TestAReminderIsMovedUnaskedAndNeverLostToAnotherOfItsName(t *testing.T) {
+	w := onSQLite(t)
+	w.start()
+	for _, when := range []string{"in 1h", "in 2h"} {
+		w.playTurn(owner, "remind me "+when, modeltest.Use("cron_create", map[string]string{"name": "call", "schedule": when, "reminder": "Ring the dentist"}))
+	}
+	w.model.Queue(modeltest.Use("cron_create", `{"name": "call", "schedule": "in 3h", "reminder": "Ring mum"}`))
+	w.tg.Say(owner, "and mum")
+	w.contains("the prompt", w.prompt(owner, "Replace the schedule").Text, "Ring the dentist", "Ring mum")
 }

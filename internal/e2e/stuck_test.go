@@ -129,3 +129,35 @@ func TestAMessageThatGatewaysKeepDyingOnIsSetAside(t *testing.T) {
 	w.tg.WaitFor(owner, "the gateway kept crashing while it was sending this")
 	w.ask(owner)
 }
+
+func TestAPromptWhoseDetailsAreRefusedIsNeverShown(t *testing.T) {
+	w := onSQLite(t)
+	w.tg.On(telegramtest.Match{Method: "sendDocument"}).Fail(telegramtest.Error{Code: 400, Description: "Bad Request: wrong file"})
+	w.model.Queue(modeltest.Use("write_file", map[string]string{"path": "big.txt", "content": numbered(0, 400)}))
+	w.start()
+	w.reply(owner, "write it", "I could not send a message with buttons")
+	w.reply(owner, "/approve", "Say which request")
+	w.reply(owner, "/stop", "Stopped.")
+	w.lacks("the chat", w.everShown(owner), "Change this file?")
+	equal(w, "the file exists", w.exists(work("big.txt")), false)
+}
+
+func TestStopSparesAnEarlierTurnsFileAndARefusedFileCanBeSentAgain(t *testing.T) {
+	w := onSQLite(t)
+	slow := w.tg.On(telegramtest.Match{Method: "sendDocument"}).Fail(gatewayTimeout)
+	api := w.startWithAPI().signedIn(w.link())
+	w.sendReport()
+	w.tg.WaitFor(owner, "Here it is.")
+	w.model.Queue(modeltest.Say("Slowly", ".").Held(w.model.Hold(1)))
+	w.reply(owner, "something else", "Slowly")
+	w.lacks("the notice", w.reply(owner, "/stop", "Stopped."), "will not send")
+
+	w.tg.On(telegramtest.Match{Method: "sendDocument", Times: 1}).Fail(telegramtest.Error{Code: 400, Description: "Bad Request: wrong file"})
+	slow.Clear()
+	w.tg.WaitFor(owner, "I could not send the file report.pdf")
+	uploads := len(w.tg.Calls("sendDocument"))
+	api.expect(200, "POST", "deliveries/"+regexp.MustCompile(`"id":(\d+)`).FindStringSubmatch(api.expect(200, "GET", "deliveries", ""))[1]+"/retry", "")
+	w.eventually("the file to arrive", func() bool {
+		return len(w.tg.Calls("sendDocument")) > uploads && !strings.Contains(api.expect(200, "GET", "deliveries", ""), "report.pdf")
+	})
+}

@@ -64,6 +64,21 @@ func (f *Factory) outputDir(c *store.Conversation) string {
 	return filepath.Join(f.workspace.Dir, "artifacts", strconv.FormatInt(c.ID, 10))
 }
 
+// SkipUsedFolders keeps a new conversation from getting the id, and so the files, of one
+// that the database has lost, as it does when an older backup is restored.
+func (f *Factory) SkipUsedFolders(tx *store.Tx) error {
+	var highest int64
+	for _, dir := range []string{"artifacts", "groups/artifacts", "groups/attachments"} {
+		entries, _ := os.ReadDir(filepath.Join(f.workspace.Dir, dir)) // Without the folder there are none.
+		for _, entry := range entries {
+			if id, err := strconv.ParseInt(entry.Name(), 10, 32); err == nil {
+				highest = max(highest, id)
+			}
+		}
+	}
+	return tx.SkipConversationIDs(highest)
+}
+
 // LogOf names the file with a background command's output.
 func (f *Factory) LogOf(c *store.Conversation) string {
 	return filepath.Join(f.outputDir(c), "output.log")

@@ -1,6 +1,8 @@
 package approval
 
 import (
+	"errors"
+
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
@@ -24,6 +26,8 @@ func (p prompt) goOnLabel() string {
 func holdVerdict(l lang.Lang, a store.Approval, name string) string {
 	switch {
 	case a.Hold == nil:
+	case a.Ruling == store.Withdrawn && name == "":
+		return l.T("✅ There is room in the budget again")
 	case a.Ruling == store.Denied:
 		return l.T("🚫 Stopped by %s", name)
 	case a.Ruling == store.AllowedOnce && a.Hold.Reached == nil:
@@ -32,4 +36,25 @@ func holdVerdict(l lang.Lang, a store.Approval, name string) string {
 		return l.T("✅ Added by %s", name)
 	}
 	return ""
+}
+
+// Release lets a turn that waits at a budget go on, since there is room again. If there is not after all, it asks anew.
+func (d *Service) Release(tx *store.Tx, token string) error {
+	a, c, err := tx.LockApproval(token)
+	if a == nil || a.Ruling != store.Undecided {
+		return err
+	}
+	a.Ruling = store.Withdrawn
+	return errors.Join(d.Close(tx, *a, store.Person{}), tx.Wake(c), tx.Save(c))
+}
+
+// releaseOthers releases the turns that wait at a budget which has just been raised.
+func (d *Service) releaseOthers(tx *store.Tx, raised store.Cap) error {
+	holds, err := tx.OpenHolds()
+	for _, a := range holds {
+		if at := a.Hold.Reached; at != nil && at.Period == raised.Period && at.Person == raised.Person && at.Unit == raised.Unit {
+			err = errors.Join(err, d.Release(tx, a.Token))
+		}
+	}
+	return err
 }

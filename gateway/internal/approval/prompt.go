@@ -53,7 +53,6 @@ func (p prompt) messages(out *outbox.Outbox) (messages []store.OutboxMessage) {
 	if len(detail) > inlineBytes {
 		ahead := store.OutboxMessage{
 			Target: p.target, Text: detail, Silent: true, Leads: true,
-			IfRefused: p.T("⚠️ The details of this request could not be sent. Deny it, since you have not seen them."),
 		}
 		if len(detail) > fileBytes && file != nil && out.SendsFiles(p.target.To) {
 			file.Data = []byte(out.Secrets.Remove(string(file.Data)))

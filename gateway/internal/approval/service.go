@@ -152,7 +152,7 @@ func (d *Service) Decide(tx *store.Tx, c *store.Conversation, a store.Approval, 
 		if h.Reached == nil {
 			return tx.WakeAt(c, h.Until)
 		}
-		if err := d.Budget.AddTo(tx, *h); err != nil {
+		if err := errors.Join(d.Budget.AddTo(tx, *h), d.releaseOthers(tx, *h.Reached)); err != nil {
 			return err
 		}
 	}

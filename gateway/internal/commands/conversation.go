@@ -42,7 +42,7 @@ func (v conversation) Say(text string) error { return v.ConverseAs(v.Conversatio
 // such as a dev server, end only with all, or when there is nothing else to stop.
 func (v conversation) Stop(all bool) (string, error) {
 	c := v.Conversation
-	dropped, err := v.turns.DropReplies(v.Tx, c)
+	dropped, err := v.turns.DropReplies(v.Tx, c, all || c.State == store.Idle)
 	if err != nil {
 		return "", err
 	}
@@ -51,7 +51,7 @@ func (v conversation) Stop(all bool) (string, error) {
 		return "", err
 	}
 	inTurn := c.State != store.Idle
-	all = all || !inTurn && dropped == 0
+	all = all || !inTurn && len(dropped) == 0
 	var stopped, left []string
 	for _, t := range slices.DeleteFunc(tasks, func(t store.Task) bool { return t.Parent != c.ID }) {
 		name := md.Code(t.ID) + " " + md.Text(t.Description)
@@ -76,10 +76,16 @@ func (v conversation) Stop(all bool) (string, error) {
 	return v.T("Nothing is running."), nil
 }
 
-func (v conversation) describeStop(dropped int, stopped, left []string) string {
+func (v conversation) describeStop(dropped []store.Delivery, stopped, left []string) string {
 	var sentences []string
-	if dropped > 0 {
-		sentences = append(sentences, v.T("I will not send the rest of my reply."))
+	for _, d := range dropped {
+		sentence := v.T("I will not send the rest of my reply.")
+		if name := d.Message.FileName(); name != "" {
+			sentence = v.T("I will not send the file %s.", md.Code(name))
+		}
+		if !slices.Contains(sentences, sentence) {
+			sentences = append(sentences, sentence)
+		}
 	}
 	if len(stopped) > 0 {
 		sentences = append(sentences, v.T("Tasks ended: %s.", strings.Join(stopped, ", ")))

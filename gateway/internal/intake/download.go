@@ -18,10 +18,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
-const (
-	downloadTries   = 3
-	downloadTimeout = 5 * time.Minute
-)
+const downloadTimeout = 5 * time.Minute
 
 var errOverOurLimit = errors.New("the file is over our limit")
 
@@ -44,18 +41,11 @@ func download(ctx context.Context, channel channels.Channel, a channels.Attachme
 	case a.Size > agents.MaxFileBytes:
 		return savedFile{}, errOverOurLimit
 	}
-	for try := 1; ; try++ {
-		saved, err := downloadOnce(ctx, downloader, a, path)
-		final := errors.Is(err, errOverOurLimit) || errors.Is(err, channels.ErrTooLarge) || errors.Is(err, channels.ErrGone)
-		if err == nil || final || try == downloadTries {
-			return saved, err
-		}
-		select {
-		case <-time.After(time.Duration(try) * time.Second):
-		case <-ctx.Done():
-			return saved, ctx.Err()
-		}
+	saved, err := downloadOnce(ctx, downloader, a, path)
+	if err == nil || errors.Is(err, errOverOurLimit) || errors.Is(err, channels.ErrTooLarge) || errors.Is(err, channels.ErrGone) {
+		return saved, err
 	}
+	return saved, errors.Join(ErrPassing, err)
 }
 
 func downloadOnce(ctx context.Context, downloader channels.Downloader, a channels.Attachment, path string) (savedFile, error) {

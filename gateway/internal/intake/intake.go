@@ -33,10 +33,16 @@ type Intake struct {
 	Log         *slog.Logger
 }
 
+// ErrPassing means that an attachment cannot be had now, and probably can later.
+var ErrPassing = errors.New("the service did not answer")
+
 // Complete returns item with nothing left to fetch, and notices for its sender
 // about what could not be had. It has no entries if nothing is left to answer.
-// Files go under dir, within quota. known is the conversation so far.
-func (in *Intake) Complete(ctx context.Context, item store.Item, dir string, quota agents.Quota, known []harness.Entry, spent func(model.Spend)) (_ store.Item, notices []string) {
+// Files go under dir, within quota. known is the conversation so far. Its only error is
+// [ErrPassing], unless this is the last try.
+func (in *Intake) Complete(
+	ctx context.Context, item store.Item, dir string, quota agents.Quota, known []harness.Entry, spent func(model.Spend), lastTry bool,
+) (_ store.Item, notices []string, _ error) {
 	fetch, entry := item.Fetch, item.Entries[0]
 	channel := in.Channels[item.Target.To.Channel]
 	if fetch.Thread {
@@ -54,6 +60,9 @@ func (in *Intake) Complete(ctx context.Context, item store.Item, dir string, quo
 		}
 		taken = append(taken, strings.ToLower(name))
 		line, err := in.attach(ctx, channel, a, filepath.Join(dir, name), quota, &entry, spent)
+		if errors.Is(err, ErrPassing) && !lastTry {
+			return item, nil, err
+		}
 		if err != nil {
 			line = fmt.Sprintf("[Attached: %s. It could not be opened, and the user has been told.]", Describe(a))
 			notices = append(notices, in.explain(lang.From(ctx), a, quota, err))
@@ -63,7 +72,7 @@ func (in *Intake) Complete(ctx context.Context, item store.Item, dir string, quo
 	if item.Fetch, item.Entries = nil, []harness.Entry{entry}; !worthAnswering {
 		item.Entries = nil
 	}
-	return item, slices.Compact(notices)
+	return item, slices.Compact(notices), nil
 }
 
 // Describe names an attachment to the model.

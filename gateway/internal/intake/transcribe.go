@@ -59,22 +59,6 @@ type transcription struct {
 	}
 }
 
-// ask tries once more after a passing failure, since the sender would have to speak again.
-func (t *Transcriber) ask(ctx context.Context, form modelapi.Body) (transcription, error) {
-	for tries := 1; ; tries++ {
-		result, err := modelapi.Post[transcription](ctx, t.service, "audio/transcriptions", t.key, form)
-		refusal, refused := errors.AsType[*modelapi.Refusal](err)
-		if err == nil || tries == 2 || refused && refusal.Status < 500 && refusal.Status != http.StatusTooManyRequests {
-			return result, err
-		}
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
-			return result, err
-		}
-	}
-}
-
 func (t *Transcriber) transcribe(ctx context.Context, path string, spent func(model.Spend)) (string, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > longRecordingBytes {
 		select {
@@ -90,8 +74,11 @@ func (t *Transcriber) transcribe(ctx context.Context, path string, spent func(mo
 	if err != nil {
 		return "", err
 	}
-	result, err := t.ask(ctx, modelapi.Form(map[string]string{"model": t.model},
+	result, err := modelapi.Post[transcription](ctx, t.service, "audio/transcriptions", t.key, modelapi.Form(map[string]string{"model": t.model},
 		modelapi.File{Field: "file", Name: filepath.Base(path), Type: "application/octet-stream", Data: audio}))
+	if refusal, refused := errors.AsType[*modelapi.Refusal](err); err != nil && (!refused || refusal.Status >= 500 || refusal.Status == http.StatusTooManyRequests) {
+		err = errors.Join(ErrPassing, err)
+	}
 	if err != nil {
 		return "", fmt.Errorf("%w: %w", errTranscription, err)
 	}

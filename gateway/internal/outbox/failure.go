@@ -16,8 +16,9 @@ const (
 	maxBackoff = 15 * time.Second
 	// stuckAfter is the number of failures at which the chat is told of a delay.
 	stuckAfter = 4
-	// maxStuckTries is how often a message is tried after that, which takes some five minutes.
+	// After that it is tried so many times or, if each try is slow, for so long.
 	maxStuckTries = 22
+	maxStuck      = 5 * time.Minute
 	// maxCrashes is how many gateways may die while sending one message.
 	maxCrashes = 5
 	// tidyFor is how long the removal or the amendment of an earlier message is worth trying.
@@ -58,7 +59,8 @@ func (s *sender) judge(ctx context.Context, d *store.Delivery, sendErr error) ou
 	if failure.RetryAfter == 0 {
 		result.moveAside = !d.Aside() && (d.Warned() || d.Message.FileName() != "" || tidies(d.Message) && d.Failures >= stuckAfter)
 		// The app may only just have come back, so a message has one more try in its place after the warning.
-		if !d.Warned() && !tidies(d.Message) && d.Failures >= stuckAfter && s.warn(ctx, d) {
+		slowFile := d.Message.FileName() != "" && s.DB.Now().Sub(time.UnixMilli(d.CreatedAt)) > time.Minute
+		if !d.Warned() && !tidies(d.Message) && (d.Failures >= stuckAfter || slowFile) && s.warn(ctx, d) {
 			d.Failures, result.wait = 1, s.FirstRetry
 		}
 	}
@@ -74,7 +76,7 @@ func (s *sender) exhausted(d *store.Delivery) bool {
 	if tidies(d.Message) {
 		return d.Failures >= stuckAfter && s.DB.Now().Sub(time.UnixMilli(d.CreatedAt)) > tidyFor
 	}
-	return d.Warned() && d.Failures > maxStuckTries
+	return d.Warned() && (d.Failures > maxStuckTries || d.Failures > 1 && s.DB.Now().Sub(d.Trouble.WarnedAt) > maxStuck)
 }
 
 // giveUp ends a message or, if the app refused one part of a plain text, goes on with the next part.

@@ -30,7 +30,7 @@ func (o *Outbox) warn(ctx context.Context, d *store.Delivery) bool {
 	defer cancel()
 	id, err := channel.Send(ctx, channels.Outgoing{To: d.Message.To, Part: channel.Split(text)[0], Silent: true, Key: partKey(d) + "-w"})
 	if err == nil {
-		d.Troubles().Warning = cmp.Or(id, "sent")
+		d.Troubles().Warning, d.Troubles().WarnedAt = cmp.Or(id, "sent"), o.DB.Now()
 	}
 	return err == nil
 }
@@ -49,7 +49,7 @@ func (o *Outbox) followUp(tx *store.Tx, d *store.Delivery) error {
 	if d.State == store.Pending {
 		return nil
 	}
-	if l.Spooled != "" {
+	if l.Spooled != "" && d.State != store.Undeliverable { // The owner may have it sent again.
 		tx.AfterCommit(func() {
 			if err := os.RemoveAll(filepath.Dir(l.Spooled)); err != nil {
 				o.Log.Warn("could not remove a file from the outbox", "error", err)
@@ -63,12 +63,24 @@ func (o *Outbox) followUp(tx *store.Tx, d *store.Delivery) error {
 	switch {
 	case d.State != store.Undeliverable || tidies(l):
 		return err
+	case l.Leads:
+		return errors.Join(err, o.withholdPrompt(tx, d))
 	case l.Notice:
 		// The message that it reports is already on the owner's list.
 		d.State = store.Dismissed
 		return errors.Join(err, tx.SaveDelivery(d))
 	}
 	return errors.Join(err, o.reportFailure(tx, d))
+}
+
+// withholdPrompt keeps anyone from being asked about details that they were never shown.
+func (o *Outbox) withholdPrompt(tx *store.Tx, details *store.Delivery) error {
+	prompt, err := tx.DeliveryAfter(*details)
+	if prompt == nil {
+		return err
+	}
+	prompt.State, prompt.LastError = store.Dismissed, details.LastError
+	return errors.Join(tx.SaveDelivery(prompt), o.reportFailure(tx, prompt))
 }
 
 func (o *Outbox) reportFailure(tx *store.Tx, d *store.Delivery) error {

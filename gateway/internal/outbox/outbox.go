@@ -4,6 +4,7 @@ package outbox
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"strings"
 	"sync"
@@ -87,7 +88,7 @@ func (o *Outbox) Tell(tx *store.Tx, c *store.Conversation, target store.Target, 
 
 // Reply posts a turn's words. They take the place of its draft, if it has one.
 func (o *Outbox) Reply(tx *store.Tx, c *store.Conversation, text string, silent bool) error {
-	l := store.OutboxMessage{Target: c.Target, Conversation: c.ID, Reply: true, Text: text, Silent: silent}
+	l := store.OutboxMessage{Target: c.Target, Conversation: c.ID, Reply: c.TurnSeq, Text: text, Silent: silent}
 	if p := c.Preview; p != nil && p.Draft && p.In == c.Target.To {
 		l.Replaces, c.Preview = p.ID, nil
 	}
@@ -115,8 +116,10 @@ func (o *Outbox) Conclude(tx *store.Tx, prompt int64, verdict string) error {
 		return err
 	}
 	if d.Aside() && d.State == store.Pending {
-		_, err := o.Dismiss(tx, prompt) // It is stuck, and would arrive after its verdict.
-		return err
+		// It is stuck, or its details are, and would arrive after its verdict.
+		unsent, readErr := tx.UnsentOf(d.Message.Conversation)
+		_, err := o.DismissAll(tx, unsent, func(other store.Delivery) bool { return other.Queue == d.Queue })
+		return errors.Join(readErr, err)
 	}
 	text := d.Message.Text
 	_, err = o.Post(tx, store.OutboxMessage{
@@ -124,48 +127,6 @@ func (o *Outbox) Conclude(tx *store.Tx, prompt int64, verdict string) error {
 		Text: strings.TrimSpace(text[:max(0, strings.LastIndex(text, "\n\n"))] + "\n\n" + verdict),
 	})
 	return err
-}
-
-// Dismiss gives up a message that is waiting or has failed, and reports whether it was either.
-func (o *Outbox) Dismiss(tx *store.Tx, id int64) (bool, error) {
-	d, dismissed, err := tx.Dismiss(id)
-	if err != nil || !dismissed {
-		return false, err
-	}
-	tx.AfterCommit(func() {
-		if cancel, ok := o.uploads.Load(id); ok {
-			cancel.(context.CancelFunc)()
-		}
-	})
-	if d.Message.Leads {
-		// Nobody may be asked about details that they were never shown.
-		if prompt, err := tx.NextDelivery(d.Queue); err != nil {
-			return false, err
-		} else if prompt != nil && d.Aside() {
-			if _, err := o.Dismiss(tx, prompt.ID); err != nil {
-				return false, err
-			}
-		}
-	}
-	return true, o.followUp(tx, &d)
-}
-
-// DismissAll is Dismiss for the messages that match. It counts them. They should come
-// latest first, so that none starts to be sent as the one ahead of it goes.
-func (o *Outbox) DismissAll(tx *store.Tx, messages []store.Delivery, match func(store.OutboxMessage) bool) (n int, err error) {
-	for _, d := range messages {
-		if !match(d.Message) {
-			continue
-		}
-		dismissed, err := o.Dismiss(tx, d.ID)
-		if err != nil {
-			return n, err
-		}
-		if dismissed {
-			n++
-		}
-	}
-	return n, nil
 }
 
 // SendsFiles reports whether a message to an address may hold a file.

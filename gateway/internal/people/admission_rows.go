@@ -55,7 +55,13 @@ func SetStanding(tx *store.Tx, account string, s Standing) error {
 	if err := tx.AuditAccess("", string(s), account); err != nil {
 		return err
 	}
+	if before, err := StandingOf(tx, account); err != nil {
+		return err
+	} else if before == Blocked && s == Admitted {
+		tx.LogAccess(store.AccessChange{Kind: store.AccountReturned, Accounts: []string{account}})
+	}
 	if s == Blocked {
+		tx.LogAccess(store.AccessChange{Kind: store.AccountBlocked, Accounts: []string{account}})
 		if err := tx.Enqueue(RevocationJob{}, 0); err != nil {
 			return err
 		}

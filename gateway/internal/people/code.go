@@ -3,6 +3,7 @@ package people
 import (
 	"crypto/rand"
 	"crypto/subtle"
+	"errors"
 	"regexp"
 	"strings"
 	"time"
@@ -117,7 +118,7 @@ func claim(tx *store.Tx, m channels.Message, account store.Account) error {
 	if err := tx.SavePerson(p); err != nil {
 		return err
 	}
-	if err := setOwnerCode(tx, ""); err != nil {
+	if err := errors.Join(setOwnerCode(tx, ""), logOwner(tx, []string{account.ID})); err != nil {
 		return err
 	}
 	return setOwner(tx, p.ID)

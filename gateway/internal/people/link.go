@@ -97,6 +97,7 @@ func Unlink(tx *store.Tx, p *store.Person, account string) (bool, error) {
 	if i < 0 {
 		return false, err
 	}
+	tx.LogAccess(store.AccessChange{Kind: store.AccountUnlinked, Holder: p.ID, Accounts: []string{accounts[i].ID}})
 	return true, release(tx, p, accounts[i])
 }
 

@@ -2,7 +2,9 @@ package people
 
 import (
 	"cmp"
+	"errors"
 	"slices"
+	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 )
@@ -23,17 +25,12 @@ func (d Directory) SettleOwner(tx *store.Tx) (code string, err error) {
 			return "", err
 		}
 	}
-	listed := d.Config.Owner
+	listed, err := d.ownersAccounts(tx, owner != nil, accounts)
+	if err != nil {
+		return "", err
+	}
 	if len(listed) == 0 {
-		// allow_from names only the first owner. Later, its first id may be a friend's.
-		if len(accounts) > 0 {
-			return "", nil
-		}
-		inferred := d.Config.InferredOwner()
-		if inferred == "" || owner != nil {
-			return offerCode(tx)
-		}
-		listed = []string{inferred}
+		return offerCode(tx)
 	}
 	if !slices.ContainsFunc(accounts, func(a store.Account) bool { return slices.Contains(listed, a.ID) }) {
 		if owner, err = holderOf(tx, listed); err != nil {
@@ -41,6 +38,30 @@ func (d Directory) SettleOwner(tx *store.Tx) (code string, err error) {
 		}
 	}
 	return "", appoint(tx, owner, listed)
+}
+
+// ownersAccounts returns those that make someone the owner. held are the present owner's.
+// allow_from names only a workspace's first owner, since its first id may later be a friend's.
+func (d Directory) ownersAccounts(tx *store.Tx, hasOwner bool, held []store.Account) (listed []string, err error) {
+	logged, err := loggedOwner(tx)
+	if err == nil && !hasOwner && len(logged) > 0 {
+		_, err = Reapply(tx, time.Time{}) // The workspace has been given a new database.
+	}
+	for _, a := range held {
+		if a.Via != store.ViaLink {
+			listed = append(listed, a.ID)
+		}
+	}
+	switch inferred := d.Config.InferredOwner(); {
+	case len(d.Config.Owner) > 0:
+		return d.Config.Owner, err
+	case len(logged) > 0:
+		return logged, err
+	case hasOwner || inferred == "":
+		return listed, err
+	default:
+		return []string{inferred}, err
+	}
 }
 
 // Owner returns the owner, for someone who has proved that they can read the
@@ -106,7 +127,7 @@ func appoint(tx *store.Tx, p *store.Person, listed []string) error {
 			return err
 		}
 	}
-	if err := setOwnerCode(tx, ""); err != nil {
+	if err := errors.Join(setOwnerCode(tx, ""), logOwner(tx, listed)); err != nil {
 		return err
 	}
 	return setOwner(tx, p.ID)

@@ -28,5 +28,6 @@ func removeShare(tx *store.Tx, s Share) (bool, error) {
 	if open, err := tx.Changed(`DELETE FROM shares WHERE holder = $1 AND dir = $2`, s.Holder, s.Dir); !open {
 		return false, err
 	}
+	tx.LogAccess(store.AccessChange{Kind: store.FolderUnshared, Holder: s.Holder, Dir: s.Dir})
 	return true, errors.Join(tx.AuditAccess(s.Holder, "unshared", s.Dir), tx.Enqueue(RevocationJob(s), 0))
 }

@@ -62,7 +62,7 @@ func (v *incoming) answerOrWithdraw(c *store.Conversation) error {
 	}
 	if overBudget {
 		// Withdrawing would only ask the owner again.
-		if still, err := v.Turns.OverBudget(v.tx, c.Actor); still || err != nil {
+		if still, err := v.Turns.OverBudget(v.tx, v.sender); still || err != nil {
 			return errors.Join(err, v.tx.Accept(c, v.fullItem(store.Presses)), v.replyOnce(v.T("I will answer once the owner adds to the budget.")))
 		}
 	}

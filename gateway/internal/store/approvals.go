@@ -58,7 +58,7 @@ type Hold struct {
 	Raised  int64 `json:"raised,omitempty"`
 	// Unpriced means that Used rests on an assumed price.
 	Unpriced bool `json:"unpriced,omitempty"`
-	// Until is when the provider will answer again, and Reason its refusal.
+	// Until is when the budget renews or the provider will answer again, and Reason the provider's refusal.
 	Until  time.Time `json:"until,omitzero"`
 	Reason string    `json:"reason,omitempty"`
 }
@@ -91,7 +91,10 @@ func (tx *Tx) AddApproval(c *Conversation, a Approval, lifetime time.Duration) e
 	if err != nil {
 		return err
 	}
-	return tx.Enqueue(ExpiryJob{a.Token}, lifetime)
+	if h := a.Hold; h != nil && h.Reached != nil && h.Until.Before(tx.Now().Add(lifetime)) {
+		return tx.Enqueue(ExpiryJob{Approval: a.Token, Renewed: true}, h.Until.Sub(tx.Now()))
+	}
+	return tx.Enqueue(ExpiryJob{Approval: a.Token}, lifetime)
 }
 
 func (tx *Tx) auditApproval(token string, event Audit, call model.Call) error {
@@ -125,6 +128,11 @@ func (tx *Tx) ApprovalsFor(p Person) ([]Approval, error) {
 	return All(tx, (*Approval).fields, selectApprovals+`a.ruling = 'open'
 		AND (a.for_owner AND ($2 OR $3 AND c.actor_id <> $1 AND a.hold IS NULL) OR NOT a.for_owner AND c.actor_id = $1) ORDER BY a.id`,
 		p.ID, p.Owner, p.Approver)
+}
+
+// OpenHolds returns the open approvals of turns that wait at a budget or a provider's limit.
+func (tx *Tx) OpenHolds() ([]Approval, error) {
+	return All(tx, (*Approval).fields, selectApprovals+`a.ruling = 'open' AND a.hold IS NOT NULL ORDER BY a.conversation_id`)
 }
 
 // LastApproval returns the latest approval for a call of one turn, or nil.

@@ -180,6 +180,15 @@ func (tx *Tx) AllBusy() ([]int64, error) {
 	return All(tx, Column[int64], `SELECT id FROM conversations WHERE state <> 'idle' ORDER BY id DESC`)
 }
 
+// SkipConversationIDs makes every new conversation's id greater than id.
+func (tx *Tx) SkipConversationIDs(id int64) error {
+	last, err := One(tx, Column[int64], tx.db.dialect.lastID, "conversations")
+	if err != nil || id <= last {
+		return err
+	}
+	return tx.Exec(tx.db.dialect.setLastID, "conversations", id)
+}
+
 // Own locks a job's conversation, or returns ErrFenced. Every write of a turn starts here.
 func (tx *Tx) Own(job TurnJob) (*Conversation, error) {
 	c, err := tx.lockConversation(`id = $1 AND epoch = $2`, job.Conversation, job.Epoch)

@@ -48,6 +48,7 @@ func (tx *Tx) Revoke(g Grant) error {
 	if err := tx.Exec(`DELETE FROM grants WHERE id = $1`, g.ID); err != nil {
 		return err
 	}
+	tx.LogAccess(AccessChange{Kind: GrantRevoked, Holder: g.Person, Grant: &g.Grant})
 	return tx.Audit(Audit{Event: WasRevoked, Person: g.Person, Decider: tx.decider, Tool: g.Tool, Detail: reach(g.Grant)})
 }
 

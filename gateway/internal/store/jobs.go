@@ -21,6 +21,8 @@ type DeliveryJob struct {
 // ExpiryJob denies an approval that is still open.
 type ExpiryJob struct {
 	Approval string `json:"approval"`
+	// Renewed means that it waits at a budget whose day or month is over, and so goes on instead.
+	Renewed bool `json:"renewed,omitempty"`
 }
 
 func (TurnJob) Kind() string     { return "turn" }

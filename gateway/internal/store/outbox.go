@@ -2,6 +2,7 @@ package store
 
 import (
 	"path/filepath"
+	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
 )
@@ -11,8 +12,8 @@ type OutboxMessage struct {
 	Target
 	// Conversation is the one that it belongs to, if any.
 	Conversation int64 `json:"-"`
-	// Reply marks a turn's own words or file, which /stop drops if they are unsent.
-	Reply bool `json:"reply,omitempty"`
+	// Reply is the turn whose own words or file it is, if any. /stop drops those that are unsent.
+	Reply int64 `json:"reply,omitempty"`
 	// Notice marks a report of another message's failure. Its own is not reported.
 	Notice bool `json:"notice,omitempty"`
 	// Leads means that the next message to the chat must never arrive before this one.
@@ -80,7 +81,8 @@ type Delivery struct {
 type Trouble struct {
 	// Warning is the id of the message that told the chat of the delay. It arrived,
 	// so the fault is the message's and not the chat's.
-	Warning string `json:"warning,omitempty"`
+	Warning  string    `json:"warning,omitempty"`
+	WarnedAt time.Time `json:"warned_at,omitzero"`
 	// Refused holds the parts that the app would not take.
 	Refused []channels.Part `json:"refused,omitempty"`
 	// Crashes counts the gateways that have died while sending it.
@@ -159,6 +161,11 @@ func (tx *Tx) Delivery(id int64) (Delivery, error) {
 // NextDelivery returns a send queue's oldest pending message, or nil.
 func (tx *Tx) NextDelivery(queue string) (*Delivery, error) {
 	return First(tx, (*Delivery).fields, selectDeliveries+`lane_id = $1 AND state = 'pending' ORDER BY id LIMIT 1`, queue)
+}
+
+// DeliveryAfter returns the pending message that follows d in its send queue, or nil.
+func (tx *Tx) DeliveryAfter(d Delivery) (*Delivery, error) {
+	return First(tx, (*Delivery).fields, selectDeliveries+`lane_id = $1 AND state = 'pending' AND id > $2 ORDER BY id LIMIT 1`, d.Queue, d.ID)
 }
 
 // FirstDelivery is NextDelivery for a sender that is starting. It is nil only if

@@ -98,6 +98,8 @@ func (tx *Tx) SetApprover(person string, on bool) error {
 	change := "approver_off"
 	if on {
 		change = "approver_on"
+	} else {
+		tx.LogAccess(AccessChange{Kind: ApproverEnded, Holder: person})
 	}
 	return errors.Join(tx.Exec(`UPDATE people SET is_approver = $2 WHERE id = $1`, person, on), tx.AuditAccess(person, change, ""))
 }

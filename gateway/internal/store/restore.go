@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// RestoreTo is CopyTo for a snapshot that was taken at a time. See [Tx.TakeRestored].
-func (db *DB) RestoreTo(ctx context.Context, target *DB, taken time.Time, progress Progress) error {
+// RestoreTo is CopyTo for a snapshot that was taken at a time, and ends its transaction with finish. See [Tx.TakeRestored].
+func (db *DB) RestoreTo(ctx context.Context, target *DB, taken time.Time, progress Progress, finish func(*Tx) error) error {
 	return target.fill(ctx, db, progress, func(tx *Tx) error {
 		// From their old places, the adapters would catch up on what has been answered since.
 		if err := tx.Exec(`DELETE FROM channel_notes WHERE bot <> 'import'`); err != nil {
@@ -18,7 +18,7 @@ func (db *DB) RestoreTo(ctx context.Context, target *DB, taken time.Time, progre
 			return err
 		}
 		when := taken.UTC().Format(time.RFC3339)
-		return errors.Join(tx.SetChannelNote("", "restored", when), tx.Audit(Audit{Event: WasRestored, Detail: when}))
+		return errors.Join(tx.SetChannelNote("", "restored", when), tx.Audit(Audit{Event: WasRestored, Detail: when}), finish(tx))
 	})
 }
 

@@ -124,7 +124,7 @@ func TestTheWakeUpAloneStartsAJob(t *testing.T) {
 			return nil
 		}})
 		for _, name := range []string{"first", "second", "third"} {
-			must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.Enqueue(ExpiryJob{name}, 0) }))
+			must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.Enqueue(ExpiryJob{Approval: name}, 0) }))
 			if got := <-started; got != name {
 				t.Errorf("started %q, want %q", got, name)
 			}

@@ -36,7 +36,7 @@ func (hooks ConversationHooks) run(tx *store.Tx, c *store.Conversation) error {
 type Budget interface {
 	// Reserve admits a call that may cost up to most, or returns the budget that is used up.
 	Reserve(ctx context.Context, person string, most model.Spend) (release func(), _ *store.Hold, _ error)
-	// Check returns the first budget that a person has used up, or nil.
-	Check(tx *store.Tx, person string) (*store.Hold, error)
+	// Holds reports whether a person's next turn would meet a budget that is used up.
+	Holds(*store.Tx, store.Person) (bool, error)
 	Charge(tx *store.Tx, c *store.Conversation, spend model.Spend) error
 }

@@ -128,7 +128,11 @@ func (s *session) complete(ctx context.Context, item store.Item) (err error) {
 			return err
 		}
 	}
-	item, notices := s.intake.Complete(ctx, item, s.place.Attachments, s.agents.QuotaOf(s.actor, s.place), known, s.Spent)
+	waited := s.db.Now().Sub(time.UnixMilli(item.CreatedAt))
+	item, notices, err := s.intake.Complete(ctx, item, s.place.Attachments, s.agents.QuotaOf(s.actor, s.place), known, s.Spent, waited > maxFetchWait)
+	if err != nil {
+		return s.waitToFetch(ctx, waited, err)
+	}
 	for _, fetch := range s.hooks.Fetch {
 		fetch(ctx, &item, s.Spent)
 	}

@@ -63,6 +63,9 @@ func (r *Runner) Expire(ctx context.Context, job store.ExpiryJob) error {
 		if err != nil || a == nil || a.Ruling != store.Undecided {
 			return err
 		}
+		if job.Renewed {
+			return r.approvals.Release(tx, a.Token)
+		}
 		a.Ruling = store.Expired
 		if err := r.approvals.Close(tx, *a, store.Person{}); err != nil {
 			return err

@@ -70,11 +70,8 @@ func (s *session) charge(tx *store.Tx) error {
 	return nil
 }
 
-// OverBudget reports whether a person has used up a budget.
-func (r *Runner) OverBudget(tx *store.Tx, person string) (bool, error) {
-	hold, err := r.budget.Check(tx, person)
-	return hold != nil, err
-}
+// OverBudget reports whether a budget would hold a person's next turn.
+func (r *Runner) OverBudget(tx *store.Tx, p store.Person) (bool, error) { return r.budget.Holds(tx, p) }
 
 // settle is charge for a turn with no commit ahead. It is not fenced: a call that
 // was stopped is paid for all the same.

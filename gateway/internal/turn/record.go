@@ -40,7 +40,7 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 			}
 		}
 		for _, file := range e.Files {
-			if _, err := r.outbox.Post(tx, store.OutboxMessage{Target: c.Target, Conversation: c.ID, Reply: true, Spooled: file}); err != nil {
+			if _, err := r.outbox.Post(tx, store.OutboxMessage{Target: c.Target, Conversation: c.ID, Reply: c.TurnSeq, Spooled: file}); err != nil {
 				return err
 			}
 		}

@@ -113,16 +113,12 @@ func (r *Runner) attempt(ctx context.Context, job store.TurnJob, w *writing) (er
 			r.log.Error("could not record a model call", "turn", turnID(s.conversation), "error", err)
 		}
 	}()
-	if begun, err := s.open(ctx); !begun {
-		return err
-	}
-	for {
+	begun, err := s.open(ctx)
+	for begun && err == nil {
 		if err = s.runAgent(ctx); !errors.Is(err, harness.ErrSwitched) {
 			break
 		}
-		if err := s.commit(ctx, s.locate); err != nil {
-			return err
-		}
+		err = s.commit(ctx, s.locate)
 	}
 	if errors.Is(err, errParked) {
 		return nil

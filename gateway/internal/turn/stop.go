@@ -95,9 +95,12 @@ func (r *Runner) End(tx *store.Tx, c *store.Conversation, notice string) error {
 	return errors.Join(err, tx.Save(c))
 }
 
-// DropReplies gives up what is unsent of a conversation's replies, and counts them.
-func (r *Runner) DropReplies(tx *store.Tx, c *store.Conversation) (int, error) {
+// DropReplies gives up what is unsent of a conversation's replies, and returns those. Unless all
+// is set, it spares earlier turns' replies, apart from one that the chat is in the middle of getting.
+func (r *Runner) DropReplies(tx *store.Tx, c *store.Conversation, all bool) ([]store.Delivery, error) {
 	unsent, readErr := tx.UnsentOf(c.ID)
-	dropped, err := r.outbox.DismissAll(tx, unsent, func(l store.OutboxMessage) bool { return l.Reply })
+	dropped, err := r.outbox.DismissAll(tx, unsent, func(d store.Delivery) bool {
+		return d.Message.Reply != 0 && (all || d.Message.Reply == c.TurnSeq || d.PartsSent > 0)
+	})
 	return dropped, errors.Join(readErr, err)
 }

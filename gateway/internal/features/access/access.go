@@ -9,12 +9,14 @@ import (
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
@@ -49,7 +51,7 @@ func (s *Service) revoke(ctx context.Context, job people.RevocationJob) error {
 		if err := s.endShutOut(tx); err != nil || job.Dir == "" {
 			return err
 		}
-		return s.endWorkOf(tx, job.Holder, job.Dir)
+		return errors.Join(s.endWorkOf(tx, job.Holder, job.Dir), s.pauseCommands(tx, job.Holder, job.Dir))
 	})
 }
 
@@ -81,8 +83,9 @@ func (s *Service) endAllOf(tx *store.Tx, p store.Person) error {
 	}
 	// This takes the notices of those endings too: someone who is shut out is told nothing.
 	unsent, readErr := tx.AllUnsent()
-	_, err = s.outbox.DismissAll(tx, unsent, func(l store.OutboxMessage) bool {
-		return slices.Contains(ids, l.Conversation) || p.Home != nil && l.To == *p.Home && l.Deletes == "" && l.Amends == 0
+	_, err = s.outbox.DismissAll(tx, unsent, func(d store.Delivery) bool {
+		m := d.Message
+		return slices.Contains(ids, m.Conversation) || p.Home != nil && m.To == *p.Home && m.Deletes == "" && m.Amends == 0
 	})
 	return cmp.Or(readErr, err)
 }
@@ -99,16 +102,37 @@ func (s *Service) endWorkOf(tx *store.Tx, holder, dir string) error {
 		if err != nil {
 			return err
 		}
-		dropped, err := s.turns.DropReplies(tx, c)
+		dropped, err := s.turns.DropReplies(tx, c, true)
 		if err != nil {
 			return err
 		}
 		notice := s.people.Language(actor).T("I have stopped, since the owner has closed the shared folder %s.", md.Code(filepath.Base(dir)))
 		running, err := tx.RunningTasks(c.Actor)
-		if err == nil && c.State == store.Idle && !c.Background && (dropped > 0 || slices.ContainsFunc(running, func(t store.Task) bool { return t.Parent == id })) {
+		if err == nil && c.State == store.Idle && !c.Background && (len(dropped) > 0 || slices.ContainsFunc(running, func(t store.Task) bool { return t.Parent == id })) {
 			err = s.outbox.Tell(tx, c, c.Target, notice)
 		}
 		if err := errors.Join(err, s.endWork(tx, id, notice)); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// pauseCommands takes back the consent to a holder's scheduled commands, since any of them may use the folder.
+func (s *Service) pauseCommands(tx *store.Tx, holder, dir string) error {
+	held, err := schedule.LockHeldBy(tx, holder)
+	for _, job := range held {
+		if job.Kind != work.ShellWork || !job.Consented {
+			continue
+		}
+		p, err := tx.Person(job.Person)
+		if err == nil && job.Enabled && !job.Next.IsZero() {
+			err = s.outbox.Say(tx, store.Target{To: job.Target.To}, s.people.Language(p).T(
+				"I have paused the job %s, since the owner has closed the shared folder %s. Ask me to schedule it again if it does not need that folder.",
+				md.Code(job.Name), md.Code(filepath.Base(dir))))
+		}
+		job.Enabled, job.Consented = false, false
+		if err := errors.Join(err, schedule.Save(tx, &job)); err != nil {
 			return err
 		}
 	}

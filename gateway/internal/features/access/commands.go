@@ -47,8 +47,8 @@ func (s *Service) cutOff(r *commands.Request, account string) error {
 	}
 	unsent, err := r.Tx.AllUnsent()
 	if err == nil {
-		_, err = s.outbox.DismissAll(r.Tx, unsent, func(l store.OutboxMessage) bool {
-			return l.To.Channel == channel && slices.Contains(ids, l.Conversation)
+		_, err = s.outbox.DismissAll(r.Tx, unsent, func(d store.Delivery) bool {
+			return d.Message.To.Channel == channel && slices.Contains(ids, d.Message.Conversation)
 		})
 	}
 	if err != nil {

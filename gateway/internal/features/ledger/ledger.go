@@ -3,6 +3,7 @@ package ledger
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -134,20 +135,45 @@ func (l *Ledger) limitsOf(tx *store.Tx, person string) (config.Limits, error) {
 // Check returns the first budget that a person has used up, or nil.
 func (l *Ledger) Check(tx *store.Tx, person string) (*store.Hold, error) {
 	standings, err := l.Standings(tx, person)
-	return holdOf(standings), err
+	return l.holdOf(standings), err
+}
+
+// Holds reports whether a person's next turn would meet a budget that is used up.
+func (l *Ledger) Holds(tx *store.Tx, p store.Person) (bool, error) {
+	standings, err := l.Standings(tx, p.ID)
+	if endpoint, unusable := l.agents.Endpoint(p); unusable == nil {
+		info := endpoint.Info()
+		standings = l.binding(standings, model.Spend{Profile: info.Profile, Model: info.Name, Free: info.Free, Usage: model.Usage{Input: 1, Output: 1}})
+	}
+	return l.holdOf(standings) != nil, err
+}
+
+// binding leaves out the budgets in money if a call costs nothing.
+func (l *Ledger) binding(standings []Standing, call model.Spend) []Standing {
+	dollars, known := l.price(call)
+	return slices.DeleteFunc(standings, func(s Standing) bool { return known && dollars == 0 && s.Unit == store.Micros })
 }
 
 // holdOf offers a day's budget, or a quarter of a month's, on top of what has been spent.
-func holdOf(standings []Standing) *store.Hold {
+func (l *Ledger) holdOf(standings []Standing) *store.Hold {
 	for _, s := range standings {
 		if more := s.Set; s.Used >= s.Amount {
 			if !isDay(s.Period) {
 				more = max(1, more/4)
 			}
-			return &store.Hold{Reached: &s.Cap, Used: s.Used, Raised: s.Used + more, Unpriced: s.Unpriced}
+			return &store.Hold{Reached: &s.Cap, Used: s.Used, Raised: s.Used + more, Unpriced: s.Unpriced, Until: l.endOf(s.Period)}
 		}
 	}
 	return nil
+}
+
+// endOf returns when a day or a month is over.
+func (l *Ledger) endOf(period string) time.Time {
+	start, _ := time.ParseInLocation(time.DateOnly[:len(period)], period, l.config.Location) // Today wrote it.
+	if isDay(period) {
+		return start.AddDate(0, 0, 1)
+	}
+	return start.AddDate(0, 1, 0)
 }
 
 func isDay(period string) bool { return len(period) == len(time.DateOnly) }

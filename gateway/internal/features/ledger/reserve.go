@@ -44,7 +44,8 @@ func (l *Ledger) Reserve(ctx context.Context, person string, most model.Spend) (
 	for {
 		released, changed := l.reserved.snapshot(person)
 		standings, err := l.Standings(l.db.Read(ctx), person)
-		if hold := holdOf(standings); hold != nil || err != nil {
+		standings = l.binding(standings, most)
+		if hold := l.holdOf(standings); hold != nil || err != nil {
 			return nil, hold, err
 		}
 		if l.reserved.take(person, cost, standings, released) {

@@ -64,6 +64,7 @@ func (e *Erasure) Describe(l lang.Lang, block func(string) string) string {
 func OutOfReach(l lang.Lang, onPostgres bool) string {
 	text := l.T("I cannot erase it from backups, including the automatic ones in the workspace's backups folder, from files in working folders, " +
 		"from the chat app's own history, or from what the model's provider keeps.")
+	text += " " + l.T("Each group has its own memory, so send /forget there too. The Python version's old files stay as they are.")
 	if onPostgres {
 		text += " " + l.T("PostgreSQL also keeps old rows on its disk until it reuses the space.")
 	}

@@ -73,6 +73,11 @@ func Lock(tx *store.Tx, id int64) (*Schedule, error) {
 	return store.First(tx, (*Schedule).fields, selectSchedules+`id = $1`+tx.ForUpdate(), id)
 }
 
+// LockHeldBy returns a person's private schedules, or those made in a group.
+func LockHeldBy(tx *store.Tx, holder string) ([]Schedule, error) {
+	return store.All(tx, (*Schedule).fields, selectSchedules+`scope = $1 OR scope = '' AND person_id = $1 ORDER BY id`+tx.ForUpdate(), holder)
+}
+
 // lockDue returns the schedule that has been due longest, or nil.
 func lockDue(tx *store.Tx) (*Schedule, error) {
 	return store.First(tx, (*Schedule).fields, selectSchedules+`next_run <= $1 ORDER BY next_run LIMIT 1`+tx.ForUpdate(), tx.NowMillis())

@@ -27,9 +27,9 @@ type delivery struct {
 	At       time.Time           `json:"at"`
 }
 
-// canRetry is false for a message that has been erased, and for a large file, which is not kept.
+// canRetry is false for a message that has been erased.
 func canRetry(d store.Delivery) bool {
-	return d.State == store.Undeliverable && (d.Message.Text != "" || d.Message.File != nil || d.Message.Deletes != "")
+	return d.State == store.Undeliverable && (d.Message.Text != "" || d.Message.FileName() != "" || d.Message.Deletes != "")
 }
 
 func (v *apiCall) deliveries() (deliveryList, error) {
@@ -57,7 +57,7 @@ func (v *apiCall) redeliver() (done, error) {
 }
 
 func (v *apiCall) dismiss() (done, error) {
-	dismissed, err := v.Outbox.Dismiss(v.tx, v.id())
+	dismissed, err := v.Outbox.GiveUp(v.tx, v.id())
 	if errors.Is(err, sql.ErrNoRows) || err == nil && !dismissed {
 		err = missing("unsent delivery")
 	}

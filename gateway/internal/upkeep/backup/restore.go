@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/files/envfile"
@@ -38,6 +39,8 @@ type Outcome struct {
 	SavedSettings string
 	// Moved means that paths were changed to name the folders here.
 	Moved bool
+	// Revocations counts the changes of access since the backup that were made again.
+	Revocations int
 }
 
 // Restore puts a backup into a workspace whose database is damaged or holds no conversations.
@@ -100,7 +103,10 @@ func (b *Backup) Restore(ctx context.Context, to Destination) (done Outcome, err
 		return done, err
 	}
 	// The database comes last, in one transaction, so that a restore which fails can be run again.
-	return done, source.RestoreTo(ctx, target, b.Taken, to.Progress)
+	return done, source.RestoreTo(ctx, target, b.Taken, to.Progress, func(tx *store.Tx) (err error) {
+		done.Revocations, err = people.Reapply(tx, b.Taken)
+		return err
+	})
 }
 
 // AsideFolder names a new folder for what a restore finds in its way.

@@ -50,6 +50,7 @@ func pruneFiles(w config.Workspace, keep config.Retention, now time.Time) error 
 		"people/*/work/attachments/" + attachmentFolders: keep.Attachments,
 		"artifacts/[0-9]*":                               keep.Artifacts,
 		"groups/artifacts/[0-9]*":                        keep.Artifacts,
+		"outbox/[A-Z2-7]*":                               keep.Jobs, // The files of failed deliveries, which go at the same age.
 		"logs/gateway.log.*":                             keep.Logs,
 	} {
 		if age == 0 {

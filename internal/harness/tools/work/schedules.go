@@ -56,7 +56,14 @@ func ScheduleTools(s Schedules) []tool.Tool {
 		tool.New("cron_create", cronCreateDoc, scheduleTools{s}.prepareCreate),
 		tool.New("cron_list", "List the user's schedules and reminders.", scheduleTools{s}.prepareJobs),
 		tool.New("cron_delete", "Delete a schedule or reminder.", func(ctx context.Context, _ tool.Env, a nameArgs) (tool.Action, error) {
-			return own(summary(ctx, a.Name), "Deleted.", func(ctx context.Context) error { return s.Delete(ctx, a.Name) })
+			action, _ := own(summary(ctx, a.Name), "Deleted.", func(ctx context.Context) error { return s.Delete(ctx, a.Name) })
+			all, err := s.Jobs(ctx)
+			for _, job := range all {
+				if strings.EqualFold(job.Name, a.Name) && job.Kind != Reminder && !job.Next.IsZero() {
+					action.Proposal = lang.From(ctx).T("Delete the schedule %s", job.Name) + "\n" + job.When.String() + ": " + clip.Line(job.Text, 300)
+				}
+			}
+			return action, err
 		}),
 		tool.New("cron_toggle", "Pause or resume a schedule.", func(ctx context.Context, _ tool.Env, a toggleArgs) (tool.Action, error) {
 			action, err := own(summary(ctx, a.Name), "Done.", func(ctx context.Context) error { return s.Toggle(ctx, a.Name, a.Enabled) })
@@ -148,7 +155,7 @@ func (s scheduleTools) prepareCreate(ctx context.Context, env tool.Env, a cronCr
 	if job.Kind == ShellWork {
 		action.Command, action.Dir = job.Text, job.Dir
 	}
-	if replaces && old.Kind != Reminder {
+	if replaces && (old.Kind != Reminder || old.Text != job.Text) {
 		action.Proposal = describeReplacement(lang.From(ctx), *old, job)
 	}
 	return action, nil
