@@ -13,12 +13,13 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/localchat"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/web"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/chatapi"
 )
 
 // api returns the routes that only the owner may use, by path.
 func (g *gateway) api() map[string]http.Handler {
 	routes := (&console.API{Router: g.router, Set: g.features, Secrets: g.secrets, Status: g.Status, Update: g.update}).Routes()
-	routes[localchat.Path] = g.localAPI().Routes()
+	routes[chatapi.Path] = g.localAPI().Routes()
 	return routes
 }
 

@@ -13,9 +13,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/chatapi"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
+
+// chatURL's host is never resolved, since the transport leads to the gateway.
+const chatURL = "http://gateway" + chatapi.Path
 
 // chatClient uses the chat routes of the gateway's API.
 type chatClient struct {
@@ -24,68 +28,19 @@ type chatClient struct {
 	workspace string
 }
 
-type chatLine struct {
-	ID      int64  `json:"id"`
-	From    string `json:"from"`
-	Text    string `json:"text"`
-	Buttons [][]struct {
-		Label string `json:"label"`
-		Data  string `json:"data"`
-	} `json:"buttons"`
-	Files []struct {
-		ID   string `json:"id"`
-		Name string `json:"name"`
-	} `json:"files"`
-	Call *struct {
-		Title   string `json:"title"`
-		Running bool   `json:"running"`
-		Failed  bool   `json:"failed"`
-	} `json:"call"`
-	Preview bool `json:"preview"`
-	Silent  bool `json:"silent"`
-	Deleted bool `json:"deleted"`
-}
-
-type chatUpdate struct {
-	Revision int64      `json:"revision"`
-	Lines    []chatLine `json:"lines"`
-	Earlier  int64      `json:"earlier"`
-	State    string     `json:"state"`
-	Busy     bool       `json:"busy"`
-	Ending   string     `json:"ending"`
-
-	Model    string            `json:"model"`
-	NoModel  string            `json:"no_model"`
-	Mode     string            `json:"mode"`
-	Dir      string            `json:"dir"`
-	Cost     string            `json:"cost"`
-	Tokens   int               `json:"tokens"`
-	Window   int               `json:"window"`
-	Commands []backend.Command `json:"commands"`
-}
-
-type chatChoices struct {
-	Models   []string `json:"models"`
-	Sessions []struct {
-		Number int64     `json:"number"`
-		Title  string    `json:"title"`
-		Ended  time.Time `json:"ended"`
-	} `json:"sessions"`
-}
-
 // patience allows for a restart of the gateway.
 const patience = 30 * time.Second
 
 // call tries again while the gateway is away. Every route is safe to repeat.
-func call[T any](ctx context.Context, c chatClient, path string, body map[string]string) (answer T, err error) {
+func call[T any](ctx context.Context, c chatClient, path string, body any) (answer T, err error) {
 	method := http.MethodGet
 	var content []byte
 	if body != nil {
 		method = http.MethodPost
-		content, _ = json.Marshal(body) // Strings cannot fail.
+		content, _ = json.Marshal(body) // The API's types always encode.
 	}
 	for deadline := time.Now().Add(patience); ; {
-		req, err := http.NewRequestWithContext(ctx, method, "http://gateway/api/v1/chat"+path, bytes.NewReader(content))
+		req, err := http.NewRequestWithContext(ctx, method, chatURL+path, bytes.NewReader(content))
 		if err != nil {
 			return answer, err
 		}
@@ -112,25 +67,25 @@ func call[T any](ctx context.Context, c chatClient, path string, body map[string
 }
 
 func (c chatClient) send(ctx context.Context, text string) error {
-	_, err := call[struct{}](ctx, c, "/messages", map[string]string{"id": rand.Text(), "text": text})
+	_, err := call[struct{}](ctx, c, "/messages", chatapi.Post{ID: rand.Text(), Text: text})
 	return err
 }
 
 func (c chatClient) click(ctx context.Context, data string) error {
-	_, err := call[struct{}](ctx, c, "/clicks", map[string]string{"data": data})
+	_, err := call[struct{}](ctx, c, "/clicks", chatapi.Click{Data: data})
 	return err
 }
 
 // next waits for a change since last, or returns the latest page if last is nil.
-func (c chatClient) next(ctx context.Context, last *chatUpdate) (chatUpdate, error) {
+func (c chatClient) next(ctx context.Context, last *chatapi.Update) (chatapi.Update, error) {
 	if last == nil {
-		return call[chatUpdate](ctx, c, "/?tools=true", nil)
+		return call[chatapi.Update](ctx, c, "/?tools=true", nil)
 	}
-	return call[chatUpdate](ctx, c, fmt.Sprintf("/?tools=true&after=%d&busy=%t", last.Revision, last.Busy), nil)
+	return call[chatapi.Update](ctx, c, fmt.Sprintf("/?tools=true&after=%d&busy=%t", last.Revision, last.Busy), nil)
 }
 
-func (c chatClient) before(ctx context.Context, line int64) (chatUpdate, error) {
-	return call[chatUpdate](ctx, c, fmt.Sprintf("/?tools=true&before=%d", line), nil)
+func (c chatClient) before(ctx context.Context, line int64) (chatapi.Update, error) {
+	return call[chatapi.Update](ctx, c, fmt.Sprintf("/?tools=true&before=%d", line), nil)
 }
 
 // print has one message answered. Nobody is there to agree to anything, so each request is denied.
@@ -156,7 +111,7 @@ func (c chatClient) print(ctx context.Context, text string, out, aside io.Writer
 			if shown[l.ID] = true; l.Silent || len(l.Buttons) > 0 {
 				to = aside
 			}
-			fmt.Fprintln(to, md.Visible(l.describe()))
+			fmt.Fprintln(to, md.Visible(textOf(l)))
 			if len(l.Buttons) > 0 {
 				if token, _, _ := strings.Cut(l.Buttons[0][0].Data, ":"); token != "memo" {
 					fmt.Fprintln(aside, "Denied, since -p cannot ask. Run `ohmo` to be asked, or allow it in permission.allowed_tools.")
@@ -169,13 +124,14 @@ func (c chatClient) print(ctx context.Context, text string, out, aside io.Writer
 		// A script that is told of a failure must not have the work done later after all.
 		return errors.Join(errors.New("the model is down, and -p does not wait for it, so the message was cancelled"), c.send(ctx, "/stop"))
 	}
-	if err == nil && !strings.HasPrefix(text, "/") && u.Ending != "answered" && u.Ending != "posted" {
+	if err == nil && !strings.HasPrefix(text, "/") && u.Ending != harness.Answered && u.Ending != harness.Posted {
 		err = errors.New("the turn ended without an answer")
 	}
 	return err
 }
 
-func (l chatLine) describe() string {
+// textOf is a line's text, with its files named.
+func textOf(l chatapi.Line) string {
 	for _, f := range l.Files {
 		l.Text = strings.TrimSpace(l.Text + "\n[A file: " + f.Name + ", kept in the workspace as outbox/local/" + f.ID + "]")
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/chatapi"
 	"github.com/ohmo-dev/ohmo/internal/commands/common"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -70,7 +71,11 @@ func newPartner(ctx context.Context, c chatClient) (*gatewayConversation, error)
 }
 
 // setCommands takes the gateway's, which change with the skills and the folder.
-func (p *gatewayConversation) setCommands(commands []backend.Command) {
+func (p *gatewayConversation) setCommands(served []chatapi.Command) {
+	var commands []backend.Command
+	for _, c := range served {
+		commands = append(commands, backend.Command(c))
+	}
 	for _, own := range common.TerminalCommands() {
 		commands = append(commands, backend.Command{Name: own.Name, Usage: own.Usage, Description: own.Description})
 	}
@@ -93,7 +98,7 @@ func (p *gatewayConversation) close() error {
 	}
 }
 
-func (p *gatewayConversation) follow(u chatUpdate) {
+func (p *gatewayConversation) follow(u chatapi.Update) {
 	for away := false; p.ctx.Err() == nil; {
 		next, err := p.next(p.ctx, &u)
 		if err == nil {
@@ -147,7 +152,7 @@ func (p *gatewayConversation) notify(text string, failed bool) {
 	}
 }
 
-func (p *gatewayConversation) show(u chatUpdate) {
+func (p *gatewayConversation) show(u chatapi.Update) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, l := range u.Lines {
@@ -195,8 +200,8 @@ func (p *gatewayConversation) LoadEarlier() {
 // numbered matches the buttons of a question, which a message may answer too.
 var numbered = regexp.MustCompile(`:\d+$`)
 
-func (p *gatewayConversation) itemOf(l chatLine) backend.Item {
-	item := backend.Item{ID: strconv.FormatInt(l.ID, 10), Kind: backend.Agent, Text: l.describe(), Working: l.Preview}
+func (p *gatewayConversation) itemOf(l chatapi.Line) backend.Item {
+	item := backend.Item{ID: strconv.FormatInt(l.ID, 10), Kind: backend.Agent, Text: textOf(l), Working: l.Preview}
 	buttons := slices.Concat(l.Buttons...)
 	_, asked := p.requests[item.ID]
 	switch {
@@ -230,7 +235,7 @@ func (p *gatewayConversation) itemOf(l chatLine) backend.Item {
 var details = map[string]string{"change.diff": "diff", "command.txt": "sh", "arguments.json": "json", "proposal.md": "markdown"}
 
 func (p *gatewayConversation) fetch(id string) (string, error) {
-	req, err := http.NewRequestWithContext(p.ctx, http.MethodGet, "http://gateway/api/v1/chat/files/"+url.PathEscape(id), http.NoBody)
+	req, err := http.NewRequestWithContext(p.ctx, http.MethodGet, chatURL+"/files/"+url.PathEscape(id), http.NoBody)
 	if err != nil {
 		return "", err
 	}

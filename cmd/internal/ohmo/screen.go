@@ -7,6 +7,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
+	"github.com/ohmo-dev/ohmo/internal/chatapi"
 	"github.com/ohmo-dev/ohmo/internal/commands/common"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
@@ -53,7 +54,7 @@ func (p *gatewayConversation) pick(in slash.Input, status backend.Status) (bool,
 	if name != "model" && name != "resume" || in.Args != "" {
 		return false, nil
 	}
-	choices, err := call[chatChoices](p.ctx, p.chatClient, "/choices", nil)
+	choices, err := call[chatapi.Choices](p.ctx, p.chatClient, "/choices", nil)
 	if name == "model" {
 		return len(choices.Models) > 0 && in.Pick("Choose a model", status.Model, slash.Choices(append(choices.Models, "default")...)), err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/chatapi"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 )
 
 type callShower interface {
-	ShowCall(ctx context.Context, call store.Call, output string) error
+	ShowCall(ctx context.Context, call chatapi.Call, output string) error
 }
 
 // send does the next piece of a message, and on success advances d.

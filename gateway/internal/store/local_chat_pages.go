@@ -1,5 +1,9 @@
 package store
 
+import (
+	"github.com/ohmo-dev/ohmo/internal/chatapi"
+)
+
 // A page of the local chat has up to pageLines lines, and takes no more once it has pageBytes of text.
 const (
 	pageLines = 100
@@ -30,7 +34,7 @@ func (tx *Tx) ChatRevision() (int64, error) {
 
 // LinesBefore returns the page that ends just before a line, in the chat's order, with
 // or without tool calls. more reports whether there are lines before that page.
-func (tx *Tx) LinesBefore(id int64, calls bool) (_ []Line, more bool, _ error) {
+func (tx *Tx) LinesBefore(id int64, calls bool) (_ []chatapi.Line, more bool, _ error) {
 	wanted := `id < $1`
 	if !calls {
 		wanted += ` AND name NOT LIKE 'call:%'`
@@ -39,18 +43,18 @@ func (tx *Tx) LinesBefore(id int64, calls bool) (_ []Line, more bool, _ error) {
 	if err != nil {
 		return nil, false, err
 	}
-	lines, err := All(tx, (*Line).fields, selectLines+wanted+` AND id >= $2 ORDER BY id`, id, first)
+	lines, err := All(tx, lineFields, selectLines+wanted+` AND id >= $2 ORDER BY id`, id, first)
 	return lines, more, err
 }
 
 // ChangedLines returns a page of the first lines to have changed after a revision, in the
 // chat's order, and the revision that it reaches. more reports whether others changed later.
-func (tx *Tx) ChangedLines(after int64) (_ []Line, revision int64, more bool, _ error) {
+func (tx *Tx) ChangedLines(after int64) (_ []chatapi.Line, revision int64, more bool, _ error) {
 	revision, more, err := tx.pageEnd(`SELECT revision, length(record) FROM local_chat WHERE revision > $1 ORDER BY revision`, after)
 	if err != nil || revision == after {
 		return nil, after, false, err
 	}
-	lines, err := All(tx, (*Line).fields, selectLines+`revision > $1 AND revision <= $2 ORDER BY id`, after, revision)
+	lines, err := All(tx, lineFields, selectLines+`revision > $1 AND revision <= $2 ORDER BY id`, after, revision)
 	// A line that has changed again since is now past this page.
 	return lines, revision, more || len(lines) == 0, err
 }

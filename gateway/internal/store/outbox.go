@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/internal/chatapi"
 )
 
 // OutboxMessage is something to do in a chat: post Text or File, or delete a message.
@@ -35,16 +36,7 @@ type OutboxMessage struct {
 	Asker     *Target `json:"asker,omitempty"`
 	Deletes   string  `json:"deletes,omitempty"`
 	// Call makes Text a tool's output. Only the local chat takes such messages.
-	Call *Call `json:"call,omitempty"`
-}
-
-// Call is a tool's call, as the local chat shows it. Its JSON form is part of the API.
-type Call struct {
-	// Key is the same in the messages of its start and of its result.
-	Key     string `json:"key"`
-	Title   string `json:"title"`
-	Running bool   `json:"running,omitempty"`
-	Failed  bool   `json:"failed,omitempty"`
+	Call *chatapi.Call `json:"call,omitempty"`
 }
 
 // DeliveryState is how a message stands.

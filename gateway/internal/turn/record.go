@@ -7,6 +7,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/chatapi"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
@@ -56,7 +57,7 @@ func (r *Runner) showCall(tx *store.Tx, c *store.Conversation, l lang.Lang, e ha
 	if c.Target.To != people.Local || c.Background || e.Kind != harness.StartEntry && e.Kind != harness.ResultEntry {
 		return nil
 	}
-	call, output := store.Call{Key: fmt.Sprint(c.ID, ":", c.TurnSeq, ":", e.CallID), Title: e.Text, Running: true}, ""
+	call, output := chatapi.Call{Key: fmt.Sprint(c.ID, ":", c.TurnSeq, ":", e.CallID), Title: e.Text, Running: true}, ""
 	if e.Kind == harness.ResultEntry {
 		call.Title, call.Running, call.Failed, output = cmp.Or(e.Summary, l.T("Not carried out")), false, e.Outcome != harness.Succeeded, e.Text
 	}

@@ -15,11 +15,9 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/router"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/chatapi"
 	"github.com/ohmo-dev/ohmo/internal/text/chatmd"
 )
-
-// Path is where [API.Routes] is mounted.
-const Path = "/api/v1/chat"
 
 const (
 	// What this process changes in the chat ends a poll's wait at once. These are for the rest.
@@ -34,33 +32,7 @@ type API struct {
 	Receiver channels.Receiver
 }
 
-// Click is a press of a button, and Toast its answer.
-type Click struct {
-	Data string `json:"data"`
-}
-
-// Toast is a few words of plain text.
-type Toast struct {
-	Text string `json:"text"`
-}
-
-// Update is a page of the chat, or of what has changed since a revision.
-type Update struct {
-	Activity
-	Setting
-	Revision int64  `json:"revision"`
-	Lines    []Line `json:"lines"`
-	// Earlier is set if there are lines before this page, and is the "before" that gives them.
-	Earlier int64 `json:"earlier,omitempty"`
-}
-
-// Line is a message, with the agent's Markdown parsed if the client asks for that.
-type Line struct {
-	store.Line
-	Tree []chatmd.Node `json:"tree,omitempty"`
-}
-
-// Routes returns the handler to mount at [Path], behind a check of the caller.
+// Routes returns the handler to mount at [chatapi.Path], behind a check of the caller.
 func (a API) Routes() http.Handler {
 	mux := chi.NewRouter()
 	mux.Get("/", a.get)
@@ -89,26 +61,25 @@ func (a API) get(w http.ResponseWriter, r *http.Request) {
 	if r.FormValue("after") != "" || r.FormValue("busy") != "" {
 		read = a.changes
 	}
-	u := Update{Lines: []Line{}}
+	u := chatapi.Update{Lines: []chatapi.Line{}}
 	lines, err := read(tx, r, &u)
 	for _, l := range lines {
-		line := Line{Line: l}
 		if l.From == "agent" && r.FormValue("tree") == "true" {
-			line.Tree = chatmd.Tree(l.Text)
+			l.Tree = chatmd.Tree(l.Text)
 		}
 		if l.Call == nil || r.FormValue("tools") == "true" {
-			u.Lines = append(u.Lines, line)
+			u.Lines = append(u.Lines, l)
 		}
 	}
 	if err == nil {
-		u.Setting, err = a.setting(tx)
+		u.Status, err = a.status(tx)
 	}
 	web.Answer(w, u, err)
 }
 
 // page returns the latest lines, or those before one. It reads the revision first, so
 // that a change made meanwhile comes again and is not missed.
-func (a API) page(tx *store.Tx, r *http.Request, u *Update) (lines []store.Line, err error) {
+func (a API) page(tx *store.Tx, r *http.Request, u *chatapi.Update) (lines []chatapi.Line, err error) {
 	before, _ := strconv.ParseInt(r.FormValue("before"), 10, 64) // Anything else means the latest.
 	if u.Activity, err = a.activity(tx); err != nil {
 		return nil, err
@@ -126,7 +97,7 @@ func (a API) page(tx *store.Tx, r *http.Request, u *Update) (lines []store.Line,
 // changes answers at once, unless it is given the busy that the client has: then it
 // waits for that or a line to change. It asks the database, since another replica may
 // make the change.
-func (a API) changes(tx *store.Tx, r *http.Request, u *Update) ([]store.Line, error) {
+func (a API) changes(tx *store.Tx, r *http.Request, u *chatapi.Update) ([]chatapi.Line, error) {
 	after, _ := strconv.ParseInt(r.FormValue("after"), 10, 64) // Anything else means from the start.
 	for deadline := time.Now().Add(longestPoll); ; {
 		changed := a.Channel.changes.next()
@@ -154,10 +125,10 @@ func (a API) changes(tx *store.Tx, r *http.Request, u *Update) ([]store.Line, er
 }
 
 func (a API) click(w http.ResponseWriter, r *http.Request) {
-	var c Click
+	var c chatapi.Click
 	if web.Read(w, r, 1<<10, &c) {
 		toast, err := a.Receiver.Click(r.Context(), channels.Click{From: channels.Sender{ID: people.Local.Chat}, Data: c.Data})
 		a.Channel.changes.announce()
-		web.Answer(w, Toast{toast}, err)
+		web.Answer(w, chatapi.Toast{Text: toast}, err)
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/chatapi"
 	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
 )
 
@@ -45,15 +46,15 @@ func (*Channel) Split(markdown string) []channels.Part {
 	return []channels.Part{{Markup: markdown}}
 }
 
-func lineOf(m channels.Outgoing) store.Line {
-	return store.Line{From: "agent", Text: m.Part.Markup, Buttons: m.Buttons, Preview: m.Preview, Silent: m.Silent}
+func lineOf(m channels.Outgoing) chatapi.Line {
+	return chatapi.Line{From: "agent", Text: m.Part.Markup, Buttons: m.Buttons, Preview: m.Preview, Silent: m.Silent}
 }
 
-func (c *Channel) add(ctx context.Context, name string, l store.Line) (string, error) {
+func (c *Channel) add(ctx context.Context, name string, l chatapi.Line) (string, error) {
 	var id int64
 	err := c.DB.Update(ctx, func(tx *store.Tx) (err error) {
 		tx.AfterCommit(c.changes.announce)
-		var displaced []store.Line
+		var displaced []chatapi.Line
 		id, displaced, err = tx.AddLine(name, l)
 		for _, old := range displaced {
 			for _, file := range old.Files {
@@ -81,16 +82,16 @@ func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name stri
 	if err != nil {
 		return "", err
 	}
-	return c.add(ctx, "out:"+m.Key, store.Line{From: "agent", Files: []store.LineFile{{ID: id, Name: name}}})
+	return c.add(ctx, "out:"+m.Key, chatapi.Line{From: "agent", Files: []chatapi.File{{ID: id, Name: name}}})
 }
 
 // ShowCall adds a call's line, or brings it up to date.
-func (c *Channel) ShowCall(ctx context.Context, call store.Call, output string) error {
-	id, err := c.add(ctx, "call:"+call.Key, store.Line{From: "tool", Text: output, Call: &call})
+func (c *Channel) ShowCall(ctx context.Context, call chatapi.Call, output string) error {
+	id, err := c.add(ctx, "call:"+call.Key, chatapi.Line{From: "tool", Text: output, Call: &call})
 	if err != nil || call.Running {
 		return err
 	}
-	_, err = c.change(ctx, id, func(l *store.Line) {
+	_, err = c.change(ctx, id, func(l *chatapi.Line) {
 		if l.Call != nil {
 			l.Text, l.Call.Running, l.Call.Failed = output, false, call.Failed
 		}
@@ -120,7 +121,7 @@ func (c *Channel) Download(_ context.Context, ref string) (io.ReadCloser, error)
 	return file, err
 }
 
-func (c *Channel) change(ctx context.Context, id string, change func(*store.Line)) (found bool, err error) {
+func (c *Channel) change(ctx context.Context, id string, change func(*chatapi.Line)) (found bool, err error) {
 	number, _ := strconv.ParseInt(id, 10, 64) // No line has the id 0.
 	err = c.DB.Update(ctx, func(tx *store.Tx) (err error) {
 		tx.AfterCommit(c.changes.announce)
@@ -132,7 +133,7 @@ func (c *Channel) change(ctx context.Context, id string, change func(*store.Line
 
 // Edit implements [channels.Editor].
 func (c *Channel) Edit(ctx context.Context, id string, m channels.Outgoing) error {
-	found, err := c.change(ctx, id, func(l *store.Line) {
+	found, err := c.change(ctx, id, func(l *chatapi.Line) {
 		l.Text, l.Buttons, l.Preview, l.Silent = m.Part.Markup, m.Buttons, m.Preview, m.Silent
 	})
 	if !found && err == nil {
@@ -143,6 +144,6 @@ func (c *Channel) Edit(ctx context.Context, id string, m channels.Outgoing) erro
 
 // Delete implements [channels.Editor].
 func (c *Channel) Delete(ctx context.Context, _ channels.Address, id string) error {
-	_, err := c.change(ctx, id, func(l *store.Line) { *l = store.Line{Deleted: true} })
+	_, err := c.change(ctx, id, func(l *chatapi.Line) { *l = chatapi.Line{Deleted: true} })
 	return err
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/web"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
-	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/chatapi"
 )
 
 const (
@@ -24,23 +24,6 @@ const (
 	maxPostBytes = 72 << 20
 	maxFiles     = 10
 )
-
-// Post is a message from the owner. A repeat with the same ID is taken once.
-type Post struct {
-	ID    string   `json:"id"`
-	Text  string   `json:"text"`
-	Files []Upload `json:"files,omitempty"`
-	// Timezone and Language are learnt at first contact.
-	Timezone string `json:"timezone,omitempty"`
-	Language string `json:"language,omitempty"`
-}
-
-// Upload is a file of a post. Clients send its content as "data", in base64, which
-// [withoutFiles] replaces with the ID that it is kept under.
-type Upload struct {
-	Name string `json:"name"`
-	ID   string `json:"data"`
-}
 
 func (a API) post(w http.ResponseWriter, r *http.Request) {
 	p, err := a.readPost(web.Body(w, r, maxPostBytes))
@@ -59,24 +42,24 @@ func (a API) post(w http.ResponseWriter, r *http.Request) {
 		Key: cmp.Or(p.ID, rand.Text()), In: people.Local, Text: p.Text,
 		From: channels.Sender{ID: people.Local.Chat, Timezone: p.Timezone, Language: p.Language},
 	}
-	line := store.Line{From: "user", Text: a.Router.Outbox.Secrets.Remove(p.Text)}
+	line := chatapi.Line{From: "user", Text: a.Router.Outbox.Secrets.Remove(p.Text)}
 	for _, f := range p.Files {
-		line.Files = append(line.Files, store.LineFile{ID: f.ID, Name: f.Name})
+		line.Files = append(line.Files, chatapi.File{ID: f.ID, Name: f.Name})
 		m.Attachments = append(m.Attachments, channels.Attachment{Kind: "file", Name: f.Name, Ref: f.ID})
 	}
 	if m.ID, err = a.Channel.add(r.Context(), "in:"+m.Key, line); err == nil {
 		err = a.Receiver.Message(r.Context(), m)
 		a.Channel.changes.announce()
 	}
-	web.Answer(w, Post{ID: m.Key, Text: line.Text}, err)
+	web.Answer(w, chatapi.Post{ID: m.Key, Text: line.Text}, err)
 }
 
 // readPost writes a post's files to disk as they arrive. If it fails, none of them stays.
-func (a API) readPost(body io.Reader) (p Post, err error) {
+func (a API) readPost(body io.Reader) (p chatapi.Post, err error) {
 	var kept []string
 	defer func() {
 		for _, id := range kept {
-			if err != nil || !slices.ContainsFunc(p.Files, func(f Upload) bool { return f.ID == id }) {
+			if err != nil || !slices.ContainsFunc(p.Files, func(f chatapi.Upload) bool { return f.ID == id }) {
 				_ = os.Remove(a.Channel.path(id)) // It only takes up room.
 			}
 		}

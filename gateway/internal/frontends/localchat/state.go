@@ -10,19 +10,12 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/chatapi"
 	"github.com/ohmo-dev/ohmo/internal/commands/common"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
-
-// Activity is how the owner's conversation in the local chat stands. Its JSON form is part of the API.
-type Activity struct {
-	State store.State `json:"state"`
-	// Busy means that more is about to come: a turn or a task is running, or a message is on its way.
-	Busy bool `json:"busy"`
-}
 
 func (a API) conversation(tx *store.Tx) (*store.Person, *store.Conversation, error) {
 	owner, err := tx.Owner()
@@ -34,8 +27,8 @@ func (a API) conversation(tx *store.Tx) (*store.Person, *store.Conversation, err
 }
 
 // activity reads the sources of messages before the messages, so that it misses none.
-func (a API) activity(tx *store.Tx) (s Activity, err error) {
-	s.State = store.Idle
+func (a API) activity(tx *store.Tx) (s chatapi.Activity, err error) {
+	s.State = string(store.Idle)
 	owner, c, err := a.conversation(tx)
 	if c != nil {
 		var tasks []store.Task
@@ -45,7 +38,7 @@ func (a API) activity(tx *store.Tx) (s Activity, err error) {
 		if err != nil {
 			return s, err
 		}
-		s.State, s.Busy = c.State, c.State == store.Running || slices.ContainsFunc(tasks, func(t store.Task) bool { return t.Root == c.ID && t.Source == store.FromTask })
+		s.State, s.Busy = string(c.State), c.State == store.Running || slices.ContainsFunc(tasks, func(t store.Task) bool { return t.Root == c.ID && t.Source == store.FromTask })
 	}
 	if err != nil {
 		return s, err
@@ -55,30 +48,8 @@ func (a API) activity(tx *store.Tx) (s Activity, err error) {
 	return s, err
 }
 
-// Setting is what a status line shows of that conversation. Its JSON form is part of the API.
-type Setting struct {
-	Model string `json:"model"`
-	// NoModel says what to do if there is no model.
-	NoModel  string    `json:"no_model,omitempty"`
-	Mode     string    `json:"mode"`
-	Dir      string    `json:"dir"`
-	Cost     string    `json:"cost"`
-	Tokens   int       `json:"tokens"`
-	Window   int       `json:"window"`
-	Commands []Command `json:"commands"`
-	// Ending is how the last turn ended, unless one is under way.
-	Ending harness.Ending `json:"ending,omitempty"`
-}
-
-// Command is a slash command, without its slash.
-type Command struct {
-	Name        string `json:"name"`
-	Usage       string `json:"usage"`
-	Description string `json:"description"`
-}
-
-// setting works before there is an owner or a conversation, too.
-func (a API) setting(tx *store.Tx) (s Setting, err error) {
+// status works before there is an owner or a conversation, too.
+func (a API) status(tx *store.Tx) (s chatapi.Status, err error) {
 	owner, c, err := a.conversation(tx)
 	if err != nil {
 		return s, err
@@ -86,7 +57,7 @@ func (a API) setting(tx *store.Tx) (s Setting, err error) {
 	actor, c := *cmp.Or(owner, &store.Person{Owner: true}), cmp.Or(c, &store.Conversation{})
 	l := a.Router.People.Language(actor)
 	for _, command := range a.Router.Commands.List(l) {
-		s.Commands = append(s.Commands, Command{command.Name, command.Usage, command.Description})
+		s.Commands = append(s.Commands, chatapi.Command{Name: command.Name, Usage: command.Usage, Description: command.Description})
 	}
 	endpoint, unusable := a.Router.Agents.Endpoint(actor)
 	if s.Model, s.Window = endpoint.Model, endpoint.Window; unusable != nil {
@@ -109,7 +80,7 @@ func (a API) setting(tx *store.Tx) (s Setting, err error) {
 }
 
 // addedCommands are those of skills, plugins and MCP servers that no built-in one hides.
-func (a API) addedCommands(c *store.Conversation, actor store.Person, place agents.Place) (added []Command) {
+func (a API) addedCommands(c *store.Conversation, actor store.Person, place agents.Place) (added []chatapi.Command) {
 	toolset, err := a.Router.Agents.Toolset(c, actor, place)
 	if err != nil {
 		return nil // the next turn reports broken settings
@@ -117,28 +88,15 @@ func (a API) addedCommands(c *store.Conversation, actor store.Person, place agen
 	builtIn := append(a.Router.Commands.List(lang.English), slash.Describe(common.TerminalCommands())...)
 	for _, command := range toolset.Commands {
 		if _, hidden := slash.Find(builtIn, command.Name); !hidden {
-			added = append(added, Command{command.Name, command.Hint, clip.Line(command.Description, 100)})
+			added = append(added, chatapi.Command{Name: command.Name, Usage: command.Hint, Description: clip.Line(command.Description, 100)})
 		}
 	}
 	return added
 }
 
-// Choices is what /model and /resume can be given there. Its JSON form is part of the API.
-type Choices struct {
-	Models   []string  `json:"models"`
-	Sessions []Session `json:"sessions"`
-}
-
-// Session is an earlier conversation. Its time is in the owner's zone.
-type Session struct {
-	Number int64     `json:"number"`
-	Title  string    `json:"title"`
-	Ended  time.Time `json:"ended"`
-}
-
 // choices has the latest session first.
-func (a API) choices(tx *store.Tx) (Choices, error) {
-	choices := Choices{Models: []string{}, Sessions: []Session{}}
+func (a API) choices(tx *store.Tx) (chatapi.Choices, error) {
+	choices := chatapi.Choices{Models: []string{}, Sessions: []chatapi.Session{}}
 	owner, c, err := a.conversation(tx)
 	if err != nil {
 		return choices, err
@@ -150,7 +108,7 @@ func (a API) choices(tx *store.Tx) (Choices, error) {
 	}
 	sessions, err := tx.Sessions(cmp.Or(c, &store.Conversation{}))
 	for _, s := range sessions {
-		choices.Sessions = append(choices.Sessions, Session{s.Number, s.Title, time.UnixMilli(s.EndedAt).In(a.Router.People.Location(actor))})
+		choices.Sessions = append(choices.Sessions, chatapi.Session{Number: s.Number, Title: s.Title, Ended: time.UnixMilli(s.EndedAt).In(a.Router.People.Location(actor))})
 	}
 	return choices, err
 }

@@ -10,6 +10,7 @@ import (
 	"testing/iotest"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/internal/chatapi"
 )
 
 func TestAStreamedPostReadsAsEncodingJSONWouldReadIt(t *testing.T) {
@@ -33,7 +34,7 @@ func TestAStreamedPostReadsAsEncodingJSONWouldReadIt(t *testing.T) {
 			kept = append(kept, data)
 			return strconv.Itoa(len(kept) - 1), err
 		})
-		var p Post
+		var p chatapi.Post
 		if err == nil {
 			err = json.Unmarshal(rest, &p)
 		}
