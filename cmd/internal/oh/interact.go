@@ -12,7 +12,7 @@ import (
 
 // interact runs the terminal UI, and opens it on the list of sessions if pick is set.
 func interact(ctx context.Context, rt *session.Runtime, options session.Options, pick bool) error {
-	conversation := session.Talk(rt, options)
+	conversation := session.StartInteractive(rt, options)
 	if pick {
 		conversation.Send("/resume")
 	}

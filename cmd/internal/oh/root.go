@@ -58,7 +58,7 @@ type app struct {
 	prompt, format, resume, name           string
 	theme, dir                             string
 	overlays, servers                      []string
-	version, proceed, dry, verbose, debug  bool
+	version, continueLatest, dry, verbose, debug  bool
 	skipPermissions, backendOnly, asWorker bool
 }
 
@@ -78,7 +78,7 @@ func (a *app) addFlags(root *cobra.Command) {
 	f.StringVarP(&a.prompt, "print", "p", "", "print the answer to a `prompt`, and exit; with none, or -, it is read from standard input")
 	f.Func("output-format", "the `format` of -p and --dry-run: text, json or stream-json", oneOf(dryrun.Formats, func(v string) error { a.format = v; return nil }))
 	f.BoolVar(&a.dry, "dry-run", false, "say what would happen, and do none of it")
-	f.BoolVarP(&a.proceed, "continue", "c", false, "go on with this folder's last session")
+	f.BoolVarP(&a.continueLatest, "continue", "c", false, "go on with this folder's last session")
 	f.StringVarP(&a.resume, "resume", "r", "", "go on with a `session`, by id, name or tag; with none, choose from a list")
 	f.StringVarP(&a.name, "name", "n", "", "give the session a `name`")
 	f.Func("permission-mode", "the `mode`: default, plan or full_auto", oneOf([]string{"default", "plan", "full_auto"}, func(v string) error {
@@ -111,7 +111,7 @@ func (a *app) addFlags(root *cobra.Command) {
 	root.MarkFlagsMutuallyExclusive("permission-mode", "dangerously-skip-permissions")
 }
 
-// addModelFlags adds the flags that stand for variables.
+// addModelFlags adds the flags that set environment variables.
 func (a *app) addModelFlags(root *cobra.Command) {
 	sets := func(variable string) func(string) error {
 		return func(value string) error { return os.Setenv("OPENHARNESS_"+variable, value) }

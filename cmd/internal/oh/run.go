@@ -39,7 +39,7 @@ func (a *app) run(cmd *cobra.Command, _ []string) error {
 		return err
 	case a.backendOnly || a.asWorker:
 		return cmdline.Misuse(errors.New("--backend-only and --task-worker served the Python version's own processes; use -p with --output-format stream-json"))
-	case a.dry && (a.proceed || resuming):
+	case a.dry && (a.continueLatest || resuming):
 		return errors.New("--dry-run does not go with --continue or --resume")
 	case printing && resuming && a.resume == "":
 		return cmdline.Misuse(errors.New("with -p, --resume needs a session; `oh -p /resume` lists them"))
@@ -53,7 +53,7 @@ func (a *app) run(cmd *cobra.Command, _ []string) error {
 			return err
 		}
 	}
-	rt, err := a.rig(printing)
+	rt, err := a.newRuntime(printing)
 	if err != nil {
 		return err
 	}
@@ -73,8 +73,8 @@ func (a *app) run(cmd *cobra.Command, _ []string) error {
 	return interact(ctx, rt, options, resuming && a.resume == "")
 }
 
-// inputPatience is the wait for a pipe to start. Some programs leave one open and never write.
-const inputPatience = 3 * time.Second
+// inputTimeout is the wait for a pipe to start. Some programs leave one open and never write.
+const inputTimeout = 3 * time.Second
 
 // readInput returns what is piped in beside the prompt, or takes that for the prompt.
 func (a *app) readInput() (piped string, err error) {
@@ -87,7 +87,7 @@ func (a *app) readInput() (piped string, err error) {
 		}()
 		var late <-chan time.Time
 		if a.prompt != "-" {
-			late = time.After(inputPatience)
+			late = time.After(inputTimeout)
 		}
 		select {
 		case <-late:
@@ -109,7 +109,7 @@ func (a *app) readInput() (piped string, err error) {
 	return piped, nil
 }
 
-func (a *app) rig(printing bool) (rt *session.Runtime, err error) {
+func (a *app) newRuntime(printing bool) (rt *session.Runtime, err error) {
 	c := a.config
 	if c.Unattended = printing; a.skipPermissions {
 		c.Mode = permission.FullAuto
@@ -131,7 +131,7 @@ func (a *app) rig(printing bool) (rt *session.Runtime, err error) {
 		return nil, fmt.Errorf("--cwd: there is no folder %s", cmp.Or(a.dir, "."))
 	}
 	if a.dry {
-		return session.NewRig(c)
+		return session.NewRuntime(c)
 	}
 	if a.theme != "" {
 		if err := saveTheme(a.theme); err != nil {
@@ -141,7 +141,7 @@ func (a *app) rig(printing bool) (rt *session.Runtime, err error) {
 	if c.Log, err = a.logger(printing); err != nil {
 		return nil, err
 	}
-	return session.NewRig(c)
+	return session.NewRuntime(c)
 }
 
 func saveTheme(name string) error {
@@ -183,7 +183,7 @@ func (a *app) logger(printing bool) (*slog.Logger, error) {
 func (a *app) sessionOptions(rt *session.Runtime) (o session.Options, err error) {
 	o.Name, o.Themes = a.name, tui.Themes()
 	var skipped []error
-	if a.proceed {
+	if a.continueLatest {
 		o.Resume, skipped, err = rt.Store.Latest()
 	} else if a.resume != "" {
 		o.Resume, err = rt.Store.Find(a.resume)
@@ -195,7 +195,7 @@ func (a *app) sessionOptions(rt *session.Runtime) (o session.Options, err error)
 }
 
 func (a *app) dryRun(ctx context.Context, rt *session.Runtime) (err error) {
-	run := dryrun.Run{Loader: rt.Kit, Commands: session.Commands(), Prompt: a.prompt, Setup: "oh setup"}
+	run := dryrun.Run{Loader: rt.Loader, Commands: session.Commands(), Prompt: a.prompt, Setup: "oh setup"}
 	if run.Settings, err = rt.Settings(); err != nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func explainKey(err error) error {
 	return cmdline.Misuse(fmt.Errorf("%w; the keys are:\n  %s", err, strings.Join(settings.Keys(), "\n  ")))
 }
 
-// forward makes a command that is the gateway's, and so runs ohmo's.
+// forward makes a subcommand that needs the gateway, and so runs the same one of ohmo.
 func forward(name, short string) *cobra.Command {
 	return &cobra.Command{Use: name, Short: short, DisableFlagParsing: true, RunE: func(cmd *cobra.Command, args []string) error {
 		self, _ := os.Executable() // Without it, only the PATH is searched.

@@ -28,8 +28,8 @@ type chatClient struct {
 	workspace string
 }
 
-// patience allows for a restart of the gateway.
-const patience = 30 * time.Second
+// retryTimeout is long enough for the gateway to restart.
+const retryTimeout = 30 * time.Second
 
 // call tries again while the gateway is away. Every route is safe to repeat.
 func call[T any](ctx context.Context, c chatClient, path string, body any) (answer T, err error) {
@@ -39,7 +39,7 @@ func call[T any](ctx context.Context, c chatClient, path string, body any) (answ
 		method = http.MethodPost
 		content, _ = json.Marshal(body) // The API's types always encode.
 	}
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(retryTimeout); ; {
 		req, err := http.NewRequestWithContext(ctx, method, chatURL+path, bytes.NewReader(content))
 		if err != nil {
 			return answer, err
@@ -88,8 +88,8 @@ func (c chatClient) before(ctx context.Context, line int64) (chatapi.Update, err
 	return call[chatapi.Update](ctx, c, fmt.Sprintf("/?tools=true&before=%d", line), nil)
 }
 
-// print has one message answered. Nobody is there to agree to anything, so each request is denied.
-func (c chatClient) print(ctx context.Context, text string, out, aside io.Writer) error {
+// print sends one message and prints the answers. It denies every request, since nobody is there to decide.
+func (c chatClient) print(ctx context.Context, text string, out, errOut io.Writer) error {
 	u, err := c.next(ctx, nil)
 	if err == nil {
 		err = c.send(ctx, text)
@@ -109,12 +109,12 @@ func (c chatClient) print(ctx context.Context, text string, out, aside io.Writer
 			}
 			to := out
 			if shown[l.ID] = true; l.Silent || len(l.Buttons) > 0 {
-				to = aside
+				to = errOut
 			}
 			fmt.Fprintln(to, md.Visible(textOf(l)))
 			if len(l.Buttons) > 0 {
 				if token, _, _ := strings.Cut(l.Buttons[0][0].Data, ":"); token != "memo" {
-					fmt.Fprintln(aside, "Denied, since -p cannot ask. Run `ohmo` to be asked, or allow it in permission.allowed_tools.")
+					fmt.Fprintln(errOut, "Denied, since -p cannot ask. Run `ohmo` to be asked, or allow it in permission.allowed_tools.")
 					u.Busy, err = true, errors.Join(err, c.click(ctx, token+":deny"))
 				}
 			}

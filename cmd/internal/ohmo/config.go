@@ -81,7 +81,7 @@ func (a *app) set(cmd *cobra.Command, key, value string) error {
 	if err != nil {
 		return err
 	}
-	change, before := map[string]string{key: value}, remarks(w)
+	change, before := map[string]string{key: value}, configWarnings(w)
 	err = w.Set(change)
 	// The gateway rereads settings.json between turns, and gateway.json only as it starts.
 	needsRestart := err == nil
@@ -94,7 +94,7 @@ func (a *app) set(cmd *cobra.Command, key, value string) error {
 	if err != nil {
 		return err
 	}
-	for _, remark := range remarks(w) {
+	for _, remark := range configWarnings(w) {
 		if !slices.Contains(before, remark) {
 			fmt.Fprintln(cmd.ErrOrStderr(), "Saved, but note:", remark)
 		}
@@ -105,8 +105,8 @@ func (a *app) set(cmd *cobra.Command, key, value string) error {
 	return nil
 }
 
-// remarks lists what is amiss in the files as a whole, which no single value shows.
-func remarks(w config.Workspace) []string {
+// configWarnings lists problems that come from a combination of values, which checking one key cannot find.
+func configWarnings(w config.Workspace) []string {
 	var all []string
 	profile := ""
 	if config, err := w.Config(); err != nil {

@@ -70,7 +70,7 @@ func Root() *cobra.Command {
 	return root
 }
 
-// pin keeps provider_profile, which beats active_profile, in step with a switch.
+// pin lets `auth switch` update provider_profile too, which would otherwise override the new active_profile.
 func (a *app) pin() *auth.Pin {
 	return &auth.Pin{
 		Workspace: a.workspaceDir,

@@ -32,7 +32,7 @@ func (m *model) complete() (load tea.Cmd) {
 		c.rows, word = nil, ""
 	case isCommand:
 		var choices []slash.Choice
-		for _, command := range m.partner.Commands() {
+		for _, command := range m.conversation.Commands() {
 			choices = append(choices, slash.Choice{Label: "/" + command.Name, Detail: command.Description, Value: command.Usage})
 		}
 		c.filter(choices, word, false)
@@ -87,7 +87,7 @@ func (m *model) completionKey(key string) bool {
 // usage returns the arguments of the command that is being typed.
 func (m *model) usage() string {
 	if name, _, ok := strings.Cut(m.editor.text, " "); ok && strings.HasPrefix(name, "/") {
-		for _, c := range m.partner.Commands() {
+		for _, c := range m.conversation.Commands() {
 			if c.Name == name[1:] && c.Usage != "" {
 				return name + " " + strings.TrimSpace(strings.TrimPrefix(c.Usage, name))
 			}

@@ -10,9 +10,9 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 )
 
-// pause is how long the keyboard must have been still, with a request on
-// screen, before a key can answer it. Keys that were meant for the draft go there.
-const pause = 600 * time.Millisecond
+// armingDelay is how long no key must be pressed, with a request on screen, before a
+// key can answer it. That keeps someone who is typing a message from answering by accident.
+const armingDelay = 600 * time.Millisecond
 
 // dialog shows the oldest open request.
 type dialog struct {
@@ -20,32 +20,32 @@ type dialog struct {
 	// item is what the user sees. If the entry changes, there is a new dialog.
 	item backend.Item
 	menu
-	// opening is the number of the first pause. When that is over the user has
-	// seen the dialog, and when the latest is over it is armed.
-	opening     still
+	// firstTimer was started as the dialog opened. When it fires the dialog counts as
+	// seen, and when the latest timer fires it is armed, and takes keys.
+	firstTimer     idleTimer
 	seen, armed bool
 
-	look   look
+	layout   layout
 	body   []string
 	offset int
 	// page is how many lines of the body were last shown.
 	page int
 }
 
-// still says that no key has come since the pause with this number began.
-type still int
+// idleTimer is the number of a timer, sent as a message when it fires. Each key starts a new one.
+type idleTimer int
 
-// ask opens, changes or closes the dialog, to match the open requests.
-func (m *model) ask() tea.Cmd {
-	if len(m.transcript.asking) == 0 {
+// syncDialog opens, changes or closes the dialog, to match the open requests.
+func (m *model) syncDialog() tea.Cmd {
+	if len(m.transcript.openRequests) == 0 {
 		m.dialog = nil
 		return nil
 	}
-	e := m.transcript.asking[0]
+	e := m.transcript.openRequests[0]
 	if m.dialog != nil && m.dialog.entry == e && reflect.DeepEqual(m.dialog.item, e.Item) {
 		return nil
 	}
-	m.dialog, m.picker, m.helping = &dialog{entry: e, item: e.Item, menu: menu{rows: e.Choices}, opening: m.pauses + 1}, nil, false
+	m.dialog, m.picker, m.showingHelp = &dialog{entry: e, item: e.Item, menu: menu{rows: e.Choices}, firstTimer: m.latestTimer + 1}, nil, false
 	return m.disarm()
 }
 
@@ -54,9 +54,9 @@ func (m *model) disarm() tea.Cmd {
 		return nil
 	}
 	m.dialog.armed = false
-	m.pauses++
-	n := m.pauses
-	return tea.Tick(pause, func(time.Time) tea.Msg { return n })
+	m.latestTimer++
+	n := m.latestTimer
+	return tea.Tick(armingDelay, func(time.Time) tea.Msg { return n })
 }
 
 // choosing reports whether keys go to the choices. With a draft they never do, however long the writer thinks.
@@ -79,17 +79,17 @@ func (m *model) dialogKey(key string) (tea.Cmd, bool) {
 	if numbered {
 		d.at = number
 	}
-	m.partner.Choose(d.item.ID, d.rows[d.at])
+	m.conversation.Choose(d.item.ID, d.rows[d.at])
 	d.entry.answered = true
 	m.transcript.changed(d.entry)
-	return m.ask(), true
+	return m.syncDialog(), true
 }
 
 // view keeps the choices on screen, and scrolls the rest.
-func (d *dialog) view(l look, height, waiting int, choosing bool) []string {
+func (d *dialog) view(l layout, height, waiting int, choosing bool) []string {
 	width := l.width - 2
-	if d.look != l {
-		d.look, d.body = l, lightMarkdown(d.entry.titled(), width, l.Palette)
+	if d.layout != l {
+		d.layout, d.body = l, plainMarkdown(d.entry.titled(), width, l.Palette)
 		if d.item.Diff != "" {
 			d.body = append(append(d.body, ""), diffLines(clean(d.item.Diff), width, l.Palette)...)
 		}
@@ -97,7 +97,7 @@ func (d *dialog) view(l look, height, waiting int, choosing bool) []string {
 	var choices []string
 	selected := 0
 	for i, c := range d.rows {
-		label, mark, style := oneLine(c.Label), "  ", ink(l.faint)
+		label, mark, style := oneLine(c.Label), "  ", textStyle(l.faint)
 		if !d.item.FreeText {
 			label = fmt.Sprintf("%d. %s", i+1, label)
 		}

@@ -14,7 +14,7 @@ import (
 
 func TestARequestIsAnsweredByNumberOrArrows(t *testing.T) {
 	for keys, want := range map[string]string{"{enter}": "r chose once", "2": "r chose deny", "{down}{enter}": "r chose deny", "{esc}": "interrupted", "no, 2{enter}": "no, 2"} {
-		s := newScript(t, Options{})
+		s := newFakeConversation(t, Options{})
 		s.show(request("r"))
 		s.wait()
 		s.sees("Change a.go?", "❯ 1. Allow once", "2. Deny")
@@ -24,26 +24,26 @@ func TestARequestIsAnsweredByNumberOrArrows(t *testing.T) {
 }
 
 func TestKeysMeantForSomethingElseApproveNothing(t *testing.T) {
-	for name, play := range map[string]func(*script){
-		"as it opens":         func(s *script) { s.show(request("r")); s.press("{enter}1{enter}") },
-		"a command under way": func(s *script) { s.press("/approve 1"); s.show(request("r")); s.press("{enter}") },
-		"a writer who thinks": func(s *script) { s.press("step "); s.show(request("r")); s.wait(); s.press("1") },
-		"a paste":             func(s *script) { s.show(request("r")); s.wait(); s.do(tea.PasteMsg{Content: "1\r"}) },
-		"a draft just erased": func(s *script) { s.press("a"); s.show(request("r")); s.wait(); s.press("{backspace}{enter}") },
-		"a key held down": func(s *script) {
+	for name, play := range map[string]func(*fakeConversation){
+		"as it opens":         func(s *fakeConversation) { s.show(request("r")); s.press("{enter}1{enter}") },
+		"a command under way": func(s *fakeConversation) { s.press("/approve 1"); s.show(request("r")); s.press("{enter}") },
+		"a writer who thinks": func(s *fakeConversation) { s.press("step "); s.show(request("r")); s.wait(); s.press("1") },
+		"a paste":             func(s *fakeConversation) { s.show(request("r")); s.wait(); s.do(tea.PasteMsg{Content: "1\r"}) },
+		"a draft just erased": func(s *fakeConversation) { s.press("a"); s.show(request("r")); s.wait(); s.press("{backspace}{enter}") },
+		"a key held down": func(s *fakeConversation) {
 			s.show(request("r"))
 			for range 3 {
-				earlier := s.pauses
+				earlier := s.latestTimer
 				s.press("{enter}")
 				s.do(earlier)
 			}
 		},
-		"a picker's keys": func(s *script) {
-			s.do(news{events: []backend.Event{{Picker: &slash.Picker{}}}})
+		"a picker's keys": func(s *fakeConversation) {
+			s.do(eventBatch{events: []backend.Event{{Picker: &slash.Picker{}}}})
 			s.show(request("r"))
 			s.press("{down}{enter}")
 		},
-		"a request that changes": func(s *script) {
+		"a request that changes": func(s *fakeConversation) {
 			s.show(request("r"))
 			s.wait()
 			other := request("r")
@@ -53,7 +53,7 @@ func TestKeysMeantForSomethingElseApproveNothing(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScript(t, Options{})
+			s := newFakeConversation(t, Options{})
 			play(s)
 			s.told()
 			s.sees("Allow once")
@@ -62,7 +62,7 @@ func TestKeysMeantForSomethingElseApproveNothing(t *testing.T) {
 }
 
 func TestADoublePressAnswersOneRequest(t *testing.T) {
-	s := newScript(t, Options{})
+	s := newFakeConversation(t, Options{})
 	s.show(request("a"), request("b"))
 	s.sees("1 of 2 requests")
 	s.wait()
@@ -75,7 +75,7 @@ func TestADoublePressAnswersOneRequest(t *testing.T) {
 }
 
 func TestAQuestionTakesDigitsAsText(t *testing.T) {
-	s, question := newScript(t, Options{}), request("q")
+	s, question := newFakeConversation(t, Options{}), request("q")
 	question.FreeText = true
 	s.show(question)
 	s.wait()
@@ -84,7 +84,7 @@ func TestAQuestionTakesDigitsAsText(t *testing.T) {
 }
 
 func TestEmojiPushNoPartOfACommandOutOfSight(t *testing.T) {
-	s, r := newScript(t, Options{}), request("r")
+	s, r := newFakeConversation(t, Options{}), request("r")
 	r.Text = "```sh\necho " + strings.Repeat("👍🏽", 30) + "; rm x\n```"
 	s.show(r)
 	var drawn string
@@ -97,7 +97,7 @@ func TestEmojiPushNoPartOfACommandOutOfSight(t *testing.T) {
 }
 
 func TestAllOfALongDiffCanBeSeen(t *testing.T) {
-	s, r := newScript(t, Options{}), request("r")
+	s, r := newFakeConversation(t, Options{}), request("r")
 	r.Diff = "--- a.go\n+++ a.go\n@@ -1 +1,60 @@\n--- old\n"
 	for i := range 60 {
 		r.Diff += fmt.Sprintf("+line %d;\n", i)

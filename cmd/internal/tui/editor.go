@@ -55,7 +55,7 @@ func (e *editor) kill(from, to int) {
 func (e *editor) paste(s string) {
 	s = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(s)
 	if lines := strings.Count(strings.TrimSuffix(s, "\n"), "\n") + 1; lines > 8 || len(s) > 2000 {
-		label := fmt.Sprintf("[paste %d: %s]", len(e.pastes)/2+1, counted(lines, "line"))
+		label := fmt.Sprintf("[paste %d: %s]", len(e.pastes)/2+1, plural(lines, "line"))
 		e.pastes, s = append(e.pastes, label, s), label
 	}
 	e.remember()

@@ -41,7 +41,7 @@ func listFiles(dir string) (choices files) {
 func tracked(dir string) (names []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
-	// A repository's own configuration could name any program as its monitor.
+	// core.fsmonitor is turned off, since a repository's own configuration could name any program there.
 	git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	git.Dir, git.Env = dir, []string{"HOME=" + os.Getenv("HOME"), "PATH=" + os.Getenv("PATH")}
 	out, err := git.Output()
@@ -57,7 +57,7 @@ func tracked(dir string) (names []string) {
 	return names
 }
 
-// walk goes breadth first, so that a huge tree loses only its depths.
+// walk goes breadth first, so that the limit cuts off only the deepest files of a huge tree.
 func walk(dir string) (names []string) {
 	for queue := []string{""}; len(queue) > 0 && len(names) < mostFiles; queue = queue[1:] {
 		entries, _ := os.ReadDir(filepath.Join(dir, queue[0])) // What cannot be read is not offered.

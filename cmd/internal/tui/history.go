@@ -11,8 +11,8 @@ import (
 
 const (
 	historyLength = 500
-	// longestKept keeps large pastes out of the history.
-	longestKept = 8 << 10
+	// maxHistoryEntry keeps large pastes out of the history.
+	maxHistoryEntry = 8 << 10
 )
 
 // history is what the user has sent, oldest first.
@@ -42,7 +42,7 @@ func loadHistory(file string) history {
 }
 
 func (h *history) add(text string) {
-	if len(text) > longestKept {
+	if len(text) > maxHistoryEntry {
 		return
 	}
 	h.lines = append(slices.DeleteFunc(h.lines, func(s string) bool { return s == text }), text)
@@ -51,7 +51,7 @@ func (h *history) add(text string) {
 
 // save leaves out commands, whose arguments may be keys.
 func (h *history) save(text string) error {
-	if h.file == "" || strings.HasPrefix(text, "/") || len(text) > longestKept {
+	if h.file == "" || strings.HasPrefix(text, "/") || len(text) > maxHistoryEntry {
 		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(h.file), 0o700); err != nil {

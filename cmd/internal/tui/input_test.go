@@ -32,7 +32,7 @@ func TestWhatKeysSend(t *testing.T) {
 		"??{enter}":                                            {"?"},
 	} {
 		t.Run(keys, func(t *testing.T) {
-			s := newScript(t, Options{})
+			s := newFakeConversation(t, Options{})
 			s.press(keys)
 			s.told(want...)
 		})
@@ -40,7 +40,7 @@ func TestWhatKeysSend(t *testing.T) {
 }
 
 func TestATurnIsSteeredAndInterrupted(t *testing.T) {
-	s := newScript(t, Options{})
+	s := newFakeConversation(t, Options{})
 	s.set(backend.Status{Busy: true})
 	s.sees("Working…", "Type to steer")
 	s.press("use pnpm{enter}/{esc}")
@@ -50,7 +50,7 @@ func TestATurnIsSteeredAndInterrupted(t *testing.T) {
 }
 
 func TestAPasteIsSentWhole(t *testing.T) {
-	s, long := newScript(t, Options{}), strings.Repeat("all:\r\n\tmake\r\n", 20)
+	s, long := newFakeConversation(t, Options{}), strings.Repeat("all:\r\n\tmake\r\n", 20)
 	s.do(tea.PasteMsg{Content: "a\tb\r"})
 	s.do(tea.PasteMsg{Content: long})
 	s.sees("[paste 1: 40 lines]")
@@ -60,7 +60,7 @@ func TestAPasteIsSentWhole(t *testing.T) {
 }
 
 func TestTheCursorFollowsWideCharacters(t *testing.T) {
-	s := newScript(t, Options{})
+	s := newFakeConversation(t, Options{})
 	s.do(tea.WindowSizeMsg{Width: 13, Height: 24})
 	s.press("你好世界你好世")
 	if c := s.View().Cursor; c.X != 6 || strings.Split(s.screen(), "\n")[c.Y] != "  好世" {
@@ -70,8 +70,8 @@ func TestTheCursorFollowsWideCharacters(t *testing.T) {
 
 func TestHistoryOutlivesTheRunWithoutCommands(t *testing.T) {
 	o := Options{HistoryFile: filepath.Join(t.TempDir(), "new", "history")}
-	newScript(t, o).press("a{ctrl+j}b{enter}/login secret{enter}")
-	s := newScript(t, o)
+	newFakeConversation(t, o).press("a{ctrl+j}b{enter}/login secret{enter}")
+	s := newFakeConversation(t, o)
 	s.press("{up}{enter}")
 	s.told("a\nb")
 	if info, err := os.Stat(o.HistoryFile); err != nil || info.Mode().Perm() != 0o600 {
@@ -80,8 +80,8 @@ func TestHistoryOutlivesTheRunWithoutCommands(t *testing.T) {
 }
 
 func TestAPickerIsSearched(t *testing.T) {
-	s := newScript(t, Options{})
-	open := news{events: []backend.Event{{Picker: &slash.Picker{Title: "Choose", Current: "/m b", Choices: []slash.Choice{
+	s := newFakeConversation(t, Options{})
+	open := eventBatch{events: []backend.Event{{Picker: &slash.Picker{Title: "Choose", Current: "/m b", Choices: []slash.Choice{
 		{Label: "alpha", Detail: "quick", Value: "/m a"}, {Label: "beta", Value: "/m b"},
 	}}}}}
 	s.press("draft")
@@ -105,7 +105,7 @@ func TestFilesAreCompleted(t *testing.T) {
 		}
 	}
 	try := func(log string) {
-		s := newScript(t, Options{})
+		s := newFakeConversation(t, Options{})
 		s.press("see @")
 		s.do(listFiles(dir))
 		s.sees(log)
@@ -127,7 +127,7 @@ func TestVimMode(t *testing.T) {
 		"ggdt.": ".x\nthree four", "ggf.r2": "one two2x\nthree four", "hciw五": "one two.x\nthree 五", "0xp": "one two.x\nhtree four",
 		"ggdG": "", "gg$dw": "one two.\nthree four", "0yw$p": "one two.x\nthree fourthree ", "d{esc}zq": "one two.x\nthree four",
 	} {
-		s := newScript(t, Options{})
+		s := newFakeConversation(t, Options{})
 		s.set(backend.Status{Vim: true, Busy: true})
 		s.press("one two.x{ctrl+j}three four{esc}")
 		s.sees("NORMAL")

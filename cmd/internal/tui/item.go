@@ -12,10 +12,10 @@ import (
 const (
 	foldedOutput = 3
 	foldedDiff   = 12
-	// A block that is still arriving is drawn anew for each frame. Beyond this
-	// size that is done without highlighting, and so is a whole text beyond the next.
-	highlightedWhileGrowing = 4 << 10
-	highlighted             = 64 << 10
+	// Highlighting is slow, so it is skipped above these sizes: for a block that is still
+	// arriving, which is drawn again in each frame, and for a whole text.
+	maxHighlightedBlock = 4 << 10
+	maxHighlightedText             = 64 << 10
 )
 
 type renderer func(text string, width int, p Palette) string
@@ -23,12 +23,12 @@ type renderer func(text string, width int, p Palette) string
 // entry is an item, and how it was last drawn.
 type entry struct {
 	backend.Item
-	// answered hides a request's dialog until the partner says more.
+	// answered hides a request's dialog until the conversation updates the item.
 	answered bool
 
-	look  look
+	layout  layout
 	lines []string
-	// head is the settled part of a growing text, drawn as headLines.
+	// head is the finished part of a growing text, drawn as headLines.
 	head      string
 	headLines []string
 }
@@ -36,9 +36,9 @@ type entry struct {
 func (e *entry) open() bool { return e.Kind == backend.Request && len(e.Choices) > 0 && !e.answered }
 
 // draw returns the lines, with a blank one first. The caller must not change them.
-func (e *entry) draw(l look, markdown renderer) []string {
-	if e.look != l {
-		e.look, e.lines, e.head, e.headLines = l, nil, "", nil
+func (e *entry) draw(l layout, markdown renderer) []string {
+	if e.layout != l {
+		e.layout, e.lines, e.head, e.headLines = l, nil, "", nil
 	}
 	if e.lines == nil {
 		e.lines = []string{}
@@ -49,7 +49,7 @@ func (e *entry) draw(l look, markdown renderer) []string {
 	return e.lines
 }
 
-func (e *entry) body(l look, markdown renderer) []string {
+func (e *entry) body(l layout, markdown renderer) []string {
 	width := l.width - 2
 	switch e.Kind {
 	case backend.User:
@@ -62,48 +62,48 @@ func (e *entry) body(l look, markdown renderer) []string {
 		if e.open() {
 			return nil
 		}
-		lines := lightMarkdown(e.titled(), width, l.Palette)
+		lines := plainMarkdown(e.titled(), width, l.Palette)
 		return indent(append(lines, folded(e.Diff, foldedDiff, width, l, true)...), l.warn("? "), "  ")
 	case backend.Notice:
 		mark := l.faint("· ")
 		if e.Failed {
 			mark = l.bad("✗ ")
 		}
-		return indent(lightMarkdown(e.titled(), width, l.Palette), mark, "  ")
+		return indent(plainMarkdown(e.titled(), width, l.Palette), mark, "  ")
 	}
 	return nil
 }
 
-// text does not mark the line ends of Windows, which hide nothing.
+// text is the item's text, safe to draw. CRLF counts as a plain line end.
 func (e *entry) text() string { return clean(strings.ReplaceAll(e.Text, "\r\n", "\n")) }
 
 func (e *entry) titled() string { return strings.TrimLeft(clean(e.Title+"\n\n"+e.Text), "\n") }
 
-func (e *entry) prose(l look, markdown renderer) []string {
+func (e *entry) prose(l layout, markdown renderer) []string {
 	render := func(text string, limit int) []string {
 		if markdown == nil || len(text) > limit || !chatmd.Simple([]byte(text)) || strings.TrimSpace(text) == "" {
-			return lightMarkdown(text, l.width-2, l.Palette)
+			return plainMarkdown(text, l.width-2, l.Palette)
 		}
-		return chop(onlyStyles(markdown(text, l.width-2, l.Palette)), l.width-2, plain)
+		return hardWrap(onlyStyles(markdown(text, l.width-2, l.Palette)), l.width-2, plain)
 	}
 	text := e.text()
 	if !e.Working {
 		e.head, e.headLines = "", nil
-		return render(text, highlighted)
+		return render(text, maxHighlightedText)
 	}
 	if !strings.HasPrefix(text, e.head) {
 		e.head, e.headLines = "", nil
 	}
 	rest := text[len(e.head):]
-	if n := settled(rest); n > 0 {
-		e.headLines = append(append(e.headLines, render(rest[:n], highlighted)...), "")
+	if n := completeBlocks(rest); n > 0 {
+		e.headLines = append(append(e.headLines, render(rest[:n], maxHighlightedText)...), "")
 		e.head, rest = text[:len(e.head)+n], rest[n:]
 	}
-	return slices.Concat(e.headLines, render(rest, highlightedWhileGrowing))
+	return slices.Concat(e.headLines, render(rest, maxHighlightedBlock))
 }
 
-// tool leaves the first cell of a working call to the spinner.
-func (e *entry) tool(l look) []string {
+// tool draws a tool call. The first cell of a running one is left blank for the spinner.
+func (e *entry) tool(l layout) []string {
 	mark := l.good("✓ ")
 	if e.Working {
 		mark = " "
@@ -120,7 +120,7 @@ func (e *entry) tool(l look) []string {
 }
 
 // folded shows the start of an output or a diff, and does no work for the rest.
-func folded(text string, limit, width int, l look, diff bool) (lines []string) {
+func folded(text string, limit, width int, l layout, diff bool) (lines []string) {
 	if text = strings.TrimRight(text, "\n"); text == "" {
 		return nil
 	}
@@ -128,7 +128,7 @@ func folded(text string, limit, width int, l look, diff bool) (lines []string) {
 		if diff {
 			return diffLines(clean(s), width, l.Palette)
 		}
-		return chop(clean(s), width, l.faint)
+		return hardWrap(clean(s), width, l.faint)
 	}
 	if l.unfolded {
 		return draw(text)
@@ -144,7 +144,7 @@ func folded(text string, limit, width int, l look, diff bool) (lines []string) {
 	}
 	lines = draw(cmp.Or(strings.TrimSuffix(start.String(), "\n"), " "))
 	if shown < all {
-		lines = append(lines, l.faint("… "+counted(all-shown, "more line")+" (ctrl+o)"))
+		lines = append(lines, l.faint("… "+plural(all-shown, "more line")+" (ctrl+o)"))
 	}
 	return lines
 }

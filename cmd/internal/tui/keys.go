@@ -26,8 +26,8 @@ var keyHelp = [][2]string{
 
 // key gives a key to the first part of the screen that wants it.
 func (m *model) key(key, text string) tea.Cmd {
-	leaving, helping := m.leaving, m.helping
-	m.leaving, m.helping = false, false
+	leaving, helping := m.confirmingExit, m.showingHelp
+	m.confirmingExit, m.showingHelp = false, false
 	if key == "" || m.viewKey(key) {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (m *model) key(key, text string) tea.Cmd {
 	case key == "ctrl+d" && empty, key == "ctrl+c" && leaving:
 		return tea.Quit
 	case key == "ctrl+c":
-		if m.leaving = true; !empty {
+		if m.confirmingExit = true; !empty {
 			m.editor.kill(0, len(m.editor.text))
 		} else {
 			m.interrupt()
@@ -58,9 +58,9 @@ func (m *model) key(key, text string) tea.Cmd {
 			m.escape()
 		}
 	case key == "?" && empty && m.dialog == nil && !helping:
-		m.helping = true
+		m.showingHelp = true
 	case shortcuts[key] != "":
-		m.partner.Send(shortcuts[key])
+		m.conversation.Send(shortcuts[key])
 	default:
 		m.draftKey(key, text)
 	}
@@ -97,7 +97,7 @@ func (m *model) viewKey(key string) bool {
 
 func (m *model) interrupt() {
 	if m.status.Busy || m.dialog != nil {
-		m.partner.Interrupt()
+		m.conversation.Interrupt()
 	}
 }
 
@@ -122,7 +122,7 @@ func (m *model) pickerKey(key, text string) {
 		p.edit(key, text)
 	case len(p.rows) > 0:
 		m.picker = nil
-		m.partner.Send(p.rows[p.at].Value)
+		m.conversation.Send(p.rows[p.at].Value)
 	}
 }
 

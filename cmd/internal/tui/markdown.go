@@ -15,19 +15,19 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/chatmd"
 )
 
-// light renders Markdown without highlighting. It shows HTML and the targets of
+// plainRenderer renders Markdown without highlighting. It shows HTML and the targets of
 // links, and cuts no line short, so requests for consent always use it.
-type light struct {
+type plainRenderer struct {
 	Palette
 	source []byte
 }
 
-func lightMarkdown(source string, width int, p Palette) []string {
-	r := light{p, []byte(source)}
+func plainMarkdown(source string, width int, p Palette) []string {
+	r := plainRenderer{p, []byte(source)}
 	return r.blocks(chatmd.Parse(r.source), width, true)
 }
 
-func (r light) blocks(parent ast.Node, width int, spaced bool) (lines []string) {
+func (r plainRenderer) blocks(parent ast.Node, width int, spaced bool) (lines []string) {
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
 		if spaced && len(lines) > 0 {
 			lines = append(lines, "")
@@ -37,7 +37,7 @@ func (r light) blocks(parent ast.Node, width int, spaced bool) (lines []string) 
 	return lines
 }
 
-func (r light) block(node ast.Node, width int) (lines []string) {
+func (r plainRenderer) block(node ast.Node, width int) (lines []string) {
 	switch n := node.(type) {
 	case *ast.Heading:
 		return wrap(r.inline(n, r.strong), width)
@@ -75,9 +75,9 @@ func (r light) block(node ast.Node, width int) (lines []string) {
 const maxLabelBytes = 200
 
 // table has columns if they fit, and else a paragraph for each row.
-func (r light) table(table *gfm.Table, width int) (lines []string) {
+func (r plainRenderer) table(table *gfm.Table, width int) (lines []string) {
 	var rows [][]string
-	widths, style := make([]int, len(table.Alignments)), ink(bold)
+	widths, style := make([]int, len(table.Alignments)), textStyle(bold)
 	for row := table.FirstChild(); row != nil; row, style = row.NextSibling(), plain {
 		cells := make([]string, len(widths))
 		for i, cell := 0, row.FirstChild(); cell != nil && i < len(cells); i, cell = i+1, cell.NextSibling() {
@@ -111,7 +111,7 @@ func (r light) table(table *gfm.Table, width int) (lines []string) {
 	return lines
 }
 
-func (r light) inline(parent ast.Node, style ink) string {
+func (r plainRenderer) inline(parent ast.Node, style textStyle) string {
 	var b strings.Builder
 	within := func(n ast.Node, s ansi.Style) {
 		b.WriteString(r.inline(n, func(t string) string { return s.Styled(style(t)) }))
@@ -149,7 +149,7 @@ func (r light) inline(parent ast.Node, style ink) string {
 }
 
 // literal resolves escapes and entities. An entity may name a control character.
-func (r light) literal(n *ast.Text) string {
+func (r plainRenderer) literal(n *ast.Text) string {
 	if n.IsRaw() {
 		return string(n.Value(r.source))
 	}
@@ -160,8 +160,8 @@ func (r light) literal(n *ast.Text) string {
 	return clean(html.UnescapeString(b.String()))
 }
 
-// settled returns how much of a text that is still growing is whole blocks, which will not change.
-func settled(source string) (length int) {
+// completeBlocks returns how much of a text that is still growing is whole blocks, which will not change.
+func completeBlocks(source string) (length int) {
 	at, blank, fence := 0, false, ""
 	for line := range strings.Lines(source) {
 		if blank && fence == "" && !strings.ContainsAny(line[:1], " \n-*+0123456789") {

@@ -35,7 +35,7 @@ func (m *menu) filter(choices []slash.Choice, query string, detailsToo bool) {
 			rank = 3
 		case detailsToo && strings.Contains(strings.ToLower(c.Detail), query):
 			rank = 4
-		case scattered(label, query):
+		case isSubsequence(label, query):
 			rank = 5
 		default:
 			continue
@@ -45,8 +45,8 @@ func (m *menu) filter(choices []slash.Choice, query string, detailsToo bool) {
 	m.rows, m.at = slices.Concat(ranks[:]...), 0
 }
 
-// scattered reports whether s has the letters of query, in their order.
-func scattered(s, query string) (found bool) {
+// isSubsequence reports whether s has the letters of query, in their order.
+func isSubsequence(s, query string) (found bool) {
 	for _, r := range query {
 		if _, s, found = strings.Cut(s, string(r)); !found {
 			return false
@@ -64,7 +64,7 @@ func (m *menu) move(key string) bool {
 	return ok
 }
 
-func (m *menu) view(l look, height int) (lines []string) {
+func (m *menu) view(l layout, height int) (lines []string) {
 	if height = max(height, 2); len(m.rows) > height {
 		height--
 	}
@@ -94,7 +94,7 @@ func (m *menu) view(l look, height int) (lines []string) {
 	return lines
 }
 
-// picker is a talk.Picker on screen.
+// picker is a slash.Picker on screen.
 type picker struct {
 	slash.Picker
 	menu

@@ -11,13 +11,13 @@ import (
 )
 
 const (
-	// gathering is how long events are collected for one frame.
-	gathering = 30 * time.Millisecond
-	spinning  = 100 * time.Millisecond
+	// batchWindow is how long events are collected for one frame.
+	batchWindow = 30 * time.Millisecond
+	spinnerInterval  = 100 * time.Millisecond
 )
 
 type model struct {
-	partner       backend.Conversation
+	conversation       backend.Conversation
 	name          string
 	width, height int
 	dark          bool
@@ -34,10 +34,10 @@ type model struct {
 	completion completion
 	picker     *picker
 	dialog     *dialog
-	pauses     still
-	helping    bool
-	// leaving is set by a first Ctrl+C, until the next key.
-	leaving bool
+	latestTimer     idleTimer
+	showingHelp    bool
+	// confirmingExit is set by a first Ctrl+C, until the next key.
+	confirmingExit bool
 
 	busySince time.Time
 	ticking   bool
@@ -45,8 +45,8 @@ type model struct {
 }
 
 type (
-	// news is a frame's worth of events.
-	news struct {
+	// eventBatch is a frame's worth of events.
+	eventBatch struct {
 		events []backend.Event
 		over   bool
 	}
@@ -55,7 +55,7 @@ type (
 
 func newModel(p backend.Conversation, o Options) *model {
 	return &model{
-		partner: p, name: o.Name, width: 80, height: 24, dark: true,
+		conversation: p, name: o.Name, width: 80, height: 24, dark: true,
 		transcript: transcript{markdown: o.Markdown}, history: loadHistory(o.HistoryFile),
 	}
 }
@@ -63,9 +63,9 @@ func newModel(p backend.Conversation, o Options) *model {
 func (m *model) Init() tea.Cmd { return tea.Batch(tea.RequestBackgroundColor, m.listen()) }
 
 func (m *model) listen() tea.Cmd {
-	events := m.partner.Events()
+	events := m.conversation.Events()
 	return func() tea.Msg {
-		var n news
+		var n eventBatch
 		var enough <-chan time.Time
 		for {
 			select {
@@ -74,7 +74,7 @@ func (m *model) listen() tea.Cmd {
 					return n
 				}
 				if n.events = append(n.events, e); enough == nil {
-					enough = time.After(gathering)
+					enough = time.After(batchWindow)
 				}
 			case <-enough:
 				return n
@@ -92,20 +92,20 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 		}
 	case tea.BackgroundColorMsg:
 		m.dark = msg.IsDark()
-	case news:
+	case eventBatch:
 		if msg.over {
 			return m, tea.Quit
 		}
 		for _, e := range msg.events {
 			m.apply(e)
 		}
-		cmd = tea.Batch(m.ask(), m.spin(), m.listen())
+		cmd = tea.Batch(m.syncDialog(), m.spin(), m.listen())
 	case tick:
 		m.ticking, m.frame = false, m.frame+1
 		cmd = m.spin()
-	case still:
-		if d := m.dialog; d != nil && msg >= d.opening {
-			d.seen, d.armed = true, d.armed || msg == m.pauses
+	case idleTimer:
+		if d := m.dialog; d != nil && msg >= d.firstTimer {
+			d.seen, d.armed = true, d.armed || msg == m.latestTimer
 		}
 	case files:
 		if c := &m.completion; strings.HasPrefix(c.word, "@") {
@@ -155,7 +155,7 @@ func (m *model) spin() tea.Cmd {
 		return nil
 	}
 	m.ticking = true
-	return tea.Tick(spinning, func(time.Time) tea.Msg { return tick{} })
+	return tea.Tick(spinnerInterval, func(time.Time) tea.Msg { return tick{} })
 }
 
 func (m *model) scroll(lines int) {
@@ -170,7 +170,7 @@ func (m *model) scroll(lines int) {
 
 // loadEarlier asks for more history if the first item is on screen.
 func (m *model) loadEarlier() {
-	if pager, ok := m.partner.(backend.Pager); ok && m.transcript.first(m.page).entry == 0 {
+	if pager, ok := m.conversation.(backend.Pager); ok && m.transcript.first(m.page).entry == 0 {
 		pager.LoadEarlier()
 	}
 }
@@ -186,5 +186,5 @@ func (m *model) submit() {
 		m.transcript.put(backend.Item{Kind: backend.Notice, Failed: true, Text: md.Text("The input history is not being saved: " + err.Error())})
 	}
 	m.editor, m.vim, m.history.back, m.transcript.top = editor{killed: m.editor.killed}, vim{}, 0, nil
-	m.partner.Send(text)
+	m.conversation.Send(text)
 }

@@ -35,13 +35,13 @@ func onlyStyles(s string) string {
 // wrap breaks prose between words. Each line has its own styles, so that any may be the first on screen.
 func wrap(s string, width int) (lines []string) {
 	for line := range strings.SplitSeq(lipgloss.Wrap(s, max(width, 2), ""), "\n") {
-		lines = append(lines, chop(line, width, plain)...)
+		lines = append(lines, hardWrap(line, width, plain)...)
 	}
 	return lines
 }
 
-// chop breaks lines at the edge, and keeps every space.
-func chop(s string, width int, style ink) (lines []string) {
+// hardWrap breaks lines at the edge, and keeps every space.
+func hardWrap(s string, width int, style textStyle) (lines []string) {
 	for line := range strings.SplitSeq(ansi.Hardwrap(s, max(width, 2), true), "\n") {
 		// Some terminals draw each part of a joined emoji, which would push the line's end out of sight.
 		for part := range strings.SplitSeq(ansi.HardwrapWc(line, max(width, 2), true), "\n") {
@@ -65,7 +65,7 @@ func pad(s string, width int) string {
 	return s + strings.Repeat(" ", max(0, width-ansi.StringWidth(s)))
 }
 
-func counted(n int, thing string) string {
+func plural(n int, thing string) string {
 	if n != 1 {
 		thing += "s"
 	}
@@ -76,7 +76,7 @@ func counted(n int, thing string) string {
 func diffLines(diff string, width int, p Palette) (lines []string) {
 	inHunk := false
 	for line := range strings.SplitSeq(strings.TrimSuffix(diff, "\n"), "\n") {
-		style := ink(plain)
+		style := textStyle(plain)
 		switch {
 		case strings.HasPrefix(line, "@@"):
 			style, inHunk = p.code, true
@@ -95,9 +95,9 @@ func diffLines(diff string, width int, p Palette) (lines []string) {
 }
 
 // codeLine marks where it breaks a line, so that the rest cannot pass for a line of its own.
-func codeLine(line string, width int, p Palette, style ink) []string {
+func codeLine(line string, width int, p Palette, style textStyle) []string {
 	if max(ansi.StringWidth(line), ansi.StringWidthWc(line)) <= width {
 		return []string{style(line)}
 	}
-	return indent(chop(line, width-1, style), "", p.faint("↪"))
+	return indent(hardWrap(line, width-1, style), "", p.faint("↪"))
 }

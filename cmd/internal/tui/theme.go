@@ -36,21 +36,21 @@ var (
 	}
 )
 
-// Themes returns the names that talk.Status.Theme may have. Any other is taken as "default".
+// Themes returns the names that backend.Status.Theme may have. Any other is taken as "default".
 func Themes() []string { return slices.Sorted(maps.Keys(themes)) }
 
-// ink styles one line of text.
-type ink func(string) string
+// textStyle styles one line of text.
+type textStyle func(string) string
 
-func inkOf(colour string, s ansi.Style) ink {
+func styleOf(colour string, s ansi.Style) textStyle {
 	if colour != "" {
 		s = s.ForegroundColor(lipgloss.Color(colour))
 	}
 	return s.Styled
 }
 
-// look is all that decides how an item is drawn, but for the item.
-type look struct {
+// layout is everything outside an item that affects how it is drawn. A change invalidates the cached lines.
+type layout struct {
 	Palette
 	width    int
 	unfolded bool
@@ -70,10 +70,10 @@ func paletteOf(theme string, dark bool) Palette {
 func plain(s string) string { return s }
 func bold(s string) string  { return ansi.Style{}.Bold().Styled(s) }
 
-func (p Palette) accent(s string) string { return inkOf(p.Accent, nil)(s) }
-func (p Palette) strong(s string) string { return inkOf(p.Accent, ansi.Style{}.Bold())(s) }
-func (p Palette) code(s string) string   { return inkOf(p.Code, nil)(s) }
-func (p Palette) faint(s string) string  { return inkOf(p.Faint, nil)(s) }
-func (p Palette) good(s string) string   { return inkOf(p.Good, nil)(s) }
-func (p Palette) bad(s string) string    { return inkOf(p.Bad, nil)(s) }
-func (p Palette) warn(s string) string   { return inkOf(p.Warn, nil)(s) }
+func (p Palette) accent(s string) string { return styleOf(p.Accent, nil)(s) }
+func (p Palette) strong(s string) string { return styleOf(p.Accent, ansi.Style{}.Bold())(s) }
+func (p Palette) code(s string) string   { return styleOf(p.Code, nil)(s) }
+func (p Palette) faint(s string) string  { return styleOf(p.Faint, nil)(s) }
+func (p Palette) good(s string) string   { return styleOf(p.Good, nil)(s) }
+func (p Palette) bad(s string) string    { return styleOf(p.Bad, nil)(s) }
+func (p Palette) warn(s string) string   { return styleOf(p.Warn, nil)(s) }

@@ -11,18 +11,18 @@ import (
 type transcript struct {
 	entries []*entry
 	index   map[string]*entry
-	// asking are the open requests, oldest first.
-	asking []*entry
+	// openRequests are the open requests, oldest first.
+	openRequests []*entry
 	// top is the first line on screen while the user has scrolled back. If it is nil, the end is followed.
 	top *position
 
-	look     look
+	look     layout
 	markdown renderer
 }
 
 type position struct{ entry, line int }
 
-func (t *transcript) clear() { t.entries, t.index, t.asking, t.top = nil, nil, nil, nil }
+func (t *transcript) clear() { t.entries, t.index, t.openRequests, t.top = nil, nil, nil, nil }
 
 // put reports whether the item is new.
 func (t *transcript) put(item backend.Item) bool {
@@ -57,10 +57,10 @@ func (t *transcript) prepend(items []backend.Item, height int) {
 
 func (t *transcript) changed(e *entry) {
 	e.lines = nil
-	if i := slices.Index(t.asking, e); i < 0 && e.open() {
-		t.asking = append(t.asking, e)
+	if i := slices.Index(t.openRequests, e); i < 0 && e.open() {
+		t.openRequests = append(t.openRequests, e)
 	} else if i >= 0 && !e.open() {
-		t.asking = slices.Delete(t.asking, i, i+1)
+		t.openRequests = slices.Delete(t.openRequests, i, i+1)
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package tui is the terminal UI of `oh` and `ohmo`. It draws a talk.Partner's
-// conversation, and decides nothing about it.
+// Package tui is the terminal UI of `oh` and `ohmo`. It draws a [backend.Conversation]
+// and passes the user's input to it; all decisions are the conversation's.
 package tui
 
 import (
@@ -12,11 +12,11 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 )
 
-// Options may all be left out.
+// Options configures the UI. Every field is optional.
 type Options struct {
 	// Name is the program's, for the greeting.
 	Name string
-	// Markdown renders the agent's text, in place of a light renderer without highlighting.
+	// Markdown renders the agent's text, in place of the plain renderer, which has no highlighting.
 	Markdown func(text string, width int, p Palette) string
 	// HistoryFile keeps what the user has sent, for the Up key in later runs.
 	HistoryFile string
@@ -25,7 +25,7 @@ type Options struct {
 // Run holds the terminal until the user leaves, the conversation is over or ctx ends.
 func Run(ctx context.Context, p backend.Conversation, o Options) error {
 	var options []tea.ProgramOption
-	// Any value counts, where Bubble Tea takes only "1" and "true".
+	// NO_COLOR counts with any value, but Bubble Tea honours only "1" and "true".
 	if os.Getenv("NO_COLOR") != "" {
 		options = append(options, tea.WithColorProfile(colorprofile.ASCII))
 	}

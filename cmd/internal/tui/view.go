@@ -24,7 +24,7 @@ func (m *model) draftWidth() int { return max(m.width-3, 2) }
 
 // View has, from the top: the transcript, a panel, the draft between two rules, the status and the hints.
 func (m *model) View() tea.View {
-	l := look{paletteOf(m.status.Theme, m.dark), m.width, m.unfolded}
+	l := layout{paletteOf(m.status.Theme, m.dark), m.width, m.unfolded}
 	m.transcript.look = l
 	spinner := l.accent(string(spinnerFrames[m.frame%len(spinnerFrames)]))
 
@@ -57,14 +57,14 @@ func (m *model) View() tea.View {
 	return v
 }
 
-func (m *model) greeting(l look) []string {
+func (m *model) greeting(l layout) []string {
 	text := "Ask for anything. Type / for commands, or @ to name a file."
 	lines := append([]string{"", l.strong(cmp.Or(m.name, "Ready"))}, wrap(l.faint(text), l.width-2)...)
 	return indent(lines, "", "  ")
 }
 
 // draft returns the rows around the cursor.
-func (m *model) draft(l look) ([]string, *tea.Cursor) {
+func (m *model) draft(l layout) ([]string, *tea.Cursor) {
 	e, placeholder, most := &m.editor, "", min(draftRows, m.height/3)
 	switch {
 	case m.picker != nil:
@@ -86,7 +86,7 @@ func (m *model) draft(l look) ([]string, *tea.Cursor) {
 	return rows[from:min(len(rows), from+most)], tea.NewCursor(2+at.column, at.row-from)
 }
 
-func (m *model) panel(l look, height int, spinner string) []string {
+func (m *model) panel(l layout, height int, spinner string) []string {
 	switch p := m.picker; {
 	case p != nil:
 		rows := p.view(l, min(2*menuRows, height-2))
@@ -97,8 +97,8 @@ func (m *model) panel(l look, height int, spinner string) []string {
 	case len(m.completion.rows) > 0:
 		return append([]string{""}, m.completion.view(l, min(menuRows, height-1))...)
 	case m.dialog != nil:
-		return m.dialog.view(l, height, len(m.transcript.asking), m.choosing())
-	case m.helping:
+		return m.dialog.view(l, height, len(m.transcript.openRequests), m.choosing())
+	case m.showingHelp:
 		lines := []string{""}
 		for keys := range slices.Chunk(keyHelp, max(1, min(3, l.width/36))) {
 			line := "  "
@@ -115,10 +115,10 @@ func (m *model) panel(l look, height int, spinner string) []string {
 }
 
 // statusLine shortens the folder first, since the mode and the cost matter more.
-func (m *model) statusLine(l look) string {
+func (m *model) statusLine(l layout) string {
 	s := m.status
 	var parts []string
-	add := func(text string, style ink) {
+	add := func(text string, style textStyle) {
 		if text != "" {
 			parts = append(parts, style(oneLine(text)))
 		}
@@ -135,7 +135,7 @@ func (m *model) statusLine(l look) string {
 	}
 	add(s.Model, l.accent)
 	if s.Window > 0 {
-		used, style := 100*s.Tokens/s.Window, ink(l.faint)
+		used, style := 100*s.Tokens/s.Window, textStyle(l.faint)
 		if used >= 80 {
 			style = l.warn
 		}
@@ -170,7 +170,7 @@ func thousands(n int) string {
 
 func (m *model) hints() string {
 	switch usage := m.usage(); {
-	case m.leaving:
+	case m.confirmingExit:
 		return "ctrl+c again to quit"
 	case m.picker != nil:
 		return "↑↓ move · enter pick · esc close"

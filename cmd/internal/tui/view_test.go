@@ -20,7 +20,7 @@ const sample = "# Title\n\nSome **bold** `code`, a [link](https://example.com) a
 	"1. first\n2. second\n   - inner\n\n> quoted\n\n```go\nif a && b {\n\n\treturn\n}\n```\n\n| a | b |\n|---|---|\n| 一 | two |\n\nThe end, \\*plain\\*."
 
 func TestMarkdownStreamsIntoWhatItEndsAs(t *testing.T) {
-	s := newScript(t, Options{})
+	s := newFakeConversation(t, Options{})
 	s.do(tea.WindowSizeMsg{Width: 80, Height: 30})
 	for i := range sample + " " {
 		s.show(backend.Item{ID: "a", Kind: backend.Agent, Text: sample[:i], Working: true})
@@ -33,7 +33,7 @@ func TestMarkdownStreamsIntoWhatItEndsAs(t *testing.T) {
 }
 
 func TestToolOutputIsFolded(t *testing.T) {
-	s := newScript(t, Options{})
+	s := newFakeConversation(t, Options{})
 	s.set(backend.Status{Busy: true})
 	s.show(backend.Item{ID: "t", Kind: backend.Tool, Title: "Running make", Working: true})
 	s.sees("⠋ Running make")
@@ -46,13 +46,13 @@ func TestToolOutputIsFolded(t *testing.T) {
 }
 
 func TestTheStatusLine(t *testing.T) {
-	s := newScript(t, Options{})
+	s := newFakeConversation(t, Options{})
 	s.set(backend.Status{Model: "big-1", Mode: "plan", Cost: "$0.02", Tokens: 50_000, Window: 200_000, Dir: strings.Repeat("/far", 30) + "/app"})
 	s.sees("plan · big-1 · 25% of 200k · $0.02", "/far/app")
 }
 
 func TestColoursFollowTheTerminalAndTheTheme(t *testing.T) {
-	s := newScript(t, Options{})
+	s := newFakeConversation(t, Options{})
 	s.show(backend.Item{Kind: backend.Agent, Text: "hello"})
 	s.do(tea.BackgroundColorMsg{Color: lipgloss.Color("#ffffff")})
 	for theme, want := range map[string]Palette{"": onLight, "unheard of": onLight, "dark": onDark, "cyberpunk": themes["cyberpunk"][1]} {
@@ -75,8 +75,8 @@ func TestControlSequencesAreShownAsText(t *testing.T) {
 	}
 	styles := regexp.MustCompile(`\x1b\[(0|1|(1;)?38;2;[\d;]+)?m`)
 	for _, e := range events {
-		s := newScript(t, Options{Markdown: func(text string, _ int, _ Palette) string { return "\x1b[2J" + text }})
-		s.do(news{events: []backend.Event{e}})
+		s := newFakeConversation(t, Options{Markdown: func(text string, _ int, _ Palette) string { return "\x1b[2J" + text }})
+		s.do(eventBatch{events: []backend.Event{e}})
 		s.sees("a<U+001B>[8m")
 		s.do(tea.PasteMsg{Content: hostile})
 		rest := styles.ReplaceAllString(s.View().Content, "")
@@ -86,8 +86,8 @@ func TestControlSequencesAreShownAsText(t *testing.T) {
 	}
 }
 
-func long(t testing.TB, o Options) *script {
-	s, items := newScript(t, o), make([]backend.Item, 10_000)
+func long(t testing.TB, o Options) *fakeConversation {
+	s, items := newFakeConversation(t, o), make([]backend.Item, 10_000)
 	for i := range items {
 		items[i] = backend.Item{ID: fmt.Sprint(i), Kind: backend.Agent, Text: fmt.Sprintf("Answer %d.", i)}
 	}
@@ -115,14 +115,14 @@ func TestScrollingBackHoldsThePlace(t *testing.T) {
 	s.sees("Newest.", "!scrolled back")
 	s.press("{ctrl+home}{pgup}")
 	s.sees("Answer 0.")
-	s.do(news{events: []backend.Event{{Clear: true}}})
+	s.do(eventBatch{events: []backend.Event{{Clear: true}}})
 	s.sees("!Answer")
 }
 
 func TestTheScreenAlwaysFits(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	keys := strings.Split("a|你|👍🏽| |/|?|d|c|i|w|x|p|b|e|t|u|$|2|{esc}|{esc}|{enter}|{ctrl+j}|{up}|{down}|{pgup}|{pgdown}|{ctrl+o}|{ctrl+w}|{tab}|{backspace}", "|")
-	s := newScript(t, Options{})
+	s := newFakeConversation(t, Options{})
 	for range 1500 {
 		switch n := random.IntN(30); n {
 		case 0:

@@ -38,7 +38,7 @@ type Memory struct {
 	writing      sync.Mutex
 }
 
-// Open touches nothing. work must hold no links.
+// Open returns the memory in dir without reading or creating anything. work is the project's folder, with links resolved.
 func Open(dir, work string) *Memory {
 	return &Memory{Dir: dir, TeamDir: filepath.Join(work, ".openharness", "memory")}
 }
@@ -62,7 +62,7 @@ func (m *Memory) checkTeamDir() error {
 	return nil
 }
 
-// Entries returns those in force, and a line for each file that was skipped.
+// Entries returns the active entries, and a line for each file that was skipped.
 func (m *Memory) Entries() (entries []Entry, problems []string) {
 	dirs := []string{m.Dir, m.TeamDir}
 	if err := m.checkTeamDir(); err != nil {

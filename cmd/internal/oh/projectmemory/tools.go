@@ -67,7 +67,7 @@ func (m *Memory) prepareForget(_ context.Context, env tool.Env, a forgetArgs) (t
 	})
 }
 
-// change needs no consent for the user's own entries. The team's are files of the project.
+// change returns the action that edits an entry. Only a team entry asks for consent, since it is a file of the project.
 func change(env tool.Env, e Entry, doing, sign string, run func(context.Context) (string, error)) (action tool.Action, err error) {
 	action = tool.Action{Summary: doing + ": " + clip.Line(e.Full(), 80), Own: e.Scope != Team, Guarded: true, Run: run}
 	if e.Scope == Team {

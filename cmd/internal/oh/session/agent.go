@@ -16,9 +16,9 @@ import (
 )
 
 // Agent returns the agent of a new session.
-func (r *Runtime) Agent() (*harness.Agent, *loader.Toolset, error) { return r.agent(post{dir: r.Dir}) }
+func (r *Runtime) Agent() (*harness.Agent, *loader.Toolset, error) { return r.agent(agentSpec{dir: r.Dir}) }
 
-func (r *Runtime) agent(p post) (*harness.Agent, *loader.Toolset, error) {
+func (r *Runtime) agent(p agentSpec) (*harness.Agent, *loader.Toolset, error) {
 	s, err := r.Settings()
 	if err != nil {
 		return nil, nil, err
@@ -47,15 +47,15 @@ func (r *Runtime) agent(p post) (*harness.Agent, *loader.Toolset, error) {
 			agent.MaxSteps = d.MaxTurns
 		}
 	}
-	toolset := r.Kit.At(loader.Place{Dir: p.dir, Session: p.session, Resolve: agent.Policy.Resolver(p.dir), Subagent: p.subagent, Tasks: board{p.thread, agent}})
+	toolset := r.Loader.At(loader.Place{Dir: p.dir, Session: p.session, Resolve: agent.Policy.Resolver(p.dir), Subagent: p.subagent, Tasks: taskManager{p.thread, agent}})
 	toolset.Equip(agent)
 	return agent, toolset, nil
 }
 
-// leadTools are not for subagents.
-var leadTools = []string{"ask_user_question", "enter_plan_mode", "exit_plan_mode", "config"}
+// mainAgentTools are not for subagents.
+var mainAgentTools = []string{"ask_user_question", "enter_plan_mode", "exit_plan_mode", "config"}
 
-func (r *Runtime) policy(s *settings.Settings, p post) permission.Policy {
+func (r *Runtime) policy(s *settings.Settings, p agentSpec) permission.Policy {
 	policy := permission.Policy{
 		Rules: s.Permission, Home: r.home, Closed: slices.Concat(s.SecretPaths(), r.closed, []string{r.HistoryFile()}),
 		Guarded: []string{r.Store.Dir, r.memory.Dir, r.memory.TeamDir}, BackupList: r.backupList,
@@ -67,7 +67,7 @@ func (r *Runtime) policy(s *settings.Settings, p post) permission.Policy {
 		policy.DeniedTools = append(policy.DeniedTools, "ask_user_question", "enter_plan_mode")
 	}
 	for _, d := range p.lineage {
-		if policy.DeniedTools = slices.Concat(policy.DeniedTools, leadTools, d.Denied); len(d.Tools) > 0 {
+		if policy.DeniedTools = slices.Concat(policy.DeniedTools, mainAgentTools, d.Denied); len(d.Tools) > 0 {
 			policy.Limits = append(policy.Limits, append(slices.Clip(d.Tools), "tool_search"))
 		}
 	}
@@ -75,7 +75,7 @@ func (r *Runtime) policy(s *settings.Settings, p post) permission.Policy {
 }
 
 // systemPrompt holds nothing that changes by itself, so that providers' caches hit.
-func (r *Runtime) systemPrompt(s *settings.Settings, p post) string {
+func (r *Runtime) systemPrompt(s *settings.Settings, p agentSpec) string {
 	var prompt strings.Builder
 	prompt.WriteString(strings.TrimSpace(cmp.Or(r.Prompt, s.SystemPrompt, basePrompt) + "\n" + r.MorePrompt))
 	include := func(name, text string) {

@@ -25,7 +25,7 @@ type invocation struct {
 	t   *thread
 	// These three are nil if the settings are broken, which only the commands in [alwaysWork] meet.
 	agent    *harness.Agent
-	outfit   *loader.Toolset
+	toolset   *loader.Toolset
 	settings *settings.Settings
 }
 
@@ -68,7 +68,7 @@ func (s *Session) handle(ctx context.Context, in input) {
 	if !isCommand && s.answerQuestion(in.text) {
 		return
 	}
-	echo := s.rig.Secrets.Remove(in.text)
+	echo := s.runtime.Secrets.Remove(in.text)
 	if strings.EqualFold(name, "login") || strings.EqualFold(name, "config") {
 		echo = "/" + name // The rest may be a key.
 	}
@@ -82,9 +82,9 @@ func (s *Session) handle(ctx context.Context, in input) {
 	answer, err := s.command(ctx, name, args, in)
 	s.locked(func() {
 		if err != nil {
-			s.view.Fail(s.rig.Secrets.Remove(advice.Replace(err.Error())))
+			s.view.Fail(s.runtime.Secrets.Remove(adviceForOh.Replace(err.Error())))
 		} else if answer != "" {
-			s.view.Answer(s.rig.Secrets.Remove(answer))
+			s.view.Answer(s.runtime.Secrets.Remove(answer))
 		}
 	})
 	s.refresh()
@@ -94,11 +94,11 @@ func (s *Session) handle(ctx context.Context, in input) {
 func (s *Session) command(ctx context.Context, name, args string, in input) (answer string, err error) {
 	h, builtIn := slash.Lookup(handlers(), name)
 	o := &invocation{Session: s, Input: slash.NewInput(lang.English, h.Command, args), ctx: ctx, t: s.current()}
-	if !s.rig.Unattended {
+	if !s.runtime.Unattended {
 		o.ShowPicker = func(p slash.Picker) { s.locked(func() { s.view.Event(backend.Event{Picker: &p}) }) }
 	}
-	if o.settings, err = s.rig.Settings(); err == nil {
-		o.agent, o.outfit, err = o.t.agent()
+	if o.settings, err = s.runtime.Settings(); err == nil {
+		o.agent, o.toolset, err = o.t.agent()
 	}
 	if err != nil && !slices.Contains(alwaysWork, h.Name) {
 		return "", err
@@ -107,10 +107,10 @@ func (s *Session) command(ctx context.Context, name, args string, in input) (ans
 		return h.Run(o)
 	}
 	entries := []harness.Entry{{Kind: harness.UserEntry, Text: in.text}}
-	if c, ok := o.outfit.Command(name); ok {
+	if c, ok := o.toolset.Command(name); ok {
 		entries, err = c.Expand(args)
 	} else {
-		err = unknownCommand(name, o.outfit)
+		err = unknownCommand(name, o.toolset)
 	}
 	if err == nil {
 		s.say(entries, in.piped)

@@ -15,7 +15,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-// This file, with history.go and choices.go, is oh's side of the commands in package common.
+// This file, with history.go and settings.go, is oh's side of the commands in package common.
 
 func commonRequest(o *invocation) common.Request {
 	return common.Request{
@@ -81,14 +81,14 @@ func (p place) Resolve(path string) (string, error) {
 func (p place) SetDir(dir string) (err error) {
 	p.locked(func() {
 		if err = p.Busy(); !p.t.running {
-			p.t.dir, err = cmp.Or(dir, p.rig.Dir), nil
+			p.t.dir, err = cmp.Or(dir, p.runtime.Dir), nil
 		}
 	})
-	return cmp.Or(err, p.keepState())
+	return cmp.Or(err, p.saveState())
 }
 
 func (p place) Mode() (mode permission.Mode, _ error) {
-	p.locked(func() { mode = p.rig.modeOf(p.settings, p.t.post()) })
+	p.locked(func() { mode = p.runtime.modeOf(p.settings, p.t.agentSpec()) })
 	return mode, nil
 }
 
@@ -101,16 +101,16 @@ func (p place) SetPlan(on bool) error {
 	if on != (p.agent.Policy.Mode == permission.Plan) {
 		p.setMode("", &on)
 	}
-	return p.keepState()
+	return p.saveState()
 }
 
 type extensions struct{ *invocation }
 
-func (e extensions) Toolset() (*loader.Toolset, error) { return e.outfit, nil }
+func (e extensions) Toolset() (*loader.Toolset, error) { return e.toolset, nil }
 
 // MCPServers waits for the servers, since `oh -p /mcp` has only just started them.
 func (e extensions) MCPServers() ([]mcp.Status, error) {
-	return e.rig.Kit.MCPServers(e.ctx, 5*time.Second), nil
+	return e.runtime.Loader.MCPServers(e.ctx, 5*time.Second), nil
 }
 
 func (e extensions) ChangePlugin(change loader.PluginChange) (string, error) {
@@ -133,11 +133,11 @@ func (o *invocation) listGrants() (listed []common.Grant, _ error) {
 
 type taskList struct{ *invocation }
 
-func (l taskList) Definitions() []work.Definition { return l.outfit.Agents }
-func (l taskList) List() ([]work.Task, error)     { return l.board().List(l.ctx) }
-func (l taskList) Stop(id string) error           { return l.board().Stop(l.ctx, id) }
+func (l taskList) Definitions() []work.Definition { return l.toolset.Agents }
+func (l taskList) List() ([]work.Task, error)     { return l.taskManager().List(l.ctx) }
+func (l taskList) Stop(id string) error           { return l.taskManager().Stop(l.ctx, id) }
 
 func (l taskList) Output(id string) (string, error) {
-	text, _, err := l.board().Output(l.ctx, id)
+	text, _, err := l.taskManager().Output(l.ctx, id)
 	return work.LastLines(text, maxReportBytes), err
 }

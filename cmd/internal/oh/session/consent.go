@@ -33,13 +33,13 @@ type request struct {
 	harness.Request
 	from *thread
 	item backend.Item
-	// settled is closed with no decision if the call must be judged afresh.
+	// settled carries the decision. It is closed without one if the rules must judge the call again.
 	settled chan harness.Decision
 }
 
-// decided is the latest consent of a thread. The gate finds it through Decision,
-// and so prepares the call again: what changed while the user thought asks again.
-type decided struct {
+// lastDecision is the user's latest answer to a thread's request. The harness prepares the call
+// again before it reads this through Decision, so a file that changed meanwhile is asked about again.
+type lastDecision struct {
 	call     string
 	decision harness.Decision
 }
@@ -51,8 +51,8 @@ func (t *thread) Decision(_ context.Context, call string) (*harness.Decision, er
 	switch {
 	case t.epoch != t.s.epoch:
 		return nil, harness.ErrSwitched
-	case t.decided.call == call:
-		return new(t.decided.decision), nil
+	case t.lastDecision.call == call:
+		return new(t.lastDecision.decision), nil
 	}
 	return nil, nil
 }
@@ -71,17 +71,17 @@ func (t *thread) Granted(_ context.Context, needs []permission.Grant) (bool, err
 // Ask implements [harness.Approver].
 func (t *thread) Ask(ctx context.Context, req harness.Request) (harness.Decision, error) {
 	s := t.s
-	// The call that started a background command had the consent for it.
+	// The user already allowed this command, in the call that started the task.
 	if o := t.task; o != nil && o.Kind == work.ShellWork && req.Command == o.Text && req.Dir == o.Dir && req.Caution != harness.HookAsked {
 		return harness.Decision{Choice: harness.Allowed}, nil
 	}
-	if s.rig.Unattended {
-		s.note(refusal(req))
+	if s.runtime.Unattended {
+		s.note(denialAdvice(req))
 		return harness.Decision{Choice: harness.Denied}, nil
 	}
 	r := &request{Request: req, from: t, settled: make(chan harness.Decision, 1)}
 	s.locked(func() {
-		r.item = r.show(s.nextID("request"), s.rig.Secrets.Remove)
+		r.item = r.toItem(s.nextID("request"), s.runtime.Secrets.Remove)
 		s.requests = append(s.requests, r)
 		s.view.Event(backend.Event{Item: new(r.item)})
 		if t.task == nil && slices.ContainsFunc(t.inbox, func(e []harness.Entry) bool { return len(e) == 1 && e[0].Kind == harness.UserEntry && e[0].From == "" }) {
@@ -92,7 +92,7 @@ func (t *thread) Ask(ctx context.Context, req harness.Request) (harness.Decision
 	case decision, ok := <-r.settled:
 		if ok {
 			decision.Fingerprint = req.Fingerprint
-			s.locked(func() { t.decided = decided{req.Call.ID, decision} })
+			s.locked(func() { t.lastDecision = lastDecision{req.Call.ID, decision} })
 		}
 		return harness.Decision{}, harness.ErrSwitched
 	case <-ctx.Done():
@@ -116,8 +116,8 @@ func secretsNote(req harness.Request) string {
 	return "This reads " + md.Code(strings.Join(req.Secrets, ", ")) + ", which may hold secrets."
 }
 
-// refusal tells a script's author how to allow a call.
-func refusal(req harness.Request) string {
+// denialAdvice tells a script's author how to allow a call.
+func denialAdvice(req harness.Request) string {
 	text := "Denied, since nobody can be asked: " + md.Code(cmp.Or(req.Command, req.Summary)) + ". "
 	if req.Caution == harness.SecretFile && req.Proposal == "" {
 		return text + secretsNote(req) + " Only --permission-mode full_auto allows that."
@@ -128,7 +128,7 @@ func refusal(req harness.Request) string {
 	return text + "Allow it with --allowed-tools " + req.Call.Name + ", or everything with --permission-mode full_auto."
 }
 
-func (r *request) show(id string, redact func(string) string) backend.Item {
+func (r *request) toItem(id string, redact func(string) string) backend.Item {
 	item := backend.Item{ID: id, Kind: backend.Request, Title: redact(r.Summary), Diff: redact(r.Diff)}
 	var parts []string
 	if o := r.from.task; o != nil {
@@ -181,28 +181,28 @@ func (s *Session) settle(r *request, outcome string, decision *harness.Decision)
 	s.view.Event(backend.Event{Item: &item})
 }
 
-// withdraw lets a new message overtake a thread's open request. mu is held.
+// withdraw cancels a thread's open request, so that a new message is read first. mu is held.
 func (s *Session) withdraw(t *thread) {
 	if i := slices.IndexFunc(s.requests, func(r *request) bool { return r.from == t }); i >= 0 {
 		s.settle(s.requests[i], "Withdrawn", &harness.Decision{Choice: harness.Withdrawn})
 	}
 }
 
-// reconsider has all agents made again, and their open requests judged again. mu is held.
-func (s *Session) reconsider() {
+// invalidateAgents makes every turn rebuild its agent, and judge its open request by the new rules. mu is held.
+func (s *Session) invalidateAgents() {
 	s.epoch++
 	for _, r := range slices.Clone(s.requests) {
 		s.settle(r, "Withdrawn, since the settings changed", nil)
 	}
 }
 
-// answerQuestion reports whether a question was open.
+// answerQuestion takes text as the answer to the agent's open question, and reports whether there was one.
 func (s *Session) answerQuestion(text string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	i := slices.IndexFunc(s.requests, func(r *request) bool { return r.Question != nil })
 	if i >= 0 {
-		s.settle(s.requests[i], s.rig.Secrets.Remove(text), &harness.Decision{Choice: harness.Replied, Text: text})
+		s.settle(s.requests[i], s.runtime.Secrets.Remove(text), &harness.Decision{Choice: harness.Replied, Text: text})
 	}
 	return i >= 0
 }
@@ -242,7 +242,7 @@ type grantsFile struct {
 }
 
 func (s *Session) grants() ([]permission.Grant, error) {
-	loaded, err := s.rig.Settings()
+	loaded, err := s.runtime.Settings()
 	if err != nil {
 		return nil, err
 	}
@@ -258,7 +258,7 @@ func (s *Session) grants() ([]permission.Grant, error) {
 }
 
 func (s *Session) changeGrants(change func([]permission.Grant) []permission.Grant) error {
-	loaded, err := s.rig.Settings()
+	loaded, err := s.runtime.Settings()
 	all, readErr := s.grants()
 	if err := cmp.Or(err, readErr); err != nil {
 		return err

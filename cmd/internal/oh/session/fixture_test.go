@@ -14,17 +14,17 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
-// desk is a user at a terminal, with an empty home and a stand-in model.
-type desk struct {
+// fixture is a user at a terminal, with an empty home and a stand-in model.
+type fixture struct {
 	Interactive
 	t     *testing.T
 	dir   string
 	model *modeltest.Server
 }
 
-func newDesk(t *testing.T, settings string) *desk {
+func newFixture(t *testing.T, settings string) *fixture {
 	t.Helper()
-	d := &desk{t: t, model: modeltest.New(t)}
+	d := &fixture{t: t, model: modeltest.New(t)}
 	home, proxy := t.TempDir(), loopback.Proxy(t).URL
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
@@ -44,9 +44,9 @@ func newDesk(t *testing.T, settings string) *desk {
 }
 
 // start opens a session beside any that is open.
-func (d *desk) start(proceed bool) {
+func (d *fixture) start(proceed bool) {
 	d.t.Helper()
-	rt, err := NewRig(Config{Dir: d.dir, Secrets: new(redact.Secrets)})
+	rt, err := NewRuntime(Config{Dir: d.dir, Secrets: new(redact.Secrets)})
 	o := Options{Themes: []string{"dark"}}
 	if err == nil && proceed {
 		o.Resume, _, err = rt.Store.Latest()
@@ -54,12 +54,12 @@ func (d *desk) start(proceed bool) {
 	if err != nil {
 		d.t.Fatal(err)
 	}
-	d.Interactive = Talk(rt, o)
+	d.Interactive = StartInteractive(rt, o)
 	d.t.Cleanup(rt.Close)
 	d.t.Cleanup(d.Close)
 }
 
-func (d *desk) await(what string, match func(backend.Event) bool) backend.Event {
+func (d *fixture) await(what string, match func(backend.Event) bool) backend.Event {
 	d.t.Helper()
 	var seen []string
 	for late := time.After(20 * time.Second); ; {
@@ -77,35 +77,35 @@ func (d *desk) await(what string, match func(backend.Event) bool) backend.Event 
 }
 
 // sees waits for a finished item, other than the user's own, that holds a text.
-func (d *desk) sees(text string) backend.Item {
+func (d *fixture) sees(text string) backend.Item {
 	d.t.Helper()
 	return *d.await(text, func(e backend.Event) bool {
 		return e.Item != nil && e.Item.Kind != backend.User && !e.Item.Working && strings.Contains(e.Item.Title+e.Item.Text, text)
 	}).Item
 }
 
-func (d *desk) says(text, answer string) {
+func (d *fixture) says(text, answer string) {
 	d.t.Helper()
 	d.Send(text)
 	d.sees(answer)
 	d.Wait()
 }
 
-func (d *desk) request() backend.Item {
+func (d *fixture) request() backend.Item {
 	d.t.Helper()
 	return *d.await("request", func(e backend.Event) bool { return e.Item != nil && len(e.Item.Choices) > 0 }).Item
 }
 
-func (d *desk) decide(value string) { d.Choose(d.request().ID, slash.Choice{Value: value}) }
+func (d *fixture) decide(value string) { d.Choose(d.request().ID, slash.Choice{Value: value}) }
 
-func (d *desk) has(file string, want bool) {
+func (d *fixture) has(file string, want bool) {
 	d.t.Helper()
 	if _, err := os.Stat(filepath.Join(d.dir, file)); (err == nil) != want {
 		d.t.Errorf("%s exists: %t", file, !want)
 	}
 }
 
-func (d *desk) lastRequest() modeltest.Request {
+func (d *fixture) lastRequest() modeltest.Request {
 	requests := d.model.Requests()
 	return requests[len(requests)-1]
 }

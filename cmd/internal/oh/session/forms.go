@@ -74,5 +74,5 @@ func editTasks(o *invocation) (string, error) {
 		return "", err
 	}
 	task.Note = clip.Line(note, 300)
-	return common.DescribeTask(task), o.board().Update(o.ctx, task)
+	return common.DescribeTask(task), o.taskManager().Update(o.ctx, task)
 }

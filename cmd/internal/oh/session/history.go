@@ -44,9 +44,9 @@ func manageSession(o *invocation) (string, error) {
 		if o.ID() == "" {
 			return "Nothing has been said yet, so this session has no file.", nil
 		}
-		return "This is the session " + md.Code(o.ID()) + ", in " + md.Code(o.rig.Store.Path(o.ID())) + ".", nil
+		return "This is the session " + md.Code(o.ID()) + ", in " + md.Code(o.runtime.Store.Path(o.ID())) + ".", nil
 	case "path":
-		return md.Code(o.rig.Store.Dir), nil
+		return md.Code(o.runtime.Store.Dir), nil
 	case "ls", "list":
 		return common.ListSessions(o.Input, history{o})
 	case "tag":
@@ -57,13 +57,13 @@ func manageSession(o *invocation) (string, error) {
 			return "That deletes every saved session of this folder. To do it, type `/session clear all`.", nil
 		}
 		o.replace(sessionfile.New())
-		return "Deleted this folder's sessions.", os.RemoveAll(o.rig.Store.Dir)
+		return "Deleted this folder's sessions.", os.RemoveAll(o.runtime.Store.Dir)
 	}
 	return "", o.Misuse()
 }
 
 func tag(o *invocation) (answer string, err error) {
-	o.locked(func() { answer, err = o.rig.Store.Tag(o.saved, o.Args) })
+	o.locked(func() { answer, err = o.runtime.Store.Tag(o.saved, o.Args) })
 	return "Saved as " + md.Code(answer) + ". " + md.Code("oh -r "+o.Args) + " goes on from here.", err
 }
 
@@ -108,15 +108,15 @@ func (h history) Rewind(n int) (int, error) {
 }
 
 func (h history) Export(markdown string) (string, error) {
-	path := filepath.Join(h.rig.Store.Dir, "transcript.md")
-	if err := os.MkdirAll(h.rig.Store.Dir, 0o700); err != nil {
+	path := filepath.Join(h.runtime.Store.Dir, "transcript.md")
+	if err := os.MkdirAll(h.runtime.Store.Dir, 0o700); err != nil {
 		return "", err
 	}
-	return "Wrote " + md.Code(path) + ".", atomicfile.Write(path, []byte(h.rig.Secrets.Remove(markdown)), 0o600)
+	return "Wrote " + md.Code(path) + ".", atomicfile.Write(path, []byte(h.runtime.Secrets.Remove(markdown)), 0o600)
 }
 
 func (h history) Sessions() (choices []slash.Choice, current string, _ error) {
-	sessions, skipped := h.rig.Store.List(50)
+	sessions, skipped := h.runtime.Store.List(50)
 	for _, err := range skipped {
 		h.note("Skipped: " + md.Text(err.Error()))
 	}
@@ -127,7 +127,7 @@ func (h history) Sessions() (choices []slash.Choice, current string, _ error) {
 }
 
 func (h history) Resume(id string) (string, error) {
-	saved, err := h.rig.Store.Find(id)
+	saved, err := h.runtime.Store.Find(id)
 	if err != nil {
 		return "", err
 	}

@@ -41,13 +41,13 @@ func stats(o *invocation) (string, error) {
 	for _, e := range o.t.history() {
 		counts[e.Kind]++
 	}
-	tasks, err := o.board().List(o.ctx)
-	entries, _ := o.rig.memory.Entries()
+	tasks, err := o.taskManager().List(o.ctx)
+	entries, _ := o.runtime.memory.Entries()
 	return fmt.Sprintf("Messages: %d. Model steps: %d. Tool calls: %d. Summaries: %d. Tasks: %d. Memory entries: %d.",
 		counts[harness.UserEntry], counts[harness.AssistantEntry], counts[harness.ResultEntry], counts[harness.SummaryEntry], len(tasks), len(entries)), err
 }
 
-func texts(lines []string) (escaped []string) {
+func escapeAll(lines []string) (escaped []string) {
 	for _, line := range lines {
 		escaped = append(escaped, md.Text(line))
 	}
@@ -65,15 +65,15 @@ func doctor(o *invocation) (string, error) {
 	} else {
 		lines = append(lines, fmt.Sprintf("Model: %s of the profile %s, with the key from: %s", e.Model, e.Profile, cmp.Or(e.KeySource, string(e.Login), "none needed")))
 	}
-	_, problems := o.rig.memory.Entries()
-	return list(texts(slices.Concat(lines, o.settings.Warnings(), o.outfit.Inventory.Problems, problems)), ""), nil
+	_, problems := o.runtime.memory.Entries()
+	return list(escapeAll(slices.Concat(lines, o.settings.Warnings(), o.toolset.Inventory.Problems, problems)), ""), nil
 }
 
 // rescan drops the loaded settings, so that the plugins and skills are read again with them.
 func (o *invocation) rescan() {
-	o.rig.mu.Lock()
-	defer o.rig.mu.Unlock()
-	o.rig.loaded = nil
+	o.runtime.mu.Lock()
+	defer o.runtime.mu.Unlock()
+	o.runtime.loaded = nil
 }
 
 func reload(o *invocation) (string, error) {
@@ -85,7 +85,7 @@ func reload(o *invocation) (string, error) {
 	return fmt.Sprintf("Reloaded. Plugins: %d. Skills: %d.", len(toolset.Inventory.Plugins), len(toolset.Inventory.Skills)), nil
 }
 
-func (o *invocation) board() board { return board{thread: o.t} }
+func (o *invocation) taskManager() taskManager { return taskManager{thread: o.t} }
 
 func chooseTurns(o *invocation) (string, error) {
 	steps, ok := o.Number(1)
@@ -97,7 +97,7 @@ func chooseTurns(o *invocation) (string, error) {
 	case !ok || steps > 512:
 		return "", o.Misuse()
 	}
-	if o.choose(func(c *choice) { c.steps = steps }); steps < 0 {
+	if o.override(func(c *overrides) { c.steps = steps }); steps < 0 {
 		return "A turn may take any number of steps.", nil
 	}
 	return fmt.Sprintf("The most steps for a turn: %d.", steps), nil

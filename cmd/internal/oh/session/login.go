@@ -44,7 +44,7 @@ func logIn(o *invocation) (string, error) {
 	if _, err := profiles.Find(o.settings, key); err == nil {
 		return "", fmt.Errorf("to log in to that profile, run `oh auth login %s`, or type `/login %[1]s KEY`", key)
 	}
-	if o.rig.Secrets.Add(key); profile == "" {
+	if o.runtime.Secrets.Add(key); profile == "" {
 		return "", errors.New("no profile is in use, so name one: `/login PROFILE KEY`")
 	}
 	return "Stored the key of " + md.Code(profile) + ".", o.settings.StoreKey(profile, key)

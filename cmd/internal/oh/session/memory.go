@@ -18,7 +18,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-const chorePatience = 2 * time.Minute
+const memoryTimeout = 2 * time.Minute
 
 func memoryCommands() []handler {
 	return []handler{
@@ -27,13 +27,13 @@ func memoryCommands() []handler {
 	}
 }
 
-// askModel is for the memory's work, which counts in the session's cost.
+// askModel makes a model call for extraction or consolidation, and adds it to the session's cost.
 func (s *Session) askModel(ctx context.Context, request model.Request) (model.Response, error) {
 	agent, _, err := s.current().agent()
 	if err != nil {
 		return model.Response{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, chorePatience)
+	ctx, cancel := context.WithTimeout(ctx, memoryTimeout)
 	defer cancel()
 	reply, err := agent.Model.Stream(ctx, request, nil)
 	if failure, ok := errors.AsType[*model.Error](err); ok {
@@ -41,28 +41,28 @@ func (s *Session) askModel(ctx context.Context, request model.Request) (model.Re
 	} else if err == nil {
 		info := agent.Model.Info()
 		meter{s}.Spent(info.Spend("memory", reply.Usage))
-		err = s.keepState()
+		err = s.saveState()
 	}
 	return reply, err
 }
 
-// said returns what the user themselves wrote.
-func (s *Session) said(entries []harness.Entry) (said []string) {
+// userTexts returns what the user themselves wrote.
+func (s *Session) userTexts(entries []harness.Entry) (said []string) {
 	for _, e := range entries {
 		if e.Kind == harness.UserEntry && e.From == "" && !e.Outside {
-			said = append(said, s.rig.Secrets.Remove(e.Text))
+			said = append(said, s.runtime.Secrets.Remove(e.Text))
 		}
 	}
 	return said
 }
 
-// startChores extracts and consolidates after a turn, as far as the settings ask. mu is held.
-func (s *Session) startChores(turn []harness.Entry) {
-	loaded, err := s.rig.Settings()
+// startMemoryJobs extracts and consolidates after a turn, as far as the settings ask. mu is held.
+func (s *Session) startMemoryJobs(turn []harness.Entry) {
+	loaded, err := s.runtime.Settings()
 	if err != nil || !loaded.Memory().Enabled || len(turn) == 0 || turn[len(turn)-1].Ending != harness.Answered {
 		return
 	}
-	config, memory, said, first := loaded.Memory(), s.rig.memory, s.said(turn), s.chores == 0
+	config, memory, said, first := loaded.Memory(), s.runtime.memory, s.userTexts(turn), s.memoryJobs == 0
 	savedItself := slices.ContainsFunc(turn, func(e harness.Entry) bool {
 		return slices.ContainsFunc(e.Calls, func(c model.Call) bool { return c.Name == projectmemory.SaveTool })
 	})
@@ -73,20 +73,20 @@ func (s *Session) startChores(turn []harness.Entry) {
 			s.note(what + " changed the memory:\n\n" + md.Block("diff", changes.Diff()))
 		}
 	}
-	s.chores++
+	s.memoryJobs++
 	s.workers.Go(func() {
 		if config.Extract && len(said) > 0 && !savedItself {
 			changes, err := memory.Extract(s.ctx, s.askModel, said, config.MaxExtracted)
 			tell("Extraction", changes, err)
 		}
-		// This session is one of those that have changed.
-		if _, last := memory.Last(); config.Dream && first && time.Since(last) >= config.DreamAfter && s.rig.Store.ChangedSince(last) > config.DreamSessions {
+		// ChangedSince counts this session too, hence "more than".
+		if _, last := memory.Last(); config.Dream && first && time.Since(last) >= config.DreamAfter && s.runtime.Store.ChangedSince(last) > config.DreamSessions {
 			changes, err := memory.Consolidation(s.ctx, s.askModel)
 			changes, doneErr := memory.Consolidate(changes) // A failure counts as a run, so it is not tried after every turn.
 			tell("Consolidation", changes, cmp.Or(err, doneErr))
 		}
 		s.locked(func() {
-			s.chores--
+			s.memoryJobs--
 			s.changed.Broadcast()
 		})
 	})
@@ -108,7 +108,7 @@ func showChanges(c projectmemory.Changes, err error) (string, error) {
 }
 
 func manageMemory(o *invocation) (string, error) {
-	m := o.rig.memory
+	m := o.runtime.memory
 	name, text, both := strings.Cut(o.Rest, "::")
 	name, text = strings.TrimSpace(name), strings.TrimSpace(text)
 	entries, problems := m.Entries()
@@ -118,7 +118,7 @@ func manageMemory(o *invocation) (string, error) {
 	case "search":
 		return listEntries(m.Search(o.Rest, 10)), nil
 	case "validate":
-		return list(texts(problems), "Every file can be read."), nil
+		return list(escapeAll(problems), "Every file can be read."), nil
 	case "show":
 		e, err := m.Find(name)
 		return md.Code(e.Path) + "\n\n" + md.Lines(e.Text), err
@@ -132,7 +132,7 @@ func manageMemory(o *invocation) (string, error) {
 		e, err := m.Share(name)
 		return "Moved to " + md.Code(e.Path) + ". Commit it to share it.", err
 	case "extract":
-		said := o.said(o.t.history())
+		said := o.userTexts(o.t.history())
 		if len(said) == 0 {
 			return "", errors.New("you have said nothing to extract from")
 		}
@@ -141,15 +141,15 @@ func manageMemory(o *invocation) (string, error) {
 		if !both {
 			return "", errors.New("usage: `/memory edit NAME :: TEXT`")
 		}
-		_, err := m.Change(name, func(e *projectmemory.Entry) { e.Text = o.rig.Secrets.Remove(text) })
+		_, err := m.Change(name, func(e *projectmemory.Entry) { e.Text = o.runtime.Secrets.Remove(text) })
 		return "Saved.", err
 	case "add":
 		n := notes.Note{}
 		if scope, rest := slash.CutWord(name); strings.HasPrefix(scope, "--") {
 			n.Scope, name = scope[2:], rest
 		}
-		if n.Text = o.rig.Secrets.Remove(name); both {
-			n.Title, n.Text = n.Text, o.rig.Secrets.Remove(text)
+		if n.Text = o.runtime.Secrets.Remove(name); both {
+			n.Title, n.Text = n.Text, o.runtime.Secrets.Remove(text)
 		}
 		e, err := m.Add(n)
 		return "Saved as " + md.Code(e.Stem()) + ".", err
@@ -157,9 +157,9 @@ func manageMemory(o *invocation) (string, error) {
 	return "", o.Misuse()
 }
 
-// dream is the only user of the proposal, and commands run one at a time.
+// dream needs no lock for the proposal: nothing else uses it, and commands run one at a time.
 func dream(o *invocation) (string, error) {
-	m := o.rig.memory
+	m := o.runtime.memory
 	last, at := m.Last()
 	switch o.Verb {
 	case "status":

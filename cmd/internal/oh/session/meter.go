@@ -9,7 +9,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 )
 
-// cost is empty if no call had a known price.
+// cost is the total for the status line, or "" if no call had a known price.
 func cost(spent []sessionfile.Spent) string {
 	dollars, unpriced := 0.0, false
 	for _, one := range spent {
@@ -24,7 +24,7 @@ func cost(spent []sessionfile.Spent) string {
 	return fmt.Sprintf("$%.2f", dollars)
 }
 
-// meter keeps a session's accounts, its tasks' calls included. It sets no budget.
+// meter adds up the cost of a session's model calls, its tasks' included. It sets no budget.
 type meter struct{ s *Session }
 
 func (meter) Admit(context.Context) error                   { return nil }
@@ -32,7 +32,7 @@ func (meter) Exhausted(context.Context, *model.Error) error { return nil }
 
 func (m meter) Spent(spend model.Spend) {
 	dollars, known := 0.0, false
-	if loaded, err := m.s.rig.Settings(); err == nil {
+	if loaded, err := m.s.runtime.Settings(); err == nil {
 		dollars, known = loaded.Cost(spend)
 	}
 	m.s.locked(func() {

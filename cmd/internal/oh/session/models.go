@@ -18,20 +18,20 @@ func (r *Runtime) Endpoint() (settings.Endpoint, error) {
 	if err != nil {
 		return settings.Endpoint{}, err
 	}
-	return endpointOf(s, post{})
+	return endpointOf(s, agentSpec{})
 }
 
-// advice turns what the settings say to a user of ohmo into what suits oh.
-var advice = strings.NewReplacer("`ohmo config set", "`oh config set", "`ohmo config`", "`oh setup`", "`ohmo auth", "`oh auth", " and restart the gateway", "", " or --profile", "")
+// adviceForOh turns what the settings say to a user of ohmo into what suits oh.
+var adviceForOh = strings.NewReplacer("`ohmo config set", "`oh config set", "`ohmo config`", "`oh setup`", "`ohmo auth", "`oh auth", " and restart the gateway", "", " or --profile", "")
 
-func endpointOf(s *settings.Settings, p post) (e settings.Endpoint, err error) {
+func endpointOf(s *settings.Settings, p agentSpec) (e settings.Endpoint, err error) {
 	if p.profile != "" {
 		e, err = s.Named(p.profile, "")
 	} else {
 		e, err = s.Endpoint("")
 	}
 	if err != nil {
-		return e, errors.New(advice.Replace(err.Error()))
+		return e, errors.New(adviceForOh.Replace(err.Error()))
 	}
 	e = s.WithModel(e, p.model)
 	e.Effort = cmp.Or(p.effort, e.Effort)

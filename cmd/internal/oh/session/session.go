@@ -49,9 +49,9 @@ type Options struct {
 	Themes []string
 }
 
-// Session must be closed, before its rig.
+// Session is one conversation with its tasks. It must be closed before its [Runtime] is.
 type Session struct {
-	rig    *Runtime
+	runtime    *Runtime
 	themes []string
 	ctx    context.Context
 	end    context.CancelFunc
@@ -65,18 +65,18 @@ type Session struct {
 	view    View
 	saved   *sessionfile.Session
 	main    *thread
-	choice  choice
+	overrides  overrides
 	// input is what the user has sent, with the one being handled first.
 	input         []input
 	cancelCommand context.CancelFunc
-	// epoch counts changes of rights, after which agents must be made again.
+	// epoch rises whenever the settings, mode or model change, so that running turns rebuild their agents.
 	epoch    int
 	serial   int
 	requests []*request
 	tasks    []*thread
 	teams    []string
-	// chores counts the memory work under way, and proposal is that of /dream preview.
-	chores   int
+	// memoryJobs counts the extractions and consolidations under way. proposal is what /dream preview has shown.
+	memoryJobs   int
 	proposal *projectmemory.Changes
 	status   backend.Status
 	commands []loader.Command
@@ -88,7 +88,7 @@ type input struct {
 
 // Start opens a session, and starts the MCP servers.
 func Start(rt *Runtime, view View, o Options) *Session {
-	s := &Session{rig: rt, view: view, themes: o.Themes}
+	s := &Session{runtime: rt, view: view, themes: o.Themes}
 	s.changed = sync.NewCond(&s.mu)
 	s.ctx, s.end = context.WithCancel(context.Background())
 	s.open(cmp.Or(o.Resume, sessionfile.New()))
@@ -103,7 +103,7 @@ func Start(rt *Runtime, view View, o Options) *Session {
 			}
 		}
 	}
-	rt.Kit.StartMCP(func(down mcp.Status) bool {
+	rt.Loader.StartMCP(func(down mcp.Status) bool {
 		s.note("The MCP server " + md.Code(down.Name) + " is down: " + md.Text(down.Reason))
 		return true
 	})
@@ -118,7 +118,7 @@ func (s *Session) open(saved *sessionfile.Session) {
 	if n := len(saved.Entries); n > 0 && saved.Entries[n-1].Ending == "" {
 		saved.Entries = append(saved.Entries, harness.Interrupt(saved.Entries, nil, "The last turn was cut off.")...)
 	}
-	s.saved, s.main = saved, &thread{s: s, entries: saved.Entries, dir: s.rig.Dir}
+	s.saved, s.main = saved, &thread{s: s, entries: saved.Entries, dir: s.runtime.Dir}
 	if info, err := os.Stat(saved.Dir); err == nil && info.IsDir() {
 		s.main.dir = saved.Dir
 	}
@@ -131,17 +131,17 @@ func (s *Session) open(saved *sessionfile.Session) {
 // save stores the conversation with entries as its transcript. mu is held.
 func (s *Session) save(entries []harness.Entry) error {
 	s.saved.Entries, s.saved.Plan, s.saved.Dir = entries, s.main.plan != nil && *s.main.plan, ""
-	if s.main.dir != s.rig.Dir {
+	if s.main.dir != s.runtime.Dir {
 		s.saved.Dir = s.main.dir
 	}
-	if err := s.rig.Store.Save(s.saved); err != nil {
+	if err := s.runtime.Store.Save(s.saved); err != nil {
 		return fmt.Errorf("the session cannot be saved: %w", err)
 	}
 	return nil
 }
 
-// keepState stores the folder, the plan mode and the cost of a session that has a file.
-func (s *Session) keepState() error {
+// saveState stores the folder, the plan mode and the cost of a session that has a file.
+func (s *Session) saveState() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.main.entries) == 0 {
@@ -163,7 +163,7 @@ func (s *Session) Close() {
 func (s *Session) endHooks(reason string) {
 	t := s.current()
 	if agent, _, err := t.agent(); err == nil && len(t.history()) > 0 {
-		s.rig.Kit.Background(func(ctx context.Context) { agent.EndSession(ctx, reason, meter{s}) })
+		s.runtime.Loader.Background(func(ctx context.Context) { agent.EndSession(ctx, reason, meter{s}) })
 	}
 }
 
@@ -191,7 +191,7 @@ func (s *Session) current() (t *thread) {
 	return t
 }
 
-func (s *Session) note(text string) { s.locked(func() { s.view.Note(s.rig.Secrets.Remove(text)) }) }
+func (s *Session) note(text string) { s.locked(func() { s.view.Note(s.runtime.Secrets.Remove(text)) }) }
 
 func (s *Session) nextID(prefix string) string {
 	s.serial++
@@ -240,12 +240,12 @@ func (s *Session) say(entries []harness.Entry, piped string) {
 		seen.WriteString(e.Preface)
 	}
 	preface := "[" + time.Now().Format("Monday 2006-01-02 15:04 MST") + "]\n"
-	if loaded, err := s.rig.Settings(); err == nil && loaded.Memory().Enabled {
-		preface += s.rig.Secrets.Remove(s.rig.memory.Recall(message.Text, seen.String(), loaded.Memory().MaxRecalled))
+	if loaded, err := s.runtime.Settings(); err == nil && loaded.Memory().Enabled {
+		preface += s.runtime.Secrets.Remove(s.runtime.memory.Recall(message.Text, seen.String(), loaded.Memory().MaxRecalled))
 	}
 	message.Preface = strings.TrimSpace(preface + "\n" + message.Preface)
 	if strings.TrimSpace(piped) != "" {
-		message.Text, message.Outside = message.Text+"\n\nStandard input:\n\n"+md.Block("", s.rig.Secrets.Remove(piped)), true
+		message.Text, message.Outside = message.Text+"\n\nStandard input:\n\n"+md.Block("", s.runtime.Secrets.Remove(piped)), true
 	}
 	s.locked(func() {
 		t.accept(entries...)
@@ -263,11 +263,11 @@ func (s *Session) Interrupt() {
 	s.main.stop()
 }
 
-// Wait returns once nothing runs and nothing waits to: no turn, task or chore.
+// Wait returns once nothing runs and nothing waits to: no turn, task or memory job.
 func (s *Session) Wait() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for len(s.input)+s.chores > 0 || s.main.running || slices.ContainsFunc(s.tasks, func(t *thread) bool { return t.running }) {
+	for len(s.input)+s.memoryJobs > 0 || s.main.running || slices.ContainsFunc(s.tasks, func(t *thread) bool { return t.running }) {
 		s.changed.Wait()
 	}
 }
@@ -275,7 +275,7 @@ func (s *Session) Wait() {
 // setMode applies to the turn and the tasks under way, from their next call.
 func (s *Session) setMode(mode permission.Mode, plan *bool) {
 	s.locked(func() {
-		s.choice.mode, s.main.plan = cmp.Or(mode, s.choice.mode), plan
-		s.reconsider()
+		s.overrides.mode, s.main.plan = cmp.Or(mode, s.overrides.mode), plan
+		s.invalidateAgents()
 	})
 }

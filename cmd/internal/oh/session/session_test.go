@@ -19,7 +19,7 @@ var say, use = modeltest.Say, modeltest.Use
 type args = map[string]string
 
 func TestGrantsLastAsLongAsTheySay(t *testing.T) {
-	d := newDesk(t, "")
+	d := newFixture(t, "")
 	d.model.Queue(bash("touch a"), bash("touch b"), say("one"), bash("touch c"), bash("touch d"), say("two"), bash("touch e"), say("three"))
 	d.Send("go")
 	d.decide(allowTask)
@@ -39,7 +39,7 @@ func TestGrantsLastAsLongAsTheySay(t *testing.T) {
 }
 
 func TestAFileThatChangedDuringTheRequestAsksAgain(t *testing.T) {
-	d := newDesk(t, "")
+	d := newFixture(t, "")
 	d.model.Queue(use("write_file", args{"path": "a", "content": "new"}), say("done"))
 	d.Send("go")
 	first := d.request()
@@ -53,7 +53,7 @@ func TestAFileThatChangedDuringTheRequestAsksAgain(t *testing.T) {
 }
 
 func TestAMessageOvertakesARequestAndAnswersAQuestion(t *testing.T) {
-	d := newDesk(t, "")
+	d := newFixture(t, "")
 	d.model.Queue(bash("touch a"), use("ask_user_question", args{"question": "Which?"}), say("done"))
 	d.Send("go")
 	d.request()
@@ -67,7 +67,7 @@ func TestAMessageOvertakesARequestAndAnswersAQuestion(t *testing.T) {
 }
 
 func TestPlanModeStopsACallThatIsWaiting(t *testing.T) {
-	d := newDesk(t, "")
+	d := newFixture(t, "")
 	d.model.Queue(bash("touch a"), say("refused"))
 	d.Send("go")
 	stale := d.request()
@@ -79,7 +79,7 @@ func TestPlanModeStopsACallThatIsWaiting(t *testing.T) {
 }
 
 func TestACallThatWasCutOffIsNotRunAgain(t *testing.T) {
-	d := newDesk(t, `{"permission": {"mode": "full_auto"}}`)
+	d := newFixture(t, `{"permission": {"mode": "full_auto"}}`)
 	d.model.Queue(bash("sleep 60"), say("resumed"))
 	d.Send("go")
 	d.await("a running call", func(e backend.Event) bool { return e.Item != nil && e.Item.Kind == backend.Tool && e.Item.Working })
@@ -94,13 +94,13 @@ func TestACallThatWasCutOffIsNotRunAgain(t *testing.T) {
 	}
 	first.Interrupt()
 	first.sees("Interrupted")
-	if sessions, _ := d.rig.Store.List(5); len(sessions) != 2 {
+	if sessions, _ := d.runtime.Store.List(5); len(sessions) != 2 {
 		t.Errorf("two writers left %d sessions", len(sessions))
 	}
 }
 
 func TestASubagentAsksInTheTerminalAndWakesItsParent(t *testing.T) {
-	d := newDesk(t, "")
+	d := newFixture(t, "")
 	d.model.Script(func(r modeltest.Request) modeltest.Reply {
 		switch child := r.Contains("You are the subagent"); {
 		case child && len(r.ByRole("tool")) == 0:
@@ -125,7 +125,7 @@ func TestASubagentAsksInTheTerminalAndWakesItsParent(t *testing.T) {
 }
 
 func TestBackgroundCommandsAskOnceReportAndStop(t *testing.T) {
-	d := newDesk(t, "")
+	d := newFixture(t, "")
 	d.model.Script(func(modeltest.Request) modeltest.Reply { return say("noted") })
 	d.Send("/tasks run touch a; echo glazed; exit 3")
 	d.decide(allowOnce)
@@ -142,7 +142,7 @@ func TestBackgroundCommandsAskOnceReportAndStop(t *testing.T) {
 }
 
 func TestMemoryIsExtractedRecalledAndKeepsThePrefix(t *testing.T) {
-	d := newDesk(t, `{"memory": {"auto_extract_enabled": true}}`)
+	d := newFixture(t, `{"memory": {"auto_extract_enabled": true}}`)
 	d.model.Queue(say("ok"), say(`{"write": [{"text": "Prefers tabs in Makefiles"}]}`), use("memory_save", args{"text": "CI runs on two cores"}), say("saved"))
 	d.says("I like tabs", "+ Prefers tabs")
 	d.says("Fix the Makefile", "saved")
@@ -154,7 +154,7 @@ func TestMemoryIsExtractedRecalledAndKeepsThePrefix(t *testing.T) {
 
 // The gateway's end-to-end tests type the same lines.
 func TestCommonCommands(t *testing.T) {
-	d := newDesk(t, `{"permission": {"mode": "full_auto"}}`)
+	d := newFixture(t, `{"permission": {"mode": "full_auto"}}`)
 	d.model.Script(func(r modeltest.Request) modeltest.Reply { return say("heard " + r.Last().Text) })
 	steps, err := os.ReadFile("../../../../internal/commands/common/testdata/steps.txt")
 	if err != nil {
@@ -168,7 +168,7 @@ func TestCommonCommands(t *testing.T) {
 }
 
 func TestCommands(t *testing.T) {
-	d := newDesk(t, `{"permission": {"mode": "full_auto"}}`)
+	d := newFixture(t, `{"permission": {"mode": "full_auto"}}`)
 	d.model.Script(func(r modeltest.Request) modeltest.Reply { return say("from " + r.Model) })
 	for _, step := range [][2]string{
 		{"/help", "/pr_comments"},
@@ -218,7 +218,7 @@ func TestCommands(t *testing.T) {
 }
 
 func TestADreamIsPreviewedAppliedAndRolledBack(t *testing.T) {
-	d := newDesk(t, "")
+	d := newFixture(t, "")
 	d.says("/memory add Kiln :: Fires on Monday", "Saved")
 	d.says("/memory add Oven :: Fires to cone six", "Saved")
 	d.says("/dream apply", "nothing to apply")

@@ -4,7 +4,7 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 )
 
-// showBusy follows every change of what runs. mu is held.
+// showBusy wakes those who wait, and updates the status line. Call it whenever work starts or ends. mu is held.
 func (s *Session) showBusy() {
 	s.changed.Broadcast()
 	if busy := len(s.input) > 0 || s.main.running; busy != s.status.Busy {
@@ -15,12 +15,12 @@ func (s *Session) showBusy() {
 
 // refresh brings the status line and the list of commands up to date.
 func (s *Session) refresh() {
-	if s.rig.Unattended {
+	if s.runtime.Unattended {
 		return
 	}
 	t := s.current()
 	agent, toolset, err := t.agent()
-	loaded, loadErr := s.rig.Settings()
+	loaded, loadErr := s.runtime.Settings()
 	if err != nil || loadErr != nil {
 		return // The next turn or command reports it.
 	}

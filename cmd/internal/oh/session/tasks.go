@@ -20,7 +20,7 @@ const (
 	maxDepth       = 3
 	maxRunning     = 16
 	maxTasks       = 200
-	maxMail        = 50
+	maxMessages        = 50
 	maxReportBytes = 12_000
 	maxOutputBytes = 100_000
 )
@@ -31,11 +31,11 @@ type task struct {
 	parent  *thread
 	call    string
 	lineage []work.Definition
-	// swayed means that outside text may have shaped its orders.
+	// swayed means that outside text may have shaped its prompt or command.
 	swayed bool
 	// log is the file with a command's output.
 	log  string
-	mail int
+	messagesSent int
 }
 
 func (t *thread) children() []*thread {
@@ -46,7 +46,7 @@ func (t *thread) hasOutsideText() bool {
 	return t.task != nil && t.task.swayed || slices.ContainsFunc(t.entries, func(e harness.Entry) bool { return e.Outside })
 }
 
-// report wakes the parent of a task that has nothing left to do or to wait for. mu is held.
+// report sends a finished task's result to its parent, once its own tasks have ended too. mu is held.
 func (t *thread) report() {
 	o := t.task
 	if o == nil || o.State != work.Running || len(t.entries) == 0 ||
@@ -58,26 +58,26 @@ func (t *thread) report() {
 	if last.Kind == harness.NoticeEntry && last.Ending != harness.RanDirectly || o.Kind == work.ShellWork && slices.ContainsFunc(t.entries, failed) {
 		o.State = work.Failed
 	}
-	t.tell(o.parent, fmt.Sprintf("Task %s (%s) has %s", o.ID, o.Description, o.State), work.LastLines(last.Text, maxReportBytes))
+	t.sendMessage(o.parent, fmt.Sprintf("Task %s (%s) has %s", o.ID, o.Description, o.State), work.LastLines(last.Text, maxReportBytes))
 }
 
 func failed(e harness.Entry) bool {
 	return e.Kind == harness.ResultEntry && e.Outcome != harness.Succeeded
 }
 
-func (t *thread) tell(to *thread, heading, text string) {
+func (t *thread) sendMessage(to *thread, heading, text string) {
 	to.accept(harness.Entry{
-		Kind: harness.UserEntry, From: "task", Preface: "[" + heading + "]", Text: t.s.rig.Secrets.Remove(text), Outside: t.hasOutsideText(),
+		Kind: harness.UserEntry, From: "task", Preface: "[" + heading + "]", Text: t.s.runtime.Secrets.Remove(text), Outside: t.hasOutsideText(),
 	})
 }
 
-// board is the tasks as one thread sees them: its own, and its team's.
-type board struct {
+// taskManager implements [work.Tasks] for one thread, which sees its own tasks and its team's.
+type taskManager struct {
 	*thread
 	parent *harness.Agent
 }
 
-func (b board) Start(_ context.Context, call string, order work.TaskSpec) (work.Task, error) {
+func (b taskManager) Start(_ context.Context, call string, spec work.TaskSpec) (work.Task, error) {
 	s := b.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -99,16 +99,16 @@ func (b board) Start(_ context.Context, call string, order work.TaskSpec) (work.
 		return work.Task{}, fmt.Errorf("%d tasks are running, which is the limit; wait for one to end", maxRunning)
 	case len(s.tasks) >= maxTasks:
 		return work.Task{}, fmt.Errorf("this session has had %d tasks, which is the limit", maxTasks)
-	case order.Team != "" && !slices.Contains(s.teams, order.Team):
-		return work.Task{}, fmt.Errorf("there is no team %q; team_create makes one", order.Team)
+	case spec.Team != "" && !slices.Contains(s.teams, spec.Team):
+		return work.Task{}, fmt.Errorf("there is no team %q; team_create makes one", spec.Team)
 	}
-	order.ID = "t" + strings.ToLower(rand.Text()[:6])
-	o := &task{TaskSpec: order, parent: b.thread, call: call, swayed: b.parent.Swayed || b.hasOutsideText(), lineage: b.post().lineage}
-	first := harness.Entry{Kind: harness.UserEntry, From: "task", Text: order.Text}
-	if order.Kind == work.ShellWork {
-		o.log, first = filepath.Join(s.rig.data, "tasks", o.ID+".log"), common.ShellCall(order.Text, order.Dir)
+	spec.ID = "t" + strings.ToLower(rand.Text()[:6])
+	o := &task{TaskSpec: spec, parent: b.thread, call: call, swayed: b.parent.Swayed || b.hasOutsideText(), lineage: b.agentSpec().lineage}
+	first := harness.Entry{Kind: harness.UserEntry, From: "task", Text: spec.Text}
+	if spec.Kind == work.ShellWork {
+		o.log, first = filepath.Join(s.runtime.data, "tasks", o.ID+".log"), common.ShellCall(spec.Text, spec.Dir)
 	} else {
-		o.lineage = append(slices.Clip(o.lineage), order.Agent)
+		o.lineage = append(slices.Clip(o.lineage), spec.Agent)
 	}
 	child := &thread{s: s, task: o, dir: b.dir}
 	s.tasks = append(s.tasks, child)
@@ -116,15 +116,15 @@ func (b board) Start(_ context.Context, call string, order work.TaskSpec) (work.
 	return o.Task, nil
 }
 
-// visible has all tasks for the user's conversation. mu is held.
-func (b board) visible() []*thread {
+// visible lists the tasks that the thread may see. The main conversation sees all. mu is held.
+func (b taskManager) visible() []*thread {
 	return slices.DeleteFunc(slices.Clone(b.s.tasks), func(t *thread) bool {
 		return b.task != nil && t != b.thread && t.task.parent != b.thread && (t.task.Team == "" || t.task.Team != b.task.Team)
 	})
 }
 
 // with calls f on a task, with mu held.
-func (b board) with(id string, f func(*thread) error) error {
+func (b taskManager) with(id string, f func(*thread) error) error {
 	b.s.mu.Lock()
 	defer b.s.mu.Unlock()
 	for _, t := range b.visible() {
@@ -135,7 +135,7 @@ func (b board) with(id string, f func(*thread) error) error {
 	return fmt.Errorf("there is no task %q", id)
 }
 
-func (b board) List(context.Context) (tasks []work.Task, _ error) {
+func (b taskManager) List(context.Context) (tasks []work.Task, _ error) {
 	b.s.locked(func() {
 		for _, t := range b.visible() {
 			tasks = append(tasks, t.task.Task)
@@ -144,7 +144,7 @@ func (b board) List(context.Context) (tasks []work.Task, _ error) {
 	return tasks, nil
 }
 
-func (b board) Output(_ context.Context, id string) (text string, outside bool, err error) {
+func (b taskManager) Output(_ context.Context, id string) (text string, outside bool, err error) {
 	log := ""
 	err = b.with(id, func(t *thread) error {
 		text, outside, log = harness.Markdown(t.entries), t.hasOutsideText(), t.task.log
@@ -156,10 +156,10 @@ func (b board) Output(_ context.Context, id string) (text string, outside bool, 
 		data, readErr := io.ReadAll(io.LimitReader(file, 4*maxOutputBytes))
 		text, err = string(data), readErr
 	}
-	return work.LastLines(b.s.rig.Secrets.Remove(text), maxOutputBytes), outside, err
+	return work.LastLines(b.s.runtime.Secrets.Remove(text), maxOutputBytes), outside, err
 }
 
-func (b board) Stop(_ context.Context, id string) error {
+func (b taskManager) Stop(_ context.Context, id string) error {
 	return b.with(id, func(t *thread) error {
 		if t.task.State != work.Running {
 			return fmt.Errorf("the task %s is not running: it is %s", id, t.task.State)
@@ -169,33 +169,33 @@ func (b board) Stop(_ context.Context, id string) error {
 	})
 }
 
-// kill tells a parent that waits for the task. mu is held.
-func (b board) kill(t *thread) {
+// kill stops a task and, if another thread started it, tells that one, which may be waiting. mu is held.
+func (b taskManager) kill(t *thread) {
 	wasRunning := t.task.State == work.Running
 	if t.stop(); wasRunning && t.task.parent != b.thread {
-		t.tell(t.task.parent, "Task "+t.task.ID+" was stopped", t.task.Description)
+		t.sendMessage(t.task.parent, "Task "+t.task.ID+" was stopped", t.task.Description)
 	}
 }
 
-func (b board) Update(_ context.Context, task work.Task) error {
+func (b taskManager) Update(_ context.Context, task work.Task) error {
 	return b.with(task.ID, func(t *thread) error {
 		t.task.Description, t.task.Progress, t.task.Note = task.Description, task.Progress, task.Note
 		return nil
 	})
 }
 
-func (b board) Send(_ context.Context, id, message string) error {
+func (b taskManager) Send(_ context.Context, id, message string) error {
 	send := func(to *thread) error {
 		from := "the main agent"
 		if b.task != nil {
-			if from, b.task.mail = "task "+b.task.ID, b.task.mail+1; b.task.mail > maxMail {
-				return fmt.Errorf("a task may send %d messages; put the rest in your report", maxMail)
+			if from, b.task.messagesSent = "task "+b.task.ID, b.task.messagesSent+1; b.task.messagesSent > maxMessages {
+				return fmt.Errorf("a task may send %d messages; put the rest in your report", maxMessages)
 			}
 		}
 		if to.task != nil && to.task.Kind != work.AgentWork {
 			return errors.New("that task is a command, and reads no messages")
 		}
-		b.tell(to, "A message from "+from, message)
+		b.sendMessage(to, "A message from "+from, message)
 		return nil
 	}
 	switch {
@@ -209,7 +209,7 @@ func (b board) Send(_ context.Context, id, message string) error {
 	return send(b.task.parent)
 }
 
-func (b board) CreateTeam(_ context.Context, name string) error {
+func (b taskManager) CreateTeam(_ context.Context, name string) error {
 	b.s.locked(func() {
 		if !slices.Contains(b.s.teams, name) {
 			b.s.teams = append(b.s.teams, name)
@@ -218,7 +218,7 @@ func (b board) CreateTeam(_ context.Context, name string) error {
 	return nil
 }
 
-func (b board) DeleteTeam(_ context.Context, name string) error {
+func (b taskManager) DeleteTeam(_ context.Context, name string) error {
 	b.s.mu.Lock()
 	defer b.s.mu.Unlock()
 	i := slices.Index(b.s.teams, name)

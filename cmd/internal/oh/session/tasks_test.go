@@ -18,7 +18,7 @@ func inTurn(r modeltest.Request, replies ...modeltest.Reply) modeltest.Reply {
 }
 
 func TestTeammatesWriteToEachOtherAndEndWithTheirTeam(t *testing.T) {
-	d := newDesk(t, "")
+	d := newFixture(t, "")
 	firing := d.model.Hold(0)
 	join := func(name string) modeltest.Reply {
 		return use("agent", args{"description": name, "prompt": "be the " + name, "name": name, "team": "studio"})
@@ -49,7 +49,7 @@ func TestTeammatesWriteToEachOtherAndEndWithTheirTeam(t *testing.T) {
 }
 
 func TestTasksNestOnlySoDeep(t *testing.T) {
-	d := newDesk(t, "")
+	d := newFixture(t, "")
 	d.model.Script(func(r modeltest.Request) modeltest.Reply {
 		return inTurn(r, use("agent", args{"description": "deeper", "prompt": "delegate"}), say("done"))
 	})
@@ -62,7 +62,7 @@ func TestTasksNestOnlySoDeep(t *testing.T) {
 }
 
 func TestOnlySoManyTasksRunAndAnInterruptEndsThem(t *testing.T) {
-	d := newDesk(t, "")
+	d := newFixture(t, "")
 	var many modeltest.Reply
 	for i := range maxRunning + 1 {
 		many.Calls = append(many.Calls, modeltest.Calling("agent", args{"description": "potter", "prompt": strconv.Itoa(i)}))

@@ -28,11 +28,11 @@ type thread struct {
 	plan    *bool
 	running bool
 	cancel  context.CancelFunc
-	// epoch is the session's when the agent at work was made.
+	// epoch is the session's epoch at the time that the running agent was built.
 	epoch int
-	// granted lasts until the turn ends.
+	// granted is what the user has allowed "for this task", which ends with the turn.
 	granted []permission.Grant
-	decided decided
+	lastDecision lastDecision
 }
 
 func (t *thread) history() (entries []harness.Entry) {
@@ -40,11 +40,11 @@ func (t *thread) history() (entries []harness.Entry) {
 	return entries
 }
 
-// post holds a task to plan mode for as long as any thread above it is in it.
-func (t *thread) post() post {
-	p := post{choice: t.s.choice, session: t.s.saved.ID, dir: t.dir, plan: t.plan}
+// agentSpec describes the thread's agent. A task is in plan mode whenever the main conversation is. mu is held.
+func (t *thread) agentSpec() agentSpec {
+	p := agentSpec{overrides: t.s.overrides, session: t.s.saved.ID, dir: t.dir, plan: t.plan}
 	if t.task != nil {
-		p.plan, p.lineage = t.task.parent.post().plan, t.task.lineage
+		p.plan, p.lineage = t.task.parent.agentSpec().plan, t.task.lineage
 	}
 	if t.task != nil && t.task.Kind == work.AgentWork {
 		p.subagent = &loader.Subagent{ID: t.task.ID, Type: t.task.Agent.Name, Description: t.task.Description, Team: t.task.Team}
@@ -53,11 +53,11 @@ func (t *thread) post() post {
 }
 
 func (t *thread) agent() (*harness.Agent, *loader.Toolset, error) {
-	var p post
+	var p agentSpec
 	var own task
-	t.s.locked(func() { p, own = t.post(), *cmp.Or(t.task, &task{}) })
+	t.s.locked(func() { p, own = t.agentSpec(), *cmp.Or(t.task, &task{}) })
 	p.thread = t
-	agent, toolset, err := t.s.rig.agent(p)
+	agent, toolset, err := t.s.runtime.agent(p)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -118,11 +118,11 @@ func (t *thread) work() {
 		err := t.turn(ctx, first)
 		t.s.locked(func() {
 			if err != nil {
-				t.abandon(err)
+				t.endWithError(err)
 			}
-			t.cancel, t.granted, t.decided = nil, nil, decided{}
+			t.cancel, t.granted, t.lastDecision = nil, nil, lastDecision{}
 			if err == nil && t.task == nil {
-				t.s.startChores(slices.Clone(t.entries[start:]))
+				t.s.startMemoryJobs(slices.Clone(t.entries[start:]))
 			}
 		})
 		cancel()
@@ -151,28 +151,28 @@ func (t *thread) observe(agent *harness.Agent) harness.Observer {
 	s := t.s
 	s.locked(func() { s.saved.Model, s.saved.System = agent.Model.Info().Name, agent.System })
 	return harness.Observer{
-		Text: func(soFar string) { s.locked(func() { s.view.Text(s.rig.Secrets.RemoveSoFar(soFar)) }) },
+		Text: func(soFar string) { s.locked(func() { s.view.Text(s.runtime.Secrets.RemoveSoFar(soFar)) }) },
 		Tool: func(name, summary string) { s.locked(func() { s.view.Tool(name, summary) }) },
 		ModelError: func(err error) {
-			if s.rig.Log != nil {
-				s.rig.Log.Warn("a request to the model failed", "error", err)
+			if s.runtime.Log != nil {
+				s.runtime.Log.Warn("a request to the model failed", "error", err)
 			}
 		},
 	}
 }
 
-// abandon ends a turn that cannot go on. Messages that waited for it stay in the transcript. mu is held.
-func (t *thread) abandon(cause error) {
+// endWithError ends a turn that cannot go on. Messages that waited for it stay in the transcript. mu is held.
+func (t *thread) endWithError(cause error) {
 	text := "Interrupted."
 	if !errors.Is(cause, context.Canceled) {
-		text = "The turn was ended: " + md.Text(t.s.rig.Secrets.Remove(cause.Error()))
+		text = "The turn was ended: " + md.Text(t.s.runtime.Secrets.Remove(cause.Error()))
 	}
 	if n := len(t.entries); n > 0 && t.entries[n-1].Ending != "" && errors.Is(cause, context.Canceled) && len(t.inbox) == 0 {
 		return // It had just finished.
 	}
 	closing := harness.Interrupt(t.entries, t.takeMessages(), text)
 	if t.inbox = nil; t.store(closing) != nil {
-		t.keep(closing) // The next save stores them.
+		t.appendEntries(closing) // The next save stores them.
 	}
 }
 
@@ -183,12 +183,12 @@ func (t *thread) takeMessages() (messages []harness.Entry) {
 	return messages
 }
 
-// store saves entries before anyone hears of them. mu is held.
+// store saves entries to the session's file, and only then shows them. mu is held.
 func (t *thread) store(entries []harness.Entry) error {
 	for _, e := range entries {
 		if e.Switch != nil && (e.Switch.Dir != "" || e.Switch.Plan != nil) {
 			t.dir, t.plan = cmp.Or(e.Switch.Dir, t.dir), cmp.Or(e.Switch.Plan, t.plan)
-			t.s.reconsider()
+			t.s.invalidateAgents()
 		}
 	}
 	if t == t.s.main && len(entries) > 0 {
@@ -196,17 +196,17 @@ func (t *thread) store(entries []harness.Entry) error {
 			return err
 		}
 	}
-	t.keep(entries)
+	t.appendEntries(entries)
 	return nil
 }
 
-func (t *thread) keep(entries []harness.Entry) {
+func (t *thread) appendEntries(entries []harness.Entry) {
 	if t.entries = append(t.entries, entries...); t != t.s.main {
 		return
 	}
 	for _, e := range entries {
-		if e.Text = t.s.rig.Secrets.Remove(e.Text); e.Ending == harness.ModelFailed {
-			e.Text = advice.Replace(e.Text)
+		if e.Text = t.s.runtime.Secrets.Remove(e.Text); e.Ending == harness.ModelFailed {
+			e.Text = adviceForOh.Replace(e.Text)
 		}
 		t.s.view.Entry(e)
 	}

@@ -9,13 +9,13 @@ import (
 )
 
 func (o *invocation) set(key, value string) error {
-	return settings.Set(o.rig.settingsDir, map[string]string{key: value})
+	return settings.Set(o.runtime.settingsDir, map[string]string{key: value})
 }
 
-// choose changes the session, from the next step of a turn under way.
-func (o *invocation) choose(change func(*choice)) {
+// override changes the session, from the next step of a turn under way.
+func (o *invocation) override(change func(*overrides)) {
 	o.locked(func() {
-		change(&o.choice)
+		change(&o.overrides)
 		o.epoch++
 	})
 }
@@ -24,12 +24,12 @@ func (o *invocation) choose(change func(*choice)) {
 type models struct{ *invocation }
 
 func (m models) Endpoint() (settings.Endpoint, error) {
-	loaded, err := m.rig.Settings()
+	loaded, err := m.runtime.Settings()
 	if err != nil {
 		return settings.Endpoint{}, err
 	}
-	var p post
-	m.locked(func() { p = m.t.post() })
+	var p agentSpec
+	m.locked(func() { p = m.t.agentSpec() })
 	return endpointOf(loaded, p)
 }
 
@@ -42,7 +42,7 @@ func (m models) SetModel(name string) error {
 	if err != nil {
 		return err
 	}
-	return m.saveChoice("profiles."+e.Profile+".last_model", cmp.Or(name, "default"), func(c *choice) { c.model = name })
+	return m.saveChoice("profiles."+e.Profile+".last_model", cmp.Or(name, "default"), func(c *overrides) { c.model = name })
 }
 
 func (m models) SetProfile(name string) error {
@@ -50,17 +50,17 @@ func (m models) SetProfile(name string) error {
 	if name != "" && err != nil {
 		return err
 	}
-	return m.saveChoice("active_profile", cmp.Or(e.Profile, "null"), func(c *choice) { c.profile, c.model = e.Profile, "" })
+	return m.saveChoice("active_profile", cmp.Or(e.Profile, "null"), func(c *overrides) { c.profile, c.model = e.Profile, "" })
 }
 
 func (m models) SetEffort(level string) error {
-	return m.saveChoice("effort", cmp.Or(level, "null"), func(c *choice) { c.effort = level })
+	return m.saveChoice("effort", cmp.Or(level, "null"), func(c *overrides) { c.effort = level })
 }
 
-func (m models) saveChoice(key, value string, change func(*choice)) error {
+func (m models) saveChoice(key, value string, change func(*overrides)) error {
 	err := m.set(key, value)
 	if err == nil {
-		m.choose(change)
+		m.override(change)
 	}
 	return err
 }
@@ -68,17 +68,17 @@ func (m models) saveChoice(key, value string, change func(*choice)) error {
 // settingsFile implements [common.Settings].
 type settingsFile struct{ *invocation }
 
-func (f settingsFile) Load() (*settings.Settings, error) { return f.rig.Settings() }
+func (f settingsFile) Load() (*settings.Settings, error) { return f.runtime.Settings() }
 
 func (f settingsFile) Get(key string) (string, error) {
 	if key == "" {
-		return ShowSettings(f.rig.settingsDir)
+		return ShowSettings(f.runtime.settingsDir)
 	}
-	return settings.Get(f.rig.settingsDir, key)
+	return settings.Get(f.runtime.settingsDir, key)
 }
 
 func (f settingsFile) Set(key, value string) (string, error) {
-	defer f.locked(f.reconsider)
+	defer f.locked(f.invalidateAgents)
 	return "Saved.", f.set(key, value)
 }
 

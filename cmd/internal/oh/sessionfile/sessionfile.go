@@ -214,8 +214,8 @@ func (st Store) ChangedSince(t time.Time) int {
 	return len(slices.DeleteFunc(st.files(), func(info os.FileInfo) bool { return !info.ModTime().After(t) }))
 }
 
-// searched is how many of the latest sessions are read to find one by name.
-const searched = 200
+// maxSearched is how many of the latest sessions are read to find one by name.
+const maxSearched = 200
 
 // Latest returns the session that was saved last.
 func (st Store) Latest() (s *Session, skipped []error, err error) {
@@ -238,7 +238,7 @@ func (st Store) Find(name string) (*Session, error) {
 			}
 		}
 	}
-	sessions, _ := st.List(searched)
+	sessions, _ := st.List(maxSearched)
 	var known, begun []string
 	for _, s := range sessions {
 		if s.Name == name && name != "" {

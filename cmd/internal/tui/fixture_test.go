@@ -12,46 +12,46 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 )
 
-// script is a model, and the partner that it talks to.
-type script struct {
+// fakeConversation is the UI's model, and stands in for the conversation behind it.
+type fakeConversation struct {
 	*model
 	t testing.TB
-	// got is what the partner was told.
+	// got is what the conversation was told.
 	got []string
 }
 
-func newScript(t testing.TB, o Options) *script {
-	s := &script{t: t}
+func newFakeConversation(t testing.TB, o Options) *fakeConversation {
+	s := &fakeConversation{t: t}
 	s.model = newModel(s, o)
 	return s
 }
 
-func (s *script) Events() <-chan backend.Event     { return nil }
-func (s *script) Send(text string)                 { s.got = append(s.got, text) }
-func (s *script) Choose(id string, c slash.Choice) { s.got = append(s.got, id+" chose "+c.Value) }
-func (s *script) Interrupt()                       { s.got = append(s.got, "interrupted") }
+func (s *fakeConversation) Events() <-chan backend.Event     { return nil }
+func (s *fakeConversation) Send(text string)                 { s.got = append(s.got, text) }
+func (s *fakeConversation) Choose(id string, c slash.Choice) { s.got = append(s.got, id+" chose "+c.Value) }
+func (s *fakeConversation) Interrupt()                       { s.got = append(s.got, "interrupted") }
 
-func (s *script) Commands() []backend.Command {
+func (s *fakeConversation) Commands() []backend.Command {
 	return []backend.Command{{Name: "clear", Description: "Start again"}, {Name: "model", Usage: "[NAME]"}, {Name: "memory"}}
 }
 
-func (s *script) do(msg tea.Msg) {
+func (s *fakeConversation) do(msg tea.Msg) {
 	s.Update(msg)
 	s.View()
 }
 
-func (s *script) show(items ...backend.Item) {
-	var n news
+func (s *fakeConversation) show(items ...backend.Item) {
+	var n eventBatch
 	for _, item := range items {
 		n.events = append(n.events, backend.Event{Item: &item})
 	}
 	s.do(n)
 }
 
-func (s *script) set(status backend.Status) { s.do(news{events: []backend.Event{{Status: &status}}}) }
+func (s *fakeConversation) set(status backend.Status) { s.do(eventBatch{events: []backend.Event{{Status: &status}}}) }
 
 // wait lets the keyboard be still.
-func (s *script) wait() { s.do(s.pauses) }
+func (s *fakeConversation) wait() { s.do(s.latestTimer) }
 
 var namedKeys = map[string]rune{
 	"enter": tea.KeyEnter, "esc": tea.KeyEscape, "tab": tea.KeyTab, "up": tea.KeyUp, "down": tea.KeyDown, "left": tea.KeyLeft,
@@ -59,7 +59,7 @@ var namedKeys = map[string]rune{
 }
 
 // press types text, with other keys as in "hello{ctrl+j}{enter}".
-func (s *script) press(keys string) {
+func (s *fakeConversation) press(keys string) {
 	for keys != "" {
 		var key tea.KeyPressMsg
 		if name, rest, _ := strings.Cut(keys[1:], "}"); keys[0] == '{' {
@@ -78,10 +78,10 @@ func (s *script) press(keys string) {
 	}
 }
 
-func (s *script) screen() string { return ansi.Strip(s.View().Content) }
+func (s *fakeConversation) screen() string { return ansi.Strip(s.View().Content) }
 
 // sees checks that each text is on screen, or is not if it begins with a !.
-func (s *script) sees(texts ...string) {
+func (s *fakeConversation) sees(texts ...string) {
 	s.t.Helper()
 	for _, want := range texts {
 		if text, absent := strings.CutPrefix(want, "!"); strings.Contains(s.screen(), text) == absent {
@@ -90,11 +90,11 @@ func (s *script) sees(texts ...string) {
 	}
 }
 
-// told checks what the partner has been told since the last check.
-func (s *script) told(want ...string) {
+// told checks what the conversation has been told since the last check.
+func (s *fakeConversation) told(want ...string) {
 	s.t.Helper()
 	if !slices.Equal(s.got, want) {
-		s.t.Errorf("the partner was told %q, want %q", s.got, want)
+		s.t.Errorf("the conversation was told %q, want %q", s.got, want)
 	}
 	s.got = nil
 }

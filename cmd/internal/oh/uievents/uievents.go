@@ -13,7 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-// View is a session.View. It never waits for their reader.
+// View implements session.View. It queues events, so that the session never waits for the screen.
 type View struct {
 	serial int
 	// draft is the message being written, and calls are those with no result yet.

@@ -21,16 +21,16 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-// parting is how long messages that are still on their way may hold up the exit.
-const parting = 3 * time.Second
+// exitTimeout is how long messages that are still on their way may hold up the exit.
+const exitTimeout = 3 * time.Second
 
-// gatewayConversation is the personal agent, for the terminal UI.
+// gatewayConversation implements [backend.Conversation] over the gateway's chat API.
 type gatewayConversation struct {
 	chatClient
 	ctx      context.Context
 	cancel   context.CancelFunc
 	events   chan backend.Event
-	orders   chan func() error
+	actions   chan func() error
 	commands atomic.Pointer[[]backend.Command]
 	loading  atomic.Bool
 
@@ -43,34 +43,34 @@ type gatewayConversation struct {
 	requests map[string]backend.Item
 }
 
-// newPartner follows the chat until it is closed, or ctx ends.
-func newPartner(ctx context.Context, c chatClient) (*gatewayConversation, error) {
+// newGatewayConversation follows the chat until it is closed, or ctx ends.
+func newGatewayConversation(ctx context.Context, c chatClient) (*gatewayConversation, error) {
 	u, err := c.next(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
 	p := &gatewayConversation{
-		chatClient: c, events: make(chan backend.Event, 64), orders: make(chan func() error, 256),
+		chatClient: c, events: make(chan backend.Event, 64), actions: make(chan func() error, 256),
 		requests: map[string]backend.Item{}, earlier: u.Earlier,
 	}
 	p.setCommands(u.Commands)
 	p.ctx, p.cancel = context.WithCancel(ctx)
 	go func() {
-		_ = p.setLook(nil) // The gateway reports broken settings.
-		var obeying sync.WaitGroup
+		_ = p.updateSettings(nil) // The gateway reports broken settings.
+		var worker sync.WaitGroup
 		p.show(u)
 		if u.NoModel != "" {
 			p.notify(u.NoModel, true)
 		}
-		obeying.Go(p.obey)
+		worker.Go(p.runActions)
 		p.follow(u)
-		obeying.Wait()
+		worker.Wait()
 		close(p.events)
 	}()
 	return p, nil
 }
 
-// setCommands takes the gateway's, which change with the skills and the folder.
+// setCommands adds the terminal's own commands to the gateway's, which change with the skills and the folder.
 func (p *gatewayConversation) setCommands(served []chatapi.Command) {
 	var commands []backend.Command
 	for _, c := range served {
@@ -82,11 +82,11 @@ func (p *gatewayConversation) setCommands(served []chatapi.Command) {
 	p.commands.Store(&commands)
 }
 
-// close lets what the user has sent arrive first.
+// close ends the conversation, after giving messages that are still queued time to arrive.
 func (p *gatewayConversation) close() error {
 	defer p.cancel()
 	p.Send("/exit")
-	for late := time.After(parting); ; {
+	for late := time.After(exitTimeout); ; {
 		select {
 		case _, open := <-p.events:
 			if !open {
@@ -118,12 +118,12 @@ func (p *gatewayConversation) follow(u chatapi.Update) {
 	}
 }
 
-// obey keeps the user's messages in order.
-func (p *gatewayConversation) obey() {
+// runActions runs the queued actions one at a time, so that the user's messages keep their order.
+func (p *gatewayConversation) runActions() {
 	for {
 		select {
-		case order := <-p.orders:
-			if err := order(); err != nil {
+		case action := <-p.actions:
+			if err := action(); err != nil {
 				p.notify(md.Text(err.Error()), true)
 			}
 		case <-p.ctx.Done():
@@ -132,9 +132,9 @@ func (p *gatewayConversation) obey() {
 	}
 }
 
-func (p *gatewayConversation) order(do func() error) {
+func (p *gatewayConversation) enqueue(do func() error) {
 	select {
-	case p.orders <- do:
+	case p.actions <- do:
 	case <-p.ctx.Done():
 	}
 }
@@ -156,12 +156,12 @@ func (p *gatewayConversation) show(u chatapi.Update) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, l := range u.Lines {
-		if l.ID >= p.earlier { // Any other comes with its page.
+		if l.ID >= p.earlier { // An older line is shown when its page is loaded.
 			p.emit(backend.Event{Item: new(p.itemOf(l))})
 		}
 	}
 	if !strings.Contains(u.Cost, "$") {
-		u.Cost = "" // A word for an unknown cost would stand there with no label.
+		u.Cost = "" // The status line has no labels, so a bare "unknown" would mean nothing.
 	}
 	p.status = backend.Status{
 		Busy: u.State == "running", Model: u.Model, Mode: u.Mode, Dir: u.Dir, Cost: u.Cost, Tokens: u.Tokens, Window: u.Window,
@@ -170,12 +170,12 @@ func (p *gatewayConversation) show(u chatapi.Update) {
 	p.emit(backend.Event{Status: new(p.status)})
 }
 
-// LoadEarlier implements [talk.Pager].
+// LoadEarlier implements [backend.Pager].
 func (p *gatewayConversation) LoadEarlier() {
 	if p.loading.Swap(true) {
 		return
 	}
-	p.order(func() error {
+	p.enqueue(func() error {
 		defer p.loading.Store(false)
 		// The lock keeps a change to one of the page's lines from passing unseen.
 		p.mu.Lock()
@@ -220,9 +220,9 @@ func (p *gatewayConversation) itemOf(l chatapi.Line) backend.Item {
 		}
 		item.Kind = backend.Request
 		p.requests[item.ID] = item
-	case len(l.Files) == 1 && details[l.Files[0].Name] != "":
+	case len(l.Files) == 1 && detailFiles[l.Files[0].Name] != "":
 		text, err := p.fetch(l.Files[0].ID)
-		if item.Kind, item.Text = backend.Notice, md.Block(details[l.Files[0].Name], text); err != nil {
+		if item.Kind, item.Text = backend.Notice, md.Block(detailFiles[l.Files[0].Name], text); err != nil {
 			item.Failed, item.Text = true, md.Text(l.Files[0].Name+" cannot be shown, so deny any request that it belongs to: "+err.Error())
 		}
 	case l.Silent:
@@ -231,8 +231,8 @@ func (p *gatewayConversation) itemOf(l chatapi.Line) backend.Item {
 	return item
 }
 
-// details are the files in which a long request comes, with their languages. Nobody can agree without seeing them.
-var details = map[string]string{"change.diff": "diff", "command.txt": "sh", "arguments.json": "json", "proposal.md": "markdown"}
+// detailFiles maps the files that carry a long request to their languages. They are shown in full, since consent depends on them.
+var detailFiles = map[string]string{"change.diff": "diff", "command.txt": "sh", "arguments.json": "json", "proposal.md": "markdown"}
 
 func (p *gatewayConversation) fetch(id string) (string, error) {
 	req, err := http.NewRequestWithContext(p.ctx, http.MethodGet, chatURL+"/files/"+url.PathEscape(id), http.NoBody)
@@ -256,7 +256,7 @@ func (p *gatewayConversation) Commands() []backend.Command  { return *p.commands
 func (p *gatewayConversation) Interrupt()                   { p.Send("/stop") }
 
 func (p *gatewayConversation) Choose(id string, choice slash.Choice) {
-	p.order(func() error {
+	p.enqueue(func() error {
 		err := p.click(p.ctx, choice.Value)
 		if err != nil {
 			p.mu.Lock()
@@ -267,4 +267,4 @@ func (p *gatewayConversation) Choose(id string, choice slash.Choice) {
 	})
 }
 
-func (p *gatewayConversation) Send(text string) { p.order(func() error { return p.carryOut(text) }) }
+func (p *gatewayConversation) Send(text string) { p.enqueue(func() error { return p.handleInput(text) }) }

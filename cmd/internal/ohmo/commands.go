@@ -14,8 +14,8 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
-// carryOut runs the commands that are about this terminal or open a picker, and sends all else to the gateway.
-func (p *gatewayConversation) carryOut(text string) error {
+// handleInput runs the commands that are about this terminal or open a picker, and sends all else to the gateway.
+func (p *gatewayConversation) handleInput(text string) error {
 	p.mu.Lock()
 	status := p.status
 	p.mu.Unlock()
@@ -26,7 +26,7 @@ func (p *gatewayConversation) carryOut(text string) error {
 		in.Command = h.Command
 		answer, err := h.Run(common.TerminalRequest{
 			Input: in, Theme: status.Theme, Vim: status.Vim, Themes: tui.Themes(), Exit: p.cancel,
-			Save: func(key, value string) error { return in.Refuse(p.setLook(map[string]string{key: value})) },
+			Save: func(key, value string) error { return in.Refuse(p.updateSettings(map[string]string{key: value})) },
 		})
 		if err != nil {
 			p.notify(err.Error(), true)
@@ -65,8 +65,8 @@ func (p *gatewayConversation) pick(in slash.Input, status backend.Status) (bool,
 	return in.Pick("Go back to a conversation", "", sessions), err
 }
 
-// setLook saves any changes to the terminal's settings, and applies what is saved.
-func (p *gatewayConversation) setLook(changes map[string]string) error {
+// updateSettings saves any changes to the terminal's settings, and applies what is saved.
+func (p *gatewayConversation) updateSettings(changes map[string]string) error {
 	store, err := settings.StoreFor(p.workspace)
 	if err == nil && changes != nil {
 		err = store.Set(changes)

@@ -20,8 +20,8 @@ import (
 type conversation struct {
 	*app
 	prompt, resume string
-	// own names the flags that need a gateway of this process's own.
-	own []string
+	// gatewayFlags names the given flags that only a gateway started by this process can obey.
+	gatewayFlags []string
 }
 
 func (a *app) addConversation(root *cobra.Command) *conversation {
@@ -35,7 +35,7 @@ func (a *app) addConversation(root *cobra.Command) *conversation {
 		{"max-turns", "OPENHARNESS_MAX_TURNS", "the most model `calls` for one message"},
 	} {
 		flags.Func(f.name, f.usage+", if no gateway is running", func(value string) error {
-			c.own = append(c.own, "--"+f.name)
+			c.gatewayFlags = append(c.gatewayFlags, "--"+f.name)
 			return os.Setenv(f.variable, value)
 		})
 	}
@@ -57,8 +57,8 @@ func (c *conversation) run(cmd *cobra.Command) (err error) {
 		return errors.New("-p needs a message")
 	case !printing && (!term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd()))):
 		return misuse{errors.New("there is no terminal to talk in; use -p MESSAGE, or -p - to read the message from standard input")}
-	case (len(c.own) > 0 || c.cwdFlag != "") && c.gateway.Running(ctx):
-		return misuse{errors.New("the running gateway has its own model and folder; leave out " + cmp.Or(strings.Join(c.own, " and "), "--cwd") + ", and use /model, /provider or /cd")}
+	case (len(c.gatewayFlags) > 0 || c.cwdFlag != "") && c.gateway.Running(ctx):
+		return misuse{errors.New("the running gateway has its own model and folder; leave out " + cmp.Or(strings.Join(c.gatewayFlags, " and "), "--cwd") + ", and use /model, /provider or /cd")}
 	}
 	workspace, err := c.workspaceDir()
 	if err != nil {
@@ -85,7 +85,7 @@ func (c *conversation) run(cmd *cobra.Command) (err error) {
 }
 
 func (c *conversation) converse(ctx context.Context, chat chatClient) error {
-	p, err := newPartner(ctx, chat)
+	p, err := newGatewayConversation(ctx, chat)
 	if err != nil {
 		return err
 	}

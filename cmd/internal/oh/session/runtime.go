@@ -41,14 +41,14 @@ type Config struct {
 	Secrets *redact.Secrets
 }
 
-// Runtime makes agents. Making it starts nothing and writes nothing. It must be closed.
+// Runtime builds agents from the current settings. Creating it starts nothing and writes nothing. It must be closed.
 type Runtime struct {
 	Config
-	Kit   *loader.Loader
+	Loader   *loader.Loader
 	Store sessionfile.Store
 
 	home, settingsDir, data string
-	// closed is the personal agent's secrets, and backupList says where its backups are.
+	// closed lists ohmo's secret files, and backupList is the file that lists its backups. Tools may read neither.
 	closed     []string
 	backupList string
 	memory     *projectmemory.Memory
@@ -61,8 +61,8 @@ type Runtime struct {
 	index string
 }
 
-// NewRig fails if the settings are broken.
-func NewRig(c Config) (*Runtime, error) {
+// NewRuntime fails if the settings are broken.
+func NewRuntime(c Config) (*Runtime, error) {
 	r := &Runtime{Config: c, providers: map[settings.Endpoint]model.Provider{}}
 	var err error
 	if r.settingsDir, err = settings.Dir(); err != nil {
@@ -78,10 +78,10 @@ func NewRig(c Config) (*Runtime, error) {
 		r.closed, r.backupList = w.SecretPaths(), w.BackupList()
 	}
 	r.Store, r.memory = sessionfile.Open(r.data, c.Dir), projectmemory.Open(filepath.Join(r.data, "memory", sessionfile.Project(c.Dir)), c.Dir)
-	r.Kit = loader.New(loader.Options{Bare: c.Bare, Log: c.Log, Secrets: c.Secrets.Add})
+	r.Loader = loader.New(loader.Options{Bare: c.Bare, Log: c.Log, Secrets: c.Secrets.Add})
 	s, err := r.Settings()
 	if err != nil {
-		r.Kit.Close()
+		r.Loader.Close()
 		return nil, err
 	}
 	r.index = r.memory.Index(s.Memory().MaxLines, s.Memory().MaxBytes)
@@ -92,10 +92,10 @@ func NewRig(c Config) (*Runtime, error) {
 func (r *Runtime) HistoryFile() string { return filepath.Join(r.data, "history") }
 
 // Close ends the programs that its agents have started.
-func (r *Runtime) Close() { r.Kit.Close() }
+func (r *Runtime) Close() { r.Loader.Close() }
 
-// Settings returns them as they are now. Broken ones never give way to older
-// ones, which might lack a denial.
+// Settings returns the current settings. If the files are broken it fails, and never
+// falls back to those last read, which might lack a denial.
 func (r *Runtime) Settings() (*settings.Settings, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -108,7 +108,7 @@ func (r *Runtime) Settings() (*settings.Settings, error) {
 	}
 	r.Secrets.Add(loaded.Secrets()...)
 	r.loaded, r.environ = loaded, r.Secrets.Scrub(os.Environ())
-	r.Kit.Configure(loaded, r.environ)
+	r.Loader.Configure(loaded, r.environ)
 	return loaded, nil
 }
 
@@ -118,26 +118,26 @@ func (r *Runtime) childEnviron() []string {
 	return slices.Clip(r.environ)
 }
 
-// choice is what commands have changed for this session.
-type choice struct {
+// overrides is what commands have changed for this session, which takes precedence over the settings and flags.
+type overrides struct {
 	profile, model, effort string
 	mode                   permission.Mode
 	// steps is negative for no limit.
 	steps int
 }
 
-// post is where, and as what, an agent works.
-type post struct {
+// agentSpec is all that an agent is built from, besides the settings.
+type agentSpec struct {
 	// thread is nil for an agent that is only shown, and never run.
 	thread *thread
-	choice
+	overrides
 	session, dir string
 	plan         *bool
 	subagent     *loader.Subagent
 	lineage      []work.Definition
 }
 
-func (r *Runtime) modeOf(s *settings.Settings, p post) permission.Mode {
+func (r *Runtime) modeOf(s *settings.Settings, p agentSpec) permission.Mode {
 	mode := cmp.Or(p.mode, r.Mode, s.Permission.Mode)
 	switch {
 	case p.plan != nil && *p.plan, slices.ContainsFunc(p.lineage, func(d work.Definition) bool { return d.Plan }):

@@ -6,7 +6,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 )
 
-// Conversation is a conversation. Its methods return at once, and may be called from any goroutine.
+// Conversation is the agent behind the screen. Its methods return at once, and may be called from any goroutine.
 type Conversation interface {
 	// Events has the history first, and is closed when the conversation is over.
 	Events() <-chan Event
@@ -19,7 +19,7 @@ type Conversation interface {
 	Commands() []Command
 }
 
-// Pager is a Partner whose events begin with only the latest part of the history.
+// Pager is a Conversation whose events begin with only the latest part of the history.
 type Pager interface {
 	// LoadEarlier asks for the part before that, if there is one. It returns at once.
 	LoadEarlier()

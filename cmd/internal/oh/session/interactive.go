@@ -13,18 +13,18 @@ type Interactive struct {
 	events chan backend.Event
 }
 
-// Talk starts a session for the terminal UI.
-func Talk(rt *Runtime, o Options) Interactive {
+// StartInteractive starts a session for the terminal UI.
+func StartInteractive(rt *Runtime, o Options) Interactive {
 	view := uievents.New()
 	p := Interactive{Start(rt, view, o), make(chan backend.Event)}
 	p.workers.Go(func() { view.Pump(p.events, p.Done()) })
 	return p
 }
 
-// Events implements [talk.Partner].
+// Events implements [backend.Conversation].
 func (p Interactive) Events() <-chan backend.Event { return p.events }
 
-// Commands implements [talk.Partner].
+// Commands implements [backend.Conversation].
 func (s *Session) Commands() (all []backend.Command) {
 	for _, c := range Commands() {
 		all = append(all, backend.Command{Name: c.Name, Usage: c.Usage, Description: c.Description})

@@ -138,7 +138,7 @@ func (m *Memory) apply(c Changes) (done Changes, err error) {
 	return done, nil
 }
 
-// The journal's time of writing is that of the last consolidation.
+// journal is the file that records the last consolidation. Its modification time says when that ran.
 func (m *Memory) journal() string { return filepath.Join(m.Dir, ".consolidate-lock") }
 
 func (m *Memory) record(c Changes) error {

@@ -14,15 +14,15 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
 )
 
-// widest keeps prose easy to read, and tables, which fill the width, together.
-const widest = 120
+// maxWidth keeps prose easy to read, and tables, which fill the width, together.
+const maxWidth = 120
 
 // padding is what glamour fills each line with.
 var padding = regexp.MustCompile("(?: |\x1b\\[[0-9;]*m)+$")
 
-// Render is for tui.Options.
+// Render draws Markdown at a width. It is meant for the Markdown field of [tui.Options].
 func Render(text string, width int, p tui.Palette) string {
-	r, err := glamour.NewTermRenderer(glamour.WithStyles(styleOf(p)), glamour.WithWordWrap(min(width, widest)), glamour.WithPreservedNewLines())
+	r, err := glamour.NewTermRenderer(glamour.WithStyles(styleOf(p)), glamour.WithWordWrap(min(width, maxWidth)), glamour.WithPreservedNewLines())
 	if err != nil {
 		return text
 	}
