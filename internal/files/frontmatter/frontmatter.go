@@ -98,10 +98,14 @@ func parseFields(head string) (map[string]yaml.Node, error) {
 	return fields, nil
 }
 
-// quoteProse writes a [proseField] as YAML text, less a closing comment.
+// quoteProse writes a [proseField] as YAML text, less a closing comment. A null stays one.
 func quoteProse(field string) string {
 	match := proseField.FindStringSubmatch(field)
-	return match[1] + "'" + strings.ReplaceAll(closingComment.ReplaceAllString(match[2], ""), "'", "''") + "'"
+	text := strings.TrimSpace(closingComment.ReplaceAllString(match[2], ""))
+	if text == "~" || strings.EqualFold(text, "null") {
+		return field
+	}
+	return match[1] + "'" + strings.ReplaceAll(text, "'", "''") + "'"
 }
 
 // Has reports whether a key has a value.

@@ -61,6 +61,7 @@ func TestProseIsTextWhateverItHolds(t *testing.T) {
 	for written, want := range map[string]string{
 		"Use when: it's late":    "Use when: it's late",
 		"[file] [line]":          "[file] [line]",
+		"null":                   "",
 		"[a, b]":                 "[a, b]",
 		`"Deploy" the app`:       `"Deploy" the app`,
 		"Fixes issue #12":        "Fixes issue #12",

@@ -43,9 +43,14 @@ func TestAClosedModelIsPaidForBehindALocalProxy(t *testing.T) {
 		want           float64
 		known          bool
 	}{
-		{"proxy", "gpt-5.4", 2.5, true}, {"proxy", "anthropic/claude-sonnet-4.6", 3, true}, {"proxy", "gemini-2.5-flash", 0.3, true},
+		{"proxy", "gpt-5.4", 2.5, true},
+		{"proxy", "anthropic/claude-sonnet-4.6", 3, true},
+		{"proxy", "gemini-2.5-flash", 0.3, true},
 		{"proxy", "claude-opus-5-9", 0, false},
-		{"proxy", "gpt-oss-120b", 0, true}, {"proxy", "kimi-k2.5", 0, true}, {"proxy", "my-model", 0, true}, {"ollama", "gpt-4o", 0, true},
+		{"proxy", "gpt-oss-120b", 0, true},
+		{"proxy", "kimi-k2.5", 0, true},
+		{"proxy", "my-model", 0, true},
+		{"ollama", "gpt-4o", 0, true},
 	} {
 		e, err := s.Named(tc.profile, tc.model)
 		got, known := s.Cost(e.Info().Spend("turn", model.Usage{Input: 1_000_000}))
