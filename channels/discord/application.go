@@ -32,11 +32,11 @@ var privileged = []struct {
 	off    error
 }{
 	{discordgo.IntentMessageContent, 1<<18 | 1<<19, errContent},
-	{discordgo.IntentGuildMembers, 1<<14 | 1<<15, needlessIntent("Server Members")},
-	{discordgo.IntentGuildPresences, 1<<12 | 1<<13, needlessIntent("Presence")},
+	{discordgo.IntentGuildMembers, 1<<14 | 1<<15, intentError("Server Members")},
+	{discordgo.IntentGuildPresences, 1<<12 | 1<<13, intentError("Presence")},
 }
 
-func needlessIntent(title string) error {
+func intentError(title string) error {
 	return fmt.Errorf("the %s intent is asked for, but is off in Discord's developer portal; ohmo does not need it, so remove intents from channel_configs.discord", title)
 }
 

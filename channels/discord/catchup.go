@@ -4,13 +4,12 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/ohmo-dev/ohmo/channels/internal/cache"
+	"github.com/ohmo-dev/ohmo/channels/internal/catchup"
 )
 
 const (
-	// maxGapAge is how old a missed message may be and still get an answer.
-	maxGapAge = 7 * 24 * time.Hour
-	// overlap allows for events of different chats, which need not come in the order of their ids.
-	overlap = time.Minute
 	// guildWait is how long a server that is down keeps the position from being saved.
 	guildWait = time.Minute
 	// A chat whose history fails holds up new messages for quickTries. After that
@@ -46,7 +45,7 @@ func (g *gap) due() bool { return g != nil && !time.Now().Before(g.retryAt) }
 func newCatchUp(saved *position) catchUp {
 	c := catchUp{first: saved == nil, began: time.Now(), awaited: map[string]bool{}, gaps: map[string]*gap{}, read: map[snowflake]bool{}}
 	if saved != nil {
-		c.floor = flakeAt(saved.Heard.time().Add(-overlap))
+		c.floor = snowflakeAt(saved.Heard.time().Add(-catchup.Overlap))
 	}
 	return c
 }
@@ -62,7 +61,7 @@ func (l *listener) beginCatchUp(guilds []guild) {
 		l.catchUp.awaited[g.ID] = true
 	}
 	for channel, c := range l.cursors {
-		if !c.expired() {
+		if time.Since(c.LastUsed()) <= c.Lifetime() {
 			l.catchUp.gaps[channel] = &gap{after: l.missedAfter(channel)}
 		}
 	}
@@ -70,21 +69,21 @@ func (l *listener) beginCatchUp(guilds []guild) {
 }
 
 func (l *listener) missedAfter(channel string) snowflake {
-	return max(l.cursors[channel].After, l.catchUp.floor, l.at.Start, flakeAt(time.Now().Add(-maxGapAge)))
+	return max(l.cursors[channel].After, l.catchUp.floor, l.at.Start, snowflakeAt(time.Now().Add(-catchup.MaxGap)))
 }
 
-// survey learns a server's channels and threads, and which of them have a gap.
-func (l *listener) survey(g guild) {
+// noteGuild learns a server's channels and threads, and which of them have a gap.
+func (l *listener) noteGuild(g guild) {
 	// A server is described again after an outage, which leaves a gap like any other.
 	first := l.catchUp.first && l.catchUp.awaited[g.ID]
 	delete(l.catchUp.awaited, g.ID)
 	if g.Roles != nil {
-		l.botRoles.put(g.ID, roleOf(l.at.Bot, g.Roles))
+		l.botRoles.Put(g.ID, roleOf(l.at.Bot, g.Roles), cache.Forever)
 	}
 	for _, r := range slices.Concat(g.Channels, g.Threads) {
 		r.GuildID = g.ID
-		l.rooms.put(r.ID, r)
-		last, since := flake(r.LastMessageID), max(l.missedAfter(r.ID), flakeAt(g.JoinedAt))
+		l.rooms.Put(r.ID, r, cache.Forever)
+		last, since := parseSnowflake(r.LastMessageID), max(l.missedAfter(r.ID), snowflakeAt(g.JoinedAt))
 		l.at.Heard = max(l.at.Heard, last)
 		switch {
 		case first:
@@ -150,9 +149,9 @@ func (l *listener) fillPage(ctx context.Context, channel string) error {
 		if err := l.hear(ctx, m, true); err != nil {
 			return err
 		}
-		g.after = max(g.after, flake(m.ID))
-		if g.after.time().After(l.catchUp.began.Add(-overlap)) {
-			l.catchUp.read[flake(m.ID)] = true
+		g.after = max(g.after, parseSnowflake(m.ID))
+		if g.after.time().After(l.catchUp.began.Add(-catchup.Overlap)) {
+			l.catchUp.read[parseSnowflake(m.ID)] = true
 		}
 	}
 	if g.pages++; len(page) < pageSize {
@@ -168,7 +167,7 @@ func (l *listener) fillPage(ctx context.Context, channel string) error {
 func (l *listener) unreadable(channel string, err error) error {
 	g := l.catchUp.gaps[channel]
 	switch g.faults++; {
-	case hopeless(err): // a server lists the channels that the bot may not view too
+	case isPermanent(err): // a server lists the channels that the bot may not view too
 		l.log.Debug("may not read the history of a Discord chat", "chat", channel, "error", err)
 	case g.faults < quickTries:
 		return err

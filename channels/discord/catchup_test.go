@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/channels/internal/catchup"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/discordtest"
 )
@@ -92,7 +93,7 @@ func TestAnOldMessageIsLeftUnanswered(t *testing.T) {
 		f.wantHeard("hello")
 		kill()
 		f.say(f.dm, "stale")
-		pass(maxGapAge + time.Hour)
+		pass(catchup.MaxGap + time.Hour)
 		f.say(f.dm, "fresh")
 		f.start()
 		f.wantHeard("fresh")
@@ -138,12 +139,12 @@ func TestCursorsAreBoundedAndTheLatestAreKept(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
 		f.start()
 		var last chattest.Place
-		for user := range maxCursors + 5 {
+		for user := range catchup.MaxCursors + 5 {
 			last = f.discord.Private(100 + user)
 			f.discord.Say(chattest.Post{User: 100 + user, In: last, Text: "hello"})
 		}
 		pass(time.Second)
-		same(t, "cursors", len(f.noted(cursorNote)), maxCursors)
+		same(t, "cursors", len(f.noted(cursorNote)), catchup.MaxCursors)
 		same(t, "cursors of the last chat", len(f.noted(cursorNote+last.Chat)), 1)
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/cache"
 	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 )
 
@@ -54,11 +55,11 @@ type Channel struct {
 	intents    int
 	open       bool
 
-	rooms    cache[room]   // by channel id
-	privates cache[string] // channel ids by user id
-	botRoles cache[string] // role ids by server id
-	posted   cache[string] // nonces by message id
-	menu     atomic.Pointer[[]channels.Command]
+	rooms        cache.Map[string, room]   // by channel id
+	privateChats cache.Map[string, string] // channel ids by user id
+	botRoles     cache.Map[string, string] // role ids by server id
+	posted       cache.Map[string, string] // nonces by message id
+	menu         atomic.Pointer[[]channels.Command]
 }
 
 var _ interface {

@@ -58,9 +58,9 @@ func refused(err error, codes ...int) bool {
 	return ok && slices.Contains(codes, failure.code)
 }
 
-// hopeless reports whether Discord refused what was asked, and would again. A
-// rejected token is not hopeless: messages wait for a new one.
-func hopeless(err error) bool {
+// isPermanent reports whether Discord refused what was asked, and would again. A
+// rejected token is not permanent: messages wait for a new one.
+func isPermanent(err error) bool {
 	failure, ok := errors.AsType[*apiError](err)
 	if !ok {
 		return false
@@ -81,9 +81,9 @@ func retryAfter(err error) time.Duration {
 
 func permanent(err error) error { return &channels.SendError{Permanent: true, Err: err} }
 
-// verdict marks a failed send as permanent if it is hopeless.
-func verdict(err error) error {
-	if hopeless(err) {
+// sendError marks a failed send as permanent if no later try can succeed.
+func sendError(err error) error {
+	if isPermanent(err) {
 		return permanent(err)
 	}
 	return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bwmarrin/discordgo"
 
+	"github.com/ohmo-dev/ohmo/channels/internal/cache"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
@@ -39,11 +40,11 @@ func (l *listener) handle(ctx context.Context, e event) error {
 		l.receiver.Health(nil)
 	case "GUILD_CREATE":
 		if g, ok := decode[guild](l, e); ok {
-			l.survey(g)
+			l.noteGuild(g)
 		}
 	case "CHANNEL_CREATE", "CHANNEL_UPDATE", "THREAD_CREATE", "THREAD_UPDATE":
 		if r, ok := decode[room](l, e); ok {
-			l.rooms.put(r.ID, r)
+			l.rooms.Put(r.ID, r, cache.Forever)
 		}
 	case "MESSAGE_CREATE":
 		if m, ok := decode[message](l, e); ok {
@@ -78,7 +79,7 @@ func (l *listener) hearLive(ctx context.Context, m *message) error {
 	if err := l.fill(ctx, m.ChannelID); err != nil {
 		return err
 	}
-	if l.catchUp.read[flake(m.ID)] {
+	if l.catchUp.read[parseSnowflake(m.ID)] {
 		return nil
 	}
 	return l.hear(ctx, m, l.catchUp.gaps[m.ChannelID] == nil)
@@ -100,11 +101,11 @@ func (l *listener) hear(ctx context.Context, m *message, next bool) error {
 	// A bot cannot list its private chats, so one that it starts needs a cursor too.
 	private := m.GuildID == ""
 	if _, known := l.cursors[m.ChannelID]; next && (ok || private && !known && m.Author.ID == l.at.Bot) {
-		if err := l.moveCursor(ctx, m.ChannelID, cursor{After: flake(m.ID), Private: private}); err != nil {
+		if err := l.moveCursor(ctx, m.ChannelID, cursor{After: parseSnowflake(m.ID), Private: private}); err != nil {
 			return err
 		}
 	}
-	l.at.Heard = max(l.at.Heard, flake(m.ID))
+	l.at.Heard = max(l.at.Heard, parseSnowflake(m.ID))
 	return nil
 }
 

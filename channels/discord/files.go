@@ -74,7 +74,7 @@ func (c *Channel) Download(ctx context.Context, ref string) (io.ReadCloser, erro
 		return nil, fmt.Errorf("%w: %q is not a Discord attachment", channels.ErrGone, ref)
 	}
 	var m message
-	if err := c.read(ctx, ids[0], messagePath(ids[0], ids[1]), &m); hopeless(err) {
+	if err := c.read(ctx, ids[0], messagePath(ids[0], ids[1]), &m); isPermanent(err) {
 		return nil, fmt.Errorf("%w: %w", channels.ErrGone, err)
 	} else if err != nil {
 		return nil, err

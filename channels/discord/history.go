@@ -26,7 +26,7 @@ const (
 // One that cannot be decoded keeps its id and nothing else.
 func (c *Channel) history(ctx context.Context, channel, from string, limit int) ([]*message, error) {
 	var raw []json.RawMessage
-	path := fmt.Sprintf("/channels/%v/messages?limit=%d&%s", flake(channel), limit, from)
+	path := fmt.Sprintf("/channels/%v/messages?limit=%d&%s", parseSnowflake(channel), limit, from)
 	if err := c.read(ctx, channel, strings.TrimSuffix(path, "&"), &raw); err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (c *Channel) history(ctx context.Context, channel, from string, limit int) 
 			page[i] = &message{ID: page[i].ID}
 		}
 	}
-	slices.SortFunc(page, func(a, b *message) int { return cmp.Compare(flake(a.ID), flake(b.ID)) })
+	slices.SortFunc(page, func(a, b *message) int { return cmp.Compare(parseSnowflake(a.ID), parseSnowflake(b.ID)) })
 	return page, nil
 }
 
@@ -54,15 +54,15 @@ func (c *Channel) earlierCopy(ctx context.Context, channel string, m channels.Ou
 	if err := c.read(ctx, "@me", "/users/@me", &me); err != nil {
 		return "", err
 	}
-	since := flakeAt(m.MaybeSentSince)
+	since := snowflakeAt(m.MaybeSentSince)
 	for range maxPages {
 		page, err := c.history(ctx, channel, after(since), pageSize)
-		if err != nil && !hopeless(err) {
+		if err != nil && !isPermanent(err) {
 			return "", err
 		}
 		for _, old := range page {
-			since = flake(old.ID)
-			if nonce, known := c.posted.peek(old.ID); known && nonce != d.Nonce {
+			since = parseSnowflake(old.ID)
+			if nonce, known := c.posted.Get(old.ID); known && nonce != d.Nonce {
 				continue // another message, however alike
 			}
 			if old.Author.ID == me.ID && old.copies(d, file) && (old.Reference.MessageID == "" || old.Reference.MessageID == m.ReplyTo) {
@@ -98,7 +98,7 @@ func (m *message) copies(d draft, file *channels.File) bool {
 
 // Thread implements [channels.ThreadReader]. It reads at most 100 messages.
 func (c *Channel) Thread(ctx context.Context, in channels.Address, before string, limit int) ([]channels.Quote, error) {
-	if flake(in.Thread) == 0 {
+	if parseSnowflake(in.Thread) == 0 {
 		return nil, nil
 	}
 	var me discordgo.User
@@ -106,8 +106,8 @@ func (c *Channel) Thread(ctx context.Context, in channels.Address, before string
 		return nil, err
 	}
 	from := ""
-	if flake(before) != 0 {
-		from = "before=" + flake(before).String()
+	if parseSnowflake(before) != 0 {
+		from = "before=" + parseSnowflake(before).String()
 	}
 	limit = min(max(limit, 1), pageSize)
 	page, err := c.history(ctx, in.Thread, from, limit)
@@ -116,17 +116,17 @@ func (c *Channel) Thread(ctx context.Context, in channels.Address, before string
 	}
 	if len(page) == limit {
 		// A forum post's first message has the thread's own id. Notices may come first.
-		opening, err := c.history(ctx, in.Thread, after(flake(in.Thread)-1), 5)
+		opening, err := c.history(ctx, in.Thread, after(parseSnowflake(in.Thread)-1), 5)
 		if err != nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(opening, func(m *message) bool { return m.said() != nil }); i >= 0 && flake(opening[i].ID) < flake(page[0].ID) {
+		if i := slices.IndexFunc(opening, func(m *message) bool { return m.visible() != nil }); i >= 0 && parseSnowflake(opening[i].ID) < parseSnowflake(page[0].ID) {
 			page = slices.Insert(page, 0, opening[i])
 		}
 	}
 	var quotes []channels.Quote
 	for _, m := range page {
-		if said := m.said(); said != nil {
+		if said := m.visible(); said != nil {
 			quotes = append(quotes, *said.quote(me.ID))
 		}
 	}

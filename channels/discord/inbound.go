@@ -51,8 +51,8 @@ func (m *message) written() bool {
 	return m.Author.ID != "" && (m.Type == discordgo.MessageTypeDefault || m.Type == discordgo.MessageTypeReply)
 }
 
-// said returns what a reader of a thread sees in m's place, or nil for a notice.
-func (m *message) said() *message {
+// visible returns what a reader of a thread sees in m's place, or nil for a notice.
+func (m *message) visible() *message {
 	switch {
 	case m.Type == discordgo.MessageTypeThreadStarterMessage:
 		return m.Referenced
@@ -107,7 +107,7 @@ func (c *Channel) normalise(ctx context.Context, m *message, bot string) (heard 
 
 // message starts the form of whatever has id and was said here.
 func (p place) message(bot, id string, from discordgo.User) channels.Message {
-	return channels.Message{Key: bot + ":" + id, From: senderOf(from), In: p.in, Sent: flake(id).time(), Group: p.server != "", GroupName: p.name}
+	return channels.Message{Key: bot + ":" + id, From: senderOf(from), In: p.in, Sent: parseSnowflake(id).time(), Group: p.server != "", GroupName: p.name}
 }
 
 func (m *message) addresses(bot, botRole string) bool {

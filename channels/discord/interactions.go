@@ -102,8 +102,8 @@ type callback struct {
 // answer acknowledges i in time, whatever the receiver is busy with.
 func (c *Channel) answer(ctx context.Context, i *interaction) error {
 	token := url.PathEscape(i.Token)
-	reply := request{method: http.MethodPost, path: "/interactions/" + flake(i.ID).String() + "/" + token + "/callback"}
-	later := request{method: http.MethodPost, path: "/webhooks/" + flake(i.AppID).String() + "/" + token}
+	reply := request{method: http.MethodPost, path: "/interactions/" + parseSnowflake(i.ID).String() + "/" + token + "/callback"}
+	later := request{method: http.MethodPost, path: "/webhooks/" + parseSnowflake(i.AppID).String() + "/" + token}
 	reply.body = callback{Type: discordgo.InteractionResponseDeferredMessageUpdate}
 	if !i.isClick() {
 		reply.body = callback{discordgo.InteractionResponseDeferredChannelMessageWithSource, ephemeral("")}

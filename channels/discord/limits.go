@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 )
 
 const (
@@ -31,20 +32,20 @@ func newLimits() limits {
 	}
 }
 
-// call makes a request in its turn. A 429 pauses all the calls that share its lane.
-func (c *Channel) call(ctx context.Context, lane string, cost pace.Cost, r request) error {
-	route := r.method + " " + lane
+// call makes a request in its turn. A 429 pauses all the calls that share its bucket.
+func (c *Channel) call(ctx context.Context, bucket string, cost pace.Cost, r request) error {
+	route := r.method + " " + bucket
 	spare := "spare " + route
 	if cost.Optional && c.limits.routes.Admit(ctx, spare, pace.Cost{}) != nil {
 		return pace.ErrBusy
 	}
 	if err := c.limits.routes.Admit(ctx, route, pace.Cost{}); err != nil {
 		wait := retryAfter(err)
-		if wait == 0 || wait > maxWait || sleep(ctx, wait) != nil {
+		if wait == 0 || wait > maxWait || backoff.Sleep(ctx, wait) != nil {
 			return err
 		}
 	}
-	if err := c.limits.chats.Admit(ctx, lane, cost); err != nil {
+	if err := c.limits.chats.Admit(ctx, bucket, cost); err != nil {
 		return err
 	}
 	if err := c.limits.routes.Admit(ctx, everyRoute, pace.Cost{}); err != nil {
@@ -60,22 +61,13 @@ func (c *Channel) call(ctx context.Context, lane string, cost pace.Cost, r reque
 	if failure, ok := errors.AsType[*apiError](err); ok && failure.global {
 		c.limits.routes.Pause(everyRoute, failure.retryAfter)
 	} else if ok {
-		c.limits.chats.Pause(lane, failure.retryAfter)
+		c.limits.chats.Pause(bucket, failure.retryAfter)
 	}
 	return err
 }
 
-// read gets something about a channel or a server. It has a lane of its own, so
+// read gets something about a channel or a server. It has a bucket of its own, so
 // that a chat which may not be written to can still be heard.
 func (c *Channel) read(ctx context.Context, about, path string, result any) error {
 	return c.call(ctx, "read "+about, pace.Cost{}, request{method: http.MethodGet, path: path, result: result})
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

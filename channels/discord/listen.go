@@ -9,6 +9,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/supervise"
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 )
 
 const (
@@ -18,9 +19,6 @@ const (
 	steadyAfter = 30 * time.Second
 	// readyTimeout bounds the wait for the first event.
 	readyTimeout = time.Minute
-
-	firstBackoff = 500 * time.Millisecond
-	maxBackoff   = 15 * time.Second
 )
 
 // listener is one run of Listen. It replaces the SDK's loop, which counts an
@@ -100,10 +98,10 @@ func (l *listener) serve(ctx context.Context, s *socket) error {
 	var loops sync.WaitGroup
 	loops.Go(func() {
 		// After a failed write the reader has the better reason, such as a close code.
-		if err := s.beat(alive, l.taken.Load); errors.Is(err, errDeaf) {
+		if err := s.heartbeat(alive, l.taken.Load); errors.Is(err, errNoHeartbeatAck) {
 			end(err)
 		} else {
-			_ = sleep(alive, time.Second)
+			_ = backoff.Sleep(alive, time.Second)
 			end(err)
 		}
 	})
@@ -165,11 +163,11 @@ func (l *listener) work(ctx, alive context.Context, queue <-chan event) {
 		}
 		select {
 		case <-fill:
-			if !l.insist(alive, func() error { return l.fillSome(ctx) }) {
+			if !l.retry(alive, func() error { return l.fillSome(ctx) }) {
 				return
 			}
 		case e, open := <-queue:
-			if !open || !l.insist(alive, func() error { return l.handle(ctx, e) }) {
+			if !open || !l.retry(alive, func() error { return l.handle(ctx, e) }) {
 				e.drop()
 				return
 			}
@@ -177,24 +175,12 @@ func (l *listener) work(ctx, alive context.Context, queue <-chan event) {
 	}
 }
 
-// insist repeats step until it works. It gives up when the connection ends,
-// since the next one offers the same again.
-func (l *listener) insist(alive context.Context, step func() error) bool {
-	for backoff := time.Duration(0); ; {
-		err := step()
-		if err == nil {
-			if backoff > 0 {
-				l.receiver.Health(nil)
-			}
-			return true
+// retry gives up when the connection ends, since the next one offers the same again.
+func (l *listener) retry(alive context.Context, step func() error) bool {
+	return supervise.Retry(alive, l.receiver, func() error {
+		if err := step(); err != nil {
+			return &channels.SendError{RetryAfter: retryAfter(err), Err: err}
 		}
-		if alive.Err() != nil {
-			return false
-		}
-		l.receiver.Health(err)
-		backoff = min(max(2*backoff, firstBackoff), maxBackoff)
-		if sleep(alive, max(backoff, retryAfter(err))) != nil {
-			return false
-		}
-	}
+		return nil
+	}) == nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/supervise"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/discordtest"
 )
 
@@ -33,7 +34,7 @@ func TestAMessageThatCannotBeStoredIsOfferedAgainAndNotOvertaken(t *testing.T) {
 		f.wantHeard()
 		f.wantHealth("the disk is full")
 		f.suffer(trouble{})
-		pass(maxBackoff)
+		pass(supervise.MaxRetryDelay)
 		f.wantHeard("first", "next")
 		f.wantHealth("")
 		f.wantSessions(1, 0)
@@ -56,7 +57,7 @@ func TestAResumeStartsAtTheFirstEventThatWasNotStored(t *testing.T) {
 				interrupt(f, kill)
 				pass(time.Second)
 				f.suffer(trouble{})
-				pass(maxBackoff)
+				pass(supervise.MaxRetryDelay)
 				f.wantHeard("first", "next")
 				f.wantSessions(1, 1)
 			})

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/catchup"
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 )
 
 // Discord takes one login every 5 s, and resets the token after 1,000 in a day.
@@ -34,7 +36,7 @@ type logins struct {
 func (n logins) since() time.Duration { return max(time.Since(n.Last), 0) }
 
 func (n logins) wait() time.Duration {
-	return loginGap<<min(max(n.Debt/loginCost-quickLogins, 0), 8) - n.since()
+	return backoff.Delay(loginGap, 256*loginGap, 1+int(n.Debt/loginCost)-quickLogins) - n.since()
 }
 
 func (n logins) plusOne() logins {
@@ -64,15 +66,15 @@ func (l *listener) gatewayAddress(ctx context.Context, login bool) (string, erro
 
 // login starts a new session. Like resume, it may return a socket with an error.
 func (l *listener) login(ctx context.Context) (*socket, error) {
-	var earlier logins
-	if _, err := l.recall(ctx, loginsNote, &earlier); err != nil {
-		return nil, err
+	earlier, _, err := catchup.Load[logins](ctx, l.receiver, loginsNote)
+	if err != nil {
+		return nil, notesError(err)
 	}
 	wait := earlier.wait()
 	if wait > loginGap && !l.failed {
 		l.receiver.Health(fmt.Errorf("waiting %v after many logins to Discord, which resets a token that logs in too often", wait.Round(time.Second)))
 	}
-	if err := sleep(ctx, wait); err != nil {
+	if err := backoff.Sleep(ctx, wait); err != nil {
 		return nil, err
 	}
 	address, err := l.gatewayAddress(ctx, true)
@@ -84,8 +86,8 @@ func (l *listener) login(ctx context.Context) (*socket, error) {
 		return nil, err
 	}
 	// A login that cannot be counted is not made.
-	if err := l.remember(ctx, loginsNote, earlier.plusOne()); err != nil {
-		return s, err
+	if err := catchup.Save(ctx, l.receiver, loginsNote, earlier.plusOne()); err != nil {
+		return s, notesError(err)
 	}
 	l.resumes = 0
 	l.taken.Store(0)

@@ -2,10 +2,10 @@ package discord
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"strings"
 	"time"
+
+	"github.com/ohmo-dev/ohmo/channels/internal/catchup"
 )
 
 // The keys of the notes kept with the receiver. Their values are JSON.
@@ -18,8 +18,6 @@ const (
 const (
 	// saveEvery spaces out the saves for events that were of no interest.
 	saveEvery = 30 * time.Second
-	// maxCursors bounds those of private chats, and apart from them all others.
-	maxCursors = 200
 	// privateCursorAge is long, because its cursor is all that is known of a private chat.
 	privateCursorAge = 180 * 24 * time.Hour
 )
@@ -43,25 +41,13 @@ type cursor struct {
 	Private bool      `json:"private,omitempty"`
 }
 
-func (c cursor) expired() bool {
+func (c cursor) LastUsed() time.Time { return c.After.time() }
+
+func (c cursor) Lifetime() time.Duration {
 	if c.Private {
-		return time.Since(c.After.time()) > privateCursorAge
+		return privateCursorAge
 	}
-	return time.Since(c.After.time()) > maxGapAge
-}
-
-func (l *listener) remember(ctx context.Context, key string, note any) error {
-	value, err := json.Marshal(note)
-	if err == nil {
-		err = l.receiver.Remember(ctx, key, string(value))
-	}
-	return notesError(err)
-}
-
-// recall takes a note that cannot be decoded as missing.
-func (l *listener) recall(ctx context.Context, key string, note any) (found bool, err error) {
-	notes, err := l.receiver.Recall(ctx, key)
-	return json.Unmarshal([]byte(notes[key]), note) == nil, notesError(err)
+	return catchup.MaxGap
 }
 
 func notesError(err error) error {
@@ -76,14 +62,15 @@ func (l *listener) load(ctx context.Context) error {
 	if l.cursors != nil {
 		return nil
 	}
-	found, err := l.recall(ctx, positionNote, &l.at)
-	if err != nil {
-		return err
-	}
-	notes, err := l.receiver.Recall(ctx, cursorNote)
+	at, found, err := catchup.Load[position](ctx, l.receiver, positionNote)
 	if err != nil {
 		return notesError(err)
 	}
+	cursors, err := catchup.LoadCursors[cursor](ctx, l.receiver, cursorNote)
+	if err != nil {
+		return notesError(err)
+	}
+	l.at, l.cursors = at, cursors
 	if found {
 		l.saved = new(l.at)
 	}
@@ -92,12 +79,6 @@ func (l *listener) load(ctx context.Context) error {
 	}
 	l.taken.Store(l.at.Seq)
 	l.catchUp = newCatchUp(l.saved)
-	l.cursors = map[string]cursor{}
-	for key, value := range notes {
-		var c cursor
-		_ = json.Unmarshal([]byte(value), &c) // a broken one has expired
-		l.cursors[strings.TrimPrefix(key, cursorNote)] = c
-	}
 	return nil
 }
 
@@ -109,7 +90,7 @@ func (l *listener) saveIfDue(ctx context.Context) {
 	if l.at.Bot == "" || !l.catchUp.done() || time.Since(l.savedAt) < saveEvery || l.saved != nil && *l.saved == l.at {
 		return
 	}
-	if err := l.remember(ctx, positionNote, l.at); err != nil {
+	if err := catchup.Save(ctx, l.receiver, positionNote, l.at); err != nil {
 		l.log.Warn("could not save the place in Discord's events", "error", err)
 		return
 	}
@@ -129,43 +110,11 @@ func (l *listener) moveCursor(ctx context.Context, channel string, to cursor) er
 	if to.After <= old.After {
 		return nil
 	}
-	if !known {
-		if err := l.makeRoom(ctx, to.Private); err != nil {
-			return err
-		}
-	}
-	if err := l.remember(ctx, cursorNote+channel, to); err != nil {
-		return err
-	}
-	l.cursors[channel] = to
-	return nil
-}
-
-// makeRoom forgets the cursors that have expired and, if too many of one kind remain, the oldest.
-func (l *listener) makeRoom(ctx context.Context, private bool) error {
-	oldest, count := "", 0
-	for channel, c := range l.cursors {
-		switch {
-		case c.expired():
-			if err := l.forgetCursor(ctx, channel); err != nil {
-				return err
-			}
-		case c.Private == private:
-			if count++; oldest == "" || c.After < l.cursors[oldest].After {
-				oldest = channel
-			}
-		}
-	}
-	if count < maxCursors {
-		return nil
-	}
-	return l.forgetCursor(ctx, oldest)
-}
-
-func (l *listener) forgetCursor(ctx context.Context, channel string) error {
-	if err := l.receiver.Remember(ctx, cursorNote+channel, ""); err != nil {
+	if err := catchup.Save(ctx, l.receiver, cursorNote+channel, to); err != nil {
 		return notesError(err)
 	}
-	delete(l.cursors, channel)
-	return nil
+	if l.cursors[channel] = to; known {
+		return nil
+	}
+	return notesError(catchup.Prune(ctx, l.receiver, cursorNote, l.cursors))
 }

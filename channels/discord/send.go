@@ -12,6 +12,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/cache"
 	"github.com/ohmo-dev/ohmo/channels/internal/markdown"
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
@@ -86,7 +87,7 @@ func (c *Channel) post(ctx context.Context, m channels.Outgoing, d draft, file *
 	d.Nonce, d.EnforceNonce = hex.EncodeToString(sum[:12]), true
 	defer func() {
 		if id != "" {
-			c.posted.put(id, d.Nonce)
+			c.posted.Put(id, d.Nonce, cache.Forever)
 		}
 	}()
 	if id, err = c.earlierCopy(ctx, to, m, d, file); id != "" || err != nil {
@@ -106,7 +107,7 @@ func (c *Channel) post(ctx context.Context, m channels.Outgoing, d draft, file *
 		}
 		err = c.call(ctx, to, pace.Cost{InChat: true, Optional: m.Preview}, r)
 		if d.Reference == nil || !refused(err, codeReplyNeedsHistory, codeReferenceNeedsHistory, discordgo.ErrCodeInvalidFormBody) {
-			return sent.ID, verdict(err)
+			return sent.ID, sendError(err)
 		}
 		d.Reference = nil
 	}
@@ -114,7 +115,7 @@ func (c *Channel) post(ctx context.Context, m channels.Outgoing, d draft, file *
 
 // quoting shows what is being answered, except in a private chat.
 func (c *Channel) quoting(ctx context.Context, channel, id string) *discordgo.MessageReference {
-	if flake(id) == 0 {
+	if parseSnowflake(id) == 0 {
 		return nil
 	}
 	if r, err := c.room(ctx, channel); err != nil || r.private() {
@@ -133,7 +134,7 @@ func (c *Channel) Edit(ctx context.Context, id string, m channels.Outgoing) erro
 	if refused(err, discordgo.ErrCodeUnknownMessage, discordgo.ErrCodeUnknownChannel, discordgo.ErrCodeCannotEditFromAnotherUser, discordgo.ErrCodePerformedOperationOnArchivedThread) {
 		return channels.ErrGone
 	}
-	return verdict(err)
+	return sendError(err)
 }
 
 // Delete implements [channels.Editor].
@@ -146,7 +147,7 @@ func (c *Channel) Delete(ctx context.Context, in channels.Address, id string) er
 	if refused(err, discordgo.ErrCodeUnknownMessage, discordgo.ErrCodeUnknownChannel) {
 		return nil
 	}
-	return verdict(err)
+	return sendError(err)
 }
 
 // Typing implements [channels.Typist]. Like a preview, it fails at once if the
@@ -160,5 +161,5 @@ func (c *Channel) Typing(ctx context.Context, in channels.Address) error {
 }
 
 func messagePath(channel, id string) string {
-	return "/channels/" + flake(channel).String() + "/messages/" + flake(id).String()
+	return "/channels/" + parseSnowflake(channel).String() + "/messages/" + parseSnowflake(id).String()
 }

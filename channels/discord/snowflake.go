@@ -14,8 +14,8 @@ const (
 	timeShift   = 22
 )
 
-// flake returns 0 for what is not an id.
-func flake(id string) snowflake {
+// parseSnowflake returns 0 for what is not an id.
+func parseSnowflake(id string) snowflake {
 	n, err := strconv.ParseUint(id, 10, 64)
 	if err != nil {
 		return 0
@@ -23,8 +23,8 @@ func flake(id string) snowflake {
 	return snowflake(n)
 }
 
-// flakeAt returns the highest id that could be given out before t.
-func flakeAt(t time.Time) snowflake {
+// snowflakeAt returns the highest id that could be given out before t.
+func snowflakeAt(t time.Time) snowflake {
 	return snowflake(max(t.UnixMilli()-epochMillis, 1))<<timeShift - 1
 }
 

@@ -31,7 +31,7 @@ const maxFrame = 64 << 20
 var (
 	errReconnect      = errors.New("asked by Discord to reconnect")
 	errInvalidSession = errors.New("the session was refused by Discord; is another program logging in with this token?")
-	errDeaf           = errors.New("the connection to Discord stopped answering heartbeats")
+	errNoHeartbeatAck = errors.New("the connection to Discord stopped answering heartbeats")
 )
 
 // closeReasons are the close codes after which a session cannot be resumed.
@@ -158,8 +158,8 @@ func signal(c chan struct{}) {
 	}
 }
 
-// beat sends heartbeats until one is still unanswered when the next is due.
-func (s *socket) beat(ctx context.Context, seq func() int64) error {
+// heartbeat sends heartbeats until one is still unanswered when the next is due.
+func (s *socket) heartbeat(ctx context.Context, seq func() int64) error {
 	due, waiting := time.After(rand.N(s.interval)), false
 	for {
 		select {
@@ -171,7 +171,7 @@ func (s *socket) beat(ctx context.Context, seq func() int64) error {
 		case <-s.prompted:
 		case <-due:
 			if waiting {
-				return errDeaf
+				return errNoHeartbeatAck
 			}
 			due, waiting = time.After(s.interval), true
 		}

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
@@ -27,7 +29,7 @@ type api struct {
 	appID, secret string
 
 	token    atomic.Pointer[token]
-	renewing gate
+	renewing *semaphore.Weighted
 }
 
 type token struct {
@@ -36,7 +38,7 @@ type token struct {
 }
 
 func newAPI(cfg Config) *api {
-	return &api{client: cfg.HTTPClient, base: cfg.BaseURL, appID: cfg.AppID, secret: cfg.AppSecret, renewing: newGate()}
+	return &api{client: cfg.HTTPClient, base: cfg.BaseURL, appID: cfg.AppID, secret: cfg.AppSecret, renewing: semaphore.NewWeighted(1)}
 }
 
 // Do implements the SDK's HttpClient.
@@ -63,10 +65,10 @@ func (a *api) authorised(req *http.Request, download bool) (*http.Response, erro
 }
 
 func (a *api) currentToken(ctx context.Context) (*token, error) {
-	if err := a.renewing.enter(ctx); err != nil {
+	if err := a.renewing.Acquire(ctx, 1); err != nil {
 		return nil, &apiError{cause: err}
 	}
-	defer a.renewing.leave()
+	defer a.renewing.Release(1)
 	if current := a.token.Load(); current != nil && time.Now().Before(current.renewAt) {
 		return current, nil
 	}
@@ -184,19 +186,3 @@ func required(id *string) (string, error) {
 	}
 	return *id, nil
 }
-
-// gate is a lock that a caller can give up waiting for.
-type gate chan struct{}
-
-func newGate() gate { return make(gate, 1) }
-
-func (g gate) enter(ctx context.Context) error {
-	select {
-	case g <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (g gate) leave() { <-g }

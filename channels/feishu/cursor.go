@@ -1,21 +1,17 @@
 package feishu
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"maps"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/ohmo-dev/ohmo/channels/internal/catchup"
 )
 
 // The bounds on what is kept and read to catch up.
 const (
-	maxChats   = 100
 	maxThreads = 10 // in each chat
 	cursorLife = 30 * 24 * time.Hour
-	maxGap     = 24 * time.Hour
 
 	cursorPrefix = "cursor/"
 )
@@ -35,34 +31,31 @@ type cursor struct {
 	saved  int64
 }
 
+func (c cursor) LastUsed() time.Time   { return time.UnixMilli(c.At) }
+func (cursor) Lifetime() time.Duration { return cursorLife }
+
 // load reads the cursors once, before any event can move them.
 func (in *intake) load(ctx context.Context) error {
 	if in.cursors != nil {
 		return nil
 	}
-	notes, err := in.r.Recall(ctx, cursorPrefix)
+	cursors, err := catchup.LoadCursors[cursor](ctx, in.r, cursorPrefix)
 	if err != nil {
 		return err
 	}
 	in.cursors = map[string]*cursor{}
-	for key, note := range notes {
-		at := &cursor{behind: true}
-		if json.Unmarshal([]byte(note), at) != nil {
-			at.At = 0 // which has it forgotten
-		}
-		chat := strings.TrimPrefix(key, cursorPrefix)
-		in.cursors[chat] = at
+	for chat, at := range cursors {
+		at.behind, in.cursors[chat] = true, &at
 		in.c.notePrivate(chat, at.Person)
 	}
-	in.prune(ctx)
 	return nil
 }
 
 // notePrivate lets a private chat be found by its own id or its person's.
 func (c *Channel) notePrivate(chat, person string) {
 	if person != "" {
-		c.privateChats.put(chat, chat, cursorLife)
-		c.privateChats.put(person, chat, cursorLife)
+		c.privateChats.Put(chat, chat, cursorLife)
+		c.privateChats.Put(person, chat, cursorLife)
 	}
 }
 
@@ -79,7 +72,7 @@ func (in *intake) advance(ctx context.Context, e envelope, handedOver bool) {
 			at.Person = e.sender
 		}
 		in.cursors[e.chat] = at
-		defer in.prune(ctx)
+		defer func() { in.logFailure(ctx, catchup.Prune(ctx, in.r, cursorPrefix, in.cursors)) }()
 	}
 	if e.sent >= at.At {
 		at.At, at.ID = e.sent, e.id
@@ -91,26 +84,13 @@ func (in *intake) advance(ctx context.Context, e envelope, handedOver bool) {
 	}
 	if handedOver || newThread || at.At-at.saved > time.Minute.Milliseconds() {
 		at.saved = at.At
-		in.remember(ctx, e.chat, encode(at))
+		in.logFailure(ctx, catchup.Save(ctx, in.r, cursorPrefix+e.chat, at))
 	}
 }
 
-func (in *intake) prune(ctx context.Context) {
-	for rank, chat := range in.newestFirst() {
-		if rank >= maxChats || time.Since(time.UnixMilli(in.cursors[chat].At)) > cursorLife {
-			delete(in.cursors, chat)
-			in.remember(ctx, chat, "")
-		}
-	}
-}
-
-func (in *intake) newestFirst() []string {
-	return slices.SortedFunc(maps.Keys(in.cursors), func(a, b string) int { return cmp.Compare(in.cursors[b].At, in.cursors[a].At) })
-}
-
-// remember never fails a message: a cursor that lags only causes repeats.
-func (in *intake) remember(ctx context.Context, chat, note string) {
-	if err := in.r.Remember(ctx, cursorPrefix+chat, note); err != nil && ctx.Err() == nil {
-		in.c.log.Warn("could not store how far a Feishu chat has been read", "chat", chat, "error", err)
+// logFailure keeps a note that cannot be stored from failing a message: a cursor that lags only causes repeats.
+func (in *intake) logFailure(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		in.c.log.Warn("could not store how far a Feishu chat has been read", "error", err)
 	}
 }

@@ -80,15 +80,15 @@ func (in *intake) click(ctx context.Context, ev event) reply {
 		return reply{}
 	}
 	from := channels.Sender{ID: data.Operator.OpenID}
-	from.Name, _ = in.c.names.get(from.ID)
+	from.Name, _ = in.c.names.Get(from.ID)
 
 	ctx, cancel := context.WithTimeout(ctx, clickTimeout)
 	defer cancel()
 	var words string
-	err := in.calling.enter(ctx)
+	err := in.calling.Acquire(ctx, 1)
 	if err == nil {
 		words, err = in.r.Click(ctx, channels.Click{From: from, Data: data.Action.Value.Data})
-		in.calling.leave()
+		in.calling.Release(1)
 	}
 	switch {
 	case err != nil:

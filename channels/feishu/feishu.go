@@ -20,6 +20,7 @@ import (
 	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/cache"
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
 	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
@@ -72,9 +73,9 @@ type Channel struct {
 
 	botID atomic.Pointer[string]
 	// names holds those of people and groups, and privateChats each person's chat, by id.
-	names, privateChats cache
+	names, privateChats cache.Map[string, string]
 	// unmarked holds each place's latest message, until it gets ReactEmoji.
-	unmarked  cache
+	unmarked  cache.Map[string, string]
 	streams   streams
 	typedName *regexp.Regexp
 	// uploading is full while a large file is being sent.
@@ -103,7 +104,7 @@ func New(cfg Config) (*Channel, error) {
 	// With its token cache off the SDK sends no token, and api adds ours.
 	sdk := &larkcore.Config{
 		BaseUrl: cfg.BaseURL, AppId: cfg.AppID, AppSecret: cfg.AppSecret, AppType: larkcore.AppTypeSelfBuilt,
-		HttpClient: api, Logger: silence{},
+		HttpClient: api, Logger: discardLogger{},
 	}
 	larkcore.NewSerialization(sdk)
 	return &Channel{
@@ -157,10 +158,10 @@ func (c *Channel) CreateGroup(ctx context.Context, title, user string) (string, 
 	return required(value(resp.Data).ChatId)
 }
 
-// silence stands in for the SDK's logger, which writes to standard output.
-type silence struct{}
+// discardLogger stands in for the SDK's logger, which writes to standard output.
+type discardLogger struct{}
 
-func (silence) Debug(context.Context, ...any) {}
-func (silence) Info(context.Context, ...any)  {}
-func (silence) Warn(context.Context, ...any)  {}
-func (silence) Error(context.Context, ...any) {}
+func (discardLogger) Debug(context.Context, ...any) {}
+func (discardLogger) Info(context.Context, ...any)  {}
+func (discardLogger) Warn(context.Context, ...any)  {}
+func (discardLogger) Error(context.Context, ...any) {}

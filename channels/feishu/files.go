@@ -46,27 +46,27 @@ func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name stri
 	if id != "" || err != nil {
 		return id, err
 	}
-	var l letter
+	var l messageBody
 	err = c.paced(ctx, m.To, pace.Cost{}, func() (err error) {
 		l, err = c.upload(ctx, name, content)
 		return err
 	})
 	if err != nil {
-		return "", settle(err)
+		return "", sendError(err)
 	}
 	l.uuid = uuidOf(m.Key)
 	id, err = c.deliver(ctx, m, l)
-	return id, settle(err)
+	return id, sendError(err)
 }
 
-func (c *Channel) upload(ctx context.Context, name string, content *io.SectionReader) (letter, error) {
+func (c *Channel) upload(ctx context.Context, name string, content *io.SectionReader) (messageBody, error) {
 	// The SDK holds the whole request in memory, so large files go one at a time.
 	if content.Size() > smallFile {
 		select {
 		case c.uploading <- struct{}{}:
 			defer func() { <-c.uploading }()
 		case <-ctx.Done():
-			return letter{}, ctx.Err()
+			return messageBody{}, ctx.Err()
 		}
 	}
 	start, _ := io.ReadAll(io.NewSectionReader(content, 0, 512)) // A failure shows again in the upload.
@@ -76,12 +76,12 @@ func (c *Channel) upload(ctx context.Context, name string, content *io.SectionRe
 		resp, err := c.im.Image.Create(ctx, larkim.NewCreateImageReqBuilder().
 			Body(&larkim.CreateImageReqBody{ImageType: new("message"), Image: io.NewSectionReader(content, 0, content.Size())}).Build())
 		if !refused(err) { // a picture that is broken or too wide goes as a file
-			return letter{kind: "image", content: encode(value(resp).Data)}, err
+			return messageBody{kind: "image", content: encode(value(resp).Data)}, err
 		}
 	}
 	resp, err := c.im.File.Create(ctx, larkim.NewCreateFileReqBuilder().
 		Body(&larkim.CreateFileReqBody{FileType: new("stream"), FileName: &name, File: io.NewSectionReader(content, 0, content.Size())}).Build())
-	return letter{kind: "file", content: encode(value(resp).Data)}, err
+	return messageBody{kind: "file", content: encode(value(resp).Data)}, err
 }
 
 // refOf names a message's attachment. kind is "image" or "file".

@@ -105,8 +105,8 @@ func parseHeader(b []byte) (h header) {
 	}
 }
 
-// assembly joins the events that come in several frames, by the frames' message_id.
-type assembly map[string]*partial
+// frameJoiner joins the events that come in several frames, by the frames' message_id.
+type frameJoiner map[string]*partial
 
 type partial struct {
 	parts map[int][]byte
@@ -114,7 +114,7 @@ type partial struct {
 }
 
 // add returns the whole payload if f completes it.
-func (a assembly) add(f frame) (payload []byte, whole bool) {
+func (a frameJoiner) add(f frame) (payload []byte, whole bool) {
 	sum, _ := strconv.Atoi(f.header("sum"))
 	if sum <= 1 {
 		return f.payload, true

@@ -17,7 +17,7 @@ func FuzzAFrameIsEchoedAsItCame(f *testing.F) {
 		if err != nil || fmt.Sprint(again) != fmt.Sprint(first) {
 			t.Fatalf("%+v came back as %+v, %v", first, again, err)
 		}
-		if payload, whole := (assembly{}).add(first); whole && !bytes.Equal(payload, first.payload) {
+		if payload, whole := (frameJoiner{}).add(first); whole && !bytes.Equal(payload, first.payload) {
 			t.Fatalf("one frame gave %q, and held %q", payload, first.payload)
 		}
 	})

@@ -43,7 +43,7 @@ func (c *Channel) normalise(ctx context.Context, e envelope, bot string) (channe
 		m.Text, m.Quote = "", &channels.Quote{Text: said.text}
 		m.Attachments = []channels.Attachment{{Kind: "forwarded message"}}
 	case m.Text == "" && m.Quote == nil && m.Attachments == nil:
-		m.Text = e.spell(said.text) // a mention alone is a greeting
+		m.Text = e.withNames(said.text) // a mention alone is a greeting
 	}
 	switch {
 	case hearsAll || toBot:
@@ -92,7 +92,7 @@ func (c *Channel) address(e envelope, text, bot string) (rest string, toBot, toO
 	if c.typedName != nil && e.group && c.typedName.MatchString(text) {
 		text, toBot = c.typedName.ReplaceAllString(text, "$1$2"), true
 	}
-	return strings.TrimSpace(e.spell(text)), toBot, toOthers
+	return strings.TrimSpace(e.withNames(text)), toBot, toOthers
 }
 
 // typedNames matches one of names typed as "@name", or is nil if there are none.
@@ -109,8 +109,8 @@ func typedNames(names []string) *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(^|[^\w/.])@(?:` + strings.Join(quoted, "|") + `)(?:$|[,:，：]? |([^\w/-]))`)
 }
 
-// spell puts names in place of the placeholders.
-func (e envelope) spell(text string) string {
+// withNames puts names in place of the placeholders.
+func (e envelope) withNames(text string) string {
 	return placeholder.ReplaceAllStringFunc(text, func(found string) string {
 		key := strings.TrimSpace(found)
 		if key == everyone {
@@ -142,11 +142,11 @@ func (c *Channel) quoteFor(ctx context.Context, e envelope) *channels.Quote {
 
 func (c *Channel) quoteOf(e envelope) channels.Quote {
 	said := e.read()
-	text := e.spell(said.text)
+	text := e.withNames(said.text)
 	for _, a := range said.attachments {
 		text += "\n[" + strings.TrimSpace(a.Kind+" "+a.Name) + "]"
 	}
-	known, _ := c.names.get(e.sender)
+	known, _ := c.names.Get(e.sender)
 	return channels.Quote{
 		Author:  channels.Sender{ID: e.sender, Name: cmp.Or(e.senderName, known)},
 		FromBot: e.sender == c.cfg.AppID, Text: strings.TrimSpace(text),
@@ -172,14 +172,14 @@ func (c *Channel) groupName(ctx context.Context, chat string) string {
 
 // nameOf returns "" for a name that is slow or impossible to look up.
 func (c *Channel) nameOf(ctx context.Context, id string, lookUp func(context.Context) (string, error)) string {
-	if known, ok := c.names.get(id); ok {
+	if known, ok := c.names.Get(id); ok {
 		return known
 	}
 	ctx, cancel := context.WithTimeout(ctx, nameTimeout)
 	defer cancel()
 	found, err := lookUp(ctx)
 	if err == nil || refused(err) || lacksRights(err) {
-		c.names.put(id, found, time.Hour)
+		c.names.Put(id, found, time.Hour)
 	}
 	return found
 }

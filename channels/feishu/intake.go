@@ -6,7 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/catchup"
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 )
 
 // intake hands one connection's messages to the receiver, each chat's in order:
@@ -16,23 +20,23 @@ type intake struct {
 	r channels.Receiver
 	// calling is held around a call to r. A click waits only for that, and
 	// never for history.
-	calling gate
+	calling *semaphore.Weighted
 
-	working gate // guards the rest
+	working *semaphore.Weighted // guards the rest
 	bot     string
 	cursors map[string]*cursor
 }
 
 func (c *Channel) newIntake(r channels.Receiver) *intake {
-	return &intake{c: c, r: r, calling: newGate(), working: newGate()}
+	return &intake{c: c, r: r, calling: semaphore.NewWeighted(1), working: semaphore.NewWeighted(1)}
 }
 
 // work runs do alone, once the bot's id and the cursors are known.
 func (in *intake) work(ctx context.Context, do func() error) (err error) {
-	if err := in.working.enter(ctx); err != nil {
+	if err := in.working.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer in.working.leave()
+	defer in.working.Release(1)
 	if in.bot, err = in.c.identify(ctx); err != nil {
 		return err
 	}
@@ -68,9 +72,9 @@ func (in *intake) hear(ctx context.Context, e envelope) error {
 // done or ctx ends. Live messages get their turn between chats.
 func (in *intake) catchUp(ctx context.Context) {
 	var chats []string
-	for wait := time.Second; ; wait = min(2*wait, time.Minute) {
+	for failures := 1; ; failures++ {
 		failure := in.work(ctx, func() error {
-			chats = in.newestFirst()
+			chats = catchup.NewestFirst(in.cursors)
 			return nil
 		})
 		for _, chat := range chats {
@@ -85,8 +89,9 @@ func (in *intake) catchUp(ctx context.Context) {
 		if failure == nil || ctx.Err() != nil {
 			return
 		}
+		wait := backoff.Delay(time.Second, time.Minute, failures)
 		in.c.log.Warn("could not catch up with Feishu; trying again", "in", wait, "error", failure)
-		if !sleep(ctx, wait) {
+		if backoff.Sleep(ctx, wait) != nil {
 			return
 		}
 	}
@@ -103,7 +108,7 @@ func (in *intake) missed(ctx context.Context, chat string) ([]envelope, error) {
 	threads, seen := slices.Clone(at.Threads), map[string]bool{at.ID: true}
 	read := func(kind, id string) error {
 		start := len(found)
-		err := in.c.walk(ctx, kind, id, max(at.At, time.Now().Add(-maxGap).UnixMilli()), func(e envelope) bool {
+		err := in.c.walk(ctx, kind, id, max(at.At, time.Now().Add(-catchup.MaxGap).UnixMilli()), func(e envelope) bool {
 			if e.thread != "" && !slices.Contains(threads, e.thread) {
 				threads = append(threads, e.thread)
 			}
@@ -148,22 +153,12 @@ func (in *intake) handOver(ctx context.Context, e envelope) (bool, error) {
 	if !forBot {
 		return false, ctx.Err() // a look-up that was cut short proves nothing
 	}
-	if err := in.calling.enter(ctx); err != nil {
+	if err := in.calling.Acquire(ctx, 1); err != nil {
 		return false, err
 	}
-	defer in.calling.leave()
+	defer in.calling.Release(1)
 	if !m.Unaddressed {
-		in.c.unmarked.put(placeOf(m.In), m.ID, time.Minute)
+		in.c.unmarked.Put(placeOf(m.In), m.ID, time.Minute)
 	}
 	return true, in.r.Message(ctx, m)
-}
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

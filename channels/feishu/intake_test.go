@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/channels/internal/catchup"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 )
 
@@ -97,16 +98,16 @@ func TestHistoryThatIsForbiddenIsNotAskedForAgain(t *testing.T) {
 func TestCatchingUpIsBounded(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
 		stop := f.start()
-		for range maxChats + 5 {
+		for range catchup.MaxCursors + 5 {
 			f.sayLater(f.feishu.Group(), "chatter")
 		}
 		f.sayLater(f.dm, "before")
 		f.wantHeard("before")
-		equal(t, "cursors", len(f.noted(cursorPrefix)), maxChats)
+		equal(t, "cursors", len(f.noted(cursorPrefix)), catchup.MaxCursors)
 		stop()
 		f.gap(func() {
 			f.say(f.dm, "stale")
-			pass(maxGap)
+			pass(catchup.MaxGap)
 			f.say(f.dm, "recent")
 		})
 		f.start()

@@ -15,14 +15,14 @@ import (
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
 )
 
-// letter is a message in Feishu's form.
-type letter struct{ kind, content, uuid string }
+// messageBody is a message in Feishu's form.
+type messageBody struct{ kind, content, uuid string }
 
 // Send implements [channels.Channel].
 func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (string, error) {
 	if m.Preview && c.streams.available() {
 		if id, err := c.openStream(ctx, m); !errors.Is(err, errNoStream) {
-			return id, settle(err)
+			return id, sendError(err)
 		}
 	}
 	uuid := uuidOf(m.Key)
@@ -36,14 +36,14 @@ func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (string, error)
 	}
 	// Every form has the same uuid, so at most one of them arrives.
 	for _, card := range cardsFor(m, mark) {
-		id, err = c.deliver(ctx, m, letter{"interactive", encode(card), uuid})
+		id, err = c.deliver(ctx, m, messageBody{"interactive", encode(card), uuid})
 		if !hasCode(err, codeBadCard, codeTooLong, codeBadParameter, codeTypeNotAllowed) {
-			return id, settle(err)
+			return id, sendError(err)
 		}
 		c.log.Warn("Feishu refused a card, so the message goes in a plainer form", "error", err)
 	}
-	id, err = c.deliver(ctx, m, letter{"post", postOf(m.Part.Plain), uuid})
-	return id, settle(err)
+	id, err = c.deliver(ctx, m, messageBody{"post", postOf(m.Part.Plain), uuid})
+	return id, sendError(err)
 }
 
 // uuidOf returns what Feishu drops repeats by, within its 50 characters.
@@ -52,8 +52,8 @@ func uuidOf(key string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// settle marks an error as permanent if it is.
-func settle(err error) error {
+// sendError marks an error as permanent if no later try can succeed.
+func sendError(err error) error {
 	if refused(err) {
 		return permanent(err)
 	}
@@ -62,7 +62,7 @@ func settle(err error) error {
 
 // deliver is post, tried twice for a preview whose outcome is unknown. Nobody else
 // tries a preview again, and one that did arrive would stay unfinished.
-func (c *Channel) deliver(ctx context.Context, m channels.Outgoing, l letter) (string, error) {
+func (c *Channel) deliver(ctx context.Context, m channels.Outgoing, l messageBody) (string, error) {
 	id, err := c.post(ctx, m, l)
 	if m.Preview && outcomeUnknown(err) {
 		m.Preview = false
@@ -73,7 +73,7 @@ func (c *Channel) deliver(ctx context.Context, m channels.Outgoing, l letter) (s
 
 // post puts l in m's thread or as its reply, and in the chat itself if the
 // message that it would follow is gone.
-func (c *Channel) post(ctx context.Context, m channels.Outgoing, l letter) (string, error) {
+func (c *Channel) post(ctx context.Context, m channels.Outgoing, l messageBody) (string, error) {
 	if chatOf(m.To) == "" {
 		return "", permanent(errors.New("the Feishu address names no chat and no user"))
 	}
@@ -116,7 +116,7 @@ func (c *Channel) post(ctx context.Context, m channels.Outgoing, l letter) (stri
 
 // quoted returns the message that m should quote, which in a private chat is none.
 func (c *Channel) quoted(m channels.Outgoing) string {
-	if _, private := c.privateChats.get(m.To.Chat); private || m.To.Chat == "" || !strings.HasPrefix(m.ReplyTo, "om_") {
+	if _, private := c.privateChats.Get(m.To.Chat); private || m.To.Chat == "" || !strings.HasPrefix(m.ReplyTo, "om_") {
 		return ""
 	}
 	return parseID(m.ReplyTo).message
@@ -126,7 +126,7 @@ func chatOf(to channels.Address) string { return cmp.Or(to.Chat, to.User) }
 
 // resolve is chatOf, with a person's private chat in place of the person if it is known.
 func (c *Channel) resolve(to channels.Address) string {
-	if private, ok := c.privateChats.get(chatOf(to)); ok {
+	if private, ok := c.privateChats.Get(chatOf(to)); ok {
 		return private
 	}
 	return chatOf(to)
@@ -174,14 +174,14 @@ func (c *Channel) Delete(ctx context.Context, in channels.Address, id string) er
 	case lacksRights(err):
 		return permanent(err) // tidying up must not hold back the chat's answers
 	}
-	return settle(err)
+	return sendError(err)
 }
 
 // Typing implements [channels.Typist]. Feishu has no such sign for bots, so the
 // latest message there gets ReactEmoji. Unlike a reaction on arrival, this shows
 // nothing in the private chat of a sender whom the receiver ignores.
 func (c *Channel) Typing(ctx context.Context, in channels.Address) error {
-	message, waiting := c.unmarked.take(placeOf(in))
+	message, waiting := c.unmarked.Take(placeOf(in))
 	if !waiting || c.cfg.ReactEmoji == "" {
 		return nil
 	}

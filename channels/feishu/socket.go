@@ -13,10 +13,11 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/supervise"
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 )
 
 const (
-	// maxPingGap is shorter than Feishu asks for, so that a deaf connection shows sooner.
+	// maxPingGap is shorter than Feishu asks for, so that a silent connection shows sooner.
 	maxPingGap = 30 * time.Second
 	maxFrame   = 4 << 20
 	maxWaiting = 1024
@@ -31,7 +32,7 @@ func (c *Channel) Listen(ctx context.Context, r channels.Receiver) error {
 			return err
 		}
 		if c.cfg.Webhook {
-			return in.standBy(ctx)
+			return in.listenBesideWebhook(ctx)
 		}
 		s, err := c.dial(ctx)
 		if err != nil {
@@ -108,7 +109,7 @@ func (s *socket) serve(ctx context.Context, in *intake) error {
 	})
 	tasks.Go(func() error {
 		return drain(ctx, messages, func(a arrival) error {
-			if err := in.insist(ctx, a.message()); err != nil {
+			if err := in.hearWithRetry(ctx, a.message()); err != nil {
 				return err
 			}
 			return s.ack(ctx, a, nil)
@@ -130,38 +131,30 @@ func drain(ctx context.Context, queue <-chan arrival, handle func(arrival) error
 	}
 }
 
-// insist offers a message until it is taken, so that no later one overtakes it.
-func (in *intake) insist(ctx context.Context, e envelope) error {
-	const firstWait = 250 * time.Millisecond
-	for wait := firstWait; ; wait = min(2*wait, 15*time.Second) {
-		err := in.hear(ctx, e)
-		if err == nil && wait > firstWait {
-			in.r.Health(nil)
+// hearWithRetry offers a message until it is taken.
+func (in *intake) hearWithRetry(ctx context.Context, e envelope) error {
+	return supervise.Retry(ctx, in.r, func() error {
+		if err := in.hear(ctx, e); err != nil {
+			return fmt.Errorf("cannot store a message from Feishu: %w", err)
 		}
-		if err == nil || ctx.Err() != nil {
-			return err
-		}
-		in.r.Health(fmt.Errorf("cannot store a message from Feishu: %w", err))
-		if !sleep(ctx, wait) {
-			return ctx.Err()
-		}
-	}
+		return nil
+	})
 }
 
 // read sorts the frames. It is also the watchdog: even an idle connection answers pings.
 func (s *socket) read(ctx context.Context, messages, clicks chan<- arrival) error {
-	patience := 2*s.pingGap + min(s.pingGap, 5*time.Second)
-	split := assembly{}
+	timeout := 2*s.pingGap + min(s.pingGap, 5*time.Second)
+	split := frameJoiner{}
 	for {
-		readCtx, cancel := context.WithTimeout(ctx, patience)
+		readCtx, cancel := context.WithTimeout(ctx, timeout)
 		_, data, err := s.conn.Read(readCtx)
-		deaf := errors.Is(readCtx.Err(), context.DeadlineExceeded)
+		silent := errors.Is(readCtx.Err(), context.DeadlineExceeded)
 		cancel()
 		switch {
-		case err != nil && deaf:
-			return fmt.Errorf("the long connection to Feishu was silent for %v, so it is being replaced", patience)
+		case err != nil && silent:
+			return fmt.Errorf("the long connection to Feishu was silent for %v, so it is being replaced", timeout)
 		case err != nil:
-			return broke(err)
+			return connectionError(err)
 		}
 		f, err := parseFrame(data)
 		if err != nil {
@@ -201,7 +194,7 @@ func (s *socket) ping(ctx context.Context) error {
 		if err := s.write(ctx, frame{service: s.service, headers: []header{{"type", "ping"}}}); err != nil {
 			return err
 		}
-		if !sleep(ctx, s.pingGap) {
+		if backoff.Sleep(ctx, s.pingGap) != nil {
 			return ctx.Err()
 		}
 	}
@@ -222,9 +215,11 @@ func (s *socket) write(ctx context.Context, f frame) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if err := s.conn.Write(ctx, websocket.MessageBinary, f.marshal()); err != nil {
-		return broke(err)
+		return connectionError(err)
 	}
 	return nil
 }
 
-func broke(err error) error { return fmt.Errorf("the long connection to Feishu broke: %w", err) }
+func connectionError(err error) error {
+	return fmt.Errorf("the long connection to Feishu broke: %w", err)
+}

@@ -101,7 +101,7 @@ func (c *Channel) openStream(ctx context.Context, m channels.Outgoing) (string, 
 		return "", err
 	}
 	// The uuid is the card's: with m's, Feishu could answer with a message that shows another card.
-	l := letter{"interactive", `{"type":"card","data":{"card_id":` + encode(id.card) + `}}`, uuidOf(id.card)}
+	l := messageBody{"interactive", `{"type":"card","data":{"card_id":` + encode(id.card) + `}}`, uuidOf(id.card)}
 	if id.message, err = c.deliver(ctx, m, l); err != nil {
 		return "", err
 	}

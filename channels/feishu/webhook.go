@@ -65,8 +65,8 @@ func (c *Channel) Handler(r channels.Receiver) http.Handler {
 	})
 }
 
-// standBy is all that Listen has to do beside a webhook.
-func (in *intake) standBy(ctx context.Context) error {
+// listenBesideWebhook is all that Listen has to do beside a webhook.
+func (in *intake) listenBesideWebhook(ctx context.Context) error {
 	// With BotOpenID set, nothing else would try the credentials.
 	if _, err := in.c.api.currentToken(ctx); err != nil {
 		return err

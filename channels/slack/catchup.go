@@ -4,22 +4,19 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/ohmo-dev/ohmo/channels/internal/catchup"
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 )
 
-const (
-	// sweepEvery is how often history is read with no gap known. That finds what a
-	// webhook missed, or a socket that answers pings and carries no events.
-	sweepEvery = 15 * time.Minute
-	// maxGap is the age of the oldest message that is still answered.
-	maxGap = 24 * time.Hour
-	// overlap allows for messages that are slow to show in history.
-	overlap = time.Minute
-)
+// sweepEvery is how often history is read with no gap known. That finds what a
+// webhook missed, or a socket that answers pings and carries no events.
+const sweepEvery = 15 * time.Minute
 
 // catchUp reads history now and at intervals, until ctx ends or the notes fail.
 func (s *session) catchUp(ctx context.Context) error {
@@ -41,8 +38,8 @@ func (s *session) catchUp(ctx context.Context) error {
 type round struct {
 	*session
 	// floor is where history is read from.
-	floor stamp
-	lanes map[lane]activity
+	floor     stamp
+	timelines []timeline
 
 	todo   []*task
 	queued map[string]bool
@@ -59,16 +56,16 @@ type task struct {
 	due      time.Time
 	// threads holds those already read, so that a chat with more of them than Slack
 	// allows calls in a minute still gets to its end.
-	threads map[lane][]message
+	threads map[timeline][]message
 }
 
 func (s *session) sweep(ctx context.Context) error {
 	began := s.api.stampAt(time.Now())
 	r := &round{
-		session: s, floor: later(s.heard, stampOf(began.time().Add(-maxGap))),
+		session: s, floor: later(s.heard, stampOf(began.time().Add(-catchup.MaxGap))),
 		queued: map[string]bool{}, spare: rate.NewLimiter(rate.Every(2*time.Second), 15),
 	}
-	if err := s.locked(ctx, func() error { return r.plan(ctx, began) }); err != nil {
+	if err := s.locked(ctx, func() error { return r.plan(ctx) }); err != nil {
 		return err
 	}
 	for {
@@ -77,20 +74,22 @@ func (s *session) sweep(ctx context.Context) error {
 			return err
 		}
 		if finished {
-			s.heard = later(s.heard, stampOf(began.time().Add(-overlap)))
-			return remember(ctx, s.r, heardKey, s.heard)
+			s.heard = later(s.heard, stampOf(began.time().Add(-catchup.Overlap)))
+			return catchup.Save(ctx, s.r, heardKey, s.heard)
 		}
 	}
 }
 
-// plan queues the chats with active lanes, the latest first, and then the listing.
-func (r *round) plan(ctx context.Context, now stamp) (err error) {
-	if r.lanes, err = recallLanes(ctx, r.r, now); err != nil {
+// plan queues the chats with active timelines, the latest first, and then the listing.
+func (r *round) plan(ctx context.Context) error {
+	active, err := catchup.LoadCursors[activity](ctx, r.r, timelinePrefix)
+	if err != nil {
 		return err
 	}
-	newestFirst := func(a, b lane) int { return r.lanes[b].Used.compare(r.lanes[a].Used) }
-	for _, l := range slices.SortedFunc(maps.Keys(r.lanes), newestFirst) {
-		r.queue(l.chat)
+	for _, key := range catchup.NewestFirst(active) {
+		chat, thread, _ := strings.Cut(key, "/")
+		r.timelines = append(r.timelines, timeline{chat, stamp(thread)})
+		r.queue(chat)
 	}
 	r.queue("")
 	return nil
@@ -99,7 +98,7 @@ func (r *round) plan(ctx context.Context, now stamp) (err error) {
 func (r *round) queue(chat string) {
 	if !r.queued[chat] {
 		r.queued[chat] = true
-		r.todo = append(r.todo, &task{chat: chat, threads: map[lane][]message{}})
+		r.todo = append(r.todo, &task{chat: chat, threads: map[timeline][]message{}})
 	}
 }
 
@@ -175,8 +174,8 @@ func (r *round) attempt(ctx context.Context, t *task) error {
 		r.log.Warn("could not read what was missed on Slack", "chat", t.chat, "error", err)
 	}
 	if err != nil && !unreadable(err) {
-		t.due = time.Now().Add(time.Second << min(t.failures, 6))
 		t.failures++
+		t.due = time.Now().Add(backoff.Delay(time.Second, time.Minute, t.failures))
 		r.pausedUntil = time.Now().Add(retryAfter(err))
 		return nil
 	}

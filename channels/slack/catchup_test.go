@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/channels/internal/catchup"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 )
 
@@ -182,11 +183,11 @@ func TestAChatWithMoreThreadsThanCallsAllowedIsReadToItsEnd(t *testing.T) {
 	})
 }
 
-func TestWhatIsOverADayOldIsNotAnswered(t *testing.T) {
+func TestWhatIsTooOldIsNotAnswered(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
 		f.stopped(f.start(), func() {
 			f.say(f.dm, "stale")
-			pass(maxGap + time.Minute)
+			pass(catchup.MaxGap + time.Minute)
 			f.say(f.dm, "fresh")
 		})
 		f.start()
@@ -194,22 +195,22 @@ func TestWhatIsOverADayOldIsNotAnswered(t *testing.T) {
 	})
 }
 
-func TestActiveLanesAreBoundedInNumberAndAge(t *testing.T) {
+func TestActiveTimelinesAreBoundedInNumberAndAge(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
 		stop := f.start()
 		group := f.slack.Group()
 		var last string
-		for range maxLanes + 20 {
+		for range catchup.MaxCursors + 20 {
 			last = f.mention(group, "hello")
 		}
 		pass(2 * sweepEvery) // the first sweep meets them all again
-		if kept := f.noted(lanePrefix); len(kept) != maxLanes || kept[lane{group.Chat, stamp(last)}.key()] == "" {
-			t.Errorf("%d lanes are kept", len(kept))
+		if kept := f.noted(timelinePrefix); len(kept) != catchup.MaxCursors || kept[timeline{group.Chat, stamp(last)}.key()] == "" {
+			t.Errorf("%d timelines are kept", len(kept))
 		}
-		f.stopped(stop, func() { pass(maxLaneAge) })
+		f.stopped(stop, func() { pass(catchup.MaxGap) })
 		f.start()
-		if kept := f.noted(lanePrefix); len(kept) != 0 {
-			t.Errorf("%d old lanes are kept", len(kept))
+		if kept := f.noted(timelinePrefix); len(kept) != 0 {
+			t.Errorf("%d old timelines are kept", len(kept))
 		}
 	})
 }

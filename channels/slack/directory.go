@@ -11,34 +11,32 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/cache"
 )
 
 const (
 	// lookupBudget is for all of one event's look-ups, within its 3 s.
 	lookupBudget = 1500 * time.Millisecond
-	// lookupRest follows a look-up that got no answer, so that the events in line
+	// lookupPause follows a look-up that got no answer, so that the events in line
 	// behind it do not each wait as long.
-	lookupRest = 30 * time.Second
+	lookupPause = 30 * time.Second
+	nameLife    = time.Hour
 )
 
-var errResting = errors.New("look-ups are resting after a failure")
+var errLookupsPaused = errors.New("look-ups are paused after a failure")
 
 // directory finds the names of users and chats. What it cannot find stays empty.
 type directory struct {
-	sdk       *slack.Client
-	log       *slog.Logger
-	users     *cache[string, channels.Sender]
-	chats     *cache[string, string]
-	restUntil atomic.Int64
-}
-
-func newDirectory(sdk *slack.Client, log *slog.Logger) *directory {
-	return &directory{sdk: sdk, log: log, users: newCache[string, channels.Sender](), chats: newCache[string, string]()}
+	sdk         *slack.Client
+	log         *slog.Logger
+	users       cache.Map[string, channels.Sender]
+	chats       cache.Map[string, string]
+	pausedUntil atomic.Int64
 }
 
 // sender leaves Username empty, so that allow_from matches only ids, which nobody can take over.
 func (d *directory) sender(ctx context.Context, id string) channels.Sender {
-	sender, fresh := d.users.get(id)
+	sender, fresh := d.users.Get(id)
 	sender.ID = id
 	if fresh {
 		return sender
@@ -52,19 +50,19 @@ func (d *directory) sender(ctx context.Context, id string) channels.Sender {
 		return err
 	})
 	if err == nil || unreadable(err) {
-		d.users.put(id, sender)
+		d.users.Put(id, sender, nameLife)
 	}
 	return sender
 }
 
 func (d *directory) chatName(ctx context.Context, id string) string {
-	if title, fresh := d.chats.get(id); fresh {
+	if title, fresh := d.chats.Get(id); fresh {
 		return title
 	}
 	if _, err := d.chat(ctx, id); unreadable(err) {
-		d.chats.put(id, "")
+		d.chats.Put(id, "", nameLife)
 	}
-	title, _ := d.chats.get(id)
+	title, _ := d.chats.Get(id)
 	return title
 }
 
@@ -72,7 +70,7 @@ func (d *directory) chatName(ctx context.Context, id string) string {
 func (d *directory) chat(ctx context.Context, id string) (info *slack.Channel, err error) {
 	err = d.lookUp(ctx, func() (err error) {
 		if info, err = d.sdk.GetConversationInfoContext(ctx, &slack.GetConversationInfoInput{ChannelID: id}); err == nil {
-			d.chats.put(id, info.Name)
+			d.chats.Put(id, info.Name, nameLife)
 		}
 		return err
 	})
@@ -80,15 +78,15 @@ func (d *directory) chat(ctx context.Context, id string) (info *slack.Channel, e
 }
 
 func (d *directory) lookUp(ctx context.Context, request func() error) error {
-	if ctx.Err() != nil || time.Now().UnixNano() < d.restUntil.Load() {
-		return errResting
+	if ctx.Err() != nil || time.Now().UnixNano() < d.pausedUntil.Load() {
+		return errLookupsPaused
 	}
 	err := request()
 	if err != nil {
 		d.log.Debug("could not look up a name on Slack", "error", err)
 	}
 	if errors.Is(err, context.DeadlineExceeded) || retryAfter(err) > 0 {
-		d.restUntil.Store(time.Now().Add(cmp.Or(retryAfter(err), lookupRest)).UnixNano())
+		d.pausedUntil.Store(time.Now().Add(cmp.Or(retryAfter(err), lookupPause)).UnixNano())
 	}
 	return err
 }

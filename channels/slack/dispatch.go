@@ -13,12 +13,12 @@ const (
 	kindCommand     = "slash_commands"
 )
 
-// intake is the way to a receiver: a [session], or a [bypass] where none is open.
+// intake is the way to a receiver: a [session], or a [directIntake] where none is open.
 type intake interface {
 	// take stores a message that concerns the bot.
 	take(ctx context.Context, m message) error
-	// inTurn runs use when the receiver is free.
-	inTurn(ctx context.Context, use func(channels.Receiver) error) error
+	// withReceiver runs use when the receiver is free.
+	withReceiver(ctx context.Context, use func(channels.Receiver) error) error
 }
 
 // outcome is what goes with an ack, and what follows it. Either may be nil.
@@ -42,17 +42,17 @@ func (c *Channel) dispatch(ctx context.Context, to intake, kind string, payload 
 	)
 	switch {
 	case kind == kindEvent && decode(payload, &callback) == nil:
-		if m := callback.Event; (m.Type == "message" || m.Type == "app_mention") && c.concernOf(m, me) != none {
+		if m := callback.Event; (m.Type == "message" || m.Type == "app_mention") && c.relevanceOf(m, me) != none {
 			err = to.take(ctx, m)
 		}
 	case kind == kindInteraction && decode(payload, &press) == nil:
-		err = to.inTurn(ctx, func(r channels.Receiver) error {
+		err = to.withReceiver(ctx, func(r channels.Receiver) error {
 			toast, err := c.click(ctx, r, press)
 			result.afterAck = func(ctx context.Context) { c.showToast(ctx, press, toast) }
 			return err
 		})
 	case kind == kindCommand && decode(payload, &cmd) == nil:
-		err = to.inTurn(ctx, func(r channels.Receiver) (err error) {
+		err = to.withReceiver(ctx, func(r channels.Receiver) (err error) {
 			result.notice, err = c.command(ctx, r, cmd, me)
 			return err
 		})

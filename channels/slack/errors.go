@@ -77,8 +77,8 @@ func retryAfter(err error) time.Duration {
 	return 0
 }
 
-// advise says what to do about a failed call, where there is more to say than "try again".
-func advise(err error) error {
+// sendError says what to do about a failed call, where there is more to say than "try again".
+func sendError(err error) error {
 	switch {
 	case retryAfter(err) > 0:
 		return &channels.SendError{RetryAfter: retryAfter(err), Err: err}

@@ -30,7 +30,7 @@ func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name stri
 	if content.Size() == 0 {
 		return "", permanent(fmt.Errorf("%q is empty, and Slack takes no empty files", name))
 	}
-	to, err := c.laneOf(ctx, m.To)
+	to, err := c.timelineOf(ctx, m.To)
 	if err != nil {
 		return "", err
 	}
@@ -50,9 +50,9 @@ func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name stri
 	if refused(err, "missing_scope") {
 		return "", permanent(err) // trying again would hold up the chat's other messages
 	} else if err != nil {
-		return "", advise(err)
+		return "", sendError(err)
 	}
-	err = inThread(to, func(to lane) error {
+	err = inThread(to, func(to timeline) error {
 		return paced(ctx, c.posts, to.chat, pace.Cost{InChat: true}, func(ctx context.Context) error {
 			_, err := c.sdk.CompleteUploadExternalContext(ctx, slack.CompleteUploadExternalParameters{
 				Files: []slack.FileSummary{{ID: id, Title: name}}, Channel: to.chat, ThreadTimestamp: string(to.thread),
@@ -85,7 +85,7 @@ func (c *Channel) Download(ctx context.Context, ref string) (io.ReadCloser, erro
 	if refused(err, "file_not_found", "file_deleted", "not_visible", "access_denied", "missing_scope") {
 		return nil, fmt.Errorf("%w: %w", channels.ErrGone, err)
 	} else if err != nil {
-		return nil, advise(err)
+		return nil, sendError(err)
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, cmp.Or(info.URLPrivateDownload, info.URLPrivate), nil)
 	if err != nil || !c.api.trusts(req.URL) {

@@ -39,22 +39,22 @@ func (r *round) list(ctx context.Context) error {
 func (r *round) missed(ctx context.Context, t *task) ([]message, error) {
 	// The first page reaches back past the floor, and so shows which older
 	// messages have new replies, also in threads that the bot has not been in.
-	top := lane{chat: t.chat}
+	top := timeline{chat: t.chat}
 	recent, err := r.api.read(ctx, top, "", "", func(page []message) bool {
 		return slices.ContainsFunc(page, func(m message) bool { return !m.Stamp.after(r.floor) })
 	})
 	if err != nil {
 		return nil, err
 	}
-	changed := map[lane]bool{}
-	for l := range r.lanes {
+	changed := map[timeline]bool{}
+	for _, l := range r.timelines {
 		if l.chat == t.chat && l.thread != "" {
 			changed[l] = true
 		}
 	}
 	for _, m := range recent {
 		if m.thread() == "" {
-			changed[lane{t.chat, m.Stamp}] = m.LatestReply.after(r.floor)
+			changed[timeline{t.chat, m.Stamp}] = m.LatestReply.after(r.floor)
 		}
 	}
 	for l, worthReading := range changed {
@@ -71,6 +71,6 @@ func (r *round) missed(ctx context.Context, t *task) ([]message, error) {
 	for _, replies := range t.threads {
 		found = append(found, replies...)
 	}
-	found = slices.DeleteFunc(found, func(m message) bool { return !m.Stamp.after(r.floor) || r.concernOf(m, r.bot) == none })
+	found = slices.DeleteFunc(found, func(m message) bool { return !m.Stamp.after(r.floor) || r.relevanceOf(m, r.bot) == none })
 	return inOrder(found), nil
 }

@@ -16,10 +16,10 @@ const (
 	maxPages = 10
 )
 
-// read returns a lane's messages between two stamps, which may be empty, oldest
+// read returns a timeline's messages between two stamps, which may be empty, oldest
 // first. A thread's root comes whatever the stamps. Slack pages a chat from its
 // end and a thread from its start; enough, if set, stops that early.
-func (a *api) read(ctx context.Context, l lane, after, before stamp, enough func(page []message) bool) ([]message, error) {
+func (a *api) read(ctx context.Context, l timeline, after, before stamp, enough func(page []message) bool) ([]message, error) {
 	method, form := "conversations.history", url.Values{"channel": {l.chat}, "limit": {pageSize}, "include_all_metadata": {"true"}}
 	if l.thread != "" {
 		method = "conversations.replies"
@@ -67,9 +67,9 @@ func (c *Channel) Thread(ctx context.Context, in channels.Address, before string
 	if err != nil {
 		return nil, err
 	}
-	earlier, err := c.api.read(ctx, lane{in.Chat, stamp(in.Thread)}, "", stamp(before), nil)
+	earlier, err := c.api.read(ctx, timeline{in.Chat, stamp(in.Thread)}, "", stamp(before), nil)
 	if err != nil {
-		return nil, advise(err)
+		return nil, sendError(err)
 	}
 	if extra := len(earlier) - 1 - max(limit, 0); extra > 0 {
 		earlier = slices.Delete(earlier, 1, 1+extra)
@@ -102,17 +102,17 @@ func (c *Channel) quote(ctx context.Context, m message, me *identity) channels.Q
 
 // findCopy returns the bot's first message in l after since that matches, if any.
 // Where history is closed to the bot it finds none, since a repeat beats a loss.
-func (c *Channel) findCopy(ctx context.Context, l lane, since time.Time, matches func(message) bool) (*message, error) {
+func (c *Channel) findCopy(ctx context.Context, l timeline, since time.Time, matches func(message) bool) (*message, error) {
 	me, err := c.self(ctx)
 	if err != nil {
 		return nil, err
 	}
 	after := c.api.stampAt(since)
 	// What a thread refused went to its chat.
-	for _, l := range slices.Compact([]lane{l, {chat: l.chat}}) {
+	for _, l := range slices.Compact([]timeline{l, {chat: l.chat}}) {
 		recent, err := c.api.read(ctx, l, after, "", nil)
 		if err != nil && !unreadable(err) && !refused(err, "thread_not_found") {
-			return nil, advise(err)
+			return nil, sendError(err)
 		}
 		for _, m := range recent {
 			if m.isFrom(me) && m.Stamp.after(after) && matches(m) {

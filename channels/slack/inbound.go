@@ -8,31 +8,32 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/cache"
 )
 
-// concern is how much a message has to do with the bot.
-type concern int
+// relevance is how much a message has to do with the bot.
+type relevance int
 
 const (
-	none concern = iota
-	// overheard is a message in a group's thread that addresses nobody.
-	overheard
+	none relevance = iota
+	// unaddressed is a message in a group's thread that addresses nobody.
+	unaddressed
 	addressed
 )
 
-// concernOf needs no network.
-func (c *Channel) concernOf(m message, me *identity) concern {
+// relevanceOf needs no network.
+func (c *Channel) relevanceOf(m message, me *identity) relevance {
 	text, mentioned := withoutMention(m.Text, me)
 	empty := strings.TrimSpace(m.Text) == "" && len(m.Files) == 0 && len(m.Cards) == 0
 	switch {
-	case empty || !m.spoken(me) || !c.policy.listensIn(m.Chat):
+	case empty || !m.fromHuman(me) || !c.policy.listensIn(m.Chat):
 		return none
 	case mentioned || isPrivate(m.Chat) || c.policy.everything:
 		return addressed
 	case strings.HasPrefix(text, "!") && c.onMenu(text[1:]):
 		return addressed
 	case m.thread() != "" && !strings.HasPrefix(text, "<@"):
-		return overheard
+		return unaddressed
 	}
 	return none
 }
@@ -48,12 +49,12 @@ func (c *Channel) answerIn(m message) stamp {
 	return m.thread()
 }
 
-// hand gives r a message that concerns the bot.
-func (c *Channel) hand(ctx context.Context, r channels.Receiver, m message, me *identity) error {
+// handOver gives r a message that concerns the bot.
+func (c *Channel) handOver(ctx context.Context, r channels.Receiver, m message, me *identity) error {
 	heard := c.normalise(ctx, m, me)
 	if c.emoji != "" {
 		// Before r has it, since the answer may be under way when r returns.
-		c.unmarked.put(heard.In, heard.ID)
+		c.unmarked.Put(heard.In, heard.ID, cache.Forever)
 	}
 	return r.Message(ctx, heard)
 }
@@ -68,7 +69,7 @@ func (c *Channel) normalise(ctx context.Context, m message, me *identity) channe
 		In:          channels.Address{Channel: name, Chat: m.Chat, Thread: string(c.answerIn(m))},
 		Sent:        m.Stamp.time(),
 		Group:       !isPrivate(m.Chat),
-		Unaddressed: c.concernOf(m, me) == overheard,
+		Unaddressed: c.relevanceOf(m, me) == unaddressed,
 	}
 	if heard.Group {
 		heard.GroupName = c.names.chatName(ctx, m.Chat)
@@ -135,12 +136,12 @@ func (c *Channel) readable(ctx context.Context, text string) string {
 			return b.String() + unescape(text)
 		}
 		target, label, _ := strings.Cut(unescape(text[at[0]+1:at[1]-1]), "|")
-		b.WriteString(unescape(text[:at[0]]) + c.spell(ctx, target, label))
+		b.WriteString(unescape(text[:at[0]]) + c.renderLink(ctx, target, label))
 		text = text[at[1]:]
 	}
 }
 
-func (c *Channel) spell(ctx context.Context, target, label string) string {
+func (c *Channel) renderLink(ctx context.Context, target, label string) string {
 	if id, ok := strings.CutPrefix(target, "@"); ok {
 		return "@" + cmp.Or(c.names.sender(ctx, id).Name, label, id)
 	}

@@ -184,7 +184,7 @@ func TestSlowLookUpsCostNeitherMessagesNorTheirAcks(t *testing.T) {
 		}
 		f.wantHeard("hi", "hi", "hi", "hi", "hi")
 		release()
-		pass(lookupRest)
+		pass(lookupPause)
 		f.say(f.dm, "later")
 		if from := f.wantHeard("later")[0].From; from.Name != "User 7" {
 			t.Errorf("the sender is %+v", from)

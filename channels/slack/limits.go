@@ -31,5 +31,5 @@ func paced(ctx context.Context, limits *pace.Limits, chat string, cost pace.Cost
 	if pause := retryAfter(err); pause > 0 {
 		limits.Pause(chat, pause)
 	}
-	return advise(err)
+	return sendError(err)
 }

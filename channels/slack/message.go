@@ -92,8 +92,8 @@ func (m message) isFrom(me *identity) bool {
 	return m.User == me.user || m.Bot != "" && m.Bot == me.bot
 }
 
-// spoken reports whether a human wrote m, as against a bot, an edit or a join.
-func (m message) spoken(me *identity) bool {
+// fromHuman reports whether a human wrote m, as against a bot, an edit or a join.
+func (m message) fromHuman(me *identity) bool {
 	switch m.Subtype {
 	case "", "file_share", "thread_broadcast", "me_message":
 		return m.Chat != "" && m.Stamp != "" && m.User != "" && m.Bot == "" && m.User != me.user && m.User != "USLACKBOT"

@@ -9,12 +9,13 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/cache"
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
 )
 
 // Send implements [channels.Channel].
 func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (id string, err error) {
-	to, err := c.laneOf(ctx, m.To)
+	to, err := c.timelineOf(ctx, m.To)
 	if err != nil {
 		return "", err
 	}
@@ -28,7 +29,7 @@ func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (id string, err
 			return string(sent.Stamp), nil
 		}
 	}
-	err = inThread(to, func(to lane) error {
+	err = inThread(to, func(to timeline) error {
 		return c.write(m, func(options []slack.MsgOption) error {
 			options = append(options, slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl())
 			if to.thread != "" {
@@ -46,11 +47,11 @@ func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (id string, err
 	return id, err
 }
 
-// inThread posts to a lane or, if that is a thread that takes no replies, to its chat.
-func inThread(to lane, post func(lane) error) error {
+// inThread posts to a timeline or, if that is a thread that takes no replies, to its chat.
+func inThread(to timeline, post func(timeline) error) error {
 	err := post(to)
 	if to.thread != "" && refused(err, "thread_not_found", "invalid_thread_ts", "cannot_reply_to_message", "restricted_action_non_threadable_channel") {
-		return post(lane{chat: to.chat})
+		return post(timeline{chat: to.chat})
 	}
 	return err
 }
@@ -69,7 +70,7 @@ func (c *Channel) write(m channels.Outgoing, request func([]slack.MsgOption) err
 
 // Edit implements [channels.Editor].
 func (c *Channel) Edit(ctx context.Context, id string, m channels.Outgoing) error {
-	to, err := c.laneOf(ctx, m.To)
+	to, err := c.timelineOf(ctx, m.To)
 	if err != nil {
 		return err
 	}
@@ -92,7 +93,7 @@ func (c *Channel) Edit(ctx context.Context, id string, m channels.Outgoing) erro
 
 // Delete implements [channels.Editor].
 func (c *Channel) Delete(ctx context.Context, in channels.Address, id string) error {
-	to, err := c.laneOf(ctx, in)
+	to, err := c.timelineOf(ctx, in)
 	if err != nil {
 		return err
 	}
@@ -113,7 +114,7 @@ func (c *Channel) Delete(ctx context.Context, in channels.Address, id string) er
 // latest message there gets ReactEmoji. Unlike a reaction on arrival, this
 // shows nothing to a sender whom the receiver ignores.
 func (c *Channel) Typing(ctx context.Context, in channels.Address) error {
-	id := c.unmarked.take(in)
+	id, _ := c.unmarked.Take(in)
 	if id == "" {
 		return nil
 	}
@@ -125,26 +126,26 @@ func (c *Channel) Typing(ctx context.Context, in channels.Address) error {
 	return nil
 }
 
-// laneOf opens the private chat for an address that has only a user.
-func (c *Channel) laneOf(ctx context.Context, a channels.Address) (lane, error) {
+// timelineOf opens the private chat for an address that has only a user.
+func (c *Channel) timelineOf(ctx context.Context, a channels.Address) (timeline, error) {
 	if a.Chat != "" {
-		return lane{a.Chat, stamp(a.Thread)}, nil
+		return timeline{a.Chat, stamp(a.Thread)}, nil
 	}
 	if a.User == "" {
-		return lane{}, permanent(errors.New("the address names no Slack chat or user"))
+		return timeline{}, permanent(errors.New("the address names no Slack chat or user"))
 	}
-	if chat, _ := c.privateChats.get(a.User); chat != "" {
-		return lane{chat: chat}, nil
+	if chat, _ := c.privateChats.Get(a.User); chat != "" {
+		return timeline{chat: chat}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	opened, _, _, err := c.sdk.OpenConversationContext(ctx, &slack.OpenConversationParameters{Users: []string{a.User}})
 	if err != nil {
-		return lane{}, advise(err)
+		return timeline{}, sendError(err)
 	}
 	if opened == nil {
-		return lane{}, errors.New("the answer from Slack to conversations.open names no chat")
+		return timeline{}, errors.New("the answer from Slack to conversations.open names no chat")
 	}
-	c.privateChats.put(a.User, opened.ID)
-	return lane{chat: opened.ID}, nil
+	c.privateChats.Put(a.User, opened.ID, cache.Forever)
+	return timeline{chat: opened.ID}, nil
 }

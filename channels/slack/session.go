@@ -6,7 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/catchup"
 )
 
 // maxHold is how long a live message waits for history before it goes ahead.
@@ -23,8 +26,8 @@ type session struct {
 	// wake tells catchUp that a message is being held.
 	wake chan struct{}
 
-	// turn guards the receiver and the fields below. It is held for one event at a time.
-	turn chan struct{}
+	// lock guards the receiver and the fields below. It is held for one event at a time.
+	lock *semaphore.Weighted
 	// Live messages are held until their chat is in caughtUp, or allCaughtUp is set.
 	caughtUp    map[string]bool
 	allCaughtUp bool
@@ -43,7 +46,7 @@ func (c *Channel) openSession(ctx context.Context, r channels.Receiver) (*sessio
 		return nil, err
 	}
 	s := &session{
-		Channel: c, r: r, bot: me, wake: make(chan struct{}, 1), turn: make(chan struct{}, 1),
+		Channel: c, r: r, bot: me, wake: make(chan struct{}, 1), lock: semaphore.NewWeighted(1),
 		caughtUp: map[string]bool{}, held: map[string]*backlog{},
 	}
 	if err := s.load(ctx); err != nil {
@@ -53,35 +56,33 @@ func (c *Channel) openSession(ctx context.Context, r channels.Receiver) (*sessio
 }
 
 func (s *session) load(ctx context.Context) error {
-	heard, err := recall[stamp](ctx, s.r, heardKey)
+	heard, _, err := catchup.Load[stamp](ctx, s.r, heardKey)
 	if err != nil {
 		return err
 	}
-	held, err := recall[message](ctx, s.r, heldPrefix)
+	held, err := catchup.LoadAll[message](ctx, s.r, heldPrefix)
 	if err != nil {
 		return err
 	}
 	for _, m := range held {
 		s.hold(m)
 	}
-	if s.heard = heard[""]; s.heard != "" {
+	if s.heard = heard; s.heard != "" {
 		return nil
 	}
 	s.heard = s.api.stampAt(time.Now())
-	return remember(ctx, s.r, heardKey, s.heard)
+	return catchup.Save(ctx, s.r, heardKey, s.heard)
 }
 
-func (s *session) inTurn(ctx context.Context, use func(channels.Receiver) error) error {
+func (s *session) withReceiver(ctx context.Context, use func(channels.Receiver) error) error {
 	return s.locked(ctx, func() error { return use(s.r) })
 }
 
 func (s *session) locked(ctx context.Context, do func() error) error {
-	select {
-	case s.turn <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := s.lock.Acquire(ctx, 1); err != nil {
+		return err
 	}
-	defer func() { <-s.turn }()
+	defer s.lock.Release(1)
 	return do()
 }
 
@@ -90,7 +91,7 @@ func (s *session) take(ctx context.Context, m message) error {
 		if s.allCaughtUp || s.caughtUp[m.Chat] {
 			return s.deliver(ctx, s.r, m, s.bot)
 		}
-		if err := remember(ctx, s.r, heldKey(m), m); err != nil {
+		if err := catchup.Save(ctx, s.r, heldKey(m), m); err != nil {
 			return err
 		}
 		s.hold(m)
@@ -117,10 +118,10 @@ func byStamp(a, b message) int { return a.Stamp.compare(b.Stamp) }
 
 // replay delivers a message from history, which the receiver may have had before.
 func (s *session) replay(ctx context.Context, m message) error {
-	if s.concernOf(m, s.bot) == overheard {
+	if s.relevanceOf(m, s.bot) == unaddressed {
 		// A remark to others must not pass for a follow-up because its author has
 		// mentioned the bot since.
-		seen, err := activityIn(ctx, s.r, lane{m.Chat, m.thread()})
+		seen, _, err := catchup.Load[activity](ctx, s.r, timeline{m.Chat, m.thread()}.key())
 		if err != nil || seen.Called.after(m.Stamp) {
 			return err
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/cache"
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
 )
 
@@ -68,9 +69,9 @@ type Channel struct {
 
 	posts, edits *pace.Limits
 	// privateChats holds each user's chat with the bot.
-	privateChats *cache[string, string]
+	privateChats cache.Map[string, string]
 	// unmarked holds each place's latest message, until it gets the emoji.
-	unmarked *cache[channels.Address, string]
+	unmarked cache.Map[channels.Address, string]
 
 	me        atomic.Pointer[identity]
 	menu      atomic.Pointer[[]channels.Command]
@@ -109,10 +110,9 @@ func New(cfg Config) (*Channel, error) {
 	sdk := slack.New(cfg.BotToken, slack.OptionAPIURL(api.root.String()), slack.OptionAppLevelToken(cfg.AppToken), slack.OptionHTTPClient(api))
 	log := cmp.Or(cfg.Logger, slog.Default())
 	return &Channel{
-		api: api, sdk: sdk, log: log, policy: policy, names: newDirectory(sdk, log),
+		api: api, sdk: sdk, log: log, policy: policy, names: &directory{sdk: sdk, log: log},
 		events: cfg.Events, signingSecret: cfg.SigningSecret, emoji: strings.Trim(cfg.ReactEmoji, ": "),
 		posts: newPostLimits(), edits: newEditLimits(),
-		privateChats: newCache[string, string](), unmarked: newCache[channels.Address, string](),
 	}, nil
 }
 

@@ -76,13 +76,3 @@ func TestTheManifestAsksForTheScopesThatCheckWants(t *testing.T) {
 		t.Errorf("the manifest has %q, want %q", got, want)
 	}
 }
-
-func TestACacheStaysBounded(t *testing.T) {
-	c := newCache[int, int]()
-	for i := range 2 * cacheSize {
-		c.put(i, i)
-	}
-	if last, fresh := c.get(2*cacheSize - 1); len(c.entries) != cacheSize || last != 2*cacheSize-1 || !fresh {
-		t.Errorf("it holds %d entries, and %d as the last", len(c.entries), last)
-	}
-}

@@ -25,7 +25,7 @@ const (
 
 var (
 	errRefresh = errors.New("a new connection was asked for")
-	errDeaf    = errors.New("the connection to Slack is open but does not answer; connecting again")
+	errNoPong  = errors.New("the connection to Slack is open but does not answer; connecting again")
 )
 
 // Listen implements [channels.Channel]. A message that arrives while earlier ones
@@ -38,7 +38,7 @@ func (c *Channel) Listen(ctx context.Context, r channels.Receiver) error {
 			serve = c.serveEvents
 		}
 		if err := serve(ctx, r); !errors.Is(err, errRefresh) {
-			return advise(err)
+			return sendError(err)
 		}
 		return nil
 	})
@@ -111,7 +111,7 @@ func (c *Channel) dial(ctx context.Context, r channels.Receiver) (*socket, error
 	s := &socket{session, conn}
 	first, err := s.next(ctx)
 	if err == nil && first.Type != "hello" {
-		err = s.dismissal(first.Reason)
+		err = s.disconnectError(first.Reason)
 	}
 	if err != nil {
 		_ = conn.CloseNow()
@@ -156,12 +156,12 @@ func (s *socket) watch(ctx context.Context) error {
 		err := s.conn.Ping(ping)
 		cancel()
 		if err != nil {
-			return errDeaf
+			return errNoPong
 		}
 	}
 }
 
-func (s *socket) dismissal(reason string) error {
+func (s *socket) disconnectError(reason string) error {
 	switch reason {
 	case "warning", "refresh_requested":
 		return errRefresh
@@ -175,7 +175,7 @@ func (s *socket) dismissal(reason string) error {
 // ends, so that nothing overtakes it and the next connection catches up.
 func (s *socket) answer(ctx context.Context, e envelope, background *errgroup.Group) error {
 	if e.Type == "disconnect" {
-		return s.dismissal(e.Reason)
+		return s.disconnectError(e.Reason)
 	}
 	result, err := s.dispatch(ctx, s.session, e.Type, e.Payload)
 	if err != nil {

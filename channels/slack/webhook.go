@@ -51,7 +51,7 @@ func (c *Channel) Handler(r channels.Receiver) http.Handler {
 			respond(w, &probe)
 			return
 		}
-		var to intake = bypass{c, r}
+		var to intake = directIntake{c, r}
 		if s := c.listening.Load(); s != nil {
 			to = s
 		}
@@ -102,14 +102,16 @@ func respond[T any](w http.ResponseWriter, answer *T) {
 	_ = http.NewResponseController(w).Flush()
 }
 
-// bypass serves a replica that is not listening, and so has no history to wait for.
-type bypass struct {
+// directIntake serves a replica that is not listening, and so has no history to wait for.
+type directIntake struct {
 	*Channel
 	r channels.Receiver
 }
 
-func (b bypass) inTurn(_ context.Context, use func(channels.Receiver) error) error { return use(b.r) }
+func (b directIntake) withReceiver(_ context.Context, use func(channels.Receiver) error) error {
+	return use(b.r)
+}
 
-func (b bypass) take(ctx context.Context, m message) error {
+func (b directIntake) take(ctx context.Context, m message) error {
 	return b.deliver(ctx, b.r, m, b.me.Load())
 }

@@ -42,7 +42,7 @@ func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name stri
 	kind := http.DetectContentType(start)
 	asPhoto := (kind == "image/png" || kind == "image/jpeg") && content.Size() <= maxPhoto
 	var sent int
-	reached, err := reach(asked, func(to place) error {
+	reached, err := tryPlaces(asked, func(to place) error {
 		return c.call(ctx, to.chat, pace.Cost{InChat: true}, uploadTimeout, func(ctx context.Context) (err error) {
 			if asPhoto {
 				sent, err = c.api.upload(ctx, "sendPhoto", "photo", to, name, content)

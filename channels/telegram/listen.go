@@ -15,6 +15,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
@@ -39,10 +40,10 @@ type listener struct {
 	receiver channels.Receiver
 	started  bool
 
-	pending []json.RawMessage // fetched, and not yet taken by the receiver
-	offset  int64             // confirms what has been taken; 0 if there is nothing to confirm
-	healthy bool
-	backoff time.Duration
+	pending  []json.RawMessage // fetched, and not yet taken by the receiver
+	offset   int64             // confirms what has been taken; 0 if there is nothing to confirm
+	healthy  bool
+	failures int
 
 	toasts     sync.WaitGroup
 	toastSlots chan struct{}
@@ -69,21 +70,18 @@ func (c *Channel) Listen(ctx context.Context, r channels.Receiver) error {
 			r.Health(nil)
 		default:
 			// One good round is not enough: a quick poll succeeds even against a rival poller.
-			l.backoff = 0
+			l.failures = 0
 		}
 	}
 }
 
 func (l *listener) pause(ctx context.Context, cause error) {
-	l.backoff = min(max(2*l.backoff, firstBackoff), maxBackoff)
-	delay := l.backoff
+	l.failures++
+	delay := backoff.Delay(firstBackoff, maxBackoff, l.failures)
 	if failure, ok := errors.AsType[*apiError](cause); ok {
 		delay = max(delay, failure.retryAfter)
 	}
-	select {
-	case <-time.After(delay):
-	case <-ctx.Done():
-	}
+	_ = backoff.Sleep(ctx, delay) // Listen looks at ctx next.
 }
 
 // round hands over one batch of updates, or what is left of it.
@@ -140,7 +138,7 @@ func offsetAfter(raw json.RawMessage) int64 {
 
 // handleNext hands over the first pending updates, and keeps those that were not taken.
 func (l *listener) handleNext(ctx context.Context) error {
-	next := l.pending[:max(1, unrelated(l.pending))]
+	next := l.pending[:max(1, countIndependent(l.pending))]
 	failures := make([]error, len(next))
 	var others sync.WaitGroup
 	for i := 1; i < len(next); i++ {
@@ -159,9 +157,9 @@ func (l *listener) handleNext(ctx context.Context) error {
 	return cmp.Or(failures...)
 }
 
-// unrelated counts the first updates whose order cannot matter, so that they may
+// countIndependent counts the first updates whose order cannot matter, so that they may
 // share a wait for the disk: plain messages, each in a private chat of its own.
-func unrelated(updates []json.RawMessage) int {
+func countIndependent(updates []json.RawMessage) int {
 	chats := map[int64]bool{}
 	for i, raw := range updates {
 		var update struct {

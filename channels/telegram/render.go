@@ -126,8 +126,8 @@ func usernames(text string) [][2]int {
 	return ranges
 }
 
-// quietUsernames marks the usernames in plain text as code, without changing the text.
-func quietUsernames(text string) []models.MessageEntity {
+// usernamesAsCode marks the usernames in plain text as code, without changing the text.
+func usernamesAsCode(text string) []models.MessageEntity {
 	var entities []models.MessageEntity
 	ranges := usernames(text)
 	for _, r := range ranges[:min(len(ranges), maxEntities)] {

@@ -56,9 +56,9 @@ func locate(in channels.Address, id string) (chat int64, number int, err error) 
 	return at.chat, number, nil
 }
 
-// reach calls try on a place, then on its successor if the group has become a
+// tryPlaces calls try on a place, then on its successor if the group has become a
 // supergroup or the topic is gone. It returns the place that it tried last.
-func reach(to place, try func(place) error) (place, error) {
+func tryPlaces(to place, try func(place) error) (place, error) {
 	err := try(to)
 	if moved := migratedTo(err); moved != 0 {
 		to = place{chat: moved}

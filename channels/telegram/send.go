@@ -20,7 +20,7 @@ func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (string, error)
 		return "", err
 	}
 	var sent *models.Message
-	reached, err := reach(asked, func(to place) error {
+	reached, err := tryPlaces(asked, func(to place) error {
 		return c.write(ctx, to.chat, m, func(ctx context.Context, text content) (err error) {
 			params := &bot.SendMessageParams{
 				ChatID: to.chat, MessageThreadID: to.thread,
@@ -86,7 +86,7 @@ func (c *Channel) Typing(ctx context.Context, in channels.Address) error {
 	if err != nil {
 		return err
 	}
-	_, err = reach(asked, func(to place) error {
+	_, err = tryPlaces(asked, func(to place) error {
 		return c.call(ctx, to.chat, pace.Cost{Optional: true}, quickTimeout, func(ctx context.Context) error {
 			_, err := c.sdk.SendChatAction(ctx, &bot.SendChatActionParams{ChatID: to.chat, MessageThreadID: to.thread, Action: models.ChatActionTyping})
 			return err
@@ -116,7 +116,7 @@ func (c *Channel) write(ctx context.Context, chat int64, m channels.Outgoing, re
 		}
 		c.log.Warn("Telegram refused a message's markup, so it goes as plain text", "error", err)
 	}
-	return try(content{text: m.Part.Plain, entities: quietUsernames(m.Part.Plain)})
+	return try(content{text: m.Part.Plain, entities: usernamesAsCode(m.Part.Plain)})
 }
 
 func (c *Channel) quoting(id string, chat int64) *models.ReplyParameters {

@@ -18,6 +18,7 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/supervise"
 	"github.com/ohmo-dev/ohmo/channels/internal/webhook"
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
@@ -87,10 +88,8 @@ func (c *Channel) keepWebhook(ctx context.Context, r channels.Receiver) error {
 		}
 		r.Health(nil)
 		for {
-			select {
-			case <-time.After(watchEvery):
-			case <-ctx.Done():
-				return nil
+			if err := backoff.Sleep(ctx, watchEvery); err != nil {
+				return err
 			}
 			info, err := c.sdk.GetWebhookInfo(ctx)
 			switch {

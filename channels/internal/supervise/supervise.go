@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 )
 
 const (
-	firstBackoff = 500 * time.Millisecond
-	maxBackoff   = 30 * time.Second
 	// steadyAfter is how long a connection must last for the delays to start over.
 	steadyAfter = 30 * time.Second
+	// MaxRetryDelay is the longest that [Retry] waits of its own accord.
+	MaxRetryDelay = 15 * time.Second
 )
 
 // Run calls connect until ctx ends, with growing delays, and returns ctx's error.
@@ -22,28 +23,49 @@ const (
 // returns nil if the platform asked for a new connection, which is no failure. A
 // [channels.SendError] sets the least delay.
 func Run(ctx context.Context, r channels.Receiver, connect func(context.Context) error) error {
-	var backoff time.Duration
-	for {
+	for failures := 0; ; failures++ {
 		began := time.Now()
 		err := connect(ctx)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if time.Since(began) >= steadyAfter {
-			backoff = 0
+			failures = 0
 		}
-		delay := backoff + rand.N(backoff/4+1)
-		backoff = min(max(2*backoff, firstBackoff), maxBackoff)
 		if err != nil {
 			r.Health(err)
 		}
-		if wait, ok := errors.AsType[*channels.SendError](err); ok {
-			delay = max(delay, wait.RetryAfter)
+		var delay time.Duration
+		if failures > 0 {
+			delay = backoff.Delay(500*time.Millisecond, 30*time.Second, failures)
 		}
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := backoff.Sleep(ctx, max(delay+rand.N(delay/4+1), retryAfter(err))); err != nil {
+			return err
 		}
 	}
+}
+
+// Retry repeats step until it works or ctx ends, so that no later event overtakes the one that
+// step stores. It reports each failure to r, and then the recovery. A [channels.SendError] sets the least delay.
+func Retry(ctx context.Context, r channels.Receiver, step func() error) error {
+	for failures := 0; ; failures++ {
+		err := step()
+		if err == nil && failures > 0 {
+			r.Health(nil)
+		}
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		r.Health(err)
+		if err := backoff.Sleep(ctx, max(backoff.Delay(250*time.Millisecond, MaxRetryDelay, failures+1), retryAfter(err))); err != nil {
+			return err
+		}
+	}
+}
+
+func retryAfter(err error) time.Duration {
+	if failure, ok := errors.AsType[*channels.SendError](err); ok {
+		return failure.RetryAfter
+	}
+	return 0
 }

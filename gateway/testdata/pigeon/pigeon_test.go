@@ -20,6 +20,7 @@ import (
 const (
 	owner    = "@me:example.test"
 	member   = "@sam:example.test"
+	guest    = "@kim:example.test"
 	stranger = "@eve:example.test"
 	group    = "!loft:example.test"
 )
@@ -113,7 +114,7 @@ func try(t *testing.T, wrap func(pigeon) channels.Channel, ownerAsTyped, sign st
 	err := w.Set(map[string]string{
 		"owner":                             "pigeon:" + ownerAsTyped,
 		"channel_configs.pigeon.allow_from": member,
-		"budget.people.pigeon:" + member + ".daily_usd": "7",
+		"budget.people.pigeon:" + guest + ".daily_tokens": "1",
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -155,8 +156,6 @@ func try(t *testing.T, wrap func(pigeon) channels.Channel, ownerAsTyped, sign st
 	if _, err := os.Stat(made); err != nil {
 		t.Errorf("the command did not run: %v", err)
 	}
-	s.say(member, dm(member), "/usage")
-	s.hear(dm(member), "$7")
 
 	room := channels.Address{Channel: "pigeon", Chat: group}
 	thread := channels.Address{Channel: "pigeon", Chat: group, Thread: "$root:example.test"}
@@ -169,8 +168,10 @@ func try(t *testing.T, wrap func(pigeon) channels.Channel, ownerAsTyped, sign st
 		t.Errorf("the group finds its thread's note: %v", found)
 	}
 
-	s.say(owner, dm(owner), "/people admit pigeon:@kim:example.test")
+	s.say(owner, dm(owner), "/people admit pigeon:"+guest)
 	s.hear(dm(owner), "is admitted")
-	s.say("@kim:example.test", dm("@kim:example.test"), "hello")
-	s.hear(dm("@kim:example.test"), "Done")
+	s.say(guest, dm(guest), "hello")
+	s.hear(dm(guest), "Done")
+	s.say(guest, dm(guest), "hello again")
+	s.hear(dm(guest), "budget")
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/form"
 )
 
-const checkPatience = 20 * time.Second
+const checkTimeout = 20 * time.Second
 
 func confirm(ctx context.Context, title string, answer bool) (bool, error) {
 	err := form.Ask(ctx, huh.NewConfirm().Title(title).Value(&answer))
@@ -26,19 +26,19 @@ func secret(ctx context.Context, title, help string) (string, error) {
 	return text(ctx, huh.NewInput().Title(title).Description(help).EchoMode(huh.EchoModePassword), "")
 }
 
-type verdict int
+type nextStep int
 
 const (
-	tryAgain verdict = iota
+	tryAgain nextStep = iota
 	keep
 	skip
 )
 
 // check runs a test, reports how it went and, if it failed, asks what to do.
 // Keeping a failed answer serves a machine that is offline for now.
-func (w *wizard) check(ctx context.Context, what string, test func(context.Context) (string, error)) (verdict, error) {
+func (w *wizard) check(ctx context.Context, what string, test func(context.Context) (string, error)) (nextStep, error) {
 	w.say("Checking %s…", what)
-	testCtx, cancel := context.WithTimeout(ctx, checkPatience)
+	testCtx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	result, err := test(testCtx)
 	if err == nil {
@@ -47,7 +47,7 @@ func (w *wizard) check(ctx context.Context, what string, test func(context.Conte
 	}
 	w.say("✗ %v", err)
 	choice := tryAgain
-	err = form.Ask(ctx, huh.NewSelect[verdict]().Title("What now?").Value(&choice).Options(
+	err = form.Ask(ctx, huh.NewSelect[nextStep]().Title("What now?").Value(&choice).Options(
 		huh.NewOption("Enter it again", tryAgain), huh.NewOption("Keep it anyway", keep), huh.NewOption("Skip this step", skip),
 	))
 	return choice, err

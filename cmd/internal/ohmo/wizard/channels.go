@@ -58,18 +58,18 @@ func (w *wizard) setUp(ctx context.Context, p channels.Platform) error {
 		}
 		bot := connect.One(w.Workspace, p.Name, w.channels[p.Name], slog.New(slog.DiscardHandler))
 		var name string
-		verdict, err := w.check(ctx, "with "+titleOf(p), func(ctx context.Context) (_ string, err error) {
+		nextStep, err := w.check(ctx, "with "+titleOf(p), func(ctx context.Context) (_ string, err error) {
 			name, err = bot.Check(ctx)
 			return "The bot is " + name + ".", err
 		})
 		if err != nil {
 			return err
 		}
-		if verdict == keep {
+		if nextStep == keep {
 			maps.Copy(w.changes, typed)
 			return w.finish(ctx, p, bot, name != "")
 		}
-		if err := w.discardAnswers(p); err != nil || verdict == skip {
+		if err := w.discardAnswers(p); err != nil || nextStep == skip {
 			return err
 		}
 	}

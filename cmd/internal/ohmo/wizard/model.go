@@ -39,16 +39,16 @@ func (w *wizard) askModel(ctx context.Context) error {
 		if errors.Is(failed, huh.ErrUserAborted) {
 			return failed
 		}
-		verdict, err := w.check(ctx, "with the service", func(ctx context.Context) (string, error) {
+		nextStep, err := w.check(ctx, "with the service", func(ctx context.Context) (string, error) {
 			if failed != nil {
 				return "", failed
 			}
 			return checkKey(ctx, *endpoint)
 		})
-		if err != nil || verdict == skip {
+		if err != nil || nextStep == skip {
 			return err
 		}
-		if w.draft = endpoint; verdict == keep {
+		if w.draft = endpoint; nextStep == keep {
 			w.endpoint, w.changes["provider_profile"] = endpoint, endpoint.Profile
 			return nil
 		}

@@ -92,7 +92,7 @@ func (l *codeListener) listen(ctx context.Context, channel channels.Channel, que
 }
 
 func confirmInChat(ctx context.Context, channel channels.Channel, chat channels.Address) error {
-	ctx, cancel := context.WithTimeout(ctx, checkPatience)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	_, err := channel.Send(ctx, channels.Outgoing{To: chat, Key: rand.Text()[:20], Part: channel.Split("✓")[0]})
 	return err
