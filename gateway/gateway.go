@@ -43,7 +43,7 @@ type Options struct {
 	Workspace workspace.Workspace
 	// WorkingDir, if set, overrides working_dir.
 	WorkingDir string
-	// Channels, if set, take the place of the configured ones. Each admits those
+	// Channels, if set, take the place of the configured ones, and may be [channels.Describer]s. Each admits those
 	// whom gateway.json admits under its name.
 	Channels []channels.Channel
 	// Out receives what the person starting the gateway should read, and Log its

@@ -46,7 +46,7 @@ type component struct {
 	Components []component `json:"components"`
 }
 
-// written is false for a notice, such as a join or a pin.
+// written reports whether someone typed the message. A notice, such as of a join or a pin, is not written.
 func (m *message) written() bool {
 	return m.Author.ID != "" && (m.Type == discordgo.MessageTypeDefault || m.Type == discordgo.MessageTypeReply)
 }

@@ -35,7 +35,7 @@ func (c *Channel) callCard(ctx context.Context, card string, m channels.Outgoing
 	return c.call(ctx, m.To, pace.Cost{Optional: m.Preview}, request)
 }
 
-// paced is call for a request that sets its own deadline.
+// paced waits for the rate limits as call does, for a request that sets its own deadline.
 func (c *Channel) paced(ctx context.Context, to channels.Address, cost pace.Cost, request func() error) error {
 	chat := c.resolve(to)
 	if err := c.limits.Admit(ctx, chat, cost); err != nil {

@@ -21,7 +21,7 @@ const (
 	addressed
 )
 
-// relevanceOf needs no network.
+// relevanceOf says whether a message is for the bot, and uses no network.
 func (c *Channel) relevanceOf(m message, me *identity) relevance {
 	text, mentioned := withoutMention(m.Text, me)
 	empty := strings.TrimSpace(m.Text) == "" && len(m.Files) == 0 && len(m.Cards) == 0

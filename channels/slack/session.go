@@ -21,7 +21,7 @@ type session struct {
 	*Channel
 	r   channels.Receiver
 	bot *identity
-	// heard is the note of that name. Only catchUp uses it.
+	// heard is how far every chat has been read: see heardKey. Only catchUp uses it.
 	heard stamp
 	// wake tells catchUp that a message is being held.
 	wake chan struct{}

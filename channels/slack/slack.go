@@ -166,7 +166,7 @@ func (c *Channel) identify(ctx context.Context) (*identity, error) {
 	return me, nil
 }
 
-// self is identify, asked only once.
+// self returns the bot's own account, which it asks the platform for only once.
 func (c *Channel) self(ctx context.Context) (*identity, error) {
 	if me := c.me.Load(); me != nil {
 		return me, nil

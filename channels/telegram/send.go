@@ -95,7 +95,7 @@ func (c *Channel) Typing(ctx context.Context, in channels.Address) error {
 	return err
 }
 
-// content is a part in one of its two forms.
+// content is the text to send: a part's markup, or its plain form.
 type content struct {
 	text     string
 	mode     models.ParseMode

@@ -129,7 +129,7 @@ func (c *Channel) identify(ctx context.Context) (*models.User, error) {
 	return me, unwrapSDK(err)
 }
 
-// self is identify, asked once.
+// self returns the bot's own account, which it asks the platform for only once.
 func (c *Channel) self(ctx context.Context) (*models.User, error) {
 	if me := c.me.Load(); me != nil {
 		return me, nil
