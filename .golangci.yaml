@@ -42,6 +42,14 @@ linters:
           deny:
             - { pkg: github.com/ohmo-dev/ohmo/harness, desc: the workspace does not know the harness }
             - { pkg: github.com/ohmo-dev/ohmo/internal/harness, desc: the workspace does not know the harness }
+        message-path:
+          files: ["**/gateway/internal/{agents,approval,commands,intake,jobs,outbox,people,router,store,turn}/*.go"]
+          deny:
+            - { pkg: github.com/ohmo-dev/ohmo/gateway/internal/features, desc: features register themselves }
+        queue:
+          files: ["**/gateway/**", "!**/gateway/internal/jobs/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/riverqueue, desc: only the jobs package knows River }
         below-the-gateway:
           files: ["**/channels/**", "**/harness/**", "**/workspace/*.go", "**/internal/config/*.go"]
           deny:

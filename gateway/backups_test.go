@@ -30,7 +30,7 @@ func TestAGatewayBacksUpUnaskedWithoutItsLargeFolders(t *testing.T) {
 		h.say("1001", "/memory add The spare key is in the blue tin.", "#1")
 		h.stop()
 		must(t, os.WriteFile(filepath.Join(h.workspace.Dir, "work", "film.mkv"), nil, 0o600))
-		stop := h.start(t, seams{now: time.Now, drain: time.Second, firstBackup: time.Nanosecond}, h.chat)
+		stop := h.start(t, timing{now: time.Now, drain: time.Second, firstBackup: time.Nanosecond}, h.chat)
 		<-h.chat.listening
 		for deadline := time.Now().Add(time.Minute); len(h.backups(t, "daily-*.zip")) == 0; time.Sleep(10 * time.Millisecond) {
 			if time.Now().After(deadline) {

@@ -57,8 +57,8 @@ type Options struct {
 	Terminal func(api http.Handler)
 }
 
-// seams holds the clock, and the waits that tests cannot sit through.
-type seams struct {
+// timing holds the clock, and the waits that tests cannot sit through.
+type timing struct {
 	now              func() time.Time
 	approvalLifetime time.Duration
 	drain            time.Duration
@@ -70,7 +70,7 @@ type seams struct {
 
 // gateway is the parts of a running gateway.
 type gateway struct {
-	seams
+	timing
 	workspace config.Workspace
 	restart   func() (func(), error)
 	terminal  func(http.Handler)
@@ -109,11 +109,11 @@ type gateway struct {
 // drains for up to ten seconds, cancels what still runs and returns nil, or an error
 // if that has not ended in ten more. What is unfinished resumes at the next start.
 func Run(ctx context.Context, opts Options) error {
-	return run(ctx, opts, seams{now: time.Now, approvalLifetime: 7 * 24 * time.Hour, drain: 10 * time.Second})
+	return run(ctx, opts, timing{now: time.Now, approvalLifetime: 7 * 24 * time.Hour, drain: 10 * time.Second})
 }
 
-func run(ctx context.Context, opts Options, s seams) (err error) {
-	g := &gateway{seams: s, workspace: config.Workspace(opts.Workspace), terminal: opts.Terminal, restart: opts.Restart, secrets: &redact.Secrets{}, metrics: metrics.New()}
+func run(ctx context.Context, opts Options, s timing) (err error) {
+	g := &gateway{timing: s, workspace: config.Workspace(opts.Workspace), terminal: opts.Terminal, restart: opts.Restart, secrets: &redact.Secrets{}, metrics: metrics.New()}
 	defer func() {
 		if err != nil && g.secrets.Remove(err.Error()) != err.Error() {
 			err = errors.New(g.secrets.Remove(err.Error()))

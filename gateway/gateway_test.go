@@ -61,7 +61,7 @@ func newFixture(t testing.TB, databaseURL string) fixture {
 	return f
 }
 
-func (f fixture) start(t testing.TB, timing seams, chats ...channels.Channel) (stop func()) {
+func (f fixture) start(t testing.TB, timing timing, chats ...channels.Channel) (stop func()) {
 	for _, chat := range chats {
 		t.Setenv("OHMO_OWNER", chat.Name()+":1001")
 	}
@@ -84,7 +84,7 @@ func (f fixture) start(t testing.TB, timing seams, chats ...channels.Channel) (s
 func TestAnUnansweredRequestIsDeniedInTheEnd(t *testing.T) {
 	onBoth(t, func(t *testing.T, f fixture) {
 		f.model.Queue(modeltest.Use("bash", `{"command": "touch late"}`), modeltest.Say("Still here."))
-		f.start(t, seams{now: time.Now, approvalLifetime: time.Second, drain: time.Second})
+		f.start(t, timing{now: time.Now, approvalLifetime: time.Second, drain: time.Second})
 		f.tg.Say(owner, "do it")
 		f.tg.WaitFor(owner, "I took it as denied")
 		prompt := f.tg.WaitFor(owner, "Denied, since nobody answered")
@@ -101,7 +101,7 @@ func TestAnUnansweredRequestIsDeniedInTheEnd(t *testing.T) {
 
 func TestACommandThatOutlastsTheDrainIsReportedAsUnknown(t *testing.T) {
 	onBoth(t, func(t *testing.T, f fixture) {
-		timing := seams{now: time.Now, approvalLifetime: time.Hour, drain: 50 * time.Millisecond}
+		timing := timing{now: time.Now, approvalLifetime: time.Hour, drain: 50 * time.Millisecond}
 		f.model.Queue(modeltest.Use("bash", `{"command": "sleep 300"}`))
 		stop := f.start(t, timing)
 		f.tg.Say(owner, "sleep")

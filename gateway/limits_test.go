@@ -41,7 +41,7 @@ func newCrowd(t *testing.T, f fixture) *crowd {
 		return modeltest.Say("pong")
 	})
 	c, start := &crowd{T: t, chat: directChat{make(chan channels.Receiver, 1), make(chan string, 1_000)}}, time.Now()
-	f.start(t, seams{now: func() time.Time { return start.Add(time.Duration(c.seconds.Load()) * time.Second) }}, c.chat)
+	f.start(t, timing{now: func() time.Time { return start.Add(time.Duration(c.seconds.Load()) * time.Second) }}, c.chat)
 	c.receiver = (<-c.chat.listening).(*receiver)
 	return c
 }
@@ -141,7 +141,7 @@ func TestFrequentRemindersDoNotPileUp(t *testing.T) {
 		modeltest.Use("cron_create", `{"name": "once", "schedule": "in 45m", "reminder": "once"}`), modeltest.Use("bash", `{"command": "touch a"}`))
 	must(t, os.MkdirAll(f.workspace.Dir, 0o700), f.workspace.Set(map[string]string{"send_progress": "false"}))
 	chat := directChat{make(chan channels.Receiver, 1), make(chan string)}
-	f.start(t, seams{now: func() time.Time { return start.Add(time.Duration(seconds.Load()) * time.Second) }, approvalLifetime: time.Hour}, chat)
+	f.start(t, timing{now: func() time.Time { return start.Add(time.Duration(seconds.Load()) * time.Second) }, approvalLifetime: time.Hour}, chat)
 	c := &crowd{T: t, chat: chat, receiver: (<-chat.listening).(*receiver)}
 	c.say(owner, 1, text("remind me"))
 	c.hears("touch a")

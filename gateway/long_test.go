@@ -76,7 +76,7 @@ func TestALongConversationNeverSendsAnInvalidOrOversizedRequest(t *testing.T) {
 		return modeltest.Say("Here you are. " + strings.Repeat("So it goes. ", 40))
 	})
 	chat := directChat{make(chan channels.Receiver, 1), make(chan string, 1)}
-	f.start(t, seams{now: time.Now, drain: time.Second}, chat)
+	f.start(t, timing{now: time.Now, drain: time.Second}, chat)
 	receiver := <-chat.listening
 	if err := os.WriteFile(filepath.Join(f.workspace.Dir, "work", "notes.md"), bytes.Repeat([]byte("a line of the notes that is long enough\n"), 150), 0o600); err != nil {
 		t.Fatal(err)

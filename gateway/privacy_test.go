@@ -66,7 +66,7 @@ func TestNoSecretEverReachesAnotherPersonOrAGroup(t *testing.T) {
 			return modeltest.Say("Fine.")
 		})
 		chat := directChat{make(chan channels.Receiver, 1), make(chan string, 100)}
-		f.start(t, seams{now: time.Now, drain: time.Second}, chat)
+		f.start(t, timing{now: time.Now, drain: time.Second}, chat)
 		s := &society{t: t, fixture: f, chat: chat, receiver: <-chat.listening, circle: map[string]string{}, secrets: map[string]string{}}
 		accounts, groups := []string{"1001", "2", "3", "4", "5", "6"}, []string{"-1", "-2"}
 		for _, place := range append(groups, accounts...) {

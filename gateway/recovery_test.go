@@ -50,7 +50,7 @@ func TestOutagesOfADayEndTurnsAndNeverPauseAJob(t *testing.T) {
 		})
 		must(t, os.MkdirAll(f.workspace.Dir, 0o700), f.workspace.Set(map[string]string{"permission_mode": "full_auto"}))
 		chat := directChat{make(chan channels.Receiver, 1), make(chan string, 100)}
-		f.start(t, seams{now: func() time.Time { return start.Add(time.Duration(hours.Load()) * time.Hour) }, drain: time.Second}, chat)
+		f.start(t, timing{now: func() time.Time { return start.Add(time.Duration(hours.Load()) * time.Hour) }, drain: time.Second}, chat)
 		r := <-chat.listening
 		clock := r.(*receiver).gateway.features.Scheduler
 		expect := func(text string) {
@@ -105,7 +105,7 @@ func TestAStuckFileIsGivenUpAndACrashInSendingIsReported(t *testing.T) {
 		must(t, os.WriteFile(file, []byte("%PDF"), 0o600))
 		f.model.Queue(modeltest.Use("send_file", map[string]string{"path": file}), modeltest.Say("Here it is."), modeltest.Say("poison"))
 		chat := faultyChat{directChat{make(chan channels.Receiver, 1), make(chan string, 100)}}
-		f.start(t, seams{now: time.Now, drain: time.Second, firstRetry: time.Nanosecond}, chat)
+		f.start(t, timing{now: time.Now, drain: time.Second, firstRetry: time.Nanosecond}, chat)
 		r := <-chat.listening
 		hear(t, r, "send the report")
 		awaitIdle(t, r.(*receiver).gateway.db)
@@ -129,7 +129,7 @@ func TestATurnAtTheDaysBudgetGoesOnAtMidnight(t *testing.T) {
 	must(t, os.MkdirAll(f.workspace.Dir, 0o700), f.workspace.Set(map[string]string{"budget.daily_tokens": "10"}))
 	f.model.Queue(modeltest.Say("First."), modeltest.Say("Second."))
 	var late atomic.Bool // The clock stands two seconds before midnight until the turn is held.
-	f.start(t, seams{approvalLifetime: time.Hour, drain: time.Second, now: func() time.Time {
+	f.start(t, timing{approvalLifetime: time.Hour, drain: time.Second, now: func() time.Time {
 		if late.Load() {
 			return time.Date(2031, 3, 2, 0, 0, 1, 0, time.UTC)
 		}

@@ -62,7 +62,7 @@ func newHousehold(t *testing.T, url string) *household {
 }
 
 func (h *household) open() {
-	h.stop = h.start(h.t, seams{now: time.Now, approvalLifetime: 200 * 365 * 24 * time.Hour, drain: time.Second}, h.chat)
+	h.stop = h.start(h.t, timing{now: time.Now, approvalLifetime: 200 * 365 * 24 * time.Hour, drain: time.Second}, h.chat)
 	h.receiver = (<-h.chat.listening).(*receiver)
 }
 

@@ -17,13 +17,13 @@ import (
 )
 
 // from returns a clock that runs on from a time.
-func from(t testing.TB, start string) seams {
+func from(t testing.TB, start string) timing {
 	at, err := time.Parse(time.RFC3339, start)
 	if err != nil {
 		t.Fatal(err)
 	}
 	shift := time.Until(at)
-	return seams{now: func() time.Time { return time.Now().Add(shift) }, approvalLifetime: time.Hour, drain: 5 * time.Second}
+	return timing{now: func() time.Time { return time.Now().Add(shift) }, approvalLifetime: time.Hour, drain: 5 * time.Second}
 }
 
 func reminder(name, when string) modeltest.Call {
@@ -68,7 +68,7 @@ func TestAfterTwoDaysDownEachJobIsMadeUpOnceAndMarkedLate(t *testing.T) {
 }
 
 // withClock runs a gateway on a direct chat, and returns its schedules' clock.
-func withClock(t testing.TB, f fixture, s seams) (*schedule.Scheduler, directChat) {
+func withClock(t testing.TB, f fixture, s timing) (*schedule.Scheduler, directChat) {
 	chat := directChat{make(chan channels.Receiver, 1), make(chan string, 20_000)}
 	f.start(t, s, chat)
 	return (<-chat.listening).(*receiver).gateway.features.Scheduler, chat
@@ -85,7 +85,7 @@ func TestIdleHeartbeatsStaySmallAndRefusalsPauseThemWithOneNotice(t *testing.T) 
 		}
 		return modeltest.Say("NOTHING_TO_REPORT")
 	})
-	clock, chat := withClock(t, f, seams{now: func() time.Time { return start.Add(time.Duration(hours.Load()) * time.Hour) }, drain: time.Second})
+	clock, chat := withClock(t, f, timing{now: func() time.Time { return start.Add(time.Duration(hours.Load()) * time.Hour) }, drain: time.Second})
 	for hours.Add(6) <= 14*24 {
 		must(t, clock.RunDue(t.Context(), schedule.AlarmJob{}))
 		awaitIdle(t, clock.DB)
@@ -106,7 +106,7 @@ func TestIdleHeartbeatsStaySmallAndRefusalsPauseThemWithOneNotice(t *testing.T) 
 func TestAHeartbeatFileThatIsNotTextIsReportedOnceAndNotRun(t *testing.T) {
 	f, hours := newFixture(t, ""), atomic.Int64{}
 	must(t, os.MkdirAll(f.workspace.Dir, 0o700), os.WriteFile(filepath.Join(f.workspace.Dir, "heartbeat.md"), []byte("Check the caf\xe9."), 0o600))
-	clock, chat := withClock(t, f, seams{now: func() time.Time { return time.Now().Add(time.Duration(hours.Load()) * time.Hour) }, drain: time.Second})
+	clock, chat := withClock(t, f, timing{now: func() time.Time { return time.Now().Add(time.Duration(hours.Load()) * time.Hour) }, drain: time.Second})
 	for hours.Add(1) <= 3 {
 		must(t, clock.RunDue(t.Context(), schedule.AlarmJob{}))
 		awaitIdle(t, clock.DB)
@@ -144,7 +144,7 @@ func TestDailyJobsFireOnceAtTheirWallClockTimeAsTheClocksGoBack(t *testing.T) {
 	f.tg.WaitFor(owner, "Will do.")
 	stop()
 
-	clock, chat := withClock(t, f, seams{now: now, drain: time.Second})
+	clock, chat := withClock(t, f, timing{now: now, drain: time.Second})
 	var fired []string
 	for minutes.Add(30) < 25*60 {
 		must(t, clock.RunDue(t.Context(), schedule.AlarmJob{}))
@@ -164,7 +164,7 @@ func TestThePromptHoldsAcrossMidnightAndTheDateMovesOn(t *testing.T) {
 	t.Setenv("OHMO_TIMEZONE", "UTC")
 	now := func() time.Time { return time.Date(2031, 3, 1, 23, 55+int(minutes.Load()), 0, 0, time.UTC) }
 	chat := directChat{make(chan channels.Receiver, 1), make(chan string, 2)}
-	f.start(t, seams{now: now, drain: time.Second}, chat)
+	f.start(t, timing{now: now, drain: time.Second}, chat)
 	gateway := <-chat.listening
 	for i, date := range []string{"2031-03-01", "2031-03-02"} {
 		must(t, gateway.Message(t.Context(), channels.Message{

@@ -34,7 +34,7 @@ func idleCPU(b *testing.B) (msPerSecond float64) {
 func BenchmarkIdleSchedules(b *testing.B) {
 	const count = 10_000
 	var shift atomic.Int64
-	clock, chat := withClock(b, newFixture(b, ""), seams{now: func() time.Time { return time.Now().Add(time.Duration(shift.Load())) }, drain: time.Second})
+	clock, chat := withClock(b, newFixture(b, ""), timing{now: func() time.Time { return time.Now().Add(time.Duration(shift.Load())) }, drain: time.Second})
 	without := idleCPU(b)
 	must(b, clock.DB.Update(b.Context(), func(tx *store.Tx) error {
 		owner, err := tx.Owner()

@@ -57,11 +57,11 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 
 	// The heartbeat goes on through the drain, or the others would take our turns.
 	beatCtx, stopBeating := context.WithCancel(lasting)
-	var heart sync.WaitGroup
-	heart.Go(func() { g.replica.Heartbeat(beatCtx, g.turns.CancelFenced) })
+	var beating sync.WaitGroup
+	beating.Go(func() { g.replica.Heartbeat(beatCtx, g.turns.CancelFenced) })
 	defer func() {
 		stopBeating()
-		heart.Wait()
+		beating.Wait()
 		err = errors.Join(err, g.replica.Leave(lasting))
 	}()
 

@@ -43,7 +43,7 @@ func (g *gateway) defaultModel() (settings.Endpoint, error) {
 	return g.agents.Endpoint(store.Person{Owner: true})
 }
 
-// Status is the whole picture, for the holder of the token.
+// Status reports everything about the running gateway. Only callers with its token may see it.
 func (g *gateway) Status(ctx context.Context) control.Status {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
@@ -76,7 +76,7 @@ func (g *gateway) Status(ctx context.Context) control.Status {
 	return s
 }
 
-// Health is the part of the picture that anyone may see.
+// Health is the part of the status that anyone may see.
 func (g *gateway) Health(ctx context.Context) web.Health {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()

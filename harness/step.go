@@ -137,7 +137,7 @@ func (r *run) soonest(match func(*model.Error) bool) (soonest *model.Error) {
 	return soonest
 }
 
-// explain words a failure for the user, who must also learn what the turn had
+// explain describes a failure to the user, who must also learn what the turn had
 // changed by then.
 func (r *run) explain(l lang.Lang, err error) string {
 	text := l.T("The model could not be asked (%v); send a message to try again.", err)

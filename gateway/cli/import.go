@@ -34,8 +34,8 @@ func (in *invocation) importOld(ctx context.Context, preview bool) error {
 	}
 	var report []string
 	move := func(tx *store.Tx) (err error) {
-		keeper := in.features().Memory
-		report, err = (&pythonimport.Importer{Tx: tx, Memory: keeper, Preview: preview}).Import()
+		memories := in.features().Memory
+		report, err = (&pythonimport.Importer{Tx: tx, Memory: memories, Preview: preview}).Import()
 		if preview {
 			return cmp.Or(err, errPreview)
 		}

@@ -59,16 +59,16 @@ func memoryCommand(run runner) *cobra.Command {
 			})
 		}})
 	}
-	for _, order := range memory.Subcommands(lang.English) {
-		use, separator := order.Usage, " "
-		if order.Name() == "add" {
+	for _, sub := range memory.Subcommands(lang.English) {
+		use, separator := sub.Usage, " "
+		if sub.Name() == "add" {
 			use, separator = "add [TITLE] TEXT", " :: "
 		}
-		add(use, order.Description, cobra.MinimumNArgs(min(1, strings.Count(use, " "))), func(m memory.Memory, args []string) (string, error) {
+		add(use, sub.Description, cobra.MinimumNArgs(min(1, strings.Count(use, " "))), func(m memory.Memory, args []string) (string, error) {
 			if len(args) > 2 {
-				return order.Run(m, strings.Join(args, " "))
+				return sub.Run(m, strings.Join(args, " "))
 			}
-			return order.Run(m, strings.Join(args, separator))
+			return sub.Run(m, strings.Join(args, separator))
 		})
 	}
 	parent.AddCommand(forgetCommand(run, who))

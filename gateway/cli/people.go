@@ -19,12 +19,12 @@ func peopleCommand(run runner) *cobra.Command {
 		Long: "WHO is an account such as " + platforms.ExampleAccount() + ", or an id from the list. A folder can also be shared with\n" +
 			"a group, under the name that /whoami shows there. Changes apply at once, also to a running gateway.",
 	}
-	for _, order := range people.Subcommands(lang.English) {
+	for _, sub := range people.Subcommands(lang.English) {
 		parent.AddCommand(&cobra.Command{
-			Use: order.Usage, Short: order.Description, Args: cobra.ExactArgs(order.Arguments()),
+			Use: sub.Usage, Short: sub.Description, Args: cobra.ExactArgs(sub.Arguments()),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				args = append(args, "", "")
-				return run(cmd, func(in *invocation, ctx context.Context) error { return in.manage(ctx, order, args[0], args[1]) })
+				return run(cmd, func(in *invocation, ctx context.Context) error { return in.manage(ctx, sub, args[0], args[1]) })
 			},
 		})
 	}
@@ -32,8 +32,8 @@ func peopleCommand(run runner) *cobra.Command {
 	return parent
 }
 
-func (in *invocation) manage(ctx context.Context, order people.Subcommand, who, what string) (err error) {
-	if dir, absolute := people.Folder(what); strings.HasSuffix(order.Usage, "FOLDER") && !absolute {
+func (in *invocation) manage(ctx context.Context, sub people.Subcommand, who, what string) (err error) {
+	if dir, absolute := people.Folder(what); strings.HasSuffix(sub.Usage, "FOLDER") && !absolute {
 		if what, err = filepath.Abs(dir); err != nil {
 			return err
 		}
@@ -41,7 +41,7 @@ func (in *invocation) manage(ctx context.Context, order people.Subcommand, who, 
 	var answer string
 	err = in.withDatabase(ctx, func(tx *store.Tx) (err error) {
 		manager := people.Manager{Directory: people.Directory{Config: in.config}, Workspace: in.workspace, Tx: tx, Lang: lang.English}
-		answer, err = order.Run(manager, who, what)
+		answer, err = sub.Run(manager, who, what)
 		return err
 	})
 	if err == nil {

@@ -116,8 +116,10 @@ func TestAddingToTheBudgetReleasesEveryoneWhoWaitsAtIt(t *testing.T) {
 		w.tg.Say(owner, "two")
 		prompt := w.prompt(owner, "The budget is used up")
 		w.reply(member, "mine again", "asked the owner")
+		cheap := modeltest.Reply{Pieces: []string{"Cheap."}, Usage: modeltest.Usage{Input: 1, Output: 1}}
+		w.model.Queue(cheap, cheap)
 		w.tg.Click(owner, prompt, "Add and continue")
-		w.tg.WaitFor(member, "OK.")
+		w.tg.WaitFor(member, "Cheap.")
 		w.tg.WaitFor(owner, "There is room in the budget again")
 	})
 }

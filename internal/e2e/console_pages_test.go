@@ -202,7 +202,7 @@ func (b *browser) readSpend() {
 		b.w.must(err)
 	}
 	b.open("Spend")
-	b.await(`document.querySelectorAll(".day").length === 30 && document.querySelectorAll(".day:has(i)").length === 20 && document.querySelectorAll(".legend i").length === 3`)
+	b.await(`document.querySelectorAll(".day").length === 30 && document.querySelectorAll(".day:has(i)").length === 21 && document.querySelectorAll(".legend i").length === 3`)
 	b.inspect("spend")
 	b.press("7 days")
 	b.await(`document.querySelectorAll(".day").length === 7`)

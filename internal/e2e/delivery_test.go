@@ -145,7 +145,8 @@ func TestAChatThatBlocksTheBotHoldsNothingUp(t *testing.T) {
 		w.tg.Say(owner, "hello")
 		g.waitOutput("cannot be delivered")
 		w.ask(owner)
-		equal(w, "messages", len(w.tg.Messages(owner)), 1)
+		equal(w, "notices", len(w.tg.Find(owner, "could not be sent")), 1)
+		equal(w, "messages, with the next answer", len(w.tg.Messages(owner)), 2)
 	})
 }
 

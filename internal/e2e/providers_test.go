@@ -218,8 +218,10 @@ func (p *served) testStablePrefix() {
 	p.ask(owner)
 	p.ask(owner)
 	requests := p.model.Requests()
+	// The one change to the prefix comes when the picture has grown old, and is left out.
+	aged := slices.IndexFunc(requests, func(r modeltest.Request) bool { return strings.Contains(r.Text("user"), "left out to save space") })
 	for i, r := range requests[1:] {
-		if !r.Continues(requests[i]) {
+		if i+1 != aged && !r.Continues(requests[i]) {
 			p.Fatalf("request %d does not start with the one before:\n%s\n%s", r.N, strings.Join(requests[i].RawMessages[1:], "\n"), strings.Join(r.RawMessages[1:], "\n"))
 		}
 	}

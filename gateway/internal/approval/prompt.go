@@ -63,7 +63,7 @@ func (p prompt) messages(out *outbox.Outbox) (messages []store.OutboxMessage) {
 	return append(messages, store.OutboxMessage{Target: p.target, Text: p.compose(title, detail) + "\n\n" + p.instructions(), Buttons: p.buttons()})
 }
 
-// compose puts a request among who asks and what to beware of.
+// compose builds the text of a prompt: who asks, the request, and any warnings.
 func (p prompt) compose(title, detail string) string {
 	if p.task != nil && p.task.Source == store.FromTask {
 		title = p.T("The task “%s” asks: %s", md.Text(p.task.Description), title)

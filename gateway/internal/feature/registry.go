@@ -33,7 +33,7 @@ type Registry struct {
 // Button serves a click, with the rest of its data, and returns words for whoever clicked.
 type Button func(tx *store.Tx, by store.Person, data string) (toast string, err error)
 
-// NewRegistry returns an empty one.
+// NewRegistry returns a Registry with which no feature has registered yet.
 func NewRegistry(addTools func(agents.ToolSource), workers *jobs.Workers) *Registry {
 	return &Registry{AddTools: addTools, Jobs: workers, Buttons: map[string]Button{}}
 }

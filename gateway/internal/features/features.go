@@ -54,7 +54,7 @@ type Set struct {
 
 type registrant interface{ Register(*feature.Registry) }
 
-// New builds them all.
+// New builds every feature.
 func New(c Core) Set {
 	s := Set{Ledger: c.Ledger, Tasks: tasks.New(c.Turns.Halt, c.Agents)}
 	s.Scheduler = schedule.New(c.DB, c.Workspace, c.People, s.Tasks, c.Outbox)

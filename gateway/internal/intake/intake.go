@@ -25,7 +25,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-// Intake completes inbox items.
+// Intake downloads and transcribes what an accepted message refers to.
 type Intake struct {
 	Channels map[string]channels.Channel
 	// Transcriber is nil if none is configured.

@@ -41,7 +41,7 @@ func NewTranscriber(config *config.Service) (*Transcriber, error) {
 	return &Transcriber{service, config.APIKey, config.Model, make(chan struct{}, 1)}, err
 }
 
-// Dial returns the way to a service of gateway.json.
+// Dial returns a client for a service that gateway.json names.
 func Dial(config config.Service) (modelapi.Service, error) {
 	base, err := url.Parse(config.BaseURL)
 	if err != nil {

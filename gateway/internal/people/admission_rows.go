@@ -13,12 +13,14 @@ type RevocationJob struct {
 	// Holder and Dir are set if a shared folder has been closed.
 	Holder string `json:"holder,omitempty"`
 	Dir    string `json:"dir,omitempty"`
+	// Turns are the holder's turns that were under way then. Later ones never had the folder.
+	Turns []store.TurnRef `json:"turns,omitempty"`
 }
 
 // Kind implements [jobs.Job].
 func (RevocationJob) Kind() string { return "revocation" }
 
-// Standing is the owner's word on an account, which outranks allow_from.
+// Standing is the owner's decision on an account, which outranks allow_from.
 type Standing string
 
 // The standings of an account.
@@ -45,7 +47,7 @@ func (a *Admission) fields() []any {
 	return []any{&a.Account, &a.Standing, &a.Token, &a.Prompt, store.JSON(&a.Held)}
 }
 
-// StandingOf returns the owner's word on an account, or "".
+// StandingOf returns the owner's decision on an account, or "".
 func StandingOf(tx *store.Tx, account string) (Standing, error) {
 	return store.One(tx, store.Column[Standing], `SELECT coalesce(max(standing), '') FROM admissions WHERE account = $1`, account)
 }
@@ -86,7 +88,7 @@ func RequestsWithin(tx *store.Tx, while time.Duration) (int, error) {
 	return store.One(tx, store.Column[int], `SELECT count(*) FROM admissions WHERE asked_at > $1`, tx.Now().Add(-while).UnixMilli())
 }
 
-// Admissions returns them all, by account.
+// Admissions returns every account that the owner has ruled on or been asked about, sorted by account.
 func Admissions(tx *store.Tx) ([]Admission, error) {
 	return store.All(tx, (*Admission).fields, selectAdmissions+`ORDER BY account`)
 }

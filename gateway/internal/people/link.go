@@ -22,7 +22,7 @@ func OfferLink(tx *store.Tx, p store.Person) (string, error) {
 	return code, setLinkCode(tx, p.ID, code, LinkLifetime)
 }
 
-// Linking is what came of a link code.
+// Linking is the result of sending a link code.
 type Linking int
 
 // The results of sending a link code.

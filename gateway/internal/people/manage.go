@@ -32,12 +32,12 @@ type Manager struct {
 
 // Subcommand is one thing that the owner can have done.
 type Subcommand struct {
-	// Usage starts with the order's name. The last argument may hold spaces.
+	// Usage starts with the subcommand's name. The last argument may hold spaces.
 	Usage, Description string
 	Run                func(m Manager, who, what string) (string, error)
 }
 
-// Name is the order's first word.
+// Name is the subcommand's first word.
 func (o Subcommand) Name() string { return strings.Fields(o.Usage)[0] }
 
 // Arguments counts the words that must follow the name.

@@ -29,5 +29,6 @@ func removeShare(tx *store.Tx, s Share) (bool, error) {
 		return false, err
 	}
 	tx.LogAccess(store.AccessChange{Kind: store.FolderUnshared, Holder: s.Holder, Dir: s.Dir})
-	return true, errors.Join(tx.AuditAccess(s.Holder, "unshared", s.Dir), tx.Enqueue(RevocationJob(s), 0))
+	turns, err := tx.TurnsUnder(s.Holder)
+	return true, errors.Join(err, tx.AuditAccess(s.Holder, "unshared", s.Dir), tx.Enqueue(RevocationJob{s.Holder, s.Dir, turns}, 0))
 }

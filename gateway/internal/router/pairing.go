@@ -70,7 +70,7 @@ func PairingButtons(l lang.Lang, request people.Admission) [][]channels.Button {
 	}}
 }
 
-// rule settles a stranger's request by a button.
+// rule admits or blocks a stranger, when the owner has clicked a button of the request.
 func (r *Router) rule(tx *store.Tx, by store.Person, data string) (toast string, err error) {
 	l := r.People.Language(by)
 	token, choice, _ := strings.Cut(data, ":")

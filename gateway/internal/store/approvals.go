@@ -8,7 +8,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 )
 
-// Ruling is how an approval stands.
+// Ruling is the decision on an approval, or the lack of one.
 type Ruling string
 
 // The rulings on an approval.

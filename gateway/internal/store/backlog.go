@@ -22,7 +22,7 @@ type Waiting struct {
 	Oldest *int64
 }
 
-// AllWaiting measures each, across all replicas.
+// AllWaiting measures what waits at each step, across all replicas.
 func (tx *Tx) AllWaiting() ([]Waiting, error) {
 	return All(tx, func(q *Waiting) []any { return []any{&q.Name, &q.Depth, &q.Oldest} }, `
 		SELECT 'inbox', count(*), min(created_at) FROM inbox UNION ALL

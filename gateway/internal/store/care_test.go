@@ -35,13 +35,13 @@ func TestWorkWhoseStartWentUnansweredIsQueuedAgain(t *testing.T) {
 			return cmp.Or(lostErr, err)
 		}))
 		defer db.Sending(*inHand)()
-		var strays LostWork
+		var lost LostWork
 		for sweep, want := range []int{0, 1, 0} {
-			found, recovered, err := db.RecoverLostWork(t.Context(), "one", strays)
+			found, recovered, err := db.RecoverLostWork(t.Context(), "one", lost)
 			if must(t, err); recovered != want {
 				t.Errorf("sweep %d recovered %d, want %d", sweep, recovered, want)
 			}
-			strays = found
+			lost = found
 		}
 		started := make(chan DeliveryJob, 2)
 		startWorking(t, db, "one", handlers{Delivery: func(_ context.Context, job DeliveryJob) error {

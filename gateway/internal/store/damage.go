@@ -13,6 +13,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
 )
 
 // ErrDamaged means that a database has lost or garbled what it stored. Such a
@@ -159,7 +161,7 @@ func (o Options) checkAfterOpening(ctx context.Context, e engine) error {
 	// The first byte of a page of a table or an index is one of these four.
 	const unreadable = `SELECT coalesce(group_concat(name, ', '), '') FROM sqlite_master LEFT JOIN sqlite_dbpage ON pgno = rootpage
 		WHERE rootpage > 0 AND hex(substr(data, 1, 1)) NOT IN ('02', '05', '0A', '0D')`
-	const lastRows = `SELECT (SELECT max(rowid) FROM inbox), (SELECT max(rowid) FROM transcript), (SELECT max(rowid) FROM outbox), (SELECT max(rowid) FROM river_job)`
+	const lastRows = `SELECT (SELECT max(rowid) FROM inbox), (SELECT max(rowid) FROM transcript), (SELECT max(rowid) FROM outbox), (SELECT max(rowid) FROM ` + jobs.Table + `)`
 	var names string
 	err := e.sql.QueryRowContext(ctx, unreadable).Scan(&names)
 	if names != "" {

@@ -12,7 +12,7 @@ func (tx *Tx) TroubledDeliveries(limit int) ([]Delivery, error) {
 	return append(stuck, refused...), err
 }
 
-// CountTroubled counts all such messages.
+// CountTroubled counts the messages that have failed or keep failing.
 func (tx *Tx) CountTroubled() (int, error) {
 	return One(tx, Column[int], `SELECT (SELECT count(*) FROM outbox WHERE state = 'pending' AND failures > 0) + (SELECT count(*) FROM outbox WHERE state = 'failed')`)
 }

@@ -38,14 +38,14 @@ type Item struct {
 	CreatedAt int64  `json:"-"`
 }
 
-// Fetch is what a message only points to.
+// Fetch lists what must be downloaded before a message can be answered.
 type Fetch struct {
 	Attachments []channels.Attachment `json:"attachments,omitempty"`
 	// Thread asks for the messages before it in its thread.
 	Thread bool `json:"thread,omitempty"`
 }
 
-// Pace is how an item meets a turn that is under way.
+// Pace says whether an item joins a turn that is under way, or waits for its end.
 type Pace string
 
 // The paces of an item.

@@ -18,7 +18,7 @@ type LostWork struct {
 	queues []DeliveryJob
 }
 
-// RecoverLostWork queues again what was already astray at the call before, since
+// RecoverLostWork queues again what was already lost at the call before, since
 // all work looks so for a moment as it starts and as it ends. It returns the rest.
 func (db *DB) RecoverLostWork(ctx context.Context, replica string, before LostWork) (now LostWork, recovered int, err error) {
 	read := db.Read(ctx)

@@ -39,7 +39,7 @@ type OutboxMessage struct {
 	Call *chatapi.Call `json:"call,omitempty"`
 }
 
-// DeliveryState is how a message stands.
+// DeliveryState says whether a message still waits, and if not, how it ended.
 type DeliveryState string
 
 // The states of a message.

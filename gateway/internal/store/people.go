@@ -31,7 +31,7 @@ type Choice struct {
 	Effort  string `json:"effort,omitempty"`
 }
 
-// Via is what ties an account to its person.
+// Via says how an account came to belong to its person.
 type Via string
 
 // The ties of an account.

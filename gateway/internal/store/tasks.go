@@ -83,7 +83,7 @@ func (tx *Tx) Tasks(root int64) ([]Task, error) {
 		(SELECT conversation_id FROM tasks WHERE root_id = $1 ORDER BY created_at DESC LIMIT 100)) ORDER BY conversation_id`, root)
 }
 
-// RunningTasks returns a person's, oldest first.
+// RunningTasks returns a person's running tasks, oldest first.
 func (tx *Tx) RunningTasks(person string) ([]Task, error) {
 	return All(tx, (*Task).fields, selectTasks+`person_id = $1 AND state = 'running' ORDER BY conversation_id`, person)
 }

@@ -216,7 +216,7 @@ func First[T any](tx *Tx, fields func(*T) []any, query string, args ...any) (*T,
 	return &rows[0], nil
 }
 
-// One is first for a row that must exist.
+// One is [First] for a row that must exist.
 func One[T any](tx *Tx, fields func(*T) []any, query string, args ...any) (row T, err error) {
 	found, err := First(tx, fields, query, args...)
 	if err != nil {

@@ -41,7 +41,7 @@ func (t *unrecordedSpend) unpaid() []model.Spend {
 	return slices.Clone(t.owed)
 }
 
-// free ends the reservation, if there is one.
+// free gives back the part of the budget that was reserved for a call, if any.
 func (t *unrecordedSpend) free() {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -61,7 +61,7 @@ func (s *session) begin(tx *store.Tx) (err error) {
 	return tx.Save(c)
 }
 
-// locate notes whose conversation it is, and where it works.
+// locate loads the conversation's actor and working folders.
 func (s *session) locate(tx *store.Tx, c *store.Conversation) (err error) {
 	s.conversation = c
 	if s.actor, err = tx.Person(c.Actor); err != nil {

@@ -20,7 +20,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
-// Service ends that work.
+// Service ends the work of those who have lost access, and serves /unlink.
 type Service struct {
 	db     *store.DB
 	people people.Directory
@@ -51,7 +51,7 @@ func (s *Service) revoke(ctx context.Context, job people.RevocationJob) error {
 		if err := s.endShutOut(tx); err != nil || job.Dir == "" {
 			return err
 		}
-		return errors.Join(s.endWorkOf(tx, job.Holder, job.Dir), s.pauseCommands(tx, job.Holder, job.Dir))
+		return errors.Join(s.endWorkOf(tx, job), s.pauseCommands(tx, job.Holder, job.Dir))
 	})
 }
 
@@ -91,8 +91,8 @@ func (s *Service) endAllOf(tx *store.Tx, p store.Person) error {
 }
 
 // endWorkOf ends all that began while a holder had a folder. Any of it may still use the folder, or quote from it.
-func (s *Service) endWorkOf(tx *store.Tx, holder, dir string) error {
-	ids, err := tx.ConversationsUnder(holder)
+func (s *Service) endWorkOf(tx *store.Tx, job people.RevocationJob) error {
+	ids, err := tx.ConversationsUnder(job.Holder)
 	for _, id := range ids {
 		c, err := tx.Conversation(id)
 		if err != nil {
@@ -106,12 +106,16 @@ func (s *Service) endWorkOf(tx *store.Tx, holder, dir string) error {
 		if err != nil {
 			return err
 		}
-		notice := s.people.Language(actor).T("I have stopped, since the owner has closed the shared folder %s.", md.Code(filepath.Base(dir)))
+		notice := s.people.Language(actor).T("I have stopped, since the owner has closed the shared folder %s.", md.Code(filepath.Base(job.Dir)))
 		running, err := tx.RunningTasks(c.Actor)
-		if err == nil && c.State == store.Idle && !c.Background && (len(dropped) > 0 || slices.ContainsFunc(running, func(t store.Task) bool { return t.Parent == id })) {
+		untouched := !c.Background && (c.State == store.Idle || !slices.Contains(job.Turns, store.TurnRef{Conversation: id, Seq: c.TurnSeq}))
+		if err == nil && untouched && (len(dropped) > 0 || slices.ContainsFunc(running, func(t store.Task) bool { return t.Parent == id })) {
 			err = s.outbox.Tell(tx, c, c.Target, notice)
 		}
-		if err := errors.Join(err, s.endWork(tx, id, notice)); err != nil {
+		if err == nil && !untouched {
+			err = s.endWork(tx, id, notice)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Who lets a pull request be merged.
+// The parties whose word can allow a pull request to be merged.
 const (
 	byPolicy = "policy"
 	byButton = "button"

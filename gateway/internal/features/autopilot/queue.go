@@ -60,7 +60,7 @@ const (
 // scores put the owner's own requests first.
 var scores = map[string]int{Asked: 100, fromPull: 85, Idea: 80, fromIssue: 75, suggested: 45}
 
-// Service opens queues.
+// Service runs the autopilot's queues, one for each repository.
 type Service struct {
 	People    people.Directory
 	Tasks     *tasks.Service

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// FromCard is the source of the autopilot's tasks.
+	// fromCard is the source of the autopilot's tasks.
 	fromCard store.Source = "autopilot"
 	// AutopilotWork is a schedule that scans a repository and starts its next card.
 	scheduleKind work.Kind = "autopilot"
@@ -138,12 +138,12 @@ func saveQueue(tx *store.Tx, q Queue) error {
 
 func (c *Card) fields() []any { return []any{store.JSON(c)} }
 
-// Cards returns a queue's, oldest first.
+// Cards returns a queue's cards, oldest first.
 func Cards(tx *store.Tx, q Queue) ([]Card, error) {
 	return store.All(tx, (*Card).fields, `SELECT record FROM cards WHERE queue_id = $1 ORDER BY id`, q.ID)
 }
 
-// cardNamed returns one of a queue's, or nil.
+// cardNamed returns a queue's card by its name, or nil.
 func cardNamed(tx *store.Tx, q Queue, name string) (*Card, error) {
 	return store.First(tx, (*Card).fields, `SELECT record FROM cards WHERE queue_id = $1 AND name = $2`, q.ID, name)
 }

@@ -61,7 +61,7 @@ func (l *Ledger) price(spend model.Spend) (dollars float64, known bool) {
 
 func micros(dollars float64) int64 { return int64(math.Round(dollars * 1e6)) }
 
-// Standing is how a budget stands.
+// Standing is a budget with how much of it has been used.
 type Standing struct {
 	// Cap includes any top-up, and Set is the amount in the configuration.
 	store.Cap
@@ -195,7 +195,7 @@ func (*Ledger) AddTo(tx *store.Tx, h store.Hold) error {
 	return raise(tx, raised)
 }
 
-// Offer words the question that a hold at a budget puts to the owner.
+// Offer returns the question for the owner when a turn waits at a budget.
 func (*Ledger) Offer(l lang.Lang, h store.Hold) (title, detail string) {
 	return l.T("**The budget is used up.** Add %s and continue?", Amount(l, h.Reached.Unit, h.Raised-h.Used)), Describe(l, *h.Reached, h.Used, h.Unpriced)
 }

@@ -44,7 +44,7 @@ type Sum struct {
 	UnpricedCalls, UnpricedTokens        int64
 }
 
-// Add takes in another sum.
+// Add adds another sum to this one.
 func (s *Sum) Add(o Sum) {
 	*s = Sum{
 		s.Calls + o.Calls, s.Input + o.Input, s.Cached + o.Cached, s.Output + o.Output, s.Micros + o.Micros,

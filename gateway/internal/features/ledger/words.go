@@ -7,7 +7,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
-// Cost words what some calls cost. It never passes an unknown price off as zero.
+// Cost describes what some calls cost. It never passes an unknown price off as zero.
 func Cost(l lang.Lang, s Sum) string {
 	switch s.UnpricedCalls {
 	case 0:
@@ -25,12 +25,12 @@ func dollars(micros int64) string {
 	return fmt.Sprintf("$%.2f", float64(micros)/1e6)
 }
 
-// TokenCounts words the tokens of some calls.
+// TokenCounts describes the tokens of some calls, for a person to read.
 func TokenCounts(l lang.Lang, s Sum) string {
 	return l.T("%s tokens in (%s cached), %s out", lang.Count(s.Input), lang.Count(s.Cached), lang.Count(s.Output))
 }
 
-// Amount words a quantity of a budget's unit.
+// Amount formats a quantity in a budget's unit, as dollars or tokens.
 func Amount(l lang.Lang, unit store.Unit, n int64) string {
 	if unit == store.Micros {
 		return dollars(n)
@@ -38,7 +38,7 @@ func Amount(l lang.Lang, unit store.Unit, n int64) string {
 	return l.T("%s tokens", lang.Count(n))
 }
 
-// Describe words a budget and what has been used of it.
+// Describe returns a sentence about a budget and what has been used of it.
 func Describe(l lang.Lang, c store.Cap, used int64, unpriced bool) string {
 	var name string
 	switch {

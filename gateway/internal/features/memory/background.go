@@ -30,7 +30,7 @@ type Models interface {
 	Background(p store.Person) model.Provider
 }
 
-// Budget keeps the accounts of that work.
+// Budget admits and records the model calls of background work.
 type Budget interface {
 	// Check returns the first budget that a person has used up, or nil.
 	Check(tx *store.Tx, person string) (*store.Hold, error)
@@ -240,7 +240,7 @@ type job struct {
 	Work         jobKind `json:"chore"`
 }
 
-// jobKind is what a [MemoryJob] does.
+// jobKind is the work that a background job does.
 type jobKind string
 
 // The background jobs. Tidy extracts, dreams and embeds, as they are due, once the conversation is quiet.

@@ -126,9 +126,9 @@ func (m Memory) applyPreview(state *State) (report string, err error) {
 }
 
 // Dream serves /dream, and returns Markdown.
-func (m Memory) Dream(order string) (answer string, err error) {
+func (m Memory) Dream(action string) (answer string, err error) {
 	l := m.lang()
-	switch order {
+	switch action {
 	case "", "run", "now":
 		return l.T("I am going through my notes."), enqueue(m.Tx, m.Conversation, dreamJob, 0)
 	case "preview":
@@ -136,13 +136,13 @@ func (m Memory) Dream(order string) (answer string, err error) {
 	}
 	err = m.changeState(func(state *State) (err error) {
 		switch {
-		case order == "apply":
+		case action == "apply":
 			answer, err = m.applyPreview(state)
-		case !slices.Contains([]string{"status", "diff", "rollback"}, order):
+		case !slices.Contains([]string{"status", "diff", "rollback"}, action):
 			answer = l.T("Add `preview`, `apply`, `diff` or `rollback`, or nothing to tidy my notes now.")
 		case state.Dream == "":
 			answer = l.T("I have not tidied these notes yet.")
-		case order == "rollback":
+		case action == "rollback":
 			var restored int
 			restored, err = m.Undo(state.Dream)
 			answer = l.T("Notes restored: %d.", restored)

@@ -214,10 +214,10 @@ func (e *Erasure) findCards() error {
 			return err
 		}
 		for _, c := range cards {
-			flight := *cmp.Or(c.Progress, &autopilot.Progress{})
+			progress := *cmp.Or(c.Progress, &autopilot.Progress{})
 			switch {
-			case !e.matches(strings.Join([]string{c.Title, c.Body, c.Note, c.Branch, flight.Report, flight.Failure}, "\n")):
-			case flight.Task != 0:
+			case !e.matches(strings.Join([]string{c.Title, c.Body, c.Note, c.Branch, progress.Report, progress.Failure}, "\n")):
+			case progress.Task != 0:
 				e.busy = true
 			default:
 				e.jobs = append(e.jobs, clip.Line(c.Name+": "+c.Title, matchLength))

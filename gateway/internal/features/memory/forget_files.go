@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/localchat/chatlines"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 	"github.com/ohmo-dev/ohmo/internal/memory/search"
 )
@@ -165,7 +166,7 @@ func (m Memory) localChatFiles() string { return filepath.Join(m.Workspace.Dir, 
 
 // eraseLocalChat erases the matching lines of the console's chat, with their files.
 func (m Memory) eraseLocalChat(matches func(string) bool) error {
-	files, err := m.Tx.EraseLines(matches)
+	files, err := chatlines.Erase(m.Tx, matches)
 	for _, f := range files {
 		err = errors.Join(err, SavedFile{Dir: m.localChatFiles(), Name: f.ID}.remove())
 	}

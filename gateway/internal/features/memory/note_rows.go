@@ -54,12 +54,12 @@ func NotesOf(tx *store.Tx, holder string) ([]Note, error) {
 	return store.All(tx, (*Note).fields, selectNotes+`holder = $1 ORDER BY id`, holder)
 }
 
-// LiveNotes returns everyone's that have not been removed.
+// LiveNotes returns the notes of all holders, apart from removed ones.
 func LiveNotes(tx *store.Tx) ([]Note, error) {
 	return store.All(tx, (*Note).fields, selectNotes+`digest IS NOT NULL ORDER BY id`)
 }
 
-// pinnedNotes returns a holder's, oldest first.
+// pinnedNotes returns a holder's pinned notes, oldest first.
 func pinnedNotes(tx *store.Tx, holder string) ([]Note, error) {
 	return store.All(tx, (*Note).fields, selectNotes+`holder = $1 AND pinned ORDER BY id`, holder)
 }
@@ -69,7 +69,7 @@ func notesOfBatch(tx *store.Tx, holder, batch string) ([]Note, error) {
 	return store.All(tx, (*Note).fields, selectNotes+`holder = $1 AND id IN (SELECT note_id FROM note_versions WHERE batch = $2) ORDER BY id`, holder, batch)
 }
 
-// VersionsOf returns all of a note's, oldest first.
+// VersionsOf returns every version of a note, oldest first.
 func VersionsOf(tx *store.Tx, n Note) ([]Note, error) {
 	return store.All(tx, func(v *Note) []any { return []any{store.JSON(v), &v.ID, &v.Version} },
 		`SELECT record, note_id, version FROM note_versions WHERE note_id = $1 ORDER BY version`, n.ID)
@@ -85,7 +85,7 @@ func setVector(tx *store.Tx, n Note, model string, vector []byte) error {
 	return tx.Exec(`UPDATE notes SET embedder = $3, vector = $4 WHERE id = $1 AND version = $2`, n.ID, n.Version, model, base64.StdEncoding.EncodeToString(vector))
 }
 
-// eachVector visits those of a holder's notes from a model.
+// eachVector visits the embeddings that one model has made of a holder's notes.
 func eachVector(tx *store.Tx, holder, model string, visit func(note int64, vector []byte)) error {
 	type row struct {
 		id     int64

@@ -133,7 +133,7 @@ func (m Memory) Erase() error {
 }
 
 func (m Memory) eraseFrom(holder string, theirs []Note) error {
-	noteShelf, err := LockIndex(m.Tx, holder, NoteIndex)
+	noteIndex, err := LockIndex(m.Tx, holder, NoteIndex)
 	if err != nil {
 		return err
 	}
@@ -142,14 +142,14 @@ func (m Memory) eraseFrom(holder string, theirs []Note) error {
 		return err
 	}
 	if holder == m.Person.ID {
-		return errors.Join(noteShelf.Drop(), messages.Drop())
+		return errors.Join(noteIndex.Drop(), messages.Drop())
 	}
 	documents, err := messages.Documents(func(d Document) bool { return d.Person == m.Person.ID })
 	for _, d := range documents {
 		err = errors.Join(err, messages.Remove(d.Number))
 	}
 	for _, n := range theirs {
-		err = errors.Join(err, noteShelf.EraseNote(&n))
+		err = errors.Join(err, noteIndex.EraseNote(&n))
 	}
 	return err
 }

@@ -262,7 +262,7 @@ func Line(n Note, length int) string {
 	return fmt.Sprintf("#%d (%s%s) %s", n.ID, n.Updated.Format(time.DateOnly), pin, clip.Line(n.Full(), length))
 }
 
-// Absorb moves the memory of a person whose account has been linked to m's.
+// Absorb moves the notes and history of a person into m, when /link has joined the two.
 func (m Memory) Absorb(former store.Person) error {
 	theirs := m.Of(m.Tx, former)
 	if err := errors.Join(theirs.Refresh(), theirs.Index(0)); err != nil {

@@ -60,13 +60,13 @@ type FileFields struct {
 	Removed    bool   `json:"removed,omitempty"`
 }
 
-// StateOf returns a holder's.
+// StateOf returns what is kept for a holder besides notes.
 func StateOf(tx *store.Tx, holder string) (State, error) {
 	state, err := store.First(tx, func(s *State) []any { return []any{store.JSON(s)} }, `SELECT record FROM memories WHERE holder = $1`, holder)
 	return *cmp.Or(state, &State{}), err
 }
 
-// saveState stores a holder's.
+// saveState replaces a holder's state. The caller has locked the index of notes.
 func saveState(tx *store.Tx, holder string, state State) error {
 	return tx.Exec(`INSERT INTO memories (holder, record) VALUES ($1, $2) ON CONFLICT (holder) DO UPDATE SET record = $2`, holder, store.JSON(&state))
 }

@@ -19,15 +19,15 @@ const listedNotes = 200
 
 // Subcommand is one of the things that /memory and `ohmo memory` do. It answers in plain text.
 type Subcommand struct {
-	// Usage starts with the order's name.
+	// Usage starts with the subcommand's name.
 	Usage, Description string
 	Run                func(m Memory, args string) (string, error)
 }
 
-// Name is the order's first word.
+// Name is the subcommand's first word.
 func (o Subcommand) Name() string { return strings.Fields(o.Usage)[0] }
 
-// Subcommands lists them.
+// Subcommands lists what can follow /memory and `ohmo memory`, described in l.
 func Subcommands(l lang.Lang) []Subcommand {
 	pin := func(pinned bool) func(Memory, string) (string, error) {
 		return onNote(func(m Memory, n *Note, _ string) (string, error) {

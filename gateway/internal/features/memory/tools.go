@@ -39,7 +39,7 @@ type forgetArgs struct {
 	ID int64 `json:"id" jsonschema:"the note's number"`
 }
 
-// Turn is memory as one turn's tools see it.
+// Turn gives one turn's tools access to memory.
 type Turn struct {
 	Service *Service
 	agents.Turn

@@ -23,7 +23,7 @@ import (
 
 // The store keeps what is imported as the notes of a bot of this name.
 const (
-	keeper     = "import"
+	noteOwner  = "import"
 	doneMark   = "done"
 	sessionKey = "session "
 	// terminalKey stands for the sessions that had no chat.
@@ -82,7 +82,7 @@ func (m *Importer) once() ([]string, error) {
 	if !python.HasUsed(m.Memory.Workspace.Dir) {
 		return nil, nil
 	}
-	if done, err := m.Tx.ChannelNote(keeper, doneMark); done != "" || err != nil {
+	if done, err := m.Tx.ChannelNote(noteOwner, doneMark); done != "" || err != nil {
 		return nil, err
 	}
 	return m.Import()
@@ -98,15 +98,15 @@ func (m *Importer) Import() ([]string, error) {
 	if err := cmp.Or(m.importSessions(), m.importNotes(owner), m.importJobs(owner), m.describeSetUp(owner)); err != nil {
 		return nil, err
 	}
-	return m.report, m.Tx.SetChannelNote(keeper, doneMark, "yes")
+	return m.report, m.Tx.SetChannelNote(noteOwner, doneMark, "yes")
 }
 
 // isNew remembers a thing, so that it is not imported again after it has been deleted.
 func (m *Importer) isNew(name string) (bool, error) {
-	if seen, err := m.Tx.ChannelNote(keeper, "seen "+name); seen != "" || err != nil {
+	if seen, err := m.Tx.ChannelNote(noteOwner, "seen "+name); seen != "" || err != nil {
 		return false, err
 	}
-	return true, m.Tx.SetChannelNote(keeper, "seen "+name, "yes")
+	return true, m.Tx.SetChannelNote(noteOwner, "seen "+name, "yes")
 }
 
 func (m *Importer) importNotes(owner store.Person) error {

@@ -57,7 +57,7 @@ func (m *Importer) importSessions() error {
 	for key, sessions := range byKey {
 		waiting, err := pending(m.Tx, key)
 		encoded, encodeErr := json.Marshal(append(waiting, sessions...))
-		if err := cmp.Or(err, encodeErr, m.Tx.SetChannelNote(keeper, sessionKey+key, string(encoded))); err != nil {
+		if err := cmp.Or(err, encodeErr, m.Tx.SetChannelNote(noteOwner, sessionKey+key, string(encoded))); err != nil {
 			return err
 		}
 	}
@@ -66,7 +66,7 @@ func (m *Importer) importSessions() error {
 }
 
 func pending(tx *store.Tx, key string) (sessions []oldSession, err error) {
-	stored, err := tx.ChannelNote(keeper, sessionKey+key)
+	stored, err := tx.ChannelNote(noteOwner, sessionKey+key)
 	if stored == "" {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func adopt(tx *store.Tx, c *store.Conversation, m channels.Message) error {
 	}
 	sessions, err := pending(tx, own)
 	if len(sessions) > 0 {
-		err = tx.SetChannelNote(keeper, sessionKey+own, "")
+		err = tx.SetChannelNote(noteOwner, sessionKey+own, "")
 	} else if err == nil && shared != "" && c.NextSeq == 1 {
 		sessions, err = pending(tx, shared)
 	}

@@ -27,7 +27,7 @@ type UndoArgs struct {
 	Entries int   `json:"entries"`
 }
 
-// undoing is what can be taken back of a turn.
+// undoing lists the changes of a turn that /undo can reverse.
 type undoing struct {
 	edits, stale []harness.Edit
 	notes        []memory.Change

@@ -22,7 +22,7 @@ type List struct {
 	Lang   lang.Lang
 }
 
-// ListOf returns the book of a conversation's actor.
+// ListOf returns the schedules that a conversation's actor may see and change from there.
 func ListOf(tx *store.Tx, c *store.Conversation, p store.Person, l lang.Lang) List {
 	b := List{Tx: tx, Person: p, Lang: l}
 	if c.Shared {

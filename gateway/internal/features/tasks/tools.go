@@ -38,24 +38,24 @@ func rootOf(tx *store.Tx, c *store.Conversation) (int64, error) {
 }
 
 // Start implements [work.Tasks].
-func (w TurnTasks) Start(ctx context.Context, call string, order work.TaskSpec) (started work.Task, err error) {
+func (w TurnTasks) Start(ctx context.Context, call string, spec work.TaskSpec) (started work.Task, err error) {
 	err = w.Commit(ctx, func(tx *store.Tx, c *store.Conversation) (err error) {
-		l := Launch{Task: store.Task{Task: order.Task, Source: store.FromTask}, Key: fmt.Sprintf("%d:%d:%s", c.ID, c.TurnSeq, call), Dir: order.Dir, Target: c.Target}
+		l := Launch{Task: store.Task{Task: spec.Task, Source: store.FromTask}, Key: fmt.Sprintf("%d:%d:%s", c.ID, c.TurnSeq, call), Dir: spec.Dir, Target: c.Target}
 		if l.Swayed, err = Swayed(tx, c); err != nil {
 			return err
 		}
-		if order.Kind == work.ShellWork {
-			l.Command, l.Consented = order.Text, order.Text
+		if spec.Kind == work.ShellWork {
+			l.Command, l.Consented = spec.Text, spec.Text
 		} else {
-			l.Lineage = []work.Definition{order.Agent}
-			l.Prompt = harness.Entry{Kind: harness.UserEntry, From: string(store.FromTask), Text: order.Text}
+			l.Lineage = []work.Definition{spec.Agent}
+			l.Prompt = harness.Entry{Kind: harness.UserEntry, From: string(store.FromTask), Text: spec.Text}
 		}
 		t, err := w.Service.Start(tx, c, l)
 		if err != nil {
 			return err
 		}
-		if started = t.Task; order.Team != "" {
-			_, err = addTeam(tx, t.Root, order.Team)
+		if started = t.Task; spec.Team != "" {
+			_, err = addTeam(tx, t.Root, spec.Team)
 		}
 		return err
 	})
@@ -154,7 +154,7 @@ func (w TurnTasks) Send(ctx context.Context, id, message string) error {
 	})
 }
 
-// mail counts the message against a task.
+// mail counts a message towards a task's limit of messages.
 func mail(tx *store.Tx, from *store.Conversation, counted *store.Task, to int64, message string) error {
 	if counted.Mail++; counted.Mail > maxMail {
 		return fmt.Errorf("a task has at most %d messages; start a new one", maxMail)

@@ -58,7 +58,7 @@ func (a *API) Routes() map[string]http.Handler {
 		},
 		"schedules": func(r chi.Router) {
 			r.Get("/", look(a, (*apiCall).schedules))
-			r.Post("/{id}/{order:(?:pause|resume|run)}", act(a, (*apiCall).steerSchedule))
+			r.Post("/{id}/{action:(?:pause|resume|run)}", act(a, (*apiCall).steerSchedule))
 			r.Delete("/{id}", act(a, (*apiCall).steerSchedule))
 		},
 		"tasks": func(r chi.Router) {
@@ -75,7 +75,7 @@ func (a *API) Routes() map[string]http.Handler {
 		},
 		"people": func(r chi.Router) {
 			r.Get("/", look(a, (*apiCall).people))
-			r.Post("/{order}", actOn(a, (*apiCall).managePeople))
+			r.Post("/{action}", actOn(a, (*apiCall).managePeople))
 		},
 		"grants": func(r chi.Router) { r.Delete("/{id}", act(a, (*apiCall).revoke)) },
 		"deliveries": func(r chi.Router) {

@@ -43,7 +43,7 @@ func (v *apiCall) overview() (overview, error) {
 	return o, errors.Join(approvalsErr, admissionsErr, troubledErr, err)
 }
 
-// health is as the replica that answers sees it.
+// health reports the gateway's state, as seen by the replica that serves the request.
 type health struct {
 	Version   string            `json:"version"`
 	Database  string            `json:"database"`

@@ -56,8 +56,8 @@ type share struct {
 	Dir    string `json:"dir"`
 }
 
-// order has the arguments of one of `ohmo people`'s commands.
-type order struct {
+// peopleArgs has the arguments of one of `ohmo people`'s commands.
+type peopleArgs struct {
 	Who  string `json:"who"`
 	What string `json:"what"`
 }
@@ -115,14 +115,14 @@ func (v *apiCall) account(a people.Admission) account {
 	return shown
 }
 
-func (v *apiCall) managePeople(o order) (done, error) {
-	orders := people.Subcommands(lang.English)
-	i := slices.IndexFunc(orders, func(known people.Subcommand) bool { return known.Name() == v.param("order") && known.Arguments() > 0 })
+func (v *apiCall) managePeople(o peopleArgs) (done, error) {
+	subcommands := people.Subcommands(lang.English)
+	i := slices.IndexFunc(subcommands, func(known people.Subcommand) bool { return known.Name() == v.param("action") && known.Arguments() > 0 })
 	if i < 0 {
-		return done{}, missing("order")
+		return done{}, missing("action")
 	}
 	manager := people.Manager{Directory: v.People, Workspace: v.Workspace, Tx: v.tx, Lang: lang.English}
-	text, err := orders[i].Run(manager, strings.TrimSpace(o.Who), strings.TrimSpace(o.What))
+	text, err := subcommands[i].Run(manager, strings.TrimSpace(o.Who), strings.TrimSpace(o.What))
 	return done{text}, err
 }
 

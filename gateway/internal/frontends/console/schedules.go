@@ -72,7 +72,7 @@ func (v *apiCall) job(s schedule.Schedule, p store.Person) (job, error) {
 	return shown, err
 }
 
-// steerSchedule works in the book of the schedule's own person, as their /cron does.
+// steerSchedule pauses, resumes or runs a schedule in the name of its own person, as their /cron does.
 func (v *apiCall) steerSchedule() (done, error) {
 	s, err := schedule.Lock(v.tx, v.id())
 	if s == nil {
@@ -82,7 +82,7 @@ func (v *apiCall) steerSchedule() (done, error) {
 	if schedules.Person, err = v.tx.Person(cmp.Or(s.Person, v.owner.ID)); err != nil {
 		return done{}, err
 	}
-	switch v.param("order") {
+	switch v.param("action") {
 	case "pause":
 		return done{"Paused."}, schedules.Toggle(s.Name, false)
 	case "resume":

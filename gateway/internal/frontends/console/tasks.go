@@ -13,7 +13,7 @@ type taskList struct {
 	Tasks []task `json:"tasks"`
 }
 
-// task has the id of its conversation.
+// task is a row of the page of tasks. Its ID is that of its conversation.
 type task struct {
 	ID          int64        `json:"id"`
 	Description string       `json:"description"`

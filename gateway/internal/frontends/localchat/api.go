@@ -11,6 +11,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/localchat/chatlines"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/web"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/router"
@@ -84,10 +85,10 @@ func (a API) page(tx *store.Tx, r *http.Request, u *chatapi.Update) (lines []cha
 	if u.Activity, err = a.activity(tx); err != nil {
 		return nil, err
 	}
-	if u.Revision, err = tx.ChatRevision(); err != nil {
+	if u.Revision, err = chatlines.Revision(tx); err != nil {
 		return nil, err
 	}
-	lines, more, err := tx.LinesBefore(cmp.Or(before, math.MaxInt64), r.FormValue("tools") == "true")
+	lines, more, err := chatlines.Before(tx, cmp.Or(before, math.MaxInt64), r.FormValue("tools") == "true")
 	if more && len(lines) > 0 {
 		u.Earlier = lines[0].ID
 	}
@@ -105,7 +106,7 @@ func (a API) changes(tx *store.Tx, r *http.Request, u *chatapi.Update) ([]chatap
 		if err != nil {
 			return nil, err
 		}
-		lines, revision, more, err := tx.ChangedLines(after)
+		lines, revision, more, err := chatlines.Changed(tx, after)
 		u.Activity, u.Revision = activity, revision
 		u.Busy = u.Busy || more
 		if err != nil || revision > after || r.FormValue("busy") != strconv.FormatBool(u.Busy) || time.Now().After(deadline) {

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/localchat/chatlines"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/chatapi"
@@ -55,7 +56,7 @@ func (c *Channel) add(ctx context.Context, name string, l chatapi.Line) (string,
 	err := c.DB.Update(ctx, func(tx *store.Tx) (err error) {
 		tx.AfterCommit(c.changes.announce)
 		var displaced []chatapi.Line
-		id, displaced, err = tx.AddLine(name, l)
+		id, displaced, err = chatlines.Add(tx, name, l)
 		for _, old := range displaced {
 			for _, file := range old.Files {
 				tx.AfterCommit(func() { _ = os.Remove(c.path(file.ID)) }) // It only takes up room.
@@ -125,7 +126,7 @@ func (c *Channel) change(ctx context.Context, id string, change func(*chatapi.Li
 	number, _ := strconv.ParseInt(id, 10, 64) // No line has the id 0.
 	err = c.DB.Update(ctx, func(tx *store.Tx) (err error) {
 		tx.AfterCommit(c.changes.announce)
-		found, err = tx.ChangeLine(number, change)
+		found, err = chatlines.Change(tx, number, change)
 		return err
 	})
 	return found, err

@@ -33,7 +33,7 @@ func addKey(tx *store.Tx, kind keyKind, lifetime time.Duration) (secret string, 
 	return secret, tx.Exec(`INSERT INTO console_keys (hash, kind, expires_at) VALUES ($1, $2, $3)`, hashOf(secret), kind, tx.Now().Add(lifetime).UnixMilli())
 }
 
-// hasKey reports whether a secret holds.
+// hasKey reports whether a secret is known and has not expired.
 func hasKey(tx *store.Tx, kind keyKind, secret string) (bool, error) {
 	return store.One(tx, store.Column[bool], `SELECT EXISTS (SELECT 1 FROM console_keys WHERE hash = $1 AND kind = $2 AND expires_at > $3)`, hashOf(secret), kind, tx.NowMillis())
 }
@@ -43,5 +43,5 @@ func spendKey(tx *store.Tx, kind keyKind, secret string) (bool, error) {
 	return tx.Changed(`DELETE FROM console_keys WHERE hash = $1 AND kind = $2 AND expires_at > $3`, hashOf(secret), kind, tx.NowMillis())
 }
 
-// RemoveKeys ends them all.
+// RemoveKeys ends every session of the console, and every link that would start one.
 func RemoveKeys(tx *store.Tx) error { return tx.Exec(`DELETE FROM console_keys`) }

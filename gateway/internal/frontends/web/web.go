@@ -21,7 +21,7 @@ type Health struct {
 	Channels map[string]control.ChannelState `json:"channels"`
 }
 
-// Gateway is what the routes report on.
+// Gateway is the running gateway, as the health and status routes need it.
 type Gateway interface {
 	Status(ctx context.Context) control.Status
 	Health(ctx context.Context) Health

@@ -18,7 +18,7 @@ const (
 	beatEvery = time.Second
 	// DeadAfter is the silence after which a replica's work passes to the others.
 	DeadAfter = 4 * time.Second
-	// sweepEvery is how often a replica looks for work of its own that has gone astray.
+	// sweepEvery is how often a replica looks for work that is on record as its own, but that it is not doing.
 	sweepEvery = 2 * time.Second
 )
 
@@ -28,9 +28,9 @@ type Replica struct {
 	ID  string
 	db  *store.DB
 	log *slog.Logger
-	// strays is what the last sweep, at swept, found.
-	strays store.LostWork
-	swept  time.Time
+	// lost is what the last sweep, at swept, found.
+	lost  store.LostWork
+	swept time.Time
 	// crashSeen is when it last found that another had died.
 	crashSeen atomic.Pointer[time.Time]
 }
@@ -108,7 +108,7 @@ func (r *Replica) beat(ctx context.Context) error {
 
 func (r *Replica) sweep(ctx context.Context) (err error) {
 	var recovered int
-	r.strays, recovered, err = r.db.RecoverLostWork(ctx, r.ID, r.strays)
+	r.lost, recovered, err = r.db.RecoverLostWork(ctx, r.ID, r.lost)
 	if r.swept = time.Now(); recovered > 0 && err == nil {
 		r.log.Info("resuming work whose start went unanswered", "jobs", recovered)
 	}

@@ -80,7 +80,7 @@ func Installed(workspace string) Service {
 	return nil
 }
 
-// candidates is by the program that controls each.
+// candidates maps the program that controls each kind of service to that service.
 func candidates(workspace string) (map[string]Service, error) {
 	home, err := os.UserHomeDir()
 	if err != nil {

@@ -48,7 +48,7 @@ func requireRegular(info fs.FileInfo, err error) error {
 	return nil
 }
 
-// failure words an error about a file without the name of the system call.
+// failure describes an error about a file without the name of the system call.
 func failure(verb, path string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err

@@ -76,7 +76,7 @@ func run(path, url string) error {
 		return err
 	}
 	defer db.Close()
-	keeper := &memory.Service{People: people.Directory{Config: &config.Config{Location: time.UTC}}}
+	memories := &memory.Service{People: people.Directory{Config: &config.Config{Location: time.UTC}}}
 	var recalls []float64
 	for _, s := range samples {
 		person := store.Person{ID: rand.Text()}
@@ -95,7 +95,7 @@ func run(path, url string) error {
 		if err != nil {
 			return err
 		}
-		own, err := s.ask(keeper.Of(db.Read(ctx), person), ids)
+		own, err := s.ask(memories.Of(db.Read(ctx), person), ids)
 		if recalls = append(recalls, own...); err != nil {
 			return err
 		}

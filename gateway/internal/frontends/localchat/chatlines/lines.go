@@ -1,0 +1,71 @@
+// Package chatlines stores the lines of the local chat, which memory must also be able to erase.
+package chatlines
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/chatapi"
+)
+
+// keptLines is how much of the local chat stays. The transcript has it all.
+const keptLines = 500
+
+const selectLines = `SELECT record, id, revision FROM local_chat WHERE `
+
+func lineFields(l *chatapi.Line) []any { return []any{store.JSON(l), &l.ID, &l.Revision} }
+
+// nextRevision locks the chat, so that revisions are committed in their order.
+func nextRevision(tx *store.Tx) (int64, error) {
+	if tx.Shared() {
+		if err := tx.Exec(`LOCK TABLE local_chat IN EXCLUSIVE MODE`); err != nil {
+			return 0, err
+		}
+	}
+	return store.One(tx, store.Column[int64], `SELECT coalesce(max(revision), 0) + 1 FROM local_chat`)
+}
+
+// Add stores a line once for each name, and returns its id and the oldest lines, which it displaces.
+func Add(tx *store.Tx, name string, l chatapi.Line) (id int64, displaced []chatapi.Line, err error) {
+	revision, err := nextRevision(tx)
+	if l.At = tx.Now(); err == nil {
+		id, err = store.One(tx, store.Column[int64], `INSERT INTO local_chat (name, revision, record) VALUES ($1, $2, $3)
+			ON CONFLICT (name) DO UPDATE SET name = $1 RETURNING id`, name, revision, store.JSON(&l))
+	}
+	if err == nil {
+		displaced, err = store.All(tx, lineFields, `DELETE FROM local_chat WHERE id <= $1 RETURNING record, id, revision`, id-keptLines)
+	}
+	return id, displaced, err
+}
+
+// Change reports whether there is such a line.
+func Change(tx *store.Tx, id int64, change func(*chatapi.Line)) (bool, error) {
+	revision, err := nextRevision(tx)
+	if err != nil {
+		return false, err
+	}
+	l, err := store.First(tx, lineFields, selectLines+`id = $1`, id)
+	if l == nil {
+		return false, err
+	}
+	change(l)
+	return true, tx.Exec(`UPDATE local_chat SET revision = $2, record = $3 WHERE id = $1`, id, revision, store.JSON(l))
+}
+
+// since returns those that have changed since a revision, in the chat's order.
+func since(tx *store.Tx, after int64) ([]chatapi.Line, error) {
+	return store.All(tx, lineFields, selectLines+`revision > $1 ORDER BY id`, after)
+}
+
+// Erase deletes the lines that match, and returns their files.
+func Erase(tx *store.Tx, matches func(text string) bool) (files []chatapi.File, err error) {
+	lines, err := since(tx, 0)
+	for _, l := range lines {
+		if matches(l.Text) || l.Call != nil && matches(l.Call.Title) || slices.ContainsFunc(l.Files, func(f chatapi.File) bool { return matches(f.Name) }) {
+			_, changeErr := Change(tx, l.ID, func(l *chatapi.Line) { *l = chatapi.Line{Deleted: true} })
+			files, err = append(files, l.Files...), errors.Join(err, changeErr)
+		}
+	}
+	return files, err
+}
