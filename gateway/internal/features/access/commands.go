@@ -28,7 +28,7 @@ func (s *Service) unlink(r *commands.Request) (string, error) {
 		return "", err
 	}
 	if !done {
-		return r.T("%s was not added with /link. /whoami lists your accounts; name one, as in `/unlink slack:U01`.", md.Code(account)), nil
+		return r.T("%s was not added with /link. /whoami lists your accounts; name one, as in `/unlink %s`.", md.Code(account), "APP:ID"), nil
 	}
 	if err := s.cutOff(r, account); err != nil {
 		return "", err
