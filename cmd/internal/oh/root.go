@@ -54,12 +54,12 @@ func Root() *cobra.Command {
 
 // app is what the flags say.
 type app struct {
-	config                                 session.Config
-	prompt, format, resume, name           string
-	theme, dir                             string
-	overlays, servers                      []string
-	version, continueLatest, dry, verbose, debug  bool
-	skipPermissions, backendOnly, asWorker bool
+	config                                       session.Config
+	prompt, format, resume, name                 string
+	theme, dir                                   string
+	overlays, servers                            []string
+	version, continueLatest, dry, verbose, debug bool
+	skipPermissions, backendOnly, asWorker       bool
 }
 
 // oneOf makes a flag's function that takes only some values.

@@ -30,7 +30,7 @@ type gatewayConversation struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 	events   chan backend.Event
-	actions   chan func() error
+	actions  chan func() error
 	commands atomic.Pointer[[]backend.Command]
 	loading  atomic.Bool
 
@@ -267,4 +267,6 @@ func (p *gatewayConversation) Choose(id string, choice slash.Choice) {
 	})
 }
 
-func (p *gatewayConversation) Send(text string) { p.enqueue(func() error { return p.handleInput(text) }) }
+func (p *gatewayConversation) Send(text string) {
+	p.enqueue(func() error { return p.handleInput(text) })
+}

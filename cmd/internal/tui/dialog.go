@@ -22,10 +22,10 @@ type dialog struct {
 	menu
 	// firstTimer was started as the dialog opened. When it fires the dialog counts as
 	// seen, and when the latest timer fires it is armed, and takes keys.
-	firstTimer     idleTimer
+	firstTimer  idleTimer
 	seen, armed bool
 
-	layout   layout
+	layout layout
 	body   []string
 	offset int
 	// page is how many lines of the body were last shown.

@@ -26,10 +26,13 @@ func newFakeConversation(t testing.TB, o Options) *fakeConversation {
 	return s
 }
 
-func (s *fakeConversation) Events() <-chan backend.Event     { return nil }
-func (s *fakeConversation) Send(text string)                 { s.got = append(s.got, text) }
-func (s *fakeConversation) Choose(id string, c slash.Choice) { s.got = append(s.got, id+" chose "+c.Value) }
-func (s *fakeConversation) Interrupt()                       { s.got = append(s.got, "interrupted") }
+func (s *fakeConversation) Events() <-chan backend.Event { return nil }
+func (s *fakeConversation) Send(text string)             { s.got = append(s.got, text) }
+func (s *fakeConversation) Choose(id string, c slash.Choice) {
+	s.got = append(s.got, id+" chose "+c.Value)
+}
+
+func (s *fakeConversation) Interrupt() { s.got = append(s.got, "interrupted") }
 
 func (s *fakeConversation) Commands() []backend.Command {
 	return []backend.Command{{Name: "clear", Description: "Start again"}, {Name: "model", Usage: "[NAME]"}, {Name: "memory"}}
@@ -48,7 +51,9 @@ func (s *fakeConversation) show(items ...backend.Item) {
 	s.do(n)
 }
 
-func (s *fakeConversation) set(status backend.Status) { s.do(eventBatch{events: []backend.Event{{Status: &status}}}) }
+func (s *fakeConversation) set(status backend.Status) {
+	s.do(eventBatch{events: []backend.Event{{Status: &status}}})
+}
 
 // wait lets the keyboard be still.
 func (s *fakeConversation) wait() { s.do(s.latestTimer) }

@@ -15,7 +15,7 @@ const (
 	// Highlighting is slow, so it is skipped above these sizes: for a block that is still
 	// arriving, which is drawn again in each frame, and for a whole text.
 	maxHighlightedBlock = 4 << 10
-	maxHighlightedText             = 64 << 10
+	maxHighlightedText  = 64 << 10
 )
 
 type renderer func(text string, width int, p Palette) string
@@ -26,8 +26,8 @@ type entry struct {
 	// answered hides a request's dialog until the conversation updates the item.
 	answered bool
 
-	layout  layout
-	lines []string
+	layout layout
+	lines  []string
 	// head is the finished part of a growing text, drawn as headLines.
 	head      string
 	headLines []string

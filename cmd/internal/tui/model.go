@@ -12,12 +12,12 @@ import (
 
 const (
 	// batchWindow is how long events are collected for one frame.
-	batchWindow = 30 * time.Millisecond
-	spinnerInterval  = 100 * time.Millisecond
+	batchWindow     = 30 * time.Millisecond
+	spinnerInterval = 100 * time.Millisecond
 )
 
 type model struct {
-	conversation       backend.Conversation
+	conversation  backend.Conversation
 	name          string
 	width, height int
 	dark          bool
@@ -28,14 +28,14 @@ type model struct {
 	// page is the height that the transcript last had.
 	page int
 
-	editor     editor
-	vim        vim
-	history    history
-	completion completion
-	picker     *picker
-	dialog     *dialog
-	latestTimer     idleTimer
-	showingHelp    bool
+	editor      editor
+	vim         vim
+	history     history
+	completion  completion
+	picker      *picker
+	dialog      *dialog
+	latestTimer idleTimer
+	showingHelp bool
 	// confirmingExit is set by a first Ctrl+C, until the next key.
 	confirmingExit bool
 

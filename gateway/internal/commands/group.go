@@ -42,7 +42,7 @@ func createGroup(r *Request, channel channels.Channel) (string, error) {
 		return r.T("Give the group a name and, if you like, a folder to work in: `/group Tally ~/code/tally`."), nil
 	}
 	if info, err := os.Stat(group.Dir); group.Dir != "" && (err != nil || !info.IsDir()) {
-		return r.T("%s is not a folder.", md.Code(group.Dir)), nil
+		return "", slash.Refusal(r.T("%s is not a folder.", md.Code(group.Dir)))
 	}
 	return "", r.Queue(common.ToolCall(agents.GroupTool, group))
 }

@@ -92,7 +92,7 @@ func setLanguage(r *Request) (string, error) {
 func (a accounts) setTimezone(r *Request) (string, error) {
 	zone, err := config.ParseTimezone(r.Args)
 	if err != nil || r.Args == "" {
-		return r.T("Your time zone is %s. Change it by name, as in `/timezone Asia/Shanghai`.", md.Code(a.localTime(r))), nil
+		return "", slash.Refusal(r.T("Your time zone is %s. Change it by name, as in `/timezone Asia/Shanghai`.", md.Code(a.localTime(r))))
 	}
 	r.Sender.Timezone = zone.String()
 	if err := r.Tx.SavePerson(&r.Sender); err != nil {

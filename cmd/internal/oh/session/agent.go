@@ -16,7 +16,9 @@ import (
 )
 
 // Agent returns the agent of a new session.
-func (r *Runtime) Agent() (*harness.Agent, *loader.Toolset, error) { return r.agent(agentSpec{dir: r.Dir}) }
+func (r *Runtime) Agent() (*harness.Agent, *loader.Toolset, error) {
+	return r.agent(agentSpec{dir: r.Dir})
+}
 
 func (r *Runtime) agent(p agentSpec) (*harness.Agent, *loader.Toolset, error) {
 	s, err := r.Settings()

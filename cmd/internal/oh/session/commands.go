@@ -25,7 +25,7 @@ type invocation struct {
 	t   *thread
 	// These three are nil if the settings are broken, which only the commands in [alwaysWork] meet.
 	agent    *harness.Agent
-	toolset   *loader.Toolset
+	toolset  *loader.Toolset
 	settings *settings.Settings
 }
 

@@ -44,8 +44,8 @@ type Config struct {
 // Runtime builds agents from the current settings. Creating it starts nothing and writes nothing. It must be closed.
 type Runtime struct {
 	Config
-	Loader   *loader.Loader
-	Store sessionfile.Store
+	Loader *loader.Loader
+	Store  sessionfile.Store
 
 	home, settingsDir, data string
 	// closed lists ohmo's secret files, and backupList is the file that lists its backups. Tools may read neither.

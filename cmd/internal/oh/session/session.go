@@ -51,21 +51,21 @@ type Options struct {
 
 // Session is one conversation with its tasks. It must be closed before its [Runtime] is.
 type Session struct {
-	runtime    *Runtime
-	themes []string
-	ctx    context.Context
-	end    context.CancelFunc
+	runtime *Runtime
+	themes  []string
+	ctx     context.Context
+	end     context.CancelFunc
 	// workers are all its goroutines.
 	workers sync.WaitGroup
 
 	// mu guards what follows, the threads' state and the view.
 	mu sync.Mutex
 	// changed is signalled when any work ends.
-	changed *sync.Cond
-	view    View
-	saved   *sessionfile.Session
-	main    *thread
-	overrides  overrides
+	changed   *sync.Cond
+	view      View
+	saved     *sessionfile.Session
+	main      *thread
+	overrides overrides
 	// input is what the user has sent, with the one being handled first.
 	input         []input
 	cancelCommand context.CancelFunc
@@ -76,10 +76,10 @@ type Session struct {
 	tasks    []*thread
 	teams    []string
 	// memoryJobs counts the extractions and consolidations under way. proposal is what /dream preview has shown.
-	memoryJobs   int
-	proposal *projectmemory.Changes
-	status   backend.Status
-	commands []loader.Command
+	memoryJobs int
+	proposal   *projectmemory.Changes
+	status     backend.Status
+	commands   []loader.Command
 }
 
 type input struct {

@@ -20,7 +20,7 @@ const (
 	maxDepth       = 3
 	maxRunning     = 16
 	maxTasks       = 200
-	maxMessages        = 50
+	maxMessages    = 50
 	maxReportBytes = 12_000
 	maxOutputBytes = 100_000
 )
@@ -34,7 +34,7 @@ type task struct {
 	// swayed means that outside text may have shaped its prompt or command.
 	swayed bool
 	// log is the file with a command's output.
-	log  string
+	log          string
 	messagesSent int
 }
 

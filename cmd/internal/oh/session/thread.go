@@ -31,7 +31,7 @@ type thread struct {
 	// epoch is the session's epoch at the time that the running agent was built.
 	epoch int
 	// granted is what the user has allowed "for this task", which ends with the turn.
-	granted []permission.Grant
+	granted      []permission.Grant
 	lastDecision lastDecision
 }
 
