@@ -68,7 +68,7 @@ func bubble(t *testing.T, test func(*testing.T, *fixture)) {
 func newFixture(t *testing.T, server *discordtest.Server) *fixture {
 	f := &fixture{t: t, discord: server, dm: server.Private(alice), notes: map[string]string{}}
 	f.config = Config{
-		Token: discordtest.Token, BaseURL: server.URL, HTTPClient: server.Client,
+		Token: discordtest.Token, BaseURL: server.URL, HTTPClient: server.Client(),
 		Logger: slog.New(slog.NewTextHandler(f, &slog.HandlerOptions{Level: slog.LevelDebug})),
 	}
 	f.configure(func(*Config) {})

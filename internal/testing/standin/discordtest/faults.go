@@ -10,12 +10,12 @@ import (
 // Disconnect implements [chattest.Platform]. It ends every session, so that what
 // is said meanwhile can only be read from history.
 func (s *Server) Disconnect() (restore func()) {
-	defer s.lock()()
+	defer s.Change()()
 	s.eachConn(func(c *conn) { c.drop() })
 	clear(s.sessions)
 	s.offline = true
 	return func() {
-		defer s.lock()()
+		defer s.Change()()
 		s.offline = false
 	}
 }
@@ -30,67 +30,67 @@ func (s *Server) eachConn(do func(*conn)) {
 
 // Drop cuts the open connections. Their sessions can be resumed.
 func (s *Server) Drop() {
-	defer s.lock()()
+	defer s.Change()()
 	s.eachConn(func(c *conn) { c.deaf = true; c.drop() })
 }
 
 // Deafen keeps the open connections open, and sends nothing more on them.
 func (s *Server) Deafen() {
-	defer s.lock()()
+	defer s.Change()()
 	s.eachConn(func(c *conn) { c.deaf = true })
 }
 
 // AskToReconnect sends opcode 7.
 func (s *Server) AskToReconnect() {
-	defer s.lock()()
+	defer s.Change()()
 	s.eachConn(func(c *conn) { s.send(c, 7, nil) })
 }
 
 // ServerOutage keeps the events of during from every session, and then describes
 // the server again, as Discord does when a server comes back.
 func (s *Server) ServerOutage(during func()) {
-	unlock := s.lock()
+	unlock := s.Change()
 	s.outage = true
 	unlock()
 	during()
-	defer s.lock()()
+	defer s.Change()()
 	s.outage = false
 	s.dispatch(event{"GUILD_CREATE", intentGuilds, s.guild()})
 }
 
 // Archive closes a thread until someone posts in it.
 func (s *Server) Archive(thread chattest.Place) {
-	defer s.lock()()
+	defer s.Change()()
 	s.roomAt(thread).archived = true
 }
 
 // Throttle implements [chattest.Platform].
 func (s *Server) Throttle(pause time.Duration) {
-	defer s.lock()()
+	defer s.Change()()
 	s.throttle = pause
 }
 
 // Violations implements [chattest.Platform].
 func (s *Server) Violations() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	return slices.Clone(s.violations)
 }
 
 // LoseAnswer implements [chattest.Platform].
 func (s *Server) LoseAnswer(text string) {
-	defer s.lock()()
+	defer s.Change()()
 	s.loseAnswer = text
 }
 
 // Moderate refuses every later post that holds a word, with one of the codes of Discord's filters.
 func (s *Server) Moderate(word string, code int) {
-	defer s.lock()()
+	defer s.Change()()
 	s.moderated, s.moderationCode = word, code
 }
 
 // Block implements [chattest.Platform].
 func (s *Server) Block(user int) {
-	defer s.lock()()
+	defer s.Change()()
 	s.private(s.UserID(user)).blocked = true
 }

@@ -61,7 +61,7 @@ func (s *Server) upload(c *call, d *draft) (files []attachment, no *refusal) {
 
 func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("Authorization") != "" {
-		s.t.Error("the token was sent to Discord's file server")
+		s.T.Error("the token was sent to Discord's file server")
 	}
 	found := s.download(r.PathValue("room"), r.PathValue("id"))
 	if expiry, _ := strconv.ParseInt(r.URL.Query().Get("ex"), 16, 64); found == nil || time.Now().Unix() > expiry {
@@ -73,7 +73,7 @@ func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) download(in, id string) *attachment {
-	defer s.lock()()
+	defer s.Change()()
 	s.stats.Downloads++
 	if r := s.rooms[in]; r != nil {
 		for _, m := range r.messages {

@@ -52,7 +52,7 @@ type conn struct {
 func (s *Server) encode(v any) []byte {
 	data, err := json.Marshal(v)
 	if err != nil {
-		s.t.Error(err)
+		s.T.Error(err)
 	}
 	return data
 }
@@ -87,9 +87,9 @@ func (s *Server) socketURL(path string) string {
 }
 
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
-	s.sockets.Add(1)
-	defer s.sockets.Done()
-	unlock := s.lock()
+	s.Sockets.Add(1)
+	defer s.Sockets.Done()
+	unlock := s.Change()
 	offline := s.offline
 	unlock()
 	if offline || r.URL.Query().Get("v") != "10" || r.URL.Query().Get("encoding") != "json" {
@@ -102,11 +102,11 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	}
 	defer func() { _ = ws.CloseNow() }()
 	ws.SetReadLimit(4096)
-	ctx, drop := context.WithCancel(s.closing)
+	ctx, drop := context.WithCancel(s.Ctx)
 	defer drop()
 	c := &conn{drop: drop}
 	s.send(c, 10, object{"heartbeat_interval": heartbeatEvery.Milliseconds()})
-	s.sockets.Go(func() { s.flush(ctx, ws, c) })
+	s.Sockets.Go(func() { s.flush(ctx, ws, c) })
 	for err == nil {
 		var data []byte
 		deadline, cancel := context.WithTimeout(ctx, 3*heartbeatEvery)
@@ -116,7 +116,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 			s.receive(c, data, r.URL.Path == "/resume")
 		}
 	}
-	defer s.lock()()
+	defer s.Change()()
 	if was := s.sessions[c.session]; was != nil && was.conn == c {
 		was.conn, was.left = nil, time.Now()
 		if code := websocket.CloseStatus(err); code == websocket.StatusNormalClosure || code == websocket.StatusGoingAway {
@@ -128,7 +128,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 func (s *Server) flush(ctx context.Context, ws *websocket.Conn, c *conn) {
 	var next [][]byte
 	var closing websocket.StatusCode
-	for s.until(ctx, func() bool { next, closing = c.out, c.closing; return !c.deaf && (len(next) > 0 || closing != 0) }) {
+	for s.Until(ctx, func() bool { next, closing = c.out, c.closing; return !c.deaf && (len(next) > 0 || closing != 0) }) {
 		if len(next) == 0 {
 			_ = ws.Close(closing, "")
 			return
@@ -136,7 +136,7 @@ func (s *Server) flush(ctx context.Context, ws *websocket.Conn, c *conn) {
 		if ws.Write(ctx, websocket.MessageText, next[0]) != nil {
 			return
 		}
-		unlock := s.lock()
+		unlock := s.Change()
 		c.out = c.out[1:]
 		unlock()
 	}
@@ -152,7 +152,7 @@ type greeting struct {
 }
 
 func (s *Server) receive(c *conn, data []byte, atResumeURL bool) {
-	defer s.lock()()
+	defer s.Change()()
 	var frame struct {
 		Op   int             `json:"op"`
 		Data json.RawMessage `json:"d"`

@@ -63,35 +63,35 @@ func (s *Server) slash(from user, in *room, text string) (id string) {
 
 // Click implements [chattest.Platform].
 func (s *Server) Click(user int, m chattest.Message, label string) (toast func() string) {
-	s.t.Helper()
+	s.T.Helper()
 	i := slices.IndexFunc(m.Buttons, func(b string) bool { return strings.HasPrefix(b, label) })
 	if i < 0 {
-		s.t.Fatalf("no button starts with %q among %q", label, m.Buttons)
+		s.T.Fatalf("no button starts with %q among %q", label, m.Buttons)
 	}
-	defer s.lock()()
+	defer s.Change()()
 	id := s.interact(click, s.user(user), s.roomAt(m.In), object{"component_type": 2, "custom_id": m.Data[i]})
 	return func() string {
-		s.t.Helper()
+		s.T.Helper()
 		return s.Told(id)
 	}
 }
 
 // Told waits for the answer to an interaction, and returns what its user alone is shown.
 func (s *Server) Told(id string) string {
-	s.t.Helper()
+	s.T.Helper()
 	var i interaction
-	s.await("the answer to an interaction, within 3 s of it", func() bool {
+	s.Await("the answer to an interaction, within 3 s of it", func() bool {
 		i = *s.interactions[id]
 		return i.answer != 0 && (i.answer != answerThinking || i.told.Content != "")
 	})
 	if i.answer == answerNothing && i.took >= time.Second {
 		// So late an answer has only bought time, and words may follow.
-		ctx, cancel := context.WithTimeout(s.closing, 20*time.Second)
+		ctx, cancel := context.WithTimeout(s.Ctx, 20*time.Second)
 		defer cancel()
-		s.until(ctx, func() bool { i = *s.interactions[id]; return i.told.Content != "" })
+		s.Until(ctx, func() bool { i = *s.interactions[id]; return i.told.Content != "" })
 	}
 	if i.told.Content != "" && (i.told.Flags&flagEphemeral == 0 || i.told.notifies) {
-		s.t.Errorf("the answer %q to an interaction reached others too", i.told.Content)
+		s.T.Errorf("the answer %q to an interaction reached others too", i.told.Content)
 	}
 	return Show(i.told.Content).Text
 }

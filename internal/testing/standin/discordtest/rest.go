@@ -75,7 +75,7 @@ func (s *Server) serve(handler func(*call) any) http.HandlerFunc {
 		if err != nil {
 			return
 		}
-		unlock := s.lock()
+		unlock := s.Change()
 		answer := s.admit(&call{Request: r, body: body, header: w.Header()}, handler)
 		data := s.encode(answer)
 		unlock()

@@ -3,13 +3,8 @@
 package discordtest
 
 import (
-	"context"
 	"fmt"
-	"net"
-	"net/http"
-	"net/http/httptest"
 	"strconv"
-	"sync"
 	"testing"
 	"time"
 
@@ -28,17 +23,9 @@ const (
 
 // Server is the stand-in. It is a [chattest.Platform], and can do more.
 type Server struct {
-	// URL is the base URL, and Client a client that reaches nothing else.
-	URL    string
-	Client *http.Client
+	loopback.Service
+	began time.Time
 
-	t       testing.TB
-	closing context.Context
-	sockets sync.WaitGroup
-	began   time.Time
-
-	mu      sync.Mutex
-	changed chan struct{} // closed and replaced on every change
 	lastID  uint64
 	rooms   map[string]*room
 	events  map[string]event // by message or interaction id, for Repeat
@@ -92,67 +79,22 @@ type Stats struct {
 func Platform(t testing.TB) chattest.Platform { return New(t) }
 
 // New starts a stand-in on a loopback port, until the test ends.
-func New(t testing.TB) *Server {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return start(t, listener, loopback.Client())
-}
+func New(t testing.TB) *Server { return start(t, false) }
 
 // NewInMemory starts a stand-in that only its Client reaches, for a synctest
 // bubble. It moves the bubble's clock to a year that Discord's ids can hold.
 func NewInMemory(t testing.TB) *Server {
 	time.Sleep(time.Until(time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)))
-	pipes, client := loopback.NewPipes()
-	return start(t, pipes, client)
+	return start(t, true)
 }
 
-func start(t testing.TB, listener net.Listener, client *http.Client) *Server {
-	closing, stop := context.WithCancel(context.Background())
+func start(t testing.TB, inMemory bool) *Server {
 	s := &Server{
-		URL: "http://" + listener.Addr().String(), Client: client, t: t, closing: closing, began: time.Now(), changed: make(chan struct{}),
-		rooms: map[string]*room{}, events: map[string]event{}, nonces: map[string]*message{}, windows: map[string]*window{},
+		began: time.Now(), rooms: map[string]*room{}, events: map[string]event{}, nonces: map[string]*message{}, windows: map[string]*window{},
 		interactions: map[string]*interaction{}, sessions: map[string]*session{},
 	}
-	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: s.routes()}}
-	server.Start()
-	t.Cleanup(func() {
-		stop()
-		client.CloseIdleConnections()
-		server.CloseClientConnections()
-		server.Close()
-		s.sockets.Wait()
-	})
+	s.Start(t, s.routes(), s, inMemory)
 	return s
-}
-
-// lock is released by its result, which also wakes whoever waits for a change.
-func (s *Server) lock() (unlock func()) {
-	s.mu.Lock()
-	return func() {
-		close(s.changed)
-		s.changed = make(chan struct{})
-		s.mu.Unlock()
-	}
-}
-
-// until reports whether ok, which runs under the lock, became true before ctx ended.
-func (s *Server) until(ctx context.Context, ok func() bool) bool {
-	for {
-		s.mu.Lock()
-		changed := s.changed // first, since ok may let go of the lock
-		done := ok()
-		s.mu.Unlock()
-		if done {
-			return true
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return false
-		}
-	}
 }
 
 func (s *Server) newID() string {
@@ -168,14 +110,14 @@ func number(id string) uint64 {
 
 // SetFaults replaces the faults.
 func (s *Server) SetFaults(f Faults) {
-	defer s.lock()()
+	defer s.Change()()
 	s.faults = f
 }
 
 // Stats returns what the bot has done so far.
 func (s *Server) Stats() Stats {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	return s.stats
 }
 

@@ -12,13 +12,13 @@ import (
 
 // Private implements [chattest.Platform].
 func (s *Server) Private(user int) chattest.Place {
-	defer s.lock()()
+	defer s.Change()()
 	return s.private(s.UserID(user)).place()
 }
 
 // Group implements [chattest.Platform]. The group is a channel in the server.
 func (s *Server) Group() chattest.Place {
-	defer s.lock()()
+	defer s.Change()()
 	r := &room{ID: s.newID(), Type: roomText, GuildID: GuildID, Name: fmt.Sprint("room-", len(s.rooms)+1)}
 	s.rooms[r.ID] = r
 	s.dispatch(event{"CHANNEL_CREATE", intentGuilds, r})
@@ -27,7 +27,7 @@ func (s *Server) Group() chattest.Place {
 
 // Thread implements [chattest.Platform].
 func (s *Server) Thread(group chattest.Place, user int, text string) chattest.Place {
-	defer s.lock()()
+	defer s.Change()()
 	first := &message{Author: s.user(user), Content: text}
 	s.add(s.roomAt(group), first)
 	r := &room{ID: first.ID, Type: roomThread, GuildID: GuildID, ParentID: group.Chat, Name: "a thread"}
@@ -42,7 +42,7 @@ func (s *Server) roomAt(p chattest.Place) *room { return s.rooms[cmp.Or(p.Thread
 // Say implements [chattest.Platform]. A command is a slash command if it is
 // registered and the bot is online, and otherwise is typed after a mention.
 func (s *Server) Say(p chattest.Post) string {
-	defer s.lock()()
+	defer s.Change()()
 	in := s.roomAt(p.In)
 	if strings.HasPrefix(p.Text, "/") && len(p.Files) == 0 {
 		if id := s.slash(s.user(p.User), in, p.Text); id != "" {
@@ -55,7 +55,7 @@ func (s *Server) Say(p chattest.Post) string {
 
 // Type posts p as it is written, and as a reply if replyTo is set.
 func (s *Server) Type(p chattest.Post, replyTo string) string {
-	defer s.lock()()
+	defer s.Change()()
 	return s.post(p, replyTo)
 }
 
@@ -90,7 +90,7 @@ func (s *Server) post(p chattest.Post, replyTo string) string {
 
 // Repeat implements [chattest.Platform].
 func (s *Server) Repeat(id string) {
-	defer s.lock()()
+	defer s.Change()()
 	s.dispatch(s.events[id])
 }
 
@@ -99,6 +99,6 @@ func (s *Server) SendUnknownEvent() { s.SendEvent("HOLOGRAM_CREATE", `{"id":7,"a
 
 // SendEvent delivers an event as it is written. It leaves no trace in history.
 func (s *Server) SendEvent(name, data string) {
-	defer s.lock()()
+	defer s.Change()()
 	s.dispatch(event{name: name, data: json.RawMessage(data)})
 }

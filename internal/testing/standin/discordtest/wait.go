@@ -2,32 +2,19 @@ package discordtest
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
-const patience = 2 * time.Minute
-
-// await fails the test if ok, which runs under the lock, stays false.
-func (s *Server) await(what string, ok func() bool) {
-	s.t.Helper()
-	ctx, cancel := context.WithTimeout(s.closing, patience)
-	defer cancel()
-	if !s.until(ctx, ok) {
-		s.t.Fatalf("Discord waited %v for %s. The chats:\n%s", patience, what, s.transcript())
-	}
-}
-
-func (s *Server) transcript() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// String shows every chat, for a failure message.
+func (s *Server) String() string {
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	var b strings.Builder
 	for _, id := range slices.Sorted(maps.Keys(s.rooms)) {
 		fmt.Fprintf(&b, "%+v\n", s.rooms[id].place())
@@ -40,8 +27,8 @@ func (s *Server) transcript() string {
 
 // Messages implements [chattest.Platform].
 func (s *Server) Messages(chat chattest.Place) []chattest.Message {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	return s.seenIn(chat)
 }
 
@@ -79,8 +66,8 @@ type Details struct {
 
 // Details describes one of the messages that Messages returns.
 func (s *Server) Details(seen chattest.Message) Details {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	m := s.roomAt(seen.In).find(seen.ID)
 	d := Details{Silent: m.Flags&flagSilent != 0, NoEmbeds: m.Flags&flagNoEmbeds != 0}
 	if m.Reference != nil {
@@ -91,11 +78,11 @@ func (s *Server) Details(seen chattest.Message) Details {
 
 // Wait implements [chattest.Platform].
 func (s *Server) Wait(chat chattest.Place, what string, ok func([]chattest.Message) bool) (seen []chattest.Message) {
-	s.t.Helper()
-	s.await(what, func() bool {
+	s.T.Helper()
+	s.Await(what, func() bool {
 		seen = s.seenIn(chat)
-		s.mu.Unlock() // ok may ask the stand-in more
-		defer s.mu.Lock()
+		s.Mu.Unlock() // ok may ask the stand-in more
+		defer s.Mu.Lock()
 		return ok(seen)
 	})
 	return seen
@@ -109,14 +96,14 @@ func (s *Server) listening() (found bool) {
 // WaitListening implements [chattest.Platform]. The bot has been told of the
 // server's channels by then.
 func (s *Server) WaitListening() {
-	s.t.Helper()
-	s.await("a gateway to connect", s.flushed)
+	s.T.Helper()
+	s.Await("a gateway to connect", s.flushed)
 }
 
 // WaitTaken implements [chattest.Platform].
 func (s *Server) WaitTaken() {
-	s.t.Helper()
-	s.await("every event to be written to a connection", s.flushed)
+	s.T.Helper()
+	s.Await("every event to be written to a connection", s.flushed)
 }
 
 func (s *Server) flushed() bool {
@@ -127,7 +114,7 @@ func (s *Server) flushed() bool {
 
 // Downloads implements [chattest.Platform].
 func (s *Server) Downloads() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	return s.stats.Downloads
 }

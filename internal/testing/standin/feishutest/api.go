@@ -96,7 +96,7 @@ func (s *Server) routes() http.Handler {
 
 func (s *Server) serveAPI(route route, w http.ResponseWriter, raw *http.Request) {
 	body, err := io.ReadAll(raw.Body)
-	if err != nil || !s.until(raw.Context(), func() bool { return !s.stalled[route.name] }) {
+	if err != nil || !s.Until(raw.Context(), func() bool { return !s.stalled[route.name] }) {
 		panic(http.ErrAbortHandler)
 	}
 	raw.Body = io.NopCloser(bytes.NewReader(body))
@@ -135,7 +135,7 @@ func status(route route, code int) int {
 func (r route) signsIn() bool { return r.name == "token" || r.name == "endpoint" }
 
 func (s *Server) call(route route, r *request) (no *refusal) {
-	defer s.lock()()
+	defer s.Change()()
 	defer func() {
 		call := Call{Route: route.name, Body: r.body, At: time.Now()}
 		if no != nil {

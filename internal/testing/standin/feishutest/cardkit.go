@@ -125,7 +125,7 @@ func (s *Server) updateCard(r *request) *refusal {
 
 // Streaming reports whether a message's card still shows as being written.
 func (s *Server) Streaming(id string) bool {
-	defer s.lock()()
+	defer s.Change()()
 	for _, e := range s.cards {
 		if e.shownIn == s.messages[id] {
 			return e.Config.Streaming

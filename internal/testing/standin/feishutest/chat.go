@@ -70,12 +70,12 @@ func nameOf(id string) string {
 }
 
 func (s *Server) Private(user int) chattest.Place {
-	defer s.lock()()
+	defer s.Change()()
 	return chattest.Place{Chat: s.private(s.UserID(user)).id}
 }
 
 func (s *Server) Group() chattest.Place {
-	defer s.lock()()
+	defer s.Change()()
 	return s.group("team")
 }
 
@@ -90,7 +90,7 @@ type CreatedGroup struct {
 
 // CreatedGroups returns the groups that the bot has made, oldest first.
 func (s *Server) CreatedGroups() []CreatedGroup {
-	defer s.lock()()
+	defer s.Change()()
 	return slices.Clone(s.created)
 }
 
@@ -129,7 +129,7 @@ func (s *Server) describeChat(r *request) *refusal {
 }
 
 func (s *Server) Messages(in chattest.Place) []chattest.Message {
-	defer s.lock()()
+	defer s.Change()()
 	return s.shown(in.Chat)
 }
 
@@ -143,8 +143,8 @@ func (s *Server) shown(chat string) (shown []chattest.Message) {
 }
 
 func (s *Server) Wait(in chattest.Place, what string, ok func([]chattest.Message) bool) (shown []chattest.Message) {
-	s.t.Helper()
-	s.await(what+" in chat "+in.Chat, func() bool {
+	s.T.Helper()
+	s.Await(what+" in chat "+in.Chat, func() bool {
 		shown = s.shown(in.Chat)
 		return ok(shown)
 	})
@@ -153,12 +153,12 @@ func (s *Server) Wait(in chattest.Place, what string, ok func([]chattest.Message
 
 // Reactions returns the bot's emoji on a message.
 func (s *Server) Reactions(id string) []string {
-	defer s.lock()()
+	defer s.Change()()
 	return slices.Clone(s.messages[id].reactions)
 }
 
 // Recall takes a message back, as its sender or a group's owner can.
 func (s *Server) Recall(id string) {
-	defer s.lock()()
+	defer s.Change()()
 	s.messages[id].recalled = true
 }

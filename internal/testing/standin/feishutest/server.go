@@ -4,15 +4,11 @@
 package feishutest
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -28,23 +24,13 @@ const (
 	VerificationToken = "standin-feishu-verification-secret"
 	BotOpenID         = "ou_bot"
 	BotName           = "ohmo"
-
-	patience = 2 * time.Minute
 )
 
 // Server is one tenant with one custom app. Beyond [chattest.Platform], it has
 // the faults and probes that the adapter's own tests need.
 type Server struct {
-	// URL is the base URL, without /open-apis.
-	URL string
+	loopback.Service
 
-	t       testing.TB
-	client  *http.Client
-	ctx     context.Context // ends with the test
-	sockets sync.WaitGroup
-
-	mu       sync.Mutex
-	changed  chan struct{}
 	serial   int
 	tokens   map[string]time.Time // when each expires
 	chats    map[string]*chat
@@ -65,44 +51,21 @@ type Server struct {
 func Platform(t testing.TB) chattest.Platform { return New(t) }
 
 // New starts a tenant on a loopback port, until the test ends.
-func New(t testing.TB) *Server {
-	s, server := newServer(t)
-	server.Start()
-	s.URL, s.client = server.URL, loopback.Client()
-	return s
-}
+func New(t testing.TB) *Server { return start(t, false) }
 
 // NewInMemory is New for a synctest bubble. Only [Server.Client] reaches it.
-func NewInMemory(t testing.TB) *Server {
-	s, server := newServer(t)
-	pipes, client := loopback.NewPipes()
-	_ = server.Listener.Close()
-	server.Listener = pipes
-	server.Start()
-	s.URL, s.client = server.URL, client
-	return s
-}
+func NewInMemory(t testing.TB) *Server { return start(t, true) }
 
-func newServer(t testing.TB) (*Server, *httptest.Server) {
-	ctx, cancel := context.WithCancel(context.Background())
+func start(t testing.TB, inMemory bool) *Server {
 	s := &Server{
-		t: t, ctx: ctx, changed: make(chan struct{}), tokens: map[string]time.Time{}, tickets: map[string]bool{},
+		tokens: map[string]time.Time{}, tickets: map[string]bool{},
 		chats: map[string]*chat{}, messages: map[string]*message{}, byUUID: map[string]*message{},
 		cards: map[string]*entity{}, files: map[string]chattest.File{},
 		faults: faults{scopes: slices.Clone(allScopes), refusals: map[string][]int{}, stalled: map[string]bool{}},
 	}
-	server := httptest.NewUnstartedServer(s.routes())
-	t.Cleanup(func() {
-		cancel()
-		s.client.CloseIdleConnections()
-		server.Close()
-		s.sockets.Wait()
-	})
-	return s, server
+	s.Start(t, s.routes(), s, inMemory)
+	return s
 }
-
-// Client returns a client that reaches no other host.
-func (s *Server) Client() *http.Client { return s.client }
 
 // Name implements [chattest.Platform], as do the other methods without a comment.
 func (s *Server) Name() string { return "feishu" }
@@ -117,44 +80,6 @@ func (s *Server) Secrets() []string {
 
 func (s *Server) UserID(user int) string { return fmt.Sprint("ou_", user) }
 
-// lock takes the lock. Its result gives it up and wakes all who wait.
-func (s *Server) lock() (unlock func()) {
-	s.mu.Lock()
-	return func() {
-		close(s.changed)
-		s.changed = make(chan struct{})
-		s.mu.Unlock()
-	}
-}
-
-// until reports whether ok, which runs under the lock, came true before ctx or the test ended.
-func (s *Server) until(ctx context.Context, ok func() bool) bool {
-	for {
-		s.mu.Lock()
-		done, changed := ok(), s.changed
-		s.mu.Unlock()
-		if done {
-			return true
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return false
-		case <-s.ctx.Done():
-			return false
-		}
-	}
-}
-
-func (s *Server) await(what string, ok func() bool) {
-	s.t.Helper()
-	ctx, cancel := context.WithTimeout(s.ctx, patience)
-	defer cancel()
-	if !s.until(ctx, ok) {
-		s.t.Fatalf("Feishu waited %v for %s\n%v", patience, what, s)
-	}
-}
-
 func (s *Server) newID(prefix string) string {
 	s.serial++
 	return fmt.Sprintf("%s%08d", prefix, s.serial)
@@ -162,7 +87,7 @@ func (s *Server) newID(prefix string) string {
 
 // String shows every chat and the latest calls, for a failure message.
 func (s *Server) String() string {
-	defer s.lock()()
+	defer s.Change()()
 	var b strings.Builder
 	for _, id := range slices.Sorted(maps.Keys(s.chats)) {
 		fmt.Fprintf(&b, "chat %s:\n", id)

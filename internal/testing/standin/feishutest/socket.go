@@ -70,18 +70,18 @@ func (s *Server) unacked() (n int) {
 
 // Unacknowledged counts the events that Feishu has had no answer to.
 func (s *Server) Unacknowledged() int {
-	defer s.lock()()
+	defer s.Change()()
 	return s.unacked()
 }
 
 func (s *Server) WaitTaken() {
-	s.t.Helper()
-	s.await("every event's ack", func() bool { return s.unacked() == 0 })
+	s.T.Helper()
+	s.Await("every event's ack", func() bool { return s.unacked() == 0 })
 }
 
 func (s *Server) WaitListening() {
-	s.t.Helper()
-	s.await("a long connection", func() bool { return len(s.conns) > 0 })
+	s.T.Helper()
+	s.Await("a long connection", func() bool { return len(s.conns) > 0 })
 }
 
 func (s *Server) issueTicket(r *request) *refusal {
@@ -102,7 +102,7 @@ func (s *Server) issueTicket(r *request) *refusal {
 // admit lists a connection before its handshake ends, so that it is the newest
 // by the time its client knows that it is connected.
 func (s *Server) admit(ticket string, c *conn) bool {
-	defer s.lock()()
+	defer s.Change()()
 	if !s.tickets[ticket] || s.offline {
 		return false
 	}
@@ -112,9 +112,9 @@ func (s *Server) admit(ticket string, c *conn) bool {
 }
 
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
-	s.sockets.Add(1)
-	defer s.sockets.Done()
-	ctx, drop := context.WithCancel(s.ctx)
+	s.Sockets.Add(1)
+	defer s.Sockets.Done()
+	ctx, drop := context.WithCancel(s.Ctx)
 	defer drop()
 	c := &conn{drop: drop}
 	if !s.admit(r.FormValue("ticket"), c) {
@@ -123,7 +123,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer func() {
-		defer s.lock()()
+		defer s.Change()()
 		s.conns = slices.DeleteFunc(s.conns, func(other *conn) bool { return other == c })
 	}()
 	socket, err := websocket.Accept(w, r, nil)
@@ -131,13 +131,13 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer socket.CloseNow() //nolint:errcheck // the connection is over
-	s.sockets.Go(func() { s.feed(ctx, c, socket) })
+	s.Sockets.Go(func() { s.feed(ctx, c, socket) })
 	for {
 		kind, wire, err := socket.Read(ctx)
 		if err != nil {
 			return
 		}
-		unlock := s.lock()
+		unlock := s.Change()
 		if err := s.take(c, kind, wire); err != nil {
 			s.violations = append(s.violations, "a bad frame: "+err.Error())
 			drop()
@@ -148,7 +148,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) feed(ctx context.Context, c *conn, socket *websocket.Conn) {
 	var frames []frame
-	for s.until(ctx, func() bool { frames = s.next(c); return frames != nil }) {
+	for s.Until(ctx, func() bool { frames = s.next(c); return frames != nil }) {
 		for _, f := range frames {
 			if socket.Write(ctx, websocket.MessageBinary, f.marshal()) != nil {
 				return

@@ -26,7 +26,7 @@ type Raw struct {
 
 // SayRaw is Say for what a [chattest.Post] cannot express.
 func (s *Server) SayRaw(r Raw) (id string) {
-	defer s.lock()()
+	defer s.Change()()
 	return s.say(r, chattest.Message{Text: r.Content})
 }
 
@@ -39,7 +39,7 @@ func (s *Server) say(r Raw, look chattest.Message) string {
 
 // Say posts a rich-text post where one message must hold several things.
 func (s *Server) Say(p chattest.Post) string {
-	defer s.lock()()
+	defer s.Change()()
 	r := Raw{User: p.User, In: p.In}
 	text, row := p.Text, []object{{"tag": "text", "text": p.Text, "style": []string{}}}
 	if p.Mention {
@@ -73,7 +73,7 @@ func (s *Server) Thread(group chattest.Place, user int, text string) chattest.Pl
 }
 
 func (s *Server) Repeat(id string) {
-	defer s.lock()()
+	defer s.Change()()
 	s.announce(s.messages[id])
 }
 
@@ -113,26 +113,26 @@ func (s *Server) idsOf(openID string) object {
 }
 
 func (s *Server) SendUnknownEvent() {
-	defer s.lock()()
+	defer s.Change()()
 	s.emit("im.hologram.projected_v9", object{"message": []int{1, 2}})
 }
 
 // Click sends frames of type "event" and "card" in turn, since either is reported.
 func (s *Server) Click(user int, m chattest.Message, label string) func() string {
-	s.t.Helper()
+	s.T.Helper()
 	i := slices.IndexFunc(m.Buttons, func(b string) bool { return strings.HasPrefix(b, label) })
 	if i < 0 {
-		s.t.Fatalf("no button starts with %q in %+v", label, m)
+		s.T.Fatalf("no button starts with %q in %+v", label, m)
 	}
-	defer s.lock()()
+	defer s.Change()()
 	e := s.emit(clickEvent, object{
 		"operator": s.idsOf(s.UserID(user)), "token": s.newID("c-"), "host": "im_message",
 		"action":  object{"tag": "button", "value": object{"data": m.Data[i]}},
 		"context": object{"open_message_id": m.ID, "open_chat_id": m.In.Chat},
 	})
 	return func() string {
-		s.t.Helper()
-		s.await("a click's ack", func() bool { return e.acked })
+		s.T.Helper()
+		s.Await("a click's ack", func() bool { return e.acked })
 		return e.toast
 	}
 }

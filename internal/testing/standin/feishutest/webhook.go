@@ -38,14 +38,14 @@ func Signed(key, timestamp, body string) *http.Request {
 
 // LatestEvent returns the payload of the newest event.
 func (s *Server) LatestEvent() string {
-	defer s.lock()()
+	defer s.Change()()
 	return s.events[len(s.events)-1].payload
 }
 
 // CallWebhook posts each event that is not yet acknowledged to h, and returns the statuses.
 func (s *Server) CallWebhook(h http.Handler) (statuses []int) {
-	s.t.Helper()
-	unlock := s.lock()
+	s.T.Helper()
+	unlock := s.Change()
 	waiting := slices.DeleteFunc(slices.Clone(s.events), func(e *event) bool { return e.acked })
 	unlock()
 	for _, e := range waiting {
@@ -54,11 +54,11 @@ func (s *Server) CallWebhook(h http.Handler) (statuses []int) {
 		if statuses = append(statuses, w.Code); w.Code != http.StatusOK {
 			continue
 		}
-		unlock := s.lock()
+		unlock := s.Change()
 		err := e.settle(w.Body.String())
 		unlock()
 		if err != nil {
-			s.t.Errorf("the webhook's answer is malformed: %v", err)
+			s.T.Errorf("the webhook's answer is malformed: %v", err)
 		}
 	}
 	return statuses

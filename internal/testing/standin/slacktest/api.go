@@ -57,12 +57,12 @@ func allScopes() []string {
 
 func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	req := &request{method: r.PathValue("method"), retryAfter: time.Second}
-	if r.ParseForm() != nil || !s.until(r.Context(), func() bool { return !s.stalled[req.method] }) {
+	if r.ParseForm() != nil || !s.Until(r.Context(), func() bool { return !s.stalled[req.method] }) {
 		http.Error(w, "bad request", http.StatusBadRequest)
 		return
 	}
 	req.Values = r.PostForm
-	unlock := s.lock()
+	unlock := s.Change()
 	answer := s.run(req, cmp.Or(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), req.Get("token")))
 	code, _ := answer["error"].(string)
 	answer["ok"] = code == ""

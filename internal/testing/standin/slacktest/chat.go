@@ -91,7 +91,7 @@ func (s *Server) im(user string) *chat {
 }
 
 func (s *Server) Private(user int) chattest.Place {
-	defer s.lock()()
+	defer s.Change()()
 	return chattest.Place{Chat: s.im(s.UserID(user)).ID}
 }
 
@@ -101,7 +101,7 @@ func (s *Server) Group() chattest.Place { return s.group(true) }
 func (s *Server) GroupWithoutBot() chattest.Place { return s.group(false) }
 
 func (s *Server) group(withBot bool) chattest.Place {
-	defer s.lock()()
+	defer s.Change()()
 	id := s.newID("C")
 	s.chats[id] = &chat{ID: id, Name: "team", IsMember: withBot}
 	return chattest.Place{Chat: id}
@@ -119,7 +119,7 @@ var (
 
 // Say returns the ts, unless the post became a slash command.
 func (s *Server) Say(p chattest.Post) string {
-	defer s.lock()()
+	defer s.Change()()
 	text := escape(p.Text)
 	if rest, isCommand := strings.CutPrefix(text, "/"); isCommand && len(p.Files) == 0 {
 		// Slash commands work neither in threads nor without a connection.
@@ -151,21 +151,21 @@ func (s *Server) slash(user int, chat, text string) *envelope {
 
 // Slash sends "/ohmo text" from any chat, and returns what its ack tells the user alone.
 func (s *Server) Slash(user int, chat, text string) string {
-	s.t.Helper()
-	unlock := s.lock()
+	s.T.Helper()
+	unlock := s.Change()
 	e := s.slash(user, chat, escape(text))
 	unlock()
-	s.await("the ack of a slash command", func() bool { return e.acked })
+	s.Await("the ack of a slash command", func() bool { return e.acked })
 	return e.answer
 }
 
 func (s *Server) Click(user int, m chattest.Message, label string) func() string {
-	s.t.Helper()
+	s.T.Helper()
 	i := slices.IndexFunc(m.Buttons, func(b string) bool { return strings.HasPrefix(b, label) })
 	if i < 0 {
-		s.t.Fatalf("no button starts with %q in %+v", label, m)
+		s.T.Fatalf("no button starts with %q in %+v", label, m)
 	}
-	defer s.lock()()
+	defer s.Change()()
 	type fields = map[string]string
 	e := s.emit("interactive", map[string]any{
 		"type": "block_actions", "user": fields{"id": s.UserID(user)}, "channel": fields{"id": m.In.Chat},
@@ -175,7 +175,7 @@ func (s *Server) Click(user int, m chattest.Message, label string) func() string
 	})
 	earlier := len(s.private)
 	return sync.OnceValue(func() (toast string) {
-		s.await("a click's ack and its ephemeral answer", func() bool {
+		s.Await("a click's ack and its ephemeral answer", func() bool {
 			i := slices.IndexFunc(s.private[earlier:], func(w whisper) bool { return w.user == s.UserID(user) })
 			if i < 0 || !e.acked {
 				return false
@@ -189,7 +189,7 @@ func (s *Server) Click(user int, m chattest.Message, label string) func() string
 }
 
 func (s *Server) Messages(in chattest.Place) []chattest.Message {
-	defer s.lock()()
+	defer s.Change()()
 	return s.shown(in.Chat)
 }
 
@@ -203,8 +203,8 @@ func (s *Server) shown(chat string) (shown []chattest.Message) {
 }
 
 func (s *Server) Wait(in chattest.Place, what string, ok func([]chattest.Message) bool) (shown []chattest.Message) {
-	s.t.Helper()
-	s.await(what+" in chat "+in.Chat, func() bool {
+	s.T.Helper()
+	s.Await(what+" in chat "+in.Chat, func() bool {
 		shown = s.shown(in.Chat)
 		return ok(shown)
 	})

@@ -43,7 +43,7 @@ func (s *Server) newFile(given chattest.File) *file {
 // MoveFile says that a file is to be fetched from another address. The server's
 // own /moved?to=URL redirects.
 func (s *Server) MoveFile(id, address string) {
-	defer s.lock()()
+	defer s.Change()()
 	s.files[id].URL = address
 }
 
@@ -62,7 +62,7 @@ func (zeros) Read(p []byte) (int, error) {
 }
 
 func (s *Server) serveDownload(w http.ResponseWriter, r *http.Request) {
-	unlock := s.lock()
+	unlock := s.Change()
 	s.downloads++
 	f, allowed := s.files[r.PathValue("file")], slices.Contains(s.scopes, "files:read")
 	unlock()
@@ -93,7 +93,7 @@ func (s *Server) serveUpload(w http.ResponseWriter, r *http.Request) {
 		defer part.Close()
 		data, err = io.ReadAll(part)
 	}
-	unlock := s.lock()
+	unlock := s.Change()
 	f := s.files[r.PathValue("file")]
 	whole := err == nil && f != nil && int64(len(data)) == f.Size
 	if whole {

@@ -3,14 +3,11 @@
 package slacktest
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -24,23 +21,14 @@ const (
 	AppToken = "xapp-1-A1000-standin-app-secret"
 	BotUser  = "UOHMO0001"
 
-	botID    = "BOHMO0001"
-	patience = 2 * time.Minute
+	botID = "BOHMO0001"
 )
 
 // Server is one workspace with one app. Beyond [chattest.Platform], it has the
 // faults and probes that the adapter's own tests need.
 type Server struct {
-	// URL is the base URL, without /api.
-	URL string
+	loopback.Service
 
-	t       testing.TB
-	client  *http.Client
-	ctx     context.Context // ends with the test
-	sockets sync.WaitGroup
-
-	mu      sync.Mutex
-	changed chan struct{}
 	serial  int
 	latest  time.Time // of the last ts
 	chats   map[string]*chat
@@ -59,28 +47,13 @@ type Server struct {
 func Platform(t testing.TB) chattest.Platform { return New(t) }
 
 // New starts a workspace on a loopback port, until the test ends.
-func New(t testing.TB) *Server {
-	s, server := newServer(t)
-	server.Start()
-	s.URL, s.client = server.URL, loopback.Client()
-	return s
-}
+func New(t testing.TB) *Server { return start(t, false) }
 
 // NewInMemory is New for a synctest bubble. Only [Server.Client] reaches it.
-func NewInMemory(t testing.TB) *Server {
-	s, server := newServer(t)
-	pipes, client := loopback.NewPipes()
-	_ = server.Listener.Close()
-	server.Listener = pipes
-	server.Start()
-	s.URL, s.client = server.URL, client
-	return s
-}
+func NewInMemory(t testing.TB) *Server { return start(t, true) }
 
-func newServer(t testing.TB) (*Server, *httptest.Server) {
-	ctx, cancel := context.WithCancel(context.Background())
+func start(t testing.TB, inMemory bool) *Server {
 	s := &Server{
-		t: t, ctx: ctx, changed: make(chan struct{}),
 		chats: map[string]*chat{}, files: map[string]*file{}, said: map[string][]envelope{}, tickets: map[string]bool{},
 		faults: faults{scopes: allScopes(), refusals: map[string][]string{}, stalled: map[string]bool{}},
 	}
@@ -91,18 +64,9 @@ func newServer(t testing.TB) (*Server, *httptest.Server) {
 	routes.HandleFunc("GET /files-pri/{file}", s.serveDownload)
 	routes.HandleFunc("GET /moved", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.FormValue("to"), http.StatusFound) })
 	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Sign in to Slack</html>") })
-	server := httptest.NewUnstartedServer(routes)
-	t.Cleanup(func() {
-		cancel()
-		s.client.CloseIdleConnections()
-		server.Close()
-		s.sockets.Wait()
-	})
-	return s, server
+	s.Start(t, routes, s, inMemory)
+	return s
 }
-
-// Client returns a client that reaches no other host.
-func (s *Server) Client() *http.Client { return s.client }
 
 // Name implements [chattest.Platform], as do the other methods without a comment.
 func (s *Server) Name() string { return "slack" }
@@ -115,44 +79,6 @@ func (s *Server) Secrets() []string { return []string{BotToken, AppToken} }
 
 func (s *Server) UserID(user int) string { return fmt.Sprintf("U%08d", user) }
 
-// lock takes the lock. Its result gives it up and wakes all who wait.
-func (s *Server) lock() (unlock func()) {
-	s.mu.Lock()
-	return func() {
-		close(s.changed)
-		s.changed = make(chan struct{})
-		s.mu.Unlock()
-	}
-}
-
-// until reports whether ok, which runs under the lock, came true before ctx or the test ended.
-func (s *Server) until(ctx context.Context, ok func() bool) bool {
-	for {
-		s.mu.Lock()
-		done, changed := ok(), s.changed
-		s.mu.Unlock()
-		if done {
-			return true
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return false
-		case <-s.ctx.Done():
-			return false
-		}
-	}
-}
-
-func (s *Server) await(what string, ok func() bool) {
-	s.t.Helper()
-	ctx, cancel := context.WithTimeout(s.ctx, patience)
-	defer cancel()
-	if !s.until(ctx, ok) {
-		s.t.Fatalf("Slack waited %v for %s\n%v", patience, what, s)
-	}
-}
-
 func (s *Server) newID(prefix string) string {
 	s.serial++
 	return fmt.Sprintf("%s9%07d", prefix, s.serial)
@@ -160,7 +86,7 @@ func (s *Server) newID(prefix string) string {
 
 // String shows every chat and the latest calls, for a failure message.
 func (s *Server) String() string {
-	defer s.lock()()
+	defer s.Change()()
 	var b strings.Builder
 	for _, id := range slices.Sorted(maps.Keys(s.chats)) {
 		fmt.Fprintf(&b, "chat %s:\n", id)

@@ -47,18 +47,18 @@ func (s *Server) emitEvent(event any) envelope {
 
 // Emit delivers an event, given as JSON, that is not in any history.
 func (s *Server) Emit(event string) {
-	defer s.lock()()
+	defer s.Change()()
 	s.emitEvent(json.RawMessage(event))
 }
 
 func (s *Server) SendUnknownEvent() {
 	s.Emit(`{"type":"teapot_brewed","user":{"id":"U1"},"text":7}`)
-	defer s.lock()()
+	defer s.Change()()
 	s.emit("teapots", []int{418})
 }
 
 func (s *Server) Repeat(id string) {
-	defer s.lock()()
+	defer s.Change()()
 	for _, e := range s.said[id] {
 		s.emit(e.Type, e.Payload).Attempt++
 	}
@@ -66,7 +66,7 @@ func (s *Server) Repeat(id string) {
 
 // Dismiss asks the app to leave its connection, for a reason such as "refresh_requested".
 func (s *Server) Dismiss(reason string) {
-	defer s.lock()()
+	defer s.Change()()
 	s.events = append(s.events, &envelope{Type: "disconnect", Reason: reason})
 }
 
@@ -80,22 +80,22 @@ func (s *Server) unacked() (n int) {
 }
 
 func (s *Server) WaitTaken() {
-	s.t.Helper()
-	s.await("every event to be acknowledged", func() bool { return s.unacked() == 0 })
+	s.T.Helper()
+	s.Await("every event to be acknowledged", func() bool { return s.unacked() == 0 })
 }
 
 func (s *Server) WaitListening() {
-	s.t.Helper()
-	s.await("a connection", func() bool { return slices.ContainsFunc(s.conns, func(c *conn) bool { return !c.deaf }) })
+	s.T.Helper()
+	s.Await("a connection", func() bool { return slices.ContainsFunc(s.conns, func(c *conn) bool { return !c.deaf }) })
 }
 
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
-	s.sockets.Add(1)
-	defer s.sockets.Done()
-	ctx, drop := context.WithCancel(s.ctx)
+	s.Sockets.Add(1)
+	defer s.Sockets.Done()
+	ctx, drop := context.WithCancel(s.Ctx)
 	defer drop()
 	c := &conn{drop: drop}
-	unlock := s.lock()
+	unlock := s.Change()
 	ticket := r.URL.Query().Get("ticket")
 	admitted, slam := s.tickets[ticket] && !s.offline && len(s.conns) < 10, s.slamming
 	delete(s.tickets, ticket)
@@ -111,7 +111,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{
 		OriginPatterns: []string{"api.slack.com"},
 		OnPingReceived: func(context.Context, []byte) bool {
-			defer s.lock()()
+			defer s.Change()()
 			return !c.deaf
 		},
 	})
@@ -126,8 +126,8 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 		_ = ws.Close(websocket.StatusNoStatusRcvd, "")
 		return
 	}
-	s.sockets.Go(func() { s.readAcks(ctx, ws, c) })
-	for next := (envelope{}); s.until(ctx, func() bool { return s.claim(c, &next) }); {
+	s.Sockets.Go(func() { s.readAcks(ctx, ws, c) })
+	for next := (envelope{}); s.Until(ctx, func() bool { return s.claim(c, &next) }); {
 		if wsjson.Write(ctx, ws, next) != nil {
 			return
 		}
@@ -158,7 +158,7 @@ func (s *Server) readAcks(ctx context.Context, ws *websocket.Conn, c *conn) {
 		if wsjson.Read(ctx, ws, &ack) != nil {
 			return
 		}
-		unlock := s.lock()
+		unlock := s.Change()
 		for _, e := range s.events {
 			if e.ID == ack.ID && !c.deaf {
 				if e.acked = true; ack.Payload.Type != "in_channel" {
@@ -173,7 +173,7 @@ func (s *Server) readAcks(ctx context.Context, ws *websocket.Conn, c *conn) {
 
 // forget ends a connection. What it had not acknowledged goes to the next one.
 func (s *Server) forget(c *conn) {
-	defer s.lock()()
+	defer s.Change()()
 	s.conns = slices.DeleteFunc(s.conns, func(other *conn) bool { return other == c })
 	for _, e := range s.events {
 		if e.on == c && e.ID != "" {
