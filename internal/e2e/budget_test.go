@@ -113,6 +113,7 @@ func TestAddingToTheBudgetReleasesEveryoneWhoWaitsAtIt(t *testing.T) {
 		w.reply(member, "mine", "asked the owner")
 		w.tg.Click(owner, w.prompt(owner, "User 2002 asks"), "Stop")
 		w.tg.WaitFor(member, "Stopped.")
+		w.tg.WaitFor(owner, "Stopped by")
 		w.tg.Say(owner, "two")
 		prompt := w.prompt(owner, "The budget is used up")
 		w.reply(member, "mine again", "asked the owner")
