@@ -139,9 +139,14 @@ func TestDailyJobsFireOnceAtTheirWallClockTimeAsTheClocksGoBack(t *testing.T) {
 	now := func() time.Time { return start.Add(time.Duration(minutes.Load()) * time.Minute) }
 	t.Setenv("OHMO_TIMEZONE", "America/Denver")
 	f.model.Queue(modeltest.Reply{Calls: []modeltest.Call{reminder("night", "30 1 * * *"), reminder("morning", "0 9 * * *")}}, modeltest.Say("Will do."))
-	stop := f.start(t, from(t, start.Format(time.RFC3339)))
-	f.tg.Say(owner, "remind me")
-	f.tg.WaitFor(owner, "Will do.")
+	first := directChat{make(chan channels.Receiver, 1), make(chan string, 10)}
+	stop := f.start(t, from(t, start.Format(time.RFC3339)), first)
+	must(t, (<-first.listening).Message(t.Context(), channels.Message{
+		Key: "1", Text: "remind me", From: channels.Sender{ID: "1001"}, In: channels.Address{Channel: first.Name(), Chat: "1001"},
+	}))
+	for sent := ""; !strings.Contains(sent, "Will do."); {
+		sent = <-first.sent
+	}
 	stop()
 
 	clock, chat := withClock(t, f, timing{now: now, drain: time.Second})
