@@ -68,7 +68,7 @@ func (s *Server) post(r *request, c *chat, l letter, parent *message, inThread b
 		return refuse(99992402, "field validation failed: uuid")
 	case len(r.body) > maxBody:
 		return refuse(230025, "The length of the message content reaches its limit.")
-	case s.moderated != "" && strings.Contains(string(r.body), s.moderated):
+	case s.moderated != "" && strings.Contains(r.body, s.moderated):
 		return refuse(s.moderationCode, "The messages do NOT pass the audit.")
 	case c.blocked:
 		return refuse(230053, "The user has stopped the bot from sending messages.")
