@@ -30,6 +30,8 @@ type crowd struct {
 func newCrowd(t *testing.T, f fixture) *crowd {
 	must(t, os.MkdirAll(f.workspace.Dir, 0o700), f.workspace.Set(map[string]string{
 		"channel_configs.direct.allow_from": "*", "busy_mode": "queue", "send_progress": "false",
+		// Calls that never end would keep the default budgets reserved, and hold back the others.
+		"budget.daily_usd": "0", "budget.per_member.daily_usd": "0",
 	}))
 	// Slow answers are held until the gateway has stopped, or it would have them all to commit.
 	stopped := make(chan struct{})
