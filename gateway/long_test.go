@@ -62,7 +62,7 @@ func TestALongConversationNeverSendsAnInvalidOrOversizedRequest(t *testing.T) {
 	}
 	f := newFixture(t, "")
 	t.Setenv("OPENHARNESS_CONTEXT_WINDOW_TOKENS", "32000")
-	must(t, os.MkdirAll(f.workspace.Dir, 0o700), f.workspace.Set(map[string]string{"memory.extract": "false"}))
+	must(t, os.MkdirAll(f.workspace.Dir, 0o700), f.workspace.Set(map[string]string{"memory.extract": "false", "budget.daily_usd": "1000"}))
 	f.model.SetWindow(32_000)
 	var summaries atomic.Int64
 	f.model.Script(func(r modeltest.Request) modeltest.Reply {

@@ -21,6 +21,9 @@ import (
 	"github.com/ohmo-dev/ohmo/workspace"
 )
 
+// ampleBudget, in dollars, is never reached, but is still checked before each call.
+const ampleBudget = "1000000"
+
 const owner = "1"
 
 // chat is a channel with no platform behind it.
@@ -73,7 +76,9 @@ func newLoad(b *testing.B, environ ...string) *load {
 		b.Setenv(name, value)
 	}
 	w := workspace.Workspace{Dir: home}
-	if err := w.Set(map[string]string{"channel_configs.telegram.allow_from": "*"}); err != nil {
+	if err := w.Set(map[string]string{
+		"channel_configs.telegram.allow_from": "*", "budget.daily_usd": ampleBudget, "budget.per_member.daily_usd": ampleBudget,
+	}); err != nil {
 		b.Fatal(err)
 	}
 	ended := make(chan error, 1)

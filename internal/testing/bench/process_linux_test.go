@@ -40,7 +40,9 @@ func startProcess(b *testing.B, binary string) process {
 		return cmd
 	}
 	gateway := ohmo("gateway", "run")
-	if err := cmp.Or(ohmo("config", "set", "channel_configs.telegram.allow_from", "*").Run(), gateway.Start()); err != nil {
+	set := func(key, value string) error { return ohmo("config", "set", key, value).Run() }
+	if err := cmp.Or(set("channel_configs.telegram.allow_from", "*"), set("budget.daily_usd", ampleBudget),
+		set("budget.per_member.daily_usd", ampleBudget), gateway.Start()); err != nil {
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { _ = errors.Join(gateway.Process.Kill(), gateway.Wait()) })
