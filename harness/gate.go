@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -22,6 +24,11 @@ const (
 	maxParallelReads = 8
 	noOutput         = "(no output)"
 )
+
+// errOnSecretFile replaces every refusal of a call on a secret file, since the reason,
+// such as whether an edit's text was found, would confirm a guess at its content.
+var errOnSecretFile = errors.New("this call names a file that may hold secrets, so the reason cannot be shown. " +
+	"Check the arguments and the permission mode; to edit it, read it first, copy the text exactly, and leave alone any line with " + redact.Mask)
 
 // prepared is a valid call that no rule refuses.
 type prepared struct {
@@ -108,13 +115,20 @@ func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error
 		// The error could tell the group about private files that nobody has agreed to show.
 		return p, errors.New("this call names a private path, outside the group's folders, and does not work as given; the details cannot be shown here")
 	}
+	// A secret file that is yet to be made has nothing to give away.
+	secrets := slices.DeleteFunc(slices.Clone(attached.secrets), func(path string) bool {
+		_, err := os.Lstat(path)
+		return errors.Is(err, fs.ErrNotExist) && (path == action.Path || action.Run == nil)
+	})
+	defer func() {
+		if err != nil && len(secrets) > 0 && (r.Policy.Mode != permission.FullAuto || r.Policy.Supervised) {
+			err = errOnSecretFile
+		}
+	}()
 	if err != nil {
 		return p, err
 	}
 	attached.prepared = true
-	// The file that is changed needs no consent as a secret, since a change shows the model none of
-	// it.
-	secrets := slices.DeleteFunc(slices.Clone(attached.secrets), func(path string) bool { return path == action.Path })
 	verdict := r.Policy.WithSecrets(r.Policy.Check(call.Name, r.Dir, action), secrets)
 	verdict = r.Policy.WithPrivate(verdict, attached.private)
 	attached.private = verdict.Private

@@ -43,6 +43,29 @@ func TestSecretFilesReachTheModelOnlyWithConsent(t *testing.T) {
 	w.model.WaitFor(func(r modeltest.Request) bool { return r.Contains(secret) })
 }
 
+func TestAnEditConfirmsNoGuessAtASecretFile(t *testing.T) {
+	w := onSQLite(t)
+	w.settings(`{"permission": {"allowed_tools": ["edit_file", "write_file"]}}`)
+	w.write(work(".env"), "stripe=sk_live_4eC39\n")
+	w.start()
+	edit := func(guess string) modeltest.Call {
+		return modeltest.Calling("edit_file", map[string]string{"path": ".env", "old_str": guess, "new_str": "x"})
+	}
+	w.model.Queue(modeltest.Reply{Calls: []modeltest.Call{
+		edit("stripe=sk_live_4\nmore"), edit("stripe=sk_live_5\nmore"),
+		modeltest.Calling("write_file", map[string]string{"path": "new.env", "content": "a=1"}),
+	}}, modeltest.Reply{Calls: []modeltest.Call{edit("sk_live_4")}})
+	w.tg.Say(owner, "guess")
+	results := w.model.Wait(2).ByRole("tool")
+	equal(w, "the answer to a right guess", results[0].Text, results[1].Text)
+	w.contains("that answer", results[0].Text, "may hold secrets")
+	equal(w, "a new file", w.read(work("new.env")), "a=1")
+
+	w.tg.Click(owner, w.prompt(owner, "may hold secrets"), "Allow once")
+	w.tg.WaitFor(owner, "OK.")
+	equal(w, "the edited file", w.read(work(".env")), "stripe=xeC39\n")
+}
+
 func TestABackupIsClosedWhereverItIsSaved(t *testing.T) {
 	w := onSQLite(t).configure(`"sandbox_enabled": true`)
 	w.needSandbox()

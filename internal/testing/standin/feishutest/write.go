@@ -11,7 +11,7 @@ import (
 // maxBody is the most that a request with a card or a post may hold.
 const maxBody = 30 << 10
 
-type letter struct {
+type outgoing struct {
 	Kind    string `json:"msg_type"`
 	Content string `json:"content"`
 	UUID    string `json:"uuid"`
@@ -19,7 +19,7 @@ type letter struct {
 
 func (s *Server) send(r *request) *refusal {
 	var body struct {
-		letter
+		outgoing
 		To string `json:"receive_id"`
 	}
 	if no := r.decode(&body); no != nil {
@@ -27,25 +27,25 @@ func (s *Server) send(r *request) *refusal {
 	}
 	switch kind := r.FormValue("receive_id_type"); {
 	case kind == "open_id" && !isNoOpenID(body.To):
-		return s.post(r, s.private(body.To), body.letter, nil, false)
+		return s.post(r, s.private(body.To), body.outgoing, nil, false)
 	case kind != "chat_id" || !strings.HasPrefix(body.To, "oc_"):
 		return refuse(codeBadParameter, "invalid receive_id")
 	case s.chats[body.To] == nil:
 		return refuse(230002, "The bot can not be outside the group.")
 	}
-	return s.post(r, s.chats[body.To], body.letter, nil, false)
+	return s.post(r, s.chats[body.To], body.outgoing, nil, false)
 }
 
 func (s *Server) reply(r *request) *refusal {
 	var body struct {
-		letter
+		outgoing
 		InThread bool `json:"reply_in_thread"`
 	}
 	parent, no := s.named(r, &body)
 	if no != nil {
 		return no
 	}
-	return s.post(r, s.chats[parent.In.Chat], body.letter, parent, body.InThread)
+	return s.post(r, s.chats[parent.In.Chat], body.outgoing, parent, body.InThread)
 }
 
 // named returns the message in the request's path, and decodes a body if one is expected.
@@ -62,7 +62,7 @@ func (s *Server) named(r *request, body any) (*message, *refusal) {
 	return m, nil
 }
 
-func (s *Server) post(r *request, c *chat, l letter, parent *message, inThread bool) *refusal {
+func (s *Server) post(r *request, c *chat, l outgoing, parent *message, inThread bool) *refusal {
 	switch earlier := s.byUUID[l.UUID]; {
 	case len(l.UUID) > 50:
 		return refuse(99992402, "field validation failed: uuid")
