@@ -138,11 +138,26 @@ func (c *Config) wantedChannels(file *jsonfile.File, written gatewayJSON, report
 
 // warnIfUnknown reports whether key names a channel that is neither built in nor given.
 func (c *Config) warnIfUnknown(file *jsonfile.File, key jsonfile.Key, name string) bool {
-	unknown := c.Channels[name] == nil && !slices.Contains(platforms.Names(c.Platforms), name)
+	unknown := !c.HasChannel(name)
 	if unknown {
+		c.addedElsewhere = append(c.addedElsewhere, name)
 		c.warn(file.Errorf(key, "this version has no %s channel, so this has no effect unless a program of yours adds one", name))
 	}
 	return unknown
+}
+
+// HasChannel reports whether the channel of an account, or of that name, is built in or given.
+func (c *Config) HasChannel(account string) bool {
+	name, _, _ := strings.Cut(account, ":")
+	return c.Channels[name] != nil || slices.Contains(platforms.Names(c.Platforms), name)
+}
+
+// ParseAccount reads an account that the owner has typed. Its channel must be one that this
+// program has or that gateway.json names, so that a mistyped one never passes for a change of access.
+func (c *Config) ParseAccount(text string) (account string, ok bool) {
+	account, err := c.Platforms.ParseAccount(text)
+	name, _, _ := strings.Cut(account, ":")
+	return account, err == nil && (c.HasChannel(name) || slices.Contains(c.addedElsewhere, name))
 }
 
 // keysExcept returns the keys of all channels but some.

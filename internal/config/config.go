@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -67,6 +68,8 @@ type Config struct {
 	access   map[string]channels.Summary
 	secrets  []string
 	warnings []string
+	// addedElsewhere holds the channels that the file names, but that only another program can have.
+	addedElsewhere []string
 }
 
 // HTTPConfig is where the gateway is reached.
@@ -146,6 +149,10 @@ func (w Workspace) Config(given ...channels.Channel) (*Config, error) {
 	c.MemberQuota = int64(*cmp.Or(written.MemberQuota, new(count(defaultQuotaMB)))) << 20
 	if c.Budget, err = written.Budget.read(file, known); err != nil {
 		return nil, err
+	}
+	for _, account := range slices.Sorted(maps.Keys(c.Budget.People)) {
+		channel, _, _ := strings.Cut(account, ":")
+		c.warnIfUnknown(file, jsonfile.Key{"budget", "people", account}, channel)
 	}
 	if c.WorkingDir, err = expandHome(cmp.Or(written.WorkingDir, workDir)); err != nil {
 		return nil, file.Errorf(jsonfile.Key{"working_dir"}, "%v; give the full path", err)

@@ -224,4 +224,4 @@ func plain(markdown string) string {
 }
 
 // escaped also matches inline code, so that its backslashes stay.
-var escaped = regexp.MustCompile("\\\\[[:punct:]]|`[^`]*`")
+var escaped = regexp.MustCompile("\\\\[[:punct:]]|``.*?``|`[^`]*`")

@@ -21,7 +21,7 @@ type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
 
-// Manager carries out the owner's orders about people, from chat and from the
+// Manager carries out the owner's requests about people, from chat and from the
 // command line alike. Its answers are plain text.
 type Manager struct {
 	Directory
@@ -57,15 +57,15 @@ func Subcommands(l lang.Lang) []Subcommand {
 }
 
 func (m Manager) admit(who, _ string) (string, error) {
-	account, err := m.Config.Platforms.ParseAccount(who)
-	if err != nil {
+	account, ok := m.Config.ParseAccount(who)
+	if !ok {
 		return "", Refusal(m.T("%q is not an account. Write a channel and a user id, such as %s.", who, platforms.ExampleAccount()))
 	}
 	return m.T("%s is admitted.", account), SetStanding(m.Tx, account, Admitted)
 }
 
 func (m Manager) remove(who, _ string) (string, error) {
-	if account, err := m.Config.Platforms.ParseAccount(who); err == nil {
+	if account, ok := m.Config.ParseAccount(who); ok {
 		if p, err := m.Tx.PersonWith(account); err != nil {
 			return "", err
 		} else if p == nil {

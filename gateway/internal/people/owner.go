@@ -53,7 +53,8 @@ func (d Directory) ownersAccounts(tx *store.Tx, hasOwner bool, held []store.Acco
 		}
 	}
 	switch inferred := d.Config.InferredOwner(); {
-	case len(d.Config.Owner) > 0:
+	case len(d.Config.Owner) > 0 && (!hasOwner || slices.ContainsFunc(d.Config.Owner, d.Config.HasChannel)):
+		// Accounts on no channel of this program, as after a typo, do not replace an owner.
 		return d.Config.Owner, err
 	case len(logged) > 0:
 		return logged, err

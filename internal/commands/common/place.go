@@ -88,9 +88,10 @@ func chooseMode(r Request) (string, error) {
 		mode, _ := r.Place.Mode() // describeMode reports the error.
 		return offer(r, describeMode(r), "Choose the mode", string(mode), Modes())
 	}
-	if !slices.ContainsFunc(Modes(), func(c slash.Choice) bool { return strings.EqualFold(c.Value, r.Args) }) {
+	mode := strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(r.Args))
+	if !slices.ContainsFunc(Modes(), func(c slash.Choice) bool { return c.Value == mode }) {
 		return "", r.Misuse()
 	}
-	note, err := r.Place.SetMode(permission.Mode(r.Verb))
+	note, err := r.Place.SetMode(permission.Mode(mode))
 	return strings.TrimSpace(describeMode(r) + "\n" + note), err
 }
