@@ -167,3 +167,18 @@ func TestFrequentRemindersDoNotPileUp(t *testing.T) {
 	}
 	c.hears("once")
 }
+
+func TestASecondStopKeepsTheNoticeOfTheFirst(t *testing.T) {
+	f := newFixture(t, "")
+	c := newCrowd(t, f)
+	c.say(owner, 1, text("slow"))
+	f.model.Wait(1)
+	c.say(owner, 2, text("more"))
+	// With the chat's buffer full, nothing is sent until the test reads.
+	for range cap(c.chat.sent) {
+		c.chat.sent <- "earlier"
+	}
+	c.say(owner, 1, text("/version"))
+	c.say(owner, 2, text("/stop"))
+	c.hears(append(slices.Repeat([]string{"earlier"}, cap(c.chat.sent)), "ohmo", "left unanswered: 2.", "Nothing is running.")...)
+}

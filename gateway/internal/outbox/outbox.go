@@ -13,6 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/metrics"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
@@ -86,9 +87,13 @@ func (o *Outbox) Tell(tx *store.Tx, c *store.Conversation, target store.Target, 
 	return err
 }
 
-// Reply posts a turn's words. They take the place of its draft, if it has one.
-func (o *Outbox) Reply(tx *store.Tx, c *store.Conversation, text string, silent bool) error {
-	l := store.OutboxMessage{Target: c.Target, Conversation: c.ID, Reply: c.TurnSeq, Text: text, Silent: silent}
+// Reply posts a turn's words. They take the place of its draft, if it has one. ending is
+// empty unless they end the turn.
+func (o *Outbox) Reply(tx *store.Tx, c *store.Conversation, text string, ending harness.Ending) error {
+	l := store.OutboxMessage{Target: c.Target, Conversation: c.ID, Reply: c.TurnSeq, Text: text, Silent: ending == ""}
+	if ending == harness.Interrupted {
+		l.Reply = 0 // It says what was left unanswered, so a second /stop must not drop it.
+	}
 	if p := c.Preview; p != nil && p.Draft && p.In == c.Target.To {
 		l.Replaces, c.Preview = p.ID, nil
 	}

@@ -28,7 +28,7 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 			c.Outage = &store.Outage{}
 		}
 		if text := spoken(l, e); text != "" && !c.Background {
-			if err := r.outbox.Reply(tx, c, text, e.Ending == ""); err != nil {
+			if err := r.outbox.Reply(tx, c, text, e.Ending); err != nil {
 				return err
 			}
 		}
