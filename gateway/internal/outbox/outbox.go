@@ -13,8 +13,8 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/metrics"
+	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
