@@ -5,11 +5,13 @@ package e2e
 import (
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"testing"
 
 	// The binary is built from these. Importing them keeps cached results honest.
@@ -45,3 +47,14 @@ func buildAndRun(m *testing.M) int {
 	}
 	return pgtest.Main(m)
 }
+
+// watchSources lists the module's folders. The go command's test cache knows nothing of the
+// binary's sources, and would repeat an old result, unless a running test has looked at them.
+var watchSources = sync.OnceValue(func() error {
+	return filepath.WalkDir("../..", func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules") {
+			return fs.SkipDir
+		}
+		return err
+	})
+})

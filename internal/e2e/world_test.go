@@ -54,6 +54,9 @@ func onSQLite(t *testing.T) *world {
 }
 
 func newWorld(t *testing.T, databaseURL string) *world {
+	if err := watchSources(); err != nil {
+		t.Fatal(err)
+	}
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
