@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 )
 
 const maxLinks = 40
@@ -22,14 +24,35 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 // Save is [Write] for a user's file. One that exists keeps its mode, owner and
 // extended attributes. A new one gets perm less the umask.
 func Save(path string, data []byte, perm fs.FileMode) error {
+	perm, finish := keeping(path, perm)
+	return write(path, data, perm, finish)
+}
+
+// SaveResolved is [Save] for an absolute path that must have no links.
+func SaveResolved(path string, data []byte, perm fs.FileMode) error {
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	pinned, err := paths.Pin(dir)
+	if err != nil {
+		return err
+	}
+	perm, finish := keeping(path, perm)
+	return replace(filepath.Join(pinned, filepath.Base(path)), data, perm, finish)
+}
+
+// keeping returns the arguments of [write] with which a file keeps its mode, owner and attributes.
+func keeping(path string, perm fs.FileMode) (fs.FileMode, func(temp *os.File) error) {
 	old, err := os.Stat(path)
 	if err != nil {
-		return write(path, data, perm, func(*os.File) error { return nil })
+		return perm, func(*os.File) error { return nil }
 	}
-	return write(path, data, 0o600, func(temp *os.File) error {
+	return 0o600, func(temp *os.File) error {
 		copyAttributes(temp, path, old)
 		return temp.Chmod(old.Mode().Perm())
-	})
+	}
 }
 
 // write creates the new file with perm less the umask, and calls finish before it takes the old one's place.

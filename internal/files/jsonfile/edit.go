@@ -7,14 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/tailscale/hujson"
 
 	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
@@ -88,16 +85,13 @@ func SetLayered[T any](paths []string, values map[string]string) error {
 }
 
 func edit(path string, change func(*File) error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
-	lock := flock.New(path + ".lock")
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return fmt.Errorf("lock %s against other editors: %w", path, err)
+	unlock, err := atomicfile.Lock(ctx, path)
+	if err != nil {
+		return err
 	}
-	defer lock.Close()
+	defer unlock()
 	f, err := Read(path)
 	if err != nil {
 		return err

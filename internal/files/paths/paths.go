@@ -2,6 +2,8 @@
 package paths
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,4 +34,35 @@ func Absolute(path, dir, home string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(dir, path)
+}
+
+// Real resolves the links in a path. One that does not exist stays as it is.
+func Real(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// IsDir reports whether path leads to a folder.
+func IsDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// IgnoreMissing drops the error for a file that is not there.
+func IgnoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// ExpandHome replaces a leading "~" by the user's home, and fails only if that is needed and unknown.
+func ExpandHome(path string) (string, error) {
+	if !strings.HasPrefix(filepath.ToSlash(path)+"/", "~/") {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, path[1:]), err
 }
