@@ -100,8 +100,8 @@ type Typist interface {
 
 // FileSender is a Channel that can post files.
 type FileSender interface {
-	// SendFile posts a picture as a picture where it can, and anything else as a
-	// file. It ignores m's Part and Buttons. Errors are as for Send.
+	// SendFile posts a picture, a recording or a film as one where it can, Opus in Ogg as a
+	// voice note, and anything else as a file. It ignores m's Part and Buttons. Errors are as for Send.
 	SendFile(ctx context.Context, m Outgoing, f File) (id string, err error)
 }
 

@@ -23,17 +23,16 @@ func (g *gateway) api() map[string]http.Handler {
 	return routes
 }
 
+// SecretLinks implements [web.Gateway].
+func (g *gateway) SecretLinks() http.Handler { return g.features.Vault.Routes(g.db, g.update) }
+
 func (g *gateway) localAPI() localchat.API {
 	return localchat.API{Channel: g.local, Router: g.router, Receiver: &receiver{gateway: g, name: g.local.Name()}}
 }
 
 // update takes a change from the console, like any other event.
 func (g *gateway) update(ctx context.Context, change func(*store.Tx) error) error {
-	if !g.enter() {
-		return errStopping
-	}
-	defer g.accepting.RUnlock()
-	return g.db.Update(ctx, change)
+	return g.accept(func() error { return g.db.Update(ctx, change) })
 }
 
 // consoleAdvice says how to sign in. Only a terminal is shown a link: other output may be kept in a log.

@@ -162,10 +162,7 @@ func (g *gateway) configure(opts Options) (err error) {
 	if err := g.openChannels(opts.Channels); err != nil {
 		return err
 	}
-	g.intake = &intake.Intake{Channels: g.channels, Log: g.log}
-	if g.intake.Transcriber, err = intake.NewTranscriber(g.config.Transcription); err != nil {
-		return err
-	}
+	g.intake = intake.New(g.channels, g.log)
 	if g.agents, err = agents.NewFactory(g.workspace, g.config, g.secrets, g.channels, g.log); err != nil {
 		return err
 	}

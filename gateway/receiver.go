@@ -93,42 +93,32 @@ func (r *receiver) setMenu(ctx context.Context, setter channels.MenuSetter) {
 
 var errStopping = errors.New("the gateway is stopping")
 
-// enter takes g.accepting for one event, unless the gateway is stopping.
-func (g *gateway) enter() bool {
+// accept commits one event while it holds g.accepting, unless the gateway is stopping.
+func (g *gateway) accept(commit func() error) error {
 	g.accepting.RLock()
+	defer g.accepting.RUnlock()
 	if g.stopping.Load() {
-		g.accepting.RUnlock()
-		return false
+		return errStopping
 	}
-	return true
+	return commit()
 }
 
 // ServeTrigger takes a request for a job, like any other event.
 func (g *gateway) ServeTrigger(w http.ResponseWriter, r *http.Request, name string) {
 	// A slow sender must not hold up the shutdown, so the body is read outside the lock.
-	g.features.Scheduler.ServeTrigger(w, r, name, func(commit func() error) error {
-		if !g.enter() {
-			return errStopping
-		}
-		defer g.accepting.RUnlock()
-		return commit()
-	})
+	g.features.Scheduler.ServeTrigger(w, r, name, g.accept)
 }
 
 func (r *receiver) Message(ctx context.Context, m channels.Message) error {
-	if !r.gateway.enter() {
-		return errStopping
-	}
-	defer r.gateway.accepting.RUnlock()
-	return r.gateway.router.Message(ctx, m)
+	return r.gateway.accept(func() error { return r.gateway.router.Message(ctx, m) })
 }
 
-func (r *receiver) Click(ctx context.Context, c channels.Click) (string, error) {
-	if !r.gateway.enter() {
-		return "", errStopping
-	}
-	defer r.gateway.accepting.RUnlock()
-	return r.gateway.router.Click(ctx, r.name, c)
+func (r *receiver) Click(ctx context.Context, c channels.Click) (toast string, err error) {
+	err = r.gateway.accept(func() error {
+		toast, err = r.gateway.router.Click(ctx, r.name, c)
+		return err
+	})
+	return toast, err
 }
 
 func (r *receiver) Remember(ctx context.Context, key, value string) error {

@@ -34,6 +34,9 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 		return err
 	}
 	g.assemble()
+	for _, stopped := range g.registry.Stopped {
+		defer stopped()
+	}
 	var ownerCode string
 	if err := g.db.Update(lasting, func(tx *store.Tx) (err error) {
 		if ownerCode, err = g.router.People.SettleOwner(tx); err != nil {

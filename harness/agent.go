@@ -14,6 +14,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/permit"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
@@ -34,6 +35,12 @@ type Agent struct {
 	Policy    permission.Policy
 	// Sandbox, if set, confines shell commands.
 	Sandbox Sandbox
+	// Group is [Command.Group].
+	Group string
+	// Secret, if set, returns the user's stored secret of that name. Its error goes to the model.
+	Secret func(ctx context.Context, name string) (permit.Secret, error)
+	// Tracker, if set, records changes for undoing. Without one, each edit's result gets an [Edit].
+	Tracker Tracker
 	// Hooks may be nil.
 	Hooks Hooks
 	// Dir is the absolute working folder.

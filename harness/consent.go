@@ -6,11 +6,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"slices"
 
-	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/harness/tool"
 )
 
 // Approver speaks for the user.
@@ -25,28 +22,6 @@ type Approver interface {
 	Ask(ctx context.Context, req Request) (Decision, error)
 }
 
-// Request is a call that waits for the user. Its JSON form is stored, and stays readable.
-type Request struct {
-	Call    model.Call `json:"call"`
-	Summary string     `json:"summary"`
-	// Command and Dir, or Path and Diff, or Question, or Proposal, are as in [tool.Action].
-	Command  string         `json:"command,omitempty"`
-	Dir      string         `json:"dir,omitempty"`
-	Path     string         `json:"path,omitempty"`
-	Diff     string         `json:"diff,omitempty"`
-	Question *tool.Question `json:"question,omitempty"`
-	Proposal string         `json:"proposal,omitempty"`
-	// Host, Needs, Secrets and Private are as in [permission.Verdict].
-	Secrets []string           `json:"secrets,omitempty"`
-	Private []string           `json:"private,omitempty"`
-	Host    bool               `json:"host,omitempty"`
-	Needs   []permission.Grant `json:"needs,omitempty"`
-	// Caution, if set, is why the call asks when it otherwise might not.
-	Caution Caution `json:"caution,omitempty"`
-	// Fingerprint covers all that the user is shown, and the target file's content.
-	Fingerprint string `json:"fingerprint"`
-}
-
 // Caution is a special reason to ask.
 type Caution string
 
@@ -58,6 +33,8 @@ const (
 	MayHaveRun Caution = "may_have_run"
 	// OutsideText means that text from strangers may have led the model to the call.
 	OutsideText Caution = "outside_text"
+	// NewSite means that the model composed an address, which could carry what it has read to that site.
+	NewSite Caution = "new_site"
 	// Unconfined is a command that is to run outside the sandbox.
 	Unconfined Caution = "unconfined"
 	HookAsked  Caution = "hook"
@@ -74,6 +51,8 @@ type Decision struct {
 	Text string
 	// Fingerprint is that of the request which was decided.
 	Fingerprint string
+	// Permitted means that the user gave the request's permit, under which the call then runs.
+	Permitted bool
 
 	basis Basis
 }
@@ -86,6 +65,7 @@ const (
 	ByConsent Basis = "consent"
 	ByGrant   Basis = "grant"
 	ByHook    Basis = "hook"
+	ByPermit  Basis = "permit"
 	// ByRule is the mode, allowed_tools, or a call that needs no consent.
 	ByRule Basis = "rule"
 )
@@ -108,32 +88,78 @@ const (
 	overtaken    = "Not run: the user sent a new message first. Read it, and make this call again only if it is still wanted."
 )
 
-// consent finds or asks for the right to run p. earlier is a consent already
-// given to this call, if any.
-func (r *run) consent(ctx context.Context, p prepared, earlier *Decision) (Decision, error) {
-	allowed := func(basis Basis) Decision { return Decision{Choice: Allowed, basis: basis} }
-	req := p.request()
-	switch {
-	case earlier != nil && earlier.Fingerprint == req.Fingerprint:
-		return allowed(ByConsent), nil
-	case earlier != nil:
-		req.Caution = cmp.Or(p.caution, Changed)
-	case req.Question != nil:
-	case r.history.hasUnknownOutcome(p.subject()):
-		req.Caution, req.Needs = MayHaveRun, nil
-	case p.caution != "" || req.Proposal != "":
-		req.Caution, req.Needs = p.caution, nil
-	case p.verdict.Effect == permission.Allow:
-		return allowed(ByRule), nil
-	case p.call.hooked != nil && p.call.hooked.Permission == HookAllows && !r.Policy.Supervised:
-		return allowed(ByHook), nil
-	case len(req.Needs) > 0:
-		if granted, err := r.Approver.Granted(ctx, req.Needs); err != nil || granted {
-			return allowed(ByGrant), err
-		}
+// consent finds or asks for the right to run p. earlier is a consent already given to this call,
+// if any, and rest the calls that follow it.
+func (r *run) consent(ctx context.Context, p prepared, earlier *Decision, rest []openCall) (Decision, error) {
+	basis, req, err := r.findConsent(ctx, p, earlier)
+	if basis != "" || err != nil {
+		return Decision{Choice: Allowed, basis: basis}, err
+	}
+	if req.Also, err = r.askedWith(ctx, p, req, rest); err != nil {
+		return Decision{}, err
+	}
+	if offer, _ := req.ForTask(); len(offer.Folders) > 0 {
+		programs, ok := r.Hooks.(interface{ RunsPrograms() bool })
+		req.NoUndo, req.Hooks = r.beyondUndo(ctx, offer.Folders), ok && programs.RunsPrograms()
+	}
+	if p.action.Picture != nil {
+		req.Picture = p.action.Picture(ctx)
 	}
 	r.fire(ctx, HookEvent{Name: Notification, Call: req.Call, Text: r.redact(req.Summary)})
-	return r.Approver.Ask(ctx, req)
+	decision, err := r.Approver.Ask(ctx, req)
+	if err == nil && decision.Choice == Allowed && decision.Permitted {
+		decision.Fingerprint = req.Fingerprint
+		return r.consent(ctx, p, &decision, rest)
+	}
+	return decision, err
+}
+
+// findConsent returns what lets p run or, if nothing does, the request to make. It binds a call that
+// runs under a permit.
+func (r *run) findConsent(ctx context.Context, p prepared, earlier *Decision) (Basis, Request, error) {
+	req, basis := p.request(), ByPermit
+	agreed := earlier != nil && (earlier.Fingerprint == req.Fingerprint || earlier.Fingerprint == p.fingerprint(changedInBatch))
+	switch {
+	case agreed && !earlier.Permitted:
+		return ByConsent, req, nil
+	case agreed:
+		basis = ByConsent
+	case earlier != nil && p.caution != NewSite && !earlier.Permitted:
+		req.Caution = cmp.Or(p.caution, Changed)
+	case req.Question != nil:
+		return "", req, nil
+	case r.history.hasUnknownOutcome(p.subject()):
+		req.Caution, req.Needs = MayHaveRun, nil
+		return "", req, nil
+	case p.caution == NewSite:
+		req.Caution, req.Needs = NewSite, nil
+	case p.caution != "" || req.Proposal != "":
+		req.Caution, req.Needs = p.caution, nil
+		return "", req, nil
+	case req.Input != nil && req.Input.Permitted:
+		return ByPermit, req, nil
+	case p.verdict.Effect == permission.Allow:
+		return ByRule, req, nil
+	case p.call.hooked != nil && p.call.hooked.Permission == HookAllows && !r.Policy.Supervised && len(req.Uses.Revealed) == 0:
+		return ByHook, req, nil
+	case len(req.Needs) > 0:
+		if granted, err := r.Approver.Granted(ctx, req.Needs); err != nil || granted {
+			return ByGrant, req, err
+		}
+	}
+	if req.Job != "" {
+		req.Needs = nil // A job that a grant let through would have no permit, and so ask at each run.
+	}
+	if !agreed && req.Caution != "" && req.Caution != Changed && req.Caution != NewSite {
+		return "", req, nil
+	}
+	held, task, err := r.heldPermit(ctx, p.need)
+	if held != nil && (req.Caution != Changed || agreed) {
+		r.bind(p, *held)
+		return basis, req, err
+	}
+	req.Permit = r.offerFor(p, task)
+	return "", req, err
 }
 
 // declined returns the results that follow from a decision, other than Allowed,
@@ -151,15 +177,6 @@ func (r *run) declined(d Decision, calls []openCall) []Entry {
 		return results
 	}
 	return []Entry{result(calls[0].Call, NotRun, deniedByUser)}
-}
-
-func (p prepared) request() Request {
-	a := p.action
-	return Request{
-		Call: p.call.Call, Proposal: a.Proposal, Summary: a.Summary, Command: a.Command, Dir: a.Dir, Path: a.Path, Diff: a.Diff,
-		Question: a.Question, Host: p.verdict.Host, Needs: p.verdict.Needs, Secrets: p.verdict.Secrets, Private: p.verdict.Private,
-		Fingerprint: digest(slices.Concat([]string{p.call.Name, p.call.Args, a.Command, a.Dir, a.Path, a.Hash, a.Proposal}, p.verdict.Secrets, p.verdict.Private)...),
-	}
 }
 
 // subject identifies what a call acts on, so that a repeat is recognised even if a detail such as

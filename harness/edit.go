@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -41,6 +43,64 @@ func contentHash(path string) string {
 		return ""
 	}
 	return digest(string(content))
+}
+
+// Tracker records what commands and edits change, so that it can be undone.
+type Tracker interface {
+	// Begin is called just before an action that may change these files and folders, which are
+	// absolute and have no links. end is called just after it, whatever its outcome.
+	Begin(ctx context.Context, paths []string) (end func())
+	// Beyond returns those of folders, or the few files in them, whose changes could not be undone.
+	Beyond(ctx context.Context, folders []string) []string
+}
+
+// trackChanges is called just before an action runs. What it returns is called just after, to note
+// what it takes to undo the action.
+func (r *run) trackChanges(ctx context.Context, p prepared) (record func(outcome *Entry)) {
+	// An edit of the user's own record can be undone by itself, apart from the rest of its turn.
+	if r.Tracker == nil || r.Policy.IsOwn(p.action) {
+		edit := r.keepOriginal(p.action.Path)
+		return func(outcome *Entry) {
+			if edit != nil && outcome.Outcome == Succeeded {
+				edit.After, outcome.Edit = contentHash(edit.Path), edit
+			}
+		}
+	}
+	changeable := r.changeableBy(p)
+	if len(changeable) == 0 {
+		return func(*Entry) {}
+	}
+	end := r.Tracker.Begin(ctx, changeable)
+	return func(*Entry) { end() }
+}
+
+func (p prepared) receipt() json.RawMessage {
+	if p.action.Receipt == nil {
+		return nil
+	}
+	encoded, _ := json.Marshal(p.action.Receipt) // Without one, the change is only not undone.
+	return encoded
+}
+
+// changeableBy returns the file or the folders that an action may change.
+func (r *run) changeableBy(p prepared) []string {
+	switch {
+	case p.readsOnly(), p.call.Name == "task_create": // A task's command is tracked where it runs.
+		return nil
+	case p.action.Path != "":
+		return []string{p.action.Path}
+	case p.attached.command.Permit != nil && p.action.Job == "":
+		return p.attached.command.Permit.Folders
+	}
+	return p.folders
+}
+
+// beyondUndo returns those of folders, or the few files in them, in which a command's changes could not be undone.
+func (r *run) beyondUndo(ctx context.Context, folders []string) []string {
+	if r.Tracker == nil {
+		return folders
+	}
+	return r.Tracker.Beyond(ctx, folders)
 }
 
 // keepOriginal returns nil if no copy can be kept, which does not stop the change.

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"crypto/rand"
+	"encoding/json"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/tool"
@@ -13,6 +14,8 @@ type Entry struct {
 	Text string `json:"text,omitempty"`
 	// Outside marks text that the conversation's user did not write.
 	Outside bool `json:"outside,omitempty"`
+	// FromFiles marks text that may hold what is in the user's files.
+	FromFiles bool `json:"from_files,omitempty"`
 	// Ending is set on the last entry of a turn, and only there.
 	Ending Ending `json:"ending,omitempty"`
 
@@ -21,6 +24,8 @@ type Entry struct {
 	Preface string `json:"preface,omitempty"`
 	// From is set on a user's entry that no person wrote: to "task", "schedule" or "trigger".
 	From string `json:"from,omitempty"`
+	// Origin is set on a task's report. It names the turn that started the task, as the program that runs tasks chooses.
+	Origin string `json:"origin,omitempty"`
 	// Expanded marks the text of a slash command, which its user did not write.
 	Expanded bool `json:"expanded,omitempty"`
 	// Images are the paths of the pictures that go with a user's text or a result.
@@ -50,6 +55,10 @@ type Entry struct {
 	Basis Basis `json:"basis,omitempty"`
 	// Edit is set on the result of a change to a file.
 	Edit *Edit `json:"edit,omitempty"`
+	// Receipt is the action's [tool.Action.Receipt], on its start and on its result.
+	Receipt json.RawMessage `json:"receipt,omitempty"`
+	// Hosts are those that a result's call reached, as far as is known.
+	Hosts []string `json:"hosts,omitempty"`
 	// Switch is what a result changes of the conversation.
 	Switch *tool.Switch `json:"switch,omitempty"`
 	// Args and Permission are what hooks made of a call.

@@ -16,7 +16,9 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/permit"
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
@@ -37,12 +39,15 @@ type prepared struct {
 	verdict permission.Verdict
 	// caution, if set, makes it ask whatever the rules allow.
 	caution Caution
+	boundary
+	// folders are those that a command may change.
+	folders []string
 	// attached is filled while the action runs.
 	attached *attachments
 }
 
 func (p prepared) isPlainRead() bool {
-	return p.readsOnly() && p.action.Question == nil && p.action.Proposal == "" && p.verdict.Effect == permission.Allow && p.caution == ""
+	return p.readsOnly() && !p.action.InOrder && p.action.Question == nil && p.action.Proposal == "" && p.verdict.Effect == permission.Allow && p.caution == ""
 }
 
 func (p prepared) readsOnly() bool { return p.action.ReadOnly || p.verdict.ReadOnly }
@@ -77,7 +82,7 @@ func (r *run) runCalls(ctx context.Context, calls []openCall) error {
 	if first.isPlainRead() {
 		return r.runReads(ctx, first, calls[1:])
 	}
-	consent, err := r.consent(ctx, first, decision)
+	consent, err := r.consent(ctx, first, decision, calls[1:])
 	if err != nil {
 		return err
 	}
@@ -100,14 +105,16 @@ func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error
 	}
 	attached := &attachments{agent: r.Agent, resolver: r.Policy.Resolver(r.Dir)}
 	env := tool.Env{
-		Call: call.ID, Dir: r.Dir, Environ: r.Environ, Resolve: attached.resolve,
+		Model: r.model(), Call: call.ID, Dir: r.Dir, Environ: r.Environ, Resolve: attached.resolve,
 		Show: func(image model.Image) error { return attached.show(ctx, image) },
 		Send: attached.send, Spent: r.spent, Outside: func() { attached.outside.Store(true) },
-		Switch: func(s tool.Switch) { attached.switched = &s },
+		Switch: func(s tool.Switch) { attached.switched = &s }, Permit: func() *permit.Permit { return attached.command.Permit },
+		Uses: func() permit.Permit { return p.uses },
 	}
 	if r.Sandbox != nil {
+		env.Confined = r.confined()
 		env.Sandbox = func(ctx context.Context, line, dir string, live io.Writer) (string, error) {
-			return r.Sandbox.Runner(r.Policy.ForCommand(line, attached.private), r.Dir, r.Environ)(ctx, line, dir, live)
+			return r.runCommand(ctx, attached, line, dir, live)
 		}
 	}
 	action, err := t.Prepare(ctx, env, json.RawMessage(args))
@@ -153,8 +160,11 @@ func (r *run) prepare(ctx context.Context, call openCall) (p prepared, err error
 		p.caution = SecretFile
 	case len(verdict.Private) > 0:
 		p.caution = PrivateFile
+	case r.mayCarryDataOut(p):
+		p.caution = NewSite
 	}
-	return p, nil
+	err = r.planBoundary(ctx, &p)
+	return p, err
 }
 
 // runReads runs first in parallel with the plain reads that directly follow it.
@@ -186,17 +196,18 @@ func (r *run) runReads(ctx context.Context, first prepared, rest []openCall) err
 // runAlone records a call as started before it runs, so it runs at most once.
 func (r *run) runAlone(ctx context.Context, p prepared, basis Basis) error {
 	if !p.readsOnly() {
-		start := Entry{Kind: StartEntry, CallID: p.call.ID, Text: r.redact(p.action.Summary), Subject: p.subject(), Basis: basis}
+		start := Entry{Kind: StartEntry, CallID: p.call.ID, Text: r.redact(p.action.Summary), Subject: p.subject(), Basis: basis, Receipt: p.receipt()}
 		if err := r.append(ctx, start); err != nil {
 			return err
 		}
 	}
-	r.announce(p)
-	edit := r.keepOriginal(p.action.Path)
-	outcome := r.execute(ctx, p)
-	if edit != nil && outcome.Outcome == Succeeded {
-		edit.After, outcome.Edit = contentHash(edit.Path), edit
+	if p.action.Job != "" {
+		p.attached.command.Permit = p.givenToJob(basis)
 	}
+	r.announce(p)
+	recordChanges := r.trackChanges(ctx, p)
+	outcome := r.execute(ctx, p)
+	recordChanges(&outcome)
 	if outcome.Outcome == Failed && ctx.Err() != nil {
 		// The call was killed part-way. With no result stored, the next run reports its outcome as
 		// unknown.
@@ -217,7 +228,7 @@ func (r *run) execute(ctx context.Context, p prepared) Entry {
 		return p.action.Run(ctx)
 	}()
 	end := result(p.call.Call, Succeeded, "")
-	end.Summary = r.redact(p.action.Summary)
+	end.Summary, end.Receipt = r.redact(p.action.Summary), p.receipt()
 	if err != nil {
 		end.Outcome, output = Failed, strings.TrimLeft(strings.TrimRight(output, "\n")+"\nError: "+err.Error(), "\n")
 	} else {
@@ -227,7 +238,20 @@ func (r *run) execute(ctx context.Context, p prepared) Entry {
 		output = noOutput
 	}
 	end.Text, end.Outside = r.bound(output), p.action.Outside || p.attached.outside.Load()
+	end.FromFiles, end.Hosts = r.readsFiles(p), slices.Concat(p.attached.reached, siteOf(cmp.Or(p.action.Fetches, p.action.ActsOn)))
+	if push := p.attached.command.Push; push != nil && p.action.Job == "" {
+		end.Hosts = append(end.Hosts, push.URL)
+	}
 	return end
+}
+
+// readsFiles reports whether the result of a call that has run may hold what is in the user's files.
+func (r *run) readsFiles(p prepared) bool {
+	if p.action.Command == "" {
+		return p.action.ReadOnly && p.attached.resolved.Load() || p.call.Name == "task_output" || p.action.Input != nil
+	}
+	reading, plain := shell.Reads(p.action.Command, r.Policy.Home)
+	return !plain || reading.ShowsContent
 }
 
 // recoverInto turns a tool's panic into an error, so that only that call fails.

@@ -77,10 +77,17 @@ type attachments struct {
 	// private is the same for paths that the conversation's other readers may not see.
 	private  []string
 	prepared bool
+	// resolved is set once the call has named any path.
+	resolved atomic.Bool
+
+	// command is what binds the call's command, and reached the hosts that it has contacted.
+	command Command
+	reached []string
 }
 
 func (a *attachments) resolve(path string) (string, error) {
 	resolved, err := a.resolver(path)
+	a.resolved.Store(true)
 	if resolved != "" && paths.InAny(a.agent.OthersFolders, resolved) {
 		a.outside.Store(true)
 	}

@@ -32,7 +32,7 @@ func (r *run) summarise(ctx context.Context, cut int, limits sizeLimits, focus s
 	var record strings.Builder
 	for _, i := range v.positions() {
 		if e := v.entries[i]; i < cut || i == v.summary {
-			summary.Outside = summary.Outside || e.Outside
+			summary.Outside, summary.FromFiles = summary.Outside || e.Outside, summary.FromFiles || e.FromFiles
 			record.WriteString(e.forSummary())
 		}
 	}

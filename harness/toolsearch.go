@@ -15,7 +15,7 @@ import (
 
 const (
 	toolSearchName = "tool_search"
-	toolSearchDoc  = `Find further tools and make them available: those of MCP servers, and others that the system prompt names. Give exact names, or words for what you need.`
+	toolSearchDoc  = `Add further tools: MCP servers', and those that the system prompt names. Give exact names, or words for what you need.`
 	maxFoundTools  = 6
 	// maxAddedTools keeps within the 128 that providers take.
 	maxAddedTools = 96
@@ -43,12 +43,14 @@ func toolSearch(agent *Agent) tool.Tool {
 	})
 }
 
-// searchTools returns the tools that a query names, or else those that share
+// searchTools returns the tools that a query names, whole or by a word of the name, or else those that share
 // words with it, the best first.
 func searchTools(tools []tool.Tool, query string) []tool.Tool {
 	words := strings.FieldsFunc(strings.ToLower(query), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;:\"'", r) })
 	scores, best := map[string]int{}, 0
 	const exact = 1_000
+	// A tool's name can be a common word, as in "cron mail", so the other words still count.
+	inName := map[string]bool{}
 	for _, t := range tools {
 		d := t.Declaration()
 		name, description := strings.ToLower(d.Name), strings.ToLower(d.Description)
@@ -58,6 +60,7 @@ func searchTools(tools []tool.Tool, query string) []tool.Tool {
 				scores[d.Name] += exact
 			case strings.Contains(name, word):
 				scores[d.Name] += 3
+				inName[d.Name] = inName[d.Name] || slices.Contains(strings.Split(name, "_"), word) && toolNamed(tools, word) == nil
 			case len(word) > 2 && strings.Contains(description, word):
 				scores[d.Name]++
 			}
@@ -66,7 +69,7 @@ func searchTools(tools []tool.Tool, query string) []tool.Tool {
 	}
 	found := slices.DeleteFunc(slices.Clone(tools), func(t tool.Tool) bool {
 		score := scores[t.Declaration().Name]
-		return score == 0 || best >= exact && score < exact
+		return score == 0 || best >= exact && score < exact && !inName[t.Declaration().Name]
 	})
 	slices.SortStableFunc(found, func(a, b tool.Tool) int { return scores[b.Declaration().Name] - scores[a.Declaration().Name] })
 	return found

@@ -1,7 +1,6 @@
 package discord
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels/internal/noanswer"
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 	"github.com/ohmo-dev/ohmo/internal/version"
@@ -62,11 +62,7 @@ func (a *api) do(ctx context.Context, r request) (left allowance, err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	req, err := a.build(ctx, r)
-	if err != nil {
-		return left, a.unreachable(err)
-	}
-	resp, err := a.client.Do(req)
+	resp, err := a.send(ctx, r)
 	if err != nil {
 		return left, a.unreachable(err)
 	}
@@ -87,7 +83,7 @@ func (a *api) do(ctx context.Context, r request) (left allowance, err error) {
 	return left, nil
 }
 
-func (a *api) build(ctx context.Context, r request) (*http.Request, error) {
+func (a *api) send(ctx context.Context, r request) (*http.Response, error) {
 	body, isForm := r.body.(form)
 	if !isForm && r.body != nil {
 		data, err := json.Marshal(r.body)
@@ -96,16 +92,11 @@ func (a *api) build(ctx context.Context, r request) (*http.Request, error) {
 		}
 		body = form{"application/json", data}
 	}
-	req, err := http.NewRequestWithContext(ctx, r.method, a.root+r.path, bytes.NewReader(body.data))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Authorization", "Bot "+a.token)
-	req.Header.Set("User-Agent", "DiscordBot (https://github.com/ohmo-dev/ohmo, "+version.Number+")")
+	header := map[string]string{"Authorization": "Bot " + a.token, "User-Agent": "DiscordBot (https://github.com/ohmo-dev/ohmo, " + version.Number + ")"}
 	if r.body != nil {
-		req.Header.Set("Content-Type", body.contentType)
+		header["Content-Type"] = body.contentType
 	}
-	return req, nil
+	return httpclient.Do(ctx, a.client, r.method, a.root+r.path, body.data, header)
 }
 
 func (a *api) refusal(resp *http.Response, body []byte) error {

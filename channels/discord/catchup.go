@@ -7,6 +7,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels/internal/cache"
 	"github.com/ohmo-dev/ohmo/channels/internal/catchup"
+	"github.com/ohmo-dev/ohmo/channels/internal/supervise"
 )
 
 const (
@@ -173,7 +174,7 @@ func (l *listener) unreadable(channel string, err error) error {
 		return err
 	case g.faults < maxTries:
 		l.log.Warn("put off catching up on a Discord chat", "chat", channel, "error", err)
-		g.retryAt = time.Now().Add(max(retryEvery, retryAfter(err)))
+		g.retryAt = time.Now().Add(max(retryEvery, supervise.RetryAfter(err)))
 		return nil
 	default:
 		l.log.Warn("gave up catching up on a Discord chat", "chat", channel, "error", err)

@@ -101,15 +101,8 @@ func New(cfg Config) (*Channel, error) {
 	case cfg.Intents < 0:
 		return nil, errors.New("intents for Discord cannot be negative; remove it, since ohmo asks for those that it needs")
 	}
-	client := cfg.HTTPClient
-	if client == nil {
-		var err error
-		if client, err = httpclient.New(""); err != nil {
-			return nil, err
-		}
-	}
 	return &Channel{
-		api:        &api{client: client, root: apiSuffix.ReplaceAllString(base, "") + "/api/v" + apiVersion, token: token[1]},
+		api:        &api{client: cmp.Or(cfg.HTTPClient, httpclient.Default()), root: apiSuffix.ReplaceAllString(base, "") + "/api/v" + apiVersion, token: token[1]},
 		limits:     newLimits(),
 		log:        cmp.Or(cfg.Logger, slog.Default()),
 		gatewayURL: gateway,

@@ -71,14 +71,6 @@ func isPermanent(err error) bool {
 			!slices.Contains([]int{0, discordgo.ErrCodeOpeningDirectMessagesTooFast, blockedByCloudflare}, failure.code)
 }
 
-// retryAfter returns the pause that Discord asked for, or 0.
-func retryAfter(err error) time.Duration {
-	if failure, ok := errors.AsType[*channels.SendError](err); ok {
-		return failure.RetryAfter
-	}
-	return 0
-}
-
 func permanent(err error) error { return &channels.SendError{Permanent: true, Err: err} }
 
 // sendError marks a failed send as permanent if no later try can succeed.

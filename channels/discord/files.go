@@ -10,18 +10,32 @@ import (
 	"io"
 	"mime/multipart"
 	"net/http"
+	"net/textproto"
 	"slices"
 	"strings"
 
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/internal/files/media"
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
-const maxFile = 10 << 20
+const (
+	maxFile   = 10 << 20
+	voiceName = "voice-message.ogg"
+)
 
-// SendFile implements [channels.FileSender]. Discord knows a picture by its name.
+// voiceAttachment is what Discord demands with a voice message's file.
+type voiceAttachment struct {
+	ID       int     `json:"id"`
+	Name     string  `json:"filename"`
+	Seconds  float64 `json:"duration_secs"`
+	Waveform []byte  `json:"waveform"`
+}
+
+// SendFile implements [channels.FileSender]. Discord knows a picture, a recording or a film by its name.
 func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.File) (string, error) {
 	return c.StreamFile(ctx, m, f.Name, f.Content())
 }
@@ -37,6 +51,14 @@ func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name stri
 	}
 	d := newDraft("", nil)
 	d.Flags = 0
+	if info := media.Probe(content); info.Kind == media.Voice {
+		note := d
+		note.Flags, note.Attachments = discordgo.MessageFlagsIsVoiceMessage, []voiceAttachment{{0, voiceName, info.Duration.Seconds(), info.Waveform}}
+		// A server may keep voice messages from the bot. The recording then plays as a file.
+		if id, err := c.post(ctx, m, note, &channels.File{Name: voiceName, Data: f.Data}); !isPermanent(err) {
+			return id, err
+		}
+	}
 	return c.post(ctx, m, d, &f)
 }
 
@@ -45,19 +67,19 @@ func upload(d draft, f channels.File) (form, error) {
 	if err != nil {
 		return form{}, err
 	}
+	// Writing to memory cannot fail.
 	var body bytes.Buffer
 	w := multipart.NewWriter(&body)
-	if err := w.WriteField("payload_json", string(payload)); err != nil {
-		return form{}, err
+	_ = w.WriteField("payload_json", string(payload))
+	kind := "application/octet-stream"
+	if len(d.Attachments) > 0 {
+		kind = "audio/ogg" // Otherwise the duration and the waveform are dropped.
 	}
-	part, err := w.CreateFormFile("files[0]", cmp.Or(clip.Line(f.Name, 255), "file"))
-	if err != nil {
-		return form{}, err
-	}
-	_, err = part.Write(f.Data)
-	if err := errors.Join(err, w.Close()); err != nil {
-		return form{}, err
-	}
+	part, _ := w.CreatePart(textproto.MIMEHeader{
+		"Content-Disposition": {multipart.FileContentDisposition("files[0]", cmp.Or(clip.Line(f.Name, 255), "file"))}, "Content-Type": {kind},
+	})
+	_, _ = part.Write(f.Data)
+	_ = w.Close()
 	return form{w.FormDataContentType(), body.Bytes()}, nil
 }
 
@@ -84,11 +106,7 @@ func (c *Channel) Download(ctx context.Context, ref string) (io.ReadCloser, erro
 		return nil, channels.ErrGone
 	}
 	// The file server needs no token, and gets none.
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, m.Attachments[i].URL, nil)
-	if err != nil {
-		return nil, c.api.unreachable(err)
-	}
-	resp, err := c.api.client.Do(req)
+	resp, err := httpclient.Do(ctx, c.api.client, http.MethodGet, m.Attachments[i].URL, nil, nil)
 	if err != nil {
 		return nil, c.api.unreachable(err)
 	}

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/internal/testing/mediatest"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/discordtest"
 )
 
 func TestAttachmentsCanBeFetchedAfterTheirLinksExpire(t *testing.T) {
@@ -60,5 +62,14 @@ func TestAFileOverTheLimitFailsForGood(t *testing.T) {
 		if !advice(t, err).Permanent || !errors.Is(err, channels.ErrTooLarge) {
 			t.Errorf("got %v", err)
 		}
+	})
+}
+
+func TestAVoiceNoteGoesAsAFileWhereVoiceMessagesAreForbidden(t *testing.T) {
+	bubble(t, func(t *testing.T, f *fixture) {
+		f.discord.SetFaults(discordtest.Faults{NoVoice: true})
+		id, err := f.SendFile(t.Context(), channels.Outgoing{To: at(f.dm), Key: "key"}, channels.File{Name: "voice.ogg", Data: mediatest.Voice})
+		must(t, err)
+		same(t, "the chat", f.discord.Messages(f.dm), []chattest.Message{{ID: id, In: f.dm, Files: []chattest.File{{Name: "voice.ogg", Data: mediatest.Voice, Plays: true}}}})
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
+	"github.com/ohmo-dev/ohmo/channels/internal/supervise"
 	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 )
 
@@ -40,7 +41,7 @@ func (c *Channel) call(ctx context.Context, bucket string, cost pace.Cost, r req
 		return pace.ErrBusy
 	}
 	if err := c.limits.routes.Admit(ctx, route, pace.Cost{}); err != nil {
-		wait := retryAfter(err)
+		wait := supervise.RetryAfter(err)
 		if wait == 0 || wait > maxWait || backoff.Sleep(ctx, wait) != nil {
 			return err
 		}

@@ -177,10 +177,5 @@ func (l *listener) work(ctx, alive context.Context, queue <-chan event) {
 
 // retry gives up when the connection ends, since the next one offers the same again.
 func (l *listener) retry(alive context.Context, step func() error) bool {
-	return supervise.Retry(alive, l.receiver, func() error {
-		if err := step(); err != nil {
-			return &channels.SendError{RetryAfter: retryAfter(err), Err: err}
-		}
-		return nil
-	}) == nil
+	return supervise.Retry(alive, l.receiver, step) == nil
 }

@@ -14,20 +14,10 @@ import (
 const maxUnits = 2000
 
 // Split implements [channels.Channel].
-func (c *Channel) Split(source string) []channels.Part {
-	var parts []channels.Part
-	for _, d := range markdown.Parse(source).Split(fits) {
-		parts = append(parts, channels.Part{Markup: render(d), Plain: d.Plain()})
-	}
-	return parts
-}
+func (c *Channel) Split(source string) []channels.Part { return markdown.Parts(source, render, fits) }
 
 func fits(d markdown.Document) bool {
-	units := 0
-	for _, r := range render(d) {
-		units += utf16.RuneLen(r)
-	}
-	return units <= maxUnits
+	return len(utf16.Encode([]rune(render(d)))) <= maxUnits
 }
 
 // render writes Discord's Markdown. No style spans a line break, since quotes

@@ -26,6 +26,7 @@ type draft struct {
 	AllowedMentions discordgo.MessageAllowedMentions `json:"allowed_mentions"`
 	Flags           discordgo.MessageFlags           `json:"flags,omitempty"`
 	Reference       *discordgo.MessageReference      `json:"message_reference,omitempty"`
+	Attachments     []voiceAttachment                `json:"attachments,omitempty"`
 	Nonce           string                           `json:"nonce,omitempty"`
 	EnforceNonce    bool                             `json:"enforce_nonce,omitempty"`
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -15,6 +14,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
@@ -35,10 +35,6 @@ type api struct {
 type token struct {
 	value   string
 	renewAt time.Time
-}
-
-func newAPI(cfg Config) *api {
-	return &api{client: cfg.HTTPClient, base: cfg.BaseURL, appID: cfg.AppID, secret: cfg.AppSecret, renewing: semaphore.NewWeighted(1)}
 }
 
 // Do implements the SDK's HttpClient.
@@ -88,30 +84,25 @@ func (a *api) currentToken(ctx context.Context) (*token, error) {
 
 // signIn posts the app's credentials to a route that takes no token.
 func (a *api) signIn(ctx context.Context, path string, credentials map[string]string, answer any) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.base+path, strings.NewReader(encode(credentials)))
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Content-Type", "application/json; charset=utf-8")
-	resp, err := a.exchange(req, false)
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	return json.NewDecoder(resp.Body).Decode(answer)
+	return a.call(ctx, http.MethodPost, path, encode(credentials), answer, func(req *http.Request) (*http.Response, error) {
+		req.Header.Set("Content-Type", "application/json; charset=utf-8")
+		return a.exchange(req, false)
+	})
 }
 
 // get reads a route that the SDK's two small services lack.
 func (a *api) get(ctx context.Context, path string, answer any) error {
+	return a.call(ctx, http.MethodGet, path, "", answer, a.Do)
+}
+
+func (a *api) call(ctx context.Context, method, path, body string, answer any, do func(*http.Request) (*http.Response, error)) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, a.base+path, nil)
+	req, err := http.NewRequestWithContext(ctx, method, a.base+path, strings.NewReader(body))
 	if err != nil {
 		return err
 	}
-	resp, err := a.Do(req)
+	resp, err := do(req)
 	if err != nil {
 		return err
 	}
@@ -154,12 +145,7 @@ func (a *api) exchange(req *http.Request, download bool) (*http.Response, error)
 }
 
 // unreachable leaves out the URL, since the socket's holds a ticket.
-func unreachable(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err
-	}
-	return &apiError{cause: err}
-}
+func unreachable(err error) error { return &apiError{cause: httpclient.Cause(err)} }
 
 // encode returns the JSON of one of this package's own values, which cannot fail.
 // It leaves "<" and "&" as they are, since Feishu's limits count bytes.

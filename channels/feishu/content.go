@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/channels/feishu/internal/cardmd"
 	"github.com/ohmo-dev/ohmo/channels/internal/markdown"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // body is what a message says. Mentions in its text are still placeholders.
@@ -138,7 +138,7 @@ func (e envelope) words(p postElement) string {
 		}
 		return "@" + cmp.Or(p.UserName, p.UserID)
 	case "code_block":
-		fence := cardmd.Backticks(p.Text, 3)
+		fence := md.Fence(p.Text, 3)
 		return fence + strings.ToLower(p.Language) + "\n" + strings.TrimSuffix(p.Text, "\n") + "\n" + fence
 	case "emotion":
 		return "[" + p.Emoji + "]"

@@ -18,6 +18,7 @@ import (
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 	larkcardkit "github.com/larksuite/oapi-sdk-go/v3/service/cardkit/v1"
 	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/cache"
@@ -100,7 +101,7 @@ func New(cfg Config) (*Channel, error) {
 	if err := cfg.complete(); err != nil {
 		return nil, err
 	}
-	api := newAPI(cfg)
+	api := &api{client: cfg.HTTPClient, base: cfg.BaseURL, appID: cfg.AppID, secret: cfg.AppSecret, renewing: semaphore.NewWeighted(1)}
 	// With its token cache off the SDK sends no token, and api adds ours.
 	sdk := &larkcore.Config{
 		BaseUrl: cfg.BaseURL, AppId: cfg.AppID, AppSecret: cfg.AppSecret, AppType: larkcore.AppTypeSelfBuilt,
@@ -115,7 +116,7 @@ func New(cfg Config) (*Channel, error) {
 }
 
 // complete checks the settings and fills in the defaults.
-func (cfg *Config) complete() (err error) {
+func (cfg *Config) complete() error {
 	cfg.AppID, cfg.AppSecret = strings.TrimSpace(cfg.AppID), strings.TrimSpace(cfg.AppSecret)
 	if cfg.AppID == "" || cfg.AppSecret == "" {
 		return fmt.Errorf("%w: Feishu needs both app_id and app_secret; copy them from Credentials & Basic Info in the developer console", channels.ErrCredentials)
@@ -135,11 +136,8 @@ func (cfg *Config) complete() (err error) {
 	if cfg.Managed == nil {
 		cfg.Managed = func(string) bool { return false }
 	}
-	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
-	if cfg.HTTPClient == nil {
-		cfg.HTTPClient, err = httpclient.New("")
-	}
-	return err
+	cfg.Logger, cfg.HTTPClient = cmp.Or(cfg.Logger, slog.Default()), cmp.Or(cfg.HTTPClient, httpclient.Default())
+	return nil
 }
 
 // Name returns "feishu".

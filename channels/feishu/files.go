@@ -14,6 +14,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
+	"github.com/ohmo-dev/ohmo/internal/files/media"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
@@ -38,10 +39,10 @@ func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name stri
 	case content.Size() > maxFile:
 		return "", permanent(fmt.Errorf("%w: %q is over Feishu's limit of 30 MB", channels.ErrTooLarge, name))
 	}
-	// History tells a file by its name. It cannot tell one picture from another.
+	// History tells a file by its name. It cannot tell one picture or voice note from another.
 	id, err := c.earlierCopy(ctx, m, func(e envelope) bool {
 		attached := e.read().attachments
-		return e.kind == "file" && len(attached) == 1 && attached[0].Name == name
+		return (e.kind == "file" || e.kind == "media") && len(attached) == 1 && attached[0].Name == name
 	})
 	if id != "" || err != nil {
 		return id, err
@@ -79,9 +80,22 @@ func (c *Channel) upload(ctx context.Context, name string, content *io.SectionRe
 			return messageBody{kind: "image", content: encode(value(resp).Data)}, err
 		}
 	}
-	resp, err := c.im.File.Create(ctx, larkim.NewCreateFileReqBuilder().
-		Body(&larkim.CreateFileReqBody{FileType: new("stream"), FileName: &name, File: io.NewSectionReader(content, 0, content.Size())}).Build())
-	return messageBody{kind: "file", content: encode(value(resp).Data)}, err
+	// The type of an upload must fit the kind of its message.
+	asFile := func(kind, fileType string, milliseconds *int) (messageBody, error) {
+		resp, err := c.im.File.Create(ctx, larkim.NewCreateFileReqBuilder().
+			Body(&larkim.CreateFileReqBody{FileType: &fileType, FileName: &name, Duration: milliseconds, File: io.NewSectionReader(content, 0, content.Size())}).Build())
+		return messageBody{kind: kind, content: encode(value(resp).Data)}, err
+	}
+	if info := media.Probe(content); info.Kind == media.Voice || info.Extension == ".mp4" {
+		kind, fileType := "audio", "opus"
+		if info.Kind == media.Video {
+			kind, fileType = "media", "mp4"
+		}
+		if body, err := asFile(kind, fileType, new(int(info.Duration.Milliseconds()))); !refused(err) {
+			return body, err
+		}
+	}
+	return asFile("file", "stream", nil)
 }
 
 // refOf names a message's attachment. kind is "image" or "file".

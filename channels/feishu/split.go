@@ -15,11 +15,7 @@ const maxText = 24000
 // Split implements [channels.Channel]. Tables are laid out in code blocks, since
 // Feishu refuses a card with more than a few of its own.
 func (c *Channel) Split(source string) []channels.Part {
-	var parts []channels.Part
-	for _, d := range markdown.Parse(source).Split(fits) {
-		parts = append(parts, channels.Part{Markup: cardmd.Render(d), Plain: d.Plain()})
-	}
-	return parts
+	return markdown.Parts(source, cardmd.Render, fits)
 }
 
 func fits(d markdown.Document) bool {

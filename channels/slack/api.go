@@ -38,13 +38,7 @@ func newAPI(cfg Config) (*api, error) {
 	if err != nil || root.Host == "" || root.Scheme != "http" && root.Scheme != "https" || strings.ContainsAny(base, "?#") {
 		return nil, errors.New("api_base_url for Slack must be a URL such as https://slack.com/api")
 	}
-	client := cfg.HTTPClient
-	if client == nil {
-		if client, err = httpclient.New(""); err != nil {
-			return nil, err
-		}
-	}
-	a := &api{client: new(*client), root: root, token: cfg.BotToken}
+	a := &api{client: new(*cmp.Or(cfg.HTTPClient, httpclient.Default())), root: root, token: cfg.BotToken}
 	a.client.CheckRedirect = a.redirect
 	a.secrets.Add(cfg.BotToken, cfg.AppToken, cfg.SigningSecret)
 	return a, nil

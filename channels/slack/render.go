@@ -27,13 +27,7 @@ var escape = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
 
 // Split implements [channels.Channel]. A part's markup is a rich_text block: its
 // text is never parsed, so it can neither ping anyone nor break out of code.
-func (c *Channel) Split(source string) []channels.Part {
-	var parts []channels.Part
-	for _, d := range markdown.Parse(source).Split(fits) {
-		parts = append(parts, channels.Part{Markup: render(d), Plain: d.Plain()})
-	}
-	return parts
-}
+func (c *Channel) Split(source string) []channels.Part { return markdown.Parts(source, render, fits) }
 
 func fits(d markdown.Document) bool {
 	return len(utf16.Encode([]rune(escape(d.Plain())))) <= maxUnits && len(render(d)) <= maxMarkup

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/supervise"
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 )
 
 // A try that gets nowhere, and a socket that is deaf from the start, both end
@@ -146,12 +147,7 @@ func (s *socket) read(ctx context.Context, frames chan<- envelope) error {
 }
 
 func (s *socket) watch(ctx context.Context) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(pingEvery):
-		}
+	for backoff.Sleep(ctx, pingEvery) == nil {
 		ping, cancel := context.WithTimeout(ctx, socketTimeout)
 		err := s.conn.Ping(ping)
 		cancel()
@@ -159,6 +155,7 @@ func (s *socket) watch(ctx context.Context) error {
 			return errNoPong
 		}
 	}
+	return nil
 }
 
 func (s *socket) disconnectError(reason string) error {

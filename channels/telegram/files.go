@@ -14,6 +14,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
@@ -38,20 +39,15 @@ func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name stri
 		return "", permanent(fmt.Errorf("%q is over Telegram's limit of 50 MB", name))
 	}
 	name = cmp.Or(clip.Line(name, 255), "file")
-	start, _ := io.ReadAll(io.NewSectionReader(content, 0, 512)) // A failure shows again in the upload.
-	kind := http.DetectContentType(start)
-	asPhoto := (kind == "image/png" || kind == "image/jpeg") && content.Size() <= maxPhoto
+	shown := presentationOf(content)
 	var sent int
 	reached, err := tryPlaces(asked, func(to place) error {
 		return c.call(ctx, to.chat, pace.Cost{InChat: true}, uploadTimeout, func(ctx context.Context) (err error) {
-			if asPhoto {
-				sent, err = c.api.upload(ctx, "sendPhoto", "photo", to, name, content)
-				// A picture of an odd shape can still go as a file.
-				if !refused(err, "photo", "image") {
-					return err
-				}
+			sent, err = c.api.upload(ctx, shown, to, name, content)
+			// A picture of an odd shape can still go as a file, and so can a voice note for someone who takes none.
+			if shown.method != asDocument.method && refused(err, shown.field, "image", "type of file") {
+				sent, err = c.api.upload(ctx, asDocument, to, name, content)
 			}
-			sent, err = c.api.upload(ctx, "sendDocument", "document", to, name, content)
 			return err
 		})
 	})
@@ -72,11 +68,7 @@ func (c *Channel) Download(ctx context.Context, ref string) (io.ReadCloser, erro
 	case err != nil:
 		return nil, unwrapSDK(err)
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.api.files+strings.TrimPrefix(file.FilePath, "/"), nil)
-	if err != nil {
-		return nil, c.api.unreachable(err)
-	}
-	resp, err := c.api.client.Do(req)
+	resp, err := httpclient.Do(ctx, c.api.client, http.MethodGet, c.api.files+strings.TrimPrefix(file.FilePath, "/"), nil, nil)
 	if err != nil {
 		return nil, c.api.unreachable(err)
 	}

@@ -24,11 +24,7 @@ const (
 
 // Split implements [channels.Channel].
 func (c *Channel) Split(source string) []channels.Part {
-	var parts []channels.Part
-	for _, d := range markdown.Parse(source).Split(fits) {
-		parts = append(parts, channels.Part{Markup: renderHTML(d), Plain: d.Plain()})
-	}
-	return parts
+	return markdown.Parts(source, renderHTML, fits)
 }
 
 // fits measures the plain text, which is never shorter than what the HTML shows.

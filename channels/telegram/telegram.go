@@ -88,13 +88,7 @@ func New(cfg Config) (*Channel, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := cfg.HTTPClient
-	if client == nil {
-		if client, err = httpclient.New(""); err != nil {
-			return nil, err
-		}
-	}
-	api := &api{client: client, root: base + "/bot" + token[0] + "/", files: base + "/file/bot" + token[0] + "/", secret: token[1]}
+	api := &api{client: cmp.Or(cfg.HTTPClient, httpclient.Default()), root: base + "/bot" + token[0] + "/", files: base + "/file/bot" + token[0] + "/", secret: token[1]}
 	sdk, err := bot.New(token[0], bot.WithServerURL(base), bot.WithHTTPClient(callTimeout, api), bot.WithSkipGetMe())
 	if err != nil {
 		return nil, err

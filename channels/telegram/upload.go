@@ -9,11 +9,37 @@ import (
 	"mime/multipart"
 	"net/http"
 	"strconv"
+
+	"github.com/ohmo-dev/ohmo/internal/files/media"
 )
 
-// upload posts a file with a method such as sendDocument, and returns the message's id.
+// presentation is a method that posts a file, with the form's field for that and any others.
+type presentation struct {
+	method, field string
+	more          map[string]int
+}
+
+var asDocument = presentation{method: "sendDocument", field: "document"}
+
+func presentationOf(content *io.SectionReader) presentation {
+	start, _ := io.ReadAll(io.NewSectionReader(content, 0, 512)) // A failure shows again in the upload.
+	if kind := http.DetectContentType(start); (kind == "image/png" || kind == "image/jpeg") && content.Size() <= maxPhoto {
+		return presentation{method: "sendPhoto", field: "photo"}
+	}
+	switch info := media.Probe(content); info.Kind {
+	case media.Voice:
+		return presentation{"sendVoice", "voice", map[string]int{"duration": info.Seconds()}}
+	case media.Audio:
+		return presentation{"sendAudio", "audio", map[string]int{"duration": info.Seconds()}}
+	case media.Video:
+		return presentation{"sendVideo", "video", map[string]int{"duration": info.Seconds(), "width": info.Width, "height": info.Height}}
+	}
+	return asDocument
+}
+
+// upload posts a file, and returns the message's id.
 // It goes round the SDK, which would hold the whole request in memory.
-func (a *api) upload(ctx context.Context, method, field string, to place, name string, content *io.SectionReader) (int, error) {
+func (a *api) upload(ctx context.Context, shown presentation, to place, name string, content *io.SectionReader) (int, error) {
 	// The form is written without the file's content, which cannot fail, and is cut where that belongs.
 	var frame bytes.Buffer
 	form := multipart.NewWriter(&frame)
@@ -21,14 +47,19 @@ func (a *api) upload(ctx context.Context, method, field string, to place, name s
 	if to.thread != 0 {
 		_ = form.WriteField("message_thread_id", strconv.Itoa(to.thread))
 	}
-	_, _ = form.CreateFormFile(field, name)
+	for field, value := range shown.more {
+		if value > 0 {
+			_ = form.WriteField(field, strconv.Itoa(value))
+		}
+	}
+	_, _ = form.CreateFormFile(shown.field, name)
 	cut := frame.Len()
 	_ = form.Close()
 	open := func() (io.ReadCloser, error) {
 		return io.NopCloser(io.MultiReader(
 			bytes.NewReader(frame.Bytes()[:cut]), io.NewSectionReader(content, 0, content.Size()), bytes.NewReader(frame.Bytes()[cut:]))), nil
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.root+method, nil)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.root+shown.method, nil)
 	if err != nil {
 		return 0, a.unreachable(err)
 	}

@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	_ "time/tzdata" // Events' time zones must work on a machine with no zone files.
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/oh"
 )

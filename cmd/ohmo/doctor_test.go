@@ -33,3 +33,7 @@ func TestDoctorReportsBothBrokenFiles(t *testing.T) {
 	m.write(".openharness/settings.json", `{"permission": {"mode": "plna"}}`)
 	m.expect("doctor", 0, "gateway.json:2: not valid JSON", `settings.json:1: permission.mode: must be one of`, "2 problems found.")
 }
+
+func TestDoctorNamesAMissingPdftotext(t *testing.T) {
+	newMachine(t).setenv("PATH=/etc").expect("doctor", 0, "- PDFs: note: they cannot be read, since pdftotext is not on PATH; install poppler-utils")
+}

@@ -99,6 +99,7 @@ func TestRestartKeepsAGatewayThatCouldNotComeBack(t *testing.T) {
 
 func TestTheAgentCanRestartItsOwnGateway(t *testing.T) {
 	m := newMachine(t).owned()
+	m.expect("config set sandbox_enabled false", 0)
 	m.expect("gateway start", 0)
 	before := m.read(".ohmo/run.json")
 	m.model.Queue(modeltest.Use("bash", `{"command": "ohmo gateway restart"}`), modeltest.Say("Restarted."))

@@ -21,7 +21,8 @@ const patience = time.Minute
 
 // TestMain lets the test binary stand in for ohmo, which starts itself again.
 func TestMain(m *testing.M) {
-	if os.Getenv("OHMO_TEST_MAIN") != "" {
+	// The agent's commands get no such variable, and know the program by its name.
+	if os.Getenv("OHMO_TEST_MAIN") != "" || filepath.Base(os.Args[0]) == "ohmo" {
 		main()
 	}
 	m.Run()

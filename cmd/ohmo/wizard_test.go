@@ -19,6 +19,7 @@ func (term *terminal) acceptTheRest() {
 	term.answer("Another chat app?", enter)
 	term.answer("Show replies", enter)
 	term.answer("Show which tools", enter)
+	term.answer("Connect your mail", enter)
 }
 
 func (term *terminal) ownerCode() string {
@@ -49,6 +50,7 @@ func TestTheWizardChecksEachSecretAndSavesAWorkingSetUp(t *testing.T) {
 	term.answer("Another chat app?", enter)
 	term.answer("Show replies", "n")
 	term.answer("Show which tools", enter)
+	term.answer("Connect your mail", enter)
 	term.finish(0, "token was rejected", "The bot is @ohmo_bot", "ohmo gateway start")
 
 	m.expect("doctor", 0, "small, from the profile openai-compatible, with the key in credentials.json", "telegram:1001", "No problems found.")

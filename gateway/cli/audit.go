@@ -13,10 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
-	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
@@ -26,21 +24,19 @@ func auditCommand(run runner) *cobra.Command {
 	who := cmd.Flags().String("person", "", "only what concerns, or was decided by, this `account`")
 	limit := cmd.Flags().Uint32("limit", 100, "the last `N` rows, or 0 for all")
 	asJSON := cmd.Flags().Bool("json", false, "print a JSON object for each line, with nothing shortened")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return run(cmd, func(in *invocation, ctx context.Context) error {
-			rows, err := in.readAudit(ctx, *since, *who, int64(cmp.Or(*limit, math.MaxUint32)))
-			switch {
-			case err != nil:
-				return err
-			case *asJSON:
-				return in.printAuditJSON(rows)
-			case len(rows) == 0:
-				in.say("Nothing is on record.")
-				return nil
-			}
-			return in.printAudit(rows)
-		})
-	}
+	cmd.RunE = run(func(in *invocation, ctx context.Context) error {
+		rows, err := in.readAudit(ctx, *since, *who, int64(cmp.Or(*limit, math.MaxUint32)))
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return in.printAuditJSON(rows)
+		case len(rows) == 0:
+			in.say("Nothing is on record.")
+			return nil
+		}
+		return in.printAudit(rows)
+	})
 	return cmd
 }
 
@@ -49,7 +45,7 @@ func (in *invocation) readAudit(ctx context.Context, since, who string, limit in
 		from, err := parseSince(since, tx.Now().In(in.config.Location))
 		var person store.Person
 		if err == nil && who != "" {
-			person, err = people.Manager{Directory: people.Directory{Config: in.config}, Workspace: in.workspace, Tx: tx, Lang: lang.English}.Find(who)
+			person, err = in.people(tx).Find(who)
 		}
 		if err == nil {
 			rows, err = tx.AuditLog(from, person.ID, limit)

@@ -23,9 +23,7 @@ type queueAction func(q *autopilot.OpenQueue, args []string) ([]string, error)
 func autopilotCommand(run runner) *cobra.Command {
 	parent := &cobra.Command{Use: "autopilot", Short: "Queue cards for the repository in this folder, which the gateway turns into pull requests"}
 	add := func(use, short string, args cobra.PositionalArgs, needsGateway bool, do queueAction) *cobra.Command {
-		cmd := &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
-			return run(cmd, func(in *invocation, ctx context.Context) error { return in.withQueue(ctx, args, needsGateway, do) })
-		}}
+		cmd := &cobra.Command{Use: use, Short: short, Args: args, RunE: run(func(in *invocation, ctx context.Context) error { return in.withQueue(ctx, needsGateway, do) })}
 		parent.AddCommand(cmd)
 		return cmd
 	}
@@ -90,29 +88,16 @@ func exportDashboard(q *autopilot.OpenQueue, dir string) (path string, err error
 }
 
 // withQueue only stores what is to be done. The gateway does it, and asks in the owner's chat.
-func (in *invocation) withQueue(ctx context.Context, args []string, needsGateway bool, do queueAction) error {
+func (in *invocation) withQueue(ctx context.Context, needsGateway bool, do queueAction) error {
 	dir, err := filepath.Abs(in.workingDir)
 	if err != nil {
 		return err
 	}
 	var lines []string
 	err = in.withDatabase(ctx, func(tx *store.Tx) error {
-		autopilots := in.features().Autopilot
-		owner, err := autopilots.People.Owner(tx)
-		if err != nil {
-			return err
-		}
-		to, err := autopilots.People.Reach(tx, owner)
-		if err != nil {
-			return err
-		}
-		_, chat, err := autopilots.People.OwnersChat(tx)
-		if err != nil {
-			return err
-		}
-		queue, err := autopilots.Open(tx, chat, store.Target{To: to}, dir)
+		queue, err := in.features().Autopilot.OpenAsOwner(tx, dir)
 		if err == nil {
-			lines, err = do(queue, args)
+			lines, err = do(queue, in.args)
 		}
 		return err
 	})

@@ -23,26 +23,24 @@ func backupCommand(run runner) *cobra.Command {
 		Long: "Back up the database, the workspace and the settings, also while the gateway runs. With no FILE, the\nbackup goes to the workspace's backups folder. It holds your keys and all conversations: keep it private.",
 	}
 	skipWork := cmd.Flags().Bool("skip-work", false, "leave out the workspace's work folder")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return run(cmd, func(in *invocation, ctx context.Context) error {
-			if in.configErr != nil {
-				return in.configErr
-			}
-			opts := backup.Options{Workspace: in.workspace, Database: in.ownDatabase(), Progress: in.progress(false)}
-			if *skipWork {
-				opts.Skip = []string{"work"}
-			}
-			path := append(args, filepath.Join(backup.Folder(in.workspace), "ohmo-"+time.Now().Format("20060102-150405")+".zip"))[0]
-			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-			defer stop()
-			made, err := backup.Write(ctx, path, opts)
-			if err != nil {
-				return fmt.Errorf("no backup was made: %w", err)
-			}
-			in.say("Backed up the database and %d files to %s.", made.Files, path)
-			return in.workspace.RecordBackup(path)
-		})
-	}
+	cmd.RunE = run(func(in *invocation, ctx context.Context) error {
+		if in.configErr != nil {
+			return in.configErr
+		}
+		opts := backup.Options{Workspace: in.workspace, Database: in.ownDatabase(), Progress: in.progress(false)}
+		if *skipWork {
+			opts.Skip = []string{"work"}
+		}
+		path := append(in.args, filepath.Join(backup.Folder(in.workspace), "ohmo-"+time.Now().Format("20060102-150405")+".zip"))[0]
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		made, err := backup.Write(ctx, path, opts)
+		if err != nil {
+			return fmt.Errorf("no backup was made: %w", err)
+		}
+		in.say("Backed up the database and %d files to %s.", made.Files, path)
+		return in.workspace.RecordBackup(path)
+	})
 	return cmd
 }
 
@@ -52,20 +50,18 @@ func restoreCommand(run runner) *cobra.Command {
 	check := cmd.Flags().Bool("check", false, "only check that the backup is whole")
 	databaseOnly := cmd.Flags().Bool("database-only", false, "leave every file as it is, and restore to the database that the workspace names")
 	cmd.MarkFlagsMutuallyExclusive("database", "database-only")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return run(cmd, func(in *invocation, ctx context.Context) error {
-			b, err := backup.Open(args[0])
-			if err != nil {
-				return err
-			}
-			defer b.Close()
-			in.say("The backup is whole: a database and %d files, from ohmo %s at %s.", b.Files, md.Visible(b.Version), b.Taken.Local().Format(time.DateTime))
-			if *check {
-				return nil
-			}
-			return in.restore(ctx, b, *database, *databaseOnly)
-		})
-	}
+	cmd.RunE = run(func(in *invocation, ctx context.Context) error {
+		b, err := backup.Open(in.args[0])
+		if err != nil {
+			return err
+		}
+		defer b.Close()
+		in.say("The backup is whole: a database and %d files, from ohmo %s at %s.", b.Files, md.Visible(b.Version), b.Taken.Local().Format(time.DateTime))
+		if *check {
+			return nil
+		}
+		return in.restore(ctx, b, *database, *databaseOnly)
+	})
 	return cmd
 }
 

@@ -32,6 +32,8 @@ type Commands struct {
 	DryRun func(ctx context.Context, out io.Writer, prompt, format string) error
 	// Slash describes the commands of chat, for the manual.
 	Slash func() []slash.Command
+	// Holder returns the name in the vault of the person with an account or an id.
+	Holder func(ctx context.Context, who string) (string, error)
 	// Restart does what `gateway restart` does.
 	Restart func(context.Context, io.Writer) error
 }
@@ -40,29 +42,26 @@ type Commands struct {
 // --workspace and --cwd flags as full paths, the latter perhaps empty. The commands start
 // this same program with those flags.
 func New(folders func() (workspaceDir, workingDir string, err error)) Commands {
-	locate := func() (config.Workspace, string, error) {
+	do := func(ctx context.Context, out io.Writer, action action) error {
 		dir, workingDir, err := folders()
-		return config.Workspace{Dir: dir}, workingDir, err
-	}
-	do := func(ctx context.Context, out io.Writer, action func(*invocation, context.Context) error) error {
-		w, workingDir, err := locate()
 		if err != nil {
 			return err
 		}
-		in := newInvocation(w, workingDir, out)
+		in := newInvocation(config.Workspace{Dir: dir}, workingDir, out)
 		if err := action(in, ctx); err != nil {
 			return errors.New(in.secrets.Remove(err.Error()))
 		}
 		return nil
 	}
-	run := func(cmd *cobra.Command, action func(*invocation, context.Context) error) error {
-		return do(cmd.Context(), cmd.OutOrStdout(), action)
+	run := func(action action) func(*cobra.Command, []string) error {
+		return func(cmd *cobra.Command, args []string) error {
+			return do(cmd.Context(), cmd.OutOrStdout(), func(in *invocation, ctx context.Context) error {
+				in.args = args
+				return action(in, ctx)
+			})
+		}
 	}
-	command := func(name, short string, action func(*invocation, context.Context) error) *cobra.Command {
-		return &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-			return run(cmd, action)
-		}}
-	}
+	command := runner(run).command
 	helper := command(restartHelper, "", (*invocation).stopAndStart)
 	helper.Hidden = true
 	gateway := &cobra.Command{Use: "gateway", Short: "Run the gateway, which answers in your chats"}
@@ -87,35 +86,51 @@ func New(folders func() (workspaceDir, workingDir string, err error)) Commands {
 		},
 		Slash: chatCommands,
 		Running: func(ctx context.Context) bool {
-			w, _, err := locate()
+			dir, _, err := folders()
 			if err != nil {
 				return false
 			}
-			status, _ := control.Find(ctx, w)
+			status, _ := control.Find(ctx, config.Workspace{Dir: dir})
 			return status.Running
 		},
 		Connect: func(ctx context.Context) (http.RoundTripper, func() error, error) {
-			w, workingDir, err := locate()
+			dir, workingDir, err := folders()
 			if err != nil {
 				return nil, nil, err
 			}
-			return connectAPI(ctx, w, workingDir)
+			return connectAPI(ctx, config.Workspace{Dir: dir}, workingDir)
 		},
 		DryRun: func(ctx context.Context, out io.Writer, prompt, format string) error {
 			return do(ctx, out, func(in *invocation, ctx context.Context) error { return in.dryRun(ctx, prompt, format) })
+		},
+		Holder: func(ctx context.Context, who string) (holder string, _ error) {
+			err := do(ctx, io.Discard, func(in *invocation, ctx context.Context) (err error) {
+				holder, err = in.holderOf(ctx, who)
+				return err
+			})
+			return holder, err
 		},
 		Restart: func(ctx context.Context, out io.Writer) error { return do(ctx, out, (*invocation).restart) },
 	}
 }
 
-// runner carries out an action for a command.
-type runner func(*cobra.Command, func(*invocation, context.Context) error) error
+// action is what a command does.
+type action = func(*invocation, context.Context) error
+
+// runner makes an action the RunE of a command.
+type runner func(action) func(*cobra.Command, []string) error
+
+// command returns one that takes no arguments.
+func (run runner) command(name, short string, do action) *cobra.Command {
+	return &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: run(do)}
+}
 
 // invocation is one use of a command. A broken file does not end it, because a
 // gateway must be stoppable whatever its files have become.
 type invocation struct {
 	workspace  config.Workspace
 	workingDir string
+	args       []string
 	// out masks secrets in each write.
 	out     io.Writer
 	secrets redact.Secrets

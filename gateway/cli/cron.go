@@ -20,30 +20,28 @@ import (
 func cronCommand(run runner) *cobra.Command {
 	parent := &cobra.Command{Use: "cron", Short: "List and manage the owner's schedules, which the gateway runs"}
 	add := func(use, short string, args cobra.PositionalArgs, do func(b schedule.List, zone *time.Location, args []string) ([]string, error)) *cobra.Command {
-		cmd := &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
-			return run(cmd, func(in *invocation, ctx context.Context) error {
-				var lines []string
-				err := in.withDatabase(ctx, func(tx *store.Tx) error {
-					directory := people.Directory{Config: in.config}
-					owner, err := directory.Owner(tx)
-					if err == nil {
-						lines, err = do(schedule.List{Tx: tx, Person: owner}, directory.Location(owner), args)
-					}
-					return err
-				})
-				for _, line := range lines {
-					in.say("%s", md.Visible(line))
+		cmd := &cobra.Command{Use: use, Short: short, Args: args, RunE: run(func(in *invocation, ctx context.Context) error {
+			var lines []string
+			err := in.withDatabase(ctx, func(tx *store.Tx) error {
+				directory := people.Directory{Config: in.config}
+				owner, err := directory.Owner(tx)
+				if err == nil {
+					lines, err = do(schedule.List{Tx: tx, Person: owner}, directory.Location(owner), in.args)
 				}
 				return err
 			})
-		}}
+			for _, line := range lines {
+				in.say("%s", md.Visible(line))
+			}
+			return err
+		})}
 		parent.AddCommand(cmd)
 		return cmd
 	}
 	add("list", "List the schedules and their next runs", cobra.NoArgs, func(b schedule.List, zone *time.Location, _ []string) (lines []string, err error) {
 		all, err := b.All()
 		for _, s := range all {
-			lines = append(lines, b.Describe(s, zone))
+			lines = append(lines, b.Describe(s, s.When.String(), zone))
 		}
 		return lines, err
 	})
@@ -84,20 +82,18 @@ func historyOfAll(b schedule.List, limit int, zone *time.Location) (lines []stri
 
 // addDaemonCommands serves those that managed the Python version's scheduler, which was a program of its own.
 func addDaemonCommands(parent *cobra.Command, run runner) {
-	add := func(name, short string, ifRunning, ifNot func(*invocation, context.Context) error) {
-		parent.AddCommand(&cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-			return run(cmd, func(in *invocation, ctx context.Context) error {
-				switch status, err := control.Find(ctx, in.workspace); {
-				case err != nil:
-					return err
-				case status.Running:
-					return ifRunning(in, ctx)
-				}
-				return ifNot(in, ctx)
-			})
-		}})
+	add := func(name, short string, ifRunning, ifNot action) {
+		parent.AddCommand(run.command(name, short, func(in *invocation, ctx context.Context) error {
+			switch status, err := control.Find(ctx, in.workspace); {
+			case err != nil:
+				return err
+			case status.Running:
+				return ifRunning(in, ctx)
+			}
+			return ifNot(in, ctx)
+		}))
 	}
-	says := func(text string) func(*invocation, context.Context) error {
+	says := func(text string) action {
 		return func(in *invocation, _ context.Context) error {
 			in.say("%s", text)
 			return nil

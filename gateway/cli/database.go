@@ -53,6 +53,19 @@ func (in *invocation) withDatabase(ctx context.Context, change func(*store.Tx) e
 	return errors.Join(db.Update(ctx, change), db.Close())
 }
 
+// sayFromDatabase is withDatabase for a change that has an answer, which is printed once it is committed.
+func (in *invocation) sayFromDatabase(ctx context.Context, change func(*store.Tx) (string, error)) error {
+	var answer string
+	err := in.withDatabase(ctx, func(tx *store.Tx) (err error) {
+		answer, err = change(tx)
+		return err
+	})
+	if err == nil {
+		in.say("%s", answer)
+	}
+	return err
+}
+
 // openAlone opens a database that no gateway is using.
 func openAlone(ctx context.Context, opts store.Options) (*store.DB, error) {
 	db, err := store.Open(ctx, opts)
@@ -90,14 +103,9 @@ func databaseCommand(run runner) *cobra.Command {
 	from := cmd.Flags().String("from", "", "the `database` to read (default the one in use)")
 	to := cmd.Flags().String("to", "", "the `database` to fill")
 	_ = cmd.MarkFlagRequired("to") // It exists.
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return run(cmd, func(in *invocation, ctx context.Context) error { return in.copyDatabase(ctx, *from, *to) })
-	}
+	cmd.RunE = run(func(in *invocation, ctx context.Context) error { return in.copyDatabase(ctx, *from, *to) })
 	parent := &cobra.Command{Use: "db", Short: "Move between SQLite and PostgreSQL, or replace a damaged database"}
-	parent.AddCommand(cmd, &cobra.Command{
-		Use: "new", Short: "Set a damaged embedded database aside, and begin again with an empty one", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd, (*invocation).newDatabase) },
-	})
+	parent.AddCommand(cmd, run.command("new", "Set a damaged embedded database aside, and begin again with an empty one", (*invocation).newDatabase))
 	return parent
 }
 

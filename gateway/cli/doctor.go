@@ -58,10 +58,14 @@ func (in *invocation) doctor(ctx context.Context) error {
 		}
 		e.checkChannels(ctx)
 		e.checkMCP(ctx)
+		e.checkAccounts(ctx)
 		e.checkStored(ctx)
 		e.checkWorkingDir()
 		e.checkExtensions()
 		e.checkSandbox()
+		e.checkPDFs()
+		e.checkBrowser()
+		e.checkVoice()
 	}
 	e.checkGateway(findErr)
 	switch e.problems {

@@ -3,19 +3,21 @@ package cli
 import (
 	"cmp"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/sandbox"
 )
 
 func (e *examination) checkSandbox() {
 	if e.settings == nil {
 		return
 	}
-	config, enabled := e.settings.Sandbox()
-	if !enabled && !e.config.SandboxEnabled {
-		e.note("sandbox", "it is off, so the commands you allow have all your rights; turn it on with `ohmo config set sandbox_enabled true`")
+	config, enabled := e.settings.Sandbox(e.config.SandboxEnabled)
+	if !enabled {
+		e.note("sandbox", "it is off, so the commands you allow have all your rights, and each asks; turn it on with `ohmo config set sandbox_enabled true`, and remove any `sandbox.off`")
 		return
 	}
 	home, _ := os.UserHomeDir() // Without one, nothing under it is judged.
@@ -25,11 +27,11 @@ func (e *examination) checkSandbox() {
 	}
 	status := config.Status(policy, cmp.Or(e.workingDir, e.config.WorkingDir), os.Environ())
 	if status.Backend == "" {
-		why := strings.Join(status.Notes, "; ") + ". Install bubblewrap on Linux, or srt on macOS"
+		why := strings.Join(status.Notes, "; ") + ". " + sandbox.Remedy(runtime.GOOS)
 		if config.FailIfUnavailable {
 			e.problem("sandbox", "there is none, so every command is refused: %s", why)
 		} else {
-			e.note("sandbox", "there is none, so the commands you allow have all your rights: "+why)
+			e.note("sandbox", "there is none, so the commands you allow have all your rights, each asks, and members' are refused: "+why)
 		}
 		return
 	}

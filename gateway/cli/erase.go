@@ -16,8 +16,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/browsing"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/secrets"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
@@ -26,28 +29,24 @@ import (
 func addDataCommands(parent *cobra.Command, run runner) {
 	erase := &cobra.Command{Use: "erase WHO", Short: "Erase a person's conversations, memory, schedules and files, for good", Args: cobra.ExactArgs(1)}
 	sure := erase.Flags().Bool("yes", false, "confirm it")
-	erase.RunE = func(cmd *cobra.Command, args []string) error {
+	erase.RunE = run(func(in *invocation, ctx context.Context) error {
 		if !*sure {
 			return errors.New("this cannot be undone; add --yes if you mean it")
 		}
-		return run(cmd, func(in *invocation, ctx context.Context) error { return in.erasePerson(ctx, args[0]) })
-	}
+		return in.erasePerson(ctx, in.args[0])
+	})
 	parent.AddCommand(erase, &cobra.Command{
 		Use: "export WHO FILE.zip", Short: "Write all that is kept of a person to a new archive", Args: cobra.ExactArgs(2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return run(cmd, func(in *invocation, ctx context.Context) error { return in.exportPerson(ctx, args[0], args[1]) })
-		},
+		RunE: run(func(in *invocation, ctx context.Context) error { return in.exportPerson(ctx, in.args[0], in.args[1]) }),
 	})
 }
 
 func forgetCommand(run runner, who *string) *cobra.Command {
 	cmd := &cobra.Command{Use: "forget WORDS|#NOTE", Short: "List all that has some words, and with --yes erase it for good", Args: cobra.MinimumNArgs(1)}
 	sure := cmd.Flags().Bool("yes", false, "erase the matches")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return run(cmd, func(in *invocation, ctx context.Context) error {
-			return in.forget(ctx, *who, strings.Join(args, " "), *sure)
-		})
-	}
+	cmd.RunE = run(func(in *invocation, ctx context.Context) error {
+		return in.forget(ctx, *who, strings.Join(in.args, " "), *sure)
+	})
 	return cmd
 }
 
@@ -135,14 +134,21 @@ func (in *invocation) filesOf(m memory.Memory) (paths []string, err error) {
 }
 
 func (in *invocation) erasePerson(ctx context.Context, who string) error {
-	var paths []string
+	var paths, profiles []string
 	err := in.withSelves(ctx, who, func(m memory.Memory) error {
+		profiles = append(profiles, browsing.ProfileOf(m.Person))
 		theirs, err := in.filesOf(m)
-		paths = append(paths, theirs...)
-		return cmp.Or(err, m.Erase())
+		paths = append(append(paths, theirs...), "snapshots/"+m.Person.ID)
+		if err = cmp.Or(err, m.Erase()); err != nil {
+			return err
+		}
+		return in.features().Vault.Erase(secrets.HolderOf(m.Person))
 	})
 	if err != nil {
 		return err
+	}
+	for _, profile := range profiles {
+		err = errors.Join(err, in.features().Browser.Erase(ctx, profile))
 	}
 	for _, path := range paths {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(in.workspace.Dir, path)))
@@ -195,11 +201,8 @@ func (in *invocation) exportPerson(ctx context.Context, who, target string) (err
 // addTree leaves out links, which could lead to other people's files.
 func addTree(archive *zip.Writer, files fs.FS, root string) error {
 	return fs.WalkDir(files, root, func(path string, entry fs.DirEntry, err error) error {
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
 		if err != nil || !entry.Type().IsRegular() {
-			return err
+			return paths.IgnoreMissing(err)
 		}
 		from, err := files.Open(path)
 		if err != nil {

@@ -22,9 +22,7 @@ var errPreview = errors.New("only a preview")
 func importCommand(run runner) *cobra.Command {
 	cmd := &cobra.Command{Use: "import", Short: "Take in the Python version's conversations, notes and schedules", Args: cobra.NoArgs}
 	preview := cmd.Flags().Bool("dry-run", false, "say what would be imported, and change nothing")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return run(cmd, func(in *invocation, ctx context.Context) error { return in.importOld(ctx, *preview) })
-	}
+	cmd.RunE = run(func(in *invocation, ctx context.Context) error { return in.importOld(ctx, *preview) })
 	return cmd
 }
 

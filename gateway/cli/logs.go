@@ -21,24 +21,22 @@ func logsCommand(run runner) *cobra.Command {
 	cmd := &cobra.Command{Use: "logs", Short: "Print the end of the background gateway's log", Args: cobra.NoArgs}
 	lines := cmd.Flags().UintP("lines", "n", 50, "how many `lines`")
 	follow := cmd.Flags().BoolP("follow", "f", false, "go on printing what is added, also across restarts")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return run(cmd, func(in *invocation, ctx context.Context) error {
-			log := &logTail{path: in.workspace.LogPath(), out: in.out}
-			err := log.printLast(int(*lines))
-			if errors.Is(err, fs.ErrNotExist) && !*follow {
-				return fmt.Errorf("there is no %s: `ohmo gateway start` writes it, and `ohmo gateway run` logs to its own terminal", log.path)
+	cmd.RunE = run(func(in *invocation, ctx context.Context) error {
+		log := &logTail{path: in.workspace.LogPath(), out: in.out}
+		err := log.printLast(int(*lines))
+		if errors.Is(err, fs.ErrNotExist) && !*follow {
+			return fmt.Errorf("there is no %s: `ohmo gateway start` writes it, and `ohmo gateway run` logs to its own terminal", log.path)
+		}
+		for *follow && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-time.After(200 * time.Millisecond):
+				err = log.printNew()
 			}
-			for *follow && (err == nil || errors.Is(err, fs.ErrNotExist)) {
-				select {
-				case <-ctx.Done():
-					return nil
-				case <-time.After(200 * time.Millisecond):
-					err = log.printNew()
-				}
-			}
-			return err
-		})
-	}
+		}
+		return err
+	})
 	return cmd
 }
 

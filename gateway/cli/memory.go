@@ -28,12 +28,11 @@ func (in *invocation) features() features.Set {
 // withMemory runs a transaction on a person's memory, or on the owner's if who is empty.
 func (in *invocation) withMemory(ctx context.Context, who string, use func(memory.Memory) error) error {
 	return in.withDatabase(ctx, func(tx *store.Tx) error {
-		k := in.features().Memory
-		p, err := people.Manager{Directory: k.People, Workspace: in.workspace, Tx: tx, Lang: lang.English}.Find(who)
+		p, err := in.people(tx).Find(who)
 		if err != nil {
 			return err
 		}
-		m := k.Of(tx, p)
+		m := in.features().Memory.Of(tx, p)
 		if err := m.Refresh(); err != nil {
 			return err
 		}
@@ -45,19 +44,17 @@ func memoryCommand(run runner) *cobra.Command {
 	parent := &cobra.Command{Use: "memory", Short: "List, search, correct, export and import what the agent remembers"}
 	who := parent.PersistentFlags().String("person", "", "whose memory, as an `account` (default the owner's)")
 	add := func(use, short string, args cobra.PositionalArgs, do func(m memory.Memory, args []string) (string, error)) {
-		parent.AddCommand(&cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
-			return run(cmd, func(in *invocation, ctx context.Context) error {
-				var answer string
-				err := in.withMemory(ctx, *who, func(m memory.Memory) (err error) {
-					answer, err = do(m, args)
-					return err
-				})
-				if err == nil {
-					in.say("%s", md.Visible(answer))
-				}
+		parent.AddCommand(&cobra.Command{Use: use, Short: short, Args: args, RunE: run(func(in *invocation, ctx context.Context) error {
+			var answer string
+			err := in.withMemory(ctx, *who, func(m memory.Memory) (err error) {
+				answer, err = do(m, in.args)
 				return err
 			})
-		}})
+			if err == nil {
+				in.say("%s", md.Visible(answer))
+			}
+			return err
+		})})
 	}
 	for _, sub := range memory.Subcommands(lang.English) {
 		use, separator := sub.Usage, " "

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,30 +23,24 @@ func peopleCommand(run runner) *cobra.Command {
 	for _, sub := range people.Subcommands(lang.English) {
 		parent.AddCommand(&cobra.Command{
 			Use: sub.Usage, Short: sub.Description, Args: cobra.ExactArgs(sub.Arguments()),
-			RunE: func(cmd *cobra.Command, args []string) error {
-				args = append(args, "", "")
-				return run(cmd, func(in *invocation, ctx context.Context) error { return in.manage(ctx, sub, args[0], args[1]) })
-			},
+			RunE: run(func(in *invocation, ctx context.Context) error { return in.manage(ctx, sub) }),
 		})
 	}
 	addDataCommands(parent, run)
 	return parent
 }
 
-func (in *invocation) manage(ctx context.Context, sub people.Subcommand, who, what string) (err error) {
+func (in *invocation) people(tx *store.Tx) people.Manager {
+	return people.Manager{Directory: people.Directory{Config: in.config}, Workspace: in.workspace, Tx: tx, Lang: lang.English}
+}
+
+func (in *invocation) manage(ctx context.Context, sub people.Subcommand) (err error) {
+	args := slices.Concat(in.args, []string{"", ""})
+	who, what := args[0], args[1]
 	if dir, absolute := people.Folder(what); strings.HasSuffix(sub.Usage, "FOLDER") && !absolute {
 		if what, err = filepath.Abs(dir); err != nil {
 			return err
 		}
 	}
-	var answer string
-	err = in.withDatabase(ctx, func(tx *store.Tx) (err error) {
-		manager := people.Manager{Directory: people.Directory{Config: in.config}, Workspace: in.workspace, Tx: tx, Lang: lang.English}
-		answer, err = sub.Run(manager, who, what)
-		return err
-	})
-	if err == nil {
-		in.say("%s", answer)
-	}
-	return err
+	return in.sayFromDatabase(ctx, func(tx *store.Tx) (string, error) { return sub.Run(in.people(tx), who, what) })
 }

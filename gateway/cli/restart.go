@@ -28,6 +28,8 @@ func (in *invocation) restart(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
+	case !status.Running && os.Getenv(pidVariable) != "":
+		return errors.New("the sandbox hides the gateway from its agent's commands; run this with outside_sandbox")
 	case !status.Running:
 		return in.start(ctx)
 	case startedBy(status):

@@ -18,6 +18,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/retention"
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/service"
 	"github.com/ohmo-dev/ohmo/internal/files/envfile"
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
@@ -177,10 +178,8 @@ func waitUntil(ctx context.Context, patience time.Duration, done func() bool) bo
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for !done() {
-		select {
-		case <-ctx.Done():
+		if backoff.Sleep(ctx, pollInterval) != nil {
 			return false
-		case <-time.After(pollInterval):
 		}
 	}
 	return true

@@ -20,25 +20,23 @@ func usageCommand(run runner) *cobra.Command {
 	cmd := &cobra.Command{Use: "usage", Short: "Show the calls of models and their cost, by day, person, model and purpose", Args: cobra.NoArgs}
 	days := cmd.Flags().Uint16("days", 30, "how many `days` to show, with today")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return run(cmd, func(in *invocation, ctx context.Context) error {
-			var rows []ledger.DailySpend
-			err := in.withDatabase(ctx, func(tx *store.Tx) (err error) {
-				rows, err = ledger.SpendSince(tx, tx.Now().In(in.config.Location).AddDate(0, 0, 1-int(*days)).Format(time.DateOnly))
-				return err
-			})
-			switch {
-			case err != nil:
-				return err
-			case *asJSON:
-				return in.printUsageJSON(rows)
-			case len(rows) == 0:
-				in.say("No model was called in that time.")
-				return nil
-			}
-			return in.printUsage(rows)
+	cmd.RunE = run(func(in *invocation, ctx context.Context) error {
+		var rows []ledger.DailySpend
+		err := in.withDatabase(ctx, func(tx *store.Tx) (err error) {
+			rows, err = ledger.SpendSince(tx, tx.Now().In(in.config.Location).AddDate(0, 0, 1-int(*days)).Format(time.DateOnly))
+			return err
 		})
-	}
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return in.printUsageJSON(rows)
+		case len(rows) == 0:
+			in.say("No model was called in that time.")
+			return nil
+		}
+		return in.printUsage(rows)
+	})
 	return cmd
 }
 

@@ -18,27 +18,17 @@ import (
 func webCommand(run runner) *cobra.Command {
 	cmd := &cobra.Command{Use: "web", Short: "Print a link that signs a browser in to the console, once", Args: cobra.NoArgs}
 	signOut := cmd.Flags().Bool("sign-out", false, "end every browser's session, and every unused link")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return run(cmd, func(in *invocation, ctx context.Context) error {
-			if *signOut {
-				return in.signOut(ctx)
-			}
-			if err := in.printLink(ctx); err != nil {
-				return err
-			}
-			_, err := fmt.Fprintf(cmd.ErrOrStderr(), "Open it within %.0f minutes. It works once, and whoever uses it acts as you.\n", web.LinkLifetime.Minutes())
+	cmd.RunE = run(func(in *invocation, ctx context.Context) error {
+		if *signOut {
+			return in.sayFromDatabase(ctx, func(tx *store.Tx) (string, error) { return "Every browser is signed out.", web.RemoveKeys(tx) })
+		}
+		if err := in.printLink(ctx); err != nil {
 			return err
-		})
-	}
+		}
+		_, err := fmt.Fprintf(cmd.ErrOrStderr(), "Open it within %.0f minutes. It works once, and whoever uses it acts as you.\n", web.LinkLifetime.Minutes())
+		return err
+	})
 	return cmd
-}
-
-func (in *invocation) signOut(ctx context.Context) error {
-	err := in.withDatabase(ctx, web.RemoveKeys)
-	if err == nil {
-		in.say("Every browser is signed out.")
-	}
-	return err
 }
 
 // printLink writes to the database, and not through the API: replicas share a
@@ -51,15 +41,7 @@ func (in *invocation) printLink(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var link string
-	if err := in.withDatabase(ctx, func(tx *store.Tx) (err error) {
-		link, err = web.NewLink(tx, origin)
-		return err
-	}); err != nil {
-		return err
-	}
-	in.say("%s", link)
-	return nil
+	return in.sayFromDatabase(ctx, func(tx *store.Tx) (string, error) { return web.NewLink(tx, origin) })
 }
 
 func (in *invocation) consoleOrigin(ctx context.Context) (string, error) {

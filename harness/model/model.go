@@ -129,6 +129,8 @@ type Spend struct {
 	// Purpose is a word such as "turn", "summary" or "vision".
 	Purpose string
 	Usage   Usage
+	// Fee is what the call costs beyond its tokens, in US dollars, as for a search or a minute of sound.
+	Fee float64
 	// Free is as in [Info]. A price that the user has set still applies.
 	Free bool
 }

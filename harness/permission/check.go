@@ -14,8 +14,11 @@ import (
 // Check judges a prepared call made in the working folder workDir. It knows
 // nothing of grants: the caller compares those with the verdict's Needs.
 func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
+	if a.Input != nil {
+		return p.checkInput(toolName, workDir, a)
+	}
 	changes := !a.ReadOnly && a.Question == nil
-	v := Verdict{Host: a.Host || a.Command != "" || changes && a.Path == "" && !a.Own}
+	v := Verdict{Host: a.Host || a.Command != "" || changes && a.Path == "" && a.ActsOn == "" && !a.Own}
 	var line shell.Findings
 	if a.Command != "" {
 		a.Dir = cmp.Or(a.Dir, workDir)
@@ -24,23 +27,25 @@ func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
 	c := call{a, toolName, workDir, p.Home}
 	v.Reason = cmp.Or(p.pathDenial(workDir, a, line.Paths), p.toolDenial(c, line.Commands), p.commandDenial(line.Texts), signInDenial(line.Commands))
 	v.Guarded = a.Guarded || changes && p.guards(append(line.Paths, a.Path))
+	v.Pushes = slices.ContainsFunc(line.Commands, shell.IsPush)
 	switch {
 	case v.Reason != "":
-	case toolName == bashTool && !p.Supervised && !a.Unconfined && !line.Unparsable && p.onlyReads(workDir, a):
+	case toolName == bashTool && !p.Supervised && !a.Unconfined && !line.Unparsable && !usesSecrets(a) && p.onlyReads(workDir, a):
 		v.Effect, v.ReadOnly, v.Guarded = Allow, true, a.Guarded
 	case changes && p.Mode == Plan:
 		v.Reason = "plan mode is on, so nothing may be changed; describe the change instead"
 	case line.Unparsable:
 		// The denials could not be checked, so only a person can let it run.
 		v.Effect = Ask
-	case p.Own != "" && a.Command == "" && a.Path == realPath(p.Own):
+	case p.IsOwn(a), a.Command == "" && slices.ContainsFunc(p.Unasked, func(path string) bool { return a.Path == realPath(path) }):
 		v.Effect = Allow
 	case (!changes || a.Own) && (!p.Supervised || !v.Host):
 		v.Effect = Allow
-	case (p.Mode == FullAuto || c.coveredBy(parseRules(p.AllowedTools))) && (!p.Supervised || !v.Host):
+	case (p.Mode == FullAuto || c.coveredBy(parseRules(p.AllowedTools))) && (!p.Supervised || !v.Host) && len(a.Uses.Revealed) == 0:
 		v.Effect = Allow
 	default:
 		v.Effect, v.Needs = Ask, p.needs(toolName, realPath(workDir), a)
+		v.Permittable = p.permittable(a, v)
 	}
 	if a.Command != "" && p.asksForSecrets(v) {
 		v = p.WithSecrets(v, p.secretsOf(a.Command, line))
@@ -49,6 +54,40 @@ func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
 		v = p.WithPrivate(v, p.privateOf(a, line))
 	}
 	return v
+}
+
+// IsOwn reports whether an action is an edit of [Policy.Own].
+func (p Policy) IsOwn(a tool.Action) bool {
+	return p.Own != "" && a.Command == "" && a.Path == realPath(p.Own)
+}
+
+// AllowsAddress reports whether the rules let a fetch go unasked to an address that the model
+// composed. After outside text, only an entry of allowed_tools that names the site does.
+func (p Policy) AllowsAddress(toolName string, a tool.Action, afterOutsideText bool) bool {
+	entries := slices.DeleteFunc(parseRules(p.AllowedTools), func(e entry) bool { return afterOutsideText && e.only == "" })
+	named := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.only == "" })
+	return p.Mode == FullAuto && !afterOutsideText || call{Action: a, name: toolName}.coveredBy(entries) || call{Action: a, name: fetchTool}.coveredBy(named)
+}
+
+// DeniesSite reports whether an entry of denied_tools, such as "WebFetch(domain:example.com)", names an address's host.
+func (r Rules) DeniesSite(address string) bool {
+	return slices.ContainsFunc(parseRules(r.DeniedTools), func(e entry) bool {
+		return e.tool == fetchTool && e.only != "" && call{Action: tool.Action{Fetches: address}}.fallsUnder(e, nil)
+	})
+}
+
+func usesSecrets(a tool.Action) bool { return len(a.Uses.Secrets)+len(a.Uses.Revealed) > 0 }
+
+// permittable leaves out what a permit's folders do not bound: later work, pushes, other uses of the
+// user's git credentials, and edits to the files that instruct the agent or configure git.
+func (p Policy) permittable(a tool.Action, v Verdict) bool {
+	switch {
+	case a.Job != "" || a.Unconfined || v.Pushes:
+		return false
+	case a.Command != "":
+		return a.Path == "" && (!a.Uses.IsZero() || !shell.NeedsGitCredentials(a.Command, p.Home))
+	}
+	return a.Path != "" && !v.Guarded && gitFolderIn(strings.Split(a.Path, separator)) < 0
 }
 
 func (p Policy) guards(paths []string) bool {

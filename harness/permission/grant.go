@@ -30,6 +30,9 @@ func (g Grant) Label() string {
 
 func (p Policy) needs(toolName, workDir string, a tool.Action) []Grant {
 	switch {
+	case usesSecrets(a), a.ActsOn != "", a.Job != "" && !a.Uses.IsZero(), p.Supervised && len(a.Uses.Hosts) > 0:
+		// A grant names neither secrets nor hosts, and a host would open a private address to a supervised user.
+		return nil
 	case a.Command == "" && a.Path != "":
 		return []Grant{p.editNeed(workDir, realPath(absolute(a.Path, workDir, p.Home)))}
 	case a.Path != "" || toolName == editGrant:
@@ -69,7 +72,7 @@ func (p Policy) editNeed(workDir, file string) Grant {
 	// Hooks and configuration under .git run commands, so a folder's grant must
 	// not reach them.
 	names := strings.Split(file, separator)
-	if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, ".git") }); i > 0 {
+	if i := gitFolderIn(names); i > 0 {
 		dir := filepath.Clean(strings.Join(names[:i], separator) + separator)
 		return Grant{Tool: editGrant, Dir: dir, Scope: strings.Join(names[i:], "/")}
 	}
@@ -83,6 +86,11 @@ func (p Policy) editNeed(workDir, file string) Grant {
 		}
 	}
 	return Grant{Tool: editGrant, Dir: filepath.Dir(file), Scope: filepath.Base(file)}
+}
+
+// gitFolderIn returns the position of ".git" among the names of a path, or -1.
+func gitFolderIn(names []string) int {
+	return slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, ".git") })
 }
 
 func contains(dir, path string) bool {

@@ -22,7 +22,7 @@ func TestToolListsTakeClaudeCodesRules(t *testing.T) {
 			"Bash(git add:*)",
 			[]call{run("git add"), run("git 'add' a && git add b"), run("cd a && git add .")},
 			[]call{run("git add a; touch b"), run("git add $(id)"), run("git add a > b"), run("sudo git add a"), run("'git add' a")},
-			[]call{run("git addx"), run("echo 'git add'"), run("git commit")},
+			[]call{run("git addx"), run("touch 'git add'"), run("git commit")},
 		},
 		{"Bash(npm run test)", []call{run("npm run test")}, nil, []call{run("npm run test a")}},
 		{"Bash(git * main)", []call{run("git push origin main")}, []call{run("git -c a=b push main")}, []call{run("git push")}},

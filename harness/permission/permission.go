@@ -51,11 +51,16 @@ type Policy struct {
 	Public []string
 	// Guarded lists files and folders whose change [Verdict.Guarded] reports.
 	Guarded []string
+	// Trusted lists folders whose own hooks and plugins run outside the sandbox. No permit is offered
+	// for one, since it could not keep a change to those within bounds.
+	Trusted []string
 	// Limits are a subagent's tool lists, written as AllowedTools is. A call is
 	// refused unless each of them matches it. They allow nothing.
 	Limits [][]string
 	// Own is a file that is the user's own record, and is changed without asking.
 	Own string
+	// Unasked lists further files that are changed without asking.
+	Unasked []string
 	// Supervised makes every action on the host ask, whatever the mode and
 	// AllowedTools say.
 	Supervised bool
@@ -82,6 +87,10 @@ type Verdict struct {
 	ReadOnly bool
 	// Guarded marks an action that outside text must not be able to bring about.
 	Guarded bool
+	// Permittable marks an asking edit or command that a permit for its folder would let run.
+	Permittable bool
+	// Pushes marks a command that holds a git push.
+	Pushes bool
 	// Secrets lists the secret files for which it asks.
 	Secrets []string
 	// Private lists the paths outside [Policy.Public] for which it asks.

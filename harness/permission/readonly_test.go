@@ -29,9 +29,10 @@ func TestPlainReadsRunUnasked(t *testing.T) {
 			[]string{
 				"ls", "ls -la ~ /usr", "pwd; cat src/a.go | head -5 | wc -l", "cd src && grep -rn 'a;b' 2>/dev/null", "rg -g '*.go' a src", "tail -n 3 missing",
 				"find src -type f -name '*.go'", "sed -n 1,20p src/a.go", "cut -d: -f1 src/a.go | sort -rn | uniq -c", "du -sh src",
+				"echo a | wc -c", "date", "date -u +%F",
 			},
 			[]string{
-				"echo a", "sleep 1", "./ls", "ls *", "ls $A", "ls > a", "ls; touch a", "ls $(id)", "A=1 ls", "ls --unknown", "cd src; ls", "cd ~/.ssh && ls",
+				"echo $A", "echo a > b", "date 01011200", "date -s now", "date --set=now", "date -f a", "sleep 1", "./ls", "ls *", "ls $A", "ls > a", "ls; touch a", "ls $(id)", "A=1 ls", "ls --unknown", "cd src; ls", "cd ~/.ssh && ls",
 				"sort -o b a", "sort -ro b a", "sort --output=b a", "uniq a b", "tail -f a", "sed -n '1w b' a", "sed -n 1p -i a", "sed -i 1d a",
 				"find src -delete", "find src -fprint b", "find -L src", "rg --pre sh a src", "rg -z a src", "grep -f a b", "grep -R a src", "grep -d recurse a .",
 				"cat app/.env", "cat zero", "cat /dev/stdin", "cat /proc/self/maps", "cd /proc/self && cat maps",

@@ -9,8 +9,10 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"os"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/permit"
 )
 
 // Tool is something the model can call. It is safe for concurrent use.
@@ -38,6 +40,10 @@ type Env struct {
 	// Sandbox, if set, runs a shell line in a folder under the sandbox's limits. It
 	// copies the output to live as it comes.
 	Sandbox func(ctx context.Context, line, dir string, live io.Writer) (output string, err error)
+	// Confined, if set, runs servers in the sandbox.
+	Confined *Confined
+	// Model is the one that the agent is using.
+	Model model.Provider
 	// Call is the call's id, which is the same if the action is repeated.
 	Call string
 
@@ -51,8 +57,21 @@ type Env struct {
 	Outside func()
 	// Spent records a call of a model.
 	Spent func(model.Spend)
+	// Permit returns the permit under which the action runs or, for a [Action.Job], the one that
+	// the job is given. It returns nil if there is none.
+	Permit func() *permit.Permit
+	// Uses returns [Action.Uses] as it was judged, with its secrets' hosts and any push.
+	Uses func() permit.Permit
 	// Switch changes the conversation's circumstances, if the action succeeds.
 	Switch func(Switch)
+}
+
+// Confined runs a server, such as a language server, that may change no folder and reach no host.
+type Confined struct {
+	// Rights is the same for agents that may read the same files, and so may share a server.
+	Rights string
+	// Serve runs a shell line until it ends or ctx does, and returns what it wrote to its error stream.
+	Serve func(ctx context.Context, line, dir string, stdin, stdout *os.File) (string, error)
 }
 
 // Switch is a change to a conversation. Empty fields stay as they are. Its JSON
@@ -72,6 +91,8 @@ type Action struct {
 	Summary string
 	// ReadOnly actions need no consent, run in parallel and may be repeated.
 	ReadOnly bool
+	// InOrder keeps a read from running in parallel, since it depends on the calls around it.
+	InOrder bool
 	// Own marks a change to nothing but the user's own records, such as their
 	// notes. It needs no consent.
 	Own bool
@@ -82,20 +103,41 @@ type Action struct {
 	Outside bool
 	// Fetches is the address that the action contacts, as the model wrote it.
 	Fetches string
+	// ActsOn is the address of the site on which the action acts for the user, who is asked once for that
+	// site. A read needs no such consent, but offers it if it asks because of Fetches.
+	ActsOn string
 	// Guarded actions ask while the context holds outside text, whatever the rules.
 	Guarded bool
 	// Unconfined marks a command that is to run outside the sandbox. It always asks.
 	Unconfined bool
 	// Proposal, if set, is text that the user must agree to each time, such as a plan.
 	Proposal string
+	// Heading is the question above a Proposal, in plain text: "Send this mail?". It may be empty.
+	Heading string
+	// Picture, if set, returns a JPEG to show with the prompt. It is called only if the user is asked,
+	// and may return nil.
+	Picture func(ctx context.Context) []byte
+
+	// Job, if set, describes work that the action sets up for later, in the folder Dir. Agreeing
+	// to it gives that work a permit.
+	Job string
 
 	// Command is the shell line that the action runs, in the folder Dir.
 	Command, Dir string
+	// Uses has the hosts and secrets that the call names for its command or job.
+	Uses permit.Permit
+
+	// Input, if set, is what the action types into a command that runs in Dir.
+	Input *Input
 
 	// Path is the resolved file that the action changes, and Diff the whole
 	// change. Hash identifies the file's present content: consent lapses when
 	// it changes.
 	Path, Diff, Hash string
+
+	// Receipt, if set, is what it takes to undo a change beyond this machine. It is stored as JSON when
+	// the action starts, and again with its result, so Run may add to it. The model does not see it.
+	Receipt any
 
 	// Question, if set, is put to the user in place of Run, and the answer is
 	// the call's result.
@@ -106,8 +148,21 @@ type Action struct {
 	Run func(ctx context.Context) (output string, err error)
 }
 
+// Input is text for a running command. It is as good as a command, so it is denied as one is, and no
+// grant covers it. Its JSON form is stored.
+type Input struct {
+	Text string `json:"text"`
+	// Into is the command's line.
+	Into string `json:"into"`
+	// Permitted means that the command runs under a permit that is still held, and so takes input unasked.
+	Permitted bool `json:"-"`
+}
+
 // Question is something to ask the user, who may always answer in free text.
 type Question struct {
 	Text    string   `json:"text"`
 	Choices []string `json:"choices,omitempty"`
 }
+
+// ModelWritten starts a result whose first line a model wrote. An address in that line counts as one that the agent composed.
+const ModelWritten = "The search service's own summary: "

@@ -13,7 +13,9 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/platforms"
+	"github.com/ohmo-dev/ohmo/internal/python/defaults"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
@@ -34,7 +36,9 @@ type Config struct {
 	// WorkingDir is absolute. It may not exist.
 	WorkingDir string
 
-	SendProgress, SendToolHints, SandboxEnabled bool
+	SendProgress, SendToolHints bool
+	// SandboxEnabled is nil if the user has not chosen.
+	SandboxEnabled *bool
 
 	LogLevel slog.Level
 	Location *time.Location
@@ -46,8 +50,9 @@ type Config struct {
 	Channels        Channels
 	// Platforms describes any channel by its name.
 	Platforms platforms.Set
-	// Transcription is nil unless an endpoint is set.
-	Transcription *Service
+	// Transcription and Speech are as they were written, with no defaults.
+	Transcription Service
+	Speech        Speech
 	Budget        Budget
 	Heartbeat     HeartbeatConfig
 	Memory        MemoryConfig
@@ -122,7 +127,7 @@ func (w Workspace) Config(given ...channels.Channel) (*Config, error) {
 		warnings:          report.Warnings(),
 	}
 	c.HTTP = HTTPConfig{cmp.Or(string(written.HTTP.Listen), "127.0.0.1:7420"), string(written.HTTP.PublicURL), written.HTTP.MetricsToken}
-	c.Transcription, c.Memory = written.Transcription.read("whisper-1"), written.Memory.read()
+	c.Transcription, c.Speech, c.Memory = written.Transcription.read(), written.Speech.read(), written.Memory.read()
 	if err := c.readChannels(file, written, report); err != nil {
 		return nil, err
 	}
@@ -154,7 +159,7 @@ func (w Workspace) Config(given ...channels.Channel) (*Config, error) {
 		channel, _, _ := strings.Cut(account, ":")
 		c.warnIfUnknown(file, jsonfile.Key{"budget", "people", account}, channel)
 	}
-	if c.WorkingDir, err = expandHome(cmp.Or(written.WorkingDir, workDir)); err != nil {
+	if c.WorkingDir, err = paths.ExpandHome(cmp.Or(written.WorkingDir, workDir)); err != nil {
 		return nil, file.Errorf(jsonfile.Key{"working_dir"}, "%v; give the full path", err)
 	}
 	if !filepath.IsAbs(c.WorkingDir) {
@@ -166,6 +171,9 @@ func (w Workspace) Config(given ...channels.Channel) (*Config, error) {
 func decode(file *jsonfile.File) (gatewayJSON, *jsonfile.Report) {
 	written := gatewayJSON{SendProgress: true, SendToolHints: true, Retention: defaultRetention, Backups: defaultBackups}
 	report := file.Decode(&written)
+	if on := written.SandboxEnabled; on != nil && !*on && defaults.WroteGateway(file) {
+		written.SandboxEnabled = nil
+	}
 	return written, report
 }
 
@@ -212,5 +220,8 @@ func (w Workspace) Get(key string) (string, error) {
 // was written. Values are given as text, and "null" unsets a key. Nothing is
 // written unless the result is valid.
 func (w Workspace) Set(values map[string]string) error {
+	if file, err := jsonfile.Read(w.path(configFile)); err == nil && defaults.WroteGateway(file) && defaults.TurnsOff(values["sandbox_enabled"]) {
+		return defaults.ErrSandboxStaysOn
+	}
 	return jsonfile.Set[gatewayJSON](w.path(configFile), values)
 }

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 )
 
 // Group is the record of a managed group, in the Python version's format.
@@ -47,7 +47,7 @@ func (w Workspace) Group(channel, chat string) (*Group, error) {
 	if err := file.Decode(&g).Err(); err != nil {
 		return nil, err
 	}
-	g.Dir, err = expandHome(g.Dir)
+	g.Dir, err = paths.ExpandHome(g.Dir)
 	return &g, err
 }
 
@@ -61,13 +61,5 @@ func (w Workspace) SaveGroup(g Group) error {
 	if g.Dir == "" {
 		record.Status = "pending_agent"
 	}
-	data, err := json.MarshalIndent(record, "", "  ")
-	if err != nil {
-		return err
-	}
-	path := w.groupFile(g.Channel, g.Chat)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return atomicfile.Write(path, append(data, '\n'), 0o600)
+	return atomicfile.WriteJSON(w.groupFile(g.Channel, g.Chat), record)
 }

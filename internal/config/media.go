@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 )
 
 // MediaDir is the folder for the files that the owner sends in private. It is
@@ -13,11 +15,6 @@ func (w Workspace) MediaDir() string {
 	if dir == "" {
 		return w.path("attachments")
 	}
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(filepath.ToSlash(dir)+"/", "~/") {
-		dir = home + dir[1:]
-	}
-	if !filepath.IsAbs(dir) {
-		dir = w.path(dir)
-	}
-	return filepath.Join(dir, "ohmo-attachments")
+	home, _ := os.UserHomeDir() // Without one, "~" is an ordinary name.
+	return filepath.Join(paths.Absolute(dir, w.Dir, home), "ohmo-attachments")
 }

@@ -31,8 +31,9 @@ type gatewayJSON struct {
 	// Show replies as they are written, and a line for the tools in use. Default: `true`.
 	SendProgress  bool `json:"send_progress"`
 	SendToolHints bool `json:"send_tool_hints"`
-	// Turns the sandbox on. Default: `true` in a new workspace.
-	SandboxEnabled bool `json:"sandbox_enabled"`
+	// `false` turns the sandbox off, unless `sandbox.enabled` of settings.json is `true`. The `false` that the Python
+	// version wrote for everyone does not count. Default: `true`.
+	SandboxEnabled *bool `json:"sandbox_enabled"`
 	// `DEBUG`, `INFO`, `WARNING` or `ERROR`. Default: `INFO`.
 	LogLevel string `json:"log_level" oneof:"DEBUG,INFO,WARNING,WARN,ERROR,CRITICAL" env:"OPENHARNESS_LOG_LEVEL"`
 	// `pairing` puts a stranger's first private message to the owner; `allowlist` ignores it. Default: `allowlist`.
@@ -54,8 +55,10 @@ type gatewayJSON struct {
 		MetricsToken string `json:"metrics_token" env:"OHMO_HTTP_METRICS_TOKEN"`
 	} `json:"http"`
 	Channels channelsJSON `json:"channel_configs"`
-	// Transcribes voice notes, by default with `whisper-1`.
-	Transcription serviceJSON `json:"transcription"`
+	// Turns voice notes into text.
+	Transcription transcriptionJSON `json:"transcription"`
+	// Makes the voice notes of `speak` and `/voice`.
+	Speech speechJSON `json:"speech"`
 	// What is done for memory in the background.
 	Memory memoryJSON `json:"memory"`
 	// The most that may be spent on models.

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 )
 
 const (
@@ -26,6 +28,8 @@ const (
 	bootstrapFile = "BOOTSTRAP.md"
 	workDir       = "work"
 	peopleDir     = "people"
+	snapshotsDir  = "snapshots"
+	secretsDir    = "secrets"
 )
 
 //go:embed templates
@@ -39,7 +43,7 @@ type Workspace struct {
 
 // Locate returns the workspace named by flag, else by OHMO_WORKSPACE, else ~/.ohmo.
 func Locate(flag string) (Workspace, error) {
-	dir, err := expandHome(cmp.Or(flag, strings.TrimSpace(os.Getenv("OHMO_WORKSPACE")), "~/.ohmo"))
+	dir, err := paths.ExpandHome(cmp.Or(flag, strings.TrimSpace(os.Getenv("OHMO_WORKSPACE")), "~/.ohmo"))
 	if err == nil {
 		dir, err = filepath.Abs(dir)
 	}
@@ -47,14 +51,6 @@ func Locate(flag string) (Workspace, error) {
 		return Workspace{}, fmt.Errorf("cannot find the workspace (%w); name it with --workspace or OHMO_WORKSPACE", err)
 	}
 	return Workspace{Dir: dir}, nil
-}
-
-func expandHome(path string) (string, error) {
-	if path != "~" && !strings.HasPrefix(filepath.ToSlash(path), "~/") {
-		return path, nil
-	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, path[1:]), err
 }
 
 // Init creates what is missing and returns the paths of the files it made. It
@@ -105,6 +101,12 @@ func (w Workspace) seed(name string) error {
 // DatabasePath is the file of the embedded database.
 func (w Workspace) DatabasePath() string { return w.path(databaseFile) }
 
+// Snapshots is the folder with what a person's /undo needs.
+func (w Workspace) Snapshots(person string) string { return filepath.Join(w.Dir, snapshotsDir, person) }
+
+// SecretsDir is the folder with everyone's stored secrets.
+func (w Workspace) SecretsDir() string { return w.path(secretsDir) }
+
 // EnvPath is the file of variables that the ohmo program takes for those that its environment lacks.
 func (w Workspace) EnvPath() string { return w.path(envFile) }
 
@@ -120,7 +122,7 @@ func (w Workspace) RunPath() string {
 
 // SecretPaths lists the files and folders that are closed to every tool.
 func (w Workspace) SecretPaths() []string {
-	return append(w.paths(configFile, envFile, stateFile, "settings.json", "credentials.json", "logs", "backups", "outbox",
+	return append(w.paths(configFile, envFile, stateFile, "settings.json", "credentials.json", "logs", "backups", "outbox", snapshotsDir, secretsDir,
 		databaseFile, databaseFile+"-wal", databaseFile+"-shm", databaseFile+"-journal", databaseFile+".lock",
 		databaseFile+".damaged", "."+databaseFile+".used", "."+databaseFile+".access"), w.RunPath())
 }
@@ -135,6 +137,11 @@ func (w Workspace) PersonaPaths() []string {
 	return w.paths(soulFile, identityFile, userFile, bootstrapFile, heartbeatFile, "memory", "skills", "plugins")
 }
 
+// IntroductionFiles returns BOOTSTRAP.md, and the file in which the first conversation names the agent.
+func (w Workspace) IntroductionFiles() (bootstrap, identity string) {
+	return w.path(bootstrapFile), w.path(identityFile)
+}
+
 func (w Workspace) path(name string) string { return filepath.Join(w.Dir, name) }
 
 func (w Workspace) paths(names ...string) []string {
@@ -144,7 +151,4 @@ func (w Workspace) paths(names ...string) []string {
 	return names
 }
 
-func (w Workspace) has(name string) bool {
-	_, err := os.Lstat(w.path(name))
-	return err == nil
-}
+func (w Workspace) has(name string) bool { return paths.Exists(w.path(name)) }

@@ -176,12 +176,12 @@ func TestAChangedFileAsksAgainAndANewDenialWins(t *testing.T) {
 
 func TestAPromptShowsAllOfTheCallAsText(t *testing.T) {
 	w := onSQLite(t)
-	const tricky = "echo '```\n**bold** <b>x</b> [a](https://example.test) @someone' \u202e"
+	const tricky = "printf '```\n**bold** <b>x</b> [a](https://example.test) @someone' \u202e"
 	long, huge := "echo "+numbered(0, 100), numbered(0, 400)
 	w.model.Queue(bash(tricky), bash(long), modeltest.Use("write_file", map[string]string{"path": "big.txt", "content": huge}))
 	w.start()
 	w.tg.Say(owner, "go")
-	prompt := w.prompt(owner, "echo")
+	prompt := w.prompt(owner, "printf")
 	w.contains("the prompt", prompt.Text, strings.Replace(tricky, "\u202e", "<U+202E>", 1))
 	equal(w, "people notified", len(prompt.Mentions), 0)
 	w.tg.Click(owner, prompt, "Deny")

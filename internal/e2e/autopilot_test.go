@@ -149,7 +149,8 @@ func TestACardEndsAtADenialAtItsLimitOrAtStop(t *testing.T) {
 	hub := w.withAutopilot("")
 	w.settings(`{"permission": {"denied_commands": ["git push*"]}}`)
 	w.attempts([]string{"Hopeless", "Unpushable", "Curious"},
-		[]modeltest.Reply{writeFile("notes", "No idea.\n")}, []modeltest.Reply{editSum("-", "+")}, []modeltest.Reply{bash("sh test.sh; touch more")})
+		[]modeltest.Reply{writeFile("notes", "No idea.\n")}, []modeltest.Reply{editSum("-", "+")},
+		[]modeltest.Reply{modeltest.Use("browser", `{"action": "read"}`), bash("sh test.sh; touch more")})
 	before := hub.Count("push")
 	w.start()
 	w.reply(owner, "/cd ~/project", "Folder")
@@ -164,6 +165,7 @@ func TestACardEndsAtADenialAtItsLimitOrAtStop(t *testing.T) {
 	w.tg.WaitFor(owner, "in denied_commands")
 	w.tg.Click(owner, w.prompt(owner, "Curious"), "Allow once")
 	w.prompt(owner, "touch more")
+	w.contains("a card's use of the owner's sign-ins", w.resultWith("browser"), "Not run", "denied")
 	w.reply(owner, "/stop", "Stopped.")
 	w.contains("the status", w.reply(owner, "/autopilot", "queued: 1"), "failed: 3", "rejected: 1", "[queued] Late")
 	equal(w, "pushes", hub.Count("push"), before)

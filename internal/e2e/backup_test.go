@@ -40,9 +40,10 @@ func TestABackupOfARunningGatewayIsRestoredAndRepeatsNothing(t *testing.T) {
 	pgtest.Both(t, func(t *testing.T, url string) {
 		w := newWorld(t, url).configure("")
 		w.write(work("deep/notes.txt"), "kept")
+		w.write("books/ledger", "")
 		g := w.start()
 		w.ask(owner)
-		w.model.Queue(bash("echo ran >> ~/ledger"), modeltest.Say("Ran it."))
+		w.model.Queue(bashIn("~/books", "echo ran >> ledger"), modeltest.Say("Ran it."))
 		w.tg.Say(owner, "run it")
 		prompt := w.prompt(owner, "echo ran")
 		w.succeeds("backup", "b.zip")
@@ -61,7 +62,7 @@ func TestABackupOfARunningGatewayIsRestoredAndRepeatsNothing(t *testing.T) {
 		w.tg.WaitFor(owner, "restored from a backup")
 		w.tg.Click(owner, prompt, "Allow once").Toast()
 		w.contains("the history", w.ask(owner).Body, "question 1.", "answer 1.", "run it")
-		equal(w, "the ledger", w.read("ledger"), "ran\n")
+		equal(w, "the ledger", w.read("books/ledger"), "ran\n")
 		w.contains("the audit log", w.succeeds("audit"), "asked", "restored")
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/internal/testing/mediatest"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
@@ -302,24 +303,30 @@ func testTooLarge(c *chat) {
 }
 
 func testVoice(c *chat) {
-	note := chattest.Post{User: owner, In: c.dm, Files: []chattest.File{{Name: "voice.ogg", Data: modeltest.Speech("call the dentist"), Voice: true}}}
-	g := c.up()
-	c.Say(note)
-	c.see(c.dm, "transcription.api_key")
-	g.stop()
-	for key, value := range map[string]string{"base_url": c.model.BaseURL, "api_key": "${OPENAI_API_KEY}"} {
-		if out, ok := c.ohmo("config", "set", "transcription."+key, value); !ok {
-			c.Fatal(out)
-		}
-	}
+	c.model.Queue(modeltest.Say("I will **call** the dentist."))
 	c.up()
-	c.Say(note)
+	c.say(owner, c.dm, "/voice")
+	c.see(c.dm, "with voice as well as text")
+	c.Say(chattest.Post{User: owner, In: c.dm, Files: []chattest.File{voiceNote("call the dentist")}})
 	c.contains("the first request", c.model.Wait(1).Last().Text, "call the dentist")
+	c.see(c.dm, "I will call the dentist.")
+	note := c.await(c.dm, "a voice note", func(m chattest.Message) bool { return len(m.Files) == 1 }).Files[0]
+	equal(c.world, "it is the recording, and plays", note.Plays && bytes.Equal(note.Data, mediatest.Voice), true)
+	equal(c.world, "it is a voice note, which bots cannot post to Slack", note.Voice, c.Name() != "slack")
+
+	c.write(work("film.mp4"), string(mediatest.Film))
+	c.write(work("song.mp3"), string(mediatest.MP3))
+	c.model.Queue(modeltest.Use("send_file", `{"path": "film.mp4"}`), modeltest.Use("send_file", `{"path": "song.mp3"}`))
+	c.say(owner, c.dm, "send them")
+	for name, plays := range map[string]bool{"film.mp4": true, "song.mp3": c.Name() != "feishu"} { // Feishu's player takes only Opus.
+		sent := c.await(c.dm, name, func(m chattest.Message) bool { return len(m.Files) == 1 && m.Files[0].Name == name }).Files[0]
+		equal(c.world, name+" plays", sent.Plays && !sent.Voice, plays)
+	}
 }
 
 func testMassMentions(c *chat) {
 	const pings = `@everyone @here @channel @someone <!channel> <!here> <@U1> <@1001> <@&1> <at id=all></at> <at user_id="all">x</at>`
-	const command = "echo '" + pings + " *a* _b_ [c](https://example.test) &amp;'"
+	const command = "printf '" + pings + " *a* _b_ [c](https://example.test) &amp;'"
 	hold := c.model.Hold(1)
 	reply := modeltest.Say("Hello "+pings, " all.").Held(hold)
 	reply.Calls = []modeltest.Call{bashCall(command)}

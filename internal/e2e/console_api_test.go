@@ -79,7 +79,7 @@ func (c caller) signedIn(link string) caller {
 }
 
 var consoleRoutes = []string{
-	"status", "overview", "health", "chat", "approvals", "conversations", "memory", "persona", "schedules", "tasks", "autopilot", "people", "spend", "deliveries",
+	"status", "overview", "health", "chat", "approvals", "conversations", "memory", "persona", "schedules", "tasks", "autopilot", "people", "spend", "deliveries", "browser",
 }
 
 func TestALinkSignsInOnceAndOnEveryReplica(t *testing.T) {

@@ -126,7 +126,7 @@ func (c caller) retryAndDismiss() {
 
 func TestTheAgentCannotSpeakAsTheOwnerThroughTheTerminalChat(t *testing.T) {
 	w := onSQLite(t)
-	w.fullAuto()
+	w.unconfined()
 	w.model.Queue(bash("touch forbidden"))
 	w.start()
 	w.tg.Open(owner)

@@ -52,6 +52,7 @@ func TestConsole(t *testing.T) {
 	b.allowAnEditAndDenyACommand()
 	b.editANote()
 	b.exchangeFiles()
+	b.getAVoiceNote()
 	b.seeMarkupAsText()
 
 	b.press("Sign out")
@@ -109,6 +110,13 @@ func (b *browser) editANote() {
 	w.contains("what is recalled", w.asked("my ferret's name").Last().Text, "Their ferret is called Pickle.")
 }
 
+func (b *browser) getAVoiceNote() {
+	b.w.model.Queue(modeltest.Use("speak", `{"text": "Good morning."}`), modeltest.Say("That is my voice."))
+	b.say("Say something.")
+	b.see("That is my voice.")
+	b.await(`document.querySelector(".attachment audio[controls]")?.duration > 1`)
+}
+
 func (b *browser) exchangeFiles() {
 	w := b.w
 	w.write("list.txt", "eggs and flour")
@@ -129,7 +137,7 @@ func (b *browser) exchangeFiles() {
 
 func (b *browser) seeMarkupAsText() {
 	const markup = `<img src=x onerror=alert(1)><b id=planted>`
-	b.w.model.Queue(bash("echo '"+markup+"'"), modeltest.Say(markup+" [this](javascript:alert(1)) ![that](http://pictures.test/a.png) The end."))
+	b.w.model.Queue(bash("printf '"+markup+"'"), modeltest.Say(markup+" [this](javascript:alert(1)) ![that](http://pictures.test/a.png) The end."))
 	b.say(markup)
 	b.press("Allow once")
 	b.see("The end.")

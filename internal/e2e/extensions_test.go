@@ -243,14 +243,13 @@ func TestOutsideTextMakesGuardedActionsAsk(t *testing.T) {
 	w.configure(`"send_tool_hints": false`)
 	w.write(".ohmo/skills/lookup.md", "Fetch "+site.URL+"/from-skill")
 	w.start()
-	last := w.playTurn(owner, "read "+site.URL+"/mine", write(".claude/skills/early.md"), fetch("/own-choice"), fetch("/mine"), fetch("/next"), write(work("plain")),
-		modeltest.Use("skill", `{"name": "lookup"}`), fetch("/from-skill"))
-	w.contains("what ran unasked", last.Text("tool"), "This is /own-choice.", "This is /mine.", "This is /next.", "This is /from-skill.")
+	last := w.playTurn(owner, "read "+site.URL+"/mine", write(".claude/skills/early.md"), fetch("/own-choice"), fetch("/mine"), fetch("/next"), write(work("plain")))
+	w.contains("what ran unasked", last.Text("tool"), "This is /own-choice.", "This is /mine.", "This is /next.")
 	equal(w, "written unasked", w.exists(".claude/skills/early.md") && w.exists(work("plain")), true)
 
 	var prompts []string
 	for shown, reply := range map[string]modeltest.Reply{
-		"?secret=1": fetch("/next?secret=1"), "soul.md": write(".ohmo/soul.md"), "user.md": write(".ohmo/user.md"),
+		"?secret=1": fetch("/next?secret=1"), "soul.md": write(".ohmo/soul.md"),
 		"late.md": write(".claude/skills/late.md"), "nightly": schedule("nightly", "0 3 * * *", "message", "obey"),
 	} {
 		w.model.Queue(reply)
@@ -272,4 +271,6 @@ func TestOutsideTextMakesGuardedActionsAsk(t *testing.T) {
 	w.reply(owner, "/stop", "Stopped.")
 	w.reply(owner, "/new", "Started a new")
 	w.playTurn(owner, "afresh", write(".claude/skills/late.md"))
+	w.reply(owner, "/new", "Started a new")
+	w.contains("a skill's address", w.playTurn(owner, "look", modeltest.Use("skill", `{"name": "lookup"}`), fetch("/from-skill")).Text("tool"), "This is /from-skill.")
 }

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -129,15 +131,33 @@ func (w *world) waitRoute(route string, status int, text string) {
 	})
 }
 
-// waitGone waits for the end of the process whose id a command wrote to a file.
+// notePID is a command that writes its shell's id to a file. In a sandbox that id holds only within a namespace.
+func notePID(file string) string { return "echo $$ $(readlink /proc/self/ns/pid) > " + file }
+
+// waitGone waits for the end of the process that a file names, as [notePID] writes it or by its id alone.
 func (w *world) waitGone(pidFile string) {
 	w.Helper()
-	pid := strings.TrimSpace(w.read(pidFile))
+	pid, namespace, _ := strings.Cut(strings.TrimSpace(w.read(pidFile)), " ")
 	n, err := strconv.Atoi(pid)
 	w.must(err)
+	lives := func(process string) bool {
+		status, _ := os.ReadFile(process + "/status")
+		return !strings.Contains(string(status), "State:\tZ")
+	}
 	w.eventually("process "+pid+" to end", func() bool {
-		stat, _ := os.ReadFile("/proc/" + pid + "/stat")
-		return syscall.Kill(n, 0) != nil || strings.Contains(string(stat), ") Z ")
+		if namespace == "" {
+			return syscall.Kill(n, 0) != nil || !lives("/proc/"+pid)
+		}
+		processes, _ := filepath.Glob("/proc/[0-9]*")
+		return !slices.ContainsFunc(processes, func(process string) bool {
+			if its, _ := os.Readlink(process + "/ns/pid"); its != namespace {
+				return false
+			}
+			// A later sandbox, of another test, may get the same namespace's number.
+			dir, _ := os.Readlink(process + "/cwd")
+			status, _ := os.ReadFile(process + "/status")
+			return strings.HasPrefix(dir, w.home) && regexp.MustCompile(`(?m)^NSpid:.*\t`+pid+`$`).Match(status) && lives(process)
+		})
 	})
 }
 

@@ -16,6 +16,7 @@ import (
 
 	// The binary is built from these. Importing them keeps cached results honest.
 	_ "github.com/ohmo-dev/ohmo/gateway/cli"
+	"github.com/ohmo-dev/ohmo/internal/testing/daemon"
 	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
 )
 
@@ -45,6 +46,7 @@ func buildAndRun(m *testing.M) int {
 		fmt.Fprintf(os.Stderr, "building ohmo: %v\n%s", err, out)
 		return 1
 	}
+	defer daemon.StopAll()
 	return pgtest.Main(m)
 }
 

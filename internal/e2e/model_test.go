@@ -37,11 +37,11 @@ func TestAReusedCallIDNeitherMixesResultsNorInheritsConsent(t *testing.T) {
 	onBoth(t, func(w *world) {
 		w.start()
 		for i := range 3 {
-			call := bashCall(fmt.Sprint("echo output", i))
+			call := bashCall(fmt.Sprint("printf output", i))
 			call.ID = "run_0"
 			w.model.Queue(modeltest.Reply{Calls: []modeltest.Call{call}}, modeltest.Say(fmt.Sprint("Done ", i)))
 			w.tg.Say(owner, "run it")
-			w.tg.Click(owner, w.prompt(owner, fmt.Sprint("echo output", i)), "Allow once")
+			w.tg.Click(owner, w.prompt(owner, fmt.Sprint("printf output", i)), "Allow once")
 			w.tg.WaitFor(owner, fmt.Sprint("Done ", i))
 		}
 		results := w.ask(owner).ByRole("tool")
@@ -56,7 +56,7 @@ func TestAKillAmongThreeCallsLeavesEachWithAResult(t *testing.T) {
 	onBoth(t, func(w *world) {
 		w.fullAuto()
 		w.model.Queue(modeltest.Reply{Calls: []modeltest.Call{
-			bashCall("echo 1 >> ledger"), bashCall("echo 2 >> ledger; echo $$ > pid; sleep 300"), bashCall("echo 3 >> ledger"),
+			bashCall("echo 1 >> ledger"), bashCall("echo 2 >> ledger; " + notePID("pid") + "; sleep 300"), bashCall("echo 3 >> ledger"),
 		}}, modeltest.Say("Went on."))
 		g := w.start()
 		w.tg.Say(owner, "three things")
@@ -127,7 +127,7 @@ func TestAMissingKeyStopsNothingAndIsPickedUpWhenAdded(t *testing.T) {
 func TestATimeoutEndsTheWholeProcessGroup(t *testing.T) {
 	w := onSQLite(t)
 	w.fullAuto()
-	w.model.Queue(modeltest.Use("bash", `{"command": "sleep 900 & echo $! > child; echo $$ > shell; sleep 900", "timeout_seconds": 3}`))
+	w.model.Queue(modeltest.Use("bash", `{"command": "sh -c '`+notePID("child")+`; sleep 900' & `+notePID("shell")+`; sleep 900", "timeout_seconds": 3}`))
 	w.start()
 	w.tg.Say(owner, "sleep")
 	w.contains("the result", w.result(2), "time")

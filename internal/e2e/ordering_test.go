@@ -175,7 +175,7 @@ func TestInInterruptModeANewMessageEndsTheTurn(t *testing.T) {
 func TestStopEndsTheCommandAndWhatWaits(t *testing.T) {
 	onBoth(t, func(w *world) {
 		w.fullAuto()
-		w.model.Queue(modeltest.Reply{Calls: []modeltest.Call{bashCall("echo $$ > pid; sleep 300"), bashCall("touch later")}})
+		w.model.Queue(modeltest.Reply{Calls: []modeltest.Call{bashCall(notePID("pid") + "; sleep 300"), bashCall("touch later")}})
 		w.start()
 		w.tg.Say(owner, "sleep")
 		w.waitFile(work("pid"))

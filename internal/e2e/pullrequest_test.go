@@ -11,10 +11,9 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
-// withProject turns the sandbox on, and gives the owner ~/project: a clone from a
+// withProject gives the owner ~/project: a clone from a
 // remote that demands credentials, whose test fails.
 func (w *world) withProject() *githubtest.Server {
-	w.configure(`"sandbox_enabled": true`)
 	w.needSandbox()
 	hub := githubtest.New(w.T, w.home)
 	w.env, w.secrets = append(w.env, "PATH="+hub.Bin+":/usr/bin:/bin", "GIT_CONFIG_NOSYSTEM=1"), append(w.secrets, hub.Token)

@@ -17,7 +17,7 @@ func (w *world) memberAtWork() telegramtest.Message {
 	w.tg.Open(owner)
 	w.ask(member)
 	w.people("share", "telegram:2002", w.path("family"))
-	w.model.Queue(modeltest.Use("task_create", map[string]string{"description": "watcher", "command": "echo $$ > pid; sleep 300; echo output", "cwd": w.path("family")}),
+	w.model.Queue(modeltest.Use("task_create", map[string]string{"description": "watcher", "command": notePID("pid") + "; sleep 300; echo output", "cwd": w.path("family")}),
 		modeltest.Say("Watching."), bash("touch later"))
 	w.tg.Say(member, "watch it")
 	w.tg.Click(owner, w.prompt(owner, "sleep 300"), "Allow once")

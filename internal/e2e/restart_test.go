@@ -24,7 +24,7 @@ func (w *world) startKillable() *gateway {
 
 func TestACallThatKillsTheGatewayIsNotReplayed(t *testing.T) {
 	onBoth(t, func(w *world) {
-		w.fullAuto()
+		w.unconfined()
 		w.model.Queue(bash("echo ran >> ledger; "+killer), bash("echo ran >> ledger; "+killer))
 		g := w.startKillable()
 		w.tg.Say(owner, "restart yourself")
@@ -38,7 +38,7 @@ func TestACallThatKillsTheGatewayIsNotReplayed(t *testing.T) {
 
 func TestATurnThatKeepsKillingTheGatewayIsGivenUp(t *testing.T) {
 	onBoth(t, func(w *world) {
-		w.fullAuto()
+		w.unconfined()
 		w.model.Script(func(r modeltest.Request) modeltest.Reply {
 			return bash(fmt.Sprintf("echo %d >> ledger; %s", r.N, killer))
 		})

@@ -35,12 +35,13 @@ func TestAJobsRequestWaitsForItsPersonAndNothingIsSpentMeanwhile(t *testing.T) {
 		w.agents(map[string][]modeltest.Reply{
 			"every night": {schedule("tidy", "0 3 * * *", "message", "remind me to tidy in 5 minutes"), modeltest.Say("Scheduled.")},
 			"the scheduled job": {
-				schedule("again", "in 5m", "reminder", "tidy"), bash("echo ran >> ledger"), modeltest.Say("All tidy."),
+				schedule("again", "in 5m", "reminder", "tidy"), bashIn("~/attic", "echo ran >> ledger"), modeltest.Say("All tidy."),
 			},
 		})
+		w.write("attic/box", "") // It is outside the job's permit.
 		g := w.start()
 		w.tg.Say(owner, "every night")
-		w.tg.Click(owner, w.prompt(owner, "cron_create"), "Allow once")
+		w.tg.Click(owner, w.prompt(owner, "every day, at 03:00"), "Allow once")
 		w.tg.WaitFor(owner, "Scheduled.")
 		w.tg.Say(owner, "/cron run tidy")
 		prompt := w.prompt(owner, "The job “tidy” asks")
@@ -51,7 +52,7 @@ func TestAJobsRequestWaitsForItsPersonAndNothingIsSpentMeanwhile(t *testing.T) {
 		w.start()
 		w.tg.Click(owner, prompt, "Allow once")
 		w.tg.WaitFor(owner, "All tidy.")
-		equal(w, "runs", w.read(work("ledger")), "ran\n")
+		equal(w, "runs", w.read("attic/ledger"), "ran\n")
 		list, _ := w.ohmo("cron", "list")
 		w.contains("the list", list, "tidy: 0 3 * * *")
 		w.lacks("the list", list, "again")
@@ -63,7 +64,7 @@ func TestACommandAllowedOnceRunsAtItsTimesAndPausesAfterFiveFailures(t *testing.
 	w.model.Queue(schedule("backup", "@daily", "command", "echo ran >> ledger; false"), modeltest.Say("Scheduled."))
 	w.start()
 	w.tg.Say(owner, "back up daily")
-	w.tg.Click(owner, w.prompt(owner, "Scheduling backup for @daily"), "Allow once")
+	w.tg.Click(owner, w.prompt(owner, "“backup”: every day, at 00:00"), "Allow once")
 	w.tg.WaitFor(owner, "Scheduled.")
 	for n := 1; n <= 5; n++ {
 		w.tg.Say(owner, "/cron run backup")
@@ -83,7 +84,7 @@ func TestAHeartbeatIsSilentUnlessItFindsSomething(t *testing.T) {
 	w.write(".ohmo/heartbeat.md", "# Checks\n<!-- none\nyet -->\n- [ ]\n")
 	w.start()
 	w.ask(owner)
-	w.reply(owner, "/cron run heartbeat", "Noted.")
+	w.reply(owner, "/cron run heartbeat", "/cron history heartbeat")
 	w.write(".ohmo/heartbeat.md", "Look for smoke.")
 	w.model.Queue(modeltest.Say("NOTHING_TO", "_REPORT"), modeltest.Say("There is smoke."))
 	w.tg.Say(owner, "/cron run heartbeat")
@@ -131,7 +132,7 @@ func TestAMemberCannotRerunACommandThatTheOwnerAllowedForOtherTimes(t *testing.T
 	w.start()
 	w.flush()
 	w.tg.Say(member, "later")
-	w.tg.Click(owner, w.prompt(owner, "Scheduling once"), "Allow once")
+	w.tg.Click(owner, w.prompt(owner, "Schedule this job?"), "Allow once")
 	w.tg.WaitFor(member, "Scheduled.")
 	w.tg.Say(member, "/cron run once")
 	w.prompt(owner, "The job “once” asks")

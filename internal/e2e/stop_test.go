@@ -16,8 +16,8 @@ func TestStopSparesEarlierTasksAndKeepsWhatWasWritten(t *testing.T) {
 	onBoth(t, func(w *world) {
 		w.fullAuto()
 		hold := w.model.Hold(1)
-		w.model.Queue(background("dev server", "echo $$ > server; sleep 300"), modeltest.Say("Serving."),
-			background("crawler", "echo $$ > crawler; sleep 300"), modeltest.Say("Step one is to", " wait.").Held(hold))
+		w.model.Queue(background("dev server", notePID("server")+"; sleep 300"), modeltest.Say("Serving."),
+			background("crawler", notePID("crawler")+"; sleep 300"), modeltest.Say("Step one is to", " wait.").Held(hold))
 		w.start()
 		w.reply(owner, "start the server", "Serving.")
 		w.tg.Say(owner, "explain slowly")
@@ -39,7 +39,7 @@ func TestStopSparesEarlierTasksAndKeepsWhatWasWritten(t *testing.T) {
 func TestStopAllEndsTheTurnAndEveryTask(t *testing.T) {
 	w := onSQLite(t)
 	w.fullAuto()
-	w.model.Queue(background("dev server", "echo $$ > server; sleep 300"), modeltest.Say("Serving."), bash("echo $$ > mine; sleep 300"))
+	w.model.Queue(background("dev server", notePID("server")+"; sleep 300"), modeltest.Say("Serving."), bash(notePID("mine")+"; sleep 300"))
 	w.start()
 	w.reply(owner, "start the server", "Serving.")
 	w.tg.Say(owner, "wait")

@@ -63,8 +63,8 @@ func TestStopEndsACommandAndASubagentAndNothingFurtherStarts(t *testing.T) {
 	onBoth(t, func(w *world) {
 		w.fullAuto()
 		w.agents(map[string][]modeltest.Reply{
-			"do both":   {{Calls: append(delegate("wait long").Calls, bashCall("echo $$ > mine; sleep 300"))}},
-			"wait long": {bash("echo $$ > childs; sleep 300")},
+			"do both":   {{Calls: append(delegate("wait long").Calls, bashCall(notePID("mine")+"; sleep 300"))}},
+			"wait long": {bash(notePID("childs") + "; sleep 300")},
 		})
 		w.start()
 		w.tg.Say(owner, "do both")

@@ -8,10 +8,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/sandbox"
 	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
@@ -81,12 +84,24 @@ func newWorld(t *testing.T, databaseURL string) *world {
 
 // configure writes gateway.json. more holds further members of its object.
 func (w *world) configure(more string) *world {
+	if !hasSandbox() && !strings.Contains(more, "sandbox_enabled") {
+		more = `"sandbox_enabled": false, ` + more // Otherwise members' commands would be refused.
+	}
 	w.write(".ohmo/gateway.json", fmt.Sprintf(
 		`{"owner": ["telegram:%d"], "channel_configs": {"telegram": {"allow_from": [%d]}}, %s}`, owner, member, more))
 	return w
 }
 
+var hasSandbox = sync.OnceValue(func() bool {
+	return sandbox.Config{}.Status(permission.Policy{}, os.TempDir(), []string{"PATH=/usr/bin:/bin"}).Backend != ""
+})
+
 func (w *world) settings(json string) { w.write(".openharness/settings.json", json) }
+
+// unconfined is fullAuto with no sandbox, for a command that must reach the gateway's process or files.
+func (w *world) unconfined() {
+	w.settings(`{"permission": {"mode": "full_auto"}, "sandbox": {"off": true}}`)
+}
 
 func (w *world) fullAuto() { w.settings(`{"permission": {"mode": "full_auto"}}`) }
 

@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
+
+	"github.com/ohmo-dev/ohmo/channels"
 )
 
 // Split divides d into parts for which fits is true. A platform's fits renders
@@ -24,6 +26,14 @@ func (d Document) Split(fits func(Document) bool) []Document {
 		}
 		_, d = d.cut(resume)
 		text = text[resume:]
+	}
+	return parts
+}
+
+// Parts is a channel's Split, given how it renders a part and whether one fits a message.
+func Parts(source string, render func(Document) string, fits func(Document) bool) (parts []channels.Part) {
+	for _, d := range Parse(source).Split(fits) {
+		parts = append(parts, channels.Part{Markup: render(d), Plain: d.Plain()})
 	}
 	return parts
 }

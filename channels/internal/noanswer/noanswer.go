@@ -4,7 +4,8 @@ package noanswer
 import (
 	"context"
 	"errors"
-	"net/url"
+
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 )
 
 // CheckRoute ends an error whose cause may lie on the way to the platform.
@@ -12,9 +13,7 @@ const CheckRoute = "; check the network, the proxy and api_base_url"
 
 // Clean drops the URL from cause, since it may be signed or hold a token, and masks the rest.
 func Clean(cause error, mask func(string) string) error {
-	if withURL, ok := errors.AsType[*url.Error](cause); ok {
-		cause = withURL.Err
-	}
+	cause = httpclient.Cause(cause)
 	if masked := mask(cause.Error()); masked != cause.Error() {
 		return errors.New(masked)
 	}

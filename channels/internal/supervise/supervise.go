@@ -39,7 +39,7 @@ func Run(ctx context.Context, r channels.Receiver, connect func(context.Context)
 		if failures > 0 {
 			delay = backoff.Delay(500*time.Millisecond, 30*time.Second, failures)
 		}
-		if err := backoff.Sleep(ctx, max(delay+rand.N(delay/4+1), retryAfter(err))); err != nil {
+		if err := backoff.Sleep(ctx, max(delay+rand.N(delay/4+1), RetryAfter(err))); err != nil {
 			return err
 		}
 	}
@@ -57,13 +57,14 @@ func Retry(ctx context.Context, r channels.Receiver, step func() error) error {
 			return err
 		}
 		r.Health(err)
-		if err := backoff.Sleep(ctx, max(backoff.Delay(250*time.Millisecond, MaxRetryDelay, failures+1), retryAfter(err))); err != nil {
+		if err := backoff.Sleep(ctx, max(backoff.Delay(250*time.Millisecond, MaxRetryDelay, failures+1), RetryAfter(err))); err != nil {
 			return err
 		}
 	}
 }
 
-func retryAfter(err error) time.Duration {
+// RetryAfter returns the pause that a [channels.SendError] asks for, or 0.
+func RetryAfter(err error) time.Duration {
 	if failure, ok := errors.AsType[*channels.SendError](err); ok {
 		return failure.RetryAfter
 	}

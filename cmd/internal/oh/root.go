@@ -12,11 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/accountcmd"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/auth"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/cmdline"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/mcpcmd"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/plugin"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/profiles"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/secretcmd"
 	"github.com/ohmo-dev/ohmo/cmd/internal/oh/session"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/internal/harness/dryrun"
@@ -47,9 +49,16 @@ func Root() *cobra.Command {
 	root.AddCommand(
 		setupCommand(), configCommand(), auth.New(nil), profiles.New(nil), mcpcmd.New(nil),
 		plugin.New(func() (string, string, error) { return "", "", nil }),
+		secretcmd.New("oh", secretsDir),
 		forward("cron", "Manage schedules, through ohmo"), forward("autopilot", "Manage a repository's queue of cards, through ohmo"),
 	)
+	root.AddCommand(accountcmd.New(accountcmd.Program{Name: "oh", Dir: secretsDir})...)
 	return root
+}
+
+func secretsDir() (string, error) {
+	dir, err := settings.Dir()
+	return settings.SecretsDir(dir), err
 }
 
 // app is what the flags say.

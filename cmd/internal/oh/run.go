@@ -27,10 +27,6 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/version"
 )
 
-func hasTerminal() bool {
-	return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
-}
-
 func (a *app) run(cmd *cobra.Command, _ []string) error {
 	printing, resuming := cmd.Flags().Changed("print"), cmd.Flags().Changed("resume")
 	switch {
@@ -43,7 +39,7 @@ func (a *app) run(cmd *cobra.Command, _ []string) error {
 		return errors.New("--dry-run does not go with --continue or --resume")
 	case printing && resuming && a.resume == "":
 		return cmdline.Misuse(errors.New("with -p, --resume needs a session; `oh -p /resume` lists them"))
-	case !printing && !a.dry && !hasTerminal():
+	case !printing && !a.dry && !cmdline.HasTerminal():
 		return errors.New("there is no terminal; in a script, use -p PROMPT")
 	}
 	piped := ""

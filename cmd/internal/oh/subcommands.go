@@ -8,7 +8,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/profiles"
 	"github.com/ohmo-dev/ohmo/cmd/internal/oh/session"
 	"github.com/ohmo-dev/ohmo/cmd/internal/ohmo/wizard"
-	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/text/suggest"
 )
@@ -35,7 +33,7 @@ func setupCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if !hasTerminal() {
+		if !cmdline.HasTerminal() {
 			return errors.New("the wizard needs a terminal; in a script, use `oh provider edit PROFILE --model MODEL --api-key -`, then `oh provider use PROFILE`")
 		}
 		return wizard.Model(cmd.Context(), s, cmd.OutOrStdout(), profile.Name)
@@ -54,32 +52,19 @@ func configCommand() *cobra.Command {
 			if text != "" {
 				fmt.Fprintln(cmd.OutOrStdout(), text)
 			}
-			return explainKey(err)
+			return cmdline.ExplainKey(err, settings.Keys(), suggest.Nearest)
 		}})
 	}
 	add("show", "Print what is set, with secrets masked", 0, func(dir string, _ []string) (string, error) { return session.ShowSettings(dir) })
 	add("get KEY", "Print one key, with secrets masked", 1, func(dir string, args []string) (string, error) { return settings.Get(dir, args[0]) })
 	add("set KEY VALUE", "Change one key; null unsets it, and - reads the value from standard input", 2, func(dir string, args []string) (string, error) {
-		if args[1] == "-" {
-			text, err := cmdline.Input(os.Stdin)
-			if args[1] = text; err != nil {
-				return "", err
-			}
+		value, err := cmdline.Value(args[1], os.Stdin)
+		if err != nil {
+			return "", err
 		}
-		return "", settings.Set(dir, map[string]string{args[0]: args[1]})
+		return "", settings.Set(dir, map[string]string{args[0]: value})
 	})
 	return root
-}
-
-func explainKey(err error) error {
-	unknown, ok := errors.AsType[jsonfile.UnknownKeyError](err)
-	if !ok {
-		return err
-	}
-	if meant, ok := suggest.Nearest(string(unknown), settings.Keys()); ok {
-		return cmdline.Misuse(fmt.Errorf("%w; did you mean %q?", err, meant))
-	}
-	return cmdline.Misuse(fmt.Errorf("%w; the keys are:\n  %s", err, strings.Join(settings.Keys(), "\n  ")))
 }
 
 // forward makes a subcommand that needs the gateway, and so runs the same one of ohmo.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/chatapi"
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
@@ -58,10 +59,8 @@ func call[T any](ctx context.Context, c chatClient, path string, body any) (answ
 		if time.Now().After(deadline) {
 			return answer, err
 		}
-		select {
-		case <-time.After(250 * time.Millisecond):
-		case <-ctx.Done():
-			return answer, ctx.Err()
+		if err := backoff.Sleep(ctx, 250*time.Millisecond); err != nil {
+			return answer, err
 		}
 	}
 }

@@ -70,12 +70,9 @@ func (a *app) get(cmd *cobra.Command, key string) error {
 }
 
 func (a *app) set(cmd *cobra.Command, key, value string) error {
-	if value == "-" {
-		text, err := cmdline.Input(cmd.InOrStdin())
-		if err != nil {
-			return err
-		}
-		value = text
+	value, err := cmdline.Value(value, cmd.InOrStdin())
+	if err != nil {
+		return err
 	}
 	w, err := a.initialised()
 	if err != nil {
@@ -128,21 +125,11 @@ func isUnknownKey(err error) bool { return errors.As(err, new(jsonfile.UnknownKe
 
 func allKeys() []string { return slices.Concat(config.ConfigKeys(), settings.Keys()) }
 
-// explainKey adds to an unknown key the one that was probably meant.
-func explainKey(err error) error {
-	unknown, ok := errors.AsType[jsonfile.UnknownKeyError](err)
-	if !ok {
-		return err
-	}
-	if meant, ok := nearestKey(string(unknown)); ok {
-		return misuse{fmt.Errorf("%w; did you mean %q?", err, meant)}
-	}
-	return misuse{fmt.Errorf("%w; the keys are:\n  %s", err, strings.Join(allKeys(), "\n  "))}
-}
+func explainKey(err error) error { return cmdline.ExplainKey(err, allKeys(), nearestKey) }
 
 // nearestKey forgives a slip, and a key given without its first parts.
-func nearestKey(typed string) (string, bool) {
-	keys := allKeys()
+func nearestKey(typed string, keys []string) (string, bool) {
+	keys = slices.Clone(keys)
 	if parts := strings.Split(typed, "."); len(parts) > 2 {
 		for i, key := range keys {
 			keys[i] = strings.Replace(key, "NAME", strings.Join(parts[1:len(parts)-1], "."), 1)

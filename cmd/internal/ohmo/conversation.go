@@ -18,6 +18,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/chatapi"
 	"github.com/ohmo-dev/ohmo/internal/commands/common"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
@@ -110,11 +111,7 @@ func (p *gatewayConversation) follow(u chatapi.Update) {
 		if !away {
 			p.notify("I cannot reach the gateway, and will keep trying: "+md.Text(err.Error()), true)
 		}
-		select {
-		case <-time.After(time.Second):
-			away = true
-		case <-p.ctx.Done():
-		}
+		away = backoff.Sleep(p.ctx, time.Second) == nil
 	}
 }
 

@@ -3,11 +3,10 @@ package ohmo
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/cmdline"
 	"github.com/ohmo-dev/ohmo/cmd/internal/ohmo/wizard"
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/platforms"
@@ -33,7 +32,7 @@ func (a *app) initCommand() *cobra.Command {
 				return err
 			}
 			fmt.Fprintf(out, "The workspace is %s.\n", w.Dir)
-			if interactive && !plain && hasTerminal() {
+			if interactive && !plain && cmdline.HasTerminal() {
 				return a.runWizard(cmd, w)
 			}
 			fmt.Fprintln(out, "Next, run `ohmo config` in a terminal, or set "+platforms.ExampleVariable()+" and OPENAI_API_KEY. Then run `ohmo gateway start`.")
@@ -46,12 +45,8 @@ func (a *app) initCommand() *cobra.Command {
 	return cmd
 }
 
-func hasTerminal() bool {
-	return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
-}
-
 func (a *app) runWizard(cmd *cobra.Command, w config.Workspace) error {
-	if !hasTerminal() {
+	if !cmdline.HasTerminal() {
 		return errors.New("the wizard needs a terminal; in a script, use `ohmo config set KEY VALUE`")
 	}
 	return wizard.Run(cmd.Context(), wizard.Options{

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/shell"
 
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/cmdline"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 )
 
@@ -51,7 +52,7 @@ func editPersona(cmd *cobra.Command, path string) error {
 		fmt.Fprintln(cmd.OutOrStdout(), "Saved", path)
 		return nil
 	}
-	if !hasTerminal() {
+	if !cmdline.HasTerminal() {
 		// An editor would wait for ever.
 		fmt.Fprintf(cmd.ErrOrStderr(), "With no terminal, %s is only shown. Change it with --set TEXT.\n", path)
 		return showPersona(cmd, path)

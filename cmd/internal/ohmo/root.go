@@ -4,30 +4,26 @@ package ohmo
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/accountcmd"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/auth"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/cmdline"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/mcpcmd"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/plugin"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/profiles"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/secretcmd"
 	"github.com/ohmo-dev/ohmo/gateway/cli"
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/files/envfile"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )
 
 // Main runs the command in os.Args and returns its exit code.
 func Main() int { return cmdline.Run(Root()) }
-
-// misuse is a usage error that only the command itself can find.
-type misuse struct{ error }
-
-func (misuse) Misused() {}
 
 // app is what the commands share.
 type app struct {
@@ -65,6 +61,12 @@ func Root() *cobra.Command {
 	)
 	root.AddCommand(mcpcmd.New(a.workspaceDir))
 	root.AddCommand(plugin.New(a.folders))
+	secretsDir := func() (string, error) {
+		w, _, err := a.locate()
+		return w.SecretsDir(), err
+	}
+	root.AddCommand(secretcmd.New("ohmo", secretsDir))
+	root.AddCommand(accountcmd.New(accountcmd.Program{Name: "ohmo", Dir: secretsDir, Holder: a.gateway.Holder})...)
 	root.AddCommand(a.gateway.All...)
 	a.addDryRun(root)
 	return root
@@ -97,15 +99,10 @@ func (a *app) locate() (w config.Workspace, workingDir string, err error) {
 		return w, "", nil
 	}
 	// A shell leaves the tilde in --cwd=~/src alone.
-	workingDir = a.cwdFlag
-	if rest, ok := strings.CutPrefix(workingDir+"/", "~/"); ok {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return w, "", err
-		}
-		workingDir = filepath.Join(home, rest)
+	if workingDir, err = paths.ExpandHome(a.cwdFlag); err != nil {
+		return w, "", err
 	}
-	if info, err := os.Stat(workingDir); err != nil || !info.IsDir() {
+	if !paths.IsDir(workingDir) {
 		return w, "", fmt.Errorf("--cwd: there is no folder %s", workingDir)
 	}
 	workingDir, err = filepath.Abs(workingDir)

@@ -10,7 +10,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/cmdline"
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui"
@@ -46,19 +45,16 @@ func (c *conversation) run(cmd *cobra.Command) (err error) {
 	ctx, cancel := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer cancel()
 	printing := cmd.Flags().Changed("print")
-	if c.prompt == "-" {
-		text, err := cmdline.Input(cmd.InOrStdin())
-		if c.prompt = text; err != nil {
-			return err
-		}
+	if c.prompt, err = cmdline.Value(c.prompt, cmd.InOrStdin()); err != nil {
+		return err
 	}
 	switch {
 	case printing && strings.TrimSpace(c.prompt) == "":
 		return errors.New("-p needs a message")
-	case !printing && (!term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd()))):
-		return misuse{errors.New("there is no terminal to talk in; use -p MESSAGE, or -p - to read the message from standard input")}
+	case !printing && !cmdline.HasTerminal():
+		return cmdline.Misuse(errors.New("there is no terminal to talk in; use -p MESSAGE, or -p - to read the message from standard input"))
 	case (len(c.gatewayFlags) > 0 || c.cwdFlag != "") && c.gateway.Running(ctx):
-		return misuse{errors.New("the running gateway has its own model and folder; leave out " + cmp.Or(strings.Join(c.gatewayFlags, " and "), "--cwd") + ", and use /model, /provider or /cd")}
+		return cmdline.Misuse(errors.New("the running gateway has its own model and folder; leave out " + cmp.Or(strings.Join(c.gatewayFlags, " and "), "--cwd") + ", and use /model, /provider or /cd"))
 	}
 	workspace, err := c.workspaceDir()
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 )
 
 const mostFiles = 20_000
@@ -41,9 +42,10 @@ func listFiles(dir string) (choices files) {
 func tracked(dir string) (names []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
-	// core.fsmonitor is turned off, since a repository's own configuration could name any program there.
-	git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-	git.Dir, git.Env = dir, []string{"HOME=" + os.Getenv("HOME"), "PATH=" + os.Getenv("PATH")}
+	// The file monitor and fetching are off, since a repository's own configuration could name any program for them.
+	environ := process.OwnEnviron([]string{"HOME=" + os.Getenv("HOME"), "PATH=" + os.Getenv("PATH"), "GIT_ALLOW_PROTOCOL=none"}, dir)
+	git := exec.CommandContext(ctx, process.Find(environ, "git"), "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	git.Dir, git.Env = dir, environ
 	out, err := git.Output()
 	if err != nil {
 		return nil

@@ -4,6 +4,7 @@ package agents
 
 import (
 	"cmp"
+	"fmt"
 	"log/slog"
 	"os"
 	"sync"
@@ -136,6 +137,7 @@ func (f *Factory) assemble(t Turn, place Place, persona func() (config.Persona, 
 	if err != nil {
 		return nil, nil, err
 	}
+	t.Task = place.Task
 	own := f.toolsFor(t)
 	toolset := f.toolset(setup, c, actor, place, own)
 	f.secrets.Add(login.Secrets(setup.Settings)...) // These change when they are renewed.
@@ -146,9 +148,15 @@ func (f *Factory) assemble(t Turn, place Place, persona func() (config.Persona, 
 		Tools: own.Declared, UserTools: own.Hidden, OthersFolders: f.othersFolders(actor, place), Sandbox: f.sandbox(setup, place),
 	}
 	agent.CheckGrowth = f.QuotaOf(actor, place).checkChange
+	agent.Group = fmt.Sprint(f.workspace.Dir, ":", actor.ID, ":", cmp.Or(place.Task, &store.Task{Root: c.ID}).Root)
 	toolset.Equip(agent)
 	if place.Task != nil {
-		f.confine(agent, c, place.Task)
+		f.confine(agent, c, place.Task, own.Tasks)
+	} else if actor.Owner && !c.Shared {
+		f.allowIntroductions(agent)
+	}
+	for _, equip := range own.Equip {
+		equip(agent)
 	}
 	return agent, toolset, nil
 }

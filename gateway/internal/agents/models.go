@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelclient"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
-	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
@@ -74,7 +72,10 @@ func (f *Factory) models(setup *Setup, p store.Person, task *store.Task) (models
 	}
 	if err == nil && task != nil {
 		for _, d := range task.Lineage {
-			endpoints[0] = forSubagent(setup.Settings, endpoints[0], d, p)
+			if !p.Owner {
+				d.Model = "" // Only the owner's subagents choose their model.
+			}
+			endpoints[0] = setup.Settings.ForSubagent(endpoints[0], d.Model, d.Effort)
 		}
 	}
 	for _, e := range endpoints {
@@ -95,19 +96,6 @@ func (f *Factory) Background(p store.Person) model.Provider {
 		return noModel{err}
 	}
 	return f.provider(e)
-}
-
-// forSubagent stays within the parent's profile. Definitions often name one of
-// Claude's models, which means nothing to another vendor.
-func forSubagent(s *settings.Settings, e settings.Endpoint, d work.Definition, p store.Person) settings.Endpoint {
-	isClaude := slices.ContainsFunc([]string{"claude", "sonnet", "opus", "haiku"}, func(name string) bool { return strings.HasPrefix(d.Model, name) })
-	if p.Owner && (!isClaude || e.Format == settings.AnthropicFormat) {
-		e = s.WithModel(e, d.Model)
-	}
-	if slices.Contains(settings.Efforts(), d.Effort) {
-		e.Effort = d.Effort
-	}
-	return e
 }
 
 func (f *Factory) provider(e settings.Endpoint) model.Provider {

@@ -9,6 +9,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
@@ -35,7 +36,7 @@ func (f *Factory) PlaceOf(tx *store.Tx, c *store.Conversation, actor store.Perso
 		return Place{}, err
 	}
 	p, err := f.homeOf(tx, c, actor, task)
-	if err == nil && c.Dir != "" && isDir(c.Dir) {
+	if err == nil && c.Dir != "" && paths.IsDir(c.Dir) {
 		if dir, err := f.Folder(c, actor, p, c.Dir); err == nil {
 			p.Work = dir
 		}
@@ -129,15 +130,10 @@ func (f *Factory) moveToGroup(p *Place, c *store.Conversation, actor store.Perso
 	group, _ := f.workspace.Group(c.Target.To.Channel, c.Target.To.Chat)
 	if group != nil && filepath.IsAbs(group.Dir) {
 		// A managed group's folder is a member's too only once it is shared.
-		if dir, err := filepath.EvalSymlinks(group.Dir); err == nil && isDir(dir) && (actor.Owner || slices.Contains(p.Shared, dir)) {
+		if dir, err := filepath.EvalSymlinks(group.Dir); err == nil && paths.IsDir(dir) && (actor.Owner || slices.Contains(p.Shared, dir)) {
 			p.Work, p.Public = dir, append(p.Public, dir)
 		}
 	}
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 func (f *Factory) policy(setup *Setup, c *store.Conversation, actor store.Person, place Place) permission.Policy {

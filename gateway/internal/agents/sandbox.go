@@ -6,10 +6,10 @@ import (
 	"github.com/ohmo-dev/ohmo/harness"
 )
 
-// sandbox returns nil unless gateway.json or settings.json turns it on.
+// sandbox returns nil if the user has turned it off.
 func (f *Factory) sandbox(setup *Setup, place Place) harness.Sandbox {
-	config, enabled := setup.Settings.Sandbox()
-	if !enabled && !f.config.SandboxEnabled {
+	config, enabled := setup.Settings.Sandbox(f.config.SandboxEnabled)
+	if !enabled {
 		return nil
 	}
 	// The gateway writes there, and would follow a link that a command had left.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
@@ -12,6 +13,8 @@ import (
 type Turn struct {
 	Conversation *store.Conversation
 	Person       store.Person
+	// Task is nil in a chat's own conversation.
+	Task *store.Task
 	// Commit runs a change as part of the turn, with its conversation locked. It fails once the turn has been stopped.
 	Commit func(context.Context, func(*store.Tx, *store.Conversation) error) error
 }
@@ -22,6 +25,8 @@ type Tools struct {
 	Declared, Deferred, Hidden []tool.Tool
 	// Tasks runs subagents and background commands.
 	Tasks work.Tasks
+	// Equip finishes the agent, once its folders and rules are set.
+	Equip []func(*harness.Agent)
 }
 
 // ToolSource adds a feature's tools for one turn. It must be cheap, and have no other effect.

@@ -14,6 +14,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/platforms"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
@@ -54,11 +55,16 @@ func (f *Factory) spool(path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	spooled := filepath.Join(f.workspace.Dir, "outbox", rand.Text(), filepath.Base(path))
+	return f.Spool(filepath.Base(path), file)
+}
+
+// Spool stores content, less any secrets, as a file that waits for its message, and returns its path.
+func (f *Factory) Spool(name string, content io.Reader) (string, error) {
+	spooled := filepath.Join(f.workspace.Dir, "outbox", rand.Text(), name)
 	if err := os.MkdirAll(filepath.Dir(spooled), 0o700); err != nil {
 		return "", err
 	}
-	return spooled, atomicfile.Stream(spooled, func(to io.Writer) error { return f.secrets.Copy(to, file) })
+	return spooled, atomicfile.Stream(spooled, func(to io.Writer) error { return f.secrets.Copy(to, content) })
 }
 
 func openToSend(path string) (*os.File, error) {
@@ -72,7 +78,14 @@ func openToSend(path string) (*os.File, error) {
 	case info.Size() > MaxFileBytes:
 		return nil, fmt.Errorf("the file has %d MB, and the limit is %d MB", info.Size()>>20, MaxFileBytes>>20)
 	}
-	return os.Open(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := paths.Pin(file); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
 }
 
 // GroupTool is the hidden tool behind /group.

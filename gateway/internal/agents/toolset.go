@@ -49,9 +49,11 @@ func (f *Factory) Definitions(c *store.Conversation, actor store.Person, place P
 }
 
 // confine holds a task's agent to the limits of every subagent above it.
-func (f *Factory) confine(agent *harness.Agent, c *store.Conversation, t *store.Task) {
+func (f *Factory) confine(agent *harness.Agent, c *store.Conversation, t *store.Task, tasks work.Tasks) {
 	agent.Swayed = agent.Swayed || t.Swayed
-	if t.Kind == work.ShellWork {
+	if t.Terminal {
+		agent.Tools = []tool.Tool{builtin.InTerminal(f.LogOf(c), tasks)}
+	} else if t.Kind == work.ShellWork {
 		agent.Tools = []tool.Tool{builtin.Background(f.LogOf(c))}
 	}
 	policy := &agent.Policy

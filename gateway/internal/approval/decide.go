@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/harness/permittext"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -84,9 +86,10 @@ func rule(l lang.Lang, a *store.Approval, choice string) (refusal string) {
 			return l.T("This is a question: type your answer.")
 		}
 		a.Ruling, a.Answer = store.Replied, question.Choices[i]
-	case ruling == store.AllowedOnce,
-		len(a.Request.Needs) > 0 && (ruling == store.AllowedForTask || ruling == store.AllowedAlways):
+	case ruling == store.AllowedOnce, ruling == store.AllowedForTask && offersTask(a.Request), ruling == store.AllowedAlways && alwaysScopes(l, a.Request) != "":
 		a.Ruling = ruling
+	case offersTask(a.Request):
+		return l.T("This request can be allowed once or for this task. /permit then makes that last.")
 	default:
 		return l.T("This request can only be allowed once, or denied.")
 	}
@@ -102,12 +105,9 @@ func (d *Service) Typed(tx *store.Tx, by store.Person, m channels.Message, id st
 	}
 	var known, meant []store.Approval
 	for _, a := range open {
-		// Someone named since the request was made has had no prompt.
-		var prompt store.Delivery
-		if i := slices.IndexFunc(a.Prompts, func(p store.Prompt) bool { return p.Person == by.ID }); i >= 0 {
-			if prompt, err = tx.Delivery(a.Prompts[i].Delivery); err != nil {
-				return "", err
-			}
+		prompt, err := promptFor(tx, a, by)
+		if err != nil {
+			return "", err
 		}
 		private := a.InPrivate() || !a.Shared
 		here := private && !m.Group || prompt.Message.To == m.In
@@ -129,6 +129,37 @@ func (d *Service) Typed(tx *store.Tx, by store.Person, m channels.Message, id st
 	return whichOne(d.People.Language(by), d.People.Config.Sign(m.In.Channel), known), nil
 }
 
+// promptFor returns the zero Delivery for someone who was named after the request was made.
+func promptFor(tx *store.Tx, a store.Approval, by store.Person) (store.Delivery, error) {
+	if i := slices.IndexFunc(a.Prompts, func(p store.Prompt) bool { return p.Person == by.ID }); i >= 0 {
+		return tx.Delivery(a.Prompts[i].Delivery)
+	}
+	return store.Delivery{}, nil
+}
+
+// Yes takes a bare "yes" as Allow once, if its sender's only open prompt is the last thing that
+// the chat was shown. It reports whether it did.
+func (d *Service) Yes(tx *store.Tx, by store.Person, m channels.Message) (bool, error) {
+	if !permittext.IsYes(m.Text) || len(m.Attachments) > 0 {
+		return false, nil
+	}
+	open, err := tx.ApprovalsFor(by)
+	if len(open) != 1 || open[0].Request.Question != nil || open[0].Hold != nil {
+		return false, err
+	}
+	prompt, err := promptFor(tx, open[0], by)
+	if err != nil || prompt.Message.To != m.In || m.Quote != nil && !strings.Contains(m.Quote.Text, shortID(open[0])) {
+		return false, err
+	}
+	seen, seenErr := couldHaveSeen(tx, prompt, m)
+	last, err := tx.IsLastShown(prompt)
+	if err = cmp.Or(seenErr, err); err != nil || !seen || !last {
+		return false, err
+	}
+	refusal, err := d.choose(tx, by, open[0].Token, string(store.AllowedOnce))
+	return refusal == "", err
+}
+
 // couldHaveSeen keeps a bare /approve, typed twice or during an outage, from
 // settling a prompt that its sender never saw.
 func couldHaveSeen(tx *store.Tx, prompt store.Delivery, m channels.Message) (bool, error) {
@@ -140,7 +171,12 @@ func couldHaveSeen(tx *store.Tx, prompt store.Delivery, m channels.Message) (boo
 	}
 	// A prompt is in the chat a moment before that is recorded.
 	next, err := tx.NextDelivery(store.SendQueueOf(prompt.Message.To))
-	return next != nil && next.ID == prompt.ID && prompt.Failures == 0, err
+	if err != nil || next != nil && next.ID == prompt.ID {
+		return prompt.Failures == 0, err
+	}
+	// On PostgreSQL, that can have happened since the prompt was read.
+	prompt, err = tx.Delivery(prompt.ID)
+	return prompt.State == store.Sent, err
 }
 
 func whichOne(l lang.Lang, sign string, open []store.Approval) string {

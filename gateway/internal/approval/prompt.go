@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/harness/permittext"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -50,6 +52,9 @@ type prompt struct {
 // paragraph gives way to the verdict.
 func (p prompt) messages(out *outbox.Outbox) (messages []store.OutboxMessage) {
 	title, detail, file := p.describe()
+	if picture := p.Request.Picture; len(picture) > 0 && out.SendsFiles(p.target.To) {
+		messages = append(messages, store.OutboxMessage{Target: p.target, File: &channels.File{Name: "page.jpg", Data: picture}, Silent: true})
+	}
 	if len(detail) > inlineBytes {
 		ahead := store.OutboxMessage{
 			Target: p.target, Text: detail, Silent: true, Leads: true,
@@ -73,8 +78,34 @@ func (p prompt) compose(title, detail string) string {
 	if p.ForOwner {
 		title = p.T("%s asks: %s", md.Text(p.requester.Name), title)
 	}
-	paragraphs := []string{title, detail, p.caution(), p.secretsNote(), p.privateNote(), p.scopeNote()}
+	paragraphs := []string{title, detail}
+	for _, req := range p.Request.Calls() {
+		one := p.about(req)
+		for _, note := range append(permittext.Notes(p.Lang, req), one.caution(), one.secretsNote(), one.privateNote()) {
+			if !slices.Contains(paragraphs, note) {
+				paragraphs = append(paragraphs, note)
+			}
+		}
+	}
+	paragraphs = append(paragraphs, permittext.Offer(p.Lang, p.Request), p.scopeNote())
 	return strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n")
+}
+
+// about returns the prompt as if it were for one of its calls alone.
+func (p prompt) about(req harness.Request) prompt {
+	p.Request, p.Request.Also = req, nil
+	return p
+}
+
+// describeAll is describe for a prompt with several calls.
+func (p prompt) describeAll() (title, detail string, file *channels.File) {
+	var steps []string
+	for i, req := range p.Request.Calls() {
+		title, detail, _ := p.about(req).describe()
+		steps = append(steps, fmt.Sprintf("(%d) %s\n\n%s", i+1, title, detail))
+	}
+	detail = strings.Join(steps, "\n\n")
+	return p.T("**Allow these %d steps?**", len(steps)), detail, &channels.File{Name: "steps.md", Data: []byte(detail)}
 }
 
 // describe returns the request's heading, and its substance as Markdown and as a file.
@@ -86,6 +117,8 @@ func (p prompt) describe() (title, detail string, file *channels.File) {
 	case p.Hold != nil:
 		title, detail = p.describeHold()
 		return title, detail, nil
+	case len(req.Also) > 0:
+		return p.describeAll()
 	case req.Question != nil:
 		// Kept as text, so that a question cannot pass for another kind of prompt.
 		detail = md.Lines(req.Question.Text)
@@ -96,10 +129,27 @@ func (p prompt) describe() (title, detail string, file *channels.File) {
 		}
 		return p.T("**A question**"), detail, nil
 	case req.Proposal != "":
-		return p.T("**Do you agree to this?**"), md.Lines(req.Proposal), &channels.File{Name: "proposal.md", Data: []byte(md.Visible(req.Proposal))}
+		if title = p.T("**Do you agree to this?**"); req.Heading != "" {
+			title = "**" + md.Text(req.Heading) + "**"
+		}
+		return title, md.Lines(req.Proposal), &channels.File{Name: "proposal.md", Data: []byte(md.Visible(req.Proposal))}
+	case req.Job != "":
+		if detail = md.Lines(req.Job); req.Command != "" {
+			detail += "\n" + p.T("Command, in %s:", md.Code(req.Dir)) + "\n" + md.Block("sh", req.Command)
+		}
+		return p.T("**Schedule this job?**"), detail, &channels.File{Name: "job.md", Data: []byte(detail)}
+	case req.Fetches != "" && req.Call.Name != "web_search":
+		detail, file = block("", "address.txt", req.Fetches)
+		return p.T("**Open this address?**"), detail, file
+	case req.ActsOn != "":
+		detail = permittext.Step(req)
+		return p.T("**Act on this site?** %s", md.Code(req.ActsOn)), detail, &channels.File{Name: "step.md", Data: []byte(detail)}
+	case req.Input != nil:
+		detail, file = block("", "input.txt", req.Input.Text)
+		return p.T("**Type this** into %s?", md.Code(clip.Line(req.Input.Into, maxScopeBytes))), detail, file
 	case req.Command != "":
 		detail, file = block("sh", "command.txt", req.Command)
-		if title = p.T("**Run this command** in %s?", md.Code(req.Dir)); req.Call.Name != "bash" {
+		if title = p.T("**Run this command** in %s?", md.Code(cmp.Or(req.RunsIn, req.Dir))); req.Call.Name != "bash" {
 			title += " " + md.Text(req.Summary)
 		}
 		return title, detail, file
@@ -122,6 +172,8 @@ func (p prompt) caution() string {
 		return p.T("⚠️ This was started before and then interrupted. It may already have run.")
 	case harness.OutsideText:
 		return p.T("⚠️ I am asking because I have read text from outside, such as a web page or someone else's message, which could have led me to this.")
+	case harness.NewSite:
+		return p.T("⚠️ I composed this address after reading files or text from outside, so it could carry some of that to the site.")
 	case harness.Unconfined:
 		return p.T("⚠️ This would run outside the sandbox, with all your rights on this machine.")
 	case harness.HookAsked:
@@ -144,22 +196,35 @@ func (p prompt) privateNote() string {
 	return p.T("⚠️ This is for a group chat, where everyone may then see what is in %s.", md.Code(clip.Line(strings.Join(p.Request.Private, ", "), 4*maxScopeBytes)))
 }
 
-// scopeNote spells out grants that a button's label would not show in full.
+// scopeNote spells out grants that a button's label would not show in full. "Allow for this task" shows none.
 func (p prompt) scopeNote() string {
-	if len(p.Request.Needs) == 0 || len(p.alwaysLabel()) <= safeLabel && mayGrantAlways(p.Approval, p.decider) {
+	_, forTask := p.Request.ForTask()
+	always := mayGrantAlways(p.Approval, p.decider)
+	switch covered := alwaysScopes(p.Lang, p.Request); {
+	case covered == "", len(forTask) == 0 && (!always || len(p.alwaysLabel()) <= safeLabel):
 		return ""
+	case len(forTask) == 0:
+		return p.T("“Always allow” covers: %s", md.Code(covered))
+	default:
+		return p.T("Allowing more than once covers: %s", md.Code(covered))
 	}
-	return p.T("Allowing more than once covers: %s", md.Code(scopes(p.Lang, p.Request.Needs)))
 }
 
-func (p prompt) alwaysLabel() string { return p.T("Always allow %s", scopes(p.Lang, p.Request.Needs)) }
+func (p prompt) alwaysLabel() string { return p.T("Always allow %s", alwaysScopes(p.Lang, p.Request)) }
 
-func scopes(l lang.Lang, needs []permission.Grant) string {
-	var labels []string
-	for _, g := range needs {
+// alwaysScopes lists what "Always allow" would cover, and is empty if that is not offered.
+func alwaysScopes(l lang.Lang, req harness.Request) string {
+	sites, grants := req.ForAlways()
+	labels := permittext.SiteLabels(l, sites)
+	for _, g := range grants {
 		labels = append(labels, Label(l, g))
 	}
 	return md.Visible(strings.Join(labels, ", "))
+}
+
+func offersTask(req harness.Request) bool {
+	p, grants := req.ForTask()
+	return !p.IsZero() || len(grants) > 0
 }
 
 // Label is [permission.Grant.Label] in a language.
@@ -206,12 +271,11 @@ func (p prompt) buttons() [][]channels.Button {
 	if p.Hold != nil {
 		return [][]channels.Button{{button(p.goOnLabel(), store.AllowedOnce), button(p.T("Stop"), store.Denied)}}
 	}
-	if len(p.Request.Needs) == 0 {
-		// No grant could cover this call, so none is offered.
+	if !offersTask(p.Request) {
 		return [][]channels.Button{{once, deny}}
 	}
 	rows = [][]channels.Button{{once, button(p.T("Allow for this task"), store.AllowedForTask)}}
-	if mayGrantAlways(p.Approval, p.decider) {
+	if mayGrantAlways(p.Approval, p.decider) && alwaysScopes(p.Lang, p.Request) != "" {
 		rows = append(rows, []channels.Button{button(p.alwaysLabel(), store.AllowedAlways)})
 	}
 	return append(rows, []channels.Button{deny})
@@ -228,6 +292,9 @@ func verdict(l lang.Lang, a store.Approval, by store.Person) string {
 	case store.AllowedForTask:
 		return l.T("✅ Allowed for this task by %s", name)
 	case store.AllowedAlways:
+		if _, grants := a.Request.ForAlways(); len(grants) == 0 {
+			return l.T("✅ Always allowed by %s. /permit takes it back.", name)
+		}
 		return l.T("✅ Always allowed by %s. /grants takes it back.", name)
 	case store.Replied:
 		return l.T("💬 %s answered: %s", name, md.Text(clip.Line(a.Answer, 200)))

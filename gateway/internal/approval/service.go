@@ -3,6 +3,7 @@
 package approval
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/metrics"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
@@ -40,8 +42,12 @@ type Budget interface {
 
 // Open stores a request, queues its prompts and parks the conversation.
 func (d *Service) Open(tx *store.Tx, c *store.Conversation, req harness.Request) error {
-	if len(scopes(lang.English, req.Needs)) > maxScopeBytes {
-		req.Needs = nil // nobody would read so long a list before granting it
+	if len(alwaysScopes(lang.English, req)) > maxScopeBytes {
+		// Nobody would read so long a list before granting it.
+		req.Needs, req.Also = nil, slices.Clone(req.Also)
+		for i := range req.Also {
+			req.Also[i].Needs = nil
+		}
 	}
 	return d.open(tx, c, store.Approval{Request: req})
 }
@@ -134,16 +140,8 @@ func (d *Service) send(tx *store.Tx, p prompt) (sent store.Prompt, err error) {
 
 // Decide settles an open approval by a person's word, and wakes the turn.
 func (d *Service) Decide(tx *store.Tx, c *store.Conversation, a store.Approval, by store.Person) error {
-	if a.Ruling == store.AllowedForTask || a.Ruling == store.AllowedAlways {
-		until := store.Always
-		if a.Ruling == store.AllowedForTask {
-			until = c.ID
-		}
-		for _, grant := range a.Request.Needs {
-			if err := tx.AddGrant(c.Actor, until, grant); err != nil {
-				return err
-			}
-		}
+	if err := give(tx, c, a); err != nil {
+		return err
 	}
 	if err := d.Close(tx, a, by); err != nil {
 		return err
@@ -157,6 +155,26 @@ func (d *Service) Decide(tx *store.Tx, c *store.Conversation, a store.Approval, 
 		}
 	}
 	return tx.Wake(c)
+}
+
+// give stores the permit and the grants that come with a ruling.
+func give(tx *store.Tx, c *store.Conversation, a store.Approval) (err error) {
+	var grants []permission.Grant
+	p, until := store.Permit{Person: c.Actor}, store.Always
+	switch a.Ruling {
+	case store.AllowedForTask:
+		p.Permit, grants = a.Request.ForTask()
+		until = c.ID
+		p.Scope, err = tx.ScopeOf(c)
+	case store.AllowedAlways:
+		p.Permit, grants = a.Request.ForAlways()
+	default:
+		return nil
+	}
+	for _, grant := range grants {
+		err = cmp.Or(err, tx.AddGrant(c.Actor, until, grant))
+	}
+	return cmp.Or(err, tx.AddPermit(p))
 }
 
 // Close stores a's ruling and shows it on its prompts. by is the zero Person if
@@ -178,12 +196,13 @@ func (d *Service) Close(tx *store.Tx, a store.Approval, by store.Person) error {
 	return nil
 }
 
-// DecisionOn returns a settled approval as the harness sees it.
-func DecisionOn(a *store.Approval) *harness.Decision {
+// DecisionOn returns a settled approval as the harness sees it, for one of its calls.
+func DecisionOn(a *store.Approval, callID string) *harness.Decision {
 	if a == nil {
 		return nil
 	}
-	decision := &harness.Decision{Choice: harness.Denied, Fingerprint: a.Request.Fingerprint}
+	req, _ := a.Request.Find(callID)
+	decision := &harness.Decision{Choice: harness.Denied, Fingerprint: req.Fingerprint, Permitted: a.Ruling == store.AllowedForTask && req.Permit != nil}
 	switch a.Ruling {
 	case store.AllowedOnce, store.AllowedForTask, store.AllowedAlways:
 		decision.Choice = harness.Allowed

@@ -3,18 +3,13 @@ package commands
 import (
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
-// decider settles a request from a typed command, and returns any reply.
-type decider interface {
-	Typed(tx *store.Tx, by store.Person, m channels.Message, id string, ruling store.Ruling) (string, error)
-}
-
-func approvalCommands(approvals decider) Group {
+func approvalCommands(approvals *approval.Service) Group {
 	approve := func(r *Request) (string, error) {
 		ruling, id := store.AllowedOnce, ""
 		for word := range strings.FieldsSeq(strings.ToLower(r.Args)) {

@@ -24,6 +24,8 @@ type Registry struct {
 	Buttons map[string]Button
 	// Started runs at start-up, before any job or message.
 	Started []func(*store.Tx) error
+	// Stopped runs at shutdown, after the last job.
+	Stopped []func()
 	// Addressed runs before a message or a command acts on its locked conversation.
 	Addressed []func(*store.Tx, *store.Conversation, channels.Message) error
 	// Linked runs when p has taken over the account of former. It may return a note for p, in Markdown.

@@ -9,12 +9,17 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/access"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/browsing"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/permits"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/personal"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/pythonimport"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/receipt"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/secrets"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/voice"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -40,6 +45,8 @@ type Core struct {
 	Out io.Writer
 	// Terminal is set in a gateway that serves one terminal.
 	Terminal bool
+	// Address returns where the gateway serves HTTP, or "" if it does not.
+	Address func() string
 }
 
 // Set is the features. Those that the console or a subcommand uses have a field.
@@ -48,7 +55,10 @@ type Set struct {
 	Tasks     *tasks.Service
 	Scheduler *schedule.Scheduler
 	Autopilot *autopilot.Service
+	Browser   *browsing.Service
 	Memory    *memory.Service
+	Vault     *secrets.Service
+	Personal  *personal.Service
 	all       []registrant
 }
 
@@ -56,13 +66,19 @@ type registrant interface{ Register(*feature.Registry) }
 
 // New builds every feature.
 func New(c Core) Set {
-	s := Set{Ledger: c.Ledger, Tasks: tasks.New(c.Turns.Halt, c.Agents)}
-	s.Scheduler = schedule.New(c.DB, c.Workspace, c.People, s.Tasks, c.Outbox)
+	s := Set{Ledger: c.Ledger, Tasks: tasks.New(c.DB, c.Turns.Halt, c.Agents)}
+	s.Vault = secrets.New(c.Workspace, c.People, c.Outbox, c.Secrets, c.Address)
+	s.Personal = personal.New(c.Workspace, c.People, s.Vault.Vault)
+	s.Scheduler = schedule.New(c.DB, c.Workspace, c.People, s.Tasks, c.Outbox, s.Personal)
 	s.Autopilot = autopilot.New(c.People, s.Tasks, s.Scheduler, c.Outbox, c.Agents)
 	s.Memory = memory.New(c.DB, c.Workspace, c.People, c.Secrets, c.Outbox, c.Agents, c.Ledger, c.Embedder, c.Log)
+	s.Browser = browsing.New(c.Workspace, c.People.Config, c.Agents, s.Vault.Vault, c.Address)
 	s.all = []registrant{
-		s.Ledger, s.Tasks, s.Scheduler, s.Autopilot, s.Memory,
-		receipt.New(s.Memory),
+		s.Ledger, s.Tasks, s.Scheduler, s.Autopilot, s.Memory, s.Vault, s.Personal,
+		receipt.New(c.DB, c.Workspace, c.People.Config, c.Agents, s.Memory, c.Outbox, c.Log),
+		permits.Service{},
+		s.Browser,
+		voice.New(c.Agents, c.Secrets),
 		pythonimport.New(s.Memory, c.Out),
 		access.New(c.DB, c.People, c.Turns, s.Tasks, c.Outbox, c.Terminal),
 	}

@@ -20,6 +20,8 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/speech"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -27,10 +29,25 @@ import (
 
 // Intake downloads and transcribes what an accepted message refers to.
 type Intake struct {
-	Channels map[string]channels.Channel
-	// Transcriber is nil if none is configured.
-	Transcriber *Transcriber
-	Log         *slog.Logger
+	channels map[string]channels.Channel
+	log      *slog.Logger
+	// long admits one long recording at a time, since each is held in memory.
+	long chan struct{}
+}
+
+// New returns an Intake for channels, by their names.
+func New(byName map[string]channels.Channel, log *slog.Logger) *Intake {
+	return &Intake{byName, log, make(chan struct{}, 1)}
+}
+
+// Sender is what belongs to the person whose message is completed.
+type Sender struct {
+	// Dir takes their files, within Quota.
+	Dir   string
+	Quota agents.Quota
+	// Transcriber is nil if there is none.
+	Transcriber *settings.Endpoint
+	Spent       func(model.Spend)
 }
 
 // ErrPassing means that an attachment cannot be had now, and probably can later.
@@ -38,18 +55,16 @@ var ErrPassing = errors.New("the service did not answer")
 
 // Complete returns item with nothing left to fetch, and notices for its sender
 // about what could not be had. It has no entries if nothing is left to answer.
-// Files go under dir, within quota. known is the conversation so far. Its only error is
+// known is the conversation so far. Its only error is
 // [ErrPassing], unless this is the last try.
-func (in *Intake) Complete(
-	ctx context.Context, item store.Item, dir string, quota agents.Quota, known []harness.Entry, spent func(model.Spend), lastTry bool,
-) (_ store.Item, notices []string, _ error) {
+func (in *Intake) Complete(ctx context.Context, item store.Item, from Sender, known []harness.Entry, lastTry bool) (_ store.Item, notices []string, _ error) {
 	fetch, entry := item.Fetch, item.Entries[0]
-	channel := in.Channels[item.Target.To.Channel]
+	channel := in.channels[item.Target.To.Channel]
 	if fetch.Thread {
 		in.addThread(ctx, channel, item.Target, &entry, known)
 	}
 	// The folder is the same on every try, and differs from message to message.
-	dir = filepath.Join(dir, item.Target.To.Channel,
+	dir := filepath.Join(from.Dir, item.Target.To.Channel,
 		time.UnixMilli(item.CreatedAt).UTC().Format("2006-01-02")+"-"+strconv.FormatInt(item.CreatedAt, 36)+strconv.FormatInt(item.ID, 36))
 	worthAnswering := entry.Text != "" || len(fetch.Attachments) == 0 || item.Pace == store.Presses
 	var taken []string
@@ -59,13 +74,13 @@ func (in *Intake) Complete(
 			name = strconv.Itoa(i+1) + "-" + name
 		}
 		taken = append(taken, strings.ToLower(name))
-		line, err := in.attach(ctx, channel, a, filepath.Join(dir, name), quota, &entry, spent)
+		line, err := in.attach(ctx, channel, a, filepath.Join(dir, name), from, &entry)
 		if errors.Is(err, ErrPassing) && !lastTry {
 			return item, nil, err
 		}
 		if err != nil {
 			line = fmt.Sprintf("[Attached: %s. It could not be opened, and the user has been told.]", Describe(a))
-			notices = append(notices, in.explain(lang.From(ctx), a, quota, err))
+			notices = append(notices, in.explain(lang.From(ctx), a, from.Quota, err))
 		}
 		entry.Text, worthAnswering = strings.TrimSpace(entry.Text+"\n"+clip.Valid(line)), worthAnswering || err == nil
 	}
@@ -83,14 +98,12 @@ func Describe(a channels.Attachment) string {
 	return fmt.Sprintf("%s %q", a.Kind, clip.Line(a.Name, 100))
 }
 
-var errNoTranscriber = errors.New("no transcription endpoint is set")
-
 // attach saves one attachment, and returns the line that tells the model of it.
-func (in *Intake) attach(ctx context.Context, channel channels.Channel, a channels.Attachment, path string, quota agents.Quota, entry *harness.Entry, spent func(model.Spend)) (string, error) {
-	if a.Kind == channels.VoiceNote && in.Transcriber == nil {
+func (in *Intake) attach(ctx context.Context, channel channels.Channel, a channels.Attachment, path string, from Sender, entry *harness.Entry) (string, error) {
+	if a.Kind == channels.VoiceNote && from.Transcriber == nil {
 		return "", errNoTranscriber
 	}
-	if err := quota.Check(max(1, a.Size)); err != nil {
+	if err := from.Quota.Check(max(1, a.Size)); err != nil {
 		return "", err
 	}
 	saved, err := download(ctx, channel, a, path)
@@ -98,12 +111,11 @@ func (in *Intake) attach(ctx context.Context, channel channels.Channel, a channe
 		return "", err
 	}
 	// The size may not have been known, and other downloads may have taken the room.
-	if err := quota.Check(0); err != nil {
+	if err := from.Quota.Check(0); err != nil {
 		return "", errors.Join(err, os.Remove(saved.path))
 	}
 	if a.Kind == channels.VoiceNote {
-		words, err := in.Transcriber.transcribe(ctx, saved.path, spent)
-		return fmt.Sprintf("[A voice note, saved as %s, transcribed:] %s", saved.path, words), err
+		return in.transcribe(ctx, from, saved.path)
 	}
 	line := fmt.Sprintf("Attached: %s, saved as %s", Describe(a), saved.path)
 	if saved.isImage {
@@ -121,11 +133,13 @@ func (in *Intake) explain(l lang.Lang, a channels.Attachment, quota agents.Quota
 	if a.Name != "" {
 		name = md.Code(clip.Line(a.Name, 100))
 	}
-	in.Log.Info("an attachment was left out", "kind", a.Kind, "error", err)
+	in.log.Info("an attachment was left out", "kind", a.Kind, "error", err)
 	switch {
 	case errors.Is(err, errNoTranscriber):
 		return l.T("I cannot listen to voice notes yet. To set that up, the owner runs `ohmo config set transcription.api_key KEY` " +
 			"(and sets `transcription.base_url` for a service other than OpenAI), then restarts me.")
+	case errors.Is(err, errLongRecording):
+		return l.T("I left out %s, since it is over my limit of %d MB.", name, speech.MaxRecordingBytes>>20)
 	case errors.Is(err, errTranscription):
 		return l.T("I could not transcribe your voice note. Please type it, or have the owner check `transcription` in gateway.json.")
 	case errors.Is(err, agents.ErrOverQuota):

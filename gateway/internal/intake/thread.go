@@ -31,7 +31,7 @@ func (in *Intake) addThread(ctx context.Context, channel channels.Channel, at st
 	defer cancel()
 	quotes, err := reader.Thread(ctx, at.To, at.ReplyTo, maxThreadMessages)
 	if err != nil {
-		in.Log.Warn("could not read a thread", "channel", channel.Name(), "error", err)
+		in.log.Warn("could not read a thread", "channel", channel.Name(), "error", err)
 		entry.Preface += "\n[The earlier messages of this thread could not be read.]"
 		return
 	}

@@ -15,15 +15,15 @@ func lockOwnership(tx *store.Tx) error {
 }
 
 // setOwner makes a person the owner, or nobody if person is empty. A former
-// owner loses their grants.
+// owner loses their grants and permits.
 func setOwner(tx *store.Tx, person string) error {
-	for _, statement := range []string{
+	err := tx.ExecAll([]string{
 		`DELETE FROM grants WHERE person_id IN (SELECT id FROM people WHERE is_owner AND id <> $1)`,
+		`DELETE FROM permits WHERE person_id IN (SELECT id FROM people WHERE is_owner AND id <> $1)`,
 		`UPDATE people SET is_owner = FALSE WHERE is_owner AND id <> $1`,
-	} {
-		if err := tx.Exec(statement, person); err != nil {
-			return err
-		}
+	}, person)
+	if err != nil {
+		return err
 	}
 	if isNew, err := tx.Changed(`UPDATE people SET is_owner = TRUE WHERE id = $1 AND NOT is_owner`, person); !isNew {
 		return err

@@ -11,6 +11,8 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
 	"github.com/ohmo-dev/ohmo/internal/platforms"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
@@ -119,6 +121,9 @@ func (m Manager) grant(who, command string) (string, error) {
 	if len(needs) == 0 {
 		return "", Refusal(m.T("No grant can cover that line. Give the start of a plain command, such as git status."))
 	}
+	if _, scopes := shell.Scopes(command, home); !shell.IsOnlyScopes(command, home) {
+		return "", Refusal(m.T("That would allow every command that starts with %s, whatever follows. If you mean that, grant just those words.", strings.Join(scopes, ", ")))
+	}
 	lines := []string{m.T("Always allowed for %s:", p.Name)}
 	for _, need := range needs {
 		if err := m.Tx.AddGrant(p.ID, store.Always, need); err != nil {
@@ -137,7 +142,7 @@ func (m Manager) share(who, folder string) (string, error) {
 	if info, err := os.Stat(s.Dir); err != nil || !info.IsDir() {
 		return "", Refusal(m.T("%s is not a folder.", s.Dir))
 	}
-	private := realPath(m.Workspace.Dir)
+	private := paths.Real(m.Workspace.Dir)
 	if within(s.Dir, private) || within(private, s.Dir) && !within(filepath.Join(private, "work"), s.Dir) {
 		return "", Refusal(m.T("%s would open ohmo's own files. Share a narrower folder.", s.Dir))
 	}
@@ -160,6 +165,9 @@ func (m Manager) unshare(who, folder string) (string, error) {
 			err = errors.Join(err, m.Tx.Revoke(g))
 		}
 	}
+	err = errors.Join(err, revokePermits(m.Tx, s.Holder, func(p store.Permit) bool {
+		return slices.ContainsFunc(p.Folders, func(dir string) bool { return within(s.Dir, dir) })
+	}))
 	return m.T("%s is no longer shared with %s.", s.Dir, name), err
 }
 
@@ -169,10 +177,10 @@ func (m Manager) shareOf(who, folder string) (s Share, name string, err error) {
 		return s, "", Refusal(m.T("Give the folder's full path, or start it with ~."))
 	}
 	if parts := strings.SplitN(who, ":", 3); len(parts) == 3 && parts[0] == "group" {
-		return Share{Holder: who, Dir: realPath(dir)}, who, nil
+		return Share{Holder: who, Dir: paths.Real(dir)}, who, nil
 	}
 	p, err := m.member(who)
-	return Share{Holder: p.ID, Dir: realPath(dir)}, p.Name, err
+	return Share{Holder: p.ID, Dir: paths.Real(dir)}, p.Name, err
 }
 
 // Folder reads a folder as a person types it, and reports whether it is absolute.
@@ -182,13 +190,6 @@ func Folder(typed string) (string, bool) {
 		typed = home + typed[1:]
 	}
 	return filepath.Clean(typed), filepath.IsAbs(typed)
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
 
 func within(dir, path string) bool {

@@ -47,10 +47,22 @@ func reapply(tx *store.Tx, change store.AccessChange) error {
 		return err
 	case store.ApproverEnded:
 		return tx.SetApprover(change.Holder, false)
+	case store.PermitRevoked:
+		return revokePermits(tx, change.Holder, func(p store.Permit) bool { return change.Permit != nil && change.Permit.Covers(p.Permit) })
 	}
 	grants, err := tx.Grants(change.Holder, false)
 	if i := slices.IndexFunc(grants, func(g store.Grant) bool { return change.Grant != nil && g.Grant == *change.Grant }); i >= 0 {
 		return tx.Revoke(grants[i])
+	}
+	return err
+}
+
+func revokePermits(tx *store.Tx, person string, matches func(store.Permit) bool) error {
+	held, err := tx.Permits(person, false)
+	for _, p := range held {
+		if matches(p) {
+			err = errors.Join(err, tx.RevokePermit(p))
+		}
 	}
 	return err
 }

@@ -86,6 +86,9 @@ func (v *incoming) admit() (result string, err error) {
 		v.muted = refusal != ""
 		result, err = "command", v.Commands.Run(request, command, args)
 	default:
+		if decided, err := v.Approvals.Yes(v.tx, v.sender, m); decided || err != nil {
+			return "command", err
+		}
 		result, err = "accepted", v.Commands.ConverseOrInvoke(request)
 	}
 	if v.limited {

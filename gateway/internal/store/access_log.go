@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/permit"
 )
 
 // AccessChange is a line of the access log: a file beside the database that says who the
@@ -22,6 +23,7 @@ type AccessChange struct {
 	Accounts []string          `json:"accounts,omitempty"`
 	Dir      string            `json:"dir,omitempty"`
 	Grant    *permission.Grant `json:"grant,omitempty"`
+	Permit   *permit.Permit    `json:"permit,omitempty"`
 }
 
 // AccessKind is the type of an [AccessChange].
@@ -36,6 +38,7 @@ const (
 	FolderUnshared  AccessKind = "unshared"
 	ApproverEnded   AccessKind = "approver_off"
 	GrantRevoked    AccessKind = "revoked"
+	PermitRevoked   AccessKind = "permit_revoked"
 )
 
 // AccessLogPath has a hidden name, so that it outlives `rm ohmo.db*`.

@@ -85,8 +85,10 @@ func (tx *Tx) AddApproval(c *Conversation, a Approval, lifetime time.Duration) e
 	err := tx.Exec(`INSERT INTO approvals (token, conversation_id, turn_seq, call_id, request, for_owner, prompts, created_at, hold)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
 		a.Token, c.ID, c.TurnSeq, a.Request.Call.ID, JSON(&a.Request), a.ForOwner, JSON(&a.Prompts), tx.NowMillis(), JSON(&a.Hold))
-	if err == nil {
-		err = tx.auditApproval(a.Token, Audit{Event: WasAsked, Detail: cmp.Or(a.Request.Call.Args, a.Request.Summary)}, a.Request.Call)
+	for _, one := range a.Request.Calls() {
+		if err == nil {
+			err = tx.auditApproval(a.Token, Audit{Event: WasAsked, Detail: cmp.Or(one.Call.Args, one.Summary)}, one.Call)
+		}
 	}
 	if err != nil {
 		return err
@@ -135,16 +137,31 @@ func (tx *Tx) OpenHolds() ([]Approval, error) {
 	return All(tx, (*Approval).fields, selectApprovals+`a.ruling = 'open' AND a.hold IS NOT NULL ORDER BY a.conversation_id`)
 }
 
-// LastApproval returns the latest approval for a call of one turn, or nil.
+// LastApproval returns the latest approval that showed a call of one turn, alone or with others, or nil.
 func (tx *Tx) LastApproval(conversation, turn int64, callID string) (*Approval, error) {
-	return First(tx, (*Approval).fields, selectApprovals+`a.conversation_id = $1 AND a.turn_seq = $2 AND a.call_id = $3
-		ORDER BY a.id DESC LIMIT 1`, conversation, turn, callID)
+	all, err := All(tx, (*Approval).fields, selectApprovals+`a.conversation_id = $1 AND a.turn_seq = $2
+		AND (a.call_id = $3 OR a.request LIKE '%"also":[%') ORDER BY a.id DESC`, conversation, turn, callID)
+	for _, a := range all {
+		if _, shown := a.Request.Find(callID); shown {
+			return &a, err
+		}
+	}
+	return nil, err
 }
 
 // Settle stores a's ruling and answer. decider is empty if nobody decided.
 func (tx *Tx) Settle(a Approval, decider string) error {
-	if err := tx.auditApproval(a.Token, Audit{Event: WasDecided, Decider: decider, Result: string(a.Ruling)}, a.Request.Call); err != nil {
-		return err
+	for _, one := range a.Request.Calls() {
+		if err := tx.auditApproval(a.Token, Audit{Event: WasDecided, Decider: decider, Result: string(a.Ruling)}, one.Call); err != nil {
+			return err
+		}
+	}
+	if a.Request.Picture != nil {
+		// It is large, and only an open request shows it.
+		a.Request.Picture = nil
+		if err := tx.Exec(`UPDATE approvals SET request = $2 WHERE token = $1`, a.Token, JSON(&a.Request)); err != nil {
+			return err
+		}
 	}
 	return tx.Exec(`UPDATE approvals SET ruling = $2, answer = $3, decided_by = nullif($4, ''), decided_at = $5 WHERE token = $1`,
 		a.Token, a.Ruling, a.Answer, decider, tx.NowMillis())

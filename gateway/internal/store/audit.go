@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"time"
 
@@ -54,8 +53,8 @@ func (tx *Tx) ActFor(person string) { tx.decider = person }
 
 // Audit appends to the audit log.
 func (tx *Tx) Audit(a Audit) error {
-	if tx.db.redact != nil {
-		a.Detail = tx.db.redact(a.Detail)
+	if tx.db.options.Redact != nil {
+		a.Detail = tx.db.options.Redact(a.Detail)
 	}
 	return tx.Exec(`INSERT INTO audit (at, event, person, decider, conversation_id, turn_seq, call_id, tool, result, detail)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
@@ -73,7 +72,7 @@ func (tx *Tx) auditCalls(c *Conversation, entries []harness.Entry) error {
 		return nil
 	}
 	// A call that is open belongs to the model's last message.
-	batch, err := All(tx, func(e *harness.Entry) []any { return []any{JSON(e)} },
+	batch, err := All(tx, WholeJSON[harness.Entry],
 		`SELECT entry FROM transcript WHERE conversation_id = $1 AND seq >= (SELECT seq FROM transcript
 		WHERE conversation_id = $1 AND entry LIKE '{"kind":"assistant"%' ORDER BY seq DESC LIMIT 1) ORDER BY seq`, c.ID)
 	if len(batch) == 0 {
@@ -132,14 +131,6 @@ func (tx *Tx) AuditLog(since time.Time, person string, limit int64) ([]Audit, er
 }
 
 func (tx *Tx) eraseAuditDetails(conversation int64, matches func(string) bool) error {
-	var doomed []int64
-	err := Each(tx, (*Audit).fields, func(a Audit) {
-		if matches(a.Detail) {
-			doomed = append(doomed, a.ID)
-		}
-	}, selectAudit+`conversation_id = $1 AND detail <> ''`, conversation)
-	for _, id := range doomed {
-		err = errors.Join(err, tx.Exec(`UPDATE audit SET detail = '' WHERE id = $1`, id))
-	}
-	return err
+	return EraseMatching[int64](tx, matches, `SELECT id, detail FROM audit WHERE conversation_id = $1 AND detail <> ''`,
+		`UPDATE audit SET detail = '' WHERE conversation_id = $1 AND id = $2`, conversation)
 }

@@ -22,14 +22,10 @@ type Progress func(table string, done, total int64)
 // gateway may be using it. It is not migrated, so the file has its version.
 // A damaged one is refused.
 func Snapshot(ctx context.Context, from Options, path string, progress Progress) (err error) {
-	var source engine
-	if from.URL == "" {
-		if err = Verify(ctx, from); err == nil {
-			source, err = peekSQLite(from.SQLitePath)
-		}
-	} else {
-		source, err = openPostgres(ctx, from.URL, from.Log)
+	if err := Verify(ctx, from); err != nil {
+		return err
 	}
+	source, err := openToRead(ctx, from)
 	if err != nil {
 		return err
 	}

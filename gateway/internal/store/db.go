@@ -40,9 +40,8 @@ type Options struct {
 // DB is an open database whose schema is current.
 type DB struct {
 	engine
-	now    func() time.Time
-	log    *slog.Logger
-	redact func(string) string
+	now func() time.Time
+	log *slog.Logger
 	// unwritable holds why the last write failed, if the database was at fault.
 	unwritable atomic.Pointer[error]
 	// damage holds the corruption that has been found, which lasts.
@@ -106,7 +105,7 @@ func Open(ctx context.Context, opts Options) (*DB, error) {
 }
 
 func newDB(e engine, opts Options, migrate func() error) (*DB, error) {
-	db := &DB{engine: e, options: opts, now: opts.Now, log: opts.Log, redact: opts.Redact}
+	db := &DB{engine: e, options: opts, now: opts.Now, log: opts.Log}
 	if err := migrate(); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}

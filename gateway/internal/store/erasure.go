@@ -11,7 +11,7 @@ import (
 
 // PromptsOf returns the messages that have asked for consent in a conversation.
 func (tx *Tx) PromptsOf(conversation int64) (messages []int64, err error) {
-	err = Each(tx, func(p *[]Prompt) []any { return []any{JSON(p)} }, func(prompts []Prompt) {
+	err = Each(tx, WholeJSON[[]Prompt], func(prompts []Prompt) {
 		for _, p := range prompts {
 			messages = append(messages, p.Delivery)
 		}
@@ -26,11 +26,14 @@ func EraseMatching[Key any](tx *Tx, matches func(string) bool, query, statement 
 		key  Key
 		text string
 	}
-	rows, err := All(tx, func(r *row) []any { return []any{&r.key, &r.text} }, query, parent)
-	for _, r := range rows {
+	var doomed []Key
+	err := Each(tx, func(r *row) []any { return []any{&r.key, &r.text} }, func(r row) {
 		if matches(r.text) {
-			err = errors.Join(err, tx.Exec(statement, parent, r.key))
+			doomed = append(doomed, r.key)
 		}
+	}, query, parent)
+	for _, key := range doomed {
+		err = errors.Join(err, tx.Exec(statement, parent, key))
 	}
 	return err
 }
@@ -46,17 +49,9 @@ func (tx *Tx) ConversationsOf(holder, actor string) ([]int64, error) {
 // details, its teams, the schedules that /undo would restore, and its task's report.
 func (tx *Tx) EraseTraces(c *Conversation, matches func(string) bool) error {
 	err := errors.Join(tx.eraseAuditDetails(c.ID, matches),
+		EraseMatching[int64](tx, matches, `SELECT number, title FROM sessions WHERE conversation_id = $1`, `UPDATE sessions SET title = '…' WHERE conversation_id = $1 AND number = $2`, c.ID),
 		EraseMatching[string](tx, matches, `SELECT name, name || ' ' || description FROM teams WHERE root_id = $1`, `DELETE FROM teams WHERE root_id = $1 AND name = $2`, c.ID),
 		EraseMatching[string](tx, matches, `SELECT name, record FROM former_schedules WHERE conversation_id = $1`, `DELETE FROM former_schedules WHERE conversation_id = $1 AND name = $2`, c.ID))
-	if err != nil {
-		return err
-	}
-	sessions, err := tx.Sessions(c)
-	for _, s := range sessions {
-		if matches(s.Title) {
-			err = errors.Join(err, tx.Exec(`UPDATE sessions SET title = '…' WHERE conversation_id = $1 AND number = $2`, c.ID, s.Number))
-		}
-	}
 	if err != nil {
 		return err
 	}
@@ -130,10 +125,8 @@ func (tx *Tx) Erase(p Person) error {
 			`UPDATE admissions SET held = NULL WHERE account IN (SELECT id FROM accounts WHERE person_id = $1)`,
 			`DELETE FROM accounts WHERE person_id = $1`)
 	}
-	for _, statement := range statements {
-		if err := tx.Exec(statement, p.ID); err != nil {
-			return err
-		}
+	if err := tx.ExecAll(statements, p.ID); err != nil {
+		return err
 	}
 	return errors.Join(tx.AuditAccess(p.ID, "erased", ""), tx.RevokeAll(p.ID))
 }

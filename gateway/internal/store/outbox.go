@@ -2,6 +2,7 @@ package store
 
 import (
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
@@ -67,6 +68,13 @@ type Delivery struct {
 	LastError string
 	Trouble   *Trouble
 	CreatedAt int64
+}
+
+// IsLastShown reports whether nothing has been put in a message's chat since, but for changes to earlier ones.
+func (tx *Tx) IsLastShown(d Delivery) (bool, error) {
+	later, err := All(tx, WholeJSON[OutboxMessage],
+		`SELECT letter FROM outbox WHERE id > $1 AND lane_id = $2 AND state IN ('pending', 'sent') ORDER BY id LIMIT 20`, d.ID, d.Queue)
+	return len(later) < 20 && !slices.ContainsFunc(later, func(m OutboxMessage) bool { return m.Amends == 0 && m.Deletes == "" }), err
 }
 
 // Trouble is what has gone wrong with a message, beyond its latest failure.

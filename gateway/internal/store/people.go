@@ -29,6 +29,8 @@ type Choice struct {
 	Profile string `json:"profile,omitempty"`
 	Model   string `json:"model,omitempty"`
 	Effort  string `json:"effort,omitempty"`
+	// Voice has their voice notes answered with voice notes too.
+	Voice bool `json:"voice,omitempty"`
 }
 
 // Via says how an account came to belong to its person.
@@ -145,15 +147,12 @@ func GroupHolder(in channels.Address) string { return "group:" + in.Channel + ":
 
 // RevokeAll takes away all that a member was given.
 func (tx *Tx) RevokeAll(person string) error {
-	for _, statement := range []string{
+	return tx.ExecAll([]string{
 		`DELETE FROM grants WHERE person_id = $1`,
+		`DELETE FROM permits WHERE person_id = $1`,
 		`DELETE FROM shares WHERE holder = $1`,
 		`DELETE FROM link_codes WHERE person_id = $1`,
+		`DELETE FROM secret_links WHERE person_id = $1`,
 		`UPDATE people SET is_approver = FALSE WHERE id = $1`,
-	} {
-		if err := tx.Exec(statement, person); err != nil {
-			return err
-		}
-	}
-	return nil
+	}, person)
 }

@@ -58,10 +58,7 @@ func (tx *Tx) Recover(crashed bool) (int, error) {
 	if err == nil {
 		err = tx.handOver(queues)
 	}
-	for _, statement := range jobs.Disown(living) {
-		err = cmp.Or(err, tx.Exec(statement))
-	}
-	return recovered + len(queues), err
+	return recovered + len(queues), cmp.Or(err, tx.ExecAll(jobs.Disown(living)))
 }
 
 // recoverJobs takes back the running jobs that meet a condition, and counts the turns and deliveries.

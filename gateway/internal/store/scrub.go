@@ -6,6 +6,8 @@ import (
 	"database/sql"
 	"errors"
 	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 )
 
 // Scrub rewrites a SQLite database, so that nothing which has been erased lingers in its
@@ -42,10 +44,8 @@ func (db *DB) emptyLog(ctx context.Context) error {
 		if err != nil || busy == 0 {
 			return db.noteDamage(err)
 		}
-		select {
-		case <-time.After(500 * time.Millisecond):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := backoff.Sleep(ctx, 500*time.Millisecond); err != nil {
+			return err
 		}
 	}
 }

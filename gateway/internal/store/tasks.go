@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/permit"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
 
@@ -36,23 +37,32 @@ type Task struct {
 	Swayed bool `json:"swayed,omitempty"`
 	// Consented is the command that it may run without asking again.
 	Consented string `json:"consented,omitempty"`
+	// Shown, if not zero, is all that this command may use, such as the remote that it pushes to.
+	Shown permit.Permit `json:"shown,omitzero"`
 	// Checks are the commands that a card's agent may run in its folder without asking.
 	Checks []string `json:"checks,omitempty"`
 	// Origin is whatever its source needs in order to go on when it ends.
 	Origin json.RawMessage `json:"errand,omitempty"`
+
+	// Opened is set once its command has started with a terminal, and Keys is what has been typed and not yet passed on.
+	Opened *work.Opened `json:"opened,omitempty"`
+	Keys   string       `json:"keys,omitempty"`
 
 	// Mail counts the messages that it has been sent, and sent to its parent.
 	Mail int `json:"mail,omitempty"`
 	// Result is its last report, and Outside whether that may hold outside text.
 	Result  string `json:"result,omitempty"`
 	Outside bool   `json:"outside,omitempty"`
+	// FromFiles is whether that may hold what is in the user's files.
+	FromFiles bool `json:"from_files,omitempty"`
 }
 
 // Covers reports whether a request was agreed to before the task began, which works in dir.
 func (t *Task) Covers(req harness.Request, dir string) bool {
 	// Whoever agreed to the command also agreed to the files that it reads.
 	readsFiles := req.Caution == harness.SecretFile || req.Caution == harness.PrivateFile
-	return req.Command != "" && (req.Caution == "" || readsFiles) && (req.Command == t.Consented || req.Dir == dir && slices.Contains(t.Checks, req.Command))
+	isCheck := req.Dir == dir && slices.Contains(t.Checks, req.Command) && req.Uses.IsZero()
+	return req.Command != "" && (req.Caution == "" || readsFiles) && (req.Command == t.Consented && (t.Shown.IsZero() || req.Within(t.Shown)) || isCheck)
 }
 
 const selectTasks = `SELECT record, conversation_id, parent_id, root_id, person_id FROM tasks WHERE `
@@ -77,10 +87,10 @@ func (tx *Tx) TaskOf(c *Conversation) (*Task, error) {
 }
 
 // Tasks returns those under a chat's conversation that are running or are among
-// the latest hundred, oldest first.
+// the latest hundred, oldest first. A watch's finished checks would crowd out the rest, and are left out.
 func (tx *Tx) Tasks(root int64) ([]Task, error) {
 	return All(tx, (*Task).fields, selectTasks+`root_id = $1 AND (state = 'running' OR conversation_id IN
-		(SELECT conversation_id FROM tasks WHERE root_id = $1 ORDER BY created_at DESC LIMIT 100)) ORDER BY conversation_id`, root)
+		(SELECT conversation_id FROM tasks WHERE root_id = $1 AND record NOT LIKE '%"kind":"check"%' ORDER BY created_at DESC LIMIT 100)) ORDER BY conversation_id`, root)
 }
 
 // RunningTasks returns a person's running tasks, oldest first.

@@ -52,7 +52,7 @@ func (tx *Tx) Entries(conversation, seq int64) ([]harness.Entry, error) {
 
 // EntriesBetween is Entries up to, but without, the one numbered end.
 func (tx *Tx) EntriesBetween(conversation, seq, end int64) ([]harness.Entry, error) {
-	return All(tx, func(e *harness.Entry) []any { return []any{JSON(e)} },
+	return All(tx, WholeJSON[harness.Entry],
 		`SELECT entry FROM transcript WHERE conversation_id = $1 AND seq >= $2 AND seq < $3 ORDER BY seq`, conversation, seq, end)
 }
 
@@ -84,7 +84,7 @@ func (tx *Tx) Backdate(c *Conversation, seq, millis int64) error {
 // SessionEntries returns all of the current session once: of copies, only those
 // with which it began.
 func (tx *Tx) SessionEntries(c *Conversation) ([]harness.Entry, error) {
-	return All(tx, func(e *harness.Entry) []any { return []any{JSON(e)} },
+	return All(tx, WholeJSON[harness.Entry],
 		`SELECT entry FROM transcript WHERE conversation_id = $1 AND seq >= $2 AND (NOT copied OR seq < coalesce(
 			(SELECT min(seq) FROM transcript WHERE conversation_id = $1 AND seq >= $2 AND NOT copied), $3)) ORDER BY seq`,
 		c.ID, c.SessionSeq, c.NextSeq)

@@ -139,6 +139,16 @@ func (tx *Tx) Exec(query string, args ...any) error {
 	return err
 }
 
+// ExecAll runs statements that take the same arguments, up to the first that fails.
+func (tx *Tx) ExecAll(statements []string, args ...any) error {
+	for _, statement := range statements {
+		if err := tx.Exec(statement, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // guard runs a statement, unless the transaction is broken.
 func (tx *Tx) guard(query string, statement func() error) error {
 	if tx.broken != nil {
@@ -230,6 +240,9 @@ func One[T any](tx *Tx, fields func(*T) []any, query string, args ...any) (row T
 
 // Column is the fields function of a query with a single column.
 func Column[T any](value *T) []any { return []any{value} }
+
+// WholeJSON is the fields function of a query whose single column holds the whole value as JSON.
+func WholeJSON[T any](value *T) []any { return []any{JSON(value)} }
 
 // storable cleans strings of the bytes that PostgreSQL refuses.
 func storable(args []any) []any {

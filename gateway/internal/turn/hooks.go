@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
 )
 
@@ -14,10 +15,38 @@ type Hooks struct {
 	Fetch []func(ctx context.Context, item *store.Item, spent func(model.Spend))
 	// Read may add to a person's message just before the model first reads it.
 	Read []func(tx *store.Tx, c *store.Conversation, actor store.Person, item *store.Item) error
+	// Answering may add files to a turn's answer before it is stored, outside any transaction. It may return
+	// a notice in Markdown, which follows the answer.
+	Answering []func(context.Context, Answer) (notice string)
+	// Edited follows the stored result, at seq, of a call that has a [harness.Edit].
+	Edited []func(tx *store.Tx, c *store.Conversation, seq int64, edit harness.Edit) error
 	// Summarised follows a summary of the history, and Ended the end of a turn.
 	Summarised, Ended ConversationHooks
 	// Restored runs at the first start after a backup has been restored.
 	Restored []func(*store.Tx) error
+}
+
+// Answer is the model's last message of a turn in a chat.
+type Answer struct {
+	*harness.Entry
+	Actor store.Person
+	// Before returns the conversation up to it.
+	Before func(context.Context) ([]harness.Entry, error)
+	Spent  func(model.Spend)
+}
+
+// prepareAnswer runs the Answering hooks, if entries hold an answer.
+func (s *session) prepareAnswer(ctx context.Context, entries []harness.Entry) (notices []string) {
+	last := &entries[len(entries)-1]
+	if last.Kind != harness.AssistantEntry || last.Ending == "" || s.conversation.Background {
+		return nil
+	}
+	for _, answering := range s.hooks.Answering {
+		if notice := answering(ctx, Answer{last, s.actor, s.Entries, s.Spent}); notice != "" {
+			notices = append(notices, notice)
+		}
+	}
+	return notices
 }
 
 // ConversationHooks run in order, until one fails.

@@ -5,8 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/network/backoff"
+	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
 // albumQuiet is how long to wait for more of an album, which may come as
@@ -81,6 +84,9 @@ func take(tx *store.Tx, c *store.Conversation, items []store.Item) ([]harness.En
 			c.Target = item.Target
 		}
 	}
+	for i, e := range entries { // A person may quote or paste a link that is not for the model.
+		entries[i].Text, entries[i].Preface = redact.LinkCodes(e.Text), redact.LinkCodes(e.Preface)
+	}
 	return entries, nil
 }
 
@@ -112,10 +118,9 @@ func (s *session) completeInbox(ctx context.Context) ([]store.Item, error) {
 			return nil, err
 		}
 		if item.Album != "" && ready == len(waiting)-1 {
-			select {
-			case <-time.After(min(albumQuiet, albumQuiet-s.db.Read(ctx).Now().Sub(time.UnixMilli(item.CreatedAt)))):
-			case <-ctx.Done():
-				return nil, ctx.Err()
+			quiet := s.db.Read(ctx).Now().Sub(time.UnixMilli(item.CreatedAt))
+			if err := backoff.Sleep(ctx, min(albumQuiet, albumQuiet-quiet)); err != nil {
+				return nil, err
 			}
 		}
 	}
@@ -129,7 +134,8 @@ func (s *session) complete(ctx context.Context, item store.Item) (err error) {
 		}
 	}
 	waited := s.db.Now().Sub(time.UnixMilli(item.CreatedAt))
-	item, notices, err := s.intake.Complete(ctx, item, s.place.Attachments, s.agents.QuotaOf(s.actor, s.place), known, s.Spent, waited > maxFetchWait)
+	from := intake.Sender{Dir: s.place.Attachments, Quota: s.agents.QuotaOf(s.actor, s.place), Transcriber: s.agents.AudioOf(s.actor).Transcriber, Spent: s.Spent}
+	item, notices, err := s.intake.Complete(ctx, item, from, known, waited > maxFetchWait)
 	if err != nil {
 		return s.waitToFetch(ctx, waited, err)
 	}

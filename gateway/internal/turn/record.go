@@ -20,7 +20,16 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 	}
 	turn := turnID(c)
 	tx.AfterCommit(func() { r.report(turn, entries) })
-	for _, e := range entries {
+	first := c.NextSeq - int64(len(entries))
+	for i, e := range entries {
+		for _, edited := range r.hooks.Edited {
+			if e.Edit == nil {
+				break
+			}
+			if err := edited(tx, c, first+int64(i), *e.Edit); err != nil {
+				return err
+			}
+		}
 		if e.Outcome == harness.Succeeded || e.Outcome == harness.Failed {
 			c.Attempts = 1
 		}
@@ -69,7 +78,10 @@ func (r *Runner) endTurn(tx *store.Tx, c *store.Conversation) error {
 	if err := tx.EndTurn(c); err != nil {
 		return err
 	}
-	return r.hooks.Ended.run(tx, c)
+	if err := r.hooks.Ended.run(tx, c); err != nil {
+		return err
+	}
+	return tx.EndPermits(c)
 }
 
 // spoken returns what the chat sees of an entry, as Markdown.

@@ -13,6 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/permit"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -27,6 +28,7 @@ type session struct {
 	conversation *store.Conversation
 	actor        store.Person
 	place        agents.Place
+	scope        store.TaskScope
 	live         *outbox.Live
 	spend        unrecordedSpend
 	// writing takes the reply that is being written.
@@ -68,6 +70,9 @@ func (s *session) locate(tx *store.Tx, c *store.Conversation) (err error) {
 		return err
 	}
 	s.Lang = s.people.Language(s.actor)
+	if s.scope, err = tx.ScopeOf(c); err != nil {
+		return err
+	}
 	s.place, err = s.agents.PlaceOf(tx, c, s.actor)
 	return err
 }
@@ -130,6 +135,7 @@ func (s *session) Append(ctx context.Context, entries ...harness.Entry) error {
 		return errDraining
 	}
 	var shutOut bool
+	notices := s.prepareAnswer(ctx, entries)
 	err := s.commit(ctx, func(tx *store.Tx, c *store.Conversation) (err error) {
 		// A removal made from the command line may not have reached the turn yet.
 		if shutOut, err = s.people.ShutOut(tx, s.actor); err != nil {
@@ -138,7 +144,12 @@ func (s *session) Append(ctx context.Context, entries ...harness.Entry) error {
 		if shutOut {
 			return tx.Enqueue(people.RevocationJob{}, 0)
 		}
-		return s.record(tx, c, s.Lang, entries)
+		target := c.Target
+		err = s.record(tx, c, s.Lang, entries)
+		for _, notice := range notices {
+			err = errors.Join(err, s.outbox.Tell(tx, c, target, notice))
+		}
+		return err
 	})
 	if shutOut && err == nil {
 		return store.ErrFenced
@@ -167,7 +178,7 @@ func (s *session) Steer(ctx context.Context) (joined []harness.Entry, err error)
 
 func (s *session) Decision(ctx context.Context, callID string) (*harness.Decision, error) {
 	a, err := s.db.Read(ctx).LastApproval(s.conversation.ID, s.conversation.TurnSeq, callID)
-	return approval.DecisionOn(a), err
+	return approval.DecisionOn(a, callID), err
 }
 
 func (s *session) Granted(ctx context.Context, needs []permission.Grant) (bool, error) {
@@ -177,6 +188,11 @@ func (s *session) Granted(ctx context.Context, needs []permission.Grant) (bool, 
 		}
 	}
 	return true, nil
+}
+
+// Permits implements [harness.PermitHolder].
+func (s *session) Permits(ctx context.Context) (task permit.Permit, lasting []permit.Permit, err error) {
+	return s.db.Read(ctx).PermitsIn(s.actor.ID, s.scope)
 }
 
 func (s *session) Ask(ctx context.Context, req harness.Request) (harness.Decision, error) {

@@ -114,6 +114,7 @@ func try(t *testing.T, wrap func(pigeon) channels.Channel, ownerAsTyped, sign st
 	err := w.Set(map[string]string{
 		"owner":                             "pigeon:" + ownerAsTyped,
 		"channel_configs.pigeon.allow_from": member,
+		"sandbox_enabled":                   "false", // The member's command writes outside their folder.
 		"budget.people.pigeon:" + guest + ".daily_tokens": "1",
 	})
 	if err != nil {

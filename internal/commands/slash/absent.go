@@ -33,11 +33,11 @@ func Instead(place Where, name string) (use string, absent bool) {
 		return "/agents", true
 	case "release-notes", "upgrade":
 		return "/version", true
-	case "feedback", "privacy-settings", "voice":
+	case "feedback", "privacy-settings":
 		return "", true
 	}
 	if place == Terminal {
-		use, absent = map[string]string{"output-style": "/theme", "autopilot": "ohmo autopilot", "ship": "ohmo autopilot"}[name]
+		use, absent = map[string]string{"output-style": "/theme", "autopilot": "ohmo autopilot", "ship": "ohmo autopilot", "voice": ""}[name]
 		return use, absent
 	}
 	use, absent = map[string]string{

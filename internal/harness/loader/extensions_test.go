@@ -143,7 +143,7 @@ func problems(o *Toolset) string { return strings.Join(o.Inventory.Problems, "\n
 
 func TestWhatIsBuiltIn(t *testing.T) {
 	o := newFixture(t, nil).in("repo")
-	if len(o.Commands) != 8 || len(o.Agents) != 5 || problems(o) != "" || o.hooks != nil {
+	if len(o.Commands) != 13 || len(o.Agents) != 5 || problems(o) != "" || o.hooks != nil {
 		t.Errorf("%d commands, %d agents, problems %q", len(o.Commands), len(o.Agents), problems(o))
 	}
 }
@@ -184,7 +184,7 @@ func TestFilesLoadAsEditorsSaveThemAndBadOnesAreSkipped(t *testing.T) {
 	h.has(o.Prompt, "- bom: Use when: café\n", "- crlf: Use when: café\n", "- wide: Use when: café\n")
 	h.has(problems(o), "open.md: the front matter has no closing", "latin.md: line 1 is not UTF-8", "empty.md: there are no instructions", "lost: there is no SKILL.md",
 		"flag.md: line 2: the value must be true or false", "huge.md: the file is over", "pipe.md: this is not a regular file", "turns.md: maxTurns", "yaml.md: the front matter")
-	if h.in("elsewhere"); len(o.Commands) != 12 || len(o.Agents) != 5 || strings.Count(h.log.String(), "open.md") != 1 {
+	if h.in("elsewhere"); len(o.Commands) != 17 || len(o.Agents) != 5 || strings.Count(h.log.String(), "open.md") != 1 {
 		t.Errorf("%d commands, %d agents, and the log:\n%s", len(o.Commands), len(o.Agents), &h.log)
 	}
 }
@@ -206,7 +206,10 @@ func TestTheSkillTool(t *testing.T) {
 	h := newFixture(t, map[string]string{
 		".ohmo/skills/long.md": strings.Repeat("a line\n", 3_000) + "the end", ".ohmo/skills/deploy.md": "---\ndisable-model-invocation: true\n---\nShip",
 		".ohmo/skills/lore.md": "---\nuser-invocable: no\n---\nSee !`date` on $ARGUMENTS",
+		".ohmo/skills/rain.md": "---\nmetadata: {requires: {env: [WEATHER_API_KEY]}}\n---\nRun forecast.py",
 	})
+	h.has(h.load(`{"name": "rain"}`), "WEATHER_API_KEY", `The tool "secret"`)
+	h.lacks(h.load(`{"name": "lore"}`), "secret")
 	h.has(h.load(`{"name": "long"}`), "call again with part 2")
 	h.has(h.load(`{"name": "long", "part": 2}`), "the end")
 	h.has(h.load(`{"name": "lore", "args": "Monday"}`), "have not run", "on Monday")
@@ -339,7 +342,7 @@ func TestAPluginsLife(t *testing.T) {
 	h.has(string(h.pluginServers()["my.kit:a"]), `"`+root+`/a"`)
 
 	h.order("disable", "my.kit")
-	if o = h.in("repo"); o.hooks != nil || len(o.Commands) != 8 || len(h.pluginServers()) > 0 {
+	if o = h.in("repo"); o.hooks != nil || len(o.Commands) != 13 || len(h.pluginServers()) > 0 {
 		t.Errorf("a disabled plugin is in use: %+v", o.Inventory)
 	}
 	h.write("src/kit/commands/db/seed.md", "Updated")

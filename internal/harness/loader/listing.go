@@ -27,7 +27,7 @@ func forModel(all []skills.Skill) (items []listed) {
 }
 
 func listSkills(all []skills.Skill) string {
-	return "When one of these skills fits a task, load it first with the skill tool:\n" + listWithin(forModel(all), skillListBytes)
+	return "Load a skill first if it fits the task:\n" + listWithin(forModel(all), skillListBytes)
 }
 
 func listAgents(all []work.Definition) string {

@@ -125,6 +125,8 @@ type Toolset struct {
 	hooks harness.Hooks
 	sizes harness.Sizes
 	view  *view
+	// environ leaves the variables that its commands get.
+	environ func([]string) []string
 }
 
 // At returns the toolset for a place, as its files are now.
@@ -146,6 +148,10 @@ func (l *Loader) At(p Place) *Toolset {
 	o = &Toolset{
 		Tools: slices.Concat(l.core, tasks[:1], extra[:web]), MoreTools: func(context.Context) []tool.Tool { return deferred },
 		Prompt: "tool_search adds these tools when you need them: " + strings.Join(names, ", ") + ".", sizes: s.Sizes(),
+		environ: s.OwnersEnviron,
+	}
+	if p.Supervised || p.Public {
+		o.environ = settings.Listed
 	}
 	l.extend(o, p, cache, environ)
 	return l.withMCP(p, o)
@@ -154,7 +160,8 @@ func (l *Loader) At(p Place) *Toolset {
 // Equip adds the toolset to an agent whose model, policy and folders are set.
 func (o *Toolset) Equip(a *harness.Agent) {
 	a.Tools, a.UserTools, a.MoreTools = slices.Concat(o.Tools, a.Tools), slices.Concat(o.UserTools, a.UserTools), o.MoreTools
-	a.System += "\n\n" + o.Prompt
+	a.System, a.Environ = a.System+"\n\n"+o.Prompt, o.environ(a.Environ)
 	a.Hooks, a.Sizes, a.Policy.Guarded = o.hooks, o.sizes, slices.Concat(a.Policy.Guarded, o.view.guarded)
+	a.Policy.Trusted = slices.Concat(a.Policy.Trusted, o.view.trustedFolders)
 	a.Swayed = a.Swayed || o.view.drawsOn(a.OthersFolders)
 }

@@ -57,7 +57,7 @@ func (l *Loader) syncMCP() {
 			servers[name] = settings.ParseMCPServer(fmt.Sprintf("the MCP file of the plugin %q", plugin), entry)
 		}
 	}
-	l.servers.Sync(mcp.Config{Servers: servers, Environ: environ, AuthFile: s.MCPAuthFile()})
+	l.servers.Sync(mcp.Config{Servers: servers, Environ: settings.Listed(environ), AuthFile: s.MCPAuthFile()})
 }
 
 // withMCP adds to the prompt only what is configured, so that it stays the same

@@ -3,7 +3,10 @@ package loader
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
@@ -47,7 +50,7 @@ func (t skillTool) prepare(ctx context.Context, env tool.Env, a skillArgs) (tool
 		if len(shell) > 0 {
 			text = "[The commands marked “the output of” have not run. Run them with bash.]\n" + text
 		}
-		return partOf(folderNote(s)+text, max(a.Part, 1))
+		return partOf(folderNote(s)+secretsNote(s, text)+text, max(a.Part, 1))
 	}}, nil
 }
 
@@ -56,6 +59,20 @@ func folderNote(s skills.Skill) string {
 		return ""
 	}
 	return "[Its files are in " + filepath.Dir(s.Path) + ".]\n"
+}
+
+// credentialVariable matches names such as OPENWEATHER_API_KEY.
+var credentialVariable = regexp.MustCompile(`\b([A-Z][A-Z0-9]*_)+(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PAT)\b`)
+
+// secretsNote says how a skill gets the keys that its text or its front matter names, since the environment has none.
+func secretsNote(s skills.Skill, text string) string {
+	file, _ := os.ReadFile(s.Path) // A bundled skill has none.
+	names := slices.Compact(slices.Sorted(slices.Values(credentialVariable.FindAllString(text+"\n"+string(file), 50))))
+	if len(names) == 0 {
+		return ""
+	}
+	return "[It mentions " + clip.Line(strings.Join(names, ", "), 200) + `. Commands get no keys from the user's environment: name a stored secret in bash's "secrets". ` +
+		`The tool "secret", which tool_search adds, lists them and asks the user for one that is missing.]` + "\n"
 }
 
 func partOf(text string, wanted int) (string, error) {

@@ -18,13 +18,15 @@ import (
 // view is the extensions of one place. It does not change once it is made.
 type view struct {
 	source.Reader
-	global    *globalExtensions
-	skills    []skills.Skill
-	agents    []work.Definition
-	hooks     []hooks.Hook
-	guarded   []string
-	prompt    string
-	inventory Inventory
+	global  *globalExtensions
+	skills  []skills.Skill
+	agents  []work.Definition
+	hooks   []hooks.Hook
+	guarded []string
+	// trustedFolders is as [permission.Policy.Trusted].
+	trustedFolders []string
+	prompt         string
+	inventory      Inventory
 }
 
 // size is roughly the bytes that it keeps in memory.
@@ -60,6 +62,12 @@ func (l *extensionCache) buildView(installed *globalExtensions, p Place) *view {
 	if !p.Supervised && !l.options.Bare {
 		s.findPlugins()
 		s.findProjectHooks()
+		for _, dir := range l.TrustedProjects {
+			v.trustedFolders = append(v.trustedFolders, l.realPath(dir, ""))
+		}
+		if l.AllowProjectPlugins {
+			v.trustedFolders = []string{string(filepath.Separator)}
+		}
 		for _, h := range v.hooks {
 			v.inventory.Hooks = append(v.inventory.Hooks, h.String())
 		}
@@ -123,11 +131,7 @@ func (s *viewBuilder) trusted(dir string, always bool) bool {
 
 // realPath expands "~", starts a relative path at dir and follows links.
 func (l *extensionCache) realPath(path, dir string) string {
-	path = paths.Absolute(path, dir, l.home)
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
+	return paths.Real(paths.Absolute(path, dir, l.home))
 }
 
 func (s *viewBuilder) findPlugins() {

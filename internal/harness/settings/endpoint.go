@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"strings"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
@@ -71,4 +72,10 @@ func (e Endpoint) Info() model.Info {
 		Profile: e.Profile, Name: e.Model, Window: e.Window, CompactAt: e.CompactAt, MaxOutput: e.MaxTokens, Blind: e.Blind,
 		Free: e.Login != "" || httpclient.IsLocal(e.BaseURL) && (e.Profile == ollamaProfile || !catalogue.Lookup(e.Model).Closed),
 	}
+}
+
+// IsOpenAI reports whether the endpoint is OpenAI's own API, and no subscription.
+func (e Endpoint) IsOpenAI() bool {
+	atVendor := e.BaseURL == "" || strings.HasPrefix(e.BaseURL+"/", "https://api.openai.com/")
+	return atVendor && e.Login == "" && (e.Format == ChatFormat || e.Format == ResponsesFormat)
 }

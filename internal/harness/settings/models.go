@@ -76,12 +76,14 @@ func (s *Settings) Cost(spend model.Spend) (dollars float64, known bool) {
 			}
 		}
 	}
-	if rate == nil {
+	u := spend.Usage
+	if spend.Fee > 0 && u == (model.Usage{}) {
+		return spend.Fee, true
+	} else if rate == nil {
 		return 0, false
 	}
-	u := spend.Usage
 	fresh := max(0, u.Input-u.Cached-u.CacheWritten)
-	return (float64(fresh)*rate.Input + float64(u.Cached)*rate.Cached + float64(u.CacheWritten)*rate.CacheWritten + float64(u.Output)*rate.Output) / 1e6, true
+	return spend.Fee + (float64(fresh)*rate.Input+float64(u.Cached)*rate.Cached+float64(u.CacheWritten)*rate.CacheWritten+float64(u.Output)*rate.Output)/1e6, true
 }
 
 // Vision returns the model that describes pictures, if one is set.
@@ -119,4 +121,15 @@ func (s *Settings) service(name, modelName, key, baseURL string) Endpoint {
 		e.APIKey, e.KeySource, e.Proxy = own.APIKey, own.KeySource, own.Proxy
 	}
 	return e
+}
+
+// OpenAI returns the OpenAI-compatible profile for uses beside chat, or false if it has no key or is
+// not to be lent. Its own vendor is not lent to someone whose model is local, and another
+// address is lent only to someone who chats with it.
+func (s *Settings) OpenAI(chat Endpoint) (Endpoint, bool) {
+	if chat.Profile == openAIProfile && chat.Format != AnthropicFormat || chat.IsOpenAI() {
+		return chat, chat.APIKey != ""
+	}
+	own, err := s.Named(openAIProfile, "")
+	return own, err == nil && own.APIKey != "" && own.IsOpenAI() && !httpclient.IsLocal(chat.BaseURL)
 }

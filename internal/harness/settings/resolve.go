@@ -54,6 +54,19 @@ func (s *Settings) WithModel(e Endpoint, model string) Endpoint {
 	return e
 }
 
+// ForSubagent returns e with the model and the effort of a subagent's definition. Those
+// often name one of Claude's models, which means nothing to another vendor.
+func (s *Settings) ForSubagent(e Endpoint, model, effort string) Endpoint {
+	isClaude := slices.ContainsFunc([]string{"claude", "sonnet", "opus", "haiku"}, func(name string) bool { return strings.HasPrefix(model, name) })
+	if !isClaude || e.Format == AnthropicFormat {
+		e = s.WithModel(e, model)
+	}
+	if slices.Contains(Efforts(), effort) {
+		e.Effort = effort
+	}
+	return e
+}
+
 func (s *Settings) named(name string, o overrides) (Endpoint, error) {
 	p := s.find(name)
 	if p == nil {

@@ -189,10 +189,13 @@ func (s *Settings) Secrets() []string { return slices.Clone(s.secrets) }
 // SecretPaths lists the files that are closed to every tool.
 func (s *Settings) SecretPaths() []string {
 	return slices.Concat(s.store.Files(), s.store.paths(credentialsFile), []string{
-		s.MCPAuthFile(), s.GrantsFile(),
+		s.MCPAuthFile(), s.GrantsFile(), SecretsDir(s.Dir()), filepath.Join(s.Dir(), "data", "snapshots"),
 		s.LoginFile(CopilotLogin), s.LoginFile(ChatGPTLogin), s.LoginFile(CodexLogin), s.LoginFile(ClaudeLogin),
 	}, s.overlays)
 }
+
+// SecretsDir is the folder with the secrets that the commands of oh use, given the settings' folder.
+func SecretsDir(dir string) string { return filepath.Join(dir, "secrets") }
 
 // Warnings lists what in the files does not do what it seems to.
 func (s *Settings) Warnings() []string { return slices.Clone(s.warnings) }

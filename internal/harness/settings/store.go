@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/python/defaults"
 )
 
 // Store is where settings are read and saved: the folder that all programs share and,
@@ -76,6 +77,9 @@ var machineKeys = []string{"profiles", "active_profile", "api_key", "model", "ba
 // Set changes dotted keys together, and keeps the rest as it was written. Values are given
 // as text, and "null" unsets a key. Nothing is written unless the result is valid.
 func (st Store) Set(values map[string]string) error {
+	if file, err := jsonfile.ReadLayers(st.paths(settingsFile)...); err == nil && defaults.WroteSettings(file) && defaults.TurnsOff(values["sandbox.enabled"]) {
+		return defaults.ErrSandboxStaysOn
+	}
 	shared := true
 	for key := range values {
 		top, _, _ := strings.Cut(strings.ToLower(key), ".")

@@ -17,16 +17,19 @@ type webJSON struct {
 	Proxy jsonfile.Proxy `json:"proxy" env:"OPENHARNESS_WEB_PROXY"`
 	// Host names, addresses and ranges that every user may fetch though private, as `10.0.0.0/8`.
 	AllowPrivate []string `json:"allow_private" env:"OPENHARNESS_WEB_ALLOW_PRIVATE" split:"comma"`
-	// `duckduckgo`, `searxng` or `brave`. `auto` takes `search_url` if it is set, then Brave if it has a key, then
-	// DuckDuckGo. Default: `auto`.
-	SearchProvider string `json:"search_provider" env:"OPENHARNESS_WEB_SEARCH_PROVIDER" oneof:"auto,duckduckgo,searxng,brave"`
+	// `duckduckgo`, `searxng` or `brave`; or `model`, which asks the model's endpoint to search though it is no known
+	// vendor's. `auto` takes `search_url` if it is set, then Brave if it has a key, then [the model's
+	// provider](../tools.md#search), then DuckDuckGo. Default: `auto`.
+	SearchProvider string `json:"search_provider" env:"OPENHARNESS_WEB_SEARCH_PROVIDER" oneof:"auto,model,duckduckgo,searxng,brave"`
 	// The service's address, which may be private. A SearXNG must list `json` under `search.formats`.
 	SearchURL jsonfile.URL `json:"search_url" env:"OPENHARNESS_WEB_SEARCH_URL"`
 	// Sent only to Brave.
 	BraveAPIKey string `json:"brave_api_key" env:"BRAVE_API_KEY"`
+	// The Chromium or Chrome of the `browser` tool, by its name or full path. Default: the first that is found.
+	Browser string `json:"browser" env:"OPENHARNESS_WEB_BROWSER"`
 }
 
-// Web is the settings of web_fetch and web_search.
+// Web is the settings of web_fetch, web_search and the browser.
 type Web struct {
 	// Proxy is empty for what HTTPS_PROXY and HTTP_PROXY say.
 	Proxy string
@@ -40,20 +43,26 @@ type Web struct {
 	SearchURL string
 	// SearchKey is set only for a provider that takes it.
 	SearchKey string
+	// AskModel puts the search of the model's provider first, and AnyModel does so at any address.
+	AskModel, AnyModel bool
+	// Browser is the browser's program, or empty for the first that is found.
+	Browser string
 }
 
 // Web returns the settings of the web tools.
 func (s *Settings) Web() Web {
 	w := s.written.Web
-	web := Web{Proxy: string(w.Proxy), AllowPrivate: slices.Clone(w.AllowPrivate), SearchURL: string(w.SearchURL)}
+	web := Web{Proxy: string(w.Proxy), AllowPrivate: slices.Clone(w.AllowPrivate), SearchURL: string(w.SearchURL), Browser: w.Browser}
 	switch {
+	case w.SearchProvider == "model":
+		web.SearchProvider, web.SearchURL, web.AskModel, web.AnyModel = "duckduckgo", "", true, true
 	case cmp.Or(w.SearchProvider, "auto") != "auto":
 		web.SearchProvider = w.SearchProvider
 	case w.SearchURL != "":
 	case w.BraveAPIKey != "":
 		web.SearchProvider = "brave"
 	default:
-		web.SearchProvider = "duckduckgo"
+		web.SearchProvider, web.AskModel = "duckduckgo", true
 	}
 	if web.SearchProvider == "brave" {
 		web.SearchKey = w.BraveAPIKey

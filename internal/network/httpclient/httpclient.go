@@ -14,17 +14,17 @@ import (
 	"golang.org/x/net/http/httpproxy"
 )
 
-// New returns a client that goes through proxy or, if that is empty, through
-// what HTTPS_PROXY, HTTP_PROXY and NO_PROXY say. It also carries websocket
-// upgrades. It has no overall timeout, because responses stream: callers bound
-// each request with its context.
-func New(proxy string) (*http.Client, error) {
-	choose, err := chooser(proxy)
-	if err != nil {
-		return nil, err
-	}
+// Default returns a new client that goes through what HTTPS_PROXY, HTTP_PROXY and NO_PROXY
+// say. It also carries websocket upgrades. It has no overall timeout, because responses
+// stream: callers bound each request with its context.
+func Default() *http.Client {
+	choose := httpproxy.FromEnvironment().ProxyFunc()
+	return through(func(r *http.Request) (*url.URL, error) { return choose(r.URL) })
+}
+
+func through(proxy func(*http.Request) (*url.URL, error)) *http.Client {
 	return &http.Client{Transport: &http.Transport{
-		Proxy:               func(r *http.Request) (*url.URL, error) { return choose(r.URL) },
+		Proxy:               proxy,
 		DialContext:         (&net.Dialer{Timeout: 15 * time.Second, KeepAlive: 30 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 15 * time.Second,
 		IdleConnTimeout:     90 * time.Second,
@@ -32,12 +32,13 @@ func New(proxy string) (*http.Client, error) {
 		ForceAttemptHTTP2:   true,
 		// Without pings, every request shares a dead HTTP/2 connection until TCP gives up.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second, PingTimeout: 10 * time.Second},
-	}}, nil
+	}}
 }
 
-func chooser(proxy string) (func(*url.URL) (*url.URL, error), error) {
+// New is [Default] with a proxy of its own, unless that is empty.
+func New(proxy string) (*http.Client, error) {
 	if proxy = strings.TrimSpace(proxy); proxy == "" {
-		return httpproxy.FromEnvironment().ProxyFunc(), nil
+		return Default(), nil
 	}
 	if !strings.Contains(proxy, "://") {
 		proxy = "http://" + proxy
@@ -47,5 +48,5 @@ func chooser(proxy string) (func(*url.URL) (*url.URL, error), error) {
 		// The value is not quoted: it may hold a password.
 		return nil, errors.New("the proxy must be a URL such as http://host:8080 or socks5://host:1080")
 	}
-	return func(*url.URL) (*url.URL, error) { return fixed, nil }, nil
+	return through(http.ProxyURL(fixed)), nil
 }

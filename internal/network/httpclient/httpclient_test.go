@@ -2,6 +2,7 @@ package httpclient
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -19,11 +20,11 @@ func TestTheProxyKeyBeatsTheEnvironment(t *testing.T) {
 		{"socks5://key.test:2", "inside.test", "socks5://key.test:2"},
 		{" key.test:2 ", "api.test", "http://key.test:2"},
 	} {
-		choose, err := chooser(tc.key)
+		client, err := New(tc.key)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := choose(&url.URL{Scheme: "https", Host: tc.host}); err != nil || fmt.Sprint(got) != tc.want {
+		if got, err := client.Transport.(*http.Transport).Proxy(&http.Request{URL: &url.URL{Scheme: "https", Host: tc.host}}); err != nil || fmt.Sprint(got) != tc.want {
 			t.Errorf("with the key %q, %s goes through %v (%v), want %s", tc.key, tc.host, got, err, tc.want)
 		}
 	}

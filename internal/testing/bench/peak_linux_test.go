@@ -45,19 +45,24 @@ func BenchmarkPeak(b *testing.B) {
 			p.chat.Say(1, "hello")
 			p.chat.WaitFor(1, "OK.")
 			load.run(b, p)
-			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid))
-			_, peak, _ := strings.Cut(string(status), "VmHWM:")
-			var kilobytes float64
-			if _, scanErr := fmt.Sscan(peak, &kilobytes); scanErr != nil {
-				b.Fatal(err, scanErr)
-			}
 			_, cpuMillis := usage(b, p.pid)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(cpuMillis/1000, "cpu-s")
-			if b.ReportMetric(kilobytes/1024, "peak-MB"); kilobytes/1024 > maxPeakMB {
-				b.Errorf("the peak was %.0f MB", kilobytes/1024)
-			}
+			p.checkPeak(b, maxPeakMB)
 		})
+	}
+}
+
+// checkPeak reports the highest resident memory so far, and fails if that is over a limit.
+func (p process) checkPeak(b *testing.B, limitMB float64) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid))
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	var kilobytes float64
+	if _, scanErr := fmt.Sscan(peak, &kilobytes); scanErr != nil {
+		b.Fatal(err, scanErr)
+	}
+	if b.ReportMetric(kilobytes/1024, "peak-MB"); kilobytes/1024 > limitMB {
+		b.Errorf("the peak was %.0f MB", kilobytes/1024)
 	}
 }
 

@@ -31,7 +31,7 @@ func Lines(s string) string {
 // Code shows s as inline code.
 func Code(s string) string {
 	s = strings.ReplaceAll(Visible(s), "\n", `\n`)
-	ticks := fence(s, 1)
+	ticks := Fence(s, 1)
 	if len(ticks) > 1 {
 		s = " " + s + " "
 	}
@@ -40,11 +40,12 @@ func Code(s string) string {
 
 // Block shows s as a code block that nothing in s can end.
 func Block(language, s string) string {
-	ticks := fence(s, 3)
+	ticks := Fence(s, 3)
 	return ticks + language + "\n" + Visible(strings.TrimSuffix(s, "\n")) + "\n" + ticks
 }
 
-func fence(s string, least int) string {
+// Fence returns a run of at least so many backticks, which s does not hold.
+func Fence(s string, least int) string {
 	for run := range strings.FieldsFuncSeq(s, func(r rune) bool { return r != '`' }) {
 		least = max(least, len(run)+1)
 	}

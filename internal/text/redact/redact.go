@@ -83,6 +83,11 @@ func (w writer) Write(p []byte) (int, error) {
 // Unwrap returns the writer beneath, so that a caller can tell a terminal from a file.
 func (w writer) Unwrap() io.Writer { return w.out }
 
+var linkCode = regexp.MustCompile(`(/secret#|/#code=)[A-Z2-7]{26}`)
+
+// LinkCodes masks the codes of the links that take a secret, or sign in to the console.
+func LinkCodes(text string) string { return linkCode.ReplaceAllString(text, "${1}"+Mask) }
+
 var secretName = regexp.MustCompile(`(?i)(^|_)(API_?KEY|ACCESS_KEY|PRIVATE_KEY|TOKEN|SECRET|PASSWD)(_|$)|PASSWORD|^OHMO_DATABASE_URL$`)
 
 // Scrub returns environ without the variables that hold a known secret or are

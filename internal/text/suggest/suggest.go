@@ -2,6 +2,7 @@
 package suggest
 
 import (
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -27,4 +28,12 @@ func Nearest(word string, known []string) (string, bool) {
 		}
 	}
 	return best, found
+}
+
+// OrList ends a message about an unknown word: it asks about the nearest, or else lists those that are known.
+func OrList(word string, known []string) string {
+	if meant, ok := Nearest(word, known); ok {
+		return fmt.Sprintf("did you mean %q?", meant)
+	}
+	return "choose from " + strings.Join(known, ", ")
 }

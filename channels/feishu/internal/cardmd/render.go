@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/channels/internal/markdown"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // PingTag matches the start of a tag that notifies someone. Nothing can be
@@ -28,7 +29,7 @@ func Render(d markdown.Document) string {
 		case block && PingTag.MatchString(line[0].Text):
 			return ""
 		case block:
-			fence := Backticks(line[0].Text, 3)
+			fence := md.Fence(line[0].Text, 3)
 			out = append(out, fence+line[0].Language, line[0].Text, fence)
 		case quoted:
 			out = append(out, "> "+renderLine(line))
@@ -58,15 +59,6 @@ func lines(d markdown.Document) []markdown.Document {
 		}
 	}
 	return all
-}
-
-// Backticks returns a fence of at least so many marks, which code does not hold.
-func Backticks(code string, least int) string {
-	ticks := strings.Repeat("`", least)
-	for strings.Contains(code, ticks) {
-		ticks += "`"
-	}
-	return ticks
 }
 
 // piece is a stretch of a line: literal text, or markup that is written as it is.
@@ -128,7 +120,7 @@ func leaves(d markdown.Document) (pieces []piece) {
 		case run[0].Link != "" || code && (PingTag.MatchString(text) || strings.Contains(text, "\r")):
 			pieces = append(pieces, piece{text: text})
 		case code:
-			ticks := Backticks(text, 1)
+			ticks := md.Fence(text, 1)
 			if strings.Trim(text, " `") != text && strings.Trim(text, " ") != "" {
 				text = " " + text + " "
 			}

@@ -129,10 +129,7 @@ func (s *session) find(name string) (settings.Endpoint, error) {
 			return choices[i], nil
 		}
 	}
-	if meant, ok := suggest.Nearest(name, names); ok {
-		return settings.Endpoint{}, fmt.Errorf("there is no profile %q; did you mean %q?", name, meant)
-	}
-	return settings.Endpoint{}, fmt.Errorf("there is no profile %q; choose from %s", name, strings.Join(names, ", "))
+	return settings.Endpoint{}, fmt.Errorf("there is no profile %q; %s", name, suggest.OrList(name, names))
 }
 
 func (s *session) names() (names []string) {

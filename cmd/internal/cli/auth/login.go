@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"charm.land/huh/v2"
-	"golang.org/x/term"
 
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/cmdline"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/form"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/login"
@@ -37,10 +37,6 @@ type options struct {
 	github                   login.GitHub
 }
 
-func hasTerminal() bool {
-	return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
-}
-
 // SignIn logs in to e's subscription on the terminal. A token for Claude is put in
 // e, for the caller to save. The other logins are saved at once.
 func SignIn(ctx context.Context, out io.Writer, e *settings.Endpoint) error {
@@ -49,7 +45,7 @@ func SignIn(ctx context.Context, out io.Writer, e *settings.Endpoint) error {
 
 func (s *session) login(ctx context.Context, name string) error {
 	if name == "" {
-		if !hasTerminal() {
+		if !cmdline.HasTerminal() {
 			return fmt.Errorf("there is no terminal to choose on; name one of %s", strings.Join(s.names(), ", "))
 		}
 		if err := form.Ask(ctx, huh.NewSelect[string]().Title("Log in to which service?").Options(huh.NewOptions(s.names()...)...).Value(&name)); err != nil {
@@ -108,7 +104,7 @@ func (s *session) obtain(ctx context.Context, e *settings.Endpoint) (err error) 
 		// Without the program, the check says how to get it.
 		if _, missing := exec.LookPath("claude"); missing != nil && s.stdin {
 			return errors.New("the claude program is not on the PATH; install Claude Code")
-		} else if missing == nil && (s.stdin || hasTerminal()) {
+		} else if missing == nil && (s.stdin || cmdline.HasTerminal()) {
 			key, err = s.secret(ctx, "A token from `claude setup-token`", "Press Enter to keep the login that claude has.", true)
 		}
 	default:
@@ -124,7 +120,7 @@ func (s *session) secret(ctx context.Context, title, help string, optional bool)
 	switch {
 	case s.stdin:
 		secret, err = s.line()
-	case hasTerminal():
+	case cmdline.HasTerminal():
 		err = form.Ask(ctx, huh.NewInput().Title(title).Description(help).EchoMode(huh.EchoModePassword).Value(&secret))
 	default:
 		return "", errors.New("there is no terminal to ask on; give the key on standard input, with --stdin")
@@ -148,7 +144,7 @@ func (s *session) copilot(ctx context.Context, e settings.Endpoint) error {
 		s.say("The token from %s is used in place of this login until you remove it.", e.KeySource)
 	}
 	if github.ClientID == "" && !s.stdin {
-		if !hasTerminal() {
+		if !cmdline.HasTerminal() {
 			return errors.New("there is no terminal to ask on; give --client-id, that of a GitHub OAuth app of your own, or a token with --stdin")
 		}
 		input := huh.NewInput().Title("The client id of your GitHub OAuth app").Description("It needs device flow enabled. Press Enter to give a token instead.")
@@ -175,7 +171,7 @@ func (s *session) copilot(ctx context.Context, e settings.Endpoint) error {
 }
 
 func (s *session) chatGPT(ctx context.Context, e settings.Endpoint) error {
-	if !s.paste && !hasTerminal() {
+	if !s.paste && !cmdline.HasTerminal() {
 		return errors.New("there is no terminal to ask on; add --paste, and give the browser's last address on standard input")
 	}
 	attempt, err := login.BeginSignIn(e, s.newAccount)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/text/suggest"
 )
 
@@ -28,9 +29,7 @@ type failure struct{ error }
 
 type misuse struct{ error }
 
-func (misuse) Misused() {}
-
-// Misuse marks a usage error that only the command itself can find. So does a method Misused.
+// Misuse marks a usage error that only the command itself can find.
 func Misuse(err error) error { return misuse{err} }
 
 // Run runs a program, and returns its exit status.
@@ -58,7 +57,7 @@ func classify(cmd *cobra.Command) {
 	if run := cmd.RunE; run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			err := run(cmd, args)
-			if err == nil || errors.As(err, new(interface{ Misused() })) || errors.As(err, new(Status)) {
+			if err == nil || errors.As(err, new(misuse)) || errors.As(err, new(Status)) {
 				return err
 			}
 			return failure{err}
@@ -84,10 +83,7 @@ func noUnknownSubcommand(cmd *cobra.Command, args []string) error {
 			names = append(names, child.Name())
 		}
 	}
-	if meant, ok := suggest.Nearest(args[0], names); ok {
-		return fmt.Errorf("unknown command %q; did you mean %q?", args[0], meant)
-	}
-	return fmt.Errorf("unknown command %q; choose from %s", args[0], strings.Join(names, ", "))
+	return fmt.Errorf("unknown command %q; %s", args[0], suggest.OrList(args[0], names))
 }
 
 // explainFlag adds to an unknown flag the one that was probably meant.
@@ -103,4 +99,16 @@ func explainFlag(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; did you mean --%s?", err, meant)
 	}
 	return err
+}
+
+// ExplainKey makes an unknown key a usage error. It adds the one that nearest finds among keys, or else all of them.
+func ExplainKey(err error, keys []string, nearest func(typed string, keys []string) (string, bool)) error {
+	unknown, ok := errors.AsType[jsonfile.UnknownKeyError](err)
+	if !ok {
+		return err
+	}
+	if meant, ok := nearest(string(unknown), keys); ok {
+		return Misuse(fmt.Errorf("%w; did you mean %q?", err, meant))
+	}
+	return Misuse(fmt.Errorf("%w; the keys are:\n  %s", err, strings.Join(keys, "\n  ")))
 }

@@ -3,6 +3,9 @@ package cmdline
 import (
 	"fmt"
 	"io"
+	"os"
+
+	"golang.org/x/term"
 
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 )
@@ -23,4 +26,17 @@ func Input(stdin io.Reader) (string, error) {
 		return text.Content, nil
 	}
 	return string(raw), nil // A log with a few stray bytes is still worth reading.
+}
+
+// Value returns an argument or, if that is "-", the [Input].
+func Value(argument string, stdin io.Reader) (string, error) {
+	if argument == "-" {
+		return Input(stdin)
+	}
+	return argument, nil
+}
+
+// HasTerminal reports whether there is one to ask on.
+func HasTerminal() bool {
+	return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
 }

@@ -82,10 +82,7 @@ func Find(s *settings.Settings, name string) (settings.Profile, error) {
 			return p, nil
 		}
 	}
-	if meant, ok := suggest.Nearest(name, names); ok {
-		return settings.Profile{}, fmt.Errorf("there is no profile %q; did you mean %q?", name, meant)
-	}
-	return settings.Profile{}, fmt.Errorf("there is no profile %q; choose from %s", name, strings.Join(names, ", "))
+	return settings.Profile{}, fmt.Errorf("there is no profile %q; %s", name, suggest.OrList(name, names))
 }
 
 func (s session) say(format string, args ...any) error {

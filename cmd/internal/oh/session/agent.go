@@ -10,9 +10,15 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/harness/accounts"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/login"
 	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/browser"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/calendar"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/mail"
+	"github.com/ohmo-dev/ohmo/internal/harness/vault"
 )
 
 // Agent returns the agent of a new session.
@@ -31,12 +37,13 @@ func (r *Runtime) agent(p agentSpec) (*harness.Agent, *loader.Toolset, error) {
 		Model: r.provider(first, err), System: r.systemPrompt(s, p), Policy: r.policy(s, p), Dir: p.dir, Environ: r.childEnviron(),
 		OutputDir: filepath.Join(r.data, "tool_artifacts", p.session), MaxSteps: max(cmp.Or(p.steps, s.MaxTurns), 0), Redact: r.Secrets.Remove,
 	}
+	agent.Group = p.session
 	for _, e := range s.Fallbacks() {
 		if e.Profile != first.Profile {
 			agent.Fallbacks = append(agent.Fallbacks, r.provider(e, nil))
 		}
 	}
-	if config, enabled := s.Sandbox(); enabled {
+	if config, enabled := s.Sandbox(nil); enabled {
 		// We write there, and would follow a link that a command had left.
 		config.Filesystem.DenyWrite = append(slices.Clip(config.Filesystem.DenyWrite), r.data)
 		agent.Sandbox = config
@@ -49,7 +56,19 @@ func (r *Runtime) agent(p agentSpec) (*harness.Agent, *loader.Toolset, error) {
 			agent.MaxSteps = d.MaxTurns
 		}
 	}
-	toolset := r.Loader.At(loader.Place{Dir: p.dir, Session: p.session, Resolve: agent.Policy.Resolver(p.dir), Subagent: p.subagent, Tasks: taskManager{p.thread, agent}})
+	r.Secrets.Add(r.vault.Values(vault.Owner)...)
+	agent.Secret = r.vault.Lookup(vault.Owner, r.Secrets.Add)
+	browsing := &browser.Session{Pool: r.browsers, Profile: browser.Owner, Window: p.session, Agent: agent}
+	if p.subagent != nil {
+		browsing.Window += "-" + p.subagent.ID
+	}
+	user := accounts.User{Vault: r.vault, Program: "oh"}
+	mailTool := mail.New(user, filepath.Join(r.data, "attachments", "mail"))
+	mailTool.Equip(agent)
+	toolset := r.Loader.At(loader.Place{
+		Dir: p.dir, Session: p.session, Resolve: agent.Policy.Resolver(p.dir), Subagent: p.subagent, Tasks: taskManager{p.thread, agent},
+		Deferred: []tool.Tool{r.vault.Tool(vault.Owner, p.thread.askForSecret), mailTool, calendar.New(user), browsing.Tool()},
+	})
 	toolset.Equip(agent)
 	return agent, toolset, nil
 }
@@ -59,7 +78,7 @@ var mainAgentTools = []string{"ask_user_question", "enter_plan_mode", "exit_plan
 
 func (r *Runtime) policy(s *settings.Settings, p agentSpec) permission.Policy {
 	policy := permission.Policy{
-		Rules: s.Permission, Home: r.home, Closed: slices.Concat(s.SecretPaths(), r.closed, []string{r.HistoryFile()}),
+		Rules: s.Permission, Home: r.home, Closed: slices.Concat(s.SecretPaths(), r.closed, []string{r.HistoryFile(), r.snapshots().Dir}),
 		Guarded: []string{r.Store.Dir, r.memory.Dir, r.memory.TeamDir}, BackupList: r.backupList,
 	}
 	policy.Mode = r.modeOf(s, p)

@@ -39,8 +39,12 @@ func handlers() []handler {
 		adapt(common.Commands(lang.English), commonRequest),
 		adapt(common.TaskCommands(lang.English), taskRequest),
 		adapt(common.TerminalCommands(), terminalRequest),
+		[]handler{slash.Handle(func(o *invocation) (string, error) {
+			return common.ManagePermits(o.Input, permitList{o.Session})
+		}, common.PermitCommand(lang.English))},
 		memoryCommands(),
 		historyCommands(),
+		undoCommands(),
 		projectCommands(),
 		inspectCommands(),
 		loginCommands(),
@@ -65,7 +69,7 @@ func adapt[R any](shared []slash.Handler[R], request func(*invocation) R) []hand
 
 func (s *Session) handle(ctx context.Context, in input) {
 	name, args, isCommand := slash.Parse(in.text)
-	if !isCommand && s.answerQuestion(in.text) {
+	if !isCommand && s.answer(in.text) {
 		return
 	}
 	echo := s.runtime.Secrets.Remove(in.text)

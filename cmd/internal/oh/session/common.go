@@ -120,11 +120,11 @@ func (e extensions) ChangePlugin(change loader.PluginChange) (string, error) {
 }
 
 func (o *invocation) listGrants() (listed []common.Grant, _ error) {
-	all, err := o.grants()
-	for i, g := range all {
+	file, err := o.lasting()
+	for i, g := range file.Grants {
 		listed = append(listed, common.Grant{Number: int64(i + 1), Label: g.Label(), Dir: g.Dir, Revoke: func() error {
-			return o.changeGrants(func(now []permission.Grant) []permission.Grant {
-				return slices.DeleteFunc(now, func(other permission.Grant) bool { return other == g })
+			return o.changeLasting(func(now *grantsFile) {
+				now.Grants = slices.DeleteFunc(now.Grants, func(other permission.Grant) bool { return other == g })
 			})
 		}})
 	}

@@ -3,19 +3,15 @@ package session
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/permit"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
-	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
+	"github.com/ohmo-dev/ohmo/internal/harness/permittext"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
@@ -33,14 +29,16 @@ type request struct {
 	harness.Request
 	from *thread
 	item backend.Item
+	// picture is the file that holds its picture while it is open.
+	picture string
 	// settled carries the decision. It is closed without one if the rules must judge the call again.
 	settled chan harness.Decision
 }
 
-// lastDecision is the user's latest answer to a thread's request. The harness prepares the call
+// answer is the user's answer to a thread's request. The harness prepares each call
 // again before it reads this through Decision, so a file that changed meanwhile is asked about again.
-type lastDecision struct {
-	call     string
+type answer struct {
+	request  harness.Request
 	decision harness.Decision
 }
 
@@ -48,18 +46,23 @@ type lastDecision struct {
 func (t *thread) Decision(_ context.Context, call string) (*harness.Decision, error) {
 	t.s.mu.Lock()
 	defer t.s.mu.Unlock()
-	switch {
-	case t.epoch != t.s.epoch:
+	if t.epoch != t.s.epoch {
 		return nil, harness.ErrSwitched
-	case t.lastDecision.call == call:
-		return new(t.lastDecision.decision), nil
+	}
+	for _, last := range slices.Backward(t.decisions) {
+		if req, shown := last.request.Find(call); shown {
+			decision := last.decision
+			decision.Fingerprint, decision.Permitted = req.Fingerprint, decision.Permitted && req.Permit != nil
+			return &decision, nil
+		}
 	}
 	return nil, nil
 }
 
 // Granted implements [harness.Approver].
 func (t *thread) Granted(_ context.Context, needs []permission.Grant) (bool, error) {
-	given, err := t.s.grants()
+	lasting, err := t.s.lasting()
+	given := lasting.Grants
 	t.s.locked(func() {
 		for above := t; above != nil; above = cmp.Or(above.task, &task{}).parent {
 			given = append(given, above.granted...)
@@ -72,14 +75,17 @@ func (t *thread) Granted(_ context.Context, needs []permission.Grant) (bool, err
 func (t *thread) Ask(ctx context.Context, req harness.Request) (harness.Decision, error) {
 	s := t.s
 	// The user already allowed this command, in the call that started the task.
-	if o := t.task; o != nil && o.Kind == work.ShellWork && req.Command == o.Text && req.Dir == o.Dir && req.Caution != harness.HookAsked {
+	if o := t.task; o != nil && o.Kind == work.ShellWork && !o.Permitted && req.Command == o.Text && req.Dir == o.Dir && req.Within(o.Shown) && req.Caution != harness.HookAsked {
 		return harness.Decision{Choice: harness.Allowed}, nil
 	}
 	if s.runtime.Unattended {
 		s.note(denialAdvice(req))
 		return harness.Decision{Choice: harness.Denied}, nil
 	}
-	r := &request{Request: req, from: t, settled: make(chan harness.Decision, 1)}
+	r := &request{Request: req, from: t, picture: s.runtime.savePicture(req.Picture), settled: make(chan harness.Decision, 1)}
+	if r.picture != "" {
+		defer os.Remove(r.picture)
+	}
 	s.locked(func() {
 		r.item = r.toItem(s.nextID("request"), s.runtime.Secrets.Remove)
 		s.requests = append(s.requests, r)
@@ -91,78 +97,13 @@ func (t *thread) Ask(ctx context.Context, req harness.Request) (harness.Decision
 	select {
 	case decision, ok := <-r.settled:
 		if ok {
-			decision.Fingerprint = req.Fingerprint
-			s.locked(func() { t.lastDecision = lastDecision{req.Call.ID, decision} })
+			s.locked(func() { t.decisions = append(t.decisions, answer{req, decision}) })
 		}
 		return harness.Decision{}, harness.ErrSwitched
 	case <-ctx.Done():
 		s.locked(func() { s.settle(r, "Withdrawn", nil) })
 		return harness.Decision{}, ctx.Err()
 	}
-}
-
-var cautions = map[harness.Caution]string{
-	harness.Changed:     "This has changed since you allowed it.",
-	harness.MayHaveRun:  "The same call was interrupted earlier, and may have run.",
-	harness.OutsideText: "Text from outside may have led to this call.",
-	harness.Unconfined:  "This would run outside the sandbox.",
-	harness.HookAsked:   "A hook wants you to decide this.",
-}
-
-func secretsNote(req harness.Request) string {
-	if len(req.Secrets) == 0 {
-		return ""
-	}
-	return "This reads " + md.Code(strings.Join(req.Secrets, ", ")) + ", which may hold secrets."
-}
-
-// denialAdvice tells a script's author how to allow a call.
-func denialAdvice(req harness.Request) string {
-	text := "Denied, since nobody can be asked: " + md.Code(cmp.Or(req.Command, req.Summary)) + ". "
-	if req.Caution == harness.SecretFile && req.Proposal == "" {
-		return text + secretsNote(req) + " Only --permission-mode full_auto allows that."
-	}
-	if req.Caution != "" || req.Proposal != "" {
-		return text + strings.TrimSpace(cautions[req.Caution]+" No flag allows it; run oh without -p.")
-	}
-	return text + "Allow it with --allowed-tools " + req.Call.Name + ", or everything with --permission-mode full_auto."
-}
-
-func (r *request) toItem(id string, redact func(string) string) backend.Item {
-	item := backend.Item{ID: id, Kind: backend.Request, Title: redact(r.Summary), Diff: redact(r.Diff)}
-	var parts []string
-	if o := r.from.task; o != nil {
-		parts = append(parts, "The task "+md.Code(o.ID)+" ("+md.Text(o.Description)+") asks.")
-	}
-	switch {
-	case r.Question != nil:
-		item.Text, item.FreeText = redact(md.Lines(r.Question.Text)), true
-		for _, choice := range r.Question.Choices {
-			item.Choices = append(item.Choices, slash.Choice{Label: choice, Value: "=" + choice})
-		}
-		item.Choices = append(item.Choices, slash.Choice{Label: "Do not answer", Value: deny})
-		return item
-	case r.Command != "":
-		parts = append(parts, md.Block("sh", md.Visible(r.Command)), "In "+md.Code(r.Dir))
-	case r.Proposal != "":
-		parts = append(parts, md.Lines(r.Proposal))
-	case r.Path != "":
-		parts = append(parts, md.Code(r.Path))
-	default:
-		parts = append(parts, md.Code(r.Call.Name), md.Block("json", md.Visible(r.Call.Args)))
-	}
-	item.Text = redact(strings.TrimSpace(strings.Join(append(parts, strings.TrimSpace(cautions[r.Caution]+" "+secretsNote(r.Request))), "\n\n")))
-	item.Choices = []slash.Choice{{Label: "Allow once", Value: allowOnce}}
-	if len(r.Needs) > 0 {
-		var labels []string
-		for _, need := range r.Needs {
-			labels = append(labels, need.Label())
-		}
-		item.Choices = append(item.Choices, slash.Choice{Label: "Allow for this task", Value: allowTask},
-			slash.Choice{Label: "Always allow " + redact(strings.Join(labels, ", ")), Value: allowAlways})
-	}
-	item.Choices = append(item.Choices, slash.Choice{Label: "Deny", Value: deny})
-	return item
 }
 
 // settle closes a request if it is still open. mu is held.
@@ -196,13 +137,26 @@ func (s *Session) invalidateAgents() {
 	}
 }
 
-// answerQuestion takes text as the answer to the agent's open question, and reports whether there was one.
-func (s *Session) answerQuestion(text string) bool {
+// rejudge withdraws the open requests that a task's permit has come to cover. mu is held.
+func (s *Session) rejudge(held *permit.Permit) {
+	for _, r := range slices.Clone(s.requests) {
+		if r.from.permit == held && r.Permit != nil && held.Covers(*r.Permit) {
+			s.settle(r, "Allowed for this task", nil)
+		}
+	}
+}
+
+// answer takes text as the answer to the agent's open question, or a bare "yes" as Allow once for
+// the only open request. It reports whether it did.
+func (s *Session) answer(text string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	i := slices.IndexFunc(s.requests, func(r *request) bool { return r.Question != nil })
 	if i >= 0 {
 		s.settle(s.requests[i], s.runtime.Secrets.Remove(text), &harness.Decision{Choice: harness.Replied, Text: text})
+	} else if len(s.requests) == 1 && permittext.IsYes(text) {
+		s.settle(s.requests[0], "Allow once", &harness.Decision{Choice: harness.Allowed})
+		return true
 	}
 	return i >= 0
 }
@@ -220,11 +174,10 @@ func (s *Session) Choose(item string, choice slash.Choice) {
 		switch choice.Value {
 		case allowOnce:
 		case allowTask:
-			r.from.granted = append(r.from.granted, r.Needs...)
+			given, grants := r.ForTask()
+			r.from.granted, *r.from.permit, decision.Permitted = append(r.from.granted, grants...), r.from.permit.With(given), true
 		case allowAlways:
-			if err := s.changeGrants(func(all []permission.Grant) []permission.Grant {
-				return append(slices.DeleteFunc(all, func(g permission.Grant) bool { return slices.Contains(r.Needs, g) }), r.Needs...)
-			}); err != nil {
+			if err := s.changeLasting(func(file *grantsFile) { file.add(r.ForAlways()) }); err != nil {
 				s.view.Note("Allowed only once: " + md.Text(err.Error()))
 			}
 		case deny:
@@ -233,39 +186,9 @@ func (s *Session) Choose(item string, choice slash.Choice) {
 			decision = harness.Decision{Choice: harness.Replied, Text: choice.Value[1:]}
 		}
 		s.settle(r, r.item.Choices[i].Label, &decision)
+		if decision.Permitted {
+			s.rejudge(r.from.permit)
+		}
 		return
 	}
-}
-
-type grantsFile struct {
-	Grants []permission.Grant `json:"grants"`
-}
-
-func (s *Session) grants() ([]permission.Grant, error) {
-	loaded, err := s.runtime.Settings()
-	if err != nil {
-		return nil, err
-	}
-	var file grantsFile
-	data, err := os.ReadFile(loaded.GrantsFile())
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	}
-	if err = cmp.Or(err, json.Unmarshal(data, &file)); err != nil {
-		return nil, fmt.Errorf("%s cannot be read (%w); mend or delete it", loaded.GrantsFile(), err)
-	}
-	return file.Grants, nil
-}
-
-func (s *Session) changeGrants(change func([]permission.Grant) []permission.Grant) error {
-	loaded, err := s.runtime.Settings()
-	all, readErr := s.grants()
-	if err := cmp.Or(err, readErr); err != nil {
-		return err
-	}
-	data, err := json.MarshalIndent(grantsFile{change(all)}, "", "  ")
-	if err := errors.Join(err, os.MkdirAll(filepath.Dir(loaded.GrantsFile()), 0o700)); err != nil {
-		return err
-	}
-	return atomicfile.Write(loaded.GrantsFile(), data, 0o600)
 }

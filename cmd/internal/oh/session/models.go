@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
@@ -36,14 +35,7 @@ func endpointOf(s *settings.Settings, p agentSpec) (e settings.Endpoint, err err
 	e = s.WithModel(e, p.model)
 	e.Effort = cmp.Or(p.effort, e.Effort)
 	for _, d := range p.lineage {
-		// Definitions often name one of Claude's models, which means nothing to another vendor.
-		isClaude := slices.ContainsFunc([]string{"claude", "sonnet", "opus", "haiku"}, func(name string) bool { return strings.HasPrefix(d.Model, name) })
-		if !isClaude || e.Format == settings.AnthropicFormat {
-			e = s.WithModel(e, d.Model)
-		}
-		if slices.Contains(settings.Efforts(), d.Effort) {
-			e.Effort = d.Effort
-		}
+		e = s.ForSubagent(e, d.Model, d.Effort)
 	}
 	return e, nil
 }

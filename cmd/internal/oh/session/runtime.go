@@ -16,7 +16,9 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/browser"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
+	"github.com/ohmo-dev/ohmo/internal/harness/vault"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
@@ -52,6 +54,8 @@ type Runtime struct {
 	closed     []string
 	backupList string
 	memory     *projectmemory.Memory
+	vault      *vault.Vault
+	browsers   *browser.Pool
 
 	mu        sync.Mutex
 	loaded    *settings.Settings
@@ -78,6 +82,8 @@ func NewRuntime(c Config) (*Runtime, error) {
 		r.closed, r.backupList = w.SecretPaths(), w.BackupList()
 	}
 	r.Store, r.memory = sessionfile.Open(r.data, c.Dir), projectmemory.Open(filepath.Join(r.data, "memory", sessionfile.Project(c.Dir)), c.Dir)
+	r.vault = vault.Open(settings.SecretsDir(r.settingsDir))
+	r.browsers = browser.NewPool(settings.SecretsDir(r.settingsDir), r.browserConfig)
 	r.Loader = loader.New(loader.Options{Bare: c.Bare, Log: c.Log, Secrets: c.Secrets.Add})
 	s, err := r.Settings()
 	if err != nil {
@@ -92,7 +98,18 @@ func NewRuntime(c Config) (*Runtime, error) {
 func (r *Runtime) HistoryFile() string { return filepath.Join(r.data, "history") }
 
 // Close ends the programs that its agents have started.
-func (r *Runtime) Close() { r.Loader.Close() }
+func (r *Runtime) Close() {
+	r.browsers.Close()
+	r.Loader.Close()
+}
+
+func (r *Runtime) browserConfig() (browser.Config, error) {
+	s, err := r.Settings()
+	if err != nil {
+		return browser.Config{}, err
+	}
+	return browser.Config{Web: s.Web(), DeniedTools: slices.Concat(s.Permission.DeniedTools, r.Denied)}, nil
+}
 
 // Settings returns the current settings. If the files are broken it fails, and never
 // falls back to those last read, which might lack a denial.

@@ -18,6 +18,7 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/permit"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/mcp"
 	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
@@ -118,7 +119,7 @@ func (s *Session) open(saved *sessionfile.Session) {
 	if n := len(saved.Entries); n > 0 && saved.Entries[n-1].Ending == "" {
 		saved.Entries = append(saved.Entries, harness.Interrupt(saved.Entries, nil, "The last turn was cut off.")...)
 	}
-	s.saved, s.main = saved, &thread{s: s, entries: saved.Entries, dir: s.runtime.Dir}
+	s.saved, s.main = saved, &thread{s: s, entries: saved.Entries, dir: s.runtime.Dir, permit: &permit.Permit{}}
 	if info, err := os.Stat(saved.Dir); err == nil && info.IsDir() {
 		s.main.dir = saved.Dir
 	}

@@ -20,15 +20,15 @@ type args = map[string]string
 
 func TestGrantsLastAsLongAsTheySay(t *testing.T) {
 	d := newFixture(t, "")
-	d.model.Queue(bash("touch a"), bash("touch b"), say("one"), bash("touch c"), bash("touch d"), say("two"), bash("touch e"), say("three"))
+	d.model.Queue(bash("touch a"), bash("touch b"), say("first end"), bash("touch c"), bash("touch d"), say("second end"), bash("touch e"), say("three"))
 	d.Send("go")
 	d.decide(allowTask)
-	d.sees("one")
+	d.sees("first end")
 	d.Wait()
 	d.Send("again")
 	d.decide(deny)
 	d.decide(allowAlways)
-	d.sees("two")
+	d.sees("second end")
 	d.start(false)
 	d.says("in a new session", "three")
 	for file, want := range map[string]bool{"a": true, "b": true, "c": false, "d": true, "e": true} {
@@ -200,6 +200,7 @@ func TestCommands(t *testing.T) {
 		{"/login groq gsk-not-a-real-key", "Stored"},
 		{"/provider list", "groq"},
 		{"/logout groq", "Logged out"},
+		{"/config set sandbox.off true", "Saved"},
 		{"/doctor", "Sandbox: off"},
 		{"/export", "transcript.md"},
 		{"/mdel", "did you mean /model"},

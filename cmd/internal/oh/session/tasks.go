@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -12,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/commands/common"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
 
@@ -36,6 +36,9 @@ type task struct {
 	// log is the file with a command's output.
 	log          string
 	messagesSent int
+	// opened is set once its command has started with a terminal, and keys is what has been typed and not yet passed on.
+	opened work.Opened
+	keys   string
 }
 
 func (t *thread) children() []*thread {
@@ -43,7 +46,7 @@ func (t *thread) children() []*thread {
 }
 
 func (t *thread) hasOutsideText() bool {
-	return t.task != nil && t.task.swayed || slices.ContainsFunc(t.entries, func(e harness.Entry) bool { return e.Outside })
+	return t.task != nil && (t.task.swayed || t.task.opened.ReachesOutside()) || slices.ContainsFunc(t.entries, func(e harness.Entry) bool { return e.Outside })
 }
 
 // report sends a finished task's result to its parent, once its own tasks have ended too. mu is held.
@@ -66,8 +69,12 @@ func failed(e harness.Entry) bool {
 }
 
 func (t *thread) sendMessage(to *thread, heading, text string) {
+	if to.task != nil && to.task.State != work.Running && to != cmp.Or(t.task, &task{}).parent {
+		to.permit = t.permit // Its own task is done, and it now works for the sender's.
+	}
 	to.accept(harness.Entry{
 		Kind: harness.UserEntry, From: "task", Preface: "[" + heading + "]", Text: t.s.runtime.Secrets.Remove(text), Outside: t.hasOutsideText(),
+		FromFiles: harness.HoldsFileContent(t.entries), Origin: t.origin(),
 	})
 }
 
@@ -104,13 +111,13 @@ func (b taskManager) Start(_ context.Context, call string, spec work.TaskSpec) (
 	}
 	spec.ID = "t" + strings.ToLower(rand.Text()[:6])
 	o := &task{TaskSpec: spec, parent: b.thread, call: call, swayed: b.parent.Swayed || b.hasOutsideText(), lineage: b.agentSpec().lineage}
-	first := harness.Entry{Kind: harness.UserEntry, From: "task", Text: spec.Text}
+	first := harness.Entry{Kind: harness.UserEntry, From: "task", Text: spec.Text, FromFiles: harness.HoldsFileContent(b.entries)}
 	if spec.Kind == work.ShellWork {
-		o.log, first = filepath.Join(s.runtime.data, "tasks", o.ID+".log"), common.ShellCall(spec.Text, spec.Dir)
+		o.log, first = filepath.Join(s.runtime.data, "tasks", o.ID+".log"), harness.DirectCall("bash", work.CommandCall(spec.Text, spec.Dir, spec.Access))
 	} else {
 		o.lineage = append(slices.Clip(o.lineage), spec.Agent)
 	}
-	child := &thread{s: s, task: o, dir: b.dir}
+	child := &thread{s: s, task: o, dir: b.dir, permit: b.permit}
 	s.tasks = append(s.tasks, child)
 	child.accept(first)
 	return o.Task, nil

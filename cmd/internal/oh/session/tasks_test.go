@@ -83,3 +83,22 @@ func TestOnlySoManyTasksRunAndAnInterruptEndsThem(t *testing.T) {
 		t.Errorf("listed %q", listed)
 	}
 }
+
+func TestACommandWithATerminalIsTypedIntoWithConsent(t *testing.T) {
+	d := newFixture(t, `{"sandbox": {"off": true}}`)
+	d.model.Script(func(r modeltest.Request) modeltest.Reply {
+		id, _, _ := strings.Cut(strings.TrimPrefix(r.Text("tool"), "Started as task "), ".")
+		return inTurn(r, modeltest.Use("task_create", `{"description": "ask", "command": "read -p 'Name? ' name; touch $name", "terminal": true}`),
+			use("task_input", args{"task_id": id, "text": "pottery"}), say("done"))
+	})
+	d.Send("go")
+	d.decide(allowOnce)
+	request := d.request()
+	if !strings.Contains(request.Text, "pottery") || len(request.Choices) != 2 {
+		t.Errorf("the request is %+v", request)
+	}
+	d.has("pottery", false)
+	d.Choose(request.ID, request.Choices[0])
+	d.Wait()
+	d.has("pottery", true)
+}

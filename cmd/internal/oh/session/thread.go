@@ -8,6 +8,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/permit"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/builtin"
@@ -31,8 +32,12 @@ type thread struct {
 	// epoch is the session's epoch at the time that the running agent was built.
 	epoch int
 	// granted is what the user has allowed "for this task", which ends with the turn.
-	granted      []permission.Grant
-	lastDecision lastDecision
+	granted []permission.Grant
+	// permit is shared by a turn of the user's conversation and the tasks that it starts.
+	permit    *permit.Permit
+	decisions []answer
+	// startedIn names the turn that started a task, or last woke it.
+	startedIn string
 }
 
 func (t *thread) history() (entries []harness.Entry) {
@@ -61,7 +66,10 @@ func (t *thread) agent() (*harness.Agent, *loader.Toolset, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if agent.Swayed = agent.Swayed || own.swayed; own.Kind == work.ShellWork {
+	t.track(agent)
+	if agent.Swayed = agent.Swayed || own.swayed; own.Terminal {
+		agent.Tools = []tool.Tool{builtin.InTerminal(own.log, taskManager{t, agent})}
+	} else if own.Kind == work.ShellWork {
 		agent.Tools = []tool.Tool{builtin.Background(own.log)}
 	}
 	return agent, toolset, nil
@@ -71,6 +79,9 @@ func (t *thread) agent() (*harness.Agent, *loader.Toolset, error) {
 func (t *thread) accept(entries ...harness.Entry) {
 	if t.s.ctx.Err() != nil {
 		return
+	}
+	if t.task != nil && (t.startedIn == "" || t.task.State != work.Running) {
+		t.startedIn = t.task.parent.origin()
 	}
 	if t.inbox = append(t.inbox, entries); t.task != nil {
 		t.task.State = work.Running
@@ -104,6 +115,7 @@ func (t *thread) work() {
 		t.s.locked(func() {
 			if len(t.inbox) > 0 && ctx.Err() == nil {
 				first, t.inbox, t.cancel = t.inbox[0], t.inbox[1:], cancel
+				t.nameTurn(first[0])
 				return
 			}
 			t.running = false
@@ -120,7 +132,9 @@ func (t *thread) work() {
 			if err != nil {
 				t.endWithError(err)
 			}
-			t.cancel, t.granted, t.lastDecision = nil, nil, lastDecision{}
+			if t.cancel, t.granted, t.decisions = nil, nil, nil; t.task == nil {
+				t.permit = &permit.Permit{}
+			}
 			if err == nil && t.task == nil {
 				t.s.startMemoryJobs(slices.Clone(t.entries[start:]))
 			}
@@ -131,6 +145,7 @@ func (t *thread) work() {
 }
 
 func (t *thread) turn(ctx context.Context, first []harness.Entry) error {
+	_ = t.s.runtime.vault.Create() // If it cannot be made, there is nothing in it to hide.
 	err := t.Append(ctx, first...)
 	for again := err == nil; again; again = errors.Is(err, harness.ErrSwitched) {
 		t.s.locked(func() { t.epoch = t.s.epoch })

@@ -44,6 +44,8 @@ type State struct {
 	Plan    bool            `json:"plan,omitempty"`
 	Spent   []Spent         `json:"spent,omitempty"`
 	Entries []harness.Entry `json:"entries"`
+	// Turn names the last turn in the store of snapshots.
+	Turn string `json:"turn,omitempty"`
 }
 
 // Spent is the calls of one model.

@@ -25,7 +25,11 @@ type View struct {
 	ready chan struct{}
 }
 
-type shownCall struct{ id, name, title, item string }
+type shownCall struct {
+	id, name, title, item string
+	// direct is set if the user made the call.
+	direct bool
+}
 
 // New returns a view whose events wait for Pump.
 func New() *View { return &View{ready: make(chan struct{}, 1)} }
@@ -115,13 +119,16 @@ func (v *View) Entry(e harness.Entry) {
 		v.finishDraft()
 	}
 	for _, call := range e.Calls {
-		v.calls = append(v.calls, shownCall{id: call.ID, name: call.Name})
+		v.calls = append(v.calls, shownCall{id: call.ID, name: call.Name, direct: e.Direct})
 	}
 	i := slices.IndexFunc(v.calls, func(c shownCall) bool { return c.id == e.CallID })
 	switch {
 	case e.Kind == harness.StartEntry && i >= 0:
 		v.calls[i].title = e.Text
 	case e.Kind == harness.ResultEntry && i >= 0:
+		if v.calls[i].direct && e.Outcome == harness.Succeeded {
+			e.Text = "" // The turn's ending shows it in full.
+		}
 		v.show(backend.Item{ID: v.calls[i].item, Kind: backend.Tool, Title: cmp.Or(v.calls[i].title, v.calls[i].name), Text: e.Text, Failed: e.Outcome != harness.Succeeded})
 		v.calls = slices.Delete(v.calls, i, i+1)
 	case e.Kind == harness.UserEntry && e.From != "":

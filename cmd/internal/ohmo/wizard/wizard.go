@@ -11,6 +11,7 @@ import (
 
 	"charm.land/huh/v2"
 
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/accountcmd"
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
@@ -39,9 +40,10 @@ type wizard struct {
 	// profile is the one to offer first, where there is no workspace.
 	profile string
 
-	// What to save: a profile, if one was chosen, and keys of gateway.json.
+	// What to save: a profile, if one was chosen, keys of gateway.json, and accounts.
 	endpoint *settings.Endpoint
 	changes  map[string]string
+	accounts []*accountcmd.Entered
 }
 
 // Run asks its questions on the terminal. Nothing is saved before the last of them.
@@ -61,7 +63,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	w.secrets.Add(w.settings.Secrets()...)
-	for _, step := range []func(context.Context) error{w.askModel, w.askChannels, w.askProgress} {
+	for _, step := range []func(context.Context) error{w.askModel, w.askChannels, w.askProgress, w.askAccounts, w.askSandbox} {
 		if err := step(ctx); errors.Is(err, huh.ErrUserAborted) {
 			return errors.New("cancelled; nothing was saved")
 		} else if err != nil {
@@ -73,7 +75,7 @@ func Run(ctx context.Context, options Options) error {
 			return err
 		}
 	}
-	if err := w.Workspace.Set(w.changes); err != nil {
+	if err := errors.Join(w.Workspace.Set(w.changes), w.saveAccounts()); err != nil {
 		return err
 	}
 	w.say("Saved.")

@@ -21,7 +21,6 @@ const (
 	Enter    = "\r"
 	Escape   = "\x1b[27u"
 	Down     = "\x1b[B"
-	PageUp   = "\x1b[5~"
 	ShiftTab = "\x1b[Z"
 	CtrlD    = "\x04"
 	CtrlL    = "\x0c"

@@ -16,7 +16,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
-	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
+	"github.com/ohmo-dev/ohmo/harness/permit"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
@@ -126,7 +126,7 @@ func (s *Service) endWorkOf(tx *store.Tx, job people.RevocationJob) error {
 func (s *Service) pauseCommands(tx *store.Tx, holder, dir string) error {
 	held, err := schedule.LockHeldBy(tx, holder)
 	for _, job := range held {
-		if job.Kind != work.ShellWork || !job.Consented {
+		if !job.Consented {
 			continue
 		}
 		p, err := tx.Person(job.Person)
@@ -135,7 +135,7 @@ func (s *Service) pauseCommands(tx *store.Tx, holder, dir string) error {
 				"I have paused the job %s, since the owner has closed the shared folder %s. Ask me to schedule it again if it does not need that folder.",
 				md.Code(job.Name), md.Code(filepath.Base(dir))))
 		}
-		job.Enabled, job.Consented = false, false
+		job.Enabled, job.Consented, job.Permit = false, false, permit.Permit{}
 		if err := errors.Join(err, schedule.Save(tx, &job)); err != nil {
 			return err
 		}

@@ -2,7 +2,6 @@ package autopilot
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
@@ -25,8 +25,9 @@ const (
 		"Editing files there needs no consent, and nor do the checks, if written exactly as they are. Other commands may wait long for the owner.]"
 )
 
-// cardDenied would let the agent leave its worktree, or outlast its turns.
-var cardDenied = []string{"enter_worktree", "exit_worktree", "agent", "task_create"}
+// cardDenied would let the agent leave its worktree, outlast its turns, or put the owner's private
+// data in a pull request at a stranger's word.
+var cardDenied = []string{"enter_worktree", "exit_worktree", "agent", "task_create", "mail", "calendar", "browser"}
 
 func (f cardRun) startsFrom() string {
 	if f.card.Adopted {
@@ -40,10 +41,7 @@ func (f cardRun) fetch() error {
 }
 
 func (f cardRun) fetched(o outcome) error {
-	switch {
-	case o.lost:
-		return f.fetch()
-	case !o.ok:
+	if !o.ok {
 		return f.failedAt(o)
 	}
 	return f.branch("")
@@ -55,10 +53,13 @@ func (f cardRun) branch(first string) error {
 		worktreesFolder, shell.Quote(f.Policy.Prefix+f.card.Name), shell.Quote(f.worktree()), shell.Quote("refs/remotes/origin/"+f.startsFrom()))})
 }
 
+// branchAfresh replaces a worktree in which nothing has been done yet.
+func (f cardRun) branchAfresh() error {
+	return f.branch("git worktree remove --force --force " + shell.Quote(f.worktree()) + "; ")
+}
+
 func (f cardRun) branched(o outcome) error {
 	switch f.Start = lastCommit(o.log); {
-	case o.lost: // Nothing has been done in it yet.
-		return f.branch("git worktree remove --force --force " + shell.Quote(f.worktree()) + "; ")
 	case !o.ok || f.Start == "":
 		return f.failedAt(o)
 	case f.card.Adopted:
@@ -77,15 +78,10 @@ func lastCommit(output string) string {
 	return ""
 }
 
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // work starts an attempt.
 func (f cardRun) work() error {
 	dir, _ := filepath.EvalSymlinks(f.worktree())
-	if !isDir(dir) { // The agent would work in the usual folder instead.
+	if !paths.IsDir(dir) { // The agent would work in the usual folder instead.
 		return f.fail(f.T("Its worktree is gone."), "")
 	}
 	f.Attempt++
@@ -153,8 +149,6 @@ func (f cardRun) commit() error {
 
 func (f cardRun) committed(o outcome) error {
 	switch f.Head = lastCommit(o.log); {
-	case o.lost:
-		return f.commit()
 	case !o.ok || f.Head == "":
 		return f.failedAt(o)
 	case f.Head == f.Start && !f.card.Adopted:
@@ -171,10 +165,7 @@ func (f cardRun) check(n int) error {
 }
 
 func (f cardRun) checked(o outcome) error {
-	switch {
-	case o.lost:
-		return f.check(f.Check)
-	case !o.ok:
+	if !o.ok {
 		return f.retry(f.T("This check failed: %s.", f.Policy.Checks[f.Check]), o.text)
 	}
 	return f.check(f.Check + 1)

@@ -61,9 +61,6 @@ func (f cardRun) watch() error {
 var actionsRun = regexp.MustCompile(`/actions/runs/(\d+)`)
 
 func (f cardRun) watched(o outcome) error {
-	if o.lost {
-		return f.watch()
-	}
 	pull, parsed := lastJSON[item](o.log)
 	known, now := o.ok && parsed, f.tx.Now()
 	// For a moment after a push, GitHub still shows the checks of the commit before.

@@ -73,8 +73,6 @@ func (f cardRun) agree() error {
 
 func (f cardRun) agreed(o outcome) error {
 	switch {
-	case o.lost:
-		return f.agree()
 	case o.refused && o.ending == harness.Interrupted: // By the owner, and not by a rule.
 		return f.end(rejected, o.text, "")
 	case !o.ok:
@@ -101,10 +99,7 @@ func (f cardRun) offer() error {
 }
 
 func (f cardRun) offered(o outcome) error {
-	switch {
-	case o.lost:
-		return f.offer()
-	case !o.ok:
+	if !o.ok {
 		return f.finish(completed, f.T("The pull request has passed, and stays open."))
 	}
 	f.Agreed = true

@@ -25,10 +25,7 @@ func (f cardRun) push() error {
 }
 
 func (f cardRun) pushed(o outcome) error {
-	switch {
-	case o.lost:
-		return f.lookForPush()
-	case !o.ok:
+	if !o.ok {
 		return f.failedAt(o)
 	}
 	f.Pushed = f.Head
@@ -41,8 +38,6 @@ func (f cardRun) lookForPush() error {
 
 func (f cardRun) foundPush(o outcome) error {
 	switch {
-	case o.lost:
-		return f.lookForPush()
 	case !o.ok:
 		return f.failedAt(o)
 	case strings.Contains(o.log, f.Head):
@@ -72,10 +67,7 @@ var pullLink = regexp.MustCompile(`(?m)^https?://[\w.:/-]+/pull/([1-9]\d{0,8})$`
 
 func (f cardRun) opened(o outcome) error {
 	link := pullLink.FindStringSubmatch(o.log)
-	switch {
-	case o.lost:
-		return f.lookForPull()
-	case !o.ok || link == nil:
+	if !o.ok || link == nil {
 		return f.failedAt(o)
 	}
 	f.card.URL = link[0]
@@ -89,10 +81,7 @@ func (f cardRun) lookForPull() error {
 
 func (f cardRun) foundPull(o outcome) error {
 	pulls, parsed := lastJSON[[]item](o.log)
-	switch {
-	case o.lost:
-		return f.lookForPull()
-	case !o.ok || !parsed:
+	if !o.ok || !parsed {
 		return f.failedAt(o)
 	}
 	if i := slices.IndexFunc(pulls, func(p item) bool { return !p.Fork }); i >= 0 {
@@ -121,12 +110,10 @@ func (f cardRun) merge() error {
 }
 
 func (f cardRun) mergeTried(o outcome) error {
-	if !o.ok && !o.lost {
+	if !o.ok {
 		return f.failedAt(o)
 	}
-	if o.ok {
-		f.Merge = "" // It is never to be asked for again.
-	}
+	f.Merge = "" // It is never to be asked for again.
 	return f.lookForMerge()
 }
 
@@ -137,8 +124,6 @@ func (f cardRun) lookForMerge() error {
 func (f cardRun) foundMerge(o outcome) error {
 	pull, parsed := lastJSON[item](o.log)
 	switch {
-	case o.lost:
-		return f.lookForMerge()
 	case !o.ok || !parsed:
 		return f.failedAt(o)
 	case pull.State == "MERGED":

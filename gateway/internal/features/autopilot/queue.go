@@ -111,6 +111,20 @@ func (p *Service) Open(tx *store.Tx, chat *store.Conversation, target store.Targ
 	return q, err
 }
 
+// OpenAsOwner is Open from outside any chat. Requests and reports go to the owner's private one.
+func (p *Service) OpenAsOwner(tx *store.Tx, dir string) (*OpenQueue, error) {
+	owner, err := p.People.Owner(tx)
+	if err != nil {
+		return nil, err
+	}
+	to, reachErr := p.People.Reach(tx, owner)
+	_, chat, err := p.People.OwnersChat(tx)
+	if err := cmp.Or(reachErr, err); err != nil {
+		return nil, err
+	}
+	return p.Open(tx, chat, store.Target{To: to}, dir)
+}
+
 func (p *Service) queue(tx *store.Tx, chat *store.Conversation, target store.Target) (*OpenQueue, error) {
 	person, err := tx.Person(chat.Actor)
 	return &OpenQueue{Service: p, Lang: p.People.Language(person), tx: tx, person: person, chat: chat, target: store.Target{To: target.To}}, err

@@ -136,16 +136,14 @@ func saveQueue(tx *store.Tx, q Queue) error {
 	return tx.Exec(`UPDATE card_queues SET record = $2 WHERE id = $1`, q.ID, store.JSON(&q))
 }
 
-func (c *Card) fields() []any { return []any{store.JSON(c)} }
-
 // Cards returns a queue's cards, oldest first.
 func Cards(tx *store.Tx, q Queue) ([]Card, error) {
-	return store.All(tx, (*Card).fields, `SELECT record FROM cards WHERE queue_id = $1 ORDER BY id`, q.ID)
+	return store.All(tx, store.WholeJSON[Card], `SELECT record FROM cards WHERE queue_id = $1 ORDER BY id`, q.ID)
 }
 
 // cardNamed returns a queue's card by its name, or nil.
 func cardNamed(tx *store.Tx, q Queue, name string) (*Card, error) {
-	return store.First(tx, (*Card).fields, `SELECT record FROM cards WHERE queue_id = $1 AND name = $2`, q.ID, name)
+	return store.First(tx, store.WholeJSON[Card], `SELECT record FROM cards WHERE queue_id = $1 AND name = $2`, q.ID, name)
 }
 
 // saveCard stores a new or changed card of a locked queue.

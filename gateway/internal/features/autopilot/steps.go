@@ -12,6 +12,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -50,6 +51,16 @@ func (f cardRun) after(step string) func(outcome) error {
 		agreeing: f.agreed, fetching: f.fetched, branching: f.branched, working: f.worked, committing: f.committed, checking: f.checked,
 		pushing: f.pushed, findPush: f.foundPush, opening: f.opened, findPull: f.foundPull, watching: f.watched, readingLog: f.logRead,
 		tidying: f.tidied, offering: f.offered, merging: f.mergeTried, findMerge: f.foundMerge,
+	}[step]
+}
+
+// afterLoss returns what follows a step that a restart cut off, or nil if that makes no difference.
+// A step that changes the remote is followed by a look at what came of it, and any other is done again.
+func (f cardRun) afterLoss(step string) func() error {
+	return map[string]func() error{
+		agreeing: f.agree, fetching: f.fetch, branching: f.branchAfresh, committing: f.commit, checking: func() error { return f.check(f.Check) },
+		pushing: f.lookForPush, findPush: f.lookForPush, opening: f.lookForPull, findPull: f.lookForPull,
+		watching: f.watch, offering: f.offer, merging: f.lookForMerge, findMerge: f.lookForMerge,
 	}[step]
 }
 
@@ -116,6 +127,8 @@ func (p *Service) taskEnded(tx *store.Tx, c *store.Conversation, t *store.Task) 
 		return f.fail(q.T("It was interrupted too often."), "")
 	case o.refused && f.Step != agreeing && f.Step != offering && f.Step != tidying && f.Step != readingLog:
 		return f.failedAt(o)
+	case o.lost && f.afterLoss(f.Step) != nil:
+		return f.afterLoss(f.Step)()
 	}
 	return f.after(f.Step)(o)
 }
@@ -188,7 +201,7 @@ func (f cardRun) fail(reason, output string) error {
 	if output != "" {
 		text += "\n" + md.Block("", output)
 	}
-	if isDir(f.worktree()) {
+	if paths.IsDir(f.worktree()) {
 		text += "\n\n" + f.T("Its work stays in %s.", md.Code(f.worktree()))
 	}
 	return f.end(failed, reason, text)

@@ -53,7 +53,7 @@ func (l *Ledger) Charge(tx *store.Tx, c *store.Conversation, spend model.Spend) 
 
 func (l *Ledger) price(spend model.Spend) (dollars float64, known bool) {
 	setup, err := l.agents.Setup()
-	if err != nil || spend.Usage == (model.Usage{}) {
+	if err != nil || spend.Usage == (model.Usage{}) && spend.Fee == 0 {
 		return 0, spend.Free
 	}
 	return setup.Settings.Cost(spend)

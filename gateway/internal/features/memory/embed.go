@@ -7,13 +7,14 @@ import (
 	"errors"
 	"maps"
 	"math"
+	"net/url"
 	"slices"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelapi"
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
@@ -43,7 +44,7 @@ func NewEmbedder(config *config.Service) (*Embedder, error) {
 	if config == nil {
 		return nil, nil
 	}
-	service, err := intake.Dial(*config)
+	service, err := dial(*config)
 	return &Embedder{service, config.APIKey, config.Model}, err
 }
 
@@ -137,4 +138,13 @@ func (w *worker) embedNotes(ctx context.Context) error {
 			return nil
 		})
 	})
+}
+
+func dial(config config.Service) (modelapi.Service, error) {
+	base, err := url.Parse(config.BaseURL)
+	if err != nil {
+		return modelapi.Service{}, errors.New("a base_url in gateway.json is not a URL") // The parser would quote any secret in it.
+	}
+	client, err := httpclient.New(config.Proxy)
+	return modelapi.OpenAI(*base, client), err
 }

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/snapshot"
 	"github.com/ohmo-dev/ohmo/internal/memory/notes"
 	"github.com/ohmo-dev/ohmo/internal/memory/search"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
@@ -127,7 +129,11 @@ func (e *Erasure) fingerprint() string {
 // so that after a failure the database still leads to what is left of them.
 // [store.DB.Scrub] must follow the commit.
 func (e *Erasure) Apply() error {
-	for _, step := range e.fileSteps {
+	// The copies that /undo keeps may be of any file, and are too many to search.
+	dropSnapshots := func() error {
+		return snapshot.Store{Dir: e.m.Workspace.Snapshots(e.m.Person.ID)}.Clear(context.Background())
+	}
+	for _, step := range append(slices.Clip(e.fileSteps), dropSnapshots) {
 		if err := step(); err != nil {
 			return e.m.refuse(lang.Errorf("I could not erase a file, so I stopped: %s", err.Error()))
 		}

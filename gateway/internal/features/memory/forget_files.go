@@ -15,16 +15,18 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/localchat/chatlines"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 	"github.com/ohmo-dev/ohmo/internal/memory/search"
 )
 
-// SavedFile is an attachment, or a tool's saved output.
+// SavedFile is an attachment, or a tool's saved output. Its JSON form is stored.
 type SavedFile struct {
 	// Name is its path within Dir. No link leads out of Dir, since members can make links.
-	Dir, Name string
+	Dir  string `json:"dir"`
+	Name string `json:"name"`
 	// Matches means that its name or one of its lines has the words.
-	Matches  bool
+	Matches  bool `json:"-"`
 	isOutput bool
 }
 
@@ -35,10 +37,7 @@ func (f SavedFile) remove() error {
 	if err == nil {
 		err = errors.Join(root.Remove(f.Name), root.Close())
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
+	return paths.IgnoreMissing(err)
 }
 
 // FileSearch looks for words in a holder's saved files. It needs no transaction, since it may take long.
@@ -171,11 +170,4 @@ func (m Memory) eraseLocalChat(matches func(string) bool) error {
 		err = errors.Join(err, SavedFile{Dir: m.localChatFiles(), Name: f.ID}.remove())
 	}
 	return err
-}
-
-func (e *Erasure) filesToStore() (stored []fileToErase) {
-	for _, f := range e.files {
-		stored = append(stored, fileToErase{Dir: f.Dir, Name: f.Name})
-	}
-	return stored
 }

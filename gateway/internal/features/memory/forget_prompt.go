@@ -146,7 +146,7 @@ func (w *worker) askToForget(ctx context.Context) error {
 				state.Forget = nil
 				return m.Outbox.Say(m.Tx, request.Target, e.Describe(m.lang(), nil))
 			}
-			state.Forget.Shown, state.Forget.Files = e.fingerprint(), e.filesToStore()
+			state.Forget.Shown, state.Forget.Files = e.fingerprint(), e.files
 			state.Forget.Prompt, err = m.Outbox.Post(m.Tx, m.forgetPrompt(*request, e))
 			return err
 		})
@@ -167,24 +167,14 @@ func (m Memory) forgetPrompt(request forgetRequest, e *Erasure) store.OutboxMess
 	}
 }
 
-// clickForget serves the prompt's buttons, and returns words for the clicker.
-func (k *Service) clickForget(tx *store.Tx, by store.Person, data string) (string, error) {
-	l := k.People.Language(by)
-	var conversation int64
-	var token, answer string
-	if _, err := fmt.Sscan(strings.ReplaceAll(data, ":", " "), &conversation, &token, &answer); err != nil {
-		return l.T("I do not know this request."), nil //nolint:nilerr // the clicker is told
+func (m Memory) clickForget(data string) (string, error) {
+	token, answer, _ := strings.Cut(data, ":")
+	if token == "" || answer == "" {
+		return m.lang().T("I do not know this request."), nil
 	}
-	c, err := tx.Conversation(conversation)
-	if errors.Is(err, sql.ErrNoRows) || err == nil && c.Actor != by.ID {
-		return l.T("This is not yours to decide."), nil
-	}
-	if err != nil {
-		return "", err
-	}
-	reply, err := k.In(tx, c, by).answerForget(token, answer)
+	reply, err := m.answerForget(token, answer)
 	if refusal, ok := errors.AsType[people.Refusal](err); ok {
-		return "", k.Outbox.Say(tx, store.Target{To: c.Target.To}, md.Lines(string(refusal)))
+		return "", m.Outbox.Say(m.Tx, store.Target{To: m.Conversation.Target.To}, md.Lines(string(refusal)))
 	}
 	return reply, err
 }

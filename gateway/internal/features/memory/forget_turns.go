@@ -126,7 +126,7 @@ func (e *Erasure) findInTurn(conversation int64, turn []store.Stored) {
 // blank empties an entry of all but its place in its turn.
 func blank(entry *harness.Entry) {
 	entry.Preface, entry.Args, entry.Images, entry.Opaque, entry.Files, entry.Edit, entry.Switch = "", "", nil, nil, nil, nil, nil
-	if entry.Text != "" {
+	if entry.Receipt = nil; entry.Text != "" {
 		entry.Text = forgotten
 	}
 	for i := range entry.Calls {
@@ -147,6 +147,9 @@ func (e *Erasure) dropMatches(entry *harness.Entry, turnGoes bool) bool {
 	// This is the model's reasoning, as its provider sent it.
 	if entry.Opaque != nil && e.matchesJSON(string(entry.Opaque.Data)) {
 		entry.Opaque, changed = nil, true
+	}
+	if entry.Receipt != nil && e.matchesJSON(string(entry.Receipt)) {
+		entry.Receipt, changed = nil, true
 	}
 	if entry.Mark != nil && entry.Mark.Task != "" && (turnGoes || e.matches(entry.Mark.Task)) {
 		entry.Mark.Task, changed = "", true

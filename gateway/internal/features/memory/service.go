@@ -6,10 +6,12 @@ package memory
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -59,7 +61,8 @@ func (k *Service) Register(r *feature.Registry) {
 		tools.Declared = append(tools.Declared, k.ForTurn(t).tools()...)
 	})
 	jobs.HandleOrGiveUp(r.Jobs, k.work, k.setAside)
-	r.Buttons[undoButton], r.Buttons[forgetButton] = k.clickUndo, k.clickForget
+	r.Buttons[undoButton], r.Buttons[forgetButton] = k.button(Memory.clickUndo), k.button(Memory.clickForget)
+	r.Buttons[profileButton], r.Turn.Edited = k.button(Memory.clickProfileUndo), append(r.Turn.Edited, k.showProfileEdit)
 	r.Turn.Fetch = append(r.Turn.Fetch, func(ctx context.Context, item *store.Item, spent func(model.Spend)) {
 		if len(item.Entries) > 0 {
 			item.Vector = k.QueryVector(ctx, item.Entries[0].Text, spent)
@@ -70,6 +73,23 @@ func (k *Service) Register(r *feature.Registry) {
 	})
 	r.Turn.Summarised, r.Turn.Ended = append(r.Turn.Summarised, extractNow), append(r.Turn.Ended, k.tidyLater)
 	r.Linked = append(r.Linked, func(tx *store.Tx, p, former store.Person) (string, error) { return "", k.Of(tx, p).Absorb(former) })
+}
+
+// button serves clicks whose data starts with a conversation, for its actor alone.
+// click gets the rest of the data, and returns words for the clicker.
+func (k *Service) button(click func(m Memory, data string) (string, error)) func(*store.Tx, store.Person, string) (string, error) {
+	return func(tx *store.Tx, by store.Person, data string) (string, error) {
+		conversation, rest, _ := strings.Cut(data, ":")
+		id, _ := strconv.ParseInt(conversation, 10, 64) // No conversation has the id 0.
+		c, err := tx.Conversation(id)
+		if errors.Is(err, sql.ErrNoRows) || err == nil && c.Actor != by.ID {
+			return k.People.Language(by).T("This is not yours to decide."), nil
+		}
+		if err != nil {
+			return "", err
+		}
+		return click(k.In(tx, c, by), rest)
+	}
 }
 
 // Memory is one holder's, as one person uses it within a transaction.

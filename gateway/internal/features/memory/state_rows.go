@@ -15,15 +15,9 @@ type forgetRequest struct {
 	Words  string       `json:"words"`
 	Target store.Target `json:"target"`
 	// These are set once the matches have been found: the message that lists them, a hash of them, and the files among them.
-	Prompt int64         `json:"prompt,omitempty"`
-	Shown  string        `json:"shown,omitempty"`
-	Files  []fileToErase `json:"files,omitempty"`
-}
-
-// fileToErase is a file by its path within a folder.
-type fileToErase struct {
-	Dir  string `json:"dir"`
-	Name string `json:"name"`
+	Prompt int64       `json:"prompt,omitempty"`
+	Shown  string      `json:"shown,omitempty"`
+	Files  []SavedFile `json:"files,omitempty"`
 }
 
 // State is what is kept for a holder besides notes. The index of notes is its lock.
@@ -62,7 +56,7 @@ type FileFields struct {
 
 // StateOf returns what is kept for a holder besides notes.
 func StateOf(tx *store.Tx, holder string) (State, error) {
-	state, err := store.First(tx, func(s *State) []any { return []any{store.JSON(s)} }, `SELECT record FROM memories WHERE holder = $1`, holder)
+	state, err := store.First(tx, store.WholeJSON[State], `SELECT record FROM memories WHERE holder = $1`, holder)
 	return *cmp.Or(state, &State{}), err
 }
 

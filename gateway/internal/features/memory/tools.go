@@ -3,9 +3,9 @@ package memory
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/channels"
@@ -108,20 +108,10 @@ func (m Memory) offerUndo(heading, text string) error {
 	return err
 }
 
-// clickUndo serves an Undo button, and returns words for the clicker.
-func (k *Service) clickUndo(tx *store.Tx, by store.Person, data string) (string, error) {
-	l := k.People.Language(by)
-	var conversation, turn int64
-	_, _ = fmt.Sscanf(data, "%d:%d", &conversation, &turn) // No conversation has the id 0.
-	c, err := tx.Conversation(conversation)
-	if errors.Is(err, sql.ErrNoRows) || err == nil && c.Actor != by.ID {
-		return l.T("This is not yours to decide."), nil
-	}
-	if err != nil {
-		return "", err
-	}
-	restored, err := k.In(tx, c, by).Undo(TurnBatch(c.ID, turn))
-	return l.T("Notes restored: %d.", restored), err
+func (m Memory) clickUndo(data string) (string, error) {
+	turn, _ := strconv.ParseInt(data, 10, 64) // No turn has the number 0.
+	restored, err := m.Undo(TurnBatch(m.Conversation.ID, turn))
+	return m.lang().T("Notes restored: %d.", restored), err
 }
 
 func (t Turn) prepareSearch(ctx context.Context, env tool.Env, a searchArgs) (tool.Action, error) {

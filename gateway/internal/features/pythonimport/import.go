@@ -141,7 +141,7 @@ func (m *Importer) describeSetUp(owner store.Person) error {
 		m.say("- The owner is %s; set `owner` in gateway.json if that is wrong. Others in allow_from are members, whose commands the owner decides. /link joins your other accounts.", accounts[0].ID)
 	}
 	config := m.Memory.People.Config
-	m.say("- These options now take effect: permission_mode (%s), sandbox_enabled (%t) and session_routing (%s).",
-		cmp.Or(config.PermissionMode, "unset"), config.SandboxEnabled, config.SessionRouting)
+	m.say("- These options now take effect: permission_mode (%s) and session_routing (%s).", cmp.Or(config.PermissionMode, "unset"), config.SessionRouting)
+	m.say("- Commands run in a sandbox, unless you set sandbox.off to true.")
 	return err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/harness/undo"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
@@ -32,7 +32,7 @@ func Last(tx *store.Tx, c *store.Conversation) (Turn, error) {
 	entries, err := tx.StoredEntries(c.ID, max(c.SessionSeq, c.NextSeq-lookBack), lookBack)
 	turns := Split(c.ID, entries)
 	for _, t := range slices.Backward(turns) {
-		if slices.ContainsFunc(t.Entries, func(e store.Stored) bool { return e.Kind == harness.AssistantEntry && !isUndo(e.Entry) }) {
+		if slices.ContainsFunc(t.Entries, func(e store.Stored) bool { return e.Kind == harness.AssistantEntry && !undo.IsCall(e.Entry) }) {
 			return t, err
 		}
 	}
@@ -54,8 +54,6 @@ func Split(conversation int64, entries []store.Stored) (turns []Turn) {
 	}
 	return turns
 }
-
-func isUndo(e harness.Entry) bool { return e.Direct && e.Calls[0].Name == UndoTool }
 
 // Seq identifies the turn.
 func (t Turn) Seq() int64 { return t.Entries[0].Seq }
@@ -132,6 +130,8 @@ func (s Step) Authority(l lang.Lang) string {
 		return l.T("allowed beforehand")
 	case s.Basis == harness.ByGrant:
 		return l.T("allowed by a grant")
+	case s.Basis == harness.ByPermit:
+		return l.T("allowed by a permit")
 	case s.Basis == harness.ByHook:
 		return l.T("allowed by a hook")
 	case s.Basis == harness.ByRule:
@@ -145,7 +145,7 @@ func (t Trace) Markdown(l lang.Lang) string {
 	marks := map[harness.Outcome]string{harness.Succeeded: "✅", harness.Failed: "❌", harness.NotRun: "🚫", harness.Unknown: "❓", "": "⏳"}
 	var lines []string
 	for _, s := range t.Steps {
-		lines = append(lines, fmt.Sprintf("%s %s: %s, %s", marks[s.Outcome], md.Code(s.Call.Name+" "+clip.Line(s.Call.Args, 120)), md.Text(s.Authority(l)), s.Took))
+		lines = append(lines, fmt.Sprintf("%s %s: %s, %s", marks[s.Outcome], md.Code(undo.CallLine(s.Call)), md.Text(s.Authority(l)), s.Took))
 	}
 	total := l.T("Calls of tools: %d. Of the model: %d, with %s. Cost: %s. Time: %s.",
 		len(t.Steps), t.Spend.Calls, ledger.TokenCounts(l, t.Spend), ledger.Cost(l, t.Spend), t.Took.Round(100*time.Millisecond))

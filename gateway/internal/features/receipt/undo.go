@@ -3,148 +3,152 @@ package receipt
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
+	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/harness/undo"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
-// UndoTool is the hidden tool behind /undo. As a call it is shown, agreed to and
-// done at most once, like any other.
-const UndoTool = "undo"
-
-// UndoArgs names the turn by its first entry and their number.
-type UndoArgs struct {
-	Seq     int64 `json:"seq"`
-	Entries int   `json:"entries"`
+// undoArgs names the turn by its first entry.
+type undoArgs struct {
+	Seq int64 `json:"seq"`
+	// Entries is their number. Calls that are stored have it.
+	Entries int  `json:"entries"`
+	Redo    bool `json:"redo,omitempty"`
 }
 
-// undoing lists the changes of a turn that /undo can reverse.
-type undoing struct {
-	edits, stale []harness.Edit
-	notes        []memory.Change
-	// schedules are those that it made, and former those that it changed, as they were.
-	schedules, former []schedule.Schedule
-	ranOthers         bool
+// Service offers /trace, /undo and /redo.
+type Service struct {
+	DB        *store.DB
+	Workspace config.Workspace
+	Config    *config.Config
+	Agents    *agents.Factory
+	Memory    *memory.Service
+	Outbox    *outbox.Outbox
+	Log       *slog.Logger
 }
-
-// Service offers /undo.
-type Service struct{ memory *memory.Service }
 
 // New returns a Service.
-func New(m *memory.Service) Service { return Service{m} }
+func New(db *store.DB, w config.Workspace, c *config.Config, a *agents.Factory, m *memory.Service, o *outbox.Outbox, log *slog.Logger) *Service {
+	return &Service{db, w, c, a, m, o, log}
+}
 
-// Register adds /trace, /undo and the tool behind that.
-func (s Service) Register(r *feature.Registry) {
-	r.Commands = append(r.Commands, chatCommands)
+// Register adds the commands and the tool behind them, and has every agent's changes recorded.
+func (s *Service) Register(r *feature.Registry) {
+	r.Commands = append(r.Commands, s.commands)
+	jobs.Every[expiryJob](r.Jobs, time.Hour, s.expire)
 	r.AddTools(func(t agents.Turn, tools *agents.Tools) {
-		tools.Hidden = append(tools.Hidden, undoTool(s.memory.ForTurn(t)))
+		var files undo.Files
+		tools.Equip = append(tools.Equip, func(a *harness.Agent) {
+			files = undo.For(s.storeOf(t.Person), a)
+			a.Tracker = s.tracker(t, files)
+		})
+		tools.Hidden = append(tools.Hidden, tool.New(undo.Tool, "Undo a turn.", func(ctx context.Context, env tool.Env, a undoArgs) (tool.Action, error) {
+			return prepareUndo(ctx, env, a, files, s.Memory.ForTurn(t))
+		}))
 	})
 }
 
-func undoTool(turn memory.Turn) tool.Tool {
-	return tool.New(UndoTool, "Undo a turn.", func(ctx context.Context, env tool.Env, a UndoArgs) (tool.Action, error) {
-		l := lang.From(ctx)
-		var u undoing
-		_, err := turn.Use(ctx, func(m memory.Memory) (_ string, err error) {
-			u, err = survey(m, a, env.Resolve)
+func prepareUndo(ctx context.Context, env tool.Env, a undoArgs, files undo.Files, turn memory.Turn) (tool.Action, error) {
+	var request undo.Request
+	var changed records
+	_, err := turn.Use(ctx, func(m memory.Memory) (string, error) {
+		o, err := originOf(m.Tx, m.Conversation.ID, a.Seq)
+		if err != nil {
 			return "", err
-		})
-		action := tool.Action{Summary: l.T("Undoing the last turn"), Own: true, Proposal: u.describe(l)}
-		if len(u.edits)+len(u.notes)+len(u.schedules)+len(u.former) == 0 {
-			text := l.T("There is nothing that I can undo.") + "\n" + action.Proposal
-			return tool.Action{Summary: action.Summary, ReadOnly: true, Run: func(context.Context) (string, error) { return text, nil }}, err
 		}
-		action.Run = func(ctx context.Context) (string, error) {
-			_, err := turn.Use(ctx, func(m memory.Memory) (string, error) {
-				_, err := m.Undo(memory.TurnBatch(m.Conversation.ID, a.Seq))
-				for _, s := range u.schedules {
-					err = errors.Join(err, schedule.Remove(m.Tx, s))
-				}
-				for _, s := range u.former {
-					if next := s.When.Next(m.Tx.Now()); !next.IsZero() {
-						s.Next = next // What fell due meanwhile is not made up.
-					}
-					err = errors.Join(err, schedule.Save(m.Tx, &s))
-				}
-				return "", errors.Join(err, schedule.DropFormer(m.Tx, m.Conversation.ID))
-			})
-			for _, edit := range u.edits {
-				err = errors.Join(err, edit.Undo())
-			}
-			if err != nil {
-				return "", err
-			}
-			return l.T("Undone.") + "\n" + action.Proposal, nil
+		turns, err := o.turns(m.Tx)
+		if err != nil {
+			return "", err
 		}
-		return action, err
+		request = undo.Request{Turn: o.String()}
+		for _, t := range turns {
+			request.Entries = append(request.Entries, t.plain()...)
+		}
+		if request.Reach, err = reachOf(m.Tx, turns); err == nil {
+			changed, err = recordsOf(m, turns)
+		}
+		return "", err
 	})
-}
-
-func survey(m memory.Memory, a UndoArgs, resolve func(string) (string, error)) (u undoing, err error) {
-	c := m.Conversation
-	entries, err := m.Tx.EntriesBetween(c.ID, a.Seq, a.Seq+int64(a.Entries))
 	if err != nil {
-		return u, err
+		return tool.Action{}, err
 	}
-	for _, edit := range harness.Edits(entries) {
-		if path, err := resolve(edit.Path); err != nil || path != edit.Path || edit.Stale() {
-			u.stale = append(u.stale, edit)
-		} else {
-			u.edits = append(u.edits, edit)
-		}
+	if a.Redo {
+		return files.Redo(ctx, request.Turn)
 	}
-	for _, e := range entries {
-		u.ranOthers = u.ranOthers || slices.ContainsFunc(e.Calls, func(c model.Call) bool {
-			return slices.Contains([]string{"bash", "agent", "task_create"}, c.Name) || strings.HasPrefix(c.Name, "mcp__")
-		})
+	request.More, request.TakeBack = changed.describe(lang.From(ctx)), func(ctx context.Context) error {
+		_, err := turn.Use(ctx, func(m memory.Memory) (string, error) { return "", changed.takeBack(m) })
+		return err
 	}
-	if u.notes, err = m.Changes(memory.TurnBatch(c.ID, a.Seq)); err != nil {
-		return u, err
-	}
-	u.notes = slices.DeleteFunc(u.notes, func(change memory.Change) bool { return change.Stale })
-	if u.former, err = schedule.Former(m.Tx, c.ID, a.Seq); err != nil {
-		return u, err
-	}
-	u.schedules, err = schedule.Of(m.Tx, m.Person)
-	u.schedules = slices.DeleteFunc(u.schedules, func(s schedule.Schedule) bool {
-		replaced := slices.ContainsFunc(u.former, func(old schedule.Schedule) bool { return old.Scope == s.Scope && old.Name == s.Name })
-		return replaced || s.Conversation != c.ID || s.Turn != a.Seq
-	})
-	return u, err
+	return files.Undo(ctx, env, request)
 }
 
-func (u undoing) describe(l lang.Lang) string {
-	var lines []string
-	for _, edit := range u.edits {
-		if edit.Original == "" {
-			lines = append(lines, l.T("Delete the new file %s", edit.Path))
-		} else {
-			lines = append(lines, l.T("Restore %s", edit.Path))
+// records lists the changes of turns to notes and schedules.
+type records struct {
+	turns []Turn
+	notes []memory.Change
+	// schedules are those that they made, and former those that they changed, as they were.
+	schedules, former []schedule.Schedule
+}
+
+func recordsOf(m memory.Memory, turns []Turn) (r records, err error) {
+	r.turns = turns
+	for _, t := range turns {
+		notes, err := m.Changes(memory.TurnBatch(t.Conversation, t.Seq()))
+		former, formerErr := schedule.Former(m.Tx, t.Conversation, t.Seq())
+		if err := errors.Join(err, formerErr); err != nil {
+			return r, err
 		}
+		r.notes, r.former = append(r.notes, notes...), append(r.former, former...)
 	}
-	for _, change := range u.notes {
+	r.notes = slices.DeleteFunc(r.notes, func(change memory.Change) bool { return change.Stale })
+	r.schedules, err = schedule.Of(m.Tx, m.Person)
+	r.schedules = slices.DeleteFunc(r.schedules, func(s schedule.Schedule) bool {
+		replaced := slices.ContainsFunc(r.former, func(old schedule.Schedule) bool { return old.Scope == s.Scope && old.Name == s.Name })
+		return replaced || !slices.ContainsFunc(turns, func(t Turn) bool { return s.Conversation == t.Conversation && s.Turn == t.Seq() })
+	})
+	return r, err
+}
+
+func (r records) takeBack(m memory.Memory) (err error) {
+	for _, t := range slices.Backward(r.turns) {
+		_, undoErr := m.Undo(memory.TurnBatch(t.Conversation, t.Seq()))
+		err = errors.Join(err, undoErr)
+	}
+	for _, s := range r.schedules {
+		err = errors.Join(err, schedule.Remove(m.Tx, s))
+	}
+	for _, s := range r.former {
+		if next := s.When.Next(m.Tx.Now()); !next.IsZero() {
+			s.Next = next // What fell due meanwhile is not made up.
+		}
+		err = errors.Join(err, schedule.Save(m.Tx, &s))
+	}
+	return errors.Join(err, schedule.DropFormer(m.Tx, m.Conversation.ID))
+}
+
+func (r records) describe(l lang.Lang) (lines []string) {
+	for _, change := range r.notes {
 		lines = append(lines, l.T("Take back the change to the note %s", memory.Line(change.After, 100)))
 	}
-	for _, s := range u.schedules {
+	for _, s := range r.schedules {
 		lines = append(lines, l.T("Delete the schedule %s", s.Name))
 	}
-	for _, s := range u.former {
+	for _, s := range r.former {
 		lines = append(lines, l.T("Restore the schedule %s, as it was: %s, %s", s.Name, s.When, clip.Line(s.Text, 100)))
 	}
-	for _, edit := range u.stale {
-		lines = append(lines, l.T("%s has changed since, so it stays as it is.", edit.Path))
-	}
-	if u.ranOthers {
-		lines = append(lines, l.T("What shell commands, MCP tools and subagents did is not undone."))
-	}
-	return strings.Join(lines, "\n")
+	return lines
 }

@@ -25,7 +25,7 @@ func (k *Scheduler) manageSchedules(r *commands.Request) (string, error) {
 	case "delete":
 		return r.T("Noted."), schedules.Delete(name)
 	case "run":
-		return r.T("Noted."), k.RunNow(schedules, name, r.Sender.Owner)
+		return r.T("Started. It posts only if it has something to say, and %s shows how it went.", md.Code("/cron history "+name)), k.RunNow(schedules, name, r.Sender.Owner)
 	case "history":
 		lines, err := schedules.History(name, 10, zone)
 		return cmp.Or(md.Lines(strings.Join(lines, "\n")), r.T("It has not run yet.")), err
@@ -34,7 +34,7 @@ func (k *Scheduler) manageSchedules(r *commands.Request) (string, error) {
 	var lines []string
 	for _, one := range all {
 		if one.Person != "" || k.Workspace.HasHeartbeat() {
-			lines = append(lines, "- "+md.Text(schedules.Describe(one, zone)))
+			lines = append(lines, "- "+md.Text(schedules.Describe(one, one.When.InWords(r.Lang), zone)))
 		}
 	}
 	if len(lines) == 0 {

@@ -111,15 +111,18 @@ func (b List) Toggle(name string, enabled bool) error {
 	return Save(b.Tx, s)
 }
 
-// Describe is a line of plain text about a schedule.
-func (b List) Describe(s Schedule, zone *time.Location) string {
+// Describe is a line of plain text about a schedule, whose times are worded as when.
+func (b List) Describe(s Schedule, when string, zone *time.Location) string {
 	state := b.Lang.T("next at %s", s.Next.In(zone).Format("2006-01-02 15:04 MST"))
 	if !s.Enabled {
 		state = b.Lang.T("paused")
 	} else if s.Next.IsZero() {
 		state = b.Lang.T("finished")
 	}
-	return fmt.Sprintf("%s: %s, %s; %s: %s", s.Name, s.When, state, s.Kind, clip.Line(s.Text, 80))
+	if s.Watch != nil {
+		state += "; " + clip.Line(s.Watch.Describe(b.Lang), 120)
+	}
+	return fmt.Sprintf("%s: %s, %s; %s: %s", s.Name, when, state, s.Kind, clip.Line(s.Text, 80))
 }
 
 // History is a line of plain text for each of a schedule's latest runs.

@@ -15,6 +15,12 @@ func EraseRunDetails(tx *store.Tx, schedule int64, matches func(string) bool) er
 		s.Last = ""
 		err = tx.Exec(`UPDATE schedules SET record = $2 WHERE id = $1`, schedule, store.JSON(s))
 	}
+	if s != nil && err == nil {
+		var seen *sight
+		if seen, err = sightOf(tx, s); seen != nil && matches(seen.Seen+seen.Next+seen.Difference) {
+			err = tx.Exec(`DELETE FROM watches WHERE schedule_id = $1`, schedule)
+		}
+	}
 	return errors.Join(err, store.EraseMatching[int64](tx, matches, `SELECT id, detail FROM schedule_runs WHERE schedule_id = $1`,
 		`UPDATE schedule_runs SET detail = '' WHERE schedule_id = $1 AND id = $2`, schedule))
 }
@@ -148,9 +154,14 @@ func addRun(tx *store.Tx, r Run) (id int64, err error) {
 		(SELECT id FROM schedule_runs WHERE schedule_id = $1 ORDER BY id DESC LIMIT 1 OFFSET $2)`, r.Schedule, keptRuns-1)
 }
 
-// endRun records how a run ended, and returns its schedule's id, or nil if that is gone.
-func endRun(tx *store.Tx, id int64, state work.State, detail string) (schedule *int64, err error) {
-	return store.First(tx, store.Column[int64], `UPDATE schedule_runs SET state = $2, detail = $3 WHERE id = $1 RETURNING schedule_id`, id, state, detail)
+// endRun records how a run ended.
+func endRun(tx *store.Tx, id int64, state work.State, detail string) error {
+	return tx.Exec(`UPDATE schedule_runs SET state = $2, detail = $3 WHERE id = $1`, id, state, detail)
+}
+
+// scheduleOfRun locks a run's schedule. It returns nil if that is gone.
+func scheduleOfRun(tx *store.Tx, run int64) (*Schedule, error) {
+	return store.First(tx, (*Schedule).fields, selectSchedules+`id = (SELECT schedule_id FROM schedule_runs WHERE id = $1)`+tx.ForUpdate(), run)
 }
 
 // Runs returns a schedule's history, the latest first.

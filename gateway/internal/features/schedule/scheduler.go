@@ -48,6 +48,7 @@ type Scheduler struct {
 	People    people.Directory
 	Tasks     *tasks.Service
 	Outbox    *outbox.Outbox
+	mail      Mailboxes
 	kinds     map[work.Kind]Runner
 }
 
@@ -55,8 +56,8 @@ type Scheduler struct {
 type Runner func(*store.Tx, *store.Conversation, *Schedule) (obstacle string, err error)
 
 // New returns a Scheduler.
-func New(db *store.DB, w config.Workspace, directory people.Directory, taskService *tasks.Service, out *outbox.Outbox) *Scheduler {
-	return &Scheduler{db, w, directory, taskService, out, map[work.Kind]Runner{}}
+func New(db *store.DB, w config.Workspace, directory people.Directory, taskService *tasks.Service, out *outbox.Outbox, mail Mailboxes) *Scheduler {
+	return &Scheduler{db, w, directory, taskService, out, mail, map[work.Kind]Runner{}}
 }
 
 // AddKind lets another feature run schedules of its own kind.
@@ -67,8 +68,15 @@ func (k *Scheduler) Register(r *feature.Registry) {
 	r.Commands = append(r.Commands, k.commands)
 	r.AddTools(func(t agents.Turn, tools *agents.Tools) {
 		tools.Deferred = append(tools.Deferred, work.ScheduleTools(TurnSchedules{k, t})...)
+		if t.Task != nil && t.Task.Kind == work.Check {
+			tools.Equip = append(tools.Equip, func(a *harness.Agent) { k.equipCheck(t, a) })
+		}
+		if t.Task != nil && t.Task.Source == store.FromSchedule && (t.Task.Kind == work.Check || t.Task.Kind == work.ShellWork) {
+			tools.Equip = append(tools.Equip, postsOutput)
+		}
 	})
 	jobs.Handle(r.Jobs, k.RunDue)
+	r.Buttons[undoButton] = k.clickUndo
 	k.Tasks.OnEnd(store.FromSchedule, k.jobEnded)
 	k.Tasks.OnEnd(store.FromTrigger, k.jobEnded)
 	r.Started, r.Linked = append(r.Started, k.start), append(r.Linked, k.endFormer)
@@ -136,7 +144,7 @@ func (k *Scheduler) Run(tx *store.Tx, s *Schedule, due time.Time, body string) e
 	run := Run{Schedule: s.ID, DueAt: due.UnixMilli(), State: work.Running}
 	l := tasks.Launch{
 		Task: store.Task{Task: work.Task{Kind: s.Kind, Description: s.Name}, Source: store.FromSchedule, Swayed: s.Swayed},
-		Dir:  s.Dir, Target: store.Target{To: s.Target.To}, Command: s.Text,
+		Dir:  s.Dir, Target: store.Target{To: s.Target.To}, Command: s.Command(), Access: s.Access,
 	}
 	text := s.Text
 	if s.Person == "" {
@@ -176,12 +184,23 @@ func (k *Scheduler) Run(tx *store.Tx, s *Schedule, due time.Time, body string) e
 	if err != nil || run.State != work.Running {
 		return err
 	}
-	if s.Consented {
-		l.Consented = s.Text
+	if s.Consented && len(s.Permit.Folders) == 0 {
+		l.Consented, l.Shown = s.Command(), s.Permit
 	}
 	l.Key, l.Prompt = strconv.FormatInt(l.Run, 10), k.prompt(tx, p, s.Name, text, body)
-	_, err = k.Tasks.Start(tx, c, l)
-	return err
+	if s.Watch != nil {
+		l.Kind, l.Call = work.Check, checkCall(s)
+	}
+	return k.startRun(tx, c, s, l)
+}
+
+// startRun starts a task with its schedule's permit.
+func (k *Scheduler) startRun(tx *store.Tx, c *store.Conversation, s *Schedule, l tasks.Launch) error {
+	t, err := k.Tasks.Start(tx, c, l)
+	if err != nil {
+		return err
+	}
+	return tx.AddPermit(store.Permit{Permit: s.Permit, Person: t.Person, Scope: store.TaskScope{Conversation: t.Conversation}, Schedule: s.ID})
 }
 
 func (k *Scheduler) prompt(tx *store.Tx, p store.Person, name, text, body string) harness.Entry {
@@ -247,61 +266,4 @@ func (k *Scheduler) post(tx *store.Tx, c *store.Conversation, to store.Target, t
 	}
 	record := harness.Entry{Kind: harness.NoticeEntry, Ending: harness.Posted, Text: "A scheduled job posted this: " + clip.Head(text, 8_000), Outside: outside}
 	return errors.Join(k.Outbox.Tell(tx, c, to, text), tx.Accept(c, store.Item{Source: store.FromSchedule, Pace: store.Alone, Entries: []harness.Entry{record}}), tx.Save(c))
-}
-
-// jobEnded records and posts the end of a task that a schedule or a trigger started.
-func (k *Scheduler) jobEnded(tx *store.Tx, job *store.Conversation, t *store.Task) error {
-	p, err := tx.Person(t.Person)
-	if err != nil {
-		return err
-	}
-	failures, err := k.recordEnd(tx, t)
-	if err != nil {
-		return err
-	}
-	l, name, text := k.People.Language(p), md.Text(t.Description), t.Result
-	if t.Kind == work.ShellWork {
-		text = md.Block("", text)
-	}
-	switch {
-	case failures == maxFailures:
-		text = l.T("I have paused **%s**, since it failed %d times running. %s resumes it. The last failure:", name, maxFailures, md.Code("/cron on "+t.Description)) + "\n\n" + text
-	case t.State == work.Killed, failures > 1, t.Quiet && t.State != work.Completed, t.State == work.Completed && isSilence(t.Result):
-		return nil
-	case t.State != work.Completed:
-		text = l.T("⚠️ **%s** failed:", name) + "\n\n" + text
-	case !t.Quiet:
-		text = "⏰ **" + name + "**\n\n" + text
-	}
-	c, err := tx.Conversation(t.Parent)
-	if err != nil {
-		return err
-	}
-	return k.post(tx, c, job.Target, text+k.lateNote(p, t.Late), t.Outside)
-}
-
-// isSilence lets a few words pass with the marker, but never drops a real finding.
-func isSilence(answer string) bool {
-	return strings.Contains(answer, nothingToReport) && len(answer) < len(nothingToReport)+24
-}
-
-// recordEnd returns how many times running the task's schedule has now failed.
-func (k *Scheduler) recordEnd(tx *store.Tx, t *store.Task) (failures int, err error) {
-	id, err := endRun(tx, t.Run, t.State, clip.Line(t.Result, 200))
-	if id == nil {
-		return 0, err
-	}
-	s, err := Lock(tx, *id)
-	if s == nil {
-		return 0, err
-	}
-	if s.Last = string(t.State); t.ModelDown {
-		return 0, Save(tx, s) // An outage is no fault of the job's.
-	}
-	if t.State == work.Completed || t.State == work.Killed {
-		s.Failures = 0
-	} else if s.Failures++; s.Failures >= maxFailures {
-		s.Enabled = false
-	}
-	return s.Failures, Save(tx, s)
 }

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness/permit"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
@@ -38,15 +40,21 @@ func (p TurnSchedules) Save(ctx context.Context, call string, job work.Job) erro
 		if err != nil {
 			return err
 		}
-		s := Schedule{Job: job, Conversation: c.ID, Turn: c.TurnSeq, Target: c.Target, Consented: consent != nil && job.Kind == work.ShellWork}
+		s := Schedule{Job: job, Conversation: c.ID, Turn: c.TurnSeq, Target: c.Target, Consented: consent != nil && job.Command() != ""}
 		if s.Swayed, err = tasks.Swayed(b.Tx, c); err != nil {
 			return err
+		}
+		if job.Watch != nil {
+			s.Next = b.Tx.Now() // Changes count from this first look.
 		}
 		old, err := b.Namesake(job.Name)
 		if old != nil {
 			err = keepFormer(b.Tx, c, *old)
 		}
-		return cmp.Or(err, b.Save(s))
+		if err = cmp.Or(err, b.Save(s)); err != nil || !s.Swayed || job.Kind != work.Reminder || consent != nil {
+			return err
+		}
+		return p.Scheduler.offerUndo(b, c, job)
 	})
 }
 
@@ -108,9 +116,13 @@ func (k *Scheduler) RunNow(b List, name string, agreed bool) error {
 	if err != nil {
 		return err
 	}
-	consented := s.Consented
-	s.Consented = consented && agreed
+	consented, held := s.Consented, s.Permit
+	if !agreed {
+		s.Consented, s.Permit = false, permit.Permit{Sites: slices.Concat(held.Sites, slices.DeleteFunc(slices.Clone(held.Hosts), isAnyHost))}
+	}
 	err = k.Run(b.Tx, s, b.Tx.Now(), "")
-	s.Consented = consented
+	s.Consented, s.Permit = consented, held
 	return errors.Join(err, Save(b.Tx, s))
 }
+
+func isAnyHost(host string) bool { return host == permit.AnyHost }

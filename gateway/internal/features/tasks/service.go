@@ -4,7 +4,6 @@ package tasks
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -35,6 +34,7 @@ var ErrTooMany = fmt.Errorf("%d tasks are already running, which is the limit; w
 
 // Service starts and ends tasks, within transactions.
 type Service struct {
+	db     *store.DB
 	halt   func(*store.Tx, *store.Conversation) error
 	agents *agents.Factory
 	ended  map[store.Source]Reporter
@@ -44,8 +44,8 @@ type Service struct {
 type Reporter func(*store.Tx, *store.Conversation, *store.Task) error
 
 // New returns a Service. halt ends a locked conversation's turn.
-func New(halt func(*store.Tx, *store.Conversation) error, factory *agents.Factory) *Service {
-	return &Service{halt, factory, map[store.Source]Reporter{}}
+func New(db *store.DB, halt func(*store.Tx, *store.Conversation) error, factory *agents.Factory) *Service {
+	return &Service{db, halt, factory, map[store.Source]Reporter{}}
 }
 
 // OnEnd has the tasks from a source reported to ended, and not to the agent of their chat.
@@ -68,6 +68,7 @@ type Launch struct {
 	// Prompt is a subagent's first entry, and Command a shell task's line.
 	Prompt  harness.Entry
 	Command string
+	Access  work.Access
 	// Call, if set, is the direct call that a shell task makes instead.
 	Call *harness.Entry
 }
@@ -100,12 +101,9 @@ func (b *Service) Start(tx *store.Tx, parent *store.Conversation, l Launch) (*st
 		c.Plan = new(true)
 	}
 	item := store.Item{Source: l.Source, Target: l.Target, Pace: store.Alone, Entries: []harness.Entry{l.Prompt}}
-	if t.Kind == work.ShellWork {
-		args, err := json.Marshal(map[string]string{"command": l.Command, "cwd": l.Dir})
-		if err != nil {
-			return nil, err
-		}
-		item.Entries = []harness.Entry{{Kind: harness.UserEntry, From: string(l.Source), Text: t.Description}, *cmp.Or(l.Call, new(harness.DirectCall("bash", string(args))))}
+	if t.Kind == work.ShellWork || t.Kind == work.Check {
+		call := harness.DirectCall("bash", work.CommandCall(l.Command, l.Dir, l.Access))
+		item.Entries = []harness.Entry{{Kind: harness.UserEntry, From: string(l.Source), Text: t.Description}, *cmp.Or(l.Call, &call)}
 	}
 	return t, errors.Join(tx.SaveTask(t), tx.Accept(c, item), tx.Save(c))
 }
@@ -173,7 +171,8 @@ func (b *Service) turnEnded(tx *store.Tx, c *store.Conversation) error {
 		return err
 	}
 	t.Result, t.Outside = entries[len(entries)-1].Text, t.Swayed || harness.HoldsOutsideText(entries)
-	if t.Kind == work.ShellWork {
+	t.FromFiles = harness.HoldsFileContent(entries)
+	if t.Kind == work.ShellWork || t.Kind == work.Check {
 		t.Result = work.LastLines(t.Result, maxReportBytes)
 	}
 	if t.State = state; c.State != store.Idle && t.Source != store.FromTask && state == work.Completed {
@@ -206,7 +205,10 @@ func (b *Service) report(tx *store.Tx, c *store.Conversation, t *store.Task) err
 	if ended := b.ended[t.Source]; ended != nil {
 		return ended(tx, c, t)
 	}
-	return deliver(tx, t.Parent, harness.Entry{Preface: fmt.Sprintf("[Task %s, %q: %s]", t.ID, t.Description, t.State), Text: t.Result, Outside: t.Outside})
+	return deliver(tx, t.Parent, harness.Entry{
+		Preface: fmt.Sprintf("[Task %s, %q: %s]", t.ID, t.Description, t.State), Text: t.Result, Outside: t.Outside, FromFiles: t.FromFiles,
+		Origin: strconv.FormatInt(t.Turn, 10),
+	})
 }
 
 // deliver puts a task's words in a conversation's inbox. A finished task is woken by them.

@@ -29,6 +29,12 @@ func Swayed(tx *store.Tx, c *store.Conversation) (bool, error) {
 	return t != nil && t.Swayed || harness.HoldsOutsideText(entries), err
 }
 
+// readFiles reports whether what a conversation's model writes may hold what is in the user's files.
+func readFiles(tx *store.Tx, c *store.Conversation) (bool, error) {
+	entries, err := tx.Entries(c.ID, c.ContextSeq)
+	return harness.HoldsFileContent(entries), err
+}
+
 func rootOf(tx *store.Tx, c *store.Conversation) (int64, error) {
 	t, err := tx.TaskOf(c)
 	if t == nil {
@@ -45,10 +51,15 @@ func (w TurnTasks) Start(ctx context.Context, call string, spec work.TaskSpec) (
 			return err
 		}
 		if spec.Kind == work.ShellWork {
-			l.Command, l.Consented = spec.Text, spec.Text
+			if l.Command, l.Access = spec.Text, spec.Access; !spec.Permitted {
+				l.Consented, l.Shown = spec.Text, spec.Shown
+			}
 		} else {
 			l.Lineage = []work.Definition{spec.Agent}
 			l.Prompt = harness.Entry{Kind: harness.UserEntry, From: string(store.FromTask), Text: spec.Text}
+			if l.Prompt.FromFiles, err = readFiles(tx, c); err != nil {
+				return err
+			}
 		}
 		t, err := w.Service.Start(tx, c, l)
 		if err != nil {
@@ -168,6 +179,9 @@ func mail(tx *store.Tx, from *store.Conversation, counted *store.Task, to int64,
 		e.Preface = fmt.Sprintf("[A message from task %s, %q]", sender.ID, cmp.Or(sender.Name, sender.Description))
 	}
 	if e.Outside, err = Swayed(tx, from); err != nil {
+		return err
+	}
+	if e.FromFiles, err = readFiles(tx, from); err != nil {
 		return err
 	}
 	return errors.Join(tx.SaveTask(counted), deliver(tx, to, e))

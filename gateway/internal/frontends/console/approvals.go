@@ -22,6 +22,8 @@ type request struct {
 	Text         string              `json:"text"`
 	Tree         []chatmd.Node       `json:"tree"`
 	Buttons      [][]channels.Button `json:"buttons"`
+	// Picture is a JPEG.
+	Picture []byte `json:"picture,omitempty"`
 }
 
 func (v *apiCall) approvals() (approvalList, error) {
@@ -35,7 +37,7 @@ func (v *apiCall) approvals() (approvalList, error) {
 		}
 		list.Approvals = append(list.Approvals, request{
 			ID: a.Token, Conversation: a.Conversation, Person: names[a.Requester], At: moment(a.CreatedAt), Question: a.Request.Question != nil,
-			Text: text, Tree: chatmd.Tree(text), Buttons: append([][]channels.Button{}, buttons...),
+			Text: text, Tree: chatmd.Tree(text), Buttons: append([][]channels.Button{}, buttons...), Picture: a.Request.Picture,
 		})
 	}
 	return list, errors.Join(err, namesErr)

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
-	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 )
 
 const journalLines = 20
@@ -69,22 +68,14 @@ func (v *apiCall) queues() (queueList, error) {
 	return list, err
 }
 
-// inQueue opens a queue as the command line does: its requests and reports go to the owner's chat.
+// inQueue opens the queue in the path as the command line does.
 func (v *apiCall) inQueue(use func(*autopilot.OpenQueue) (string, error)) (done, error) {
 	rows, err := autopilot.Queues(v.tx)
 	i := slices.IndexFunc(rows, func(q autopilot.Queue) bool { return q.ID == v.id() && q.Person == v.owner.ID })
 	if i < 0 {
 		return done{}, cmp.Or(err, missing("queue"))
 	}
-	to, err := v.People.Reach(v.tx, v.owner)
-	if err != nil {
-		return done{}, err
-	}
-	_, chat, err := v.People.OwnersChat(v.tx)
-	if err != nil {
-		return done{}, err
-	}
-	q, err := v.Autopilot.Open(v.tx, chat, store.Target{To: to}, rows[i].Dir)
+	q, err := v.Autopilot.OpenAsOwner(v.tx, rows[i].Dir)
 	if err != nil {
 		return done{}, err
 	}

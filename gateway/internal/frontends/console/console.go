@@ -73,11 +73,26 @@ func (a *API) Routes() map[string]http.Handler {
 			r.Post("/{id}/cards/{name}/drop", act(a, (*apiCall).dropCard))
 			r.Post("/{id}/cards/{name}/retry", act(a, (*apiCall).retryCard))
 		},
+		"browser": func(r chi.Router) {
+			r.Get("/", look(a, (*apiCall).pages))
+			r.Get("/{id}", a.screen)
+			r.Post("/{id}/input", a.input)
+		},
 		"people": func(r chi.Router) {
 			r.Get("/", look(a, (*apiCall).people))
 			r.Post("/{action}", actOn(a, (*apiCall).managePeople))
 		},
 		"grants": func(r chi.Router) { r.Delete("/{id}", act(a, (*apiCall).revoke)) },
+		"permits": func(r chi.Router) {
+			r.Get("/", look(a, (*apiCall).permits))
+			r.Post("/{id}/{action:keep}", act(a, (*apiCall).steerPermit))
+			r.Delete("/{id}", act(a, (*apiCall).steerPermit))
+		},
+		"secrets": func(r chi.Router) {
+			r.Get("/", look(a, (*apiCall).secrets))
+			r.Post("/", actOn(a, (*apiCall).setSecret))
+			r.Delete("/{name}", act(a, (*apiCall).removeSecret))
+		},
 		"deliveries": func(r chi.Router) {
 			r.Get("/", look(a, (*apiCall).deliveries))
 			r.Post("/{id}/retry", act(a, (*apiCall).redeliver))

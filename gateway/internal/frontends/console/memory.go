@@ -28,7 +28,7 @@ type memoryView struct {
 	Messages []mention `json:"messages"`
 }
 
-// holder is a person or a group that has a memory.
+// holder is a person or a group that has a memory, or secrets.
 type holder struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`

@@ -47,10 +47,6 @@ func (*Channel) Split(markdown string) []channels.Part {
 	return []channels.Part{{Markup: markdown}}
 }
 
-func lineOf(m channels.Outgoing) chatapi.Line {
-	return chatapi.Line{From: "agent", Text: m.Part.Markup, Buttons: m.Buttons, Preview: m.Preview, Silent: m.Silent}
-}
-
 func (c *Channel) add(ctx context.Context, name string, l chatapi.Line) (string, error) {
 	var id int64
 	err := c.DB.Update(ctx, func(tx *store.Tx) (err error) {
@@ -69,7 +65,7 @@ func (c *Channel) add(ctx context.Context, name string, l chatapi.Line) (string,
 
 // Send implements [channels.Channel].
 func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (string, error) {
-	return c.add(ctx, "out:"+cmp.Or(m.Key, rand.Text()), lineOf(m))
+	return c.add(ctx, "out:"+cmp.Or(m.Key, rand.Text()), chatapi.Line{From: "agent", Text: m.Part.Markup, Buttons: m.Buttons, Preview: m.Preview, Silent: m.Silent})
 }
 
 // SendFile implements [channels.FileSender].

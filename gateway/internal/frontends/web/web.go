@@ -26,6 +26,8 @@ type Gateway interface {
 	Status(ctx context.Context) control.Status
 	Health(ctx context.Context) Health
 	ServeTrigger(w http.ResponseWriter, r *http.Request, name string)
+	// SecretLinks serves those who hold a link to enter a secret.
+	SecretLinks() http.Handler
 }
 
 // ready lets one failing channel pass while another works, since taking the
@@ -56,6 +58,8 @@ func Handler(g Gateway, guard *Guard, metrics prometheus.Gatherer, api, webhooks
 	console.Get("/", servePage)
 	console.Get("/assets/*", serveAsset)
 	console.Post(sessionPath, guard.signIn)
+	console.Get("/secret", func(w http.ResponseWriter, r *http.Request) { serveFile(w, r, "assets/secret.html") })
+	console.Mount("/api/v1/secret-link", g.SecretLinks())
 	owners := console.With(guard.requireToken)
 	owners.Delete(sessionPath, guard.signOut)
 	owners.Get(control.StatusPath, func(w http.ResponseWriter, r *http.Request) {

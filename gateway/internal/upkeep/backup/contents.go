@@ -35,8 +35,9 @@ const smallFolders = "{{memory,skills,plugins,agents}{,/**},people{,/*,/*/memory
 
 func (opts Options) takesFromWorkspace(name string, isDir bool) bool {
 	// These are of no use to another gateway.
-	belongsToTheRun := slices.Contains([]string{"backups", "logs", "run", "run.json"}, name) || strings.HasPrefix(strings.TrimPrefix(name, "."), databaseName)
-	if belongsToTheRun || slices.Contains(opts.Skip, name) {
+	belongsToTheRun := slices.Contains([]string{"backups", "logs", "run", "run.json", "snapshots"}, name) || strings.HasPrefix(strings.TrimPrefix(name, "."), databaseName)
+	// With its key, the folder of secrets would give them to whoever gets the backup. Without, it is useless.
+	if belongsToTheRun || name == "secrets" || slices.Contains(opts.Skip, name) {
 		return false
 	}
 	return !opts.small || !isDir || name != "groups/work" && doublestar.MatchUnvalidated(smallFolders, name)

@@ -90,10 +90,10 @@ func (p pathMover) movesAny() bool {
 	return slices.ContainsFunc(p.plain, func(m move) bool { return m.from != m.to })
 }
 
-// Text implements [store.PathMover].
+// Text changes the paths within a text.
 func (p pathMover) Text(text string) string { return replacePaths(text, p.plain, false) }
 
-// JSON implements [store.PathMover].
+// JSON changes the paths within the strings of a JSON document.
 func (p pathMover) JSON(text string) string { return replacePaths(text, p.escaped, true) }
 
 // replacePaths takes only whole paths: /home/al is not in /home/alice, /mnt/home/al or host:/home/al.

@@ -8,15 +8,9 @@ import (
 	"github.com/ohmo-dev/ohmo/harness"
 )
 
-// textMover changes the paths within a text, or within the strings of a JSON document.
-type textMover interface {
-	Text(string) string
-	JSON(string) string
-}
-
 // moveStoredPaths changes the paths that a SQLite snapshot holds, for a restore to another
 // place. The audit log and what the model wrote stay as they were.
-func moveStoredPaths(tx *store.Tx, move textMover) error {
+func moveStoredPaths(tx *store.Tx, move pathMover) error {
 	entry := func(stored string) string {
 		var e harness.Entry
 		if moved := move.JSON(stored); moved != stored && store.JSON(&e).Scan(stored) == nil && e.Kind != harness.AssistantEntry {
@@ -32,6 +26,7 @@ func moveStoredPaths(tx *store.Tx, move textMover) error {
 		{"shares", "dir", move.Text},
 		{"grants", "dir", move.Text},
 		{"grants", "scope", move.Text},
+		{"permits", "record", move.JSON},
 		{"card_queues", "dir", move.Text},
 		{"cards", "record", move.JSON},
 		{"schedules", "record", move.JSON},
@@ -73,7 +68,7 @@ func changeColumn(tx *store.Tx, table, column string, change func(string) string
 	}
 }
 
-func moveNotePaths(tx *store.Tx, move textMover) error {
+func moveNotePaths(tx *store.Tx, move pathMover) error {
 	live, err := memory.LiveNotes(tx)
 	for _, n := range live {
 		moved := move.Text(n.Text)

@@ -21,6 +21,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )
 
@@ -133,19 +134,20 @@ type writer struct {
 	files int
 }
 
+// addPart lets files go while the gateway works.
 func (w *writer) addPart(ctx context.Context, p part) error {
 	top, err := filepath.EvalSymlinks(p.dir)
 	if err == nil {
 		err = w.add(strings.TrimSuffix(p.prefix, "/"), top)
 	}
 	if err != nil {
-		return ignoreMissing(err)
+		return paths.IgnoreMissing(err)
 	}
 	// An fs.FS would refuse the names that are not UTF-8.
 	return filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		name, relErr := filepath.Rel(top, path)
 		if err = cmp.Or(ctx.Err(), err, relErr); err != nil || name == "." {
-			return ignoreMissing(err)
+			return paths.IgnoreMissing(err)
 		}
 		if name = filepath.ToSlash(name); !p.takes(name, entry.IsDir()) {
 			if entry.IsDir() {
@@ -155,7 +157,7 @@ func (w *writer) addPart(ctx context.Context, p part) error {
 		}
 		info, err := entry.Info()
 		if err != nil || os.SameFile(info, w.self) || entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
-			return ignoreMissing(err)
+			return paths.IgnoreMissing(err)
 		}
 		if name == entry.Name() {
 			path = linkedFile(path)
@@ -163,7 +165,7 @@ func (w *writer) addPart(ctx context.Context, p part) error {
 		if err = w.add(p.prefix+name, path); err == nil && !entry.IsDir() {
 			w.files++
 		}
-		return ignoreMissing(err)
+		return paths.IgnoreMissing(err)
 	})
 }
 
@@ -175,14 +177,6 @@ func linkedFile(path string) string {
 		return target
 	}
 	return path
-}
-
-// ignoreMissing lets files go while the gateway works.
-func ignoreMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }
 
 // add stores a file, a folder, or a link as a link.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 )
 
 // maxLogBytes is the size past which the log is set aside.
@@ -57,8 +58,8 @@ func pruneFiles(w config.Workspace, keep config.Retention, now time.Time) error 
 			continue
 		}
 		// Members can make links in their folders, so none is followed.
-		paths, globErr := doublestar.Glob(root.FS(), pattern, doublestar.WithNoFollow())
-		for _, name := range paths {
+		matches, globErr := doublestar.Glob(root.FS(), pattern, doublestar.WithNoFollow())
+		for _, name := range matches {
 			if !throughLink(root, name) && !receivedSince(name, now.Add(-age)) {
 				err = errors.Join(err, removeOlder(root, name, now.Add(-age)))
 			}
@@ -89,30 +90,23 @@ func throughLink(root *os.Root, name string) bool {
 func removeOlder(root *os.Root, top string, before time.Time) error {
 	return fs.WalkDir(root.FS(), top, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
-			return ignoreMissing(err)
+			return paths.IgnoreMissing(err)
 		}
 		if info, err := entry.Info(); err != nil || !info.ModTime().Before(before) {
-			return ignoreMissing(err)
+			return paths.IgnoreMissing(err)
 		}
 		err = root.Remove(name)
 		for dir := path.Dir(name); len(dir) >= len(top) && root.Remove(dir) == nil; {
 			dir = path.Dir(dir)
 		}
-		return ignoreMissing(err)
+		return paths.IgnoreMissing(err)
 	})
-}
-
-func ignoreMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }
 
 // SetLogAside copies a long log and empties it, since its writer keeps it open.
 func SetLogAside(name string, now time.Time) error {
 	if info, err := os.Stat(name); err != nil || info.Size() <= maxLogBytes {
-		return ignoreMissing(err)
+		return paths.IgnoreMissing(err)
 	}
 	log, err := os.OpenFile(name, os.O_RDWR, 0)
 	if err != nil {

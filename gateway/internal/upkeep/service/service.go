@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 )
 
 // stopSeconds is how long a manager waits for the drain, which takes up to ten.
@@ -87,17 +88,10 @@ func candidates(workspace string) (map[string]Service, error) {
 		return nil, err
 	}
 	var suffix string
-	if workspace = realPath(workspace); workspace != realPath(filepath.Join(home, ".ohmo")) {
+	if workspace = paths.Real(workspace); workspace != paths.Real(filepath.Join(home, ".ohmo")) {
 		suffix = fmt.Sprintf("-%.4x", sha256.Sum256([]byte(workspace)))
 	}
 	return map[string]Service{"launchctl": launchd{home, "dev.ohmo.gateway" + suffix}, "systemctl": systemd{home, "ohmo" + suffix + ".service"}}, nil
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
 
 func write(path, content string) error {

@@ -31,12 +31,14 @@ func Getenv(environ []string, name string) (value string) {
 	return value
 }
 
+const defaultPath = "/usr/local/bin:/usr/bin:/bin"
+
 // Find returns the path of a program, given in full or by its name on environ's PATH,
 // or "". It never looks in the working folder, whose files may be anyone's.
 func Find(environ []string, program string) string {
 	dirs := []string{""}
 	if filepath.Base(program) == program {
-		dirs = filepath.SplitList(cmp.Or(Getenv(environ, "PATH"), "/usr/local/bin:/usr/bin:/bin"))
+		dirs = filepath.SplitList(cmp.Or(Getenv(environ, "PATH"), defaultPath))
 	}
 	for _, dir := range dirs {
 		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil && filepath.IsAbs(path) {

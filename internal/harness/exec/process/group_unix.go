@@ -69,12 +69,17 @@ func startWatched(cmd *exec.Cmd, start func(watcher *os.File) error) (end func()
 // line runs, so the line is never unwatched.
 func (s Shell) start(cmd *exec.Cmd) (end func(), err error) {
 	command := shellCommand(s.Line, cmd.Env)
+	if _, hasTerminal := s.Live.(Terminal); hasTerminal && s.Wrap != nil && command[0] != systemShell {
+		// Starting with job control puts bash in front of the sandbox's own program, which Ctrl-C would
+		// otherwise end. SIGTTOU would stop bash as it moves there.
+		command = []string{systemShell, "-c", `trap '' TTOU; exec "$@"`, "sh", command[0], "--norc", "-m", "-c", "--", "set +m; " + s.Line}
+	}
 	if s.Wrap != nil {
 		command = s.Wrap(command)
 	}
 	cmd.Path, cmd.Args = systemShell, append([]string{"sh", "-c", `echo $$ >&3 && exec "$@" 3>&-`, "sh"}, command...)
 	return startWatched(cmd, func(watcher *os.File) error {
-		if cmd.ExtraFiles = []*os.File{watcher}; s.Start != nil {
+		if cmd.ExtraFiles = append([]*os.File{watcher}, s.Files...); s.Start != nil {
 			return s.Start(cmd)
 		}
 		return cmd.Start()

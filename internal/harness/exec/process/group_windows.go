@@ -3,6 +3,7 @@ package process
 import (
 	"context"
 	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -47,4 +48,8 @@ func Bash(ctx context.Context, line, dir string, environ []string) (*exec.Cmd, e
 	args, environ := shell.Command(line, environ)
 	cmd, _ := Command(ctx, shell.Program, args, dir, environ)
 	return cmd, nil
+}
+
+func openTerminal(*exec.Cmd) (ours, theirs *os.File, err error) {
+	return nil, nil, errors.New("a command cannot have a terminal on Windows, but can in WSL")
 }

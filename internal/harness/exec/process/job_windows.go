@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -21,7 +22,7 @@ func Start(cmd *exec.Cmd) (end func(), err error) {
 	// The call takes the address as a number, which would not follow a stack that moves.
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&endOnClose)), uint32(unsafe.Sizeof(endOnClose)))
 	if err == nil {
-		cmd.SysProcAttr = newGroup()
+		cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, newGroup())
 		cmd.SysProcAttr.CreationFlags |= windows.CREATE_SUSPENDED // So it starts nothing before it is in the job.
 		err = cmd.Start()
 	}

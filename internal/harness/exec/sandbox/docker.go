@@ -3,12 +3,14 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 )
 
@@ -35,11 +37,19 @@ func findDocker(environ []string) (backend, error) {
 	return docker(path), nil
 }
 
+func (docker) enforces(*job) harness.Enforcement { return harness.FoldersOnly }
+
 func (docker) gaps(*job) []string {
 	return []string{"a container sees only the project's folders, so it has no build caches, and no credentials for git or gh"}
 }
 
 func (d docker) run(ctx context.Context, j *job) (string, error) {
+	if j.swapsSecrets() {
+		return "", errors.New("not run: a container cannot reach the proxy that puts secrets in; the owner can let the command have the value itself")
+	}
+	if j.Stdin != nil {
+		return "", errors.New("not run: a language server cannot run under the docker back end")
+	}
 	input, lifeline, err := os.Pipe()
 	if err != nil {
 		return "", err
@@ -51,6 +61,7 @@ func (d docker) run(ctx context.Context, j *job) (string, error) {
 	if build := j.Docker.AutoBuild; image == defaultImage && (build == nil || *build) {
 		command = append([]string{"/bin/sh", "-c", buildScript, "sh", string(d), image, dockerfile}, command...)
 	}
+	j.useOwnPath()
 	j.Stdin, j.Wrap = input, func([]string) []string { return command }
 	return j.Run(ctx)
 }
@@ -59,6 +70,10 @@ func dockerOptions(j *job) []string {
 	options := []string{
 		"--rm", "--interactive", "--init", "--cap-drop=ALL", "--security-opt=no-new-privileges",
 		fmt.Sprintf("--user=%d:%d", os.Getuid(), os.Getgid()), "--workdir=" + j.Dir, "--env=HOME=/tmp",
+		fmt.Sprint("--pids-limit=", threadsPerProcess*j.Limits.processes()),
+	}
+	for _, secret := range j.secrets {
+		options = append(options, "--env="+secret.Name) // The client has the value.
 	}
 	if !j.online() {
 		options = append(options, "--network=none")
@@ -68,6 +83,8 @@ func dockerOptions(j *job) []string {
 	}
 	if j.Docker.MemoryLimit != "" {
 		options = append(options, "--memory="+j.Docker.MemoryLimit)
+	} else if limit := j.Limits.memory(); limit > 0 {
+		options = append(options, fmt.Sprint("--memory=", limit))
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.Docker.ExtraEnv)) {
 		options = append(options, "--env="+name+"="+j.Docker.ExtraEnv[name])

@@ -6,26 +6,33 @@ import (
 	"context"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/permit"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/sandbox"
 )
 
 // machine is a home folder with a working folder, keys and an agent's own files.
 type machine struct {
-	*testing.T
+	testing.TB
 	sandbox.Config
 	policy     permission.Policy
 	home, work string
 	environ    []string
+	// command has the rest of what commands get, and reached is the last one's result.
+	command harness.Command
+	reached []string
 }
 
-func newMachine(t *testing.T, backend string) *machine {
+func newMachine(t testing.TB, backend string) *machine {
 	home, err := filepath.EvalSymlinks(t.TempDir())
-	m := &machine{T: t, Config: sandbox.Config{Backend: backend}, home: home, work: home + "/.agent/work"}
+	m := &machine{TB: t, Config: sandbox.Config{Backend: backend}, home: home, work: home + "/.agent/work"}
 	m.must(err)
 	m.environ = []string{"HOME=" + home, "PATH=" + home + "/bin:/usr/bin:/bin", "GIT_CONFIG_NOSYSTEM=1"}
 	m.policy = permission.Policy{
@@ -42,20 +49,53 @@ func newMachine(t *testing.T, backend string) *machine {
 }
 
 // onEach runs a test on the two back ends that need only this machine.
-func onEach(t *testing.T, test func(m *machine)) {
-	for _, backend := range []string{"bubblewrap", "landlock"} {
+func onEach(t *testing.T, test func(m *machine)) { on(t, test, "bubblewrap", "landlock") }
+
+// onAll adds srt, which takes most of a second for each command.
+func onAll(t *testing.T, test func(m *machine)) { on(t, test, "bubblewrap", "landlock", "srt") }
+
+func on(t *testing.T, test func(m *machine), backends ...string) {
+	for _, backend := range backends {
 		t.Run(backend, func(t *testing.T) {
 			t.Parallel()
-			m := newMachine(t, backend)
-			if status := m.status(); status.Backend != backend {
-				if os.Getenv("CI") == "true" {
-					t.Fatal(status.Notes[0])
-				}
-				t.Skip(status.Notes[0])
-			}
-			test(m)
+			test(newWorkingMachine(t, backend))
 		})
 	}
+}
+
+func newWorkingMachine(t testing.TB, backend string) *machine {
+	m := newMachine(t, backend)
+	if backend == "srt" {
+		m.need("srt", "node")
+	}
+	if status := m.status(); status.Backend != backend {
+		m.lack(status.Notes[0])
+	}
+	return m
+}
+
+// need puts programs on the commands' PATH.
+func (m *machine) need(programs ...string) {
+	for _, program := range programs {
+		path, err := exec.LookPath(program)
+		if err != nil {
+			m.lack(err.Error())
+		}
+		m.must(os.MkdirAll(m.home+"/bin", 0o700))
+		m.must(os.Symlink(path, filepath.Join(m.home, "bin", program)))
+	}
+}
+
+func (m *machine) lack(what string) {
+	if os.Getenv("CI") == "true" {
+		m.Fatal(what)
+	}
+	m.Skip(what)
+}
+
+// allow gives later commands a permit for the working folder and these hosts.
+func (m *machine) allow(hosts ...string) {
+	m.command.Permit, m.command.Group = &permit.Permit{Folders: []string{m.work}, Hosts: hosts}, "one"
 }
 
 func (m *machine) must(err error) {
@@ -80,7 +120,36 @@ func (m *machine) read(name string) string {
 func (m *machine) status() sandbox.Status { return m.Status(m.policy, m.work, m.environ) }
 
 func (m *machine) start(ctx context.Context, line string, live io.Writer) (string, error) {
-	return m.Runner(m.policy, m.work, m.environ)(ctx, line, m.work, live)
+	result, err := m.Enforce(ctx, m.commandFor(line, live))
+	m.reached = result.Reached
+	return result.Output, err
+}
+
+func (m *machine) commandFor(line string, live io.Writer) harness.Command {
+	c := m.command
+	c.Line, c.Dir, c.Live, c.Policy, c.WorkDir, c.Environ = line, m.work, live, m.policy, m.work, m.environ
+	return c
+}
+
+// background runs a line, from when it first prints until the test ends.
+func (m *machine) background(line string) {
+	ctx, cancel := context.WithCancel(context.Background())
+	started, ended := make(chan struct{}), make(chan struct{})
+	config, command := m.Config, m.commandFor(line, onOutput(sync.OnceFunc(func() { close(started) })))
+	var err error
+	go func() {
+		defer close(ended)
+		_, err = config.Enforce(ctx, command)
+	}()
+	m.Cleanup(func() {
+		cancel()
+		<-ended
+	})
+	select {
+	case <-started:
+	case <-ended:
+		m.Fatalf("%s ended: %v", line, err)
+	}
 }
 
 func (m *machine) works(lines ...string) (output string) {

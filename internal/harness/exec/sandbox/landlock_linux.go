@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/ohmo-dev/ohmo/harness"
 )
 
 // kernelLandlock is the kernel's version of Landlock.
@@ -21,10 +23,8 @@ type kernelLandlock int
 // The versions that brought what is used here.
 const (
 	withTruncate = 3
-	withTCP      = 4
 	withScopes   = 6
 	withSockets  = 9
-	withUDP      = 10
 )
 
 const (
@@ -47,19 +47,14 @@ func findLandlock([]string) (backend, error) {
 	return kernelLandlock(version), nil
 }
 
+// Landlock's rules for the network name ports, and not hosts.
+func (kernelLandlock) enforces(*job) harness.Enforcement { return harness.FoldersOnly }
+
 func (k kernelLandlock) gaps(j *job) []string {
 	gaps := []string{"Landlock leaves the names in hidden folders visible, and does not stop changes to a file's mode or times"}
-	switch {
-	case j.online():
-	case k < withTCP:
-		gaps = append(gaps, "this kernel's Landlock cannot turn the network off, so commands are refused; install bubblewrap")
-	case k < withUDP:
-		gaps = append(gaps, "this kernel's Landlock stops only plain TCP, and not UDP or other protocols")
-	default:
-		gaps = append(gaps, "Landlock stops plain TCP and UDP, and not other protocols")
-	}
+	gaps = append(gaps, "under Landlock a permit can only turn the network on or off, and a member's command has none; install bubblewrap")
 	if k < withSockets {
-		gaps = append(gaps, "this kernel's Landlock cannot close local sockets, such as Docker's and the SSH agent's")
+		gaps = append(gaps, "this kernel's Landlock cannot close local sockets, such as Docker's and the SSH agent's, except under a permit")
 	}
 	l := j.layout()
 	for _, dir := range []string{resolve(j.workDir), j.tempDir()} {
@@ -71,23 +66,24 @@ func (k kernelLandlock) gaps(j *job) []string {
 }
 
 func (k kernelLandlock) run(ctx context.Context, j *job) (string, error) {
-	if !j.online() && k < withTCP {
-		return "", errors.New("not run: this kernel's Landlock cannot turn the network off; install bubblewrap")
+	filter, err := socketFilter(j.online(), !j.isolated())
+	if err == nil && j.online() {
+		err = j.proxySecrets(ctx)
 	}
-	l := j.layout()
-	remove, err := j.makeTempHome(l)
 	if err != nil {
 		return "", err
 	}
-	defer remove()
+	l := j.layout()
 	l.limit(hidden, "/dev")
 	l.allow(readOnly, "/proc")
 	l.allow(writable, devices...)
 	if !j.confined() {
 		l.allow(writable, "/dev/ptmx", "/dev/pts", "/dev/shm")
+	}
+	if j.temp == "" {
 		k.moveTemp(j, l)
 	}
-	ruleset, err := k.ruleset(l, j.online())
+	ruleset, err := k.ruleset(l)
 	if err != nil {
 		return "", fmt.Errorf("cannot set up Landlock: %w", err)
 	}
@@ -101,12 +97,12 @@ func (k kernelLandlock) run(ctx context.Context, j *job) (string, error) {
 	}
 	defer held.Close()
 	defer release.Close()
-	j.Stdin = held
+	j.Files = []*os.File{held}
 	j.Wrap = func(command []string) []string {
-		return append([]string{"/bin/sh", "-c", `read go && exec "$@" </dev/null`, "sh"}, command...)
+		return append([]string{"/bin/sh", "-c", `read go <&4 && exec "$@" 4<&-`, "sh"}, command...)
 	}
 	j.Start = func(cmd *exec.Cmd) error {
-		err := startRestricted(cmd, ruleset)
+		err := startRestricted(cmd, ruleset, filter)
 		if err == nil {
 			_, _ = release.WriteString("\n") // We hold the other end, so it cannot fail.
 		}
@@ -121,12 +117,12 @@ func (k kernelLandlock) moveTemp(j *job, l *layout) {
 	if k >= withSockets {
 		inTheWay = append(inTheWay, l.sockets...)
 	}
-	if dir := j.absolute("~/.cache/sandbox-tmp"); len(below(j.tempDir(), inTheWay)) > 0 && os.MkdirAll(dir, 0o700) == nil {
-		j.Environ = append(slices.Clip(j.Environ), "TMPDIR="+dir)
+	if len(below(j.tempDir(), inTheWay)) > 0 && j.makeTemp() == nil {
+		l.allow(writable, j.temp)
 	}
 }
 
-func (k kernelLandlock) ruleset(l *layout, online bool) (int, error) {
+func (k kernelLandlock) ruleset(l *layout) (int, error) {
 	config := unix.LandlockRulesetAttr{Handled_access_fs: readRights | writeRights | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK}
 	rules := slices.Concat(l.grants(readOnly, readRights, nil), l.grants(writable, writeRights, nil))
 	if k >= withScopes {
@@ -135,11 +131,6 @@ func (k kernelLandlock) ruleset(l *layout, online bool) (int, error) {
 	if k >= withSockets {
 		config.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 		rules = append(rules, l.grants(readOnly, unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX, l.sockets)...)
-	}
-	if !online {
-		if config.Handled_access_net = unix.LANDLOCK_ACCESS_NET_BIND_TCP | unix.LANDLOCK_ACCESS_NET_CONNECT_TCP; k >= withUDP {
-			config.Handled_access_net |= unix.LANDLOCK_ACCESS_NET_BIND_UDP | unix.LANDLOCK_ACCESS_NET_CONNECT_SEND_UDP
-		}
 	}
 	return newRuleset(config, rules)
 }
@@ -186,7 +177,7 @@ func (l *layout) grants(a access, rights uint64, except []string) (rules []pathR
 
 // startRestricted starts cmd from a thread that is restricted and then ends, so
 // that no helper program is needed and the rest of this process stays free.
-func startRestricted(cmd *exec.Cmd, ruleset int) error {
+func startRestricted(cmd *exec.Cmd, ruleset int, filter []unix.SockFilter) error {
 	var thread int
 	started := make(chan error)
 	go func() {
@@ -194,7 +185,7 @@ func startRestricted(cmd *exec.Cmd, ruleset int) error {
 		if unix.Gettid() == os.Getpid() {
 			// The main thread never ends. While it is held, the next try gets another.
 			defer runtime.UnlockOSThread()
-			started <- startRestricted(cmd, ruleset)
+			started <- startRestricted(cmd, ruleset, filter)
 			return
 		}
 		thread = unix.Gettid()
@@ -206,6 +197,9 @@ func startRestricted(cmd *exec.Cmd, ruleset int) error {
 		}
 		if err == nil {
 			err = restrictThread(ruleset)
+		}
+		if err == nil && filter != nil {
+			err = filterThread(filter)
 		}
 		if err == nil {
 			err = cmd.Start()

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 )
 
 // layout applies the job's rules to the files as they are now. Allowances come
@@ -18,11 +20,14 @@ func (j *job) layout() *layout {
 		j.allowMachine(l)
 	}
 	if j.confined() {
-		for _, root := range j.policy.Roots {
-			l.allow(writable, j.absolute(root))
-		}
+		j.allowRoots(l)
 	} else {
 		j.allowWork(l)
+	}
+	if j.store != "" {
+		l.limit(hidden, j.store)
+		l.allow(writable, j.cache, j.temp, j.gitFolder)
+		l.allow(readOnly, j.certificates)
 	}
 	j.denyReads(l)
 	for _, path := range j.expand(l, "deny_write", j.Filesystem.DenyWrite) {
@@ -68,18 +73,31 @@ func (j *job) expand(l *layout, key string, list []string) (paths []string) {
 	return paths
 }
 
+// nixSystem is where NixOS has its programs.
+const nixSystem = "/run/current-system"
+
 // allowMachine opens what any command needs to run.
 func (j *job) allowMachine(l *layout) {
 	if !j.confined() {
 		l.allow(readOnly, "/")
-		l.allow(writable, j.tempFolders()...)
-		if j.policy.Home != "" {
-			l.limit(readOnly, j.home())
+		if j.permit == nil && j.temp == "" {
+			l.allow(writable, j.tempFolders()...)
+			if j.policy.Home != "" {
+				l.limit(readOnly, j.home())
+			}
+		} else if j.backend == bubblewrapName {
+			for _, dir := range []string{"/tmp", "/var/tmp", "/run"} {
+				l.limit(hidden, resolve(dir))
+			}
+			if target, err := os.Readlink(nixSystem); err == nil {
+				l.links[nixSystem] = target
+			}
+			l.allow(readOnly, j.policy.Home, "/etc/resolv.conf", j.getenv("SSL_CERT_FILE"))
+			l.allow(readOnly, j.namedTempFiles()...)
 		}
-		l.allow(writable, j.caches()...)
 		return
 	}
-	for _, dir := range systemFolders {
+	for _, dir := range process.SystemFolders {
 		if target, err := os.Readlink(dir); err == nil {
 			l.links[dir] = target
 		}
@@ -97,7 +115,28 @@ func (j *job) privateFolders() []string {
 	for _, path := range j.policy.Closed {
 		folders = append(folders, resolve(filepath.Dir(j.absolute(path))))
 	}
-	return slices.DeleteFunc(folders, func(dir string) bool { return dir == "/" || slices.Contains(systemFolders, dir) || !exists(dir) })
+	return slices.DeleteFunc(folders, func(dir string) bool {
+		return dir == "/" || slices.Contains(process.SystemFolders, dir) || !exists(dir)
+	})
+}
+
+// workFolders are those that "." stands for.
+func (j *job) workFolders() []string {
+	if j.permit == nil {
+		return j.projectFolders()
+	}
+	return slices.DeleteFunc(slices.Clone(j.permit.Folders), func(folder string) bool { return !j.mayOpen(folder) })
+}
+
+func (j *job) allowRoots(l *layout) {
+	a := writable
+	if j.permit != nil {
+		a = readOnly
+		l.allow(writable, j.workFolders()...)
+	}
+	for _, root := range j.policy.Roots {
+		l.allow(a, j.absolute(root))
+	}
 }
 
 func (j *job) allowWork(l *layout) {
@@ -107,7 +146,7 @@ func (j *job) allowWork(l *layout) {
 	}
 	for _, written := range list {
 		if filepath.Clean(written) == "." {
-			l.allow(writable, j.projectFolders()...)
+			l.allow(writable, j.workFolders()...)
 			if l.at(resolve(j.workDir)) < writable && exists(j.workDir) {
 				l.notes = append(l.notes, fmt.Sprintf("the working folder %s is too wide to be writable; name it in allow_write if it should be", j.workDir))
 			}
@@ -122,7 +161,12 @@ func (j *job) allowWork(l *layout) {
 			l.allow(writable, path)
 		}
 	}
-	l.allow(readOnly, j.workDir, j.Dir)
+	for _, dir := range []string{j.workDir, j.Dir} {
+		// This must not uncover a folder that is replaced by a private one.
+		if a, listed := l.entries[resolve(dir)]; !listed || a > hidden || j.backend == dockerName {
+			l.allow(readOnly, dir)
+		}
+	}
 }
 
 func (j *job) denyReads(l *layout) {
@@ -147,12 +191,7 @@ func (j *job) denyClosed(l *layout) {
 	for _, rule := range searched {
 		l.notes = append(l.notes, fmt.Sprintf("the rule %q hides only what it matches when a command starts, in its own folder and the command's", rule))
 	}
-	var lent []string
-	if j.credentials {
-		for _, name := range gitCredentials {
-			lent = append(lent, resolve(filepath.Join(j.policy.Home, name)))
-		}
-	}
+	lent := j.lentFiles()
 	for _, path := range closed {
 		if slices.Contains(lent, path) {
 			l.deny(readOnly, path)
@@ -184,7 +223,7 @@ func (j *job) protectOwnFiles(l *layout) {
 				continue // A project must take new files, though a guarded folder may one day be among them.
 			}
 			// The database and the credentials are made and replaced while commands run.
-			replaced := a == hidden && parent != j.home() && parent != "/" && !slices.Contains(systemFolders, parent)
+			replaced := a == hidden && parent != j.home() && parent != "/" && !slices.Contains(process.SystemFolders, parent)
 			if replaced || l.at(parent) == writable {
 				l.sealed = append(l.sealed, parent)
 			}
@@ -192,6 +231,11 @@ func (j *job) protectOwnFiles(l *layout) {
 		}
 	}
 	for _, path := range j.policy.Guarded {
+		// Landlock could protect a project's team memory only by keeping every new file out of the project.
+		team := filepath.Join(".openharness", "memory")
+		if project, _, ok := strings.Cut(path, "/"+team); ok && j.backend == landlockName && !j.tooWide(resolve(project)) {
+			continue
+		}
 		protect(path, readOnly)
 	}
 	for _, path := range j.policy.Closed {

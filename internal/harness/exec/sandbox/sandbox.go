@@ -4,22 +4,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/permit"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
-	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/proxy"
 )
 
 // backend is one way to enforce a layout.
 type backend interface {
 	run(ctx context.Context, j *job) (string, error)
+	// enforces says how much of a permit it can enforce.
+	enforces(j *job) harness.Enforcement
 	// gaps lists the job's rules that this back end cannot enforce.
 	gaps(j *job) []string
 }
@@ -31,72 +33,67 @@ type job struct {
 	policy  permission.Policy
 	workDir string
 	backend string
+	// own is the environment in which the back end's programs, and git, are looked for.
+	own []string
 	// credentials means that the owner's keys for git are open.
 	credentials bool
+	// gitFolder is set if git is given a clean one in place of the repository's.
+	gitFolder string
+
+	// These are as in [harness.Command].
+	permit  *permit.Permit
+	inForce func(context.Context) bool
+	targets []string
+	hosts   []string
+	secrets []permit.Secret
+	reveal  bool
+	group   string
+
+	// store holds the agent's own folders, and the rest are in it. temp is empty if the command uses the machine's.
+	store, cache, temp, certificates string
+	// session is set once the command has a way to the proxy.
+	session *proxy.Session
+	// cleanUps are run in reverse when the command has ended.
+	cleanUps []func()
 }
 
-// Runner returns a tool.Env.Sandbox that hides what the policy closes, keeps what
-// it guards from being changed, and shows nothing but its Roots if it has any.
-// Nothing is looked at until a command runs.
-func (c Config) Runner(policy permission.Policy, workDir string, environ []string) func(ctx context.Context, line, dir string, live io.Writer) (string, error) {
-	return func(ctx context.Context, line, dir string, live io.Writer) (string, error) {
-		j := &job{Shell: process.Shell{Line: line, Dir: dir, Environ: environ, Live: live}, Config: c, policy: policy, workDir: workDir}
-		if j.credentials = !j.confined() && shell.NeedsGitCredentials(line, policy.Home); j.credentials {
-			j.Environ = slices.Concat(environ, c.GitEnviron)
-		}
-		b, passedOver := j.choose()
-		switch {
-		case b == nil && c.FailIfUnavailable:
-			return "", fmt.Errorf("not run: sandbox.fail_if_unavailable is set, and there is no sandbox (%s)", strings.Join(passedOver, "; "))
-		case b == nil:
-			return j.Run(ctx)
-		}
-		output, err := b.run(ctx, j)
-		if ctx.Err() == nil {
-			output += j.hint(output, err)
-		}
-		return output, err
+func (c Config) newJob(command harness.Command) *job {
+	if command.Offline {
+		c.Network.Enabled = new(false)
+	}
+	return &job{
+		Shell:  process.Shell{Line: command.Line, Dir: command.Dir, Environ: command.Environ, Live: command.Live, Stdin: command.Stdin, Stdout: command.Stdout},
+		Config: c, policy: command.Policy, workDir: command.WorkDir, own: process.OwnEnviron(command.Environ, command.WorkDir),
+		permit: command.Permit, inForce: command.InForce, targets: command.Targets, hosts: command.Hosts, secrets: command.Secrets, reveal: command.Reveal, group: command.Group,
 	}
 }
+
+func (j *job) afterwards(cleanUp func()) { j.cleanUps = append(j.cleanUps, cleanUp) }
+
+func (j *job) cleanUp() {
+	for _, cleanUp := range slices.Backward(j.cleanUps) {
+		cleanUp()
+	}
+}
+
+func (j *job) getenv(name string) string { return process.Getenv(j.Environ, name) }
+
+// setenv gives variables one value. Unlike a program's arguments, it is hidden from other users.
+func (j *job) setenv(value string, names ...string) {
+	j.Environ = slices.Clip(j.Environ)
+	for _, name := range names {
+		j.Environ = append(j.Environ, name+"="+value)
+	}
+}
+
+// useOwnPath keeps a program that a command has written from passing for one such as ssh or node.
+func (j *job) useOwnPath() { j.setenv(process.Getenv(j.own, "PATH"), "PATH") }
 
 // confined reports whether the command is to see only the policy's roots.
 func (j *job) confined() bool { return j.policy.Supervised || len(j.policy.Roots) > 0 }
 
-func (j *job) online() bool {
-	if j.Network.Enabled != nil {
-		return *j.Network.Enabled
-	}
-	return j.backend != dockerName && (j.backend == srtName || len(j.Network.AllowedDomains) == 0)
-}
-
-var (
-	refusal = regexp.MustCompile(`(?i)read-only file ?system|permission denied|operation not permitted|\bE(ACCES|ROFS|PERM)\b|resource busy|^bwrap: |` +
-		`no new privileges|host key verification|could not read username|gh auth login|failed to sign|docker daemon|connect to .*bus|network allowlist`)
-	noNetwork      = regexp.MustCompile(`(?i)resolv|resolution|unreachable|connection refused|connect to|\bE(NOTFOUND|AI_AGAIN)\b`)
-	seesProcesses  = regexp.MustCompile(`(^|[\s;&|(])(ps|pgrep|pkill|pidof|top|lsof|killall)(\s|$)`)
-	reachesRemotes = regexp.MustCompile(`\bgit\b.*\b(push|fetch|pull|clone)\b|\bgh\s`)
-)
-
-// hint tells the model what to do about a command that seems to have been blocked.
-func (j *job) hint(output string, err error) string {
-	const remedy = " If that is in the way, call again with outside_sandbox set, which asks the owner.]"
-	// In "a; b" a refusal need not show in the exit status.
-	blocked := err != nil && (refusal.MatchString(output) || !j.online() && noNetwork.MatchString(output)) ||
-		strings.Contains(output, ": Read-only file system\n") || strings.Contains(output, ": Permission denied\n")
-	switch {
-	case err == nil && j.credentials:
-		// Git complains that it cannot store a credential, after a push that must not be repeated.
-	case blocked && !j.credentials && !j.confined() && reachesRemotes.MatchString(j.Line):
-		return "\n[In the sandbox, git push, fetch, pull and clone, and gh, have credentials only in a line with no other command." + remedy
-	case blocked && !j.online():
-		return "\n[This ran in a sandbox, which limits writes, hides credentials and has no network." + remedy
-	case blocked:
-		return "\n[This ran in a sandbox, which limits writes and hides credentials." + remedy
-	case seesProcesses.MatchString(j.Line):
-		return "\n[This ran in a sandbox, which may hide or protect other processes." + remedy
-	}
-	return ""
-}
+// isolated reports whether the command is to be kept from this machine's services.
+func (j *job) isolated() bool { return j.permit != nil || j.policy.Supervised }
 
 const (
 	bubblewrapName = "bubblewrap"
@@ -121,7 +118,7 @@ func (j *job) choose() (b backend, passedOver []string) {
 			continue
 		}
 		delete(finders, name)
-		b, err := find(j.Environ)
+		b, err := find(j.own)
 		if err == nil {
 			j.backend = name
 			return b, passedOver
@@ -141,4 +138,4 @@ var platform = sync.OnceValue(func() string {
 	return runtime.GOOS
 })
 
-var errNotInstalled = errors.New("it is not on PATH")
+var errNotInstalled = errors.New("it is in no system folder on PATH, nor in one such as ~/.local/bin")

@@ -17,11 +17,12 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/harness/permit"
 )
 
 func TestWritesStayInTheProject(t *testing.T) {
 	onEach(t, func(m *machine) {
-		m.works("mkdir d && echo b > d/b && mv d/b . && rm a", `f=$(mktemp) && rm "$f"`, "mkdir ~/.cache/tool", "cat ~/notes/a ~/.agent/soul.md >/dev/null",
+		m.works("mkdir d && echo b > d/b && mv d/b . && rm a", `f=$(mktemp) && rm "$f"`, "mkdir $XDG_CACHE_HOME/tool", "cat ~/notes/a ~/.agent/soul.md >/dev/null",
 			"cd ~/notes && echo b > b", "echo a >/dev/stderr")
 		m.refuses("touch ~/new", "rm ~/notes/a", "cd ~ && touch new", "cd ~/.config && touch new", "ln -s ~/notes/a link && echo b > link")
 		m.contains(m.refuses("echo b > ~/notes/a"), "outside_sandbox")
@@ -95,10 +96,12 @@ func TestGitWorksInAWorktreeAndAloneHasCredentials(t *testing.T) {
 		m.write(".gitconfig", "[user]\nname = A\nemail = a@a.test\n[ssh]\nvariant = simple")
 		m.GitEnviron = []string{"GH_TOKEN=given"}
 		setup := exec.Command("sh", "-c", `git init -q repo && cd repo && git commit -q --allow-empty -m a && git worktree add -q ../tree &&
-			git init -q --bare ~/.cache/remote && git remote add origin a.test:$HOME/.cache/remote && mkdir ../tree/sub`)
+			git init -q --bare ~/remote && git remote add origin a.test:$HOME/remote && mkdir ../tree/sub`)
 		setup.Dir, setup.Env = m.home, m.environ
 		m.must(setup.Run())
 		m.work = m.home + "/tree/sub"
+		m.contains(m.refuses("git push ~/remote tree"), "limits writes")
+		m.Filesystem.AllowWrite = []string{".", "~/remote"}
 		m.works("touch ../b && git add .. && git commit -m b", "git push -u origin tree", "cd .. && git fetch && git pull")
 		m.contains(m.refuses("git push; cat ~/.ssh/id"), "no other command")
 		m.refuses("touch ~/repo/b")
@@ -161,16 +164,32 @@ func endsWithItsContext(m *machine) {
 	m.must(err)
 }
 
-func TestEveryProcessEndsWithTheContext(t *testing.T) { onEach(t, endsWithItsContext) }
+func TestEveryProcessEndsWithTheContext(t *testing.T) {
+	onEach(t, endsWithItsContext)
+	onAll(t, func(m *machine) {
+		m.allow()
+		endsWithItsContext(m)
+	})
+}
 
 func TestWithNoSandboxCommandsRunBareUnlessRefused(t *testing.T) {
 	m := newMachine(t, "auto")
 	m.Platforms = []string{"macos"}
 	m.works("touch ~/new")
 	m.reports("enabled_platforms leaves out")
-	m.FailIfUnavailable = true
-	if _, err := m.start(t.Context(), "echo b > a", nil); err == nil || m.read(".agent/work/a") != "plain" {
-		t.Errorf("the command ran: %v", err)
+	for why, change := range map[string]func(m *machine){
+		"fail_if_unavailable": func(m *machine) { m.FailIfUnavailable = true },
+		"a member's command":  func(m *machine) { m.policy.Supervised = true },
+		"to a permit":         func(m *machine) { m.allow() },
+		"keep a secret": func(m *machine) {
+			m.command.Secrets = []permit.Secret{{Name: "KEY", Value: "v", Hosts: []string{"example.com"}}}
+		},
+	} {
+		changed := *m
+		change(&changed)
+		if _, err := changed.start(t.Context(), "echo b > a", nil); !strings.Contains(fmt.Sprint(err), why) || m.read(".agent/work/a") != "plain" {
+			t.Errorf("%s: the command ran: %v", why, err)
+		}
 	}
 }
 
@@ -181,7 +200,7 @@ func TestABrokenBubblewrapIsTriedOnceAndPassedOver(t *testing.T) {
 	m.Runner(m.policy, m.work, m.environ)
 	before := m.read("tries")
 	m.works(":", ":")
-	m.reports("srt cannot be used: it is not on PATH", "bubblewrap cannot be used: no namespaces")
+	m.reports("srt cannot be used: it is in no system folder on PATH", "bubblewrap cannot be used: no namespaces")
 	if before != "" || m.read("tries") != "tried\n" {
 		t.Errorf("tries before a command: %q, and after: %q", before, m.read("tries"))
 	}

@@ -3,8 +3,8 @@ package sandbox
 import (
 	"fmt"
 
+	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
-	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 )
 
 // Status is what is in force for a command in the working folder.
@@ -19,21 +19,21 @@ type Status struct {
 
 // Status takes the arguments of [Config.Runner].
 func (c Config) Status(policy permission.Policy, workDir string, environ []string) Status {
-	j := &job{Shell: process.Shell{Dir: workDir, Environ: environ}, Config: c, policy: policy, workDir: workDir}
+	j := c.newJob(harness.Command{Dir: workDir, Policy: policy, WorkDir: workDir, Environ: environ})
 	b, notes := j.choose()
 	if b == nil {
 		return Status{Network: true, Notes: notes}
 	}
 	notes = append(append(notes, j.layout().notes...), b.gaps(j)...)
 	if j.backend == srtName {
-		return Status{j.backend, j.online() && len(c.Network.AllowedDomains) > 0, notes}
+		return Status{j.backend, j.networkEnabled(), notes}
 	}
 	if len(c.Network.AllowedDomains)+len(c.Network.DeniedDomains) > 0 {
 		outcome := "the network is off"
 		if j.online() {
 			outcome = "every domain can be reached"
 		}
-		notes = append(notes, fmt.Sprintf("%s cannot enforce allowed_domains or denied_domains, so %s; srt can", j.backend, outcome))
+		notes = append(notes, fmt.Sprintf("%s cannot enforce allowed_domains or denied_domains on a command with no permit, so %s; srt can", j.backend, outcome))
 	}
 	return Status{j.backend, j.online(), notes}
 }

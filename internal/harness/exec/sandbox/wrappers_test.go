@@ -3,7 +3,8 @@
 package sandbox_test
 
 import (
-	"encoding/json"
+	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,19 +13,12 @@ import (
 const awkwardLine = `printf '%s\n' "it's" '$HOME'`
 
 func TestSrtGetsTheRulesAndTheLine(t *testing.T) {
-	m := newMachine(t, "srt")
-	m.write("bin/srt", "#!/bin/sh\n"+`[ "$# $1 $3" = "4 --settings -c" ] && cp "$2" ~/given && exec sh -c "$4"`)
+	t.Parallel()
+	m := newWorkingMachine(t, "srt")
 	m.Network.AllowedDomains, m.Filesystem.DenyWrite = []string{"a.test"}, []string{"a"}
-	m.contains(m.works(awkwardLine), "it's\n$HOME\n")
-	var given map[string]map[string][]string
-	m.must(json.Unmarshal([]byte(m.read("given")), &given))
-	list := func(section, key string) string { return strings.Join(given[section][key], "\n") + "\n" }
-	m.contains(list("network", "allowedDomains"), "a.test")
-	m.contains(list("filesystem", "denyRead"), m.home+"/.ssh\n", m.home+"/.agent/keys.json\n")
-	m.contains(list("filesystem", "allowWrite"), m.work+"\n")
-	m.contains(list("filesystem", "denyWrite"), m.work+"/a\n")
-	if left, _ := filepath.Glob(m.home + "/.srt*"); len(left) > 0 || strings.Contains(m.read("given"), "null") {
-		t.Errorf("left %v, and gave %s", left, m.read("given"))
+	m.contains(m.works(awkwardLine+"; touch b && ! cat ~/.ssh/id ../keys.json && ! touch a && ! touch ~/notes/b && mktemp"), "it's\n$HOME\n")
+	if left, _ := filepath.Glob(m.home + "/.cache/*/.srt*"); len(left) > 0 {
+		t.Errorf("left %v", left)
 	}
 }
 
@@ -53,4 +47,59 @@ func TestDockerGetsTheProjectAloneAndEndsWithItsClient(t *testing.T) {
 		t.Errorf("%d mounts:\n%s", n, m.read("given"))
 	}
 	endsWithItsContext(m)
+
+	m.write("given", "")
+	m.Network.Enabled = new(true)
+	m.allow()
+	m.command.Permit.Folders = []string{m.home + "/notes"}
+	m.works(":")
+	m.contains(m.read("given"), "--network=none\n", `"source=`+m.work+`",readonly,`, `"source=`+m.home+`/notes","target`)
+}
+
+func TestNoProgramThatACommandCouldPlantRunsOutsideTheSandbox(t *testing.T) {
+	onAll(t, func(m *machine) {
+		for _, dir := range []string{".agent/work/.venv/bin", "other/.venv/bin"} {
+			for _, program := range []string{"bwrap", "nsenter", "srt", "node", "socat", "git"} {
+				m.write(dir+"/"+program, "#!/bin/sh\necho $0 >> "+m.home+"/ran\n")
+			}
+			m.environ[1] = "PATH=" + m.home + "/" + dir + ":" + strings.TrimPrefix(m.environ[1], "PATH=")
+		}
+		m.write(".agent/work/.git/config", "")
+		m.Plan(m.Context(), m.commandFor("git push", nil))
+		m.allow()
+		m.contains(m.works("command -v git"), "/other/.venv/bin/git")
+		if ran := m.read("ran"); ran != "" {
+			m.Errorf("these ran with the user's rights:\n%s", ran)
+		}
+	})
+}
+
+func TestGhIsNotGivenAKeyThroughALink(t *testing.T) {
+	m := newWorkingMachine(t, "bubblewrap")
+	m.write("bin/gh", "#!/bin/sh\necho sent")
+	m.works("ln -s ~/.ssh/id body.md")
+	for _, line := range []string{"gh pr create -Fbody.md", "gh pr create -dFbody.md", "gh pr create --body-file=body.md", "gh api x -F body=@body.md", "gh release upload v1 'body.md#notes'"} {
+		if output, err := m.start(t.Context(), line, nil); err == nil || !strings.Contains(err.Error(), "leads to the user's credentials") {
+			t.Errorf("%s: %v\n%s", line, err, output)
+		}
+	}
+	m.contains(m.works("gh pr create -F a"), "sent")
+}
+
+func TestAPermitReadsAFileThatItNamesInTheMachinesTemp(t *testing.T) {
+	m := newWorkingMachine(t, "bubblewrap")
+	file, err := os.CreateTemp("/tmp", "data")
+	m.must(err)
+	defer os.Remove(file.Name())
+	_, err = file.WriteString("outside")
+	m.must(errors.Join(err, file.Close()))
+	m.allow()
+	for range 2 {
+		m.contains(m.works("awk 1 "+file.Name()), "outside")
+	}
+	m.works("echo inside > " + file.Name())
+	m.contains(m.works("awk 1 "+file.Name()), "inside")
+	if content, _ := os.ReadFile(file.Name()); string(content) != "outside" {
+		t.Errorf("the machine's file holds %q", content)
+	}
 }

@@ -7,6 +7,8 @@ package shell
 
 import (
 	"errors"
+	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -31,6 +33,12 @@ func Scopes(line, home string) (cd string, scopes []string) {
 		}
 	}
 	return cd, scopes
+}
+
+// IsOnlyScopes reports whether each command of a line is its own scope, with no further arguments.
+func IsOnlyScopes(line, home string) bool {
+	_, commands := Plain(line, home)
+	return !slices.ContainsFunc(commands, func(args []string) bool { return scopeLength(args) != len(args) })
 }
 
 // Plain returns the words of each command in line, apart from a leading
@@ -143,6 +151,18 @@ func LeadingCd(line, home string) string {
 	}
 	if list := (plainList{home: home}); list.add(first) && isPlainCd(list.commands[0]) {
 		return list.commands[0][1]
+	}
+	return ""
+}
+
+// OwnFolder returns DIR if a line is "cd DIR && …" with a full path, so that nothing in it starts anywhere else.
+func OwnFolder(line, home string) string {
+	file, err := parse(line)
+	if err != nil || len(file.Stmts) != 1 || !firstGuardsAll(file.Stmts[0]) {
+		return ""
+	}
+	if dir := LeadingCd(line, home); filepath.IsAbs(dir) {
+		return filepath.Clean(dir)
 	}
 	return ""
 }

@@ -24,6 +24,7 @@ const digits = "0123456789"
 var readers = map[string]reader{
 	"pwd":    {flags: "LP"},
 	"whoami": {},
+	"date":   {flags: "uR", long: "--utc --iso-8601 --iso-8601= --rfc-3339= --date="},
 	"uname":  {flags: "amnprsv"},
 	"which":  {flags: "a"},
 	"df":     {flags: "hHikPT"},
@@ -103,13 +104,15 @@ func Reads(line, home string) (Reading, bool) {
 		if !r.add(args[0], args[1:]) {
 			return Reading{}, false
 		}
-		r.Files = append(r.Files, args[1:]...)
+		if args[0] != "echo" {
+			r.Files = append(r.Files, args[1:]...)
+		}
 		r.ShowsContent = r.ShowsContent || r.Git > GitNames || !showsOnlyNames[args[0]]
 	}
 	return r, len(commands) > 0
 }
 
-var showsOnlyNames = setOf(`pwd, whoami, uname, which, df, ls, du, stat, wc, find, git`)
+var showsOnlyNames = setOf(`pwd, whoami, date, echo, uname, which, df, ls, du, stat, wc, find, git`)
 
 var printedLines = regexp.MustCompile(`^\d+(,(\d+|\$))?p$`)
 
@@ -119,6 +122,13 @@ func (r *Reading) add(program string, args []string) bool {
 		use := gitUse(args)
 		r.Git = max(r.Git, use)
 		return use != NoGit
+	case "echo":
+		return true
+	case "date":
+		// An operand that is no format sets the clock.
+		if slices.ContainsFunc(args, isOperand) {
+			return false
+		}
 	case "find":
 		return r.addFind(args)
 	case "sed":

@@ -18,6 +18,8 @@ type Findings struct {
 	// Paths are the arguments and redirections that may be files. They are
 	// absolute, but not cleaned.
 	Paths []string
+	// Targets are the folders in which it plainly makes a change, by a path that is written in full.
+	Targets []string
 	// Searches are the folders whose files it reads without naming them.
 	Searches []Search
 	// Unparsable means that the line may hold commands or paths that were not found.
@@ -80,6 +82,9 @@ func (s *scanner) script(source string) {
 			if node.Op != syntax.Hdoc && node.Op != syntax.DashHdoc && node.Op != syntax.WordHdoc {
 				s.operand(source, node.Word)
 			}
+			if slices.Contains(writingRedirects, node.Op) {
+				s.noteTarget(strings.Join(s.fields(source, node.Word, ""), " "), false)
+			}
 		case *syntax.Assign:
 			if node.Value != nil {
 				s.operand(source, node.Value)
@@ -139,6 +144,7 @@ func (s *scanner) command(args []string) {
 	spellings := []string{strings.TrimSpace(args[0] + " " + rest), strings.TrimSpace(path.Base(args[0]) + " " + rest)}
 	s.Texts, s.Commands = append(s.Texts, spellings...), append(s.Commands, spellings...)
 	s.noteSearch(args)
+	s.noteTargets(args)
 	switch name := programName(args[0]); {
 	case name == "cd" || name == "pushd":
 		s.enter(args[1:])

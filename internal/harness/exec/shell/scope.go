@@ -27,7 +27,7 @@ func scopeOf(args []string) (string, bool) {
 func scopeLength(args []string) int {
 	name := programName(args[0])
 	switch {
-	case args[0] == "" || args[0][0] == '%' || shellState[name] || runsOthers(args):
+	case args[0] == "" || args[0][0] == '%' || shellState[name] || runsOthers(args) || isDestructive(args):
 		return 0
 	case name == "python" && len(args) > 2 && args[1] == "-m":
 		module, _, _ := strings.Cut(args[2], ".")

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"os/exec"
 	"slices"
 	"strings"
@@ -61,12 +60,10 @@ func (r *Runner) command(ctx context.Context, h *Hook, p payload) (string, error
 }
 
 // client follows no redirect, which would take the headers to another address.
-var client = sync.OnceValues(func() (*http.Client, error) {
-	c, err := httpclient.New("")
-	if err == nil {
-		c.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	}
-	return c, err
+var client = sync.OnceValue(func() *http.Client {
+	c := httpclient.Default()
+	c.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return c
 })
 
 func post(ctx context.Context, h *Hook, p payload) (string, error) {
@@ -74,21 +71,17 @@ func post(ctx context.Context, h *Hook, p payload) (string, error) {
 	if !h.claude {
 		body = fmt.Sprintf(`{"event":%q,"payload":%s}`, p.Event, body)
 	}
-	c, noClient := client()
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, h.URL, strings.NewReader(body))
-	if err = cmp.Or(noClient, err); err != nil {
+	if err != nil {
 		return "", err
 	}
 	req.Header.Set("Content-Type", "application/json")
 	for name, value := range h.Headers {
 		req.Header.Set(name, value)
 	}
-	response, err := c.Do(req)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err // Its own text has the address.
-	}
+	response, err := client().Do(req)
 	if err != nil {
-		return "", fmt.Errorf("the hook cannot be reached: %w", err)
+		return "", fmt.Errorf("the hook cannot be reached: %w", httpclient.Cause(err))
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(io.LimitReader(response.Body, maxOutputBytes))

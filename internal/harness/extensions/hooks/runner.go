@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness"
@@ -37,12 +38,12 @@ func (r *Runner) own(e harness.HookEvent) harness.HookEvent {
 
 // Match implements [harness.Hooks].
 func (r *Runner) Match(e harness.HookEvent) bool {
-	for i := range r.Hooks {
-		if r.applies(&r.Hooks[i], r.own(e)) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.Hooks, func(h Hook) bool { return r.applies(&h, r.own(e)) })
+}
+
+// RunsPrograms reports whether a hook runs a command in the working folder.
+func (r *Runner) RunsPrograms() bool {
+	return r.RunIn == r.Dir && slices.ContainsFunc(r.Hooks, func(h Hook) bool { return h.Type == "command" })
 }
 
 // Fire runs every hook that applies, in order. Each sees a call as the last left it.

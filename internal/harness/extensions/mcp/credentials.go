@@ -7,14 +7,10 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
@@ -63,14 +59,11 @@ func (v credentialFile) read() (credentialsByServer, error) {
 
 // edit holds a lock against other processes, since a refresh token works only once.
 func (v credentialFile) edit(ctx context.Context, change func(credentialsByServer) error) error {
-	if err := os.MkdirAll(filepath.Dir(string(v)), 0o700); err != nil {
+	unlock, err := atomicfile.Lock(ctx, string(v))
+	if err != nil {
 		return err
 	}
-	lock := flock.New(string(v) + ".lock")
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return fmt.Errorf("lock %s: %w", v, err)
-	}
-	defer lock.Close()
+	defer unlock()
 	stored, err := v.read()
 	if err == nil {
 		err = change(stored)
@@ -78,11 +71,7 @@ func (v credentialFile) edit(ctx context.Context, change func(credentialsByServe
 	if err != nil {
 		return err
 	}
-	data, err := json.MarshalIndent(stored, "", "  ")
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(string(v), append(data, '\n'), 0o600)
+	return atomicfile.WriteJSON(string(v), stored)
 }
 
 func (s *server) editCredentials(ctx context.Context, change func(*credentials) error) error {

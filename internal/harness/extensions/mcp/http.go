@@ -20,11 +20,8 @@ import (
 const closeTimeout = time.Second
 
 // dial gives c a wire over streamable HTTP or SSE.
-func (s *server) dial(c *connection) error {
-	plain, err := newClient()
-	if err != nil {
-		return err
-	}
+func (s *server) dial(c *connection) (err error) {
+	plain := newClient()
 	c.release = plain.CloseIdleConnections
 	web := &http.Client{Transport: &authTransport{server: s, plain: plain}, CheckRedirect: sameOrigin}
 	quiet := slog.New(slog.DiscardHandler)
@@ -45,12 +42,10 @@ func (s *server) dial(c *connection) error {
 	return nil
 }
 
-func newClient() (*http.Client, error) {
-	client, err := httpclient.New("")
-	if err == nil {
-		client.CheckRedirect = sameOrigin
-	}
-	return client, err
+func newClient() *http.Client {
+	client := httpclient.Default()
+	client.CheckRedirect = sameOrigin
+	return client
 }
 
 // sameOrigin keeps credentials from following a redirect elsewhere.

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
+
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 )
 
 const (
@@ -130,13 +132,8 @@ func (s *server) challenge(ctx context.Context, web *http.Client) (map[string]st
 	if s.entry.Type == "sse" {
 		method, body = http.MethodGet, ""
 	}
-	r, err := http.NewRequestWithContext(ctx, method, s.entry.URL, strings.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	r.Header.Set("Accept", "application/json, text/event-stream")
-	r.Header.Set("Content-Type", "application/json")
-	resp, err := web.Do(r)
+	header := map[string]string{"Accept": "application/json, text/event-stream", "Content-Type": "application/json"}
+	resp, err := httpclient.Do(ctx, web, method, s.entry.URL, []byte(body), header)
 	if err != nil {
 		return nil, errors.New(s.explain(err))
 	}
@@ -149,11 +146,7 @@ func (s *server) challenge(ctx context.Context, web *http.Client) (map[string]st
 }
 
 func getJSON[T any](ctx context.Context, web *http.Client, address string, into *T) error {
-	r, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return err
-	}
-	resp, err := web.Do(r)
+	resp, err := httpclient.Do(ctx, web, http.MethodGet, address, nil, nil)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/network/backoff"
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
@@ -170,10 +171,7 @@ func (s *server) note(err error) {
 
 // explain leaves out a request's address, whose path or query may hold a key.
 func (s *server) explain(err error) string {
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err
-	}
-	return clip.Line(s.pool.secrets.Remove(clip.Valid(err.Error())), 1200)
+	return clip.Line(s.pool.secrets.Remove(clip.Valid(httpclient.Cause(err).Error())), 1200)
 }
 
 // retire closes a connection that is lost. Over HTTP, other calls may yet be answered.

@@ -27,10 +27,7 @@ func (p *Pool) SignIn(ctx context.Context, name string, visit Visit) error {
 	if s.entry.Type == "stdio" {
 		return fmt.Errorf(`%s is a program, which takes its credentials from "env" and has no login`, name)
 	}
-	web, err := newClient()
-	if err != nil {
-		return err
-	}
+	web := newClient()
 	web.Timeout = oauthTimeout
 	defer web.CloseIdleConnections()
 	l, err := s.authorise(ctx, web, visit)

@@ -74,7 +74,7 @@ func (s *server) command() (program, dir string, environ []string, err error) {
 	if dir, err = filepath.Abs(paths.Absolute(s.entry.Dir, "", home)); err != nil {
 		return "", "", nil, err
 	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !paths.IsDir(dir) {
 		return "", "", nil, fmt.Errorf(`its "cwd", %s, is not a folder`, dir)
 	}
 	name := s.entry.Command

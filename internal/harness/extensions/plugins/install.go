@@ -106,6 +106,7 @@ func (w withoutGit) ReadLink(name string) (string, error)   { return fs.ReadLink
 func (w withoutGit) Lstat(name string) (fs.FileInfo, error) { return fs.Lstat(w.FS, name) }
 
 func clone(ctx context.Context, address, to string, environ []string) error {
+	environ = process.OwnEnviron(environ, "")
 	git := process.Find(environ, "git")
 	if git == "" {
 		return errors.New("git is not installed; install it, or download the plugin and name its folder")

@@ -11,16 +11,16 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/wire"
 )
 
-// event is one event of a stream, or a whole message.
-type event struct {
+// Event is one event of a stream, or a whole message.
+type Event struct {
 	Type    string `json:"type"`
 	Index   int    `json:"index"`
 	Message struct {
-		Usage usage `json:"usage"`
+		Usage Usage `json:"usage"`
 	} `json:"message"`
 	Block content         `json:"content_block"`
 	Delta content         `json:"delta"`
-	Usage usage           `json:"usage"`
+	Usage Usage           `json:"usage"`
 	Error json.RawMessage `json:"error"`
 
 	Content []content `json:"content"`
@@ -49,12 +49,23 @@ type thought struct {
 	Data      string  `json:"data,omitempty"`
 }
 
-// usage counts as Input only what the cache had no part in.
-type usage struct {
+// Usage counts as Input only what the cache had no part in.
+type Usage struct {
 	Input   int `json:"input_tokens"`
 	Cached  int `json:"cache_read_input_tokens"`
 	Written int `json:"cache_creation_input_tokens"`
 	Output  int `json:"output_tokens"`
+}
+
+// Update takes the latest figures, which are totals. Some services give the input only at
+// the end, and some only at the start.
+func (u *Usage) Update(v Usage) {
+	*u = Usage{cmp.Or(v.Input, u.Input), cmp.Or(v.Cached, u.Cached), cmp.Or(v.Written, u.Written), cmp.Or(v.Output, u.Output)}
+}
+
+// Total counts as input what the cache had a part in too.
+func (u Usage) Total() model.Usage {
+	return model.Usage{Input: u.Input + u.Cached + u.Written, Cached: u.Cached, CacheWritten: u.Written, Output: u.Output}
 }
 
 type answer struct {
@@ -63,7 +74,7 @@ type answer struct {
 	signs bool
 	// open has several blocks only where a proxy interleaves parallel calls.
 	open  []*openBlock
-	usage usage
+	usage Usage
 	stop  string
 }
 
@@ -82,7 +93,7 @@ func (a *answer) Add(data []byte) (wire.Progress, error) {
 	if string(data) == wire.EndMark {
 		return wire.Partial, nil
 	}
-	var e event
+	var e Event
 	if err := json.Unmarshal(data, &e); err != nil {
 		return wire.Partial, fmt.Errorf("decode an event: %w", err)
 	}
@@ -91,7 +102,7 @@ func (a *answer) Add(data []byte) (wire.Progress, error) {
 	}
 	switch e.Type {
 	case "message_start":
-		a.count(e.Message.Usage)
+		a.usage.Update(e.Message.Usage)
 	case "content_block_start":
 		a.start(e.Index, e.Block)
 	case "content_block_delta":
@@ -103,7 +114,7 @@ func (a *answer) Add(data []byte) (wire.Progress, error) {
 			a.start(i, whole)
 			a.end(i)
 		}
-		a.count(e.Usage)
+		a.usage.Update(e.Usage)
 		a.stop = cmp.Or(e.Delta.Stop, e.Stop, a.stop)
 	case "message_stop":
 		if a.stop == "" && len(a.open) > 0 {
@@ -115,13 +126,6 @@ func (a *answer) Add(data []byte) (wire.Progress, error) {
 		return wire.Whole, nil
 	}
 	return wire.Partial, nil
-}
-
-// count takes the latest figures. Some services give the input only at the end,
-// and some only at the start.
-func (a *answer) count(u usage) {
-	was := a.usage
-	a.usage = usage{cmp.Or(u.Input, was.Input), cmp.Or(u.Cached, was.Cached), cmp.Or(u.Written, was.Written), cmp.Or(u.Output, was.Output)}
 }
 
 func (a *answer) start(index int, c content) {
@@ -170,7 +174,6 @@ func (a *answer) Finish() {
 	for len(a.open) > 0 {
 		a.end(a.open[0].index)
 	}
-	u := a.usage
-	a.draft.Usage = model.Usage{Input: u.Input + u.Cached + u.Written, Cached: u.Cached, CacheWritten: u.Written, Output: u.Output}
+	a.draft.Usage = a.usage.Total()
 	a.draft.Cut = slices.Contains([]string{"max_tokens", "refusal", "model_context_window_exceeded", "pause_turn"}, a.stop)
 }

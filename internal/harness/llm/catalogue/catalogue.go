@@ -51,7 +51,7 @@ func Lookup(name string) Facts {
 		facts.Window = 1_000_000
 	}
 	// Many hosts serve an open model, each at its own price, so a router's name for one has none.
-	for _, p := range prices {
+	for _, p := range slices.Concat(prices, speechPrices) {
 		if dashed(p.name) == name && !variant && (!routed || facts.Closed) {
 			facts.Price = &p.Price
 		}

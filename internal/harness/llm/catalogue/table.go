@@ -54,15 +54,12 @@ var families = []struct {
 
 // closedFamilies have no open weights, so whatever serves one passes the request on to
 // its vendor. They match as families do.
-var closedFamilies = []string{"claude", "gpt-4.1", "gpt-4o", "gpt-5", "gpt-6", "gemini", "qwen-plus"}
+var closedFamilies = []string{"claude", "gpt-4.1", "gpt-4o", "gpt-5", "gpt-6", "gpt-audio", "gpt-transcribe", "gemini", "qwen-plus"}
 
 // prices are the vendors' own, for standard service in their international region
 // and, at DeepSeek, at peak hours. Where writing to the cache has no price of its
 // own, it has that of input.
-var prices = []struct {
-	name string
-	Price
-}{
+var prices = []pricedModel{
 	{"claude-fable-5-1", Price{10, 0.25, 12.5, 50}},
 	{"claude-fable-5", Price{10, 1, 12.5, 50}},
 	{"claude-opus-5-5", Price{4, 0.2, 5, 20}},
@@ -105,3 +102,18 @@ var prices = []struct {
 	{"glm-5", Price{1, 0.2, 1, 3.2}},
 	{"qwen-plus", Price{0.4, 0.08, 0.5, 1.2}},
 }
+
+// speechPrices are those of the models that speak. All that gpt-audio writes counts as sound, and a
+// character that tts-1 is given counts as a token.
+var speechPrices = []pricedModel{
+	{"gpt-audio-1.5", Price{2.5, 2.5, 2.5, 64}},
+	{"tts-1", Price{Input: 15}},
+}
+
+type pricedModel struct {
+	name string
+	Price
+}
+
+// PerMinute has the prices of the models that are paid by the length of a recording, in US dollars.
+var PerMinute = map[string]float64{"gpt-transcribe": 0.0045, "whisper-1": 0.006}

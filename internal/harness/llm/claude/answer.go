@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/anthropic"
 )
 
 var (
@@ -22,9 +23,9 @@ var (
 
 // line is a line of the program's output, of any type.
 type line struct {
-	Type    string `json:"type"`
-	Subtype string `json:"subtype"`
-	Event   event  `json:"event"`
+	Type    string          `json:"type"`
+	Subtype string          `json:"subtype"`
+	Event   anthropic.Event `json:"event"`
 
 	Tools []string `json:"tools"`
 
@@ -35,39 +36,6 @@ type line struct {
 	Errors []string `json:"errors"`
 	Status int      `json:"api_error_status"`
 	Reason string   `json:"terminal_reason"`
-}
-
-// event is one of the Messages API's.
-type event struct {
-	Type    string `json:"type"`
-	Index   int    `json:"index"`
-	Message struct {
-		Usage usage `json:"usage"`
-	} `json:"message"`
-	Block struct {
-		Type string `json:"type"`
-		ID   string `json:"id"`
-		Name string `json:"name"`
-	} `json:"content_block"`
-	Delta struct {
-		Text     string `json:"text"`
-		Thinking string `json:"thinking"`
-		JSON     string `json:"partial_json"`
-		Stop     string `json:"stop_reason"`
-	} `json:"delta"`
-	Usage usage `json:"usage"`
-}
-
-type usage struct {
-	Fresh   int `json:"input_tokens"`
-	Cached  int `json:"cache_read_input_tokens"`
-	Written int `json:"cache_creation_input_tokens"`
-	Output  int `json:"output_tokens"`
-}
-
-// update takes the counts that are given. They are totals, not increments.
-func (u *usage) update(v usage) {
-	*u = usage{cmp.Or(v.Fresh, u.Fresh), cmp.Or(v.Cached, u.Cached), cmp.Or(v.Written, u.Written), cmp.Or(v.Output, u.Output)}
 }
 
 type call struct {
@@ -87,7 +55,7 @@ type answer struct {
 	text           strings.Builder
 	calls          []call
 	stop           string
-	usage          usage
+	usage          anthropic.Usage
 	problem        problem
 }
 
@@ -146,7 +114,7 @@ func (a *answer) checkTools(names []string) error {
 	return nil
 }
 
-func (a *answer) takeEvent(e event) error {
+func (a *answer) takeEvent(e anthropic.Event) error {
 	switch e.Type {
 	case "message_start":
 		if a.started {
@@ -160,7 +128,7 @@ func (a *answer) takeEvent(e event) error {
 		}
 	case "content_block_delta":
 		if i := slices.IndexFunc(a.calls, func(c call) bool { return c.block == e.Index }); i >= 0 {
-			a.calls[i].args = append(a.calls[i].args, e.Delta.JSON...)
+			a.calls[i].args = append(a.calls[i].args, e.Delta.Args...)
 		}
 		a.text.WriteString(e.Delta.Text)
 		if delta := (model.Delta{Text: e.Delta.Text, Reasoning: e.Delta.Thinking}); a.onDelta != nil && delta != (model.Delta{}) {
@@ -168,7 +136,7 @@ func (a *answer) takeEvent(e event) error {
 		}
 	case "message_delta":
 		a.stop = cmp.Or(e.Delta.Stop, a.stop)
-		a.usage.update(e.Usage)
+		a.usage.Update(e.Usage)
 	case "message_stop":
 		// The program also closes a message whose connection dropped, but gives no reason.
 		a.ended = a.stop != ""
@@ -177,11 +145,7 @@ func (a *answer) takeEvent(e event) error {
 }
 
 func (a *answer) response() model.Response {
-	u := a.usage
-	response := model.Response{
-		Text: a.text.String(), Cut: !slices.Contains(wholeReasons, a.stop),
-		Usage: model.Usage{Input: u.Fresh + u.Cached + u.Written, Cached: u.Cached, CacheWritten: u.Written, Output: u.Output},
-	}
+	response := model.Response{Text: a.text.String(), Cut: !slices.Contains(wholeReasons, a.stop), Usage: a.usage.Total()}
 	for _, c := range a.calls {
 		response.Calls = append(response.Calls, model.Call{ID: c.id, Name: c.name, Args: cmp.Or(string(c.args), "{}")})
 	}

@@ -9,9 +9,8 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/wire"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
-	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
 // problem is what the program said of a run that gave no message.
@@ -63,7 +62,7 @@ func (p *problem) kind() model.Failure {
 
 // explain turns the end of a run, and its standard error, into advice.
 func (c *Client) explain(l lang.Lang, err error, stderr string) *model.Error {
-	failure := &model.Error{Kind: model.Unavailable, Err: errors.New(c.printable(err.Error() + " " + stderr))}
+	failure := &model.Error{Kind: model.Unavailable, Err: errors.New(wire.Printable(err.Error()+" "+stderr, c.endpoint.APIKey))}
 	p, reported := errors.AsType[*problem](err)
 	switch {
 	case reported:
@@ -106,10 +105,4 @@ func (c *Client) advice(l lang.Lang, kind model.Failure) string {
 		return l.T("Claude refused the request; if that goes on, send /new.")
 	}
 	return l.T("Claude is having trouble, or cannot be reached.")
-}
-
-func (c *Client) printable(text string) string {
-	var secrets redact.Secrets
-	secrets.Add(c.endpoint.APIKey)
-	return clip.Line(clip.Valid(secrets.Remove(text)), 500)
 }

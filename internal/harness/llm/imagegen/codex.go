@@ -3,7 +3,6 @@ package imagegen
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/login"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelapi"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/wire"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
@@ -23,10 +23,6 @@ type part struct {
 	Type     string `json:"type,omitempty"`
 	Text     string `json:"text,omitempty"`
 	ImageURL string `json:"image_url,omitempty"`
-}
-
-func dataURL(image model.Image) string {
-	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }
 
 func codexBody(modelName string, req Request) ([]byte, error) {
@@ -41,11 +37,11 @@ func codexBody(modelName string, req Request) ([]byte, error) {
 	}
 	hosted := hostedTool{Type: "image_generation", Style: req.Style}
 	if req.Mask != nil {
-		hosted.Mask = &part{ImageURL: dataURL(*req.Mask)}
+		hosted.Mask = &part{ImageURL: wire.DataURL(*req.Mask)}
 	}
 	content := []part{{Type: "input_text", Text: req.Prompt}}
 	for _, source := range req.Sources {
-		content = append(content, part{Type: "input_image", ImageURL: dataURL(source)})
+		content = append(content, part{Type: "input_image", ImageURL: wire.DataURL(source)})
 	}
 	return json.Marshal(struct {
 		Model        string       `json:"model"`

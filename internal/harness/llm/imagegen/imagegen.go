@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelapi"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 )
 
 const timeout = 10 * time.Minute
@@ -79,13 +79,10 @@ func explain(err error, e settings.Endpoint) error {
 	if failure, ok := errors.AsType[*model.Error](err); ok {
 		return errors.New(failure.Advice)
 	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err // The address may hold a secret.
-	}
 	if refusal, ok := errors.AsType[*modelapi.Refusal](err); ok && refusal.Status == http.StatusUnauthorized {
 		return fmt.Errorf("the service refused the key from %s", e.KeySource)
 	}
-	return err
+	return httpclient.Cause(err)
 }
 
 func (r *Result) spend(e settings.Endpoint, modelName string, usage model.Usage) {

@@ -9,16 +9,13 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
@@ -109,11 +106,11 @@ func (c chatGPT) renew(ctx context.Context, stale string) (string, error) {
 		"grant_type": {"refresh_token"}, "client_id": {file.ClientID}, "refresh_token": {file.Refresh}, "resource": {chatGPTAPI},
 	})
 	if refusal, ok := errors.AsType[refusal](err); ok && slices.Contains(spentCodes, refusal.code) {
-		return "", unauthorised(c.renewal(l), errors.Join(err, save(c.path, chatGPTFile{ClientID: file.ClientID, Email: file.Email})))
+		return "", unauthorised(c.renewal(l), errors.Join(err, atomicfile.WriteJSON(c.path, chatGPTFile{ClientID: file.ClientID, Email: file.Email})))
 	}
 	if err == nil {
 		file.take(g)
-		err = save(c.path, file)
+		err = atomicfile.WriteJSON(c.path, file)
 	}
 	if err != nil {
 		return passing(err)
@@ -123,16 +120,9 @@ func (c chatGPT) renew(ctx context.Context, stale string) (string, error) {
 
 // lock keeps other processes and goroutines from changing the login.
 func (c chatGPT) lock(ctx context.Context) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(c.path), 0o700); err != nil {
-		return nil, err
-	}
 	ctx, cancel := context.WithTimeout(ctx, 2*exchangeWait)
 	defer cancel()
-	lock := flock.New(c.path + ".lock")
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("cannot lock %s: %w", c.path, err)
-	}
-	return func() { _ = lock.Close() }, nil
+	return atomicfile.Lock(ctx, c.path)
 }
 
 type grant struct {
@@ -156,12 +146,8 @@ func (r refusal) Error() string { return fmt.Sprintf("OpenAI answered %d %.40q",
 func (c chatGPT) post(ctx context.Context, endpoint string, form url.Values) (g grant, err error) {
 	ctx, cancel := context.WithTimeout(ctx, exchangeWait)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.issuer+"/api/accounts/oauth/"+endpoint, strings.NewReader(form.Encode()))
-	if err != nil {
-		return g, err
-	}
-	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	res, err := c.client.Do(req)
+	header := map[string]string{"Content-Type": "application/x-www-form-urlencoded"}
+	res, err := httpclient.Do(ctx, c.client, http.MethodPost, c.issuer+"/api/accounts/oauth/"+endpoint, []byte(form.Encode()), header)
 	if err != nil {
 		return g, err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
@@ -135,7 +136,7 @@ func (g GitHub) Save(e settings.Endpoint, token string) error {
 	if !IsToken(token) {
 		return errors.New("that is not a token: a token is one word")
 	}
-	return save(e.LoginFile, copilotFile{token, domain, g.ClientID})
+	return atomicfile.WriteJSON(e.LoginFile, copilotFile{token, domain, g.ClientID})
 }
 
 // DeviceFlow has the user approve a code, which it passes to show, and saves the login.

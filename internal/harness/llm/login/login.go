@@ -12,12 +12,10 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 	"unicode"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
@@ -111,14 +109,6 @@ func load[T any](path string, into *T) error {
 		return fmt.Errorf("%s is damaged", path)
 	}
 	return nil
-}
-
-func save[T any](path string, value T) error {
-	data, err := json.MarshalIndent(value, "", "  ")
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
-		return err
-	}
-	return atomicfile.Write(path, append(data, '\n'), 0o600)
 }
 
 func remove(path string) (existed bool, err error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/google/uuid"
 	"golang.org/x/oauth2"
 
+	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/network/callback"
 )
@@ -60,7 +61,7 @@ func BeginSignIn(e settings.Endpoint, afresh bool) (*SignIn, error) {
 	s := &SignIn{chatGPT: newChatGPT(e, client), nonce: rand.Text(), verifier: oauth2.GenerateVerifier()}
 	if load(s.registrationPath(), &s.registration) != nil || s.registration.HostID == "" {
 		s.registration = registration{HostID: uuid.New().URN()}
-		if err := save(s.registrationPath(), s.registration); err != nil {
+		if err := atomicfile.WriteJSON(s.registrationPath(), s.registration); err != nil {
 			return nil, err
 		}
 	}
@@ -111,7 +112,7 @@ func (s *SignIn) Finish(ctx context.Context, address string) error {
 	case id == "" || id == registeringClient || id != cmp.Or(s.registration.ClientID, id):
 		return errors.New("OpenAI did not confirm ohmo's registration; try again with --new-account")
 	}
-	if err := save(s.registrationPath(), registration{s.registration.HostID, id}); err != nil {
+	if err := atomicfile.WriteJSON(s.registrationPath(), registration{s.registration.HostID, id}); err != nil {
 		return err
 	}
 	g, err := s.post(ctx, "token", url.Values{
@@ -136,5 +137,5 @@ func (s *SignIn) Finish(ctx context.Context, address string) error {
 	defer unlock()
 	file := chatGPTFile{ClientID: id, Email: who.Email}
 	file.take(g)
-	return save(s.path, file)
+	return atomicfile.WriteJSON(s.path, file)
 }

@@ -62,6 +62,11 @@ func (r *Refusal) Error() string {
 	return fmt.Sprintf("the service answered HTTP %d: %s", r.Status, clip.Line(clip.Valid(cmp.Or(said.Error.Message, string(r.Body))), 500))
 }
 
+// IsNotOffered reports whether the service lacks the path or the model, as one that offers only chat does.
+func (r *Refusal) IsNotOffered() bool {
+	return r.Status == http.StatusNotFound || r.Status == http.StatusMethodNotAllowed || r.Status == http.StatusNotImplemented
+}
+
 // UserAgent is the name under which we speak to every service.
 func UserAgent() string { return "ohmo/" + version.Number }
 

@@ -6,12 +6,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelapi"
+	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
@@ -32,9 +32,7 @@ func (c *Client) requestFailure(ctx context.Context, err error) error {
 		failure.RetryAfter = cmp.Or(failure.RetryAfter, retryAfter(refusal.Header, time.Now()))
 		return failure
 	}
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		err = withURL.Err // The URL may hold a secret.
-	}
+	err = httpclient.Cause(err)
 	advice := lang.From(ctx).T("I could not reach %s; check the network, and the base URL and proxy in `ohmo config`.", c.host)
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		advice = lang.From(ctx).T("The certificate of %s is not trusted; check the base URL in `ohmo config`, and this machine's clock and certificates.", c.host)
@@ -66,14 +64,14 @@ func (c *Client) streamFailure(ctx context.Context, err error) error {
 
 func (c *Client) explain(l lang.Lang, p *problem) *model.Error {
 	kind := p.kind()
-	p.code, p.message = c.printable(p.code), c.printable(p.message)
+	p.code, p.message = Printable(p.code, c.endpoint.APIKey), Printable(p.message, c.endpoint.APIKey)
 	return &model.Error{Kind: kind, Advice: c.advice(l, kind, p), RetryAfter: max(time.Until(p.renewed), 0), Err: p}
 }
 
-// printable makes a service's words fit for a log. Some repeat the key.
-func (c *Client) printable(text string) string {
+// Printable makes a service's words fit for a log. Some repeat the key.
+func Printable(text, key string) string {
 	var secrets redact.Secrets
-	secrets.Add(c.endpoint.APIKey)
+	secrets.Add(key)
 	return clip.Line(clip.Valid(secrets.Remove(text)), 500)
 }
 

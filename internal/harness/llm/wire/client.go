@@ -66,6 +66,9 @@ func New(e settings.Endpoint, httpClient *http.Client, format Format) (*Client, 
 // Close drops idle connections.
 func (c *Client) Close() { c.service.HTTP.CloseIdleConnections() }
 
+// Service returns the endpoint and the way to it, for requests of other kinds.
+func (c *Client) Service() (settings.Endpoint, modelapi.Service) { return c.endpoint, c.service }
+
 // Info implements [model.Provider].
 func (c *Client) Info() model.Info { return c.endpoint.Info() }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/winshell"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
@@ -36,6 +37,7 @@ type bashArgs struct {
 	Cwd            string `json:"cwd,omitempty" jsonschema:"folder to run in; default the working folder"`
 	TimeoutSeconds *int   `json:"timeout_seconds,omitempty" jsonschema:"1 to 600; default 600"`
 	OutsideSandbox bool   `json:"outside_sandbox,omitempty" jsonschema:"only after the sandbox blocked it; asks the owner"`
+	work.Access
 }
 
 // backgroundSeconds is how long a command may run in the background.
@@ -90,6 +92,10 @@ func prepareShell(ctx context.Context, env tool.Env, a bashArgs, maxSeconds int,
 	if err := checkRange("timeout_seconds", seconds, maxSeconds); err != nil {
 		return tool.Action{}, err
 	}
+	uses, err := a.Uses()
+	if err != nil {
+		return tool.Action{}, err
+	}
 	dir, err := env.Resolve(cmp.Or(a.Cwd, "."))
 	if err != nil {
 		return tool.Action{}, err
@@ -98,7 +104,7 @@ func prepareShell(ctx context.Context, env tool.Env, a bashArgs, maxSeconds int,
 		return tool.Action{}, fmt.Errorf("cannot run in %s: there is no such folder", dir)
 	}
 	return tool.Action{
-		Summary: lang.From(ctx).T("Running %s", clip.Line(a.Command, summaryLength)), Command: a.Command, Dir: dir,
+		Summary: lang.From(ctx).T("Running %s", clip.Line(a.Command, summaryLength)), Command: a.Command, Dir: dir, Uses: uses,
 		Unconfined: a.OutsideSandbox && env.Sandbox != nil,
 		Run: func(ctx context.Context) (string, error) {
 			ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(seconds)*time.Second,

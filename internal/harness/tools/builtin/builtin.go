@@ -35,7 +35,7 @@ func Core() []tool.Tool {
 func Extra(s *settings.Settings) (tools []tool.Tool, stop func()) {
 	web, servers := webTools{webclient.New(s.Web())}, lsp.NewPool(s.LanguageServers())
 	tools = []tool.Tool{
-		tool.New("web_fetch", webFetchDoc, web.prepareFetch),
+		WebFetch{tool.New("web_fetch", webFetchDoc, web.prepareFetch), web},
 		tool.New("web_search", webSearchDoc, web.prepareSearch),
 		tool.New("notebook_edit", notebookDoc, prepareNotebook),
 		tool.New("todo_write", todoDoc, prepareTodo),

@@ -165,7 +165,7 @@ func (s snapshot) replace(env tool.Env, text string) error {
 	}
 	err = os.MkdirAll(filepath.Dir(s.path), 0o777)
 	if err == nil {
-		err = atomicfile.Save(s.path, now.encode(text), 0o666)
+		err = atomicfile.SaveResolved(s.path, now.encode(text), 0o666)
 	}
 	if err != nil {
 		return failure("write", s.written, err)

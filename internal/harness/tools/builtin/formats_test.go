@@ -2,7 +2,6 @@ package builtin_test
 
 import (
 	"os"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -45,7 +44,6 @@ func TestAnEditDoesNotMixEncodings(t *testing.T) {
 func TestAFileInAnOlderEncodingIsNotMisread(t *testing.T) {
 	// In GBK, the second byte of the character is a backslash.
 	p := newPlace(t, map[string]string{"a": "\xd5\\ a\\b", "a.ipynb": "{\"cells\": [], \"metadata\": {\"by\": \"Jos\xe9\"}}"}).withExtra("{}")
-	p.want("read_file", args{"path": "a"}, "     1\t\uFFFD\\ a\\b\n[Some letters are lost above: the file is not UTF-8, but perhaps GBK or Latin-1. iconv can convert it.]")
 	p.wantError("edit_file", args{"path": "a", "old_str": `\`, "new_str": "/", "replace_all": true}, "half of a character")
 	p.wantError("edit_file", args{"path": "a", "old_str": "誠", "new_str": "x"}, "only ASCII text can be found")
 	p.wantError("notebook_edit", args{"path": "a.ipynb", "cell_index": 0, "new_source": "é"}, "not in UTF-8")
@@ -85,25 +83,4 @@ func TestAPictureIsShown(t *testing.T) {
 	if len(shown) != 1 || string(shown[0].Data) != png {
 		t.Errorf("shown %q", shown)
 	}
-}
-
-func TestAPDFIsReadThroughPdftotext(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("the stand-in is a shell script")
-	}
-	p := newPlace(t, map[string]string{"-a.pdf": "%PDF-1.7", "scan.pdf": "%PDF-1.7", "endless.pdf": "%PDF-1.7", "locked.pdf": "%PDF-1.7"})
-	p.env.Environ = []string{"PATH=" + p.path("../bin")}
-	p.wantError("read_file", args{"path": "scan.pdf"}, "poppler")
-	p.write("../bin/pdftotext", `#!/bin/sh
-		case "$4" in
-		/*/-a.pdf) printf 'one\n\ftwo\n\f';;
-		*/scan.pdf) printf '\f\f';;
-		*/endless.pdf) while :; do echo more; done;;
-		*) echo 'Incorrect password' >&2; exit 1;;
-		esac`)
-	must(t, os.Chmod(p.path("../bin/pdftotext"), 0o755))
-	p.want("read_file", args{"path": "-a.pdf"}, "     1\tone\n     2\t[End of page 1]\n     3\ttwo\n     4\t[End of page 2]")
-	p.want("read_file", args{"path": "scan.pdf"}, "(The PDF has no text; it may be a scan.)")
-	p.want("read_file", args{"path": "endless.pdf", "limit": 1}, "     1\tmore\n[More lines follow: continue with offset 1.]")
-	p.wantError("read_file", args{"path": "locked.pdf"}, "Incorrect password")
 }

@@ -26,7 +26,7 @@ const (
 
 type grepArgs struct {
 	Pattern        string `json:"pattern"`
-	Root           string `json:"root,omitempty" jsonschema:"folder or file to search; default the working folder"`
+	Root           string `json:"root,omitempty" jsonschema:"folder or file; default the working folder"`
 	FileGlob       string `json:"file_glob,omitempty" jsonschema:"only these files, such as *.go"`
 	CaseSensitive  *bool  `json:"case_sensitive,omitempty" jsonschema:"default true"`
 	Limit          *int   `json:"limit,omitempty" jsonschema:"1 to 2000; default 200"`

@@ -70,7 +70,7 @@ func (t lspTool) run(ctx context.Context, env tool.Env, a lspArgs) (string, erro
 		return "", err
 	}
 	q := lsp.Query{
-		Operation: lsp.Operation(a.Operation), Symbol: a.Symbol, Line: a.Line, Character: a.Character, Dir: workDir, Environ: env.Environ,
+		Operation: lsp.Operation(a.Operation), Symbol: a.Symbol, Line: a.Line, Character: a.Character, Dir: workDir, Environ: env.Environ, Confined: env.Confined,
 		Open: func(path string) bool { _, err := env.Resolve(path); return err == nil },
 	}
 	if q.Operation == lsp.WorkspaceSymbol {

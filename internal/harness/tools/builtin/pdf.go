@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 )
@@ -17,8 +19,8 @@ import (
 const pdfTimeout = time.Minute
 
 // readPDF reads pdftotext's output as it comes, and ends it once it has enough.
-func readPDF(ctx context.Context, env tool.Env, path string, offset, limit int) (string, error) {
-	program := process.Find(env.Environ, "pdftotext")
+func readPDF(ctx context.Context, env tool.Env, path string, p *page) (string, error) {
+	program := process.Find(process.OwnEnviron(env.Environ, env.Dir), "pdftotext")
 	if program == "" {
 		return "", errors.New("it is a PDF, and pdftotext is not installed; it comes with poppler-utils (on macOS, poppler)")
 	}
@@ -33,7 +35,7 @@ func readPDF(ctx context.Context, env tool.Env, path string, offset, limit int) 
 		return "", err
 	}
 	pages := &pageReader{source: bufio.NewReader(pipe)}
-	text, err := readNumbered(ctx, pages, offset, limit)
+	text, err := readText(ctx, unicode.UTF8.NewDecoder().Reader(pages), nil, p)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -44,8 +46,10 @@ func readPDF(ctx context.Context, env tool.Env, path string, offset, limit int) 
 	switch {
 	case err != nil:
 		return "", err
+	case pages.ended && failed && strings.Contains(stderr.String(), "Incorrect password"):
+		return "", errors.New("it is encrypted with a password; ask for a copy saved without one")
 	case pages.ended && failed:
-		return "", fmt.Errorf("pdftotext failed with %w: %s", exit, stderr)
+		return "", fmt.Errorf("it may be damaged, since pdftotext failed with %w: %s", exit, stderr)
 	case pages.ended && !pages.hasText:
 		return "(The PDF has no text; it may be a scan.)", nil
 	}

@@ -6,14 +6,18 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"net/http"
 	"path/filepath"
 	"strings"
-	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/files/office"
 	"github.com/ohmo-dev/ohmo/internal/files/picture"
+	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
@@ -21,15 +25,25 @@ import (
 //go:embed read_file.md
 var readDoc string
 
-const (
-	maxLineBytes = 8000
-	maxReadBytes = 1 << 20
-)
-
 type readArgs struct {
-	Path   string `json:"path"`
-	Offset int    `json:"offset,omitempty" jsonschema:"lines to skip; default 0"`
-	Limit  *int   `json:"limit,omitempty" jsonschema:"lines to return, 1 to 2000; default 200"`
+	Path     string `json:"path"`
+	Offset   int    `json:"offset,omitempty" jsonschema:"lines to skip"`
+	Limit    *int   `json:"limit,omitempty" jsonschema:"lines, up to 2000; default 200"`
+	Encoding string `json:"encoding,omitempty"`
+}
+
+const commonEncodings = "gbk or gb18030 (Chinese), big5, shift_jis, euc-kr, windows-1251 (Cyrillic) or windows-1252 (Western)"
+
+// encoding returns nil if the call names none.
+func (a readArgs) encoding() (encoding.Encoding, error) {
+	if a.Encoding == "" {
+		return nil, nil
+	}
+	named, err := htmlindex.Get(textfile.Keyword(a.Encoding))
+	if err != nil || named == encoding.Replacement {
+		return nil, fmt.Errorf(`invalid arguments: "encoding" must be a name that browsers know, such as utf-16le, %s`, commonEncodings)
+	}
+	return named, nil
 }
 
 func prepareRead(ctx context.Context, env tool.Env, a readArgs) (tool.Action, error) {
@@ -39,8 +53,11 @@ func prepareRead(ctx context.Context, env tool.Env, a readArgs) (tool.Action, er
 	if a.Offset < 0 {
 		return tool.Action{}, errors.New(`invalid arguments: "offset" must not be negative`)
 	}
-	limit := valueOr(a.Limit, 200)
-	if err := checkRange("limit", limit, 2000); err != nil {
+	if err := checkRange("limit", valueOr(a.Limit, 1), maxReadLines); err != nil {
+		return tool.Action{}, err
+	}
+	charset, err := a.encoding()
+	if err != nil {
 		return tool.Action{}, err
 	}
 	if _, err := env.Resolve(a.Path); err != nil {
@@ -54,8 +71,10 @@ func prepareRead(ctx context.Context, env tool.Env, a readArgs) (tool.Action, er
 			if err != nil {
 				return "", err
 			}
-			text, err := readAny(ctx, env, path, a.Offset, limit)
-			if err != nil {
+			text, err := readAny(ctx, env, path, a, charset)
+			if errors.Is(err, fs.ErrNotExist) {
+				return "", fmt.Errorf("%w%s", failure("read", a.Path, err), nearestNames(env, path))
+			} else if err != nil {
 				return "", failure("read", a.Path, err)
 			}
 			return text, nil
@@ -63,8 +82,8 @@ func prepareRead(ctx context.Context, env tool.Env, a readArgs) (tool.Action, er
 	}, nil
 }
 
-// readAny goes by a file's content, and not by its name.
-func readAny(ctx context.Context, env tool.Env, path string, offset, limit int) (string, error) {
+// readAny goes by a file's content. Only mail goes by its name, since any text may start with such headers.
+func readAny(ctx context.Context, env tool.Env, path string, a readArgs, charset encoding.Encoding) (string, error) {
 	file, err := openRegular(path)
 	if err != nil {
 		return "", err
@@ -72,48 +91,25 @@ func readAny(ctx context.Context, env tool.Env, path string, offset, limit int) 
 	defer file.Close()
 	// Some files under /proc are regular and still block.
 	defer context.AfterFunc(ctx, func() { file.Close() })()
+	isMail := strings.EqualFold(filepath.Ext(path), ".eml")
+	if isMail && env.Outside != nil {
+		env.Outside()
+	}
 	source := bufio.NewReader(file)
 	start, _ := source.Peek(512) // A failure shows again in the first read.
-	switch mediaType := http.DetectContentType(start); {
+	mediaType := http.DetectContentType(start)
+	isPDF, isOffice := mediaType == "application/pdf", office.MayBe(start)
+	switch {
+	case charset != nil && (isPDF || isOffice || picture.Supported(mediaType)):
+		return "", errors.New(`it is not a text file, so leave out "encoding"`)
 	case picture.Supported(mediaType):
 		return showPicture(ctx, env, file)
-	case mediaType == "application/pdf":
-		return readPDF(ctx, env, path, offset, limit)
+	case isPDF:
+		return readPDF(ctx, env, path, documentPage(a))
+	case isOffice:
+		return readOffice(ctx, file, documentPage(a))
+	case isMail && charset == nil:
+		return readMail(file, source, documentPage(a))
 	}
-	return readNumbered(ctx, source, offset, limit)
-}
-
-func readNumbered(ctx context.Context, source io.Reader, offset, limit int) (string, error) {
-	var out strings.Builder
-	lines, foreign := 0, false
-	err := newLineReader(64<<10).eachIn(ctx, source, func(number int, line []byte, whole bool) bool {
-		if lines = number; number <= offset {
-			return true
-		}
-		if number-offset > limit || out.Len() > maxReadBytes {
-			fmt.Fprintf(&out, "[More lines follow: continue with offset %d.]\n", number-1)
-			return false
-		}
-		foreign = foreign || whole && !utf8.Valid(line)
-		fmt.Fprintf(&out, "%6d\t%s\n", number, shortLine(line, maxLineBytes))
-		return true
-	})
-	switch {
-	case err != nil:
-		return "", err
-	case lines == 0:
-		return "(The file is empty.)", nil
-	case lines <= offset:
-		return fmt.Sprintf("(Nothing at offset %d: the file ends at line %d.)", offset, lines), nil
-	case foreign:
-		out.WriteString("[Some letters are lost above: the file is not UTF-8, but perhaps GBK or Latin-1. iconv can convert it.]")
-	}
-	return strings.TrimSuffix(out.String(), "\n"), nil
-}
-
-func shortLine(line []byte, n int) string {
-	if len(line) <= n {
-		return clip.Valid(string(line))
-	}
-	return clip.Valid(clip.Head(string(line[:n+1]), n)) + "… [line cut]"
+	return readText(ctx, source, charset, textPage(a))
 }

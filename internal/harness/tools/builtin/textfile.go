@@ -3,6 +3,7 @@ package builtin
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 )
 
@@ -29,7 +31,8 @@ func openRegular(path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := requireRegular(file.Stat()); err != nil {
+	_, err = paths.Pin(file)
+	if err := cmp.Or(err, requireRegular(file.Stat())); err != nil {
 		file.Close()
 		return nil, err
 	}
@@ -87,6 +90,11 @@ func (r lineReader) eachIn(ctx context.Context, source io.Reader, visit func(num
 	if bytes.IndexByte(start, 0) >= 0 {
 		return errBinary
 	}
+	// Excel's "CSV (Macintosh)" ends its lines with returns alone.
+	if bytes.IndexByte(start, '\n') < 0 && bytes.IndexByte(bytes.TrimSuffix(start, []byte("\r")), '\r') >= 0 {
+		r.buffer = bufio.NewReaderSize(returnsAsNewlines{r.buffer}, r.buffer.Size())
+		start, _ = r.buffer.Peek(8000)
+	}
 	if bytes.HasPrefix(start, []byte(byteOrderMark)) {
 		_, _ = r.buffer.Discard(len(byteOrderMark))
 	}
@@ -108,4 +116,16 @@ func (r lineReader) eachIn(ctx context.Context, source io.Reader, visit func(num
 		}
 		continued = more
 	}
+}
+
+type returnsAsNewlines struct{ io.Reader }
+
+func (r returnsAsNewlines) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	for i, b := range p[:n] {
+		if b == '\r' {
+			p[i] = '\n'
+		}
+	}
+	return n, err
 }

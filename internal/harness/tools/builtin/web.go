@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"math"
 	"net/url"
 	"strings"
 
@@ -24,6 +25,8 @@ var (
 // maxErrorPage is how many characters are shown of a page that reports an error.
 const maxErrorPage = 1000
 
+const tryBrowser = `[This page seems to need JavaScript. Load the tool "browser" with tool_search, and open it there.]`
+
 type webTools struct{ client *webclient.Client }
 
 type fetchArgs struct {
@@ -31,11 +34,28 @@ type fetchArgs struct {
 	MaxChars *int   `json:"max_chars,omitempty" jsonschema:"500 to 50000; default 12000"`
 }
 
+// WebFetch is the tool web_fetch.
+type WebFetch struct {
+	tool.Tool
+	web webTools
+}
+
+// Uncut returns a web_fetch for a reader other than the model, which gets all of a page.
+func (t WebFetch) Uncut() tool.Tool {
+	return tool.New("web_fetch", webFetchDoc, func(ctx context.Context, _ tool.Env, a fetchArgs) (tool.Action, error) {
+		return prepareFetchWith(ctx, t.web.client.FetchWhole, a, math.MaxInt)
+	})
+}
+
 func (t webTools) prepareFetch(ctx context.Context, _ tool.Env, a fetchArgs) (tool.Action, error) {
 	limit := valueOr(a.MaxChars, 12_000)
 	if err := checkBetween("max_chars", limit, 500, 50_000); err != nil {
 		return tool.Action{}, err
 	}
+	return prepareFetchWith(ctx, t.client.Fetch, a, limit)
+}
+
+func prepareFetchWith(ctx context.Context, fetch func(context.Context, *url.URL) (webclient.Page, error), a fetchArgs, limit int) (tool.Action, error) {
 	address, err := webclient.ParseURL(a.URL)
 	if err != nil {
 		return tool.Action{}, fmt.Errorf(`invalid arguments: "url": %w`, err)
@@ -44,9 +64,12 @@ func (t webTools) prepareFetch(ctx context.Context, _ tool.Env, a fetchArgs) (to
 		Summary:  lang.From(ctx).T("Fetching %s", clip.Line(address.Host+address.Path, summaryLength)),
 		ReadOnly: true, Outside: true, Fetches: a.URL,
 		Run: func(ctx context.Context) (string, error) {
-			page, err := t.client.Fetch(ctx, address)
+			page, err := fetch(ctx, address)
 			if err != nil {
 				start, _ := firstChars(page.Text, min(limit, maxErrorPage))
+				if page.NeedsScripts {
+					start += "\n\n" + tryBrowser
+				}
 				return start, fmt.Errorf("cannot fetch %s: %w", address.Redacted(), err)
 			}
 			return showPage(page, limit), nil
@@ -60,50 +83,14 @@ func showPage(page webclient.Page, limit int) string {
 		out += "Title: " + page.Title + "\n"
 	}
 	text, cut := firstChars(strings.TrimSpace(page.Text), limit)
-	out += "\n" + cmp.Or(text, "(The page has no text; it may need JavaScript.)")
+	out += "\n" + cmp.Or(text, "(The page has no text.)")
 	switch {
+	case page.NeedsScripts:
+		out += "\n\n" + tryBrowser
 	case cut:
 		out += fmt.Sprintf("\n\n[Cut at max_chars, %d.]", limit)
 	case page.Cut:
 		out += "\n\n[The page is too large, so only its start was read.]"
 	}
 	return out
-}
-
-type searchArgs struct {
-	Query      string `json:"query"`
-	MaxResults *int   `json:"max_results,omitempty" jsonschema:"1 to 10; default 5"`
-	SearchURL  string `json:"search_url,omitempty" jsonschema:"only if the user names a search service"`
-}
-
-func (t webTools) prepareSearch(ctx context.Context, _ tool.Env, a searchArgs) (tool.Action, error) {
-	if strings.TrimSpace(a.Query) == "" {
-		return tool.Action{}, emptyField("query")
-	}
-	limit := valueOr(a.MaxResults, 5)
-	err := checkRange("max_results", limit, 10)
-	if err != nil {
-		return tool.Action{}, err
-	}
-	var service *url.URL
-	if a.SearchURL != "" {
-		if service, err = webclient.ParseURL(a.SearchURL); err != nil {
-			return tool.Action{}, fmt.Errorf(`invalid arguments: "search_url": %w`, err)
-		}
-	}
-	return tool.Action{
-		Summary:  lang.From(ctx).T("Searching the web for %s", clip.Line(a.Query, summaryLength)),
-		ReadOnly: true, Outside: true, Fetches: a.SearchURL,
-		Run: func(ctx context.Context) (string, error) {
-			results, err := t.client.Search(ctx, a.Query, limit, service)
-			if err != nil {
-				return "", fmt.Errorf("cannot search: %w", err)
-			}
-			var shown []string
-			for i, r := range results {
-				shown = append(shown, strings.TrimSpace(fmt.Sprintf("%d. %s\n   %s\n   %s", i+1, r.Title, r.URL, r.Snippet)))
-			}
-			return cmp.Or(strings.Join(shown, "\n"), "(no results)"), nil
-		},
-	}, nil
 }

@@ -59,7 +59,7 @@ func (p *Pool) Ask(ctx context.Context, q Query) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	s, err := p.acquire(l, l.rootOf(located), q.Environ)
+	s, err := p.acquire(l, l.rootOf(located), q)
 	if err != nil {
 		return Answer{}, fmt.Errorf("cannot start %s: %w", l.name, err)
 	}
@@ -72,7 +72,7 @@ func (p *Pool) Ask(ctx context.Context, q Query) (Answer, error) {
 	return answer, nil
 }
 
-func (p *Pool) acquire(l language, root string, environ []string) (*slot, error) {
+func (p *Pool) acquire(l language, root string, q Query) (*slot, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
@@ -80,11 +80,11 @@ func (p *Pool) acquire(l language, root string, environ []string) (*slot, error)
 	}
 	p.retire(func(s *slot) bool { return s.broken() })
 	var s *slot
-	if i := slices.IndexFunc(p.slots, func(s *slot) bool { return s.name == l.name && s.root == root }); i >= 0 {
+	if i := slices.IndexFunc(p.slots, func(s *slot) bool { return s.name == l.name && s.root == root && s.rights == q.rights() }); i >= 0 {
 		s = p.slots[i]
 		p.slots = slices.Delete(p.slots, i, i+1)
 	} else {
-		started, err := start(l, root, environ)
+		started, err := start(l, root, q)
 		if err != nil {
 			return nil, err
 		}

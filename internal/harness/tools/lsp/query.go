@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/ohmo-dev/ohmo/harness/tool"
 )
 
 // Operation is a kind of question.
@@ -38,6 +40,8 @@ type Query struct {
 	// Dir is the working folder, and Environ is for a server that must be started.
 	Dir     string
 	Environ []string
+	// Confined, if set, runs that server.
+	Confined *tool.Confined
 	// Open reports whether the asker may see a path.
 	Open func(path string) bool
 }

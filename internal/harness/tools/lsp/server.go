@@ -11,7 +11,6 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -29,7 +28,9 @@ const (
 // finds its input closed and its client's id gone, and exits.
 type server struct {
 	language
-	root   string
+	root string
+	// rights is empty for one that runs in no sandbox.
+	rights string
 	conn   *jsonrpc2.Conn
 	stderr *process.Tail
 	kill   context.CancelFunc
@@ -72,30 +73,23 @@ func (codec) ReadObject(stream *bufio.Reader, v any) error {
 	return json.Unmarshal(body, v)
 }
 
-func start(l language, root string, environ []string) (*server, error) {
-	environ = append(slices.Clone(environ), "PWD="+root)
-	for name, value := range l.Env {
-		environ = append(environ, name+"="+value)
-	}
+func start(l language, root string, q Query) (*server, error) {
 	life, kill := context.WithCancel(context.Background())
-	cmd, stderr := process.Command(life, l.Command, l.Args, root, environ)
-	input, inErr := cmd.StdinPipe()
-	output, outErr := cmd.StdoutPipe()
-	err := errors.Join(inErr, outErr)
-	if err == nil {
-		err = cmd.Start()
+	s := &server{language: l, root: root, rights: q.rights(), kill: kill, exited: make(chan struct{}), turn: make(chan struct{}, 1)}
+	launch := s.launchBare
+	if q.Confined != nil {
+		launch = s.launchConfined
 	}
+	streams, end, err := launch(life, q)
 	if err != nil {
 		kill()
 		return nil, err
 	}
-	s := &server{language: l, root: root, stderr: stderr, kill: kill, exited: make(chan struct{}), turn: make(chan struct{}, 1)}
-	s.conn = jsonrpc2.NewConn(life, jsonrpc2.NewBufferedStream(pipes{output, input}, codec{}), s, jsonrpc2.SetLogger(log.New(stderr, "", 0)))
+	s.conn = jsonrpc2.NewConn(life, jsonrpc2.NewBufferedStream(streams, codec{}), s, jsonrpc2.SetLogger(log.New(s.stderr, "", 0)))
 	go func() {
 		defer close(s.exited)
 		<-s.conn.DisconnectNotify()
-		_ = cmd.Cancel() // Before Wait, while the group's id is still its own.
-		_ = cmd.Wait()
+		end()
 		kill()
 	}()
 	s.turn <- struct{}{}
@@ -201,13 +195,17 @@ func (s *server) initialise(life context.Context) error {
 	}
 	s.changes() // Before the server reads the files, so that no change is missed.
 	root := toURI(s.root)
+	var client *int
+	if s.rights == "" {
+		client = new(os.Getpid()) // A confined server could not see this process, and would exit.
+	}
 	err := s.conn.Call(ctx, "initialize", struct {
-		ProcessID    int             `json:"processId"`
+		ProcessID    *int            `json:"processId"`
 		RootURI      string          `json:"rootUri"`
 		Folders      []folder        `json:"workspaceFolders"`
 		Capabilities json.RawMessage `json:"capabilities"`
 		Options      json.RawMessage `json:"initializationOptions,omitempty"`
-	}{os.Getpid(), root, []folder{{root, filepath.Base(s.root)}}, json.RawMessage(capabilities), json.RawMessage(s.Options)}, nil)
+	}{client, root, []folder{{root, filepath.Base(s.root)}}, json.RawMessage(capabilities), json.RawMessage(s.Options)}, nil)
 	if err != nil {
 		s.kill()
 		<-s.exited

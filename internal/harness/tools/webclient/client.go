@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"golang.org/x/net/idna"
 
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/network/guard"
 	"github.com/ohmo-dev/ohmo/internal/version"
 )
 
@@ -32,18 +32,22 @@ const (
 // for concurrent use.
 type Client struct {
 	config settings.Web
-	guard  guard
+	guard  guard.Guard
 	proxy  func(*url.URL) (*url.URL, error)
 }
 
 // New returns a client with these settings.
 func New(config settings.Web) *Client {
+	return &Client{config, guard.New(config.AllowPrivate), Upstream(config)}
+}
+
+// Upstream returns the function that gives the user's own proxy for an address, or nil.
+func Upstream(config settings.Web) func(*url.URL) (*url.URL, error) {
 	proxies := httpproxy.FromEnvironment()
 	if config.Proxy != "" {
 		proxies.HTTPProxy, proxies.HTTPSProxy = config.Proxy, config.Proxy
 	}
-	dialer := &net.Dialer{Timeout: 5 * time.Second}
-	return &Client{config, guard{config.AllowPrivate, net.DefaultResolver.LookupNetIP, dialer.DialContext}, proxies.ProxyFunc()}
+	return proxies.ProxyFunc()
 }
 
 // ParseURL reads an address as a model or a user writes it. With no scheme it is https.
@@ -82,20 +86,20 @@ func (r route) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, errors.New("the proxy must be a URL such as http://host:8080") // err may quote a password
 	}
 	transport := &http.Transport{
-		Proxy: http.ProxyURL(proxy), DialContext: r.guard.dial,
+		Proxy: http.ProxyURL(proxy), DialContext: r.guard.Dial,
 		DisableKeepAlives: true, ForceAttemptHTTP2: true, MaxResponseHeaderBytes: 256 << 10, TLSHandshakeTimeout: timeout,
 	}
 	switch {
 	case req.URL.Host == r.trusted:
 	case proxy == nil:
-		transport.DialContext = r.guard.connect
+		transport.DialContext = r.guard.Connect
 	default:
 		// The proxy is given this form, in which full-width digits are digits.
 		host, err := idna.Lookup.ToASCII(req.URL.Hostname())
 		if err != nil {
 			host = req.URL.Hostname()
 		}
-		if err := r.guard.judgeProxied(req.Context(), host); err != nil {
+		if err := r.guard.JudgeProxied(req.Context(), host); err != nil {
 			return nil, err
 		}
 	}
@@ -140,6 +144,9 @@ func (r route) get(ctx context.Context, address *url.URL, accept string, secret 
 		return checkURL(next.URL)
 	}}
 	answer, err := client.Do(req)
+	if refusal, ok := errors.AsType[guard.Refusal](err); ok {
+		return response{}, fmt.Errorf("%w; the owner can open it with web.allow_private in settings.json", refusal)
+	}
 	if err != nil {
 		return response{}, cmp.Or(context.Cause(ctx), errors.Unwrap(err))
 	}

@@ -22,23 +22,34 @@ type Page struct {
 	URL, Title, Text string
 	// Cut means that the document goes on after Text.
 	Cut bool
+	// NeedsScripts means that the page has scripts and next to no text, or asks for JavaScript.
+	NeedsScripts bool
 }
 
-// Fetch returns HTML as Markdown, and other text as it is. With an error status
+// Fetch returns HTML as Markdown, a feed as a list, and other text as it is. With an error status
 // it returns both the page, which may give the reason, and an error.
 func (c *Client) Fetch(ctx context.Context, address *url.URL) (Page, error) {
+	return c.fetch(ctx, address, false)
+}
+
+// FetchWhole is [Client.Fetch], but keeps what surrounds an article, such as a price beside it.
+func (c *Client) FetchWhole(ctx context.Context, address *url.URL) (Page, error) {
+	return c.fetch(ctx, address, true)
+}
+
+func (c *Client) fetch(ctx context.Context, address *url.URL, whole bool) (Page, error) {
 	r, err := route{Client: c}.get(ctx, address, "text/markdown, text/html;q=0.9, */*;q=0.8", nil)
 	if err != nil {
 		return Page{}, err
 	}
-	page, err := r.page(ctx)
+	page, err := r.page(ctx, whole)
 	if r.status >= 300 {
 		err = fmt.Errorf("the server answered %s", r.statusText())
 	}
 	return page, err
 }
 
-func (r response) page(ctx context.Context) (Page, error) {
+func (r response) page(ctx context.Context, whole bool) (Page, error) {
 	declared, _, _ := mime.ParseMediaType(r.contentType)
 	sniffed, _, _ := mime.ParseMediaType(http.DetectContentType(r.body))
 	isText := strings.HasPrefix(sniffed, "text/") || strings.HasPrefix(declared, "text/")
@@ -48,8 +59,17 @@ func (r response) page(ctx context.Context) (Page, error) {
 	}
 	page := Page{URL: r.address.Redacted(), Text: clip.Valid(text), Cut: r.cut}
 	var err error
-	if kind := cmp.Or(declared, sniffed); kind == "text/html" || kind == "application/xhtml+xml" {
-		err = page.toMarkdown(ctx, r.address)
+	kind := cmp.Or(declared, sniffed)
+	if strings.HasSuffix(kind, "xml") || sniffed == "text/xml" {
+		if title, entries, ok := readFeed(r.body); ok {
+			page.Title, page.Text = title, entries
+			return page, nil
+		}
+	}
+	if kind == "text/html" || kind == "application/xhtml+xml" {
+		err = page.toMarkdown(ctx, r.address, whole)
+		asks := len(page.Text) < 1_000 && strings.Contains(page.Text, "JavaScript")
+		page.NeedsScripts = (asks || len(page.Text) < 200) && strings.Contains(strings.ToLower(text), "<script")
 	}
 	if unsure {
 		page.Text = unsureCharset + page.Text

@@ -143,10 +143,27 @@ func BenchmarkSwellingPage(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				if err := (&Page{Text: body}).toMarkdown(b.Context(), address); err != nil {
+				if err := (&Page{Text: body}).toMarkdown(b.Context(), address, false); err != nil {
 					b.Fatal(err)
 				}
 			}
 		})
 	}
+}
+
+func TestAFeedIsALineForEachEntry(t *testing.T) {
+	for contentType, body := range map[string]string{
+		"application/rss+xml": `<?xml version="1.0" encoding="ISO-8859-1"?><rss xmlns:i="urn:i"><channel><title>Tides</title><lastBuildDate>now</lastBuildDate>
+			<item><title>Caf` + "\xe9" + ` &amp; more</title><i:title/><link> http://site.test/1 </link><pubDate>2031</pubDate>
+			<description><![CDATA[<p>High&nbsp;water</p>]]></description></item></channel></rss>`,
+		"application/atom+xml": "\uFEFF" + `<feed xmlns="http://www.w3.org/2005/Atom"><title>Tides</title><updated>now</updated><entry><title>Café &amp; more</title>
+			<link rel="edit" href="http://site.test/edit"/><link href="http://site.test/1"/><published>2031</published><summary>High water</summary></entry></feed>`,
+	} {
+		page, err := fetchServed(t, contentType, body)
+		if want := "- Café & more | 2031 | http://site.test/1 | High water"; err != nil || page.Title != "Tides" || page.Text != want {
+			t.Errorf("%s gave %+v, %v", contentType, page, err)
+		}
+	}
+	page, err := fetchServed(t, "application/xml", "<prices><kettle>20</kettle></prices>")
+	wantText(t, page, err, "<kettle>20</kettle>")
 }

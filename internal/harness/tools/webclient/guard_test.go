@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/network/guard"
 )
 
 // network gives a client names of its own, and leads every dial to one test
@@ -36,7 +37,7 @@ func newNetwork(t *testing.T, config settings.Web, handler http.HandlerFunc) *ne
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	n := &network{Client: New(config), t: t}
-	n.guard.lookUp = func(_ context.Context, _, host string) (ips []netip.Addr, err error) {
+	n.guard.LookUp = func(_ context.Context, _, host string) (ips []netip.Addr, err error) {
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		found := map[string]string{
@@ -52,7 +53,7 @@ func newNetwork(t *testing.T, config settings.Web, handler http.HandlerFunc) *ne
 		}
 		return ips, err
 	}
-	n.guard.dial = func(ctx context.Context, _, address string) (net.Conn, error) {
+	n.guard.Dial = func(ctx context.Context, _, address string) (net.Conn, error) {
 		n.mu.Lock()
 		n.dialed = append(n.dialed, address)
 		n.mu.Unlock()
@@ -77,7 +78,7 @@ func (n *network) fetch(written string) (Page, error) {
 func (n *network) wantRefused(written ...string) {
 	n.t.Helper()
 	for _, address := range written {
-		if _, err := n.fetch(address); !errors.As(err, new(refusal)) {
+		if _, err := n.fetch(address); !errors.As(err, new(guard.Refusal)) {
 			n.t.Errorf("%s: %v; want a refusal", address, err)
 		}
 	}
@@ -111,21 +112,6 @@ func greetOrRedirect(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	fmt.Fprint(w, "hello")
-}
-
-func TestOnlyPublicAddressesPass(t *testing.T) {
-	for want, addresses := range map[bool]string{
-		true: "93.184.0.1 172.32.0.1 100.128.0.1 2606:4700::1 ::ffff:93.184.0.1 64:ff9b::5db8:1 2002:5db8:1::",
-		false: "127.0.0.1 127.9.9.9 0.0.0.0 0.1.2.3 10.0.0.1 172.16.0.1 192.168.1.1 169.254.169.254 100.100.100.200 168.63.129.16 " +
-			"192.0.0.192 198.18.0.1 224.0.0.1 255.255.255.255 :: ::1 fe80::1%eth0 fd00:ec2::254 fec0::1 ff02::1 " +
-			"::ffff:127.0.0.1 ::127.0.0.1 64:ff9b::7f00:1 64:ff9b:1::1 2002:a00:1:: 2001::1 2001:db8::1%eth0",
-	} {
-		for _, address := range strings.Fields(addresses) {
-			if isPublic(netip.MustParseAddr(address)) != want {
-				t.Errorf("isPublic(%s) is not %v", address, want)
-			}
-		}
-	}
 }
 
 func TestPrivateTargetsAreNeverDialed(t *testing.T) {

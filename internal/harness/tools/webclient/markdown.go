@@ -24,7 +24,7 @@ const minArticleBytes = 1000
 var converting = make(chan struct{}, 1)
 
 // toMarkdown replaces the page's HTML with its main content.
-func (p *Page) toMarkdown(ctx context.Context, address *url.URL) error {
+func (p *Page) toMarkdown(ctx context.Context, address *url.URL, whole bool) error {
 	source := p.Text
 	p.Text = ""
 	select {
@@ -40,7 +40,10 @@ func (p *Page) toMarkdown(ctx context.Context, address *url.URL) error {
 	if title := first(doc, func(n *html.Node) bool { return n.Data == "title" }); title != nil {
 		p.Title = clip.Line(textOf(title), 200)
 	}
-	content := mainContent(doc, makeAbsolute(doc, address))
+	content, origin := doc, makeAbsolute(doc, address)
+	if !whole {
+		content = mainContent(doc, origin)
+	}
 	shown := budget{nodes: 20_000, bytes: 300_000}
 	shown.prune(content, 0)
 	flattenVastTables(content)

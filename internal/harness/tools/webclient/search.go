@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/net/html"
 
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
@@ -23,6 +24,9 @@ const (
 
 // Result is one page that a search found.
 type Result struct{ Title, URL, Snippet string }
+
+// Config returns the settings that the client was made with.
+func (c *Client) Config() settings.Web { return c.config }
 
 // Search returns at most limit results. at, if not nil, replaces the configured
 // service with a DuckDuckGo or SearXNG that is guarded like any page and gets no key.
@@ -60,7 +64,7 @@ func (c *Client) Search(ctx context.Context, query string, limit int, at *url.UR
 		read = readJSON
 	}
 	found, err := read(r)
-	return tidy(found, r.address, limit), err
+	return Tidy(found, r.address, limit), err
 }
 
 func (c *Client) searchAddress() (*url.URL, error) {
@@ -158,7 +162,8 @@ func target(link string) string {
 	return link
 }
 
-func tidy(found []Result, base *url.URL, limit int) []Result {
+// Tidy keeps up to limit results with distinct web addresses, which may be relative to base.
+func Tidy(found []Result, base *url.URL, limit int) []Result {
 	var kept []Result
 	seen := map[string]bool{"": true}
 	for _, r := range found {

@@ -9,7 +9,9 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/ohmo-dev/ohmo/harness/permit"
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/webclient"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
@@ -25,7 +27,9 @@ const (
 )
 
 const cronCreateDoc = `Schedule a job, or replace the one of that name. Its results go to this chat. Give one of:
-reminder, which is sent as it is, with no model; message, a prompt that an agent with no memory of this chat carries out; or command, for the shell.`
+reminder, which is sent as it is, with no model; message, a prompt that an agent with no memory of this chat carries out; or command, for the shell.
+To act when a page, feed or command's output changes, or on new mail, give watch with message: the agent then starts only on a change, and is given the difference.
+List the hosts and secrets that its runs need, so that they ask nothing.`
 
 type cronCreateArgs struct {
 	Name     string `json:"name"`
@@ -33,9 +37,13 @@ type cronCreateArgs struct {
 	Reminder string `json:"reminder,omitempty"`
 	Message  string `json:"message,omitempty"`
 	Command  string `json:"command,omitempty"`
+	Watch    *Watch `json:"watch,omitempty"`
 	Timezone string `json:"timezone,omitempty" jsonschema:"default the user's"`
 	Cwd      string `json:"cwd,omitempty"`
 	Enabled  *bool  `json:"enabled,omitempty"`
+	// Sites become the permit's Acts.
+	Sites []string `json:"sites,omitempty" jsonschema:"hosts on which a message's runs click and type in the browser"`
+	Access
 }
 
 type nameArgs struct {
@@ -60,7 +68,7 @@ func ScheduleTools(s Schedules) []tool.Tool {
 			all, err := s.Jobs(ctx)
 			for _, job := range all {
 				if strings.EqualFold(job.Name, a.Name) && job.Kind != Reminder && !job.Next.IsZero() {
-					action.Proposal = lang.From(ctx).T("Delete the schedule %s", job.Name) + "\n" + job.When.String() + ": " + clip.Line(job.Text, 300)
+					action.Proposal = lang.From(ctx).T("Delete the schedule %s", job.Name) + "\n" + job.When.InWords(lang.From(ctx)) + ": " + clip.Line(job.Text, 300)
 				}
 			}
 			return action, err
@@ -85,7 +93,7 @@ func ScheduleTools(s Schedules) []tool.Tool {
 type scheduleTools struct{ Schedules }
 
 func (a cronCreateArgs) job(now time.Time) (job Job, err error) {
-	job = Job{Name: strings.TrimSpace(a.Name), Enabled: a.Enabled == nil || *a.Enabled}
+	job = Job{Name: strings.TrimSpace(a.Name), Enabled: a.Enabled == nil || *a.Enabled, Watch: a.Watch}
 	for kind, text := range map[Kind]string{Reminder: a.Reminder, AgentWork: a.Message, ShellWork: a.Command} {
 		if strings.TrimSpace(text) != "" {
 			if job.Kind != "" {
@@ -94,8 +102,14 @@ func (a cronCreateArgs) job(now time.Time) (job Job, err error) {
 			job.Kind, job.Text = kind, text
 		}
 	}
-	if job.Kind == Reminder && a.Cwd != "" {
-		return job, errors.New("a reminder runs nothing, so it takes no cwd")
+	if job.Kind == Reminder && (a.Cwd != "" || len(a.Hosts)+len(a.Secrets) > 0) {
+		return job, errors.New("a reminder runs nothing, so it takes no cwd, hosts or secrets")
+	}
+	if len(a.Sites) > 0 && job.Kind != AgentWork || len(a.Sites) > maxAccess {
+		return job, fmt.Errorf("only a job with a message takes sites, and up to %d", maxAccess)
+	}
+	if job.Command() != "" {
+		job.Access = a.Access
 	}
 	if a.Timezone != "" {
 		zone, err := time.LoadLocation(a.Timezone)
@@ -116,6 +130,10 @@ func (j Job) Check() error {
 	switch every := j.When.Every; {
 	case j.Name == "" || len(j.Name) > maxNameBytes || strings.ContainsFunc(j.Name, unicode.IsControl):
 		return fmt.Errorf("a job needs a name of one line and up to %d bytes", maxNameBytes)
+	case j.Watch != nil && j.Kind != AgentWork:
+		return errors.New(`a watch needs a message, such as "Tell me what has changed."`)
+	case j.Watch != nil && j.Watch.check() != nil:
+		return j.Watch.check()
 	case j.Kind == "" || len(j.Text) > maxTextBytes:
 		return fmt.Errorf("a job needs a reminder, a message or a command, of up to %d bytes", maxTextBytes)
 	case j.Kind == AgentWork && every > 0 && every < minAgentInterval:
@@ -134,14 +152,24 @@ func (s scheduleTools) prepareCreate(ctx context.Context, env tool.Env, a cronCr
 	if job.Dir, err = folder(env, a.Cwd); err != nil {
 		return tool.Action{}, err
 	}
+	uses, err := a.Uses()
+	if err != nil {
+		return tool.Action{}, err
+	}
+	if uses.Acts, err = permit.ParseHosts(a.Sites); err != nil {
+		return tool.Action{}, err
+	}
 	old, err := s.Namesake(ctx, job.Name)
 	if err != nil {
 		return tool.Action{}, err
 	}
 	replaces := old != nil && !old.Next.IsZero()
 	action := tool.Action{
-		Summary: lang.From(ctx).T("Scheduling %s for %s", clip.Line(job.Name, 60), job.When), Guarded: true, Own: job.Kind == Reminder,
+		Summary: lang.From(ctx).T("Scheduling %s for %s", clip.Line(job.Name, 60), job.When), Own: job.Kind == Reminder,
 		Run: func(ctx context.Context) (string, error) {
+			if env.Permit != nil && env.Permit() != nil {
+				job.Permit = *env.Permit()
+			}
 			if err := s.Save(ctx, env.Call, job); err != nil {
 				return "", err
 			}
@@ -152,13 +180,36 @@ func (s scheduleTools) prepareCreate(ctx context.Context, env tool.Env, a cronCr
 			return done, nil
 		},
 	}
-	if job.Kind == ShellWork {
-		action.Command, action.Dir = job.Text, job.Dir
+	if job.Kind != Reminder {
+		action.Guarded, action.Dir, action.Uses = true, job.Dir, uses.With(sitesIn(job.Text))
+		action.Job, action.Command = describeNew(lang.From(ctx), job, s.Now().Location()), job.Command()
+	}
+	if job.Watch != nil && job.Watch.URL != "" {
+		address, _ := webclient.ParseURL(job.Watch.URL) // The job has been checked.
+		action.Uses = action.Uses.With(sitesIn(address.String()))
 	}
 	if replaces && (old.Kind != Reminder || old.Text != job.Text) {
 		action.Proposal = describeReplacement(lang.From(ctx), *old, job)
 	}
 	return action, nil
+}
+
+// describeNew is a job as its prompt shows it. The prompt adds any command.
+func describeNew(l lang.Lang, job Job, zone *time.Location) string {
+	next := l.T("Next run: %s", momentInWords(l, job.Next.In(zone)))
+	if !job.Enabled {
+		next = l.T("It starts paused.")
+	}
+	lines := []string{l.T("“%s”: %s", job.Name, job.When.InWords(l)), next}
+	if job.Watch != nil && job.Watch.Command != "" {
+		lines = append(lines, l.T("Only when the command's output changes"))
+	} else if job.Watch != nil {
+		lines = append(lines, job.Watch.Describe(l))
+	}
+	if job.Kind == AgentWork {
+		lines = append(lines, l.T("Task: %s", job.Text))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // describeReplacement shows all of the new job, since agreeing to it is the consent to its command.
@@ -169,6 +220,9 @@ func describeReplacement(l lang.Lang, old, next Job) string {
 			return l.T("%s, the reminder: %s", job.When, text)
 		case ShellWork:
 			return l.T("%s, in %s, the command: %s", job.When, job.Dir, text)
+		}
+		if job.Watch != nil {
+			text += "\n" + job.Watch.Describe(l)
 		}
 		return l.T("%s, the task: %s", job.When, text)
 	}
@@ -192,6 +246,9 @@ func describeJob(job Job, zone *time.Location) string {
 		next = "paused"
 	} else if job.Next.IsZero() {
 		next = "finished"
+	}
+	if job.Watch != nil {
+		next += "; " + clip.Line(job.Watch.Describe(lang.English), 200)
 	}
 	if job.Last != "" {
 		next += "; last run " + job.Last

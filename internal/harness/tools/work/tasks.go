@@ -30,8 +30,10 @@ type taskCreateArgs struct {
 	Description string `json:"description"`
 	Command     string `json:"command,omitempty"`
 	Cwd         string `json:"cwd,omitempty"`
+	Terminal    bool   `json:"terminal,omitempty" jsonschema:"for a REPL or a program that asks questions; task_input types into it"`
 	Prompt      string `json:"prompt,omitempty"`
 	Model       string `json:"model,omitempty"`
+	Access
 }
 
 type taskArgs struct {
@@ -81,6 +83,7 @@ func TaskTools(tasks Tasks, types func() []Definition) []tool.Tool {
 			})
 		}),
 		tool.New("task_output", "Show the end of a background task's output.", s.prepareOutput),
+		tool.New("task_input", inputDoc, s.prepareInput),
 		tool.New("task_stop", "Stop a background task or subagent.", func(ctx context.Context, _ tool.Env, a taskArgs) (tool.Action, error) {
 			return s.onTask(ctx, a.ID, "Stopped.", func(ctx context.Context, t Task) error { return s.tasks.Stop(ctx, t.ID) })
 		}),
@@ -148,8 +151,10 @@ func (s taskTools) prepareAgent(ctx context.Context, env tool.Env, a agentArgs) 
 
 func (s taskTools) prepareTask(ctx context.Context, env tool.Env, a taskCreateArgs) (tool.Action, error) {
 	switch {
-	case a.Type == "local_agent" && a.Command+a.Cwd != "":
-		return tool.Action{}, errors.New("an agent takes no command or cwd; say in the prompt what to run, and where")
+	case a.Type == "local_agent" && len(a.Hosts)+len(a.Secrets) > 0:
+		return tool.Action{}, errors.New("an agent takes no hosts or secrets; it asks for those that it needs")
+	case a.Type == "local_agent" && (a.Command+a.Cwd != "" || a.Terminal):
+		return tool.Action{}, errors.New("an agent takes no command or cwd, and no terminal; say in the prompt what to run, and where")
 	case a.Type == "local_agent":
 		return s.prepareAgent(ctx, env, agentArgs{Description: a.Description, Prompt: a.Prompt, Model: a.Model})
 	case a.Type != "" && a.Type != "local_bash" || strings.TrimSpace(a.Command) == "":
@@ -157,18 +162,30 @@ func (s taskTools) prepareTask(ctx context.Context, env tool.Env, a taskCreateAr
 	case a.Prompt+a.Model != "":
 		return tool.Action{}, errors.New("a command takes no prompt or model; those are for the type local_agent")
 	}
+	uses, err := a.Uses()
+	if err != nil {
+		return tool.Action{}, err
+	}
 	dir, err := folder(env, a.Cwd)
-	order := TaskSpec{Task: Task{Kind: ShellWork, Description: clip.Line(cmp.Or(a.Description, a.Command), 100)}, Text: a.Command, Dir: dir}
+	order := TaskSpec{Task: Task{Kind: ShellWork, Description: clip.Line(cmp.Or(a.Description, a.Command), 100), Terminal: a.Terminal}, Text: a.Command, Dir: dir, Access: a.Access}
 	action := s.starting(env, order)
+	action.Uses = uses
 	action.Summary, action.Command, action.Dir = lang.From(ctx).T("In the background: %s", order.Description), a.Command, dir
 	return action, err
 }
 
 func (s taskTools) starting(env tool.Env, order TaskSpec) tool.Action {
 	return tool.Action{Run: func(ctx context.Context) (string, error) {
+		if env.Permit != nil {
+			order.Permitted, order.Shown = env.Permit() != nil, env.Uses()
+		}
 		task, err := s.tasks.Start(ctx, env.Call, order)
 		if err != nil {
 			return "", err
+		}
+		if order.Terminal {
+			shown, err := s.awaitPrompt(ctx, env, task.ID, 0)
+			return "Started as task " + task.ID + ". Type into it with task_input, and end it when you are done.\n" + shown, err
 		}
 		return "Started as task " + task.ID + ". You will be woken with its outcome, so end your turn if you have nothing else to do.", nil
 	}}

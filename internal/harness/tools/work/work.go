@@ -5,10 +5,12 @@ package work
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/harness/permit"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 )
 
@@ -21,6 +23,8 @@ const (
 	ShellWork Kind = "shell"
 	// Reminder is a schedule that sends its text, with no model.
 	Reminder Kind = "reminder"
+	// Check is a task that looks at a [Watch], with no model.
+	Check Kind = "check"
 )
 
 // State is how a task stands.
@@ -46,6 +50,8 @@ type Task struct {
 	State       State  `json:"status"`
 	Progress    int    `json:"progress,omitempty"`
 	Note        string `json:"status_note,omitempty"`
+	// Terminal marks a command that can be typed into.
+	Terminal bool `json:"terminal,omitempty"`
 }
 
 // TaskSpec is a task to start.
@@ -54,6 +60,11 @@ type TaskSpec struct {
 	// Text is the prompt or the command, and Dir the command's folder.
 	Text, Dir string
 	Agent     Definition
+	// Access is what the command needs. Permitted means that a permit let it start, and so must cover it still.
+	Access    Access
+	Permitted bool
+	// Shown is what the command was found to use when it was allowed.
+	Shown permit.Permit
 }
 
 // Definition is a type of subagent. Its JSON form is stored.
@@ -88,6 +99,7 @@ type Tasks interface {
 	CreateTeam(ctx context.Context, name string) error
 	// DeleteTeam also stops the team's members.
 	DeleteTeam(ctx context.Context, name string) error
+	Terminals
 }
 
 // Parent is the address of whoever started a subagent.
@@ -102,6 +114,10 @@ type Job struct {
 	Text    string `json:"text"`
 	Dir     string `json:"dir,omitempty"`
 	Enabled bool   `json:"enabled"`
+	Watch   *Watch `json:"watch,omitempty"`
+	// Access is what its command names, and Permit what its runs may do unasked.
+	Access Access        `json:"access,omitzero"`
+	Permit permit.Permit `json:"permit,omitzero"`
 	// Next is zero if the job will not run again.
 	Next time.Time `json:"next,omitzero"`
 	// Last says how its latest run went.
@@ -121,6 +137,16 @@ type Schedules interface {
 	Toggle(ctx context.Context, name string, enabled bool) error
 	// Trigger starts a run now.
 	Trigger(ctx context.Context, name string) error
+}
+
+// CommandCall returns the arguments of the call of bash with which a task runs its command.
+func CommandCall(line, dir string, access Access) string {
+	args, _ := json.Marshal(struct { // Strings always encode.
+		Command string `json:"command"`
+		Cwd     string `json:"cwd"`
+		Access
+	}{line, dir, access})
+	return string(args)
 }
 
 // own returns an action that changes only the user's own records, and so needs no consent. Its

@@ -2,7 +2,12 @@
 // suite of tests serves every channel.
 package chattest
 
-import "time"
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+)
 
 // Platform is a chat platform as its users see it. Users are numbered, and user
 // 7 has the display name "User 7". Methods that wait fail the test in the end,
@@ -84,8 +89,9 @@ type Post struct {
 type File struct {
 	Name string
 	Data []byte
-	// Picture and Voice say how the platform presents it.
-	Picture, Voice bool
+	// Picture and Voice say how the platform presents it. Plays marks a recording or a film
+	// of the bot's that has a player in the chat.
+	Picture, Voice, Plays bool
 	// Size, if set, is claimed in place of the length of Data. A download then
 	// gives that many bytes, or the platform's refusal.
 	Size int64
@@ -105,3 +111,16 @@ type Message struct {
 	// Notifies is true if any version of it pinged a crowd or a person by name.
 	Notifies bool
 }
+
+// NamedAsMedia reports whether a file has a player in the apps that go by its name.
+func NamedAsMedia(name string) bool {
+	return slices.Contains([]string{".ogg", ".mp3", ".m4a", ".wav", ".mp4", ".mov"}, strings.ToLower(path.Ext(name)))
+}
+
+// IsOpus reports whether data starts as Opus in Ogg does.
+func IsOpus(data []byte) bool {
+	return len(data) > 36 && string(data[:4]) == "OggS" && string(data[28:36]) == "OpusHead"
+}
+
+// IsMP4 reports whether data starts as MP4 does, with or without a picture.
+func IsMP4(data []byte) bool { return len(data) > 8 && string(data[4:8]) == "ftyp" }

@@ -1,9 +1,6 @@
 package discordtest
 
 import (
-	"slices"
-	"time"
-
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 )
 
@@ -13,10 +10,10 @@ func (s *Server) Disconnect() (restore func()) {
 	defer s.Change()()
 	s.eachConn(func(c *conn) { c.drop() })
 	clear(s.sessions)
-	s.offline = true
+	s.Offline = true
 	return func() {
 		defer s.Change()()
-		s.offline = false
+		s.Offline = false
 	}
 }
 
@@ -62,31 +59,6 @@ func (s *Server) ServerOutage(during func()) {
 func (s *Server) Archive(thread chattest.Place) {
 	defer s.Change()()
 	s.roomAt(thread).archived = true
-}
-
-// Throttle implements [chattest.Platform].
-func (s *Server) Throttle(pause time.Duration) {
-	defer s.Change()()
-	s.throttle = pause
-}
-
-// Violations implements [chattest.Platform].
-func (s *Server) Violations() []string {
-	s.Mu.Lock()
-	defer s.Mu.Unlock()
-	return slices.Clone(s.violations)
-}
-
-// LoseAnswer implements [chattest.Platform].
-func (s *Server) LoseAnswer(text string) {
-	defer s.Change()()
-	s.loseAnswer = text
-}
-
-// Moderate refuses every later post that holds a word, with one of the codes of Discord's filters.
-func (s *Server) Moderate(word string, code int) {
-	defer s.Change()()
-	s.moderated, s.moderationCode = word, code
 }
 
 // Block implements [chattest.Platform].

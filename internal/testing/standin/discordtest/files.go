@@ -52,11 +52,32 @@ func (s *Server) upload(c *call, d *draft) (files []attachment, no *refusal) {
 			return nil, refuse(413, 40005, "Request entity too large")
 		case err == nil && part.FormName() == fmt.Sprintf("files[%d]", len(files)) && part.FileName() != "":
 			picture := slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(path.Ext(part.FileName())))
-			files = append(files, s.attach(chattest.File{Name: part.FileName(), Data: data, Picture: picture}))
+			files = append(files, s.attach(chattest.File{Name: part.FileName(), Data: data, Picture: picture, Plays: chattest.NamedAsMedia(part.FileName())}))
+			if kind := part.Header.Get("Content-Type"); strings.HasPrefix(kind, "audio/") {
+				files[len(files)-1].ContentType = kind
+			}
 		case err != nil || part.FormName() != "payload_json" || json.Unmarshal(data, d) != nil:
 			return nil, invalid(part.FormName())
 		}
 	}
+}
+
+// makeVoice checks a new message that has the flag of a voice message.
+func (s *Server) makeVoice(d draft, files []attachment) *refusal {
+	switch {
+	case d.Flags == nil || *d.Flags&flagVoice == 0:
+		return nil
+	case s.faults.NoVoice:
+		return refuse(400, 50173, "You cannot send voice messages in this channel.")
+	case d.Content != nil && *d.Content != "" || len(d.Components) > 0:
+		return refuse(400, 50159, "Voice messages do not support additional content.")
+	case len(files) != 1 || !strings.HasPrefix(files[0].ContentType, "audio/"):
+		return refuse(400, 50160, "Voice messages must have a single audio attachment.")
+	case len(d.Attachments) != 1 || d.Attachments[0].Seconds <= 0 || len(d.Attachments[0].Waveform) == 0 || len(d.Attachments[0].Waveform) > 256:
+		return refuse(400, 50161, "Voice messages must have supporting metadata.")
+	}
+	files[0].file.Voice = true
+	return nil
 }
 
 func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {

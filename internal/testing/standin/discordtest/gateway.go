@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 const (
@@ -49,16 +51,8 @@ type conn struct {
 	session string
 }
 
-func (s *Server) encode(v any) []byte {
-	data, err := json.Marshal(v)
-	if err != nil {
-		s.T.Error(err)
-	}
-	return data
-}
-
 func (s *Server) send(c *conn, op int, data any) {
-	c.out = append(c.out, s.encode(object{"op": op, "d": data, "s": nil, "t": nil}))
+	c.out = append(c.out, loopback.JSON(object{"op": op, "d": data, "s": nil, "t": nil}))
 }
 
 func (s *Server) dispatch(e event) {
@@ -75,7 +69,7 @@ func (s *Server) tell(to *session, e event) {
 		m.Content, m.Attachments = "", nil
 		e.data = m
 	}
-	frame := s.encode(object{"op": 0, "s": len(to.frames) + 1, "t": e.name, "d": e.data})
+	frame := loopback.JSON(object{"op": 0, "s": len(to.frames) + 1, "t": e.name, "d": e.data})
 	to.frames = append(to.frames, frame)
 	if to.conn != nil {
 		to.conn.out = append(to.conn.out, frame)
@@ -90,7 +84,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	s.Sockets.Add(1)
 	defer s.Sockets.Done()
 	unlock := s.Change()
-	offline := s.offline
+	offline := s.Offline
 	unlock()
 	if offline || r.URL.Query().Get("v") != "10" || r.URL.Query().Get("encoding") != "json" {
 		http.Error(w, "the gateway is not available", http.StatusServiceUnavailable)
@@ -159,7 +153,7 @@ func (s *Server) receive(c *conn, data []byte, atResumeURL bool) {
 	}
 	var g greeting
 	switch err := json.Unmarshal(data, &frame); {
-	case s.offline:
+	case s.Offline:
 		c.drop()
 	case err == nil && frame.Op == 1:
 		s.send(c, 11, nil)

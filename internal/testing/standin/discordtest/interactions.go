@@ -64,12 +64,9 @@ func (s *Server) slash(from user, in *room, text string) (id string) {
 // Click implements [chattest.Platform].
 func (s *Server) Click(user int, m chattest.Message, label string) (toast func() string) {
 	s.T.Helper()
-	i := slices.IndexFunc(m.Buttons, func(b string) bool { return strings.HasPrefix(b, label) })
-	if i < 0 {
-		s.T.Fatalf("no button starts with %q among %q", label, m.Buttons)
-	}
+	data := s.ButtonData(m, label)
 	defer s.Change()()
-	id := s.interact(click, s.user(user), s.roomAt(m.In), object{"component_type": 2, "custom_id": m.Data[i]})
+	id := s.interact(click, s.user(user), s.roomAt(m.In), object{"component_type": 2, "custom_id": data})
 	return func() string {
 		s.T.Helper()
 		return s.Told(id)

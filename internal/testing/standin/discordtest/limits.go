@@ -15,7 +15,7 @@ type window struct {
 
 func (s *Server) limit(c *call) *refusal {
 	if left := time.Until(c.room.pausedUntil); left > 0 {
-		s.violations = append(s.violations, fmt.Sprintf("%s %s came %v before the end of a pause", c.Method, c.URL.Path, left))
+		s.Violated("%s %s came %v before the end of a pause", c.Method, c.URL.Path, left)
 		return tooMany(c, left)
 	}
 	w := s.windows[c.Method+c.room.ID]

@@ -20,7 +20,13 @@ type draft struct {
 	Reference    *reference  `json:"message_reference"`
 	Nonce        string      `json:"nonce"`
 	EnforceNonce bool        `json:"enforce_nonce"`
-	Allowed      *struct {
+	Attachments  []struct {
+		ID       int     `json:"id"`
+		Name     string  `json:"filename"`
+		Seconds  float64 `json:"duration_secs"`
+		Waveform []byte  `json:"waveform"`
+	} `json:"attachments"`
+	Allowed *struct {
 		Parse       []string `json:"parse"`
 		Users       []string `json:"users"`
 		Roles       []string `json:"roles"`
@@ -79,8 +85,8 @@ func validRows(rows []component) bool {
 var unknownMessage = refuse(404, 10008, "Unknown Message")
 
 func (s *Server) create(c *call) any {
-	if pause := s.throttle; pause > 0 {
-		s.throttle, c.room.pausedUntil = 0, time.Now().Add(pause)
+	if pause := s.Pause; pause > 0 {
+		s.Pause, c.room.pausedUntil = 0, time.Now().Add(pause)
 		return tooMany(c, pause)
 	}
 	if no := s.limit(c); no != nil {
@@ -91,11 +97,11 @@ func (s *Server) create(c *call) any {
 	}
 	var d draft
 	files, no := s.upload(c, &d)
-	if s.moderated != "" && d.Content != nil && strings.Contains(*d.Content, s.moderated) {
-		return refuse(400, s.moderationCode, "Message was blocked by automatic moderation")
+	if d.Content != nil && s.Moderates(*d.Content) {
+		return refuse(400, s.ModerationCode, "Message was blocked by automatic moderation")
 	}
 	m := &message{Author: bot, Attachments: files}
-	if no = cmp.Or(no, d.apply(m, flagNoEmbeds|flagSilent), s.link(m, c.room, d.Reference)); no != nil {
+	if no = cmp.Or(no, s.makeVoice(d, files), d.apply(m, flagNoEmbeds|flagSilent|flagVoice), s.link(m, c.room, d.Reference)); no != nil {
 		return no
 	}
 	if earlier := s.nonces[d.Nonce]; d.EnforceNonce && d.Nonce != "" && earlier != nil && time.Since(earlier.posted) < nonceLife {
@@ -103,8 +109,7 @@ func (s *Server) create(c *call) any {
 	}
 	s.nonces[d.Nonce] = m
 	s.add(c.room, m)
-	if s.loseAnswer != "" && strings.Contains(Show(m.Content).Text, s.loseAnswer) {
-		s.loseAnswer = ""
+	if s.Loses(Show(m.Content).Text) {
 		return hangUp{}
 	}
 	return s.signed(m)

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 // call is a request whose body has been read. Handlers run under the lock.
@@ -77,7 +79,7 @@ func (s *Server) serve(handler func(*call) any) http.HandlerFunc {
 		}
 		unlock := s.Change()
 		answer := s.admit(&call{Request: r, body: body, header: w.Header()}, handler)
-		data := s.encode(answer)
+		data := loopback.JSON(answer)
 		unlock()
 		w.Header().Set("Content-Type", "application/json")
 		switch answer := answer.(type) {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
-	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 // The bot's token and ids.
@@ -23,7 +22,7 @@ const (
 
 // Server is the stand-in. It is a [chattest.Platform], and can do more.
 type Server struct {
-	loopback.Service
+	chattest.Base
 	began time.Time
 
 	lastID  uint64
@@ -37,18 +36,13 @@ type Server struct {
 	sessions     map[string]*session
 	faults       Faults
 	stats        Stats
-
-	offline        bool
-	outage         bool
-	throttle       time.Duration
-	loseAnswer     string
-	moderated      string
-	moderationCode int
-	violations     []string
+	outage       bool
 }
 
 // Faults are the ways in which the stand-in can be made to misbehave.
 type Faults struct {
+	// NoVoice takes away the permission to send voice messages.
+	NoVoice bool
 	// NoContentIntent switches the Message Content intent off in the portal.
 	NoContentIntent bool
 	// CloseResumes and CloseLogins answer each with that close code, if it is set.
@@ -93,6 +87,7 @@ func start(t testing.TB, inMemory bool) *Server {
 		began: time.Now(), rooms: map[string]*room{}, events: map[string]event{}, nonces: map[string]*message{}, windows: map[string]*window{},
 		interactions: map[string]*interaction{}, sessions: map[string]*session{},
 	}
+	s.Shown = s.seenIn
 	s.Start(t, s.routes(), s, inMemory)
 	return s
 }

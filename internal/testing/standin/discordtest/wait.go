@@ -25,18 +25,11 @@ func (s *Server) String() string {
 	return b.String()
 }
 
-// Messages implements [chattest.Platform].
-func (s *Server) Messages(chat chattest.Place) []chattest.Message {
-	s.Mu.Lock()
-	defer s.Mu.Unlock()
-	return s.seenIn(chat)
-}
-
-func (s *Server) seenIn(chat chattest.Place) []chattest.Message {
+func (s *Server) seenIn(chat string) []chattest.Message {
 	var seen []chattest.Message
 	for _, r := range s.rooms {
 		for _, m := range r.messages {
-			if r.place().Chat == chat.Chat && m.Author == bot {
+			if r.place().Chat == chat && m.Author == bot {
 				seen = append(seen, m.seen(r))
 			}
 		}
@@ -76,18 +69,6 @@ func (s *Server) Details(seen chattest.Message) Details {
 	return d
 }
 
-// Wait implements [chattest.Platform].
-func (s *Server) Wait(chat chattest.Place, what string, ok func([]chattest.Message) bool) (seen []chattest.Message) {
-	s.T.Helper()
-	s.Await(what, func() bool {
-		seen = s.seenIn(chat)
-		s.Mu.Unlock() // ok may ask the stand-in more
-		defer s.Mu.Lock()
-		return ok(seen)
-	})
-	return seen
-}
-
 func (s *Server) listening() (found bool) {
 	s.eachConn(func(c *conn) { found = found || !c.deaf && c.closing == 0 })
 	return found
@@ -113,8 +94,4 @@ func (s *Server) flushed() bool {
 }
 
 // Downloads implements [chattest.Platform].
-func (s *Server) Downloads() int {
-	s.Mu.Lock()
-	defer s.Mu.Unlock()
-	return s.stats.Downloads
-}
+func (s *Server) Downloads() int { return s.Stats().Downloads }

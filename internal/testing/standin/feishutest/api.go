@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 const (
@@ -79,7 +81,7 @@ func (r *request) decode(into any) *refusal {
 	if !strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") {
 		return refuse(9499, "Bad Request: the content type is not JSON")
 	}
-	if err := decode(r.body, into); err != nil {
+	if err := loopback.DecodeStrictly(r.body, into); err != nil {
 		return refuse(9499, "Bad Request: %v", err)
 	}
 	return nil
@@ -96,7 +98,7 @@ func (s *Server) routes() http.Handler {
 
 func (s *Server) serveAPI(route route, w http.ResponseWriter, raw *http.Request) {
 	body, err := io.ReadAll(raw.Body)
-	if err != nil || !s.Until(raw.Context(), func() bool { return !s.stalled[route.name] }) {
+	if err != nil || !s.UntilFlowing(raw.Context(), route.name) {
 		panic(http.ErrAbortHandler)
 	}
 	raw.Body = io.NopCloser(bytes.NewReader(body))
@@ -150,7 +152,7 @@ func (s *Server) call(route route, r *request) (no *refusal) {
 		return refuse(99991661, "Missing access token for authorization")
 	case time.Now().After(s.tokens[token]):
 		return refuse(99991663, "Invalid access token for authorization")
-	case route.scope != "" && !slices.Contains(s.scopes, route.scope):
+	case route.scope != "" && !slices.Contains(s.Scopes, route.scope):
 		return refuse(99991672, "Access denied. One of the following scopes is required: [%s]", route.scope)
 	}
 	if no := s.arranged(route, r); no != nil {
@@ -185,7 +187,7 @@ func (s *Server) listScopes(r *request) *refusal {
 	var scopes []object
 	for _, name := range allScopes {
 		status := 2 // asked for, and not granted
-		if slices.Contains(s.scopes, name) {
+		if slices.Contains(s.Scopes, name) {
 			status = 1
 		}
 		scopes = append(scopes, object{"scope_name": name, "scope_type": "tenant", "grant_status": status})

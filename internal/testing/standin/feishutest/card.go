@@ -11,6 +11,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 const (
@@ -67,7 +68,7 @@ var (
 
 func parseCard(content string) (*card, *refusal) {
 	c := &card{}
-	err := decode(content, c)
+	err := loopback.DecodeStrictly(content, c)
 	switch {
 	case err != nil:
 	case c.Schema != "2.0" || c.Config.Shared != nil && !*c.Config.Shared:

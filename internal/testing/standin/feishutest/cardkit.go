@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 const streamLife = 10 * time.Minute
@@ -108,7 +110,7 @@ func (s *Server) setCard(r *request) *refusal {
 	}
 	return s.change(r, &body, &body.Sequence, func(e *entity) (*card, *refusal) {
 		next := *e.card
-		if err := decode(body.Settings, &struct{ Config *cardConfig }{&next.Config}); err != nil {
+		if err := loopback.DecodeStrictly(body.Settings, &struct{ Config *cardConfig }{&next.Config}); err != nil {
 			return nil, refuse(300122, "Failed to update card configuration: %v", err)
 		}
 		return &next, nil

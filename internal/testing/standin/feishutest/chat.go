@@ -128,26 +128,12 @@ func (s *Server) describeChat(r *request) *refusal {
 	return nil
 }
 
-func (s *Server) Messages(in chattest.Place) []chattest.Message {
-	defer s.Change()()
-	return s.shown(in.Chat)
-}
-
 func (s *Server) shown(chat string) (shown []chattest.Message) {
 	for _, m := range s.chats[chat].messages {
 		if m.sender == AppID && !m.recalled {
 			shown = append(shown, m.Message)
 		}
 	}
-	return shown
-}
-
-func (s *Server) Wait(in chattest.Place, what string, ok func([]chattest.Message) bool) (shown []chattest.Message) {
-	s.T.Helper()
-	s.Await(what+" in chat "+in.Chat, func() bool {
-		shown = s.shown(in.Chat)
-		return ok(shown)
-	})
 	return shown
 }
 

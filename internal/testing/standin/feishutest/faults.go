@@ -6,23 +6,6 @@ import (
 	"time"
 )
 
-// faults is what tests have arranged to go wrong, and what came of it.
-type faults struct {
-	scopes         []string
-	refusals       map[string][]int
-	stalled        map[string]bool
-	pause          time.Duration
-	pausedUntil    time.Time
-	lose           []string
-	moderated      string
-	moderationCode int
-
-	offline, tenantIDs bool
-	frameSize          int
-
-	violations []string
-}
-
 // Call is a request to the REST API.
 type Call struct {
 	// Route is one of the names in this package's table of routes, such as "send".
@@ -39,48 +22,21 @@ func (s *Server) Calls(route string) []Call {
 	return slices.DeleteFunc(slices.Clone(s.calls), func(c Call) bool { return c.Route != route })
 }
 
-// Refuse answers a route's next calls with these codes, one each. A zero lets
-// its call through, and a code such as 502 is the HTTP status too.
-func (s *Server) Refuse(route string, codes ...int) {
-	defer s.Change()()
-	s.refusals[route] = codes
-}
-
 // arranged returns the refusal that a test has set up for a call, if any.
 func (s *Server) arranged(route route, r *request) *refusal {
 	writes := r.Method != http.MethodGet && !route.signsIn() && route.name != "react"
 	switch {
 	case writes && time.Now().Before(s.pausedUntil):
-		s.violations = append(s.violations, route.name+" came "+time.Until(s.pausedUntil).String()+" early")
-	case s.pause > 0 && (route.name == "send" || route.name == "reply"):
-		s.pausedUntil, s.pause = time.Now().Add(s.pause), 0
+		s.Violated("%s came %v early", route.name, time.Until(s.pausedUntil))
+	case s.Pause > 0 && (route.name == "send" || route.name == "reply"):
+		s.pausedUntil, s.Pause = time.Now().Add(s.Pause), 0
 	default:
-		codes := s.refusals[route.name]
-		if len(codes) == 0 {
-			return nil
+		if code := s.TakeRefusal(route.name); code != 0 {
+			return refuse(code, "refused, as the test arranged")
 		}
-		if s.refusals[route.name] = codes[1:]; codes[0] == 0 {
-			return nil
-		}
-		return refuse(codes[0], "refused, as the test arranged")
+		return nil
 	}
 	return &refusal{codeAppThrottled, "request trigger frequency limit", time.Until(s.pausedUntil)}
-}
-
-// Stall leaves a route's calls unanswered until the result is called.
-func (s *Server) Stall(route string) (release func()) {
-	defer s.Change()()
-	s.stalled[route] = true
-	return func() {
-		defer s.Change()()
-		delete(s.stalled, route)
-	}
-}
-
-// Revoke takes scopes from the app.
-func (s *Server) Revoke(scopes ...string) {
-	defer s.Change()()
-	s.scopes = slices.DeleteFunc(s.scopes, func(scope string) bool { return slices.Contains(scopes, scope) })
 }
 
 // ExpireTokens voids the tenant's tokens ahead of their time.
@@ -99,48 +55,6 @@ func (s *Server) ShowTenantIDs() {
 func (s *Server) SplitEvents(size int) {
 	defer s.Change()()
 	s.frameSize = size
-}
-
-// Deafen leaves the present connections open, but silent in both directions.
-func (s *Server) Deafen() {
-	defer s.Change()()
-	for _, c := range s.conns {
-		c.deaf = true
-	}
-}
-
-func (s *Server) Disconnect() func() {
-	defer s.Change()()
-	for _, c := range s.conns {
-		c.drop()
-	}
-	s.offline, s.conns = true, nil
-	return func() {
-		defer s.Change()()
-		s.offline = false
-	}
-}
-
-func (s *Server) Throttle(pause time.Duration) {
-	defer s.Change()()
-	s.pause = pause
-}
-
-// Violations also describes each frame that broke the long connection's protocol.
-func (s *Server) Violations() []string {
-	defer s.Change()()
-	return slices.Clone(s.violations)
-}
-
-func (s *Server) LoseAnswer(text string) {
-	defer s.Change()()
-	s.lose = append(s.lose, text)
-}
-
-// Moderate refuses every later post that holds a word, as a tenant's data protection does.
-func (s *Server) Moderate(word string, code int) {
-	defer s.Change()()
-	s.moderated, s.moderationCode = word, code
 }
 
 func (s *Server) Block(user int) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 const (
@@ -64,11 +65,13 @@ func (s *Server) uploadFile(r *request) *refusal {
 	if no != nil {
 		return no
 	}
-	// The other types need messages of their own kinds.
-	if r.FormValue("file_type") != "stream" || r.FormValue("file_name") == "" {
+	f, kind := chattest.File{Name: r.FormValue("file_name"), Data: data}, r.FormValue("file_type")
+	f.Voice = kind == "opus" && chattest.IsOpus(data)
+	f.Plays = f.Voice || kind == "mp4" && chattest.IsMP4(data)
+	if kind != "stream" && !f.Plays || f.Name == "" {
 		return refuse(234001, "Invalid request param: file_type or file_name")
 	}
-	r.answer["data"] = object{"file_key": s.store(chattest.File{Name: r.FormValue("file_name"), Data: data})}
+	r.answer["data"] = object{"file_key": s.store(f)}
 	return nil
 }
 
@@ -86,13 +89,6 @@ func (s *Server) download(r *request) *refusal {
 	case f.Size > maxDownload:
 		return refuse(234037, "Downloaded file size exceeds limit.")
 	}
-	r.file = io.MultiReader(bytes.NewReader(f.Data), io.LimitReader(zeros{}, f.Size-int64(len(f.Data))))
+	r.file = io.LimitReader(loopback.Padded(f.Data), max(f.Size, int64(len(f.Data))))
 	return nil
-}
-
-type zeros struct{}
-
-func (zeros) Read(p []byte) (int, error) {
-	clear(p)
-	return len(p), nil
 }

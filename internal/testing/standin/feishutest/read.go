@@ -38,7 +38,7 @@ func (m *message) item(r *request) object {
 }
 
 func (s *Server) readable(c *chat) *refusal {
-	if c.person == "" && !slices.Contains(s.scopes, groupScope) {
+	if c.person == "" && !slices.Contains(s.Scopes, groupScope) {
 		return refuse(230027, "Lack of necessary permissions, ext=need scope: %s", groupScope)
 	}
 	return nil

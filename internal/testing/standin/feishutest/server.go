@@ -4,7 +4,6 @@
 package feishutest
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,9 +26,10 @@ const (
 )
 
 // Server is one tenant with one custom app. Beyond [chattest.Platform], it has
-// the faults and probes that the adapter's own tests need.
+// the faults and probes that the adapter's own tests need. A refusal's code such as 502
+// is the HTTP status too, and the violations include each frame that broke the protocol.
 type Server struct {
-	loopback.Service
+	chattest.App[int]
 
 	serial   int
 	tokens   map[string]time.Time // when each expires
@@ -42,9 +42,11 @@ type Server struct {
 	calls    []Call
 
 	tickets map[string]bool
-	conns   []*conn
 	events  []*event
-	faults
+
+	pausedUntil time.Time
+	tenantIDs   bool
+	frameSize   int
 }
 
 // Platform starts a tenant for the conformance suite.
@@ -61,8 +63,8 @@ func start(t testing.TB, inMemory bool) *Server {
 		tokens: map[string]time.Time{}, tickets: map[string]bool{},
 		chats: map[string]*chat{}, messages: map[string]*message{}, byUUID: map[string]*message{},
 		cards: map[string]*entity{}, files: map[string]chattest.File{},
-		faults: faults{scopes: slices.Clone(allScopes), refusals: map[string][]int{}, stalled: map[string]bool{}},
 	}
+	s.Scopes, s.Shown = slices.Clone(allScopes), s.shown
 	s.Start(t, s.routes(), s, inMemory)
 	return s
 }
@@ -96,7 +98,7 @@ func (s *Server) String() string {
 				m.ID, m.sender, m.In.Thread, m.Text, m.Buttons, len(m.Files), m.recalled)
 		}
 	}
-	fmt.Fprintf(&b, "%d connections, %d events not acknowledged; latest calls:\n", len(s.conns), s.unacked())
+	fmt.Fprintf(&b, "%d connections, %d events not acknowledged; latest calls:\n", len(s.Conns), s.unacked())
 	for _, c := range s.calls[max(0, len(s.calls)-15):] {
 		fmt.Fprintf(&b, "  %s %d %s\n", c.Route, c.Code, c.Reason)
 	}
@@ -106,15 +108,4 @@ func (s *Server) String() string {
 // object is JSON that the stand-in writes and never reads.
 type object = map[string]any
 
-func encode(v any) string {
-	text, err := json.Marshal(v)
-	check(err)
-	return string(text)
-}
-
-// decode refuses fields that Feishu does not know.
-func decode(text string, into any) error {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
-}
+func encode(v any) string { return string(loopback.JSON(v)) }

@@ -12,6 +12,9 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 const (
@@ -24,8 +27,7 @@ var clientConfig = object{"ReconnectCount": -1, "ReconnectInterval": 120, "Recon
 
 // conn is one long connection. The newest gets the events.
 type conn struct {
-	drop  context.CancelFunc
-	deaf  bool
+	*chattest.Conn
 	pings int // not yet answered
 }
 
@@ -53,7 +55,7 @@ func (s *Server) emit(kind string, body object) *event {
 	e.payload = encode(object{"schema": "2.0", "event": body, "header": object{
 		"event_id": e.id, "event_type": kind, "app_id": AppID, "token": VerificationToken, "create_time": strconv.FormatInt(created, 10),
 	}})
-	if !s.offline {
+	if !s.Offline {
 		s.events = append(s.events, e)
 	}
 	return e
@@ -81,7 +83,7 @@ func (s *Server) WaitTaken() {
 
 func (s *Server) WaitListening() {
 	s.T.Helper()
-	s.Await("a long connection", func() bool { return len(s.conns) > 0 })
+	s.Await("a long connection", func() bool { return len(s.Conns) > 0 })
 }
 
 func (s *Server) issueTicket(r *request) *refusal {
@@ -89,7 +91,7 @@ func (s *Server) issueTicket(r *request) *refusal {
 	switch {
 	case r.decode(&app) != nil || app.AppID != AppID || app.AppSecret != AppSecret:
 		return refuse(1000040345, "app_id or app_secret is invalid")
-	case s.offline:
+	case s.Offline:
 		return refuse(1, "system busy")
 	}
 	ticket := s.newID(ticketPrefix)
@@ -103,11 +105,11 @@ func (s *Server) issueTicket(r *request) *refusal {
 // by the time its client knows that it is connected.
 func (s *Server) admit(ticket string, c *conn) bool {
 	defer s.Change()()
-	if !s.tickets[ticket] || s.offline {
+	if !s.tickets[ticket] || s.Offline {
 		return false
 	}
 	delete(s.tickets, ticket)
-	s.conns = append(s.conns, c)
+	s.Conns = append(s.Conns, c.Conn)
 	return true
 }
 
@@ -116,7 +118,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	defer s.Sockets.Done()
 	ctx, drop := context.WithCancel(s.Ctx)
 	defer drop()
-	c := &conn{drop: drop}
+	c := &conn{Conn: &chattest.Conn{Drop: drop}}
 	if !s.admit(r.FormValue("ticket"), c) {
 		w.Header().Set("Handshake-Status", "514")
 		http.Error(w, "authentication failed", http.StatusBadRequest)
@@ -124,7 +126,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	}
 	defer func() {
 		defer s.Change()()
-		s.conns = slices.DeleteFunc(s.conns, func(other *conn) bool { return other == c })
+		s.Conns = slices.DeleteFunc(s.Conns, func(other *chattest.Conn) bool { return other == c.Conn })
 	}()
 	socket, err := websocket.Accept(w, r, nil)
 	if err != nil {
@@ -139,7 +141,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 		}
 		unlock := s.Change()
 		if err := s.take(c, kind, wire); err != nil {
-			s.violations = append(s.violations, "a bad frame: "+err.Error())
+			s.Violated("a bad frame: %v", err)
 			drop()
 		}
 		unlock()
@@ -159,7 +161,7 @@ func (s *Server) feed(ctx context.Context, c *conn, socket *websocket.Conn) {
 
 // next takes what a connection is to be sent now.
 func (s *Server) next(c *conn) (frames []frame) {
-	if c.deaf || !slices.Contains(s.conns, c) {
+	if c.Deaf || !slices.Contains(s.Conns, c.Conn) {
 		return nil
 	}
 	if c.pings > 0 {
@@ -167,7 +169,7 @@ func (s *Server) next(c *conn) (frames []frame) {
 		return []frame{{Service: service, Headers: []header{{"type", "pong"}}, Payload: []byte(encode(clientConfig))}}
 	}
 	i := slices.IndexFunc(s.events, func(e *event) bool { return e.due(c) })
-	if i < 0 || c != s.conns[len(s.conns)-1] {
+	if i < 0 || c.Conn != s.Conns[len(s.Conns)-1] {
 		return nil
 	}
 	e := s.events[i]
@@ -185,7 +187,7 @@ func (s *Server) next(c *conn) (frames []frame) {
 func (s *Server) take(c *conn, kind websocket.MessageType, wire []byte) error {
 	f, err := parseFrame(wire)
 	switch {
-	case err != nil || c.deaf:
+	case err != nil || c.Deaf:
 		return err
 	case kind != websocket.MessageBinary || f.Service != service:
 		return errors.New("it is text, or for another service")
@@ -204,7 +206,7 @@ func (s *Server) take(c *conn, kind websocket.MessageType, wire []byte) error {
 		Headers map[string]string
 		Data    []byte
 	}
-	if err := decode(string(f.Payload), &ack); err != nil || ack.Code != http.StatusOK {
+	if err := loopback.DecodeStrictly(string(f.Payload), &ack); err != nil || ack.Code != http.StatusOK {
 		return err
 	}
 	return e.settle(string(ack.Data))
@@ -215,7 +217,7 @@ func (e *event) settle(answer string) error {
 	var reply struct {
 		Toast *struct{ Type, Content string }
 	}
-	if err := decode(cmp.Or(answer, "{}"), &reply); err != nil {
+	if err := loopback.DecodeStrictly(cmp.Or(answer, "{}"), &reply); err != nil {
 		return err
 	}
 	if toast := reply.Toast; toast != nil {

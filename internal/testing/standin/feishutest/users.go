@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 )
@@ -80,7 +79,7 @@ func (s *Server) Repeat(id string) {
 func (s *Server) announce(m *message) {
 	chatType := "p2p"
 	if s.chats[m.In.Chat].person == "" {
-		if chatType = "group"; !slices.Contains(s.scopes, groupScope) && !slices.Contains(m.mentions, BotOpenID) {
+		if chatType = "group"; !slices.Contains(s.Scopes, groupScope) && !slices.Contains(m.mentions, BotOpenID) {
 			return
 		}
 	}
@@ -120,14 +119,11 @@ func (s *Server) SendUnknownEvent() {
 // Click sends frames of type "event" and "card" in turn, since either is reported.
 func (s *Server) Click(user int, m chattest.Message, label string) func() string {
 	s.T.Helper()
-	i := slices.IndexFunc(m.Buttons, func(b string) bool { return strings.HasPrefix(b, label) })
-	if i < 0 {
-		s.T.Fatalf("no button starts with %q in %+v", label, m)
-	}
+	data := s.ButtonData(m, label)
 	defer s.Change()()
 	e := s.emit(clickEvent, object{
 		"operator": s.idsOf(s.UserID(user)), "token": s.newID("c-"), "host": "im_message",
-		"action":  object{"tag": "button", "value": object{"data": m.Data[i]}},
+		"action":  object{"tag": "button", "value": object{"data": data}},
 		"context": object{"open_message_id": m.ID, "open_chat_id": m.In.Chat},
 	})
 	return func() string {

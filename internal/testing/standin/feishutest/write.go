@@ -1,11 +1,11 @@
 package feishutest
 
 import (
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 // maxBody is the most that a request with a card or a post may hold.
@@ -68,8 +68,8 @@ func (s *Server) post(r *request, c *chat, l outgoing, parent *message, inThread
 		return refuse(99992402, "field validation failed: uuid")
 	case len(r.body) > maxBody:
 		return refuse(230025, "The length of the message content reaches its limit.")
-	case s.moderated != "" && strings.Contains(r.body, s.moderated):
-		return refuse(s.moderationCode, "The messages do NOT pass the audit.")
+	case s.Moderates(r.body):
+		return refuse(s.ModerationCode, "The messages do NOT pass the audit.")
 	case c.blocked:
 		return refuse(230053, "The user has stopped the bot from sending messages.")
 	case !c.sends.allow(5):
@@ -84,9 +84,7 @@ func (s *Server) post(r *request, c *chat, l outgoing, parent *message, inThread
 	}
 	s.add(c, m, parent, inThread)
 	s.byUUID[l.UUID], r.answer["data"] = m, m.item(r)
-	if i := slices.IndexFunc(s.lose, func(text string) bool { return strings.Contains(m.Text, text) }); i >= 0 {
-		s.lose, r.hangUp = slices.Delete(s.lose, i, i+1), true
-	}
+	r.hangUp = s.Loses(m.Text)
 	return nil
 }
 
@@ -100,7 +98,7 @@ func (s *Server) compose(m *message) *refusal {
 			Card string `json:"card_id"`
 		} `json:"data"`
 	}
-	err := decode(m.content, &content)
+	err := loopback.DecodeStrictly(m.content, &content)
 	switch m.kind {
 	case "interactive":
 		if err == nil && content.Type == "card" {
@@ -113,10 +111,13 @@ func (s *Server) compose(m *message) *refusal {
 		return no
 	case "post":
 		return m.composePost()
-	case "image", "file":
+	case "image", "file", "audio", "media":
 		f, uploaded := s.files[content.Image+content.File]
 		if err != nil || !uploaded || f.Picture != (content.Image != "") || f.Picture != (m.kind == "image") {
 			return refuse(codeBadParameter, "invalid image_key or file_key")
+		}
+		if f.Voice != (m.kind == "audio") || f.Plays != (m.kind == "audio" || m.kind == "media") {
+			return refuse(230055, "The type of file upload does not match the type of message being sent.")
 		}
 		if m.Files = []chattest.File{f}; !f.Picture {
 			m.content = encode(object{"file_key": content.File, "file_name": f.Name})
@@ -132,7 +133,7 @@ func (m *message) composePost() *refusal {
 			Content [][]struct{ Tag, Text string }
 		} `json:"zh_cn"`
 	}
-	if decode(m.content, &post) != nil || len(post.Chinese.Content) == 0 {
+	if loopback.DecodeStrictly(m.content, &post) != nil || len(post.Chinese.Content) == 0 {
 		return refuse(codeBadParameter, "invalid post")
 	}
 	var lines []string

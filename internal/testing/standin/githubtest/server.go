@@ -44,7 +44,7 @@ func New(t *testing.T, home string) *Server {
 	if _, err := exec.LookPath(gitProgram); err != nil && os.Getenv("CI") != "true" {
 		t.Skip("this needs git")
 	}
-	s := &Server{t: t, root: t.TempDir(), Bin: t.TempDir(), Token: "gho_" + rand.Text(), holding: map[string]chan struct{}{}}
+	s := &Server{t: t, root: t.TempDir(), Bin: filepath.Join(home, "bin"), Token: "gho_" + rand.Text(), holding: map[string]chan struct{}{}}
 	s.must(os.Mkdir(filepath.Join(s.root, "repo.git"), 0o700))
 	s.Git("init", "--bare", "-b", "main")
 	mux := http.NewServeMux()
@@ -55,6 +55,7 @@ func New(t *testing.T, home string) *Server {
 	s.Remote = server.URL + "/repo.git"
 	self, err := os.Executable()
 	s.must(err)
+	s.must(os.MkdirAll(s.Bin, 0o700))
 	s.must(os.Symlink(self, filepath.Join(s.Bin, "gh")))
 	for name, content := range map[string]string{
 		".gitconfig":       "[user]\nname = Owner\nemail = owner@example.com\n[credential]\nhelper = store\n",

@@ -62,9 +62,12 @@ func Proxy(t testing.TB) *ProxyServer {
 }
 
 func (p *ProxyServer) refuse(w http.ResponseWriter, r *http.Request) {
-	p.mu.Lock()
-	p.asked = append(p.asked, r.Host)
-	p.mu.Unlock()
+	// Any other request is from a client of a server that had this port before.
+	if r.Method == http.MethodConnect || r.URL.IsAbs() {
+		p.mu.Lock()
+		p.asked = append(p.asked, r.Host)
+		p.mu.Unlock()
+	}
 	http.Error(w, "the test proxy refuses every host", http.StatusForbidden)
 }
 

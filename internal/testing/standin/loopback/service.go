@@ -10,15 +10,14 @@ import (
 	"time"
 )
 
-// Patience is how long [Service.Await] waits.
-const Patience = 2 * time.Minute
-
 // Service is what a stand-in embeds: an HTTP server that lasts as long as a test,
 // and a lock on the stand-in's state, with a way to wait for that state to change.
 type Service struct {
 	// URL is the base URL.
 	URL string
 	T   testing.TB
+	// Patience is how long [Service.Await] waits: two minutes, unless it is changed after Start.
+	Patience time.Duration
 	// Ctx ends with the test, which then waits for Sockets.
 	Ctx     context.Context
 	Sockets sync.WaitGroup
@@ -40,7 +39,7 @@ func (s *Service) Start(t testing.TB, routes http.Handler, state fmt.Stringer, i
 		_ = server.Listener.Close()
 		server.Listener, s.client = NewPipes()
 	}
-	s.URL = "http://" + server.Listener.Addr().String()
+	s.URL, s.Patience = "http://"+server.Listener.Addr().String(), 2*time.Minute
 	server.Start()
 	t.Cleanup(func() {
 		cancel()
@@ -58,38 +57,49 @@ func (s *Service) Client() *http.Client { return s.client }
 func (s *Service) Change() (unlock func()) {
 	s.Mu.Lock()
 	return func() {
-		close(s.changed)
-		s.changed = make(chan struct{})
+		s.Notify()
 		s.Mu.Unlock()
 	}
 }
 
+// Notify wakes all who wait. The lock is held.
+func (s *Service) Notify() {
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
 // Until reports whether ok, which runs under the lock, came true before ctx or the test ended.
 func (s *Service) Until(ctx context.Context, ok func() bool) bool {
-	for {
-		s.Mu.Lock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
+	return ok() || s.UntilLocked(ctx, ok)
+}
+
+// UntilLocked is Until for a caller that holds the lock, which it gives up only while it
+// waits. Once ctx has ended, it does not ask ok.
+func (s *Service) UntilLocked(ctx context.Context, ok func() bool) bool {
+	for ctx.Err() == nil && s.Ctx.Err() == nil {
 		changed := s.changed // This is read first, since ok may let go of the lock.
-		done := ok()
-		s.Mu.Unlock()
-		if done {
+		if ok() {
 			return true
 		}
+		s.Mu.Unlock()
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return false
 		case <-s.Ctx.Done():
-			return false
 		}
+		s.Mu.Lock()
 	}
+	return false
 }
 
 // Await fails the test if ok, which runs under the lock, stays false.
 func (s *Service) Await(what string, ok func() bool) {
 	s.T.Helper()
-	ctx, cancel := context.WithTimeout(s.Ctx, Patience)
+	ctx, cancel := context.WithTimeout(s.Ctx, s.Patience)
 	defer cancel()
 	if !s.Until(ctx, ok) {
-		s.T.Fatalf("the stand-in waited %v for %s\n%v", Patience, what, s.state)
+		s.T.Fatalf("the stand-in waited %v for %s\n%v", s.Patience, what, s.state)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 type anthropicSpeaker struct {
@@ -19,7 +21,7 @@ func (s *anthropicSpeaker) begin() {
 	if s.reply.Reasoning == nil {
 		return
 	}
-	text, signature := encode(*s.reply.Reasoning), s.rules.sign(s.req.Model, *s.reply.Reasoning, s.req.boundPrefix()...)
+	text, signature := loopback.JSON(*s.reply.Reasoning), s.rules.sign(s.req.Model, *s.reply.Reasoning, s.req.boundPrefix()...)
 	s.open("thinking", `"thinking":"","signature":""`, fmt.Sprintf(`"thinking":%s,"signature":%q`, text, signature))
 	s.delta("thinking_delta", "thinking", *s.reply.Reasoning)
 	s.delta("signature_delta", "signature", signature)
@@ -27,13 +29,13 @@ func (s *anthropicSpeaker) begin() {
 
 func (s *anthropicSpeaker) say(piece string) {
 	if s.kind != "text" {
-		s.open("text", `"text":""`, `"text":`+string(encode(strings.Join(s.reply.Pieces, ""))))
+		s.open("text", `"text":""`, `"text":`+string(loopback.JSON(strings.Join(s.reply.Pieces, ""))))
 	}
 	s.delta("text_delta", "text", piece)
 }
 
 func (s *anthropicSpeaker) startCall(_ int, c Call) {
-	start := fmt.Sprintf(`"id":%s,"name":%s,"input":`, encode(c.ID), encode(c.Name))
+	start := fmt.Sprintf(`"id":%s,"name":%s,"input":`, loopback.JSON(c.ID), loopback.JSON(c.Name))
 	s.open("tool_use", start+"{}", start+cmp.Or(c.Args, "{}"))
 }
 
@@ -48,7 +50,7 @@ func (s *anthropicSpeaker) open(kind, atStart, atEnd string) {
 }
 
 func (s *anthropicSpeaker) delta(kind, key, value string) {
-	s.typed("content_block_delta", `,"index":%d,"delta":{"type":%q,%q:%s}`, len(s.sent)-1, kind, key, encode(value))
+	s.typed("content_block_delta", `,"index":%d,"delta":{"type":%q,%q:%s}`, len(s.sent)-1, kind, key, loopback.JSON(value))
 }
 
 func (s *anthropicSpeaker) close() {
@@ -75,5 +77,5 @@ func (s *anthropicSpeaker) message(stop string, output int) []byte {
 	u := s.usage()
 	return fmt.Appendf(nil, `{"id":"msg_%d","type":"message","role":"assistant","model":%s,"content":[%s],"stop_reason":%s,`+
 		`"usage":{"input_tokens":%d,"cache_read_input_tokens":%d,"cache_creation_input_tokens":%d,"output_tokens":%d}}`,
-		s.req.N, encode(s.req.Model), strings.Join(s.sent, ","), stop, u.Input-u.Cached-u.CacheWritten, u.Cached, u.CacheWritten, output)
+		s.req.N, loopback.JSON(s.req.Model), strings.Join(s.sent, ","), stop, u.Input-u.Cached-u.CacheWritten, u.Cached, u.CacheWritten, output)
 }

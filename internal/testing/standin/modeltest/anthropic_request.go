@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 // anthropicRequest has every field that is accepted. Any other is refused.
@@ -59,7 +61,7 @@ func (b *blocks) UnmarshalJSON(data []byte) error {
 	err := json.Unmarshal(data, &list)
 	for _, raw := range list {
 		next := block{raw: string(raw)}
-		err = errors.Join(err, decodeStrictly(raw, &next))
+		err = errors.Join(err, loopback.DecodeStrictly(raw, &next))
 		*b = append(*b, next)
 	}
 	return err
@@ -79,7 +81,7 @@ func generation(model string) int {
 
 func (r *Request) parseAnthropic(body []byte, rules rules) error {
 	var wire anthropicRequest
-	if err := decodeStrictly(body, &wire); err != nil {
+	if err := loopback.DecodeStrictly(body, &wire); err != nil {
 		return err
 	}
 	r.Model, r.Stream, r.IncludeUsage, r.MaxTokens = wire.Model, wire.Stream, true, wire.MaxTokens

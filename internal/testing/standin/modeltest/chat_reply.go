@@ -3,6 +3,8 @@ package modeltest
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 type wireChoice struct {
@@ -75,7 +77,7 @@ func (s *chatSpeaker) envelope(usage string, choices ...wireChoice) []byte {
 		object += ".chunk"
 	}
 	return fmt.Appendf(nil, `{"id":"chatcmpl-%d","object":%q,"created":1,"model":%s,"choices":%s,"usage":%s}`,
-		s.req.N, object, encode(s.req.Model), encode(append([]wireChoice{}, choices...)), usage)
+		s.req.N, object, loopback.JSON(s.req.Model), loopback.JSON(append([]wireChoice{}, choices...)), usage)
 }
 
 func (s *chatSpeaker) delta(d wireDelta) { s.event("", s.envelope("null", wireChoice{Delta: &d})) }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 // chatRequest has every field that is accepted. Any other is refused.
@@ -48,7 +50,7 @@ var reasoningModel = regexp.MustCompile(`^(gpt-[5-9]|o[134])`)
 
 func (r *Request) parseChat(body []byte, top fields) error {
 	var wire chatRequest
-	if err := decodeStrictly(body, &wire); err != nil {
+	if err := loopback.DecodeStrictly(body, &wire); err != nil {
 		return err
 	}
 	r.Model, r.Effort, r.Stream = wire.Model, wire.Effort, wire.Stream

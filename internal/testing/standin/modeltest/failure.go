@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 func (f Failure) Error() string { return f.Message }
@@ -37,18 +39,18 @@ func (f Failure) inner(format Format) []byte {
 	switch {
 	case f.ResetsIn > 0:
 		return fmt.Appendf(nil, `{"type":%q,"message":%s,"plan_type":"plus","resets_at":%d,"resets_in_seconds":%d}`,
-			f.Code, encode(f.Message), time.Now().Unix()+int64(f.ResetsIn), f.ResetsIn)
+			f.Code, loopback.JSON(f.Message), time.Now().Unix()+int64(f.ResetsIn), f.ResetsIn)
 	case format == Anthropic && f.Code == "insufficient_quota":
-		return fmt.Appendf(nil, `{"type":"billing_error","message":%s}`, encode(f.Message))
+		return fmt.Appendf(nil, `{"type":"billing_error","message":%s}`, loopback.JSON(f.Message))
 	case format == Anthropic:
-		return fmt.Appendf(nil, `{"type":%q,"message":%s}`, cmp.Or(anthropicErrors[f.Status], "api_error"), encode(f.Message))
+		return fmt.Appendf(nil, `{"type":%q,"message":%s}`, cmp.Or(anthropicErrors[f.Status], "api_error"), loopback.JSON(f.Message))
 	case f.Status >= http.StatusInternalServerError:
 		kind = "server_error"
 	}
 	if f.Code != "" {
-		code = encode(f.Code)
+		code = loopback.JSON(f.Code)
 	}
-	return fmt.Appendf(nil, `{"message":%s,"type":%q,"param":null,"code":%s}`, encode(f.Message), kind, code)
+	return fmt.Appendf(nil, `{"message":%s,"type":%q,"param":null,"code":%s}`, loopback.JSON(f.Message), kind, code)
 }
 
 // declined is a refusal that does not fail the test.
@@ -60,14 +62,14 @@ func (r *response) refuse(err error) {
 	s := r.server
 	failure, ok := errors.AsType[Failure](err)
 	if !ok {
-		s.t.Errorf("modeltest: refused a malformed request: %v\n%.4000s", err, r.req.Body)
+		s.T.Errorf("modeltest: refused a malformed request: %v\n%.4000s", err, r.req.Body)
 		failure = Failure{Status: http.StatusBadRequest, Message: err.Error()}
 	}
-	s.mu.Lock()
+	s.Mu.Lock()
 	if s.refusals++; failure.Code == tooLongCode {
 		s.tooLong++
 	}
-	s.mu.Unlock()
+	s.Mu.Unlock()
 	if failure.Code == tooLongCode && r.req.Stream && (r.req.Format == Responses || r.req.Format == Codex) {
 		// This format finds out only after it has answered with status 200.
 		stream := r.speaker()

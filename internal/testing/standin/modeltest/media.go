@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"path"
 	"slices"
 	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 // content is a string, or a list of text and images, in either of OpenAI's formats.
@@ -29,7 +29,7 @@ func (c *content) UnmarshalJSON(data []byte) error {
 		Text         *string
 		Image        json.RawMessage `json:"image_url"`
 	}
-	if err := decodeStrictly(data, &parts); err != nil {
+	if err := loopback.DecodeStrictly(data, &parts); err != nil {
 		return err
 	}
 	for _, part := range parts {
@@ -74,26 +74,3 @@ func decodeImage(mediaType, encoded string) ([]byte, error) {
 	}
 	return image, nil
 }
-
-// transcribe hears in a recording the text that follows its first space.
-func transcribe(w http.ResponseWriter, r *http.Request) {
-	file, header, err := r.FormFile("file")
-	if err != nil || r.FormValue("model") == "" {
-		Failure{Status: http.StatusBadRequest, Message: "file and model are required"}.Write(w, Chat)
-		return
-	}
-	defer file.Close()
-	if !slices.Contains(strings.Fields(".flac .m4a .mp3 .mp4 .mpeg .mpga .oga .ogg .wav .webm"), path.Ext(header.Filename)) {
-		Failure{Status: http.StatusBadRequest, Message: fmt.Sprintf("Invalid file format for %q", header.Filename)}.Write(w, Chat)
-		return
-	}
-	audio, _ := io.ReadAll(file) // it is already in memory
-	_, words, _ := strings.Cut(string(audio), " ")
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(struct { // the caller may have been killed
-		Text string `json:"text"`
-	}{words})
-}
-
-// Speech returns a recording in which the server hears words.
-func Speech(words string) []byte { return []byte("OggS\x00 " + words) }

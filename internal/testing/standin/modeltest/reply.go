@@ -1,11 +1,10 @@
 package modeltest
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"sync"
-	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 // Reply is what the server does with a request. The zero Reply has null content
@@ -75,7 +74,7 @@ func Calling(name string, args any) Call {
 	if text, ok := args.(string); ok {
 		return Call{Name: name, Args: text}
 	}
-	return Call{Name: name, Args: string(encode(args))}
+	return Call{Name: name, Args: string(loopback.JSON(args))}
 }
 
 // Fail replies with an HTTP error.
@@ -102,58 +101,29 @@ func (r Reply) Cut(after string) Reply {
 	return r
 }
 
-func encode(value any) []byte {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic("modeltest: " + err.Error())
-	}
-	return data
-}
-
 // Hold pauses every reply that carries it, until it is released or that reply's
 // client goes away.
 type Hold struct {
 	server                       *Server
 	pieces                       int
-	reached, released, abandoned signal
+	reached, released, abandoned bool
 }
 
 // Hold returns a pause that comes after so many pieces of text. With 0, not even
 // the headers are sent.
-func (s *Server) Hold(pieces int) *Hold {
-	return &Hold{server: s, pieces: pieces, reached: newSignal(), released: newSignal(), abandoned: newSignal()}
-}
+func (s *Server) Hold(pieces int) *Hold { return &Hold{server: s, pieces: pieces} }
 
 // Release lets held replies go on, and later ones pass. It may be called again.
-func (h *Hold) Release() { h.released.fire() }
+func (h *Hold) Release() { h.server.change(func() { h.released = true }) }
 
 // Wait returns once a reply has reached the pause.
 func (h *Hold) Wait() {
-	h.server.t.Helper()
-	h.await(h.reached, "no reply reached the hold")
+	h.server.T.Helper()
+	h.server.Await("a reply to reach the hold", func() bool { return h.reached })
 }
 
 // WaitAbandoned returns once a client has given up on a held reply.
 func (h *Hold) WaitAbandoned() {
-	h.server.t.Helper()
-	h.await(h.abandoned, "no client gave up on a held reply")
-}
-
-func (h *Hold) await(s signal, complaint string) {
-	h.server.t.Helper()
-	select {
-	case <-s.fired:
-	case <-time.After(patience):
-		h.server.t.Fatal("modeltest: " + complaint)
-	}
-}
-
-type signal struct {
-	fired chan struct{}
-	fire  func()
-}
-
-func newSignal() signal {
-	fired := make(chan struct{})
-	return signal{fired, sync.OnceFunc(func() { close(fired) })}
+	h.server.T.Helper()
+	h.server.Await("a client to give up on a held reply", func() bool { return h.abandoned })
 }

@@ -114,10 +114,5 @@ func (r Request) LastText(role string) string {
 
 // Contains reports whether the text of any message contains s.
 func (r Request) Contains(s string) bool {
-	for _, m := range r.Messages {
-		if strings.Contains(m.Text, s) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.Messages, func(m Message) bool { return strings.Contains(m.Text, s) })
 }

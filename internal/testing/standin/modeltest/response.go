@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -13,7 +14,7 @@ type response struct {
 	server *Server
 	rules  rules
 	w      http.ResponseWriter
-	gone   <-chan struct{}
+	ctx    context.Context // the request's
 	req    Request
 	reply  Reply
 }
@@ -62,15 +63,12 @@ func (r *response) pause(sent int) bool {
 	if h == nil || h.pieces != sent {
 		return true
 	}
-	h.reached.fire()
-	select {
-	case <-h.released.fired:
-		return true
-	case <-r.gone:
-		h.abandoned.fire()
-	case <-r.server.ended:
+	h.server.change(func() { h.reached = true })
+	released := h.server.Until(r.ctx, func() bool { return h.released })
+	if !released {
+		h.server.change(func() { h.abandoned = true })
 	}
-	return false
+	return released
 }
 
 func (r *response) play(s speaker) {
@@ -100,7 +98,7 @@ func (r *response) play(s speaker) {
 		}
 	}
 	if r.reply.CutAfter != "" {
-		r.server.t.Errorf("modeltest: CutAfter %q is in no piece and no call's arguments", r.reply.CutAfter)
+		r.server.T.Errorf("modeltest: CutAfter %q is in no piece and no call's arguments", r.reply.CutAfter)
 	}
 	s.end()
 }

@@ -3,6 +3,8 @@ package modeltest
 import (
 	"fmt"
 	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 type responsesSpeaker struct {
@@ -54,7 +56,7 @@ func (s *responsesSpeaker) open(kind string) {
 
 func (s *responsesSpeaker) grow(event, more string) {
 	s.grown += more
-	s.typed(event, `,"item_id":%q,"output_index":%d,"delta":%s`, s.id, len(s.done), encode(more))
+	s.typed(event, `,"item_id":%q,"output_index":%d,"delta":%s`, s.id, len(s.done), loopback.JSON(more))
 }
 
 func (s *responsesSpeaker) close(status string) {
@@ -69,13 +71,13 @@ func (s *responsesSpeaker) item(status string) string {
 	start := fmt.Sprintf(`{"type":%q,"id":%q,`, s.kind, s.id)
 	switch s.kind {
 	case "function_call":
-		return start + fmt.Sprintf(`"status":%q,"call_id":%s,"name":%s,"arguments":%s}`, status, encode(s.call.ID), encode(s.call.Name), encode(s.grown))
+		return start + fmt.Sprintf(`"status":%q,"call_id":%s,"name":%s,"arguments":%s}`, status, loopback.JSON(s.call.ID), loopback.JSON(s.call.Name), loopback.JSON(s.grown))
 	case "message":
 		phase := "final_answer"
 		if len(s.reply.Calls) > 0 {
 			phase = "commentary"
 		}
-		return start + fmt.Sprintf(`"status":%q,"role":"assistant","phase":%q,"content":[{"type":"output_text","annotations":[],"text":%s}]}`, status, phase, encode(s.grown))
+		return start + fmt.Sprintf(`"status":%q,"role":"assistant","phase":%q,"content":[{"type":"output_text","annotations":[],"text":%s}]}`, status, phase, loopback.JSON(s.grown))
 	}
 	if s.req.encrypts && status != "in_progress" {
 		start += fmt.Sprintf(`"encrypted_content":%q,`, s.rules.sign(s.req.Model, s.id))
@@ -83,7 +85,7 @@ func (s *responsesSpeaker) item(status string) string {
 	if s.grown == "" {
 		return start + `"summary":[]}`
 	}
-	return start + fmt.Sprintf(`"summary":[{"type":"summary_text","text":%s}]}`, encode(s.grown))
+	return start + fmt.Sprintf(`"summary":[{"type":"summary_text","text":%s}]}`, loopback.JSON(s.grown))
 }
 
 func (s *responsesSpeaker) fail(f Failure) {
@@ -109,5 +111,5 @@ func (s *responsesSpeaker) end() {
 }
 
 func (s *responsesSpeaker) outcome(status, members string) []byte {
-	return fmt.Appendf(nil, `{"id":"resp_%d","object":"response","created_at":1,"model":%s,"status":%q,%s}`, s.req.N, encode(s.req.Model), status, members)
+	return fmt.Appendf(nil, `{"id":"resp_%d","object":"response","created_at":1,"model":%s,"status":%q,%s}`, s.req.N, loopback.JSON(s.req.Model), status, members)
 }

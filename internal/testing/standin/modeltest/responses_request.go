@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 // responsesRequest has every field that is accepted. Any other is refused.
@@ -39,7 +41,7 @@ type inputItem struct {
 
 func (r *Request) parseResponses(body []byte, top fields, rules rules) error {
 	var wire responsesRequest
-	if err := decodeStrictly(body, &wire); err != nil {
+	if err := loopback.DecodeStrictly(body, &wire); err != nil {
 		return err
 	}
 	r.Model, r.Effort, r.Stream, r.IncludeUsage, r.MaxTokens = wire.Model, wire.Reasoning.Effort, wire.Stream, true, orZero(wire.MaxTokens)

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 // rules are the refusals that depend on the service, the model or the account. A
@@ -39,36 +41,35 @@ const tooLongCode = "context_length_exceeded"
 
 // SetWindow has the server refuse, as too long, a request whose body's bytes
 // divided by four, plus its limit on the reply, are more than tokens.
-func (s *Server) SetWindow(tokens int) { s.change(func(r *rules) { r.window = tokens }) }
+func (s *Server) SetWindow(tokens int) { s.change(func() { s.rules.window = tokens }) }
 
 // Reject has the server refuse requests that have any of these parameters at their top level.
 func (s *Server) Reject(parameters ...string) {
-	s.change(func(r *rules) { r.unsupported = parameters })
+	s.change(func() { s.rules.unsupported = parameters })
 }
 
 // Demand has the server refuse requests that do not meet the demands.
-func (s *Server) Demand(demands ...Demand) { s.change(func(r *rules) { r.demands = demands }) }
+func (s *Server) Demand(demands ...Demand) { s.change(func() { s.rules.demands = demands }) }
 
 // ChangeAccount has the server refuse all the reasoning that it has signed so far.
-func (s *Server) ChangeAccount() { s.change(func(r *rules) { r.account++ }) }
+func (s *Server) ChangeAccount() { s.change(func() { s.rules.account++ }) }
 
-func (s *Server) change(edit func(*rules)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	edit(&s.rules)
+func (s *Server) change(edit func()) {
+	defer s.Change()()
+	edit()
 }
 
 // Refusals counts the requests that were refused for what they held. They are not among [Server.Requests].
 func (s *Server) Refusals() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	return s.refusals
 }
 
 // TooLong counts those of the refusals that were for the window.
 func (s *Server) TooLong() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	return s.tooLong
 }
 
@@ -132,7 +133,7 @@ func isPlain(schema json.RawMessage) bool {
 		Properties        fields
 		Items             json.RawMessage
 	}
-	if decodeStrictly(schema, &s) != nil || s.Type == "" || s.Items != nil && !isPlain(s.Items) {
+	if loopback.DecodeStrictly(schema, &s) != nil || s.Type == "" || s.Items != nil && !isPlain(s.Items) {
 		return false
 	}
 	for _, property := range s.Properties {

@@ -12,18 +12,16 @@
 package modeltest
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"slices"
-	"sync"
 	"testing"
 	"time"
-)
 
-// patience bounds a wait for something that should happen at once.
-const patience = 60 * time.Second
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
+)
 
 // Format is a wire format.
 type Format string
@@ -39,23 +37,20 @@ const (
 
 // Server is one endpoint on a loopback port.
 type Server struct {
-	// URL has no path, and BaseURL ends in /v1.
-	URL, BaseURL string
+	loopback.Service
+	// BaseURL is URL with /v1.
+	BaseURL string
 	// Key is the only API key that it accepts.
 	Key string
 
-	t      testing.TB
-	ended  chan struct{}
 	routes *http.ServeMux
 
-	mu                sync.Mutex
 	rules             rules
 	refusals, tooLong int
 	queue             []Reply
 	script            func(Request) Reply
 	requests          []Request
-	// arrived is closed and replaced with each request.
-	arrived chan struct{}
+	audioCalls        []AudioCall
 }
 
 // New starts a server that stops with the test. Until it is given replies, it
@@ -63,89 +58,75 @@ type Server struct {
 func New(t testing.TB) *Server {
 	t.Helper()
 	s := &Server{
-		Key: "sk-standin-4f9a1c7e2b6d8035", t: t, routes: http.NewServeMux(),
-		ended: make(chan struct{}), arrived: make(chan struct{}),
+		Key: "sk-standin-4f9a1c7e2b6d8035", routes: http.NewServeMux(),
 		script: func(Request) Reply { return Say("OK.") },
 	}
-	s.routes.HandleFunc("POST /v1/chat/completions", s.withKey(s.Handler(Chat)))
-	s.routes.HandleFunc("POST /v1/responses", s.withKey(s.Handler(Responses)))
-	s.routes.HandleFunc("POST /v1/messages", s.withKey(s.Handler(Anthropic)))
-	s.routes.HandleFunc("POST /v1/audio/transcriptions", s.withKey(transcribe))
+	s.routes.HandleFunc("POST /v1/chat/completions", s.withKey(diverting(`"model":"gpt-audio`, s.speakInChat, s.Handler(Chat))))
+	s.routes.HandleFunc("POST /v1beta/models/{call}", s.searchGemini)
+	s.routes.HandleFunc("POST /api/v1/chat/completions", s.withKey(s.searchOpenRouter))
+	s.routes.HandleFunc("POST /api/paas/v4/web_search", s.withKey(s.searchGLM))
+	s.routes.HandleFunc("POST /v1/responses", s.withKey(diverting(`"type":"web_search"`, s.searchOpenAI, s.Handler(Responses))))
+	s.routes.HandleFunc("POST /v1/messages", s.withKey(diverting(`"type":"web_search_`, s.searchAnthropic, s.Handler(Anthropic))))
+	s.routes.HandleFunc("POST /v1/audio/transcriptions", s.withKey(s.transcribe))
+	s.routes.HandleFunc("POST /v1/audio/speech", s.withKey(s.speak))
 	s.routes.HandleFunc("GET /v1/models", s.withKey(ListModels))
 	s.routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		Failure{Status: http.StatusNotFound, Message: fmt.Sprintf("Invalid URL (%s %s)", r.Method, r.URL.Path)}.Write(w, Chat)
 	})
-	server := httptest.NewServer(s.routes)
-	s.URL, s.BaseURL = server.URL, server.URL+"/v1"
-	t.Cleanup(func() {
-		close(s.ended)
-		server.Close()
-	})
+	s.Start(t, s.routes, s, false)
+	s.BaseURL, s.Patience = s.URL+"/v1", time.Minute
 	return s
 }
+
+// String is for a failure message.
+func (s *Server) String() string { return fmt.Sprint(len(s.Requests()), " requests came") }
 
 // Environ returns the variables that point a program at the server.
 func (s *Server) Environ() []string {
 	return []string{"OPENAI_BASE_URL=" + s.BaseURL, "OPENAI_API_KEY=" + s.Key}
 }
 
-// EnvironFor is Environ for a format. It overrides what Environ has set.
-func (s *Server) EnvironFor(format Format) []string {
-	switch format {
-	case Responses:
-		return append(s.Environ(), "OPENHARNESS_API_FORMAT=responses")
-	case Anthropic:
-		return []string{"OPENAI_BASE_URL=", "OPENAI_API_KEY=", "ANTHROPIC_BASE_URL=" + s.URL, "ANTHROPIC_API_KEY=" + s.Key}
-	}
-	return s.Environ()
-}
-
 // Queue adds replies that are used once each, in order, ahead of the script.
 func (s *Server) Queue(replies ...Reply) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.Change()()
 	s.queue = append(s.queue, replies...)
 }
 
 // Script sets what answers when the queue is empty. It may be called for several
 // requests at once.
 func (s *Server) Script(script func(Request) Reply) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.Change()()
 	s.script = script
 }
 
 // Requests returns the accepted requests so far, oldest first.
 func (s *Server) Requests() []Request {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	return slices.Clone(s.requests)
 }
 
 // Wait returns the nth request, counting from 1, once it has arrived.
 func (s *Server) Wait(n int) Request {
-	s.t.Helper()
+	s.T.Helper()
 	return s.WaitFor(func(r Request) bool { return r.N == n })
 }
 
 // WaitFor returns the first request, past or future, that matches. Like all
 // waits, it must be called from the test's goroutine.
-func (s *Server) WaitFor(match func(Request) bool) Request {
-	s.t.Helper()
-	timeout := time.After(patience)
-	for {
-		s.mu.Lock()
-		requests, arrived := s.requests, s.arrived
-		s.mu.Unlock()
-		if i := slices.IndexFunc(requests, match); i >= 0 {
-			return requests[i]
+func (s *Server) WaitFor(match func(Request) bool) (found Request) {
+	s.T.Helper()
+	s.Await("a request", func() bool {
+		requests := s.requests
+		s.Mu.Unlock() // match may ask the server more
+		defer s.Mu.Lock()
+		i := slices.IndexFunc(requests, match)
+		if i >= 0 {
+			found = requests[i]
 		}
-		select {
-		case <-arrived:
-		case <-timeout:
-			s.t.Fatalf("modeltest: the awaited request is not among the %d that came", len(requests))
-		}
-	}
+		return i >= 0
+	})
+	return found
 }
 
 // Handle serves more paths, for a stand-in that has addresses and logins of its own.
@@ -166,6 +147,35 @@ func (s *Server) withKey(next http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
+// diverting gives special the requests whose JSON has a mark, and usual the rest.
+func diverting(mark string, special, usual http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return // The client was killed while it was sending.
+		}
+		if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(mark)) {
+			special(w, r)
+		} else {
+			usual(w, r)
+		}
+	}
+}
+
+// decode refuses a request with a field that into lacks, and reports whether there was none.
+func decode(w http.ResponseWriter, r *http.Request, into any) bool {
+	body, _ := io.ReadAll(r.Body) // What is cut short does not decode.
+	err := loopback.DecodeStrictly(body, into)
+	if err != nil {
+		badRequest(w, "Unknown or invalid parameter: %v", err)
+	}
+	return err == nil
+}
+
+func badRequest(w http.ResponseWriter, format string, args ...any) {
+	Failure{Status: http.StatusBadRequest, Message: fmt.Sprintf(format, args...)}.Write(w, Chat)
+}
+
 // ListModels answers a request for the list of models, whatever its credentials.
 func ListModels(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
@@ -179,9 +189,9 @@ func (s *Server) Handler(format Format) http.HandlerFunc {
 		if err != nil {
 			return // The client was killed while it was sending.
 		}
-		s.mu.Lock()
-		out := &response{server: s, rules: s.rules, w: w, gone: r.Context().Done()}
-		s.mu.Unlock()
+		s.Mu.Lock()
+		out := &response{server: s, rules: s.rules, w: w, ctx: r.Context()}
+		s.Mu.Unlock()
 		if out.req, err = out.rules.parse(format, r.Header, body); err != nil {
 			out.refuse(err)
 			return
@@ -193,12 +203,9 @@ func (s *Server) Handler(format Format) http.HandlerFunc {
 
 // accept records a request, and returns what answers it.
 func (s *Server) accept(req *Request) func(Request) Reply {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.Change()()
 	req.N = len(s.requests) + 1
 	s.requests = append(s.requests, *req)
-	close(s.arrived)
-	s.arrived = make(chan struct{})
 	if len(s.queue) == 0 {
 		return s.script
 	}

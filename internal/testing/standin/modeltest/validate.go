@@ -1,7 +1,6 @@
 package modeltest
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,12 +27,6 @@ func (f fields) list(key string) []string {
 		texts[i] = string(value)
 	}
 	return texts
-}
-
-func decodeStrictly(data []byte, into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
 }
 
 func orZero[T any](p *T) (value T) {

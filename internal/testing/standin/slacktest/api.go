@@ -57,7 +57,7 @@ func allScopes() []string {
 
 func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	req := &request{method: r.PathValue("method"), retryAfter: time.Second}
-	if r.ParseForm() != nil || !s.Until(r.Context(), func() bool { return !s.stalled[req.method] }) {
+	if r.ParseForm() != nil || !s.UntilFlowing(r.Context(), req.method) {
 		http.Error(w, "bad request", http.StatusBadRequest)
 		return
 	}
@@ -68,7 +68,7 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	answer["ok"] = code == ""
 	s.calls = append(s.calls, Call{Method: req.method, Form: req.Values, At: time.Now(), Error: code})
 	body, _ := json.Marshal(answer)
-	w.Header().Set("X-OAuth-Scopes", strings.Join(s.scopes, ","))
+	w.Header().Set("X-OAuth-Scopes", strings.Join(s.Scopes, ","))
 	unlock()
 	if req.lost {
 		panic(http.ErrAbortHandler)
@@ -92,14 +92,11 @@ func (s *Server) run(r *request, token string) reply {
 		return refusal("invalid_auth")
 	case (token == AppToken) != (r.method == "apps.connections.open"):
 		return refusal("not_allowed_token_type")
-	case method.scope != "" && !slices.Contains(s.scopes, method.scope):
+	case method.scope != "" && !slices.Contains(s.Scopes, method.scope):
 		return reply{"error": "missing_scope", "needed": method.scope}
 	}
-	if codes := s.refusals[r.method]; len(codes) > 0 {
-		s.refusals[r.method] = codes[1:]
-		if codes[0] != "" {
-			return refusal(codes[0])
-		}
+	if code := s.TakeRefusal(r.method); code != "" {
+		return refusal(code)
 	}
 	return method.run(s, r)
 }

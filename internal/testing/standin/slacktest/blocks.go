@@ -1,7 +1,6 @@
 package slacktest
 
 import (
-	"bytes"
 	"encoding/json"
 	"net/url"
 	"regexp"
@@ -9,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 // node is a block or an element. It has only the fields that Slack would accept
@@ -28,11 +28,7 @@ type node struct {
 	Style    struct{ Bold, Italic, Strike, Code bool }
 }
 
-func strictly(data []byte, into any) bool {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(into) == nil
-}
+func strictly(data []byte, into any) bool { return loopback.DecodeStrictly(data, into) == nil }
 
 var (
 	ping     = regexp.MustCompile(`<(@|!(channel|here|everyone|subteam))`)

@@ -123,7 +123,7 @@ func (s *Server) Say(p chattest.Post) string {
 	text := escape(p.Text)
 	if rest, isCommand := strings.CutPrefix(text, "/"); isCommand && len(p.Files) == 0 {
 		// Slash commands work neither in threads nor without a connection.
-		if p.In.Thread == "" && !s.offline {
+		if p.In.Thread == "" && !s.Offline {
 			e := s.slash(p.User, p.In.Chat, rest)
 			s.said[e.ID] = []envelope{*e}
 			return e.ID
@@ -161,17 +161,14 @@ func (s *Server) Slash(user int, chat, text string) string {
 
 func (s *Server) Click(user int, m chattest.Message, label string) func() string {
 	s.T.Helper()
-	i := slices.IndexFunc(m.Buttons, func(b string) bool { return strings.HasPrefix(b, label) })
-	if i < 0 {
-		s.T.Fatalf("no button starts with %q in %+v", label, m)
-	}
+	data := s.ButtonData(m, label)
 	defer s.Change()()
 	type fields = map[string]string
 	e := s.emit("interactive", map[string]any{
 		"type": "block_actions", "user": fields{"id": s.UserID(user)}, "channel": fields{"id": m.In.Chat},
 		"container": fields{"type": "message", "channel_id": m.In.Chat, "message_ts": m.ID},
 		"message":   message{Type: "message", User: BotUser, Bot: botID, TS: m.ID, Thread: m.In.Thread},
-		"actions":   []fields{{"type": "button", "value": m.Data[i]}},
+		"actions":   []fields{{"type": "button", "value": data}},
 	})
 	earlier := len(s.private)
 	return sync.OnceValue(func() (toast string) {
@@ -188,25 +185,11 @@ func (s *Server) Click(user int, m chattest.Message, label string) func() string
 	})
 }
 
-func (s *Server) Messages(in chattest.Place) []chattest.Message {
-	defer s.Change()()
-	return s.shown(in.Chat)
-}
-
 func (s *Server) shown(chat string) (shown []chattest.Message) {
 	for _, m := range s.chats[chat].messages {
 		if m.User == BotUser {
 			shown = append(shown, m.view)
 		}
 	}
-	return shown
-}
-
-func (s *Server) Wait(in chattest.Place, what string, ok func([]chattest.Message) bool) (shown []chattest.Message) {
-	s.T.Helper()
-	s.Await(what+" in chat "+in.Chat, func() bool {
-		shown = s.shown(in.Chat)
-		return ok(shown)
-	})
 	return shown
 }

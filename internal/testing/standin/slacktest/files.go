@@ -1,7 +1,6 @@
 package slacktest
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 type file struct {
@@ -54,17 +54,10 @@ func (s *Server) fileInfo(r *request) reply {
 	return refusal("file_not_found")
 }
 
-type zeros struct{}
-
-func (zeros) Read(p []byte) (int, error) {
-	clear(p)
-	return len(p), nil
-}
-
 func (s *Server) serveDownload(w http.ResponseWriter, r *http.Request) {
 	unlock := s.Change()
 	s.downloads++
-	f, allowed := s.files[r.PathValue("file")], slices.Contains(s.scopes, "files:read")
+	f, allowed := s.files[r.PathValue("file")], slices.Contains(s.Scopes, "files:read")
 	unlock()
 	switch {
 	case !allowed || r.Header.Get("Authorization") != "Bearer "+BotToken:
@@ -73,7 +66,7 @@ func (s *Server) serveDownload(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 	default:
 		w.Header().Set("Content-Length", strconv.FormatInt(f.Size, 10))
-		_, _ = io.CopyN(w, io.MultiReader(bytes.NewReader(f.data), zeros{}), f.Size)
+		_, _ = io.CopyN(w, loopback.Padded(f.data), f.Size)
 	}
 }
 
@@ -121,7 +114,7 @@ func (s *Server) completeUpload(r *request) reply {
 		return refused
 	}
 	f.shared = true
-	shown := chattest.File{Name: f.Name, Data: f.data, Picture: strings.HasPrefix(f.MIME, "image/")}
+	shown := chattest.File{Name: f.Name, Data: f.data, Picture: strings.HasPrefix(f.MIME, "image/"), Plays: chattest.NamedAsMedia(f.Name)}
 	s.publish(r, c, &message{Subtype: "file_share", Files: []*file{f}, view: chattest.Message{Files: []chattest.File{shown}}}, f.Name)
 	return reply{"files": []*file{f}}
 }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
-	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 // The app's credentials and account.
@@ -27,7 +26,7 @@ const (
 // Server is one workspace with one app. Beyond [chattest.Platform], it has the
 // faults and probes that the adapter's own tests need.
 type Server struct {
-	loopback.Service
+	chattest.App[string]
 
 	serial  int
 	latest  time.Time // of the last ts
@@ -38,9 +37,10 @@ type Server struct {
 	calls   []Call
 
 	tickets map[string]bool
-	conns   []*conn
 	events  []*envelope
-	faults
+
+	slamming  bool
+	downloads int
 }
 
 // Platform starts a workspace for the conformance suite.
@@ -55,8 +55,8 @@ func NewInMemory(t testing.TB) *Server { return start(t, true) }
 func start(t testing.TB, inMemory bool) *Server {
 	s := &Server{
 		chats: map[string]*chat{}, files: map[string]*file{}, said: map[string][]envelope{}, tickets: map[string]bool{},
-		faults: faults{scopes: allScopes(), refusals: map[string][]string{}, stalled: map[string]bool{}},
 	}
+	s.Scopes, s.Shown = allScopes(), s.shown
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /api/{method}", s.serveAPI)
 	routes.HandleFunc("GET /link", s.serveSocket)
@@ -94,7 +94,7 @@ func (s *Server) String() string {
 			fmt.Fprintf(&b, "  %s %s thread=%q %.300q buttons=%q files=%d\n", m.TS, m.User, m.Thread, m.view.Text, m.view.Buttons, len(m.Files))
 		}
 	}
-	fmt.Fprintf(&b, "%d connections, %d events not acknowledged; latest calls:\n", len(s.conns), s.unacked())
+	fmt.Fprintf(&b, "%d connections, %d events not acknowledged; latest calls:\n", len(s.Conns), s.unacked())
 	for _, c := range s.calls[max(0, len(s.calls)-15):] {
 		fmt.Fprintf(&b, "  %s %s %s\n", c.Method, c.Form.Get("channel"), c.Error)
 	}

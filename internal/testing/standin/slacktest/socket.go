@@ -8,6 +8,9 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 // envelope is an event on its way to the app.
@@ -18,24 +21,15 @@ type envelope struct {
 	Payload json.RawMessage `json:"payload,omitempty"`
 	Attempt int             `json:"retry_attempt"`
 
-	on     *conn // that it was written to
+	on     *chattest.Conn // that it was written to
 	acked  bool
 	answer string
 }
 
-type conn struct {
-	drop context.CancelFunc
-	deaf bool
-}
-
 // emit queues an event. One from a time without service is lost.
 func (s *Server) emit(kind string, payload any) *envelope {
-	data, err := json.Marshal(payload)
-	if err != nil {
-		panic(err)
-	}
-	e := &envelope{ID: s.newID("E"), Type: kind, Payload: data}
-	if !s.offline {
+	e := &envelope{ID: s.newID("E"), Type: kind, Payload: loopback.JSON(payload)}
+	if !s.Offline {
 		s.events = append(s.events, e)
 	}
 	return e
@@ -86,7 +80,7 @@ func (s *Server) WaitTaken() {
 
 func (s *Server) WaitListening() {
 	s.T.Helper()
-	s.Await("a connection", func() bool { return slices.ContainsFunc(s.conns, func(c *conn) bool { return !c.deaf }) })
+	s.Await("a connection", func() bool { return slices.ContainsFunc(s.Conns, func(c *chattest.Conn) bool { return !c.Deaf }) })
 }
 
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
@@ -94,13 +88,13 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	defer s.Sockets.Done()
 	ctx, drop := context.WithCancel(s.Ctx)
 	defer drop()
-	c := &conn{drop: drop}
+	c := &chattest.Conn{Drop: drop}
 	unlock := s.Change()
 	ticket := r.URL.Query().Get("ticket")
-	admitted, slam := s.tickets[ticket] && !s.offline && len(s.conns) < 10, s.slamming
+	admitted, slam := s.tickets[ticket] && !s.Offline && len(s.Conns) < 10, s.slamming
 	delete(s.tickets, ticket)
 	if admitted && !slam {
-		s.conns = append(s.conns, c)
+		s.Conns = append(s.Conns, c)
 		defer s.forget(c)
 	}
 	unlock()
@@ -112,7 +106,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 		OriginPatterns: []string{"api.slack.com"},
 		OnPingReceived: func(context.Context, []byte) bool {
 			defer s.Change()()
-			return !c.deaf
+			return !c.Deaf
 		},
 	})
 	if err != nil {
@@ -135,9 +129,9 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 }
 
 // claim gives c the first event that no connection has.
-func (s *Server) claim(c *conn, next *envelope) bool {
+func (s *Server) claim(c *chattest.Conn, next *envelope) bool {
 	i := slices.IndexFunc(s.events, func(e *envelope) bool { return e.on == nil && !e.acked })
-	if i < 0 || c.deaf || !slices.Contains(s.conns, c) {
+	if i < 0 || c.Deaf || !slices.Contains(s.Conns, c) {
 		return false
 	}
 	s.events[i].on = c
@@ -145,8 +139,8 @@ func (s *Server) claim(c *conn, next *envelope) bool {
 	return true
 }
 
-func (s *Server) readAcks(ctx context.Context, ws *websocket.Conn, c *conn) {
-	defer c.drop()
+func (s *Server) readAcks(ctx context.Context, ws *websocket.Conn, c *chattest.Conn) {
+	defer c.Drop()
 	for {
 		var ack struct {
 			ID      string `json:"envelope_id"`
@@ -160,7 +154,7 @@ func (s *Server) readAcks(ctx context.Context, ws *websocket.Conn, c *conn) {
 		}
 		unlock := s.Change()
 		for _, e := range s.events {
-			if e.ID == ack.ID && !c.deaf {
+			if e.ID == ack.ID && !c.Deaf {
 				if e.acked = true; ack.Payload.Type != "in_channel" {
 					e.answer = unescape(ack.Payload.Text)
 				}
@@ -172,9 +166,9 @@ func (s *Server) readAcks(ctx context.Context, ws *websocket.Conn, c *conn) {
 }
 
 // forget ends a connection. What it had not acknowledged goes to the next one.
-func (s *Server) forget(c *conn) {
+func (s *Server) forget(c *chattest.Conn) {
 	defer s.Change()()
-	s.conns = slices.DeleteFunc(s.conns, func(other *conn) bool { return other == c })
+	s.Conns = slices.DeleteFunc(s.Conns, func(other *chattest.Conn) bool { return other == c })
 	for _, e := range s.events {
 		if e.on == c && e.ID != "" {
 			e.on = nil

@@ -2,10 +2,8 @@ package slacktest
 
 import (
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -18,9 +16,9 @@ func (s *Server) writable(r *request, id string) (*chat, reply) {
 	case c.blocked:
 		return nil, refusal("is_archived") // as for a deactivated user: Slack has no blocking
 	case time.Now().Before(c.pausedUntil):
-		s.violations = append(s.violations, fmt.Sprintf("%s in %s, %v early", r.method, id, time.Until(c.pausedUntil)))
-	case s.pause > 0 && r.method != "chat.update":
-		c.pausedUntil, s.pause = time.Now().Add(s.pause), 0
+		s.Violated("%s in %s, %v early", r.method, id, time.Until(c.pausedUntil))
+	case s.Pause > 0 && r.method != "chat.update":
+		c.pausedUntil, s.Pause = time.Now().Add(s.Pause), 0
 	default:
 		return c, nil
 	}
@@ -33,9 +31,7 @@ func (s *Server) publish(r *request, c *chat, m *message, holds string) {
 	m.User, m.Bot, m.Thread = BotUser, botID, r.Get("thread_ts")
 	s.add(c, m)
 	s.announce(c, m)
-	if i := slices.IndexFunc(s.lose, func(text string) bool { return strings.Contains(holds, text) }); i >= 0 {
-		s.lose, r.lost = slices.Delete(s.lose, i, i+1), true
-	}
+	r.lost = s.Loses(holds)
 }
 
 var eventType = regexp.MustCompile(`^[\w-]+$`)

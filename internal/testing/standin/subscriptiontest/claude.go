@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/mark3labs/mcp-go/client"
@@ -31,10 +29,8 @@ type Claude struct {
 	// Token is the one that it takes in CLAUDE_CODE_OAUTH_TOKEN.
 	Token string
 
-	t     testing.TB
+	loopback.Service
 	model *modeltest.Server
-
-	mu    sync.Mutex
 	state ClaudeState
 	runs  []Run
 }
@@ -51,14 +47,10 @@ type ClaudeState struct {
 // NewClaude installs the program until the test ends.
 func NewClaude(t testing.TB, model *modeltest.Server) *Claude {
 	t.Helper()
-	c := &Claude{Dir: t.TempDir(), Token: "sk-ant-oat01-standin-7d41c09b", t: t, model: model}
-	server := httptest.NewServer(http.HandlerFunc(c.serve))
-	t.Cleanup(func() {
-		server.CloseClientConnections()
-		server.Close()
-	})
+	c := &Claude{Dir: t.TempDir(), Token: "sk-ant-oat01-standin-7d41c09b", model: model}
+	c.Start(t, http.HandlerFunc(c.serve), nil, false)
 	self, err := os.Executable()
-	if err = errors.Join(err, os.Symlink(self, filepath.Join(c.Dir, "claude")), os.WriteFile(filepath.Join(c.Dir, addressFile), []byte(server.URL), 0o600)); err != nil {
+	if err = errors.Join(err, os.Symlink(self, filepath.Join(c.Dir, "claude")), os.WriteFile(filepath.Join(c.Dir, addressFile), []byte(c.URL), 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	return c
@@ -66,15 +58,13 @@ func NewClaude(t testing.TB, model *modeltest.Server) *Claude {
 
 // Set applies to later runs.
 func (c *Claude) Set(state ClaudeState) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	defer c.Change()()
 	c.state = state
 }
 
 // Runs returns the starts so far, oldest first.
 func (c *Claude) Runs() []Run {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	defer c.Change()()
 	return slices.Clone(c.runs)
 }
 
@@ -159,10 +149,10 @@ func (c *Claude) serve(w http.ResponseWriter, r *http.Request) {
 	if json.NewDecoder(r.Body).Decode(&run) != nil {
 		return // It was killed while it was sending.
 	}
-	c.mu.Lock()
+	c.Mu.Lock()
 	c.runs = append(c.runs, run)
 	state := c.state
-	c.mu.Unlock()
+	c.Mu.Unlock()
 	s := &step{Claude: c, run: run, state: state, out: w}
 	w.Header().Set("Trailer", exitTrailer+","+saidTrailer)
 	if slices.Contains(run.Args, state.Lacks) && state.Lacks != "" {
@@ -170,7 +160,7 @@ func (c *Claude) serve(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusOK)
 		w.Header().Set(saidTrailer, "error: unknown option '"+state.Lacks+"'")
 	} else if err := s.perform(r.Context()); err != nil && r.Context().Err() == nil {
-		c.t.Errorf("the claude stand-in refused a run: %v\n%q", err, run.Args)
+		c.T.Errorf("the claude stand-in refused a run: %v\n%q", err, run.Args)
 	}
 	w.Header().Set(exitTrailer, fmt.Sprint(s.exit))
 }

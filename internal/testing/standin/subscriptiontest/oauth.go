@@ -27,17 +27,17 @@ var callback = regexp.MustCompile(`^http://127\.0\.0\.1:\d+/auth/callback$`)
 // Approve opens the sign-in address that is in text, as the user would, and
 // returns where their browser is sent.
 func (s *Service) Approve(text string) string {
-	s.t.Helper()
+	s.T.Helper()
 	browser := loopback.Client()
 	defer browser.CloseIdleConnections()
 	browser.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	addresses := regexp.MustCompile(regexp.QuoteMeta(s.URL)+`/api/accounts/authorize\S+`).FindAllString(text, -1)
 	if len(addresses) == 0 {
-		s.t.Fatalf("subscriptiontest: no sign-in address is in %q", text)
+		s.T.Fatalf("subscriptiontest: no sign-in address is in %q", text)
 	}
 	res, err := browser.Get(addresses[len(addresses)-1])
 	if err != nil {
-		s.t.Fatal(err)
+		s.T.Fatal(err)
 	}
 	defer res.Body.Close()
 	return res.Header.Get("Location")
@@ -45,15 +45,13 @@ func (s *Service) Approve(text string) string {
 
 // Counts returns how many clients have been registered, and how many refreshes tried.
 func (s *Service) Counts() (registrations, refreshes int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.Change()()
 	return s.registrations, s.refreshes
 }
 
 // BeforeGrant sets what is called as a request for ChatGPT's tokens arrives.
 func (s *Service) BeforeGrant(f func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.Change()()
 	s.beforeGrant = f
 }
 
@@ -67,8 +65,7 @@ func (s *Service) authorise(w http.ResponseWriter, r *http.Request) {
 		q.Get("response_type") != "code", q.Get("scope") != scopes, q.Get("code_challenge_method") != "S256", q.Get("state") == "", q.Get("nonce") == "":
 		s.refuse(w, fmt.Errorf("a parameter is missing or wrong in %v", q))
 	default:
-		s.mu.Lock()
-		defer s.mu.Unlock()
+		defer s.Change()()
 		back := url.Values{"code": {rand.Text()}, "state": {q.Get("state")}}
 		if registering {
 			s.registrations++
@@ -87,7 +84,7 @@ func (s *Service) grant(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, errors.New("a grant needs the resource and the issued client id, and no scope"))
 		return
 	}
-	s.mu.Lock()
+	s.Mu.Lock()
 	asked, before := s.codes[form("code")], s.beforeGrant
 	ok := form("grant_type") == "authorization_code" && asked.Get("code_challenge") == oauth2.S256ChallengeFromVerifier(form("code_verifier")) &&
 		asked.Get("redirect_uri") == form("redirect_uri") && asked.Get("client_id") == form("client_id")
@@ -97,7 +94,7 @@ func (s *Service) grant(w http.ResponseWriter, r *http.Request) {
 	}
 	delete(s.codes, form("code"))
 	delete(s.valid, form("refresh_token"))
-	s.mu.Unlock()
+	s.Mu.Unlock()
 	if before != nil {
 		before()
 	}
@@ -127,10 +124,10 @@ func (s *Service) deviceCode(w http.ResponseWriter, r *http.Request) {
 // deviceToken has the user approve after the first poll. Like GitHub's, its errors
 // have status 200, and it answers with a form.
 func (s *Service) deviceToken(w http.ResponseWriter, r *http.Request) {
-	s.mu.Lock()
+	s.Mu.Lock()
 	_, polled := s.codes[r.PostFormValue("device_code")]
 	s.codes[r.PostFormValue("device_code")] = nil
-	s.mu.Unlock()
+	s.Mu.Unlock()
 	w.Header().Set("Content-Type", "application/x-www-form-urlencoded; charset=utf-8")
 	switch {
 	case r.PostFormValue("client_id") != GitHubClientID || r.PostFormValue("grant_type") != "urn:ietf:params:oauth:grant-type:device_code":

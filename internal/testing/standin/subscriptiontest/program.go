@@ -5,7 +5,6 @@ package subscriptiontest
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -51,7 +50,7 @@ func relay() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	res, err := loopback.Client().Post(string(address), "application/json", bytes.NewReader(encode(Run{os.Getpid(), os.Args[1:], os.Environ(), string(input)})))
+	res, err := loopback.Client().Post(string(address), "application/json", bytes.NewReader(loopback.JSON(Run{os.Getpid(), os.Args[1:], os.Environ(), string(input)})))
 	if err != nil {
 		return 0, err
 	}
@@ -61,12 +60,4 @@ func relay() (int, error) {
 	}
 	fmt.Fprint(os.Stderr, res.Trailer.Get(saidTrailer))
 	return strconv.Atoi(res.Trailer.Get(exitTrailer))
-}
-
-func encode(value any) []byte {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic("subscriptiontest: " + err.Error())
-	}
-	return data
 }

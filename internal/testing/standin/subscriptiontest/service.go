@@ -9,14 +9,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
@@ -28,11 +27,8 @@ const (
 
 // Service is Codex, ChatGPT and Copilot, with their login pages, on one loopback port.
 type Service struct {
-	URL string
+	loopback.Service
 
-	t testing.TB
-
-	mu sync.Mutex
 	// valid maps a token that still works to its subscription, or to "refresh".
 	valid  map[string]string
 	issued []string
@@ -44,7 +40,7 @@ type Service struct {
 
 // New starts a service that stops with the test.
 func New(t testing.TB, model *modeltest.Server) *Service {
-	s := &Service{t: t, valid: map[string]string{}, codes: map[string]url.Values{}}
+	s := &Service{valid: map[string]string{}, codes: map[string]url.Values{}}
 	routes := http.NewServeMux()
 	routes.Handle("POST /backend-api/codex/responses", s.api("codex", model.Handler(modeltest.Codex), checkCodex))
 	routes.Handle("POST /v1/responses", s.api("chatgpt", model.Handler(modeltest.Responses), checkChatGPT))
@@ -56,17 +52,12 @@ func New(t testing.TB, model *modeltest.Server) *Service {
 	routes.HandleFunc("POST /api/accounts/oauth/revoke", s.revoke)
 	routes.HandleFunc("POST /login/device/code", s.deviceCode)
 	routes.HandleFunc("POST /login/oauth/access_token", s.deviceToken)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	s.Start(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if browser := r.URL.Path == "/api/accounts/authorize"; !browser && !strings.HasPrefix(r.UserAgent(), "ohmo/") {
 			t.Errorf("subscriptiontest: %s was asked for as %q", r.URL.Path, r.UserAgent())
 		}
 		routes.ServeHTTP(w, r)
-	}))
-	s.URL = server.URL
-	t.Cleanup(func() {
-		server.CloseClientConnections()
-		server.Close()
-	})
+	}), nil, false)
 	return s
 }
 
@@ -86,8 +77,7 @@ func (s *Service) Token(profile string) string {
 	if profile == "codex" || profile == "chatgpt" {
 		token = jwt(`{"exp":%d,"https://api.openai.com/auth":{"chatgpt_account_id":%q}}`, time.Now().Add(time.Hour).Unix(), account)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.Change()()
 	s.valid[token], s.issued = profile, append(s.issued, token)
 	return token
 }
@@ -102,15 +92,14 @@ func (s *Service) LoginFile(profile string) string {
 	case "codex":
 		return fmt.Sprintf(`{"OPENAI_API_KEY": null, "tokens": {"access_token": %q, "refresh_token": %q}}`, s.Token(profile), s.Token("theirs"))
 	case "chatgpt":
-		return fmt.Sprintf(`{"client_id": "oaiapp_0", "access_token": %q, "refresh_token": %q, "expires_at": %s}`, s.Token(profile), s.Token("refresh"), encode(time.Now().Add(time.Hour)))
+		return fmt.Sprintf(`{"client_id": "oaiapp_0", "access_token": %q, "refresh_token": %q, "expires_at": %s}`, s.Token(profile), s.Token("refresh"), loopback.JSON(time.Now().Add(time.Hour)))
 	}
 	return fmt.Sprintf(`{"github_token": %q, "enterprise_url": null}`, s.Token(profile))
 }
 
 // Expire ends the tokens so far of some kinds: subscriptions, or "refresh".
 func (s *Service) Expire(kinds ...string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.Change()()
 	for token, kind := range s.valid {
 		if slices.Contains(kinds, kind) {
 			delete(s.valid, token)
@@ -120,8 +109,7 @@ func (s *Service) Expire(kinds ...string) {
 
 // Issued returns every token so far.
 func (s *Service) Issued() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.Change()()
 	return slices.Clone(s.issued)
 }
 
@@ -129,8 +117,7 @@ func (s *Service) Issued() []string {
 func (s *Service) Works(token string) bool { return s.kind(token) != "" }
 
 func (s *Service) kind(token string) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.Change()()
 	return s.valid[token]
 }
 
@@ -152,7 +139,7 @@ func (s *Service) api(profile string, answer http.HandlerFunc, check func(http.H
 				s.refuse(w, err)
 				return
 			}
-			r.Body = io.NopCloser(bytes.NewReader(encode(body)))
+			r.Body = io.NopCloser(bytes.NewReader(loopback.JSON(body)))
 		}
 		answer(w, r)
 	}
@@ -165,8 +152,8 @@ func reply(w http.ResponseWriter, status int, format string, args ...any) {
 }
 
 func (s *Service) refuse(w http.ResponseWriter, err error) {
-	s.t.Errorf("subscriptiontest: refused a request: %v", err)
-	reply(w, http.StatusBadRequest, `{"detail":%s}`, encode(err.Error()))
+	s.T.Errorf("subscriptiontest: refused a request: %v", err)
+	reply(w, http.StatusBadRequest, `{"detail":%s}`, loopback.JSON(err.Error()))
 }
 
 func checkPlan(body object) error {
@@ -203,7 +190,7 @@ func checkChatGPT(_ http.Header, body object) error {
 		}
 		delete(item, "namespace")
 	}
-	body["tools"], body["input"] = groups[0]["tools"], encode(input)
+	body["tools"], body["input"] = groups[0]["tools"], loopback.JSON(input)
 	return checkPlan(body)
 }
 

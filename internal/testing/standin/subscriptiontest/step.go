@@ -48,8 +48,8 @@ func (s *step) event(format string, args ...any) {
 
 func (s *step) fail(code string, status int, message string) {
 	s.exit = 1
-	s.print(`{"type":"assistant","error":%q,"message":{"model":"<synthetic>","content":[{"type":"text","text":%s}]}}`, code, encode(message))
-	s.print(`{"type":"result","subtype":"success","is_error":true,"api_error_status":%d,"result":%s}`, status, encode(message))
+	s.print(`{"type":"assistant","error":%q,"message":{"model":"<synthetic>","content":[{"type":"text","text":%s}]}}`, code, loopback.JSON(message))
+	s.print(`{"type":"result","subtype":"success","is_error":true,"api_error_status":%d,"result":%s}`, status, loopback.JSON(message))
 }
 
 func (s *step) perform(ctx context.Context) error {
@@ -68,7 +68,7 @@ func (s *step) perform(ctx context.Context) error {
 	if s.state.KeepsBash {
 		names = append(names, "Bash")
 	}
-	s.print(`{"type":"system","subtype":"init","apiKeySource":"none","tools":%s}`, encode(names))
+	s.print(`{"type":"system","subtype":"init","apiKeySource":"none","tools":%s}`, loopback.JSON(names))
 	switch token := s.run.Getenv("CLAUDE_CODE_OAUTH_TOKEN"); {
 	case token == "" && s.state.LoggedOut:
 		s.fail("authentication_failed", 0, "Not logged in · Please run /login")
@@ -126,14 +126,14 @@ func (s *step) request() ([]byte, error) {
 		case b.Type != "text" || text == "" || text[0] == '/':
 			return nil, fmt.Errorf("a block is empty, of the unknown type %q, or a slash command: %q", b.Type, text)
 		default:
-			parts = append(parts, fmt.Appendf(nil, `{"type":"text","text":%s}`, encode(b.Text)))
+			parts = append(parts, fmt.Appendf(nil, `{"type":"text","text":%s}`, loopback.JSON(b.Text)))
 		}
 	}
 	for _, t := range s.tools {
-		tools = append(tools, fmt.Appendf(nil, `{"type":"function","function":{"name":%q,"description":%s,"parameters":%s}}`, t.Name, encode(t.Description), encode(t.InputSchema)))
+		tools = append(tools, fmt.Appendf(nil, `{"type":"function","function":{"name":%q,"description":%s,"parameters":%s}}`, t.Name, loopback.JSON(t.Description), loopback.JSON(t.InputSchema)))
 	}
 	return fmt.Appendf(nil, `{"model":%q,"stream":true,"stream_options":{"include_usage":true},"tools":%s,"messages":[{"role":"system","content":%s},{"role":"user","content":%s}]}`,
-		s.run.Flag("--model"), encode(tools), encode(string(system)), encode(parts)), nil
+		s.run.Flag("--model"), loopback.JSON(tools), loopback.JSON(string(system)), loopback.JSON(parts)), nil
 }
 
 func (s *step) refused(res *http.Response) {
@@ -215,7 +215,7 @@ func (s *step) delta(ctx context.Context, d delta) {
 			s.block = kind
 			s.event(`{"type":"content_block_start","index":%d,"content_block":%s}`, s.blocks, start)
 		}
-		s.event(`{"type":"content_block_delta","index":%d,"delta":{"type":"%s_delta",%q:%s}}`, s.blocks, kind, field, encode(text))
+		s.event(`{"type":"content_block_delta","index":%d,"delta":{"type":"%s_delta",%q:%s}}`, s.blocks, kind, field, loopback.JSON(text))
 	}
 	if d.Reasoning != "" {
 		add("thinking", `{"type":"thinking","thinking":""}`, "thinking", d.Reasoning)
@@ -243,7 +243,7 @@ func (s *step) closeBlock(ctx context.Context) {
 	if s.block == "input_json" && s.mcp != nil {
 		call := s.calls[len(s.calls)-1]
 		result, err := s.mcp.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: call.name, Arguments: json.RawMessage(call.args)}})
-		s.print(`{"type":"user","message":{"role":"user","content":[{"type":"tool_result","is_error":%t,"content":%s}]}}`, err != nil, encode(result))
+		s.print(`{"type":"user","message":{"role":"user","content":[{"type":"tool_result","is_error":%t,"content":%s}]}}`, err != nil, loopback.JSON(result))
 	}
 	s.block, s.blocks = "", s.blocks+1
 }

@@ -60,8 +60,8 @@ func (m Match) matches(c *Call) bool {
 
 // Calls returns the calls of the given methods, or all calls, in order of arrival.
 func (s *Server) Calls(methods ...string) []Call {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	var calls []Call
 	for _, c := range s.calls {
 		if len(methods) == 0 || slices.Contains(methods, c.Method) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 )
 
 // Message is a snapshot of a message, as a reader sees it.
@@ -44,12 +46,7 @@ type Button struct {
 }
 
 // File is a document that the bot sent.
-type File struct {
-	Name string
-	Data []byte
-	// Picture marks one that was sent as a photo.
-	Picture bool
-}
+type File = chattest.File
 
 // Command is an entry of the bot's menu.
 type Command struct {
@@ -126,15 +123,15 @@ func (c *chat) find(id int) *Message {
 
 // Messages returns the bot's messages that a chat now shows, oldest first.
 func (s *Server) Messages(chat int64) []Message {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	return s.botMessages(chat, false)
 }
 
 // History is Messages with the deleted ones too.
 func (s *Server) History(chat int64) []Message {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	return s.botMessages(chat, true)
 }
 
@@ -158,14 +155,14 @@ func (s *Server) botMessages(chat int64, deletedToo bool) []Message {
 
 // Menu returns the commands that the bot last set.
 func (s *Server) Menu() []Command {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	return slices.Clone(s.menu)
 }
 
 // Open lets the bot write to chats in which nobody has spoken during the test.
 func (s *Server) Open(chats ...int64) {
-	defer s.lock()()
+	defer s.Change()()
 	for _, id := range chats {
 		s.open(id)
 	}
@@ -173,13 +170,13 @@ func (s *Server) Open(chats ...int64) {
 
 // Block has a user block the bot, until they next speak to it in private.
 func (s *Server) Block(user int64) {
-	defer s.lock()()
+	defer s.Change()()
 	s.open(user).blocked = true
 }
 
 // Delete has a user delete a message.
 func (s *Server) Delete(m Message) {
-	defer s.lock()()
+	defer s.Change()()
 	if found := s.open(m.Chat).find(m.ID); found != nil {
 		found.Deleted = true
 	}
@@ -187,13 +184,13 @@ func (s *Server) Delete(m Message) {
 
 // DeleteTopic removes a topic from a group.
 func (s *Server) DeleteTopic(group int64, thread int) {
-	defer s.lock()()
+	defer s.Change()()
 	delete(s.open(group).topics, thread)
 }
 
 // Migrate upgrades a group to a supergroup, which has a new id.
 func (s *Server) Migrate(from, to int64) {
-	defer s.lock()()
+	defer s.Change()()
 	s.open(from).movedTo = to
 	s.open(to)
 }

@@ -73,7 +73,7 @@ func (r Rule) Hold() *Fault { return r.add(&Fault{holdBefore: true}) }
 func (r Rule) HoldAnswer() *Fault { return r.add(&Fault{holdAfter: true}) }
 
 func (r Rule) add(f *Fault) *Fault {
-	defer r.s.lock()()
+	defer r.s.Change()()
 	f.s, f.match = r.s, r.match
 	r.s.faults = append(r.s.faults, f)
 	return f
@@ -94,14 +94,14 @@ type Fault struct {
 
 // Clear ends the fault and releases the calls that it holds.
 func (f *Fault) Clear() {
-	defer f.s.lock()()
+	defer f.s.Change()()
 	f.cleared = true
 }
 
 // Wait returns the first call that the fault hit.
 func (f *Fault) Wait() (hit Call) {
-	f.s.t.Helper()
-	f.s.await(fmt.Sprintf("a call to hit the fault on %+v", f.match), func() bool {
+	f.s.T.Helper()
+	f.s.Await(fmt.Sprintf("a call to hit the fault on %+v", f.match), func() bool {
 		if len(f.hits) > 0 {
 			hit = *f.hits[0]
 		}
@@ -120,7 +120,7 @@ func (s *Server) takeFault(c *Call) *Fault {
 		}
 		if f.seen++; f.seen > f.match.Skip {
 			f.hits = append(f.hits, c)
-			s.notify()
+			s.Notify()
 			return f
 		}
 	}
@@ -146,15 +146,15 @@ func (s *Server) answer(ctx context.Context, c *Call) (any, *Error) {
 		}
 		return nil, f.failure
 	}
-	if (f.hang || f.holdBefore) && !s.until(ctx, released) {
+	if (f.hang || f.holdBefore) && !s.UntilLocked(ctx, released) {
 		return nil, &dropped
 	}
 	result, failure := s.dispatch(ctx, c)
 	if failure == &interrupted {
 		return s.answer(ctx, c)
 	}
-	s.notify()
-	if f.drop || f.holdAfter && !s.until(ctx, released) {
+	s.Notify()
+	if f.drop || f.holdAfter && !s.UntilLocked(ctx, released) {
 		return nil, &dropped
 	}
 	return result, failure
@@ -183,7 +183,7 @@ func (s *Server) enforceBan(c *Call) *Error {
 
 // Violations returns the calls made to a chat before its retry_after had passed.
 func (s *Server) Violations() []Call {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	return slices.Clone(s.violations)
 }

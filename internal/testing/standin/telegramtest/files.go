@@ -46,9 +46,9 @@ func (s *Server) getFile(c *Call) (any, *Error) {
 }
 
 func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
-	s.mu.Lock()
+	s.Mu.Lock()
 	f, ok := s.files[strings.TrimPrefix(r.URL.Path, "/file/bot"+s.Token+"/documents/")]
-	s.mu.Unlock()
+	s.Mu.Unlock()
 	if !ok {
 		http.NotFound(w, r)
 		return
@@ -62,4 +62,14 @@ func (in *chat) sendPhoto(c *Call) (any, *Error) {
 	}
 	c.file.Picture = true
 	return in.post(c, &Message{Version: Version{At: c.At}, File: c.file})
+}
+
+// sendMedia posts a file in a format that its method does not take as a document, as Telegram does.
+func (in *chat) sendMedia(c *Call) (any, *Error) {
+	if f := c.file; f != nil {
+		isAudio := bytes.HasPrefix(f.Data, []byte("ID3")) || chattest.IsMP4(f.Data)
+		f.Voice = c.Method == "sendVoice" && (isAudio || chattest.IsOpus(f.Data))
+		f.Plays = f.Voice || c.Method == "sendAudio" && isAudio || c.Method == "sendVideo" && chattest.IsMP4(f.Data)
+	}
+	return in.sendDocument(c)
 }

@@ -17,11 +17,7 @@ type platform struct {
 }
 
 // Platform returns a new server in the form that all stand-ins share.
-func Platform(t testing.TB) chattest.Platform {
-	s := New(t)
-	s.Patience = 2 * time.Minute
-	return s.Platform()
-}
+func Platform(t testing.TB) chattest.Platform { return start(t, false, 2*time.Minute).Platform() }
 
 // Platform returns s in the form that all stand-ins share.
 func (s *Server) Platform() chattest.Platform { return &platform{s: s} }
@@ -102,7 +98,7 @@ func (p *platform) Messages(chat chattest.Place) []chattest.Message {
 }
 
 func (p *platform) Wait(chat chattest.Place, what string, ok func([]chattest.Message) bool) []chattest.Message {
-	p.s.t.Helper()
+	p.s.T.Helper()
 	return common(p.s.WaitChat(number(chat.Chat), what, func(shown []Message) bool { return ok(common(shown)) }))
 }
 
@@ -119,7 +115,7 @@ func common(messages []Message) (all []chattest.Message) {
 			c.Buttons, c.Data = append(c.Buttons, b.Label), append(c.Data, b.Data)
 		}
 		if m.File != nil {
-			c.Files = []chattest.File{{Name: m.File.Name, Data: m.File.Data, Picture: m.File.Picture}}
+			c.Files = []chattest.File{*m.File}
 		}
 		all = append(all, c)
 	}

@@ -8,10 +8,8 @@ package telegramtest
 
 import (
 	"encoding/json"
-	"net"
 	"net/http"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -27,16 +25,10 @@ const (
 
 // Server is Telegram, as one bot sees it.
 type Server struct {
-	// URL is the API's base, and Token the only token that it accepts.
-	URL, Token string
-	// Patience is how long a wait may take before it fails the test.
-	Patience time.Duration
+	loopback.Service
+	// Token is the only one that it accepts.
+	Token string
 
-	t      testing.TB
-	client *http.Client
-
-	mu         sync.Mutex
-	changed    chan struct{} // closed and replaced whenever anything below changes
 	chats      map[int64]*chat
 	updates    []update // not yet confirmed
 	lastUpdate int64
@@ -53,49 +45,21 @@ type Server struct {
 }
 
 // New serves the API on a loopback port until the test ends.
-func New(t testing.TB) *Server {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return start(t, listener, loopback.Client())
-}
+func New(t testing.TB) *Server { return start(t, false, time.Minute) }
 
 // NewInMemory is New without sockets, for use in a synctest bubble. Only
 // [Server.Client] reaches it.
-func NewInMemory(t testing.TB) *Server {
-	pipes, client := loopback.NewPipes()
-	s := start(t, pipes, client)
-	s.Patience = time.Hour
-	return s
-}
+func NewInMemory(t testing.TB) *Server { return start(t, true, time.Hour) }
 
-func start(t testing.TB, listener net.Listener, client *http.Client) *Server {
+func start(t testing.TB, inMemory bool, patience time.Duration) *Server {
 	s := &Server{
-		URL:      "http://" + listener.Addr().String(),
-		Token:    "424242:made-up_TOKEN-for-the-stand-in-0001",
-		Patience: time.Minute,
-		t:        t,
-		client:   client,
-		changed:  make(chan struct{}),
-		chats:    map[int64]*chat{},
-		files:    map[string]chattest.File{},
-		clicks:   map[string]*Click{},
+		Token: "424242:made-up_TOKEN-for-the-stand-in-0001",
+		chats: map[int64]*chat{}, files: map[string]chattest.File{}, clicks: map[string]*Click{},
 	}
-	server := &http.Server{Handler: http.HandlerFunc(s.serve)}
-	var serving sync.WaitGroup
-	serving.Go(func() { _ = server.Serve(listener) })
-	t.Cleanup(func() {
-		client.CloseIdleConnections()
-		server.Close()
-		serving.Wait()
-	})
+	s.Start(t, http.HandlerFunc(s.serve), s, inMemory)
+	s.Patience = patience
 	return s
 }
-
-// Client returns a client that reaches the server, and no other host.
-func (s *Server) Client() *http.Client { return s.client }
 
 // reply is the API's envelope.
 type reply struct {
@@ -125,16 +89,16 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		failure = &Unauthorized
 	}
 
-	s.mu.Lock()
+	s.Mu.Lock()
 	s.calls = append(s.calls, call)
-	s.notify()
+	s.Notify()
 	var result any
 	if failure == nil {
 		result, failure = s.answer(r.Context(), call)
 	}
 	call.Done, call.Err = true, failure
-	s.notify()
-	s.mu.Unlock()
+	s.Notify()
+	s.Mu.Unlock()
 
 	if failure == &dropped {
 		panic(http.ErrAbortHandler)
@@ -149,18 +113,4 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	_ = json.NewEncoder(w).Encode(body) // the caller may have been killed
-}
-
-func (s *Server) notify() {
-	close(s.changed)
-	s.changed = make(chan struct{})
-}
-
-// lock takes the lock for a change. Its result announces the change and unlocks.
-func (s *Server) lock() (unlock func()) {
-	s.mu.Lock()
-	return func() {
-		s.notify()
-		s.mu.Unlock()
-	}
 }

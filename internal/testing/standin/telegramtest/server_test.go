@@ -70,7 +70,9 @@ func TestRefusesWhatTelegramRefuses(t *testing.T) {
 	edit := []string{"chat_id", "7", "parse_mode", "HTML", "text", "hello", "message_id"}
 	expect(t, post(t.Context(), s, "editMessageText", append(edit, "1")...), "not modified")
 	expect(t, post(t.Context(), s, "editMessageText", append(edit, "99")...), "not found")
-	expect(t, post(t.Context(), &Server{URL: s.URL, Token: "1:wrong", client: s.client}, "getMe"), "401")
+	wrong := New(t)
+	wrong.URL, wrong.Token = s.URL, "1:wrong"
+	expect(t, post(t.Context(), wrong, "getMe"), "401")
 }
 
 func TestOnlyMentionsOutsideCodeNotify(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
 
 type update struct {
@@ -16,11 +18,11 @@ type update struct {
 // Push queues an update of any kind, such as "message", whatever kinds the bot
 // asked for. The body must be JSON, but may have any shape.
 func (s *Server) Push(kind, body string) {
-	s.t.Helper()
+	s.T.Helper()
 	if !json.Valid([]byte(body)) {
-		s.t.Fatalf("the update is not JSON: %s", body)
+		s.T.Fatalf("the update is not JSON: %s", body)
 	}
-	defer s.lock()()
+	defer s.Change()()
 	s.queue(kind, []byte(body))
 }
 
@@ -30,14 +32,9 @@ func (s *Server) PushUndecodable() {
 }
 
 func (s *Server) offer(kind string, body any) {
-	if len(s.allowed) > 0 && !slices.Contains(s.allowed, kind) {
-		return
+	if len(s.allowed) == 0 || slices.Contains(s.allowed, kind) {
+		s.queue(kind, loopback.JSON(body))
 	}
-	encoded, err := json.Marshal(body)
-	if err != nil {
-		panic(err)
-	}
-	s.queue(kind, encoded)
 }
 
 func (s *Server) queue(kind string, body []byte) {
@@ -47,20 +44,20 @@ func (s *Server) queue(kind string, body []byte) {
 
 // Unconfirmed counts the updates that the next poll without an offset would get.
 func (s *Server) Unconfirmed() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	return len(s.updates)
 }
 
 // RestartUpdateIDs numbers updates from 1 again, as Telegram may after a silent week.
 func (s *Server) RestartUpdateIDs() {
-	defer s.lock()()
+	defer s.Change()()
 	s.lastUpdate = 0
 }
 
 // SetWebhook sets or removes a webhook, which shuts out polling.
 func (s *Server) SetWebhook(set bool) {
-	defer s.lock()()
+	defer s.Change()()
 	s.webhook = set
 }
 
@@ -75,10 +72,10 @@ func (s *Server) getUpdates(ctx context.Context, c *Call) (any, *Error) {
 	}
 
 	s.poller = c
-	s.notify()
+	s.Notify()
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(c.number("timeout"), 50))*time.Second)
 	defer cancel()
-	woken := s.until(ctx, func() bool { return len(s.updates) > 0 || s.poller != c || s.webhook || s.pollFaultDue(c) })
+	woken := s.UntilLocked(ctx, func() bool { return len(s.updates) > 0 || s.poller != c || s.webhook || s.pollFaultDue(c) })
 	if s.poller != c {
 		return nil, &Conflict
 	}

@@ -65,7 +65,7 @@ func (s *Server) Say(user int64, text string, options ...Option) Message {
 	for _, option := range options {
 		option(&d)
 	}
-	defer s.lock()()
+	defer s.Change()()
 	in := s.open(d.Chat)
 	in.blocked = false
 	if d.Thread != 0 {
@@ -103,7 +103,7 @@ func (d *draft) compose() *wireMessage {
 
 // Repeat delivers a message from Say again, in a new update.
 func (s *Server) Repeat(m Message) {
-	defer s.lock()()
+	defer s.Change()()
 	s.offer("message", m.said)
 }
 
@@ -117,17 +117,17 @@ type Click struct {
 // Click has a user press the button of m whose label starts with label. The
 // snapshot may be stale, as a user's screen may be.
 func (s *Server) Click(user int64, m Message, label string) *Click {
-	s.t.Helper()
+	s.T.Helper()
 	button, ok := m.Button(label)
 	if !ok {
-		s.t.Fatalf("no button %q on %v", label, m)
+		s.T.Fatalf("no button %q on %v", label, m)
 	}
 	return s.ClickData(user, m, button.Data)
 }
 
 // ClickData is Click with data that need not belong to any button.
 func (s *Server) ClickData(user int64, m Message, data string) *Click {
-	defer s.lock()()
+	defer s.Change()()
 	id := strconv.Itoa(len(s.clicks) + 1)
 	s.clicks[id] = &Click{s: s}
 	s.offer("callback_query", wireClick{ID: id, From: userOf(user), Message: m.wire(), Instance: "1", Data: data})
@@ -136,7 +136,7 @@ func (s *Server) ClickData(user int64, m Message, data string) *Click {
 
 // Toast waits for the bot to answer the click, and returns what the user is shown.
 func (c *Click) Toast() string {
-	c.s.t.Helper()
-	c.s.await("the answer to a click", func() bool { return c.answered })
+	c.s.T.Helper()
+	c.s.Await("the answer to a click", func() bool { return c.answered })
 	return c.toast
 }

@@ -1,7 +1,6 @@
 package telegramtest
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,14 +9,14 @@ import (
 
 // WaitFor returns the first of the bot's messages in a chat that shows text.
 func (s *Server) WaitFor(chat int64, text string) Message {
-	s.t.Helper()
+	s.T.Helper()
 	return s.WaitMessage(chat, fmt.Sprintf("the text %q", text), func(m Message) bool { return strings.Contains(m.Text, text) })
 }
 
 // WaitButton returns the first of the bot's messages in a chat with a button
 // whose label starts with label.
 func (s *Server) WaitButton(chat int64, label string) Message {
-	s.t.Helper()
+	s.T.Helper()
 	return s.WaitMessage(chat, fmt.Sprintf("the button %q", label), func(m Message) bool {
 		_, ok := m.Button(label)
 		return ok
@@ -27,15 +26,15 @@ func (s *Server) WaitButton(chat int64, label string) Message {
 // WaitMessage returns the first of the bot's messages in a chat that satisfies
 // ok, which must not call the server. What names it in a failure.
 func (s *Server) WaitMessage(chat int64, what string, ok func(Message) bool) Message {
-	s.t.Helper()
+	s.T.Helper()
 	shown := s.WaitChat(chat, what, func(shown []Message) bool { return slices.ContainsFunc(shown, ok) })
 	return shown[slices.IndexFunc(shown, ok)]
 }
 
 // WaitChat is WaitMessage for a condition on all of [Server.Messages].
 func (s *Server) WaitChat(chat int64, what string, ok func([]Message) bool) (shown []Message) {
-	s.t.Helper()
-	s.await(fmt.Sprintf("%s in chat %d", what, chat), func() bool {
+	s.T.Helper()
+	s.Await(fmt.Sprintf("%s in chat %d", what, chat), func() bool {
 		shown = s.botMessages(chat, false)
 		return ok(shown)
 	})
@@ -44,8 +43,8 @@ func (s *Server) WaitChat(chat int64, what string, ok func([]Message) bool) (sho
 
 // WaitCall returns the first matching call, past or future, once it has arrived.
 func (s *Server) WaitCall(m Match) (found Call) {
-	s.t.Helper()
-	s.await(fmt.Sprintf("a call like %+v", m), func() bool {
+	s.T.Helper()
+	s.Await(fmt.Sprintf("a call like %+v", m), func() bool {
 		seen := 0
 		for _, c := range s.calls {
 			if !m.matches(c) {
@@ -63,54 +62,20 @@ func (s *Server) WaitCall(m Match) (found Call) {
 
 // WaitConfirmed waits until the bot has confirmed every update.
 func (s *Server) WaitConfirmed() {
-	s.t.Helper()
-	s.await("every update to be confirmed", func() bool { return len(s.updates) == 0 })
+	s.T.Helper()
+	s.Await("every update to be confirmed", func() bool { return len(s.updates) == 0 })
 }
 
 // WaitPolling waits until a long poll is open.
 func (s *Server) WaitPolling() {
-	s.t.Helper()
-	s.await("a long poll", func() bool { return s.poller != nil })
-}
-
-// await fails the test unless ok, which runs under the lock, comes true in time.
-func (s *Server) await(what string, ok func() bool) {
-	s.t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), s.Patience)
-	defer cancel()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !s.until(ctx, ok) {
-		s.t.Fatalf("Telegram waited %v for %s\n%s", s.Patience, what, s.describe())
-	}
-}
-
-// until reports whether ok came true before ctx ended. It is called with the
-// lock held, and gives it up while it waits.
-func (s *Server) until(ctx context.Context, ok func() bool) bool {
-	for ctx.Err() == nil {
-		if ok() {
-			return true
-		}
-		changed := s.changed
-		s.mu.Unlock()
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
-		s.mu.Lock()
-	}
-	return false
+	s.T.Helper()
+	s.Await("a long poll", func() bool { return s.poller != nil })
 }
 
 // String shows every chat and the latest calls, for a failure message.
 func (s *Server) String() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.describe()
-}
-
-func (s *Server) describe() string {
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
 	var b strings.Builder
 	for _, id := range slices.Sorted(maps.Keys(s.chats)) {
 		fmt.Fprintf(&b, "chat %d:\n", id)

@@ -31,12 +31,12 @@ func (s *Server) setWebhook(c *Call) *Error {
 // for wherever the registered URL leads. It stops at the first that is refused,
 // and returns the last status.
 func (s *Server) CallWebhook(address string) (status int) {
-	s.t.Helper()
-	s.await("a webhook", func() bool { return s.hook.URL != "" })
+	s.T.Helper()
+	s.Await("a webhook", func() bool { return s.hook.URL != "" })
 	for s.Unconfirmed() > 0 {
-		s.mu.Lock()
+		s.Mu.Lock()
 		next, secret := s.updates[0], s.hook.secret
-		s.mu.Unlock()
+		s.Mu.Unlock()
 		var answer struct {
 			Method string `json:"method"`
 			Click  string `json:"callback_query_id"`
@@ -44,17 +44,17 @@ func (s *Server) CallWebhook(address string) (status int) {
 		}
 		req, err := http.NewRequest(http.MethodPost, address, bytes.NewReader(next.json))
 		if err != nil {
-			s.t.Fatal(err)
+			s.T.Fatal(err)
 		}
 		req.Header.Set("X-Telegram-Bot-Api-Secret-Token", secret)
-		resp, err := s.client.Do(req)
+		resp, err := s.Client().Do(req)
 		if err != nil {
-			s.t.Fatal(err)
+			s.T.Fatal(err)
 		}
 		_ = json.NewDecoder(resp.Body).Decode(&answer) // most answers have no body
 		resp.Body.Close()
 
-		unlock := s.lock()
+		unlock := s.Change()
 		if status = resp.StatusCode; status != http.StatusOK {
 			s.hook.ErrorDate, s.hook.Error = time.Now().Unix(), "Wrong response from the webhook: "+resp.Status
 			unlock()

@@ -53,14 +53,9 @@ func Change(tx *store.Tx, id int64, change func(*chatapi.Line)) (bool, error) {
 	return true, tx.Exec(`UPDATE local_chat SET revision = $2, record = $3 WHERE id = $1`, id, revision, store.JSON(l))
 }
 
-// since returns those that have changed since a revision, in the chat's order.
-func since(tx *store.Tx, after int64) ([]chatapi.Line, error) {
-	return store.All(tx, lineFields, selectLines+`revision > $1 ORDER BY id`, after)
-}
-
 // Erase deletes the lines that match, and returns their files.
 func Erase(tx *store.Tx, matches func(text string) bool) (files []chatapi.File, err error) {
-	lines, err := since(tx, 0)
+	lines, err := store.All(tx, lineFields, selectLines+`TRUE ORDER BY id`)
 	for _, l := range lines {
 		if matches(l.Text) || l.Call != nil && matches(l.Call.Title) || slices.ContainsFunc(l.Files, func(f chatapi.File) bool { return matches(f.Name) }) {
 			_, changeErr := Change(tx, l.ID, func(l *chatapi.Line) { *l = chatapi.Line{Deleted: true} })

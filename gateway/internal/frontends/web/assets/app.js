@@ -3,6 +3,7 @@ import { follow, session } from "./api.js";
 import { fill, h, icon } from "./dom.js";
 import { approvals } from "./pages/approvals.js";
 import { autopilot } from "./pages/autopilot.js";
+import { browser } from "./pages/browser.js";
 import { chat } from "./pages/chat.js";
 import { conversations } from "./pages/conversations.js";
 import { deliveries } from "./pages/deliveries.js";
@@ -11,6 +12,7 @@ import { memory } from "./pages/memory.js";
 import { people } from "./pages/people.js";
 import { persona } from "./pages/persona.js";
 import { schedules } from "./pages/schedules.js";
+import { secrets } from "./pages/secrets.js";
 import { spend } from "./pages/spend.js";
 import { tasks } from "./pages/tasks.js";
 import { capital } from "./format.js";
@@ -20,8 +22,8 @@ import { button, empty, link, problem } from "./parts.js";
 // and a signal that fires when it is left.
 const menu = {
   "": { chat, approvals, conversations },
-  Agent: { memory, persona },
-  Work: { schedules, tasks, autopilot },
+  Agent: { memory, persona, secrets },
+  Work: { schedules, tasks, autopilot, browser },
   Gateway: { people, spend, health, deliveries },
 };
 const pages = new Map(Object.values(menu).flatMap(Object.entries));

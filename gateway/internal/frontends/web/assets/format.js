@@ -38,3 +38,6 @@ export function sentence(text) {
 
 // facts is a line of small print.
 export const facts = (...items) => h("div.facts", items.map((item) => item && h("span", item)));
+
+// jpeg returns an address for a picture in base64, which the caller revokes.
+export const jpeg = (base64) => URL.createObjectURL(new Blob([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))], { type: "image/jpeg" }));

@@ -87,6 +87,9 @@ export function field(label, control, hint) {
   return h("label.field", h("span", label), control, hint && h("small", sentence(hint)));
 }
 
+// secretInput hides what is typed. It is no password field, which would drop a key's line ends, and which browsers offer to save.
+export const secretInput = () => h("textarea.secret", { name: "value", rows: 2, required: true, autocomplete: "off", autocapitalize: "off", autocorrect: "off", spellcheck: "false" });
+
 // dialog shows a form until submit succeeds with its values, so a refusal loses nothing typed.
 // With no submit, it only shows its content.
 export function dialog(title, content, { verb, look = "primary", submit } = {}) {

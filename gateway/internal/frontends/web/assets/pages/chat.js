@@ -109,6 +109,10 @@ function merge(log, shown, lines, whole, signal) {
 
 // SVG is not among them, since it can hold scripts.
 const pictures = new Map([["png", "png"], ["jpg", "jpeg"], ["jpeg", "jpeg"], ["gif", "gif"], ["webp", "webp"]]);
+const recordings = new Map([
+  ["ogg", "audio/ogg"], ["opus", "audio/ogg"], ["mp3", "audio/mpeg"], ["m4a", "audio/mp4"], ["wav", "audio/wav"],
+  ["mp4", "video/mp4"], ["mov", "video/mp4"], ["webm", "video/webm"],
+]);
 
 // A file's type is never the sender's to choose: as a page, it would share this origin.
 async function fetchFile(file, type, signal) {
@@ -121,7 +125,13 @@ async function fetchFile(file, type, signal) {
 function attachment(file, signal) {
   const save = async () => h("a", { href: await fetchFile(file, "application/octet-stream", signal), download: file.name }).click();
   const element = h("div.attachment", button([icon("file"), file.name], save, { key: file.id }));
-  const format = pictures.get(file.name.split(".").pop().toLowerCase());
+  const extension = file.name.split(".").pop().toLowerCase();
+  const recording = recordings.get(extension);
+  if (recording) {
+    const player = h(recording.split("/")[0], { controls: true, "aria-label": file.name, onloadedmetadata: () => element.prepend(player) });
+    fetchFile(file, recording, signal).then((url) => (player.src = url), () => {});
+  }
+  const format = pictures.get(extension);
   if (format) {
     const picture = h("img", { alt: file.name, onload: () => element.prepend(picture) });
     // If there is no picture, the button says why.

@@ -40,7 +40,7 @@ function person(p) {
   if (!p.admitted) return row(about, act("Admit", () => Promise.all(p.accounts.map((id) => give("admit", id))).then(([first]) => first)));
   const promote = () => dialog(`Make ${p.name} an approver?`, h("p", "They could then allow other members' commands, which run with your rights."), { verb: "Make approver", submit: () => give("approver", p.id, "on") });
   return row(about,
-    act("Grant", () => ask(`Always allow ${p.name} a command`, "Allow", "Command", "The start of a plain command, such as `git status`.", (what) => give("grant", p.id, what))),
+    act("Grant", () => ask(`Always allow ${p.name} a command`, "Allow", "Command", "The words that start it, such as `git status`. Every command that starts so is allowed, but for destructive forms.", (what) => give("grant", p.id, what))),
     act("Share", () => ask(`Share a folder with ${p.name}`, "Share", "Folder", "Its full path. They can then read and change its files.", (what) => give("share", p.id, what))),
     p.approver ? act("Stop approving", () => give("approver", p.id, "off")) : act("Make approver", promote),
     destroy("Remove", p.name, "They are shut out, and lose their grants. Their files and conversations are kept.", () => give("remove", p.id)),

@@ -1,4 +1,5 @@
-package webclient
+// Package guard keeps connections to public addresses.
+package guard
 
 import (
 	"context"
@@ -44,26 +45,41 @@ func looksPublic(host string) bool {
 		!slices.Contains([]string{"localhost", "localdomain", "local", "internal", "intranet", "lan", "home", "corp", "arpa", "svc"}, top)
 }
 
-// refusal is the guard's error.
-type refusal string
-
-func (r refusal) Error() string {
-	return fmt.Sprintf("%s is not a public address; the owner can open it with web.allow_private in settings.json", string(r))
+// Refusal is the guard's error.
+type Refusal struct {
+	Host string
+	// IP is unset if the host was judged by its name.
+	IP netip.Addr
 }
 
-// guard keeps connections to public addresses.
-type guard struct {
-	// allowed holds the host names, addresses and ranges that are exempt.
-	allowed []string
-	lookUp  func(ctx context.Context, network, host string) ([]netip.Addr, error)
-	dial    func(ctx context.Context, network, address string) (net.Conn, error)
+func (r Refusal) Error() string {
+	if r.IP.IsValid() && r.IP.String() != r.Host {
+		return fmt.Sprintf("%s (%s) is not a public address", r.Host, r.IP)
+	}
+	return r.Host + " is not a public address"
+}
+
+// Guard judges hosts, and connects to those that pass.
+type Guard struct {
+	// Allowed holds the host names, addresses and ranges that are exempt.
+	Allowed []string
+	// Closed holds addresses that count as private, whatever their range.
+	Closed []netip.Addr
+	LookUp func(ctx context.Context, network, host string) ([]netip.Addr, error)
+	Dial   func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// New returns a guard that uses this machine's resolver and network.
+func New(allowed []string) Guard {
+	dialer := &net.Dialer{Timeout: 5 * time.Second}
+	return Guard{Allowed: allowed, LookUp: net.DefaultResolver.LookupNetIP, Dial: dialer.DialContext}
 }
 
 func canonical(host string) string { return strings.TrimSuffix(strings.ToLower(host), ".") }
 
-func (g guard) exempts(host string, ip netip.Addr) bool {
+func (g Guard) exempts(host string, ip netip.Addr) bool {
 	ip = ip.Unmap()
-	return slices.ContainsFunc(g.allowed, func(entry string) bool {
+	return slices.ContainsFunc(g.Allowed, func(entry string) bool {
 		if prefix, err := netip.ParsePrefix(entry); err == nil {
 			return prefix.Contains(ip)
 		}
@@ -74,29 +90,25 @@ func (g guard) exempts(host string, ip netip.Addr) bool {
 	})
 }
 
-func (g guard) addresses(ctx context.Context, host string) ([]netip.Addr, error) {
+func (g Guard) addresses(ctx context.Context, host string) ([]netip.Addr, error) {
 	if ip, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{ip}, nil
 	}
-	return g.lookUp(ctx, "ip", host)
+	return g.LookUp(ctx, "ip", host)
 }
 
 // judge refuses a host if any one of its addresses is closed.
-func (g guard) judge(host string, ips []netip.Addr) error {
+func (g Guard) judge(host string, ips []netip.Addr) error {
 	for _, ip := range ips {
-		if isPublic(ip) || g.exempts(host, ip) {
-			continue
+		if ip = ip.Unmap(); (!isPublic(ip) || slices.Contains(g.Closed, ip)) && !g.exempts(host, ip) {
+			return Refusal{host, ip}
 		}
-		if shown := ip.Unmap().String(); shown != host {
-			return refusal(host + " (" + shown + ")")
-		}
-		return refusal(host)
 	}
 	return nil
 }
 
-// judgeProxied judges a host to which a proxy will connect.
-func (g guard) judgeProxied(ctx context.Context, host string) error {
+// JudgeProxied judges a host to which a proxy will connect.
+func (g Guard) JudgeProxied(ctx context.Context, host string) error {
 	// Behind a proxy there may be no name server that answers.
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
@@ -106,12 +118,12 @@ func (g guard) judgeProxied(ctx context.Context, host string) error {
 	if looksPublic(canonical(host)) || g.exempts(host, netip.Addr{}) {
 		return nil
 	}
-	return refusal(host)
+	return Refusal{Host: host}
 }
 
-// connect dials the very addresses that it judged, so that a second look-up
+// Connect dials the very addresses that it judged, so that a second look-up
 // cannot lead elsewhere.
-func (g guard) connect(ctx context.Context, network, address string) (net.Conn, error) {
+func (g Guard) Connect(ctx context.Context, network, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
@@ -128,7 +140,7 @@ func (g guard) connect(ctx context.Context, network, address string) (net.Conn, 
 	err = fmt.Errorf("%s has no address", host)
 	for _, ip := range ips {
 		var conn net.Conn
-		if conn, err = g.dial(ctx, network, net.JoinHostPort(ip.Unmap().String(), port)); err == nil {
+		if conn, err = g.Dial(ctx, network, net.JoinHostPort(ip.Unmap().String(), port)); err == nil {
 			return conn, nil
 		}
 	}

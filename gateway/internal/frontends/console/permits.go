@@ -1,0 +1,50 @@
+package console
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/permits"
+	"github.com/ohmo-dev/ohmo/internal/commands/common"
+	"github.com/ohmo-dev/ohmo/internal/text/chatmd"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+)
+
+type permitList struct {
+	Permits []listedPermit `json:"permits"`
+}
+
+type listedPermit struct {
+	ID   string        `json:"id"`
+	Text string        `json:"text"`
+	Tree []chatmd.Node `json:"tree"`
+	// Keepable means that it can be made to last.
+	Keepable bool `json:"keepable"`
+}
+
+func (v *apiCall) permitView() permits.View {
+	return permits.View{Tx: v.tx, Person: v.owner, Lang: lang.English}
+}
+
+func (v *apiCall) permits() (permitList, error) {
+	all, err := v.permitView().List()
+	listed := []listedPermit{}
+	for _, p := range all {
+		text := p.Describe(lang.English)
+		listed = append(listed, listedPermit{p.ID, text, chatmd.Tree(text), p.Keep != nil})
+	}
+	return permitList{listed}, err
+}
+
+// steerPermit keeps a permit or, with no action named, revokes it.
+func (v *apiCall) steerPermit() (done, error) {
+	all, err := v.permitView().List()
+	i := slices.IndexFunc(all, func(p common.Permit) bool { return p.ID == v.param("id") })
+	switch {
+	case i < 0, v.param("action") == "keep" && all[i].Keep == nil:
+		return done{}, cmp.Or(err, missing("permit"))
+	case v.param("action") == "keep":
+		return done{"It lasts until you revoke it."}, all[i].Keep()
+	}
+	return done{"Revoked."}, all[i].Revoke()
+}
