@@ -1,0 +1,11 @@
+const js = require("@eslint/js");
+const globals = require("globals");
+
+// The scripts that are older than this check. Every other one is linted.
+const older = "{api,app,dom,format,markdown,parts,pages/{approvals,autopilot,chat,composer,conversations,deliveries,health,memory,people,persona,schedules,spend,tasks}}";
+
+module.exports = [
+  { ignores: [`gateway/internal/frontends/web/assets/${older}.js`, "**/testdata/"] },
+  js.configs.recommended,
+  { files: ["**/*.js"], languageOptions: { globals: globals.browser } },
+];
