@@ -39,6 +39,8 @@ type Message struct {
 	In   Address
 	// Sent is when the platform took the message, by its clock. It may be zero.
 	Sent time.Time
+	// Edited is when it was last changed, for [Observer.Edited].
+	Edited time.Time `json:",omitzero"`
 	// Group is false in a private chat. GroupName may be empty.
 	Group     bool
 	GroupName string
@@ -52,19 +54,25 @@ type Message struct {
 	Attachments []Attachment
 	// Album is the same on messages that the sender posted as one.
 	Album string
+	// Unfinished marks a text so near the app's limit that the app may have cut a longer one
+	// there. Its rest is then waited for, briefly.
+	Unfinished bool
 }
 
-// Quote is the earlier message that a message replies to.
+// Quote is the earlier message that a message replies to, or forwards.
 type Quote struct {
 	Author Sender
 	// FromBot marks one of the bot's own messages.
 	FromBot bool
 	Text    string
+	// Attachments are fetched for the model, as a message's own are.
+	Attachments []Attachment
 }
 
 // Attachment describes something other than text in a message.
 type Attachment struct {
-	// Kind is [Photo], [VoiceNote] or another plain word: "file", "sticker".
+	// Kind is [Photo], [VoiceNote] or another plain word: "file", "sticker". For what the
+	// channel cannot read, it is the platform's name of the type.
 	Kind string `json:"kind"`
 	// Name is a file's name or a sticker's emoji, if it has one.
 	Name string `json:"name,omitempty"`
@@ -73,6 +81,10 @@ type Attachment struct {
 	Ref string `json:"ref,omitempty"`
 	// Size is in bytes, and 0 if unknown.
 	Size int64 `json:"size,omitempty"`
+	// Text is the content of what is no file, such as a poll's options or a place's coordinates.
+	Text string `json:"text,omitempty"`
+	// Unreadable marks a type whose content the channel cannot get.
+	Unreadable bool `json:"unreadable,omitempty"`
 }
 
 // The kinds of attachment that get special treatment.

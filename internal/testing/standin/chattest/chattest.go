@@ -69,6 +69,28 @@ type Platform interface {
 	Block(user int)
 }
 
+// Extras is the rest of what a platform's users can do.
+type Extras interface {
+	// Edit has the sender change the text of a message from Say. A mention in it stays.
+	Edit(id, text string)
+	// React has a user put a thumbs-up on one of the bot's messages.
+	React(user int, m Message)
+	// Kinds lists what users can send besides plain text, files and voice notes.
+	Kinds() []Kind
+}
+
+// Kind is one kind of message, in the shape that the platform gives it.
+type Kind struct {
+	Name string
+	// Say posts it, as one message.
+	Say func(user int, in Place)
+	// Shows lists its content, all of which the model must be told. For a type that nobody
+	// knows, that is the type's name.
+	Shows []string
+	// File is the content of a file that comes with it, if one does.
+	File []byte
+}
+
 // Place is a chat, or a thread within one.
 type Place struct{ Chat, Thread string }
 
@@ -83,6 +105,8 @@ type Post struct {
 	Mention bool
 	// Files go with the text, as one message or one album.
 	Files []File
+	// ReplyTo is an id from Say. The message quotes that one or, where the app has no quoting, is in its thread.
+	ReplyTo string
 }
 
 // File is an attachment.
