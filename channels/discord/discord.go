@@ -23,7 +23,8 @@ const (
 	name       = "discord"
 	apiVersion = "10"
 
-	neededIntents = int(discordgo.IntentGuilds | discordgo.IntentGuildMessages | discordgo.IntentDirectMessages | discordgo.IntentMessageContent)
+	neededIntents = int(discordgo.IntentGuilds | discordgo.IntentGuildMessages | discordgo.IntentDirectMessages | discordgo.IntentMessageContent |
+		discordgo.IntentGuildMessageReactions | discordgo.IntentDirectMessageReactions)
 )
 
 // Config sets up a [Channel]. Only Token is required.

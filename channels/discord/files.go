@@ -101,12 +101,16 @@ func (c *Channel) Download(ctx context.Context, ref string) (io.ReadCloser, erro
 	} else if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(m.Attachments, func(a discordgo.MessageAttachment) bool { return a.ID == ids[2] })
+	files := m.files()
+	for _, snapshot := range m.Forwarded {
+		files = append(files, snapshot.Message.files()...)
+	}
+	i := slices.IndexFunc(files, func(a discordgo.MessageAttachment) bool { return a.ID == ids[2] })
 	if i < 0 {
 		return nil, channels.ErrGone
 	}
 	// The file server needs no token, and gets none.
-	resp, err := httpclient.Do(ctx, c.api.client, http.MethodGet, m.Attachments[i].URL, nil, nil)
+	resp, err := httpclient.Do(ctx, c.api.client, http.MethodGet, files[i].URL, nil, nil)
 	if err != nil {
 		return nil, c.api.unreachable(err)
 	}

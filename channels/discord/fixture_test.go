@@ -17,6 +17,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/markdowntest"
+	"github.com/ohmo-dev/ohmo/channels/internal/observertest"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/discordtest"
 )
@@ -36,6 +37,7 @@ func TestMain(m *testing.M) {
 // fixture is a channel, its Discord, and a receiver that notes what it is given.
 type fixture struct {
 	*Channel
+	observertest.Log
 	t       *testing.T
 	discord *discordtest.Server
 	config  Config

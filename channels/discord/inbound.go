@@ -12,97 +12,58 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 )
 
-// message is what we read of one. The SDK's type cannot be decoded if it holds a
-// kind of component that the SDK does not know.
-type message struct {
-	ID           string                        `json:"id"`
-	Type         discordgo.MessageType         `json:"type"`
-	ChannelID    string                        `json:"channel_id"`
-	GuildID      string                        `json:"guild_id"` // not in history
-	WebhookID    string                        `json:"webhook_id"`
-	Author       discordgo.User                `json:"author"`
-	Content      string                        `json:"content"`
-	Flags        discordgo.MessageFlags        `json:"flags"`
-	Mentions     []discordgo.User              `json:"mentions"`
-	MentionRoles []string                      `json:"mention_roles"`
-	Attachments  []discordgo.MessageAttachment `json:"attachments"`
-	Stickers     []discordgo.StickerItem       `json:"sticker_items"`
-	Components   []component                   `json:"components"`
-	Embeds       []embed                       `json:"embeds"`
-	Reference    discordgo.MessageReference    `json:"message_reference"`
-	Referenced   *message                      `json:"referenced_message"`
-	Forwarded    []struct {
-		Message message `json:"message"`
-	} `json:"message_snapshots"`
-}
-
-type embed struct {
-	Title       string `json:"title"`
-	Description string `json:"description"`
-}
-
-type component struct {
-	CustomID   string      `json:"custom_id"`
-	Components []component `json:"components"`
-}
-
-// written reports whether someone typed the message. A notice, such as of a join or a pin, is not written.
-func (m *message) written() bool {
-	return m.Author.ID != "" && (m.Type == discordgo.MessageTypeDefault || m.Type == discordgo.MessageTypeReply)
-}
-
-// visible returns what a reader of a thread sees in m's place, or nil for a notice.
-func (m *message) visible() *message {
-	switch {
-	case m.Type == discordgo.MessageTypeThreadStarterMessage:
-		return m.Referenced
-	case m.written():
-		return m
-	}
-	return nil
-}
-
 func isHuman(u discordgo.User) bool { return u.ID != "" && !u.Bot && !u.System }
 
 func senderOf(u discordgo.User) channels.Sender {
 	return channels.Sender{ID: u.ID, Username: u.Username, Name: cmp.Or(u.GlobalName, u.Username)}
 }
 
-// normalise returns the message if a human said it to the bot, or may have.
-func (c *Channel) normalise(ctx context.Context, m *message, bot string) (heard channels.Message, ok bool, err error) {
+// audience is whom a message is for.
+type audience int
+
+const (
+	nobody audience = iota // no human wrote it
+	theBot                 // or perhaps the bot, if the message is marked as unaddressed
+	theGroup
+)
+
+// normalise returns what a human said, and to whom.
+func (c *Channel) normalise(ctx context.Context, m *message, bot string) (heard channels.Message, to audience, err error) {
 	if !m.written() || !isHuman(m.Author) || m.WebhookID != "" {
-		return heard, false, nil
+		return heard, nobody, nil
 	}
 	at, err := c.placeOf(ctx, m.ChannelID, m.GuildID)
 	if err != nil {
-		return heard, false, err
+		return heard, nobody, err
 	}
 	var botRole string
 	if at.server != "" && len(m.MentionRoles) > 0 {
 		if botRole, err = c.botRole(ctx, at.server, bot); err != nil {
-			return heard, false, err
+			return heard, nobody, err
 		}
 	}
 	heard = at.message(bot, m.ID, m.Author)
-	heard.ID, heard.Attachments = m.ID, m.attachments()
-	heard.Text = m.readable(withoutAddress(m.Content, heard.Group, "<@"+bot+">", "<@!"+bot+">", "<@&"+botRole+">"))
+	heard.ID, heard.Attachments = m.ID, m.attachments(m)
+	heard.Text = m.readable(withoutAddress(m.words(), heard.Group, "<@"+bot+">", "<@!"+bot+">", "<@&"+botRole+">"))
 	switch {
 	case len(m.Forwarded) > 0:
 		// Somebody else's words must not run as the sender's command.
-		heard.Quote = m.Forwarded[0].Message.quote(bot)
+		heard.Quote = m.forwarded()
 		heard.Attachments = append(heard.Attachments, channels.Attachment{Kind: "forwarded message"})
 	case m.Referenced != nil:
 		heard.Quote = m.Referenced.quote(bot)
 	case heard.Text == "" && len(heard.Attachments) == 0:
 		if heard.Text = m.readable(m.Content); heard.Text == "" { // a mention alone is a greeting
-			return heard, false, nil
+			heard.Attachments = []channels.Attachment{{Kind: "message", Unreadable: true}} // all of it is in a field that is newer than ohmo
 		}
 	}
-	if !heard.Group || c.open || m.addresses(bot, botRole) || len(m.Mentions) == 0 && c.isCommand(m.Content) {
-		return heard, true, nil
+	if !heard.Group || c.open || m.addresses(bot, botRole) || len(m.Mentions) == 0 && c.isCommand(m.words()) {
+		return heard, theBot, nil
 	}
-	heard.Unaddressed = true
-	return heard, at.in.Thread != "" && !m.addressesOthers(), nil
+	if heard.Unaddressed = true; at.in.Thread != "" && !m.addressesOthers() {
+		return heard, theBot, nil
+	}
+	return heard, theGroup, nil
 }
 
 // message starts the form of whatever has id and was said here.
@@ -153,32 +114,19 @@ func (m *message) readable(text string) string {
 }
 
 func (m *message) quote(bot string) *channels.Quote {
-	q := &channels.Quote{Author: senderOf(m.Author), FromBot: m.Author.ID == bot, Text: m.readable(m.Content)}
-	if !isHuman(m.Author) { // a thread often starts with an alert, which has no other text
-		for _, e := range m.Embeds {
-			q.Text = strings.TrimSpace(q.Text + "\n" + strings.TrimSpace(e.Title+"\n"+e.Description))
-		}
-	}
-	if attached := m.attachments(); q.Text == "" && len(attached) > 0 {
-		q.Text = "[" + strings.TrimSpace(attached[0].Kind+" "+attached[0].Name) + "]"
-	}
+	q := m.forwarded()
+	q.Author, q.FromBot = senderOf(m.Author), m.Author.ID == bot
+	q.Text = joinLines(m.readable(m.words()), q.Text)
+	q.Attachments = append(m.attachments(m), q.Attachments...)
 	return q
 }
 
-func (m *message) attachments() []channels.Attachment {
-	var all []channels.Attachment
-	for _, a := range m.Attachments {
-		kind := "file"
-		switch {
-		case m.Flags&discordgo.MessageFlagsIsVoiceMessage != 0:
-			kind = channels.VoiceNote
-		case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, a.ContentType):
-			kind = channels.Photo
-		}
-		all = append(all, channels.Attachment{Kind: kind, Name: a.Filename, Ref: attachmentRef(m, a), Size: int64(a.Size)})
+// forwarded returns what m forwards. Discord does not tell who wrote it.
+func (m *message) forwarded() *channels.Quote {
+	q := new(channels.Quote)
+	for _, snapshot := range m.Forwarded {
+		q.Text = joinLines(q.Text, snapshot.Message.readable(snapshot.Message.words()))
+		q.Attachments = append(q.Attachments, snapshot.Message.attachments(m)...)
 	}
-	for _, s := range m.Stickers {
-		all = append(all, channels.Attachment{Kind: "sticker", Name: s.Name})
-	}
-	return all
+	return q
 }

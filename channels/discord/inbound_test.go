@@ -101,7 +101,7 @@ func TestMessagesOfUnusualKinds(t *testing.T) {
 		}
 		heard := f.wantHeard("new parts", "", "why?")
 		same(t, "what was forwarded", heard[1].Quote.Text, "/approve")
-		same(t, "the alert", heard[2].Quote.Text, "Alert\nDisk full")
+		same(t, "the alert", heard[2].Quote.Attachments[0].Text, "Alert\nDisk full")
 	})
 }
 

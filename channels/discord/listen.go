@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/cache"
 	"github.com/ohmo-dev/ohmo/channels/internal/supervise"
 	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 )
@@ -36,8 +37,9 @@ type listener struct {
 	savedAt time.Time
 	cursors map[string]cursor // nil until the notes are loaded
 	catchUp catchUp
-	resumes int  // in a row, without a steady connection
-	failed  bool // the receiver has been told why the last connection ended
+	edits   cache.Map[string, time.Time] // the latest that was handed over, by message id
+	resumes int                          // in a row, without a steady connection
+	failed  bool                         // the receiver has been told why the last connection ended
 }
 
 type event struct {

@@ -21,7 +21,7 @@ func TestACommandArrivesOverRealSockets(t *testing.T) {
 	if len(f.messages) != 1 || f.messages[0].Text != "/stop" {
 		t.Errorf("heard %+v", f.messages)
 	}
-	same(t, "intents", f.discord.Stats().Intents, 1|1<<9|1<<12|1<<15)
+	same(t, "intents", f.discord.Stats().Intents, 1|1<<9|1<<10|1<<12|1<<13|1<<15)
 }
 
 func TestAMessageThatCannotBeStoredIsOfferedAgainAndNotOvertaken(t *testing.T) {

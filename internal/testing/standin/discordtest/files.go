@@ -98,8 +98,12 @@ func (s *Server) download(in, id string) *attachment {
 	s.stats.Downloads++
 	if r := s.rooms[in]; r != nil {
 		for _, m := range r.messages {
-			if i := slices.IndexFunc(m.Attachments, func(a attachment) bool { return a.ID == id }); i >= 0 {
-				return &m.Attachments[i]
+			files := m.Attachments
+			for _, forwarded := range m.Snapshots {
+				files = slices.Concat(files, forwarded.Message.Attachments)
+			}
+			if i := slices.IndexFunc(files, func(a attachment) bool { return a.ID == id }); i >= 0 {
+				return &files[i]
 			}
 		}
 	}

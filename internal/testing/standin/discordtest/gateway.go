@@ -15,12 +15,14 @@ import (
 )
 
 const (
-	intentGuilds        = 1 << 0
-	intentGuildMessages = 1 << 9
-	intentPrivate       = 1 << 12
-	intentContent       = 1 << 15
-	intentsPrivileged   = 1<<1 | 1<<8 // never switched on here
-	intentsKnown        = 1<<26 - 1
+	intentGuilds           = 1 << 0
+	intentGuildMessages    = 1 << 9
+	intentGuildReactions   = 1 << 10
+	intentPrivate          = 1 << 12
+	intentPrivateReactions = 1 << 13
+	intentContent          = 1 << 15
+	intentsPrivileged      = 1<<1 | 1<<8 // never switched on here
+	intentsKnown           = 1<<26 - 1
 
 	heartbeatEvery = 41250 * time.Millisecond
 	// sessionLife is how long a session without a connection can be resumed.
@@ -66,7 +68,7 @@ func (s *Server) tell(to *session, e event) {
 		return
 	}
 	if m, ok := e.data.(message); ok && to.intents&intentContent == 0 && m.GuildID != "" && m.Author != bot && !slices.Contains(m.Mentions, bot) {
-		m.Content, m.Attachments = "", nil
+		m.Content, m.Attachments, m.Embeds, m.Poll = "", nil, nil, nil
 		e.data = m
 	}
 	frame := loopback.JSON(object{"op": 0, "s": len(to.frames) + 1, "t": e.name, "d": e.data})

@@ -150,7 +150,7 @@ func (s *Server) edit(c *call) any {
 	if no := d.apply(m, flagNoEmbeds); no != nil {
 		return no
 	}
-	m.edits++
+	m.edits, m.Edited = m.edits+1, new(time.Now())
 	s.dispatch(s.messageEvent("MESSAGE_UPDATE", c.room, m))
 	return s.signed(m)
 }
@@ -160,7 +160,7 @@ func (s *Server) remove(c *call) any {
 	if m == nil {
 		return unknownMessage
 	}
-	c.room.messages = slices.DeleteFunc(c.room.messages, func(other *message) bool { return other == m })
+	s.erase(c.room, m)
 	return nil
 }
 

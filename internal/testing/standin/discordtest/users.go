@@ -44,13 +44,13 @@ func (s *Server) roomAt(p chattest.Place) *room { return s.rooms[cmp.Or(p.Thread
 func (s *Server) Say(p chattest.Post) string {
 	defer s.Change()()
 	in := s.roomAt(p.In)
-	if strings.HasPrefix(p.Text, "/") && len(p.Files) == 0 {
+	if strings.HasPrefix(p.Text, "/") && len(p.Files) == 0 && p.ReplyTo == "" {
 		if id := s.slash(s.user(p.User), in, p.Text); id != "" {
 			return id
 		}
 		p.Mention = p.Mention || in.Type != roomPrivate
 	}
-	return s.post(p, "")
+	return s.post(p, p.ReplyTo)
 }
 
 // Type posts p as it is written, and as a reply if replyTo is set.

@@ -21,6 +21,7 @@ const (
 	flagEphemeral = 1 << 6
 	flagSilent    = 1 << 12
 	flagVoice     = 1 << 13
+	flagSnapshot  = 1 << 14
 )
 
 // object is JSON that is written once and never read.
@@ -84,10 +85,28 @@ type message struct {
 	Components   []component  `json:"components"`
 	Reference    *reference   `json:"message_reference,omitempty"`
 	Referenced   *message     `json:"referenced_message,omitempty"`
+	Edited       *time.Time   `json:"edited_timestamp"`
+	Snapshots    []snapshot   `json:"message_snapshots,omitempty"`
+	Embeds       []object     `json:"embeds,omitempty"`
+	Stickers     []object     `json:"sticker_items,omitempty"`
+	Poll         object       `json:"poll,omitempty"`
+	Activity     object       `json:"activity,omitempty"`
+	Application  object       `json:"application,omitempty"`
 
 	posted   time.Time
 	edits    int
 	notifies bool
+}
+
+// snapshot is a forwarded message. It has no id and no author, and its files belong to the message that forwards it.
+type snapshot struct {
+	Message struct {
+		Type        int          `json:"type"`
+		Content     string       `json:"content"`
+		Attachments []attachment `json:"attachments,omitempty"`
+		Embeds      []object     `json:"embeds,omitempty"`
+		Components  []object     `json:"components,omitempty"`
+	} `json:"message"`
 }
 
 type reference struct {
@@ -116,9 +135,16 @@ type attachment struct {
 // signed returns m with attachment URLs that last a day from now.
 func (s *Server) signed(m *message) message {
 	shown := *m
-	shown.Attachments = slices.Clone(m.Attachments)
-	for i, a := range m.Attachments {
-		shown.Attachments[i].URL = fmt.Sprintf("%s/attachments/%s/%s?ex=%x", s.URL, m.ChannelID, a.ID, time.Now().Add(24*time.Hour).Unix())
+	sign := func(files []attachment) []attachment {
+		files = slices.Clone(files)
+		for i, a := range files {
+			files[i].URL = fmt.Sprintf("%s/attachments/%s/%s?ex=%x", s.URL, m.ChannelID, a.ID, time.Now().Add(24*time.Hour).Unix())
+		}
+		return files
+	}
+	shown.Attachments, shown.Snapshots = sign(m.Attachments), slices.Clone(m.Snapshots)
+	for i, forwarded := range m.Snapshots {
+		shown.Snapshots[i].Message.Attachments = sign(forwarded.Message.Attachments)
 	}
 	return shown
 }
