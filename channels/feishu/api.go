@@ -48,7 +48,7 @@ func (a *api) authorised(req *http.Request, download bool) (*http.Response, erro
 		}
 		req.Header.Set("Authorization", "Bearer "+current.value)
 		resp, err := a.exchange(req, download)
-		if renewed || !hasCode(err, codeBadToken) {
+		if renewed || !hasCode(err, codeBadToken, codeBadAppToken, codeBadTokenForm) {
 			return resp, err
 		}
 		a.token.CompareAndSwap(current, nil)

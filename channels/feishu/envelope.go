@@ -18,10 +18,14 @@ type envelope struct {
 	sender, senderName string
 	human, deleted     bool
 	// group is known only for an event.
-	group         bool
-	sent          int64 // Unix milliseconds
+	group bool
+	// sent and edited are in Unix milliseconds. edited is 0 for a message that is as it was sent.
+	sent, edited  int64
 	kind, content string
 	mentions      []mention
+	// parts are the messages in a merged forward, once it has been fetched. holder is that forward's id in each.
+	parts  []envelope
+	holder string
 }
 
 // mention gives the meaning of a placeholder, such as "@_user_1", in a message's text.
@@ -51,6 +55,9 @@ func fromHistory(m larkim.Message) envelope {
 		deleted: value(m.Deleted), kind: value(m.MsgType), content: value(value(m.Body).Content),
 	}
 	e.sent, _ = strconv.ParseInt(value(m.CreateTime), 10, 64)
+	if value(m.Updated) {
+		e.edited, _ = strconv.ParseInt(value(m.UpdateTime), 10, 64)
+	}
 	for _, at := range m.Mentions {
 		e.mentions = append(e.mentions, mention{value(value(at).Key), value(value(at).Id), value(value(at).Name)})
 	}

@@ -32,7 +32,10 @@ const (
 	codeStreamOff      = 300309
 	codeStaleSequence  = 300317
 	codeAppThrottled   = 99991400
+	codeQuotaSpent     = 99991403
 	codeBadToken       = 99991663
+	codeBadAppToken    = 99991664
+	codeBadTokenForm   = 99991671
 	codeMissingScope   = 99991672
 	codeBadMessageID   = 99992354
 )

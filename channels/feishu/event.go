@@ -14,12 +14,27 @@ import (
 const (
 	messageEvent = "im.message.receive_v1"
 	clickEvent   = "card.action.trigger"
+	// editEvent is newer than the SDK.
+	editEvent            = "im.message.updated_v1"
+	recallEvent          = "im.message.recalled_v1"
+	reactionEvent        = "im.message.reaction.created_v1"
+	reactionRemovedEvent = "im.message.reaction.deleted_v1"
 
 	// clickTimeout leaves time for the answer to travel. Feishu waits 3 s, and never repeats a click.
 	clickTimeout = 2500 * time.Millisecond
 	// clickFailed is in both languages, since only the receiver knows the person's.
 	clickFailed = "Please try again. 请重试。"
 )
+
+// handlers holds the events that are taken in order, which is all but clicks. A nil error means that
+// one may be acknowledged. A test gives the reason why each other event is ignored.
+var handlers = map[string]func(*intake, context.Context, event) error{
+	messageEvent:         (*intake).onMessage,
+	editEvent:            (*intake).onEdit,
+	recallEvent:          (*intake).onRecall,
+	reactionEvent:        (*intake).onReaction,
+	reactionRemovedEvent: (*intake).onReaction,
+}
 
 // event is what the socket or the webhook brings.
 type event struct {
@@ -74,7 +89,10 @@ func (in *intake) click(ctx context.Context, ev event) reply {
 		Operator struct {
 			OpenID string `json:"open_id"`
 		}
-		Action struct{ Value buttonValue }
+		Action  struct{ Value buttonValue }
+		Context struct {
+			Message string `json:"open_message_id"`
+		}
 	}
 	if json.Unmarshal(ev.Event, &data) != nil || data.Operator.OpenID == "" || data.Action.Value.Data == "" {
 		return reply{}
@@ -85,10 +103,12 @@ func (in *intake) click(ctx context.Context, ev event) reply {
 	ctx, cancel := context.WithTimeout(ctx, clickTimeout)
 	defer cancel()
 	var words string
-	err := in.calling.Acquire(ctx, 1)
+	err := in.findEdits(ctx, envelope{id: data.Context.Message})
 	if err == nil {
-		words, err = in.r.Click(ctx, channels.Click{From: from, Data: data.Action.Value.Data})
-		in.calling.Release(1)
+		err = in.call(ctx, func() (err error) {
+			words, err = in.r.Click(ctx, channels.Click{From: from, Data: data.Action.Value.Data})
+			return err
+		})
 	}
 	switch {
 	case err != nil:

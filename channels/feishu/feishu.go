@@ -76,7 +76,12 @@ type Channel struct {
 	// names holds those of people and groups, and privateChats each person's chat, by id.
 	names, privateChats cache.Map[string, string]
 	// unmarked holds each place's latest message, until it gets ReactEmoji.
-	unmarked  cache.Map[string, string]
+	unmarked cache.Map[string, string]
+	// heard holds the version of each human's message that was handed over, and posted the bot's own, by Feishu's id.
+	heard  cache.Map[string, uint64]
+	posted cache.Map[string, ownMessage]
+	// getsEdits is set once an event has shown that the app subscribes to edits.
+	getsEdits atomic.Bool
 	streams   streams
 	typedName *regexp.Regexp
 	// uploading is full while a large file is being sent.

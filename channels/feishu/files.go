@@ -57,6 +57,7 @@ func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name stri
 	}
 	l.uuid = uuidOf(m.Key)
 	id, err = c.deliver(ctx, m, l)
+	c.notePosted(id, m.To)
 	return id, sendError(err)
 }
 

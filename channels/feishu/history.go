@@ -28,10 +28,33 @@ func (c *Channel) fetch(ctx context.Context, id string) (envelope, error) {
 	if err != nil {
 		return envelope{}, err
 	}
-	if items := value(resp.Data).Items; len(items) > 0 {
-		return fromHistory(value(items[0])), nil
+	e := envelope{id: id, deleted: true}
+	for _, item := range value(resp.Data).Items {
+		if m := value(item); value(m.UpperMessageId) == "" {
+			parts := e.parts
+			e = fromHistory(m)
+			e.parts = parts
+		} else {
+			e.parts = append(e.parts, fromHistory(m))
+		}
 	}
-	return envelope{id: id, deleted: true}, nil
+	return e, nil
+}
+
+// whole returns a merged forward with its messages, and a card as it was sent, if they can be had.
+func (c *Channel) whole(ctx context.Context, e envelope) envelope {
+	if e.kind != forwardKind && e.kind != cardKind {
+		return e
+	}
+	// Waiting past the time for the ack only makes Feishu repeat the event.
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	if full, err := c.fetch(ctx, e.id); err == nil && !full.deleted {
+		e.content, e.parts = full.content, full.parts
+	} else {
+		c.log.Warn("could not read what a Feishu message forwards", "error", err)
+	}
+	return e
 }
 
 // walk visits the latest messages of a "chat" or a "thread", newest first, back to
@@ -82,6 +105,9 @@ func (c *Channel) Thread(ctx context.Context, in channels.Address, before string
 		reached := before == ""
 		err = c.walk(ctx, "thread", root.thread, 0, func(e envelope) bool {
 			if reached && e.id != root.id && !e.deleted && e.kind != "system" && len(quotes) < limit {
+				if e.kind == forwardKind {
+					e = c.whole(ctx, e)
+				}
 				quotes = append(quotes, c.quoteOf(e))
 			}
 			reached = reached || e.id == before

@@ -21,48 +21,77 @@ const (
 	nameTimeout  = 500 * time.Millisecond
 )
 
-// normalise returns the message if it is for the bot, whose open id is bot.
-func (c *Channel) normalise(ctx context.Context, e envelope, bot string) (channels.Message, bool) {
+// audience is whom a message is for.
+type audience int
+
+const (
+	nobody audience = iota // no human wrote it, or its group is not listened to
+	theBot                 // or perhaps the bot, if the message is marked as unaddressed
+	theGroup
+)
+
+// normalise returns what a human said, and to whom. bot is the bot's open id.
+func (c *Channel) normalise(ctx context.Context, e envelope, bot string) (m channels.Message, to audience) {
 	said := e.read()
-	if !e.human || e.sender == "" || e.deleted || strings.TrimSpace(said.text) == "" && said.attachments == nil {
-		return channels.Message{}, false
-	}
 	hearsAll, hearsMentions := c.policyFor(e)
-	if !hearsMentions {
-		return channels.Message{}, false
+	if !hearsMentions || !e.human || e.sender == "" || e.deleted || strings.TrimSpace(said.text) == "" && said.attachments == nil {
+		return m, nobody
 	}
-	m := channels.Message{
-		Key: e.id, ID: e.id, Group: e.group, Attachments: said.attachments, Quote: c.quoteFor(ctx, e),
+	m = channels.Message{
+		Key: e.id, ID: e.id, From: channels.Sender{ID: e.sender}, Group: e.group, Attachments: said.attachments,
 		In: channels.Address{Channel: name, Chat: e.chat, Thread: e.threadRoot()},
-	}
-	var toBot, toOthers bool
-	m.Text, toBot, toOthers = c.address(e, said.text, bot)
-	switch {
-	case e.kind == "interactive":
-		// A person can only forward a card, and its words must not run as their command.
-		m.Text, m.Quote = "", &channels.Quote{Text: said.text}
-		m.Attachments = []channels.Attachment{{Kind: "forwarded message"}}
-	case m.Text == "" && m.Quote == nil && m.Attachments == nil:
-		m.Text = e.withNames(said.text) // a mention alone is a greeting
-	}
-	switch {
-	case hearsAll || toBot:
-	case toOthers:
-		return channels.Message{}, false
-	case m.Quote != nil && m.Quote.FromBot, command.MatchString(m.Text):
-	case e.thread != "":
-		m.Unaddressed = true
-	default:
-		return channels.Message{}, false
 	}
 	if e.sent > 0 {
 		m.Sent = time.UnixMilli(e.sent)
 	}
-	m.From = channels.Sender{ID: e.sender, Name: c.senderName(ctx, e)}
-	if e.group {
-		m.GroupName = c.groupName(ctx, e.chat)
+	// A person can only forward a card, and forwarded words must not run as their command.
+	forwards := e.kind == cardKind || e.kind == forwardKind
+	if forwards {
+		said.text = ""
 	}
-	return m, true
+	var toBot, toOthers bool
+	m.Text, toBot, toOthers = c.address(e, said.text, bot)
+	toBot = toBot || hearsAll || !toOthers && command.MatchString(m.Text)
+	// Calls count against a monthly quota, so the quote of a group's own talk is read only to learn if it is the bot's.
+	if _, quotesHuman := c.heard.Get(e.parent); toBot || !toOthers && (e.thread != "" || !quotesHuman) {
+		_, own := c.posted.Get(e.parent)
+		m.Quote = c.quoteFor(ctx, e)
+		toBot = toBot || m.Quote != nil && m.Quote.FromBot || own && e.thread == ""
+	}
+	if to, m.Unaddressed = theBot, !toBot; m.Unaddressed && (toOthers || e.thread == "") {
+		to = theGroup
+	}
+	switch {
+	case forwards:
+		m.Quote, m.Attachments = c.forwarded(ctx, e, to), []channels.Attachment{{Kind: "forwarded message"}}
+	case m.Text == "" && m.Quote == nil && m.Attachments == nil:
+		m.Text = e.withNames(said.text) // a mention alone is a greeting
+	}
+	m.From.Name, m.GroupName = c.namesFor(ctx, e, to)
+	return m, to
+}
+
+func (c *Channel) forwarded(ctx context.Context, e envelope, to audience) *channels.Quote {
+	if to == theBot {
+		e = c.whole(ctx, e)
+	}
+	said := e.read()
+	return &channels.Quote{Text: said.text, Attachments: said.attachments}
+}
+
+// namesFor makes do with old names for a group's own talk, which so costs at most one call for each person.
+func (c *Channel) namesFor(ctx context.Context, e envelope, to audience) (sender, group string) {
+	sender, _ = c.names.Get(e.sender)
+	if to == theBot || sender == "" {
+		sender = c.senderName(ctx, e)
+	}
+	if _, settled := c.names.Get(e.sender); !settled && sender == "" && to == theGroup {
+		c.names.Put(e.sender, "", time.Minute) // or a slow look-up would be waited for at each remark
+	}
+	if group, _ = c.names.Get(e.chat); to == theBot && e.group {
+		group = c.groupName(ctx, e.chat)
+	}
+	return sender, group
 }
 
 func (c *Channel) policyFor(e envelope) (hearsAll, hearsMentions bool) {
@@ -142,14 +171,10 @@ func (c *Channel) quoteFor(ctx context.Context, e envelope) *channels.Quote {
 
 func (c *Channel) quoteOf(e envelope) channels.Quote {
 	said := e.read()
-	text := e.withNames(said.text)
-	for _, a := range said.attachments {
-		text += "\n[" + strings.TrimSpace(a.Kind+" "+a.Name) + "]"
-	}
 	known, _ := c.names.Get(e.sender)
 	return channels.Quote{
 		Author:  channels.Sender{ID: e.sender, Name: cmp.Or(e.senderName, known)},
-		FromBot: e.sender == c.cfg.AppID, Text: strings.TrimSpace(text),
+		FromBot: e.sender == c.cfg.AppID, Text: strings.TrimSpace(e.withNames(said.text)), Attachments: said.attachments,
 	}
 }
 

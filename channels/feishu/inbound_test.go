@@ -96,7 +96,7 @@ func TestEachKindOfMessageIsRead(t *testing.T) {
 			{"audio", `{"file_key":"f_1","duration":900}`, "", "voice note:voice.ogg:file/ID/f_1 "},
 			{"media", `{"file_key":"f_1","image_key":"img_1","file_name":"a.mp4"}`, "", "video:a.mp4:file/ID/f_1 "},
 			{"sticker", `{"file_key":"f_1"}`, "", "sticker:: "},
-			{"share_chat", `not JSON`, "", "share chat:: "},
+			{"share_chat", `not JSON`, "", "shared group:: "},
 			{"interactive", `{"body":{"elements":[{"tag":"markdown","content":"/approve k3f9"}]}}`, "", "forwarded message:: "},
 		} {
 			id := f.feishu.SayRaw(feishutest.Raw{User: alice, In: f.dm, Kind: c.kind, Content: c.content, Mentions: []string{"ou_8"}})

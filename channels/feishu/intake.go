@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/cache"
 	"github.com/ohmo-dev/ohmo/channels/internal/catchup"
 	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 )
@@ -46,8 +48,9 @@ func (in *intake) work(ctx context.Context, do func() error) (err error) {
 	return do()
 }
 
-// hear takes a live message. A nil error means that it may be acknowledged.
-func (in *intake) hear(ctx context.Context, e envelope) error {
+// onMessage takes a live message.
+func (in *intake) onMessage(ctx context.Context, ev event) error {
+	e := ev.message()
 	if e.id == "" || e.chat == "" {
 		return nil
 	}
@@ -148,17 +151,37 @@ func (in *intake) replay(ctx context.Context, chat string, messages []envelope) 
 	return nil
 }
 
+// handOver reports whether the message was for the bot.
 func (in *intake) handOver(ctx context.Context, e envelope) (bool, error) {
-	m, forBot := in.c.normalise(ctx, e, in.bot)
-	if !forBot {
-		return false, ctx.Err() // a look-up that was cut short proves nothing
+	m, to := in.c.normalise(ctx, e, in.bot)
+	if to == nobody || ctx.Err() != nil { // a look-up that was cut short proves nothing
+		return false, ctx.Err()
 	}
+	if to == theBot && strings.HasPrefix(m.Text, "/approve") {
+		if err := in.findEdits(ctx, e); err != nil {
+			return false, err
+		}
+	}
+	err := in.call(ctx, func() error {
+		if to == theGroup {
+			return channels.ObserverOf(in.r).Overheard(ctx, m)
+		}
+		if !m.Unaddressed {
+			in.c.unmarked.Put(placeOf(m.In), m.ID, time.Minute)
+		}
+		return in.r.Message(ctx, m)
+	})
+	if _, repeated := in.c.heard.Get(e.id); err == nil && !repeated {
+		in.c.heard.Put(e.id, e.version(), cache.Forever)
+	}
+	return to == theBot, err
+}
+
+// call makes a call to the receiver in its turn.
+func (in *intake) call(ctx context.Context, do func() error) error {
 	if err := in.calling.Acquire(ctx, 1); err != nil {
-		return false, err
+		return err
 	}
 	defer in.calling.Release(1)
-	if !m.Unaddressed {
-		in.c.unmarked.Put(placeOf(m.In), m.ID, time.Minute)
-	}
-	return true, in.r.Message(ctx, m)
+	return do()
 }

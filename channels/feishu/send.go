@@ -19,7 +19,8 @@ import (
 type messageBody struct{ kind, content, uuid string }
 
 // Send implements [channels.Channel].
-func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (string, error) {
+func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (id string, err error) {
+	defer func() { c.notePosted(id, m.To) }()
 	if m.Preview && c.streams.available() {
 		if id, err := c.openStream(ctx, m); !errors.Is(err, errNoStream) {
 			return id, sendError(err)
@@ -28,7 +29,7 @@ func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (string, error)
 	uuid := uuidOf(m.Key)
 	// History does not show a uuid, so the card carries part of it.
 	mark := "m" + uuid[:16]
-	id, err := c.earlierCopy(ctx, m, func(e envelope) bool {
+	id, err = c.earlierCopy(ctx, m, func(e envelope) bool {
 		return e.kind == "interactive" && strings.Contains(e.content, mark) || e.kind == "post" && e.read().text == m.Part.Plain
 	})
 	if id != "" || err != nil {

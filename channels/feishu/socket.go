@@ -109,7 +109,7 @@ func (s *socket) serve(ctx context.Context, in *intake) error {
 	})
 	tasks.Go(func() error {
 		return drain(ctx, messages, func(a arrival) error {
-			if err := in.hearWithRetry(ctx, a.message()); err != nil {
+			if err := in.hearWithRetry(ctx, a.event); err != nil {
 				return err
 			}
 			return s.ack(ctx, a, nil)
@@ -131,10 +131,10 @@ func drain(ctx context.Context, queue <-chan arrival, handle func(arrival) error
 	}
 }
 
-// hearWithRetry offers a message until it is taken.
-func (in *intake) hearWithRetry(ctx context.Context, e envelope) error {
+// hearWithRetry offers an event until it is taken.
+func (in *intake) hearWithRetry(ctx context.Context, ev event) error {
 	return supervise.Retry(ctx, in.r, func() error {
-		if err := in.hear(ctx, e); err != nil {
+		if err := handlers[ev.Header.Type](in, ctx, ev); err != nil {
 			return fmt.Errorf("cannot store a message from Feishu: %w", err)
 		}
 		return nil
@@ -166,10 +166,10 @@ func (s *socket) read(ctx context.Context, messages, clicks chan<- arrival) erro
 		}
 		// A frame's own type is no guide: a click may come as "event" or as "card".
 		a := arrival{parseEvent(payload), f, time.Now()}
-		switch a.Header.Type {
-		case messageEvent:
+		switch {
+		case handlers[a.Header.Type] != nil:
 			err = enqueue(ctx, messages, a)
-		case clickEvent:
+		case a.Header.Type == clickEvent:
 			err = enqueue(ctx, clicks, a)
 		default:
 			err = s.ack(ctx, a, nil)

@@ -50,11 +50,11 @@ func (c *Channel) Handler(r channels.Receiver) http.Handler {
 			answer = encode(map[string]string{"challenge": ev.Challenge})
 		case ev.Header.Type == clickEvent:
 			answer = encode(in.click(req.Context(), ev))
-		case ev.Header.Type == messageEvent:
+		case handlers[ev.Header.Type] != nil:
 			// Feishu hangs up after 3 s, which must not undo a long catch-up every time.
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(req.Context()), callTimeout)
 			defer cancel()
-			if err := in.hear(ctx, ev.message()); err != nil {
+			if err := handlers[ev.Header.Type](in, ctx, ev); err != nil {
 				c.log.Error("cannot store a message from Feishu", "error", err)
 				http.Error(w, "the message was not stored; send it again", http.StatusInternalServerError)
 				return

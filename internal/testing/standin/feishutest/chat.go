@@ -22,7 +22,10 @@ type message struct {
 	chattest.Message
 	sender        string // an open id, or AppID
 	kind, content string
-	sent          time.Time
+	sent, edited  time.Time
+	// parts are the copies in a merged forward, and upper is that forward's id in each.
+	parts []*message
+	upper string
 	// thread is set on the message that starts one too, but root and parent are not.
 	thread, root, parent string
 	mentions             []string // open ids, in the order of their placeholders
@@ -124,7 +127,10 @@ func (s *Server) describeChat(r *request) *refusal {
 	if c == nil {
 		return refuse(232006, "invalid chat_id")
 	}
-	r.answer["data"] = object{"name": c.name}
+	r.answer["data"] = object{"name": c.name, "chat_mode": "group"}
+	if c.person != "" {
+		r.answer["data"] = object{"chat_mode": "p2p"}
+	}
 	return nil
 }
 
@@ -146,5 +152,10 @@ func (s *Server) Reactions(id string) []string {
 // Recall takes a message back, as its sender or a group's owner can.
 func (s *Server) Recall(id string) {
 	defer s.Change()()
-	s.messages[id].recalled = true
+	s.withdraw(s.messages[id])
+}
+
+func (s *Server) withdraw(m *message) {
+	m.recalled = true
+	s.emit("im.message.recalled_v1", object{"message_id": m.ID, "chat_id": m.In.Chat, "recall_time": milliseconds(time.Now()), "recall_type": "message_owner"})
 }

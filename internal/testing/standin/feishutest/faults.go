@@ -63,3 +63,9 @@ func (s *Server) Block(user int) {
 }
 
 func (s *Server) Downloads() int { return len(s.Calls("download")) }
+
+// SubscribeToMessagesOnly makes this an app that gets messages and clicks, and no other event.
+func (s *Server) SubscribeToMessagesOnly() {
+	defer s.Change()()
+	s.basicEvents = true
+}

@@ -7,6 +7,7 @@ import (
 	_ "image/jpeg"
 	_ "image/png"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
@@ -81,8 +82,12 @@ func (s *Server) download(r *request) *refusal {
 		return no
 	}
 	f, stored := s.files[r.PathValue("key")]
+	holds := func(m *message) bool { return strings.Contains(m.content, r.PathValue("key")) }
 	switch kind := r.FormValue("type"); {
-	case !stored || !strings.Contains(m.content, r.PathValue("key")):
+	// Feishu's documents promise nothing from a merged forward. Users report that pictures come under its own id.
+	case m.kind == "interactive" || m.parts != nil && !f.Picture:
+		return refuse(234043, "Unsupported message type.")
+	case !stored || !holds(m) && !slices.ContainsFunc(m.parts, holds):
 		return refuse(234003, "File not in message.")
 	case f.Picture && kind != "image" || !f.Picture && kind != "file":
 		return refuse(234001, "Invalid request param: type")

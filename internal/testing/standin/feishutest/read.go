@@ -7,6 +7,9 @@ import (
 	"strconv"
 )
 
+// hiddenCard stands for a card in events, and in history unless it is asked for as it was sent.
+const hiddenCard = `{"title":null,"elements":[[{"tag":"text","text":"请升级至最新版本客户端，以查看内容"}]]}`
+
 // item is a message as the REST API gives it.
 func (m *message) item(r *request) object {
 	sender := object{"id": m.sender, "id_type": "open_id", "sender_type": "user"}
@@ -21,7 +24,7 @@ func (m *message) item(r *request) object {
 	case m.recalled:
 		content = "This message was recalled"
 	case m.kind == "interactive" && r.FormValue("card_msg_content_type") != "user_card_content":
-		content = `{"title":null,"elements":[[{"tag":"text","text":"请升级至最新版本客户端，以查看内容"}]]}`
+		content = hiddenCard
 	}
 	var mentions []object
 	for i, id := range m.mentions {
@@ -34,6 +37,12 @@ func (m *message) item(r *request) object {
 	item := m.outline()
 	item["msg_type"], item["body"], item["deleted"] = m.kind, object{"content": content}, m.recalled
 	item["sender"], item["mentions"] = sender, mentions
+	if item["updated"] = !m.edited.IsZero(); !m.edited.IsZero() {
+		item["update_time"] = milliseconds(m.edited)
+	}
+	if m.upper != "" {
+		item["upper_message_id"] = m.upper
+	}
 	return item
 }
 
@@ -49,7 +58,11 @@ func (s *Server) get(r *request) *refusal {
 	if m == nil {
 		return refuse(99992354, "not a valid open_message_id")
 	}
-	r.answer["data"] = object{"items": []object{m.item(r)}}
+	items := []object{m.item(r)}
+	for _, part := range m.parts {
+		items = append(items, part.item(r))
+	}
+	r.answer["data"] = object{"items": items}
 	return s.readable(s.chats[m.In.Chat])
 }
 

@@ -46,6 +46,7 @@ type Server struct {
 
 	pausedUntil time.Time
 	tenantIDs   bool
+	basicEvents bool
 	frameSize   int
 }
 

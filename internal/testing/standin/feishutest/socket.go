@@ -21,6 +21,7 @@ const (
 	ticketPrefix = "standin-ticket-secret"
 	service      = 33554678
 	clickEvent   = "card.action.trigger"
+	messageEvent = "im.message.receive_v1"
 )
 
 var clientConfig = object{"ReconnectCount": -1, "ReconnectInterval": 120, "ReconnectNonce": 30, "PingInterval": 120}
@@ -55,7 +56,7 @@ func (s *Server) emit(kind string, body object) *event {
 	e.payload = encode(object{"schema": "2.0", "event": body, "header": object{
 		"event_id": e.id, "event_type": kind, "app_id": AppID, "token": VerificationToken, "create_time": strconv.FormatInt(created, 10),
 	}})
-	if !s.Offline {
+	if !s.Offline && (!s.basicEvents || e.click || kind == messageEvent) {
 		s.events = append(s.events, e)
 	}
 	return e

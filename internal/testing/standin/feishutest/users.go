@@ -1,9 +1,11 @@
 package feishutest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 )
@@ -31,15 +33,19 @@ func (s *Server) SayRaw(r Raw) (id string) {
 
 func (s *Server) say(r Raw, look chattest.Message) string {
 	m := &message{Message: look, sender: s.UserID(r.User), kind: r.Kind, content: r.Content, mentions: r.Mentions}
-	s.add(s.chats[r.In.Chat], m, s.messages[r.In.Thread+r.ReplyTo], r.In.Thread != "")
-	s.announce(m)
+	s.add(s.chats[r.In.Chat], m, s.messages[cmp.Or(r.In.Thread, r.ReplyTo)], r.In.Thread != "")
+	s.announce(messageEvent, m)
 	return m.ID
 }
 
-// Say posts a rich-text post where one message must hold several things.
 func (s *Server) Say(p chattest.Post) string {
 	defer s.Change()()
-	r := Raw{User: p.User, In: p.In}
+	return s.say(s.raw(p), chattest.Message{Text: p.Text, Files: p.Files})
+}
+
+// raw gives a rich-text post where one message must hold several things.
+func (s *Server) raw(p chattest.Post) Raw {
+	r := Raw{User: p.User, In: p.In, ReplyTo: p.ReplyTo}
 	text, row := p.Text, []object{{"tag": "text", "text": p.Text, "style": []string{}}}
 	if p.Mention {
 		r.Mentions, text = []string{BotOpenID}, "@_user_1 "+text
@@ -64,7 +70,7 @@ func (s *Server) Say(p chattest.Post) string {
 	if len(p.Files) > 1 || len(p.Files) == 1 && text != "" {
 		r.Kind, r.Content = "post", encode(object{"title": "", "content": rows, "files": files})
 	}
-	return s.say(r, chattest.Message{Text: p.Text, Files: p.Files})
+	return r
 }
 
 func (s *Server) Thread(group chattest.Place, user int, text string) chattest.Place {
@@ -73,10 +79,10 @@ func (s *Server) Thread(group chattest.Place, user int, text string) chattest.Pl
 
 func (s *Server) Repeat(id string) {
 	defer s.Change()()
-	s.announce(s.messages[id])
+	s.announce(messageEvent, s.messages[id])
 }
 
-func (s *Server) announce(m *message) {
+func (s *Server) announce(kind string, m *message) {
 	chatType := "p2p"
 	if s.chats[m.In.Chat].person == "" {
 		if chatType = "group"; !slices.Contains(s.Scopes, groupScope) && !slices.Contains(m.mentions, BotOpenID) {
@@ -89,12 +95,15 @@ func (s *Server) announce(m *message) {
 	}
 	body := m.outline()
 	body["chat_type"], body["message_type"], body["content"], body["mentions"] = chatType, m.kind, m.content, mentions
-	s.emit("im.message.receive_v1", object{"sender": object{"sender_id": s.idsOf(m.sender), "sender_type": "user"}, "message": body})
+	if m.kind == "interactive" {
+		body["content"] = hiddenCard
+	}
+	s.emit(kind, object{"sender": object{"sender_id": s.idsOf(m.sender), "sender_type": "user"}, "message": body})
 }
 
 // outline holds the fields that events and history have in common.
 func (m *message) outline() object {
-	fields := object{"message_id": m.ID, "chat_id": m.In.Chat, "create_time": strconv.FormatInt(m.sent.UnixMilli(), 10)}
+	fields := object{"message_id": m.ID, "chat_id": m.In.Chat, "create_time": milliseconds(m.sent)}
 	for name, id := range map[string]string{"thread_id": m.thread, "root_id": m.root, "parent_id": m.parent} {
 		if id != "" {
 			fields[name] = id
@@ -132,3 +141,5 @@ func (s *Server) Click(user int, m chattest.Message, label string) func() string
 		return e.toast
 	}
 }
+
+func milliseconds(t time.Time) string { return strconv.FormatInt(t.UnixMilli(), 10) }

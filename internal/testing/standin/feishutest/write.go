@@ -193,7 +193,7 @@ func (s *Server) recall(r *request) *refusal {
 	case time.Since(m.sent) > 24*time.Hour:
 		return refuse(230009, "Message has expired when recall message.")
 	}
-	m.recalled = true
+	s.withdraw(m)
 	return nil
 }
 
