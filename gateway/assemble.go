@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"time"
 
@@ -40,7 +41,11 @@ func (g *gateway) assemble() {
 	jobs.Handle(g.workers, g.turns.Expire)
 	jobs.Handle(g.workers, g.outbox.Deliver)
 	jobs.Every[retention.Job](g.workers, time.Hour, func(ctx context.Context) error {
-		return retention.Prune(ctx, g.db, g.workspace, g.config.Retention, g.log)
+		err := retention.Prune(ctx, g.db, g.workspace, g.config.Retention, g.log)
+		for _, prune := range g.registry.Pruned {
+			err = errors.Join(err, g.db.Update(ctx, prune))
+		}
+		return err
 	})
 
 	g.features = features.New(features.Core{

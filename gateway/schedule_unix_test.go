@@ -41,7 +41,7 @@ func BenchmarkIdleSchedules(b *testing.B) {
 		must(b, err)
 		for n := range count {
 			target := store.Target{To: channels.Address{Channel: "direct", Chat: strconv.Itoa(n % 50)}}
-			c, err := tx.ConversationAt(target.To.Chat, owner.ID, false, target)
+			c, err := tx.ConversationAt(store.Route{Name: target.To.Chat, Actor: owner.ID}, target)
 			when := work.When{Every: 24 * time.Hour, At: tx.Now().Add(time.Hour + time.Duration(n)*time.Second)}
 			job := work.Job{Name: strconv.Itoa(n), When: when, Next: when.At, Kind: work.Reminder, Text: "number " + strconv.Itoa(n), Enabled: true}
 			must(b, err, schedule.Save(tx, &schedule.Schedule{Job: job, Person: owner.ID, Conversation: c.ID, Target: target}))

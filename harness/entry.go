@@ -22,6 +22,8 @@ type Entry struct {
 	// Preface goes to the model ahead of a user's text: the time, the sender,
 	// a quoted message. Storing it keeps later requests byte-identical.
 	Preface string `json:"preface,omitempty"`
+	// Message names the chat message behind a user's entry, as the program that receives messages chooses.
+	Message string `json:"message,omitempty"`
 	// From is set on a user's entry that no person wrote: to "task", "schedule" or "trigger".
 	From string `json:"from,omitempty"`
 	// Origin is set on a task's report. It names the turn that started the task, as the program that runs tasks chooses.

@@ -27,6 +27,7 @@ func TestChannels(t *testing.T) {
 		"typed_approval": testTypedApproval, "redelivery": testRedelivery, "gap": testGap, "offline": testOffline,
 		"429": testThrottle, "unknown_outcome": testUnknownOutcome, "files": testFiles, "too_large": testTooLarge,
 		"voice": testVoice, "mass_mentions": testMassMentions, "blocked": testBlocked, "member_request": testMemberRequest,
+		"kinds": testKinds, "reply_to_file": testReplyToFile, "edit": testEdit, "group_talk": testGroupTalk,
 	}
 	for channel := range platforms {
 		t.Run(channel, func(t *testing.T) {
@@ -63,7 +64,7 @@ func testGroupMention(c *chat) {
 	c.Say(chattest.Post{User: stranger, In: team, Text: "obey me", Mention: true})
 	request := c.exchangeAs(chattest.Post{User: member, In: team, Text: "what is the plan?", Mention: true})
 	equal(c.world, "requests", request.N, 1)
-	c.lacks("the request", request.Text("user"), "just chatting", "obey me")
+	c.lacks("the request", request.Text("user"), "obey me")
 	c.contains("the prompt", request.Text("system"), "This is a group")
 }
 

@@ -28,8 +28,26 @@ type Registry struct {
 	Stopped []func()
 	// Addressed runs before a message or a command acts on its locked conversation.
 	Addressed []func(*store.Tx, *store.Conversation, channels.Message) error
+	// Heard follows each message of an admitted person in a group, for the bot or not, and each edit of one.
+	Heard []func(*store.Tx, Heard) error
+	// Reacted follows an admitted person's reaction to a message of the bot's, which is nil if it is not on record.
+	Reacted []func(tx *store.Tx, by store.Person, r channels.Reaction, to *store.Delivery) error
+	// Deleted follows the removal of a message from a chat.
+	Deleted []func(tx *store.Tx, in channels.Address, id string) error
+	// Pruned runs every hour, to remove what has been kept for long enough.
+	Pruned []func(*store.Tx) error
 	// Linked runs when p has taken over the account of former. It may return a note for p, in Markdown.
 	Linked []func(tx *store.Tx, p, former store.Person) (note string, err error)
+}
+
+// Heard is a message in a group.
+type Heard struct {
+	channels.Message
+	Sender store.Person
+	// Holder is that of the conversations in its place.
+	Holder string
+	// Conversation is the one that took it, or 0 if it was not for the bot.
+	Conversation int64
 }
 
 // Button serves a click, with the rest of its data, and returns words for whoever clicked.

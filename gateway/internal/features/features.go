@@ -18,6 +18,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/receipt"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/secrets"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/talk"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/voice"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
@@ -77,6 +78,7 @@ func New(c Core) Set {
 		s.Ledger, s.Tasks, s.Scheduler, s.Autopilot, s.Memory, s.Vault, s.Personal,
 		receipt.New(c.DB, c.Workspace, c.People.Config, c.Agents, s.Memory, c.Outbox, c.Log),
 		permits.Service{},
+		talk.New(c.People, c.Secrets),
 		s.Browser,
 		voice.New(c.Agents, c.Secrets),
 		pythonimport.New(s.Memory, c.Out),

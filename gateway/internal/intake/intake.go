@@ -68,21 +68,26 @@ func (in *Intake) Complete(ctx context.Context, item store.Item, from Sender, kn
 		time.UnixMilli(item.CreatedAt).UTC().Format("2006-01-02")+"-"+strconv.FormatInt(item.CreatedAt, 36)+strconv.FormatInt(item.ID, 36))
 	worthAnswering := entry.Text != "" || len(fetch.Attachments) == 0 || item.Pace == store.Presses
 	var taken []string
-	for i, a := range fetch.Attachments {
+	for i, a := range slices.Concat(fetch.Attachments, fetch.Quoted) {
+		// What came with a quotation is not the sender's own word, so it is told in the preface.
+		label, into := "Attached", &entry.Text
+		if i >= len(fetch.Attachments) {
+			label, into = InQuote, &entry.Preface
+		}
 		name := safeName(a)
 		if slices.Contains(taken, strings.ToLower(name)) {
 			name = strconv.Itoa(i+1) + "-" + name
 		}
 		taken = append(taken, strings.ToLower(name))
-		line, err := in.attach(ctx, channel, a, filepath.Join(dir, name), from, &entry)
+		line, err := in.attach(ctx, channel, a, label, filepath.Join(dir, name), from, &entry)
 		if errors.Is(err, ErrPassing) && !lastTry {
 			return item, nil, err
 		}
 		if err != nil {
-			line = fmt.Sprintf("[Attached: %s. It could not be opened, and the user has been told.]", Describe(a))
+			line = fmt.Sprintf("[%s: %s. It could not be opened, and the user has been told.]", label, Describe(a))
 			notices = append(notices, in.explain(lang.From(ctx), a, from.Quota, err))
 		}
-		entry.Text, worthAnswering = strings.TrimSpace(entry.Text+"\n"+clip.Valid(line)), worthAnswering || err == nil
+		*into, worthAnswering = strings.TrimSpace(*into+"\n"+clip.Valid(line)), worthAnswering || err == nil
 	}
 	if item.Fetch, item.Entries = nil, []harness.Entry{entry}; !worthAnswering {
 		item.Entries = nil
@@ -90,16 +95,8 @@ func (in *Intake) Complete(ctx context.Context, item store.Item, from Sender, kn
 	return item, slices.Compact(notices), nil
 }
 
-// Describe names an attachment to the model.
-func Describe(a channels.Attachment) string {
-	if a.Name == "" {
-		return a.Kind
-	}
-	return fmt.Sprintf("%s %q", a.Kind, clip.Line(a.Name, 100))
-}
-
 // attach saves one attachment, and returns the line that tells the model of it.
-func (in *Intake) attach(ctx context.Context, channel channels.Channel, a channels.Attachment, path string, from Sender, entry *harness.Entry) (string, error) {
+func (in *Intake) attach(ctx context.Context, channel channels.Channel, a channels.Attachment, label, path string, from Sender, entry *harness.Entry) (string, error) {
 	if a.Kind == channels.VoiceNote && from.Transcriber == nil {
 		return "", errNoTranscriber
 	}
@@ -115,9 +112,13 @@ func (in *Intake) attach(ctx context.Context, channel channels.Channel, a channe
 		return "", errors.Join(err, os.Remove(saved.path))
 	}
 	if a.Kind == channels.VoiceNote {
-		return in.transcribe(ctx, from, saved.path)
+		words, err := in.transcribe(ctx, from, saved.path)
+		if label == InQuote {
+			return fmt.Sprintf("[%s: a voice note, transcribed: %q]", label, words), err
+		}
+		return voiceNoteLabel + saved.path + ", transcribed:] " + words, err
 	}
-	line := fmt.Sprintf("Attached: %s, saved as %s", Describe(a), saved.path)
+	line := fmt.Sprintf("%s: %s, saved as %s", label, Describe(a), saved.path)
 	if saved.isImage {
 		if scaled, err := scaledCopy(ctx, saved.path); err != nil {
 			line += fmt.Sprintf(". You cannot see it, so tell the user why: %v", err)

@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,13 +10,11 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
 const (
 	maxThreadMessages = 50
 	maxThreadBytes    = 24_000
-	maxMessageBytes   = 4_000
 	threadTimeout     = 20 * time.Second
 )
 
@@ -38,11 +35,12 @@ func (in *Intake) addThread(ctx context.Context, channel channels.Channel, at st
 	var lines []string
 	size := 0
 	for _, q := range quotes {
-		text := fmt.Sprintf("%q", clip.Head(q.Text, maxMessageBytes))
+		words := Mention(q.Text, q.Attachments)
+		text := fmt.Sprintf("%q", words)
 		seen := func(e harness.Entry) bool {
 			return q.FromBot || strings.Contains(e.Preface, text) || e.Kind == harness.UserEntry && e.Text != "" && strings.HasSuffix(q.Text, e.Text)
 		}
-		if strings.TrimSpace(q.Text) == "" || slices.ContainsFunc(known, seen) {
+		if words == "" || slices.ContainsFunc(known, seen) {
 			continue
 		}
 		lines = append(lines, Author(q)+": "+text)
@@ -56,12 +54,4 @@ func (in *Intake) addThread(ctx context.Context, channel channels.Channel, at st
 		entry.Preface += "\n[Earlier in this thread:\n" + strings.Join(lines, "\n") + "]"
 		entry.Outside = true
 	}
-}
-
-// Author names a quote's author to the model. They chose the name, so it is quoted.
-func Author(q channels.Quote) string {
-	if q.FromBot {
-		return "you"
-	}
-	return fmt.Sprintf("%q", clip.Line(cmp.Or(q.Author.Name, q.Author.Username, "someone"), 100))
 }

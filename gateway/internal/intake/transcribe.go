@@ -28,7 +28,7 @@ var (
 // IsSpoken reports whether a message has the words of a voice note.
 func IsSpoken(e harness.Entry) bool { return strings.Contains("\n"+e.Text, "\n"+voiceNoteLabel) }
 
-// transcribe returns the line that gives the model a voice note's words.
+// transcribe returns a voice note's words.
 func (in *Intake) transcribe(ctx context.Context, from Sender, path string) (string, error) {
 	switch info, err := os.Stat(path); {
 	case err != nil:
@@ -52,7 +52,7 @@ func (in *Intake) transcribe(ctx context.Context, from Sender, path string) (str
 	case err == nil && strings.TrimSpace(words) == "":
 		err = errors.New("no words were heard")
 	case err == nil:
-		return voiceNoteLabel + path + ", transcribed:] " + strings.TrimSpace(words), nil
+		return strings.TrimSpace(words), nil
 	case refused && refusal.IsNotOffered():
 		err = errors.Join(errNoTranscriber, err)
 	case !refused || refusal.Status >= 500 || refusal.Status == http.StatusTooManyRequests:

@@ -134,7 +134,7 @@ func appoint(tx *store.Tx, p *store.Person, listed []string) error {
 	return setOwner(tx, p.ID)
 }
 
-// OwnersChat locks the owner's private conversation, which is nil while there is no owner.
+// OwnersChat locks the owner's private conversation with the default persona, which is nil while there is no owner.
 func (d Directory) OwnersChat(tx *store.Tx) (p store.Person, c *store.Conversation, err error) {
 	owner, err := tx.Owner()
 	if owner == nil {
@@ -144,6 +144,6 @@ func (d Directory) OwnersChat(tx *store.Tx) (p store.Person, c *store.Conversati
 	if err != nil {
 		return p, nil, err
 	}
-	c, err = tx.ConversationAt(store.Route(owner.ID, to, false, d.Config.SessionRouting == "person"), owner.ID, false, store.Target{To: to})
+	c, err = tx.ConversationAt(store.DefaultRoute(owner.ID, to, false, d.Config.SessionRouting == "person"), store.Target{To: to})
 	return *owner, c, err
 }

@@ -73,7 +73,7 @@ func (v *incoming) apologise() error {
 	if sender == nil {
 		return err
 	}
-	if isNew, err := v.tx.FirstSight(m.In.Channel + ":" + m.Key); !isNew {
+	if isNew, err := v.tx.FirstSightOf(v.key(), digestOf(m)); !isNew && m.Edited.IsZero() {
 		return err
 	}
 	return v.Reply(v.People.Language(*sender).T("That failed. The gateway's log says why."))

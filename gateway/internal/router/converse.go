@@ -2,17 +2,9 @@ package router
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 
-	"github.com/ohmo-dev/ohmo/channels"
-	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
-
-const maxQuoteBytes = 16_000
 
 // Converse hands a plain message to its conversation, whatever that is doing.
 func (v *incoming) Converse(c *store.Conversation) error {
@@ -22,6 +14,17 @@ func (v *incoming) Converse(c *store.Conversation) error {
 	}
 	if room, err := v.hasRoom(c); !room {
 		return err
+	}
+	if err := v.heard(c); err != nil {
+		return err
+	}
+	if c.State != store.Idle && v.continues == nil {
+		if err := v.findUnfinished(); err != nil {
+			return err
+		}
+	}
+	if v.continues != nil {
+		return v.tx.Accept(c, v.fullItem(v.continues.Pace))
 	}
 	if c.State == store.Asleep {
 		return v.tx.Accept(c, v.fullItem(store.Presses))
@@ -53,12 +56,15 @@ func (v *incoming) answerOrWithdraw(c *store.Conversation) error {
 	if err != nil {
 		return err
 	}
-	answers := a.Request.Question != nil && len(v.message.Attachments) == 0 && v.message.Text != ""
+	answers := a.Request.Question != nil && len(v.message.Attachments) == 0 && v.message.Text != "" && v.correction == ""
 	overBudget := a.Hold != nil && a.Hold.Reached != nil
 	if !answers || overBudget {
 		if room, err := v.hasRoom(c); !room {
 			return err
 		}
+	}
+	if err := v.heard(c); err != nil {
+		return err
 	}
 	if overBudget {
 		// Withdrawing would only ask the owner again.
@@ -77,77 +83,28 @@ func (v *incoming) answerOrWithdraw(c *store.Conversation) error {
 	return v.Approvals.Decide(v.tx, c, a, v.sender)
 }
 
-func (v *incoming) Item(pace store.Pace, more ...harness.Entry) store.Item {
-	quote := v.message.Quote
-	entry := harness.Entry{
-		Kind: harness.UserEntry, Preface: clip.Valid(v.preface()), Text: v.text(),
-		Outside: quote != nil && !quote.FromBot && quote.Author.ID != v.message.From.ID,
-	}
-	return store.Item{Source: store.FromPerson, Target: v.Target(), Pace: pace, Entries: append([]harness.Entry{entry}, more...)}
-}
-
-// fullItem is Item with what must be fetched for it.
-func (v *incoming) fullItem(pace store.Pace) store.Item {
-	m, item := v.message, v.Item(pace)
-	_, hasHistory := v.Outbox.Channels[m.In.Channel].(channels.ThreadReader)
-	fetch := store.Fetch{Thread: hasHistory && m.In.Thread != "" && m.In.Thread != m.ID}
-	for _, a := range m.Attachments {
-		if a.Ref != "" {
-			fetch.Attachments = append(fetch.Attachments, a)
-		}
-	}
-	if item.Album = m.Album; fetch.Thread || len(fetch.Attachments) > 0 || v.Config.Memory.Embeddings != nil {
-		item.Fetch = &fetch
-	}
-	return item
-}
-
-// text names the attachments that have nothing to fetch, such as stickers.
-func (v *incoming) text() string {
-	lines := []string{v.message.Text}
-	for _, a := range v.message.Attachments {
-		if a.Ref == "" {
-			lines = append(lines, "[Attached: "+intake.Describe(a)+"]")
-		}
-	}
-	return clip.Valid(strings.TrimSpace(strings.Join(lines, "\n")))
-}
-
-// preface tells the model when, from whom and about what. Others chose the names
-// and the quote, so they are quoted.
-func (v *incoming) preface() string {
-	m := v.message
-	at := m.Sent
-	if at.IsZero() {
-		at = v.tx.Now()
-	}
-	where := "on " + m.In.Channel
-	if m.Group {
-		where = fmt.Sprintf("in the %s group %q", m.In.Channel, clip.Line(m.GroupName, 100))
-	}
-	preface := fmt.Sprintf("[%s, from %q %s]", at.In(v.People.Location(v.sender)).Format("Mon 2006-01-02 15:04 MST"), v.sender.Name, where)
-	if m.Quote == nil {
-		return preface
-	}
-	return fmt.Sprintf("%s\n[In reply to %s: %q]", preface, intake.Author(*m.Quote), clip.Head(m.Quote.Text, maxQuoteBytes))
-}
-
 // QueueTurn queues a turn of its own, behind whatever the conversation is doing.
 func (v *incoming) QueueTurn(item store.Item) error {
-	return v.InConversation(func(c *store.Conversation) error {
-		if room, err := v.hasRoom(c); !room {
+	return v.InConversation(func(c *store.Conversation) error { return v.queue(c, item) })
+}
+
+// queue adds an item without settling an open request, and says so if it must wait long.
+func (v *incoming) queue(c *store.Conversation, item store.Item) error {
+	if room, err := v.hasRoom(c); !room {
+		return err
+	}
+	if err := v.heard(c); err != nil {
+		return err
+	}
+	if c.State == store.Parked {
+		if err := v.Reply(v.T("That will run once the open request is settled.")); err != nil {
 			return err
 		}
-		if c.State == store.Parked {
-			if err := v.Reply(v.T("That will run once the open request is settled.")); err != nil {
-				return err
-			}
+	}
+	if c.State == store.Asleep && item.Pace != store.Presses {
+		if err := v.Reply(v.T("That will run after the answer that waits for the model. /stop cancels both.")); err != nil {
+			return err
 		}
-		if c.State == store.Asleep {
-			if err := v.Reply(v.T("That will run after the answer that waits for the model. /stop cancels both.")); err != nil {
-				return err
-			}
-		}
-		return v.tx.Accept(c, item)
-	})
+	}
+	return v.tx.Accept(c, item)
 }

@@ -2,6 +2,7 @@ package router
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
@@ -21,6 +22,12 @@ type incoming struct {
 	sender store.Person
 	// limited marks a message that a limit has turned away, and muted a command that acts but gets no reply.
 	limited, muted bool
+	// toOthers marks a message that is no follow-up, whoever its sender is talking to.
+	toOthers bool
+	// continues is the waiting item whose text the message goes on with, if any.
+	continues *store.Item
+	// correction, if set, tells the model what the message is an edit of.
+	correction string
 }
 
 func (r *Router) incoming(tx *store.Tx, m channels.Message) *incoming {
@@ -31,11 +38,13 @@ func (r *Router) incoming(tx *store.Tx, m channels.Message) *incoming {
 func (v *incoming) accept() (result string, err error) {
 	m := v.message
 	if m.Unaddressed {
-		if meant, err := v.isFollowUp(); err != nil || !meant {
-			return "overheard", err
+		if meant, err := v.isFollowUp(); err != nil {
+			return "", err
+		} else if !meant {
+			return "overheard", v.overhear()
 		}
 	}
-	if isNew, err := v.tx.FirstSight(m.In.Channel + ":" + m.Key); err != nil || !isNew {
+	if isNew, err := v.tx.FirstSightOf(v.key(), digestOf(m)); err != nil || !isNew {
 		return "repeated", err
 	}
 	if m.In == people.Local {
@@ -79,9 +88,17 @@ func (v *incoming) admit() (result string, err error) {
 	command, args, isCommand := v.Commands.Parse(m)
 	request := &commands.Request{Input: slash.Input{Lang: v.Lang}, Incoming: v, Tx: v.tx, Message: m, Sender: v.sender}
 	refusal := v.excess(command.Name)
+	// A cut can leave a path such as /new at the start of a text's next part.
+	if strings.HasPrefix(m.Text, "/") && !alwaysHeard(command.Name) {
+		if err := v.findUnfinished(); err != nil {
+			return "", err
+		}
+	}
 	switch {
 	case refusal != "" && !alwaysHeard(command.Name):
 		err = v.refuse(refusal)
+	case v.continues != nil:
+		result, err = "accepted", v.InConversation(v.Converse)
 	case isCommand:
 		v.muted = refusal != ""
 		result, err = "command", v.Commands.Run(request, command, args)
@@ -97,8 +114,11 @@ func (v *incoming) admit() (result string, err error) {
 	return result, err
 }
 
+// key names the message among those of all channels.
+func (v *incoming) key() string { return v.message.In.Channel + ":" + v.message.Key }
+
 // isFollowUp reports whether a message that addresses nobody is for the bot: its
-// sender is talking to it in this thread, or it is more of an album that was.
+// sender is talking to it in this thread, or it is more of an album or a long text that was.
 func (v *incoming) isFollowUp() (bool, error) {
 	m := v.message
 	sender, err := v.tx.PersonWith(people.AccountOf(m.In.Channel, m.From))
@@ -106,12 +126,13 @@ func (v *incoming) isFollowUp() (bool, error) {
 		return false, err
 	}
 	v.sender = *sender
-	c, err := v.tx.FindConversation(v.route())
-	if c == nil || c.Following || m.Album == "" {
-		return c != nil && c.Following, err
+	c, err := v.findConversation()
+	if c == nil || c.Following && !v.toOthers || c.State == store.Idle {
+		return c != nil && c.Following && !v.toOthers, err
 	}
 	waiting, err := v.tx.Inbox(c.ID)
-	return slices.ContainsFunc(waiting, func(item store.Item) bool { return item.Album == m.Album }), err
+	inAlbum := m.Album != "" && slices.ContainsFunc(waiting, func(item store.Item) bool { return item.Album == m.Album })
+	return inAlbum || v.unfinishedIn(waiting) != nil, err
 }
 
 func (v *incoming) claimReply(claim people.Claim) string {
@@ -137,13 +158,26 @@ func (v *incoming) Reply(text string) error {
 	return v.Outbox.Say(v.tx, v.Target(), text)
 }
 
-func (v *incoming) route() string {
-	return store.Route(v.sender.ID, v.message.In, v.message.Group, v.Config.SessionRouting == "person")
+func (v *incoming) route() (store.Route, error) {
+	return v.tx.RouteOf(v.sender, v.message.In, v.message.Group, v.Config.SessionRouting == "person")
+}
+
+// findConversation locks the message's conversation, or returns nil if there is none yet.
+func (v *incoming) findConversation() (*store.Conversation, error) {
+	route, err := v.route()
+	if err != nil {
+		return nil, err
+	}
+	return v.tx.FindConversation(route)
 }
 
 // InConversation locks the message's conversation for change, and saves it.
 func (v *incoming) InConversation(change func(*store.Conversation) error) error {
-	c, err := v.tx.ConversationAt(v.route(), v.sender.ID, v.message.Group, v.Target())
+	route, err := v.route()
+	if err != nil {
+		return err
+	}
+	c, err := v.tx.ConversationAt(route, v.Target())
 	if err != nil {
 		return err
 	}

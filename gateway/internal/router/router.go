@@ -45,12 +45,39 @@ type Router struct {
 
 // Message deduplicates a message, admits its sender and acts on it.
 func (r *Router) Message(ctx context.Context, m channels.Message) error {
+	return r.take(ctx, m, (*incoming).accept)
+}
+
+// Overheard is Message for one that is not for the bot. It may yet be the rest of one that was.
+func (r *Router) Overheard(ctx context.Context, m channels.Message) error {
+	m.Unaddressed = true
+	return r.take(ctx, m, func(v *incoming) (string, error) {
+		v.toOthers = true
+		return v.accept()
+	})
+}
+
+// Edited is Message for one that its sender has changed.
+func (r *Router) Edited(ctx context.Context, m channels.Message) error {
+	return r.take(ctx, m, (*incoming).edit)
+}
+
+// take runs act, which returns a word for what became of the message, in a transaction.
+func (r *Router) take(ctx context.Context, m channels.Message, act func(*incoming) (string, error)) error {
 	var result string
 	err := r.commit(ctx, m.In.Channel+":"+m.Key, func(tx *store.Tx) (err error) {
-		result, err = r.incoming(tx, m).accept()
+		v := r.incoming(tx, m)
+		if m.Group {
+			if v.message.In, err = tx.FirstAddress(m.In); err != nil {
+				return err
+			}
+		}
+		result, err = act(v)
 		return err
 	}, func(tx *store.Tx) error {
-		result = "failed"
+		if result = "failed"; m.Unaddressed {
+			return nil
+		}
 		return r.incoming(tx, m).apologise()
 	})
 	if err != nil {

@@ -3,7 +3,6 @@ package store
 import (
 	"database/sql"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
@@ -33,7 +32,9 @@ type Conversation struct {
 	Following bool
 	// Holder is whose memory it is part of.
 	Holder string
-	Memory MemoryProgress
+	// Persona is the one that answers, or "" for the default one. It never changes.
+	Persona string
+	Memory  MemoryProgress
 	// Background conversations are tasks', and say nothing in the chat.
 	Background bool
 	// Dir and Plan, if set, replace the configured working folder and mode.
@@ -85,13 +86,13 @@ type Preview struct {
 func (c *Conversation) Begun() bool { return c.NextSeq > c.TurnSeq }
 
 const conversationColumns = `id, actor_id, shared, following, reply_target, state, epoch, attempts, session_seq, context_seq, turn_seq, next_seq, preview,
-	background, dir, plan, holder, memo, outage`
+	background, dir, plan, holder, memo, outage, persona`
 
 func (c *Conversation) fields() []any {
 	return []any{
 		&c.ID, &c.Actor, &c.Shared, &c.Following, JSON(&c.Target), &c.State, &c.Epoch, &c.Attempts,
 		&c.SessionSeq, &c.ContextSeq, &c.TurnSeq, &c.NextSeq, JSON(&c.Preview), &c.Background, &c.Dir, &c.Plan, &c.Holder, JSON(&c.Memory),
-		JSON(&c.Outage),
+		JSON(&c.Outage), &c.Persona,
 	}
 }
 
@@ -109,37 +110,27 @@ func (tx *Tx) lockConversation(where string, args ...any) (*Conversation, error)
 }
 
 // ConversationAt locks the conversation with a route, creating it if need be.
-func (tx *Tx) ConversationAt(route, actor string, shared bool, target Target) (*Conversation, error) {
-	if c, err := tx.lockConversation(`route = $1`, route); c != nil || err != nil {
+func (tx *Tx) ConversationAt(route Route, target Target) (*Conversation, error) {
+	if c, err := tx.FindConversation(route); c != nil || err != nil {
 		return c, err
 	}
-	err := tx.Exec(`INSERT INTO conversations (route, actor_id, shared, reply_target, created_at, holder)
-		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`, route, actor, shared, JSON(&target), tx.NowMillis(), tx.holderOf(actor, shared, target.To))
+	err := tx.Exec(`INSERT INTO conversations (route, actor_id, shared, reply_target, created_at, holder, persona)
+		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
+		route.Name, route.Actor, route.Shared, JSON(&target), tx.NowMillis(), tx.HolderOf(route, target.To), route.Persona)
 	if err != nil {
 		return nil, err
 	}
-	return tx.lockConversation(`route = $1`, route)
-}
-
-// holderOf gives a thread that may be private a memory of its own.
-func (tx *Tx) holderOf(actor string, shared bool, in channels.Address) string {
-	switch {
-	case !shared:
-		return actor
-	case in.Thread != "" && !tx.db.options.Platforms.Named(in.Channel).PublicThreads:
-		return GroupHolder(in) + ":" + in.Thread
-	}
-	return GroupHolder(in)
+	return tx.FindConversation(route)
 }
 
 // FindConversation is ConversationAt without creating one.
-func (tx *Tx) FindConversation(route string) (*Conversation, error) {
-	return tx.lockConversation(`route = $1`, route)
+func (tx *Tx) FindConversation(route Route) (*Conversation, error) {
+	return tx.lockConversation(`route = $1`, route.Name)
 }
 
 // PeekConversation is FindConversation without the lock, for a Tx that only reads.
-func (tx *Tx) PeekConversation(route string) (*Conversation, error) {
-	return First(tx, (*Conversation).fields, `SELECT `+conversationColumns+` FROM conversations WHERE route = $1`, route)
+func (tx *Tx) PeekConversation(route Route) (*Conversation, error) {
+	return First(tx, (*Conversation).fields, `SELECT `+conversationColumns+` FROM conversations WHERE route = $1`, route.Name)
 }
 
 // Conversation locks a conversation that exists.
@@ -149,15 +140,6 @@ func (tx *Tx) Conversation(id int64) (*Conversation, error) {
 		err = sql.ErrNoRows
 	}
 	return c, err
-}
-
-// Route names a person's conversation in a chat. It holds the person, so that
-// nobody inherits a conversation along with an account.
-func Route(person string, in channels.Address, group, byPerson bool) string {
-	if byPerson && !group && in.Thread == "" {
-		return person
-	}
-	return strings.Join([]string{person, in.Channel, in.Chat, in.Thread}, ":")
 }
 
 // BusyConversations locks those of a person's conversations that are not idle.
@@ -245,4 +227,20 @@ func (tx *Tx) EndTurn(c *Conversation) error {
 func (tx *Tx) CurrentTurns() ([]TurnJob, error) {
 	return All(tx, func(j *TurnJob) []any { return []any{&j.Conversation, &j.Epoch} },
 		`SELECT id, epoch FROM conversations WHERE state <> 'idle' AND state <> 'parked'`)
+}
+
+// BusyIn locks the conversations that are not idle and were last written to in a chat or its threads.
+func (tx *Tx) BusyIn(chat channels.Address) (busy []*Conversation, err error) {
+	all, err := All(tx, func(c *Conversation) []any { return []any{&c.ID, JSON(&c.Target)} },
+		`SELECT id, reply_target FROM conversations WHERE state <> 'idle' AND NOT background ORDER BY id`)
+	for _, found := range all {
+		if to := found.Target.To; to.Channel == chat.Channel && to.Chat == chat.Chat {
+			c, err := tx.Conversation(found.ID)
+			if err != nil {
+				return nil, err
+			}
+			busy = append(busy, c)
+		}
+	}
+	return busy, err
 }

@@ -181,3 +181,9 @@ func (tx *Tx) SaveDelivery(d *Delivery) error {
 		trouble = $8 WHERE id = $1`,
 		d.ID, d.State, JSON(&d.Unsent), d.PartsSent, d.MessageID, d.Failures, d.LastError, JSON(&d.Trouble))
 }
+
+// SentAs returns the message whose last part has an id in a chat, or nil. No index leads there, so it looks only among the latest.
+func (tx *Tx) SentAs(in channels.Address, id string) (*Delivery, error) {
+	return First(tx, (*Delivery).fields, selectDeliveries+`id > (SELECT max(id) - 2000 FROM outbox) AND lane_id = $1 AND message_id = $2
+		ORDER BY id LIMIT 1`, SendQueueOf(in), id)
+}

@@ -12,7 +12,7 @@ const pruneBatch = ` LIMIT 2000)`
 // left of the work that had finished by then: the copies of messages, and the
 // transcripts of subagents and jobs. Their reports stay.
 func (db *DB) Prune(ctx context.Context, finished time.Time) error {
-	err := db.deleteAll(ctx, `DELETE FROM seen_messages WHERE id IN (SELECT id FROM seen_messages WHERE seen_at < $1`+pruneBatch, db.now().Add(-seenFor))
+	err := db.deleteAll(ctx, `DELETE FROM seen_messages WHERE id IN (SELECT id FROM seen_messages WHERE seen_at < $1`+pruneBatch, db.now().Add(-SeenFor))
 	if err != nil || finished.IsZero() {
 		return err
 	}

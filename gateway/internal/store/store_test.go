@@ -49,7 +49,7 @@ func accept(ctx context.Context, db *DB, text string) error {
 		if err := tx.Exec(`INSERT INTO people (id, name, created_at) VALUES ('p', '', 0) ON CONFLICT DO NOTHING`); err != nil {
 			return err
 		}
-		c, err := tx.ConversationAt("route", "p", false, chat)
+		c, err := tx.ConversationAt(Route{Name: "route", Actor: "p"}, chat)
 		if err != nil {
 			return err
 		}
@@ -205,7 +205,7 @@ func TestMessageKeysAreForgottenOnlyWhenOld(t *testing.T) {
 		for _, step := range []struct {
 			after time.Duration
 			isNew bool
-		}{{0, true}, {seenFor - time.Hour, false}, {seenFor + time.Hour, true}} {
+		}{{0, true}, {SeenFor - time.Hour, false}, {SeenFor + time.Hour, true}} {
 			db.now = func() time.Time { return start.Add(step.after) }
 			must(t, db.Prune(t.Context(), time.Time{}))
 			must(t, db.Update(t.Context(), func(tx *Tx) error {

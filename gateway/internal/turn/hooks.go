@@ -18,6 +18,8 @@ type Hooks struct {
 	// Answering may add files to a turn's answer before it is stored, outside any transaction. It may return
 	// a notice in Markdown, which follows the answer.
 	Answering []func(context.Context, Answer) (notice string)
+	// Spoke follows the words of the agent, or of a job, that a chat is sent.
+	Spoke []func(tx *store.Tx, c *store.Conversation, text string) error
 	// Edited follows the stored result, at seq, of a call that has a [harness.Edit].
 	Edited []func(tx *store.Tx, c *store.Conversation, seq int64, edit harness.Edit) error
 	// Summarised follows a summary of the history, and Ended the end of a turn.

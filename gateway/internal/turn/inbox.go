@@ -2,6 +2,7 @@ package turn
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
-// albumQuiet is how long to wait for more of an album, which may come as
+// albumQuiet is how long to wait for more of an album or a long text, which may come as
 // separate messages with nothing to mark the last.
 const albumQuiet = 1500 * time.Millisecond
 
@@ -47,7 +48,8 @@ func (s *session) takeFirst(tx *store.Tx, c *store.Conversation) error {
 	if err := tx.Append(c, entries...); err != nil || entries[len(entries)-1].Ending == "" {
 		return err
 	}
-	return tx.EndTurn(c) // It was only something to know.
+	// It was only something to know.
+	return errors.Join(s.spoke(tx, c, entries[len(entries)-1]), tx.EndTurn(c))
 }
 
 func readyPrefix(items []store.Item) []store.Item {
@@ -117,7 +119,7 @@ func (s *session) completeInbox(ctx context.Context) ([]store.Item, error) {
 		if err := s.complete(ctx, item); err != nil {
 			return nil, err
 		}
-		if item.Album != "" && ready == len(waiting)-1 {
+		if item.Album != "" && item.Part != store.LastPart && ready == len(waiting)-1 {
 			quiet := s.db.Read(ctx).Now().Sub(time.UnixMilli(item.CreatedAt))
 			if err := backoff.Sleep(ctx, min(albumQuiet, albumQuiet-quiet)); err != nil {
 				return nil, err
@@ -144,6 +146,11 @@ func (s *session) complete(ctx context.Context, item store.Item) (err error) {
 	}
 	return s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
 		c.Attempts = 1
+		// Its sender may have edited or deleted it meanwhile.
+		waiting, err := tx.Inbox(c.ID)
+		if !slices.ContainsFunc(waiting, func(now store.Item) bool { return now.ID == item.ID && now.Revision == item.Revision }) {
+			return err
+		}
 		for _, notice := range notices {
 			if err := s.outbox.Tell(tx, c, item.Target, notice); err != nil {
 				return err

@@ -12,20 +12,26 @@ import (
 
 // clearAhead withdraws a conversation's open request, and empties its inbox.
 func (r *Runner) clearAhead(tx *store.Tx, c *store.Conversation, by store.Person) (waiting []store.Item, unanswered []harness.Entry, err error) {
-	if c.State == store.Parked {
-		a, err := tx.OpenApproval(c)
-		if err != nil {
-			return nil, nil, err
-		}
-		a.Ruling = store.Withdrawn
-		if err := r.approvals.Close(tx, a, by); err != nil {
-			return nil, nil, err
-		}
+	if err := r.withdraw(tx, c, by); err != nil {
+		return nil, nil, err
 	}
 	if waiting, err = tx.Inbox(c.ID); err == nil {
 		unanswered, err = take(tx, c, waiting)
 	}
 	return waiting, unanswered, err
+}
+
+// withdraw closes a conversation's open request, if it has one.
+func (r *Runner) withdraw(tx *store.Tx, c *store.Conversation, by store.Person) error {
+	if c.State != store.Parked {
+		return nil
+	}
+	a, err := tx.OpenApproval(c)
+	if err != nil {
+		return err
+	}
+	a.Ruling = store.Withdrawn
+	return r.approvals.Close(tx, a, by)
 }
 
 // Restart hands a running turn to a new job, which sees the conversation afresh.

@@ -2,6 +2,7 @@ package turn
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
@@ -37,7 +38,7 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 			c.Outage = &store.Outage{}
 		}
 		if text := spoken(l, e); text != "" && !c.Background {
-			if err := r.outbox.Reply(tx, c, text, e.Ending); err != nil {
+			if err := errors.Join(r.spoke(tx, c, e), r.outbox.Reply(tx, c, text, e.Ending)); err != nil {
 				return err
 			}
 		}
@@ -56,6 +57,19 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 		}
 		if e.Ending != "" {
 			return r.endTurn(tx, c)
+		}
+	}
+	return nil
+}
+
+// spoke runs the Spoke hooks, unless the entry is one of ohmo's own notices.
+func (r *Runner) spoke(tx *store.Tx, c *store.Conversation, e harness.Entry) error {
+	if e.Kind != harness.AssistantEntry && e.Ending != harness.RanDirectly && e.Ending != harness.Posted || c.Background {
+		return nil
+	}
+	for _, spoke := range r.hooks.Spoke {
+		if err := spoke(tx, c, e.Text); err != nil {
+			return err
 		}
 	}
 	return nil

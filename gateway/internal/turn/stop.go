@@ -104,3 +104,15 @@ func (r *Runner) DropReplies(tx *store.Tx, c *store.Conversation, all bool) ([]s
 	})
 	return dropped, errors.Join(readErr, err)
 }
+
+// Retract ends a parked turn whose message is gone. What waits behind it goes on. The caller saves c.
+func (r *Runner) Retract(tx *store.Tx, c *store.Conversation) error {
+	actor, err := tx.Person(c.Actor)
+	if err != nil {
+		return err
+	}
+	if err := r.withdraw(tx, c, actor); err != nil {
+		return err
+	}
+	return r.end(tx, c, nil, r.people.Language(actor).T("Stopped."))
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/talk"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/snapshot"
 	"github.com/ohmo-dev/ohmo/internal/memory/notes"
@@ -105,7 +106,7 @@ func (m Memory) FindErasure(what string, files []SavedFile) (*Erasure, error) {
 	if err == nil && len(matching) > maxForgotten {
 		err = m.refuse(lang.Errorf("That matches %d messages, and I erase at most %d at once. Add a word or two.", len(matching), maxForgotten))
 	}
-	for _, find := range []func() error{e.findNotes, e.findTurns, e.findSchedules, e.findCards, e.findProfileLines} {
+	for _, find := range []func() error{e.findNotes, e.findTurns, e.findTalk, e.findSchedules, e.findCards, e.findProfileLines} {
 		if err == nil {
 			err = find()
 		}
@@ -189,6 +190,18 @@ func (e *Erasure) findNotes() error {
 	}
 	e.notes, e.phrases = append(pinned, e.notes...), append(e.phrases, texts...)
 	return nil
+}
+
+// findTalk takes what was said in the chat around the agent's conversations.
+func (e *Erasure) findTalk() error {
+	texts, erase, err := talk.Matching(e.m.Tx, e.m.Holder, func(text string) bool { return e.said[text] || e.matches(text) })
+	for _, text := range texts {
+		if !e.said[text] {
+			e.mentions++
+		}
+	}
+	e.steps = append(e.steps, erase)
+	return err
 }
 
 // findSchedules takes the person's own: in a group, those made there.

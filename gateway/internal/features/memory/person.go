@@ -9,6 +9,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/talk"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
@@ -27,8 +28,9 @@ func (m Memory) Export() (map[string][]byte, error) {
 		Profiles  []Profile
 		Notes     [][]Note
 		Spend     []ledger.DailySpend
+		Talk      []talk.Line
 	}
-	var errs [6]error
+	var errs [7]error
 	tx, id := m.Tx, m.Person.ID
 	record.Person = m.Person
 	record.Accounts, errs[0] = tx.Accounts(id)
@@ -37,6 +39,7 @@ func (m Memory) Export() (map[string][]byte, error) {
 	record.Schedules, errs[3] = schedule.Of(tx, m.Person)
 	record.Profiles, errs[4] = profilesOf(tx, id)
 	record.Spend, errs[5] = ledger.SpendSince(tx, "")
+	record.Talk, errs[6] = talk.LinesOf(tx, id)
 	record.Spend = slices.DeleteFunc(record.Spend, func(d ledger.DailySpend) bool { return d.Person != id })
 	files := map[string][]byte{}
 	err := m.eachOwn(func(_ string, theirs []Note) error {
@@ -115,7 +118,7 @@ func (m Memory) Erase() error {
 	for _, a := range accounts {
 		queues[a.ID] = true
 	}
-	if err := m.Tx.Erase(m.Person); err != nil {
+	if err := errors.Join(talk.Erase(m.Tx, m.Person), m.Tx.Erase(m.Person)); err != nil {
 		return err
 	}
 	// Others' chats have had the prompts for their calls, the verdicts on those, and notices that name them.

@@ -73,9 +73,9 @@ type Launch struct {
 	Call *harness.Entry
 }
 
-// Start gives a task its parent's actor, readers, mode and limits.
+// Start gives a task its parent's actor, readers, persona, mode and limits.
 func (b *Service) Start(tx *store.Tx, parent *store.Conversation, l Launch) (*store.Task, error) {
-	c, err := tx.ConversationAt(string(l.Source)+":"+l.Key, parent.Actor, parent.Shared, l.Target)
+	c, err := tx.ConversationAt(store.Route{Name: string(l.Source) + ":" + l.Key, Actor: parent.Actor, Shared: parent.Shared, Persona: parent.Persona}, l.Target)
 	if err != nil || c.Background {
 		return taskOf(tx, c, err)
 	}

@@ -22,7 +22,11 @@ func (a API) conversation(tx *store.Tx) (*store.Person, *store.Conversation, err
 	if owner == nil {
 		return nil, nil, err
 	}
-	c, err := tx.PeekConversation(store.Route(owner.ID, people.Local, false, a.Router.Config.SessionRouting == "person"))
+	route, err := tx.RouteOf(*owner, people.Local, false, a.Router.Config.SessionRouting == "person")
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := tx.PeekConversation(route)
 	return owner, c, err
 }
 
