@@ -47,6 +47,8 @@ type Message struct {
 	// Unaddressed marks a message in a group's thread that addresses nobody. It
 	// counts only if its sender is already talking to the bot there.
 	Unaddressed bool
+	// ForAnyBot marks a command in a group that names no bot. It counts only if it is one of ohmo's.
+	ForAnyBot bool
 	// Text is the text or caption, less the mention that addressed the bot. A
 	// command starts with "/name", whatever form the platform gives it.
 	Text        string

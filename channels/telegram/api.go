@@ -76,8 +76,6 @@ func (a *api) unreachable(cause error) error {
 
 func (a *api) mask(text string) string { return strings.ReplaceAll(text, a.secret, redact.Mask) }
 
-var updateKinds = []string{"message", "callback_query"}
-
 type pollParams struct {
 	Offset  int64 `json:"offset,omitempty"`
 	Timeout int   `json:"timeout"`

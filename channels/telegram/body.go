@@ -50,6 +50,8 @@ const (
 	anyone addressee = iota
 	thisBot
 	anotherBot
+	// anyBot is that of a command without a bot's name.
+	anyBot
 )
 
 // address returns the text less the name that addresses the bot. In a private
@@ -63,7 +65,11 @@ func (b body) address(me *models.User, group bool) (string, addressee) {
 		if named && !strings.EqualFold(bot, me.Username) {
 			return b.read(), anotherBot
 		}
-		return command + b.slice(e.Length, len(b.units)), thisBot
+		text := command + b.slice(e.Length, len(b.units))
+		if named || slices.ContainsFunc(b.entities, func(e models.MessageEntity) bool { return b.mentions(e, me) }) {
+			return text, thisBot
+		}
+		return text, anyBot
 	}
 	for _, e := range b.entities {
 		if !b.mentions(e, me) || !group && e.Offset != 0 {

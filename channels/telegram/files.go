@@ -41,7 +41,7 @@ func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name stri
 	name = cmp.Or(clip.Line(name, 255), "file")
 	shown := presentationOf(content)
 	var sent int
-	reached, err := tryPlaces(asked, func(to place) error {
+	reached, err := c.tryPlaces(asked, func(to place) error {
 		return c.call(ctx, to.chat, pace.Cost{InChat: true}, uploadTimeout, func(ctx context.Context) (err error) {
 			sent, err = c.api.upload(ctx, shown, to, name, content)
 			// A picture of an odd shape can still go as a file, and so can a voice note for someone who takes none.

@@ -3,6 +3,7 @@ package telegram
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,53 +13,81 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 )
 
-// normalise returns the message if a human said it to the bot.
-func normalise(m *models.Message, me *models.User) (channels.Message, bool) {
+// nearLimit is the length from which a text may be a piece of a longer one. Telegram's
+// apps cut at a paragraph or a line, which can be well short of the limit.
+const nearLimit = 3000
+
+// audience is whom a message is for.
+type audience int
+
+const (
+	// nobody is that of what no human said.
+	nobody audience = iota
+	others
+	theBot
+)
+
+// normalise returns a message, with Unaddressed set unless it addresses the bot.
+func normalise(m *message, me *models.User) (channels.Message, audience) {
 	// With sender_chat set, Telegram fills in a made-up sender.
-	if m == nil || m.SenderChat != nil || !isHuman(m.From) || m.Chat.ID == 0 {
-		return channels.Message{}, false
+	if m == nil || m.SenderChat != nil || !isHuman(m.From) || m.Chat.ID == 0 || m.isService() {
+		return channels.Message{}, nobody
 	}
 	group := m.Chat.Type != models.ChatTypePrivate
-	message := channels.Message{
-		Key:         fmt.Sprintf("%d:%d:%d", me.ID, m.Chat.ID, m.ID),
-		ID:          strconv.Itoa(m.ID),
-		From:        senderOf(m.From),
-		In:          channels.Address{Channel: name, Chat: strconv.FormatInt(m.Chat.ID, 10)},
-		Sent:        sentAt(m),
-		Group:       group,
-		GroupName:   m.Chat.Title,
-		Quote:       quoteOf(m, me),
-		Attachments: attachmentsOf(m),
-		Album:       m.MediaGroupID,
+	text, attached := m.content()
+	heard := channels.Message{
+		Key:       fmt.Sprintf("%d:%d:%d", me.ID, m.Chat.ID, m.ID),
+		ID:        strconv.Itoa(m.ID),
+		From:      senderOf(m.From),
+		In:        addressOf(m.Chat.ID, 0),
+		Sent:      sentAt(&m.Message),
+		Group:     group,
+		GroupName: m.Chat.Title,
+		Album:     m.MediaGroupID,
 	}
 	// A chain of replies has a thread id too, but nothing can be sent to it.
 	if m.IsTopicMessage {
-		message.In.Thread = strconv.Itoa(m.MessageThreadID)
+		heard.In = addressOf(m.Chat.ID, m.MessageThreadID)
 	}
-	text := bodyOf(m)
-	if text.empty() && len(message.Attachments) == 0 {
-		return channels.Message{}, false // a service message, such as a join or a pin
-	}
-	if m.ForwardOrigin != nil {
+	if m.has("forward_origin") {
 		// Somebody else's words must not run as the sender's command.
-		message.Quote = &channels.Quote{Author: originOf(m.ForwardOrigin), Text: text.read()}
-		message.Attachments = append(message.Attachments, channels.Attachment{Kind: "forwarded message"})
-		return message, !group
+		heard.Quote = &channels.Quote{Author: originOf(m.ForwardOrigin), Text: text.read(), Attachments: attached}
+		heard.Attachments = []channels.Attachment{{Kind: "forwarded message"}}
+		if heard.Unaddressed = group; group {
+			return heard, others
+		}
+		return heard, theBot
 	}
 
 	var to addressee
-	message.Text, to = text.address(me, group)
-	if message.Text == "" && message.Quote == nil && len(message.Attachments) == 0 {
-		message.Text = text.read() // a mention alone is a greeting
+	heard.Quote, heard.Attachments, heard.Unfinished = quoteOf(m, me), attached, units(m.Text) >= nearLimit
+	heard.Text, to = text.address(me, group)
+	if heard.Text == "" && heard.Quote == nil && len(attached) == 0 {
+		heard.Text = text.read() // a mention alone is a greeting
 	}
-	repliesToBot := message.Quote != nil && message.Quote.FromBot
-	if !group || to == thisBot || to == anyone && repliesToBot {
-		return message, true
+	repliesToBot := heard.Quote != nil && heard.Quote.FromBot
+	if !group || to == thisBot || to != anotherBot && repliesToBot {
+		return heard, theBot
+	}
+	if to == anyBot {
+		heard.ForAnyBot = true
+		return heard, theBot
 	}
 	// Only one message of an album has the caption, and so the mention.
-	message.Unaddressed = true
-	toOthers := to == anotherBot || message.Quote != nil || strings.HasPrefix(message.Text, "@")
-	return message, message.Album != "" || m.IsTopicMessage && !toOthers
+	heard.Unaddressed = true
+	toOthers := to == anotherBot || heard.Quote != nil || strings.HasPrefix(heard.Text, "@")
+	if heard.Album != "" || m.IsTopicMessage && !toOthers {
+		return heard, theBot
+	}
+	return heard, others
+}
+
+func addressOf(chat int64, thread int) channels.Address {
+	a := channels.Address{Channel: name, Chat: strconv.FormatInt(chat, 10)}
+	if thread != 0 {
+		a.Thread = strconv.Itoa(thread)
+	}
+	return a
 }
 
 func sentAt(m *models.Message) time.Time {
@@ -81,6 +110,7 @@ func senderOf(u *models.User) channels.Sender {
 
 func originOf(origin *models.MessageOrigin) channels.Sender {
 	switch {
+	case origin == nil:
 	case origin.MessageOriginUser != nil:
 		return senderOf(&origin.MessageOriginUser.SenderUser)
 	case origin.MessageOriginHiddenUser != nil:
@@ -93,70 +123,32 @@ func originOf(origin *models.MessageOrigin) channels.Sender {
 	return channels.Sender{}
 }
 
-func quoteOf(m *models.Message, me *models.User) *channels.Quote {
+func quoteOf(m *message, me *models.User) *channels.Quote {
 	var quote channels.Quote
-	if m.Quote != nil {
-		quote.Text = m.Quote.Text
-	}
-	earlier := m.ReplyToMessage
-	// Whatever in a topic is not a reply arrives as a reply to the topic's creation.
-	if earlier == nil || earlier.ForumTopicCreated != nil || m.IsTopicMessage && earlier.ID == m.MessageThreadID {
-		if quote.Text == "" {
-			return nil
+	switch earlier, elsewhere := decodeMessage(m.fields["reply_to_message"]), decodeMessage(m.fields["external_reply"]); {
+	case elsewhere != nil:
+		if m.ExternalReply != nil {
+			quote.Author = originOf(&m.ExternalReply.Origin)
 		}
-		return &quote // from another chat
-	}
-	switch {
-	case earlier.SenderChat != nil:
-		quote.Author.Name = earlier.SenderChat.Title
-	case earlier.From != nil:
-		quote.Author, quote.FromBot = senderOf(earlier.From), earlier.From.ID == me.ID
-	}
-	quote.Text = cmp.Or(quote.Text, bodyOf(earlier).read())
-	if attached := attachmentsOf(earlier); quote.Text == "" && len(attached) > 0 {
-		quote.Text = "[" + strings.TrimSpace(attached[0].Kind+" "+attached[0].Name) + "]"
-	}
-	return &quote
-}
-
-func attachmentsOf(m *models.Message) []channels.Attachment {
-	var a channels.Attachment
-	switch {
-	case m.Animation != nil: // comes with a document too
-		a = channels.Attachment{Kind: "animation", Name: m.Animation.FileName, Ref: m.Animation.FileID, Size: m.Animation.FileSize}
-	case m.Document != nil:
-		a = channels.Attachment{Kind: "file", Name: m.Document.FileName, Ref: m.Document.FileID, Size: m.Document.FileSize}
-	case len(m.Photo) > 0:
-		largest := m.Photo[len(m.Photo)-1]
-		a = channels.Attachment{Kind: channels.Photo, Ref: largest.FileID, Size: int64(largest.FileSize)}
-	case m.LivePhoto != nil:
-		a.Kind = "live photo"
-	case m.Sticker != nil:
-		a.Kind, a.Name = "sticker", m.Sticker.Emoji
-	case m.Voice != nil:
-		a = channels.Attachment{Kind: channels.VoiceNote, Ref: m.Voice.FileID, Size: m.Voice.FileSize}
-	case m.Audio != nil:
-		a = channels.Attachment{Kind: "audio", Name: m.Audio.FileName, Ref: m.Audio.FileID, Size: m.Audio.FileSize}
-	case m.Video != nil:
-		a = channels.Attachment{Kind: "video", Name: m.Video.FileName, Ref: m.Video.FileID, Size: m.Video.FileSize}
-	case m.VideoNote != nil:
-		a.Kind = "video note"
-	case m.Location != nil:
-		a.Kind = "location"
-	case m.Contact != nil:
-		a.Kind = "contact"
-	case m.Poll != nil:
-		a.Kind, a.Name = "poll", m.Poll.Question
-	case m.Dice != nil:
-		a.Kind, a.Name = "dice", m.Dice.Emoji
-	case m.Story != nil:
-		a.Kind = "story"
-	case m.Checklist != nil:
-		a.Kind = "checklist"
-	case m.RichMessage != nil && m.Text == "":
-		a.Kind = "rich message"
-	default:
+		// Of a text in another chat, only the quoted part comes along.
+		_, attached := elsewhere.content()
+		quote.Attachments = slices.DeleteFunc(attached, func(a channels.Attachment) bool { return a.Kind == unsupported })
+	case m.ReplyToStory != nil:
+		quote.Attachments = []channels.Attachment{unreadable("story")}
+	// Whatever in a topic is not a reply arrives as a reply to the topic's creation.
+	case earlier != nil && !earlier.isService() && (!m.IsTopicMessage || earlier.ID != m.MessageThreadID):
+		text, attached := earlier.content()
+		quote.Text, quote.Attachments = text.read(), attached
+		if earlier.SenderChat != nil {
+			quote.Author.Name = earlier.SenderChat.Title
+		} else if earlier.From != nil {
+			quote.Author, quote.FromBot = senderOf(earlier.From), earlier.From.ID == me.ID
+		}
+	case m.Quote == nil:
 		return nil
 	}
-	return []channels.Attachment{a}
+	if m.Quote != nil {
+		quote.Text = cmp.Or(m.Quote.Text, quote.Text)
+	}
+	return &quote
 }

@@ -30,7 +30,15 @@ func TestInAGroupOnlyTopicsAndWhatAddressesTheBotAreHeard(t *testing.T) {
 			if m.Unaddressed != (m.In.Thread != "") {
 				t.Errorf("%q: Unaddressed = %v", m.Text, m.Unaddressed)
 			}
+			if m.ForAnyBot != (m.Text == "/status") {
+				t.Errorf("%q: ForAnyBot = %v", m.Text, m.ForAnyBot)
+			}
 		}
+		var overheard []string
+		for _, text := range []string{"lunch?", "ask @ohmo_bot2", "mail desk@ohmo_bot", "/new@other_bot", "see /new", "to a colleague", "/new@other_bot"} {
+			overheard = append(overheard, `overheard "`+text+`" thread=`)
+		}
+		f.WantObserved(t, overheard...)
 	})
 }
 
@@ -51,7 +59,7 @@ func TestWhatAMessageCarries(t *testing.T) {
 			{ID: "2", In: in(alice), Text: "this", Quote: &channels.Quote{Author: from, Text: "your name"}},
 			{ID: "3", In: in(alice), Attachments: []channels.Attachment{{Kind: "sticker", Name: "👍"}}},
 			{
-				ID: "4", In: in(alice), Quote: &channels.Quote{Author: from, Text: "[sticker 👍]"},
+				ID: "4", In: in(alice), Quote: &channels.Quote{Author: from, Attachments: []channels.Attachment{{Kind: "sticker", Name: "👍"}}},
 				Attachments: []channels.Attachment{{Kind: "file", Name: "a.csv", Ref: "document"}},
 			},
 			{ID: "2", In: in(team), Group: true, GroupName: "Group 1001", Text: "yes", Quote: &channels.Quote{Author: bot, FromBot: true, Text: "Run it?"}},

@@ -12,11 +12,9 @@ import (
 	"time"
 
 	"github.com/go-telegram/bot"
-	"github.com/go-telegram/bot/models"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/internal/network/backoff"
-	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
 const (
@@ -183,28 +181,6 @@ func (l *listener) handle(ctx context.Context, raw json.RawMessage) error {
 		l.toast(ctx, answer)
 	}
 	return err
-}
-
-// take hands an update to r, and returns the answer to it if it is a click. An
-// error means that the update must be offered again.
-func (c *Channel) take(ctx context.Context, r channels.Receiver, raw json.RawMessage) (*bot.AnswerCallbackQueryParams, error) {
-	var update models.Update
-	if err := json.Unmarshal(raw, &update); err != nil {
-		c.log.Warn("skipped a Telegram update that cannot be decoded", "update", offsetAfter(raw)-1, "error", clip.Line(err.Error(), 200))
-		return nil, nil
-	}
-	if click := update.CallbackQuery; click != nil && isHuman(&click.From) {
-		toast, err := r.Click(ctx, channels.Click{From: senderOf(&click.From), Data: click.Data})
-		return &bot.AnswerCallbackQueryParams{CallbackQueryID: click.ID, Text: clip.Line(toast, 200)}, err
-	}
-	me, err := c.self(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if message, ok := normalise(update.Message, me); ok {
-		return nil, r.Message(ctx, message)
-	}
-	return nil, nil
 }
 
 // toast answers a click in the background. The click is already stored, so a

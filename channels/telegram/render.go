@@ -20,6 +20,7 @@ const (
 	// maxEntities bounds the tags. Telegram ignores later ones, which would lose
 	// links and let mentions notify.
 	maxEntities = 100
+	maxColumns  = 20 // of a rich message's table
 )
 
 // Split implements [channels.Channel].

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/cache"
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
 )
 
@@ -58,10 +59,14 @@ func locate(in channels.Address, id string) (chat int64, number int, err error) 
 
 // tryPlaces calls try on a place, then on its successor if the group has become a
 // supergroup or the topic is gone. It returns the place that it tried last.
-func tryPlaces(to place, try func(place) error) (place, error) {
+func (c *Channel) tryPlaces(to place, try func(place) error) (place, error) {
+	if moved, known := c.successors.Get(to.chat); known {
+		to.chat = moved
+	}
 	err := try(to)
 	if moved := migratedTo(err); moved != 0 {
-		to = place{chat: moved}
+		c.successors.Put(to.chat, moved, cache.Forever)
+		to.chat = moved
 		err = try(to)
 	}
 	if to.thread != 0 && refused(err, "thread not found", "topic_deleted", "topic_closed") {

@@ -20,14 +20,14 @@ func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (string, error)
 		return "", err
 	}
 	var sent *models.Message
-	reached, err := tryPlaces(asked, func(to place) error {
+	reached, err := c.tryPlaces(asked, func(to place) error {
 		return c.write(ctx, to.chat, m, func(ctx context.Context, text content) (err error) {
 			params := &bot.SendMessageParams{
 				ChatID: to.chat, MessageThreadID: to.thread,
 				Text: text.text, ParseMode: text.mode, Entities: text.entities, ReplyMarkup: keyboard(m.Buttons),
 				LinkPreviewOptions: noLinkPreview, DisableNotification: m.Silent,
 			}
-			if to == asked {
+			if to.thread == asked.thread {
 				params.ReplyParameters = c.quoting(m.ReplyTo, to.chat)
 			}
 			sent, err = c.sdk.SendMessage(ctx, params)
@@ -86,7 +86,7 @@ func (c *Channel) Typing(ctx context.Context, in channels.Address) error {
 	if err != nil {
 		return err
 	}
-	_, err = tryPlaces(asked, func(to place) error {
+	_, err = c.tryPlaces(asked, func(to place) error {
 		return c.call(ctx, to.chat, pace.Cost{Optional: true}, quickTimeout, func(ctx context.Context) error {
 			_, err := c.sdk.SendChatAction(ctx, &bot.SendChatActionParams{ChatID: to.chat, MessageThreadID: to.thread, Action: models.ChatActionTyping})
 			return err

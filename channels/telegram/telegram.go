@@ -4,6 +4,7 @@ package telegram
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -18,6 +19,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/cache"
 	"github.com/ohmo-dev/ohmo/channels/internal/pace"
 	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
@@ -58,6 +60,11 @@ type Channel struct {
 
 	webhookURL, webhookSecret string
 	me                        atomic.Pointer[models.User]
+
+	// versions holds what recent messages last said, by their keys.
+	versions cache.Map[string, [sha256.Size]byte]
+	// successors holds the supergroup that a group became. After a restart, Telegram's refusal names it again.
+	successors cache.Map[int64, int64]
 }
 
 var _ interface {

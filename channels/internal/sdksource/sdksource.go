@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -31,4 +32,14 @@ func Find(t *testing.T, module, glob, pattern string) (found []string) {
 		t.Fatalf("nothing in %s of %s matches %s", glob, module, pattern)
 	}
 	return found
+}
+
+// WantListed checks that each of an SDK's names is in a table, once.
+func WantListed(t *testing.T, what string, names, table []string) {
+	t.Helper()
+	for _, name := range names {
+		if at := slices.Index(table, name); at < 0 || slices.Contains(table[at+1:], name) {
+			t.Errorf("the SDK has the %s %q: handle it or say why it is ignored, in one place", what, name)
+		}
+	}
 }

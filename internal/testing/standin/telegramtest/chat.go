@@ -188,9 +188,16 @@ func (s *Server) DeleteTopic(group int64, thread int) {
 	delete(s.open(group).topics, thread)
 }
 
-// Migrate upgrades a group to a supergroup, which has a new id.
+// Migrate upgrades a group to a supergroup, which has a new id. Both get a notice.
 func (s *Server) Migrate(from, to int64) {
 	defer s.Change()()
 	s.open(from).movedTo = to
 	s.open(to)
+	for _, notice := range []wireMessage{
+		{Chat: wireChat{ID: from, Type: "group"}, more: fmt.Sprint(`"migrate_to_chat_id":`, to)},
+		{Chat: chatOf(to), more: fmt.Sprint(`"migrate_from_chat_id":`, from)},
+	} {
+		notice.From, notice.Date = userOf(1), time.Now().Unix()
+		s.offer("message", notice)
+	}
 }

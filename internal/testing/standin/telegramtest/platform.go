@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -61,6 +62,9 @@ func number(id string) int64 {
 func (p *platform) Say(post chattest.Post) string {
 	where := InTopic(number(post.In.Chat), int(number(post.In.Thread)))
 	options := []Option{where}
+	if post.ReplyTo != "" {
+		options = append(options, ReplyTo(p.said[number(post.ReplyTo)][0]))
+	}
 	if post.Mention {
 		options = append(options, Mentioning())
 	}
@@ -83,6 +87,18 @@ func (p *platform) Repeat(id string) {
 	for _, m := range p.said[number(id)] {
 		p.s.Repeat(m)
 	}
+}
+
+func (p *platform) Edit(id, text string) {
+	m := p.said[number(id)][0]
+	if mention := "@" + BotUsername + " "; strings.HasPrefix(m.Text, mention) {
+		text = mention + text
+	}
+	p.s.Edit(m, text)
+}
+
+func (p *platform) React(user int, m chattest.Message) {
+	p.s.React(int64(user), Message{ID: int(number(m.ID)), Chat: number(m.In.Chat)}, nil, []string{"👍"})
 }
 
 func (p *platform) Click(user int, m chattest.Message, label string) func() string {

@@ -32,7 +32,8 @@ func (s *Server) PushUndecodable() {
 }
 
 func (s *Server) offer(kind string, body any) {
-	if len(s.allowed) == 0 || slices.Contains(s.allowed, kind) {
+	// Reactions come only to a bot that asks for them.
+	if len(s.allowed) == 0 && kind != "message_reaction" || slices.Contains(s.allowed, kind) {
 		s.queue(kind, loopback.JSON(body))
 	}
 }

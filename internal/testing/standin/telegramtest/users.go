@@ -17,7 +17,7 @@ type draft struct {
 	quote             *wireQuote
 	sticker, document *wireFile
 	attached          *chattest.File
-	album             string
+	album, more       string
 }
 
 // In sends to a group, whose id is negative. The bot hears all that is said
@@ -55,6 +55,9 @@ func Document(name string) Option {
 	return func(d *draft) { d.document = &wireFile{ID: "document", Name: name} }
 }
 
+// WithFields adds the members of a JSON object, such as `"dice":{"emoji":"🎲","value":4}`.
+func WithFields(members string) Option { return func(d *draft) { d.more = members } }
+
 // WithID chooses the message's id.
 func WithID(id int) Option { return func(d *draft) { d.ID = id } }
 
@@ -83,7 +86,7 @@ func (s *Server) Say(user int64, text string, options ...Option) Message {
 
 func (d *draft) compose() *wireMessage {
 	w := d.wire()
-	w.Entities, w.Quote, w.Sticker, w.Document = detect(d.Text), d.quote, d.sticker, d.document
+	w.Entities, w.Quote, w.Sticker, w.Document, w.more = detect(d.Text), d.quote, d.sticker, d.document, d.more
 	if w.Document != nil {
 		w.Caption, w.CaptionEntities, w.Text, w.Entities = w.Text, w.Entities, "", nil
 	}
@@ -105,6 +108,35 @@ func (d *draft) compose() *wireMessage {
 func (s *Server) Repeat(m Message) {
 	defer s.Change()()
 	s.offer("message", m.said)
+}
+
+// Edit has its sender change the text or caption of a message from Say.
+func (s *Server) Edit(m Message, text string) {
+	defer s.Change()()
+	w := *m.said
+	if w.EditDate = time.Now().Unix(); w.Text != "" {
+		w.Text, w.Entities = text, detect(text)
+	} else {
+		w.Caption, w.CaptionEntities = text, detect(text)
+	}
+	s.offer("edited_message", w)
+}
+
+// React has a user change their reactions to a message. The bot hears of it as it does
+// in a private chat, or as a group's admin.
+func (s *Server) React(user int64, m Message, before, after []string) {
+	listed := func(all []string) []map[string]string {
+		reactions := []map[string]string{}
+		for _, emoji := range all {
+			reactions = append(reactions, map[string]string{"type": "emoji", "emoji": emoji})
+		}
+		return reactions
+	}
+	defer s.Change()()
+	s.offer("message_reaction", map[string]any{
+		"chat": chatOf(m.Chat), "message_id": m.ID, "user": userOf(user), "date": time.Now().Unix(),
+		"old_reaction": listed(before), "new_reaction": listed(after),
+	})
 }
 
 // Click is a press of a button.

@@ -1,6 +1,7 @@
 package telegramtest
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"unicode/utf16"
@@ -20,6 +21,9 @@ type wireChat struct {
 	ID    int64  `json:"id"`
 	Type  string `json:"type"`
 	Title string `json:"title,omitempty"`
+	// A private chat has its user's names.
+	FirstName string `json:"first_name,omitempty"`
+	Username  string `json:"username,omitempty"`
 }
 
 type wireEntity struct {
@@ -64,6 +68,19 @@ type wireMessage struct {
 	Voice           *wireFile    `json:"voice,omitempty"`
 	Album           string       `json:"media_group_id,omitempty"`
 	TopicCreated    *wireTopic   `json:"forum_topic_created,omitempty"`
+	EditDate        int64        `json:"edit_date,omitempty"`
+
+	// more holds further fields, as a JSON object's members.
+	more string
+}
+
+func (w wireMessage) MarshalJSON() ([]byte, error) {
+	type fields wireMessage
+	data, err := json.Marshal(fields(w))
+	if err != nil || w.more == "" {
+		return data, err
+	}
+	return append(data[:len(data)-1], ","+w.more+"}"...), nil
 }
 
 type wireClick struct {
@@ -85,7 +102,7 @@ func chatOf(id int64) wireChat {
 	if id < 0 {
 		return wireChat{ID: id, Type: "supergroup", Title: fmt.Sprint("Group ", -id)}
 	}
-	return wireChat{ID: id, Type: "private"}
+	return wireChat{ID: id, Type: "private", FirstName: userOf(id).FirstName, Username: userOf(id).Username}
 }
 
 // wire gives the message as it appears inside another object.
