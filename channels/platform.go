@@ -24,6 +24,8 @@ type Platform struct {
 	// PublicThreads means that everyone in a group can read its threads, so they share
 	// the group's memory and folder. Otherwise each thread has its own.
 	PublicThreads bool
+	// ReplyThreads means that a thread in a private chat is only a way to reply, and so is part of that chat's conversation.
+	ReplyThreads bool
 	// CreatesGroups means that its channels are [GroupCreator]s, for help texts.
 	CreatesGroups bool
 

@@ -35,16 +35,14 @@ func (c *Channel) dispatch(ctx context.Context, to intake, kind string, payload 
 	}
 	var (
 		callback struct {
-			Event message `json:"event"`
+			Event event `json:"event"`
 		}
 		press interaction
 		cmd   slashCommand
 	)
 	switch {
 	case kind == kindEvent && decode(payload, &callback) == nil:
-		if m := callback.Event; (m.Type == "message" || m.Type == "app_mention") && c.relevanceOf(m, me) != none {
-			err = to.take(ctx, m)
-		}
+		err = c.takeEvent(ctx, to, callback.Event, me)
 	case kind == kindInteraction && decode(payload, &press) == nil:
 		err = to.withReceiver(ctx, func(r channels.Receiver) error {
 			toast, err := c.click(ctx, r, press)

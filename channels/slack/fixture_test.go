@@ -16,6 +16,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/markdowntest"
+	"github.com/ohmo-dev/ohmo/channels/internal/observertest"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/slacktest"
 )
@@ -33,6 +34,7 @@ func TestMain(m *testing.M) {
 // fixture is a channel, its Slack, and a receiver that notes what it is given.
 type fixture struct {
 	*Channel
+	observertest.Log
 	t      *testing.T
 	slack  *slacktest.Server
 	config Config

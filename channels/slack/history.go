@@ -1,11 +1,9 @@
 package slack
 
 import (
-	"cmp"
 	"context"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
@@ -81,23 +79,6 @@ func (c *Channel) Thread(ctx context.Context, in channels.Address, before string
 		quotes = append(quotes, c.quote(lookups, m, me))
 	}
 	return quotes, nil
-}
-
-// quote includes what other apps post, since a thread often starts with an alert.
-func (c *Channel) quote(ctx context.Context, m message, me *identity) channels.Quote {
-	q := channels.Quote{FromBot: m.isFrom(me), Author: channels.Sender{ID: m.User, Name: cmp.Or(m.BotName, m.BotProfile.Name)}}
-	if m.Bot == "" && m.User != "" {
-		q.Author = c.names.sender(ctx, m.User)
-	}
-	lines := []string{c.readable(ctx, m.Text)}
-	for _, card := range m.Cards {
-		lines = append(lines, c.readable(ctx, card.words()))
-	}
-	for _, f := range m.Files {
-		lines = append(lines, "["+strings.TrimSpace(f.attachment().Kind+" "+f.Name)+"]")
-	}
-	q.Text = strings.TrimSpace(strings.Join(lines, "\n"))
-	return q
 }
 
 // findCopy returns the bot's first message in l after since that matches, if any.

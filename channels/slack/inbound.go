@@ -16,6 +16,8 @@ type relevance int
 
 const (
 	none relevance = iota
+	// overheard is talk among a group's members.
+	overheard
 	// unaddressed is a message in a group's thread that addresses nobody.
 	unaddressed
 	addressed
@@ -23,8 +25,9 @@ const (
 
 // relevanceOf says whether a message is for the bot, and uses no network.
 func (c *Channel) relevanceOf(m message, me *identity) relevance {
-	text, mentioned := withoutMention(m.Text, me)
-	empty := strings.TrimSpace(m.Text) == "" && len(m.Files) == 0 && len(m.Cards) == 0
+	words, attached := m.read()
+	text, mentioned := withoutMention(words, me)
+	empty := words == "" && len(attached) == 0 && len(m.Cards) == 0 && m.Change != deleted
 	switch {
 	case empty || !m.fromHuman(me) || !c.policy.listensIn(m.Chat):
 		return none
@@ -35,53 +38,59 @@ func (c *Channel) relevanceOf(m message, me *identity) relevance {
 	case m.thread() != "" && !strings.HasPrefix(text, "<@"):
 		return unaddressed
 	}
-	return none
+	return overheard
 }
 
 // answerIn returns the thread in which m is answered, if any.
 func (c *Channel) answerIn(m message) stamp {
-	switch {
-	case isPrivate(m.Chat):
-		return ""
-	case c.policy.replyInThread:
+	if c.policy.replyInThread && !isPrivate(m.Chat) {
 		return cmp.Or(m.Root, m.Stamp)
 	}
 	return m.thread()
 }
 
-// handOver gives r a message that concerns the bot.
-func (c *Channel) handOver(ctx context.Context, r channels.Receiver, m message, me *identity) error {
-	heard := c.normalise(ctx, m, me)
-	if c.emoji != "" {
+// handOver gives r a human's message, or a change to one. opens marks the first for the bot in its thread.
+func (c *Channel) handOver(ctx context.Context, r channels.Receiver, m message, me *identity, opens bool) error {
+	observer, relevance := channels.ObserverOf(r), c.relevanceOf(m, me)
+	if m.Change == deleted {
+		return observer.Deleted(ctx, channels.Address{Channel: name, Chat: m.Chat}, string(m.Stamp))
+	}
+	lookups, cancel := context.WithTimeout(ctx, lookupBudget)
+	defer cancel()
+	heard := c.normalise(lookups, m, me)
+	if heard.Quote == nil && m.thread() != "" && (opens || !heard.Group) {
+		heard.Quote = c.repliedTo(lookups, m, me, opens)
+	}
+	switch {
+	case m.Change == edited:
+		heard.Edited, heard.Unaddressed = m.Edited.At.time(), relevance != addressed
+		return observer.Edited(ctx, heard)
+	case relevance == overheard:
+		return observer.Overheard(ctx, heard)
+	case c.emoji != "":
 		// Before r has it, since the answer may be under way when r returns.
 		c.unmarked.Put(heard.In, heard.ID, cache.Forever)
 	}
+	heard.Unaddressed = relevance == unaddressed
 	return r.Message(ctx, heard)
 }
 
 func (c *Channel) normalise(ctx context.Context, m message, me *identity) channels.Message {
-	ctx, cancel := context.WithTimeout(ctx, lookupBudget)
-	defer cancel()
 	heard := channels.Message{
-		Key:         me.user + ":" + m.Chat + ":" + string(m.Stamp),
-		ID:          string(m.Stamp),
-		From:        c.names.sender(ctx, m.User),
-		In:          channels.Address{Channel: name, Chat: m.Chat, Thread: string(c.answerIn(m))},
-		Sent:        m.Stamp.time(),
-		Group:       !isPrivate(m.Chat),
-		Unaddressed: c.relevanceOf(m, me) == unaddressed,
+		Key:   me.user + ":" + m.Chat + ":" + string(m.Stamp),
+		ID:    string(m.Stamp),
+		From:  c.names.sender(ctx, m.User),
+		In:    channels.Address{Channel: name, Chat: m.Chat, Thread: string(c.answerIn(m))},
+		Sent:  m.Stamp.time(),
+		Group: !isPrivate(m.Chat),
+		Quote: c.forwarded(ctx, m),
 	}
 	if heard.Group {
 		heard.GroupName = c.names.chatName(ctx, m.Chat)
 	}
-	for _, f := range m.Files {
-		heard.Attachments = append(heard.Attachments, f.attachment())
-	}
-	if i := slices.IndexFunc(m.Cards, func(c card) bool { return c.Forwarded }); i >= 0 {
-		heard.Quote = &channels.Quote{Author: channels.Sender{Name: m.Cards[i].Author}, Text: c.readable(ctx, m.Cards[i].words())}
-	}
-	text, _ := withoutMention(m.Text, me)
-	heard.Text = c.readable(ctx, text)
+	words, attached := m.read()
+	text, _ := withoutMention(words, me)
+	heard.Text, heard.Attachments = c.readable(ctx, text), attached
 	if rest, ok := strings.CutPrefix(heard.Text, "!"); ok && c.isCommand(rest) {
 		heard.Text = "/" + rest
 	}

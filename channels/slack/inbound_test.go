@@ -23,7 +23,7 @@ func (f *fixture) emit(in chattest.Place, text, fields string) {
 		in.Chat, in.Thread, f.slack.UserID(alice), stampOf(time.Now()), quoted, fields))
 }
 
-func TestAPrivateMessageIsNormalisedAndNeverThreaded(t *testing.T) {
+func TestAPrivateMessageIsNormalisedAndKeepsItsThread(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
 		f.start()
 		ts := f.say(f.dm, "hello")
@@ -33,7 +33,7 @@ func TestAPrivateMessageIsNormalisedAndNeverThreaded(t *testing.T) {
 			Key: slacktest.BotUser + ":" + f.dm.Chat + ":" + ts, ID: ts, In: at(f.dm), Text: "hello", Sent: time.UnixMicro(time.Now().UnixMicro() + 1),
 			From: channels.Sender{ID: "U00000007", Name: "User 7", Language: "en-GB", Timezone: "Europe/London"},
 		}
-		if !reflect.DeepEqual(heard[0], want) || heard[1].In != at(f.dm) {
+		if !reflect.DeepEqual(heard[0], want) || heard[1].In.Thread != ts || heard[1].Quote.Text != "hello" {
 			t.Errorf("got %+v\nwant %+v", heard, want)
 		}
 		if n := len(f.slack.Calls("users.info")); n != 1 {

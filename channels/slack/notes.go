@@ -33,7 +33,8 @@ func heldKey(m message) string { return heldPrefix + m.Chat + "/" + string(m.Sta
 
 // activity marks a timeline in which the bot is being talked to.
 type activity struct {
-	// Used is the latest message, and Called the latest that addressed the bot.
+	// Used is the latest message. Opened and Called are the first and the latest that addressed the bot.
+	Opened stamp `json:"opened,omitempty"`
 	Used   stamp `json:"used"`
 	Called stamp `json:"called"`
 }
@@ -43,14 +44,18 @@ func (activity) Lifetime() time.Duration { return catchup.MaxGap }
 
 // deliver hands r a message, and keeps its timeline among those that are read after a gap.
 func (c *Channel) deliver(ctx context.Context, r channels.Receiver, m message, me *identity) error {
+	relevance := c.relevanceOf(m, me)
+	if relevance == overheard || m.Change == deleted {
+		return c.handOver(ctx, r, m, me, false)
+	}
 	l := timeline{m.Chat, cmp.Or(m.thread(), c.answerIn(m))}
 	seen, _, err := catchup.Load[activity](ctx, r, l.key())
 	if err != nil {
 		return err
 	}
-	next := activity{Used: later(seen.Used, m.Stamp), Called: seen.Called}
-	if c.relevanceOf(m, me) == addressed {
-		next.Called = later(seen.Called, m.Stamp)
+	next := activity{Used: later(seen.Used, m.Stamp), Called: seen.Called, Opened: seen.Opened}
+	if relevance == addressed {
+		next.Called, next.Opened = later(seen.Called, m.Stamp), cmp.Or(seen.Opened, seen.Called, m.Stamp)
 	}
 	// The note comes first, so that no crash leaves a mention stored without it.
 	if next != seen && next.Called != "" {
@@ -58,5 +63,5 @@ func (c *Channel) deliver(ctx context.Context, r channels.Receiver, m message, m
 			return err
 		}
 	}
-	return c.handOver(ctx, r, m, me)
+	return c.handOver(ctx, r, m, me, next.Opened == m.Stamp)
 }

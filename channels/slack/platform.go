@@ -13,7 +13,7 @@ import (
 // Platform describes Slack.
 func Platform() channels.Platform {
 	return channels.Platform{
-		Name: name, Title: "Slack", ParseID: parseID, ExampleID: "U01", PublicThreads: true,
+		Name: name, Title: "Slack", ParseID: parseID, ExampleID: "U01", PublicThreads: true, ReplyThreads: true,
 		// Slack keeps text that starts with "/" for itself.
 		CommandSign: "!",
 		NewSettings: newSettings, CredentialKey: "bot_token",

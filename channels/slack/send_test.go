@@ -168,9 +168,12 @@ func TestAThreadIsReadUpToAMessageAndWithItsRoot(t *testing.T) {
 		must(t, err)
 		var got []string
 		for _, q := range quotes {
+			for _, a := range q.Attachments {
+				q.Text += a.Name
+			}
 			got = append(got, fmt.Sprintf("%s/%t: %s", q.Author.Name, q.FromBot, q.Text))
 		}
-		if want := []string{"User 8/false: a < b", "User 7/false: 69", "/true: mine & more", "User 8/false: [file a.log]"}; !slices.Equal(got, want) {
+		if want := []string{"User 8/false: a < b", "User 7/false: 69", "/true: mine & more", "User 8/false: a.log"}; !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 		if quotes, err := f.Thread(t.Context(), at(thread), thread.Thread, 3); quotes != nil || err != nil {

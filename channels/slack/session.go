@@ -91,12 +91,30 @@ func (s *session) take(ctx context.Context, m message) error {
 		if s.allCaughtUp || s.caughtUp[m.Chat] {
 			return s.deliver(ctx, s.r, m, s.bot)
 		}
+		m = s.held[m.Chat].latest(m)
 		if err := catchup.Save(ctx, s.r, heldKey(m), m); err != nil {
 			return err
 		}
 		s.hold(m)
 		return nil
 	})
+}
+
+// latest returns what to hold for m, given any version of it that is held already.
+func (b *backlog) latest(m message) message {
+	if b == nil {
+		return m
+	}
+	at, held := slices.BinarySearchFunc(b.messages, m, byStamp)
+	switch {
+	case !held || m.Change == deleted:
+		return m
+	case m.Change == "" || b.messages[at].Change == deleted || b.messages[at].Edited.At.after(m.Edited.At):
+		return b.messages[at]
+	}
+	// A message that the receiver has not had is still new to it after an edit.
+	m.Change = b.messages[at].Change
+	return m
 }
 
 func (s *session) hold(m message) {
@@ -107,6 +125,8 @@ func (s *session) hold(m message) {
 	}
 	if at, repeated := slices.BinarySearchFunc(b.messages, m, byStamp); !repeated {
 		b.messages = slices.Insert(b.messages, at, m)
+	} else {
+		b.messages[at] = m
 	}
 	select {
 	case s.wake <- struct{}{}:
@@ -126,6 +146,10 @@ func (s *session) replay(ctx context.Context, m message) error {
 			return err
 		}
 	}
+	if err := s.deliver(ctx, s.r, m, s.bot); err != nil || m.Edited.At == "" {
+		return err
+	}
+	m.Change = edited // The edit may be all that was missed.
 	return s.deliver(ctx, s.r, m, s.bot)
 }
 

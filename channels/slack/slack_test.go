@@ -71,7 +71,7 @@ func TestTheManifestAsksForTheScopesThatCheckWants(t *testing.T) {
 		OAuth struct{ Scopes struct{ Bot []string } } `json:"oauth_config"`
 	}
 	must(t, json.Unmarshal([]byte(configs.SlackManifest), &manifest))
-	want := slices.Sorted(slices.Values(append(slices.Clone(neededScopes), "reactions:write")))
+	want := slices.Sorted(slices.Values(append(slices.Clone(neededScopes), "reactions:read", "reactions:write")))
 	if got := manifest.OAuth.Scopes.Bot; !slices.Equal(got, want) {
 		t.Errorf("the manifest has %q, want %q", got, want)
 	}

@@ -44,7 +44,7 @@ func (f *fixture) call(body string) string {
 	return f.wantAnswer(signedRequest(signingSecret, time.Now(), body), http.StatusOK)
 }
 
-func event(chat, text string) string {
+func eventBody(chat, text string) string {
 	pass(time.Millisecond)
 	return fmt.Sprintf(`{"type":"event_callback","event":{"type":"message","channel":%q,"user":"U00000007","ts":%q,"text":%q}}`, chat, stampOf(time.Now()), text)
 }
@@ -55,7 +55,7 @@ func TestBadWebhookCallsAreRefusedUnread(t *testing.T) {
 			t.Error("Socket Mode has a webhook")
 		}
 		f.configure(useEvents)
-		body, now := event(f.dm.Chat, "hello"), time.Now()
+		body, now := eventBody(f.dm.Chat, "hello"), time.Now()
 		unsigned := signedRequest(signingSecret, now, body)
 		unsigned.Header.Del("X-Slack-Signature")
 		altered := signedRequest(signingSecret, now, body+" ")
@@ -92,7 +92,7 @@ func TestOneWebhookTakesEveryKindOfCall(t *testing.T) {
 			t.Errorf("the clicks are %+v, and the toasts %+v", f.clicks, toasts)
 		}
 		f.refuse(errors.New("the disk is full"))
-		f.wantAnswer(signedRequest(signingSecret, time.Now(), event(f.dm.Chat, "unstorable")), http.StatusServiceUnavailable)
+		f.wantAnswer(signedRequest(signingSecret, time.Now(), eventBody(f.dm.Chat, "unstorable")), http.StatusServiceUnavailable)
 	})
 }
 
@@ -100,7 +100,7 @@ func TestAStandbyReplicasWebhookHidesNoGap(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
 		f.configure(useEvents)
 		f.stopped(f.start(), func() { f.say(f.dm, "missed") })
-		f.call(event(f.dm.Chat, "live"))
+		f.call(eventBody(f.dm.Chat, "live"))
 		f.start()
 		f.wantHeard("live", "missed")
 		f.wantHealth("")
@@ -112,7 +112,7 @@ func TestWhatTheWebhookMissedIsFoundThoughALaterMessageArrived(t *testing.T) {
 		f.configure(useEvents)
 		f.start()
 		f.say(f.dm, "missed")
-		f.call(event(f.dm.Chat, "live"))
+		f.call(eventBody(f.dm.Chat, "live"))
 		f.wantHeard("live")
 		pass(sweepEvery)
 		f.wantHeard("missed")

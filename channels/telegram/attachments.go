@@ -3,11 +3,11 @@ package telegram
 import (
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/go-telegram/bot/models"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/channels/internal/markdown"
 )
 
 // attachmentsOf returns what a message holds besides text.
@@ -123,14 +123,4 @@ func checkbox(done bool) string {
 }
 
 // lines joins the texts that are not blank.
-func lines(texts ...string) string { return joinFilled("\n", texts) }
-
-func joinFilled(separator string, texts []string) string {
-	var filled []string
-	for _, text := range texts {
-		if text = strings.TrimSpace(text); text != "" {
-			filled = append(filled, text)
-		}
-	}
-	return strings.Join(filled, separator)
-}
+func lines(texts ...string) string { return markdown.JoinFilled("\n", texts) }

@@ -34,9 +34,9 @@ func TestInAGroupOnlyTopicsAndWhatAddressesTheBotAreHeard(t *testing.T) {
 				t.Errorf("%q: ForAnyBot = %v", m.Text, m.ForAnyBot)
 			}
 		}
-		var overheard []string
-		for _, text := range []string{"lunch?", "ask @ohmo_bot2", "mail desk@ohmo_bot", "/new@other_bot", "see /new", "to a colleague", "/new@other_bot"} {
-			overheard = append(overheard, `overheard "`+text+`" thread=`)
+		overheard := []string{"overheard User 8: lunch?"}
+		for _, text := range []string{"ask @ohmo_bot2", "mail desk@ohmo_bot", "/new@other_bot", "see /new", "to a colleague", "/new@other_bot"} {
+			overheard = append(overheard, "overheard User 7: "+text)
 		}
 		f.WantObserved(t, overheard...)
 	})

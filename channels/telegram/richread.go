@@ -115,8 +115,8 @@ func (r *richReader) node(n *richNode) string {
 	}
 	below := []string{r.node(n.Summary), r.list(n.Items), r.table(n.Cells), strings.Join(r.each(n.Buttons), " · ")}
 	below = append(append(below, r.each(n.Blocks)...), r.node(n.Caption), r.node(n.Credit))
-	if rest := joinFilled("\n\n", below); rest != "" {
-		text = joinFilled("\n\n", []string{text, rest})
+	if rest := markdown.JoinFilled("\n\n", below); rest != "" {
+		text = markdown.JoinFilled("\n\n", []string{text, rest})
 	}
 	return r.shape(n, mark+text+mark)
 }

@@ -26,3 +26,14 @@ func WriteTable(rows [][]string) string {
 
 // WriteQuote returns Markdown as a quotation.
 func WriteQuote(text string) string { return "> " + strings.ReplaceAll(text, "\n", "\n> ") }
+
+// JoinFilled trims texts, and joins those that are not blank.
+func JoinFilled(separator string, texts []string) string {
+	var filled []string
+	for _, text := range texts {
+		if text = strings.TrimSpace(text); text != "" {
+			filled = append(filled, text)
+		}
+	}
+	return strings.Join(filled, separator)
+}

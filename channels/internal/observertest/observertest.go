@@ -69,7 +69,7 @@ func WantKind(t *testing.T, d channels.Downloader, m channels.Message, kind chat
 	t.Helper()
 	told, attached, file := m.Text, m.Attachments, ""
 	if m.Quote != nil {
-		told, attached = told+"\n"+m.Quote.Text, slices.Concat(attached, m.Quote.Attachments)
+		told, attached = told+"\n"+m.Quote.Author.Name+": "+m.Quote.Text, slices.Concat(attached, m.Quote.Attachments)
 	}
 	for _, a := range attached {
 		if told += "\n" + a.Kind + " " + a.Name + " " + a.Text; a.Ref != "" {

@@ -138,6 +138,23 @@ func (s *Set) ConverseOrInvoke(r *Request) error {
 	})
 }
 
+// Knows reports whether [Set.ConverseOrInvoke] would take a message for anything but words for the model.
+func (s *Set) Knows(tx *store.Tx, c *store.Conversation, sender store.Person, m channels.Message) (bool, error) {
+	name, _, ok := split(m)
+	if use, absent := slash.Instead(slash.Chat, name); !ok || use != "" || absent {
+		return ok, nil
+	}
+	place, err := s.agents.PlaceOf(tx, c, sender)
+	if err != nil {
+		return false, err
+	}
+	var found bool
+	if toolset, err := s.agents.Toolset(c, sender, place); err == nil {
+		_, found = toolset.Command(name)
+	}
+	return found, nil
+}
+
 func invoke(r *Request, command loader.Command, args string) error {
 	entries, refusal := command.Expand(args)
 	if refusal != nil {

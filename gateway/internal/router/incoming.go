@@ -37,8 +37,12 @@ func (r *Router) incoming(tx *store.Tx, m channels.Message) *incoming {
 // accept acts on the message, and returns a word for what became of it.
 func (v *incoming) accept() (result string, err error) {
 	m := v.message
-	if m.Unaddressed {
-		if meant, err := v.isFollowUp(); err != nil {
+	if m.Unaddressed || m.ForAnyBot {
+		isMeant := v.isFollowUp
+		if m.ForAnyBot {
+			isMeant = v.isOwnCommand
+		}
+		if meant, err := isMeant(); err != nil {
 			return "", err
 		} else if !meant {
 			return "overheard", v.overhear()
@@ -133,6 +137,31 @@ func (v *incoming) isFollowUp() (bool, error) {
 	waiting, err := v.tx.Inbox(c.ID)
 	inAlbum := m.Album != "" && slices.ContainsFunc(waiting, func(item store.Item) bool { return item.Album == m.Album })
 	return inAlbum || v.unfinishedIn(waiting) != nil, err
+}
+
+// isOwnCommand reports whether a command that names no bot is one of ohmo's, or the rest of a text that an app has cut.
+func (v *incoming) isOwnCommand() (bool, error) {
+	m := v.message
+	if _, _, ok := v.Commands.Parse(m); ok {
+		return true, nil
+	}
+	sender, err := v.People.Admit(v.tx, m.In.Channel, m.From)
+	if sender == nil {
+		return false, err
+	}
+	v.sender = *sender
+	if err := v.findUnfinished(); err != nil || v.continues != nil {
+		return true, err
+	}
+	route, err := v.route()
+	if err != nil {
+		return false, err
+	}
+	c, err := v.tx.ConversationAt(route, v.Target())
+	if err != nil {
+		return false, err
+	}
+	return v.Commands.Knows(v.tx, c, v.sender, m)
 }
 
 func (v *incoming) claimReply(claim people.Claim) string {

@@ -28,6 +28,9 @@ func DefaultRoute(person string, in channels.Address, group, byPerson bool) Rout
 
 // RouteOf is [DefaultRoute] for the persona that a chat is bound to. In private, only the owner has personas.
 func (tx *Tx) RouteOf(p Person, in channels.Address, group, byPerson bool) (route Route, err error) {
+	if !group && tx.db.options.Platforms.Named(in.Channel).ReplyThreads {
+		in.Thread = ""
+	}
 	route = DefaultRoute(p.ID, in, group, byPerson)
 	if group || p.Owner {
 		route.Persona, err = tx.PersonaAt(in)

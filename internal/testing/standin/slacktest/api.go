@@ -52,7 +52,7 @@ var methods = map[string]struct {
 
 func allScopes() []string {
 	return strings.Fields(`app_mentions:read channels:history channels:read chat:write commands connections:write files:read files:write
-		groups:history groups:read im:history im:read im:write mpim:history mpim:read reactions:write users:read`)
+		groups:history groups:read im:history im:read im:write mpim:history mpim:read reactions:read reactions:write users:read`)
 }
 
 func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {

@@ -37,7 +37,9 @@ type message struct {
 	LatestReply string          `json:"latest_reply,omitempty"`
 	Files       []*file         `json:"files,omitempty"`
 	Blocks      json.RawMessage `json:"blocks,omitempty"`
+	Cards       json.RawMessage `json:"attachments,omitempty"`
 	Metadata    json.RawMessage `json:"metadata,omitempty"`
+	Edited      reply           `json:"edited,omitempty"`
 
 	view      chattest.Message
 	reactions []string
@@ -53,13 +55,18 @@ func (c *chat) find(ts string) *message {
 	return nil
 }
 
-// add stamps and stores m. Like Slack, it ignores a thread that does not exist.
-func (s *Server) add(c *chat, m *message) {
+// stamp returns a new ts.
+func (s *Server) stamp() string {
 	if now := time.Now().Truncate(time.Microsecond); now.After(s.latest) {
 		s.latest = now
 	}
 	s.latest = s.latest.Add(time.Microsecond)
-	m.Type, m.TS = "message", fmt.Sprintf("%d.%06d", s.latest.Unix(), s.latest.Nanosecond()/1000)
+	return fmt.Sprintf("%d.%06d", s.latest.Unix(), s.latest.Nanosecond()/1000)
+}
+
+// add stamps and stores m. Like Slack, it ignores a thread that does not exist.
+func (s *Server) add(c *chat, m *message) {
+	m.Type, m.TS = "message", s.stamp()
 	if root := c.find(m.Thread); root != nil {
 		root = c.find(cmp.Or(root.Thread, root.TS))
 		m.Thread, root.Thread, root.LatestReply = root.TS, root.TS, m.TS
@@ -134,7 +141,7 @@ func (s *Server) Say(p chattest.Post) string {
 	if p.Mention {
 		text = strings.TrimSpace("<@" + BotUser + "> " + text)
 	}
-	m := &message{User: s.UserID(p.User), Text: text, Thread: p.In.Thread, view: chattest.Message{Text: p.Text}}
+	m := &message{User: s.UserID(p.User), Text: text, Thread: cmp.Or(p.In.Thread, p.ReplyTo), view: chattest.Message{Text: p.Text}}
 	for _, f := range p.Files {
 		m.Subtype, m.Files = "file_share", append(m.Files, s.newFile(f))
 	}

@@ -110,7 +110,7 @@ func (s *Server) remove(r *request) reply {
 	if m.User != BotUser {
 		return refusal("cant_delete_message")
 	}
-	c.messages = slices.DeleteFunc(c.messages, func(other *message) bool { return other == m })
+	s.erase(c, m)
 	return reply{"channel": c.ID, "ts": m.TS}
 }
 

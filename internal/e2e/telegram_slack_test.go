@@ -1,0 +1,34 @@
+//go:build unix
+
+package e2e
+
+import (
+	"testing"
+
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/telegramtest"
+)
+
+func TestAnotherBotsCommandStartsNoTurn(t *testing.T) {
+	w := onSQLite(t)
+	w.write(".openharness/skills/greet/SKILL.md", "---\nname: greet\ndescription: Greets\n---\nWave at everyone.\n")
+	w.start()
+	w.tg.Say(owner, "/roll 2d6", telegramtest.In(group))
+	w.tg.Say(owner, "/greet", telegramtest.In(group))
+	w.contains("the first request", w.model.Wait(1).Text("user"), "Wave at everyone.", `"/roll 2d6"`)
+}
+
+func TestASlackDMsThreadIsAnsweredThereAndKeepsTheConversation(t *testing.T) {
+	t.Parallel()
+	c := newWorld(t, "").onChannels("slack")[0]
+	c.model.Queue(modeltest.Say("Alien and Brazil."), modeltest.Say("It is from 1985."))
+	c.up()
+	c.say(owner, c.dm, "name two films")
+	thread := chattest.Place{Chat: c.dm.Chat, Thread: c.see(c.dm, "Brazil").ID}
+	c.say(owner, thread, "more on the second")
+	equal(c.world, "the answer's place", c.see(c.dm, "1985").In, thread)
+	request := c.model.Wait(2)
+	c.contains("the reply", request.Last().Text, "In reply to", "Alien and Brazil.")
+	c.contains("the conversation", request.Text("user"), "name two films")
+}
