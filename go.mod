@@ -71,6 +71,8 @@ require (
 
 require github.com/xuri/nfp v0.0.2-0.20250530014748-2ddeb826f9a9
 
+require github.com/boombuler/barcode v1.1.1
+
 require (
 	filippo.io/hpke v0.4.0 // indirect
 	github.com/emersion/go-message v0.18.2

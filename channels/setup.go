@@ -1,17 +1,35 @@
 package channels
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Setup is a platform's part of the wizard, `ohmo config`.
 type Setup struct {
 	// Title replaces the platform's in the wizard's menu.
 	Title string
+	// Register, if set, begins to create a bot on a page of the platform's, so that no
+	// credential is typed. If it fails, the instructions and the questions serve.
+	Register func(context.Context, Settings, Host) (Registration, error)
 	// Instructions say how to get the credentials.
 	Instructions string
 	Questions    []Question
 	// AfterCheck, if set, returns the user's next step once the credentials work, or "".
 	AfterCheck func(context.Context, Channel) string
 	// WhileConnected says what to do in the app's console while the wizard listens.
+	WhileConnected string
+}
+
+// Registration is the creation of a bot, which waits for the user to confirm it.
+type Registration struct {
+	// URL is the page to open, or to scan as a QR code, before Expires.
+	URL     string
+	Expires time.Time
+	// Wait returns the answers to the [Setup]'s questions, by key, once the user has confirmed.
+	// It fails if they decline, the page expires or the context ends.
+	Wait func(context.Context) (map[string]string, error)
+	// WhileConnected replaces the [Setup]'s for a bot that was made this way.
 	WhileConnected string
 }
 

@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	maxFile   = 10 << 20
+	maxFile   = 20 << 20
 	voiceName = "voice-message.ogg"
 )
 
@@ -43,7 +43,7 @@ func (c *Channel) SendFile(ctx context.Context, m channels.Outgoing, f channels.
 // StreamFile implements [channels.FileStreamer]. It reads in only what is within the limit.
 func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name string, content *io.SectionReader) (string, error) {
 	if content.Size() > maxFile {
-		return "", permanent(fmt.Errorf("%w: %q is over Discord's limit of 10 MB", channels.ErrTooLarge, name))
+		return "", permanent(fmt.Errorf("%w: %q is over Discord's limit of 20 MB", channels.ErrTooLarge, name))
 	}
 	f := channels.File{Name: name, Data: make([]byte, content.Size())}
 	if _, err := io.ReadFull(content, f.Data); err != nil {

@@ -56,9 +56,12 @@ func TestAFileIsSentOnce(t *testing.T) {
 	})
 }
 
-func TestAFileOverTheLimitFailsForGood(t *testing.T) {
+func TestOnlyAFileOverTheLimitFailsForGood(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
-		_, err := f.SendFile(t.Context(), channels.Outgoing{To: at(f.dm)}, channels.File{Name: "film.bin", Data: make([]byte, maxFile+1)})
+		film := make([]byte, 20<<20+1)
+		_, err := f.SendFile(t.Context(), channels.Outgoing{To: at(f.dm)}, channels.File{Name: "film.bin", Data: film[1:]})
+		must(t, err)
+		_, err = f.SendFile(t.Context(), channels.Outgoing{To: at(f.dm)}, channels.File{Name: "film.bin", Data: film})
 		if !advice(t, err).Permanent || !errors.Is(err, channels.ErrTooLarge) {
 			t.Errorf("got %v", err)
 		}

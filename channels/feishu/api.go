@@ -30,6 +30,7 @@ type api struct {
 
 	token    atomic.Pointer[token]
 	renewing *semaphore.Weighted
+	quota    quota
 }
 
 type token struct {
@@ -41,6 +42,9 @@ type token struct {
 func (a *api) Do(req *http.Request) (*http.Response, error) { return a.authorised(req, false) }
 
 func (a *api) authorised(req *http.Request, download bool) (*http.Response, error) {
+	if err := a.quota.admit(); err != nil {
+		return nil, err
+	}
 	for renewed := false; ; renewed = true {
 		current, err := a.currentToken(req.Context())
 		if err != nil {
@@ -49,6 +53,7 @@ func (a *api) authorised(req *http.Request, download bool) (*http.Response, erro
 		req.Header.Set("Authorization", "Bearer "+current.value)
 		resp, err := a.exchange(req, download)
 		if renewed || !hasCode(err, codeBadToken, codeBadAppToken, codeBadTokenForm) {
+			a.quota.note(err)
 			return resp, err
 		}
 		a.token.CompareAndSwap(current, nil)
@@ -137,6 +142,9 @@ func (a *api) exchange(req *http.Request, download bool) (*http.Response, error)
 	var secrets redact.Secrets
 	secrets.Add(a.secret, strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer "))
 	failure := &apiError{status: resp.StatusCode, code: value(answer.Code), message: clip.Line(secrets.Remove(answer.Msg), 500)}
+	if failure.code == codeQuotaSpent {
+		return nil, quotaError(quotaPause)
+	}
 	if resp.StatusCode == http.StatusTooManyRequests || hasCode(failure, codeAppThrottled, codeChatThrottled) {
 		seconds, _ := strconv.Atoi(resp.Header.Get("x-ogw-ratelimit-reset"))
 		failure.retryAfter = time.Duration(min(max(seconds, 1), 3600)) * time.Second

@@ -30,6 +30,12 @@ const Scopes = `{
   }
 }`
 
+func neededScopes() []string {
+	var needed struct{ Scopes struct{ Tenant []string } }
+	_ = json.Unmarshal([]byte(Scopes), &needed) // It is a constant.
+	return needed.Scopes.Tenant
+}
+
 // widerScopes lists the scopes that serve in place of one of ours.
 var widerScopes = map[string][]string{
 	"im:chat:create":                   {"im:chat"},
@@ -47,6 +53,9 @@ func (c *Channel) Check(ctx context.Context) (string, error) {
 	bot, err := c.botInfo(ctx)
 	if err != nil {
 		return "", err
+	}
+	if err := c.probeQuota(ctx); err != nil {
+		return bot.Name, err
 	}
 	missing, err := c.missingScopes(ctx)
 	if err != nil {
@@ -71,11 +80,7 @@ func (c *Channel) missingScopes(ctx context.Context) ([]string, error) {
 	if err := c.api.get(ctx, "/open-apis/application/v6/scopes", &answer); err != nil {
 		return nil, err
 	}
-	var needed struct{ Scopes struct{ Tenant []string } }
-	if err := json.Unmarshal([]byte(Scopes), &needed); err != nil {
-		return nil, err
-	}
-	missing := needed.Scopes.Tenant
+	missing := neededScopes()
 	for _, held := range answer.Data.Scopes {
 		if held.Status == 1 && held.Type != "user" {
 			missing = slices.DeleteFunc(missing, func(scope string) bool {
@@ -99,19 +104,4 @@ func (c *Channel) botInfo(ctx context.Context) (botInfo, error) {
 		err = errors.New("the Feishu app has no bot; add one under Add Features in the developer console and publish a version")
 	}
 	return answer.Bot, err
-}
-
-// identify returns the open id by which people mention the bot.
-func (c *Channel) identify(ctx context.Context) (string, error) {
-	if c.cfg.BotOpenID != "" {
-		return c.cfg.BotOpenID, nil
-	}
-	if known := c.botID.Load(); known != nil {
-		return *known, nil
-	}
-	bot, err := c.botInfo(ctx)
-	if err == nil {
-		c.botID.Store(&bot.OpenID)
-	}
-	return bot.OpenID, err
 }

@@ -61,7 +61,7 @@ func (in *intake) edited(ctx context.Context, e envelope) error {
 	if known, _ := in.c.heard.Get(e.id); known == e.version() {
 		return nil
 	}
-	bot, err := in.c.identify(ctx)
+	bot, err := in.identify(ctx)
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,8 @@ func (c *Channel) isGroup(ctx context.Context, chat string) bool {
 // them. It runs before a prompt is answered, so that consent is not given to what has been taken back.
 // Only the receiver's failure is an error: a prompt must stay answerable where history cannot be read.
 func (in *intake) findEdits(ctx context.Context, near envelope) error {
-	if in.c.getsEdits.Load() || near.id == "" {
+	// A webhook's requests have no order, so there the event of an edit may still be on its way.
+	if in.c.getsEdits.Load() && !in.c.cfg.Webhook || near.id == "" {
 		return nil
 	}
 	search, cancel := context.WithTimeout(ctx, searchTimeout)

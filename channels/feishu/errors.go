@@ -57,6 +57,9 @@ func (e *apiError) Error() string {
 		return fmt.Sprintf("the answer, with status %d, is not one of Feishu's%s", e.status, noanswer.CheckRoute)
 	case e.badCredentials():
 		return fmt.Sprintf("the app id or secret was rejected by Feishu (%d: %s); check app_id, app_secret, and that domain names the platform where the app was made", e.code, e.message)
+	case e.code == codeQuotaSpent:
+		return fmt.Sprintf("your organisation has spent this month's API calls on Feishu (%d), so answers wait; "+
+			"the quota is renewed on the 1st, or an administrator can upgrade the plan", e.code)
 	case e.code == codeMissingScope:
 		return "the Feishu app lacks a scope; add it and publish a new version: " + e.message
 	}
@@ -64,8 +67,11 @@ func (e *apiError) Error() string {
 }
 
 func (e *apiError) Unwrap() error {
-	if e.badCredentials() {
+	switch {
+	case e.badCredentials():
 		return channels.ErrCredentials
+	case e.code == codeQuotaSpent:
+		return &channels.SendError{RetryAfter: e.retryAfter, Err: errors.New(e.Error())}
 	}
 	return e.cause
 }

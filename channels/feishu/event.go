@@ -1,6 +1,7 @@
 package feishu
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"strconv"
@@ -67,6 +68,10 @@ func (ev event) unixSeconds() string {
 	return strconv.FormatInt(t, 10)
 }
 
+func (ev event) changesMessage() bool {
+	return ev.Header.Type == editEvent || ev.Header.Type == recallEvent
+}
+
 func (ev event) message() envelope {
 	var data larkim.P2MessageReceiveV1Data
 	_ = json.Unmarshal(ev.Event, &data)
@@ -84,7 +89,8 @@ type toast struct {
 }
 
 // click hands over a press of one of the bot's buttons, and returns in time to answer it.
-func (in *intake) click(ctx context.Context, ev event) reply {
+// It first waits for after, unless that is nil.
+func (in *intake) click(ctx context.Context, ev event, after <-chan struct{}) reply {
 	var data struct {
 		Operator struct {
 			OpenID string `json:"open_id"`
@@ -103,7 +109,13 @@ func (in *intake) click(ctx context.Context, ev event) reply {
 	ctx, cancel := context.WithTimeout(ctx, clickTimeout)
 	defer cancel()
 	var words string
-	err := in.findEdits(ctx, envelope{id: data.Context.Message})
+	if after != nil {
+		select {
+		case <-after:
+		case <-ctx.Done():
+		}
+	}
+	err := cmp.Or(ctx.Err(), in.findEdits(ctx, envelope{id: data.Context.Message}))
 	if err == nil {
 		err = in.call(ctx, func() (err error) {
 			words, err = in.r.Click(ctx, channels.Click{From: from, Data: data.Action.Value.Data})

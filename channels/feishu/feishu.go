@@ -107,6 +107,7 @@ func New(cfg Config) (*Channel, error) {
 		return nil, err
 	}
 	api := &api{client: cfg.HTTPClient, base: cfg.BaseURL, appID: cfg.AppID, secret: cfg.AppSecret, renewing: semaphore.NewWeighted(1)}
+	api.quota.changed = make(chan struct{}, 1)
 	// With its token cache off the SDK sends no token, and api adds ours.
 	sdk := &larkcore.Config{
 		BaseUrl: cfg.BaseURL, AppId: cfg.AppID, AppSecret: cfg.AppSecret, AppType: larkcore.AppTypeSelfBuilt,

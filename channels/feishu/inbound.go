@@ -162,9 +162,12 @@ func (c *Channel) quoteFor(ctx context.Context, e envelope) *channels.Quote {
 	ctx, cancel := context.WithTimeout(ctx, quoteTimeout)
 	defer cancel()
 	earlier, err := c.fetch(ctx, e.parent)
-	if err != nil || earlier.deleted {
-		c.log.Debug("could not read the message that a Feishu reply quotes", "error", err)
+	switch {
+	case earlier.deleted || messageGone(err):
 		return nil
+	case err != nil:
+		c.log.Debug("could not read the message that a Feishu reply quotes", "error", err)
+		return &channels.Quote{Attachments: []channels.Attachment{{Kind: "message", Unreadable: true}}}
 	}
 	return new(c.quoteOf(earlier))
 }

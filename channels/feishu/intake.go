@@ -12,6 +12,7 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/cache"
 	"github.com/ohmo-dev/ohmo/channels/internal/catchup"
+	"github.com/ohmo-dev/ohmo/channels/internal/supervise"
 	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 )
 
@@ -39,13 +40,37 @@ func (in *intake) work(ctx context.Context, do func() error) (err error) {
 		return err
 	}
 	defer in.working.Release(1)
-	if in.bot, err = in.c.identify(ctx); err != nil {
+	if in.bot, err = in.identify(ctx); err != nil {
 		return err
 	}
 	if err := in.load(ctx); err != nil {
 		return err
 	}
 	return do()
+}
+
+// identify returns the open id by which people mention the bot. It is stored, so that
+// messages are still taken after a restart while the month's quota is spent.
+func (in *intake) identify(ctx context.Context) (string, error) {
+	const note = "bot"
+	if known := cmp.Or(in.c.cfg.BotOpenID, value(in.c.botID.Load())); known != "" {
+		return known, nil
+	}
+	bot, err := in.c.botInfo(ctx)
+	if err == nil {
+		if err := in.r.Remember(ctx, note, bot.OpenID); err != nil {
+			in.c.log.Warn("could not store the Feishu bot's id", "error", err)
+		}
+	} else if hasCode(err, codeQuotaSpent) {
+		notes, unread := in.r.Recall(ctx, note)
+		if bot.OpenID = notes[note]; bot.OpenID != "" || unread != nil {
+			err = unread
+		}
+	}
+	if err == nil {
+		in.c.botID.Store(&bot.OpenID)
+	}
+	return bot.OpenID, err
 }
 
 // onMessage takes a live message.
@@ -92,7 +117,7 @@ func (in *intake) catchUp(ctx context.Context) {
 		if failure == nil || ctx.Err() != nil {
 			return
 		}
-		wait := backoff.Delay(time.Second, time.Minute, failures)
+		wait := max(backoff.Delay(time.Second, time.Minute, failures), supervise.RetryAfter(failure))
 		in.c.log.Warn("could not catch up with Feishu; trying again", "in", wait, "error", failure)
 		if backoff.Sleep(ctx, wait) != nil {
 			return

@@ -145,6 +145,24 @@ func TestWithoutTheEventAnEditIsFoundBeforeAPromptIsAnswered(t *testing.T) {
 	}
 }
 
+func TestAClickDoesNotOvertakeAnEdit(t *testing.T) {
+	bubble(t, func(t *testing.T, f *fixture) {
+		f.start()
+		id := f.say(f.dm, "delete a.txt")
+		f.wantHeard("delete a.txt")
+		prompt, release := f.prompt(), f.feishu.Stall("get")
+		f.feishu.Edit(id, "delete b.txt")
+		equal(t, "the toast", f.feishu.Click(alice, prompt, "Allow")(), clickFailed)
+		equal(t, "clicks before the edit", len(f.clicks), 0)
+		answered := f.feishu.Click(alice, prompt, "Allow")
+		pass(time.Second)
+		release()
+		answered()
+		f.WantObserved(t, "edited "+id+" group=false unaddressed=false: delete b.txt")
+		equal(t, "clicks after it", len(f.clicks), 1)
+	})
+}
+
 func TestAClickIsTakenWhereEditsCannotBeLookedFor(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
 		f.start()

@@ -46,7 +46,7 @@ func (c *Channel) paced(ctx context.Context, to channels.Address, cost pace.Cost
 	}
 	err := request()
 	failure, ok := errors.AsType[*apiError](err)
-	if !ok || failure.retryAfter == 0 {
+	if !ok || failure.retryAfter == 0 || failure.code == codeQuotaSpent { // The quota keeps its own pause.
 		return err
 	}
 	if failure.code == codeChatThrottled {

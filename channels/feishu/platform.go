@@ -15,7 +15,7 @@ func Platform() channels.Platform {
 		ParseID: keys.IDs(`^ou_\w+$`), ExampleID: "ou_1001", PublicThreads: true, CreatesGroups: true,
 		NewSettings: func() channels.Settings { return &settings{ReactEmoji: "OK"} }, CredentialKey: "app_secret",
 		Setup: channels.Setup{
-			Title: "Feishu or Lark",
+			Title: "Feishu or Lark", Register: register,
 			Instructions: "At https://open.feishu.cn/app (for Lark, https://open.larksuite.com/app), create a custom app and add the bot\n" +
 				"feature. Under Permissions & Scopes, import these:\n\n" + Scopes + "\n",
 			Questions: []channels.Question{
@@ -23,8 +23,8 @@ func Platform() channels.Platform {
 				{Key: "app_id", Prompt: "App ID (cli_…)", Visible: true},
 				{Key: "app_secret", Prompt: "App Secret"},
 			},
-			WhileConnected: "Now, under Events & Callbacks, choose the long connection for both. Add the event im.message.receive_v1\n" +
-				"and the callback card.action.trigger, and publish a version.",
+			WhileConnected: "Now, under Events & Callbacks, choose the long connection for both. Add the callback " + clickEvent + "\n" +
+				"and these events, and publish a version:\n  " + strings.Join(events(), "\n  "),
 		},
 	}
 }

@@ -133,3 +133,16 @@ func TestAPromptIsSettledInPlace(t *testing.T) {
 		wantError(t, f.Edit(t.Context(), prompt.ID, f.outgoing(f.dm, "too late")), channels.ErrGone)
 	})
 }
+
+func TestEachRefusalOfATokenRenewsItOnce(t *testing.T) {
+	for _, code := range []int{99991663, 99991664, 99991671} {
+		bubble(t, func(t *testing.T, f *fixture) {
+			f.feishu.Refuse("send", code, 0, code, code)
+			f.mustSend(f.outgoing(f.dm, "one"))
+			_, err := f.Send(t.Context(), f.outgoing(f.dm, "two"))
+			equal(t, "a second refusal is permanent", advice(t, err).Permanent, false)
+			equal(t, "tokens", len(f.feishu.Calls("token")), 3)
+			f.wantShown(f.dm, "one")
+		})
+	}
+}

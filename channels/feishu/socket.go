@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/coder/websocket"
@@ -24,8 +25,12 @@ const (
 )
 
 // Listen implements [channels.Channel]. A click may overtake a message that is
-// waiting for its chat's history.
-func (c *Channel) Listen(ctx context.Context, r channels.Receiver) error {
+// waiting for its chat's history, but never an edit or a recall, which may withdraw its prompt.
+func (c *Channel) Listen(ctx context.Context, receiver channels.Receiver) error {
+	r := &quotaReporter{Receiver: receiver, Observer: channels.ObserverOf(receiver), c: c}
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	watcher.Go(func() { r.watch(ctx) })
 	return supervise.Run(ctx, r, func(ctx context.Context) error {
 		in := c.newIntake(r)
 		if err := in.work(ctx, func() error { return nil }); err != nil {
@@ -56,6 +61,8 @@ type arrival struct {
 	event
 	frame frame
 	at    time.Time
+	// changed is closed once the latest edit or recall, up to this event, has been handed over. It is nil if there was none.
+	changed chan struct{}
 }
 
 func (c *Channel) dial(ctx context.Context) (*socket, error) {
@@ -104,13 +111,16 @@ func (s *socket) serve(ctx context.Context, in *intake) error {
 		return drain(ctx, clicks, func(a arrival) error {
 			clickCtx, cancel := context.WithDeadline(ctx, a.at.Add(clickTimeout))
 			defer cancel()
-			return s.ack(ctx, a, []byte(encode(in.click(clickCtx, a.event))))
+			return s.ack(ctx, a, []byte(encode(in.click(clickCtx, a.event, a.changed))))
 		})
 	})
 	tasks.Go(func() error {
 		return drain(ctx, messages, func(a arrival) error {
 			if err := in.hearWithRetry(ctx, a.event); err != nil {
 				return err
+			}
+			if a.changesMessage() {
+				close(a.changed)
 			}
 			return s.ack(ctx, a, nil)
 		})
@@ -145,6 +155,7 @@ func (in *intake) hearWithRetry(ctx context.Context, ev event) error {
 func (s *socket) read(ctx context.Context, messages, clicks chan<- arrival) error {
 	timeout := 2*s.pingGap + min(s.pingGap, 5*time.Second)
 	split := frameJoiner{}
+	var changed chan struct{}
 	for {
 		readCtx, cancel := context.WithTimeout(ctx, timeout)
 		_, data, err := s.conn.Read(readCtx)
@@ -165,7 +176,11 @@ func (s *socket) read(ctx context.Context, messages, clicks chan<- arrival) erro
 			continue
 		}
 		// A frame's own type is no guide: a click may come as "event" or as "card".
-		a := arrival{parseEvent(payload), f, time.Now()}
+		ev := parseEvent(payload)
+		if ev.changesMessage() {
+			changed = make(chan struct{})
+		}
+		a := arrival{ev, f, time.Now(), changed}
 		switch {
 		case handlers[a.Header.Type] != nil:
 			err = enqueue(ctx, messages, a)

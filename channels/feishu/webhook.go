@@ -49,7 +49,7 @@ func (c *Channel) Handler(r channels.Receiver) http.Handler {
 		case ev.Type == verification:
 			answer = encode(map[string]string{"challenge": ev.Challenge})
 		case ev.Header.Type == clickEvent:
-			answer = encode(in.click(req.Context(), ev))
+			answer = encode(in.click(req.Context(), ev, nil))
 		case handlers[ev.Header.Type] != nil:
 			// Feishu hangs up after 3 s, which must not undo a long catch-up every time.
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(req.Context()), callTimeout)

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -136,6 +137,12 @@ func TestTheWizardSetsUpEachOtherChatApp(t *testing.T) {
 			term := m.setenv("OPENAI_API_KEY=" + m.model.Key).onTerminal("config")
 			term.answer("Which model service?", end+enter)
 			term.answer("Which chat app?", strings.Repeat(down, i+1)+enter)
+			if p.Name() == "feishu" {
+				// The questions serve where the QR code is refused.
+				p.(*feishutest.Server).Refuse("register", http.StatusForbidden)
+				term.answer("scanning a QR code?", enter)
+				term.answer("create the bot by hand", "")
+			}
 			for n, question := range app.questions {
 				term.answer(question, values[app.variables[n]]+enter)
 			}
@@ -149,4 +156,34 @@ func TestTheWizardSetsUpEachOtherChatApp(t *testing.T) {
 			m.expect("doctor", 0, "- "+p.Name()+": ok", p.Name()+":"+p.UserID(1001), "No problems found.")
 		})
 	}
+}
+
+func TestTheWizardCreatesABotByQRCode(t *testing.T) {
+	m, feishu := newMachine(t), feishutest.New(t)
+	term := m.setenv("OPENAI_API_KEY="+m.model.Key, "FEISHU_API_BASE_URL="+feishu.URL).onTerminal("config")
+	term.answer("Which model service?", end+enter)
+	term.answer("Which chat app?", strings.Repeat(down, 3)+enter)
+	term.answer("scanning a QR code?", enter)
+	term.answer("Set it up by hand", "")
+	feishu.Refuse("bot", http.StatusBadGateway)
+	if err := feishu.Scan(regexp.MustCompile(`http\S+addons=\S+`).FindString(term.screen()), "feishu"); err != nil {
+		t.Fatal(err)
+	}
+	// A check that fails does not lose the new keys.
+	term.answer("What now?", enter)
+	term.answer("App ID", enter)
+	term.answer("App Secret", enter)
+	code := term.ownerCode()
+	feishu.WaitListening()
+	feishu.Say(chattest.Post{User: 1001, In: feishu.Private(1001), Text: code})
+	term.answer("Who may write", enter)
+	term.answer("When a stranger writes", enter)
+	term.acceptTheRest()
+	term.finish(0, "█▀▀▀▀▀█", "The bot is created", "is the owner")
+	if strings.Contains(term.screen(), feishutest.AppSecret) {
+		t.Error("the secret was shown")
+	}
+	m.expect("doctor", 0, "- feishu: ok", "feishu:ou_1001", "No problems found.")
+	feishu.SpendQuota()
+	m.expect("doctor", 0, "feishu: PROBLEM", "spent this month's API calls")
 }

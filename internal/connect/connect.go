@@ -1,5 +1,5 @@
 // Package connect makes channels from the configuration, for the gateway, the
-// wizard and doctor alike. It uses no network.
+// wizard and doctor alike. Only [Bot.Check] and [Register] use the network.
 package connect
 
 import (
@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/channels"
@@ -50,9 +51,9 @@ func One(w config.Workspace, name string, settings channels.Settings, log *slog.
 	summary := settings.Summary()
 	sum := sha256.Sum256([]byte(summary.Account))
 	bot := Bot{Name: name, ID: fmt.Sprintf("%s:%x", name, sum[:8])}
-	client, err := httpclient.New(summary.Proxy)
+	client, err := clientFor(name, settings)
 	if err != nil {
-		bot.Err = fmt.Errorf("channel_configs.%s.proxy: %w", name, err)
+		bot.Err = err
 		return bot
 	}
 	managed := func(chat string) bool {
@@ -72,4 +73,21 @@ func (b Bot) Check(ctx context.Context) (name string, err error) {
 		return "", b.Err
 	}
 	return b.Channel.(channels.Checker).Check(ctx)
+}
+
+// Register begins to create a bot, on a platform that has [channels.Setup.Register].
+func Register(ctx context.Context, p channels.Platform, settings channels.Settings) (channels.Registration, error) {
+	client, err := clientFor(p.Name, settings)
+	if err != nil {
+		return channels.Registration{}, err
+	}
+	return p.Setup.Register(ctx, settings, channels.Host{HTTPClient: client, Logger: slog.New(slog.DiscardHandler)})
+}
+
+func clientFor(name string, settings channels.Settings) (*http.Client, error) {
+	client, err := httpclient.New(settings.Summary().Proxy)
+	if err != nil {
+		return nil, fmt.Errorf("channel_configs.%s.proxy: %w", name, err)
+	}
+	return client, nil
 }

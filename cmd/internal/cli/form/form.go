@@ -14,12 +14,15 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
+// Plain reports whether questions are asked in plain lines. They then cannot be withdrawn.
+func Plain() bool { return os.Getenv("TERM") == "dumb" }
+
 // Ask shows one field, and leaves a line with its answer. It has the field quit when ctx ends:
 // one that ctx killed would leave a reader behind, which swallows the next key.
 func Ask(ctx context.Context, field huh.Field) error {
 	form := huh.NewForm(huh.NewGroup(field))
-	if os.Getenv("TERM") == "dumb" {
-		return cmp.Or(form.Run(), ctx.Err()) // It asks in plain lines there.
+	if Plain() {
+		return cmp.Or(form.Run(), ctx.Err())
 	}
 	form.SubmitCmd, form.CancelCmd = tea.Quit, tea.Quit
 	q := &question{form: form}

@@ -47,14 +47,22 @@ func (w *wizard) askChannels(ctx context.Context) error {
 	}
 }
 
-func (w *wizard) setUp(ctx context.Context, p channels.Platform) error {
+func (w *wizard) setUp(ctx context.Context, p channels.Platform) (err error) {
+	var registered map[string]string
 	if w.channels.Credential(p.Name) == "" {
-		w.say("%s", p.Setup.Instructions)
-	}
-	for {
-		typed, err := w.askQuestions(ctx, p)
-		if err != nil || w.channels.Credential(p.Name) == "" {
+		if registered, err = w.offerRegistration(ctx, &p); err != nil {
 			return err
+		}
+		if registered == nil {
+			w.say("%s", p.Setup.Instructions)
+		}
+	}
+	for ask := registered == nil; ; ask = true {
+		var typed map[string]string
+		if ask {
+			if typed, err = w.askQuestions(ctx, p); err != nil || w.channels.Credential(p.Name) == "" {
+				return err
+			}
 		}
 		bot := connect.One(w.Workspace, p.Name, w.channels[p.Name], slog.New(slog.DiscardHandler))
 		var name string
@@ -66,10 +74,15 @@ func (w *wizard) setUp(ctx context.Context, p channels.Platform) error {
 			return err
 		}
 		if nextStep == keep {
+			maps.Copy(w.changes, registered)
 			maps.Copy(w.changes, typed)
 			return w.finish(ctx, p, bot, name != "")
 		}
 		if err := w.discardAnswers(p); err != nil || nextStep == skip {
+			return err
+		}
+		// The user has never seen a new bot's keys, so they stay for the next try.
+		if err := apply(p, w.channels[p.Name], registered); err != nil {
 			return err
 		}
 	}

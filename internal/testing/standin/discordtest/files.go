@@ -48,7 +48,7 @@ func (s *Server) upload(c *call, d *draft) (files []attachment, no *refusal) {
 			return nil, invalid("multipart")
 		}
 		switch data, err := io.ReadAll(part); {
-		case len(data) > 10<<20:
+		case len(data) > 20<<20:
 			return nil, refuse(413, 40005, "Request entity too large")
 		case err == nil && part.FormName() == fmt.Sprintf("files[%d]", len(files)) && part.FileName() != "":
 			picture := slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(path.Ext(part.FileName())))

@@ -2,6 +2,7 @@ package feishutest
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -19,6 +20,7 @@ const (
 
 	codeBadParameter = 230001
 	codeAppThrottled = 99991400
+	codeQuotaSpent   = 99991403
 )
 
 // route is one of the API's calls. serve runs under the lock.
@@ -44,6 +46,7 @@ var routes = []route{
 	{"image", "POST /open-apis/im/v1/images", "im:resource", (*Server).uploadImage},
 	{"file", "POST /open-apis/im/v1/files", "im:resource", (*Server).uploadFile},
 	{"chat", "GET /open-apis/im/v1/chats/{chat}", "im:chat:read", (*Server).describeChat},
+	{"chats", "GET /open-apis/im/v1/chats", "im:chat:read", (*Server).listChats},
 	{"create chat", "POST /open-apis/im/v1/chats", "im:chat:create", (*Server).createChat},
 	{"create card", "POST /open-apis/cardkit/v1/cards", "cardkit:card:write", (*Server).createCard},
 	{"stream", "PUT /open-apis/cardkit/v1/cards/{card}/elements/{element}/content", "cardkit:card:write", (*Server).streamText},
@@ -90,6 +93,7 @@ func (r *request) decode(into any) *refusal {
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /ws/v2", s.serveSocket)
+	mux.HandleFunc("POST /oauth/v1/app/registration", s.serveRegistration)
 	for _, route := range routes {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) { s.serveAPI(route, w, r) })
 	}
@@ -124,7 +128,7 @@ func (s *Server) serveAPI(route route, w http.ResponseWriter, raw *http.Request)
 
 func status(route route, code int) int {
 	switch {
-	case code == codeAppThrottled:
+	case code == codeAppThrottled || code == codeQuotaSpent:
 		return http.StatusTooManyRequests
 	case code >= 500 && code < 600:
 		return code
@@ -152,6 +156,8 @@ func (s *Server) call(route route, r *request) (no *refusal) {
 		return refuse(99991661, "Missing access token for authorization")
 	case time.Now().After(s.tokens[token]):
 		return refuse(99991663, "Invalid access token for authorization")
+	case s.quotaSpent:
+		return refuse(codeQuotaSpent, "This month's API call quota has been exceeded")
 	case route.scope != "" && !slices.Contains(s.Scopes, route.scope):
 		return refuse(99991672, "Access denied. One of the following scopes is required: [%s]", route.scope)
 	}
@@ -193,6 +199,20 @@ func (s *Server) listScopes(r *request) *refusal {
 		scopes = append(scopes, object{"scope_name": name, "scope_type": "tenant", "grant_status": status})
 	}
 	r.answer["data"] = object{"scopes": scopes}
+	return nil
+}
+
+// listChats gives the first page of the bot's groups.
+func (s *Server) listChats(r *request) *refusal {
+	size, _ := strconv.Atoi(r.FormValue("page_size"))
+	var groups []object
+	for id, c := range s.chats {
+		if c.person == "" {
+			groups = append(groups, object{"chat_id": id})
+		}
+	}
+	page := groups[:min(len(groups), cmp.Or(size, 20))]
+	r.answer["data"] = object{"items": page, "has_more": len(page) < len(groups)}
 	return nil
 }
 

@@ -67,5 +67,15 @@ func (s *Server) Downloads() int { return len(s.Calls("download")) }
 // SubscribeToMessagesOnly makes this an app that gets messages and clicks, and no other event.
 func (s *Server) SubscribeToMessagesOnly() {
 	defer s.Change()()
-	s.basicEvents = true
+	s.subscribed = []string{messageEvent, clickEvent}
+}
+
+// SpendQuota refuses every call but signing in, as when the month's quota is spent, until renew is called. Events still come.
+func (s *Server) SpendQuota() (renew func()) {
+	defer s.Change()()
+	s.quotaSpent = true
+	return func() {
+		defer s.Change()()
+		s.quotaSpent = false
+	}
 }

@@ -43,10 +43,14 @@ type Server struct {
 
 	tickets map[string]bool
 	events  []*event
+	// subscribed holds the events and callbacks that the app gets. Nil means all.
+	subscribed []string
+
+	registration *registration
 
 	pausedUntil time.Time
+	quotaSpent  bool
 	tenantIDs   bool
-	basicEvents bool
 	frameSize   int
 }
 

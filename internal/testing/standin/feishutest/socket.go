@@ -56,7 +56,7 @@ func (s *Server) emit(kind string, body object) *event {
 	e.payload = encode(object{"schema": "2.0", "event": body, "header": object{
 		"event_id": e.id, "event_type": kind, "app_id": AppID, "token": VerificationToken, "create_time": strconv.FormatInt(created, 10),
 	}})
-	if !s.Offline && (!s.basicEvents || e.click || kind == messageEvent) {
+	if !s.Offline && (s.subscribed == nil || slices.Contains(s.subscribed, kind)) {
 		s.events = append(s.events, e)
 	}
 	return e
