@@ -87,6 +87,9 @@ func testEdit(c *chat) {
 	answer := c.see(c.dm, "Booked.")
 	equal(c.world, "the old text's command ran", c.exists(work("monday")), false)
 
+	// The answer's id is surely stored once a later message has been sent.
+	c.say(owner, c.dm, "/run")
+	c.see(c.dm, "Say what to run")
 	extras.React(owner, answer)
 	c.WaitTaken()
 	c.contains("the next turn", c.nextRequest(func() { c.say(owner, c.dm, "thanks") }).Last().Text, "reacted with", "Booked.")
