@@ -98,6 +98,18 @@ type Typist interface {
 	Typing(ctx context.Context, in Address) error
 }
 
+// TypingStopper is a [Typist] whose sign stays until it is taken away.
+type TypingStopper interface {
+	StopTyping(ctx context.Context, in Address) error
+}
+
+// Drafter is an [Editor] that can show a reply in progress without posting a message.
+type Drafter interface {
+	// Draft shows a preview for 30 s, or until the bot's next message. m's Key is the same throughout
+	// one reply. Where there are no drafts it returns [errors.ErrUnsupported], and a message is edited instead.
+	Draft(ctx context.Context, m Outgoing) error
+}
+
 // FileSender is a Channel that can post files.
 type FileSender interface {
 	// SendFile posts a picture, a recording or a film as one where it can, Opus in Ogg as a
@@ -122,4 +134,10 @@ type Checker interface {
 	// [ErrCredentials] if the platform refused them. If they work but lack a scope
 	// or an intent, it returns the name together with an error that says which.
 	Check(ctx context.Context) (bot string, err error)
+}
+
+// Advisor is a [Checker] that knows of settings under which the bot works, but misses something.
+type Advisor interface {
+	// Advice says what the last Check found and how to change it, or is empty.
+	Advice() string
 }

@@ -107,6 +107,8 @@ type Part struct {
 	Markup string `json:"markup"`
 	// Plain is sent in its place if the platform refuses the markup.
 	Plain string `json:"plain"`
+	// Rich, if set, is tried first. It has what Markup cannot show, such as a table.
+	Rich string `json:"rich,omitempty"`
 }
 
 // Outgoing is one message from the bot.
@@ -129,6 +131,8 @@ type Outgoing struct {
 	// Preview marks a message that may be skipped. It fails at once if the rate
 	// limits are tight, and never uses up what a real message needs.
 	Preview bool
+	// SoFar is set on a preview of a reply. It is the Markdown so far, which as a rule only grows.
+	SoFar string
 }
 
 // Button is a labelled choice under a message.

@@ -17,7 +17,6 @@ const (
 	// maxText is in bytes, below the 4,000 at which an edit is refused.
 	maxText      = 3900
 	maxLabel     = 75
-	maxRows      = 49 // the text takes the fiftieth block
 	maxRowLength = 25
 )
 
@@ -58,12 +57,12 @@ func label(text string) *slack.TextBlockObject {
 }
 
 // content returns the options for a message with this body and m's buttons.
-func content(m channels.Outgoing, body slack.Block) []slack.MsgOption {
+func content(m channels.Outgoing, body ...slack.Block) []slack.MsgOption {
 	rows := m.Buttons
-	if len(rows) > maxRows {
+	if len(body)+len(rows) > maxBlocks {
 		rows = [][]channels.Button{slices.Concat(rows...)}
 	}
-	blocks := []slack.Block{body}
+	blocks := slices.Clone(body)
 	for _, long := range rows {
 		for row := range slices.Chunk(long, maxRowLength) {
 			var buttons []slack.BlockElement

@@ -92,3 +92,9 @@ func sendError(err error) error {
 func unreadable(err error) bool { return refused(err, closedChat...) || refused(err, "missing_scope") }
 
 func permanent(err error) error { return &channels.SendError{Permanent: true, Err: err} }
+
+// unanswered reports whether a call may have been carried out although it failed.
+func unanswered(err error) bool {
+	failure, ok := errors.AsType[*apiError](err)
+	return ok && (failure.cause != nil || failure.code == "internal_error" || failure.code == "fatal_error")
+}

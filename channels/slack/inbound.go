@@ -67,9 +67,11 @@ func (c *Channel) handOver(ctx context.Context, r channels.Receiver, m message, 
 		return observer.Edited(ctx, heard)
 	case relevance == overheard:
 		return observer.Overheard(ctx, heard)
-	case c.emoji != "":
-		// Before r has it, since the answer may be under way when r returns.
-		c.unmarked.Put(heard.In, heard.ID, cache.Forever)
+	}
+	// Before r has it, since the answer may be under way when r returns. Others' remarks and repeats leave it as it is.
+	last, _ := c.signs.asked.Get(heard.In)
+	if (relevance == addressed || last.from.ID == m.User) && m.Stamp.after(stamp(last.id)) {
+		c.signs.asked.Put(heard.In, question{heard.ID, cmp.Or(m.Team, me.team), heard.From}, cache.Forever)
 	}
 	heard.Unaddressed = relevance == unaddressed
 	return r.Message(ctx, heard)

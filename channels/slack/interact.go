@@ -35,12 +35,16 @@ var (
 	notListening = phrase{"I am set up not to answer in this conversation.", "我已被设置为不在这个对话中回复。"}
 )
 
-func (p phrase) notice(to channels.Sender, me *identity) *notice {
-	text := p.english
-	if strings.HasPrefix(to.Language, "zh") {
-		text = p.chinese
+// in returns p in a reader's language.
+func (p phrase) in(reader channels.Sender) string {
+	if strings.HasPrefix(reader.Language, "zh") {
+		return p.chinese
 	}
-	return &notice{Type: slack.ResponseTypeEphemeral, Text: strings.ReplaceAll(text, "BOT", escape(me.handle))}
+	return p.english
+}
+
+func (p phrase) notice(to channels.Sender, me *identity) *notice {
+	return &notice{Type: slack.ResponseTypeEphemeral, Text: strings.ReplaceAll(p.in(to), "BOT", escape(me.handle))}
 }
 
 // command hands r a slash command, or returns why the bot cannot take it there.

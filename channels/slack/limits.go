@@ -14,8 +14,11 @@ func newPostLimits() *pace.Limits {
 
 // newEditLimits makes the 50 edits that a whole workspace may get in a minute
 // from a burst and a minute's refill. It knows one chat, workspace.
-func newEditLimits() *pace.Limits {
-	return pace.New(pace.Rate{Gap: 1500 * time.Millisecond, Burst: 10}, func(string) pace.Rate { return pace.Rate{} })
+func newEditLimits() *pace.Limits { return newLimit(1500*time.Millisecond, 10) }
+
+// newLimit is a limit that a whole workspace has for some methods.
+func newLimit(gap time.Duration, burst int) *pace.Limits {
+	return pace.New(pace.Rate{Gap: gap, Burst: burst}, func(string) pace.Rate { return pace.Rate{} })
 }
 
 const workspace = ""
@@ -29,7 +32,7 @@ func paced(ctx context.Context, limits *pace.Limits, chat string, cost pace.Cost
 	defer cancel()
 	err := request(ctx)
 	if pause := retryAfter(err); pause > 0 {
-		limits.Pause(chat, pause)
+		limits.Throttled(chat, cost, pause)
 	}
 	return sendError(err)
 }

@@ -42,6 +42,7 @@ type message struct {
 	Subtype     string   `json:"subtype,omitempty"`
 	Chat        string   `json:"channel,omitempty"`
 	User        string   `json:"user,omitempty"`
+	Team        string   `json:"user_team,omitempty"` // set in a channel that workspaces share
 	Bot         string   `json:"bot_id,omitempty"`
 	Text        string   `json:"text,omitempty"`
 	Stamp       stamp    `json:"ts"`

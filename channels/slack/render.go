@@ -2,8 +2,6 @@ package slack
 
 import (
 	"encoding/json"
-	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -27,7 +25,9 @@ var escape = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
 
 // Split implements [channels.Channel]. A part's markup is a rich_text block: its
 // text is never parsed, so it can neither ping anyone nor break out of code.
-func (c *Channel) Split(source string) []channels.Part { return markdown.Parts(source, render, fits) }
+func (c *Channel) Split(source string) []channels.Part {
+	return markdown.RichParts(source, render, renderWithTables, fits)
+}
 
 func fits(d markdown.Document) bool {
 	return len(utf16.Encode([]rune(escape(d.Plain())))) <= maxUnits && len(render(d)) <= maxMarkup
@@ -70,25 +70,12 @@ func render(d markdown.Document) string {
 }
 
 func inlines(run markdown.Document) (elements []slack.RichTextSectionElement) {
-	for _, s := range run {
-		add := func(text, link string) {
-			switch {
-			case text == "":
-			case link == "":
-				elements = append(elements, slack.NewRichTextSectionTextElement(text, styleOf(s.Style)))
-			default:
-				elements = append(elements, slack.NewRichTextSectionLinkElement(link, text, styleOf(s.Style)))
-			}
+	for _, s := range run.Linked() {
+		if s.Link == "" {
+			elements = append(elements, slack.NewRichTextSectionTextElement(s.Text, styleOf(s.Style)))
+		} else {
+			elements = append(elements, slack.NewRichTextSectionLinkElement(s.Link, s.Text, styleOf(s.Style)))
 		}
-		done := 0
-		if s.Link == "" && !s.Style.Has(markdown.Code) {
-			for _, at := range addresses(s.Text) {
-				add(s.Text[done:at[0]], "")
-				add(s.Text[at[0]:at[1]], s.Text[at[0]:at[1]])
-				done = at[1]
-			}
-		}
-		add(s.Text[done:], s.Link)
 	}
 	return elements
 }
@@ -100,18 +87,4 @@ func styleOf(s markdown.Style) *slack.RichTextSectionTextStyle {
 	return &slack.RichTextSectionTextStyle{
 		Bold: s.Has(markdown.Bold | markdown.Heading), Italic: s.Has(markdown.Italic), Strike: s.Has(markdown.Strike), Code: s.Has(markdown.Code),
 	}
-}
-
-// address takes brackets only in pairs, and leaves a sentence's last mark outside.
-var address = regexp.MustCompile(`https?://(?:[^\s\p{Z}\p{C}<>()"\x60，。；：！？、（）“”]|\([^\s<>()]*\))+`)
-
-// addresses returns the byte ranges of the URLs in text. In rich text, Slack links none by itself.
-func addresses(text string) (ranges [][2]int) {
-	for _, at := range address.FindAllStringIndex(text, -1) {
-		found := strings.TrimRight(text[at[0]:at[1]], ".,;:!?'*]")
-		if u, err := url.Parse(found); err == nil && u.Hostname() != "" {
-			ranges = append(ranges, [2]int{at[0], at[0] + len(found)})
-		}
-	}
-	return ranges
 }

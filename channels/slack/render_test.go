@@ -67,6 +67,9 @@ func TestAnyMarkdownFitsIsWellFormedAndLosesNoText(t *testing.T) {
 			shown.WriteString(show(channels.Part{Markup: part.Markup}).Text)
 			plain.WriteString(show(channels.Part{Plain: part.Plain}).Text)
 			markup.WriteString(part.Markup)
+			if part.Rich != "" && (show(channels.Part{Rich: part.Rich}).Text == "" || strings.Count(part.Rich, "ω") < strings.Count(part.Plain, "ω")) {
+				t.Fatalf("%s has lost words of %q", part.Rich, part.Plain)
+			}
 		}
 		d := markdown.Parse(source)
 		if ink(shown.String()) != ink(d.Text()) || f.slack.Messages(f.dm)[0].Notifies {

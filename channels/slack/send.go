@@ -29,6 +29,10 @@ func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (id string, err
 			return string(sent.Stamp), nil
 		}
 	}
+	c.signs.posted(m.To)
+	if id, err := c.startStream(ctx, to, m); !errors.Is(err, errors.ErrUnsupported) {
+		return id, err
+	}
 	err = inThread(to, func(to timeline) error {
 		return c.write(m, func(options []slack.MsgOption) error {
 			options = append(options, slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl())
@@ -44,6 +48,9 @@ func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (id string, err
 			})
 		})
 	})
+	if err == nil && m.SoFar != "" {
+		c.previews.Put(messageRef{to.chat, id}, preview{}, cache.Forever)
+	}
 	return id, err
 }
 
@@ -56,8 +63,20 @@ func inThread(to timeline, post func(timeline) error) error {
 	return err
 }
 
-// write makes request with m's markup and, if that is refused, once with its plain text.
+// write makes request with each form of m's part in turn, until one is not refused.
 func (c *Channel) write(m channels.Outgoing, request func([]slack.MsgOption) error) error {
+	var rich []rendered
+	if !m.Preview && json.Unmarshal([]byte(m.Part.Rich), &rich) == nil {
+		var blocks []slack.Block
+		for _, block := range rich {
+			blocks = append(blocks, block)
+		}
+		err := request(content(m, blocks...))
+		if !refused(err, badBlocks...) {
+			return err
+		}
+		c.log.Debug("Slack refused a markdown block, so its table goes in a fixed-width font", "error", err)
+	}
 	if markup := []byte(m.Part.Markup); json.Valid(markup) {
 		err := request(content(m, rendered{markup}))
 		if !refused(err, badBlocks...) {
@@ -74,21 +93,47 @@ func (c *Channel) Edit(ctx context.Context, id string, m channels.Outgoing) erro
 	if err != nil {
 		return err
 	}
+	ref := messageRef{to.chat, id}
+	shown, isPreview := c.previews.Get(ref)
+	if shown.takes(m) {
+		return c.appendToStream(ctx, ref, shown, m.SoFar)
+	}
+	if shown.streamed != "" {
+		err = c.stopStream(ctx, ref, m)
+	}
+	if err == nil {
+		err = c.update(ctx, ref, m)
+	}
+	if refused(err, "streaming_state_conflict") { // It was left open, perhaps by a gateway that died.
+		if err = c.stopStream(ctx, ref, m); err == nil {
+			err = c.update(ctx, ref, m)
+		}
+	}
+	failure, _ := errors.AsType[*channels.SendError](err)
+	switch {
+	case refused(err, "message_not_found", "cant_update_message", "edit_window_closed"):
+		return channels.ErrGone
+	// Previews may have used up the workspace's edits, and their answer does not wait for more.
+	case isPreview && !m.Preview && failure != nil && failure.RetryAfter > 0 && c.Delete(ctx, m.To, id) == nil:
+		return channels.ErrGone
+	case err == nil && !m.Preview:
+		c.previews.Take(ref)
+	}
+	return err
+}
+
+func (c *Channel) update(ctx context.Context, ref messageRef, m channels.Outgoing) error {
 	cost := pace.Cost{Optional: m.Preview}
-	err = c.write(m, func(options []slack.MsgOption) error {
+	return c.write(m, func(options []slack.MsgOption) error {
 		// A pause for a chat's posts holds for its edits too.
-		if err := c.posts.Admit(ctx, to.chat, cost); err != nil {
+		if err := c.posts.Admit(ctx, ref.chat, cost); err != nil {
 			return err
 		}
 		return paced(ctx, c.edits, workspace, cost, func(ctx context.Context) error {
-			_, _, _, err := c.sdk.UpdateMessageContext(ctx, to.chat, id, options...)
+			_, _, _, err := c.sdk.UpdateMessageContext(ctx, ref.chat, ref.id, options...)
 			return err
 		})
 	})
-	if refused(err, "message_not_found", "cant_update_message", "edit_window_closed") {
-		return channels.ErrGone
-	}
-	return err
 }
 
 // Delete implements [channels.Editor].
@@ -96,6 +141,9 @@ func (c *Channel) Delete(ctx context.Context, in channels.Address, id string) er
 	to, err := c.timelineOf(ctx, in)
 	if err != nil {
 		return err
+	}
+	if shown, _ := c.previews.Take(messageRef{to.chat, id}); shown.streamed != "" {
+		_, _, _ = c.sdk.StopStreamContext(ctx, to.chat, id) // The deletion shows whether that mattered.
 	}
 	err = paced(ctx, c.posts, to.chat, pace.Cost{}, func(ctx context.Context) error {
 		_, _, err := c.sdk.DeleteMessageContext(ctx, to.chat, id)
@@ -108,22 +156,6 @@ func (c *Channel) Delete(ctx context.Context, in channels.Address, id string) er
 		return permanent(err)
 	}
 	return err
-}
-
-// Typing implements [channels.Typist]. Slack has no such sign for bots, so the
-// latest message there gets ReactEmoji. Unlike a reaction on arrival, this
-// shows nothing to a sender whom the receiver ignores.
-func (c *Channel) Typing(ctx context.Context, in channels.Address) error {
-	id, _ := c.unmarked.Take(in)
-	if id == "" {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	if err := c.sdk.AddReactionContext(ctx, c.emoji, slack.NewRefToMessage(in.Chat, id)); !refused(err, "already_reacted") {
-		return err
-	}
-	return nil
 }
 
 // timelineOf opens the private chat for an address that has only a user.

@@ -49,7 +49,7 @@ type Config struct {
 	GroupAllowFrom []string
 	// IgnoreDMs drops what is said in private chats.
 	IgnoreDMs bool
-	// ReactEmoji, such as "eyes", marks a message while its answer is being written.
+	// ReactEmoji, such as "eyes", is put on a message when its answer is begun, and stays.
 	ReactEmoji string
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
@@ -67,11 +67,11 @@ type Channel struct {
 	signingSecret string
 	emoji         string
 
-	posts, edits *pace.Limits
+	posts, edits, streams, appends, stops *pace.Limits
 	// privateChats holds each user's chat with the bot.
 	privateChats cache.Map[string, string]
-	// unmarked holds each place's latest message, until it gets the emoji.
-	unmarked cache.Map[channels.Address, string]
+	previews     cache.Map[messageRef, preview]
+	signs        signs
 
 	me        atomic.Pointer[identity]
 	menu      atomic.Pointer[[]channels.Command]
@@ -82,6 +82,8 @@ var _ interface {
 	channels.Channel
 	channels.Editor
 	channels.Typist
+	channels.TypingStopper
+	channels.Advisor
 	channels.FileSender
 	channels.MenuSetter
 	channels.Checker
@@ -113,6 +115,8 @@ func New(cfg Config) (*Channel, error) {
 		api: api, sdk: sdk, log: log, policy: policy, names: &directory{sdk: sdk, log: log},
 		events: cfg.Events, signingSecret: cfg.SigningSecret, emoji: strings.Trim(cfg.ReactEmoji, ": "),
 		posts: newPostLimits(), edits: newEditLimits(),
+		// Slack allows 20 starts and stops of streams in a minute, and 100 additions.
+		streams: newLimit(6*time.Second, 10), appends: newLimit(750*time.Millisecond, 20), stops: newLimit(0, 2),
 	}, nil
 }
 
@@ -148,7 +152,7 @@ func (c *Channel) SetMenu(_ context.Context, commands []channels.Command) error 
 
 // identity is the bot's own account.
 type identity struct {
-	user, bot, handle string
+	user, bot, team, handle string
 	// scopes is nil if Slack did not say.
 	scopes []string
 }
@@ -158,7 +162,7 @@ func (c *Channel) identify(ctx context.Context) (*identity, error) {
 	if err != nil {
 		return nil, err
 	}
-	me := &identity{user: auth.UserID, bot: auth.BotID, handle: "@" + auth.User}
+	me := &identity{user: auth.UserID, bot: auth.BotID, team: auth.TeamID, handle: "@" + auth.User}
 	if granted := auth.Header.Get("X-OAuth-Scopes"); granted != "" {
 		me.scopes = strings.Fields(strings.ReplaceAll(granted, ",", " "))
 	}
@@ -209,4 +213,13 @@ func (c *Channel) checkScopes(granted []string) error {
 		return nil
 	}
 	return errors.New(lacksScopes(strings.Join(missing, ", ")))
+}
+
+// Advice implements [channels.Advisor].
+func (c *Channel) Advice() string {
+	me := c.me.Load()
+	if me == nil || me.scopes == nil || slices.Contains(me.scopes, "reactions:read") {
+		return ""
+	}
+	return "the bot does not see reactions; give the app the scope reactions:read and the events reaction_added and reaction_removed, and reinstall it"
 }

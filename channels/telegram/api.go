@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-telegram/bot/models"
+
 	"github.com/ohmo-dev/ohmo/channels/internal/noanswer"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
@@ -21,6 +23,7 @@ type api struct {
 	client *http.Client
 	root   string // the URL up to the method's name
 	files  string // the URL up to a file's path
+	token  string
 	secret string // the token, less the bot's id
 }
 
@@ -76,6 +79,47 @@ func (a *api) unreachable(cause error) error {
 
 func (a *api) mask(text string) string { return strings.ReplaceAll(text, a.secret, redact.Mask) }
 
+// post calls a method with JSON, and returns the result.
+func (a *api) post(ctx context.Context, method string, params any) (json.RawMessage, error) {
+	body, err := json.Marshal(params)
+	if err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.root+method, bytes.NewReader(body))
+	if err != nil {
+		return nil, a.unreachable(err)
+	}
+	req.Header.Set("Content-Type", "application/json")
+	_, result, err := a.exchange(req)
+	return result, err
+}
+
+// richParams is for sendRichMessage and editMessageText. The SDK would encode the stored message anew, and add an empty text.
+type richParams struct {
+	Chat     int64                   `json:"chat_id"`
+	Thread   int                     `json:"message_thread_id,omitempty"`
+	Message  int                     `json:"message_id,omitempty"`
+	Rich     json.RawMessage         `json:"rich_message"`
+	Silent   bool                    `json:"disable_notification,omitempty"`
+	ReplyTo  *models.ReplyParameters `json:"reply_parameters,omitempty"`
+	Keyboard models.ReplyMarkup      `json:"reply_markup,omitempty"`
+}
+
+// writeRich returns the message's number.
+func (a *api) writeRich(ctx context.Context, method string, params richParams) (int, error) {
+	result, err := a.post(ctx, method, params)
+	if err != nil {
+		return 0, err
+	}
+	var sent struct {
+		ID int `json:"message_id"`
+	}
+	if json.Unmarshal(result, &sent) != nil || sent.ID == 0 {
+		return 0, &apiError{code: http.StatusBadRequest, description: "the answer to " + method + " is not a message"}
+	}
+	return sent.ID, nil
+}
+
 type pollParams struct {
 	Offset  int64 `json:"offset,omitempty"`
 	Timeout int   `json:"timeout"`
@@ -88,16 +132,7 @@ type pollParams struct {
 func (a *api) getUpdates(ctx context.Context, offset int64, wait time.Duration) ([]json.RawMessage, error) {
 	ctx, cancel := context.WithTimeout(ctx, max(wait+pollGrace, quickTimeout))
 	defer cancel()
-	params, err := json.Marshal(pollParams{offset, int(wait.Seconds()), updateKinds})
-	if err != nil {
-		return nil, err
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.root+"getUpdates", bytes.NewReader(params))
-	if err != nil {
-		return nil, a.unreachable(err)
-	}
-	req.Header.Set("Content-Type", "application/json")
-	_, result, err := a.exchange(req)
+	result, err := a.post(ctx, "getUpdates", pollParams{offset, int(wait.Seconds()), updateKinds})
 	if err != nil {
 		return nil, err
 	}

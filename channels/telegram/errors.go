@@ -71,3 +71,9 @@ func migratedTo(err error) int64 {
 }
 
 func permanent(err error) error { return &channels.SendError{Permanent: true, Err: err} }
+
+// unavailable reports whether a newer feature was refused: for this call, or by a server that does not know it.
+func unavailable(err error) bool {
+	failure, ok := errors.AsType[*apiError](err)
+	return ok && (failure.code == http.StatusBadRequest || failure.code == http.StatusNotFound)
+}

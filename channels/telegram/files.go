@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -68,12 +70,45 @@ func (c *Channel) Download(ctx context.Context, ref string) (io.ReadCloser, erro
 	case err != nil:
 		return nil, unwrapSDK(err)
 	}
-	resp, err := httpclient.Do(ctx, c.api.client, http.MethodGet, c.api.files+strings.TrimPrefix(file.FilePath, "/"), nil, nil)
+	// A self-hosted server in local mode gives a path on its own disk, in a folder that is named after the token.
+	path := filepath.ToSlash(file.FilePath)
+	for _, folder := range []string{c.api.token, strings.Replace(c.api.token, ":", "~", 1)} {
+		if before, within, found := strings.Cut(path, "/"+folder+"/"); found {
+			return c.api.openLocal(ctx, before+"/"+folder, within)
+		}
+	}
+	return c.api.fetch(ctx, path)
+}
+
+// openLocal reads nothing outside dir, so that a server cannot name another of this machine's files.
+// If dir is not here, a web server in front of the Bot API's may have it under either of two paths.
+func (a *api) openLocal(ctx context.Context, dir, within string) (io.ReadCloser, error) {
+	file, diskErr := os.OpenInRoot(filepath.FromSlash(dir), filepath.FromSlash(within))
+	if diskErr == nil {
+		return file, nil
+	}
+	body, err := a.fetch(ctx, within)
 	if err != nil {
-		return nil, c.api.unreachable(err)
+		body, err = a.fetch(ctx, dir+"/"+within)
 	}
-	if resp.StatusCode != http.StatusOK {
-		return nil, errors.Join(c.api.unreachable(errors.New("the file came with HTTP "+resp.Status)), resp.Body.Close())
+	if errors.Is(err, channels.ErrGone) {
+		err = fmt.Errorf("%w, and ohmo cannot read it on disk: %s", err, a.mask(diskErr.Error()))
 	}
-	return resp.Body, nil
+	return body, err
+}
+
+func (a *api) fetch(ctx context.Context, path string) (io.ReadCloser, error) {
+	resp, err := httpclient.Do(ctx, a.client, http.MethodGet, a.files+strings.TrimPrefix(path, "/"), nil, nil)
+	if err != nil {
+		return nil, a.unreachable(err)
+	}
+	switch resp.StatusCode {
+	case http.StatusOK:
+		return resp.Body, nil
+	case http.StatusNotFound:
+		err = fmt.Errorf("%w: the Bot API server does not serve the file; a self-hosted one needs --local and a folder that ohmo shares", channels.ErrGone)
+	default:
+		err = a.unreachable(errors.New("the file came with HTTP " + resp.Status))
+	}
+	return nil, errors.Join(err, resp.Body.Close())
 }

@@ -14,5 +14,9 @@ func newLimits() *pace.Limits {
 			return pace.Rate{Gap: 4 * time.Second, Burst: 5}
 		}
 		return pace.Rate{Gap: time.Second, Burst: 3}
-	})
+	}).WithBudget(previewBudget)
 }
+
+// previewBudget keeps previews and typing signs to 16 a minute in a chat, which leaves
+// room for an answer of three parts below Telegram's 20.
+var previewBudget = pace.Budget{Rate: pace.Rate{Gap: 5 * time.Second, Burst: 4}, PerMinute: 16}

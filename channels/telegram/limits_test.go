@@ -1,6 +1,9 @@
 package telegram
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -106,9 +109,53 @@ func TestASendThatIsWaitingItsTurnObeysA429(t *testing.T) {
 		}()
 		synctest.Wait()
 		f.tg.On(telegramtest.Match{Times: 1}).Fail(telegramtest.TooManyRequests(25))
-		advice(t, f.Typing(t.Context(), in(alice)))
+		advice(t, f.Delete(t.Context(), in(alice), "1"))
 		if got := advice(t, <-waiting); got.RetryAfter != 24*time.Second || len(f.tg.Violations()) > 0 {
 			t.Errorf("got %+v\n%v", got, f.tg)
 		}
 	})
+}
+
+func TestAMinuteOfWritingStaysUnderTwentyCalls(t *testing.T) {
+	for _, chat := range []int64{alice, team} {
+		bubble(t, func(t *testing.T, f *fixture) {
+			preview := f.outgoing(chat, "0")
+			preview.Preview = true
+			id := f.mustSend(preview)
+			for second := range 60 {
+				time.Sleep(time.Second)
+				preview.Part = f.Split(fmt.Sprint(second + 1))[0]
+				if errors.Is(f.Draft(t.Context(), preview), errors.ErrUnsupported) {
+					_ = f.Edit(t.Context(), id, preview)
+				}
+				_ = f.Typing(t.Context(), preview.To)
+			}
+			start := time.Now()
+			must(t, f.Edit(t.Context(), id, f.outgoing(chat, "the answer")))
+			f.timeSends(chat, chat)
+			if calls := f.tg.Calls(); len(calls) >= 20 || len(calls) < 15 || time.Since(start) > 0 {
+				t.Errorf("%d calls, and the answer waited %v", len(calls), time.Since(start))
+			}
+		})
+	}
+}
+
+func TestThe429OfAPreviewOrATypingSignHoldsUpNoAnswer(t *testing.T) {
+	for _, method := range []string{"sendChatAction", "sendMessageDraft", "editMessageText"} {
+		bubble(t, func(t *testing.T, f *fixture) {
+			start, preview := time.Now(), f.outgoing(alice, "the ans")
+			id := f.mustSend(f.outgoing(alice, "the"))
+			preview.Preview = true
+			f.tg.On(telegramtest.Match{Method: method, Times: 1}).Fail(telegramtest.TooManyOfThese(280))
+			advice(t, cmp.Or(f.Typing(t.Context(), preview.To), f.Draft(t.Context(), preview), f.Edit(t.Context(), id, preview)))
+			answer := f.outgoing(alice, "the answer")
+			if err := f.Edit(t.Context(), id, answer); errors.Is(err, channels.ErrGone) {
+				f.mustSend(answer)
+			}
+			shown := slices.DeleteFunc(f.tg.Messages(alice), func(m telegramtest.Message) bool { return m.Draft != 0 })
+			if len(shown) != 1 || shown[0].Text != "the answer" || time.Since(start) > 0 || len(f.tg.Violations()) > 0 {
+				t.Errorf("after a 429 of %s and %v:\n%v", method, time.Since(start), f.tg)
+			}
+		})
+	}
 }

@@ -20,12 +20,11 @@ const (
 	// maxEntities bounds the tags. Telegram ignores later ones, which would lose
 	// links and let mentions notify.
 	maxEntities = 100
-	maxColumns  = 20 // of a rich message's table
 )
 
 // Split implements [channels.Channel].
 func (c *Channel) Split(source string) []channels.Part {
-	return markdown.Parts(source, renderHTML, fits)
+	return markdown.RichParts(source, renderHTML, renderRich, fits)
 }
 
 // fits measures the plain text, which is never shorter than what the HTML shows.

@@ -74,7 +74,7 @@ func TestManyUsernamesNotifyNobody(t *testing.T) {
 
 var linkTarget = regexp.MustCompile(`href="[^"]*"`)
 
-func TestTelegramTakesEveryPartOfAnyMarkdownInBothForms(t *testing.T) {
+func TestTelegramTakesEveryPartOfAnyMarkdownInEveryForm(t *testing.T) {
 	tg := telegramtest.New(t)
 	f := newFixture(t, tg)
 	f.limits = noLimits()
@@ -94,10 +94,16 @@ func TestTelegramTakesEveryPartOfAnyMarkdownInBothForms(t *testing.T) {
 		var rich, plain strings.Builder
 		var targets []string
 		for _, part := range f.Split(rapid.SampledFrom([]string{"", filler}).Draw(t, "start") + source) {
-			m := show(t, part)
+			m := show(t, channels.Part{Markup: part.Markup})
 			// The stand-in, unlike Telegram, finds usernames within URLs.
 			if m.HTML == "" || m.Mentions != nil && !strings.Contains(m.Text, "://") {
 				t.Fatalf("the markup was refused, or notifies %q: %q", m.Mentions, part.Markup)
+			}
+			if part.Rich != "" {
+				table := show(t, channels.Part{Rich: part.Rich})
+				if table.Mentions != nil || strings.Count(table.Rich, "ω") < strings.Count(m.HTML, "ω") {
+					t.Fatalf("%s notifies, or has lost words of %q", table.Rich, m.HTML)
+				}
 			}
 			rich.WriteString(m.Text)
 			targets = append(targets, linkTarget.FindAllString(m.HTML, -1)...)

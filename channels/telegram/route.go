@@ -92,7 +92,7 @@ func (c *Channel) call(ctx context.Context, chat int64, cost pace.Cost, timeout 
 	switch failure.code {
 	case http.StatusTooManyRequests:
 		wait := max(failure.retryAfter, time.Second)
-		c.limits.Pause(strconv.FormatInt(chat, 10), wait)
+		c.limits.Throttled(strconv.FormatInt(chat, 10), cost, wait)
 		return &channels.SendError{RetryAfter: wait, Err: failure}
 	case http.StatusBadRequest, http.StatusForbidden, http.StatusRequestEntityTooLarge:
 		return permanent(failure)

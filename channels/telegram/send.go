@@ -1,7 +1,10 @@
 package telegram
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"strconv"
 
 	"github.com/go-telegram/bot"
@@ -19,25 +22,34 @@ func (c *Channel) Send(ctx context.Context, m channels.Outgoing) (string, error)
 	if err != nil {
 		return "", err
 	}
-	var sent *models.Message
+	var number int
 	reached, err := c.tryPlaces(asked, func(to place) error {
+		var quoted *models.ReplyParameters
+		if to.thread == asked.thread {
+			quoted = c.quoting(m.ReplyTo, to.chat)
+		}
 		return c.write(ctx, to.chat, m, func(ctx context.Context, text content) (err error) {
-			params := &bot.SendMessageParams{
-				ChatID: to.chat, MessageThreadID: to.thread,
+			if text.rich != nil {
+				number, err = c.api.writeRich(ctx, "sendRichMessage", richParams{
+					Chat: to.chat, Thread: to.thread, Rich: text.rich, Silent: m.Silent, ReplyTo: quoted, Keyboard: keyboard(m.Buttons),
+				})
+				return err
+			}
+			sent, err := c.sdk.SendMessage(ctx, &bot.SendMessageParams{
+				ChatID: to.chat, MessageThreadID: to.thread, ReplyParameters: quoted,
 				Text: text.text, ParseMode: text.mode, Entities: text.entities, ReplyMarkup: keyboard(m.Buttons),
 				LinkPreviewOptions: noLinkPreview, DisableNotification: m.Silent,
+			})
+			if err == nil {
+				number = sent.ID
 			}
-			if to.thread == asked.thread {
-				params.ReplyParameters = c.quoting(m.ReplyTo, to.chat)
-			}
-			sent, err = c.sdk.SendMessage(ctx, params)
 			return err
 		})
 	})
 	if err != nil {
 		return "", err
 	}
-	return messageID(asked, reached, sent.ID), nil
+	return messageID(asked, reached, number), nil
 }
 
 // Edit implements [channels.Editor].
@@ -46,7 +58,15 @@ func (c *Channel) Edit(ctx context.Context, id string, m channels.Outgoing) erro
 	if err != nil {
 		return err
 	}
+	// Telegram can refuse edits for minutes while it takes new messages, so an answer does not wait for its preview.
+	if throttled, fresh := c.throttledPreviews.Get(chat); fresh && throttled == number && !m.Preview {
+		return cmp.Or(c.Delete(ctx, m.To, id), channels.ErrGone)
+	}
 	err = c.write(ctx, chat, m, func(ctx context.Context, text content) error {
+		if text.rich != nil {
+			_, err := c.api.writeRich(ctx, "editMessageText", richParams{Chat: chat, Message: number, Rich: text.rich, Keyboard: keyboard(m.Buttons)})
+			return err
+		}
 		_, err := c.sdk.EditMessageText(ctx, &bot.EditMessageTextParams{
 			ChatID: chat, MessageID: number,
 			Text: text.text, ParseMode: text.mode, Entities: text.entities, ReplyMarkup: keyboard(m.Buttons),
@@ -54,6 +74,9 @@ func (c *Channel) Edit(ctx context.Context, id string, m channels.Outgoing) erro
 		})
 		return err
 	})
+	if failure, ok := errors.AsType[*apiError](err); ok && m.Preview && failure.retryAfter > 0 {
+		c.throttledPreviews.Put(chat, number, failure.retryAfter)
+	}
 	switch {
 	case refused(err, "not modified"):
 		return nil
@@ -95,19 +118,27 @@ func (c *Channel) Typing(ctx context.Context, in channels.Address) error {
 	return err
 }
 
-// content is the text to send: a part's markup, or its plain form.
+// content is the text to send: a part's rich form, its markup, or its plain form.
 type content struct {
+	rich     json.RawMessage
 	text     string
 	mode     models.ParseMode
 	entities []models.MessageEntity
 }
 
-// write makes request with m's markup and, if that is refused, once with its plain text.
+// write makes request with each form of m's part in turn, until one is not refused.
 func (c *Channel) write(ctx context.Context, chat int64, m channels.Outgoing, request func(context.Context, content) error) error {
 	try := func(text content) error {
 		return c.call(ctx, chat, pace.Cost{InChat: true, Optional: m.Preview}, callTimeout, func(ctx context.Context) error {
 			return request(ctx, text)
 		})
+	}
+	if m.Part.Rich != "" && !m.Preview {
+		err := try(content{rich: []byte(m.Part.Rich)})
+		if !unavailable(err) || refused(err, "not modified") || migratedTo(err) != 0 {
+			return err
+		}
+		c.log.Debug("Telegram refused a rich message, so its tables go in a fixed-width font", "error", err)
 	}
 	if m.Part.Markup != "" {
 		err := try(content{text: m.Part.Markup, mode: models.ParseModeHTML})

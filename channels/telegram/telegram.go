@@ -65,12 +65,16 @@ type Channel struct {
 	versions cache.Map[string, [sha256.Size]byte]
 	// successors holds the supergroup that a group became. After a restart, Telegram's refusal names it again.
 	successors cache.Map[int64, int64]
+	// throttledPreviews holds each chat's preview that may not be edited for now.
+	throttledPreviews cache.Map[int64, int]
 }
 
 var _ interface {
 	channels.Channel
 	channels.Editor
 	channels.Typist
+	channels.Drafter
+	channels.Advisor
 	channels.FileSender
 	channels.MenuSetter
 	channels.Checker
@@ -95,7 +99,7 @@ func New(cfg Config) (*Channel, error) {
 	if err != nil {
 		return nil, err
 	}
-	api := &api{client: cmp.Or(cfg.HTTPClient, httpclient.Default()), root: base + "/bot" + token[0] + "/", files: base + "/file/bot" + token[0] + "/", secret: token[1]}
+	api := &api{client: cmp.Or(cfg.HTTPClient, httpclient.Default()), root: base + "/bot" + token[0] + "/", files: base + "/file/bot" + token[0] + "/", token: token[0], secret: token[1]}
 	sdk, err := bot.New(token[0], bot.WithServerURL(base), bot.WithHTTPClient(callTimeout, api), bot.WithSkipGetMe())
 	if err != nil {
 		return nil, err
@@ -120,7 +124,17 @@ func (c *Channel) Check(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	c.me.Store(me)
 	return "@" + me.Username, nil
+}
+
+// Advice implements [channels.Advisor].
+func (c *Channel) Advice() string {
+	if me := c.me.Load(); me == nil || !me.CanJoinGroups || me.CanReadAllGroupMessages {
+		return ""
+	}
+	return "privacy mode is on, so in a group where it is no admin the bot hears none of the talk, and may miss mentions; " +
+		"to change that, send /setprivacy to @BotFather, choose Disable, and add the bot to its groups again"
 }
 
 func (c *Channel) identify(ctx context.Context) (*models.User, error) {

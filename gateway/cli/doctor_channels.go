@@ -24,6 +24,9 @@ func (e *examination) checkChannels(ctx context.Context) {
 		switch name, err := bot.Check(ctx); {
 		case err == nil:
 			e.ok(bot.Name, "%s", name)
+			if advisor, ok := bot.Channel.(channels.Advisor); ok && advisor.Advice() != "" {
+				e.note(bot.Name, advisor.Advice())
+			}
 		case errors.Is(err, channels.ErrCredentials):
 			e.problem(bot.Name, "%v\n`ohmo config` checks new credentials as you enter them.", err)
 		default:

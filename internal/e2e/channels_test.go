@@ -97,7 +97,9 @@ func testStreaming(c *chat) {
 	hold.Release()
 	answer := c.see(c.dm, "and the rest.")
 	equal(c.world, "the answer", strings.TrimSpace(answer.Text), "The first half, and the rest.")
-	equal(c.world, "its message", answer.ID, draft.ID)
+	if c.Name() != "telegram" { // there, a draft is no message
+		equal(c.world, "its message", answer.ID, draft.ID)
+	}
 	equal(c.world, "messages", len(c.Messages(c.dm)), 1)
 }
 

@@ -63,23 +63,23 @@ func TestRefusedMarkupArrivesOnceAsPlainText(t *testing.T) {
 	w.shownOnce("Second")
 }
 
-func TestAThrottledDraftBecomesOneCompleteAnswer(t *testing.T) {
+func TestAThrottledPreviewGivesWayToOneCompleteAnswer(t *testing.T) {
 	onBoth(t, func(w *world) {
 		// The retry makes the draft change without the reply ending.
 		first, second := w.model.Hold(1), w.model.Hold(2)
 		reply := modeltest.Say("Take ", "the bus, ", "then walk.")
 		w.model.Queue(reply.Held(first).Cut("the"), reply.Held(second))
-		throttle := w.tg.On(telegramtest.Match{Method: "editMessageText", Times: 1}).Fail(telegramtest.TooManyRequests(25))
+		throttle := w.tg.On(telegramtest.Match{Method: "editMessageText", Times: 1}).Fail(telegramtest.TooManyOfThese(3600))
+		w.refuseDrafts()
 		w.start()
 		w.tg.Say(owner, "how do I get there?")
-		draft := w.tg.WaitFor(owner, "Take")
+		w.tg.WaitFor(owner, "Take")
 		first.Release()
 		throttle.Wait()
 		second.Release()
 
 		answer := w.tg.WaitFor(owner, "then walk.")
 		equal(w, "the answer", answer.Text, "Take the bus, then walk.")
-		equal(w, "the message that holds it", answer.ID, draft.ID)
 		equal(w, "messages", len(w.tg.Messages(owner)), 1)
 	})
 }

@@ -43,6 +43,7 @@ func TestFromAnEmptyHomeToAFixedRepository(t *testing.T) {
 			}
 			return modeltest.Say("It subtracted. ", "The test now says "+strings.TrimSpace(r.Last().Text)+".").Held(hold)
 		})
+		w.refuseDrafts() // A preview that is a message must outlast a kill.
 		w.tg.Say(owner, "The test in ~/repo fails. Please fix it.")
 
 		diff := w.prompt(owner, "add.sh")

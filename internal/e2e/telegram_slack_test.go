@@ -32,3 +32,24 @@ func TestASlackDMsThreadIsAnsweredThereAndKeepsTheConversation(t *testing.T) {
 	c.contains("the reply", request.Last().Text, "In reply to", "Alien and Brazil.")
 	c.contains("the conversation", request.Text("user"), "name two films")
 }
+
+// refuseDrafts has Telegram answer as a server does that predates drafts.
+func (w *world) refuseDrafts() {
+	w.tg.On(telegramtest.Match{Method: "sendMessageDraft"}).Fail(telegramtest.NotFound)
+}
+
+func TestADraftsStopButtonEndsTheTurnAndKeepsWhatWasWritten(t *testing.T) {
+	w := onSQLite(t)
+	hold := w.model.Hold(1)
+	w.model.Queue(modeltest.Say("Step one is to", " wait.").Held(hold))
+	w.start()
+	w.tg.Say(owner, "explain slowly")
+	w.tg.StopDraft(w.tg.WaitFor(owner, "Step one is to"))
+	w.tg.WaitFor(owner, "Stopped.")
+	hold.WaitAbandoned()
+	w.shownOnce("Step one is to")
+
+	w.tg.SetPrivacy(true)
+	out, _ := w.ohmo("doctor")
+	w.contains("doctor", out, "- telegram: ok", "privacy mode is on")
+}

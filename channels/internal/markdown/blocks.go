@@ -42,7 +42,8 @@ func (b *builder) block(node ast.Node) {
 	case *ast.FencedCodeBlock:
 		b.code(n, b.language(n))
 	case *gfm.Table:
-		b.add(Span{Style: Block}, b.table(n))
+		table := b.table(n)
+		b.add(Span{Style: Block, table: table}, table.text)
 	default:
 		b.inlines(n, Span{})
 	}

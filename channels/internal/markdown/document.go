@@ -39,6 +39,8 @@ type Span struct {
 	Link string
 	// Language may be set on a Block. It needs no escaping.
 	Language string
+
+	table *Table
 }
 
 // Document is styled text.
@@ -136,4 +138,11 @@ func (d Document) cut(n int) (before, after Document) {
 // blank reports whether a reader would see nothing. Platforms refuse such a message.
 func blank(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.In(r, unicode.White_Space, unicode.Cc, unicode.Cf) })
+}
+
+// Trimmed returns d less the line breaks at its ends, for a platform that sets blocks apart by itself.
+func (d Document) Trimmed() Document {
+	text := d.Text()
+	_, rest := d.cut(len(text) - len(strings.TrimLeft(text, "\n")))
+	return rest.head(len(strings.Trim(text, "\n")))
 }

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"slices"
 	"sort"
 	"strings"
 	"unicode/utf8"
@@ -31,9 +32,18 @@ func (d Document) Split(fits func(Document) bool) []Document {
 }
 
 // Parts is a channel's Split, given how it renders a part and whether one fits a message.
-func Parts(source string, render func(Document) string, fits func(Document) bool) (parts []channels.Part) {
+func Parts(source string, render func(Document) string, fits func(Document) bool) []channels.Part {
+	return RichParts(source, render, func(Document) string { return "" }, fits)
+}
+
+// RichParts is [Parts] for a platform that can show tables. rich renders a part that has one, or returns "".
+func RichParts(source string, render, rich func(Document) string, fits func(Document) bool) (parts []channels.Part) {
 	for _, d := range Parse(source).Split(fits) {
-		parts = append(parts, channels.Part{Markup: render(d), Plain: d.Plain()})
+		part := channels.Part{Markup: render(d), Plain: d.Plain()}
+		if slices.ContainsFunc(d, func(s Span) bool { return s.Table() != nil }) {
+			part.Rich = rich(d)
+		}
+		parts = append(parts, part)
 	}
 	return parts
 }

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -18,13 +19,39 @@ const (
 	sparePadding = 4_000
 )
 
-// table lays a table out for a fixed-width font.
-func (b *builder) table(n *gfm.Table) string {
+// Table is a table's cells, for a platform that can show them.
+type Table struct {
+	// Rows starts with the header. Each has a cell for each column.
+	Rows [][]Document
+	// Align holds "left", "center" or "right" for each column.
+	Align []string
+
+	// text is the table laid out for a fixed-width font.
+	text string
+}
+
+// Table returns the table that s shows, or nil if it shows none, a piece of one, or one with more cells than columns.
+func (s Span) Table() *Table {
+	if s.table == nil || s.Text != s.table.text || slices.ContainsFunc(s.table.Rows, func(row []Document) bool { return len(row) != len(s.table.Align) }) {
+		return nil
+	}
+	return s.table
+}
+
+func (b *builder) table(n *gfm.Table) *Table {
+	table := &Table{}
+	for _, alignment := range n.Alignments {
+		table.Align = append(table.Align, strings.Replace(alignment.String(), "none", "left", 1))
+	}
 	var rows [][]string
 	written := 0
 	widths := make([]int, len(n.Alignments))
 	for row := n.FirstChild(); row != nil; row = row.NextSibling() {
-		cells := b.cells(row)
+		var cells []string
+		table.Rows = append(table.Rows, b.cells(row))
+		for _, cell := range table.Rows[len(rows)] {
+			cells = append(cells, cell.Plain())
+		}
 		for i := range widths {
 			widths[i] = max(widths[i], min(uniseg.StringWidth(cells[i]), maxColumn))
 			written += len(cells[i]) + 1
@@ -44,19 +71,20 @@ func (b *builder) table(n *gfm.Table) string {
 			lines = append(lines, rule(widths))
 		}
 	}
-	return strings.Join(lines, "\n")
+	table.text = strings.Join(lines, "\n")
+	return table
 }
 
 // cells returns a text for each column, then whatever else the row holds.
-func (b *builder) cells(row ast.Node) []string {
-	var cells []string
+func (b *builder) cells(row ast.Node) []Document {
+	var cells []Document
 	for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
 		inner := builder{source: b.source}
 		inner.inlines(cell, Span{})
-		cells = append(cells, inner.finish().Plain())
+		cells = append(cells, inner.finish())
 	}
 	if extra := chatmd.ExtraCells(b.source, row); extra != "" {
-		cells = append(cells, extra)
+		cells = append(cells, Document{{Text: extra}})
 	}
 	return cells
 }

@@ -1,7 +1,9 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"sync"
 	"time"
@@ -17,6 +19,8 @@ const (
 	previewPace    = time.Second
 	typingPace     = 4 * time.Second
 	previewTimeout = 10 * time.Second
+	// draftPace renews an unchanged draft before the app removes it.
+	draftPace = 20 * time.Second
 )
 
 // Live shows a running turn in its chat: the typing sign, and one preview, which
@@ -32,6 +36,12 @@ type Live struct {
 	preview  *store.Preview
 	showing  channels.Part
 	finished bool
+	// writing is set while the reply so far is in the chat, which makes the typing sign needless.
+	writing bool
+	// draftKey names the reply's draft, in an app that has drafts, and drafted is when it was last shown.
+	draftKey string
+	drafted  time.Time
+	noDrafts bool
 
 	mu   sync.Mutex
 	want wantedPreview
@@ -87,6 +97,7 @@ func (l *Live) Still(commit func() (*store.Conversation, error)) error {
 		return err
 	}
 	l.target, l.preview, l.finished = c.Target, c.Preview, c.Epoch != l.job.Epoch
+	l.writing, l.draftKey, l.drafted = false, "", time.Time{}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.want.draft {
@@ -99,28 +110,43 @@ func (l *Live) run(ctx context.Context) {
 	ticker := time.NewTicker(liveTick)
 	defer ticker.Stop()
 	var typed time.Time
+	typedIn := map[channels.Address]bool{}
 	for {
 		select {
 		case <-ctx.Done():
+			for to := range typedIn {
+				l.stopTyping(ctx, to)
+			}
 			return
 		case now := <-ticker.C:
 			l.refresh(ctx)
-			if now.Sub(typed) >= typingPace {
-				typed = now
-				l.showTyping(ctx)
+			if to, needed := l.typingPlace(); needed && now.Sub(typed) >= typingPace {
+				typed, typedIn[to] = now, true
+				l.showTyping(ctx, to)
 			}
 		}
 	}
 }
 
-func (l *Live) showTyping(ctx context.Context) {
+func (l *Live) typingPlace() (to channels.Address, needed bool) {
 	l.chat.Lock()
-	to, finished := l.target.To, l.finished
-	l.chat.Unlock()
-	if typist, ok := l.outbox.Channels[to.Channel].(channels.Typist); ok && !finished {
+	defer l.chat.Unlock()
+	return l.target.To, !l.finished && !l.writing
+}
+
+func (l *Live) showTyping(ctx context.Context, to channels.Address) {
+	if typist, ok := l.outbox.Channels[to.Channel].(channels.Typist); ok {
 		ctx, cancel := context.WithTimeout(ctx, typingPace)
 		defer cancel()
 		_ = typist.Typing(ctx, to) // a missing sign harms nothing
+	}
+}
+
+func (l *Live) stopTyping(ctx context.Context, to channels.Address) {
+	if stopper, ok := l.outbox.Channels[to.Channel].(channels.TypingStopper); ok {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), typingPace)
+		defer cancel()
+		_ = stopper.StopTyping(ctx, to) // nor does one that stays
 	}
 }
 
@@ -134,7 +160,7 @@ func (l *Live) refresh(ctx context.Context) {
 		l.want.due = time.Now().Add(previewPace)
 	}
 	l.mu.Unlock()
-	if !due || l.finished {
+	if l.writing = l.writing && want.draft && want.text != ""; !due || l.finished {
 		return
 	}
 	// A send cut short could leave a message that nothing knows of.
@@ -151,10 +177,16 @@ func (l *Live) show(ctx context.Context, want wantedPreview) error {
 	if !ok {
 		return nil
 	}
-	parts := channel.Split(l.outbox.Secrets.RemoveSoFar(want.text) + " …")
-	m := channels.Outgoing{To: l.target.To, Part: parts[0], Silent: !want.draft, Preview: true}
+	text := l.outbox.Secrets.RemoveSoFar(want.text)
+	m := channels.Outgoing{To: l.target.To, Part: channel.Split(text + " …")[0], Silent: !want.draft, Preview: true}
 	if want.draft {
-		m.ReplyTo = l.target.ReplyTo
+		m.ReplyTo, m.SoFar = l.target.ReplyTo, text
+	}
+	if drafter, ok := channel.(channels.Drafter); ok && want.draft && !l.noDrafts && (l.preview == nil || !l.preview.Draft) {
+		err := l.draft(ctx, drafter, m)
+		if l.noDrafts = errors.Is(err, errors.ErrUnsupported); !l.noDrafts {
+			return err
+		}
 	}
 	switch p := l.preview; {
 	case p == nil:
@@ -173,15 +205,40 @@ func (l *Live) show(ctx context.Context, want wantedPreview) error {
 		return l.store(ctx, nil)
 	}
 	if err == nil {
-		l.showing = m.Part
+		l.showing, l.writing = m.Part, want.draft
 	}
 	return err
 }
 
+// draft shows the reply so far as the app's own draft, in place of any progress line.
+func (l *Live) draft(ctx context.Context, drafter channels.Drafter, m channels.Outgoing) error {
+	if m.Part == l.showing && time.Since(l.drafted) < draftPace {
+		return nil
+	}
+	if overtakes, err := l.overtakes(ctx, m); err != nil || overtakes {
+		return err
+	}
+	l.draftKey = cmp.Or(l.draftKey, rand.Text())
+	m.Key = l.draftKey
+	if err := drafter.Draft(ctx, m); err != nil {
+		return err
+	}
+	l.showing, l.writing, l.drafted = m.Part, true, time.Now()
+	if l.preview != nil {
+		return l.store(ctx, nil)
+	}
+	return nil
+}
+
+// overtakes reports whether a message is still on its way to m's chat.
+func (l *Live) overtakes(ctx context.Context, m channels.Outgoing) (bool, error) {
+	ahead, err := l.outbox.DB.Read(ctx).NextDelivery(store.SendQueueOf(m.To))
+	return ahead != nil && ahead.Message.Deletes == "", err
+}
+
 // open sends a new preview, unless it would overtake a message.
 func (l *Live) open(ctx context.Context, channel channels.Channel, m channels.Outgoing, draft bool) error {
-	ahead, err := l.outbox.DB.Read(ctx).NextDelivery(store.SendQueueOf(m.To))
-	if err != nil || ahead != nil && ahead.Message.Deletes == "" {
+	if overtakes, err := l.overtakes(ctx, m); err != nil || overtakes {
 		return err
 	}
 	id, err := channel.Send(ctx, m)
@@ -191,7 +248,7 @@ func (l *Live) open(ctx context.Context, channel channels.Channel, m channels.Ou
 	if err := l.store(ctx, &store.Preview{In: m.To, ID: id, Draft: draft}); err != nil {
 		return errors.Join(err, channel.(channels.Editor).Delete(ctx, m.To, id))
 	}
-	l.showing = m.Part
+	l.showing, l.writing = m.Part, draft
 	return nil
 }
 

@@ -77,6 +77,11 @@ func (p *page) block(b node) bool {
 		text, ok := plainText(b.Text, 3000)
 		p.lines = append(p.lines, text)
 		return ok
+	case "markdown":
+		var text string
+		ok := strictly(b.Text, &text) && text != "" && utf8.RuneCountInString(text) <= maxMarkdown
+		p.lines, p.Notifies = append(p.lines, text), p.Notifies || pingInMarkdown.MatchString(text)
+		return ok
 	case "rich_text":
 		return every(b.Elements, p.paragraph)
 	case "actions":

@@ -43,6 +43,9 @@ type message struct {
 
 	view      chattest.Message
 	reactions []string
+	// streamEnds is when an open stream expires, and status is that of the thread under the message.
+	streamEnds time.Time
+	status     string
 }
 
 // whisper is an ephemeral message.

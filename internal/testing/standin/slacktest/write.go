@@ -30,6 +30,9 @@ func (s *Server) writable(r *request, id string) (*chat, reply) {
 func (s *Server) publish(r *request, c *chat, m *message, holds string) {
 	m.User, m.Bot, m.Thread = BotUser, botID, r.Get("thread_ts")
 	s.add(c, m)
+	if root := c.find(m.Thread); root != nil {
+		root.status = ""
+	}
 	s.announce(c, m)
 	r.lost = s.Loses(holds)
 }
@@ -87,6 +90,8 @@ func (s *Server) update(r *request) reply {
 		return refusal("message_not_found")
 	case m.User != BotUser:
 		return refusal("cant_update_message")
+	case time.Now().Before(m.streamEnds):
+		return refusal("streaming_state_conflict")
 	case len(r.Get("text")) > 4000:
 		return refusal("msg_too_long")
 	case code != "":
@@ -127,6 +132,11 @@ func (s *Server) react(r *request) reply {
 		return refusal("message_not_found")
 	case !emojiName.MatchString(r.Get("name")):
 		return refusal("invalid_name")
+	case r.method == "reactions.remove" && !slices.Contains(m.reactions, r.Get("name")):
+		return refusal("no_reaction")
+	case r.method == "reactions.remove":
+		m.reactions = slices.DeleteFunc(m.reactions, func(name string) bool { return name == r.Get("name") })
+		return reply{}
 	case slices.Contains(m.reactions, r.Get("name")):
 		return refusal("already_reacted")
 	}

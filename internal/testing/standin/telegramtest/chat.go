@@ -24,6 +24,8 @@ type Message struct {
 	ReplyTo int
 	File    *File
 	Deleted bool
+	// Draft is the id of a draft, which has no ID. It counts as deleted once the bot sends a message.
+	Draft int64
 
 	said *wireMessage // set if a user sent it
 }
@@ -33,10 +35,14 @@ type Version struct {
 	At time.Time
 	// Text is what is visible. HTML is what was sent, and is empty for plain text.
 	Text, HTML string
-	Buttons    [][]Button
+	// Rich is what was sent for a rich message. In its Text, tabs set a table's cells apart.
+	Rich    string
+	Buttons [][]Button
 	// Mentions lists the usernames that the text notifies.
 	Mentions    []string
 	LinkPreview bool
+	// Stoppable marks a draft with a Stop button.
+	Stoppable bool
 }
 
 // Button is a button under a message.
@@ -82,6 +88,9 @@ func (m Message) String() string {
 	if m.Thread != 0 {
 		line += fmt.Sprintf(" (topic %d)", m.Thread)
 	}
+	if m.Draft != 0 {
+		line += " (draft)"
+	}
 	if m.Deleted {
 		line += " (deleted)"
 	}
@@ -114,7 +123,7 @@ func (c *chat) add(m *Message) {
 
 func (c *chat) find(id int) *Message {
 	for _, m := range c.messages {
-		if m.ID == id && !m.Deleted {
+		if m.ID == id && !m.Deleted && m.Draft == 0 {
 			return m
 		}
 	}
@@ -146,7 +155,7 @@ func (s *Server) botMessages(chat int64, deletedToo bool) []Message {
 	}
 	var found []Message
 	for _, m := range s.chats[chat].messages {
-		if m.said == nil && (deletedToo || !m.Deleted) {
+		if m.said == nil && (deletedToo || !m.Deleted && (m.Draft == 0 || time.Since(m.At) < draftLife)) {
 			found = append(found, *m)
 		}
 	}

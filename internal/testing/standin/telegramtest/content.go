@@ -31,6 +31,10 @@ func readVersion(c *Call) (Version, *Error) {
 		}
 	}
 	v := Version{At: time.Now(), Text: c.Params["text"], Buttons: keyboard.Rows, LinkPreview: !preview.Disabled}
+	if v.Rich = c.Params["rich_message"]; v.Rich != "" || c.Method == "sendRichMessage" {
+		failure := v.parseRich()
+		return v, failure
+	}
 	failure := v.parse(c.Params["parse_mode"], entities)
 	return v, failure
 }

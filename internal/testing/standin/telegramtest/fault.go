@@ -15,6 +15,8 @@ type Error struct {
 	// RetryAfter is in seconds.
 	RetryAfter int
 	MigrateTo  int64
+
+	oneMethod bool
 }
 
 // Refusals in Telegram's words, for [Rule.Fail].
@@ -37,6 +39,13 @@ var (
 // see [Server.Violations].
 func TooManyRequests(seconds int) Error {
 	return Error{Code: 429, Description: fmt.Sprint("Too Many Requests: retry after ", seconds), RetryAfter: seconds}
+}
+
+// TooManyOfThese is a 429 that holds only for the method that met it.
+func TooManyOfThese(seconds int) Error {
+	e := TooManyRequests(seconds)
+	e.oneMethod = true
+	return e
 }
 
 func badRequest(why string) *Error { return &Error{Code: 400, Description: "Bad Request: " + why} }
@@ -142,7 +151,7 @@ func (s *Server) answer(ctx context.Context, c *Call) (any, *Error) {
 	released := func() bool { return f.cleared && !f.hang }
 	if f.failure != nil {
 		if f.failure.RetryAfter > 0 && s.chats[c.Chat] != nil {
-			s.chats[c.Chat].ban = ban{c, time.Now().Add(time.Duration(f.failure.RetryAfter) * time.Second)}
+			s.chats[c.Chat].ban = ban{c, time.Now().Add(time.Duration(f.failure.RetryAfter) * time.Second), f.failure.oneMethod}
 		}
 		return nil, f.failure
 	}
@@ -162,8 +171,9 @@ func (s *Server) answer(ctx context.Context, c *Call) (any, *Error) {
 
 // ban is a 429 in force on a chat.
 type ban struct {
-	cause *Call
-	ends  time.Time
+	cause     *Call
+	ends      time.Time
+	oneMethod bool
 }
 
 // onItsWay is how long after a 429 another kind of call may still arrive from a
@@ -172,7 +182,7 @@ const onItsWay = 250 * time.Millisecond
 
 func (s *Server) enforceBan(c *Call) *Error {
 	in := s.chats[c.Chat]
-	if in == nil || !c.At.Before(in.ban.ends) {
+	if in == nil || !c.At.Before(in.ban.ends) || in.ban.oneMethod && c.Method != in.ban.cause.Method {
 		return nil
 	}
 	if c.Method == in.ban.cause.Method || c.At.Sub(in.ban.cause.At) > onItsWay {

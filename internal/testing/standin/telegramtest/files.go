@@ -2,8 +2,11 @@ package telegramtest
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
@@ -34,11 +37,24 @@ func (s *Server) attach(w *wireMessage, f chattest.File) {
 	w.Caption, w.CaptionEntities, w.Text, w.Entities = w.Text, w.Entities, "", nil
 }
 
+// RunLocally acts as a self-hosted server with --local does: it puts files under dir, and serves none.
+func (s *Server) RunLocally(dir string) {
+	defer s.Change()()
+	s.localDir = dir
+}
+
 func (s *Server) getFile(c *Call) (any, *Error) {
 	id := c.Params["file_id"]
 	switch f, ok := s.files[id]; {
 	case !ok:
 		return nil, badRequest("invalid file_id")
+	case s.localDir != "":
+		// The server writes "~" where a file system takes no colon.
+		path := filepath.Join(s.localDir, strings.Replace(s.Token, ":", "~", 1), "documents", id)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, f.Data, 0o600)); err != nil {
+			return nil, badRequest(err.Error())
+		}
+		return wireFile{ID: id, Path: path}, nil
 	case f.Size > maxDownload:
 		return nil, badRequest("file is too big")
 	}
@@ -48,6 +64,7 @@ func (s *Server) getFile(c *Call) (any, *Error) {
 func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
 	s.Mu.Lock()
 	f, ok := s.files[strings.TrimPrefix(r.URL.Path, "/file/bot"+s.Token+"/documents/")]
+	ok = ok && s.localDir == ""
 	s.Mu.Unlock()
 	if !ok {
 		http.NotFound(w, r)

@@ -10,7 +10,7 @@ import (
 func (s *Server) dispatch(ctx context.Context, c *Call) (any, *Error) {
 	switch c.Method {
 	case "getMe":
-		return userOf(BotID), nil
+		return wireBot{userOf(BotID), true, !s.privacy}, nil
 	case "getUpdates":
 		return s.getUpdates(ctx, c)
 	case "answerCallbackQuery":
@@ -45,15 +45,17 @@ func (s *Server) dispatch(ctx context.Context, c *Call) (any, *Error) {
 }
 
 var chatMethods = map[string]func(*chat, *Call) (any, *Error){
-	"sendMessage":     (*chat).sendMessage,
-	"sendDocument":    (*chat).sendDocument,
-	"sendPhoto":       (*chat).sendPhoto,
-	"sendVoice":       (*chat).sendMedia,
-	"sendAudio":       (*chat).sendMedia,
-	"sendVideo":       (*chat).sendMedia,
-	"editMessageText": (*chat).editMessageText,
-	"deleteMessage":   (*chat).deleteMessage,
-	"sendChatAction":  (*chat).sendChatAction,
+	"sendMessage":      (*chat).sendMessage,
+	"sendRichMessage":  (*chat).sendMessage,
+	"sendMessageDraft": (*chat).sendDraft,
+	"sendDocument":     (*chat).sendDocument,
+	"sendPhoto":        (*chat).sendPhoto,
+	"sendVoice":        (*chat).sendMedia,
+	"sendAudio":        (*chat).sendMedia,
+	"sendVideo":        (*chat).sendMedia,
+	"editMessageText":  (*chat).editMessageText,
+	"deleteMessage":    (*chat).deleteMessage,
+	"sendChatAction":   (*chat).sendChatAction,
 }
 
 func (in *chat) sendMessage(c *Call) (any, *Error) {
@@ -91,6 +93,7 @@ func (in *chat) post(c *Call, m *Message) (any, *Error) {
 	}
 	m.Chat, m.Thread, m.From = c.Chat, int(c.number("message_thread_id")), BotID
 	m.Silent = c.Params["disable_notification"] == "true"
+	in.dropDrafts(m.Thread)
 	in.add(m)
 	return m.wire(), nil
 }
@@ -109,7 +112,7 @@ func (in *chat) editMessageText(c *Call) (any, *Error) {
 	if failure != nil {
 		return nil, failure
 	}
-	if version.Text == m.Text && version.HTML == m.HTML && slices.EqualFunc(version.Buttons, m.Buttons, slices.Equal) {
+	if version.Text == m.Text && version.HTML == m.HTML && version.Rich == m.Rich && slices.EqualFunc(version.Buttons, m.Buttons, slices.Equal) {
 		return nil, badRequest("message is not modified: specified new message content and reply markup are exactly the same as a current content and reply markup of the message")
 	}
 	m.Earlier, m.Version = m.Versions(), version

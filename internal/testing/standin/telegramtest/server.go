@@ -35,6 +35,8 @@ type Server struct {
 	allowed    []string // kinds of update; empty means all
 	poller     *Call
 	webhook    bool
+	privacy    bool
+	localDir   string
 	hook       webhookInfo
 	files      map[string]chattest.File
 	clicks     map[string]*Click

@@ -172,3 +172,9 @@ func (c *Click) Toast() string {
 	c.s.Await("the answer to a click", func() bool { return c.answered })
 	return c.toast
 }
+
+// SetPrivacy sets what getMe says of privacy mode.
+func (s *Server) SetPrivacy(on bool) {
+	defer s.Change()()
+	s.privacy = on
+}

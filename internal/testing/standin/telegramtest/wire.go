@@ -17,6 +17,13 @@ type wireUser struct {
 	Username  string `json:"username"`
 }
 
+// wireBot is the answer to getMe.
+type wireBot struct {
+	wireUser
+	JoinsGroups bool `json:"can_join_groups"`
+	ReadsAll    bool `json:"can_read_all_group_messages"`
+}
+
 type wireChat struct {
 	ID    int64  `json:"id"`
 	Type  string `json:"type"`
@@ -112,10 +119,14 @@ func (m Message) wire() *wireMessage {
 		inner.ReplyTo = nil
 		return &inner
 	}
-	return &wireMessage{
+	w := &wireMessage{
 		ID: m.ID, Thread: m.Thread, InTopic: m.Thread != 0,
 		From: userOf(m.From), Chat: chatOf(m.Chat), Date: m.At.Unix(), Text: m.Text,
 	}
+	if m.Rich != "" {
+		w.Text, w.more = "", `"rich_message":`+m.Rich
+	}
+	return w
 }
 
 var commandOrMention = regexp.MustCompile(`(?:^|\s)(/\w+(?:@\w+)?)|(?:^|[^\pL\pN_])(@\w{3,32})\b`)
