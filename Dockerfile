@@ -7,7 +7,7 @@ RUN go mod download
 COPY . .
 ARG TARGETOS TARGETARCH VERSION
 RUN --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -buildvcs=false \
+    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -tags goolm -trimpath -buildvcs=false \
     -ldflags="-s -w ${VERSION:+-X github.com/ohmo-dev/ohmo/internal/version.Number=$VERSION}" \
     -o /out/ ./cmd/ohmo ./cmd/oh
 

@@ -69,7 +69,19 @@ require (
 	go.yaml.in/yaml/v3 v3.0.6
 )
 
-require github.com/xuri/nfp v0.0.2-0.20250530014748-2ddeb826f9a9
+require (
+	github.com/xuri/nfp v0.0.2-0.20250530014748-2ddeb826f9a9
+	maunium.net/go/mautrix v0.33.0
+)
+
+require (
+	filippo.io/edwards25519 v1.2.0 // indirect
+	github.com/mattn/go-colorable v0.1.14 // indirect
+	github.com/petermattis/goid v0.0.0-20261109124353-7cfa343ad0ab // indirect
+	github.com/rs/zerolog v1.35.1 // indirect
+	go.mau.fi/util v0.11.1 // indirect
+	golang.org/x/exp v0.0.0-20261113113407-e3970619a1a4 // indirect
+)
 
 require github.com/boombuler/barcode v1.1.1
 
@@ -145,7 +157,7 @@ require (
 	github.com/standard-webhooks/standard-webhooks/libraries v0.0.1 // indirect
 	github.com/tidwall/gjson v1.20.1 // indirect
 	github.com/tidwall/match v1.2.0 // indirect
-	github.com/tidwall/pretty v1.2.1 // indirect
+	github.com/tidwall/pretty v1.3.0 // indirect
 	github.com/tidwall/sjson v1.2.5 // indirect
 	github.com/xo/terminfo v0.0.0-20220910002029-abceb7e1c41e // indirect
 	github.com/yosida95/uritemplate/v3 v3.0.2 // indirect

@@ -32,6 +32,9 @@ func (g *gateway) openChannels(given []channels.Channel) error {
 		} else {
 			g.channels[bot.Name] = bot.Channel
 		}
+		if attacher, ok := bot.Channel.(channels.Attacher); ok {
+			attacher.Attach(&channelServices{gateway: g, channel: bot.Name, bot: bot.ID, locked: make(chan struct{}, 1)})
+		}
 	}
 	return nil
 }

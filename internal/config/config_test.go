@@ -125,12 +125,12 @@ func TestWhoIsAdmittedAndWhoIsTheOwner(t *testing.T) {
 func TestOtherChannelsGiveWarningsAndTheirSecrets(t *testing.T) {
 	t.Setenv("DISCORD_BOT_TOKEN", "discord-token")
 	t.Setenv("HTTPS_PROXY", "http://me:proxy-pass@127.0.0.1:1")
-	c := configFrom(t, `{"enabled_channels": ["matrix"], "sandbox_enabled": true, "send_progres": false,
+	c := configFrom(t, `{"enabled_channels": ["dingtalk"], "sandbox_enabled": true, "send_progres": false,
 		"database_url": "postgres://me:db-pass@db/ohmo",
 		"allow_remote_admin_commands": true,
 		"channel_configs": {"slack": {"bot_token": "slack-token", "allow_from": ["${UNSET}"]}, "telegram": {"token": "1:a"}}}`)
 	for _, want := range []string{
-		"no matrix channel", `did you mean "send_progress"?`,
+		"no dingtalk channel", `did you mean "send_progress"?`,
 		"UNSET is not set", "Telegram has a token but stays off",
 	} {
 		if got := strings.Join(c.Warnings(), "\n"); !strings.Contains(got, want) {

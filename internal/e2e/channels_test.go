@@ -32,6 +32,9 @@ func TestChannels(t *testing.T) {
 	for channel := range platforms {
 		t.Run(channel, func(t *testing.T) {
 			t.Parallel()
+			if channel == "matrix" {
+				runMatrixCases(t)
+			}
 			for name, test := range cases {
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()
@@ -167,7 +170,7 @@ func testTypedApproval(c *chat) {
 	c.up()
 	c.say(owner, c.dm, "do it")
 	typed := regexp.MustCompile(`[/!]approve \w+`).FindString(c.awaitPrompt(c.dm, "touch done.txt").Text)
-	equal(c.world, "the prompt avoids the slash, which Slack keeps for itself", typed[0] == '!', c.Name() == "slack")
+	equal(c.world, "the prompt avoids the slash, which some apps keep for themselves", typed[0] == '!', c.Name() == "slack" || c.Name() == "matrix")
 	c.say(owner, c.dm, typed)
 	c.see(c.dm, "It is done.")
 	equal(c.world, "the command ran", c.exists(work("done.txt")), true)

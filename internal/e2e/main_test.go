@@ -20,7 +20,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
 )
 
-// binary is ohmo, built with the crash points.
+// binary is ohmo, built as a release is and with the crash points.
 var binary string
 
 func TestMain(m *testing.M) {
@@ -38,7 +38,7 @@ func buildAndRun(m *testing.M) int {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "ohmo")
-	args := []string{"build", "-tags", "crashtest", "-o", binary}
+	args := []string{"build", "-tags", "crashtest,goolm", "-o", binary}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}

@@ -5,6 +5,7 @@ package e2e
 import (
 	"testing"
 
+	"github.com/ohmo-dev/ohmo/internal/testing/matrixtest"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/discordtest"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/feishutest"
@@ -14,4 +15,5 @@ import (
 
 var platforms = map[string]func(testing.TB) chattest.Platform{
 	"telegram": telegramtest.Platform, "slack": slacktest.Platform, "discord": discordtest.Platform, "feishu": feishutest.Platform,
+	"matrix": matrixtest.Platform,
 }

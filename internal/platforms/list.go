@@ -6,6 +6,7 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/discord"
 	"github.com/ohmo-dev/ohmo/channels/feishu"
+	"github.com/ohmo-dev/ohmo/channels/matrix"
 	"github.com/ohmo-dev/ohmo/channels/slack"
 	"github.com/ohmo-dev/ohmo/channels/telegram"
 )
@@ -16,6 +17,7 @@ var BuiltIn = []channels.Platform{
 	slack.Platform(),
 	discord.Platform(),
 	feishu.Platform(),
+	matrix.Platform(),
 }
 
 // GroupTool names the hidden tool behind /group, on any platform. Stored transcripts

@@ -27,7 +27,7 @@ func main() {
 	flag.Parse()
 	r.compile = func(target, dir string) error {
 		system, arch, _ := strings.Cut(target, "/")
-		build := exec.Command("go", "build", "-trimpath", "-buildvcs=false",
+		build := exec.Command("go", "build", "-tags", "goolm", "-trimpath", "-buildvcs=false",
 			"-ldflags=-s -w -X github.com/ohmo-dev/ohmo/internal/version.Number="+r.version, "-o", dir, "./cmd/ohmo", "./cmd/oh")
 		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch), os.Stderr
 		log.Println("building", target)

@@ -4,13 +4,15 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/ohmo-dev/ohmo/channels"
 )
 
 // RestoreTo is CopyTo for a snapshot that was taken at a time, and ends its transaction with finish. See [Tx.TakeRestored].
 func (db *DB) RestoreTo(ctx context.Context, target *DB, taken time.Time, progress Progress, finish func(*Tx) error) error {
 	return target.fill(ctx, db, progress, func(tx *Tx) error {
 		// From their old places, the adapters would catch up on what has been answered since.
-		if err := tx.Exec(`DELETE FROM channel_notes WHERE bot <> 'import'`); err != nil {
+		if err := tx.Exec(`DELETE FROM channel_notes WHERE bot <> 'import' AND name NOT LIKE $1`, channels.Kept+"%"); err != nil {
 			return err
 		}
 		// Sessions that have been ended since must not come back.

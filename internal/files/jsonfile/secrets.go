@@ -12,7 +12,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/suggest"
 )
 
-var secretName = regexp.MustCompile(`(?i)(token|secret|password|passwd|authorization|cookie|(api|access|encrypt|private|secret)[_-]?key)$`)
+var secretName = regexp.MustCompile(`(?i)(token|secret|password|passwd|authorization|cookie|(api|access|encrypt|private|recovery|secret)[_-]?key)$`)
 
 // isSecret reports whether a key of this name holds a credential. It goes by
 // the name so as to cover keys that this version does not know, and misspelt ones.

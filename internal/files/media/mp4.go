@@ -58,9 +58,9 @@ func probeMP4(file *io.SectionReader, brand string) (info Info) {
 				info.Kind, info.Extension = Audio, ".m4a"
 			case handler == "vide" && brand != "M4A " && brand != "M4B ": // An audio book has pictures for its chapters.
 				header := fields(track, "tkhd")
-				matrix := header[40+12*min(header[0], 1):] // In version 1, three fields before it are wider.
-				info = Info{Kind: Video, Extension: ".mp4", Width: int(be.Uint16(matrix[36:])), Height: int(be.Uint16(matrix[40:]))}
-				if turned := be.Uint32(matrix) == 0; turned {
+				transform := header[40+12*min(header[0], 1):] // In version 1, three fields before it are wider.
+				info = Info{Kind: Video, Extension: ".mp4", Width: int(be.Uint16(transform[36:])), Height: int(be.Uint16(transform[40:]))}
+				if turned := be.Uint32(transform) == 0; turned {
 					info.Width, info.Height = info.Height, info.Width
 				}
 				if brand == "qt  " {

@@ -23,7 +23,7 @@ type process struct {
 
 func buildOhmo(b *testing.B) (binary string) {
 	binary = filepath.Join(b.TempDir(), "ohmo")
-	build := exec.Command("go", "build", "-o", binary, "../../../cmd/ohmo")
+	build := exec.Command("go", "build", "-tags", "goolm", "-o", binary, "../../../cmd/ohmo")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)

@@ -21,6 +21,8 @@ type Daemon struct {
 	Prepare func(dir string, ports []int) (args []string, err error)
 	// Ports is how many it needs. It is ready when the first takes connections.
 	Ports int
+	// KeepsRoot is for a program in a folder that only the caller can read.
+	KeepsRoot bool
 
 	once  sync.Once
 	err   error
@@ -95,7 +97,7 @@ func (d *Daemon) start() error {
 	defer log.Close()
 	server := exec.Command(program, args...)
 	server.Dir, server.Env, server.Stdout, server.Stderr = dir, []string{"HOME=" + dir, "PATH=/usr/bin:/bin", "TZ=UTC"}, log, log
-	if err := errors.Join(dropRoot(server, dir), server.Start()); err != nil {
+	if err := errors.Join(dropRoot(server, dir, d.KeepsRoot), server.Start()); err != nil {
 		return err
 	}
 	exited := make(chan struct{})

@@ -32,9 +32,12 @@ func HandOver(dir string) error {
 	})
 }
 
-func dropRoot(cmd *exec.Cmd, dir string) error {
+func dropRoot(cmd *exec.Cmd, dir string, keep bool) error {
 	// The server must not outlive a test binary that times out.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
+	if keep {
+		return nil
+	}
 	if os.Geteuid() == 0 {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
 	}

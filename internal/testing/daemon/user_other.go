@@ -15,4 +15,4 @@ func UID() int { return os.Geteuid() }
 // HandOver gives a folder, with all in it, to that user.
 func HandOver(string) error { return nil }
 
-func dropRoot(*exec.Cmd, string) error { return nil }
+func dropRoot(*exec.Cmd, string, bool) error { return nil }

@@ -88,7 +88,7 @@ var linkCode = regexp.MustCompile(`(/secret#|/#code=)[A-Z2-7]{26}`)
 // LinkCodes masks the codes of the links that take a secret, or sign in to the console.
 func LinkCodes(text string) string { return linkCode.ReplaceAllString(text, "${1}"+Mask) }
 
-var secretName = regexp.MustCompile(`(?i)(^|_)(API_?KEY|ACCESS_KEY|PRIVATE_KEY|TOKEN|SECRET|PASSWD)(_|$)|PASSWORD|^OHMO_DATABASE_URL$`)
+var secretName = regexp.MustCompile(`(?i)(^|_)(API_?KEY|ACCESS_KEY|PRIVATE_KEY|RECOVERY_KEY|TOKEN|SECRET|PASSWD)(_|$)|PASSWORD|^OHMO_DATABASE_URL$`)
 
 // Scrub returns environ without the variables that hold a known secret or are
 // named like one.
