@@ -127,7 +127,7 @@ func must(t testing.TB, errs ...error) {
 func awaitIdle(t testing.TB, db *store.DB) {
 	for ; ; time.Sleep(2 * time.Millisecond) {
 		backlog, err := db.Read(t.Context()).Backlog()
-		if must(t, err); backlog == (store.Backlog{}) {
+		if must(t, err); backlog == (store.Backlog{Parked: backlog.Parked}) {
 			return
 		}
 	}

@@ -40,7 +40,7 @@ func (g *gateway) greet(ownerCode string) {
 
 // defaultModel is the owner's, unless they have chosen another in chat.
 func (g *gateway) defaultModel() (settings.Endpoint, error) {
-	return g.agents.Endpoint(store.Person{Owner: true})
+	return g.agents.Endpoint(store.Person{Owner: true}, "")
 }
 
 // Status reports everything about the running gateway. Only callers with its token may see it.

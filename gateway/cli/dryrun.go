@@ -38,6 +38,6 @@ func (in *invocation) dryRun(ctx context.Context, prompt, format string) error {
 	if run.Agent, run.Toolset, err = factory.Preview(); err != nil {
 		return err
 	}
-	run.Endpoint, run.NoModel = factory.Endpoint(store.Person{Owner: true})
+	run.Endpoint, run.NoModel = factory.Endpoint(store.Person{Owner: true}, "")
 	return run.Examine(ctx).Write(in.out, format, in.secrets.Remove)
 }

@@ -124,7 +124,14 @@ func (in *invocation) filesOf(m memory.Memory) (paths []string, err error) {
 	paths = []string{"people/" + m.Person.ID}
 	if m.Person.Owner {
 		paths = append(paths, "user.md", "memory", "attachments")
+		for _, persona := range in.workspace.PersonaNames() {
+			for _, name := range []string{"user.md", "memory", "attachments", "artifacts"} {
+				paths = append(paths, "personas/"+persona+"/"+name)
+			}
+		}
 	}
+	inGroups, globErr := fs.Glob(os.DirFS(in.workspace.Dir), "groups/attachments/*/"+m.Person.ID)
+	paths, err = append(paths, inGroups...), cmp.Or(err, globErr)
 	for _, id := range conversations {
 		for _, dir := range []string{"artifacts", "groups/artifacts", "groups/attachments"} {
 			paths = append(paths, fmt.Sprint(dir, "/", id))

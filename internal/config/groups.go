@@ -30,7 +30,16 @@ func (w Workspace) GroupFolders() string { return filepath.Join(w.Dir, "groups",
 
 // GroupFolder is the working folder of a group, which holder names as "group:CHANNEL:CHAT".
 func (w Workspace) GroupFolder(holder string) string {
-	return filepath.Join(w.GroupFolders(), fileName(strings.ReplaceAll(strings.TrimPrefix(holder, "group:"), ":", "_")))
+	return filepath.Join(w.GroupFolders(), groupName(holder))
+}
+
+// GroupAttachments holds the files that were sent in a group, in a folder for each sender that is named as their [Member] folder is.
+func (w Workspace) GroupAttachments(holder string) string {
+	return filepath.Join(w.Dir, "groups", "attachments", groupName(holder))
+}
+
+func groupName(holder string) string {
+	return fileName(strings.ReplaceAll(strings.TrimPrefix(holder, "group:"), ":", "_"))
 }
 
 // Group returns a chat's record, or nil if it is not managed.

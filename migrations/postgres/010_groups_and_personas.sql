@@ -54,3 +54,14 @@ CREATE TABLE talk_read (
     conversation_id BIGINT PRIMARY KEY REFERENCES conversations (id) ON DELETE CASCADE,
     number          BIGINT NOT NULL
 );
+
+-- The versions of each user.md. The owner has one for each persona.
+CREATE TABLE profiles (
+    holder     TEXT NOT NULL,
+    version    BIGINT NOT NULL,
+    text       TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (holder, version)
+);
+INSERT INTO profiles (holder, version, text, created_at) SELECT person_id, version, text, created_at FROM profile_versions;
+DROP TABLE profile_versions;

@@ -110,7 +110,7 @@ func (f *Factory) For(c *store.Conversation, actor store.Person, place Place) (*
 
 // ForTurn returns the agent for a conversation's next run.
 func (f *Factory) ForTurn(t Turn, place Place) (*harness.Agent, error) {
-	agent, _, err := f.assemble(t, place, f.workspace.Persona)
+	agent, _, err := f.assemble(t, place, f.workspace.OfPersona(t.Conversation.Persona).Persona)
 	if err != nil {
 		return nil, err
 	}
@@ -133,6 +133,10 @@ func (f *Factory) assemble(t Turn, place Place, persona func() (config.Persona, 
 			return nil, nil, err
 		}
 	}
+	chosen, err := f.personaSettings(c.Persona)
+	if err != nil {
+		return nil, nil, err
+	}
 	system, err := f.systemPrompt(setup, c, actor, place, persona)
 	if err != nil {
 		return nil, nil, err
@@ -141,7 +145,7 @@ func (f *Factory) assemble(t Turn, place Place, persona func() (config.Persona, 
 	own := f.toolsFor(t)
 	toolset := f.toolset(setup, c, actor, place, own)
 	f.secrets.Add(login.Secrets(setup.Settings)...) // These change when they are renewed.
-	models := f.models(setup, actor, place.Task)
+	models := f.models(setup, actor, chosen, place.Task)
 	agent := &harness.Agent{
 		Model: models[0], Fallbacks: models[1:], System: system, Policy: f.policy(setup, c, actor, place),
 		Dir: place.Work, Environ: setup.environ, OutputDir: place.Output, MaxSteps: setup.Settings.MaxTurns, Redact: f.secrets.Remove, Spool: f.spool,
@@ -150,13 +154,22 @@ func (f *Factory) assemble(t Turn, place Place, persona func() (config.Persona, 
 	agent.CheckGrowth = f.QuotaOf(actor, place).checkChange
 	agent.Group = fmt.Sprint(f.workspace.Dir, ":", actor.ID, ":", cmp.Or(place.Task, &store.Task{Root: c.ID}).Root)
 	toolset.Equip(agent)
+	limitTools(&agent.Policy, chosen.Tools, chosen.DeniedTools)
 	if place.Task != nil {
 		f.confine(agent, c, place.Task, own.Tasks)
-	} else if actor.Owner && !c.Shared {
+	} else if actor.Owner && !c.Shared && c.Persona == "" {
 		f.allowIntroductions(agent)
 	}
 	for _, equip := range own.Equip {
 		equip(agent)
 	}
 	return agent, toolset, nil
+}
+
+// personaSettings returns none for the default persona.
+func (f *Factory) personaSettings(persona string) (config.PersonaSettings, error) {
+	if persona == "" {
+		return config.PersonaSettings{}, nil
+	}
+	return f.workspace.PersonaSettings(persona)
 }

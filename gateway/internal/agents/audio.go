@@ -15,13 +15,13 @@ type Audio struct {
 	Speaker     *speech.Speaker
 }
 
-// AudioOf returns a person's services.
-func (f *Factory) AudioOf(p store.Person) Audio {
+// AudioOf returns a person's services, in a conversation with a persona.
+func (f *Factory) AudioOf(p store.Person, persona string) Audio {
 	setup, err := f.Setup()
 	if err != nil {
 		return AudioFor(f.config, nil, settings.Endpoint{})
 	}
-	chat, _ := f.Endpoint(p) // Without a model, the turn says so.
+	chat, _ := f.Endpoint(p, persona) // Without a model, the turn says so.
 	return AudioFor(f.config, setup.Settings, chat)
 }
 

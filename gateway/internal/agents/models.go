@@ -4,26 +4,38 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelclient"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
-// Endpoint returns the endpoint that serves a person first.
-func (f *Factory) Endpoint(p store.Person) (settings.Endpoint, error) {
+// Endpoint returns the endpoint that serves a person first, in a conversation with a persona.
+func (f *Factory) Endpoint(p store.Person, persona string) (settings.Endpoint, error) {
 	setup, err := f.Setup()
-	if err != nil {
+	chosen, personaErr := f.personaSettings(persona)
+	if err := cmp.Or(err, personaErr); err != nil {
 		return settings.Endpoint{}, err
 	}
-	endpoints, err := f.endpoints(setup.Settings, p)
+	endpoints, err := f.endpoints(setup.Settings, p, chosen)
 	if err != nil {
 		return settings.Endpoint{}, err
 	}
 	return endpoints[0], nil
+}
+
+// CheckChoice says why a person's choice of model, or of effort, would have no effect with a persona.
+func (f *Factory) CheckChoice(persona string, effort bool) error {
+	chosen, err := f.personaSettings(persona)
+	if effort && chosen.Effort != "" || !effort && chosen.Profile+chosen.Model != "" {
+		return lang.Errorf("This chat's persona sets that, in %s.", filepath.Join(f.workspace.OfPersona(persona).Dir, "persona.json"))
+	}
+	return err
 }
 
 // Named returns a profile's endpoint.
@@ -37,16 +49,23 @@ func (f *Factory) Named(profile string) (settings.Endpoint, error) {
 
 // endpoints returns a person's endpoint and then its fallbacks. If that one cannot
 // be used, it returns the reason and only the fallbacks.
-func (f *Factory) endpoints(s *settings.Settings, p store.Person) ([]settings.Endpoint, error) {
+func (f *Factory) endpoints(s *settings.Settings, p store.Person, persona config.PersonaSettings) ([]settings.Endpoint, error) {
 	var choice store.Choice
 	if p.Owner {
 		choice = p.Choice
 	}
+	if persona.Profile != "" || persona.Model != "" {
+		choice.Profile, choice.Model = persona.Profile, persona.Model
+	}
+	choice.Effort = cmp.Or(persona.Effort, choice.Effort)
 	first, err := s.Endpoint(f.config.ProviderProfile)
 	if choice.Profile != "" && choice.Profile != first.Profile {
 		first, err = s.Named(choice.Profile, "")
 	}
 	all := slices.DeleteFunc(s.Fallbacks(), func(e settings.Endpoint) bool { return e.Profile == first.Profile })
+	if persona.Profile != "" {
+		all = nil // It may have been chosen to keep these conversations from the other providers.
+	}
 	if err == nil {
 		all = slices.Insert(all, 0, s.WithModel(first, choice.Model))
 	}
@@ -65,8 +84,8 @@ func (f *Factory) mayUse(p store.Person, e settings.Endpoint) bool {
 }
 
 // models returns at least one provider.
-func (f *Factory) models(setup *Setup, p store.Person, task *store.Task) (models []model.Provider) {
-	endpoints, err := f.endpoints(setup.Settings, p)
+func (f *Factory) models(setup *Setup, p store.Person, persona config.PersonaSettings, task *store.Task) (models []model.Provider) {
+	endpoints, err := f.endpoints(setup.Settings, p, persona)
 	if err != nil {
 		models = append(models, noModel{err})
 	}
@@ -84,10 +103,11 @@ func (f *Factory) models(setup *Setup, p store.Person, task *store.Task) (models
 	return models
 }
 
-// Background returns the model for a person's background work: memory.profile, or else their own.
-func (f *Factory) Background(p store.Person) model.Provider {
-	e, err := f.Endpoint(p)
-	if profile := f.config.Memory.Profile; profile != "" {
+// Background returns the model for a person's background work: a persona's own profile, else memory.profile, else the person's.
+func (f *Factory) Background(p store.Person, persona string) model.Provider {
+	e, err := f.Endpoint(p, persona)
+	chosen, unreadable := f.personaSettings(persona)
+	if profile := f.config.Memory.Profile; profile != "" && chosen.Profile == "" && unreadable == nil {
 		if own, ownErr := f.Named(profile); ownErr != nil || f.mayUse(p, own) {
 			e, err = own, ownErr
 		}

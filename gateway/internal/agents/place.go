@@ -1,10 +1,13 @@
 package agents
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -18,6 +21,8 @@ type Place struct {
 	// Work is where tools start. Output takes large tool output, and Attachments
 	// what the person sends.
 	Work, Output, Attachments string
+	// Home is Work as it is until the conversation moves.
+	Home string
 	// Shared lists the folders that the owner has opened to a member here, or to this group.
 	Shared []string
 	// Public lists, in a group, the folders whose files everyone there may be shown.
@@ -36,7 +41,7 @@ func (f *Factory) PlaceOf(tx *store.Tx, c *store.Conversation, actor store.Perso
 		return Place{}, err
 	}
 	p, err := f.homeOf(tx, c, actor, task)
-	if err == nil && c.Dir != "" && paths.IsDir(c.Dir) {
+	if p.Home = p.Work; err == nil && c.Dir != "" && paths.IsDir(c.Dir) {
 		if dir, err := f.Folder(c, actor, p, c.Dir); err == nil {
 			p.Work = dir
 		}
@@ -62,22 +67,20 @@ func (f *Factory) outputDir(c *store.Conversation) string {
 	if c.Shared {
 		return filepath.Join(f.workspace.Dir, "groups", "artifacts", strconv.FormatInt(c.ID, 10))
 	}
-	return filepath.Join(f.workspace.Dir, "artifacts", strconv.FormatInt(c.ID, 10))
+	return filepath.Join(f.workspace.OfPersona(c.Persona).Dir, "artifacts", strconv.FormatInt(c.ID, 10))
 }
 
 // SkipUsedFolders keeps a new conversation from getting the id, and so the files, of one
 // that the database has lost, as it does when an older backup is restored.
 func (f *Factory) SkipUsedFolders(tx *store.Tx) error {
 	var highest int64
-	for _, dir := range []string{"artifacts", "groups/artifacts", "groups/attachments"} {
-		entries, _ := os.ReadDir(filepath.Join(f.workspace.Dir, dir)) // Without the folder there are none.
-		for _, entry := range entries {
-			if id, err := strconv.ParseInt(entry.Name(), 10, 32); err == nil {
-				highest = max(highest, id)
-			}
+	folders, err := doublestar.Glob(os.DirFS(f.workspace.Dir), "{artifacts,groups/artifacts,groups/attachments,personas/*/artifacts}/*")
+	for _, folder := range folders {
+		if id, err := strconv.ParseInt(filepath.Base(folder), 10, 32); err == nil {
+			highest = max(highest, id)
 		}
 	}
-	return tx.SkipConversationIDs(highest)
+	return cmp.Or(err, tx.SkipConversationIDs(highest))
 }
 
 // LogOf names the file with a background command's output.
@@ -87,7 +90,11 @@ func (f *Factory) LogOf(c *store.Conversation) string {
 
 // homeOf returns a conversation's usual folders.
 func (f *Factory) homeOf(tx *store.Tx, c *store.Conversation, actor store.Person, task *store.Task) (p Place, err error) {
-	p = Place{Work: f.config.WorkingDir, Output: f.outputDir(c), Attachments: f.workspace.MediaDir(), Task: task}
+	p = Place{Work: f.config.WorkingDir, Output: f.outputDir(c), Attachments: f.workspace.AttachmentsOf(c.Persona), Task: task}
+	if c.Persona != "" {
+		chosen, _ := f.personaSettings(c.Persona) // A damaged file is reported when the agent is made.
+		p.Work = cmp.Or(chosen.WorkingDir, filepath.Join(f.workspace.OfPersona(c.Persona).Dir, "work"))
+	}
 	switch member := f.workspace.Member(actor.ID); {
 	case c.Shared:
 		p.Shared, err = sharedWith(tx, store.GroupHolder(c.Target.To))
@@ -117,9 +124,13 @@ func (f *Factory) moveToGroup(p *Place, c *store.Conversation, actor store.Perso
 	if p.Task != nil {
 		chat = p.Task.Root
 	}
-	p.Work = f.workspace.GroupFolder(c.Holder)
-	p.Attachments = filepath.Join(f.workspace.Dir, "groups", "attachments", strconv.FormatInt(chat, 10))
-	p.Public = append([]string{p.Work, p.Attachments, p.Output}, p.Shared...)
+	personas, everyones := p.Work, f.workspace.GroupAttachments(c.Holder)
+	p.Work, p.Attachments = f.workspace.GroupFolder(c.Holder), filepath.Join(everyones, filepath.Base(f.workspace.Member(actor.ID).Dir))
+	// The files that were sent before schema 10 are in a folder for each conversation.
+	p.Public = append([]string{p.Work, everyones, p.Output, filepath.Join(filepath.Dir(everyones), strconv.FormatInt(chat, 10))}, p.Shared...)
+	if dir, err := filepath.EvalSymlinks(personas); err == nil && c.Persona != "" && slices.Contains(p.Shared, dir) {
+		p.Work = dir
+	}
 	if actor.Owner {
 		// The model is already shown these skills in groups, and reads their further files.
 		for _, dir := range []string{f.workspace.Dir, f.settings.Dir} {
@@ -143,14 +154,19 @@ func (f *Factory) policy(setup *Setup, c *store.Conversation, actor store.Person
 	}
 	policy.Mode, policy.Guarded = setup.ModeOf(c, actor), append(f.workspace.PersonaPaths(), f.workspace.Member(actor.ID).UserFile,
 		filepath.Join(f.workspace.Member(actor.ID).Dir, "memory"))
+	persona := f.workspace.OfPersona(c.Persona)
+	if c.Persona != "" {
+		policy.Guarded = append(policy.Guarded, persona.PersonaPaths()...)
+	}
 	if !c.Shared {
-		policy.Own = f.workspace.Profile(actor.ID, actor.Owner)
+		policy.Own = persona.Profile(actor.ID, actor.Owner)
 	}
 	if actor.Owner {
+		policy.Closed = append(policy.Closed, f.workspace.ClosedToPersona(c.Persona, place.Home)...)
 		// Typing /group is the consent, and the model cannot call that tool.
 		policy.AllowedTools = append(slices.Clip(policy.AllowedTools), GroupTool)
 		if c.Shared {
-			policy.Closed = append(policy.Closed, f.workspace.PrivatePaths()...)
+			policy.Closed = append(policy.Closed, persona.PrivatePaths()...)
 		}
 		return policy
 	}

@@ -55,13 +55,13 @@ func (f *Factory) systemPrompt(setup *Setup, c *store.Conversation, actor store.
 func (f *Factory) situation(setup *Setup, c *store.Conversation, actor store.Person, place Place) string {
 	lines := []string{fmt.Sprintf("The system is %s, and the working folder is %s.", runtime.GOOS, place.Work)}
 	if actor.Owner {
-		lines = append(lines, "You are talking to your owner. The files above are in the workspace folder, "+f.workspace.Dir+".")
+		lines = append(lines, "You are talking to your owner. The files above are in the workspace folder, "+f.workspace.OfPersona(c.Persona).Dir+".")
 	} else {
 		lines = append(lines, "You are talking to a member, not your owner. Your file tools see only their own folder, and their commands go to the owner for consent.")
 	}
 	switch {
 	case c.Shared:
-		lines = append(lines, "This is a group: others read all you say. The working folder is the group's own. Using a file from anywhere else asks its holder in private.")
+		lines = append(lines, "This is a group: others read all you say. The working folder is the group's own: keep its shared lists and files there. Using a file from anywhere else asks its holder in private.")
 	case !actor.Owner:
 		lines = append(lines, "Keep lasting facts about them in "+f.workspace.Member(actor.ID).UserFile+".")
 	}

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"path/filepath"
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/harness"
@@ -15,7 +16,7 @@ func (f *Factory) sandbox(setup *Setup, place Place) harness.Sandbox {
 	// The gateway writes there, and would follow a link that a command had left.
 	config.Filesystem.DenyWrite = append(slices.Clip(config.Filesystem.DenyWrite), place.Output)
 	if len(place.Public) > 0 {
-		config.Filesystem.DenyWrite = append(config.Filesystem.DenyWrite, place.Attachments)
+		config.Filesystem.DenyWrite = append(config.Filesystem.DenyWrite, filepath.Dir(place.Attachments))
 	}
 	return config
 }

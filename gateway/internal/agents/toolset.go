@@ -9,6 +9,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/builtin"
@@ -34,7 +35,7 @@ func (f *Factory) toolset(setup *Setup, c *store.Conversation, actor store.Perso
 	}
 	return f.Loader.At(loader.Place{
 		Dir: place.Work, Session: strconv.FormatInt(c.ID, 10), Supervised: !actor.Owner, Public: c.Shared, Subagent: subagent,
-		OthersFolders: f.othersFolders(actor, place), Rights: actor.ID + "\x00" + strings.Join(place.Shared, "\x00"),
+		OthersFolders: f.othersFolders(actor, place), Rights: store.WithPersona(actor.ID, c.Persona) + "\x00" + strings.Join(place.Shared, "\x00"),
 		Resolve: f.policy(setup, c, actor, place).Resolver(place.Work), Tasks: own.Tasks, Deferred: own.Deferred,
 	})
 }
@@ -56,13 +57,18 @@ func (f *Factory) confine(agent *harness.Agent, c *store.Conversation, t *store.
 	} else if t.Kind == work.ShellWork {
 		agent.Tools = []tool.Tool{builtin.Background(f.LogOf(c))}
 	}
-	policy := &agent.Policy
-	policy.DeniedTools = slices.Concat(policy.DeniedTools, attendedTools)
+	limitTools(&agent.Policy, nil, attendedTools)
 	for _, d := range t.Lineage {
-		if policy.DeniedTools = append(policy.DeniedTools, d.Denied...); len(d.Tools) > 0 {
-			policy.Limits = append(policy.Limits, append(slices.Clip(d.Tools), "tool_search"))
-		}
+		// A subagent's empty list is no limit.
+		limitTools(&agent.Policy, append([]string(nil), d.Tools...), d.Denied)
 		agent.MaxSteps = min(agent.MaxSteps, cmp.Or(d.MaxTurns, agent.MaxSteps))
+	}
+}
+
+// limitTools refuses the denied tools and, unless only is nil, all that it does not list.
+func limitTools(policy *permission.Policy, only, denied []string) {
+	if policy.DeniedTools = slices.Concat(policy.DeniedTools, denied); only != nil {
+		policy.Limits = append(policy.Limits, append(slices.Clip(only), "tool_search"))
 	}
 }
 

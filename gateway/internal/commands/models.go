@@ -8,7 +8,9 @@ import (
 // models implements [common.Models]. A choice is stored with the sender.
 type models struct{ agentScope }
 
-func (m models) Endpoint() (settings.Endpoint, error) { return m.agents.Endpoint(m.Sender) }
+func (m models) Endpoint() (settings.Endpoint, error) {
+	return m.agents.Endpoint(m.Sender, m.Conversation.Persona)
+}
 
 func (m models) Measure(entries []harness.Entry) (harness.Size, int, error) {
 	agent, err := m.agents.For(m.Conversation, m.Sender, m.folders)
@@ -19,6 +21,9 @@ func (m models) Measure(entries []harness.Entry) (harness.Size, int, error) {
 }
 
 func (m models) SetModel(name string) error {
+	if err := m.agents.CheckChoice(m.Conversation.Persona, false); err != nil {
+		return m.Refuse(err)
+	}
 	if name != "" {
 		current, err := m.Endpoint()
 		if err != nil {
@@ -31,6 +36,9 @@ func (m models) SetModel(name string) error {
 }
 
 func (m models) SetProfile(name string) error {
+	if err := m.agents.CheckChoice(m.Conversation.Persona, false); err != nil {
+		return m.Refuse(err)
+	}
 	e, err := m.agents.Named(name)
 	if name != "" && err != nil {
 		return m.Refuse(err)
@@ -40,6 +48,9 @@ func (m models) SetProfile(name string) error {
 }
 
 func (m models) SetEffort(level string) error {
+	if err := m.agents.CheckChoice(m.Conversation.Persona, true); err != nil {
+		return m.Refuse(err)
+	}
 	m.Sender.Choice.Effort = level
 	return m.Tx.SavePerson(&m.Sender)
 }

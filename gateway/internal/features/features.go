@@ -14,8 +14,10 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/permits"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/personal"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/personas"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/pythonimport"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/receipt"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/relay"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/secrets"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/talk"
@@ -79,6 +81,8 @@ func New(c Core) Set {
 		receipt.New(c.DB, c.Workspace, c.People.Config, c.Agents, s.Memory, c.Outbox, c.Log),
 		permits.Service{},
 		talk.New(c.People, c.Secrets),
+		personas.New(c.Workspace),
+		relay.New(c.People, c.Outbox, s.Scheduler, c.Secrets),
 		s.Browser,
 		voice.New(c.Agents, c.Secrets),
 		pythonimport.New(s.Memory, c.Out),

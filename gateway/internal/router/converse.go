@@ -68,7 +68,7 @@ func (v *incoming) answerOrWithdraw(c *store.Conversation) error {
 	}
 	if overBudget {
 		// Withdrawing would only ask the owner again.
-		if still, err := v.Turns.OverBudget(v.tx, v.sender); still || err != nil {
+		if still, err := v.Turns.OverBudget(v.tx, v.sender, c.Persona); still || err != nil {
 			return errors.Join(err, v.tx.Accept(c, v.fullItem(store.Presses)), v.replyOnce(v.T("I will answer once the owner adds to the budget.")))
 		}
 	}

@@ -110,12 +110,14 @@ func (tx *Tx) EraseDelivery(id int64, target Target) error {
 // them but their memory. Their spend stays, under no name. The owner keeps their accounts.
 func (tx *Tx) Erase(p Person) error {
 	const theirs = ` IN (SELECT id FROM conversations WHERE actor_id = $1)`
+	// This takes in what each persona keeps for them.
+	const held = ` WHERE substr(holder || ':', 1, length($1) + 1) = $1 || ':'`
 	statements := []string{
 		`DELETE FROM tasks WHERE person_id = $1`, `DELETE FROM teams WHERE root_id` + theirs, `DELETE FROM approvals WHERE conversation_id` + theirs,
 		`DELETE FROM sessions WHERE conversation_id` + theirs, `DELETE FROM transcript WHERE conversation_id` + theirs,
 		`DELETE FROM inbox WHERE conversation_id` + theirs, `DELETE FROM conversations WHERE actor_id = $1`,
-		`DELETE FROM schedules WHERE person_id = $1`, `DELETE FROM profile_versions WHERE person_id = $1`, `DELETE FROM memories WHERE holder = $1`,
-		`DELETE FROM notes WHERE holder = $1`, `DELETE FROM card_queues WHERE person_id = $1`,
+		`DELETE FROM schedules WHERE person_id = $1`, `DELETE FROM profiles` + held, `DELETE FROM memories` + held,
+		`DELETE FROM notes` + held, `DELETE FROM card_queues WHERE person_id = $1`,
 		`UPDATE audit SET detail = '' WHERE person = $1 OR detail IN (SELECT id FROM accounts WHERE person_id = $1)`,
 		`UPDATE people SET name = '(erased)', met = FALSE, language = '', timezone = '', home = NULL, choice = NULL WHERE id = $1`,
 	}

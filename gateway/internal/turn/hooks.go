@@ -31,7 +31,8 @@ type Hooks struct {
 // Answer is the model's last message of a turn in a chat.
 type Answer struct {
 	*harness.Entry
-	Actor store.Person
+	Actor   store.Person
+	Persona string
 	// Before returns the conversation up to it.
 	Before func(context.Context) ([]harness.Entry, error)
 	Spent  func(model.Spend)
@@ -44,7 +45,7 @@ func (s *session) prepareAnswer(ctx context.Context, entries []harness.Entry) (n
 		return nil
 	}
 	for _, answering := range s.hooks.Answering {
-		if notice := answering(ctx, Answer{last, s.actor, s.Entries, s.Spent}); notice != "" {
+		if notice := answering(ctx, Answer{last, s.actor, s.conversation.Persona, s.Entries, s.Spent}); notice != "" {
 			notices = append(notices, notice)
 		}
 	}
@@ -68,6 +69,6 @@ type Budget interface {
 	// Reserve admits a call that may cost up to most, or returns the budget that is used up.
 	Reserve(ctx context.Context, person string, most model.Spend) (release func(), _ *store.Hold, _ error)
 	// Holds reports whether a person's next turn would meet a budget that is used up.
-	Holds(*store.Tx, store.Person) (bool, error)
+	Holds(tx *store.Tx, p store.Person, persona string) (bool, error)
 	Charge(tx *store.Tx, c *store.Conversation, spend model.Spend) error
 }

@@ -136,7 +136,7 @@ func (s *session) complete(ctx context.Context, item store.Item) (err error) {
 		}
 	}
 	waited := s.db.Now().Sub(time.UnixMilli(item.CreatedAt))
-	from := intake.Sender{Dir: s.place.Attachments, Quota: s.agents.QuotaOf(s.actor, s.place), Transcriber: s.agents.AudioOf(s.actor).Transcriber, Spent: s.Spent}
+	from := intake.Sender{Dir: s.place.Attachments, Quota: s.agents.QuotaOf(s.actor, s.place), Transcriber: s.agents.AudioOf(s.actor, s.conversation.Persona).Transcriber, Spent: s.Spent}
 	item, notices, err := s.intake.Complete(ctx, item, from, known, waited > maxFetchWait)
 	if err != nil {
 		return s.waitToFetch(ctx, waited, err)

@@ -71,7 +71,9 @@ func (s *session) charge(tx *store.Tx) error {
 }
 
 // OverBudget reports whether a budget would hold a person's next turn.
-func (r *Runner) OverBudget(tx *store.Tx, p store.Person) (bool, error) { return r.budget.Holds(tx, p) }
+func (r *Runner) OverBudget(tx *store.Tx, p store.Person, persona string) (bool, error) {
+	return r.budget.Holds(tx, p, persona)
+}
 
 // settle is charge for a turn with no commit ahead. It is not fenced: a call that
 // was stopped is paid for all the same.

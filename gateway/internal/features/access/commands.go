@@ -74,7 +74,7 @@ func (s *Service) cutOff(r *commands.Request, account string) error {
 		}
 	}
 	for _, one := range schedules {
-		if one.Scope == "" && one.Target.To.Channel == channel {
+		if one.Group() == "" && one.Target.To.Channel == channel {
 			one.Enabled, one.Target = false, store.Target{To: home}
 			err = errors.Join(err, schedule.Save(r.Tx, &one))
 		}

@@ -139,9 +139,9 @@ func (l *Ledger) Check(tx *store.Tx, person string) (*store.Hold, error) {
 }
 
 // Holds reports whether a person's next turn would meet a budget that is used up.
-func (l *Ledger) Holds(tx *store.Tx, p store.Person) (bool, error) {
+func (l *Ledger) Holds(tx *store.Tx, p store.Person, persona string) (bool, error) {
 	standings, err := l.Standings(tx, p.ID)
-	if endpoint, unusable := l.agents.Endpoint(p); unusable == nil {
+	if endpoint, unusable := l.agents.Endpoint(p, persona); unusable == nil {
 		info := endpoint.Info()
 		standings = l.binding(standings, model.Spend{Profile: info.Profile, Model: info.Name, Free: info.Free, Usage: model.Usage{Input: 1, Output: 1}})
 	}

@@ -27,7 +27,7 @@ const (
 
 // Models returns the model for a person's background work.
 type Models interface {
-	Background(p store.Person) model.Provider
+	Background(p store.Person, persona string) model.Provider
 }
 
 // Budget admits and records the model calls of background work.
@@ -129,7 +129,7 @@ func (w *worker) ask(ctx context.Context, purpose string, req model.Request, kno
 	}
 	ctx, cancel := context.WithTimeout(lang.With(ctx, w.People.Language(w.person)), modelWait)
 	defer cancel()
-	provider := w.Models.Background(w.person)
+	provider := w.Models.Background(w.person, w.conversation.Persona)
 	reply, err := provider.Stream(ctx, req, nil)
 	if err != nil {
 		return notes.Plan{}, err

@@ -19,7 +19,7 @@ import (
 
 // places returns where a person's memory files and user.md are.
 func (m Memory) places() (dir, profile string) {
-	profile = m.Workspace.Profile(m.Person.ID, m.Person.Owner)
+	profile = m.Workspace.OfPersona(m.persona()).Profile(m.Person.ID, m.Person.Owner)
 	return filepath.Join(filepath.Dir(profile), "memory"), profile
 }
 
@@ -60,7 +60,7 @@ func (m Memory) Refresh() error {
 	}
 	m.Tx.AfterCommit(func() { m.seen.Store(m.Holder, whole) })
 	if text := readProfile(profile); text != "" {
-		if err := keepProfile(m.Tx, m.Person.ID, text); err != nil {
+		if err := keepProfile(m.Tx, m.Holder, text); err != nil {
 			return err
 		}
 	}

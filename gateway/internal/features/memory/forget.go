@@ -210,7 +210,7 @@ func (e *Erasure) findSchedules() error {
 	all, err := schedule.Of(tx, e.m.Person)
 	for _, s := range all {
 		switch {
-		case !e.m.private() && s.Scope != e.m.Holder:
+		case !e.m.private() && s.Scope != e.m.Holder || s.Persona() != e.m.persona():
 		case s.Person != "" && e.matches(s.Name+"\n"+s.Text):
 			e.jobs = append(e.jobs, clip.Line(s.Name+": "+s.Text, matchLength))
 			e.steps = append(e.steps, func() error { return schedule.Remove(tx, s) })
@@ -269,11 +269,11 @@ func (e *Erasure) findProfileLines() error {
 		show(filepath.Base(path), readProfile(path))
 		e.fileSteps = append(e.fileSteps, func() error { return e.eraseLines(path) })
 	}
-	versions, err := profilesOf(e.m.Tx, e.m.Person.ID)
+	versions, err := profilesOf(e.m.Tx, e.m.Holder)
 	for _, v := range versions {
 		if show(filepath.Base(profile), v.Text); e.withoutMatches(v.Text) != v.Text {
 			v.Text = e.withoutMatches(v.Text)
-			e.steps = append(e.steps, func() error { return rewriteProfile(e.m.Tx, e.m.Person.ID, v) })
+			e.steps = append(e.steps, func() error { return rewriteProfile(e.m.Tx, e.m.Holder, v) })
 		}
 	}
 	return err

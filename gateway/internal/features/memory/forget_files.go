@@ -65,7 +65,7 @@ func (m Memory) FileSearch(what string) (s FileSearch, err error) {
 	for _, id := range ids {
 		name := strconv.FormatInt(id, 10)
 		if m.private() {
-			s.folders = append(s.folders, savedFolder{dir: filepath.Join(top, "artifacts", name), isOutput: true})
+			s.folders = append(s.folders, savedFolder{dir: filepath.Join(m.Workspace.OfPersona(m.persona()).Dir, "artifacts", name), isOutput: true})
 			continue
 		}
 		c, err := m.Tx.Conversation(id)
@@ -83,8 +83,10 @@ func (m Memory) FileSearch(what string) (s FileSearch, err error) {
 			s.folders = append(s.folders, savedFolder{dir: m.Workspace.Member(holder).Dir, name: "attachments"})
 		}
 		if m.Person.Owner {
-			s.folders = append(s.folders, savedFolder{dir: m.Workspace.MediaDir()}, savedFolder{dir: m.localChatFiles()})
+			s.folders = append(s.folders, savedFolder{dir: m.Workspace.AttachmentsOf(m.persona())}, savedFolder{dir: m.localChatFiles()})
 		}
+	} else {
+		s.folders = append(s.folders, savedFolder{dir: m.Workspace.GroupAttachments(m.Holder)})
 	}
 	return s, cmp.Or(err, idsErr)
 }

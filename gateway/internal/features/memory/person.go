@@ -84,7 +84,7 @@ func (m Memory) eachOwn(visitNotes func(holder string, theirs []Note) error, vis
 	for _, holder := range holders {
 		all, err := NotesOf(m.Tx, holder)
 		if err == nil {
-			err = visitNotes(holder, slices.DeleteFunc(all, func(n Note) bool { return holder != m.Person.ID && n.Author != m.Person.ID }))
+			err = visitNotes(holder, slices.DeleteFunc(all, func(n Note) bool { return !m.isOwn(holder) && n.Author != m.Person.ID }))
 		}
 		if err != nil {
 			return err
@@ -144,7 +144,7 @@ func (m Memory) eraseFrom(holder string, theirs []Note) error {
 	if err != nil {
 		return err
 	}
-	if holder == m.Person.ID {
+	if m.isOwn(holder) {
 		return errors.Join(noteIndex.Drop(), messages.Drop())
 	}
 	documents, err := messages.Documents(func(d Document) bool { return d.Person == m.Person.ID })

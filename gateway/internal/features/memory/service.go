@@ -116,7 +116,18 @@ func (k *Service) Of(tx *store.Tx, p store.Person) Memory {
 // TurnBatch names the changes of one turn.
 func TurnBatch(conversation, turn int64) string { return fmt.Sprintf("turn-%d-%d", conversation, turn) }
 
-func (m Memory) private() bool { return m.Holder == m.Person.ID }
+func (m Memory) private() bool { return m.isOwn(m.Holder) }
+
+// isOwn reports whether a holder is m's person, with any persona.
+func (m Memory) isOwn(holder string) bool {
+	person, _ := store.CutPersona(holder)
+	return person == m.Person.ID
+}
+
+func (m Memory) persona() string {
+	_, persona := store.CutPersona(m.Holder)
+	return persona
+}
 
 func (m Memory) lang() lang.Lang { return m.People.Language(m.Person) }
 

@@ -154,7 +154,7 @@ func (m Memory) edit(n *Note, text string) (string, error) {
 func (m Memory) history(args string) (string, error) {
 	var lines []string
 	if args == "user.md" && m.private() {
-		versions, err := profilesOf(m.Tx, m.Person.ID)
+		versions, err := profilesOf(m.Tx, m.Holder)
 		for _, v := range versions {
 			lines = append(lines, fmt.Sprintf("%d: %s, %d B, %s", v.Version, time.UnixMilli(v.CreatedAt).In(m.now().Location()).Format("2006-01-02 15:04"), len(v.Text), clip.Line(v.Text, 80)))
 		}
@@ -175,7 +175,7 @@ func (m Memory) history(args string) (string, error) {
 func (m Memory) restore(args string) (string, error) {
 	noSuchVersion := m.refuse(lang.Errorf("There is no such version; `history` lists them."))
 	if number, ok := strings.CutPrefix(args, "user.md "); ok && m.private() {
-		versions, err := profilesOf(m.Tx, m.Person.ID)
+		versions, err := profilesOf(m.Tx, m.Holder)
 		i := slices.IndexFunc(versions, func(v Profile) bool { return strconv.FormatInt(v.Version, 10) == number })
 		if i < 0 {
 			return "", cmp.Or(err, noSuchVersion)

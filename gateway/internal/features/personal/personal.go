@@ -34,7 +34,7 @@ func (s *Service) Register(r *feature.Registry) {
 	r.AddTools(func(t agents.Turn, tools *agents.Tools) {
 		user := s.User(t.Person, t.Conversation.Shared)
 		user.Turn = fmt.Sprint(t.Conversation.ID, ".", t.Conversation.TurnSeq)
-		mailTool := mail.New(user, s.attachmentsOf(t.Person))
+		mailTool := mail.New(user, s.attachmentsOf(t.Person, t.Conversation.Persona))
 		tools.Deferred, tools.Equip = append(tools.Deferred, mailTool, calendar.New(user)), append(tools.Equip, mailTool.Equip)
 	})
 }
@@ -45,9 +45,9 @@ func (s *Service) User(p store.Person, inGroup bool) accounts.User {
 }
 
 // attachmentsOf is beside what the person sends in private chats, and is kept, closed and erased with that.
-func (s *Service) attachmentsOf(p store.Person) string {
+func (s *Service) attachmentsOf(p store.Person, persona string) string {
 	if p.Owner {
-		return filepath.Join(s.workspace.MediaDir(), "mail")
+		return filepath.Join(s.workspace.AttachmentsOf(persona), "mail")
 	}
 	return filepath.Join(s.workspace.Member(p.ID).Dir, "attachments", "mail")
 }

@@ -20,21 +20,27 @@ type List struct {
 	Person store.Person
 	Scope  string
 	Lang   lang.Lang
+	// onePersona hides those of the other personas.
+	onePersona bool
 }
 
 // ListOf returns the schedules that a conversation's actor may see and change from there.
 func ListOf(tx *store.Tx, c *store.Conversation, p store.Person, l lang.Lang) List {
-	b := List{Tx: tx, Person: p, Lang: l}
+	b := List{Tx: tx, Person: p, Lang: l, onePersona: true}
 	if c.Shared {
 		b.Scope = store.GroupHolder(c.Target.To)
 	}
+	b.Scope = store.WithPersona(b.Scope, c.Persona)
 	return b
 }
 
 // All returns the schedules, by name.
 func (b List) All() ([]Schedule, error) {
 	all, err := Of(b.Tx, b.Person)
-	return slices.DeleteFunc(all, func(s Schedule) bool { return b.Scope != "" && s.Scope != b.Scope }), err
+	group, persona := store.CutPersona(b.Scope)
+	return slices.DeleteFunc(all, func(s Schedule) bool {
+		return group != "" && s.Group() != group || (b.onePersona || persona != "") && s.Persona() != persona
+	}), err
 }
 
 // Find locks a schedule by its name.

@@ -32,7 +32,7 @@ const keptRuns = 50
 type Schedule struct {
 	work.Job
 	ID int64 `json:"-"`
-	// Person is empty for the heartbeat, and Scope for a private schedule.
+	// Person is empty for the heartbeat, and Scope for a private schedule of the default persona.
 	Person string `json:"-"`
 	Scope  string `json:"-"`
 	// Conversation, Turn and Target are those that asked for it.
@@ -44,6 +44,18 @@ type Schedule struct {
 	Swayed    bool `json:"swayed,omitempty"`
 	// Failures counts the runs that have failed since one did not.
 	Failures int `json:"failures,omitempty"`
+}
+
+// Persona returns the one that it was made with.
+func (s *Schedule) Persona() string {
+	_, persona := store.CutPersona(s.Scope)
+	return persona
+}
+
+// Group returns the holder of the group that it was made in, or "".
+func (s *Schedule) Group() string {
+	group, _ := store.CutPersona(s.Scope)
+	return group
 }
 
 const selectSchedules = `SELECT record, id, person_id, scope FROM schedules WHERE `
@@ -81,7 +93,8 @@ func Lock(tx *store.Tx, id int64) (*Schedule, error) {
 
 // LockHeldBy returns a person's private schedules, or those made in a group.
 func LockHeldBy(tx *store.Tx, holder string) ([]Schedule, error) {
-	return store.All(tx, (*Schedule).fields, selectSchedules+`scope = $1 OR scope = '' AND person_id = $1 ORDER BY id`+tx.ForUpdate(), holder)
+	return store.All(tx, (*Schedule).fields, selectSchedules+`substr(scope || ':', 1, length($2)) = $2 OR scope = '' AND person_id = $1 ORDER BY id`+tx.ForUpdate(),
+		holder, holder+":")
 }
 
 // lockDue returns the schedule that has been due longest, or nil.

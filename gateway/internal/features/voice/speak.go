@@ -22,7 +22,8 @@ const (
 
 type speakTool struct {
 	*Service
-	person store.Person
+	person  store.Person
+	persona string
 }
 
 type speakArgs struct {
@@ -38,7 +39,7 @@ func (t speakTool) prepare(ctx context.Context, env tool.Env, a speakArgs) (tool
 		return tool.Action{}, errors.New(`invalid arguments: "text" has nothing to say; code and tables are not read out`)
 	}
 	return tool.Action{Summary: lang.From(ctx).T("Recording a voice note"), ReadOnly: true, Run: func(ctx context.Context) (string, error) {
-		name, audio, err := t.record(ctx, t.person, text, env.Spent)
+		name, audio, err := t.record(ctx, t.person, t.persona, text, env.Spent)
 		if err == nil {
 			err = send(env, name, audio)
 		}

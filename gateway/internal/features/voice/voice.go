@@ -38,7 +38,7 @@ func New(factory *agents.Factory, secrets *redact.Secrets) *Service {
 // Register adds speak and /voice.
 func (s *Service) Register(r *feature.Registry) {
 	r.AddTools(func(t agents.Turn, tools *agents.Tools) {
-		tools.Deferred = append(tools.Deferred, tool.New(toolName, toolDoc, speakTool{s, t.Person}.prepare))
+		tools.Deferred = append(tools.Deferred, tool.New(toolName, toolDoc, speakTool{s, t.Person, t.Conversation.Persona}.prepare))
 	})
 	r.Commands = append(r.Commands, func(l lang.Lang) []commands.Handler {
 		return []commands.Handler{slash.Handle(s.choose, slash.Command{Name: "voice", Usage: "[on|off|show]", Description: l.T("Have your voice notes answered with voice")})}
@@ -52,8 +52,8 @@ func errNoSpeaker() error {
 }
 
 // record returns a recording of text, and a name for its file.
-func (s *Service) record(ctx context.Context, p store.Person, text string, spent func(model.Spend)) (name string, audio []byte, err error) {
-	speaker := s.agents.AudioOf(p).Speaker
+func (s *Service) record(ctx context.Context, p store.Person, persona, text string, spent func(model.Spend)) (name string, audio []byte, err error) {
+	speaker := s.agents.AudioOf(p, persona).Speaker
 	if speaker == nil {
 		return "", nil, errNoSpeaker()
 	}
@@ -75,7 +75,7 @@ func (s *Service) choose(r *commands.Request) (string, error) {
 	case !valid:
 		return "", r.Misuse()
 	}
-	if on && s.agents.AudioOf(r.Sender).Speaker == nil {
+	if on && s.agents.AudioOf(r.Sender, "").Speaker == nil {
 		return r.Explain(errNoSpeaker()), nil
 	}
 	answer := r.T("I answer your voice notes in text. `/voice` adds my voice.")
@@ -95,7 +95,7 @@ func (s *Service) answerAloud(ctx context.Context, a turn.Answer) (notice string
 	if err != nil || text == "" || !awaitsVoice(before) {
 		return ""
 	}
-	name, audio, err := s.record(ctx, a.Actor, text, a.Spent)
+	name, audio, err := s.record(ctx, a.Actor, a.Persona, text, a.Spent)
 	if err == nil {
 		name, err = s.agents.Spool(name, bytes.NewReader(audio))
 	}

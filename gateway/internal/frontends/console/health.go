@@ -77,7 +77,7 @@ func (v *apiCall) health() (health, error) {
 		Channels: append([]control.Channel{}, status.Channels...), MCP: []server{}, Warnings: []string{},
 		Running: backlog.Running, Waiting: backlog.Parked, Inbox: backlog.Inbox, Outbox: backlog.Outbox,
 	}
-	endpoint, unusable := v.Agents.Endpoint(v.owner)
+	endpoint, unusable := v.Agents.Endpoint(v.owner, "")
 	if h.Model, h.Profile = endpoint.Model, endpoint.Profile; unusable != nil {
 		h.NoModel = v.Secrets.Remove(unusable.Error())
 	}

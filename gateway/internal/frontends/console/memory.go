@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 )
 
 const (
@@ -74,10 +75,13 @@ func (v *apiCall) openMemory() (m memory.Memory, holders []holder, err error) {
 		}
 	}
 	for _, id := range slices.Sorted(slices.Values(shelved)) {
-		if !strings.HasPrefix(id, "group:") {
+		name := id
+		if person, persona := store.CutPersona(id); person == v.owner.ID && persona != "" {
+			name = v.owner.Name + " (" + persona + ")"
+		} else if !strings.HasPrefix(id, "group:") {
 			continue
 		}
-		if holders = append(holders, holder{id, id}); id == wanted {
+		if holders = append(holders, holder{id, name}); id == wanted {
 			m = v.Memory.Of(v.tx, v.owner)
 			m.Holder = id
 		}

@@ -63,7 +63,7 @@ func (a API) status(tx *store.Tx) (s chatapi.Status, err error) {
 	for _, command := range a.Router.Commands.List(l) {
 		s.Commands = append(s.Commands, chatapi.Command{Name: command.Name, Usage: command.Usage, Description: command.Description})
 	}
-	endpoint, unusable := a.Router.Agents.Endpoint(actor)
+	endpoint, unusable := a.Router.Agents.Endpoint(actor, c.Persona)
 	if s.Model, s.Window = endpoint.Model, endpoint.Window; unusable != nil {
 		s.NoModel = l.Explain(unusable)
 	}
@@ -105,12 +105,12 @@ func (a API) choices(tx *store.Tx) (chatapi.Choices, error) {
 	if err != nil {
 		return choices, err
 	}
-	actor := *cmp.Or(owner, &store.Person{Owner: true})
-	endpoint, unusable := a.Router.Agents.Endpoint(actor)
+	actor, c := *cmp.Or(owner, &store.Person{Owner: true}), cmp.Or(c, &store.Conversation{})
+	endpoint, unusable := a.Router.Agents.Endpoint(actor, c.Persona)
 	if setup, err := a.Router.Agents.Setup(); err == nil && unusable == nil {
 		choices.Models = append(choices.Models, common.ModelNames(setup.Settings, endpoint)...)
 	}
-	sessions, err := tx.Sessions(cmp.Or(c, &store.Conversation{}))
+	sessions, err := tx.Sessions(c)
 	for _, s := range sessions {
 		choices.Sessions = append(choices.Sessions, chatapi.Session{Number: s.Number, Title: s.Title, Ended: time.UnixMilli(s.EndedAt).In(a.Router.People.Location(actor))})
 	}

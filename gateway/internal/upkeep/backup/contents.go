@@ -31,7 +31,7 @@ func (opts Options) parts(folders Folders) []part {
 }
 
 // smallFolders are those of the workspace that hold instructions and records, and not people's files.
-const smallFolders = "{{memory,skills,plugins,agents}{,/**},people{,/*,/*/memory},groups,groups/*}"
+const smallFolders = "{{memory,skills,plugins,agents}{,/**},{people,personas}{,/*,/*/memory},groups,groups/*}"
 
 func (opts Options) takesFromWorkspace(name string, isDir bool) bool {
 	// These are of no use to another gateway.

@@ -134,7 +134,7 @@ func endsName(after string) bool {
 }
 
 // filesWithPaths are the files of an unpacked backup whose paths the agent acts on.
-const filesWithPaths = "{workspace/*.{json,md},workspace/groups/*/*.json,workspace/memory/*.md,workspace/people/*/user.md,workspace/people/*/memory/*.md,settings/*.json}"
+const filesWithPaths = "{workspace/*.{json,md},workspace/groups/*/*.json,workspace/memory/*.md,workspace/people/*/user.md,workspace/personas/*/*.{json,md},workspace/{people,personas}/*/memory/*.md,settings/*.json}"
 
 // moveFiles changes the paths in an unpacked backup's configuration, persona and links.
 func (p pathMover) moveFiles(top string) error {

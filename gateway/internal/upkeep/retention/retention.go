@@ -45,11 +45,11 @@ func pruneFiles(w config.Workspace, keep config.Retention, now time.Time) error 
 	defer root.Close()
 	err = SetLogAside(w.LogPath(), now)
 	for pattern, age := range map[string]time.Duration{
-		"attachments/" + attachmentFolders:               keep.Attachments,
-		"groups/attachments/*/" + attachmentFolders:      keep.Attachments,
+		"{,personas/*/}attachments/" + attachmentFolders: keep.Attachments,
+		"groups/attachments/*/{,*/}" + attachmentFolders: keep.Attachments,
 		"people/*/attachments/" + attachmentFolders:      keep.Attachments,
 		"people/*/work/attachments/" + attachmentFolders: keep.Attachments,
-		"artifacts/[0-9]*":                               keep.Artifacts,
+		"{,personas/*/}artifacts/[0-9]*":                 keep.Artifacts,
 		"groups/artifacts/[0-9]*":                        keep.Artifacts,
 		"outbox/[A-Z2-7]*":                               keep.Jobs, // The files of failed deliveries, which go at the same age.
 		"logs/gateway.log.*":                             keep.Logs,

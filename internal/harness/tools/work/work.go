@@ -115,6 +115,8 @@ type Job struct {
 	Dir     string `json:"dir,omitempty"`
 	Enabled bool   `json:"enabled"`
 	Watch   *Watch `json:"watch,omitempty"`
+	// To is the person or group that a message for someone else goes to.
+	To string `json:"to,omitempty"`
 	// Access is what its command names, and Permit what its runs may do unasked.
 	Access Access        `json:"access,omitzero"`
 	Permit permit.Permit `json:"permit,omitzero"`
