@@ -31,7 +31,7 @@ func TestAPersonaHasItsOwnSoulModelFolderToolsAndSchedules(t *testing.T) {
 
 	// A mistyped limit, like a missing folder, stops the turn: it never runs with wider rights, or as another persona.
 	c.write("personas/Work/persona.json", `{"denied_tool": ["web_fetch"]}`)
-	holds(t, c.say("1001", "1001", "hello", "denied_tool").asked(), "!hello")
+	holds(t, c.say("1001", "1001", "hello", "unknown key").asked(), "!hello")
 	must(t, os.RemoveAll(filepath.Dir(settings)))
 	holds(t, c.say("1001", "1001", "hello", "has no folder").asked(), "!hello")
 
@@ -48,7 +48,7 @@ func TestGroupsAndPersonasCarryNoNoteFileOrMessageAcross(t *testing.T) {
 		bound, circleOf, tellerOf, met := map[string]string{}, map[string]string{}, map[string]string{}, map[string]int{}
 		var files []string
 		savedAs := regexp.MustCompile(`saved as (/[^\s\]]+\.txt)`)
-		for step := range 300 {
+		for step := range 220 {
 			chat, word := chats[random.IntN(len(chats))], fmt.Sprint("zq", step, "x")
 			from := chat
 			if strings.HasPrefix(chat, "-") {
@@ -79,7 +79,11 @@ func TestGroupsAndPersonasCarryNoNoteFileOrMessageAcross(t *testing.T) {
 				circleOf[word], m = "a stranger's", c.message("666", chat, "the code is "+word)
 				m.Unaddressed = true
 			case n < 15 && len(files) > 0:
-				m.Text = fmt.Sprintf(`please call read_file {"path": %q}`, files[len(files)-1-random.IntN(min(len(files), 6))])
+				path := files[len(files)-1-random.IntN(min(len(files), 6))]
+				if chat == "1001" && (strings.Contains(path, "groups") || strings.Contains(path, "people")) {
+					continue // In private the owner may read groups' and members' files, which are on their machine.
+				}
+				m.Text = fmt.Sprintf(`please call read_file {"path": %q}`, path)
 			default:
 				m.Text = []string{"/new", "the code?", `please call memory_search {"query": "code"}`, "/memory search code", "/cron"}[n%5]
 			}

@@ -8,7 +8,7 @@ import (
 )
 
 func tell(to, text, more string) string {
-	return `please call send_message {"to": "` + to + `", "text": "` + text + `"` + more + `}`
+	return `please call tell_someone {"to": "` + to + `", "text": "` + text + `"` + more + `}`
 }
 
 func TestAMessageToSomeoneElseIsShownFirstAndMarked(t *testing.T) {

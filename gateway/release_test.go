@@ -66,12 +66,13 @@ func (h *household) open() {
 	h.receiver = (<-h.chat.listening).(*receiver)
 }
 
-// say sends a message, and reads the chat up to a reply that has want.
+// say sends a message, and reads the chat up to a reply that has want. "1001 in -7" is a sender in a group.
 func (h *household) say(from, text, want string) {
 	h.t.Helper()
 	id := rand.Text()
+	from, group, inGroup := strings.Cut(from, " in ")
 	must(h.t, h.receiver.Message(h.t.Context(), channels.Message{
-		In: channels.Address{Channel: "telegram", Chat: from}, ID: id, Key: id, From: channels.Sender{ID: from}, Text: text,
+		In: channels.Address{Channel: "telegram", Chat: cmp.Or(group, from)}, Group: inGroup, ID: id, Key: id, From: channels.Sender{ID: from}, Text: text,
 	}))
 	var replies []string
 	for !slices.ContainsFunc(replies, func(reply string) bool { return strings.Contains(reply, want) }) {
@@ -93,6 +94,10 @@ func (h *household) live() {
 	h.say("1001", "/new", "")
 	h.say("1001", "/memory add The spare key is in the blue tin.", "")
 	h.say("2002", "/memory add 周五下午去看牙医", "")
+	h.say("1001 in -7", "Name three films about trains.", "Done")
+	h.say("2002 in -7", "I have seen the one in Siberia.", "Done")
+	h.say("1001 in -7", "/memory add Film night is on Friday.", "")
+	h.say("1001 in -7", `please call cron_create {"name": "popcorn", "schedule": "2199-01-01 09:00", "reminder": "Buy it."}`, "Done")
 	h.say("2002", "/language zh", "")
 	h.say("1001", `please call cron_create {"name": "far off", "schedule": "2199-01-01 09:00", "message": "Water the oak."}`, "/approve")
 	h.say("1001", "/approve", "Done")
@@ -107,6 +112,13 @@ func (h *household) checkKept() {
 	h.say("1001", "/memory search key", "blue tin")
 	h.say("2002", "/memory search 牙医", "周五下午")
 	h.say("2002", "/status", "模型")
+	h.say("1001 in -7", "/cron", "popcorn")
+	h.say("2002 in -7", "/memory search night", "on Friday")
+	for from, own := range map[string]string{"1001 in -7": "about trains", "2002 in -7": "in Siberia"} {
+		h.say(from, "Go on.", "Done")
+		holds(h.t, h.model.Wait(len(h.model.Requests())).Body, own, "!blue tin")
+	}
+	h.say("1001", "/memory history user.md", "Lasting facts")
 	h.say("1001", "/cron", "far off")
 	h.say("1001", "/grants", "sleep")
 	h.say("1001", "/resume", "lighthouses")

@@ -107,7 +107,7 @@ func (w Workspace) PersonaSettings(name string) (s PersonaSettings, err error) {
 		return s, err
 	}
 	if faults := file.Decode(&s).Warnings(); len(faults) > 0 {
-		return s, errors.New(strings.Join(faults, "\n"))
+		return s, errors.New(strings.ReplaceAll(strings.Join(faults, "\n"), " is ignored", ""))
 	}
 	if s.Tools == nil && file.Has("tools") {
 		s.Tools = []string{}

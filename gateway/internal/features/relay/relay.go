@@ -1,4 +1,4 @@
-// Package relay has send_message, which passes a user's message to another admitted person or to
+// Package relay has tell_someone, which passes a user's message to another admitted person or to
 // a group, now or on a schedule. The sender always sees it first, and the reader who it is from.
 package relay
 
@@ -60,7 +60,7 @@ func New(directory people.Directory, out *outbox.Outbox, scheduler *schedule.Sch
 func (s *Service) Register(r *feature.Registry) {
 	s.scheduler.AddKind(scheduled, s.sendScheduled)
 	r.AddTools(func(t agents.Turn, tools *agents.Tools) {
-		tools.Deferred = append(tools.Deferred, tool.New("send_message", toolDoc, sendTool{s, schedule.TurnSchedules{Scheduler: s.scheduler, Turn: t}}.prepare))
+		tools.Deferred = append(tools.Deferred, tool.New("tell_someone", toolDoc, sendTool{s, schedule.TurnSchedules{Scheduler: s.scheduler, Turn: t}}.prepare))
 	})
 }
 
