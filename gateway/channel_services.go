@@ -2,6 +2,8 @@ package gateway
 
 import (
 	"context"
+	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
@@ -16,7 +18,11 @@ type channelServices struct {
 	channel, bot string
 	// locked holds a value while the bot's lock is held or sought on this replica.
 	locked chan struct{}
+	// leased is set while this replica believes that it has the lock's lease.
+	leased atomic.Bool
 }
+
+func (s *channelServices) lease() string { return s.bot + ":lock" }
 
 func (s *channelServices) Note(ctx context.Context, key string) (string, error) {
 	return s.gateway.db.Read(ctx).ChannelNote(s.bot, key)
@@ -24,6 +30,15 @@ func (s *channelServices) Note(ctx context.Context, key string) (string, error) 
 
 func (s *channelServices) SetNotes(ctx context.Context, notes map[string]string) error {
 	return s.gateway.db.Update(ctx, func(tx *store.Tx) error {
+		// A replica that was frozen for long has lost its leases, and must not write over the next holder's notes.
+		if s.leased.Load() {
+			held, err := store.One(tx, store.Column[bool], `SELECT EXISTS (SELECT 1 FROM leases WHERE name = $1 AND replica_id = $2)`, s.lease(), s.gateway.replica.ID)
+			if err != nil {
+				return err
+			} else if !held && s.leased.Load() {
+				return errors.New("this replica has lost the channel's lock")
+			}
+		}
 		for key, value := range notes {
 			if err := tx.SetChannelNote(s.bot, key, value); err != nil {
 				return err
@@ -43,7 +58,7 @@ func (s *channelServices) Lock(ctx context.Context) (unlock func(), err error) {
 		return func() { <-s.locked }, nil
 	}
 	// Among replicas the lock is a lease, which is freed when its holder dies.
-	lease, replica := s.bot+":lock", s.gateway.replica.ID
+	lease, replica := s.lease(), s.gateway.replica.ID
 	release := func() {
 		defer func() { <-s.locked }()
 		free := func(tx *store.Tx) error { return tx.ReleaseLease(lease, replica) }
@@ -58,7 +73,11 @@ func (s *channelServices) Lock(ctx context.Context) (unlock func(), err error) {
 			return err
 		})
 		if err == nil && held {
-			return func() { go release() }, nil
+			s.leased.Store(true)
+			return func() {
+				s.leased.Store(false)
+				go release()
+			}, nil
 		}
 		if err == nil {
 			err = backoff.Sleep(ctx, backoff.Delay(10*time.Millisecond, 200*time.Millisecond, tries))

@@ -7,10 +7,11 @@ import (
 )
 
 const (
-	typeMessage   = "m.room.message"
-	typeEncrypted = "m.room.encrypted"
-	typeReaction  = "m.reaction"
-	typeMember    = "m.room.member"
+	typeMessage    = "m.room.message"
+	typeEncrypted  = "m.room.encrypted"
+	typeEncryption = "m.room.encryption"
+	typeReaction   = "m.reaction"
+	typeMember     = "m.room.member"
 
 	relThread     = "m.thread"
 	relReplace    = "m.replace"

@@ -136,7 +136,7 @@ func (l *listener) start(ctx context.Context) (device e2ee.Device, err error) {
 	}
 	// Only a gateway can keep the keys of a new identity.
 	if err := device.Sign(ctx, e2ee.Signing{Password: l.config.Password, RecoveryKey: l.config.RecoveryKey, MayCreate: l.attached}); err != nil {
-		l.log.Warn("the bot's Matrix device is not verified, so some apps will not let it read encrypted rooms", "error", err)
+		l.log.Warn("the bot's Matrix device is not verified", "error", err)
 	}
 	if l.since, err = l.services.Note(ctx, positionNote); err == nil && l.since == "" {
 		if err = device.Receive(ctx, now.ToDevice.Events, now.OneTimeKeys.Left); err == nil {

@@ -135,5 +135,9 @@ func (c *Channel) Check(ctx context.Context) (string, error) {
 	if !e2ee.Available {
 		return c.config.UserID + " (unencrypted rooms only: this build lacks the tag goolm)", nil
 	}
-	return c.config.UserID, nil
+	device, err := c.device(ctx)
+	if err == nil {
+		err = device.CheckRecoveryKey(ctx, c.config.RecoveryKey)
+	}
+	return c.config.UserID, err
 }

@@ -55,13 +55,17 @@ func (c *Channel) groupRoom(ctx context.Context, id string) (*room, error) {
 		}
 		id = next
 	}
-	switch err := c.call(ctx, http.MethodGet, v3("rooms", id, "state", "m.room.encryption", ""), nil, nil); {
-	case isPermanent(err) && statusOf(err) == http.StatusNotFound:
+	err := c.call(ctx, http.MethodGet, v3("rooms", id, "state", typeEncryption, ""), nil, nil)
+	if r, _ := errors.AsType[*refusal](err); r != nil && r.Code == "M_NOT_FOUND" {
 		return newRoom(id, nil), nil
-	case err != nil:
+	} else if err != nil {
 		return nil, err
 	}
-	return c.readRoom(ctx, id)
+	r, err := c.readRoom(ctx, id)
+	if err == nil && r.encryption() == nil {
+		err = errors.New("the Matrix server left a room's encryption out of its state")
+	}
+	return r, err
 }
 
 // privateRoom returns a room that only a user and the bot can read: the one with id if it still is
@@ -123,6 +127,8 @@ func (s *roomSearch) try(ctx context.Context, id string) (*room, error) {
 	return nil, nil
 }
 
+// joinedRooms takes no room that a third person has been in, since they may have set it up. It works on
+// a copy of the search, because other people's rooms do not show that the user has left theirs.
 func (s roomSearch) joinedRooms(ctx context.Context) (*room, error) {
 	var answer struct {
 		Rooms []string `json:"joined_rooms"`
@@ -136,7 +142,7 @@ func (s roomSearch) joinedRooms(ctx context.Context) (*room, error) {
 		return nil, err
 	}
 	for _, id := range append([]string{last}, answer.Rooms[:min(len(answer.Rooms), maxSearchedRooms)]...) {
-		if r, err := s.try(ctx, id); r != nil || err != nil {
+		if r, err := s.try(ctx, id); err != nil || r != nil && (id == last || len(r.members) == 2) {
 			return r, err
 		}
 	}
@@ -167,7 +173,7 @@ func (c *Channel) createPrivateRoom(ctx context.Context, user string) (*room, er
 			return nil, err
 		}
 		if len(keys.ByUser[user]) > 0 {
-			request.State = []initialState{{"m.room.encryption", json.RawMessage(`{"algorithm":"m.megolm.v1.aes-sha2"}`)}}
+			request.State = []initialState{{typeEncryption, json.RawMessage(`{"algorithm":"m.megolm.v1.aes-sha2"}`)}}
 		}
 	}
 	var created struct {

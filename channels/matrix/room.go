@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/ohmo-dev/ohmo/channels"
 )
@@ -28,6 +30,18 @@ type state struct {
 	BridgedAs string `json:"com.beeper.room_type"`
 	// Live marks a location that is being shared.
 	Live bool `json:"live"`
+}
+
+// UnmarshalJSON takes only keys as the specification spells them. Go would also match a look-alike
+// of "membership", with which a member could pass for one who has left.
+func (s *state) UnmarshalJSON(data []byte) error {
+	fields := decode[map[string]json.RawMessage](data)
+	maps.DeleteFunc(fields, func(key string, _ json.RawMessage) bool {
+		return strings.ContainsFunc(key, func(r rune) bool { return r > unicode.MaxASCII || unicode.IsUpper(r) })
+	})
+	type plain state
+	*s = state(decode[plain](encode(fields)))
+	return nil
 }
 
 // room is a room's state at some point in its history.
@@ -60,7 +74,7 @@ func (r *room) set(e event, content json.RawMessage) {
 	case e.StateKey == nil:
 	case e.Type == typeMember:
 		r.members[*e.StateKey] = decode[state](content)
-	case len(content) <= len("{}"):
+	case content == nil, len(content) <= len("{}") && e.Type != typeEncryption: // Encryption cannot be switched off.
 		delete(r.others, stateKey{e.Type, *e.StateKey})
 	default:
 		r.others[stateKey{e.Type, *e.StateKey}] = content
@@ -70,7 +84,7 @@ func (r *room) set(e event, content json.RawMessage) {
 func (r *room) get(kind string) state { return decode[state](r.others[stateKey{kind: kind}]) }
 
 // encryption returns the room's settings for that, or nil if it is not encrypted.
-func (r *room) encryption() json.RawMessage { return r.others[stateKey{kind: "m.room.encryption"}] }
+func (r *room) encryption() json.RawMessage { return r.others[stateKey{kind: typeEncryption}] }
 
 func (r *room) replacement() string { return r.get("m.room.tombstone").Replacement }
 

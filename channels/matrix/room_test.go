@@ -39,6 +39,7 @@ func TestARoomIsPrivateOnlyWhileNobodyElseCanReadIt(t *testing.T) {
 		"two":                 {nil, true},
 		"a third has joined":  {[]event{member("@bob:x", "join")}, false},
 		"a third is invited":  {[]event{member("@bob:x", "invite")}, false},
+		"a third hides":       {[]event{stateEvent(typeMember, "@bob:x", `{"membership":"join","memberſhip":"leave"}`)}, false},
 		"a third has left":    {[]event{member("@bob:x", "leave")}, true},
 		"a third knocks":      {[]event{member("@bob:x", "knock"), stateEvent("m.room.join_rules", "", `{"join_rule":"knock"}`)}, true},
 		"the user has left":   {[]event{member("@ann:x", "leave")}, false},
@@ -55,5 +56,11 @@ func TestARoomIsPrivateOnlyWhileNobodyElseCanReadIt(t *testing.T) {
 		if got := c.isPrivate(roomWith(append([]event{member("@ann:x", "join")}, test.state...)...), "@ann:x"); got != test.private {
 			t.Errorf("%s: private = %t", name, got)
 		}
+	}
+}
+
+func TestEncryptionOutlastsTheDeletionOfItsEvent(t *testing.T) {
+	if roomWith(stateEvent(typeEncryption, "", `{}`)).encryption() == nil {
+		t.Error("the room counts as unencrypted")
 	}
 }

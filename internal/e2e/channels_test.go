@@ -98,7 +98,10 @@ func testStreaming(c *chat) {
 	c.say(owner, c.dm, "tell me")
 	draft := c.see(c.dm, "The first half")
 	hold.Release()
-	answer := c.see(c.dm, "and the rest.")
+	// A last preview may have all the words too.
+	answer := c.await(c.dm, "the answer", func(m chattest.Message) bool {
+		return strings.Contains(m.Text, "and the rest.") && !strings.Contains(m.Text, "…")
+	})
 	equal(c.world, "the answer", strings.TrimSpace(answer.Text), "The first half, and the rest.")
 	if c.Name() != "telegram" { // there, a draft is no message
 		equal(c.world, "its message", answer.ID, draft.ID)

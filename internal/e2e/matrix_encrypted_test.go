@@ -74,7 +74,7 @@ func testEncrypted(m matrixChat) {
 
 	// The prompt's key, and the owner's, were stored before the kill.
 	c.app.Send(c.room, "m.reaction", matrixtest.Object{"m.relates_to": matrixtest.Object{"rel_type": "m.annotation", "event_id": prompt.ID, "key": "1\u20E3"}})
-	c.start()
+	g = c.start()
 	c.app.Read(c.room, "The secret is sent.")
 	equal(c.world, "the command ran", c.exists(work("secret.txt")), true)
 	equal(c.world, "the file that was sent", string(c.app.OpenFile(c.app.Read(c.room, "report.txt"))), "secret figures")
@@ -84,6 +84,13 @@ func testEncrypted(m matrixChat) {
 	last = c.ask(replyTo(file, "and this?"))
 	c.contains("the reply after a replayed message", last.Text, "and this?", "my secret list")
 	equal(c.world, "the quoted file was decrypted", hasFile(last, list), true)
+
+	g.stop()
+	c.app.Rotate(c.room)
+	c.contains("a message and its key from while it was down", c.answered(func() {
+		c.post(matrixText("a secret for later"))
+		c.start()
+	}).Text, "a secret for later")
 
 	c.app.Rotate(c.room)
 	c.contains("a message whose key came after it", c.answered(func() {
@@ -97,6 +104,29 @@ func testEncrypted(m matrixChat) {
 	c.ask(matrixText("from my secret phone"))
 	equal(c.world, "answers that the new device can read", len(c.app.Readable(c.room)), 1)
 	c.lacks("what the server has", fmt.Sprint(c.owner.History(c.room)), "secret", "report")
+}
+
+func testEncryptedGroup(m matrixChat) {
+	m.up()
+	c, other := m.encrypted(), matrixtest.NewDevice(m.server.User(member))
+	for _, third := range []string{other.ID, m.server.User(stranger).ID} {
+		c.owner.Do("invite", c.room, third)
+	}
+	other.Do("join", c.room, "")
+	c.ask(matrixText("Ohmo: for all of us"))
+	first := other.Read(c.room, "secret answer")
+
+	// Once they are back they can fetch the second answer, but were never given its key.
+	other.Do("leave", c.room, "")
+	c.ask(matrixText("Ohmo: now that they have left"))
+	c.owner.Do("invite", c.room, other.ID)
+	other.Do("join", c.room, "")
+	second := c.app.Readable(c.room)[0]
+	other.Eventually("the second answer", func() bool {
+		return slices.ContainsFunc(other.History(c.room), func(e matrixtest.Event) bool { return e.ID == second.ID })
+	})
+	equal(c.world, "the latest that they can read", other.Readable(c.room)[0].ID, first.ID)
+	c.lacks("what the server has", fmt.Sprint(c.owner.History(c.room)), "secret")
 }
 
 func testEncryptedRestore(m matrixChat) {

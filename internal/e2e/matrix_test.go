@@ -37,8 +37,8 @@ func onMatrix(t *testing.T, databaseURL string) matrixChat {
 func runMatrixCases(t *testing.T) {
 	for name, test := range map[string]func(matrixChat){
 		"third_person": testThirdPerson, "invitations": testInvitations, "long_gap": testLongGap, "upgrade": testRoomUpgrade,
-		"forgotten_transaction": testForgottenTransaction, "wrong_password": testWrongPassword, "plain_build": testPlainBuild,
-		"encrypted": testEncrypted, "encrypted_restore": testEncryptedRestore,
+		"forgotten_transaction": testForgottenTransaction, "doctor": testMatrixDoctor, "plain_build": testPlainBuild,
+		"encrypted": testEncrypted, "encrypted_group": testEncryptedGroup, "deletion": testDeletion, "encrypted_restore": testEncryptedRestore,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -98,6 +98,16 @@ func testInvitations(c matrixChat) {
 	outsider.AwaitMembership(private, c.bot, "leave")
 }
 
+func testDeletion(c matrixChat) {
+	c.model.Queue(bash("touch regretted"))
+	c.up()
+	id := c.say(owner, c.dm, "do it")
+	prompt := c.awaitPrompt(c.dm, "touch regretted")
+	c.owner.Call(http.MethodPut, "/rooms/"+c.server.Room(owner, c.dm)+"/redact/"+id+"/1", matrixtest.Object{}, nil)
+	c.contains("the toast", c.Click(owner, prompt, "Allow once")(), "already settled")
+	equal(c.world, "the command ran", c.exists(work("regretted")), false)
+}
+
 // A sync holds only a room's latest events.
 func testLongGap(c matrixChat) {
 	g := c.up()
@@ -150,12 +160,18 @@ func testForgottenTransaction(c matrixChat) {
 	c.contains("the error for a large file", fmt.Sprint(err), "too large", "up to 1 MB")
 }
 
-func testWrongPassword(c matrixChat) {
+func testMatrixDoctor(c matrixChat) {
 	out, _ := c.ohmo("doctor")
 	c.contains("doctor", out, "- matrix: ok", c.bot)
 	var own struct{ Devices []struct{} }
 	c.server.Bot.Call(http.MethodGet, "/devices", nil, &own)
 	equal(c.world, "devices after doctor, with the test's own", len(own.Devices), 1)
+
+	for kind, content := range map[string]matrixtest.Object{"default_key": {"key": "k"}, "key.k": {"algorithm": "m.secret_storage.v1.aes-hmac-sha2"}} {
+		c.server.Bot.Call(http.MethodPut, "/user/"+c.bot+"/account_data/m.secret_storage."+kind, content, nil)
+	}
+	out, _ = c.ohmo("doctor")
+	c.contains("doctor, for an account that another app has set up", out, "set recovery_key")
 
 	c.env = append(c.env, "MATRIX_PASSWORD=not-this-one")
 	out, _ = c.ohmo("doctor")

@@ -10,12 +10,16 @@ import (
 
 	"maunium.net/go/mautrix"
 	"maunium.net/go/mautrix/crypto"
+	"maunium.net/go/mautrix/crypto/ssss"
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 )
 
 // enoughOneTimeKeys is how many mautrix keeps on the server.
 const enoughOneTimeKeys = 50
+
+var errNeedsRecoveryKey = errors.New("this account's encryption was set up elsewhere, so some apps will not talk to the bot in encrypted rooms; " +
+	"set recovery_key to the account's recovery key, which an app such as Element shows or resets")
 
 // Publish makes the device's keys if it has none, and tops up those that others need to start a session with it.
 func (d Device) Publish(ctx context.Context) error {
@@ -90,7 +94,7 @@ func (d Device) Sign(ctx context.Context, with Signing) error {
 		case keys != nil && keys.MasterKey.PublicKey() == published.MasterKey:
 			m.CrossSigningKeys = keys
 		case with.RecoveryKey == "":
-			return errors.New("another app has set up this account's encryption; set recovery_key to the key that it gave")
+			return errNeedsRecoveryKey
 		default:
 			if err := m.VerifyWithRecoveryKey(ctx, with.RecoveryKey); err != nil {
 				return fmt.Errorf("recovery_key does not work: %w", err)
@@ -98,6 +102,25 @@ func (d Device) Sign(ctx context.Context, with Signing) error {
 			return nil
 		}
 		return m.SignOwnDevice(ctx, m.OwnIdentity())
+	})
+}
+
+// CheckRecoveryKey fails if another app keeps the account's identity on the server, and key does not open that.
+func (d Device) CheckRecoveryKey(ctx context.Context, key string) error {
+	return d.run(ctx, nil, func(ctx context.Context, m machine) error {
+		name, storage, err := m.SSSS.GetDefaultKeyData(ctx)
+		switch {
+		case errors.Is(err, ssss.ErrNoDefaultKeyID):
+			return nil
+		case err != nil:
+			return err
+		case key == "":
+			return errNeedsRecoveryKey
+		}
+		if _, err := storage.VerifyRecoveryKey(name, key); err != nil && !errors.Is(err, ssss.ErrUnverifiableKey) {
+			return fmt.Errorf("recovery_key does not work: %w", err)
+		}
+		return nil
 	})
 }
 

@@ -19,6 +19,9 @@ func (Device) Publish(context.Context) error { return nil }
 // Sign does nothing.
 func (Device) Sign(context.Context, Signing) error { return nil }
 
+// CheckRecoveryKey does nothing.
+func (Device) CheckRecoveryKey(context.Context, string) error { return nil }
+
 // Receive does nothing.
 func (Device) Receive(context.Context, []json.RawMessage, int) error { return nil }
 
