@@ -79,7 +79,7 @@ func (l *listener) showToast(ctx context.Context, at place, click event, toast s
 	notice := textOf(channels.Part{Plain: toast}, true)
 	notice.Key, notice.Relation = "toast:"+click.ID, at.relation("")
 	err := l.paced(ctx, false, func() error {
-		_, err := l.post(ctx, at.room, typeMessage, notice)
+		_, err := l.post(ctx, at.room, notice)
 		return err
 	})
 	if err != nil {

@@ -47,10 +47,10 @@ func (c *Channel) deliver(ctx context.Context, m channels.Outgoing, compose func
 			return err
 		}
 		message.Key, message.Relation = m.Key, at.relation(m.ReplyTo)
-		sent, err := c.post(ctx, at.room, typeMessage, message)
+		sent, err := c.post(ctx, at.room, message)
 		if statusOf(err) == http.StatusBadRequest && message.Relation != (relation{}) { // The thread may be gone.
 			message.Relation = relation{}
-			sent, err = c.post(ctx, at.room, typeMessage, message)
+			sent, err = c.post(ctx, at.room, message)
 		}
 		if err == nil {
 			id = messageID(at.id, sent)
@@ -88,9 +88,9 @@ func (p place) relation(replyTo string) (r relation) {
 	return r
 }
 
-// post sends an event, encrypted if the room is. The server drops a repeat of one with a key.
-func (c *Channel) post(ctx context.Context, r *room, kind string, message content) (id string, err error) {
-	body := json.RawMessage(encode(message))
+// post sends a message, encrypted if the room is. The server drops a repeat of one with a key.
+func (c *Channel) post(ctx context.Context, r *room, message content) (id string, err error) {
+	kind, body := typeMessage, json.RawMessage(encode(message))
 	if settings := r.encryption(); settings != nil {
 		device, err := c.device(ctx)
 		if err == nil {
@@ -134,7 +134,7 @@ func (c *Channel) Edit(ctx context.Context, id string, m channels.Outgoing) erro
 			}
 		}
 		next := textOf(m.Part, m.Silent && m.Preview)
-		_, err = c.post(ctx, at.room, typeMessage, content{
+		_, err = c.post(ctx, at.room, content{
 			Kind: next.Kind, Body: "* " + clip.Line(next.Body, 500), Mentions: &mentions{},
 			New: &next, Relation: relation{Type: relReplace, Event: original},
 		})

@@ -107,7 +107,7 @@ func (l *listener) explainPlainBuild(ctx context.Context, room string) {
 	}
 	text := lang.Lang(l.services.Language()).T("I cannot read this room, because it is encrypted and I was built without encryption. " +
 		"Run a release of ohmo or build it with -tags goolm, or invite me to a room that is not encrypted.")
-	if _, err := l.post(ctx, newRoom(room, nil), typeMessage, textOf(channels.Part{Plain: text}, false)); err != nil {
+	if _, err := l.post(ctx, newRoom(room, nil), textOf(channels.Part{Plain: text}, false)); err != nil {
 		l.told.Take(room) // The next message brings another try.
 	}
 }

@@ -175,8 +175,9 @@ func (d *Device) Seal(room string, content Object) Object {
 
 // SealFile uploads a file, and returns what a message holds of it.
 func (d *Device) SealFile(data []byte) (file Object) {
-	key := attachment.NewEncryptedFile()
-	address := d.Upload(key.Encrypt(data))
+	key, sealed := attachment.NewEncryptedFile(), slices.Clone(data)
+	key.EncryptInPlace(sealed)
+	address := d.Upload(sealed)
 	d.must(json.Unmarshal(d.encode(key), &file))
 	file["url"] = address
 	return file
