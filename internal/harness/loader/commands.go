@@ -65,7 +65,7 @@ func (l *Loader) extend(o *Toolset, p Place, cache *extensionCache, environ []st
 // invoke expands a skill into a turn's first entries. Its shell lines become calls of the user's
 // own, so that they pass the gate.
 func invoke(s skills.Skill, p Place, args string) ([]harness.Entry, error) {
-	text, shell, err := s.Expand(skills.Use{Args: args, Dir: p.Dir, Session: p.Session, Resolve: p.Resolve})
+	text, shell, err := s.Expand(skills.Use{Args: args, Typed: true, Dir: p.Dir, Session: p.Session, Resolve: p.Resolve})
 	if err != nil {
 		return nil, err
 	}

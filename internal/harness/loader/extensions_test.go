@@ -191,7 +191,7 @@ func TestFilesLoadAsEditorsSaveThemAndBadOnesAreSkipped(t *testing.T) {
 
 func TestArgumentsAreFilledInOnceAndStayText(t *testing.T) {
 	h := newFixture(t, map[string]string{
-		".claude/commands/git/fix-up.md": "Fix $1 for $ARGUMENTS[1] at $9 in ${CLAUDE_SESSION_ID}.\nLog: !`git log $ARGUMENTS | awk '{print $1}'`\n```!\necho \"$2\"\n```\nDone!`not run`",
+		".claude/commands/git/fix-up.md": "---\nargument-hint: a b\n---\nFix $1 for $ARGUMENTS[1] at $9 in ${CLAUDE_SESSION_ID}.\nLog: !`git log $ARGUMENTS | awk '{print $1}'`\n```!\necho \"$2\"\n```\nDone!`not run`",
 		".ohmo/skills/zero/SKILL.md":     "---\nname: nought\n---\nFirst $0 in ${CLAUDE_SKILL_DIR}", ".ohmo/skills/bare.md": "No places.",
 	})
 	o := h.in("repo")

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/ohmo-dev/ohmo/internal/files/frontmatter"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/shellfill"
@@ -15,15 +16,19 @@ import (
 // Use is one use of a skill.
 type Use struct {
 	Args, Dir, Session string
+	// Typed means that the user gave the arguments, and not the model.
+	Typed bool
 	// Resolve must let the skill's file through.
 	Resolve func(path string) (string, error)
 }
 
 var (
 	inlineShell = regexp.MustCompile("(?m)^[ \t]*```!\n((?s:.*?))\n[ \t]*```|(^|[\\s(])!`([^`\n]+)`")
-	placeholder = regexp.MustCompile(`\$ARGUMENTS\[\d\]|\$\{\w+\}|\$(ARGUMENTS|\d)\b`)
+	placeholder = regexp.MustCompile(`\\*\$(ARGUMENTS\[\d\]|\{\w+\}|ARGUMENTS\b|\d\w?)`)
 	indexed     = regexp.MustCompile(`\$ARGUMENTS\[(\d)\]`)
-	argument    = regexp.MustCompile(`"([^"]*)"|“([^”]*)”|'([^']*)'|(\S+)`)
+	// insideDoubleQuotes matches a text whose last line has an open quote.
+	insideDoubleQuotes = regexp.MustCompile(`(\A|\n)[^"\n]*("[^"\n]*"[^"\n]*)*"[^"\n]*\z`)
+	argument           = regexp.MustCompile(`"([^"]*)"|“([^”]*)”|'([^']*)'|(\S+)`)
 )
 
 // Body returns a skill's instructions as they are written now.
@@ -52,67 +57,143 @@ func (s Skill) Expand(u Use) (text string, shell []string, err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	f := newFiller(s, u, body)
+	code := findCode(body)
+	lines := findShellLines(body, code)
+	f := newFiller(s, u, body, code, lines)
 	var out strings.Builder
 	at := 0
-	for _, match := range inlineShell.FindAllStringSubmatchIndex(body, -1) {
-		proseEnd, from, to := match[0], match[2], match[3]
-		if from < 0 {
-			proseEnd, from, to = match[5], match[6], match[7]
-		}
-		line, err := shellfill.Fill(indexed.ReplaceAllString(body[from:to], "$${ARGUMENTS_$1}"), f.word)
+	for _, l := range lines {
+		line, err := shellfill.Fill(l.command, f.word)
 		if err != nil {
 			return "", nil, fmt.Errorf("%s: a shell line is not valid: %w", s.Name, err)
 		}
-		fmt.Fprintf(&out, "%s[the output of `%s`]", f.prose(body[at:proseEnd]), line)
-		shell, at = append(shell, line), match[1]
+		fmt.Fprintf(&out, "%s[the output of `%s`]", f.prose(at, l.from), line)
+		shell, at = append(shell, line), l.to
 	}
-	out.WriteString(f.prose(body[at:]))
-	if u.Args != "" && !f.usedArguments {
-		out.WriteString("\n\nArguments: " + u.Args)
+	out.WriteString(f.prose(at, len(body)))
+	return out.String() + f.rest(u.Args), shell, nil
+}
+
+// shellLine is a command that stands between two offsets of a body.
+type shellLine struct {
+	from, to int
+	command  string
+}
+
+// findShellLines leaves out those that are only quoted, in other code.
+func findShellLines(body string, code regions) (lines []shellLine) {
+	for _, match := range inlineShell.FindAllStringSubmatchIndex(body, -1) {
+		start, from, to := match[0], match[2], match[3]
+		if from < 0 {
+			start, from, to = match[5], match[6], match[7]
+		}
+		if setting := code.at(start); setting == prose || setting == output {
+			lines = append(lines, shellLine{start, match[1], indexed.ReplaceAllString(body[from:to], "$${ARGUMENTS_$1}")})
+		}
 	}
-	return out.String(), shell, nil
+	return lines
 }
 
 type filler struct {
-	values        map[string]string
-	words         []string
-	usedArguments bool
+	body string
+	code regions
+	numbering
+	values map[string]string
+	words  []string
+	// used has the names of the values that have been put in.
+	used map[string]bool
 }
 
-func newFiller(s Skill, u Use, body string) *filler {
-	f := &filler{values: map[string]string{"ARGUMENTS": u.Args, "CLAUDE_SESSION_ID": u.Session, "CLAUDE_PROJECT_DIR": u.Dir}}
+// variables returns the values that do not depend on the arguments.
+func (s Skill) variables(u Use) map[string]string {
+	values := map[string]string{"CLAUDE_SESSION_ID": u.Session, "CLAUDE_PROJECT_DIR": u.Dir}
 	if s.Path != "" {
-		f.values["CLAUDE_SKILL_DIR"] = filepath.Dir(s.Path)
+		values["CLAUDE_SKILL_DIR"] = filepath.Dir(s.Path)
 	}
 	if s.Plugin != "" {
-		f.values["CLAUDE_PLUGIN_ROOT"] = s.Plugin
+		values["CLAUDE_PLUGIN_ROOT"] = s.Plugin
 	}
-	// Claude Code once counted from $1, and now counts from $0.
-	first := 1
-	if strings.Contains(body, "$0") {
-		first = 0
+	return values
+}
+
+func newFiller(s Skill, u Use, body string, code regions, lines []shellLine) *filler {
+	var inShell []string
+	withoutShell := []byte(body)
+	for _, l := range lines {
+		copy(withoutShell[l.from:], strings.Repeat(" ", l.to-l.from))
+		_, _ = shellfill.Fill(l.command, func(name string, _ bool) (string, bool) { // Expand reports a line that is not valid.
+			if len(name) == 1 && unicode.IsDigit(rune(name[0])) {
+				inShell = append(inShell, name)
+			}
+			return "", false
+		})
 	}
+	f := &filler{body: body, code: code, numbering: s.findNumbered(string(withoutShell), code, u.Typed, inShell), values: s.variables(u), used: map[string]bool{}}
+	f.values["ARGUMENTS"] = u.Args
 	for i, match := range argument.FindAllStringSubmatch(u.Args, -1) {
 		word := strings.Join(match[1:], "")
-		f.words, f.values[strconv.Itoa(first+i)], f.values["ARGUMENTS_"+strconv.Itoa(i)] = append(f.words, word), word, word
+		f.words, f.values[strconv.Itoa(f.first+i)], f.values["ARGUMENTS_"+strconv.Itoa(i)] = append(f.words, word), word, word
 	}
 	return f
 }
 
 func (f *filler) value(name string) (string, bool) {
 	value, ok := f.values[name]
-	f.usedArguments = f.usedArguments || ok && !strings.HasPrefix(name, "CLAUDE_")
+	f.used[name] = ok
 	return value, ok
 }
 
-func (f *filler) prose(text string) string {
-	return placeholder.ReplaceAllStringFunc(text, func(written string) string {
-		if value, ok := f.value(strings.ReplaceAll(strings.Trim(written, "${}]"), "[", "_")); ok {
-			return value
-		}
+// prose fills in the part of the body between two offsets.
+func (f *filler) prose(from, to int) string {
+	var out strings.Builder
+	at := from
+	for _, match := range placeholder.FindAllStringIndex(f.body[from:to], -1) {
+		start, end := from+match[0], from+match[1]
+		out.WriteString(f.body[at:start] + f.fill(start, f.body[start:end]))
+		at = end
+	}
+	return out.String() + f.body[at:to]
+}
+
+// fill returns what takes the place of a placeholder, with any backslashes before it, at an offset.
+func (f *filler) fill(offset int, written string) string {
+	bare := strings.TrimLeft(written, `\`)
+	slashes, name := written[:len(written)-len(bare)], strings.ReplaceAll(strings.Trim(bare, "${}]"), "[", "_")
+	switch setting := f.code.at(offset); {
+	case setting == example:
 		return written
-	})
+	case slashes == `\` && bare[1] != '{':
+		// Within a script's double quotes, the backslash is the script's own.
+		if setting != prose && insideDoubleQuotes.MatchString(f.body[max(0, offset-200):offset]) {
+			return written
+		}
+		return bare
+	case unicode.IsDigit(rune(name[0])) && !f.sure[offset+len(slashes)]:
+		return written
+	}
+	if value, ok := f.value(name); ok {
+		return slashes + value
+	}
+	return written
+}
+
+// rest gives the model the arguments that the text has not taken, and says what the numbers left in it may mean.
+func (f *filler) rest(args string) string {
+	var meanings []string
+	for _, digit := range f.unsure {
+		if value, ok := f.values[digit]; ok {
+			meanings = append(meanings, fmt.Sprintf("$%s is %q", digit, value))
+		}
+	}
+	if len(meanings) > 0 {
+		return "\n\nArguments: " + args + "\n[Where the text means an argument, and not a price or a script's own variable: " + strings.Join(meanings, ", ") + ".]"
+	}
+	for i := range f.words {
+		if !f.used["ARGUMENTS"] && !f.used[strconv.Itoa(f.first+i)] && !f.used["ARGUMENTS_"+strconv.Itoa(i)] {
+			return "\n\nArguments: " + args
+		}
+	}
+	return ""
 }
 
 // word keeps the arguments apart where they stand outside quotes.
