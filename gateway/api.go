@@ -11,6 +11,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/console"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/localchat"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/openai"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/web"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/chatapi"
@@ -25,6 +26,11 @@ func (g *gateway) api() map[string]http.Handler {
 
 // SecretLinks implements [web.Gateway].
 func (g *gateway) SecretLinks() http.Handler { return g.features.Vault.Routes(g.db, g.update) }
+
+// Completions implements [web.Gateway].
+func (g *gateway) Completions(guard *web.Guard) http.Handler {
+	return openai.API{Router: g.router, Clients: g.features.Clients, Guard: guard, Accept: g.accept}.Routes()
+}
 
 func (g *gateway) localAPI() localchat.API {
 	return localchat.API{Channel: g.local, Router: g.router, Receiver: &receiver{gateway: g, name: g.local.Name()}}

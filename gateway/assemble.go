@@ -54,6 +54,7 @@ func (g *gateway) assemble() {
 		Address: func() string { return g.address },
 	})
 	g.features.Register(g.registry)
+	g.channels[people.API] = g.features.Clients
 	chatCommands := commands.New(commands.Core{
 		DB: g.db, Workspace: g.workspace, People: directory, Agents: g.agents, Turns: g.turns, Approvals: approvals, Outbox: g.outbox,
 		Tasks: g.features.Tasks, Ledger: budget, Log: g.log, Restart: g.restart,

@@ -28,6 +28,8 @@ type Commands struct {
 	// Connect returns the way to the running gateway's API. If none runs, it starts
 	// one in this process for this terminal alone, which stop ends.
 	Connect func(context.Context) (api http.RoundTripper, stop func() error, err error)
+	// API returns the way to the API of whichever gateway runs in the workspace, at each request.
+	API func() (http.RoundTripper, error)
 	// DryRun reports what the owner's conversation would be given. It opens no database.
 	DryRun func(ctx context.Context, out io.Writer, prompt, format string) error
 	// Slash describes the commands of chat, for the manual.
@@ -82,7 +84,7 @@ func New(folders func() (workspaceDir, workingDir string, err error)) Commands {
 		All: []*cobra.Command{
 			gateway, command("doctor", "Check the set-up, and name each problem and its fix", (*invocation).doctor),
 			peopleCommand(run), usageCommand(run), cronCommand(run), autopilotCommand(run), importCommand(run), memoryCommand(run),
-			webCommand(run), backupCommand(run), restoreCommand(run), databaseCommand(run), auditCommand(run),
+			webCommand(run), tokenCommand(run), backupCommand(run), restoreCommand(run), databaseCommand(run), auditCommand(run),
 		},
 		Slash: chatCommands,
 		Running: func(ctx context.Context) bool {
@@ -92,6 +94,10 @@ func New(folders func() (workspaceDir, workingDir string, err error)) Commands {
 			}
 			status, _ := control.Find(ctx, config.Workspace{Dir: dir})
 			return status.Running
+		},
+		API: func() (http.RoundTripper, error) {
+			dir, _, err := folders()
+			return control.Client(config.Workspace{Dir: dir}), err
 		},
 		Connect: func(ctx context.Context) (http.RoundTripper, func() error, error) {
 			dir, workingDir, err := folders()

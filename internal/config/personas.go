@@ -119,13 +119,16 @@ func (w Workspace) PersonaSettings(name string) (s PersonaSettings, err error) {
 }
 
 // ClosedToPersona lists what a persona's tools may not touch: its own limits, and all that the other personas keep.
-// work is the folder that it works in, which stays open even if it is the default persona's too.
-func (w Workspace) ClosedToPersona(name, work string) []string {
+// The default persona's work/ stays open if one of the folders that it has been given is there.
+func (w Workspace) ClosedToPersona(name string, given ...string) []string {
 	if name == "" {
 		return w.paths(personasDir)
 	}
 	closed := append(w.PrivatePaths(), w.OfPersona(name).path(personaFile))
-	if inside, err := filepath.Rel(w.path(workDir), work); err != nil || !filepath.IsLocal(inside) {
+	if !slices.ContainsFunc(given, func(dir string) bool {
+		inside, err := filepath.Rel(paths.Real(w.path(workDir)), paths.Real(dir))
+		return err == nil && filepath.IsLocal(inside)
+	}) {
 		closed = append(closed, w.path(workDir))
 	}
 	for _, other := range w.PersonaNames() {

@@ -15,6 +15,7 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/plugin"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/profiles"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/secretcmd"
+	"github.com/ohmo-dev/ohmo/cmd/internal/ohmo/mcpserve"
 	"github.com/ohmo-dev/ohmo/gateway/cli"
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/files/envfile"
@@ -59,7 +60,9 @@ func Root() *cobra.Command {
 		a.initCommand(), a.configCommand(), auth.New(a.pin()), profiles.New(a.pin()),
 		a.personaCommand("soul", "how the agent behaves"), a.personaCommand("user", "what the agent knows about you"),
 	)
-	root.AddCommand(mcpcmd.New(a.workspaceDir))
+	mcp := mcpcmd.New(a.workspaceDir)
+	mcp.AddCommand(mcpserve.New(a.gateway.API))
+	root.AddCommand(mcp)
 	root.AddCommand(plugin.New(a.folders))
 	secretsDir := func() (string, error) {
 		w, _, err := a.locate()

@@ -162,7 +162,7 @@ func (f *Factory) policy(setup *Setup, c *store.Conversation, actor store.Person
 		policy.Own = persona.Profile(actor.ID, actor.Owner)
 	}
 	if actor.Owner {
-		policy.Closed = append(policy.Closed, f.workspace.ClosedToPersona(c.Persona, place.Home)...)
+		policy.Closed = append(policy.Closed, f.workspace.ClosedToPersona(c.Persona, append(slices.Clip(place.Shared), place.Home)...)...)
 		// Typing /group is the consent, and the model cannot call that tool.
 		policy.AllowedTools = append(slices.Clip(policy.AllowedTools), GroupTool)
 		if c.Shared {

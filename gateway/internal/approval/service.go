@@ -77,8 +77,9 @@ func (d *Service) open(tx *store.Tx, c *store.Conversation, a store.Approval) er
 			return ErrNoOwner
 		}
 	}
-	if a.InPrivate() {
-		if err := d.Outbox.Tell(tx, c, c.Target, askedElsewhere(d.People.Language(requester), a, requester)); err != nil {
+	if forClient := c.Target.To.Channel == people.API; a.InPrivate() || forClient && !c.Background {
+		note := store.OutboxMessage{Target: c.Target, Conversation: c.ID, Text: askedElsewhere(d.People.Language(requester), a, requester), Silent: forClient}
+		if _, err := d.Outbox.Post(tx, note); err != nil {
 			return err
 		}
 	}
@@ -104,6 +105,8 @@ func (d *Service) open(tx *store.Tx, c *store.Conversation, a store.Approval) er
 // askedElsewhere tells the chat that waits where its request has gone. It names no private path.
 func askedElsewhere(l lang.Lang, a store.Approval, requester store.Person) string {
 	switch {
+	case !a.InPrivate():
+		return l.T("This needs your consent, so I have asked in your chat: %s", md.Code(a.Request.Summary))
 	case len(a.Request.Private) == 0:
 		return l.T("I have asked the owner to allow this: %s", md.Code(a.Request.Summary))
 	case a.ForOwner:
@@ -114,7 +117,7 @@ func askedElsewhere(l lang.Lang, a store.Approval, requester store.Person) strin
 
 func (d *Service) send(tx *store.Tx, p prompt) (sent store.Prompt, err error) {
 	asker := p.target
-	if p.InPrivate() {
+	if p.InPrivate() || asker.To.Channel == people.API {
 		p.target = store.Target{}
 		if p.target.To, err = d.People.Reach(tx, p.decider); err != nil {
 			return sent, err

@@ -26,6 +26,8 @@ type Registry struct {
 	Started []func(*store.Tx) error
 	// Stopped runs at shutdown, after the last job.
 	Stopped []func()
+	// Claims may take a message that is no command for themselves, so that the agent does not get it.
+	Claims []func(*commands.Request) (claimed bool, err error)
 	// Addressed runs before a message or a command acts on its locked conversation.
 	Addressed []func(*store.Tx, *store.Conversation, channels.Message) error
 	// Heard follows each message of an admitted person in a group, for the bot or not, and each edit of one.

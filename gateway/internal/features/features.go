@@ -10,6 +10,8 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/access"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/browsing"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/clients"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/inquiries"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/permits"
@@ -62,6 +64,8 @@ type Set struct {
 	Memory    *memory.Service
 	Vault     *secrets.Service
 	Personal  *personal.Service
+	Clients   *clients.Service
+	Inquiries *inquiries.Service
 	all       []registrant
 }
 
@@ -76,8 +80,9 @@ func New(c Core) Set {
 	s.Autopilot = autopilot.New(c.People, s.Tasks, s.Scheduler, c.Outbox, c.Agents)
 	s.Memory = memory.New(c.DB, c.Workspace, c.People, c.Secrets, c.Outbox, c.Agents, c.Ledger, c.Embedder, c.Log)
 	s.Browser = browsing.New(c.Workspace, c.People.Config, c.Agents, s.Vault.Vault, c.Address)
+	s.Clients, s.Inquiries = clients.New(c.DB, c.Workspace, c.People, c.Outbox), inquiries.New(c.People, c.Outbox)
 	s.all = []registrant{
-		s.Ledger, s.Tasks, s.Scheduler, s.Autopilot, s.Memory, s.Vault, s.Personal,
+		s.Ledger, s.Tasks, s.Scheduler, s.Autopilot, s.Memory, s.Vault, s.Personal, s.Clients, s.Inquiries,
 		receipt.New(c.DB, c.Workspace, c.People.Config, c.Agents, s.Memory, c.Outbox, c.Log),
 		permits.Service{},
 		talk.New(c.People, c.Secrets),

@@ -29,6 +29,8 @@ type Live struct {
 	outbox *Outbox
 	job    store.TurnJob
 	stop   func()
+	// writes is set for an [Inline] channel, whose conversations never change their address.
+	writes func(soFar string)
 
 	// chat is held while the preview is changed in the chat or in the store.
 	chat     sync.Mutex
@@ -59,7 +61,10 @@ func (o *Outbox) Live(ctx context.Context, job store.TurnJob, c *store.Conversat
 	ctx, cancel := context.WithCancel(ctx)
 	l := &Live{outbox: o, job: job, target: c.Target, preview: c.Preview}
 	var shower sync.WaitGroup
-	if !c.Background {
+	if inline, ok := o.Channels[c.Target.To.Channel].(Inline); ok && !c.Background {
+		to := c.Target.To
+		l.writes = func(soFar string) { inline.Writing(to, soFar) }
+	} else if !c.Background {
 		shower.Go(func() { l.run(ctx) })
 	}
 	l.stop = func() {
@@ -73,7 +78,12 @@ func (o *Outbox) Live(ctx context.Context, job store.TurnJob, c *store.Conversat
 func (l *Live) Close() { l.stop() }
 
 // Draft asks to show the reply so far.
-func (l *Live) Draft(soFar string) { l.ask(soFar, true) }
+func (l *Live) Draft(soFar string) {
+	if l.writes != nil {
+		l.writes(soFar)
+	}
+	l.ask(soFar, true)
+}
 
 // Progress asks to show a line of Markdown about a tool.
 func (l *Live) Progress(line string) { l.ask(line, false) }

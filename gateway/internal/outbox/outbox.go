@@ -58,10 +58,23 @@ func (o *Outbox) Close(ctx context.Context) {
 	o.cancelDirect()
 }
 
-// Post stores a message and returns its id. Its first try follows the commit at
+// Inline is a channel whose messages need no sending, since its readers find them in the database.
+type Inline interface {
+	// Take stores a message with the change that led to it, or else gives it another target.
+	Take(*store.Tx, *store.OutboxMessage) (taken bool, err error)
+	// Writing is told of the reply so far, whose secrets have not been removed. It must not block.
+	Writing(to channels.Address, soFar string)
+}
+
+// Post stores a message and returns its id, or 0 if an [Inline] channel took it. Its first try follows the commit at
 // once, which saves the cost of a job.
 func (o *Outbox) Post(tx *store.Tx, l store.OutboxMessage) (int64, error) {
 	l.Text = o.Secrets.Remove(l.Text)
+	if inline, ok := o.Channels[l.To.Channel].(Inline); ok {
+		if taken, err := inline.Take(tx, &l); taken || err != nil {
+			return 0, err
+		}
+	}
 	id, claim, err := tx.AddOutboxMessage(l, o.Replica)
 	if claim != nil {
 		tx.AfterCommit(func() {

@@ -23,6 +23,9 @@ var Local = channels.Address{Channel: "web", Chat: "owner"}
 // Directory knows people by the configuration and the store.
 type Directory struct{ Config *config.Config }
 
+// API is the channel of people's other programs, whose senders are persons' ids. No chat app's name has a dot.
+const API = "http.api"
+
 // AccountOf returns a sender's account, as the configuration writes it.
 func AccountOf(channel string, from channels.Sender) string { return channel + ":" + from.ID }
 

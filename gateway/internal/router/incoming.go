@@ -107,6 +107,11 @@ func (v *incoming) admit() (result string, err error) {
 		v.muted = refusal != ""
 		result, err = "command", v.Commands.Run(request, command, args)
 	default:
+		for _, claim := range v.Features.Claims {
+			if claimed, err := claim(request); claimed || err != nil {
+				return "command", err
+			}
+		}
 		if decided, err := v.Approvals.Yes(v.tx, v.sender, m); decided || err != nil {
 			return "command", err
 		}

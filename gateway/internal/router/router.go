@@ -62,6 +62,22 @@ func (r *Router) Edited(ctx context.Context, m channels.Message) error {
 	return r.take(ctx, m, (*incoming).edit)
 }
 
+// FromClient is Message for one from a person's own program, which has shown its token. It is never a
+// command or a decision, so that such a program cannot give the consent that it has led the agent to ask for.
+func (r *Router) FromClient(ctx context.Context, sender store.Person, m channels.Message) error {
+	return r.take(ctx, m, func(v *incoming) (string, error) {
+		if isNew, err := v.tx.FirstSight(v.key()); !isNew {
+			return "repeated", err
+		}
+		v.sender, v.Lang = sender, v.People.Language(sender)
+		v.tx.ActFor(sender.ID)
+		if refusal := v.excess(""); refusal != "" {
+			return "limited", v.refuse(refusal)
+		}
+		return "accepted", v.InConversation(v.Converse)
+	})
+}
+
 // take runs act, which returns a word for what became of the message, in a transaction.
 func (r *Router) take(ctx context.Context, m channels.Message, act func(*incoming) (string, error)) error {
 	var result string

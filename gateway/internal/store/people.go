@@ -153,6 +153,7 @@ func (tx *Tx) RevokeAll(person string) error {
 		`DELETE FROM shares WHERE holder = $1`,
 		`DELETE FROM link_codes WHERE person_id = $1`,
 		`DELETE FROM secret_links WHERE person_id = $1`,
+		`DELETE FROM client_tokens WHERE person_id = $1`,
 		`UPDATE people SET is_approver = FALSE WHERE id = $1`,
 	}, person)
 }

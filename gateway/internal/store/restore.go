@@ -15,8 +15,8 @@ func (db *DB) RestoreTo(ctx context.Context, target *DB, taken time.Time, progre
 		if err := tx.Exec(`DELETE FROM channel_notes WHERE bot <> 'import' AND name NOT LIKE $1`, channels.Kept+"%"); err != nil {
 			return err
 		}
-		// Sessions that have been ended since must not come back.
-		if err := tx.Exec(`DELETE FROM console_keys`); err != nil {
+		// Sessions and tokens that have been ended since must not come back.
+		if err := tx.ExecAll([]string{`DELETE FROM console_keys`, `DELETE FROM client_tokens`, `DELETE FROM client_requests`}); err != nil {
 			return err
 		}
 		when := taken.UTC().Format(time.RFC3339)

@@ -28,6 +28,9 @@ func Lines(s string) string {
 	return strings.Join(lines, "\n")
 }
 
+// Quote shows s as a quotation that nothing in s can end.
+func Quote(s string) string { return "> " + strings.ReplaceAll(Lines(s), "\n", "\n> ") }
+
 // Code shows s as inline code.
 func Code(s string) string {
 	s = strings.ReplaceAll(Visible(s), "\n", `\n`)

@@ -159,7 +159,7 @@ func (s *Service) send(tx *store.Tx, c *store.Conversation, sender store.Person,
 	}
 	from := recipient{name: sender.Name, person: sender}.label(l, false)
 	_, err = s.outbox.Post(tx, store.OutboxMessage{
-		Target: store.Target{To: to.chat}, Text: l.T("✉️ From %s:", md.Text(from)) + "\n\n> " + strings.ReplaceAll(md.Lines(text), "\n", "\n> "),
+		Target: store.Target{To: to.chat}, Text: l.T("✉️ From %s:", md.Text(from)) + "\n\n" + md.Quote(text),
 		Asker:     &store.Target{To: c.Target.To},
 		IfRefused: s.people.Language(sender).T("⚠️ Your message to %s could not be delivered. They may have to write to me first.", md.Text(to.name)),
 	})

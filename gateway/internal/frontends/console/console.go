@@ -82,6 +82,11 @@ func (a *API) Routes() map[string]http.Handler {
 			r.Get("/", look(a, (*apiCall).people))
 			r.Post("/{action}", actOn(a, (*apiCall).managePeople))
 		},
+		"notices": func(r chi.Router) { r.Post("/", actOn(a, (*apiCall).tell)) },
+		"questions": func(r chi.Router) {
+			r.Post("/", actOn(a, (*apiCall).ask))
+			r.Get("/{id}", look(a, (*apiCall).question))
+		},
 		"grants": func(r chi.Router) { r.Delete("/{id}", act(a, (*apiCall).revoke)) },
 		"permits": func(r chi.Router) {
 			r.Get("/", look(a, (*apiCall).permits))

@@ -31,8 +31,12 @@ type Guard struct {
 	attempts attempts
 }
 
-// checkOrigin refuses what another site's page asks of a browser.
-func (g *Guard) checkOrigin(next http.Handler) http.Handler {
+// CheckOrigin refuses what another site's page asks of a browser, through fail.
+func (g *Guard) CheckOrigin(fail func(w http.ResponseWriter, code int, reason string)) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler { return g.checkOrigin(next, fail) }
+}
+
+func (g *Guard) checkOrigin(next http.Handler, fail func(http.ResponseWriter, int, string)) http.Handler {
 	var sameOrigin http.CrossOriginProtection
 	_ = sameOrigin.AddTrustedOrigin(g.PublicURL) // It fails only if there is none.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -44,9 +48,9 @@ func (g *Guard) checkOrigin(next http.Handler) http.Handler {
 		h.Set("Cross-Origin-Resource-Policy", "same-origin")
 		switch {
 		case !g.knowsHost(r.Host):
-			Fail(w, http.StatusMisdirectedRequest, "the console is not served under this host name; set http.public_url, or OHMO_HTTP_PUBLIC_URL, to the address that you open")
+			fail(w, http.StatusMisdirectedRequest, "the console is not served under this host name; set http.public_url, or OHMO_HTTP_PUBLIC_URL, to the address that you open")
 		case sameOrigin.Check(r) != nil:
-			Fail(w, http.StatusForbidden, "a page of another site may not use this API")
+			fail(w, http.StatusForbidden, "a page of another site may not use this API")
 		default:
 			next.ServeHTTP(w, r)
 		}
@@ -64,7 +68,8 @@ func (g *Guard) knowsHost(host string) bool {
 	return err == nil && name != "" && name == public.Hostname()
 }
 
-func bearer(r *http.Request) string {
+// Bearer returns a request's token, or "".
+func Bearer(r *http.Request) string {
 	if token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); ok {
 		return token
 	}
@@ -73,7 +78,7 @@ func bearer(r *http.Request) string {
 
 func (g *Guard) requireToken(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch valid, err := g.holds(r.Context(), bearer(r)); {
+		switch valid, err := g.Holds(r.Context(), Bearer(r)); {
 		case err != nil:
 			Unavailable(w)
 		case !valid:
@@ -88,7 +93,7 @@ func (g *Guard) requireToken(next http.Handler) http.Handler {
 // requireMetricsToken asks no database, since the metrics must report when that is away.
 func (g *Guard) requireMetricsToken(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if token := bearer(r); sameToken(token, g.MetricsToken) || sameToken(token, g.Token) {
+		if token := Bearer(r); sameToken(token, g.MetricsToken) || sameToken(token, g.Token) {
 			next.ServeHTTP(w, r)
 			return
 		}
@@ -101,7 +106,8 @@ func sameToken(given, wanted string) bool {
 	return given != "" && subtle.ConstantTimeCompare([]byte(given), []byte(wanted)) == 1
 }
 
-func (g *Guard) holds(ctx context.Context, token string) (bool, error) {
+// Holds reports whether a token is one of the console's.
+func (g *Guard) Holds(ctx context.Context, token string) (bool, error) {
 	if token == "" {
 		return false, nil
 	}

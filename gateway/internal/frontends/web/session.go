@@ -71,7 +71,7 @@ func (g *Guard) signIn(w http.ResponseWriter, r *http.Request) {
 
 func (g *Guard) signOut(w http.ResponseWriter, r *http.Request) {
 	Answer(w, struct{}{}, g.DB.Update(r.Context(), func(tx *store.Tx) error {
-		_, err := spendKey(tx, browserSession, bearer(r))
+		_, err := spendKey(tx, browserSession, Bearer(r))
 		return err
 	}))
 }

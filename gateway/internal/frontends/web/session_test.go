@@ -59,7 +59,7 @@ func TestFailedSignInsAreRefusedForAMinuteAndLinksExpire(t *testing.T) {
 
 	token := newKey(browserSession, sessionLifetime)
 	for _, want := range []bool{true, false} {
-		if holds, err := guard.holds(t.Context(), token); holds != want || err != nil {
+		if holds, err := guard.Holds(t.Context(), token); holds != want || err != nil {
 			t.Errorf("the session holds: %v, %v; want %v", holds, err, want)
 		}
 		elapsed.Add(int64(sessionLifetime))

@@ -28,6 +28,8 @@ type Gateway interface {
 	ServeTrigger(w http.ResponseWriter, r *http.Request, name string)
 	// SecretLinks serves those who hold a link to enter a secret.
 	SecretLinks() http.Handler
+	// Completions serves OpenAI's API, and checks its own callers.
+	Completions(*Guard) http.Handler
 }
 
 // ready lets one failing channel pass while another works, since taking the
@@ -54,7 +56,7 @@ func Handler(g Gateway, guard *Guard, metrics prometheus.Gatherer, api, webhooks
 		respond(w, code, health)
 	})
 	mux.With(guard.requireMetricsToken).Method(http.MethodGet, "/metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
-	console := mux.With(guard.checkOrigin)
+	console := mux.With(guard.CheckOrigin(Fail))
 	console.Get("/", servePage)
 	console.Get("/assets/*", serveAsset)
 	console.Post(sessionPath, guard.signIn)
@@ -68,6 +70,7 @@ func Handler(g Gateway, guard *Guard, metrics prometheus.Gatherer, api, webhooks
 	for path, handler := range api {
 		owners.Mount(path, handler)
 	}
+	mux.Mount("/v1", g.Completions(guard))
 	mux.Post("/hooks/{name}", func(w http.ResponseWriter, r *http.Request) { g.ServeTrigger(w, r, chi.URLParam(r, "name")) })
 	for name, handler := range webhooks {
 		mux.Handle("/channels/"+name, handler)
