@@ -5,7 +5,8 @@ const globals = require("globals");
 const older = "{api,app,dom,format,markdown,parts,pages/{approvals,autopilot,chat,composer,conversations,deliveries,health,memory,people,persona,schedules,spend,tasks}}";
 
 module.exports = [
-  { ignores: [`gateway/internal/frontends/web/assets/${older}.js`, "**/testdata/"] },
+  { ignores: [`gateway/internal/frontends/web/assets/${older}.js`] },
   js.configs.recommended,
   { files: ["**/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
 ];

@@ -17,7 +17,7 @@ CREATE TABLE client_requests (
     digest      TEXT NOT NULL,
     -- Until when a client counts as waiting for the answer, or 0 once that has been given or forwarded.
     waits_until INTEGER NOT NULL,
-    -- The question and its answer, by which the thread's next request is known. Only its latest has one.
+    -- The question and its answer, by which the thread's next request is known; then 'followed'.
     exchange    TEXT NOT NULL,
     created_at  INTEGER NOT NULL
 );

@@ -73,7 +73,7 @@ func (*Service) Send(context.Context, channels.Outgoing) (string, error) {
 
 // Take implements [outbox.Inline].
 func (s *Service) Take(tx *store.Tx, m *store.OutboxMessage) (bool, error) {
-	r, err := store.First(tx, (*Request).fields, selectRequests+`thread = $1 AND waits_until > 0`+tx.ForUpdate(), m.To.Thread)
+	r, err := store.First(tx, (*Request).fields, selectRequests+`thread = $1 AND `+unanswered+tx.ForUpdate(), m.To.Thread)
 	if err != nil {
 		return false, err
 	}

@@ -35,6 +35,9 @@ func (r *Request) fields() []any { return []any{&r.ID, &r.Person, &r.Thread, &r.
 
 const selectRequests = `SELECT id, person_id, thread, waits_until FROM client_requests WHERE `
 
+// unanswered selects the requests that still take replies.
+const unanswered = `waits_until > 0 AND exchange = ''`
+
 // Address is that of its conversation. Each thread is a chat of its own.
 func (r Request) Address() channels.Address {
 	return channels.Address{Channel: people.API, Chat: r.Person, Thread: r.Thread}
@@ -52,14 +55,14 @@ type Arrival struct {
 
 // Open returns the open request that a repeats, or else a new one. known means that its conversation has what came before it.
 func Open(tx *store.Tx, a Arrival) (r Request, known bool, _ error) {
-	same, err := store.First(tx, (*Request).fields, selectRequests+`digest = $1 AND (waits_until > 0 OR $2) LIMIT 1`+tx.ForUpdate(), a.Digest, a.Once)
+	same, err := store.First(tx, (*Request).fields, selectRequests+`digest = $1 AND (`+unanswered+` OR $2) LIMIT 1`+tx.ForUpdate(), a.Digest, a.Once)
 	if err != nil {
 		return r, false, err
 	} else if same != nil {
 		return *same, false, Wait(tx, *same, Lease)
 	}
 	// A thread goes on only once from an exchange. An edit of the latest message, or a second try at it, starts another.
-	thread, err := store.First(tx, store.Column[string], `UPDATE client_requests SET exchange = '' WHERE exchange = $1 AND id =
+	thread, err := store.First(tx, store.Column[string], `UPDATE client_requests SET exchange = 'followed' WHERE exchange = $1 AND id =
 		(SELECT id FROM client_requests WHERE exchange = $1 AND $1 <> '' ORDER BY created_at DESC LIMIT 1) RETURNING thread`, a.Follows)
 	if err != nil {
 		return r, false, err
@@ -73,7 +76,7 @@ func Open(tx *store.Tx, a Arrival) (r Request, known bool, _ error) {
 
 // Wait records that a client waits for so much longer.
 func Wait(tx *store.Tx, r Request, longer time.Duration) error {
-	open, err := tx.Changed(`UPDATE client_requests SET waits_until = $2 WHERE id = $1 AND waits_until > 0`, r.ID, tx.Now().Add(longer).UnixMilli())
+	open, err := tx.Changed(`UPDATE client_requests SET waits_until = $2 WHERE id = $1 AND `+unanswered, r.ID, tx.Now().Add(longer).UnixMilli())
 	if !open && err == nil {
 		return ErrClosed
 	}
@@ -113,9 +116,14 @@ func (s *Service) Close(tx *store.Tx, r Request) ([]Reply, error) {
 	return replies, cmp.Or(err, findErr, tx.Exec(`DELETE FROM client_replies WHERE request_id = $1`, r.ID))
 }
 
-// Remember records the exchange that a request has become, so that the next can follow it.
-func Remember(tx *store.Tx, r Request, exchange string) error {
-	return tx.Exec(`UPDATE client_requests SET exchange = $2 WHERE id = $1`, r.ID, exchange)
+// Answer locks a request whose client is about to be answered, and records the exchange that its replies make, so that
+// the next request can follow it. It takes no more replies, but they are forwarded unless [Service.Close] follows.
+func Answer(tx *store.Tx, r Request, exchangeOf func([]Reply) string) error {
+	if err := Wait(tx, r, Lease); err != nil {
+		return err
+	}
+	replies, err := Replies(tx, r)
+	return errors.Join(err, tx.Exec(`UPDATE client_requests SET exchange = $2 WHERE id = $1`, r.ID, exchangeOf(replies)))
 }
 
 // ConversationOf returns a request's conversation without locking it, or nil if it has none.

@@ -217,26 +217,30 @@ func (c *call) await(ctx context.Context) error {
 	}
 }
 
+// finish closes the request only once its answer is written, so that a crash may repeat that in the chat but never loses it.
 func (c *call) finish(ctx context.Context, conversation *store.Conversation) error {
 	var replies []clients.Reply
-	err := c.update(ctx, func(tx *store.Tx) (err error) {
-		replies, err = c.Clients.Close(tx, c.request)
-		return err
+	err := c.update(ctx, func(tx *store.Tx) error {
+		return clients.Answer(tx, c.request, func(all []clients.Reply) string {
+			replies = all
+			return exchange(c.person.ID, c.question.text, c.answer(replies))
+		})
 	})
 	if err != nil {
 		return err
 	}
-	answer := c.answer(replies)
-	// Without the record, the client's next request starts a new conversation from the messages that it sends.
-	_ = c.update(ctx, func(tx *store.Tx) error {
-		return clients.Remember(tx, c.request, exchange(c.person.ID, c.question.text, answer))
-	})
 	var used usage
 	entries, _ := c.Router.DB.Read(ctx).Entries(cmp.Or(conversation, &store.Conversation{}).ID, c.from) // The answer matters more than its count.
 	for _, e := range entries {
 		used.Prompt, used.Completion = used.Prompt+e.Usage.Input, used.Completion+e.Usage.Output
 	}
 	used.Total = used.Prompt + used.Completion
-	c.end(answer, used)
+	if ctx.Err() == nil && c.end(replies, used) == nil {
+		// If this fails, the chat gets the answer too.
+		_ = c.Router.DB.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+			_, err := c.Clients.Close(tx, c.request)
+			return err
+		})
+	}
 	return nil
 }

@@ -65,7 +65,7 @@ type choice struct {
 
 type said struct {
 	Role    string `json:"role,omitempty"`
-	Content string `json:"content"`
+	Content string `json:"content,omitempty"`
 }
 
 type usage struct {
@@ -81,7 +81,7 @@ type response struct {
 	// streams and withUsage are as the client asked.
 	streams, withUsage bool
 	// sent is all the text that has been streamed. The first whole of the replies are in it, and open of the next.
-	sent  strings.Builder
+	sent  []byte
 	whole int
 	open  string
 }
@@ -121,7 +121,9 @@ func (r *response) stream(replies []clients.Reply, draft string) {
 		r.open = ""
 	}
 	// A draft can be read just after its reply is stored.
-	if len(replies) == 0 || !strings.HasPrefix(replies[len(replies)-1].Text, strings.TrimSpace(draft)) {
+	if !slices.ContainsFunc(replies, func(reply clients.Reply) bool {
+		return strings.HasPrefix(strings.TrimSpace(reply.Text), strings.TrimSpace(draft))
+	}) {
 		r.extend(draft)
 	}
 }
@@ -133,18 +135,21 @@ func (r *response) extend(text string) {
 	if !r.streams || strings.HasPrefix(r.open, text) {
 		return
 	}
-	if (!goesOn || r.open == "") && r.sent.Len() > 0 {
+	if (!goesOn || r.open == "") && len(r.sent) > 0 {
 		more = "\n\n" + more
 	}
-	r.open = text
-	r.sent.WriteString(more)
-	r.chunk([]choice{{Delta: &said{Content: more}}}, nil)
+	if r.open, r.sent = text, append(r.sent, more...); r.w != nil {
+		r.chunk([]choice{{Delta: &said{Content: more}}}, nil)
+	}
 }
 
 // answer returns the completion's whole text. Without a stream, it leaves out what was said on the way, unless that is all.
 func (r *response) answer(replies []clients.Reply) string {
-	if r.stream(replies, ""); r.streams {
-		return r.sent.String()
+	if r.streams {
+		// A copy that writes nowhere catches up, since this runs within a transaction.
+		ahead := response{streams: true, sent: slices.Clone(r.sent), whole: r.whole, open: r.open}
+		ahead.stream(replies, "")
+		return string(ahead.sent)
 	}
 	isFinal := slices.ContainsFunc(replies, func(reply clients.Reply) bool { return !reply.Interim })
 	var texts []string
@@ -156,18 +161,21 @@ func (r *response) answer(replies []clients.Reply) string {
 	return strings.Join(texts, "\n\n")
 }
 
-func (r *response) end(answer string, used usage) {
+// end fails if the client has gone.
+func (r *response) end(replies []clients.Reply, used usage) error {
 	stop := new("stop")
 	if !r.streams {
 		c := r.head
-		c.Object, c.Usage, c.Choices = "chat.completion", &used, []choice{{Message: &said{"assistant", answer}, FinishReason: stop}}
+		c.Object, c.Usage, c.Choices = "chat.completion", &used, []choice{{Message: &said{"assistant", r.answer(replies)}, FinishReason: stop}}
 		respond(r.w, http.StatusOK, c)
-		return
+		return http.NewResponseController(r.w).Flush()
 	}
+	r.stream(replies, "")
 	if r.chunk([]choice{{Delta: &said{}, FinishReason: stop}}, nil); r.withUsage {
 		r.chunk([]choice{}, &used)
 	}
 	r.event("data: [DONE]")
+	return http.NewResponseController(r.w).Flush()
 }
 
 // fail ends a response that has begun.
