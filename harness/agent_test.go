@@ -59,7 +59,7 @@ func TestWhateverTheCrashesAChangeRunsOnlyWithConsentAndAtMostOnce(t *testing.T)
 func TestEveryCallIsAnswered(t *testing.T) {
 	for want, c := range map[string]model.Call{
 		`no tool named "teleport"`: {Name: "teleport", Args: `{}`},
-		"text":                     {Name: "look", Args: `{"text": 7}`},
+		"text":                     {Name: "look", Args: `{"text": [7]}`},
 		"JSON":                     {Name: "look", Args: `{"text": "cut`},
 		"the tool crashed: boom":   call("look", "panic"),
 		"plan":                     call("change", "x"),

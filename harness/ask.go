@@ -53,7 +53,8 @@ func (r *run) tries() int {
 	return 2
 }
 
-// askWithRetries retries temporary failures with a growing delay. An empty reply counts as one.
+// askWithRetries retries temporary failures with a growing delay. An empty reply counts as one,
+// unless the provider has said why it is empty.
 func (r *run) askWithRetries(ctx context.Context, purpose string, req model.Request, onText func(soFar string)) (model.Response, error) {
 	for try := 1; ; try++ {
 		var soFar strings.Builder
@@ -63,7 +64,11 @@ func (r *run) askWithRetries(ctx context.Context, purpose string, req model.Requ
 				onText(soFar.String())
 			}
 		})
-		if err == nil && strings.TrimSpace(reply.Text) == "" && len(reply.Calls) == 0 {
+		if err == nil && isEmpty(reply) && reply.Cut && !reply.Declined {
+			return reply, &model.Error{Kind: model.Unavailable, Err: errEmptyReply, Advice: lang.From(ctx).T(
+				"The model reached the limit on its reply before it had said anything; lower its effort with /effort, or raise `max_tokens` in settings.json.")}
+		}
+		if err == nil && isEmpty(reply) && !reply.Declined {
 			err = &model.Error{Kind: model.Unavailable, Err: errEmptyReply, Advice: lang.From(ctx).T("The model sent an empty reply several times; send a message to try again.")}
 		}
 		if err == nil || ctx.Err() != nil {
@@ -136,4 +141,8 @@ func kindOf(err error) model.Failure {
 		return failure.Kind
 	}
 	return ""
+}
+
+func isEmpty(reply model.Response) bool {
+	return strings.TrimSpace(reply.Text) == "" && len(reply.Calls) == 0
 }

@@ -33,6 +33,20 @@ func (r *run) handleRefusal(ctx context.Context, refusal error) error {
 	return r.append(ctx, remedy...)
 }
 
+// handleDeclined ends a turn that the model or its filter will not go on with. Asking again would be
+// paid for and declined again, as would every later request that held the same, so that is set aside.
+func (r *run) handleDeclined(ctx context.Context) error {
+	var newest []int
+	for i := len(r.history) - len(r.history.unanswered()); i < len(r.history); i++ {
+		if kind := r.history[i].Kind; kind == UserEntry || kind == ResultEntry {
+			newest = append(newest, i)
+		}
+	}
+	l := lang.From(ctx)
+	declined := &model.Error{Advice: l.T("The model declined to answer, so I have set aside what it was last sent. Try other words, or another model.")}
+	return r.append(ctx, append(r.blanking(newest...), notice(ModelFailed, r.explain(l, declined)))...)
+}
+
 func (r *run) findRemedy(ctx context.Context) ([]Entry, error) {
 	l, v := lang.From(ctx), r.history.view()
 	var wholesale []Entry

@@ -1,11 +1,15 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/harness/toolargs"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -21,9 +25,10 @@ func (r *run) callModel(ctx context.Context) error {
 	if err := r.admit(ctx); err != nil {
 		return err
 	}
-	if err := r.fit(ctx, limitsOf(r.model().Info())); errors.Is(err, errNoRoom) {
+	info := r.model().Info()
+	if err := r.fit(ctx, limitsOf(info)); errors.Is(err, errNoRoom) {
 		return r.handleNoRoom(ctx, &model.Error{Kind: model.TooLong, Advice: lang.From(ctx).T(
-			"This does not fit in the model's window; send /new, or set `context_window_tokens` if the model takes more.")})
+			"This does not fit in the model's window of %d tokens; send /new, give a local model's server a larger context, or set `context_window_tokens` if the model takes more.", info.Window)})
 	} else if err != nil {
 		return err
 	}
@@ -31,9 +36,14 @@ func (r *run) callModel(ctx context.Context) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
+	case err == nil && reply.Declined && (isEmpty(reply) || len(reply.Calls) > 0):
+		return r.handleDeclined(ctx)
 	case err == nil:
 		r.refusals, r.overflows = 0, 0
+		reply.Calls = r.convertArguments(ctx, reply.Calls)
 		return r.append(ctx, r.hookStop(ctx, r.entriesFor(lang.From(ctx), reply))...)
+	case kindOf(err) == model.TooLong && r.model().Info().Window < cmp.Or(info.Window, math.MaxInt) && r.model().Info().Window > 0:
+		return nil // The provider has learnt the real window, which the next try fits.
 	case kindOf(err) == model.TooLong:
 		return r.handleOverflow(ctx, err)
 	case kindOf(err) == model.Refused:
@@ -48,6 +58,7 @@ func (r *run) entriesFor(l lang.Lang, reply model.Response) (entries []Entry) {
 		entries = append(entries, Entry{Kind: NoteEntry, Text: r.redact(l.T("%s Until it is back, I am using %s.",
 			r.outages[0].Advice, md.Code(info.Profile+": "+info.Name)))})
 	}
+	entries = append(entries, r.unreadNotes(l, info, reply)...)
 	entry := Entry{
 		Kind: AssistantEntry, Text: clip.Valid(strings.TrimSpace(reply.Text)), Profile: info.Profile,
 		Calls: r.history.withUniqueIDs(reply.Calls), Opaque: reply.Opaque, Usage: reply.Usage,
@@ -66,6 +77,40 @@ func (r *run) entriesFor(l lang.Lang, reply model.Response) (entries []Entry) {
 		}
 	}
 	return entries
+}
+
+// convertArguments fits calls to their tools' schemas before they are stored, so that rules, hooks
+// and prompts all see what will run.
+func (r *run) convertArguments(ctx context.Context, calls []model.Call) []model.Call {
+	calls = slices.Clone(calls)
+	for i, call := range calls {
+		t := toolNamed(r.coreTools(), call.Name)
+		if t == nil && r.MoreTools != nil {
+			t = toolNamed(r.MoreTools(ctx), call.Name)
+		}
+		if t != nil {
+			calls[i].Args = toolargs.Convert(t.Declaration().Schema, call.Args)
+		}
+	}
+	return calls
+}
+
+// unreadNotes tells the user of what the model was sent and did not get.
+func (r *run) unreadNotes(l lang.Lang, info model.Info, reply model.Response) (notes []Entry) {
+	truncated := l.T("The model's server read only a part of what I sent, so the model may have forgotten the start. " +
+		"Give the server a larger context, or set `context_window_tokens` to the one that it has.")
+	if reply.Truncated && !slices.ContainsFunc(r.history, func(e Entry) bool { return e.Kind == NoteEntry && e.Text == truncated }) {
+		notes = append(notes, Entry{Kind: NoteEntry, Text: truncated})
+	}
+	sent, described := false, false
+	for _, e := range r.history.turn() {
+		sent = sent || e.Kind == UserEntry && hasImages(e)
+		described = described || slices.ContainsFunc(e.Calls, func(c model.Call) bool { return c.Name == "image_to_text" })
+	}
+	if info.Blind && sent && !described && len(reply.Calls) == 0 {
+		notes = append(notes, Entry{Kind: NoteEntry, Text: l.T("%s takes no pictures here, so it has not seen yours.", md.Code(info.Name))})
+	}
+	return notes
 }
 
 // handleOverflow shortens the history by a quarter, after the provider has refused a request that

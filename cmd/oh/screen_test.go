@@ -92,14 +92,14 @@ func TestSetupChecksTheKeyAndSavesAWorkingProfile(t *testing.T) {
 		{"Which model service?", "\x1b[F\x1b[A"}, // The last but one is another service.
 		{"Its address", model.BaseURL},
 		{"Which API does it speak?", ""},
-		{"Which model?", "kiln-1"},
 		{"API key", "sk-wrong"},
+		{"The model's name", "kiln-1"},
 		{"What now?", ""},
 		{"Which model service?", ""},
 		{"Its address", ""},
 		{"Which API does it speak?", ""},
-		{"Which model?", ""},
 		{"API key", model.Key},
+		{"Which model?", ""},
 	} {
 		s.Answer(step[0], step[1]+tuitest.Enter)
 	}
@@ -107,7 +107,7 @@ func TestSetupChecksTheKeyAndSavesAWorkingProfile(t *testing.T) {
 	if shown := s.Written(); !strings.Contains(shown, "rejected the key") || strings.Contains(shown, model.Key) {
 		t.Errorf("it showed %q", shown)
 	}
-	if left := s.Text(); !strings.Contains(left, "Which model? kiln-1") || strings.Contains(left, "┃") {
+	if left := s.Text(); !strings.Contains(left, "The model's name kiln-1") || strings.Contains(left, "┃") {
 		t.Errorf("each question should leave one line with its answer:\n%s", left)
 	}
 	model.Queue(modeltest.Say("It works."))

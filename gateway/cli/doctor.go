@@ -141,13 +141,17 @@ func (e *examination) reportFile(name string, warnings []string) {
 	}
 }
 
+// leastWindow has room for the prompt, the tools and a short conversation.
+const leastWindow = 8000
+
 func (e *examination) checkModel(ctx context.Context) {
 	if e.settings == nil {
 		return
 	}
 	endpoint, err := e.settings.Endpoint(e.config.ProviderProfile)
+	var info model.Info
 	if err == nil {
-		err = modelclient.Check(ctx, endpoint)
+		info, err = modelclient.Examine(ctx, endpoint)
 	}
 	failure, explained := errors.AsType[*model.Error](err)
 	switch {
@@ -155,6 +159,9 @@ func (e *examination) checkModel(ctx context.Context) {
 		e.problem("model", "%s", failure.Advice)
 	case err != nil:
 		e.problem("model", "%v", err)
+	case info.Window < leastWindow:
+		e.problem("model", "%s has a window of only %d tokens here, and needs at least %d.\n"+
+			"Start its server with a larger context, such as 32768, or raise context_window_tokens.", endpoint.Model, info.Window, leastWindow)
 	case endpoint.Login != "":
 		e.ok("model", "%s, from the subscription of the profile %s", endpoint.Model, endpoint.Profile)
 	case endpoint.APIKey == "":
@@ -162,7 +169,10 @@ func (e *examination) checkModel(ctx context.Context) {
 	default:
 		e.ok("model", "%s, from the profile %s, with the key in %s", endpoint.Model, endpoint.Profile, endpoint.KeySource)
 	}
-	if _, known := e.settings.Cost(endpoint.Info().Spend("turn", model.Usage{})); err == nil && !known {
+	if err == nil && info.Free && endpoint.Login == "" {
+		e.say("- model: its window is %d tokens%s", info.Window, map[bool]string{true: ", and it takes no pictures"}[info.Blind])
+	}
+	if _, known := e.settings.Cost(info.Spend("turn", model.Usage{})); err == nil && !known {
 		e.note("model", "its price is unknown; for costs and budgets in money, add it to `prices` in settings.json")
 	}
 }

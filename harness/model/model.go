@@ -8,6 +8,7 @@ import (
 
 // Provider is one model behind one endpoint. It is safe for concurrent use.
 type Provider interface {
+	// Info may change as the provider learns more of its endpoint.
 	Info() Info
 	// Stream makes one request, with no retries. It calls onDelta, unless that
 	// is nil, as the message arrives. A stream that breaks off is an error, not a
@@ -110,8 +111,11 @@ type Response struct {
 	Opaque *Opaque
 	Usage  Usage
 	// Cut means that the provider ended the message early, at its output limit
-	// or by a filter.
-	Cut bool
+	// or by a filter. Declined means that it was the filter, or the model's own refusal.
+	Cut, Declined bool
+	// Truncated means that the provider counted far fewer tokens than the request held, so it has
+	// probably dropped some.
+	Truncated bool
 }
 
 // Usage counts tokens. Cached and CacheWritten are the parts of Input that were

@@ -14,7 +14,8 @@ type Endpoint struct {
 	// BaseURL is empty for the vendor's own, and APIKey for a service that needs none.
 	BaseURL, APIKey string
 	Model           string
-	// Window is as in [model.Info], and MaxOutput bounds a reply's tokens. Each may be 0.
+	// Window is as in [model.Info], and MaxOutput bounds a reply's tokens. Each may be 0. A local
+	// server is asked for its own window, which applies if it is smaller or Window is 0.
 	Window, MaxOutput int
 }
 
@@ -22,7 +23,8 @@ type Endpoint struct {
 // holds its own connections, so keep it for as long as you use the endpoint.
 func New(e Endpoint) (model.Provider, error) {
 	return modelclient.New(settings.Endpoint{
-		Profile: e.Format, Format: e.Format, BaseURL: e.BaseURL, APIKey: e.APIKey, Model: e.Model, Window: e.Window, MaxTokens: e.MaxOutput,
+		Profile: e.Format, Format: e.Format, BaseURL: e.BaseURL, APIKey: e.APIKey, Model: e.Model,
+		Window: e.Window, WindowSet: e.Window > 0, MaxTokens: e.MaxOutput,
 	})
 }
 

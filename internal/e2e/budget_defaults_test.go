@@ -12,7 +12,7 @@ import (
 
 func TestByDefaultAMemberHasTwoDollarsADayAndEveryoneTwenty(t *testing.T) {
 	onBoth(t, func(w *world) {
-		w.settings(`{"prices": {"gpt-5.4": {"input": 10000, "output": 10000}}}`)
+		w.settings(`{"prices": {"gpt-6.2-sol": {"input": 10000, "output": 10000}}}`)
 		w.model.Script(func(r modeltest.Request) modeltest.Reply { return costing(modeltest.Say(fmt.Sprint("Reply ", r.N))) })
 		w.start()
 		w.flush()
@@ -43,7 +43,7 @@ func TestAModelOnThisMachineCountsNothing(t *testing.T) {
 func TestAClosedModelBehindALocalProxyMeetsTheDefaultBudget(t *testing.T) {
 	w := onSQLite(t)
 	reply := modeltest.Say("Reply 1")
-	reply.Usage = modeltest.Usage{Input: 1000, Output: 200_000}
+	reply.Usage = modeltest.Usage{Input: 1000, Output: 300_000}
 	w.model.Queue(reply)
 	w.start()
 	w.flush()

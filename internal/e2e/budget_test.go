@@ -17,7 +17,7 @@ func costing(reply modeltest.Reply) modeltest.Reply {
 	return reply
 }
 
-func (w *world) priced() { w.settings(`{"prices": {"gpt-5.4": {"input": 1000, "output": 1000}}}`) }
+func (w *world) priced() { w.settings(`{"prices": {"gpt-6.2-sol": {"input": 1000, "output": 1000}}}`) }
 
 // reply sends a command and waits for one more message with some text.
 func (w *world) reply(user int64, command, text string) string {
@@ -84,7 +84,7 @@ func TestAStoppedReplyIsPaidFor(t *testing.T) {
 	w.reply(owner, "/stop", "Stopped.")
 	w.eventually("the call to be recorded", func() bool {
 		out, _ := w.ohmo("usage")
-		return strings.Contains(out, "gpt-5.4")
+		return strings.Contains(out, "gpt-6.2-sol")
 	})
 }
 

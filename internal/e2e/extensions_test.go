@@ -86,7 +86,7 @@ func TestSkillsServeTheModelAndTheChat(t *testing.T) {
 	w.contains("the request", last.Text("system")+last.Text("user")+last.Text("tool"), "- water-plants: For the greenhouse", "rain water on the ferns.", "rain water on moss.")
 	equal(w, "the next request continues the last", w.ask(owner).Continues(last), true)
 	w.contains("the list", w.reply(owner, "/skills", "/water-plants"), "broken.md: the front matter has no closing")
-	w.reply(owner, "/status", "gpt-5.4")
+	w.reply(owner, "/status", "gpt-6.2-sol")
 	w.contains("an unknown command", w.playTurn(owner, "/usr/review is full").LastText("user"), "]\n/usr/review is full")
 	theirs := w.playTurn(member, "/water_plants", modeltest.Use("skill", `{"name": "water-plants"}`))
 	w.lacks("a member's request", theirs.Body, "greenhouse", "rain water")

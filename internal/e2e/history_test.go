@@ -66,9 +66,9 @@ func TestTheOwnerChoosesTheirModelInChat(t *testing.T) {
 	w.start()
 	request := w.ask(owner)
 	equal(w, "the owner's model and effort", request.Model+" "+request.Effort, "large high")
-	equal(w, "the member's model", w.ask(member).Model, "gpt-5.4")
+	equal(w, "the member's model", w.ask(member).Model, "gpt-6.2-sol")
 	w.reply(owner, "/provider default", "Effort: high")
-	equal(w, "the model again", w.ask(owner).Model, "gpt-5.4")
+	equal(w, "the model again", w.ask(owner).Model, "gpt-6.2-sol")
 }
 
 func TestAFallbackTakesOverWithOneNotice(t *testing.T) {

@@ -43,7 +43,7 @@ var providerCases = []providerCase{
 	{"codex", "codex", modeltest.Codex, ".codex/auth.json", "codex login"},
 	{"chatgpt", "chatgpt", modeltest.Responses, ".openharness/chatgpt_auth.json", "ohmo auth login chatgpt"},
 	{"claude", "claude-subscription", modeltest.Chat, keysFile, "ohmo auth claude-login"},
-	{"copilot", "copilot", modeltest.Chat, ".openharness/copilot_auth.json", "ohmo auth copilot-login"},
+	{"copilot", "copilot", modeltest.Responses, ".openharness/copilot_auth.json", "ohmo auth copilot-login"},
 }
 
 func serve(t *testing.T, c providerCase) *served {

@@ -19,5 +19,5 @@ func TestTheModelsProviderSearchesAndItsSummarySuppliesNoAddress(t *testing.T) {
 	equal(w, "the result", w.result(2), "The search service's own summary: About https://unseen.example/what-i-read\n1. The page\n   "+modeltest.FoundURL)
 	w.prompt(owner, "I composed this address")
 	usage, _ := w.ohmo("usage")
-	w.contains("the usage", strings.Join(strings.Fields(usage), " "), "gpt-5.4 search 1 1,000 0 100 $0.0140")
+	w.contains("the usage", strings.Join(strings.Fields(usage), " "), "gpt-6.2-sol search 1 1,000 0 100 $0.0130")
 }

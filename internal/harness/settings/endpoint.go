@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -61,6 +62,10 @@ type Endpoint struct {
 	// Window, CompactAt and Blind are as in model.Info.
 	Window, CompactAt int
 	Blind             bool
+	// WindowSet means that the user chose the Window.
+	WindowSet bool
+	// SelfHosted means that the server has shown itself to run the model, whatever name it is asked for.
+	SelfHosted bool
 	// EmptyReasoning sends a reasoning_content with every reply, before a refusal asks for it.
 	EmptyReasoning bool
 }
@@ -70,12 +75,43 @@ type Endpoint struct {
 func (e Endpoint) Info() model.Info {
 	return model.Info{
 		Profile: e.Profile, Name: e.Model, Window: e.Window, CompactAt: e.CompactAt, MaxOutput: e.MaxTokens, Blind: e.Blind,
-		Free: e.Login != "" || httpclient.IsLocal(e.BaseURL) && (e.Profile == ollamaProfile || !catalogue.Lookup(e.Model).Closed),
+		Free: e.Login != "" || httpclient.IsLocal(e.BaseURL) && e.IsOpenModel(),
 	}
+}
+
+// IsOpenModel reports whether the model may be one that anybody can serve, each in their own way.
+func (e Endpoint) IsOpenModel() bool {
+	return e.SelfHosted || e.Profile == ollamaProfile || !catalogue.IsClosed(e.Model)
+}
+
+// MayBeSelfHosted reports whether the address is a local one, or the profile is Ollama's.
+func (e Endpoint) MayBeSelfHosted() bool {
+	return e.Login == "" && (e.Profile == ollamaProfile || httpclient.IsLocal(e.BaseURL))
+}
+
+// WithWindow returns e with another window, and a limit on the reply that suits it.
+func (e Endpoint) WithWindow(tokens int) Endpoint {
+	e.Window, e.MaxTokens = tokens, min(cmp.Or(e.MaxTokens, tokens), tokens/4)
+	return e
 }
 
 // IsOpenAI reports whether the endpoint is OpenAI's own API, and no subscription.
 func (e Endpoint) IsOpenAI() bool {
 	atVendor := e.BaseURL == "" || strings.HasPrefix(e.BaseURL+"/", "https://api.openai.com/")
 	return atVendor && e.Login == "" && (e.Format == ChatFormat || e.Format == ResponsesFormat)
+}
+
+// Service returns the endpoint's service in the catalogue, or "" if that does not know it.
+func (e Endpoint) Service() catalogue.Service {
+	switch {
+	case e.Login == CopilotLogin:
+		return catalogue.Copilot
+	case e.Login == CodexLogin, e.Login == ChatGPTLogin:
+		return catalogue.Codex
+	case e.BaseURL != "":
+		return catalogue.ServiceAt(e.BaseURL)
+	case e.Format == AnthropicFormat:
+		return catalogue.Anthropic
+	}
+	return catalogue.OpenAI
 }

@@ -16,6 +16,10 @@ const (
 	assumedWindow      = 128_000
 	assumedLocalWindow = 32_768
 	defaultMaxTokens   = 16_384
+
+	defaultTimeout = 30 * time.Second
+	// localTimeout leaves time to load a model and to read a long prompt on a processor.
+	localTimeout = 10 * time.Minute
 )
 
 // describe fills in what e's model can take.
@@ -23,7 +27,7 @@ func (s *Settings) describe(e *Endpoint, p profile) {
 	if e.Format == AnthropicFormat {
 		e.Model = expandAlias(e.Model)
 	}
-	facts, assumed := catalogue.Lookup(e.Model), assumedWindow
+	facts, assumed := catalogue.Lookup(e.Service(), e.Model), assumedWindow
 	if e.Profile == ollamaProfile {
 		facts.Window, assumed = 0, assumedLocalWindow
 	}
@@ -31,7 +35,8 @@ func (s *Settings) describe(e *Endpoint, p profile) {
 	if active := s.find(s.active); active != nil && active.name != e.Profile && active.Window == flatWindow && active.CompactAt == flatCompactAt {
 		flatWindow, flatCompactAt = 0, 0 // They only mirror the active profile.
 	}
-	e.Window = cmp.Or(numberIn("OPENHARNESS_CONTEXT_WINDOW_TOKENS"), p.Window, flatWindow, facts.Window, assumed)
+	chosen := cmp.Or(numberIn("OPENHARNESS_CONTEXT_WINDOW_TOKENS"), p.Window, flatWindow)
+	e.Window, e.WindowSet = cmp.Or(chosen, facts.Window, assumed), chosen > 0
 	e.CompactAt = cmp.Or(numberIn("OPENHARNESS_AUTO_COMPACT_THRESHOLD_TOKENS"), p.CompactAt, flatCompactAt)
 	e.MaxTokens = min(cmp.Or(s.written.MaxTokens, defaultMaxTokens), cmp.Or(facts.MaxOutput, e.Window), e.Window/4)
 	e.EmptyReasoning = slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(env("OPENHARNESS_REQUIRE_EMPTY_REASONING_CONTENT")))
@@ -65,8 +70,12 @@ func (s *Settings) Fallbacks() []Endpoint {
 // Cost returns what a call cost in US dollars. A subscription's calls, and those
 // of a local model, cost nothing more.
 func (s *Settings) Cost(spend model.Spend) (dollars float64, known bool) {
-	rate := catalogue.Lookup(spend.Model).Price
-	if p := s.find(spend.Profile); spend.Free || p != nil && (p.login() != "" || p.name == ollamaProfile) {
+	p, service := s.find(spend.Profile), catalogue.Service("")
+	if p != nil {
+		service = catalogue.ServiceAt(string(p.BaseURL))
+	}
+	rate := catalogue.Lookup(service, spend.Model).Price
+	if spend.Free || p != nil && (p.login() != "" || p.name == ollamaProfile) {
 		rate = &catalogue.Price{}
 	}
 	for _, wanted := range []string{spend.Model, spend.Profile + ":" + spend.Model} {
@@ -100,7 +109,7 @@ func (s *Settings) ImageGeneration() (services []Endpoint) {
 	if g.Provider != "codex" && (openAI.Ready() || httpclient.IsLoopback(openAI.BaseURL)) {
 		services = append(services, openAI)
 	}
-	if g.CodexModel == retired["codex"] {
+	if isRetired("codex", g.CodexModel) {
 		g.CodexModel = ""
 	}
 	codex, err := s.Named("codex", g.CodexModel)

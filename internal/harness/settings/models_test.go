@@ -2,9 +2,14 @@ package settings_test
 
 import (
 	"math"
+	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/catalogue"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 )
 
 func TestTheWindowComesFromTheProfileAndBoundsTheReply(t *testing.T) {
@@ -56,6 +61,41 @@ func TestAClosedModelIsPaidForBehindALocalProxy(t *testing.T) {
 		got, known := s.Cost(e.Info().Spend("turn", model.Usage{Input: 1_000_000}))
 		if err != nil || math.Abs(got-tc.want) > 1e-9 || known != tc.known {
 			t.Errorf("%+v: got %v, %v, %v", tc, got, known, err)
+		}
+	}
+}
+
+// Where the catalogue's source lacks a service, some other service must still list the model.
+func TestEveryBuiltInDefaultIsStillListed(t *testing.T) {
+	s := load(t, folder(t, "{}", ""))
+	endpoints := s.Choices()
+	for _, alias := range []string{"sonnet", "opus", "haiku"} {
+		endpoints = append(endpoints, s.WithModel(endpoints[1], alias))
+	}
+	for _, e := range endpoints {
+		_, priced := s.Cost(e.Info().Spend("turn", model.Usage{}))
+		if e.Profile != "ollama" && (!catalogue.Lists(e.Service(), e.Model) || e.Service() != "" && !priced) {
+			t.Errorf("%s: %s is not listed, or has no price", e.Profile, e.Model)
+		}
+	}
+}
+
+func TestOnlyARetiredDefaultOfThePythonVersionIsReplaced(t *testing.T) {
+	s := load(t, folder(t, `{"profiles": {"nvidia": {"default_model": "openai/gpt-oss-120b"}, "copilot": {"last_model": "gpt-5.4"},
+		"openai-compatible": {"default_model": "gpt-5.4"}}}`, ""))
+	for profile, kept := range map[string]bool{"nvidia": false, "copilot": true, "openai-compatible": true} {
+		i := slices.IndexFunc(s.Profiles(), func(p settings.Profile) bool { return p.Name == profile })
+		if got := s.Profiles()[i].Model; strings.Contains(got, "gpt-") != kept {
+			t.Errorf("%s has the model %s", profile, got)
+		}
+	}
+}
+
+func TestALocalModelIsWaitedForLonger(t *testing.T) {
+	for written, want := range map[string]time.Duration{`{}`: 10 * time.Minute, `{"timeout": 30.0}`: 10 * time.Minute, `{"timeout": 5}`: 5 * time.Second} {
+		s := load(t, folder(t, written, ""))
+		if e, err := s.Named("ollama", ""); err != nil || e.Timeout != want || s.Choices()[0].Timeout > 30*time.Second {
+			t.Errorf("%s: got %v, %v", written, e.Timeout, err)
 		}
 	}
 }

@@ -12,15 +12,16 @@ import (
 const (
 	openAIProfile = "openai-compatible"
 	openAIAuth    = "openai_api_key"
-	openAIModel   = "gpt-5.4"
-	chatGPTModel  = "gpt-5.6-terra"
+	openAIModel   = "gpt-6.2-sol"
+	// planModel is cheaper, so that a subscription lasts.
+	planModel = "gpt-6.1-terra"
 
 	// ollamaProfile needs no key, so it is used only when it is named.
 	ollamaProfile = "ollama"
 
 	anthropicProfile = "claude-api"
 	anthropicAuth    = "anthropic_api_key"
-	anthropicModel   = "claude-sonnet-4-6"
+	anthropicModel   = "claude-sonnet-5-6"
 )
 
 type namedProfile struct {
@@ -38,28 +39,35 @@ func builtIn(name, label, provider, format, auth, model string, baseURL jsonfile
 var builtIns = []namedProfile{
 	builtIn(openAIProfile, "OpenAI", "openai", ChatFormat, openAIAuth, openAIModel, ""),
 	builtIn(anthropicProfile, "Anthropic", "anthropic", AnthropicFormat, anthropicAuth, anthropicModel, ""),
-	builtIn("moonshot", "Moonshot", "moonshot", ChatFormat, "moonshot_api_key", "kimi-k3", "https://api.moonshot.cn/v1"),
-	builtIn("gemini", "Gemini", "gemini", ChatFormat, "gemini_api_key", "gemini-3.8-flash", "https://generativelanguage.googleapis.com/v1beta/openai"),
-	builtIn("minimax", "MiniMax", "minimax", ChatFormat, "minimax_api_key", "MiniMax-M2.7", "https://api.minimax.io/v1"),
-	builtIn("nvidia", "NVIDIA", "nvidia", ChatFormat, "nvidia_api_key", "openai/gpt-oss-120b", "https://integrate.api.nvidia.com/v1"),
+	builtIn("moonshot", "Moonshot", "moonshot", ChatFormat, "moonshot_api_key", "kimi-k3.1-pro", "https://api.moonshot.cn/v1"),
+	builtIn("gemini", "Gemini", "gemini", ChatFormat, "gemini_api_key", "gemini-4-hydrogen", "https://generativelanguage.googleapis.com/v1beta/openai"),
+	builtIn("minimax", "MiniMax", "minimax", ChatFormat, "minimax_api_key", "MiniMax-M3", "https://api.minimax.io/v1"),
+	builtIn("nvidia", "NVIDIA", "nvidia", ChatFormat, "nvidia_api_key", "nvidia/nemotron-3.5-super-vl-120b-a12b", "https://integrate.api.nvidia.com/v1"),
 	builtIn("qwen", "Qwen", "dashscope", ChatFormat, "dashscope_api_key", "qwen-plus", "https://dashscope.aliyuncs.com/compatible-mode/v1"),
-	builtIn("modelscope", "ModelScope", "modelscope", ChatFormat, "modelscope_api_key", "deepseek-ai/DeepSeek-V4-Flash", "https://api-inference.modelscope.cn/v1"),
+	builtIn("modelscope", "ModelScope", "modelscope", ChatFormat, "modelscope_api_key", "deepseek-ai/DeepSeek-V4.1-Flash", "https://api-inference.modelscope.cn/v1"),
 	builtIn("deepseek", "DeepSeek", "deepseek", ChatFormat, "deepseek_api_key", "deepseek-flash", "https://api.deepseek.com/v1"),
-	builtIn("openrouter", "OpenRouter", "openrouter", ChatFormat, "openrouter_api_key", "openai/gpt-5.4", "https://openrouter.ai/api/v1"),
+	builtIn("openrouter", "OpenRouter", "openrouter", ChatFormat, "openrouter_api_key", "openai/"+openAIModel, "https://openrouter.ai/api/v1"),
 	builtIn("groq", "Groq", "groq", ChatFormat, "groq_api_key", "openai/gpt-oss-120b", "https://api.groq.com/openai/v1"),
-	builtIn("siliconflow", "SiliconFlow", "siliconflow", ChatFormat, "siliconflow_api_key", "deepseek-ai/DeepSeek-V3.2", "https://api.siliconflow.cn/v1"),
-	builtIn("glm", "GLM", "zhipu", ChatFormat, "glm_api_key", "glm-5", "https://open.bigmodel.cn/api/paas/v4"),
-	builtIn("chatgpt", "ChatGPT subscription", "openai_chatgpt", ResponsesFormat, "chatgpt_subscription", chatGPTModel, ""),
-	builtIn("copilot", "GitHub Copilot", "copilot", CopilotFormat, "copilot_oauth", openAIModel, ""),
-	builtIn("codex", "Codex subscription", "openai_codex", ChatFormat, "codex_subscription", chatGPTModel, ""),
+	builtIn("siliconflow", "SiliconFlow", "siliconflow", ChatFormat, "siliconflow_api_key", "deepseek-ai/DeepSeek-V4-Flash", "https://api.siliconflow.cn/v1"),
+	builtIn("glm", "GLM", "zhipu", ChatFormat, "glm_api_key", "glm-5.4", "https://open.bigmodel.cn/api/paas/v4"),
+	builtIn("chatgpt", "ChatGPT subscription", "openai_chatgpt", ResponsesFormat, "chatgpt_subscription", planModel, ""),
+	builtIn("copilot", "GitHub Copilot", "copilot", CopilotFormat, "copilot_oauth", planModel, ""),
+	builtIn("codex", "Codex subscription", "openai_codex", ChatFormat, "codex_subscription", planModel, ""),
 	builtIn("claude-subscription", "Claude subscription", "anthropic_claude", AnthropicFormat, "claude_subscription", anthropicModel, ""),
 	builtIn(ollamaProfile, "Ollama", "ollama", ChatFormat, "none", "qwen3", "http://localhost:11434/v1"),
 }
 
-// retired has, by profile, the Python version's default models that their vendors no longer serve.
-// That version wrote its defaults into settings.json, so finding one there does not mean that the
-// user chose it.
-var retired = map[string]string{"moonshot": "kimi-k2.5", "gemini": "gemini-2.5-flash", "codex": "gpt-5.4"}
+// pythonDefaults has, by profile, the Python version's default models where ours differ. That version
+// wrote its defaults into settings.json, so finding one there does not mean that the user chose it.
+var pythonDefaults = map[string]string{
+	openAIProfile: "gpt-5.4", anthropicProfile: "claude-sonnet-4-6", "moonshot": "kimi-k2.5", "gemini": "gemini-2.5-flash", "codex": "gpt-5.4",
+	"copilot": "gpt-5.4", "nvidia": "openai/gpt-oss-120b", "modelscope": "deepseek-ai/DeepSeek-V4-Flash",
+}
+
+// isRetired reports whether a model is such a default, and one that its service has ended.
+func isRetired(profile, model string) bool {
+	return model == pythonDefaults[profile] && profile != openAIProfile && profile != anthropicProfile
+}
 
 func (p *profile) overlay(top profile) {
 	p.Label = cmp.Or(top.Label, p.Label)
@@ -101,7 +109,7 @@ func (p profile) hasVendorAddress() bool {
 func (p namedProfile) slot() string { return "profile:" + cmp.Or(p.CredentialSlot, p.name) }
 
 var claudeAliases = map[string]string{
-	"sonnet": anthropicModel, "opusplan": anthropicModel, "opus": "claude-opus-4-6", "best": "claude-opus-4-6", "haiku": "claude-haiku-4-5",
+	"sonnet": anthropicModel, "opusplan": anthropicModel, "opus": "claude-opus-5-6", "best": "claude-opus-5-6", "haiku": "claude-haiku-5-5",
 }
 
 // expandAlias spells out "sonnet" or "opus[1m]".
@@ -127,7 +135,7 @@ func (s *Settings) overlay(name string, top profile) {
 		s.profiles = append(s.profiles, namedProfile{name: name})
 	}
 	p := s.find(name)
-	if top.DefaultModel == retired[p.name] && cmp.Or(top.BaseURL, p.BaseURL) == p.BaseURL {
+	if isRetired(p.name, top.DefaultModel) && slices.Contains([]string{"", string(p.BaseURL), OtherRegion(string(p.BaseURL))}, string(top.BaseURL)) {
 		top.DefaultModel = ""
 	}
 	p.overlay(top)
@@ -160,7 +168,9 @@ func (s *Settings) gatherProfiles(file *jsonfile.File) {
 		// The copy is of a profile that was active before, and so is its key.
 	default:
 		s.flatOwner = s.active
-		if w.Model != "" && w.Model != active.model() && w.Model != expandAlias(active.model()) && w.Model != retired[active.name] {
+		// The copy of an alias is whichever model it stood for when the file was written.
+		isAlias := expandAlias(active.model()) != active.model() && strings.HasPrefix(w.Model, "claude")
+		if w.Model != "" && w.Model != active.model() && !isAlias && !isRetired(active.name, w.Model) {
 			s.warn(file.Errorf(jsonfile.Key{"model"}, "the active profile's model is used instead; set profiles.%s.last_model", active.name))
 		}
 	}

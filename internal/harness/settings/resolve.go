@@ -188,7 +188,7 @@ func (s *Settings) resolve(p namedProfile, o overrides) (Endpoint, error) {
 		if p.BaseURL == "" {
 			faults = append(faults, urlFromEnv(prefix+"BASE_URL", &p.BaseURL))
 		}
-		if p.DefaultModel == "" || p.name == openAIProfile && p.DefaultModel == openAIModel || p.name == anthropicProfile && p.DefaultModel == anthropicModel {
+		if p.DefaultModel == "" || p.DefaultModel == pythonDefaults[p.name] || p.name == openAIProfile && p.DefaultModel == openAIModel || p.name == anthropicProfile && p.DefaultModel == anthropicModel {
 			p.DefaultModel = cmp.Or(env(prefix+"MODEL"), p.DefaultModel)
 		}
 	}
@@ -200,7 +200,11 @@ func (s *Settings) resolve(p namedProfile, o overrides) (Endpoint, error) {
 	e := Endpoint{
 		Profile: p.name, Format: p.APIFormat, BaseURL: string(p.BaseURL), Model: p.model(), Proxy: string(p.Proxy),
 		APIKey: key.key, KeySource: key.source, Login: p.login(), Effort: strings.Replace(s.written.Effort, "max", "xhigh", 1),
-		Timeout: time.Duration(cmp.Or(s.written.Timeout, 30) * float64(time.Second)),
+		Timeout: cmp.Or(time.Duration(s.written.Timeout*float64(time.Second)), defaultTimeout),
+	}
+	// The Python version wrote the default into every file, so it counts as no choice.
+	if e.Timeout == defaultTimeout && e.MayBeSelfHosted() {
+		e.Timeout = localTimeout
 	}
 	if e.Login != "" {
 		e.LoginFile = s.LoginFile(e.Login)

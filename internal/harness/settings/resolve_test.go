@@ -29,9 +29,9 @@ func TestWhichProfileAndKeyAreUsed(t *testing.T) {
 		{name: "the one with a key", env: "DASHSCOPE_API_KEY=q", want: "qwen https://dashscope.aliyuncs.com/compatible-mode/v1 qwen-plus q"},
 		{
 			name: "a usable one beats the active one", env: "OPENAI_API_KEY=o",
-			settings: `{"active_profile": "claude-api"}`, want: "openai-compatible gpt-5.4 o",
+			settings: `{"active_profile": "claude-api"}`, want: "openai-compatible gpt-6.2-sol o",
 		},
-		{name: "an alias", env: "ANTHROPIC_API_KEY=a ANTHROPIC_MODEL=Opus[1m]", want: "claude-api claude-opus-4-6[1m] a"},
+		{name: "an alias", env: "ANTHROPIC_API_KEY=a ANTHROPIC_MODEL=Opus[1m]", want: "claude-api claude-opus-5-6[1m] a"},
 		{
 			name: "variables beat the built-in order", env: "OPENAI_API_KEY=o ANTHROPIC_API_KEY=a ANTHROPIC_BASE_URL=https://b ANTHROPIC_MODEL=m",
 			credentials: `{"anthropic": {"api_key": "own"}}`, want: "claude-api https://b m a",
@@ -40,7 +40,7 @@ func TestWhichProfileAndKeyAreUsed(t *testing.T) {
 			name: "flags beat the active profile", env: "OPENHARNESS_API_FORMAT=anthropic OPENHARNESS_BASE_URL=https://b OPENHARNESS_API_KEY=k OPENHARNESS_MODEL=m",
 			settings: `{"active_profile": "lab", "profiles": {` + lab + `}}`, credentials: `{"profile:lab": {"api_key": "own"}}`, want: "claude-api https://b m k",
 		},
-		{name: "a token is a login", env: "COPILOT_GITHUB_TOKEN=g", want: "copilot gpt-5.4 g"},
+		{name: "a token is a login", env: "COPILOT_GITHUB_TOKEN=g", want: "copilot gpt-6.1-terra g"},
 		{name: "a key beats a login", env: "COPILOT_GITHUB_TOKEN=g GROQ_API_KEY=k", want: "groq https://api.groq.com/openai/v1 openai/gpt-oss-120b k"},
 		{name: "Ollama by name", profile: "ollama", want: "ollama http://localhost:11434/v1 qwen3"},
 		{name: "loopback needs no key", env: "OPENAI_BASE_URL=http://127.0.0.1:1/ OPENAI_MODEL=m", want: "openai-compatible http://127.0.0.1:1/v1 m"},
@@ -51,11 +51,11 @@ func TestWhichProfileAndKeyAreUsed(t *testing.T) {
 		},
 		{
 			name: "another vendor's variables stay out", env: "OPENAI_API_KEY=o OPENAI_MODEL=m OPENHARNESS_PROFILE=moonshot",
-			credentials: `{"moonshot": {"api_key": "own"}}`, want: "moonshot https://api.moonshot.cn/v1 kimi-k3 own",
+			credentials: `{"moonshot": {"api_key": "own"}}`, want: "moonshot https://api.moonshot.cn/v1 kimi-k3.1-pro own",
 		},
 		{
 			name: "a saved default that is retired gives way", env: "MOONSHOT_API_KEY=k",
-			settings: `{"profiles": {"moonshot": {"default_model": "kimi-k2.5", "base_url": "https://api.moonshot.cn/v1"}}}`, want: "moonshot https://api.moonshot.cn/v1 kimi-k3 k",
+			settings: `{"profiles": {"moonshot": {"default_model": "kimi-k2.5", "base_url": "https://api.moonshot.cn/v1"}}}`, want: "moonshot https://api.moonshot.cn/v1 kimi-k3.1-pro k",
 		},
 		{
 			name: "but not at another address", env: "MOONSHOT_API_KEY=k",
@@ -75,7 +75,7 @@ func TestWhichProfileAndKeyAreUsed(t *testing.T) {
 		},
 		{
 			name: "a fault in another profile", env: "OPENAI_API_KEY=o", settings: `{"profiles": {"x": {"base_url": "${UNSET}"}}}`,
-			credentials: `{"moonshot": {"api_key": "${UNSET}"}}`, want: "openai-compatible gpt-5.4 o",
+			credentials: `{"moonshot": {"api_key": "${UNSET}"}}`, want: "openai-compatible gpt-6.2-sol o",
 		},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

@@ -16,7 +16,7 @@ type settingsJSON struct {
 	MaxTokens int `json:"max_tokens" env:"OPENHARNESS_MAX_TOKENS"`
 	// The most model calls for one message. Default: 200.
 	MaxTurns int `json:"max_turns" env:"OPENHARNESS_MAX_TURNS"`
-	// Seconds to wait for a response to begin. Default: 30.
+	// Seconds to wait for a response to begin. Default: 30, which for a local model stands for 600.
 	Timeout float64 `json:"timeout" env:"OPENHARNESS_TIMEOUT"`
 	// Replaces the base of the prompt.
 	SystemPrompt string `json:"system_prompt"`

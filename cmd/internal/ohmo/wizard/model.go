@@ -1,10 +1,12 @@
 package wizard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -31,13 +33,22 @@ func (w *wizard) askModel(ctx context.Context) error {
 		if err != nil || endpoint == nil {
 			return err
 		}
-		if err := w.askModelAndKey(ctx, endpoint); err != nil {
+		if w.draft != nil && w.draft.Profile == endpoint.Profile {
+			endpoint.Model, endpoint.APIKey, endpoint.KeySource = w.draft.Model, w.draft.APIKey, w.draft.KeySource
+		}
+		if err := askRegion(ctx, endpoint); err != nil {
+			return err
+		}
+		if err := w.askKey(ctx, endpoint); err != nil {
 			return err
 		}
 		// A login that failed is reported like a key that did.
 		failed := w.logIn(ctx, endpoint)
 		if errors.Is(failed, huh.ErrUserAborted) {
 			return failed
+		}
+		if err := askModelName(ctx, endpoint); err != nil {
+			return err
 		}
 		nextStep, err := w.check(ctx, "with the service", func(ctx context.Context) (string, error) {
 			if failed != nil {
@@ -70,6 +81,9 @@ func checkKey(ctx context.Context, e settings.Endpoint) (string, error) {
 	err := modelclient.Check(ctx, e)
 	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Kind == model.Unauthorized && e.Login == "" {
 		err = errors.New("the service rejected the key") // The usual advice is to come here.
+		if settings.OtherRegion(e.BaseURL) != "" {
+			err = errors.New("the service rejected the key, which may be for the other region")
+		}
 	} else if ok {
 		err = errors.New(failure.Advice)
 	}
@@ -165,23 +179,54 @@ func (w *wizard) askAddress(ctx context.Context, known []settings.Endpoint) (*se
 	return &endpoint, nil
 }
 
-func (w *wizard) askModelAndKey(ctx context.Context, e *settings.Endpoint) (err error) {
-	if w.draft != nil && w.draft.Profile == e.Profile {
-		e.Model, e.APIKey, e.KeySource = w.draft.Model, w.draft.APIKey, w.draft.KeySource
+func askRegion(ctx context.Context, e *settings.Endpoint) error {
+	china, international := settings.Regions(e.BaseURL)
+	if china == "" {
+		return nil
 	}
-	input := huh.NewInput().Title("Which model?").Validate(func(name string) error {
+	return form.Ask(ctx, huh.NewSelect[string]().Title("Which region is your account in?").Description("A key works in only one.").Value(&e.BaseURL).Options(
+		huh.NewOption("Mainland China ("+china+")", china), huh.NewOption("International ("+international+")", international),
+	))
+}
+
+// askModelName offers the models that the service lists, and takes any other name.
+func askModelName(ctx context.Context, e *settings.Endpoint) error {
+	listCtx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	if names := chatModels(modelclient.Models(listCtx, *e)); len(names) > 0 {
+		const shown = 12
+		chosen := names[max(0, slices.Index(names, e.Model), slices.Index(names, e.Model+":latest"))]
+		options := append(huh.NewOptions(names...), huh.NewOption("Another name", ""))
+		if e.Model != "" && strings.TrimSuffix(chosen, ":latest") != strings.TrimSuffix(e.Model, ":latest") {
+			chosen, options = e.Model, slices.Insert(options, 0, huh.NewOption(e.Model+" (not in the service's list)", e.Model))
+		}
+		list := huh.NewSelect[string]().Title("Which model?").Description("Press / to search.").Value(&chosen).Options(options...)
+		if err := form.Ask(ctx, list.Height(min(len(options), shown)+2)); err != nil {
+			return err
+		}
+		if chosen != "" {
+			e.Model = chosen
+			return nil
+		}
+	}
+	input := huh.NewInput().Title("The model's name").Validate(func(name string) error {
 		if strings.TrimSpace(name) == "" && e.Model == "" {
 			return errors.New("give the model's name, as the service lists it")
 		}
 		return nil
 	})
 	name, err := text(ctx, input, e.Model)
-	if err != nil {
-		return err
-	}
-	if name != "" {
-		e.Model = name
-	}
+	e.Model = cmp.Or(name, e.Model)
+	return err
+}
+
+// chatModels sorts a service's names, without those of the models for other work.
+func chatModels(names []string) []string {
+	other := regexp.MustCompile(`(?i)embed|rerank|moderation|whisper|tts|transcribe|realtime|audio|image|dall-e|sora|veo-|:batch|\p{C}|^$`)
+	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(names, other.MatchString))))
+}
+
+func (w *wizard) askKey(ctx context.Context, e *settings.Endpoint) error {
 	if e.Login != "" {
 		return nil
 	}

@@ -176,4 +176,5 @@ func (a *answer) Finish() {
 	}
 	a.draft.Usage = a.usage.Total()
 	a.draft.Cut = slices.Contains([]string{"max_tokens", "refusal", "model_context_window_exceeded", "pause_turn"}, a.stop)
+	a.draft.Declined = a.stop == "refusal"
 }

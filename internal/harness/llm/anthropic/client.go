@@ -4,7 +4,6 @@ package anthropic
 import (
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelapi"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/wire"
@@ -49,8 +48,8 @@ func New(e settings.Endpoint, httpClient *http.Client) (*wire.Client, error) {
 }
 
 func (m modelName) dial(base url.URL, httpClient *http.Client) modelapi.Service {
-	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/v1") + "/"
-	service := modelapi.Service{Base: base, HTTP: httpClient, Header: http.Header{"Anthropic-Version": {apiVersion}}}
+	service := modelapi.Root(base, httpClient)
+	service.Header = http.Header{"Anthropic-Version": {apiVersion}}
 	if m.wantsLongContextBeta() {
 		service.Header.Set("Anthropic-Beta", "context-1m-2025-08-07")
 	}

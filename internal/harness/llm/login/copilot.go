@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/oauth2"
@@ -74,20 +75,34 @@ func (c copilot) authorise(r *http.Request, body []byte, _ string) (string, erro
 	if file.Domain != "" && local(c.endpoint) == "" {
 		r.URL.Host, r.Host = enterprisePrefix+file.Domain, ""
 	}
-	// Unlike other services of its format, Copilot has no version in its paths.
-	r.URL.Path = strings.TrimPrefix(r.URL.Path, "/v1")
+	// Unlike other services of OpenAI's formats, Copilot has no version in those paths.
+	if r.URL.Path != "/v1/messages" {
+		r.URL.Path = strings.TrimPrefix(r.URL.Path, "/v1")
+	}
 	r.Header.Set("Openai-Intent", "conversation-edits")
 	r.Header.Set("X-Initiator", initiator(body))
-	if bytes.Contains(body, []byte(`"type":"image_url"`)) {
-		r.Header.Set("Copilot-Vision-Request", "true")
+	for _, picture := range []string{`"type":"image_url"`, `"type":"input_image"`, `"type":"image"`} {
+		if bytes.Contains(body, []byte(picture)) {
+			r.Header.Set("Copilot-Vision-Request", "true")
+		}
 	}
 	return file.Token, err
 }
 
-// initiator tells a person's message from a step that follows a tool's result.
+// initiator tells a person's message from a step that follows a tool's result, in any of the formats.
 func initiator(body []byte) string {
-	var request struct{ Messages []struct{ Role string } }
-	if json.Unmarshal(body, &request) == nil && len(request.Messages) > 0 && request.Messages[len(request.Messages)-1].Role == "tool" {
+	type item struct {
+		Role, Type string
+		Content    json.RawMessage
+	}
+	var request struct{ Messages, Input []item }
+	_ = json.Unmarshal(body, &request) // A request with no body is the user's.
+	items := slices.Concat([]item{{}}, request.Messages, request.Input)
+	last, blocks := items[len(items)-1], []item{}
+	if json.Unmarshal(last.Content, &blocks) == nil && len(blocks) > 0 && last.Role == "user" {
+		last = blocks[len(blocks)-1]
+	}
+	if last.Role == "tool" || last.Type == "function_call_output" || last.Type == "tool_result" {
 		return "agent"
 	}
 	return "user"

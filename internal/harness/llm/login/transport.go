@@ -2,6 +2,7 @@ package login
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"net/url"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/catalogue"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
@@ -29,7 +31,7 @@ func Connect(e settings.Endpoint) (settings.Endpoint, *http.Client, error) {
 	case settings.CodexLogin:
 		address = codexAPI
 	case settings.CopilotLogin:
-		format, address = settings.ChatFormat, copilotAddress(e.BaseURL)
+		format, address = cmp.Or(catalogue.Lookup(catalogue.Copilot, e.Model).Format, settings.ChatFormat), copilotAddress(e.BaseURL)
 	}
 	if local(e) != "" {
 		address = e.BaseURL

@@ -89,6 +89,12 @@ func OpenAI(base url.URL, client *http.Client) Service {
 	return Service{Base: base, HTTP: client}
 }
 
+// Root is a service at a base without its /v1, where a server has the paths of its own API.
+func Root(base url.URL, client *http.Client) Service {
+	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/v1") + "/"
+	return Service{Base: base, HTTP: client}
+}
+
 // Do makes one request. An HTTP error is a *[Refusal]; otherwise the caller closes the body.
 func (s Service) Do(ctx context.Context, method, path, key string, body Body) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, s.Base.JoinPath(path).String(), bytes.NewReader(body.Data))
@@ -121,8 +127,17 @@ func (s Service) Do(ctx context.Context, method, path, key string, body Body) (*
 const maxAnswerBytes = 256 << 20
 
 // Post makes one request whose answer is JSON.
-func Post[Answer any](ctx context.Context, s Service, path, key string, body Body) (answer Answer, err error) {
-	res, err := s.Do(ctx, http.MethodPost, path, key, body)
+func Post[Answer any](ctx context.Context, s Service, path, key string, body Body) (Answer, error) {
+	return ask[Answer](ctx, s, http.MethodPost, path, key, body)
+}
+
+// Get is [Post] for a request without a body.
+func Get[Answer any](ctx context.Context, s Service, path, key string) (Answer, error) {
+	return ask[Answer](ctx, s, http.MethodGet, path, key, Body{})
+}
+
+func ask[Answer any](ctx context.Context, s Service, method, path, key string, body Body) (answer Answer, err error) {
+	res, err := s.Do(ctx, method, path, key, body)
 	if err != nil {
 		return answer, err
 	}

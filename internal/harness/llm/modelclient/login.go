@@ -6,7 +6,6 @@ import (
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/claude"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/login"
-	"github.com/ohmo-dev/ohmo/internal/harness/llm/openaichat"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/responses"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 )
@@ -26,8 +25,8 @@ func subscribe(e settings.Endpoint) (connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.Format == settings.ChatFormat {
-		return openaichat.New(e, client)
+	if e.Login == settings.CopilotLogin {
+		return newClient(e, client)
 	}
 	return responses.New(e, client, responses.Codex)
 }

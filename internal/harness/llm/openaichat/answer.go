@@ -24,13 +24,31 @@ type chunk struct {
 }
 
 type delta struct {
-	Content   string  `json:"content"`
+	Content   content `json:"content"`
 	Refusal   string  `json:"refusal"`
 	Reasoning *string `json:"reasoning_content"`
 	// Thought is the reasoning of OpenRouter, Groq and Ollama, who do not want it back.
 	Thought wire.LooseText `json:"reasoning"`
 	Details []detail       `json:"reasoning_details"`
 	Calls   []callDelta    `json:"tool_calls"`
+}
+
+// content is a string or, as Mistral's reasoning models send it, a list of parts.
+type content struct{ text, thought string }
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, &c.text)
+	}
+	var parts []struct {
+		Text     string  `json:"text"`
+		Thinking content `json:"thinking"`
+	}
+	err := json.Unmarshal(data, &parts)
+	for _, p := range parts {
+		c.text, c.thought = c.text+p.Text, c.thought+p.Thinking.text
+	}
+	return err
 }
 
 // detail is how OpenRouter carries the signed reasoning of the service behind it.
@@ -67,10 +85,20 @@ type answer struct {
 	details      []detail
 	calls        callList
 	finish       string
+	// keepsAll is for a model that needs its reasoning back in whichever way it came. tagged is what
+	// came between think tags.
+	keepsAll bool
+	tagged   strings.Builder
 }
 
-func newAnswer(draft *wire.Draft) wire.Decoder {
-	return &answer{draft: draft, think: thinkFilter{onThought: draft.Think}}
+func newAnswer(draft *wire.Draft, keepsAll bool) wire.Decoder {
+	a := &answer{draft: draft, keepsAll: keepsAll}
+	a.think.onThought = func(piece string) {
+		if draft.Think(piece); keepsAll {
+			a.tagged.WriteString(piece)
+		}
+	}
+	return a
 }
 
 func (a *answer) Add(data []byte) (wire.Progress, error) {
@@ -102,14 +130,19 @@ func (a *answer) Add(data []byte) (wire.Progress, error) {
 		return wire.Partial, nil
 	case "error", "network_error", "insufficient_system_resource":
 		return wire.Partial, fmt.Errorf("%w: finish reason %q", wire.ErrUnfinished, a.finish)
-	case "length", "content_filter", "sensitive", "model_context_window_exceeded":
+	case "content_filter", "sensitive", "refusal":
+		a.draft.Cut, a.draft.Declined = true, true
+	case "length", "model_length", "model_context_window_exceeded":
 		a.draft.Cut = true
 	}
 	return wire.Whole, nil
 }
 
 func (a *answer) addDelta(d *delta) {
-	thought := string(d.Thought)
+	thought := cmp.Or(string(d.Thought), d.Content.thought)
+	if a.keepsAll && d.Reasoning == nil && thought != "" && d.Details == nil {
+		d.Reasoning = new(thought)
+	}
 	if d.Reasoning != nil {
 		a.hasReasoning, thought = true, cmp.Or(*d.Reasoning, thought)
 		a.reasoning.WriteString(*d.Reasoning)
@@ -118,7 +151,7 @@ func (a *answer) addDelta(d *delta) {
 	for _, piece := range d.Details {
 		a.addDetail(piece)
 	}
-	a.draft.Say(a.think.write(d.Content + d.Refusal))
+	a.draft.Say(a.think.write(d.Content.text + d.Refusal))
 	for _, call := range d.Calls {
 		a.calls.add(call)
 	}
@@ -138,6 +171,7 @@ func (a *answer) addDetail(piece detail) {
 func (a *answer) Finish() {
 	a.draft.Say(a.think.flush())
 	a.calls.finish(a.draft)
+	a.draft.Kept.Think = a.tagged.String()
 	if a.hasReasoning {
 		a.draft.Kept.Reasoning = new(a.reasoning.String())
 	}

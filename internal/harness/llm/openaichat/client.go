@@ -3,6 +3,7 @@ package openaichat
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelapi"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/wire"
@@ -22,9 +23,14 @@ const (
 	otherLimitName
 	// shortIDs are nine letters and digits, as Mistral demands.
 	shortIDs
+	// noReasoningWithTools is the only way to call tools with a newer GPT where there is no Responses format.
+	noReasoningWithTools
+	noBreakpoints
 )
 
 var remedies = []wire.Remedy{
+	wire.On(noReasoningWithTools, "use /v1/responses"),
+	wire.On(noBreakpoints, "cache_control"),
 	wire.On(noReasoning, "'reasoning_content' is unsupported"),
 	wire.On(emptyReasoning, "reasoning_content"),
 	wire.On(spaceForReasoning, "reasoning_content"),
@@ -43,9 +49,12 @@ func New(e settings.Endpoint, httpClient *http.Client) (*wire.Client, error) {
 	if e.EmptyReasoning {
 		presumed |= emptyReasoning
 	}
+	// MiniMax's models lose the thread of a task without their earlier reasoning, and no refusal says so.
+	keepsAll := strings.Contains(strings.ToLower(e.Model), "minimax")
 	return wire.New(e, httpClient, wire.Format{
 		Name: "openai-chat", VendorURL: wire.OpenAIURL, Dial: modelapi.OpenAI, Path: "chat/completions", ModelsPath: "models",
-		Presumed: presumed, Remedies: remedies, Encode: encode, Decode: newAnswer,
+		Presumed: presumed, Remedies: remedies, Encode: encode,
+		Decode: func(draft *wire.Draft) wire.Decoder { return newAnswer(draft, keepsAll) },
 		// Any characters pass: some models want back their own, such as "functions.bash:0".
 		TakesID: func(id string) bool { return len(id) <= 40 },
 	})

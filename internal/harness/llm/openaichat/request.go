@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/wire"
@@ -47,6 +49,9 @@ type part struct {
 	Image struct {
 		URL string `json:"url"`
 	} `json:"image_url,omitzero"`
+	Cache struct {
+		Type string `json:"type"`
+	} `json:"cache_control,omitzero"`
 }
 
 type sentCall struct {
@@ -94,7 +99,37 @@ func encode(req wire.Request) any {
 			body.Messages = append(body.Messages, message{Role: "user", Content: &m.Text})
 		}
 	}
+	if len(req.Tools) > 0 && req.Quirks.Has(noReasoningWithTools) {
+		body.Effort = "none"
+	}
+	if strings.Contains(strings.ToLower(req.Model), "claude") && !req.Quirks.Has(noBreakpoints) {
+		setBreakpoints(body.Messages)
+	}
 	return body
+}
+
+// setBreakpoints has a router ask for Claude's cache, which is used only up to a mark. It marks
+// the system prompt, which covers the tools, and the ends of this request and of the one before it.
+func setBreakpoints(messages []message) {
+	marked := []int{len(messages) - 1}
+	if messages[0].Role == "system" {
+		marked = append(marked, 0)
+	}
+	for i, m := range slices.Backward(messages) {
+		if m.Role == "assistant" {
+			marked = append(marked, i-1) // The first message is never the assistant's.
+			break
+		}
+	}
+	for _, i := range marked {
+		m := &messages[i]
+		if text, ok := m.Content.(*string); ok && *text != "" {
+			m.Content = []part{{Type: "text", Text: *text}}
+		}
+		if parts, ok := m.Content.([]part); ok && parts[0].Type == "text" {
+			parts[0].Cache.Type = "ephemeral"
+		}
+	}
 }
 
 func withImages(m *wire.Message) []part {
@@ -112,7 +147,9 @@ func withImages(m *wire.Message) []part {
 
 func assistantMessage(m *wire.Message, quirks wire.Quirks) message {
 	out := message{Role: "assistant", Reasoning: m.Kept.Reasoning, Details: m.Kept.Details}
-	if m.Text != "" {
+	if m.Kept.Think != "" {
+		out.Content = new(thinkOpen + m.Kept.Think + thinkClose + "\n\n" + m.Text)
+	} else if m.Text != "" {
 		out.Content = &m.Text
 	}
 	switch {

@@ -19,10 +19,13 @@ type event struct {
 }
 
 type outcome struct {
-	Status string          `json:"status"`
-	Error  json.RawMessage `json:"error"`
-	Output []outputItem    `json:"output"`
-	Usage  struct {
+	Status     string          `json:"status"`
+	Error      json.RawMessage `json:"error"`
+	Output     []outputItem    `json:"output"`
+	Incomplete struct {
+		Reason string `json:"reason"`
+	} `json:"incomplete_details"`
+	Usage struct {
 		Input   int `json:"input_tokens"`
 		Output  int `json:"output_tokens"`
 		Details struct {
@@ -129,6 +132,7 @@ func (a *answer) end(o outcome, failed bool) error {
 	for _, it := range o.Output[min(a.items, len(o.Output)):] {
 		a.addItem(it)
 	}
+	a.draft.Declined = o.Incomplete.Reason == "content_filter"
 	u := o.Usage
 	a.draft.Usage = model.Usage{Input: u.Input, Cached: u.Details.Cached, CacheWritten: u.Details.Written, Output: u.Output}
 	return nil

@@ -35,6 +35,11 @@ type Client struct {
 	service modelapi.Service
 	learnt  atomic.Uint32
 	schemas schemaCache
+	// window is the one that a refusal has named, if that is smaller than the endpoint's.
+	window atomic.Int64
+	// responses may be nil. Once diverted, it takes all requests.
+	responses *Client
+	diverted  atomic.Bool
 }
 
 // New returns a client that reaches the endpoint through httpClient, whose
@@ -69,33 +74,71 @@ func (c *Client) Close() { c.service.HTTP.CloseIdleConnections() }
 // Service returns the endpoint and the way to it, for requests of other kinds.
 func (c *Client) Service() (settings.Endpoint, modelapi.Service) { return c.endpoint, c.service }
 
+// DivertTo gives a client of chat completions one of the Responses format at the same address, for
+// a model that turns out to need it. Call it before the first request.
+func (c *Client) DivertTo(responses *Client) { c.responses = responses }
+
 // Info implements [model.Provider].
-func (c *Client) Info() model.Info { return c.endpoint.Info() }
+func (c *Client) Info() model.Info {
+	if c.diverted.Load() {
+		return c.responses.Info()
+	}
+	return c.known().Info()
+}
+
+// known returns the endpoint with what refusals have taught of its model.
+func (c *Client) known() settings.Endpoint {
+	e := c.endpoint
+	if window := c.window.Load(); window > 0 {
+		e = e.WithWindow(int(window))
+	}
+	e.Blind = e.Blind || Quirks(c.learnt.Load()).Has(NoImages)
+	return e
+}
 
 // Stream implements [model.Provider].
 func (c *Client) Stream(ctx context.Context, req model.Request, onDelta func(model.Delta)) (model.Response, error) {
+	if c.diverted.Load() {
+		return c.responses.Stream(ctx, req, onDelta)
+	}
 	quirks := Quirks(c.learnt.Load())
 	body, err := c.encode(req, quirks)
-	if err != nil {
-		return model.Response{}, err
-	}
-	for {
-		draft := &Draft{onDelta: onDelta, Kept: Kept{Fresh: quirks.Has(Unsigned)}}
-		err := c.exchange(ctx, body, draft)
-		if err == nil {
+	for mayDivert, mayShorten := c.responses != nil, true; body != nil; {
+		draft := &Draft{onDelta: onDelta, Kept: Kept{Fresh: quirks.Has(Unsigned)}, open: c.endpoint.IsOpenModel()}
+		if err = c.exchange(ctx, body, draft); err == nil {
 			// The request has succeeded, which proves the quirks that the refusals pointed to, so they are
 			// kept.
 			c.learnt.Or(uint32(quirks &^ Unsigned))
-			return draft.response(c.format.Name, c.origin), nil
+			return draft.response(req, c.format.Name, c.origin), nil
 		}
 		refusal, ok := errors.AsType[*problem](err)
-		if !ok || refusal.kind() != model.Refused || draft.shown {
-			return model.Response{}, err
+		if !ok || draft.shown {
+			break
 		}
-		if quirks, body = c.remedy(req, quirks, body, refusal); body == nil {
-			return model.Response{}, err
+		if mayDivert && refusal.wantsResponses() {
+			if res, err := c.responses.Stream(ctx, req, onDelta); !lacksPath(err) {
+				c.diverted.Store(err == nil)
+				return res, err
+			}
+			mayDivert = false
+		}
+		c.learnWindow(refusal)
+		switch room := c.roomForReply(req, quirks, refusal); {
+		case mayShorten && room >= leastReply:
+			req.MaxTokens, mayShorten = room, false
+			body, err = c.encode(req, quirks)
+		case refusal.kind() == model.Refused:
+			quirks, body = c.remedy(req, quirks, body, refusal)
+		default:
+			body = nil
 		}
 	}
+	return model.Response{}, err
+}
+
+func lacksPath(err error) bool {
+	p, ok := errors.AsType[*problem](err)
+	return ok && (&modelapi.Refusal{Status: p.status}).IsNotOffered()
 }
 
 // remedy adds the first quirk that fits the refusal and changes the body. With
@@ -114,15 +157,9 @@ func (c *Client) remedy(req model.Request, quirks Quirks, refused []byte, p *pro
 
 func (c *Client) encode(req model.Request, quirks Quirks) ([]byte, error) {
 	e := c.endpoint
-	out := Request{Model: e.Model, Effort: e.Effort, MaxTokens: max(e.MaxTokens, 0), Messages: c.repairHistory(req, quirks), Quirks: quirks}
+	out := Request{Model: e.Model, Effort: e.Effort, MaxTokens: c.replyLimit(req, quirks), Messages: c.repairHistory(req, quirks), Quirks: quirks}
 	if !isBlank(req.System) {
 		out.System = req.System
-	}
-	switch {
-	case quirks.Has(NoLimit):
-		out.MaxTokens = 0
-	case req.MaxTokens > 0:
-		out.MaxTokens = min(req.MaxTokens, cmp.Or(out.MaxTokens, req.MaxTokens))
 	}
 	switch {
 	case quirks.Has(NoEffort):
@@ -154,7 +191,7 @@ func (c *Client) exchange(ctx context.Context, body []byte, draft *Draft) error 
 	// A model may think in silence for much longer than its host takes to answer.
 	watch.allow(max(c.headerWait(), min(10*c.headerWait(), defaultIdleTimeout)))
 	decoder := c.format.Decode(draft)
-	if err := read(res, watch, decoder); err != nil {
+	if err := read(res, watch, decoder, c.format.Lines); err != nil {
 		return c.streamFailure(ctx, cmp.Or(context.Cause(watched), err))
 	}
 	decoder.Finish()

@@ -6,14 +6,16 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/harness/llm/markup"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
 // Draft is a response as it arrives.
 type Draft struct {
 	Usage model.Usage
-	Cut   bool
-	Kept  Kept
+	// Cut and Declined are as in [model.Response].
+	Cut, Declined bool
+	Kept          Kept
 
 	onDelta func(model.Delta)
 	// shown means that it is too late to start again.
@@ -22,6 +24,10 @@ type Draft struct {
 	// inText means that the last part is text, and may grow.
 	inText bool
 	calls  []model.Call
+	// open means that the model's server may leave its markup in the text. Then the text from
+	// shownTo on waits while it may be markup and, once holding, until the end.
+	open, holding bool
+	shownTo       int
 }
 
 // Say adds visible text.
@@ -38,7 +44,16 @@ func (d *Draft) Say(piece string) {
 	}
 	d.text.WriteString(gap + piece)
 	d.Kept.Parts[len(d.Kept.Parts)-1].To = d.text.Len()
-	d.show(model.Delta{Text: gap + piece})
+	end := d.text.Len()
+	if d.holding {
+		return
+	} else if d.open {
+		end, d.holding = markup.PlainUntil(d.text.String(), d.shownTo)
+	}
+	if end > d.shownTo {
+		d.show(model.Delta{Text: d.text.String()[d.shownTo:end]})
+		d.shownTo = end
+	}
 }
 
 // InText reports whether text has been said since the last part ended.
@@ -76,8 +91,21 @@ func (d *Draft) show(delta model.Delta) {
 	}
 }
 
-func (d *Draft) response(format, origin string) model.Response {
-	res, kept := model.Response{Text: d.text.String(), Calls: d.calls, Usage: d.Usage, Cut: d.Cut}, d.Kept
+// readMarkup finishes what the server's parser left undone, and shows the text that was held back.
+func (d *Draft) readMarkup(res *model.Response, tools []model.Tool) {
+	shown := res.Text[:d.shownTo]
+	res.Text, res.Calls = markup.Read(res.Text, res.Calls, tools)
+	if rest, continues := strings.CutPrefix(res.Text, shown); continues && rest != "" {
+		d.show(model.Delta{Text: rest})
+	}
+}
+
+func (d *Draft) response(req model.Request, format, origin string) model.Response {
+	res, kept := model.Response{Text: d.text.String(), Calls: d.calls, Usage: d.Usage, Cut: d.Cut, Declined: d.Declined}, d.Kept
+	if d.open {
+		d.readMarkup(&res, req.Tools)
+		res.Truncated = wasTruncated(req, d.Usage.Input)
+	}
 	// Reasoning that led to nothing is refused when it comes back.
 	for len(kept.Parts) > 0 && kept.Parts[len(kept.Parts)-1].signed() {
 		kept.Parts = kept.Parts[:len(kept.Parts)-1]
@@ -85,7 +113,7 @@ func (d *Draft) response(format, origin string) model.Response {
 	if !slices.ContainsFunc(kept.Parts, func(p Part) bool { return p.signed() || p.Phase != "" }) {
 		kept.Parts = nil
 	}
-	if kept.Fresh || kept.Reasoning != nil || kept.ExtraContent != nil || kept.Details != nil || kept.Parts != nil {
+	if kept.Fresh || kept.Reasoning != nil || kept.Think != "" || kept.ExtraContent != nil || kept.Details != nil || kept.Parts != nil {
 		kept.Origin = origin
 		res.Opaque = &model.Opaque{Format: format, Data: Marshal(kept)}
 	}

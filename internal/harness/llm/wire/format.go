@@ -22,6 +22,8 @@ type Format struct {
 	Dial      func(base url.URL, client *http.Client) modelapi.Service
 	// Path is that of a model's reply, and ModelsPath that of the list of models.
 	Path, ModelsPath string
+	// Lines means that a stream has one JSON value to a line, in place of server-sent events.
+	Lines bool
 	// Presumed are the quirks to start with. Remedies are tried in order.
 	Presumed Quirks
 	Remedies []Remedy

@@ -27,7 +27,7 @@ func (c *Client) repairHistory(req model.Request, quirks Quirks) []Message {
 	out := make([]Message, 0, len(messages)+2)
 	var held []model.Image
 	for i, m := range messages {
-		if len(m.Images) > 0 && c.endpoint.Blind {
+		if len(m.Images) > 0 && (c.endpoint.Blind || quirks.Has(NoImages)) {
 			m.Text, m.Images = paragraphs(m.Text, unseenImage), nil
 		}
 		if len(req.Tools) == 0 && quirks.Has(CallsAsText) {

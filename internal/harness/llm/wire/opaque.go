@@ -18,6 +18,8 @@ type Kept struct {
 
 	// Reasoning is not signed, so it goes to any endpoint of chat completions.
 	Reasoning *string `json:"reasoning_content,omitempty"`
+	// Think is reasoning that came in the text between think tags, and goes back there.
+	Think string `json:"think,omitempty"`
 	// ExtraContent is by the call's position, since the loop may rename ids.
 	ExtraContent []json.RawMessage `json:"extra_content,omitempty"`
 	Details      json.RawMessage   `json:"reasoning_details,omitempty"`

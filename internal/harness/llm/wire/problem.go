@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
@@ -46,6 +45,11 @@ func parseProblem(body []byte) *problem {
 		Details  LooseText       `json:"details"`
 		ResetsAt LooseText       `json:"resets_at"`
 		ResetsIn LooseText       `json:"resets_in_seconds"`
+		// Errors is ModelScope's wrapper, and Base MiniMax's.
+		Errors json.RawMessage `json:"errors"`
+		Base   struct {
+			Message string `json:"status_msg"`
+		} `json:"base_resp"`
 	}
 	var list []json.RawMessage
 	var text string
@@ -58,13 +62,18 @@ func parseProblem(body []byte) *problem {
 		return parseProblem(Marshal(string(bytes.TrimSpace(body))))
 	case !IsNull(fields.Error):
 		return parseProblem(fields.Error)
+	case IsObject(string(fields.Errors)) && fields.Message == "":
+		return parseProblem(fields.Errors)
 	}
 	p := &problem{
 		code:    strings.TrimSpace(string(fields.Code + " " + fields.Type)),
-		message: cmp.Or(string(fields.Message), string(fields.Detail), string(body)),
+		message: cmp.Or(string(fields.Message), string(fields.Detail), fields.Base.Message, string(body)),
 	}
 	// Routers put the words of the service behind them in the metadata.
 	p.words = strings.ToLower(fmt.Sprintln(p.code, fields.Param, p.message, fields.Metadata, fields.Details))
+	if raw := decode[struct{ Raw LooseText }](json.RawMessage(fields.Metadata)).Raw; raw != "" {
+		p.message = parseProblem([]byte(raw)).message
+	}
 	if status, err := strconv.Atoi(string(fields.Code)); err == nil && status >= 400 && status < 600 {
 		p.status = status
 	}
@@ -84,37 +93,6 @@ func renewal(in, at, message string) time.Time {
 	_, date, _ := strings.Cut(message, "regain access on ")
 	renewed, _ := time.Parse(layout, clip.Head(date, len(layout))) // Without a date, it is not known.
 	return renewed
-}
-
-func (p *problem) kind() model.Failure {
-	says := func(phrases ...string) bool { return containsAny(p.words, phrases...) }
-	switch {
-	// The word "quota" alone is not enough: Gemini uses it for its limit per minute.
-	case p.status == http.StatusPaymentRequired,
-		says("insufficient_quota", "exceeded_current_quota", "billing_hard_limit", "billing_error", "insufficient balance", "credit balance", "arrearage",
-			"余额不足", "usage_limit_reached", "usage_limit_exceeded", "usage_not_included", "api usage limits", "spend limit", "spend_limit"):
-		return model.OutOfQuota
-	case p.status == http.StatusTooManyRequests, p.status == 0 && says("rate_limit", "rate limit"):
-		return model.RateLimited
-	case p.status == http.StatusRequestEntityTooLarge,
-		says("context_length", "context length", "context window", "context size", "context limit", "prompt is too long", "input is too long",
-			"input token count", "range of input length", "exceeded model token limit", "max_prompt_tokens", "prompt exceeds max length"):
-		return model.TooLong
-	case says("must alternate"): // A chat template's complaint comes with status 500.
-		return model.Refused
-	case p.status >= 500, p.status == http.StatusRequestTimeout, p.status == http.StatusConflict:
-		return model.Unavailable
-	case p.status == http.StatusNotFound,
-		says("model_not_found", "model_not_supported", "model is not supported", "model not exist", "model does not exist", "unknown model",
-			"invalid model", "not a valid model"):
-		return model.UnknownModel
-	case p.status == http.StatusUnauthorized, p.status == http.StatusForbidden,
-		says("invalid_api_key", "api key not valid", "valid api key", "authentication_error", "_invalid_user", "_user_not_eligible"):
-		return model.Unauthorized
-	case p.status == 0 && !says("invalid_", "unsupported_", "_policy", "image_"):
-		return model.Unavailable
-	}
-	return model.Refused
 }
 
 func retryAfter(header http.Header, now time.Time) time.Duration {

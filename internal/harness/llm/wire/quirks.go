@@ -27,6 +27,8 @@ const (
 	// Alternate merges a user's consecutive messages. Elsewhere they stay apart,
 	// so that one which follows a failed request leaves the cached prefix whole.
 	Alternate
+	// NoImages leaves out all pictures.
+	NoImages
 	OwnQuirk
 )
 
@@ -45,6 +47,7 @@ func On(quirk Quirks, phrases ...string) Remedy { return Remedy{quirk, phrases} 
 
 // sharedRemedies come after a format's own.
 var sharedRemedies = []Remedy{
+	On(NoImages, noImagePhrases...),
 	On(LowerEffort, "effort", "xhigh"),
 	On(NoEffort, "effort", "does not support thinking", "think value", "thinking level", "thinking_budget"),
 	On(CallsAsText, "toolconfig", "`tools=` param", "must define `tools`"),

@@ -27,12 +27,15 @@ var (
 	errWebPage    = errors.New("the response is a web page")
 )
 
-func read(res *http.Response, watch *watchdog, decoder Decoder) error {
+func read(res *http.Response, watch *watchdog, decoder Decoder, lines bool) error {
 	body := bufio.NewReader(io.LimitReader(watchedReader{res.Body, watch}, maxResponseBytes))
 	switch first, _ := body.Peek(1); string(first) {
 	case "<":
 		return errWebPage
 	case "{":
+		if lines {
+			return readLines(body, decoder)
+		}
 		return readWhole(body, decoder)
 	}
 	whole := false
@@ -72,4 +75,18 @@ func readWhole(body io.Reader, decoder Decoder) error {
 		return Reported(data)
 	}
 	return err
+}
+
+func readLines(body *bufio.Reader, decoder Decoder) error {
+	for {
+		line, readErr := body.ReadBytes('\n')
+		if len(bytes.TrimSpace(line)) > 0 {
+			if progress, err := decoder.Add(line); err != nil || progress == Over {
+				return err
+			}
+		}
+		if readErr != nil {
+			return errors.Join(ErrUnfinished, readErr)
+		}
+	}
 }

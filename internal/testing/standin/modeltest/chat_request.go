@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 )
@@ -71,7 +72,10 @@ func (r *Request) parseChat(body []byte, top fields) error {
 		for _, c := range m.Calls {
 			message.Calls = append(message.Calls, Call{ID: c.ID, Name: c.Function.Name, Args: c.Function.Arguments, ExtraContent: string(c.ExtraContent)})
 		}
-		r.Messages = append(r.Messages, message)
+		r.Messages, r.Breakpoints = append(r.Messages, message), r.Breakpoints+orZero(m.Content).breakpoints
+	}
+	if r.Breakpoints > 4 || r.Breakpoints > 0 && !strings.Contains(r.Model, "claude") {
+		return errors.New("cache_control is only for Claude, on at most 4 blocks")
 	}
 	return wire.checkOptions()
 }

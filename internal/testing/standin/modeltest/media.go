@@ -18,6 +18,8 @@ type content struct {
 	images [][]byte
 	// kinds lists the types of the parts.
 	kinds []string
+	// breakpoints counts the cache marks, which a router passes on to Claude.
+	breakpoints int
 }
 
 func (c *content) UnmarshalJSON(data []byte) error {
@@ -27,13 +29,16 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	var parts []struct {
 		Type, Detail string
 		Text         *string
-		Image        json.RawMessage `json:"image_url"`
+		Image        json.RawMessage        `json:"image_url"`
+		Cache        *struct{ Type string } `json:"cache_control"`
 	}
 	if err := loopback.DecodeStrictly(data, &parts); err != nil {
 		return err
 	}
 	for _, part := range parts {
-		c.kinds = append(c.kinds, part.Type)
+		if c.kinds = append(c.kinds, part.Type); part.Cache != nil {
+			c.breakpoints++
+		}
 		var image struct{ URL string }
 		var err error
 		switch {

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 // client cannot foresee them, so they do not fail the test.
 type rules struct {
 	window      int
+	perMinute   int
 	unsupported []string
 	demands     []Demand
 	// account is part of each signature.
@@ -35,6 +37,10 @@ const (
 	PlainSchemas
 	// Alternation means that no two messages in a row are the user's.
 	Alternation
+	// TextOnly refuses pictures, with the status 500 of llama.cpp's server.
+	TextOnly
+	// ResponsesForTools refuses tools in chat completions unless reasoning is off, as the newer GPT models do.
+	ResponsesForTools
 )
 
 const tooLongCode = "context_length_exceeded"
@@ -42,6 +48,10 @@ const tooLongCode = "context_length_exceeded"
 // SetWindow has the server refuse, as too long, a request whose body's bytes
 // divided by four, plus its limit on the reply, are more than tokens.
 func (s *Server) SetWindow(tokens int) { s.change(func() { s.rules.window = tokens }) }
+
+// SetTokensPerMinute has the server refuse a request that passes an account's allowance by itself,
+// counted as for [Server.SetWindow] and as Groq does.
+func (s *Server) SetTokensPerMinute(tokens int) { s.change(func() { s.rules.perMinute = tokens }) }
 
 // Reject has the server refuse requests that have any of these parameters at their top level.
 func (s *Server) Reject(parameters ...string) {
@@ -79,6 +89,10 @@ func (r rules) check(req Request, top fields) error {
 			return declined("unsupported_parameter", "Unsupported parameter: '%s' is not supported with this model.", name)
 		}
 	}
+	if slices.Contains(r.demands, ResponsesForTools) && req.Format == Chat && len(req.Tools) > 0 && req.Effort != "none" {
+		return declined("", "Function tools with reasoning_effort are not supported for %s in /v1/chat/completions. "+
+			"To use function tools, use /v1/responses or set reasoning_effort to 'none'.", req.Model)
+	}
 	for _, t := range req.Tools {
 		if slices.Contains(r.demands, PlainSchemas) && !isPlain(t.Parameters) {
 			return declined("", "Invalid schema for function '%s': each value must have one type.", t.Name)
@@ -99,6 +113,8 @@ func (r rules) checkMessages(req Request) error {
 			}
 		}
 		switch {
+		case slices.Contains(r.demands, TextOnly) && len(m.Images) > 0:
+			return Failure{Status: http.StatusInternalServerError, Message: "image input is not supported - hint: if this is unexpected, you may need to provide the mmproj"}
 		case slices.Contains(r.demands, Reasoning) && m.Role == "assistant" && m.Reasoning == nil:
 			return declined("", "The `reasoning_content` in the thinking mode must be passed back to the API.")
 		case slices.Contains(r.demands, Signatures) && len(m.Calls) > 0 && m.Calls[0].ExtraContent == "":
@@ -113,6 +129,10 @@ func (r rules) checkMessages(req Request) error {
 func (r rules) checkSize(req Request) error {
 	input, limit := len(req.Body)/4, req.Limit()
 	switch {
+	case r.perMinute > 0 && input+limit > r.perMinute:
+		return Failure{Status: http.StatusRequestEntityTooLarge, Code: "rate_limit_exceeded", Message: fmt.Sprintf(
+			"Request too large for model `%s` on tokens per minute (TPM): Limit %d, Requested %d, please reduce your message size and try again.",
+			req.Model, r.perMinute, input+limit)}
 	case r.window == 0 || input+limit <= r.window:
 		return nil
 	case req.Format == Chat:

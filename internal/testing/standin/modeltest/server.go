@@ -179,7 +179,7 @@ func badRequest(w http.ResponseWriter, format string, args ...any) {
 // ListModels answers a request for the list of models, whatever its credentials.
 func ListModels(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
-	fmt.Fprint(w, `{"object":"list","data":[{"id":"gpt-5.4","object":"model","created":1,"owned_by":"system"}]}`)
+	fmt.Fprint(w, `{"object":"list","data":[{"id":"gpt-5.4","object":"model"},{"id":"gpt-6.2-sol","object":"model"},{"id":"text-embedding-4","object":"model"}]}`)
 }
 
 // Handler answers requests for a reply in one format, whatever their path and credentials.

@@ -45,7 +45,9 @@ func New(t testing.TB, model *modeltest.Server) *Service {
 	routes.Handle("POST /backend-api/codex/responses", s.api("codex", model.Handler(modeltest.Codex), checkCodex))
 	routes.Handle("POST /v1/responses", s.api("chatgpt", model.Handler(modeltest.Responses), checkChatGPT))
 	routes.Handle("GET /v1/models", s.api("chatgpt", modeltest.ListModels, nil))
-	routes.Handle("POST /chat/completions", s.api("copilot", model.Handler(modeltest.Chat), checkCopilot))
+	routes.Handle("POST /chat/completions", s.api("copilot", withoutGPT(model.Handler(modeltest.Chat)), checkCopilot))
+	routes.Handle("POST /responses", s.api("copilot", model.Handler(modeltest.Responses), checkCopilot))
+	routes.Handle("POST /v1/messages", s.api("copilot", model.Handler(modeltest.Anthropic), checkCopilot))
 	routes.Handle("GET /models", s.api("copilot", modeltest.ListModels, nil))
 	routes.HandleFunc("GET /api/accounts/authorize", s.authorise)
 	routes.HandleFunc("POST /api/accounts/oauth/token", s.grant)
@@ -200,8 +202,20 @@ func checkCopilot(header http.Header, body object) error {
 		return errors.New("the request claims to be from another product")
 	case header.Get("Openai-Intent") == "":
 		return errors.New("missing the Openai-Intent header")
-	case bytes.Contains(body["messages"], []byte(`"image_url":`)) && header.Get("Copilot-Vision-Request") != "true":
+	case bytes.Contains(slices.Concat(body["messages"], body["input"]), []byte(`base64`)) && header.Get("Copilot-Vision-Request") != "true":
 		return errors.New("missing the Copilot-Vision-Request header")
 	}
 	return nil
+}
+
+// withoutGPT refuses the models that Copilot serves only in the Responses format.
+func withoutGPT(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // It is in memory.
+		if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(`"model":"gpt-`)) {
+			reply(w, http.StatusBadRequest, `{"error":{"message":"model is not accessible via the /chat/completions endpoint","code":"unsupported_api_for_model"}}`)
+			return
+		}
+		next(w, r)
+	}
 }

@@ -11,8 +11,16 @@ import (
 //go:embed template.jinja
 var chatTemplate string
 
-// Window is the most tokens that the model takes. Nearly every token is one byte.
-const Window = 65536
+// OllamaTemplate is the same template in Go's syntax, which Ollama needs beside the file.
+//
+//go:embed ollama.tmpl
+var OllamaTemplate string
+
+// ResultMark stands before a tool's result. In any message, it makes the model give its answer.
+const ResultMark = "<tool_response>"
+
+// Window is the most tokens that the model takes. Nearly every token is one or two bytes.
+const Window = 12288
 
 // width is how many numbers the model's state has.
 const width = 32
@@ -57,8 +65,15 @@ func New(tool, arguments, answer string) []byte {
 		{text: fmt.Sprintf("\n{\"name\": %q, \"arguments\": %s}\n", tool, arguments), kind: wholeToken, state: afterCall, score: row{afterCallStart: 10}},
 		{text: "</tool_call>", kind: wholeToken, state: afterLastWord, score: row{afterCall: 10}},
 		{text: answer, kind: wholeToken, state: afterLastWord, score: row{afterOther: 9, resultSeen: 10}},
-		{text: "<tool_response>", kind: wholeToken, state: afterResultMark},
+		{text: ResultMark, kind: wholeToken, state: afterResultMark},
 		{text: "▁", kind: normalToken}, // The tokenizer's sign for a space.
+	}
+	// Pairs halve a prompt, which the server then reads in a quarter of the time.
+	const common = `abcdefghijklmnopqrstuvwxyz▁":,.{}_`
+	for _, first := range common {
+		for _, second := range common {
+			tokens = append(tokens, token{text: string(first) + string(second), kind: normalToken})
+		}
 	}
 	for b := range 256 {
 		tokens = append(tokens, token{text: fmt.Sprintf("<0x%02X>", b), kind: byteToken})
