@@ -33,9 +33,9 @@ func (r *run) fit(ctx context.Context, limits sizeLimits) error {
 		return r.append(ctx, cleared)
 	}
 	if cut := r.history.view().cut(s, limits.soft/4); cut > 0 && r.noSummary == nil {
-		var summary Entry
+		var summary []Entry
 		if summary, r.noSummary = r.summarise(ctx, cut, limits, ""); r.noSummary == nil {
-			if err := r.append(ctx, summary); err != nil {
+			if err := r.append(ctx, summary...); err != nil {
 				return err
 			}
 		}
@@ -130,6 +130,6 @@ func (r *run) compactOnRequest(ctx context.Context, focus string) error {
 	case err != nil:
 		return r.append(ctx, notice(Compacted, l.T("I got no summary, so the conversation stays as it was. %s", r.explain(l, err))))
 	}
-	return r.append(ctx, summary, notice(Compacted, l.T("Summarised: from about %d tokens to %d. /summary shows what I kept.",
-		s.total(v), s.total(r.history.view(summary)))))
+	return r.append(ctx, append(summary, notice(Compacted, l.T("Summarised: from about %d tokens to %d. /summary shows what I kept.",
+		s.total(v), s.total(r.history.view(summary...)))))...)
 }

@@ -158,8 +158,14 @@ func (r *run) findConsent(ctx context.Context, p prepared, earlier *Decision) (B
 		r.bind(p, *held)
 		return basis, req, err
 	}
-	req.Permit = r.offerFor(p, task)
-	return "", req, err
+	if req.Listed = r.listCovering(p, req); req.Listed == nil || err != nil {
+		req.Permit = r.offerFor(p, task)
+		return "", req, err
+	}
+	if granted, err := r.Approver.Granted(ctx, []permission.Grant{req.Listed.grant()}); err != nil || granted {
+		return ByGrant, req, err
+	}
+	return "", req, nil
 }
 
 // declined returns the results that follow from a decision, other than Allowed,

@@ -30,6 +30,8 @@ type Entry struct {
 	Origin string `json:"origin,omitempty"`
 	// Expanded marks the text of a slash command, which its user did not write.
 	Expanded bool `json:"expanded,omitempty"`
+	// Listed is set on a slash command that names the tools which it wants.
+	Listed *ToolList `json:"listed,omitempty"`
 	// Images are the paths of the pictures that go with a user's text or a result.
 	Images []string `json:"images,omitempty"`
 

@@ -46,14 +46,15 @@ type HookEvent struct {
 	Failed bool
 	// Again means that a hook has already kept this turn from ending.
 	Again bool
-	// Trigger is why a session ends or, as "auto" or "manual", why a summary is
-	// made. The sizes are those around it.
+	// Trigger is why a session ends, "compact" if one starts over after a summary or, as
+	// "auto" or "manual", why a summary is made. The sizes are those around it.
 	Trigger       string
 	Before, After HistorySize
-	// Model names the agent's model. Ask puts a request to it, on the agent's
-	// account. Both are set for Fire only.
-	Model string
-	Ask   func(context.Context, model.Request) (string, error)
+	// Transcript is the conversation so far, and must not be changed. Model names the agent's
+	// model. Ask puts a request to it, on the agent's account. All three are set for Fire only.
+	Transcript []Entry
+	Model      string
+	Ask        func(context.Context, model.Request) (string, error)
 }
 
 // HistorySize is how much the model sees.
@@ -85,8 +86,10 @@ const maxHookedStops = 8
 
 func (r *run) hooked(e HookEvent) bool { return r.Hooks != nil && r.Hooks.Match(e) }
 
-func (r *run) fire(ctx context.Context, e HookEvent) (o HookOutcome) {
+// fire runs an event's hooks. unstored are the entries that they should see after the transcript.
+func (r *run) fire(ctx context.Context, e HookEvent, unstored ...Entry) (o HookOutcome) {
 	if r.hooked(e) {
+		e.Transcript = slices.Concat(r.history, unstored)
 		e.Model, e.Ask = r.model().Info().Name, func(ctx context.Context, req model.Request) (string, error) {
 			reply, err := r.askWithRetries(ctx, "hook", req, nil)
 			return reply.Text, err
@@ -124,9 +127,9 @@ func (r *run) hookCall(ctx context.Context, call model.Call) error {
 
 // hookResult adds what hooks have to say to a call's result.
 func (r *run) hookResult(ctx context.Context, p prepared, result Entry) []Entry {
-	o := r.fire(ctx, HookEvent{Name: PostToolUse, Call: p.call.Call, Text: result.Text, Failed: result.Outcome != Succeeded})
+	o := r.fire(ctx, HookEvent{Name: PostToolUse, Call: p.call.Call, Text: result.Text, Failed: result.Outcome != Succeeded}, result)
 	added := []string{o.Context}
-	if o.Block {
+	if o.Block && o.Reason != o.Context {
 		added = append(added, o.Reason)
 	}
 	if p.call.hooked != nil {
@@ -199,11 +202,15 @@ func (r *run) hookStop(ctx context.Context, entries []Entry) []Entry {
 			held++
 		}
 	}
-	o := r.fire(ctx, HookEvent{Name: Stop, Text: answer.Text, Again: held > 0})
+	o := r.fire(ctx, HookEvent{Name: Stop, Text: answer.Text, Again: held > 0}, answer)
+	switch {
+	case !o.Block:
 	// A model that only repeats itself has given its answer.
-	if o.Block && held < maxHookedStops && !isLooping(stepDigests(slices.Concat(r.history.turn(), entries))) {
+	case held < maxHookedStops && !isLooping(stepDigests(slices.Concat(r.history.turn(), entries))):
 		entries[len(entries)-1].Ending = ""
 		entries = append(entries, Entry{Kind: HookEntry, Text: "Do not stop yet. " + o.Reason})
+	default:
+		o.Note = strings.TrimSpace(o.Note + "\n" + lang.From(ctx).T("A hook has sent me back to work %d times, and I stop here. Send a message if I should go on.", held))
 	}
 	return append(o.notes(), entries...)
 }
@@ -223,8 +230,15 @@ func (r *run) beforeSummary(ctx context.Context, v view) error {
 	return nil
 }
 
-func (r *run) afterSummary(ctx context.Context, before view, summary Entry) {
+// afterSummary returns the summary, and what hooks give the model again in place of what they gave at the start.
+func (r *run) afterSummary(ctx context.Context, before view, summary Entry) []Entry {
 	e, after := r.compactEvent(PostCompact, before), r.history.view(summary)
 	e.Text, e.After = summary.Text, HistorySize{len(after.positions()), r.estimator().total(after)}
-	r.fire(ctx, e)
+	r.fire(ctx, e, summary)
+	o := r.fire(ctx, HookEvent{Name: SessionStart, Trigger: "compact"}, summary)
+	entries := append([]Entry{summary}, o.notes()...)
+	if o.Context != "" {
+		entries = append(entries, Entry{Kind: HookEntry, Text: o.Context})
+	}
+	return entries
 }

@@ -3,6 +3,7 @@ package harness_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -106,6 +107,17 @@ func TestAStopHookKeepsATurnGoingButNotForever(t *testing.T) {
 		t.Errorf("the stops were %+v", h.fired[2:4])
 	}
 
+	if seen := h.fired[2].Transcript; seen[len(seen)-1].Text != "Done." {
+		t.Errorf("the hook's transcript lacks the answer: %+v", seen)
+	}
+	wantText(t, b.entries[len(b.entries)-2].Text, "sent me back to work 3 times")
+
+	b.requests = nil
+	b.script = func(model.Request) (model.Response, error) {
+		return model.Response{Text: fmt.Sprint("Draft ", len(b.requests))}, nil
+	}
+	wantText(t, b.say(t, "write").Text, "Draft 9")
+
 	b.requests = nil
 	b.script = func(model.Request) (model.Response, error) {
 		if n := len(b.requests); n%2 == 1 {
@@ -129,9 +141,13 @@ func TestHooksHearOfASummaryAndMayBlockIt(t *testing.T) {
 	}
 	h := b.hook(harness.PreCompact, harness.HookOutcome{Block: true, Reason: "keep it all"})
 	wantText(t, compact().Text, "keep it all")
-	clear(h.outcomes)
+	h.outcomes = map[harness.HookName]harness.HookOutcome{harness.SessionStart: {Context: "the house style"}}
 	compact()
-	if h.names() != "pre_compact pre_compact post_compact" || h.fired[2].Trigger != "manual" || b.count(harness.SummaryEntry) != 1 {
+	if h.names() != "pre_compact pre_compact post_compact session_start" || h.fired[2].Trigger != "manual" || h.fired[3].Trigger != "compact" || b.count(harness.SummaryEntry) != 1 {
 		t.Errorf("fired %+v", h.fired)
+	}
+	b.say(t, "go on")
+	if got := strings.Count(b.lastShown(), "the house style"); got != 1 {
+		t.Errorf("the model has the hook's context %d times", got)
 	}
 }

@@ -30,7 +30,7 @@ func (r *run) limitReached(l lang.Lang) (Entry, bool) {
 	return Entry{}, false
 }
 
-// stepDigests hashes the calls and results of each step since the user last spoke.
+// stepDigests hashes the calls and results, or the answer, of each step since the user last spoke.
 func stepDigests(turn history) []uint64 {
 	seed := maphash.MakeSeed()
 	chain := func(sum uint64, text string) uint64 { return sum*31 + maphash.String(seed, text) }
@@ -43,6 +43,9 @@ func stepDigests(turn history) []uint64 {
 			var sum uint64
 			for _, call := range e.Calls {
 				sum = chain(chain(sum, call.Name), call.Args)
+			}
+			if len(e.Calls) == 0 {
+				sum = chain(sum, e.Text)
 			}
 			steps = append(steps, sum)
 		case e.Kind == ResultEntry && len(steps) > 0:

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -40,6 +41,8 @@ type Request struct {
 	Uses permit.Permit `json:"uses,omitzero"`
 	// Permit, if set, is what allowing the call for the task would give.
 	Permit *permit.Permit `json:"permit,omitempty"`
+	// Listed, if set, is what allowing the call for the task would give in place of a permit.
+	Listed *ToolList `json:"listed,omitempty"`
 	// NoUndo lists the folders of the permits on offer in which changes could not be undone.
 	NoUndo []string `json:"no_undo,omitempty"`
 	// Hooks means that the user's own hooks, which no permit binds, may run what the permit lets change.
@@ -81,7 +84,21 @@ func (r Request) ForTask() (p permit.Permit, grants []permission.Grant) {
 	if !p.IsZero() {
 		return p, nil
 	}
+	if list := r.ListOnOffer(); list != nil {
+		return p, []permission.Grant{list.grant()}
+	}
 	return p, grants
+}
+
+// ListOnOffer returns the command's list that allowing the calls for the task gives, or nil.
+func (r Request) ListOnOffer() (list *ToolList) {
+	for _, one := range r.Calls() {
+		if one.Permit != nil {
+			return nil
+		}
+		list = cmp.Or(list, one.Listed)
+	}
+	return list
 }
 
 // Within reports whether the request uses nothing but what was shown of the same command earlier.

@@ -21,12 +21,12 @@ const (
 	maxPieceTokens   = 100_000
 )
 
-// summarise returns the entry that stands for all before the position cut. The
-// history goes as plain text, in as many pieces as the model's window needs.
-func (r *run) summarise(ctx context.Context, cut int, limits sizeLimits, focus string) (Entry, error) {
+// summarise returns the entry that stands for all before the position cut, and any from hooks.
+// The history goes as plain text, in as many pieces as the model's window needs.
+func (r *run) summarise(ctx context.Context, cut int, limits sizeLimits, focus string) ([]Entry, error) {
 	v := r.history.view()
 	if err := r.beforeSummary(ctx, v); err != nil {
-		return Entry{}, err
+		return nil, err
 	}
 	summary := Entry{Kind: SummaryEntry, Mark: &Mark{Keep: len(r.history) - cut, Doubts: r.history.unknownOutcomes(), Tools: r.history.addedTools()}}
 	var record strings.Builder
@@ -53,13 +53,12 @@ func (r *run) summarise(ctx context.Context, cut int, limits sizeLimits, focus s
 		case kindOf(err) == model.TooLong && len(piece) > summarisedBytes:
 			pieceBytes = len(piece) / 2
 		case err != nil:
-			return Entry{}, err
+			return nil, err
 		default:
 			summary.Text, rest = text, rest[len(piece):]
 		}
 	}
-	r.afterSummary(ctx, v, summary)
-	return summary, nil
+	return r.afterSummary(ctx, v, summary), nil
 }
 
 func (r *run) summarisePiece(ctx context.Context, soFar, piece, focus string, tokens int) (string, error) {

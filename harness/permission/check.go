@@ -56,6 +56,15 @@ func (p Policy) Check(toolName, workDir string, a tool.Action) Verdict {
 	return v
 }
 
+// Covers reports whether a list, written as allowed_tools is, names all that a call does. No list
+// covers a use of stored secrets, or a line that the denials could not be checked on.
+func (p Policy) Covers(list []string, toolName, workDir string, a tool.Action) bool {
+	if usesSecrets(a) || a.Command != "" && shell.Scan(a.Command, cmp.Or(a.Dir, workDir), p.Home).Unparsable {
+		return false
+	}
+	return call{a, toolName, workDir, p.Home}.coveredBy(parseRules(list))
+}
+
 // IsOwn reports whether an action is an edit of [Policy.Own].
 func (p Policy) IsOwn(a tool.Action) bool {
 	return p.Own != "" && a.Command == "" && a.Path == realPath(p.Own)

@@ -199,6 +199,9 @@ func (p prompt) privateNote() string {
 // scopeNote spells out grants that a button's label would not show in full. "Allow for this task" shows none.
 func (p prompt) scopeNote() string {
 	_, forTask := p.Request.ForTask()
+	if p.Request.ListOnOffer() != nil {
+		forTask = nil // The offer has spelt that out.
+	}
 	always := mayGrantAlways(p.Approval, p.decider)
 	switch covered := alwaysScopes(p.Lang, p.Request); {
 	case covered == "", len(forTask) == 0 && (!always || len(p.alwaysLabel()) <= safeLabel):

@@ -162,6 +162,6 @@ func invoke(r *Request, command loader.Command, args string) error {
 	}
 	item := r.Item(store.Alone, entries[1:]...)
 	item.Entries[0].Text, item.Entries[0].Outside = entries[0].Text, item.Entries[0].Outside || entries[0].Outside
-	item.Entries[0].Expanded = true
+	item.Entries[0].Expanded, item.Entries[0].Listed = true, entries[0].Listed
 	return r.QueueTurn(item)
 }

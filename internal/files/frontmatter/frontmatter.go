@@ -39,6 +39,9 @@ var (
 	// quotes, is left to YAML.
 	proseField = regexp.MustCompile(`(?m)^((?:name|description|argument[-_]hint|when[-_]to[-_]use):[ \t]+)` +
 		`((?:[^\s"'|>#]|"[^"\\\n]*"[ \t]*[^\s#]|'[^'\n]*'[ \t]*[^\s#']).*(?:\n+[ \t]+[^\s#].*)*)`)
+	descriptionKey = regexp.MustCompile(`^(description|when[-_]to[-_]use):`)
+	// otherKey leaves out a heading such as "Examples:".
+	otherKey       = regexp.MustCompile(`^([A-Za-z][\w-]*[ \t]*[:：][ \t]*[^\s<]|[a-z][\w-]*[ \t]*[:：])`)
 	closingComment = regexp.MustCompile(`[ \t]+#[ \t].*$`)
 	// ordinarySpaces replaces the spaces that come from web pages and input methods.
 	ordinarySpaces = strings.NewReplacer("\u00a0", " ", "\u3000", " ")
@@ -73,7 +76,7 @@ func Parse(text string) (Document, error) {
 }
 
 func parseFields(head string) (map[string]yaml.Node, error) {
-	head = looseColon.ReplaceAllString(ordinarySpaces.Replace(head), "$1: $2")
+	head = looseColon.ReplaceAllString(indentExamples(ordinarySpaces.Replace(head)), "$1: $2")
 	var parsed yaml.Node
 	if err := yaml.Unmarshal([]byte(proseField.ReplaceAllStringFunc(head, quoteProse)), &parsed); err != nil {
 		return nil, fmt.Errorf("the front matter is not lines of `key: value` (%s)", strings.Join(strings.Fields(err.Error()), " "))
@@ -96,6 +99,38 @@ func parseFields(head string) (map[string]yaml.Node, error) {
 		fields[key] = *node
 	}
 	return fields, nil
+}
+
+// indentExamples makes the <example> blocks of a description part of it to YAML, with the remarks
+// between them. Published agents have them at the margin, where their "user:" lines would be keys.
+func indentExamples(head string) string {
+	if !strings.Contains(head, "</example>") {
+		return head
+	}
+	lines := strings.Split(head, "\n")
+	// The lines from pending on are indented once an example closes.
+	pending, inExample := -1, false
+	for i, line := range lines {
+		switch {
+		case inExample:
+		case descriptionKey.MatchString(line):
+			pending = i + 1
+		case otherKey.MatchString(line):
+			pending = -1
+		}
+		opens, closes := strings.LastIndex(line, "<example"), strings.LastIndex(line, "</example>")
+		if pending < 0 || opens == closes {
+			continue
+		}
+		if inExample = opens > closes; closes >= 0 {
+			for ; pending <= i; pending++ {
+				if text := lines[pending]; text != "" && text[0] != ' ' {
+					lines[pending] = "  " + strings.TrimLeft(text, "#")
+				}
+			}
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // quoteProse writes a [proseField] as YAML text, less a closing comment. A null stays one.

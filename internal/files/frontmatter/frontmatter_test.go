@@ -79,3 +79,23 @@ func TestProseIsTextWhateverItHolds(t *testing.T) {
 		}
 	}
 }
+
+func TestExamplesAtTheMarginArePartOfTheDescription(t *testing.T) {
+	const example = "<example>\nContext: A list is long\nuser: \"Sort it\"\ntools: all\n# A heading\n</example>"
+	for _, written := range []string{
+		"Sorts. Examples:\n\n" + example + "\n\n" + example + "\n",
+		"Sorts: " + example + "\nAnd another.\nExamples:\n" + example,
+		"|\n  Sorts.\n" + example,
+	} {
+		d, err := frontmatter.Parse("---\nname: sorter\ndescription: " + written + "\ntools: grep\nmodel: inherit\n---\nBody")
+		if got := d.Text("description"); err != nil || !strings.Contains(got, `user: "Sort it"`) || !strings.HasSuffix(got, "</example>") || d.Text("tools") != "grep" {
+			t.Errorf("%q: got %q with tools %q, %v", written, got, d.Text("tools"), err)
+		}
+	}
+	// A limit on tools must never vanish into a description.
+	for _, head := range []string{"Sorts.\n<example>\ntools: grep", "Sorts.\ntools: grep\n" + example} {
+		if d, err := frontmatter.Parse("---\ndescription: " + head + "\n---\nBody"); err == nil && !d.Has("tools") {
+			t.Errorf("%q lost its tools", head)
+		}
+	}
+}

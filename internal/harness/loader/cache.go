@@ -14,6 +14,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/plugins"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/source"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/lsp"
 )
 
 const (
@@ -69,9 +70,10 @@ func (l *extensionCache) enabled(p plugins.Plugin) bool {
 // globalExtensions applies in every folder: the installed plugins, and the owner's hooks.
 type globalExtensions struct {
 	source.Reader
-	plugins []plugins.Plugin
-	hooks   []hooks.Hook
-	servers map[string]json.RawMessage
+	plugins   []plugins.Plugin
+	hooks     []hooks.Hook
+	servers   map[string]json.RawMessage
+	languages []lsp.Language
 }
 
 func (l *extensionCache) currentGlobal() *globalExtensions {
@@ -93,6 +95,7 @@ func (l *extensionCache) currentGlobal() *globalExtensions {
 			if l.enabled(p) {
 				s.hooks = append(s.hooks, p.Hooks(r)...)
 				maps.Copy(s.servers, p.Servers(r))
+				s.languages = append(s.languages, p.Languages(r)...)
 				p.ReportTools(r)
 			}
 		}

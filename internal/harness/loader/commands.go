@@ -65,12 +65,16 @@ func (l *Loader) extend(o *Toolset, p Place, cache *extensionCache, environ []st
 // invoke expands a skill into a turn's first entries. Its shell lines become calls of the user's
 // own, so that they pass the gate.
 func invoke(s skills.Skill, p Place, args string) ([]harness.Entry, error) {
-	text, shell, err := s.Expand(skills.Use{Args: args, Typed: true, Dir: p.Dir, Session: p.Session, Resolve: p.Resolve})
+	use := skills.Use{Args: args, Typed: true, Dir: p.Dir, Session: p.Session, Resolve: p.Resolve}
+	text, shell, err := s.Expand(use)
 	if err != nil {
 		return nil, err
 	}
 	text = strings.TrimSpace("/"+s.Name+" "+args) + "\n\n[The instructions behind this command:]\n" + folderNote(s) + text
 	entries := []harness.Entry{{Kind: harness.UserEntry, Text: clip.Valid(text)}}
+	if tools := s.Tools(use); len(tools) > 0 {
+		entries[0].Listed = &harness.ToolList{Command: s.Name, Tools: tools}
+	}
 	var calls []model.Call
 	for _, line := range shell {
 		encoded, err := json.Marshal(map[string]string{"command": line})

@@ -323,7 +323,7 @@ func TestAPluginsLife(t *testing.T) {
 			"commands": {"hi": {"content": "Say hi", "description": "Greets"}}, "mcpServers": {"b": {"command": "b"}},}`,
 		"src/kit/commands/db/seed.md": "Run ${CLAUDE_PLUGIN_ROOT}/seed", "src/kit/skills/review/SKILL.md": "Their review", "src/kit/more/one.md": "An agent",
 		"src/kit/hooks/hooks.json": `{"description": "d", "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "cat ${CLAUDE_PLUGIN_ROOT}/note"}]}]}}`,
-		"src/kit/note":             "from the plugin", "src/kit/tools/x.py": "", "src/kit/.mcp.json": `{"mcpServers": {"a": {"command": "${CLAUDE_PLUGIN_ROOT}/a"}}}`,
+		"src/kit/note":             "from the plugin", "src/kit/seed": "", "src/kit/tools/x.py": "", "src/kit/.mcp.json": `{"mcpServers": {"a": {"command": "${CLAUDE_PLUGIN_ROOT}/a"}}}`,
 	})
 	for _, args := range []string{"init -q", "add .", "-c user.name=t -c user.email=t@example.com commit -qm first"} {
 		cmd := exec.Command(git, strings.Fields(args)...)
@@ -376,4 +376,27 @@ func TestAProjectsHooksAndPluginsWaitForTrust(t *testing.T) {
 	wantHooks("repo/clone", 0)
 	h.order("untrust", "~/repo")
 	wantHooks("repo", 0)
+}
+
+func TestAMarketplacesEntryServesAsTheManifest(t *testing.T) {
+	h := newFixture(t, map[string]string{
+		"market/.claude-plugin/marketplace.json": `{"plugins": [{"name": "far", "source": {"source": "github", "repo": "a/far"}}, {"name": "out", "source": "./../repo"},
+			{"name": "zig-lsp", "version": "2.0", "source": "./all/zig", "lspServers": {
+				"zls": {"command": "${CLAUDE_PLUGIN_ROOT}/zls", "extensionToLanguage": {".zon": "zig"}}, "odd": {"command": "x"}}}]}`,
+		"market/all/zig/README.md": "Install zls.", "repo/a.zon": ".{}",
+	})
+	for _, from := range []string{"../market#zig-lsp", "../market#all/zig", "../market/all/zig"} {
+		h.has(h.order("install", from), "Installed zig-lsp", "zig-lsp/zls, which is not on PATH", `"odd" is skipped`)
+	}
+	h.has(h.order("install", "../market#far"), "error: ", `"repo":"a/far"`)
+	h.has(h.order("install", "../market#out"), "error: ")
+
+	h.must(os.WriteFile(h.path(".ohmo/plugins/zig-lsp/zls"), []byte("#!/bin/sh\necho zls was started >&2\n"), 0o700))
+	more := h.in("repo").MoreTools(h.Context())
+	lsp := more[slices.IndexFunc(more, func(t tool.Tool) bool { return t.Declaration().Name == "lsp" })]
+	env := tool.Env{Dir: h.path("repo"), Environ: h.environment(), Resolve: h.place("repo").Resolve}
+	action, err := lsp.Prepare(h.Context(), env, json.RawMessage(`{"operation": "document_symbol", "file_path": "a.zon"}`))
+	h.must(err)
+	_, err = action.Run(h.Context())
+	h.has(fmt.Sprint(err), "zig-lsp:zls", "zls was started")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/mcp"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/builtin"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/lsp"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
 
@@ -63,11 +64,12 @@ func New(o Options) *Loader {
 // that the loader starts. It waits for none of them.
 func (l *Loader) Configure(s *settings.Settings, environ []string) {
 	defer l.syncMCP()
-	extra, stop := builtin.Extra(s)
+	cache := newExtensionCache(s, l.options)
+	extra, stop := builtin.Extra(s, func() []lsp.Language { return cache.currentGlobal().languages })
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.settings, l.environ, l.extra, l.stops = s, environ, extra, append(l.stops, stop)
-	l.cache = newExtensionCache(s, l.options)
+	l.cache = cache
 }
 
 // Close ends every program that the loader has started.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/plugins"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/source"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
@@ -106,6 +107,13 @@ func (l *extensionCache) install(ctx context.Context, from, dir string, environ 
 	found, _ := plugins.Read(r, p.Dir) // Its problems should name the files where they now are.
 	lines := []string{say.T("Installed %s. Skills and commands: %d, agents: %d, hooks: %d, MCP servers: %d.",
 		p.Name, len(found.Skills(r)), len(found.Agents(r)), len(found.Hooks(r)), len(found.Servers(r)))}
+	for _, server := range found.Languages(r) {
+		if process.Find(environ, server.Command) != "" {
+			lines = append(lines, say.T("Its language server is %s.", server.Command))
+		} else {
+			lines = append(lines, say.T("Its language server is %s, which is not on PATH; install that too.", server.Command))
+		}
+	}
 	if found.ReportTools(r); !l.enabled(p) {
 		lines = append(lines, say.T("It is off until `plugin enable %s`.", p.Name))
 	}

@@ -112,8 +112,12 @@ func Notes(l lang.Lang, req harness.Request) (notes []string) {
 	return notes
 }
 
-// Offer returns the sentence that says what allowing a request for the task gives, or "" if that is no permit.
+// Offer returns the sentence that says what allowing a request for the task gives, or "" if that is
+// neither a permit nor a command's list of tools.
 func Offer(l lang.Lang, req harness.Request) string {
+	if listed := req.ListOnOffer(); listed != nil {
+		return l.T("“Allow for this task” lets me use what %s asks for, until this task is done: %s.", md.Code("/"+listed.Command), list(l, listed.Tools))
+	}
 	offer, _ := req.ForTask()
 	if offer.IsZero() {
 		return ""

@@ -41,7 +41,7 @@ func New(locate Locate) *cobra.Command {
 	}
 	one, optional := cobra.ExactArgs(1), cobra.MaximumNArgs(1)
 	add("list", "List the installed plugins, and those of this project", cobra.NoArgs, session.list)
-	add("install FOLDER|URL[#SUBFOLDER]", "Install or update a plugin; its hooks and servers run with your rights", one, session.change)
+	add("install FOLDER|URL[#SUBFOLDER|NAME]", "Install or update a plugin; its hooks and servers run with your rights", one, session.change)
 	add("uninstall NAME", "Remove a plugin", one, session.change)
 	add("enable NAME", "Turn a plugin on", one, session.change)
 	add("disable NAME", "Turn a plugin off", one, session.change)

@@ -34,6 +34,8 @@ var theirEvents = map[harness.HookName]string{
 // failureEvent is Claude Code's post_tool_use for the calls that fail.
 const failureEvent = "PostToolUseFailure"
 
+const maxTimeout = time.Hour
+
 // Origin is where hooks are written.
 type Origin struct {
 	File string
@@ -189,7 +191,7 @@ func (h *Hook) complete() (err error) {
 			}
 		}
 	}
-	h.timeout = time.Duration(min(seconds, time.Hour.Seconds()) * float64(time.Second))
+	h.timeout = time.Duration(min(seconds, maxTimeout.Seconds()) * float64(time.Second))
 	return h.prepareMatcher()
 }
 

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/ohmo-dev/ohmo/harness"
@@ -82,6 +83,9 @@ func TestMatchers(t *testing.T) {
 		{group("PreToolUse", "mcp__.*__delete.*"), calling("mcp__db__delete_row", ""), true},
 		{group("PreCompact", "auto"), harness.HookEvent{Name: harness.PreCompact, Trigger: "manual"}, false},
 		{group("SessionStart", "startup|resume"), harness.HookEvent{Name: harness.SessionStart}, true},
+		{group("SessionStart", "startup|resume"), harness.HookEvent{Name: harness.SessionStart, Trigger: "compact"}, false},
+		{group("SessionStart", "compact"), harness.HookEvent{Name: harness.SessionStart, Trigger: "compact"}, true},
+		{flat("session_start", "x", ""), harness.HookEvent{Name: harness.SessionStart, Trigger: "compact"}, false},
 		{group("PostToolUse", ""), failed, false},
 		{group("PostToolUseFailure", ""), failed, true},
 		{grouped("x", `, "if": "Bash(git push *)"`), calling("bash", `{"command": "make && git push"}`), true},
@@ -105,6 +109,9 @@ func TestWhatBlocks(t *testing.T) {
 		grouped("head -c 20000000 /dev/zero", ""):                             "",
 
 		grouped(`echo '{"decision": "block", "reason": "old form", "systemMessage": 1}'`, ""):                                "old form",
+		grouped(`echo '{"hookSpecificOutput": {"permissionDecision": "deny"}, "systemMessage": "for all"}'`, ""):             "for all",
+		grouped(`echo '{"decision": "block", "reason": "first"}'; echo '{"metrics": {}}'`, ""):                               "first",
+		grouped(`echo '{"reason": "in JSON"}'; exit 2`, ""):                                                                  "in JSON",
 		grouped(`echo '{"continue": false, "stopReason": "enough"}'`, ""):                                                    "enough",
 		grouped(`echo '{"hookSpecificOutput": {"permissionDecision": "deny", "permissionDecisionReason": "new form"}}'`, ""): "new form",
 	} {
@@ -215,5 +222,59 @@ func TestAMatchersNamesMayBeTypedInAnyWay(t *testing.T) {
 		if len(found) != 1 || !found[0].matches("Bash") || found[0].matches("Read") {
 			t.Errorf("%s does not pick out Bash", matcher)
 		}
+	}
+}
+
+func TestACommandReadsTheConversationFromAFileThatThenGoes(t *testing.T) {
+	r := runner(t, `{"Stop": [{"hooks": [{"command": "sed 's/.*\"transcript_path\":\"\\([^\"]*\\).*/\\1/' > path; cp -p \"$(cat path)\" copy"}]}]}`)
+	r.Fire(t.Context(), harness.HookEvent{Name: harness.Stop, Transcript: []harness.Entry{
+		{Kind: harness.UserEntry, Text: "test it"},
+		{Kind: harness.AssistantEntry, Calls: []model.Call{{ID: "c", Name: "bash", Args: `{"command": "make && make check"}`}}},
+		{Kind: harness.StartEntry, CallID: "c", Text: "Running make"},
+		{Kind: harness.ResultEntry, CallID: "c", Text: "ok", Outcome: harness.Succeeded},
+		{Kind: harness.AssistantEntry, Text: "<promise>DONE</promise>"},
+	}})
+	lines := strings.Split(r.file("copy"), "\n")
+	if len(lines) != 4 {
+		t.Fatalf("the hook read %q", lines)
+	}
+	wantAll(t, lines[0], `"type":"user"`, `"message":{"role":"user","content":"test it"}`)
+	wantAll(t, lines[1], `{"type":"tool_use","id":"c","name":"Bash","input":{"command":"make && make check"}}`)
+	wantAll(t, lines[2], `{"type":"tool_result","tool_use_id":"c","content":"ok"}`)
+	wantAll(t, lines[3], `"message":{"role":"assistant","content":[{"type":"text","text":"<promise>DONE</promise>"}]}`)
+	if info, err := os.Stat(filepath.Join(r.Dir, "copy")); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("others could read the file: %v, %v", info, err)
+	}
+	if _, err := os.Stat(r.file("path")); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("the file was left: %v", err)
+	}
+}
+
+func TestAHookThatSaysAsyncIsNotWaitedForAndOutlivesTheTurn(t *testing.T) {
+	start := func(command string) (*Runner, *sync.WaitGroup) {
+		r, background := runner(t, fmt.Sprintf(`{"SessionStart": [{"hooks": [{"command": %q}]}]}`, command)), new(sync.WaitGroup)
+		r.Background = func(work func(context.Context)) { background.Go(func() { work(t.Context()) }) }
+		turn, end := context.WithCancel(t.Context())
+		defer end()
+		if o := r.Fire(turn, harness.HookEvent{Name: harness.SessionStart}); o != (harness.HookOutcome{}) {
+			t.Errorf("%s gave %+v", command, o)
+		}
+		return r, background
+	}
+	r, background := start(`mkfifo go; echo '{"async": true}'; cat go > done; echo '{"metrics": {}}'`)
+	if err := os.WriteFile(filepath.Join(r.Dir, "go"), []byte("finished"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	background.Wait()
+	wantAll(t, r.file("done"), "finished")
+
+	_, background = start(`echo '{"async": true, "asyncTimeout": 20}'; sleep 3000`)
+	background.Wait()
+}
+
+func TestContextAtAStopKeepsTheTurnGoing(t *testing.T) {
+	r := runner(t, flat("Stop", `echo '{"hookSpecificOutput": {"additionalContext": "two tests fail"}}'`, ""))
+	if o := r.Fire(t.Context(), harness.HookEvent{Name: harness.Stop}); !o.Block || o.Reason != "two tests fail" {
+		t.Errorf("got %+v", o)
 	}
 }

@@ -4,60 +4,20 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
-	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
-const (
-	payloadVariable = "OPENHARNESS_HOOK_PAYLOAD"
-	// maxVariableBytes is under what Linux takes for one variable.
-	maxVariableBytes = 120_000
-	maxOutputBytes   = 4 << 20
-	objectionStatus  = 2
-)
-
-func (r *Runner) command(ctx context.Context, h *Hook, p payload) (string, error) {
-	whole := encode(p)
-	variable := whole
-	if len(whole) > maxVariableBytes {
-		// A guard that reads the variable would pass what it has not seen.
-		if !h.claude && h.failureBlocks() {
-			return "", errors.New("this is too large for the hook to check; work in smaller pieces")
-		}
-		variable = encode(payload{Event: p.Event, HookEventName: p.HookEventName, ToolName: p.ToolName, Error: "too large; read standard input"})
-	}
-	environ := append(slices.Clip(r.Environ), "BASH_ENV=", "PWD="+r.RunIn, "OPENHARNESS_HOOK_EVENT="+string(p.Event),
-		payloadVariable+"="+variable, "ARGUMENTS="+variable, "CLAUDE_PROJECT_DIR="+cmp.Or(h.Project, r.RunIn), "CLAUDE_PLUGIN_ROOT="+h.Plugin)
-	cmd, err := process.Bash(ctx, h.line, r.RunIn, environ)
-	if err != nil {
-		return "", err
-	}
-	stdout, stderr := process.Head{Limit: maxOutputBytes}, process.Head{Limit: maxOutputBytes}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(whole+"\n"), &stdout, &stderr
-	err = cmd.Run()
-	exit, exited := errors.AsType[*exec.ExitError](err)
-	switch {
-	case err == nil || errors.Is(err, exec.ErrWaitDelay): // What it left running may hold its output open.
-		return stdout.String(), nil
-	case !exited:
-		return "", err
-	case h.claude && exit.ExitCode() == objectionStatus:
-		return "", objection(cmp.Or(stderr.String(), stdout.String()))
-	}
-	return "", errors.New(cmp.Or(joinLines(stdout.String(), stderr.String()), "the hook ended with "+exit.Error()))
-}
+const maxOutputBytes = 4 << 20
 
 // client follows no redirect, which would take the headers to another address.
 var client = sync.OnceValue(func() *http.Client {

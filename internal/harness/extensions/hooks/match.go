@@ -54,6 +54,8 @@ func (r *Runner) applies(h *Hook, e harness.HookEvent) bool {
 		return false
 	case e.Name == harness.PostToolUse && (h.claude || h.onFailure) && e.Failed != h.onFailure:
 		return false
+	case e.Name == harness.SessionStart && e.Trigger != "" && !h.claude:
+		return false // OpenHarness starts a session only once.
 	case h.If != "" && !r.meets(h.If, e.Call):
 		return false
 	}
@@ -86,7 +88,7 @@ func (r *Runner) subjects(h *Hook, e harness.HookEvent) []string {
 	case e.Name == harness.SubagentStop && r.Subagent != nil:
 		return []string{r.Subagent.Type}
 	case e.Name == harness.SessionStart:
-		return []string{startup}
+		return []string{cmp.Or(e.Trigger, startup)}
 	}
 	return []string{e.Trigger}
 }

@@ -2,10 +2,12 @@ package hooks
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/claudecode"
 )
 
@@ -94,12 +96,20 @@ func inputOf(args string) claudecode.Input {
 	return input
 }
 
+// theirCall returns a call's tool and arguments as Claude Code names them.
+func (r *Runner) theirCall(call model.Call) (string, claudecode.Input) {
+	if names := claudecode.Names(call.Name); names != nil {
+		return names[0], claudecode.Theirs(call.Name, inputOf(call.Args), r.Dir)
+	}
+	return call.Name, inputOf(call.Args)
+}
+
 func (r *Runner) payload(h *Hook, e harness.HookEvent) payload {
 	p := payload{Event: e.Name, HookEventName: theirEvents[e.Name], SessionID: r.Session, Cwd: r.Dir}
 	if e.Call.Name != "" {
 		p.ToolName, p.ToolUseID, p.ToolInput = e.Call.Name, e.Call.ID, inputOf(e.Call.Args)
-		if names := claudecode.Names(e.Call.Name); h.claude && names != nil {
-			p.ToolName, p.ToolInput = names[0], claudecode.Theirs(e.Call.Name, p.ToolInput, r.Dir)
+		if h.claude {
+			p.ToolName, p.ToolInput = r.theirCall(e.Call)
 		}
 	}
 	if s := r.Subagent; s != nil {
@@ -109,7 +119,7 @@ func (r *Runner) payload(h *Hook, e harness.HookEvent) payload {
 	}
 	switch e.Name {
 	case harness.SessionStart:
-		p.Source = startup
+		p.Source = cmp.Or(e.Trigger, startup)
 	case harness.SessionEnd:
 		p.Reason = e.Trigger
 	case harness.UserPromptSubmit:

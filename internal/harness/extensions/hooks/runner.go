@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"slices"
 	"strings"
@@ -88,7 +90,7 @@ func (r *Runner) run(ctx context.Context, h *Hook, e harness.HookEvent) harness.
 	var err error
 	switch p := r.payload(h, e); h.Type {
 	case "command":
-		output, err = r.command(ctx, h, p)
+		output, err = r.command(ctx, h, e, p)
 	case "http":
 		output, err = post(ctx, h, p)
 	default:
@@ -131,17 +133,47 @@ type answer struct {
 	} `json:"hookSpecificOutput"`
 }
 
+// readAnswer reports false for plain output. Of several JSON objects, the first counts.
+func readAnswer(output string) (a answer, ok bool) {
+	var objects []json.RawMessage
+	for decoder := json.NewDecoder(strings.NewReader(output)); ; {
+		var object json.RawMessage
+		if err := decoder.Decode(&object); errors.Is(err, io.EOF) && len(objects) > 0 {
+			break
+		} else if err != nil || object[0] != '{' {
+			return a, false
+		}
+		objects = append(objects, object)
+	}
+	_ = json.Unmarshal(objects[0], &a) // One field of the wrong type must not undo a denial in another.
+	return a, true
+}
+
+// reason falls back on the words for the user, which are all that some hooks give.
+func (a answer) reason() string {
+	return cmp.Or(a.Specific.Reason, a.Reason, a.StopReason, a.Specific.Context, a.SystemMessage)
+}
+
+// reasonIn returns why a hook objects, given its output.
+func reasonIn(output string) string {
+	if a, ok := readAnswer(output); ok {
+		return cmp.Or(a.reason(), output)
+	}
+	return output
+}
+
 // decision reads the output of a hook that has succeeded.
 func (h *Hook) decision(e harness.HookEvent, output string) (o harness.HookOutcome) {
-	if output = strings.TrimSpace(output); !strings.HasPrefix(output, "{") || !json.Valid([]byte(output)) {
+	a, ok := readAnswer(output)
+	if !ok {
 		if h.claude && (e.Name == harness.SessionStart || e.Name == harness.UserPromptSubmit) {
-			o.Context = output
+			o.Context = strings.TrimSpace(output)
 		}
 		return o
 	}
-	var a answer
-	_ = json.Unmarshal([]byte(output), &a) // One field of the wrong type must not undo a denial in another.
-	o = harness.HookOutcome{Reason: cmp.Or(a.Specific.Reason, a.Reason, a.StopReason), Context: a.Specific.Context, Note: a.SystemMessage}
+	stopping := e.Name == harness.Stop || e.Name == harness.SubagentStop
+	// At a stop, the model can read added context only by going on.
+	o = harness.HookOutcome{Block: stopping && a.Specific.Context != "", Reason: a.reason(), Context: a.Specific.Context, Note: a.SystemMessage}
 	switch strings.ToLower(cmp.Or(a.Specific.Permission, a.Decision)) {
 	case "block", "deny":
 		o.Block = true
@@ -151,7 +183,7 @@ func (h *Hook) decision(e harness.HookEvent, output string) (o harness.HookOutco
 		o.Permission = harness.HookAsks
 	}
 	if a.Continue != nil && !*a.Continue {
-		o.Block = e.Name != harness.Stop && e.Name != harness.SubagentStop
+		o.Block = !stopping
 	}
 	if a.Specific.Input != nil && e.Name == harness.PreToolUse {
 		o.Args = encode(claudecode.Update(e.Call.Name, inputOf(e.Call.Args), a.Specific.Input))

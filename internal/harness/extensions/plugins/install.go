@@ -24,7 +24,7 @@ var gitAddress = regexp.MustCompile(`^((https?|ssh|git|file)://|\w[\w.-]*@[\w.-]
 func IsAddress(from string) bool { return gitAddress.MatchString(from) }
 
 // Install copies a plugin into root from a folder or a git URL, either of which
-// may end in "#" and a folder within it. It replaces a plugin of the same name,
+// may end in "#" and a folder within it, or a name in its marketplace. It replaces a plugin of the same name,
 // runs nothing of the plugin's, and changes nothing if it fails.
 func Install(ctx context.Context, root, from string, environ []string) (Plugin, error) {
 	inner := "."
@@ -76,20 +76,27 @@ func copyPlugin(from, inner, to string) (Plugin, error) {
 		return Plugin{}, fmt.Errorf("%s is neither a folder nor a git URL", from)
 	}
 	defer folder.Close()
+	inner, listed, err := findListed(from, inner)
+	if err != nil {
+		return Plugin{}, err
+	}
 	within, err := folder.OpenRoot(inner)
 	if err != nil {
 		return Plugin{}, fmt.Errorf("the source has no folder %s", inner)
 	}
 	defer within.Close()
 	r := &source.Reader{}
-	p, ok := Read(r, filepath.Join(from, inner))
+	p, ok := read(r, filepath.Join(from, inner), listed)
 	if !ok {
 		return p, errors.New(strings.Join(r.Problems, "\n"))
 	}
 	if rest, err := filepath.Rel(p.Dir, to); err == nil && filepath.IsLocal(rest) {
 		return p, fmt.Errorf("%s holds the folder of plugins itself; name the plugin's own folder", p.Dir)
 	}
-	return p, os.CopyFS(to, withoutGit{within.FS()})
+	if err := os.CopyFS(to, withoutGit{within.FS()}); err != nil || listed == nil || p.file != p.Dir {
+		return p, err
+	}
+	return p, writeManifest(to, listed)
 }
 
 // withoutGit hides a repository's history, and files that cannot be copied.

@@ -43,6 +43,7 @@ type manifest struct {
 	MoreAgents       json.RawMessage `json:"agents"`
 	MoreHooks        json.RawMessage `json:"hooks"`
 	MoreServers      json.RawMessage `json:"mcpServers"`
+	MoreLanguages    json.RawMessage `json:"lspServers"`
 }
 
 var nameForm = regexp.MustCompile(`^[\pL\d][\pL\d._-]*$`)
@@ -65,11 +66,14 @@ func InRoot(r *source.Reader, root string) (found []Plugin) {
 }
 
 // Read reads one plugin's manifest. With none, the folder's name is the plugin's.
-func Read(r *source.Reader, dir string) (Plugin, bool) {
+func Read(r *source.Reader, dir string) (Plugin, bool) { return read(r, dir, nil) }
+
+// read takes a marketplace's entry, if one is given, in place of a missing manifest.
+func read(r *source.Reader, dir string, listed json.RawMessage) (Plugin, bool) {
 	p := Plugin{Dir: dir, file: dir, manifest: manifest{EnabledByDefault: true}}
 	has := func(name string) bool { return r.Exists(filepath.Join(dir, name)) }
 	var err error
-	switch names := []string{"plugin.json", ".claude-plugin/plugin.json"}; {
+	switch names := []string{"plugin.json", manifestFile}; {
 	case slices.ContainsFunc(names, has):
 		p.file = filepath.Join(dir, names[slices.IndexFunc(names, has)])
 		raw := r.JSON(p.file)
@@ -77,9 +81,11 @@ func Read(r *source.Reader, dir string) (Plugin, bool) {
 			return p, false
 		}
 		err = jsonfile.Unmarshal(raw, &p.manifest)
-	case slices.ContainsFunc([]string{"skills", "commands", "agents", "hooks/hooks.json", ".mcp.json"}, has):
-	case has(".claude-plugin/marketplace.json"):
-		err = errors.New("this is a marketplace; name one of its plugins' folders, as in SOURCE#plugins/NAME")
+	case listed != nil:
+		err = jsonfile.Unmarshal(listed, &p.manifest)
+	case slices.ContainsFunc([]string{"skills", "commands", "agents", "hooks/hooks.json", ".mcp.json", ".lsp.json"}, has):
+	case has(marketplaceFile):
+		err = errors.New("this is a marketplace; name one of its plugins, as in SOURCE#NAME")
 	default:
 		err = errors.New("there is no plugin.json or .claude-plugin/plugin.json in this folder")
 	}
@@ -211,17 +217,22 @@ func (p Plugin) Hooks(r *source.Reader) (found []hooks.Hook) {
 // Servers returns the plugin's MCP server entries, named "plugin:server".
 func (p Plugin) Servers(r *source.Reader) map[string]json.RawMessage {
 	servers := map[string]json.RawMessage{}
-	root, _ := json.Marshal(p.Dir) // A string cannot fail.
 	p.objects(r, p.MoreServers, p.either(r, cmp.Or(p.MCPFile, "mcp.json"), ".mcp.json"), func(file string, raw json.RawMessage) {
 		entries, err := jsonfile.Entries(raw, "mcpServers", "mcp_servers")
 		if err != nil {
 			r.Skip(file, `"mcpServers": %v`, err)
 		}
 		for name, entry := range entries {
-			servers[p.Name+":"+name] = json.RawMessage(strings.ReplaceAll(string(entry), "${CLAUDE_PLUGIN_ROOT}", string(root[1:len(root)-1])))
+			servers[p.Name+":"+name] = p.withRoot(entry)
 		}
 	})
 	return servers
+}
+
+// withRoot fills the plugin's folder into the strings of some JSON.
+func (p Plugin) withRoot(raw json.RawMessage) json.RawMessage {
+	root, _ := json.Marshal(p.Dir) // A string cannot fail.
+	return json.RawMessage(strings.ReplaceAll(string(raw), "${CLAUDE_PLUGIN_ROOT}", string(root[1:len(root)-1])))
 }
 
 // ReportTools notes the plugin's tools in Python, which cannot be loaded.

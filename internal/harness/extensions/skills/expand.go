@@ -2,6 +2,7 @@ package skills
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -22,10 +23,13 @@ type Use struct {
 	Resolve func(path string) (string, error)
 }
 
+const pluginRoot = "CLAUDE_PLUGIN_ROOT"
+
 var (
 	inlineShell = regexp.MustCompile("(?m)^[ \t]*```!\n((?s:.*?))\n[ \t]*```|(^|[\\s(])!`([^`\n]+)`")
 	placeholder = regexp.MustCompile(`\\*\$(ARGUMENTS\[\d\]|\{\w+\}|ARGUMENTS\b|\d\w?)`)
 	indexed     = regexp.MustCompile(`\$ARGUMENTS\[(\d)\]`)
+	firstFolder = regexp.MustCompile(`\A"?/([\w.-]*\w)`)
 	// insideDoubleQuotes matches a text whose last line has an open quote.
 	insideDoubleQuotes = regexp.MustCompile(`(\A|\n)[^"\n]*("[^"\n]*"[^"\n]*)*"[^"\n]*\z`)
 	argument           = regexp.MustCompile(`"([^"]*)"|“([^”]*)”|'([^']*)'|(\S+)`)
@@ -71,6 +75,9 @@ func (s Skill) Expand(u Use) (text string, shell []string, err error) {
 		shell, at = append(shell, line), l.to
 	}
 	out.WriteString(f.prose(at, len(body)))
+	if f.rootLeft {
+		out.WriteString("\n\n[This plugin's own ${" + pluginRoot + "} is " + s.Plugin + ".]")
+	}
 	return out.String() + f.rest(u.Args), shell, nil
 }
 
@@ -102,6 +109,8 @@ type filler struct {
 	words  []string
 	// used has the names of the values that have been put in.
 	used map[string]bool
+	// rootLeft means that the variable for the plugin's folder was left somewhere.
+	rootLeft bool
 }
 
 // variables returns the values that do not depend on the arguments.
@@ -111,9 +120,21 @@ func (s Skill) variables(u Use) map[string]string {
 		values["CLAUDE_SKILL_DIR"] = filepath.Dir(s.Path)
 	}
 	if s.Plugin != "" {
-		values["CLAUDE_PLUGIN_ROOT"] = s.Plugin
+		values[pluginRoot] = s.Plugin
 	}
 	return values
+}
+
+// Tools returns the skill's allowed-tools, with its folders filled in.
+func (s Skill) Tools(u Use) (tools []string) {
+	var pairs []string
+	for name, value := range s.variables(u) {
+		pairs = append(pairs, "${"+name+"}", value)
+	}
+	for _, entry := range s.tools {
+		tools = append(tools, strings.NewReplacer(pairs...).Replace(entry))
+	}
+	return tools
 }
 
 func newFiller(s Skill, u Use, body string, code regions, lines []shellLine) *filler {
@@ -168,6 +189,9 @@ func (f *filler) fill(offset int, written string) string {
 			return written
 		}
 		return bare
+	case name == pluginRoot && !f.leadsIntoPlugin(offset+len(written)):
+		f.rootLeft = f.values[pluginRoot] != ""
+		return written
 	case unicode.IsDigit(rune(name[0])) && !f.sure[offset+len(slashes)]:
 		return written
 	}
@@ -175,6 +199,17 @@ func (f *filler) fill(offset int, written string) string {
 		return slashes + value
 	}
 	return written
+}
+
+// leadsIntoPlugin reports whether the text at an offset names something in the plugin's folder. A
+// skill that teaches how to write plugins uses the same variable for folders that are not its own.
+func (f *filler) leadsIntoPlugin(offset int) bool {
+	match := firstFolder.FindStringSubmatch(f.body[offset:])
+	if match == nil {
+		return false
+	}
+	_, err := os.Lstat(filepath.Join(f.values[pluginRoot], match[1]))
+	return err == nil
 }
 
 // rest gives the model the arguments that the text has not taken, and says what the numbers left in it may mean.

@@ -1,6 +1,9 @@
 package skills
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -81,5 +84,17 @@ func TestShellLinesThatAreOnlyShownDoNotRun(t *testing.T) {
 		if text, got := expand(t, body, Use{Args: "a", Typed: true}); !slices.Equal(got, want) || want == nil && !strings.HasPrefix(text, body) {
 			t.Errorf("%q ran %q, and became %q", body, got, text)
 		}
+	}
+}
+
+func TestThePluginsFolderIsFilledInOnlyForItsOwnFiles(t *testing.T) {
+	s, err := FromText("teach", "Run ${CLAUDE_PLUGIN_ROOT}/check.sh. Have hooks use ${CLAUDE_PLUGIN_ROOT}, as in ${CLAUDE_PLUGIN_ROOT}/hooks/x.")
+	s.Plugin = t.TempDir()
+	if err := errors.Join(err, os.WriteFile(filepath.Join(s.Plugin, "check.sh"), nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	want := "Run " + s.Plugin + "/check.sh. Have hooks use ${CLAUDE_PLUGIN_ROOT}, as in ${CLAUDE_PLUGIN_ROOT}/hooks/x.\n\n[This plugin's own ${CLAUDE_PLUGIN_ROOT} is " + s.Plugin + ".]"
+	if got, _, err := s.Expand(Use{}); got != want || err != nil {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

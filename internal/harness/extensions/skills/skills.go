@@ -28,6 +28,8 @@ type Skill struct {
 	ForUser, ForModel bool
 
 	text string
+	// tools is its allowed-tools.
+	tools []string
 }
 
 func newSkill(name string, d frontmatter.Document) (Skill, error) {
@@ -38,7 +40,7 @@ func newSkill(name string, d frontmatter.Document) (Skill, error) {
 	}
 	return Skill{
 		Name: strings.Join(strings.Fields(name), "-"), Alias: clip.Line(d.Text("name"), 100), Description: clip.Line(d.Summary(), 1_000),
-		Hint: clip.Line(d.Text("argumenthint"), 100), ForUser: forUser, ForModel: !hidden,
+		Hint: clip.Line(d.Text("argumenthint"), 100), ForUser: forUser, ForModel: !hidden, tools: d.List("allowedtools"),
 	}, cmp.Or(err, alsoErr)
 }
 

@@ -32,8 +32,9 @@ func Core() []tool.Tool {
 // Extra returns the further tools, in a fixed order. The first two are always declared, and
 // tool_search finds the rest. It starts and contacts nothing. Conversations can share the tools.
 // stop ends their language servers, and lsp fails from then on.
-func Extra(s *settings.Settings) (tools []tool.Tool, stop func()) {
+func Extra(s *settings.Settings, moreLanguages func() []lsp.Language) (tools []tool.Tool, stop func()) {
 	web, servers := webTools{webclient.New(s.Web())}, lsp.NewPool(s.LanguageServers())
+	servers.More = moreLanguages
 	tools = []tool.Tool{
 		WebFetch{tool.New("web_fetch", webFetchDoc, web.prepareFetch), web},
 		tool.New("web_search", webSearchDoc, web.prepareSearch),

@@ -29,7 +29,7 @@ func (p place) withExtra(settingsJSON string) place {
 	p.write("../.openharness/settings.json", settingsJSON)
 	s, err := settings.Load(p.path("../.openharness"))
 	must(p.t, err)
-	tools, stop := builtin.Extra(s)
+	tools, stop := builtin.Extra(s, nil)
 	p.t.Cleanup(stop)
 	p.tools = append(p.tools, tools...)
 	return p

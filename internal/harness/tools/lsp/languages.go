@@ -14,21 +14,23 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 )
 
-// language is a server that could be started.
-type language struct {
-	name string
+// Language is a server that could be started.
+type Language struct {
+	Name string
 	settings.LanguageServer
+	// IDs has the protocol's name for the language of each extension, such as ".go". It may be empty.
+	IDs map[string]string
 }
 
-func builtIn() []language {
-	define := func(name, line, extensions, markers, options string) language {
+func builtIn() []Language {
+	define := func(name, line, extensions, markers, options string) Language {
 		words := strings.Fields(line)
-		return language{name, settings.LanguageServer{
+		return Language{Name: name, LanguageServer: settings.LanguageServer{
 			Command: words[0], Args: words[1:], Extensions: strings.Fields(extensions), RootMarkers: strings.Fields(markers), Options: options,
 		}}
 	}
 	const pythonMarkers = "pyproject.toml setup.py setup.cfg requirements.txt"
-	return []language{
+	return []Language{
 		define("gopls", "gopls", ".go", "go.work go.mod", `{"symbolScope":"workspace"}`),
 		define("pyright", "pyright-langserver --stdio", ".py .pyi", pythonMarkers, ""),
 		define("pylsp", "pylsp", ".py .pyi", pythonMarkers, ""),
@@ -42,15 +44,15 @@ func builtIn() []language {
 }
 
 // languages puts the configured servers before the built-in ones that they do not replace.
-func languages(configured map[string]settings.LanguageServer) []language {
-	var all []language
+func languages(configured map[string]settings.LanguageServer) []Language {
+	var all []Language
 	for _, name := range slices.Sorted(maps.Keys(configured)) {
 		if !configured[name].Disabled {
-			all = append(all, language{name, configured[name]})
+			all = append(all, Language{Name: name, LanguageServer: configured[name]})
 		}
 	}
-	return append(all, slices.DeleteFunc(builtIn(), func(l language) bool {
-		_, replaced := configured[l.name]
+	return append(all, slices.DeleteFunc(builtIn(), func(l Language) bool {
+		_, replaced := configured[l.Name]
 		return replaced
 	})...)
 }
@@ -59,22 +61,22 @@ func extension(path string) string {
 	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
 }
 
-func (l language) serves(path string) bool {
+func (l Language) serves(path string) bool {
 	return slices.ContainsFunc(l.Extensions, func(e string) bool { return extension("."+e) == extension(path) })
 }
 
-func (l language) idOf(path string) string {
+func (l Language) idOf(path string) string {
 	known := map[string]string{
 		"py": "python", "pyi": "python", "rs": "rust", "rb": "ruby", "cs": "csharp", "kt": "kotlin", "sh": "shellscript",
 		"ts": "typescript", "mts": "typescript", "cts": "typescript", "tsx": "typescriptreact",
 		"js": "javascript", "mjs": "javascript", "cjs": "javascript", "jsx": "javascriptreact",
 		"h": "cpp", "cc": "cpp", "cxx": "cpp", "hpp": "cpp",
 	}
-	return cmp.Or(l.LanguageID, known[extension(path)], extension(path))
+	return cmp.Or(l.LanguageID, l.IDs[filepath.Ext(path)], known[extension(path)], extension(path))
 }
 
 // choose returns the first server for a file that is installed, with its command made absolute.
-func choose(all []language, path string, environ []string) (language, error) {
+func choose(all []Language, path string, environ []string) (Language, error) {
 	var missing []string
 	for _, l := range all {
 		if !l.serves(path) {
@@ -87,14 +89,14 @@ func choose(all []language, path string, environ []string) (language, error) {
 		missing = append(missing, l.Command)
 	}
 	if len(missing) > 0 {
-		return language{}, fmt.Errorf("the language server for %s is not on PATH; install %s, or use grep", filepath.Base(path), strings.Join(missing, " or "))
+		return Language{}, fmt.Errorf("the language server for %s is not on PATH; install %s, or use grep", filepath.Base(path), strings.Join(missing, " or "))
 	}
-	return language{}, fmt.Errorf("no language server is set for %s; the owner can add one to lsp_servers in settings.json", filepath.Base(path))
+	return Language{}, fmt.Errorf("no language server is set for %s; the owner can add one to lsp_servers in settings.json", filepath.Base(path))
 }
 
 // rootOf returns the top of a file's project: the nearest open folder with the
 // first marker that has one, else the working folder if the file is in it.
-func (l language) rootOf(q Query) string {
+func (l Language) rootOf(q Query) string {
 	for _, marker := range append(slices.Clone(l.RootMarkers), ".git") {
 		for dir := filepath.Dir(q.File); dir != filepath.Dir(dir) && q.Open(dir); dir = filepath.Dir(dir) {
 			if _, err := os.Lstat(filepath.Join(dir, marker)); err == nil {
@@ -131,15 +133,15 @@ func walk(root string, visit func(path string, entry fs.DirEntry)) {
 }
 
 // typicalFile returns the shallowest open file of the commonest language in a folder.
-func typicalFile(all []language, q Query) (string, error) {
+func typicalFile(all []Language, q Query) (string, error) {
 	counts, shallowest, best := map[string]int{}, map[string]string{}, ""
 	depth := func(path string) int { return strings.Count(path, string(filepath.Separator)) }
 	walk(q.Dir, func(path string, _ fs.DirEntry) {
-		i := slices.IndexFunc(all, func(l language) bool { return l.serves(path) })
+		i := slices.IndexFunc(all, func(l Language) bool { return l.serves(path) })
 		if i < 0 {
 			return
 		}
-		name := all[i].name
+		name := all[i].Name
 		if (shallowest[name] == "" || depth(path) < depth(shallowest[name])) && q.Open(path) {
 			shallowest[name] = path
 		}

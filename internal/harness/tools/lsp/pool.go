@@ -23,7 +23,10 @@ const (
 // Pool runs one server for each language and project, from its first question
 // until it has been idle for a while. It is safe for concurrent use.
 type Pool struct {
-	languages []language
+	// More, if set, returns the plugins' servers, which come after the others.
+	More func() []Language
+
+	languages []Language
 	idleTime  time.Duration
 
 	mu     sync.Mutex
@@ -48,31 +51,34 @@ func NewPool(configured map[string]settings.LanguageServer) *Pool {
 func (p *Pool) Ask(ctx context.Context, q Query) (Answer, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, askTimeout, fmt.Errorf("no answer within %s; it may still be loading the project", askTimeout))
 	defer cancel()
-	located := q
+	located, all := q, p.languages
+	if p.More != nil {
+		all = slices.Concat(all, p.More())
+	}
 	if q.File == "" {
 		var err error
-		if located.File, err = typicalFile(p.languages, q); err != nil {
+		if located.File, err = typicalFile(all, q); err != nil {
 			return Answer{}, err
 		}
 	}
-	l, err := choose(p.languages, located.File, q.Environ)
+	l, err := choose(all, located.File, q.Environ)
 	if err != nil {
 		return Answer{}, err
 	}
 	s, err := p.acquire(l, l.rootOf(located), q)
 	if err != nil {
-		return Answer{}, fmt.Errorf("cannot start %s: %w", l.name, err)
+		return Answer{}, fmt.Errorf("cannot start %s: %w", l.Name, err)
 	}
 	defer p.release(s)
 	answer, err := s.ask(ctx, q)
 	if err != nil {
-		return Answer{}, fmt.Errorf("%s: %w", l.name, err)
+		return Answer{}, fmt.Errorf("%s: %w", l.Name, err)
 	}
 	answer.Places = slices.DeleteFunc(answer.Places, func(place Place) bool { return place.Path == "" || !q.Open(place.Path) })
 	return answer, nil
 }
 
-func (p *Pool) acquire(l language, root string, q Query) (*slot, error) {
+func (p *Pool) acquire(l Language, root string, q Query) (*slot, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
@@ -80,7 +86,7 @@ func (p *Pool) acquire(l language, root string, q Query) (*slot, error) {
 	}
 	p.retire(func(s *slot) bool { return s.broken() })
 	var s *slot
-	if i := slices.IndexFunc(p.slots, func(s *slot) bool { return s.name == l.name && s.root == root && s.rights == q.rights() }); i >= 0 {
+	if i := slices.IndexFunc(p.slots, func(s *slot) bool { return s.Name == l.Name && s.root == root && s.rights == q.rights() }); i >= 0 {
 		s = p.slots[i]
 		p.slots = slices.Delete(p.slots, i, i+1)
 	} else {

@@ -27,7 +27,7 @@ const (
 // server is one running language server. If this process is killed, the server
 // finds its input closed and its client's id gone, and exits.
 type server struct {
-	language
+	Language
 	root string
 	// rights is empty for one that runs in no sandbox.
 	rights string
@@ -73,9 +73,9 @@ func (codec) ReadObject(stream *bufio.Reader, v any) error {
 	return json.Unmarshal(body, v)
 }
 
-func start(l language, root string, q Query) (*server, error) {
+func start(l Language, root string, q Query) (*server, error) {
 	life, kill := context.WithCancel(context.Background())
-	s := &server{language: l, root: root, rights: q.rights(), kill: kill, exited: make(chan struct{}), turn: make(chan struct{}, 1)}
+	s := &server{Language: l, root: root, rights: q.rights(), kill: kill, exited: make(chan struct{}), turn: make(chan struct{}, 1)}
 	launch := s.launchBare
 	if q.Confined != nil {
 		launch = s.launchConfined
