@@ -169,7 +169,7 @@ func (e *examination) checkModel(ctx context.Context) {
 	default:
 		e.ok("model", "%s, from the profile %s, with the key in %s", endpoint.Model, endpoint.Profile, endpoint.KeySource)
 	}
-	if err == nil && info.Free && endpoint.Login == "" {
+	if err == nil && info.Free && endpoint.Login == "" && info.Window >= leastWindow {
 		e.say("- model: its window is %d tokens%s", info.Window, map[bool]string{true: ", and it takes no pictures"}[info.Blind])
 	}
 	if _, known := e.settings.Cost(info.Spend("turn", model.Usage{})); err == nil && !known {

@@ -143,7 +143,7 @@ func (w *world) serveModel(dir string, env []string, name string, args ...string
 		return string(content)
 	}
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(env, "HOME="+dir), output, output
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append([]string{"HOME=" + dir}, env...), output, output
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ollama runs the model in a child.
 	w.must(cmd.Start())
 	w.Cleanup(func() {

@@ -20,7 +20,7 @@ func Convert(schema json.RawMessage, args string) string {
 		return args
 	}
 	c := converter{root: root}
-	if value = c.convert(value, []any{root}); !c.changed {
+	if value = c.convert(value, []any{root}, true); !c.changed {
 		return args
 	}
 	var out strings.Builder
@@ -46,12 +46,16 @@ type converter struct {
 	changed bool
 }
 
-// convert fits a value to any one of some schemas.
-func (c *converter) convert(value any, schemas []any) any {
+// convert fits a value to any one of some schemas. A lone item is put in a list only once, since a
+// schema may want lists of itself.
+func (c *converter) convert(value any, schemas []any, mayWrap bool) any {
 	choices, types := c.choices(schemas)
+	wrapped := false
 	if len(types) > 0 && !allows(types, value) {
 		if equal, ok := equalOf(value, types); ok {
 			value, c.changed = equal, true
+		} else if mayWrap && slices.Contains(types, "array") && isItem(value) {
+			value, c.changed, wrapped = []any{value}, true, true
 		}
 	}
 	switch value := value.(type) {
@@ -62,12 +66,12 @@ func (c *converter) convert(value any, schemas []any) any {
 					return properties[name]
 				}
 				return s["additionalProperties"]
-			}))
+			}), true)
 		}
 	case []any:
 		items := inner(choices, func(s object) any { return s["items"] })
 		for i := range value {
-			value[i] = c.convert(value[i], items)
+			value[i] = c.convert(value[i], items, !wrapped)
 		}
 	}
 	return value
@@ -158,12 +162,13 @@ func equalOf(value any, types []string) (any, bool) {
 		if meant, ok := parse(text); ok && (meant == nil || allows(types, meant)) {
 			return meant, true
 		}
-		// A list that cannot be read must not pass for its own only item.
-		if text == "" || text[0] == '[' {
-			return nil, false
-		}
-	case nil:
-		return nil, false
 	}
-	return []any{value}, slices.Contains(types, "array")
+	return nil, false
+}
+
+// isItem keeps nothing, and a list that cannot be read, from passing for a list's only item.
+func isItem(value any) bool {
+	text, isText := value.(string)
+	text = strings.TrimSpace(text)
+	return value != nil && (!isText || text != "" && text[0] != '[')
 }

@@ -2,10 +2,11 @@ package toolargs
 
 import "testing"
 
-const schema = `{"type": "object", "$defs": {"row": {"type": "object", "properties": {"n": {"type": "number"}}}, "loop": {"$ref": "#/$defs/loop"}}, "properties": {
+const schema = `{"type": "object", "$defs": {"tree": {"type": "array", "items": {"$ref": "#/$defs/tree"}},
+	"row": {"type": "object", "properties": {"n": {"type": "number"}}}, "loop": {"$ref": "#/$defs/loop"}}, "properties": {
 	"n": {"type": "integer"}, "on": {"type": "boolean"}, "text": {"type": "string"}, "tags": {"type": "array", "items": {"type": "string"}},
 	"rows": {"type": "array", "items": {"$ref": "#/$defs/row"}}, "maybe": {"anyOf": [{"type": "integer"}, {"type": "null"}]},
-	"either": {"type": ["string", "number"]}, "any": {"anyOf": [{"type": "number"}, {}]}, "loop": {"$ref": "#/$defs/loop"}}}`
+	"tree": {"$ref": "#/$defs/tree"}, "either": {"type": ["string", "number"]}, "any": {"anyOf": [{"type": "number"}, {}]}, "loop": {"$ref": "#/$defs/loop"}}}`
 
 func TestAValueOfTheWrongTypeIsConverted(t *testing.T) {
 	for args, want := range map[string]string{
@@ -16,6 +17,7 @@ func TestAValueOfTheWrongTypeIsConverted(t *testing.T) {
 		`{"tags": "a, b"}`:               `{"tags":["a, b"]}`,
 		`{"rows": "[{\"n\": \"1.5\"}]"}`: `{"rows":[{"n":1.5}]}`,
 		`{"rows": "{\"n\": 1}"}`:         `{"rows":[{"n":1}]}`,
+		`{"tree": "a"}`:                  `{"tree":["a"]}`,
 		`{"maybe": "3"}`:                 `{"maybe":3}`,
 		`{"maybe": "None"}`:              `{"maybe":null}`,
 		`"{\"n\": \"1\"}"`:               `{"n":1}`,

@@ -17,8 +17,12 @@ var callMarks = []string{
 
 // thoughtMarks open and close the reasoning at the start of a message.
 var thoughtMarks = [][2]string{
-	{"<think>", "</think>"}, {"[THINK]", "[/THINK]"}, {"<thought>", "</thought>"}, {"<seed:think>", "</seed:think>"},
-	{"<|channel>thought", "<channel|>"}, {"<|channel|>analysis<|message|>", "<|end|>"},
+	{"<think>", "</think>"},
+	{"[THINK]", "[/THINK]"},
+	{"<thought>", "</thought>"},
+	{"<seed:think>", "</seed:think>"},
+	{"<|channel>thought", "<channel|>"},
+	{"<|channel|>analysis<|message|>", "<|end|>"},
 }
 
 var endMarks = []string{"<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|endoftext|>", "<end_of_turn>", "<|return|>", "<｜end▁of▁sentence｜>"}
