@@ -195,11 +195,15 @@ func askModelName(ctx context.Context, e *settings.Endpoint) error {
 	defer cancel()
 	if names := chatModels(modelclient.Models(listCtx, *e)); len(names) > 0 {
 		const shown = 12
-		chosen := names[max(0, slices.Index(names, e.Model), slices.Index(names, e.Model+":latest"))]
-		options := append(huh.NewOptions(names...), huh.NewOption("Another name", ""))
-		if e.Model != "" && strings.TrimSuffix(chosen, ":latest") != strings.TrimSuffix(e.Model, ":latest") {
-			chosen, options = e.Model, slices.Insert(options, 0, huh.NewOption(e.Model+" (not in the service's list)", e.Model))
+		// The present model comes first, since a long list does not scroll to the chosen one.
+		others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == e.Model || name == e.Model+":latest" })
+		options := append(huh.NewOptions(others...), huh.NewOption("Another name", ""))
+		if len(others) < len(names) {
+			options = slices.Insert(options, 0, huh.NewOption(e.Model, e.Model))
+		} else if e.Model != "" {
+			options = slices.Insert(options, 0, huh.NewOption(e.Model+" (not in the service's list)", e.Model))
 		}
+		chosen := options[0].Value
 		list := huh.NewSelect[string]().Title("Which model?").Description("Press / to search.").Value(&chosen).Options(options...)
 		if err := form.Ask(ctx, list.Height(min(len(options), shown)+2)); err != nil {
 			return err
