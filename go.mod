@@ -83,7 +83,10 @@ require (
 	golang.org/x/exp v0.0.0-20261113113407-e3970619a1a4 // indirect
 )
 
-require github.com/boombuler/barcode v1.1.1
+require (
+	github.com/boombuler/barcode v1.1.1
+	github.com/coder/acp-go-sdk v0.20.0
+)
 
 require (
 	filippo.io/hpke v0.4.0 // indirect

@@ -23,6 +23,7 @@ func TestClients(t *testing.T) {
 	t.Parallel()
 	t.Run("openai", func(t *testing.T) { onBoth(t, testOpenAIClient) })
 	t.Run("openai_consent", func(t *testing.T) { testOpenAIConsent(onSQLite(t)) })
+	t.Run("acp", func(t *testing.T) { testACPClient(onSQLite(t)) })
 	t.Run("mcp", func(t *testing.T) { testMCPClient(onSQLite(t)) })
 }
 
@@ -110,10 +111,8 @@ func testOpenAIClient(w *world) {
 	w.contains("the next request", last().Body, "*.marker")
 
 	// A history that the agent has not had is told to it, and a member's token has a member's memory.
-	var picture bytes.Buffer
-	w.must(png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
 	parts := `[{"type": "text", "text": "The spare key?"}, {"type": "image_url", "image_url": {"url": "%s"}}]`
-	w.complete(members, "", "Where is the spare key?", "In the tin.", fmt.Sprintf(parts, "data:image/png;base64,"+base64.StdEncoding.EncodeToString(picture.Bytes()))).result()
+	w.complete(members, "", "Where is the spare key?", "In the tin.", fmt.Sprintf(parts, "data:image/png;base64,"+w.pictureInBase64())).result()
 	w.contains("the member's request", last().Body, "assistant: In the tin.", "a member")
 	w.lacks("the member's request", last().Body, "blue tin", "*.marker")
 	equal(w, "pictures", len(last().Last().Images), 1)
@@ -179,4 +178,50 @@ func testMCPClient(w *world) {
 	w.tg.Say(owner, "Frankfurt", telegramtest.ReplyTo(w.tg.WaitFor(owner, "Which region?")))
 	equal(w, "the reply", call("await_answer", `{"id": `+id+`}`).result().Text, "The user answered: Frankfurt")
 	w.lacks("the next request", w.ask(owner).Body, "Frankfurt")
+}
+
+func (w *world) pictureInBase64() string {
+	var picture bytes.Buffer
+	w.must(png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
+	return base64.StdEncoding.EncodeToString(picture.Bytes())
+}
+
+func testACPClient(w *world) {
+	node, everything := realMCP(w.T, "server-everything")
+	oh := filepath.Join(w.TempDir(), "oh")
+	build := exec.Command("go", "build", "-o", oh, "../../cmd/oh")
+	build.Stderr = os.Stderr
+	w.must(build.Run())
+	w.write("project/add.go", "package add\n\nfunc Add(a, b int) int { return a - b }\n")
+	edit := modeltest.Use("edit_file", `{"path": "add.go", "old_str": "a - b", "new_str": "a + b"}`)
+	w.model.Queue(edit, modeltest.Reply{Pieces: []string{"Fixed ", "it."}}, bash("touch denied"), modeltest.Say("As you wish."), bash("touch cancelled"),
+		modeltest.Use("write_file", `{"path": "new.txt", "content": "fresh"}`), modeltest.Use("mcp__my_tools__echo", `{"message": "ping"}`), modeltest.Say("Made."))
+	say := func(text, choose string) string {
+		return fmt.Sprintf(`{"method": "prompt", "choose": %q, "prompt": [{"type": "text", "text": %q}]}`, choose, text)
+	}
+	editor := w.client("acp.mjs", oh, w.path("project"), "["+strings.Join([]string{
+		`{"method": "new", "cwd": "project"}`,
+		fmt.Sprintf(`{"method": "new", "mcpServers": [{"name": "my tools", "command": %q, "args": [%q], "env": []}]}`, node, everything),
+		fmt.Sprintf(`{"method": "prompt", "choose": "allow_once", "prompt": [{"type": "text", "text": "Fix"}, {"type": "image", "mimeType": "image/png", "data": %q},
+			{"type": "resource", "resource": {"uri": "file:///a%%20b.go#L3", "text": "unsaved text"}}]}`, w.pictureInBase64()),
+		say("Touch it.", "reject_once"), say("Touch another.", ""), `{"method": "setMode", "modeId": "full_auto"}`, say("Make one.", ""), say("/cost", ""),
+		`{"method": "list"}`, `{"method": "load"}`,
+	}, ",")+"]")
+	w.contains("a relative folder", editor.next().Refusal, "-32602", "absolute")
+	w.contains("the session", editor.next().Text, `"currentModeId":"default"`)
+	w.contains("the edit", editor.next().Text, `"name":"compact"`, `"kind":"edit"`, `"type":"diff"`, `"oldText":"package add\n\nfunc Add(a, b int) int { return a - b }\n"`,
+		`return a + b }\n"`, `"name":"Allow for this task"`, `"status":"completed"`, "it.", `"stopReason":"end_turn"`)
+	w.contains("the first request", w.model.Wait(1).Last().Text, "/a b.go#L3", "unsaved text")
+	equal(w, "its pictures", len(w.model.Wait(1).Last().Images), 1)
+	w.contains("the denial", editor.next().Text, "touch denied", `"status":"failed"`, "As you wish.")
+	w.contains("the cancellation", editor.next().Text, `"stopReason":"cancelled"`)
+	editor.next()
+	unasked := editor.next().Text
+	w.contains("full auto", unasked, `"newText":"fresh`, "Echo: ping", "Made.")
+	w.lacks("full auto", unasked, "optionId")
+	w.contains("a command", editor.next().Text, "agent_message_chunk", "$")
+	w.contains("the list", editor.next().Text, `"title":"Fix`)
+	w.contains("the history", editor.next().Text, "user_message_chunk", "Touch it.", "Fixed it.", "Made.")
+	w.contains("the file", w.read("project/add.go"), "a + b")
+	equal(w, "a command ran without consent", w.exists("project/denied") || w.exists("project/cancelled"), false)
 }

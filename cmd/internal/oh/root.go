@@ -47,7 +47,7 @@ func Root() *cobra.Command {
 	a.addFlags(root)
 	a.addModelFlags(root)
 	root.AddCommand(
-		setupCommand(), configCommand(), auth.New(nil), profiles.New(nil), mcpcmd.New(nil),
+		setupCommand(), a.acpCommand(), configCommand(), auth.New(nil), profiles.New(nil), mcpcmd.New(nil),
 		plugin.New(func() (string, string, error) { return "", "", nil }),
 		secretcmd.New("oh", secretsDir),
 		forward("cron", "Manage schedules, through ohmo"), forward("autopilot", "Manage a repository's queue of cards, through ohmo"),

@@ -80,7 +80,7 @@ func (s *Session) handle(ctx context.Context, in input) {
 		s.view.Event(backend.Event{Item: &backend.Item{ID: s.nextID("sent"), Kind: backend.User, Text: echo}})
 	})
 	if !isCommand {
-		s.say([]harness.Entry{{Kind: harness.UserEntry, Text: in.text}}, in.piped)
+		s.say([]harness.Entry{{Kind: harness.UserEntry, Text: in.text, Images: in.pictures}}, in.piped)
 		return
 	}
 	answer, err := s.command(ctx, name, args, in)
@@ -110,7 +110,7 @@ func (s *Session) command(ctx context.Context, name, args string, in input) (ans
 	if builtIn {
 		return h.Run(o)
 	}
-	entries := []harness.Entry{{Kind: harness.UserEntry, Text: in.text}}
+	entries := []harness.Entry{{Kind: harness.UserEntry, Text: in.text, Images: in.pictures}}
 	if c, ok := o.toolset.Command(name); ok {
 		entries, err = c.Expand(args)
 	} else {

@@ -100,6 +100,11 @@ func describeCall(req harness.Request) []string {
 	return []string{md.Code(req.Call.Name), md.Block("json", md.Visible(req.Call.Args))}
 }
 
+// ChoiceOf tells whether one of a request's choices allows it, and whether it allows later calls too.
+func ChoiceOf(c slash.Choice) (allows, lasts bool) {
+	return c.Value != deny, c.Value == allowTask || c.Value == allowAlways
+}
+
 func choicesFor(req harness.Request, redact func(string) string) []slash.Choice {
 	choices := []slash.Choice{{Label: "Allow once", Value: allowOnce}}
 	if p, grants := req.ForTask(); !p.IsZero() || len(grants) > 0 {

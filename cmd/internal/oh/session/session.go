@@ -85,6 +85,8 @@ type Session struct {
 
 type input struct {
 	text, piped string
+	// pictures are the paths of those that go with the text.
+	pictures []string
 }
 
 // Start opens a session, and starts the MCP servers.
@@ -203,13 +205,15 @@ func (s *Session) nextID(prefix string) string {
 func (s *Session) Send(text string) { s.SendWith(text, "") }
 
 // SendWith is Send with piped input, which counts as outside text.
-func (s *Session) SendWith(text, piped string) {
+func (s *Session) SendWith(text, piped string) { s.send(input{text: text, piped: clip.Valid(piped)}) }
+
+func (s *Session) send(in input) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if text = strings.TrimSpace(clip.Valid(text)); text == "" || s.ctx.Err() != nil {
+	if in.text = strings.TrimSpace(clip.Valid(in.text)); in.text == "" || s.ctx.Err() != nil {
 		return
 	}
-	if s.input = append(s.input, input{text, clip.Valid(piped)}); len(s.input) == 1 {
+	if s.input = append(s.input, in); len(s.input) == 1 {
 		s.workers.Go(s.dispatch)
 	}
 	s.showBusy()

@@ -126,7 +126,7 @@ func (a API) complete(w http.ResponseWriter, r *http.Request, p store.Person) {
 	c.begin()
 	if err := c.await(r.Context()); err != nil {
 		// If this fails too, the lease runs out.
-		_ = a.update(context.WithoutCancel(r.Context()), func(tx *store.Tx) error { return clients.Abandon(tx, c.request) })
+		_ = a.Router.DB.Update(context.WithoutCancel(r.Context()), func(tx *store.Tx) error { return clients.Abandon(tx, c.request) })
 		c.fail(explain(err))
 	}
 }
