@@ -56,7 +56,7 @@ func (w Workspace) AttachmentsOf(persona string) string {
 func (w Workspace) PersonaNames() (names []string) {
 	entries, _ := os.ReadDir(w.path(personasDir)) // Without the folder there are none.
 	for _, entry := range entries {
-		if isPersonaName(entry.Name()) && paths.IsDir(w.OfPersona(entry.Name()).Dir) {
+		if IsPersonaName(entry.Name()) && paths.IsDir(w.OfPersona(entry.Name()).Dir) {
 			names = append(names, entry.Name())
 		}
 	}
@@ -76,7 +76,8 @@ func (w Workspace) FindPersona(typed string) (name string, found bool) {
 	return names[i], true
 }
 
-func isPersonaName(name string) bool {
+// IsPersonaName reports whether a persona may have a name.
+func IsPersonaName(name string) bool {
 	return personaName.MatchString(name) && !strings.EqualFold(name, DefaultPersona) && !strings.EqualFold(name, "new")
 }
 
@@ -85,7 +86,7 @@ func (w Workspace) AddPersona(name string) error {
 	if _, taken := w.FindPersona(name); taken {
 		return lang.Errorf("There is already a persona of that name.")
 	}
-	if !isPersonaName(name) {
+	if !IsPersonaName(name) {
 		return lang.Errorf("A persona's name is one word of up to 40 letters, digits and dashes.")
 	}
 	own := w.OfPersona(name)

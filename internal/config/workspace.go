@@ -4,6 +4,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"embed"
 	"errors"
@@ -96,6 +97,13 @@ func (w Workspace) seed(name string) error {
 		_ = os.Remove(file.Name()) // A cut template would pass for the user's own text.
 	}
 	return err
+}
+
+// IsAsSeeded reports whether one of the files that Init makes is missing or has not been changed.
+func (w Workspace) IsAsSeeded(name string) bool {
+	template, _ := templates.ReadFile("templates/" + name) // A file without one starts empty.
+	content, err := os.ReadFile(w.path(name))
+	return errors.Is(err, fs.ErrNotExist) || err == nil && bytes.Equal(content, template)
 }
 
 // DatabasePath is the file of the embedded database.
