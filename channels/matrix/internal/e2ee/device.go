@@ -57,6 +57,7 @@ func (d Device) Receive(ctx context.Context, messages []json.RawMessage, oneTime
 			return err
 		}
 		for key, user := range broken {
+			m.store.sender = user
 			m.UnwedgeDevice(ctx, user, key)
 		}
 		if oneTimeKeysLeft >= enoughOneTimeKeys/2 {

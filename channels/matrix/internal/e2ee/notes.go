@@ -40,6 +40,8 @@ type store struct {
 	shared   *crypto.OutboundGroupSession
 
 	changes map[string]string
+	// added lists those of the changes that are new notes, and are another user's doing.
+	added []addedNote
 	// failure is the first, after which nothing is stored.
 	failure error
 }
@@ -50,7 +52,8 @@ func newStore(d Device) *store {
 
 // Flush commits the changes so far.
 func (s *store) Flush(ctx context.Context) error {
-	if s.failure == nil && len(s.changes) > 0 {
+	s.fail(limitStrangers(ctx, s.device.Services, s.added, s.changes))
+	if s.added = nil; s.failure == nil && len(s.changes) > 0 {
 		s.fail(s.device.Services.SetNotes(ctx, s.changes))
 		s.changes = map[string]string{}
 	}
@@ -76,6 +79,15 @@ func (s *store) save(key string, value any) {
 	note, err := json.Marshal(value)
 	s.fail(err)
 	s.changes[key] = string(note)
+}
+
+// adding is called before a note is saved, and records whose doing it is if it is new.
+func (s *store) adding(ctx context.Context, note string) {
+	if user := s.sender.String(); user != s.device.User {
+		if _, found := load[json.RawMessage](ctx, s, note); !found {
+			s.added = append(s.added, addedNote{note, user})
+		}
+	}
 }
 
 // digest turns ids, which other people choose, into a key of fixed length.

@@ -13,6 +13,9 @@ import (
 	"maunium.net/go/mautrix/id"
 )
 
+// maxSessions is how many are kept with one device. The specification asks for at least four.
+const maxSessions = 10
+
 // These records are stored, so their fields keep their names.
 type (
 	accountRecord struct {
@@ -110,14 +113,18 @@ func (s *store) DeleteSession(ctx context.Context, peer id.SenderKey, session *c
 
 func (s *store) replaceSession(ctx context.Context, peer id.SenderKey, old id.SessionID, next ...sessionRecord) error {
 	note, records := s.sessionsWith(ctx, peer)
-	s.save(note, append(next, slices.DeleteFunc(records, func(r sessionRecord) bool { return r.ID == old })...))
+	records = append(next, slices.DeleteFunc(records, func(r sessionRecord) bool { return r.ID == old })...)
+	s.adding(ctx, note)
+	s.save(note, records[:min(len(records), maxSessions)])
 	return s.failure
 }
 
 // PutGroupSession drops a key that someone other than its maker has passed on.
-func (s *store) PutGroupSession(_ context.Context, key *crypto.InboundGroupSession) error {
+func (s *store) PutGroupSession(ctx context.Context, key *crypto.InboundGroupSession) error {
 	if key.KeySource == id.KeySourceDirect && key.SourceUser == s.sender {
-		s.save(roomKeyNote+digest(key.RoomID.String(), s.sender.String(), key.ID().String()), roomKeyRecord{s.pickle(key.Internal), key.SigningKey, key.SenderKey})
+		note := roomKeyNote + digest(key.RoomID.String(), s.sender.String(), key.ID().String())
+		s.adding(ctx, note)
+		s.save(note, roomKeyRecord{s.pickle(key.Internal), key.SigningKey, key.SenderKey})
 	}
 	return s.failure
 }
@@ -148,6 +155,7 @@ func (s *store) ValidateMessageIndex(ctx context.Context, session id.SessionID, 
 		used = map[uint]string{}
 	}
 	used[index] = mark
+	s.adding(ctx, note)
 	s.save(note, used)
 	return true, s.failure
 }
