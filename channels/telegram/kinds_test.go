@@ -67,7 +67,7 @@ func TestEveryFieldOfContentIsRead(t *testing.T) {
 func TestEveryKindArrivesWithItsContent(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
 		f.listen()
-		for i, kind := range f.tg.Platform().(chattest.Extras).Kinds() {
+		for i, kind := range f.tg.Platform().Kinds() {
 			kind.Say(alice, chattest.Place{Chat: "7"})
 			observertest.WantKind(t, f, f.heard()[i], kind)
 		}

@@ -13,14 +13,6 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
-func (c *chat) extras() chattest.Extras {
-	extras, ok := c.Platform.(chattest.Extras)
-	if !ok {
-		c.Skip("not yet")
-	}
-	return extras
-}
-
 // nextRequest has the model answer whatever post leads to, and returns the request without waiting for the chat, whose pace is slow.
 func (c *chat) nextRequest(post func()) modeltest.Request {
 	c.Helper()
@@ -40,7 +32,7 @@ func hasFile(m modeltest.Message, content []byte) bool {
 }
 
 func testKinds(c *chat) {
-	kinds := c.extras().Kinds()
+	kinds := c.Kinds()
 	c.up()
 	for _, kind := range kinds {
 		last := c.nextRequest(func() { kind.Say(owner, c.dm) }).Last()
@@ -52,7 +44,6 @@ func testKinds(c *chat) {
 }
 
 func testReplyToFile(c *chat) {
-	c.extras()
 	c.up()
 	// A stranger's files are not fetched, until someone who is admitted asks about them.
 	team, photo, list := c.Group(), picture(8), chattest.File{Name: "list.csv", Data: []byte("milk,2\n")}
@@ -75,12 +66,11 @@ func testReplyToFile(c *chat) {
 }
 
 func testEdit(c *chat) {
-	extras := c.extras()
 	c.model.Queue(bash("touch monday"), bash("touch tuesday"), modeltest.Say("Booked."), modeltest.Say("It stays booked."))
 	c.up()
 	id := c.say(owner, c.dm, "book Monday")
 	stale := c.awaitPrompt(c.dm, "touch monday")
-	extras.Edit(id, "book Tuesday")
+	c.Edit(id, "book Tuesday")
 	c.Click(owner, stale, "Allow once")()
 	c.Click(owner, c.awaitPrompt(c.dm, "touch tuesday"), "Allow once")
 	c.contains("the correction", c.model.Wait(2).Last().Text, "edited", "book Monday", "book Tuesday")
@@ -90,13 +80,12 @@ func testEdit(c *chat) {
 	// The answer's id is surely stored once a later message has been sent.
 	c.say(owner, c.dm, "/run")
 	c.see(c.dm, "Say what to run")
-	extras.React(owner, answer)
+	c.React(owner, answer)
 	c.WaitTaken()
 	c.contains("the next turn", c.nextRequest(func() { c.say(owner, c.dm, "thanks") }).Last().Text, "reacted with", "Booked.")
 }
 
 func testGroupTalk(c *chat) {
-	c.extras()
 	c.model.Queue(modeltest.Say("Alien, Brazil and Casablanca."))
 	c.up()
 	team := c.Group()

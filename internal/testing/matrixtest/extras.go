@@ -2,7 +2,7 @@ package matrixtest
 
 import "github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 
-// Edit implements [chattest.Extras], as do React and Kinds.
+// Edit implements [chattest.Platform], as do React and Kinds.
 func (w *World) Edit(id, text string) {
 	p := w.said[id]
 	p.Text = text

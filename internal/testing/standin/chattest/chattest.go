@@ -32,6 +32,12 @@ type Platform interface {
 
 	// Say posts a message, and returns what Repeat needs.
 	Say(p Post) (id string)
+	// Edit has the sender change the text of a message from Say. A mention in it stays.
+	Edit(id, text string)
+	// React has a user put a thumbs-up on one of the bot's messages.
+	React(user int, m Message)
+	// Kinds lists what users can send besides plain text, files and voice notes.
+	Kinds() []Kind
 	// Repeat delivers a message again, as the platform does when it missed the ack.
 	Repeat(id string)
 	// SendUnknownEvent delivers an event of a type that nobody knows.
@@ -67,16 +73,6 @@ type Platform interface {
 	LoseAnswer(text string)
 	// Block makes every later post to a user's private chat fail for good.
 	Block(user int)
-}
-
-// Extras is the rest of what a platform's users can do.
-type Extras interface {
-	// Edit has the sender change the text of a message from Say. A mention in it stays.
-	Edit(id, text string)
-	// React has a user put a thumbs-up on one of the bot's messages.
-	React(user int, m Message)
-	// Kinds lists what users can send besides plain text, files and voice notes.
-	Kinds() []Kind
 }
 
 // Kind is one kind of message, in the shape that the platform gives it.

@@ -8,8 +8,6 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 )
 
-var _ chattest.Extras = (*Server)(nil)
-
 // event adds the room to data, and takes the intent for a server or that for a private chat.
 func (r *room) event(name string, inServer, inPrivate int, data object) event {
 	if data["channel_id"] = r.ID; r.Type == roomPrivate {
@@ -28,7 +26,7 @@ func (s *Server) locate(id string) (*room, *message) {
 	panic("there is no message " + id + "; a slash command is none")
 }
 
-// Edit implements [chattest.Extras].
+// Edit implements [chattest.Platform].
 func (s *Server) Edit(id, text string) {
 	defer s.Change()()
 	in, m := s.locate(id)
@@ -59,7 +57,7 @@ func (s *Server) erase(in *room, m *message) {
 	s.dispatch(in.event("MESSAGE_DELETE", intentGuildMessages, intentPrivate, object{"id": m.ID}))
 }
 
-// React implements [chattest.Extras].
+// React implements [chattest.Platform].
 func (s *Server) React(user int, m chattest.Message) { s.react(user, m.ID, true) }
 
 // Unreact takes off what React put on. The event tells less.
@@ -77,7 +75,7 @@ func (s *Server) react(user int, id string, add bool) {
 	s.dispatch(in.event(name, intentGuildReactions, intentPrivateReactions, data))
 }
 
-// Kinds implements [chattest.Extras]. People send embeds and components only by forwarding an app's message.
+// Kinds implements [chattest.Platform]. People send embeds and components only by forwarding an app's message.
 func (s *Server) Kinds() []chattest.Kind {
 	kind := func(name string, fill func(*message), shows ...string) chattest.Kind {
 		return chattest.Kind{Name: name, Shows: shows, Say: func(user int, in chattest.Place) {

@@ -8,9 +8,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 )
 
-var _ chattest.Extras = (*Server)(nil)
-
-// Edit implements [chattest.Extras]. The event and the editor's tags are as users report them: Feishu's SDKs know neither.
+// Edit implements [chattest.Platform]. The event and the editor's tags are as users report them: Feishu's SDKs know neither.
 func (s *Server) Edit(id, text string) {
 	defer s.Change()()
 	m := s.messages[id]
@@ -21,7 +19,7 @@ func (s *Server) Edit(id, text string) {
 	s.announce("im.message.updated_v1", m)
 }
 
-// React implements [chattest.Extras]. The event names neither the chat nor the message's author.
+// React implements [chattest.Platform]. The event names neither the chat nor the message's author.
 func (s *Server) React(user int, m chattest.Message) { s.reaction("created", user, m) }
 
 // Unreact takes off what React put on.
@@ -48,7 +46,7 @@ func (s *Server) Forward(user int, in chattest.Place, posts ...chattest.Post) (i
 	return id
 }
 
-// Kinds implements [chattest.Extras].
+// Kinds implements [chattest.Platform].
 func (s *Server) Kinds() []chattest.Kind {
 	const start, end = `"1798797600000"`, `"1798801200000"`
 	kind := func(name, content string, shows ...string) chattest.Kind {

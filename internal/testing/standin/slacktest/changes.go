@@ -8,8 +8,6 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 )
 
-var _ chattest.Extras = (*Server)(nil)
-
 // locate finds a message in any chat. The lock is held.
 func (s *Server) locate(ts string) (*chat, *message) {
 	for _, c := range s.chats {

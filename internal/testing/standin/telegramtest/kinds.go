@@ -6,8 +6,6 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
 )
 
-var _ chattest.Extras = (*platform)(nil)
-
 const (
 	fromElsewhere = `{"type":"hidden_user","date":1,"sender_user_name":"Marlowe"}`
 	richMessage   = `"rich_message":{"blocks":[
