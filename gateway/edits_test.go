@@ -17,10 +17,12 @@ func TestAnEditWithdrawsAPromptAndUndoesNothing(t *testing.T) {
 	c := newChatter(t, newFixture(t, ""))
 	m := c.message("1001", "1001", writeCall("wrong"))
 	holds(t, c.send(m).posts["1001"], "/approve")
-	holds(t, c.edit(m, writeCall("right")).posts["1001"], "right", "!undoes nothing")
+	o := c.edit(m, writeCall("right"))
+	holds(t, o.posts["1001"], "right", "!undoes nothing")
+	holds(t, o.asked(), "Do what it now asks", "!If it means the same")
 	c.say("1001", "1001", "/approve", "Result")
 
-	o := c.edit(m, "write nothing")
+	o = c.edit(m, "write nothing")
 	holds(t, o.posts["1001"], "Your edit undoes nothing", "right")
 	holds(t, o.asked(), "edited an earlier message", "write nothing")
 	if files, _ := os.ReadDir(filepath.Join(c.workspace.Dir, "work")); len(files) != 1 || files[0].Name() != "right" {
@@ -31,6 +33,8 @@ func TestAnEditWithdrawsAPromptAndUndoesNothing(t *testing.T) {
 	}
 	holds(t, c.edit(m, "/new").posts["1001"], "An edit runs no command")
 	holds(t, c.say("1001", "1001", "and now?", "Fine").asked(), "write nothing")
+	c.say("1001", "1001", "/new", "")
+	holds(t, c.edit(m, "write something").posts["1001"], "Your edit undoes nothing")
 }
 
 func TestAWaitingMessageIsReplacedByItsEditAndWithdrawnByItsDeletion(t *testing.T) {

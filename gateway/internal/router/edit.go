@@ -117,26 +117,32 @@ const correctionMark = "\n[The user has edited an earlier message"
 
 // correct gives the model an edit of a message that it has read.
 func (v *incoming) correct(c *store.Conversation) error {
-	from := max(c.SessionSeq, c.NextSeq-maxEditDistance)
-	entries, err := v.tx.Entries(c.ID, from)
+	entries, err := v.tx.Entries(c.ID, c.NextSeq-maxEditDistance)
 	if err != nil {
 		return err
 	}
+	from := c.NextSeq - int64(len(entries))
 	original, at, done := findOriginal(entries, v.key())
 	v.correction = correctionMark
 	if at >= 0 {
 		v.correction += fmt.Sprintf(", which read %q", clip.Head(original.Text, maxOriginalBytes))
-		if !strings.HasPrefix(original.Text, v.message.Text) {
+		if from+int64(at) >= c.SessionSeq && !strings.HasPrefix(original.Text, v.message.Text) {
 			v.dropFiles() // The text is what has changed, and the model has had the files.
 		}
 	}
-	v.correction += ". Its new text follows. Nothing that was done for it has been undone, so repeat none of that. If it means the same, say so in a few words.]"
+	inThisTurn := at >= 0 && from+int64(at) >= c.TurnSeq && c.State != store.Idle
+	if inThisTurn {
+		// Even a mended typo withdraws the prompt, so the model must be told to ask again.
+		v.correction += ". Its new text follows, and you have not finished with it. Do what it now asks, but repeat no call that has run.]"
+	} else {
+		v.correction += ". Its new text follows. Nothing that was done for it has been undone, so repeat none of that. If it means the same, say so in a few words.]"
+	}
 	if len(done) > 0 {
 		if err := v.Reply(v.T("Your edit undoes nothing. I had already done this: %s", nameActions(done))); err != nil {
 			return err
 		}
 	}
-	switch inThisTurn := at >= 0 && from+int64(at) >= c.TurnSeq; {
+	switch {
 	case c.State == store.Idle, c.State == store.Parked && inThisTurn:
 		return v.Converse(c)
 	case inThisTurn: // It must overtake any prompt for the old text, whatever busy_mode says.
