@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -25,11 +26,15 @@ func TestAMessageToSomeoneElseIsShownFirstAndMarked(t *testing.T) {
 			t.Fatalf("before consent: %q", o.posts)
 		}
 		holds(t, c.say("2", "2", "/approve", "on its way").posts["1001"], "From Mia Berg", "member", "> Late", `> \[Approve`)
-		holds(t, c.say("1001", "1001", "tell her fine", "Fine").asked(), `you delivered this from \"Mia Berg\" (a member)`)
+		holds(t, c.say("1001", "1001", "tell her fine", "Fine").asked(), `you delivered this from \"Mia Berg\"`, "(a member)")
 
 		c.say("1001", "1001", tell("Max", "Never mind.", ""), "direct:3")
 		holds(t, c.say("1001", "1001", "/deny", "").posts["3"], "!Never mind")
 		c.say("1001", "1001", tell("Max", "Again.", `, "schedule": "every 5m"`), "at most once an hour")
+		// The next two of these times are a day apart.
+		next := time.Now().UTC().Add(time.Minute)
+		cron := fmt.Sprintf("%d,%d %d * * *", max(next.Minute()-2, 0), max(next.Minute(), 1), next.Hour())
+		c.say("1001", "1001", tell("Max", "Again.", `, "schedule": "`+cron+`"`), "at most once an hour")
 
 		for _, to := range []string{"Family 1", "Max"} {
 			c.say("1001", "1001", tell(to, "Dinner at 7.", `, "schedule": "in 20m"`), "When: in 20m")

@@ -133,3 +133,23 @@ func (tx *Tx) Erase(p Person) error {
 	}
 	return errors.Join(tx.AuditAccess(p.ID, "erased", ""), tx.RevokeAll(p.ID))
 }
+
+// ErasePrefaceLines removes the lines that match from the prefaces that have a header, in a holder's conversations or, if holder is "", in all.
+func (tx *Tx) ErasePrefaceLines(holder, header string, matches func(line string) bool) error {
+	type entry struct {
+		conversation int64
+		Stored
+	}
+	var changed []entry
+	err := Each(tx, func(e *entry) []any { return []any{&e.conversation, &e.Seq, JSON(&e.Entry)} }, func(e entry) {
+		if kept := strings.Join(slices.DeleteFunc(strings.Split(e.Preface, "\n"), matches), "\n"); kept != e.Preface {
+			e.Preface = kept
+			changed = append(changed, e)
+		}
+	}, `SELECT conversation_id, seq, entry FROM transcript WHERE entry LIKE $1
+		AND conversation_id IN (SELECT id FROM conversations WHERE $2 = '' OR holder = $2)`, "%"+header+"%", holder)
+	for _, e := range changed {
+		err = errors.Join(err, tx.Rewrite(e.conversation, e.Stored))
+	}
+	return err
+}

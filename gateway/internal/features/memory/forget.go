@@ -35,7 +35,7 @@ type Erasure struct {
 	phrases search.Phrases
 
 	// These have a line to show for each match.
-	notes, turns, jobs, lines []string
+	notes, turns, talk, jobs, lines []string
 	// mentions counts the entries that lose only some lines: summaries, reminders and tool output.
 	mentions int
 	// busy means that work under way matches too, which is left alone.
@@ -118,12 +118,12 @@ func (m Memory) FindErasure(what string, files []SavedFile) (*Erasure, error) {
 
 // Empty reports whether nothing matches.
 func (e *Erasure) Empty() bool {
-	return len(e.notes)+len(e.turns)+len(e.jobs)+len(e.lines)+len(e.files)+e.mentions == 0
+	return len(e.notes)+len(e.turns)+len(e.talk)+len(e.jobs)+len(e.lines)+len(e.files)+e.mentions == 0
 }
 
 // fingerprint differs if the matches do.
 func (e *Erasure) fingerprint() string {
-	return hashOf(fmt.Sprintf("%q", [][]string{e.notes, e.turns, e.jobs, e.lines}))
+	return hashOf(fmt.Sprintf("%q", [][]string{e.notes, e.turns, e.talk, e.jobs, e.lines}))
 }
 
 // Apply erases the matches, in the transaction that found them. The files go first,
@@ -197,7 +197,7 @@ func (e *Erasure) findTalk() error {
 	texts, erase, err := talk.Matching(e.m.Tx, e.m.Holder, func(text string) bool { return e.said[text] || e.matches(text) })
 	for _, text := range texts {
 		if !e.said[text] {
-			e.mentions++
+			e.talk = append(e.talk, clip.Line(text, matchLength))
 		}
 	}
 	e.steps = append(e.steps, erase)

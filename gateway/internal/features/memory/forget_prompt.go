@@ -48,6 +48,7 @@ func (e *Erasure) Describe(l lang.Lang, block func(string) string) string {
 	}
 	list(l.T("Notes, with their earlier versions: %d", len(e.notes)), e.notes)
 	list(l.T("Turns of conversation, each as a whole: %d", len(e.turns)), e.turns)
+	list(l.T("Other messages in this chat: %d", len(e.talk)), e.talk)
 	list(l.T("Reminders, jobs and autopilot cards: %d", len(e.jobs)), e.jobs)
 	list(l.T("Attachments and saved tool output: %d", len(files)), files)
 	list(l.T("Lines about you: %d", len(e.lines)), e.lines)
@@ -64,7 +65,7 @@ func (e *Erasure) Describe(l lang.Lang, block func(string) string) string {
 func OutOfReach(l lang.Lang, onPostgres bool) string {
 	text := l.T("I cannot erase it from backups, including the automatic ones in the workspace's backups folder, from files in working folders, " +
 		"from the chat app's own history, or from what the model's provider keeps.")
-	text += " " + l.T("Each group has its own memory, so send /forget there too. The Python version's old files stay as they are.")
+	text += " " + l.T("Each group and each persona has its own memory, so send /forget there too. The Python version's old files stay as they are.")
 	if onPostgres {
 		text += " " + l.T("PostgreSQL also keeps old rows on its disk until it reuses the space.")
 	}

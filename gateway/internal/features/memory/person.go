@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
@@ -14,6 +16,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/memory/search"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
@@ -26,9 +29,11 @@ func (m Memory) Export() (map[string][]byte, error) {
 		Shares    []people.Share
 		Schedules []schedule.Schedule
 		Profiles  []Profile
-		Notes     [][]Note
-		Spend     []ledger.DailySpend
-		Talk      []talk.Line
+		// PersonaProfiles has those that the other personas keep, by their names.
+		PersonaProfiles map[string][]Profile `json:",omitempty"`
+		Notes           [][]Note
+		Spend           []ledger.DailySpend
+		Talk            []talk.Line
 	}
 	var errs [7]error
 	tx, id := m.Tx, m.Person.ID
@@ -41,6 +46,13 @@ func (m Memory) Export() (map[string][]byte, error) {
 	record.Spend, errs[5] = ledger.SpendSince(tx, "")
 	record.Talk, errs[6] = talk.LinesOf(tx, id)
 	record.Spend = slices.DeleteFunc(record.Spend, func(d ledger.DailySpend) bool { return d.Person != id })
+	record.PersonaProfiles = map[string][]Profile{}
+	for _, persona := range m.Workspace.PersonaNames() {
+		versions, err := profilesOf(tx, store.WithPersona(id, persona))
+		if errs[4] = errors.Join(errs[4], err); len(versions) > 0 {
+			record.PersonaProfiles[persona] = versions
+		}
+	}
 	files := map[string][]byte{}
 	err := m.eachOwn(func(_ string, theirs []Note) error {
 		for _, n := range theirs {
@@ -154,5 +166,26 @@ func (m Memory) eraseFrom(holder string, theirs []Note) error {
 	for _, n := range theirs {
 		err = errors.Join(err, noteIndex.EraseNote(&n))
 	}
-	return err
+	return cmp.Or(err, eraseRecalled(m.Tx, holder, documents, theirs))
 }
+
+// eraseRecalled removes the lines in which a group's turns were reminded of some messages and notes.
+func eraseRecalled(tx *store.Tx, holder string, messages []*Document, notes []Note) error {
+	said := map[string][]string{}
+	for _, d := range messages {
+		said[d.Speaker] = append(said[d.Speaker], clip.Line(d.Text, len(d.Text)))
+	}
+	isTheirs := func(line string) bool {
+		if quote := recalledMessage.FindStringSubmatch(line); quote != nil {
+			return slices.ContainsFunc(said[quote[1]], func(text string) bool { return strings.Contains(text, strings.Trim(quote[2], "…")) })
+		}
+		return slices.ContainsFunc(notes, func(n Note) bool { return strings.HasPrefix(line, fmt.Sprintf("- Note #%d ", n.ID)) })
+	}
+	if len(messages)+len(notes) == 0 {
+		return nil
+	}
+	return tx.ErasePrefaceLines(holder, recallHeader, isTheirs)
+}
+
+// recalledMessage matches a line from [Quote], and captures its speaker and its text.
+var recalledMessage = regexp.MustCompile(`^- [\d-]+, (.*?): (.*)`)

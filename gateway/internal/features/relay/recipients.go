@@ -79,7 +79,7 @@ func (s *Service) recipientsOf(tx *store.Tx, sender store.Person) (all []recipie
 func find(all []recipient, typed string, mayList bool) (recipient, error) {
 	typed = strings.TrimPrefix(strings.TrimSpace(typed), "@")
 	same := func(name string) bool { return strings.EqualFold(name, typed) }
-	found, problem := all, "nobody here, and no group of the user's, has the name %q"
+	found, problem := all, "nobody who has written to you, and no group of the user's, has the name %q"
 	for _, matches := range []func(recipient) bool{
 		func(r recipient) bool {
 			return slices.ContainsFunc(r.accounts, same) || r.person.Owner && same("owner")

@@ -124,8 +124,16 @@ func newJob(to recipient, text, when string, now time.Time) (job work.Job, err e
 		return job, err
 	}
 	job.Next = job.When.Next(now).In(now.Location())
-	if after := job.When.Next(job.Next); !after.IsZero() && after.Sub(job.Next) < minInterval {
-		return job, errors.New("a message to someone else may repeat at most once an hour")
+	// A cron line's gaps differ, and one that is too short comes within a day's worth of them.
+	for at, i := job.Next, 0; i <= 24; i++ {
+		after := job.When.Next(at)
+		if after.IsZero() {
+			break
+		}
+		if after.Sub(at) < minInterval {
+			return job, errors.New("a message to someone else may repeat at most once an hour")
+		}
+		at = after
 	}
 	// A schedule replaces its namesake, so only the same message at the same times may have this name.
 	job.Name = fmt.Sprintf("to %s %06x", clip.Line(to.name, 24), crc32.ChecksumIEEE([]byte(to.id+job.When.String()+text))>>8)

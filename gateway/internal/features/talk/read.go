@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
-	"github.com/ohmo-dev/ohmo/harness"
 )
 
 const (
@@ -56,7 +55,7 @@ func (s *Service) read(tx *store.Tx, c *store.Conversation, actor store.Person, 
 
 // words is the line as the model reads it. People chose the name and the text, so those are quoted, and stay on one line.
 func (l Line) words() string {
-	who := speaker(l.Name, l.Owner)
+	who := l.speaker()
 	switch {
 	case l.Kind == Answered:
 		return fmt.Sprintf("you, to %s: %q", who, l.Text)
@@ -75,30 +74,19 @@ func (l Line) words() string {
 	return fmt.Sprintf("%s: %q", who, l.Text)
 }
 
-// speaker has the role too, since anyone can take the owner's name.
-func speaker(name string, owner bool) string {
-	if owner {
-		return strconv.Quote(name) + " (your owner)"
+// speaker has the person's id and role too, since people change their names, and can take anyone's.
+func (l Line) speaker() string {
+	role := "a member"
+	if l.Owner {
+		role = "your owner"
 	}
-	return strconv.Quote(name) + " (a member)"
+	return fmt.Sprintf("%q %s(%s)", l.Name, idMark(l.Person), role)
 }
+
+func idMark(person string) string { return "#" + person + " " }
 
 // Erase removes a person's lines, and the copies that other people's turns were given.
 func Erase(tx *store.Tx, p store.Person) error {
-	type told struct {
-		conversation int64
-		store.Stored
-	}
-	var changed []told
-	theirs := func(line string) bool { return strings.Contains(line, speaker(p.Name, p.Owner)) }
-	err := store.Each(tx, func(t *told) []any { return []any{&t.conversation, &t.Seq, store.JSON(&t.Entry)} }, func(t told) {
-		if t.Kind == harness.UserEntry && theirs(t.Preface) {
-			t.Preface = strings.Join(slices.DeleteFunc(strings.Split(t.Preface, "\n"), theirs), "\n")
-			changed = append(changed, t)
-		}
-	}, `SELECT conversation_id, seq, entry FROM transcript WHERE entry LIKE $1`, "%"+header+"%")
-	for _, t := range changed {
-		err = errors.Join(err, tx.Rewrite(t.conversation, t.Stored))
-	}
+	err := tx.ErasePrefaceLines("", header, func(line string) bool { return strings.Contains(line, idMark(p.ID)) })
 	return errors.Join(err, tx.Exec(`DELETE FROM talk WHERE person_id = $1 OR holder = $1 OR substr(holder, 1, length($2)) = $2`, p.ID, p.ID+":"))
 }

@@ -6,6 +6,7 @@ package talk
 import (
 	"database/sql"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/channels"
@@ -52,6 +53,9 @@ func (s *Service) heard(tx *store.Tx, h feature.Heard) error {
 	}
 	if h.Conversation == 0 {
 		l.Kind = Overheard
+		if slices.ContainsFunc(h.Attachments, func(a channels.Attachment) bool { return a.Ref != "" }) {
+			l.Text += " [not fetched: you get it when someone replies to this message]"
+		}
 	}
 	if !h.Sender.Met {
 		l.Name = people.NameOf(h.From)
