@@ -111,3 +111,14 @@ func TestGroupsAndPersonasCarryNoNoteFileOrMessageAcross(t *testing.T) {
 		}
 	})
 }
+
+func TestWhatIsForTheDefaultPersonaStaysOutOfAnothersChat(t *testing.T) {
+	c := newChatter(t, newFixture(t, ""))
+	c.say("1001", "office", "/persona new work", "answers here")
+	c.say("1001", "home", "hello", "Fine")
+	c.say("1001", "office", "hello", "Fine")
+	c.say("2", "2", tell("Olga", "Buy milk.", ""), "Send this message?")
+	o := c.say("2", "2", "/approve", "on its way")
+	holds(t, o.posts["home"], "Buy milk")
+	holds(t, c.say("1001", "office", "hello", "Fine").asked()+o.posts["office"], "!Buy milk")
+}

@@ -61,6 +61,7 @@ func (in *invocation) doctor(ctx context.Context) error {
 		e.checkAccounts(ctx)
 		e.checkStored(ctx)
 		e.checkWorkingDir()
+		e.checkPersonas()
 		e.checkExtensions()
 		e.checkSandbox()
 		e.checkPDFs()

@@ -41,7 +41,7 @@ func addDataCommands(parent *cobra.Command, run runner) {
 	})
 }
 
-func forgetCommand(run runner, who *string) *cobra.Command {
+func forgetCommand(run runner, who *whose) *cobra.Command {
 	cmd := &cobra.Command{Use: "forget WORDS|#NOTE", Short: "List all that has some words, and with --yes erase it for good", Args: cobra.MinimumNArgs(1)}
 	sure := cmd.Flags().Bool("yes", false, "erase the matches")
 	cmd.RunE = run(func(in *invocation, ctx context.Context) error {
@@ -50,7 +50,7 @@ func forgetCommand(run runner, who *string) *cobra.Command {
 	return cmd
 }
 
-func (in *invocation) forget(ctx context.Context, who, what string, sure bool) error {
+func (in *invocation) forget(ctx context.Context, who whose, what string, sure bool) error {
 	var search memory.FileSearch
 	err := in.withMemory(ctx, who, func(m memory.Memory) (err error) {
 		search, err = m.FileSearch(what)
@@ -100,7 +100,7 @@ func (in *invocation) finishErasing(ctx context.Context) error {
 
 // withSelves visits a person's memory, and that of each person whose account they have linked.
 func (in *invocation) withSelves(ctx context.Context, who string, visit func(memory.Memory) error) error {
-	return in.withMemory(ctx, who, func(m memory.Memory) error {
+	return in.withMemory(ctx, whose{person: who}, func(m memory.Memory) error {
 		accounts, err := m.Tx.Accounts(m.Person.ID)
 		for _, a := range accounts {
 			if a.Former == "" {

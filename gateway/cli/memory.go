@@ -16,6 +16,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
@@ -25,14 +26,25 @@ func (in *invocation) features() features.Set {
 	return features.New(features.Core{Workspace: in.workspace, People: people.Directory{Config: in.config}, Secrets: &in.secrets})
 }
 
-// withMemory runs a transaction on a person's memory, or on the owner's if who is empty.
-func (in *invocation) withMemory(ctx context.Context, who string, use func(memory.Memory) error) error {
+// whose names a memory. Its zero value is the owner's, with the default persona.
+type whose struct{ person, persona string }
+
+// withMemory runs a transaction on a memory.
+func (in *invocation) withMemory(ctx context.Context, who whose, use func(memory.Memory) error) error {
+	persona, found := in.workspace.FindPersona(cmp.Or(who.persona, config.DefaultPersona))
+	if !found {
+		return fmt.Errorf("there is no persona %q", who.persona)
+	}
 	return in.withDatabase(ctx, func(tx *store.Tx) error {
-		p, err := in.people(tx).Find(who)
+		p, err := in.people(tx).Find(who.person)
 		if err != nil {
 			return err
 		}
+		if persona != "" && !p.Owner {
+			return errors.New("only the owner has a memory with each persona")
+		}
 		m := in.features().Memory.Of(tx, p)
+		m.Holder = store.WithPersona(m.Holder, persona)
 		if err := m.Refresh(); err != nil {
 			return err
 		}
@@ -42,7 +54,9 @@ func (in *invocation) withMemory(ctx context.Context, who string, use func(memor
 
 func memoryCommand(run runner) *cobra.Command {
 	parent := &cobra.Command{Use: "memory", Short: "List, search, correct, export and import what the agent remembers"}
-	who := parent.PersistentFlags().String("person", "", "whose memory, as an `account` (default the owner's)")
+	who := &whose{}
+	parent.PersistentFlags().StringVar(&who.person, "person", "", "whose memory, as an `account` (default the owner's)")
+	parent.PersistentFlags().StringVar(&who.persona, "persona", "", "the `name` of the persona that keeps it")
 	add := func(use, short string, args cobra.PositionalArgs, do func(m memory.Memory, args []string) (string, error)) {
 		parent.AddCommand(&cobra.Command{Use: use, Short: short, Args: args, RunE: run(func(in *invocation, ctx context.Context) error {
 			var answer string

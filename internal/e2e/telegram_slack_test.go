@@ -31,6 +31,10 @@ func TestASlackDMsThreadIsAnsweredThereAndKeepsTheConversation(t *testing.T) {
 	request := c.model.Wait(2)
 	c.contains("the reply", request.Last().Text, "In reply to", "Alien and Brazil.")
 	c.contains("the conversation", request.Text("user"), "name two films")
+
+	c.Say(chattest.Post{User: owner, In: thread, Text: "!persona new work"})
+	c.see(c.dm, "answers here")
+	c.contains("the prompt", c.nextRequest(func() { c.say(owner, thread, "hello") }).Text("system"), "personas/work")
 }
 
 // refuseDrafts has Telegram answer as a server does that predates drafts.

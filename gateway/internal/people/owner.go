@@ -145,5 +145,13 @@ func (d Directory) OwnersChat(tx *store.Tx) (p store.Person, c *store.Conversati
 		return p, nil, err
 	}
 	c, err = tx.ConversationAt(store.DefaultRoute(owner.ID, to, false, d.Config.SessionRouting == "person"), store.Target{To: to})
+	if err != nil {
+		return *owner, nil, err
+	}
+	// The chat in which it last spoke may since have been given to another persona.
+	persona, err := tx.PersonaAt(c.Target.To)
+	if persona != "" && c.State == store.Idle {
+		c.Target = store.Target{To: to}
+	}
 	return *owner, c, err
 }

@@ -147,7 +147,13 @@ func Notice(tx *store.Tx, p *store.Person, m channels.Message) error {
 		p.Name = name
 	}
 	if !m.Group && m.In.Thread == "" && m.In != Local && (p.Home == nil || *p.Home != m.In) {
-		p.Home = &m.In
+		persona, err := tx.PersonaAt(m.In)
+		if err != nil {
+			return err
+		}
+		if persona == "" || p.Home == nil {
+			p.Home = &m.In
+		}
 	}
 	if *p == before {
 		return nil
@@ -197,6 +203,14 @@ func (d Directory) Reach(tx *store.Tx, p store.Person) (channels.Address, error)
 	for _, a := range accounts {
 		channel, user, _ := strings.Cut(a.ID, ":")
 		places = append(places, channels.Address{Channel: channel, User: user})
+	}
+	if p.Owner && p.Home != nil {
+		// A chat that has been given to another persona, such as one at work, is the last resort.
+		if persona, err := tx.PersonaAt(*p.Home); err != nil {
+			return channels.Address{}, err
+		} else if persona != "" {
+			places = append(slices.DeleteFunc(places, func(a channels.Address) bool { return a.Channel == p.Home.Channel }), *p.Home)
+		}
 	}
 	if p.Owner {
 		places = append(places, Local)

@@ -28,15 +28,21 @@ func DefaultRoute(person string, in channels.Address, group, byPerson bool) Rout
 
 // RouteOf is [DefaultRoute] for the persona that a chat is bound to. In private, only the owner has personas.
 func (tx *Tx) RouteOf(p Person, in channels.Address, group, byPerson bool) (route Route, err error) {
-	if !group && tx.db.options.Platforms.Named(in.Channel).ReplyThreads {
-		in.Thread = ""
-	}
+	in = tx.WithoutReplyThread(in, group)
 	route = DefaultRoute(p.ID, in, group, byPerson)
 	if group || p.Owner {
 		route.Persona, err = tx.PersonaAt(in)
 	}
 	route.Name = WithPersona(route.Name, route.Persona)
 	return route, err
+}
+
+// WithoutReplyThread leaves out a thread that is only a way to reply, and so has its chat's conversation and persona.
+func (tx *Tx) WithoutReplyThread(in channels.Address, group bool) channels.Address {
+	if !group && tx.db.options.Platforms.Named(in.Channel).ReplyThreads {
+		in.Thread = ""
+	}
+	return in
 }
 
 // HolderOf returns whose memory a route's conversation is part of. A thread that may be private has its own.

@@ -33,7 +33,7 @@ func (s Service) Register(r *feature.Registry) {
 
 func (s Service) serve(r *commands.Request) (string, error) {
 	// A message that stands in the chat itself has its own id for a thread, where the app makes one for the answer.
-	place := r.Message.In
+	place := r.Tx.WithoutReplyThread(r.Message.In, r.Message.Group)
 	if place.Thread == r.Message.ID {
 		place.Thread = ""
 	}
