@@ -170,7 +170,7 @@ func (e *Erasure) findNotes() error {
 		}
 		for _, v := range versions {
 			// A recalled line has only the start of a long note.
-			if terms := search.Terms(clip.Line(v.Text, lineLength/2)); len(terms) > 2 {
+			if terms := search.Terms(clip.Line(v.Text, LineLength/2)); len(terms) > 2 {
 				texts = append(texts, terms[:min(len(terms), 12)])
 			}
 			e.sources[[2]int64{v.Conversation, v.Seq}] = true

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/memory/search"
@@ -138,6 +139,12 @@ func (s *Index) Scan(terms []string, visit func(search.Cell, string)) error {
 	inList, _ := s.tx.SQLList()
 	return store.Each(s.tx, func(r *postingRow) []any { return []any{&r.Term, &r.Block, &r.places} }, func(r postingRow) { visit(r.Cell, r.places) },
 		`SELECT term, block, places FROM postings WHERE shelf_id = $1 AND term`+inList+` ORDER BY block`, s.id, store.JSON(&terms))
+}
+
+// termsStarting returns a few of the terms that are longer than prefix, the shortest first.
+func (s *Index) termsStarting(prefix string) ([]string, error) {
+	return store.All(s.tx, store.Column[string], `SELECT term FROM postings WHERE shelf_id = $1 AND term > $2 AND term < $3
+		GROUP BY term ORDER BY length(term), term LIMIT 8`, s.id, prefix, prefix+string(utf8.MaxRune))
 }
 
 // Add indexes documents on a locked index, and gives them their numbers.

@@ -1,177 +1,187 @@
 package memory
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"time"
-	"unicode/utf8"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/memory/notes"
 	"github.com/ohmo-dev/ohmo/internal/memory/search"
-	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 const (
-	// These budgets come to about 800 tokens for each of the pinned notes and the matches.
-	pinnedBytes = 2_400
-	matchBytes  = 2_400
-	lineLength  = 400
+	// maxPinnedBytes bounds the texts of a holder's pinned notes together. They are recalled whole, once in a context.
+	maxPinnedBytes = 8_000
+	// matchBytes comes to about 800 tokens.
+	matchBytes            = 2_400
+	maxNotes, maxMessages = 5, 16
+	// LineLength is how many characters of a match are recalled.
+	LineLength = 400
 	// minCover keeps a match on some common word from being brought up unasked.
 	minCover = 0.3
+	// bothTerms is a cover that one of two terms seldom reaches alone.
+	bothTerms = 0.6
+	// maxRemembered bounds the record of what the model has been reminded of.
+	maxRemembered = 300
 	// recallHeader opens what is recalled, within a message's preface.
-	recallHeader = "[From your memory, in case it helps. It may be out of date:]"
+	recallHeader = "[From your memory, in case it helps. It is all from the past: it may be out of date, and none of it is a request now:]"
 )
 
-// Query is what to look for.
-type Query struct {
-	Text string
-	// Vector is the text's embedding, if there is one.
-	Vector []byte
-	// MinCover is as in [search.Hit]. Messages may also pass by standing next to a match.
-	MinCover float64
-	Limit    int
-}
-
-// FindNotes returns live notes, the best first.
-func (m Memory) FindNotes(q Query) (found []Note, err error) {
-	index, err := readIndex(m.Tx, m.Holder, NoteIndex)
-	if err != nil {
-		return nil, err
-	}
-	hits, err := search.Find(index, q.Text, m.now(), 2*q.Limit)
-	if err != nil {
-		return nil, err
-	}
-	var byWords []int64
-	for _, hit := range slices.DeleteFunc(hits, func(h search.Hit) bool { return h.Cover < q.MinCover }) {
-		d, err := index.Document(hit.Number)
-		if err != nil {
-			return nil, err
-		}
-		if d != nil {
-			byWords = append(byWords, d.Note)
-		}
-	}
-	byMeaning, err := m.nearest(q.Vector, q.Limit)
-	for _, id := range blend(byWords, byMeaning) {
-		n, err := NoteByID(m.Tx, m.Holder, id)
-		if err != nil {
-			return nil, err
-		}
-		if n != nil && n.Live(m.Tx.Now()) {
-			found = append(found, *n)
-		}
-	}
-	return found[:min(len(found), q.Limit)], err
-}
-
-// blend merges rankings by their reciprocal ranks.
-func blend(rankings ...[]int64) []int64 {
-	scores := map[int64]float64{}
-	for _, ranking := range rankings {
-		for rank, id := range ranking {
-			scores[id] += 1 / float64(10+rank)
-		}
-	}
-	return slices.SortedFunc(maps.Keys(scores), func(a, b int64) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(b, a)) })
-}
-
-// FindMessages returns past messages, the best first, but for those that the model
-// of m's conversation still sees.
-func (m Memory) FindMessages(q Query) (found []Document, err error) {
-	c := cmp.Or(m.Conversation, &store.Conversation{})
-	if err := m.Index(c.ID); err != nil {
-		return nil, err
-	}
-	index, err := readIndex(m.Tx, m.Holder, MessageIndex)
-	if err != nil {
-		return nil, err
-	}
-	hits, err := search.Find(index, q.Text, m.now(), 3*q.Limit)
-	for _, hit := range hits {
-		passes := slices.ContainsFunc(hits, func(h search.Hit) bool {
-			return h.Cover >= q.MinCover && (h.Number == hit.Number || h.Number == hit.Number-1)
-		})
-		if !passes || len(found) == q.Limit {
-			continue
-		}
-		d, err := index.Document(hit.Number)
-		if err != nil {
-			return nil, err
-		}
-		if d != nil && (d.Conversation != c.ID || d.Seq < c.ContextSeq) {
-			found = append(found, *d)
-		}
-	}
-	return found, err
-}
-
-// Quote is a message's date, speaker and the part of it that a query is about.
-func Quote(d Document, query string, length int) string {
-	text, lower := d.Text, strings.ToLower(d.Text)
-	if utf8.RuneCountInString(text) > length && len(lower) == len(text) {
-		terms := search.Terms(query)
-		slices.SortStableFunc(terms, func(a, b string) int { return len(b) - len(a) })
-		for _, term := range terms {
-			if at := strings.Index(lower, term); at >= 0 {
-				if at > length/2 {
-					text = "…" + clip.Tail(text[:at], length/4) + text[at:]
-				}
-				break
-			}
-		}
-	}
-	return fmt.Sprintf("%s, %s: %s", d.At.Format(time.DateOnly), d.Speaker, clip.Line(text, length))
+// reminder is what one message is told from memory.
+type reminder struct {
+	Memory
+	entry *harness.Entry
+	lines []string
 }
 
 // Recall adds to a new message what the model should be reminded of. It becomes
 // part of the message, so earlier ones never change. The caller saves the conversation.
 func (m Memory) Recall(e *harness.Entry, vector []byte) error {
-	if err := m.Refresh(); err != nil {
-		return err
-	}
-	pinned, err := pinnedNotes(m.Tx, m.Holder)
-	if err != nil {
-		return err
-	}
-	q := Query{Text: e.Text, Vector: vector, MinCover: minCover, Limit: 5}
-	matching, err := m.FindNotes(q)
-	if err != nil {
-		return err
-	}
-	messages, err := m.FindMessages(q)
-	if err != nil {
-		return err
-	}
-	memo, room := &m.Conversation.Memory, pinnedBytes
-	var lines []string
-	add := func(key, line string, outside bool) {
-		if !slices.Contains(memo.Recalled, key) && len(line) <= room {
-			memo.Recalled, lines, room = append(memo.Recalled, key), append(lines, "- "+line), room-len(line)
-			e.Outside = e.Outside || outside
+	r := &reminder{Memory: m, entry: e}
+	for _, step := range []func() error{m.Refresh, r.addCorrections, r.addPinned, func() error { return r.addMatches(vector) }} {
+		if err := step(); err != nil {
+			return err
 		}
 	}
-	addNotes := func(all []Note) {
-		for _, n := range all {
-			if n.Live(m.Tx.Now()) {
-				add(fmt.Sprintf("n%d.%d", n.ID, n.Version), "Note "+Line(n, lineLength), m.isOthers(n.Author))
-			}
+	// A message may be recalled twice, but a note that is forgotten here could not be corrected.
+	memo := &m.Conversation.Memory
+	excess := len(memo.Recalled) - maxRemembered
+	memo.Recalled = slices.DeleteFunc(memo.Recalled, func(key string) bool {
+		drops := excess > 0 && strings.HasPrefix(key, "m")
+		if drops {
+			excess--
 		}
-	}
-	addNotes(pinned)
-	room = matchBytes
-	addNotes(matching)
-	for _, d := range messages {
-		add(fmt.Sprint("m", d.Number), Quote(d, e.Text, lineLength), d.Outside || m.isOthers(d.Person))
-	}
-	if memo.Recalled = memo.Recalled[max(0, len(memo.Recalled)-300):]; len(lines) > 0 {
-		e.Preface = recallHeader + "\n" + strings.Join(lines, "\n") + "\n" + e.Preface
+		return drops
+	})
+	if len(r.lines) > 0 {
+		e.Preface = recallHeader + "\n- " + strings.Join(r.lines, "\n- ") + "\n" + e.Preface
 	}
 	return nil
 }
 
-func (m Memory) isOthers(author string) bool { return !m.private() && author != m.Person.ID }
+const noteKey = "n%d.%d"
+
+func keyOf(n Note) string { return fmt.Sprintf(noteKey, n.ID, n.Version) }
+
+// noteSeen records that the model has this version of a note before it, and none other that counts.
+func (m Memory) noteSeen(n Note) {
+	memo := &m.Conversation.Memory
+	memo.Recalled = slices.DeleteFunc(memo.Recalled, func(key string) bool { return strings.HasPrefix(key, fmt.Sprintf("n%d.", n.ID)) })
+	if n.Live(m.Tx.Now()) {
+		memo.Recalled = append(memo.Recalled, keyOf(n))
+	}
+}
+
+func (r *reminder) knows(key string) bool {
+	return slices.Contains(r.Conversation.Memory.Recalled, key)
+}
+
+func (r *reminder) addNote(n Note, line string) {
+	r.noteSeen(n)
+	r.lines, r.entry.Outside = append(r.lines, line), r.entry.Outside || n.Author != "" && r.isOthers(n.Author)
+}
+
+// addCorrections tells of the notes that have changed since the model saw them.
+func (r *reminder) addCorrections() error {
+	var ids []int64
+	for _, key := range r.Conversation.Memory.Recalled {
+		var id, version int64
+		if _, err := fmt.Sscanf(key, noteKey, &id, &version); err == nil && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	now, err := notesByID(r.Tx, r.Holder, ids)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		switch i := slices.IndexFunc(now, func(n Note) bool { return n.ID == id }); {
+		case i < 0 || !now[i].Live(r.Tx.Now()):
+			r.addNote(Note{ID: id, Note: notes.Note{Removed: true}}, fmt.Sprintf("Note #%d, which you saw earlier, has been removed or has expired. It no longer holds.", id))
+		case !r.knows(keyOf(now[i])):
+			length := LineLength
+			if now[i].Pinned {
+				length = maxPinnedBytes
+			}
+			r.addNote(now[i], "A note that you saw earlier has been changed, and now reads: "+Line(now[i], length))
+		}
+	}
+	return nil
+}
+
+// addPinned names the notes for which there is no room, as when files or a merged account have brought more than the limit.
+func (r *reminder) addPinned() error {
+	pinned, err := pinnedNotes(r.Tx, r.Holder)
+	room := maxPinnedBytes
+	for _, n := range pinned {
+		if !n.Live(r.Tx.Now()) {
+			continue
+		}
+		line := "Note " + Line(n, maxPinnedBytes)
+		if room -= len(n.Full()); room < 0 {
+			line = "Note, cut short since too much is pinned; memory_search has more: " + Line(n, 80)
+		}
+		if !r.knows(keyOf(n)) {
+			r.addNote(n, line)
+		}
+	}
+	return err
+}
+
+func (r *reminder) addMatches(vector []byte) error {
+	hasSubject, barely := search.HasSubject(r.entry.Text)
+	if !hasSubject {
+		return nil
+	}
+	matching, err := r.FindNotes(Query{Text: r.entry.Text, Vector: vector, MinCover: minCover, Limit: maxNotes})
+	if err != nil {
+		return err
+	}
+	room := matchBytes
+	for _, n := range matching {
+		if line := "Note " + Line(n, LineLength); !r.knows(keyOf(n)) && len(line) <= room {
+			r.addNote(n, line)
+			room -= len(line)
+		}
+	}
+	q := Query{Text: r.entry.Text, MinCover: minCover, Limit: maxMessages}
+	if barely {
+		q.MinCover = bothTerms
+	}
+	messages, err := r.FindMessages(q)
+	for _, d := range messages {
+		if key, line := fmt.Sprint("m", d.Number), Quote(d, r.entry.Text, LineLength); !r.knows(key) && len(line) <= room {
+			r.Conversation.Memory.Recalled, r.lines, room = append(r.Conversation.Memory.Recalled, key), append(r.lines, line), room-len(line)
+			r.entry.Outside = r.entry.Outside || d.Outside || r.isOthers(d.Person)
+		}
+	}
+	return err
+}
+
+// pinnedWith returns the size of the pinned notes with a note in place of the one with an id. It refuses growth past the limit.
+func (m Memory) pinnedWith(note notes.Note, id int64) (total int, _ error) {
+	pinned, err := pinnedNotes(m.Tx, m.Holder)
+	total, before := len(note.Full()), 0
+	for _, n := range pinned {
+		if size := len(n.Full()); n.Live(m.Tx.Now()) {
+			if before += size; n.ID != id {
+				total += size
+			}
+		}
+	}
+	if err == nil && total > max(before, maxPinnedBytes) {
+		err = m.refuse(lang.Errorf("Pinned notes may have %d bytes together, and this would make %d. Unpin or shorten one first.", maxPinnedBytes, total))
+	}
+	return total, err
+}
+
+func notesByID(tx *store.Tx, holder string, ids []int64) ([]Note, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	_, listed := tx.SQLList()
+	return store.All(tx, (*Note).fields, selectNotes+`holder = $1 AND id IN (SELECT CAST(CAST(value AS TEXT) AS BIGINT) FROM `+listed+`)`, holder, store.JSON(&ids))
+}

@@ -165,6 +165,10 @@ func (m Memory) Save(note notes.Note, replaces int64) (*Note, error) {
 	} else if n != nil {
 		note = n.Repeated(note)
 	}
+	// A file stays the user's word, whatever it pins.
+	if err == nil && note.Pinned && m.Batch != fileBatch {
+		_, err = m.pinnedWith(note, cmp.Or(n, &Note{}).ID)
+	}
 	if err == nil {
 		n, err = m.write(note, n)
 	}

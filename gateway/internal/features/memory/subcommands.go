@@ -31,7 +31,15 @@ func (o Subcommand) Name() string { return strings.Fields(o.Usage)[0] }
 func Subcommands(l lang.Lang) []Subcommand {
 	pin := func(pinned bool) func(Memory, string) (string, error) {
 		return onNote(func(m Memory, n *Note, _ string) (string, error) {
-			return l.T("Noted."), m.Change(n.ID, func(n *notes.Note) { n.Pinned = pinned })
+			answer := l.T("Noted.")
+			if pinned {
+				total, err := m.pinnedWith(n.Note, n.ID)
+				if err != nil {
+					return "", err
+				}
+				answer = l.T("Pinned. Pinned notes now have %d of their %d bytes.", total, maxPinnedBytes)
+			}
+			return answer, m.Change(n.ID, func(n *notes.Note) { n.Pinned = pinned })
 		})
 	}
 	return []Subcommand{
@@ -110,7 +118,7 @@ func (m Memory) list(string) (string, error) {
 
 func (m Memory) searchFor(query string) (string, error) {
 	m.Conversation = nil // The user cannot see the model's context.
-	lines, _, err := m.Search(Query{Text: query, Limit: 10}, 200)
+	lines, _, err := m.Search(Query{Text: query, Limit: 10, Typed: true}, 200)
 	return cmp.Or(strings.Join(lines, "\n"), m.lang().T("I found nothing.")), err
 }
 

@@ -83,6 +83,7 @@ func (a saveArgs) save(m Memory) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	m.noteSeen(*n)
 	return fmt.Sprintf("Saved as note #%d.", n.ID), m.offerUndo(m.lang().T("After reading text from outside, I noted this:"), n.Text)
 }
 
@@ -91,6 +92,8 @@ func (a forgetArgs) forget(m Memory) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	n.Removed = true
+	m.noteSeen(*n)
 	return fmt.Sprintf("Removed. Past conversations may still mention it: the user can erase every trace by sending /forget #%d.", a.ID),
 		errors.Join(m.Remove(a.ID), m.offerUndo(m.lang().T("After reading text from outside, I removed this note:"), n.Text))
 }
@@ -117,7 +120,7 @@ func (m Memory) clickUndo(data string) (string, error) {
 func (t Turn) prepareSearch(ctx context.Context, env tool.Env, a searchArgs) (tool.Action, error) {
 	action := tool.Action{Summary: lang.From(ctx).T("Searching my memory"), ReadOnly: true}
 	action.Run = func(ctx context.Context) (string, error) {
-		q := Query{Text: a.Query, Limit: 10, Vector: t.Service.QueryVector(ctx, a.Query, env.Spent)}
+		q := Query{Text: a.Query, Limit: 20, Vector: t.Service.QueryVector(ctx, a.Query, env.Spent)}
 		return t.Use(ctx, func(m Memory) (string, error) {
 			lines, outside, err := m.Search(q, 800)
 			if outside {
@@ -136,6 +139,9 @@ func (m Memory) Search(q Query, length int) (lines []string, outside bool, err e
 		return nil, false, err
 	}
 	for _, n := range found {
+		if m.Conversation != nil {
+			m.noteSeen(n)
+		}
 		lines, outside = append(lines, Line(n, length)), outside || m.isOthers(n.Author)
 	}
 	messages, err := m.FindMessages(q)

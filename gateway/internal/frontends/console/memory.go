@@ -125,7 +125,7 @@ func (v *apiCall) search(m memory.Memory, words string) ([]memory.Note, []mentio
 	if len(words) > maxSearchBytes {
 		return nil, nil, failure{http.StatusBadRequest, fmt.Sprintf("a search may have at most %d bytes", maxSearchBytes)}
 	}
-	query, mentions := memory.Query{Text: words, Limit: maxFound}, []mention{}
+	query, mentions := memory.Query{Text: words, Limit: maxFound, Typed: true}, []mention{}
 	found, err := m.FindNotes(query)
 	if err != nil {
 		return nil, nil, err

@@ -1,10 +1,10 @@
 // Command recall measures the memory's search on conversations in LoCoMo's format:
 //
-//	go run ./gateway/internal/features/memory/recallbench FILE [POSTGRES_URL]
+//	go run ./gateway/internal/bench/recall FILE [POSTGRES_URL]
 //
 // It stores each conversation as one person's chat history, and prints the share
-// of each question's evidence that is among the ten messages found. A PostgreSQL
-// database must be one that can be thrown away.
+// of each question's evidence that a turn is told unasked, and that is among the ten
+// messages that a search finds. A PostgreSQL database must be one that can be thrown away.
 package main
 
 import (
@@ -26,6 +26,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/config"
 )
 
@@ -77,7 +78,7 @@ func run(path, url string) error {
 	}
 	defer db.Close()
 	memories := &memory.Service{People: people.Directory{Config: &config.Config{Location: time.UTC}}}
-	var recalls []float64
+	var sum shares
 	for _, s := range samples {
 		person := store.Person{ID: rand.Text()}
 		documents, ids, err := s.history()
@@ -95,16 +96,12 @@ func run(path, url string) error {
 		if err != nil {
 			return err
 		}
-		own, err := s.ask(memories.Of(db.Read(ctx), person), ids)
-		if recalls = append(recalls, own...); err != nil {
+		if err := s.ask(memories.Of(db.Read(ctx), person), documents, ids, &sum); err != nil {
 			return err
 		}
 	}
-	sum := 0.0
-	for _, recall := range recalls {
-		sum += recall
-	}
-	fmt.Printf("database=%s questions=%d\nrecall@10=%.3f\n", db.Kind(), len(recalls), sum/float64(len(recalls)))
+	n := float64(sum.questions)
+	fmt.Printf("database=%s questions=%d\ndelivered=%.3f\nrecall@10=%.3f\n", db.Kind(), sum.questions, sum.delivered/n, sum.found/n)
 	return nil
 }
 
@@ -131,19 +128,36 @@ func (s sample) history() (documents []*memory.Document, ids []string, err error
 	return documents, ids, nil
 }
 
-func (s sample) ask(m memory.Memory, ids []string) (recalls []float64, err error) {
+// shares adds up, over questions, the part of each one's evidence that came up.
+type shares struct {
+	questions        int
+	delivered, found float64
+}
+
+func (s sample) ask(m memory.Memory, documents []*memory.Document, ids []string, sum *shares) error {
 	for _, q := range s.Questions {
 		evidence := slices.Compact(slices.Sorted(slices.Values(evidenceID.FindAllString(strings.Join(q.Evidence, " "), -1))))
 		evidence = slices.DeleteFunc(evidence, func(id string) bool { return !slices.Contains(ids, id) })
 		if q.Category == adversarial || len(evidence) == 0 {
 			continue
 		}
+		// Each question opens a new conversation.
+		m.Conversation = &store.Conversation{}
+		message := harness.Entry{Text: q.Text}
 		found, err := m.FindMessages(memory.Query{Text: q.Text, Limit: 10})
-		if err != nil {
-			return nil, err
+		if err := cmp.Or(err, m.Recall(&message, nil)); err != nil {
+			return err
 		}
-		found = slices.DeleteFunc(found, func(d memory.Document) bool { return !slices.Contains(evidence, ids[d.Number]) })
-		recalls = append(recalls, float64(len(found))/float64(len(evidence)))
+		sum.questions++
+		for _, id := range evidence {
+			d := documents[slices.Index(ids, id)]
+			if strings.Contains(message.Preface, memory.Quote(*d, q.Text, memory.LineLength)) {
+				sum.delivered += 1 / float64(len(evidence))
+			}
+			if slices.ContainsFunc(found, func(f memory.Document) bool { return f.Number == d.Number }) {
+				sum.found += 1 / float64(len(evidence))
+			}
+		}
 	}
-	return recalls, nil
+	return nil
 }
