@@ -86,6 +86,7 @@ require (
 require (
 	github.com/boombuler/barcode v1.1.1
 	github.com/coder/acp-go-sdk v0.20.0
+	github.com/golang-jwt/jwt/v5 v5.3.1
 	github.com/titanous/json5 v1.0.0
 )
 

@@ -65,6 +65,8 @@ type Entry struct {
 	Hosts []string `json:"hosts,omitempty"`
 	// Switch is what a result changes of the conversation.
 	Switch *tool.Switch `json:"switch,omitempty"`
+	// Pause is set on a [QuestionEntry].
+	Pause *tool.Pause `json:"pause,omitempty"`
 	// Args and Permission are what hooks made of a call.
 	Args       string         `json:"args,omitempty"`
 	Permission HookPermission `json:"permission,omitempty"`
@@ -117,6 +119,8 @@ const (
 	// is the action's summary.
 	StartEntry  Kind = "start"
 	ResultEntry Kind = "result"
+	// QuestionEntry records that a started call waits for the user's answer. The model does not see it.
+	QuestionEntry Kind = "question"
 	// SetAsideEntry keeps a [Part] of earlier entries from the model, which has
 	// refused it or has no room for it. Its text, if any, tells the user so.
 	SetAsideEntry Kind = "set_aside"

@@ -59,6 +59,9 @@ func (r *run) awaitsHooks(call openCall) bool {
 // runCalls gives a result to the first of the open calls, or to as many as can run together. A
 // call is prepared only when its turn comes, since it may depend on the one before.
 func (r *run) runCalls(ctx context.Context, calls []openCall) error {
+	if calls[0].pause != nil {
+		return r.resumeCall(ctx, calls)
+	}
 	if calls[0].started {
 		return r.append(ctx, unknownResult(calls[0].Call))
 	}
@@ -208,6 +211,14 @@ func (r *run) runAlone(ctx context.Context, p prepared, basis Basis) error {
 	recordChanges := r.trackChanges(ctx, p)
 	outcome := r.execute(ctx, p)
 	recordChanges(&outcome)
+	return r.conclude(ctx, p, outcome)
+}
+
+// conclude stores what has come of running a call: its result, or its question.
+func (r *run) conclude(ctx context.Context, p prepared, outcome Entry) error {
+	if outcome.Kind == QuestionEntry {
+		return r.append(context.WithoutCancel(ctx), outcome)
+	}
 	if outcome.Outcome == Failed && ctx.Err() != nil {
 		// The call was killed part-way. With no result stored, the next run reports its outcome as
 		// unknown.
@@ -227,6 +238,13 @@ func (r *run) execute(ctx context.Context, p prepared) Entry {
 		defer recoverInto(&err)
 		return p.action.Run(ctx)
 	}()
+	if pause, ok := errors.AsType[*tool.Pause](err); ok && p.action.Resume != nil && !p.isPlainRead() {
+		pause.Question.Text = r.redact(pause.Question.Text)
+		return Entry{Kind: QuestionEntry, CallID: p.call.ID, Pause: pause}
+	}
+	if errors.Is(err, tool.ErrLost) {
+		return unknownResult(p.call.Call)
+	}
 	end := result(p.call.Call, Succeeded, "")
 	end.Summary, end.Receipt = r.redact(p.action.Summary), p.receipt()
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
@@ -46,6 +47,8 @@ type openCall struct {
 	started bool
 	// hooked is nil until hooks have seen the call. Its arguments are then theirs.
 	hooked *Entry
+	// pause is the latest question that the call has put while it ran, if any.
+	pause *tool.Pause
 }
 
 // openCalls returns the calls that have no result, in the order they were made.
@@ -61,6 +64,11 @@ func (h history) openCalls() []openCall {
 			c := openCall{Call: call, started: started}
 			if hooked, ok := step.find(HookEntry, call.ID); ok {
 				c.Args, c.hooked = cmp.Or(hooked.Args, call.Args), &hooked
+			}
+			for _, e := range step {
+				if e.Kind == QuestionEntry && e.CallID == call.ID {
+					c.pause = e.Pause
+				}
 			}
 			open = append(open, c)
 		}

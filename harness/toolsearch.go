@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/harness/tool"
@@ -16,7 +15,6 @@ import (
 const (
 	toolSearchName = "tool_search"
 	toolSearchDoc  = `Add further tools: MCP servers', and those that the system prompt names. Give exact names, or words for what you need.`
-	maxFoundTools  = 6
 	// maxAddedTools keeps within the 128 that providers take.
 	maxAddedTools = 96
 )
@@ -29,50 +27,18 @@ func toolSearch(agent *Agent) tool.Tool {
 	return tool.New(toolSearchName, toolSearchDoc, func(ctx context.Context, env tool.Env, a toolSearchArgs) (tool.Action, error) {
 		return tool.Action{Summary: lang.From(ctx).T("Looking for tools"), ReadOnly: true, Run: func(ctx context.Context) (string, error) {
 			all := slices.DeleteFunc(slices.Clone(agent.MoreTools(ctx)), func(t tool.Tool) bool { return !agent.Policy.MayUse(t.Declaration().Name) })
-			found := searchTools(all, a.Query)
+			found, others := chooseTools(rankTools(all, a.Query))
 			if len(found) == 0 {
 				return "Nothing matches. The tools are: " + clip.Head(strings.Join(toolNames(all), ", "), 4_000), nil
 			}
-			env.Switch(tool.Switch{Tools: toolNames(found[:min(len(found), maxFoundTools)])})
-			text := "You can now call: " + strings.Join(toolNames(found[:min(len(found), maxFoundTools)]), ", ")
-			if len(found) > maxFoundTools {
-				text += "\nAlso matching, if you search for them by name: " + clip.Head(strings.Join(toolNames(found[maxFoundTools:]), ", "), 4_000)
+			env.Switch(tool.Switch{Tools: toolNames(found)})
+			text := "You can now call: " + strings.Join(toolNames(found), ", ")
+			if len(others) > 0 {
+				text += "\nAlso matching, if you search for them by name: " + clip.Head(strings.Join(toolNames(others), ", "), 4_000)
 			}
 			return text, nil
 		}}, nil
 	})
-}
-
-// searchTools returns the tools that a query names, whole or by a word of the name, or else those that share
-// words with it, the best first.
-func searchTools(tools []tool.Tool, query string) []tool.Tool {
-	words := strings.FieldsFunc(strings.ToLower(query), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;:\"'", r) })
-	scores, best := map[string]int{}, 0
-	const exact = 1_000
-	// A tool's name can be a common word, as in "cron mail", so the other words still count.
-	inName := map[string]bool{}
-	for _, t := range tools {
-		d := t.Declaration()
-		name, description := strings.ToLower(d.Name), strings.ToLower(d.Description)
-		for _, word := range words {
-			switch {
-			case name == word:
-				scores[d.Name] += exact
-			case strings.Contains(name, word):
-				scores[d.Name] += 3
-				inName[d.Name] = inName[d.Name] || slices.Contains(strings.Split(name, "_"), word) && toolNamed(tools, word) == nil
-			case len(word) > 2 && strings.Contains(description, word):
-				scores[d.Name]++
-			}
-		}
-		best = max(best, scores[d.Name])
-	}
-	found := slices.DeleteFunc(slices.Clone(tools), func(t tool.Tool) bool {
-		score := scores[t.Declaration().Name]
-		return score == 0 || best >= exact && score < exact && !inName[t.Declaration().Name]
-	})
-	slices.SortStableFunc(found, func(a, b tool.Tool) int { return scores[b.Declaration().Name] - scores[a.Declaration().Name] })
-	return found
 }
 
 func toolNames(tools []tool.Tool) (names []string) {

@@ -8,6 +8,7 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"os"
 
@@ -146,6 +147,29 @@ type Action struct {
 	// Run does the work. On failure the model gets the output and the error.
 	// Output is bounded and redacted by the gate.
 	Run func(ctx context.Context) (output string, err error)
+	// Resume goes on from a [Pause] that Run, or Resume, has returned, and returns as Run does. It must
+	// never start the work again: if it no longer knows the token, it returns [ErrLost].
+	Resume func(ctx context.Context, token string, answer Answer) (output string, err error)
+}
+
+// Pause is the error with which an action that has begun puts a question to the user. The work stays
+// with the tool. The answer goes to the Resume of the same call, prepared anew. Its JSON form is stored.
+type Pause struct {
+	Question Question `json:"question"`
+	// Token names the work and this one question.
+	Token string `json:"token"`
+}
+
+func (*Pause) Error() string { return "the call waits for the user's answer" }
+
+// ErrLost means that the work behind a [Pause] is not in this process, as after a restart.
+var ErrLost = errors.New("the call is no longer waiting")
+
+// Answer is what the user made of a [Pause]'s question.
+type Answer struct {
+	Text string
+	// Declined means that they refused to answer, or that nobody can. Withdrawn means that they sent something else.
+	Declined, Withdrawn bool
 }
 
 // Input is text for a running command. It is as good as a command, so it is denied as one is, and no

@@ -86,9 +86,9 @@ func (i *mcpIssuer) revoke(refreshToo bool) (access string) {
 	return access
 }
 
-// loginMCP plays a browser on this machine or, with paste, on another.
-func (w *world) loginMCP(paste bool) {
-	cmd := w.command("mcp", "login", "notes")
+// browserLogin plays a browser on this machine or, with paste, on another.
+func (w *world) browserLogin(server string, paste bool) error {
+	cmd := w.command("mcp", "login", server)
 	in, err := cmd.StdinPipe()
 	w.must(err)
 	out, err := cmd.StdoutPipe()
@@ -112,7 +112,7 @@ func (w *world) loginMCP(paste bool) {
 			fmt.Fprintln(in, page.Header.Get("Location"))
 		}
 	}
-	w.must(cmd.Wait())
+	return cmd.Wait()
 }
 
 func TestAnMCPLoginIsPickedUpRenewedAndKeptSecret(t *testing.T) {
@@ -121,7 +121,7 @@ func TestAnMCPLoginIsPickedUpRenewedAndKeptSecret(t *testing.T) {
 	w.start()
 	w.waitMCP("ohmo mcp login notes")
 	w.contains("doctor", firstOf(w.ohmo("doctor")), "mcp notes: PROBLEM", "ohmo mcp login notes")
-	w.loginMCP(true)
+	w.must(w.browserLogin("notes", true))
 	w.waitMCP("notes: connected")
 	w.contains("the check", firstOf(w.ohmo("mcp", "list", "--check")), "connected; tools: 1")
 	info, err := os.Stat(w.path(".openharness/mcp_auth.json"))
@@ -134,7 +134,7 @@ func TestAnMCPLoginIsPickedUpRenewedAndKeptSecret(t *testing.T) {
 	}
 	issuer.revoke(true)
 	w.contains("a call after revocation", w.useMCP("mcp__notes__note", "{}").LastText("tool"), "nothing was sent", "revoked")
-	w.loginMCP(false)
+	w.must(w.browserLogin("notes", false))
 	w.waitMCP("notes: connected")
 	w.contains("logout", firstOf(w.ohmo("mcp", "logout", "notes")), "Removed")
 	out, ok := w.ohmo("mcp", "list", "--check")

@@ -149,6 +149,12 @@ func (tx *Tx) LastApproval(conversation, turn int64, callID string) (*Approval, 
 	return nil, err
 }
 
+// DecidedWithin reports whether a conversation has had a decision on a call in the last while.
+func (tx *Tx) DecidedWithin(conversation int64, callID string, while time.Duration) (bool, error) {
+	return One(tx, Column[bool], `SELECT EXISTS (SELECT 1 FROM approvals WHERE conversation_id = $1 AND call_id = $2 AND decided_at > $3)`,
+		conversation, callID, tx.NowMillis()-while.Milliseconds())
+}
+
 // Settle stores a's ruling and answer. decider is empty if nobody decided.
 func (tx *Tx) Settle(a Approval, decider string) error {
 	for _, one := range a.Request.Calls() {

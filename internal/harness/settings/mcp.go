@@ -37,6 +37,12 @@ type MCPServer struct {
 		ClientSecret string   `json:"client_secret"`
 		CallbackPort int      `json:"callback_port"`
 		Scopes       []string `json:"scopes"`
+		// ClientMetadataURL is the address of your client ID metadata document, for login services that take one.
+		ClientMetadataURL string `json:"client_metadata_url"`
+		// ClientCredentials logs in with no browser, as the client itself, with its secret or its key.
+		ClientCredentials bool `json:"client_credentials"`
+		// PrivateKeyFile holds that key, in PEM.
+		PrivateKeyFile string `json:"private_key_file"`
 	} `json:"oauth"`
 	// Timeout is the limit on one call. Default: 600.
 	Timeout int `json:"timeout_seconds"`
@@ -64,6 +70,12 @@ func (m *MCPServer) settle() error {
 		return errors.New(`it needs a "command", or a "url" and no "type"`)
 	case m.Type != "stdio" && (err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https"):
 		return errors.New(`it needs a "url" that starts with https:// or http://`)
+	case m.OAuth.ClientCredentials && (m.OAuth.ClientID == "" || m.OAuth.ClientSecret+m.OAuth.PrivateKeyFile == ""):
+		return errors.New(`"oauth.client_credentials" needs a "client_id", and a "client_secret" or a "private_key_file"`)
+	case m.OAuth.PrivateKeyFile != "" && !m.OAuth.ClientCredentials:
+		return errors.New(`"oauth.private_key_file" needs "client_credentials": true`)
+	case m.OAuth.ClientMetadataURL != "" && !strings.HasPrefix(m.OAuth.ClientMetadataURL, "https://"):
+		return errors.New(`"oauth.client_metadata_url" must start with https://`)
 	}
 	return nil
 }

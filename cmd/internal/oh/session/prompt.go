@@ -13,6 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/harness/permittext"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
@@ -37,6 +38,8 @@ func secretsNote(req harness.Request) string {
 func denialAdvice(req harness.Request) string {
 	text := "Denied, since nobody can be asked: " + md.Code(cmp.Or(req.Command, req.Summary)) + ". "
 	switch {
+	case req.Question != nil:
+		return "Not answered, since nobody can be asked: " + md.Text(clip.Line(req.Question.Text, 200)) + " Run oh without -p to answer it."
 	case req.Caution == harness.SecretFile && req.Proposal == "":
 		return text + secretsNote(req) + " Only --permission-mode full_auto allows that."
 	case req.Caution == harness.NewSite && req.Permit != nil:

@@ -28,6 +28,9 @@ var (
 	errUnauthorised = errors.New("the server wants a login or a key")
 	errUnsent       = errors.New("the connection was lost")
 
+	// errScope proves it too, but neither a new connection nor another try would help.
+	errScope = errors.New("the login does not allow this")
+
 	errTooLarge = fmt.Errorf("the server sent a message of over %d MB", maxMessageBytes>>20)
 )
 
@@ -49,6 +52,10 @@ type connection struct {
 	release func()
 	// calls is held for reading by each call.
 	calls sync.RWMutex
+
+	mu sync.Mutex
+	// inFlight has each call under way: a tool's exchange, or nil for any other.
+	inFlight []*exchange
 }
 
 // connect also tries the older SSE transport at an address that refuses the newer.
@@ -96,7 +103,11 @@ func (s *server) connectBy(kind string) (_ *connection, offered serverLists, err
 func (c *connection) handshake() error {
 	hello := protocol.InitializeRequest{Params: protocol.InitializeParams{ClientInfo: protocol.Implementation{Name: "ohmo", Version: version.Number}}}
 	try := func(options ...client.ClientOption) error {
-		c.client = client.NewClient(rawTransport{c.wire, c}, append(options, client.WithManualInputRoundTrips())...)
+		// The library's SSE transport takes no requests from the server.
+		if c.kind != "sse" {
+			options = append(options, client.WithElicitationHandler(c))
+		}
+		c.client = client.NewClient(rawTransport{c.wire, c}, options...)
 		c.client.OnNotification(c.notified)
 		if err := c.client.Start(c.open); err != nil {
 			return err
@@ -163,23 +174,41 @@ func (c *connection) send(ctx context.Context, do request) (json.RawMessage, err
 	defer c.calls.RUnlock()
 	var result json.RawMessage
 	err := do(context.WithValue(ctx, resultKey{}, &result), c.client)
+	var kind struct {
+		ResultType string `json:"resultType"`
+	}
+	if json.Unmarshal(result, &kind) == nil && kind.ResultType == "input_required" {
+		// The cause is not wrapped: the server has seen the call, so it must not be sent again.
+		return nil, transport.NewError(fmt.Errorf("it asked for input, and the call did not finish: %s", fmt.Sprint(err)))
+	}
 	if result != nil {
 		return result, nil
 	}
 	return nil, cmp.Or(err, errors.New("the server's answer is empty"))
 }
 
+func (s *server) timeout() time.Duration {
+	return time.Duration(cmp.Or(s.entry.Timeout, defaultTimeout)) * time.Second
+}
+
 // call sends a request, and sends it once more only if it provably did not run.
 func (s *server) call(parent context.Context, do request) (result json.RawMessage, err error) {
-	limit := time.Duration(cmp.Or(s.entry.Timeout, defaultTimeout)) * time.Second
-	ctx, cancel := context.WithTimeout(parent, limit)
+	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
+	limit, x := s.timeout(), exchangeOf(ctx)
+	timer := time.AfterFunc(limit, cancel)
+	defer timer.Stop()
+	if x != nil {
+		x.limit = timer
+	}
 	for range 2 {
 		c, down := s.connection(ctx)
 		if down != nil {
 			return nil, down
 		}
-		if result, err = c.send(ctx, do); !didNotRun(err) {
+		done := c.track(x)
+		result, err = c.send(ctx, do)
+		if done(); !didNotRun(err) {
 			break
 		}
 	}
@@ -188,7 +217,7 @@ func (s *server) call(parent context.Context, do request) (result json.RawMessag
 	switch {
 	case err == nil:
 		return result, nil
-	case didNotRun(err):
+	case didNotRun(err), errors.Is(err, errScope):
 		return nil, fmt.Errorf("the MCP server %q did not take the call: %s", s.name, s.explain(err))
 	case undelivered && ctx.Err() != nil && parent.Err() == nil:
 		return nil, fmt.Errorf("the MCP server %q did not answer within %v. %s", s.name, limit, doubt)

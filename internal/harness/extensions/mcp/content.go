@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -23,7 +22,6 @@ type result struct {
 	Content    []content       `json:"content"`
 	Structured json.RawMessage `json:"structuredContent"`
 	IsError    bool            `json:"isError"`
-	Type       string          `json:"resultType"`
 	Contents   []content       `json:"contents"`
 	Messages   []struct {
 		Role    string  `json:"role"`
@@ -48,9 +46,6 @@ func render(env tool.Env, raw json.RawMessage) (text string, failed bool, err er
 	var r result
 	if err := json.Unmarshal(raw, &r); err != nil {
 		return "", false, fmt.Errorf("the server answered, but not as the protocol says: %w", err)
-	}
-	if r.Type == "input_required" {
-		return "", false, errors.New("the server wants to ask the user or a model something first, which is not supported")
 	}
 	p := page{env: env}
 	for _, c := range slices.Concat(r.Content, r.Contents) {

@@ -31,6 +31,8 @@ type credentials struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
 	Login   login             `json:"oauth,omitzero"`
+	// Issuer is the login service that first took the entry's client credentials. No other gets them.
+	Issuer string `json:"client_credentials_issuer,omitempty"`
 }
 
 // target identifies a server's address or program, without repeating a key in it.

@@ -3,6 +3,7 @@ package mcp
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -76,6 +77,12 @@ func (c *authTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 		defer cancel()
 		r = r.WithContext(ctx)
 	}
+	if answersServer(r) {
+		// The library gives a server's request 30 seconds, and a person takes longer over a question.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), oauthTimeout)
+		defer cancel()
+		r = r.WithContext(ctx)
+	}
 	resp, err := c.deliver(r)
 	if r.Header.Get("Last-Event-ID") == "" {
 		return resp, err
@@ -92,14 +99,34 @@ func (c *authTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
+// answersServer reports whether a request carries the response to a request of the server's.
+func answersServer(r *http.Request) bool {
+	if r.GetBody == nil {
+		return false
+	}
+	body, err := r.GetBody()
+	if err != nil {
+		return false
+	}
+	defer body.Close()
+	var message struct {
+		Method string `json:"method"`
+	}
+	return json.NewDecoder(body).Decode(&message) == nil && message.Method == ""
+}
+
 func (c *authTransport) deliver(r *http.Request) (*http.Response, error) {
 	resp, token, err := c.try(r, "")
-	if err == nil && resp.StatusCode == http.StatusUnauthorized && token != "" {
+	if err == nil && token != "" && (resp.StatusCode == http.StatusUnauthorized || c.widenMachineToken(missingScopes(resp))) {
 		resp.Body.Close()
 		resp, _, err = c.try(r, token)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if scopes := missingScopes(resp); len(scopes) > 0 && token != "" {
+		resp.Body.Close()
+		return nil, c.needScopes(r.Context(), scopes)
 	}
 	inSession := r.Method == http.MethodPost && (r.Header.Get(transport.HeaderKeySessionID) != "" || c.entry.Type == "sse")
 	switch {

@@ -10,33 +10,39 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
 
 	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
 const (
 	oauthTimeout = 30 * time.Second
 	// renewalMargin is how long before its end a token is renewed.
 	renewalMargin = 30 * time.Second
+	maxScopeBytes = 4_000
 )
 
 // login is an OAuth grant, with what is needed to renew it.
 type login struct {
 	// ID tells one sign-in from the next.
-	ID           string    `json:"id"`
-	Resource     string    `json:"resource"`
-	Metadata     string    `json:"resource_metadata,omitempty"`
-	Issuer       string    `json:"issuer"`
-	ClientID     string    `json:"client_id"`
-	ClientSecret string    `json:"client_secret,omitempty"`
-	AuthMethod   string    `json:"auth_method,omitempty"`
-	Access       string    `json:"access_token"`
-	Refresh      string    `json:"refresh_token,omitempty"`
-	Expiry       time.Time `json:"expires_at,omitzero"`
+	ID           string `json:"id"`
+	Resource     string `json:"resource"`
+	Metadata     string `json:"resource_metadata,omitempty"`
+	Issuer       string `json:"issuer"`
+	ClientID     string `json:"client_id"`
+	ClientSecret string `json:"client_secret,omitempty"`
+	AuthMethod   string `json:"auth_method,omitempty"`
+	// Scope is what was asked for at the sign-in, and Wanted what the server has since found missing.
+	Scope   string    `json:"scope,omitempty"`
+	Wanted  string    `json:"wanted_scope,omitempty"`
+	Access  string    `json:"access_token"`
+	Refresh string    `json:"refresh_token,omitempty"`
+	Expiry  time.Time `json:"expires_at,omitzero"`
 }
 
 // handler returns the library's OAuth client, and the store in which it leaves tokens.
@@ -62,6 +68,9 @@ func (l login) needsRenewal(rejected string) bool {
 // that the server has just refused. The file is read each time, since another
 // process may have renewed the login.
 func (s *server) token(ctx context.Context, web *http.Client, rejected string) (string, error) {
+	if s.entry.OAuth.ClientCredentials {
+		return s.machineToken(ctx, web, rejected)
+	}
 	stored, _ := s.credentialFile.read() // The pool reports a damaged file.
 	current := stored.of(s.name, s.entry).Login
 	var err error
@@ -70,7 +79,7 @@ func (s *server) token(ctx context.Context, web *http.Client, rejected string) (
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), oauthTimeout)
 		defer cancel()
 		err = s.editCredentials(ctx, func(c *credentials) (err error) {
-			if c.Login == current {
+			if c.Login.Access == current.Access && c.Login.Refresh == current.Refresh {
 				err = c.Login.renew(ctx, web)
 			}
 			current = c.Login
@@ -96,7 +105,7 @@ func (l *login) renew(ctx context.Context, web *http.Client) error {
 	return nil
 }
 
-var challengeParameter = regexp.MustCompile(`(?i)\b(resource_metadata|scope)=(?:"([^"]*)"|([^\s,]+))`)
+var challengeParameter = regexp.MustCompile(`(?i)\b(resource_metadata|scope|error)=(?:"([^"]*)"|([^\s,]+))`)
 
 // discover finds how a server describes itself as a protected resource, and the
 // scopes that it wants. The library looks in only one of the places.
@@ -138,11 +147,58 @@ func (s *server) challenge(ctx context.Context, web *http.Client) (map[string]st
 		return nil, errors.New(s.explain(err))
 	}
 	defer resp.Body.Close()
+	return challengeOf(resp), nil
+}
+
+func challengeOf(resp *http.Response) map[string]string {
 	parameters := map[string]string{}
 	for _, match := range challengeParameter.FindAllStringSubmatch(strings.Join(resp.Header.Values("WWW-Authenticate"), ", "), -1) {
 		parameters[strings.ToLower(match[1])] = match[2] + match[3]
 	}
-	return parameters, nil
+	return parameters
+}
+
+// missingScopes returns those that a server asks for when it finds a token too narrow.
+func missingScopes(resp *http.Response) []string {
+	if resp.StatusCode != http.StatusForbidden {
+		return nil
+	}
+	if challenge := challengeOf(resp); challenge["error"] == "insufficient_scope" {
+		return strings.Fields(clip.Head(challenge["scope"], maxScopeBytes))
+	}
+	return nil
+}
+
+// joinScopes returns each scope of some lists once, with spaces between them.
+func joinScopes(lists ...string) string {
+	var all []string
+	for scope := range strings.FieldsSeq(strings.Join(lists, " ")) {
+		if !slices.Contains(all, scope) {
+			all = append(all, scope)
+		}
+	}
+	return strings.Join(all, " ")
+}
+
+// needScopes notes scopes for the next sign-in, and returns the refusal that asks for one. Only the
+// user can widen a login, in their browser.
+func (s *server) needScopes(ctx context.Context, scopes []string) error {
+	wanted, more := strings.Join(scopes, " "), false
+	if !s.entry.OAuth.ClientCredentials {
+		err := s.editCredentials(ctx, func(c *credentials) error {
+			if more = joinScopes(c.Login.Scope, wanted) != c.Login.Scope; more && len(c.Login.Wanted) < maxScopeBytes {
+				c.Login.Wanted = joinScopes(c.Login.Wanted, wanted)
+			}
+			return nil
+		})
+		if err != nil {
+			s.pool.log.Warn("the scopes that an MCP server wants cannot be noted", "server", s.name, "error", err)
+		}
+	}
+	if !more {
+		return fmt.Errorf("%w: it needs the scope %.200q, which its login service was asked for and did not give", errScope, wanted)
+	}
+	return fmt.Errorf("%w: it needs the scope %.200q. The owner can add that by running `ohmo mcp login %s` or `oh mcp login %[3]s`", errScope, wanted, s.name)
 }
 
 func getJSON[T any](ctx context.Context, web *http.Client, address string, into *T) error {

@@ -37,6 +37,8 @@ type Pool struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
+	// paused has the calls that wait for an answer, as *pausedCall by token.
+	paused sync.Map
 
 	mu      sync.Mutex
 	config  Config

@@ -76,6 +76,9 @@ type server struct {
 	// wanted ends the wait before the next try, when a call needs the server.
 	wanted chan struct{}
 
+	// machine is the token of a server that takes client credentials.
+	machine machineToken
+
 	mu     sync.Mutex
 	state  State
 	reason string
@@ -162,7 +165,7 @@ func (s *server) note(err error) {
 		s.state = Connected
 	case errors.Is(err, errExpired) && s.conn != nil:
 		s.state = Connecting
-	case errors.Is(err, errUnauthorised):
+	case errors.Is(err, errUnauthorised), errors.Is(err, errScope):
 		s.state, s.reason = Unauthorised, s.explain(err)
 	default:
 		s.state, s.reason = Down, s.explain(err)

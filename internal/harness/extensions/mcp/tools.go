@@ -89,7 +89,10 @@ func (t *remoteTool) Prepare(ctx context.Context, env tool.Env, args json.RawMes
 	return tool.Action{
 		Summary: lang.From(ctx).T("Calling %s on %s", clip.Line(t.name, 60), t.server), Outside: true,
 		Run: func(ctx context.Context) (string, error) {
-			return t.pool.fetch(ctx, env, t.server, func(ctx context.Context, c *client.Client) error { return errorOf(c.CallTool(ctx, call)) })
+			return t.pool.callTool(ctx, env, t.server, func(ctx context.Context, c *client.Client) error { return errorOf(c.CallTool(ctx, call)) })
+		},
+		Resume: func(ctx context.Context, token string, answer tool.Answer) (string, error) {
+			return t.pool.resume(ctx, env, token, answer)
 		},
 	}, nil
 }
@@ -101,6 +104,10 @@ func (p *Pool) fetch(ctx context.Context, env tool.Env, server string, do reques
 		return "", err
 	}
 	raw, err := s.call(ctx, do)
+	return renderResult(env, raw, err)
+}
+
+func renderResult(env tool.Env, raw json.RawMessage, err error) (string, error) {
 	if err != nil {
 		return "", err
 	}
