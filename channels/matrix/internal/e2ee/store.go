@@ -113,7 +113,7 @@ func (s *store) DeleteSession(ctx context.Context, peer id.SenderKey, session *c
 
 func (s *store) replaceSession(ctx context.Context, peer id.SenderKey, old id.SessionID, next ...sessionRecord) error {
 	note, records := s.sessionsWith(ctx, peer)
-	records = append(next, slices.DeleteFunc(records, func(r sessionRecord) bool { return r.ID == old })...)
+	records = slices.Concat(next, slices.DeleteFunc(records, func(r sessionRecord) bool { return r.ID == old }))
 	s.adding(ctx, note)
 	s.save(note, records[:min(len(records), maxSessions)])
 	return s.failure

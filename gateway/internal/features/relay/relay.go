@@ -30,12 +30,13 @@ import (
 const (
 	toolDoc = "Send a chat message to another person who uses you, or to a group that you are in, now or later: tell or remind someone. " +
 		"The user sees it first, and it is marked as theirs, so write it in their voice."
-	// scheduled is the kind of the schedules that hold a message.
-	scheduled    work.Kind = "message"
-	maxTextBytes           = 8_000
+	maxTextBytes = 8_000
 	// minInterval keeps one consent from flooding someone else's chat.
 	minInterval = time.Hour
 )
+
+// scheduled is the kind of the schedules that hold a message.
+const scheduled work.Kind = "message"
 
 type arguments struct {
 	To       string `json:"to" jsonschema:"a person's or a group's name, or owner"`
