@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -126,7 +127,7 @@ func (e *Erasure) findInTurn(conversation int64, turn []store.Stored) {
 // blank empties an entry of all but its place in its turn.
 func blank(entry *harness.Entry) {
 	entry.Preface, entry.Args, entry.Images, entry.Opaque, entry.Files, entry.Edit, entry.Switch = "", "", nil, nil, nil, nil, nil
-	if entry.Receipt = nil; entry.Text != "" {
+	if entry.Receipt, entry.Pause = nil, nil; entry.Text != "" {
 		entry.Text = forgotten
 	}
 	for i := range entry.Calls {
@@ -150,6 +151,9 @@ func (e *Erasure) dropMatches(entry *harness.Entry, turnGoes bool) bool {
 	}
 	if entry.Receipt != nil && e.matchesJSON(string(entry.Receipt)) {
 		entry.Receipt, changed = nil, true
+	}
+	if p := entry.Pause; p != nil && e.matches(p.Question.Text+"\n"+strings.Join(p.Question.Choices, "\n")) {
+		entry.Pause, changed = nil, true
 	}
 	if entry.Mark != nil && entry.Mark.Task != "" && (turnGoes || e.matches(entry.Mark.Task)) {
 		entry.Mark.Task, changed = "", true

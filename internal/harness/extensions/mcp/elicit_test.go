@@ -131,8 +131,14 @@ func TestAQuestionThatCouldBeForSomeoneElseIsNotAsked(t *testing.T) {
 		inFlight []*exchange
 		want     *exchange
 	}{
-		{nil, nil}, {[]*exchange{mine}, mine}, {[]*exchange{paused}, paused}, {[]*exchange{paused, mine}, mine},
-		{[]*exchange{theirs, mine}, nil}, {[]*exchange{mine, {caller: "/a"}}, nil}, {[]*exchange{nil, mine}, nil}, {[]*exchange{mine, nil}, nil},
+		{nil, nil},
+		{[]*exchange{mine}, mine},
+		{[]*exchange{paused}, paused},
+		{[]*exchange{paused, mine}, mine},
+		{[]*exchange{theirs, mine}, nil},
+		{[]*exchange{mine, {caller: "/a"}}, nil},
+		{[]*exchange{nil, mine}, nil},
+		{[]*exchange{mine, nil}, nil},
 	} {
 		if got := (&connection{inFlight: tc.inFlight}).asker(t.Context()); got != tc.want {
 			t.Errorf("case %d: got %+v", i, got)
