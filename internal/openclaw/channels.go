@@ -101,11 +101,9 @@ func (h *Home) Channels() (all []Channel) {
 			return cmp.Or(variables[name], h.config.Env.Vars[name], os.Getenv(name))
 		})
 	}
-	for _, name := range slices.Sorted(maps.Keys(h.config.Channels)) {
+	for _, name := range h.apps() {
 		if (channelJSON{}).credentials(name) == nil {
-			if !slices.Contains([]string{"defaults", "modelByChannel", "$include"}, name) {
-				h.leave("the channel %s, which ohmo does not have", name)
-			}
+			h.leave("the channel %s, which ohmo does not have", name)
 		} else if channel, err := h.channel(name, expand); err != nil {
 			h.leave("the channel %s: %v; set it up with `ohmo config`", name, err)
 		} else {
@@ -147,8 +145,12 @@ func (h *Home) channel(name string, expand func(secret) string) (Channel, error)
 	if c.Proxy != "" {
 		channel.Settings["proxy"] = c.Proxy
 	}
-	if policy := cmp.Or(c.DMPolicy, c.DM.Policy, "pairing"); policy == "pairing" || policy == "open" {
+	switch cmp.Or(c.DMPolicy, c.DM.Policy, "pairing") {
+	case "pairing", "open":
 		channel.Settings["dm_policy"] = "pairing"
+	case "disabled":
+		h.leave("the senders on %s, since its private chats were turned off", name)
+		return channel, err
 	}
 	channel.Senders = h.senders(name, account, slices.Concat(c.AllowFrom, c.DM.AllowFrom))
 	return channel, err
@@ -176,22 +178,28 @@ func (h *Home) senders(app, account string, listed []id) (senders []string) {
 	return senders
 }
 
-// Owner returns the first account that OpenClaw names as its owner's, or else the only sender, on one of some channels. It is "" if there is none.
+// Owner returns the first account on some channels that OpenClaw names as its owner's, or "". If it names none,
+// that is the only sender of the only app: with more apps, one's only sender may as well be a friend.
 func (h *Home) Owner(on []Channel) string {
 	for _, entry := range h.config.Commands.Owners {
-		app, _, _ := strings.Cut(string(entry), ":")
-		if sender := idPrefix.ReplaceAllString(string(entry), ""); sender != "*" && slices.ContainsFunc(on, func(c Channel) bool { return c.Name == app }) {
-			return app + ":" + sender
+		app, _, _ := strings.Cut(strings.ToLower(string(entry)), ":")
+		sender := idPrefix.ReplaceAllString(string(entry), "")
+		for _, c := range on {
+			// An id without its app's name counts where it is admitted.
+			if sender != "*" && (app == c.Name || (channelJSON{}).credentials(app) == nil && slices.Contains(c.Senders, sender)) {
+				return c.Name + ":" + sender
+			}
 		}
 	}
-	var everyone []string
-	for _, c := range on {
-		for _, sender := range c.Senders {
-			everyone = append(everyone, c.Name+":"+sender)
-		}
-	}
-	if len(everyone) != 1 {
+	if len(h.config.Commands.Owners) > 0 || len(h.apps()) != 1 || len(on) != 1 || len(on[0].Senders) != 1 {
 		return ""
 	}
-	return everyone[0]
+	return on[0].Name + ":" + on[0].Senders[0]
+}
+
+// apps returns the names of those that are configured.
+func (h *Home) apps() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.config.Channels)), func(name string) bool {
+		return slices.Contains([]string{"defaults", "modelByChannel", "$include"}, name)
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +17,9 @@ import (
 const logNoteBytes = 1_000
 
 var (
-	heading    = regexp.MustCompile(`^#{1,6} +(.*)`)
+	heading = regexp.MustCompile(`^(#{1,6}) +(.*)`)
+	// fileTitle is a first heading that only names its file.
+	fileTitle  = regexp.MustCompile(`(?i)^(MEMORY\.md.*|(long.term )?memory|[\d-]{10})\s*$`)
 	startsItem = regexp.MustCompile(`^([-*+]|\d+[.)]) `)
 )
 
@@ -59,19 +62,36 @@ func (h *Home) Notes(a Agent) (all []Note) {
 }
 
 // split cuts Markdown at its headings, and at the next paragraph or item once a piece has so many bytes. Code stays whole.
+// A piece's title has the headings above its own too, since "Birthday" means little without whose it is.
 func split(markdown string, most int) (pieces []notes.Note) {
 	var piece strings.Builder
-	title, inCode, afterGap := "", false, false
+	var headings [6]string
+	// bare is the level of the latest heading, while nothing stands under it.
+	bare, inCode, afterGap := 0, false, false
+	add := func(above []string, text string) {
+		above = slices.DeleteFunc(slices.Clone(above), func(h string) bool { return h == "" })
+		pieces, bare = append(pieces, notes.Note{Title: strings.Join(above, " / "), Text: text}), 0
+	}
 	end := func() {
 		if text := strings.TrimSpace(piece.String()); strings.Trim(text, "-*_ \n") != "" {
-			pieces = append(pieces, notes.Note{Title: title, Text: text})
+			add(headings[:], text)
 		}
 		piece.Reset()
 	}
+	// A heading with nothing under it may be the fact itself.
+	endSection := func(next int) {
+		if end(); next <= bare && headings[bare-1] != "" {
+			add(headings[:bare-1], headings[bare-1])
+		}
+	}
 	for line := range strings.Lines(markdown) {
 		if found := heading.FindStringSubmatch(line); found != nil && !inCode {
-			end()
-			title = strings.TrimSpace(found[1])
+			level := len(found[1])
+			endSection(level)
+			clear(headings[level-1:])
+			if bare = level; level > 1 || !fileTitle.MatchString(found[2]) {
+				headings[level-1] = strings.TrimSpace(found[2])
+			}
 			continue
 		}
 		startsBlock := startsItem.MatchString(line) || afterGap && strings.TrimLeft(line, " \t`") == line
@@ -81,6 +101,6 @@ func split(markdown string, most int) (pieces []notes.Note) {
 		inCode, afterGap = inCode != strings.HasPrefix(strings.TrimSpace(line), "```"), strings.TrimSpace(line) == ""
 		piece.WriteString(line)
 	}
-	end()
+	endSection(1)
 	return pieces
 }

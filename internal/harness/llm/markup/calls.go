@@ -45,16 +45,19 @@ var (
 
 // parseCalls reads a text that is nothing but calls. If one cannot be read, its markup stands for its
 // arguments, so that the model is told and the user is not sent it.
-func parseCalls(text string) (all []model.Call) {
+func parseCalls(text string, sent sources) (all []model.Call) {
 	for whole := text; ; {
 		if text = text[len(wrapper().FindString(text)):]; text == "" {
 			return all
 		}
 		calls, rest := parseCall(text)
 		if calls == nil {
-			if match := spoilt().FindStringSubmatch(text); match != nil && !endsInProse(text) {
+			if match := spoilt().FindStringSubmatch(text); match != nil && !endsInProse(text) && !sent.hold(text) {
 				return append(all, model.Call{Name: cmp.Or(match[1:]...), Args: whole})
 			}
+			return nil
+		}
+		if sent.hold(text[:len(text)-len(rest)]) {
 			return nil
 		}
 		all, text = append(all, calls...), rest

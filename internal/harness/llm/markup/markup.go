@@ -62,16 +62,17 @@ func PlainUntil(text string, from int) (end int, held bool) {
 
 // Read returns a whole message without its markup. Where the server found no calls and tools were
 // declared, calls that end the text become the message's calls. Those in code, or with prose after
-// them, are being talked about, and stay text.
-func Read(text string, calls []model.Call, tools []model.Tool) (string, []model.Call) {
-	text = withoutThought(text)
+// them, are being talked about, and stay text. So does markup that is repeated from what the model was sent.
+func Read(text string, calls []model.Call, req model.Request) (string, []model.Call) {
+	tools, sent := req.Tools, sourcesOf(req)
+	text = withoutThought(text, sent)
 	for _, mark := range endMarks {
 		if before, ok := strings.CutSuffix(strings.TrimRight(text, " \n"), mark); ok {
 			text = before
 		}
 	}
 	if len(calls) == 0 && len(tools) > 0 {
-		text, calls = findCalls(text, tools)
+		text, calls = findCalls(text, tools, sent)
 	}
 	for i, call := range calls {
 		// gpt-oss and Kimi put a namespace before a name, and some servers leave the next mark after it.
@@ -87,14 +88,14 @@ func declares(tools []model.Tool, name string) bool {
 	return slices.ContainsFunc(tools, func(t model.Tool) bool { return t.Name == name })
 }
 
-func withoutThought(text string) string {
+func withoutThought(text string, sent sources) string {
 	for _, pair := range thoughtMarks {
 		if _, after, closed := strings.Cut(text, pair[1]); closed && strings.HasPrefix(strings.TrimSpace(text), pair[0]) {
 			text = strings.TrimSpace(after)
 		}
 	}
 	// Some templates put the opening tag in the prompt, so the message has only the closing one.
-	if before, after, ok := strings.Cut(text, "\n</think>"); ok && !strings.Contains(before, "<think>") && !inCode(before) {
+	if before, after, ok := strings.Cut(text, "\n</think>"); ok && !strings.Contains(before, "<think>") && !inCode(before) && !sent.mention("</think>") {
 		text = strings.TrimSpace(after)
 	}
 	if answer, ok := strings.CutPrefix(strings.TrimPrefix(text, "<|start|>assistant"), finalChannel); ok {
@@ -106,14 +107,14 @@ func withoutThought(text string) string {
 // inCode reports whether what follows before stands in a block or a span of code, or in a quotation.
 func inCode(before string) bool {
 	line := before[strings.LastIndexByte(before, '\n')+1:]
-	return strings.Count(before, "```")%2 == 1 || strings.Count(line, "`")%2 == 1 || strings.HasPrefix(line, ">")
+	return strings.Count(before, "```")%2 == 1 || strings.Count(before, "~~~")%2 == 1 || strings.Count(line, "`")%2 == 1 || strings.HasPrefix(strings.TrimSpace(line), ">")
 }
 
 // maxStarts bounds the work on a text that is full of marks.
 const maxStarts = 8
 
-func findCalls(text string, tools []model.Tool) (string, []model.Call) {
-	if calls := bareCalls(text, tools); calls != nil {
+func findCalls(text string, tools []model.Tool, sent sources) (string, []model.Call) {
+	if calls := bareCalls(text, tools, sent); calls != nil {
 		return "", calls
 	}
 	at := 0
@@ -128,7 +129,7 @@ func findCalls(text string, tools []model.Tool) (string, []model.Call) {
 			break
 		}
 		if !inCode(text[:start]) {
-			if calls := parseCalls(text[start:]); calls != nil {
+			if calls := parseCalls(text[start:], sent); calls != nil {
 				return strings.TrimSpace(text[:start]), calls
 			}
 		}
@@ -138,7 +139,7 @@ func findCalls(text string, tools []model.Tool) (string, []model.Call) {
 }
 
 // bareCalls reads a message that is nothing but the JSON of calls to declared tools.
-func bareCalls(text string, tools []model.Tool) []model.Call {
+func bareCalls(text string, tools []model.Tool, sent sources) []model.Call {
 	text = strings.TrimSpace(text)
 	if fenced, ok := strings.CutPrefix(text, "```json"); ok {
 		text = strings.TrimSpace(strings.TrimSuffix(fenced, "```"))
@@ -147,6 +148,9 @@ func bareCalls(text string, tools []model.Tool) []model.Call {
 	for text != "" {
 		calls, rest := jsonCalls(text)
 		if calls == nil || slices.ContainsFunc(calls, func(c model.Call) bool { return !declares(tools, c.Name) || c.Args == "" }) {
+			return nil
+		}
+		if sent.hold(text[:len(text)-len(rest)]) {
 			return nil
 		}
 		all, text = append(all, calls...), strings.TrimSpace(rest)

@@ -92,9 +92,9 @@ func (d *Draft) show(delta model.Delta) {
 }
 
 // readMarkup finishes what the server's parser left undone, and shows the text that was held back.
-func (d *Draft) readMarkup(res *model.Response, tools []model.Tool) {
+func (d *Draft) readMarkup(res *model.Response, req model.Request) {
 	shown := res.Text[:d.shownTo]
-	res.Text, res.Calls = markup.Read(res.Text, res.Calls, tools)
+	res.Text, res.Calls = markup.Read(res.Text, res.Calls, req)
 	if rest, continues := strings.CutPrefix(res.Text, shown); continues && rest != "" {
 		d.show(model.Delta{Text: rest})
 	}
@@ -103,7 +103,7 @@ func (d *Draft) readMarkup(res *model.Response, tools []model.Tool) {
 func (d *Draft) response(req model.Request, format, origin string) model.Response {
 	res, kept := model.Response{Text: d.text.String(), Calls: d.calls, Usage: d.Usage, Cut: d.Cut, Declined: d.Declined}, d.Kept
 	if d.open {
-		d.readMarkup(&res, req.Tools)
+		d.readMarkup(&res, req)
 		res.Truncated = wasTruncated(req, d.Usage.Input)
 	}
 	// Reasoning that led to nothing is refused when it comes back.
