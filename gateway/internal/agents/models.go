@@ -29,6 +29,16 @@ func (f *Factory) Endpoint(p store.Person, persona string) (settings.Endpoint, e
 	return endpoints[0], nil
 }
 
+// Window returns the tokens that an endpoint's model takes, as far as its provider has learnt them.
+func (f *Factory) Window(e settings.Endpoint) int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if used := f.providers[e]; used != nil {
+		return used.Info().Window
+	}
+	return e.Window
+}
+
 // CheckChoice says why a person's choice of model, or of effort, would have no effect with a persona.
 func (f *Factory) CheckChoice(persona string, effort bool) error {
 	chosen, err := f.personaSettings(persona)

@@ -64,7 +64,7 @@ func (a API) status(tx *store.Tx) (s chatapi.Status, err error) {
 		s.Commands = append(s.Commands, chatapi.Command{Name: command.Name, Usage: command.Usage, Description: command.Description})
 	}
 	endpoint, unusable := a.Router.Agents.Endpoint(actor, c.Persona)
-	if s.Model, s.Window = endpoint.Model, endpoint.Window; unusable != nil {
+	if s.Model, s.Window = endpoint.Model, a.Router.Agents.Window(endpoint); unusable != nil {
 		s.NoModel = l.Explain(unusable)
 	}
 	if setup, err := a.Router.Agents.Setup(); err == nil {
