@@ -19,6 +19,8 @@ CREATE TABLE client_requests (
     waits_until BIGINT NOT NULL,
     -- The question and its answer, by which the thread's next request is known; then 'followed'.
     exchange    TEXT NOT NULL,
+    -- The exchanges before it, latest first, which tell two threads apart that have ended alike.
+    earlier     TEXT NOT NULL,
     created_at  BIGINT NOT NULL
 );
 CREATE INDEX client_requests_thread ON client_requests (thread);

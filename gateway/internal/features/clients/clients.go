@@ -94,6 +94,8 @@ func (s *Service) Take(tx *store.Tx, m *store.OutboxMessage) (bool, error) {
 type Watcher struct {
 	// Changed has a value when the draft or the replies may have changed.
 	Changed chan struct{}
+	// Replaced is closed when a repeat of the request takes over. Its first client may be gone without a sign.
+	Replaced chan struct{}
 
 	mu    sync.Mutex
 	draft string
@@ -101,8 +103,11 @@ type Watcher struct {
 
 // Watch starts following a request's conversation, until stop is called.
 func (s *Service) Watch(r Request) (w *Watcher, stop func()) {
-	w = &Watcher{Changed: make(chan struct{}, 1)}
-	s.watchers.Store(r.Thread, w)
+	w = &Watcher{Changed: make(chan struct{}, 1), Replaced: make(chan struct{})}
+	before, _ := s.watchers.Swap(r.Thread, w)
+	if first, ok := before.(*Watcher); ok {
+		close(first.Replaced)
+	}
 	return w, func() { s.watchers.CompareAndDelete(r.Thread, w) }
 }
 

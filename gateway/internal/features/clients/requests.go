@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/channels"
@@ -43,35 +44,65 @@ func (r Request) Address() channels.Address {
 	return channels.Address{Channel: people.API, Chat: r.Person, Thread: r.Thread}
 }
 
-// Arrival describes a request by hashes, each of which covers its person too.
+// Arrival describes a request by hashes, each of which covers its token too.
 type Arrival struct {
 	Person string
 	// Digest is the same for a repeat. With Once, a repeat is never taken anew, even after the answer.
 	Digest string
 	Once   bool
-	// Follows is the exchange that it goes on from, if any.
-	Follows string
+	// History has the exchanges that it goes on from, latest first.
+	History []string
+}
+
+// RecentExchanges is how many of them are compared.
+const RecentExchanges = 8
+
+func joined(exchanges []string) string {
+	return strings.Join(exchanges[:min(len(exchanges), RecentExchanges)], "")
 }
 
 // Open returns the open request that a repeats, or else a new one. known means that its conversation has what came before it.
 func Open(tx *store.Tx, a Arrival) (r Request, known bool, _ error) {
-	same, err := store.First(tx, (*Request).fields, selectRequests+`digest = $1 AND (`+unanswered+` OR $2) LIMIT 1`+tx.ForUpdate(), a.Digest, a.Once)
+	same, err := repeated(tx, a)
 	if err != nil {
 		return r, false, err
 	} else if same != nil {
 		return *same, false, Wait(tx, *same, Lease)
 	}
-	// A thread goes on only once from an exchange. An edit of the latest message, or a second try at it, starts another.
-	thread, err := store.First(tx, store.Column[string], `UPDATE client_requests SET exchange = 'followed' WHERE exchange = $1 AND id =
-		(SELECT id FROM client_requests WHERE exchange = $1 AND $1 <> '' ORDER BY created_at DESC LIMIT 1) RETURNING thread`, a.Follows)
+	var thread *string
+	if len(a.History) > 0 {
+		// A thread goes on only once from an exchange. An edit of the latest message, or a second try at it, starts another.
+		// A client may have dropped the oldest exchanges since its last request.
+		thread, err = store.First(tx, store.Column[string], `UPDATE client_requests SET exchange = 'followed', earlier = '' WHERE exchange = $1 AND id =
+			(SELECT id FROM client_requests WHERE exchange = $1 AND earlier LIKE $2 ORDER BY length(earlier), created_at DESC LIMIT 1) RETURNING thread`,
+			a.History[0], joined(a.History[1:])+"%")
+	}
 	if err != nil {
 		return r, false, err
 	}
 	r = Request{ID: rand.Text(), Person: a.Person}
 	r.Thread = *cmp.Or(thread, &r.ID)
-	err = tx.Exec(`INSERT INTO client_requests (id, person_id, thread, digest, waits_until, exchange, created_at) VALUES ($1, $2, $3, $4, $5, '', $6)`,
-		r.ID, r.Person, r.Thread, a.Digest, tx.Now().Add(Lease).UnixMilli(), tx.NowMillis())
+	err = tx.Exec(`INSERT INTO client_requests (id, person_id, thread, digest, waits_until, exchange, earlier, created_at) VALUES ($1, $2, $3, $4, $5, '', $6, $7)`,
+		r.ID, r.Person, r.Thread, a.Digest, tx.Now().Add(Lease).UnixMilli(), joined(a.History), tx.NowMillis())
 	return r, thread != nil, errors.Join(err, tx.Enqueue(forwardJob{r.ID}, Lease))
+}
+
+// repeated returns the request that a repeats, or nil. One whose client had been given up opens again while its turn
+// is still at work, since that turn would otherwise run twice.
+func repeated(tx *store.Tx, a Arrival) (*Request, error) {
+	same, err := store.First(tx, (*Request).fields, selectRequests+`digest = $1 AND (exchange = '' OR $2) ORDER BY created_at DESC LIMIT 1`+tx.ForUpdate(), a.Digest, a.Once)
+	if same == nil || same.waitsUntil > 0 {
+		return same, err
+	}
+	c, err := ConversationOf(tx, *same)
+	if c != nil && (c.State == store.Running || c.State == store.Asleep) {
+		err = tx.Exec(`UPDATE client_requests SET waits_until = $2 WHERE id = $1 AND exchange = ''`, same.ID, tx.Now().Add(Lease).UnixMilli())
+		return same, errors.Join(err, tx.Enqueue(forwardJob{same.ID}, Lease))
+	}
+	if a.Once {
+		return same, err
+	}
+	return nil, err
 }
 
 // Wait records that a client waits for so much longer.

@@ -112,9 +112,12 @@ func (a API) complete(w http.ResponseWriter, r *http.Request, p store.Person) {
 		fail(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	key := r.Header.Get("Idempotency-Key")
-	arrival := clients.Arrival{Person: p.ID, Digest: clients.Digest(p.ID, cmp.Or(key, string(body))), Follows: q.follows(p.ID), Once: key != ""}
-	c := &call{API: a, person: p, question: q}
+	key, client := r.Header.Get("Idempotency-Key"), clients.Digest(p.ID, web.Bearer(r))
+	arrival := clients.Arrival{Person: p.ID, Digest: clients.Digest(client, string(body)), History: q.history(client), Once: key != ""}
+	if arrival.Once {
+		arrival.Digest = clients.Digest(client, key, q.text) // Another question under a used key must not be dropped.
+	}
+	c := &call{API: a, person: p, client: client, question: q}
 	if err := c.accept(r.Context(), arrival); err != nil {
 		status, reason := explain(err)
 		fail(w, status, reason)
@@ -124,12 +127,16 @@ func (a API) complete(w http.ResponseWriter, r *http.Request, p store.Person) {
 	c.response = response{w: w, streams: asked.Stream, withUsage: asked.StreamOptions.IncludeUsage}
 	c.head = completion{ID: "chatcmpl-" + c.request.ID, Created: a.Router.DB.Now().Unix(), Model: cmp.Or(clip.Line(asked.Model, 100), modelName)}
 	c.begin()
-	if err := c.await(r.Context()); err != nil {
+	if err := c.await(r.Context()); errors.Is(err, errReplaced) {
+		c.fail(http.StatusConflict, err.Error())
+	} else if err != nil {
 		// If this fails too, the lease runs out.
 		_ = a.Router.DB.Update(context.WithoutCancel(r.Context()), func(tx *store.Tx) error { return clients.Abandon(tx, c.request) })
 		c.fail(explain(err))
 	}
 }
+
+var errReplaced = errors.New("the same request has arrived again, and that one gets the answer")
 
 func explain(err error) (status int, reason string) {
 	if errors.Is(err, clients.ErrClosed) {
@@ -142,7 +149,9 @@ func explain(err error) (status int, reason string) {
 type call struct {
 	API
 	response
-	person   store.Person
+	person store.Person
+	// client stands for its token, so that two programs of one person share no thread and no key.
+	client   string
 	question question
 	request  clients.Request
 	// from is the first entry that it adds to its conversation.
@@ -206,6 +215,8 @@ func (c *call) await(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
+		case <-c.watcher.Replaced:
+			return errReplaced
 		case <-c.watcher.Changed:
 		case <-check.C:
 		case <-renew.C:
@@ -223,7 +234,7 @@ func (c *call) finish(ctx context.Context, conversation *store.Conversation) err
 	err := c.update(ctx, func(tx *store.Tx) error {
 		return clients.Answer(tx, c.request, func(all []clients.Reply) string {
 			replies = all
-			return exchange(c.person.ID, c.question.text, c.answer(replies))
+			return exchange(c.client, c.question.text, c.answer(replies))
 		})
 	})
 	if err != nil {

@@ -162,18 +162,22 @@ func (p part) file() (f file, err error) {
 }
 
 // exchange names a question and its answer in one client's conversations. Clients change their system
-// messages, drop old messages and trim the answers, so only the latest exchange tells which goes on.
+// messages, drop old messages and trim the answers, so only the latest exchanges tell which goes on.
 func exchange(client, question, answer string) string {
-	return clients.Digest(client, strings.TrimSpace(question), strings.TrimSpace(answer))
+	return clients.Digest(client, strings.TrimSpace(question), strings.TrimSpace(answer))[:32]
 }
 
-// follows returns the exchange that q goes on from, or "".
-func (q question) follows(client string) string {
-	before, answer := cutLast(q.earlier, "assistant")
-	if _, asked := cutLast(before, "user"); len(answer) > 0 {
-		return exchange(client, textOf(asked), textOf(answer))
+// history returns the whole exchanges that q goes on from, latest first.
+func (q question) history(client string) (exchanges []string) {
+	for rest := q.earlier; len(exchanges) <= clients.RecentExchanges; {
+		var asked, answer []message
+		rest, answer = cutLast(rest, "assistant")
+		if rest, asked = cutLast(rest, "user"); len(asked) == 0 || len(answer) == 0 {
+			break
+		}
+		exchanges = append(exchanges, exchange(client, textOf(asked), textOf(answer)))
 	}
-	return ""
+	return exchanges
 }
 
 // background is what a new conversation is told of the client's instructions and earlier messages.
