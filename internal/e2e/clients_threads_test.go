@@ -33,8 +33,9 @@ func (w *world) completion(token, key string, texts ...string) string {
 
 func TestClientsChatsStayApart(t *testing.T) {
 	onBoth(t, func(w *world) {
-		w.model.Script(func(modeltest.Request) modeltest.Reply { return modeltest.Say("Done.") })
 		w.start()
+		w.ask(owner)
+		w.model.Script(func(modeltest.Request) modeltest.Reply { return modeltest.Say("Done.") })
 		kitchen, laptop := w.addToken("kitchen"), w.addToken("laptop")
 		last := func() modeltest.Request { return w.model.Wait(len(w.model.Requests())) }
 		for _, topic := range []string{"zq-cats", "zq-dogs"} {
@@ -57,9 +58,10 @@ func TestClientsChatsStayApart(t *testing.T) {
 
 func TestARepeatTakesOverARequestThatIsAtWork(t *testing.T) {
 	w := onSQLite(t)
+	w.start()
+	w.ask(owner)
 	hold := w.model.Hold(0)
 	w.model.Queue(modeltest.Say("At last.").Held(hold))
-	w.start()
 	token, answers := w.addToken("kitchen"), make(chan string, 3)
 	ask := func() { answers <- w.completion(token, "", "take your time") }
 	go ask()
@@ -73,5 +75,5 @@ func TestARepeatTakesOverARequestThatIsAtWork(t *testing.T) {
 	w.contains("the first try", <-answers, "arrived again")
 	hold.Release()
 	w.contains("the repeat", <-answers, "At last.")
-	equal(w, "requests to the model", len(w.model.Requests()), 1)
+	equal(w, "requests to the model", len(w.model.Requests()), 2)
 }

@@ -28,6 +28,8 @@ const (
 	// longestPause is how long a request waits for consent, or for a model that is down. The answer then goes to the chat.
 	longestPause = 2 * time.Minute
 	unavailable  = "the gateway cannot reach its database or its disk, or is stopping; try again"
+	// interrupted does not say to try again, since that would run the message twice once it has been answered.
+	interrupted = "the gateway is stopping, or cannot reach its database; it has taken the message, and the answer will go to the person's chat"
 )
 
 // API is the routes.
@@ -132,7 +134,11 @@ func (a API) complete(w http.ResponseWriter, r *http.Request, p store.Person) {
 	} else if err != nil {
 		// If this fails too, the lease runs out.
 		_ = a.Router.DB.Update(context.WithoutCancel(r.Context()), func(tx *store.Tx) error { return clients.Abandon(tx, c.request) })
-		c.fail(explain(err))
+		status, reason := explain(err)
+		if status == http.StatusServiceUnavailable {
+			reason = interrupted
+		}
+		c.fail(status, reason)
 	}
 }
 
@@ -205,7 +211,7 @@ func (c *call) await(ctx context.Context) error {
 		if err := cmp.Or(err, repliesErr); err != nil {
 			return err
 		}
-		if conversation == nil || conversation.State == store.Idle || tx.Now().Sub(ran) > longestPause {
+		if waitIsOver(conversation, ran, tx.Now()) {
 			return c.finish(ctx, conversation)
 		}
 		if conversation.State == store.Running {
@@ -226,6 +232,17 @@ func (c *call) await(ctx context.Context) error {
 			}
 		}
 	}
+}
+
+// waitIsOver reports whether a turn has ended or paused for too long. An outage is one pause, however often the model is tried in it.
+func waitIsOver(c *store.Conversation, ran, now time.Time) bool {
+	if c == nil || c.State == store.Idle {
+		return true
+	}
+	if c.State == store.Asleep && c.Outage != nil && !c.Outage.Since.IsZero() {
+		ran = c.Outage.Since
+	}
+	return now.Sub(ran) > longestPause
 }
 
 // finish closes the request only once its answer is written, so that a crash may repeat that in the chat but never loses it.

@@ -59,11 +59,16 @@ type completion struct {
 type choice struct {
 	Index        int     `json:"index"`
 	Message      *said   `json:"message,omitempty"`
-	Delta        *said   `json:"delta,omitempty"`
+	Delta        *delta  `json:"delta,omitempty"`
 	FinishReason *string `json:"finish_reason"`
 }
 
 type said struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+type delta struct {
 	Role    string `json:"role,omitempty"`
 	Content string `json:"content,omitempty"`
 }
@@ -103,7 +108,7 @@ func (r *response) begin() {
 		r.w.Header().Set("Content-Type", "text/event-stream")
 		r.w.Header().Set("Cache-Control", "no-store")
 		r.w.Header().Set("X-Accel-Buffering", "no")
-		r.chunk([]choice{{Delta: &said{Role: "assistant"}}}, nil)
+		r.chunk([]choice{{Delta: &delta{Role: "assistant"}}}, nil)
 	}
 }
 
@@ -139,7 +144,7 @@ func (r *response) extend(text string) {
 		more = "\n\n" + more
 	}
 	if r.open, r.sent = text, append(r.sent, more...); r.w != nil {
-		r.chunk([]choice{{Delta: &said{Content: more}}}, nil)
+		r.chunk([]choice{{Delta: &delta{Content: more}}}, nil)
 	}
 }
 
@@ -171,7 +176,7 @@ func (r *response) end(replies []clients.Reply, used usage) error {
 		return http.NewResponseController(r.w).Flush()
 	}
 	r.stream(replies, "")
-	if r.chunk([]choice{{Delta: &said{}, FinishReason: stop}}, nil); r.withUsage {
+	if r.chunk([]choice{{Delta: &delta{}, FinishReason: stop}}, nil); r.withUsage {
 		r.chunk([]choice{}, &used)
 	}
 	r.event("data: [DONE]")
