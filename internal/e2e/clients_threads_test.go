@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/telegramtest"
 )
 
 // completion is [world.complete] without Node. It returns the response's body, or the error.
@@ -76,4 +77,14 @@ func TestARepeatTakesOverARequestThatIsAtWork(t *testing.T) {
 	hold.Release()
 	w.contains("the repeat", <-answers, "At last.")
 	equal(w, "requests to the model", len(w.model.Requests()), 2)
+}
+
+func TestAFileForAClientGoesToThePersonsChat(t *testing.T) {
+	w := onSQLite(t)
+	w.start()
+	w.ask(owner)
+	w.write(work("list.txt"), "milk")
+	w.model.Queue(modeltest.Use("send_file", `{"path": "list.txt"}`), modeltest.Say("Sent."))
+	w.contains("the answer", w.completion(w.addToken("kitchen"), "", "send the list"), "Sent.")
+	w.tg.WaitMessage(owner, "the file", func(m telegramtest.Message) bool { return m.File != nil })
 }

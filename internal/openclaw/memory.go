@@ -1,6 +1,7 @@
 package openclaw
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -48,9 +49,11 @@ func (h *Home) Notes(a Agent) (all []Note) {
 		}
 	}
 	add("MEMORY.md", 0)
-	_ = fs.WalkDir(os.DirFS(a.Workspace), "memory", func(name string, entry fs.DirEntry, err error) error { // Most agents lack the folder.
+	_ = fs.WalkDir(os.DirFS(a.Workspace), "memory", func(name string, entry fs.DirEntry, err error) error { // It returns no error.
 		switch {
+		case errors.Is(err, fs.ErrNotExist): // Most agents lack the folder.
 		case err != nil:
+			h.leave("the notes in %s: %v", filepath.Join(a.Workspace, name), err)
 		case strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
 			return fs.SkipDir
 		case !entry.IsDir() && strings.EqualFold(filepath.Ext(name), ".md"):
