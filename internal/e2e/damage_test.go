@@ -100,7 +100,7 @@ func TestDamageFoundWhileRunningStopsAcknowledgements(t *testing.T) {
 	g.stop()
 	// A start does not look at this page, and the next Telegram message is checked against it.
 	w.onDatabase(func(db *sql.DB) error {
-		_, err := db.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 500) INSERT INTO seen_messages SELECT 'a' || i, 0 FROM n`)
+		_, err := db.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 500) INSERT INTO seen_messages SELECT 'a' || i, 0, '' FROM n`)
 		return err
 	})
 	w.zeroPage(`SELECT pageno FROM dbstat WHERE name = 'seen_messages' AND pagetype = 'leaf' ORDER BY path DESC LIMIT 1`)

@@ -45,7 +45,7 @@ func TestForgetAsksFirstAndErasesOnlyWhatItShowed(t *testing.T) {
 	w := onSQLite(t)
 	g := w.start()
 	w.reply(owner, "/memory add Sam is allergic to peanuts", "#1")
-	w.reply(owner, "/memory pin 1", "Noted.")
+	w.reply(owner, "/memory pin 1", "Pinned.")
 	w.reply(owner, "/forget walrus", "I found nothing.")
 	w.tg.Say(owner, "/forget Sam")
 	prompt := w.prompt(owner, "allergic to peanuts")

@@ -15,7 +15,7 @@ import (
 func TestNoOtherSourceFileNamesAChatApp(t *testing.T) {
 	allowed := []string{
 		"channels", "internal/platforms/list.go", "configs",
-		"gateway/internal/features/pythonimport", "internal/python", "internal/testing",
+		"gateway/internal/features/pythonimport", "internal/python", "internal/openclaw", "internal/testing",
 	}
 	// "lark" must not follow a letter, as it does in scalarKind.
 	app := regexp.MustCompile(`(?i:` + strings.Join(Names(BuiltIn), "|") + `)|\blark|Lark|飞书`)

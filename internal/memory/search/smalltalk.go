@@ -27,9 +27,21 @@ var asksForFact = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)\b(what|when|where|which|who|whose)\b|[?？]|什么|[哪谁几]|多少`)
 })
 
-// HasSubject reports whether a message says enough to look anything up for: two terms, or one that it asks about.
-// Two Chinese characters count as a term. barely means two terms and no question, which may yet be an idiom such as "take care".
-func HasSubject(text string) (has, barely bool) {
+// Subject is how much a message gives to look up.
+type Subject int
+
+// The amounts of subject. Two Chinese characters count as a term.
+const (
+	NoSubject Subject = iota
+	OneTerm
+	// TwoTerms, with no question, may yet be an idiom such as "take care".
+	TwoTerms
+	// Enough is more terms, or any that the message asks about.
+	Enough
+)
+
+// SubjectOf counts a message's terms, other than courtesies.
+func SubjectOf(text string) Subject {
 	halves := 0
 	for _, term := range Terms(chineseCourtesies().ReplaceAllString(text, " ")) {
 		switch runes := []rune(term); {
@@ -39,6 +51,8 @@ func HasSubject(text string) (has, barely bool) {
 			halves += 2
 		}
 	}
-	asks := asksForFact().MatchString(text)
-	return halves >= 4 || halves >= 2 && asks, halves < 6 && !asks
+	if halves >= 2 && asksForFact().MatchString(text) {
+		return Enough
+	}
+	return min(Subject(halves/2), Enough)
 }

@@ -14,7 +14,7 @@ func TestSmallTalkHasNoSubjectAndShortQuestionsHaveOne(t *testing.T) {
 	}
 	var mistaken []string
 	for _, phrase := range phrases {
-		if has, _ := HasSubject(phrase); has {
+		if SubjectOf(phrase) > OneTerm {
 			mistaken = append(mistaken, phrase)
 		}
 	}
@@ -22,7 +22,7 @@ func TestSmallTalkHasNoSubjectAndShortQuestionsHaveOne(t *testing.T) {
 		t.Errorf("these would be looked up: %q", mistaken)
 	}
 	for _, message := range []string{"passport number", "who is Ana", "dentist?", "ok, book the ferry", "护照号码", "牙医是谁", "好的，订船票去上海", "wifi 密码"} {
-		if has, _ := HasSubject(message); !has {
+		if SubjectOf(message) <= OneTerm {
 			t.Errorf("%q would not be looked up", message)
 		}
 	}

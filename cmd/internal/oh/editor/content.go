@@ -3,13 +3,19 @@ package editor
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
 	acp "github.com/coder/acp-go-sdk"
 
+	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
+	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
@@ -50,6 +56,36 @@ func nameOf(uri string) string {
 		uri = strings.TrimSuffix(u.Path+"#"+u.Fragment, "#")
 	}
 	return md.Code(uri)
+}
+
+// change is a file as it was when a call that has been allowed began to edit it.
+type change struct {
+	call, path, before string
+	isNew              bool
+}
+
+// beforeChange returns nil for any other call, and for a file that cannot be read as text.
+func beforeChange(call model.Call, dir string) *change {
+	var args struct{ Path string }
+	if kindOf(call.Name) != acp.ToolKindEdit || json.Unmarshal([]byte(call.Args), &args) != nil {
+		return nil
+	}
+	home, _ := os.UserHomeDir() // Without one, "~" is an ordinary name.
+	path := paths.Absolute(args.Path, dir, home)
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil
+	}
+	return &change{call.ID, path, text.Content, !paths.Exists(path)}
+}
+
+func (c change) unified() string {
+	from := c.path
+	if c.isNew {
+		from = "/dev/null"
+	}
+	after, _ := textfile.Read(c.path) // The call has just written it.
+	return udiff.Unified(from, c.path, c.before, after.Content)
 }
 
 // diffsOf gives each hunk of a unified diff as the texts before and after, which is how editors take a change.

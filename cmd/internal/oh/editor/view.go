@@ -4,18 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/aymanbagabas/go-udiff"
 	acp "github.com/coder/acp-go-sdk"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/oh/session"
 	"github.com/ohmo-dev/ohmo/cmd/internal/oh/sessionfile"
 	"github.com/ohmo-dev/ohmo/cmd/internal/tui/backend"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/commands/common"
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
@@ -43,8 +42,10 @@ type view struct {
 	spoke   bool
 	ending  harness.Ending
 	mode    string
-	// calls has the tool of each call that has no result yet.
-	calls map[string]string
+	dir     string
+	// calls are those that have no result yet, and edited is the file that the one under way changes.
+	calls  map[string]model.Call
+	edited *change
 	// open ends the wait for each request that is with the editor.
 	open map[string]context.CancelFunc
 }
@@ -52,7 +53,7 @@ type view struct {
 func newView(conn *acp.AgentSideConnection, rt *session.Runtime, saved *sessionfile.Session) *view {
 	v := &view{
 		conn: conn, id: acp.SessionId(saved.ID), runtime: rt, redact: rt.Secrets.Remove, started: make(chan struct{}),
-		calls: map[string]string{}, open: map[string]context.CancelFunc{},
+		dir: rt.Dir, calls: map[string]model.Call{}, open: map[string]context.CancelFunc{},
 	}
 	v.session = session.Start(rt, v, session.Options{Resume: saved})
 	close(v.started)
@@ -157,7 +158,7 @@ func (v *view) Reset(history []harness.Entry) {
 		return // An editor cannot be told to clear its thread, and the command says what it has done.
 	}
 	for _, e := range history {
-		if e.Text, e.Edit = v.redact(e.Text), nil; e.Kind == harness.UserEntry && e.From == "" && !e.Expanded {
+		if e.Text = v.redact(e.Text); e.Kind == harness.UserEntry && e.From == "" && !e.Expanded {
 			v.spoke = false
 			v.send(acp.UpdateUserMessageText(e.Text))
 		}
@@ -169,6 +170,9 @@ func (v *view) show(e harness.Entry) {
 	id := acp.ToolCallId(e.CallID)
 	switch v.ending = e.Ending; e.Kind {
 	case harness.StartEntry:
+		if v.edited = nil; v.announced {
+			v.edited = beforeChange(v.calls[e.CallID], v.dir)
+		}
 		v.send(acp.UpdateToolCall(id, acp.WithUpdateTitle(e.Text), acp.WithUpdateStatus(acp.ToolCallStatusInProgress)))
 	case harness.ResultEntry:
 		v.send(acp.UpdateToolCall(id, v.result(e)...))
@@ -180,7 +184,7 @@ func (v *view) show(e harness.Entry) {
 		v.say(e.Text)
 	}
 	for _, call := range e.Calls {
-		v.calls[call.ID], v.spoke = call.Name, false
+		v.calls[call.ID], v.spoke = call, false
 		v.send(acp.StartToolCall(acp.ToolCallId(call.ID), call.Name, acp.WithStartKind(kindOf(call.Name)), acp.WithStartStatus(acp.ToolCallStatusPending)))
 	}
 }
@@ -190,12 +194,10 @@ func (v *view) result(e harness.Entry) []acp.ToolCallUpdateOpt {
 	if e.Outcome != harness.Succeeded {
 		status = acp.ToolCallStatusFailed
 	}
-	changes := []acp.ToolCallUpdateOpt{acp.WithUpdateStatus(status), acp.WithUpdateTitle(v.redact(cmp.Or(e.Summary, v.calls[e.CallID])))}
-	if edit := e.Edit; edit != nil && !edit.Stale() {
-		before, _ := os.ReadFile(edit.Original) // A new file has none.
-		after, _ := os.ReadFile(edit.Path)      // Stale has just read it.
-		content = diffsOf(edit.Path, v.redact(clip.Valid(udiff.Unified(cmp.Or(edit.Original, "/dev/null"), edit.Path, string(before), string(after)))))
-		changes = append(changes, acp.WithUpdateLocations([]acp.ToolCallLocation{{Path: edit.Path}}))
+	changes := []acp.ToolCallUpdateOpt{acp.WithUpdateStatus(status), acp.WithUpdateTitle(v.redact(cmp.Or(e.Summary, v.calls[e.CallID].Name)))}
+	if edit := v.edited; edit != nil && edit.call == e.CallID && e.Outcome == harness.Succeeded {
+		content = diffsOf(edit.path, v.redact(edit.unified()))
+		changes = append(changes, acp.WithUpdateLocations([]acp.ToolCallLocation{{Path: edit.path}}))
 	}
 	return append(changes, acp.WithUpdateContent(content))
 }
@@ -203,6 +205,9 @@ func (v *view) result(e harness.Entry) []acp.ToolCallUpdateOpt {
 func (v *view) Event(e backend.Event) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	if e.Status != nil {
+		v.dir = cmp.Or(e.Status.Dir, v.dir)
+	}
 	switch item := e.Item; {
 	case e.Status != nil && e.Status.Mode != v.mode:
 		if v.mode != "" {
@@ -234,7 +239,7 @@ func (v *view) ask(ctx context.Context, item backend.Item) {
 	for i, call := range v.session.Calls(item.ID) {
 		v.locked(func() {
 			// A subagent's call is not one that the editor has been told of.
-			if i == 0 && v.calls[call.Call.ID] == call.Call.Name {
+			if i == 0 && v.calls[call.Call.ID].Name == call.Call.Name {
 				request.ToolCall.ToolCallId = acp.ToolCallId(call.Call.ID)
 			}
 		})

@@ -132,8 +132,8 @@ func (r *reminder) addPinned() error {
 }
 
 func (r *reminder) addMatches(vector []byte) error {
-	hasSubject, barely := search.HasSubject(r.entry.Text)
-	if !hasSubject {
+	subject := search.SubjectOf(r.entry.Text)
+	if subject == search.NoSubject {
 		return nil
 	}
 	matching, err := r.FindNotes(Query{Text: r.entry.Text, Vector: vector, MinCover: minCover, Limit: maxNotes})
@@ -148,7 +148,10 @@ func (r *reminder) addMatches(vector []byte) error {
 		}
 	}
 	q := Query{Text: r.entry.Text, MinCover: minCover, Limit: maxMessages}
-	if barely {
+	switch subject {
+	case search.OneTerm:
+		return nil // Notes are few and chosen, but some message has nearly any word.
+	case search.TwoTerms:
 		q.MinCover = bothTerms
 	}
 	messages, err := r.FindMessages(q)

@@ -36,11 +36,12 @@ func (m *Importer) Records(tx *store.Tx, memories *memory.Service) error {
 	count = 0
 	for _, job := range m.From.Jobs(tx.Now().In(directory.Location(owner))) {
 		added, err := m.importJob(tx, directory, owner, job)
-		if errors.As(err, new(people.Refusal)) {
+		switch {
+		case errors.As(err, new(people.Refusal)):
 			m.leave("the job %s: %v", job.Name, err)
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if added {
+		case added:
 			count++
 		}
 	}
@@ -84,11 +85,12 @@ func (m *Importer) importNotes(own memory.Memory, agent openclaw.Agent) (count i
 			_, err := own.Save(n.Note, 0)
 			return err
 		})
-		if errors.As(err, new(people.Refusal)) {
+		switch {
+		case errors.As(err, new(people.Refusal)):
 			m.leave("a note of %s, under %q: %v", n.File, n.Title, err)
-		} else if err != nil {
+		case err != nil:
 			return count, err
-		} else if added {
+		case added:
 			count++
 		}
 	}
