@@ -5,9 +5,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/files/paths"
@@ -20,8 +21,6 @@ const (
 	// DefaultPersona is what people call the persona at the top of the workspace, whose name is "" in the code.
 	DefaultPersona = "default"
 )
-
-var personaName = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,39}$`)
 
 // PersonaSettings is persona.json. What it leaves out is as for the default persona, but for the folder.
 type PersonaSettings struct {
@@ -78,7 +77,9 @@ func (w Workspace) FindPersona(typed string) (name string, found bool) {
 
 // IsPersonaName reports whether a persona may have a name.
 func IsPersonaName(name string) bool {
-	return personaName.MatchString(name) && !strings.EqualFold(name, DefaultPersona) && !strings.EqualFold(name, "new")
+	isForeign := func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) && r != '-' && r != '_' }
+	isWord := name != "" && name[0] != '-' && name[0] != '_' && utf8.RuneCountInString(name) <= 40 && !strings.ContainsFunc(name, isForeign)
+	return isWord && !strings.EqualFold(name, DefaultPersona) && !strings.EqualFold(name, "new")
 }
 
 // AddPersona makes a persona from the templates.

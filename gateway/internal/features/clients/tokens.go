@@ -5,14 +5,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"regexp"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 )
-
-var tokenName = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}._-]{0,39}$`)
 
 // Token is what is known of one, since the token itself is shown only when it is made.
 type Token struct {
@@ -34,7 +34,8 @@ func Digest(texts ...string) string {
 
 // AddToken makes a token with which a program talks to the agent as a person.
 func AddToken(tx *store.Tx, p store.Person, name string) (string, error) {
-	if !tokenName.MatchString(name) {
+	isForeign := func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) && !strings.ContainsRune("._-", r) }
+	if name == "" || name[0] == '-' || utf8.RuneCountInString(name) > 40 || strings.ContainsFunc(name, isForeign) {
 		return "", people.Refusal("A token's name is one word of up to 40 letters, digits, dots and dashes.")
 	}
 	token := "ohmo_" + rand.Text()
