@@ -121,17 +121,14 @@ func (g gateway) search(ctx context.Context, a arguments) (string, error) {
 			Title, Text string
 			At          time.Time `json:"updated_at"`
 		}
-		Messages []struct {
-			Text string
-			At   time.Time
-		}
+		Messages []struct{ Text string }
 	}](ctx, g, "/api/v1/memory?q="+url.QueryEscape(a.Query), nil)
 	var lines []string
 	for _, n := range found.Notes {
 		lines = append(lines, fmt.Sprintf("Note, %s: %s", n.At.Format(time.DateOnly), strings.TrimSpace(n.Title+"\n"+n.Text)))
 	}
 	for _, m := range found.Messages {
-		lines = append(lines, fmt.Sprintf("Said on %s: %s", m.At.Format(time.DateOnly), m.Text))
+		lines = append(lines, "Message, "+m.Text) // It starts with its date and speaker.
 	}
 	return cmp.Or(strings.Join(lines, "\n\n"), "Nothing matches."), err
 }
