@@ -28,7 +28,7 @@ func serveFile(w http.ResponseWriter, r *http.Request, name string) {
 		return
 	}
 	// The system's table of types is not asked: on Windows it may call scripts plain text.
-	types := map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+	types := map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".json": "application/json"}
 	w.Header().Set("Content-Type", types[path.Ext(name)]+"; charset=utf-8")
 	w.Header().Set("Cache-Control", "no-cache")
 	w.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // contentPolicy lets the page load only its own files, and build no HTML from strings.
@@ -52,7 +53,9 @@ func (g *Guard) checkOrigin(next http.Handler, fail func(http.ResponseWriter, in
 		case sameOrigin.Check(r) != nil:
 			fail(w, http.StatusForbidden, "a page of another site may not use this API")
 		default:
-			next.ServeHTTP(w, r)
+			// Only the console names a language, so other programs' answers do not follow their system's.
+			l, _ := lang.Parse(r.Header.Get("Ohmo-Language"))
+			next.ServeHTTP(w, r.WithContext(lang.With(r.Context(), l)))
 		}
 	})
 }

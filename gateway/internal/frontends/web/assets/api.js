@@ -1,3 +1,5 @@
+import { language } from "./words.js";
+
 // The session is a bearer token in this origin's storage, which no other site or port can read.
 const storageKey = "ohmo.session";
 
@@ -40,7 +42,7 @@ export async function request(method, path, body, signal) {
     response = await fetch("/api/v1/" + path, {
       method,
       signal,
-      headers: { Authorization: "Bearer " + token, "Content-Type": "application/json" },
+      headers: { Authorization: "Bearer " + token, "Content-Type": "application/json", "Ohmo-Language": language },
       body: body && JSON.stringify(body),
     });
   } catch {
