@@ -31,6 +31,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/backup"
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/metrics"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/reconfigure"
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/replica"
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
@@ -81,6 +82,7 @@ type gateway struct {
 	attended  bool
 	log       *slog.Logger
 	metrics   *metrics.Metrics
+	applier   *reconfigure.Applier
 	agents    *agents.Factory
 	intake    *intake.Intake
 	embedder  *memory.Embedder
@@ -154,6 +156,7 @@ func (g *gateway) configure(opts Options) (err error) {
 	if err := os.MkdirAll(g.config.WorkingDir, 0o700); err != nil {
 		return fmt.Errorf("working_dir cannot be used: %w", err)
 	}
+	g.applier = &reconfigure.Applier{Workspace: g.workspace, Running: g.config, Given: opts.Channels, Prepare: opts.Restart}
 	g.secrets.Add(g.config.Secrets()...)
 	g.secrets.Add(redact.InEnviron(os.Environ())...)
 	g.out = g.secrets.Writer(cmp.Or(opts.Out, io.Discard))
@@ -178,6 +181,9 @@ func (g *gateway) configure(opts Options) (err error) {
 	}
 	return nil
 }
+
+// Apply saves a change to the configuration, and says what it takes to follow it. See [reconfigure.Applier.Apply].
+func (g *gateway) Apply(save func() error) (reconfigure.Outcome, error) { return g.applier.Apply(save) }
 
 func newLog(out io.Writer, config *config.Config) *slog.Logger {
 	options := &slog.HandlerOptions{Level: config.LogLevel}

@@ -2,6 +2,8 @@ package config
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -68,6 +70,8 @@ type Config struct {
 	RemoteAdmin []string
 	// ShareSubscription lets members use the owner's model subscription.
 	ShareSubscription bool
+	// Revision differs between two files if a gateway must restart to go from one to the other.
+	Revision string
 
 	// access says who may write to each enabled channel.
 	access   map[string]channels.Summary
@@ -111,6 +115,7 @@ func (w Workspace) Config(given ...channels.Channel) (*Config, error) {
 	written, report := decode(file)
 	c := &Config{
 		Platforms:         known,
+		Revision:          revisionOf(file),
 		ProviderProfile:   written.ProviderProfile,
 		SessionRouting:    cmp.Or(written.SessionRouting, "person"),
 		BusyMode:          cmp.Or(written.BusyMode, "steer"),
@@ -175,6 +180,15 @@ func decode(file *jsonfile.File) (gatewayJSON, *jsonfile.Report) {
 		written.SandboxEnabled = nil
 	}
 	return written, report
+}
+
+// revisionOf leaves out permission_mode, which each turn reads anew.
+func revisionOf(file *jsonfile.File) string {
+	var values map[string]json.RawMessage
+	_ = json.Unmarshal(file.JSON(), &values) // A file is always one object.
+	delete(values, "permission_mode")
+	rest, _ := json.Marshal(values)
+	return fmt.Sprintf("%x", sha256.Sum256(rest))
 }
 
 func secretsInEnvironment() []string {

@@ -106,6 +106,9 @@ func (w Workspace) IsAsSeeded(name string) bool {
 	return errors.Is(err, fs.ErrNotExist) || err == nil && bytes.Equal(content, template)
 }
 
+// ConfigPath is gateway.json.
+func (w Workspace) ConfigPath() string { return w.path(configFile) }
+
 // DatabasePath is the file of the embedded database.
 func (w Workspace) DatabasePath() string { return w.path(databaseFile) }
 
