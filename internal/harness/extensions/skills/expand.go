@@ -23,11 +23,16 @@ type Use struct {
 	Resolve func(path string) (string, error)
 }
 
-const pluginRoot = "CLAUDE_PLUGIN_ROOT"
+const (
+	pluginRoot = "CLAUDE_PLUGIN_ROOT"
+	skillDir   = "CLAUDE_SKILL_DIR"
+	// baseDir is how OpenClaw writes a skill's folder.
+	baseDir = "{baseDir}"
+)
 
 var (
 	inlineShell = regexp.MustCompile("(?m)^[ \t]*```!\n((?s:.*?))\n[ \t]*```|(^|[\\s(])!`([^`\n]+)`")
-	placeholder = regexp.MustCompile(`\\*\$(ARGUMENTS\[\d\]|\{\w+\}|ARGUMENTS\b|\d\w?)`)
+	placeholder = regexp.MustCompile(`\\*\$(ARGUMENTS\[\d\]|\{\w+\}|ARGUMENTS\b|\d\w?)|\{baseDir\}`)
 	indexed     = regexp.MustCompile(`\$ARGUMENTS\[(\d)\]`)
 	firstFolder = regexp.MustCompile(`\A"?/([\w.-]*\w)`)
 	// insideDoubleQuotes matches a text whose last line has an open quote.
@@ -95,7 +100,8 @@ func findShellLines(body string, code regions) (lines []shellLine) {
 			start, from, to = match[5], match[6], match[7]
 		}
 		if setting := code.at(start); setting == prose || setting == output {
-			lines = append(lines, shellLine{start, match[1], indexed.ReplaceAllString(body[from:to], "$${ARGUMENTS_$1}")})
+			command := strings.NewReplacer("$"+baseDir, "$"+baseDir, baseDir, "${"+skillDir+"}").Replace(body[from:to])
+			lines = append(lines, shellLine{start, match[1], indexed.ReplaceAllString(command, "$${ARGUMENTS_$1}")})
 		}
 	}
 	return lines
@@ -115,9 +121,9 @@ type filler struct {
 
 // variables returns the values that do not depend on the arguments.
 func (s Skill) variables(u Use) map[string]string {
-	values := map[string]string{"CLAUDE_SESSION_ID": u.Session, "CLAUDE_PROJECT_DIR": u.Dir}
+	values := map[string]string{"CLAUDE_SESSION_ID": u.Session, "HERMES_SESSION_ID": u.Session, "CLAUDE_PROJECT_DIR": u.Dir}
 	if s.Path != "" {
-		values["CLAUDE_SKILL_DIR"] = filepath.Dir(s.Path)
+		values[skillDir], values["HERMES_SKILL_DIR"] = filepath.Dir(s.Path), filepath.Dir(s.Path)
 	}
 	if s.Plugin != "" {
 		values[pluginRoot] = s.Plugin
@@ -183,6 +189,8 @@ func (f *filler) fill(offset int, written string) string {
 	switch setting := f.code.at(offset); {
 	case setting == example:
 		return written
+	case written == baseDir:
+		name = skillDir
 	case slashes == `\` && bare[1] != '{':
 		// Within a script's double quotes, the backslash is the script's own.
 		if setting != prose && insideDoubleQuotes.MatchString(f.body[max(0, offset-200):offset]) {

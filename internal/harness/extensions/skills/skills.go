@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/ohmo-dev/ohmo/internal/files/frontmatter"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/source"
@@ -26,6 +28,7 @@ type Skill struct {
 	// Plugin is the folder of the plugin that it is part of.
 	Plugin            string
 	ForUser, ForModel bool
+	Needs             Needs
 
 	text string
 	// tools is its allowed-tools.
@@ -41,6 +44,7 @@ func newSkill(name string, d frontmatter.Document) (Skill, error) {
 	return Skill{
 		Name: strings.Join(strings.Fields(name), "-"), Alias: clip.Line(d.Text("name"), 100), Description: clip.Line(d.Summary(), 1_000),
 		Hint: clip.Line(d.Text("argumenthint"), 100), ForUser: forUser, ForModel: !hidden, tools: d.List("allowedtools"),
+		Needs: readNeeds(d),
 	}, cmp.Or(err, alsoErr)
 }
 
@@ -69,30 +73,47 @@ func FromFile(r *source.Reader, name, path string) []Skill {
 	return []Skill{s}
 }
 
-const fileName = "SKILL.md"
+// FileName is that of a skill's instructions within its folder.
+const FileName = "SKILL.md"
 
-// InRoot returns the skills written as <name>/SKILL.md or <name>.md.
+// InRoot returns the skills written as <name>/SKILL.md or <name>.md. Folders of the first kind may be grouped in others, as Hermes has them.
 func InRoot(r *source.Reader, root string) (found []Skill) {
 	for _, path := range r.List(root) {
-		switch name := filepath.Base(path); {
-		case name == fileName:
+		switch {
+		case filepath.Base(path) == FileName:
 			return FromFile(r, filepath.Base(root), path) // The root is itself one skill.
 		case source.IsMarkdown(path):
 			found = append(found, FromFile(r, source.Stem(path), path)...)
 		default:
-			skill := FromFile(r, name, filepath.Join(path, fileName))
-			if skill == nil && !r.Exists(filepath.Join(path, fileName)) && r.IsDir(path) {
-				inside := r.List(path)
-				if i := slices.IndexFunc(inside, func(file string) bool { return strings.EqualFold(filepath.Base(file), fileName) }); i >= 0 {
-					skill = FromFile(r, name, inside[i])
-				} else if !r.Quiet {
-					r.Skip(path, "there is no %s in this folder", fileName)
-				}
+			inside, hasFile := inFolder(r, path, maxGrouping)
+			if found = append(found, inside...); !hasFile && !r.Quiet && r.IsDir(path) {
+				r.Skip(path, "there is no %s in this folder", FileName)
 			}
-			found = append(found, skill...)
 		}
 	}
 	return found
+}
+
+// maxGrouping is how many folders may stand between a root and a skill's own.
+const maxGrouping = 2
+
+// inFolder returns a folder's skill, or else those below it. hasFile is also true of a file that is skipped.
+func inFolder(r *source.Reader, dir string, depth int) (found []Skill, hasFile bool) {
+	name, usual := filepath.Base(dir), filepath.Join(dir, FileName)
+	if found = FromFile(r, name, usual); found != nil || r.Exists(usual) {
+		return found, true
+	}
+	inside := r.List(dir)
+	if i := slices.IndexFunc(inside, func(file string) bool { return strings.EqualFold(filepath.Base(file), FileName) }); i >= 0 {
+		return FromFile(r, name, inside[i]), true
+	}
+	for _, path := range inside {
+		if depth > 0 && r.IsDir(path) {
+			more, has := inFolder(r, path, depth-1)
+			found, hasFile = append(found, more...), hasFile || has
+		}
+	}
+	return found, hasFile
 }
 
 // Commands returns those in a file, or under a folder, named as in "git:push".
@@ -158,4 +179,13 @@ func Find[T any](all []T, wanted string, names func(T) (name, alias string)) (fo
 		}
 	}
 	return found, best > 0
+}
+
+// IsName reports whether a new skill may have a name, which is also that of its folder.
+func IsName(name string) bool {
+	isForeign := func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.M, unicode.Nd) && !strings.ContainsRune("._-", r)
+	}
+	return name != "" && utf8.RuneCountInString(name) <= 64 && !strings.ContainsFunc(name, isForeign) &&
+		!strings.ContainsAny(name[:1], "._-") && !strings.EqualFold(filepath.Ext(name), ".md")
 }
