@@ -36,6 +36,8 @@ type Platform struct {
 	// CredentialKey is the key whose value switches the channel on.
 	CredentialKey string
 	Setup         Setup
+	// LocalSetup, if set, returns Setup in another language, by a tag such as "zh".
+	LocalSetup func(tag string) Setup
 }
 
 // Describer is a Channel that describes its platform. Any other gets the [Platform]

@@ -5,20 +5,27 @@ import (
 	"time"
 )
 
-// Setup is a platform's part of the wizard, `ohmo config`.
+// Setup is a platform's part of the wizard, `ohmo config`, and of the console's set-up.
 type Setup struct {
 	// Title replaces the platform's in the wizard's menu.
 	Title string
 	// Register, if set, begins to create a bot on a page of the platform's, so that no
-	// credential is typed. If it fails, the instructions and the questions serve.
+	// credential is typed. If it fails, the steps and the questions serve.
 	Register func(context.Context, Settings, Host) (Registration, error)
-	// Instructions say how to get the credentials.
-	Instructions string
-	Questions    []Question
+	// Steps say how to get the credentials.
+	Steps     []Step
+	Questions []Question
 	// AfterCheck, if set, returns the user's next step once the credentials work, or "".
 	AfterCheck func(context.Context, Channel) string
 	// WhileConnected says what to do in the app's console while the wizard listens.
 	WhileConnected string
+}
+
+// Step is one thing to do at the platform.
+type Step struct {
+	Text string
+	// Paste, if set, is for the user to copy there.
+	Paste string
 }
 
 // Registration is the creation of a bot, which waits for the user to confirm it.

@@ -7,6 +7,7 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/keys"
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // Platform describes Discord, whose threads may be private.
@@ -14,16 +15,22 @@ func Platform() channels.Platform {
 	return channels.Platform{
 		Name: name, Title: "Discord", ParseID: keys.IDs(`^\d+$`), ExampleID: "1001",
 		NewSettings: func() channels.Settings { return &settings{} }, CredentialKey: "token",
-		Setup: channels.Setup{
-			Instructions: "At https://discord.com/developers/applications, create an application. On its Bot page, switch on the\n" +
-				"Message Content intent, and reset the token to see it.",
-			Questions: []channels.Question{{Key: "token", Prompt: "Discord bot token"}},
-			AfterCheck: func(ctx context.Context, c channels.Channel) string {
-				if address, err := c.(*Channel).InviteURL(ctx); err == nil {
-					return "Add the bot to a server, so that you can write to it:\n" + address
-				}
-				return ""
-			},
+		Setup: setup(lang.English), LocalSetup: keys.Local(setup),
+	}
+}
+
+func setup(l lang.Lang) channels.Setup {
+	return channels.Setup{
+		Steps: []channels.Step{
+			{Text: l.T("At https://discord.com/developers/applications, create an application.")},
+			{Text: l.T("On its Bot page, switch on the Message Content intent, and reset the token to see it.")},
+		},
+		Questions: []channels.Question{{Key: "token", Prompt: l.T("Discord bot token")}},
+		AfterCheck: func(ctx context.Context, c channels.Channel) string {
+			if address, err := c.(*Channel).InviteURL(ctx); err == nil {
+				return l.T("Add the bot to a server, so that you can write to it:") + "\n" + address
+			}
+			return ""
 		},
 	}
 }

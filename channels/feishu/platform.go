@@ -6,6 +6,7 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/keys"
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // Platform describes Feishu and Lark.
@@ -14,18 +15,25 @@ func Platform() channels.Platform {
 		Name: name, Title: "Feishu", LocalTitles: map[string]string{"zh": "飞书"},
 		ParseID: keys.IDs(`^ou_\w+$`), ExampleID: "ou_1001", PublicThreads: true, CreatesGroups: true,
 		NewSettings: func() channels.Settings { return &settings{ReactEmoji: "OK"} }, CredentialKey: "app_secret",
-		Setup: channels.Setup{
-			Title: "Feishu or Lark", Register: register,
-			Instructions: "At https://open.feishu.cn/app (for Lark, https://open.larksuite.com/app), create a custom app and add the bot\n" +
-				"feature. Under Permissions & Scopes, import these:\n\n" + Scopes + "\n",
-			Questions: []channels.Question{
-				{Key: "domain", Prompt: "Is the app on Lark (larksuite.com), and not on Feishu?", Yes: "lark"},
-				{Key: "app_id", Prompt: "App ID (cli_…)", Visible: true},
-				{Key: "app_secret", Prompt: "App Secret"},
-			},
-			WhileConnected: "Now, under Events & Callbacks, choose the long connection for both. Add the callback " + clickEvent + "\n" +
-				"and these events, and publish a version:\n  " + strings.Join(events(), "\n  "),
+		Setup: setup(lang.English), LocalSetup: keys.Local(setup),
+	}
+}
+
+func setup(l lang.Lang) channels.Setup {
+	return channels.Setup{
+		Title: l.T("Feishu or Lark"), Register: register,
+		Steps: []channels.Step{
+			{Text: l.T("At https://open.feishu.cn/app (for Lark, https://open.larksuite.com/app), create a custom app and add the bot feature.")},
+			{Text: l.T("Under Permissions & Scopes, import these:"), Paste: Scopes},
+			{Text: l.T("Copy its id and its secret from Credentials & Basic Info.")},
 		},
+		Questions: []channels.Question{
+			{Key: "domain", Prompt: l.T("Is the app on Lark (larksuite.com), and not on Feishu?"), Yes: "lark"},
+			{Key: "app_id", Prompt: "App ID (cli_…)", Visible: true},
+			{Key: "app_secret", Prompt: "App Secret"},
+		},
+		WhileConnected: l.T("Now, under Events & Callbacks, choose the long connection for both. Add the callback %s and these events, and publish a version:", clickEvent) +
+			"\n  " + strings.Join(events(), "\n  "),
 	}
 }
 

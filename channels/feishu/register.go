@@ -21,6 +21,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 	"github.com/ohmo-dev/ohmo/internal/network/httpclient"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 var errExpired = errors.New("the QR code has expired")
@@ -85,8 +86,8 @@ func register(ctx context.Context, given channels.Settings, host channels.Host) 
 	page.RawQuery = query.Encode()
 	return channels.Registration{
 		URL: page.String(), Expires: r.expires, Wait: r.wait,
-		WhileConnected: "If the bot does not hear you, open its app in the developer console. Under Events & Callbacks,\n" +
-			"choose the long connection for both, and publish a version.",
+		WhileConnected: lang.From(ctx).T("If the bot does not hear you, open its app in the developer console. Under Events & Callbacks, " +
+			"choose the long connection for both, and publish a version."),
 	}, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/keys"
 	"github.com/ohmo-dev/ohmo/channels/matrix/internal/e2ee"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // Platform describes Matrix, whose apps keep commands that start with a slash for themselves.
@@ -14,20 +15,24 @@ func Platform() channels.Platform {
 		Name: name, Title: "Matrix", ParseID: func(text string) (string, bool) { return text, isUserID(text) }, ExampleID: "@sam:example.org",
 		CommandSign: "!", PublicThreads: true,
 		NewSettings: func() channels.Settings { return &settings{} }, CredentialKey: "password",
-		Setup: channels.Setup{
-			Instructions: "Make an account with a password for the bot, on any homeserver. Do not use your own.",
-			Questions: []channels.Question{
-				{Key: "user_id", Prompt: "The bot's Matrix id, such as @ohmo:example.org", Visible: true},
-				{Key: "password", Prompt: "Its password"},
-				{Key: "recovery_key", Prompt: "Its recovery key, if you have signed in to it with an app such as Element"},
-				{Key: "api_base_url", Prompt: "Its homeserver's address, if the id's domain does not name one", Visible: true},
-			},
-			AfterCheck: func(context.Context, channels.Channel) string {
-				if !e2ee.Available {
-					return "Most apps encrypt a new chat, and this build cannot read that. Use a release, or build with -tags goolm."
-				}
-				return "Start a direct chat with the bot in your Matrix app. It accepts the invitation while ohmo runs."
-			},
+		Setup: setup(lang.English), LocalSetup: keys.Local(setup),
+	}
+}
+
+func setup(l lang.Lang) channels.Setup {
+	return channels.Setup{
+		Steps: []channels.Step{{Text: l.T("Make an account with a password for the bot, on any homeserver. Do not use your own.")}},
+		Questions: []channels.Question{
+			{Key: "user_id", Prompt: l.T("The bot's Matrix id, such as @ohmo:example.org"), Visible: true},
+			{Key: "password", Prompt: l.T("Its password")},
+			{Key: "recovery_key", Prompt: l.T("Its recovery key, if you have signed in to it with an app such as Element")},
+			{Key: "api_base_url", Prompt: l.T("Its homeserver's address, if the id's domain does not name one"), Visible: true},
+		},
+		AfterCheck: func(context.Context, channels.Channel) string {
+			if !e2ee.Available {
+				return l.T("Most apps encrypt a new chat, and this build cannot read that. Use a release, or build with -tags goolm.")
+			}
+			return l.T("Start a direct chat with the bot in your Matrix app. It accepts the invitation while ohmo runs.")
 		},
 	}
 }

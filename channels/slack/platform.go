@@ -8,6 +8,7 @@ import (
 	"github.com/ohmo-dev/ohmo/channels/internal/keys"
 	"github.com/ohmo-dev/ohmo/configs"
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // Platform describes Slack.
@@ -17,13 +18,20 @@ func Platform() channels.Platform {
 		// Slack keeps text that starts with "/" for itself.
 		CommandSign: "!",
 		NewSettings: newSettings, CredentialKey: "bot_token",
-		Setup: channels.Setup{
-			Instructions: "At https://api.slack.com/apps, create an app from this manifest:\n\n" + configs.SlackManifest +
-				"\nInstall it to get the bot token. Under Basic Information, add an app-level token with connections:write.",
-			Questions: []channels.Question{
-				{Key: "bot_token", Prompt: "Slack bot token (xoxb-…)"},
-				{Key: "app_token", Prompt: "Slack app token (xapp-…)"},
-			},
+		Setup: setup(lang.English), LocalSetup: keys.Local(setup),
+	}
+}
+
+func setup(l lang.Lang) channels.Setup {
+	return channels.Setup{
+		Steps: []channels.Step{
+			{Text: l.T("At https://api.slack.com/apps, create an app from this manifest:"), Paste: configs.SlackManifest},
+			{Text: l.T("Install it to get the bot token.")},
+			{Text: l.T("Under Basic Information, add an app-level token with connections:write.")},
+		},
+		Questions: []channels.Question{
+			{Key: "bot_token", Prompt: l.T("Slack bot token (xoxb-…)")},
+			{Key: "app_token", Prompt: l.T("Slack app token (xapp-…)")},
 		},
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/keys"
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // Platform describes Telegram.
@@ -13,10 +14,17 @@ func Platform() channels.Platform {
 	return channels.Platform{
 		Name: name, Title: "Telegram", ParseID: keys.IDs(`^\d+$`), ExampleID: "1001", Usernames: true, PublicThreads: true,
 		NewSettings: func() channels.Settings { return &settings{ReplyToMessage: true} }, CredentialKey: "token",
-		Setup: channels.Setup{
-			Instructions: "Send /newbot to @BotFather to get a token.",
-			Questions:    []channels.Question{{Key: "token", Prompt: "Telegram bot token"}},
+		Setup: setup(lang.English), LocalSetup: keys.Local(setup),
+	}
+}
+
+func setup(l lang.Lang) channels.Setup {
+	return channels.Setup{
+		Steps: []channels.Step{
+			{Text: l.T("Send /newbot to @BotFather (https://t.me/BotFather), and give your bot a name.")},
+			{Text: l.T("Copy the token from its answer.")},
 		},
+		Questions: []channels.Question{{Key: "token", Prompt: l.T("Telegram bot token")}},
 	}
 }
 

@@ -224,6 +224,11 @@ func (w Workspace) ConfigStamp() string {
 // ConfigKeys lists the dotted keys of gateway.json.
 func ConfigKeys() []string { return jsonfile.Keys[gatewayJSON]() }
 
+// Fields lists the keys of gateway.json for a form.
+func (w Workspace) Fields() ([]jsonfile.Field, error) {
+	return jsonfile.Fields[gatewayJSON](w.path(configFile))
+}
+
 // Get returns what gateway.json holds for a dotted key, or "" if it is unset.
 // Secrets are masked, and ${VAR} is not filled in.
 func (w Workspace) Get(key string) (string, error) {

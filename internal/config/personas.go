@@ -120,6 +120,16 @@ func (w Workspace) PersonaSettings(name string) (s PersonaSettings, err error) {
 	return s, err
 }
 
+// PersonaFields lists the keys of a named persona's file for a form.
+func (w Workspace) PersonaFields(name string) ([]jsonfile.Field, error) {
+	return jsonfile.Fields[PersonaSettings](w.OfPersona(name).path(personaFile))
+}
+
+// SetPersona is [Workspace.Set] for a named persona's file.
+func (w Workspace) SetPersona(name string, values map[string]string) error {
+	return jsonfile.Set[PersonaSettings](w.OfPersona(name).path(personaFile), values)
+}
+
 // ClosedToPersona lists what a persona's tools may not touch: its own limits, and all that the other personas keep.
 // The default persona's work/ stays open if one of the folders that it has been given is there.
 func (w Workspace) ClosedToPersona(name string, given ...string) []string {

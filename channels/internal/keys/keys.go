@@ -6,6 +6,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // Common is the keys that every built-in channel has. allow_from and api_base_url
@@ -23,6 +24,11 @@ type Common struct {
 func (c Common) AddTo(s channels.Summary) channels.Summary {
 	s.Off, s.DMPolicy, s.Proxy = c.Enabled != nil && !*c.Enabled, c.DMPolicy, string(c.Proxy)
 	return s
+}
+
+// Local returns a [channels.Platform.LocalSetup].
+func Local(setup func(lang.Lang) channels.Setup) func(string) channels.Setup {
+	return func(tag string) channels.Setup { return setup(lang.Lang(tag)) }
 }
 
 // IDs returns a [channels.Platform.ParseID] that accepts what matches pattern.

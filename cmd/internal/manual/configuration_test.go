@@ -2,9 +2,12 @@ package manual
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"maps"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -12,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/configure"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/platforms"
 )
@@ -21,6 +25,7 @@ import (
 // comment shares the row of the one before it. A struct near the top that has a
 // comment gets a table of its own, and so does the struct named settings of each built-in platform.
 func configuration(p *page) {
+	meanings := map[string]configure.Meaning{}
 	p.say("# Configuration keys")
 	p.say("[Configuration](../configuration.md) says where the files are and how they are read. `NAME` is a name of your choice. " +
 		"A variable beats its key. A key with no default is off or empty.")
@@ -29,15 +34,36 @@ func configuration(p *page) {
 		name, pkg, root string
 		keys            []string
 	}{{"gateway.json", "config", "gatewayJSON", config.ConfigKeys()}, {"settings.json", "settings", "settingsJSON", settings.Keys()}} {
-		w := &walker{page: p, structs: structs, docs: docs, listedAt: map[*ast.StructType]string{}}
+		w := &walker{page: p, structs: structs, docs: docs, listedAt: map[*ast.StructType]string{}, rowOf: map[string]*entry{}}
 		w.fields(w.section("## "+file.name, ""), structs[file.pkg+"."+file.root], file.pkg, "")
 		w.print()
 		for _, key := range file.keys {
 			if !slices.ContainsFunc(w.covered, func(listed string) bool { return strings.HasPrefix(key+".", listed+".") }) {
 				p.Errorf("the key %s of %s is not on the page", key, file.name)
+			} else {
+				meanings[key] = w.meaningOfKey(key)
 			}
 		}
 	}
+	// The console's settings show the same text. A line for each key keeps changes easy to merge.
+	var lines []string
+	for _, key := range slices.Sorted(maps.Keys(meanings)) {
+		encoded, err := json.Marshal(meanings[key])
+		p.must(err)
+		lines = append(lines, fmt.Sprintf("%q: %s", key, encoded))
+	}
+	p.keep("internal/configure/meanings.json", "{\n"+strings.Join(lines, ",\n")+"\n}\n")
+}
+
+// meaningOfKey is that of the nearest row, without its links.
+func (w *walker) meaningOfKey(key string) configure.Meaning {
+	for w.rowOf[key] == nil {
+		key = key[:strings.LastIndexByte(key, '.')]
+	}
+	plain := regexp.MustCompile(`\[([^]]+)]\([^)]+\)`).ReplaceAllString(w.rowOf[key].meaning, "$1")
+	text, fallback, _ := strings.Cut(" "+plain, " Default: ")
+	fallback, _, _ = strings.Cut(fallback, " Default: ")
+	return configure.Meaning{Text: strings.TrimSpace(text), Default: strings.TrimSuffix(fallback, ".")}
 }
 
 // readStructs returns the struct types of some packages and their comments, by "package.Name".
@@ -83,6 +109,7 @@ type walker struct {
 	// listedAt has the first place of each struct, so that it is spelt out once.
 	listedAt map[*ast.StructType]string
 	covered  []string
+	rowOf    map[string]*entry
 }
 
 func (w *walker) section(heading, prefix string) *section {
@@ -151,7 +178,7 @@ func (w *walker) embed(in *section, s *ast.StructType, pkg, prefix string) {
 	}
 	row := &entry{meaning: "As in " + code(strings.TrimSuffix(first, ".")) + "."}
 	for _, name := range namesOf(s) {
-		row.keys = append(row.keys, prefix+name)
+		row.keys, w.rowOf[prefix+name] = append(row.keys, prefix+name), w.rowOf[first+name]
 	}
 	in.rows, w.covered = append(in.rows, row), append(w.covered, row.keys...)
 }
@@ -159,7 +186,7 @@ func (w *walker) embed(in *section, s *ast.StructType, pkg, prefix string) {
 // summarise gives one row to a struct whose keys are explained elsewhere on the page.
 func (w *walker) summarise(in *section, s *ast.StructType, key, meaning string) {
 	row := &entry{keys: []string{key}, meaning: meaning + " It takes " + code(namesOf(s)...) + "."}
-	in.rows, w.covered = append(in.rows, row), append(w.covered, key)
+	in.rows, w.covered, w.rowOf[key] = append(in.rows, row), append(w.covered, key), row
 }
 
 func (w *walker) leaf(in *section, row *entry, key, meaning string, tag reflect.StructTag) *entry {
@@ -175,7 +202,7 @@ func (w *walker) leaf(in *section, row *entry, key, meaning string, tag reflect.
 		row = &entry{meaning: text + " Default: " + fallback}
 		in.rows = append(in.rows, row)
 	}
-	row.keys, w.covered = append(row.keys, key), append(w.covered, key)
+	row.keys, w.covered, w.rowOf[key] = append(row.keys, key), append(w.covered, key), row
 	if variable := tag.Get("env"); variable != "" {
 		row.variables = append(row.variables, variable)
 	}

@@ -57,29 +57,36 @@ func fields(t reflect.Type) []reflect.StructField {
 
 // Keys lists the dotted keys that have an effect in a file of type T. "NAME"
 // stands for a name of the user's choice.
-func Keys[T any]() []string { return keysOf(reflect.TypeFor[T](), nil) }
+func Keys[T any]() (keys []string) {
+	rootOf[T]().walk("", func(Key) []string { return []string{"NAME"} }, func(s slot, _ string) { keys = append(keys, s.key.String()) })
+	return keys
+}
 
-func keysOf(t reflect.Type, key Key) []string {
-	switch kindOf(t) {
-	case idleKind:
-		return nil
-	case mapKind:
-		return keysOf(t.Elem(), key.child("NAME"))
-	case variantsKind:
-		var keys []string
-		for _, name := range variantsOf(t).Names() {
-			entry, _ := variantsOf(t).New(name)
-			keys = append(keys, keysOf(reflect.TypeOf(entry).Elem(), key.child(name))...)
-		}
-		return keys
-	case structKind:
-		var keys []string
-		for _, field := range fields(t) {
-			keys = append(keys, keysOf(field.Type, key.child(field.Tag.Get("json")))...)
-		}
-		return keys
+func rootOf[T any]() slot { return slot{StructField: reflect.StructField{Type: reflect.TypeFor[T]()}} }
+
+// walk visits the single values and lists in s, each with its key as [Keys] lists it. names gives a map's entries.
+func (s slot) walk(pattern string, names func(Key) []string, visit func(s slot, pattern string)) {
+	into := func(name, listed string, field reflect.StructField) {
+		slot{s.key.child(name), field}.walk(pattern+"."+listed, names, visit)
 	}
-	return []string{key.String()}
+	switch kindOf(s.Type) {
+	case idleKind:
+	case mapKind:
+		for _, name := range names(s.key) {
+			into(name, "NAME", reflect.StructField{Type: s.Type.Elem()})
+		}
+	case variantsKind:
+		for _, name := range variantsOf(s.Type).Names() {
+			entry, _ := variantsOf(s.Type).New(name)
+			into(name, name, reflect.StructField{Type: reflect.TypeOf(entry).Elem()})
+		}
+	case structKind:
+		for _, field := range fields(s.Type) {
+			into(field.Tag.Get("json"), field.Tag.Get("json"), field)
+		}
+	default:
+		visit(s, pattern[1:])
+	}
 }
 
 // UnknownKeyError is a dotted key that a file does not have.
@@ -95,8 +102,7 @@ type slot struct {
 
 // resolve finds a dotted key in a file of type T.
 func resolve[T any](dotted string) (slot, error) {
-	root := slot{StructField: reflect.StructField{Type: reflect.TypeFor[T]()}}
-	if found, ok := root.descend(strings.Split(strings.TrimSpace(dotted), ".")); ok {
+	if found, ok := rootOf[T]().descend(strings.Split(strings.TrimSpace(dotted), ".")); ok {
 		return found, nil
 	}
 	return slot{}, UnknownKeyError(dotted)

@@ -40,6 +40,28 @@ func (l *Loader) LogoutMCP(ctx context.Context, server string) (had bool, err er
 	return l.servers.Forget(ctx, server)
 }
 
+// RemoveMCP removes a server from settings.json, with its login.
+func (l *Loader) RemoveMCP(ctx context.Context, name string) error {
+	l.mu.Lock()
+	s := l.settings
+	l.mu.Unlock()
+	if _, ok := s.MCPServers()[name]; !ok {
+		return fmt.Errorf("settings.json has no MCP server %q; a plugin's goes when the plugin is disabled", name)
+	}
+	if strings.Contains(name, ".") {
+		return fmt.Errorf("a name with a dot cannot be removed from here; delete %q from mcp_servers in settings.json", name)
+	}
+	if err := s.Store().Set(map[string]string{"mcp_servers." + name: "null"}); err != nil {
+		return err
+	}
+	// Logins are shared, and other workspaces still have a server that is in the shared file.
+	if entry, err := settings.Get(s.Dir(), "mcp_servers."+name); entry != "" || err != nil {
+		return err
+	}
+	_, err := l.LogoutMCP(ctx, name)
+	return err
+}
+
 // syncMCP is cheap, and is called often: plugins and logins change without the settings.
 func (l *Loader) syncMCP() {
 	if l.options.Bare {

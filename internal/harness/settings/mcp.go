@@ -12,9 +12,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // MCPServer is an entry of mcp_servers, or of a plugin's mcp.json.
@@ -135,4 +137,18 @@ func ParseMCPServer(source string, entry json.RawMessage) MCPServer {
 		m.problem = fmt.Errorf("%s: %w", source, err)
 	}
 	return m
+}
+
+// AddMCPServer saves an entry, which is JSON, in place of all of any server of that name.
+func (st Store) AddMCPServer(name, entry string) error {
+	odd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
+	if name == "" || name[0] == '_' || strings.ContainsFunc(name, odd) {
+		return lang.Errorf("%q cannot name a server; use letters, digits, - and _, and do not start with _", name)
+	}
+	// The gateway may have variables that this shell lacks, and one may be a whole address.
+	filled := regexp.MustCompile(`\$\{\w+\}`).ReplaceAllString(strings.ReplaceAll(entry, `"${`, `"https://${`), "x")
+	if err := ParseMCPServer("the entry was not saved", []byte(filled)).Err(); err != nil {
+		return err
+	}
+	return st.Set(map[string]string{"mcp_servers." + name: entry})
 }

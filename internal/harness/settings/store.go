@@ -71,6 +71,11 @@ func (st Store) Get(key string) (string, error) {
 	return jsonfile.GetLayered[settingsJSON](st.Files(), key)
 }
 
+// Fields lists the keys for a form.
+func (st Store) Fields() ([]jsonfile.Field, error) {
+	return jsonfile.Fields[settingsJSON](st.Files()...)
+}
+
 // machineKeys are the keys that ~/.ohmo saves in the shared folder: those of the models, and the terminal's look.
 var machineKeys = []string{"profiles", "active_profile", "api_key", "model", "base_url", "api_format", "provider", "theme", "vim_mode"}
 

@@ -119,53 +119,40 @@ func (in invocation) add(ctx context.Context, form setup.Form) error {
 		err = entered.Save(in.Vault, in.holder)
 	}
 	if err == nil {
-		fmt.Fprintf(in.out, "Stored %s. The agent can use it from now on.\n", entered.account.Name)
+		fmt.Fprintf(in.out, "Stored %s. The agent can use it from now on.\n", entered.Name)
 	}
 	return err
 }
 
-// Entered is an account that has been tried, and is yet to be stored.
-type Entered struct {
-	account vault.Account
-	named   bool
-}
-
-// Save stores it.
-func (e *Entered) Save(v *vault.Vault, holder string) error {
-	e.account.Holder = holder
-	return setup.Save(v, &e.account, e.named)
-}
-
-func fromInput(ctx context.Context, out io.Writer, form setup.Form) (_ *Entered, err error) {
+func fromInput(ctx context.Context, out io.Writer, form setup.Form) (_ *setup.Entered, err error) {
 	if form.Address == "" {
 		return nil, cmdline.Misuse(errors.New("without a terminal to ask on, give the address; --help has examples"))
 	}
 	if form.Address, err = cmdline.Value(form.Address, os.Stdin); err != nil {
 		return nil, err
 	}
-	account, provider, err := form.Account()
+	var password string
+	account, _, err := form.Account()
 	switch {
 	case errors.Is(err, setup.ErrUnknownProvider) && form.Kind == vault.Mail:
 		err = fmt.Errorf("%w; give --imap and --smtp, or --provider", err)
 	case errors.Is(err, setup.ErrUnknownProvider):
 		err = fmt.Errorf("%w; give the CalDAV server's address with --user, or --provider", err)
 	case err == nil && account.Feed == "":
-		if account.Password, err = cmdline.Input(os.Stdin); err == nil {
-			account.Password, err = setup.Password(provider, account.Password)
-		}
+		password, err = cmdline.Input(os.Stdin)
 	}
 	if err != nil {
 		return nil, err
 	}
-	found, err := setup.Check(ctx, &account)
+	entered, err := form.Try(ctx, password)
 	if err != nil && account.Feed != "" {
 		err = fmt.Errorf("%w; for a CalDAV server, give --user", err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("nothing was saved: %w", err)
 	}
-	fmt.Fprintln(out, "✓", found)
-	return &Entered{account, form.Name != ""}, nil
+	fmt.Fprintln(out, "✓", entered.Found)
+	return entered, nil
 }
 
 func (in invocation) list() error {

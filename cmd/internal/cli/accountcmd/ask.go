@@ -12,6 +12,7 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/form"
 	"github.com/ohmo-dev/ohmo/internal/harness/accounts/setup"
 	"github.com/ohmo-dev/ohmo/internal/harness/vault"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 type nextStep int
@@ -23,7 +24,7 @@ const (
 )
 
 // Ask asks on the terminal for what a form lacks, and tries the account. It returns nil if the user gives up.
-func Ask(ctx context.Context, out io.Writer, f setup.Form) (*Entered, error) {
+func Ask(ctx context.Context, out io.Writer, f setup.Form) (*setup.Entered, error) {
 	q := &questions{Form: f, ctx: ctx}
 	for next := retypePassword; next != giveUp; {
 		if next == startOver {
@@ -33,7 +34,6 @@ func Ask(ctx context.Context, out io.Writer, f setup.Form) (*Entered, error) {
 		options := []huh.Option[nextStep]{huh.NewOption("Start over", startOver), huh.NewOption("Skip it", giveUp)}
 		if err == nil && account.Feed == "" {
 			q.text(&account.Password, huh.NewInput().Title("The password for "+account.User).Description(provider.Password).EchoMode(huh.EchoModePassword))
-			account.Password, err = setup.Password(provider, account.Password)
 			options = append([]huh.Option[nextStep]{huh.NewOption("Enter the password again", retypePassword)}, options...)
 		}
 		if q.err != nil {
@@ -41,10 +41,10 @@ func Ask(ctx context.Context, out io.Writer, f setup.Form) (*Entered, error) {
 		}
 		if err == nil {
 			fmt.Fprintf(out, "Checking %s…\n", setup.Host(account))
-			var found string
-			if found, err = setup.Check(ctx, &account); err == nil {
-				fmt.Fprintln(out, "✓", found)
-				return &Entered{account, q.Name != ""}, nil
+			var entered *setup.Entered
+			if entered, err = q.Try(ctx, account.Password); err == nil {
+				fmt.Fprintln(out, "✓", entered.Found)
+				return entered, nil
 			}
 		}
 		fmt.Fprintln(out, "✗", err)
@@ -91,7 +91,7 @@ func (q *questions) complete() (vault.Account, setup.Provider, error) {
 
 func (q *questions) chooseProvider(title string, more ...huh.Option[string]) {
 	var options []huh.Option[string]
-	for _, p := range setup.Offered(q.Kind) {
+	for _, p := range setup.Offered(lang.English, q.Kind) {
 		options = append(options, huh.NewOption(p.Name, p.ID))
 	}
 	q.Provider = options[0].Value
@@ -104,7 +104,7 @@ func (q *questions) askCalendar() {
 	switch q.Provider {
 	case feed:
 		var help []string
-		for _, p := range setup.Providers {
+		for _, p := range setup.Providers(lang.English) {
 			if p.Feed != "" {
 				help = append(help, p.Feed)
 			}

@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"regexp"
 	"strings"
 	"syscall"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -108,20 +106,9 @@ func (s *session) list([]string) (err error) {
 	return errors.Join(table.Flush(), err)
 }
 
-var reference = regexp.MustCompile(`\$\{\w+\}`)
-
 func (s *session) add(args []string) error {
-	name, entry := args[0], args[1]
-	odd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
-	if name == "" || name[0] == '_' || strings.ContainsFunc(name, odd) {
-		return fmt.Errorf("%q cannot name a server; use letters, digits, - and _, and do not start with _", name)
-	}
-	// The gateway may have variables that this shell lacks, and one may be a whole address.
-	filled := reference.ReplaceAllString(strings.ReplaceAll(entry, `"${`, `"https://${`), "x")
-	if err := settings.ParseMCPServer("the entry was not saved", []byte(filled)).Err(); err != nil {
-		return err
-	}
-	if err := s.settings.Store().Set(map[string]string{"mcp_servers." + name: entry}); err != nil {
+	name := args[0]
+	if err := s.settings.Store().AddMCPServer(name, args[1]); err != nil {
 		return err
 	}
 	s.say("Saved %s. It applies from the next message on; `%s list --check` tries it now.", name, s.cmd.Parent().CommandPath())
@@ -129,22 +116,10 @@ func (s *session) add(args []string) error {
 }
 
 func (s *session) remove(args []string) error {
-	name := args[0]
-	if _, ok := s.settings.MCPServers()[name]; !ok {
-		return fmt.Errorf("settings.json has no MCP server %q; a plugin's goes when the plugin is disabled", name)
+	err := s.kit.RemoveMCP(s.cmd.Context(), args[0])
+	if err == nil {
+		s.say("Removed %s.", args[0])
 	}
-	if strings.Contains(name, ".") {
-		return fmt.Errorf("a name with a dot cannot be removed from here; delete %q from mcp_servers in settings.json", name)
-	}
-	if err := s.settings.Store().Set(map[string]string{"mcp_servers." + name: "null"}); err != nil {
-		return err
-	}
-	s.say("Removed %s.", name)
-	// Logins are shared, and other workspaces still have a server that is in the shared file.
-	if entry, err := settings.Get(s.settings.Dir(), "mcp_servers."+name); entry != "" || err != nil {
-		return err
-	}
-	_, err := s.kit.LogoutMCP(s.cmd.Context(), name)
 	return err
 }
 

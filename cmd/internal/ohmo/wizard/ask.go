@@ -3,14 +3,12 @@ package wizard
 import (
 	"context"
 	"strings"
-	"time"
 
 	"charm.land/huh/v2"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/form"
+	"github.com/ohmo-dev/ohmo/internal/configure"
 )
-
-const checkTimeout = 20 * time.Second
 
 func confirm(ctx context.Context, title string, answer bool) (bool, error) {
 	err := form.Ask(ctx, huh.NewConfirm().Title(title).Value(&answer))
@@ -38,7 +36,7 @@ const (
 // Keeping a failed answer serves a machine that is offline for now.
 func (w *wizard) check(ctx context.Context, what string, test func(context.Context) (string, error)) (nextStep, error) {
 	w.say("Checking %s…", what)
-	testCtx, cancel := context.WithTimeout(ctx, checkTimeout)
+	testCtx, cancel := context.WithTimeout(ctx, configure.CheckTimeout)
 	defer cancel()
 	result, err := test(testCtx)
 	if err == nil {

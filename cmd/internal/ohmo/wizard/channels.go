@@ -1,19 +1,16 @@
 package wizard
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"log/slog"
 	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"charm.land/huh/v2"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/form"
+	"github.com/ohmo-dev/ohmo/internal/configure"
 	"github.com/ohmo-dev/ohmo/internal/connect"
 	"github.com/ohmo-dev/ohmo/internal/platforms"
 )
@@ -25,7 +22,7 @@ func (w *wizard) askChannels(ctx context.Context) error {
 		choice := 0
 		var options []huh.Option[int]
 		for i, p := range platforms.BuiltIn {
-			label := titleOf(p)
+			label := configure.Title(p)
 			if w.channels.Credential(p.Name) != "" {
 				label += " (has credentials)"
 			}
@@ -48,25 +45,25 @@ func (w *wizard) askChannels(ctx context.Context) error {
 }
 
 func (w *wizard) setUp(ctx context.Context, p channels.Platform) (err error) {
-	var registered map[string]string
+	var registered configure.Changes
 	if w.channels.Credential(p.Name) == "" {
 		if registered, err = w.offerRegistration(ctx, &p); err != nil {
 			return err
 		}
 		if registered == nil {
-			w.say("%s", p.Setup.Instructions)
+			w.showSteps(p.Setup.Steps)
 		}
 	}
 	for ask := registered == nil; ; ask = true {
-		var typed map[string]string
+		var typed configure.Changes
 		if ask {
 			if typed, err = w.askQuestions(ctx, p); err != nil || w.channels.Credential(p.Name) == "" {
 				return err
 			}
 		}
-		bot := connect.One(w.Workspace, p.Name, w.channels[p.Name], slog.New(slog.DiscardHandler))
+		bot := configure.Bot(w.Workspace, p, w.channels[p.Name])
 		var name string
-		nextStep, err := w.check(ctx, "with "+titleOf(p), func(ctx context.Context) (_ string, err error) {
+		nextStep, err := w.check(ctx, "with "+configure.Title(p), func(ctx context.Context) (_ string, err error) {
 			name, err = bot.Check(ctx)
 			return "The bot is " + name + ".", err
 		})
@@ -82,25 +79,33 @@ func (w *wizard) setUp(ctx context.Context, p channels.Platform) (err error) {
 			return err
 		}
 		// The user has never seen a new bot's keys, so they stay for the next try.
-		if err := apply(p, w.channels[p.Name], registered); err != nil {
+		if err := registered.Fill(p, w.channels[p.Name]); err != nil {
 			return err
 		}
 	}
 }
 
+func (w *wizard) showSteps(steps []channels.Step) {
+	for _, step := range steps {
+		if w.say("%s", step.Text); step.Paste != "" {
+			w.say("\n%s\n", strings.TrimSpace(step.Paste))
+		}
+	}
+}
+
 // askQuestions puts the answers in the platform's settings, and returns them by dotted key.
-func (w *wizard) askQuestions(ctx context.Context, p channels.Platform) (map[string]string, error) {
-	typed := map[string]string{}
+func (w *wizard) askQuestions(ctx context.Context, p channels.Platform) (configure.Changes, error) {
+	typed := configure.Changes{}
 	for _, q := range p.Setup.Questions {
 		answer, err := w.askQuestion(ctx, p, q)
 		if err != nil {
 			return nil, err
 		}
 		if answer != "" {
-			typed[keyOf(p, q.Key)] = answer
+			typed[configure.Key(p, q.Key)] = answer
 		}
 	}
-	return typed, apply(p, w.channels[p.Name], typed)
+	return typed, typed.Fill(p, w.channels[p.Name])
 }
 
 // askQuestion returns "" if the key is to stay as it is.
@@ -135,34 +140,13 @@ func (w *wizard) discardAnswers(p channels.Platform) error {
 		return err
 	}
 	w.channels[p.Name] = saved[p.Name]
-	return apply(p, saved[p.Name], w.changes)
+	return w.changes.Fill(p, saved[p.Name])
 }
-
-// apply copies into settings the answers to a platform's questions, which changes holds by dotted key.
-func apply(p channels.Platform, settings channels.Settings, changes map[string]string) error {
-	answers := map[string]string{}
-	for _, q := range p.Setup.Questions {
-		if answer, ok := changes[keyOf(p, q.Key)]; ok {
-			answers[q.Key] = answer
-		}
-	}
-	encoded, _ := json.Marshal(answers) // A map of strings cannot fail.
-	return json.Unmarshal(encoded, settings)
-}
-
-func titleOf(p channels.Platform) string { return cmp.Or(p.Setup.Title, p.Title) }
-
-func keyOf(p channels.Platform, key string) string { return "channel_configs." + p.Name + "." + key }
 
 // finish switches a channel on, and settles who may use it.
 func (w *wizard) finish(ctx context.Context, p channels.Platform, bot connect.Bot, works bool) error {
-	if flag, _ := w.Workspace.Get(keyOf(p, "enabled")); flag != "" {
-		w.changes[keyOf(p, "enabled")] = "true"
-	}
-	if !slices.Contains(w.config.EnabledChannels, p.Name) {
-		if err := w.addTo("enabled_channels", append(w.config.EnabledChannels, p.Name)...); err != nil {
-			return err
-		}
+	if err := w.changes.Enable(w.Workspace, p, w.config.EnabledChannels); err != nil {
+		return err
 	}
 	if works && p.Setup.AfterCheck != nil {
 		if next := p.Setup.AfterCheck(ctx, bot.Channel); next != "" {
@@ -178,7 +162,7 @@ func (w *wizard) finish(ctx context.Context, p channels.Platform, bot connect.Bo
 }
 
 func (w *wizard) askWhoMayWrite(ctx context.Context, p channels.Platform) error {
-	entries, err := w.list(keyOf(p, "allow_from"))
+	entries, err := w.changes.List(w.Workspace, configure.Key(p, "allow_from"))
 	if err != nil {
 		return err
 	}
@@ -189,48 +173,11 @@ func (w *wizard) askWhoMayWrite(ctx context.Context, p channels.Platform) error 
 		return err
 	}
 	if answer != current {
-		w.changes[keyOf(p, "allow_from")] = answer
+		w.changes[configure.Key(p, "allow_from")] = answer
 	}
 	pairs, err := confirm(ctx, "When a stranger writes, ask the owner whether to admit them?", w.config.Pairs(p.Name))
 	if pairs != w.config.Pairs(p.Name) {
-		w.changes[keyOf(p, "dm_policy")] = map[bool]string{true: "pairing", false: "allowlist"}[pairs]
+		w.changes[configure.Key(p, "dm_policy")] = map[bool]string{true: "pairing", false: "allowlist"}[pairs]
 	}
 	return err
-}
-
-// addTo adds entries to a list in gateway.json, unless they are in it.
-func (w *wizard) addTo(key string, entries ...string) error {
-	list, err := w.list(key)
-	for _, entry := range entries {
-		if !slices.ContainsFunc(list, func(listed string) bool { return strings.EqualFold(listed, entry) }) {
-			list = append(list, entry)
-		}
-	}
-	w.changes[key] = strings.Join(list, ",")
-	return err
-}
-
-// list returns a list in gateway.json as it is written, so that a ${VAR} in it survives.
-func (w *wizard) list(key string) ([]string, error) {
-	if changed, ok := w.changes[key]; ok {
-		return strings.FieldsFunc(changed, func(r rune) bool { return r == ',' || r == ' ' }), nil
-	}
-	written, err := w.Workspace.Get(key)
-	if err != nil || written == "" {
-		return nil, err
-	}
-	var elements []json.RawMessage
-	if !strings.HasPrefix(written, "[") {
-		return []string{written}, nil
-	}
-	if err := json.Unmarshal([]byte(written), &elements); err != nil {
-		return nil, err
-	}
-	entries := make([]string, len(elements))
-	for i, element := range elements {
-		if json.Unmarshal(element, &entries[i]) != nil {
-			entries[i] = string(element) // It is a number.
-		}
-	}
-	return entries, nil
 }

@@ -5,19 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"charm.land/huh/v2"
 
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/auth"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/form"
-	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/configure"
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
-	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelclient"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 )
 
@@ -54,7 +50,7 @@ func (w *wizard) askModel(ctx context.Context) error {
 			if failed != nil {
 				return "", failed
 			}
-			return checkKey(ctx, *endpoint)
+			return fmt.Sprintf("The profile %s is accepted.", endpoint.Profile), configure.CheckModel(ctx, *endpoint)
 		})
 		if err != nil || nextStep == skip {
 			return err
@@ -75,19 +71,6 @@ func (w *wizard) logIn(ctx context.Context, e *settings.Endpoint) error {
 	err := auth.SignIn(ctx, w.Out, e)
 	w.secrets.Add(e.APIKey)
 	return err
-}
-
-func checkKey(ctx context.Context, e settings.Endpoint) (string, error) {
-	err := modelclient.Check(ctx, e)
-	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Kind == model.Unauthorized && e.Login == "" {
-		err = errors.New("the service rejected the key") // The usual advice is to come here.
-		if settings.OtherRegion(e.BaseURL) != "" {
-			err = errors.New("the service rejected the key, which may be for the other region")
-		}
-	} else if ok {
-		err = errors.New(failure.Advice)
-	}
-	return fmt.Sprintf("The profile %s is accepted.", e.Profile), err
 }
 
 // askService returns nil if the step is skipped.
@@ -125,25 +108,19 @@ func (w *wizard) askService(ctx context.Context) (*settings.Endpoint, error) {
 }
 
 func describe(e settings.Endpoint) string {
-	host := "api.openai.com"
 	switch {
 	case e.Login != "" && e.Ready():
 		return e.Profile + " (subscription, has a login)"
 	case e.Login != "":
 		return e.Profile + " (subscription)"
-	case e.Format == settings.AnthropicFormat:
-		host = "api.anthropic.com"
 	}
-	if u, err := url.Parse(e.BaseURL); err == nil && u.Host != "" {
-		host = u.Host
-	}
+	host := configure.Host(e)
 	if e.APIKey != "" {
 		host += ", has a key"
 	}
 	return fmt.Sprintf("%s (%s)", e.Profile, host)
 }
 
-// askAddress names the profile after the host, so a stored key never meets another one.
 func (w *wizard) askAddress(ctx context.Context, known []settings.Endpoint) (*settings.Endpoint, error) {
 	var address jsonfile.URL
 	input := huh.NewInput().Title("Its address").Placeholder("https://api.example.com/v1").
@@ -154,29 +131,14 @@ func (w *wizard) askAddress(ctx context.Context, known []settings.Endpoint) (*se
 	if _, err := text(ctx, input, string(address)); err != nil {
 		return nil, err
 	}
-	u, err := url.Parse(string(address))
-	if err != nil || u.Host == "" {
-		return nil, errors.New("no address was given")
-	}
-	endpoint := settings.Endpoint{Profile: strings.ReplaceAll(strings.ToLower(u.Host), ":", "-"), Timeout: 30 * time.Second}
-	if i := slices.IndexFunc(known, func(e settings.Endpoint) bool { return e.Profile == endpoint.Profile }); i >= 0 {
-		endpoint = known[i]
-	}
-	// A saved profile keeps its format.
-	if endpoint.Format == "" {
-		formats := huh.NewSelect[settings.Format]().Title("Which API does it speak?").Value(&endpoint.Format).Options(
+	endpoint, err := configure.ServiceAt(string(address), known, func() (format settings.Format, _ error) {
+		err := form.Ask(ctx, huh.NewSelect[settings.Format]().Title("Which API does it speak?").Value(&format).Options(
 			huh.NewOption("OpenAI's chat completions, as most do", settings.ChatFormat),
 			huh.NewOption("OpenAI's Responses", settings.ResponsesFormat), huh.NewOption("Anthropic's Messages", settings.AnthropicFormat),
-		)
-		if err := form.Ask(ctx, formats); err != nil {
-			return nil, err
-		}
-	}
-	if u.Path == "" && endpoint.Format != settings.AnthropicFormat {
-		u.Path = "/v1"
-	}
-	endpoint.BaseURL = u.String()
-	return &endpoint, nil
+		))
+		return format, err
+	})
+	return &endpoint, err
 }
 
 func askRegion(ctx context.Context, e *settings.Endpoint) error {
@@ -191,9 +153,7 @@ func askRegion(ctx context.Context, e *settings.Endpoint) error {
 
 // askModelName offers the models that the service lists, and takes any other name.
 func askModelName(ctx context.Context, e *settings.Endpoint) error {
-	listCtx, cancel := context.WithTimeout(ctx, checkTimeout)
-	defer cancel()
-	if names := chatModels(modelclient.Models(listCtx, *e)); len(names) > 0 {
+	if names := configure.ChatModels(ctx, *e); len(names) > 0 {
 		const shown = 12
 		// The present model comes first, since a long list does not scroll to the chosen one.
 		others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == e.Model || name == e.Model+":latest" })
@@ -222,12 +182,6 @@ func askModelName(ctx context.Context, e *settings.Endpoint) error {
 	name, err := text(ctx, input, e.Model)
 	e.Model = cmp.Or(name, e.Model)
 	return err
-}
-
-// chatModels sorts a service's names, without those of the models for other work.
-func chatModels(names []string) []string {
-	other := regexp.MustCompile(`(?i)embed|rerank|moderation|whisper|tts|transcribe|realtime|audio|image|dall-e|sora|veo-|:batch|\p{C}|^$`)
-	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(names, other.MatchString))))
 }
 
 func (w *wizard) askKey(ctx context.Context, e *settings.Endpoint) error {

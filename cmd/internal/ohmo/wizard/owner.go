@@ -12,6 +12,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/form"
+	"github.com/ohmo-dev/ohmo/internal/configure"
 	"github.com/ohmo-dev/ohmo/internal/connect"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
@@ -43,9 +44,9 @@ func (w *wizard) learnOwner(ctx context.Context, p channels.Platform, bot connec
 	account := p.Name + ":" + l.sender.ID
 	w.say("✓ %s (%s) is the owner.", md.Visible(clip.Line(l.sender.Name, 60)), account)
 	if inferred := w.config.InferredOwner(); inferred != "" {
-		return w.addTo("owner", inferred, account)
+		return w.changes.AddTo(w.Workspace, "owner", inferred, account)
 	}
-	return w.addTo("owner", account)
+	return w.changes.AddTo(w.Workspace, "owner", account)
 }
 
 // codeListener is a [channels.Receiver] that waits for one code.
@@ -92,7 +93,7 @@ func (l *codeListener) listen(ctx context.Context, channel channels.Channel, que
 }
 
 func confirmInChat(ctx context.Context, channel channels.Channel, chat channels.Address) error {
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	ctx, cancel := context.WithTimeout(ctx, configure.CheckTimeout)
 	defer cancel()
 	_, err := channel.Send(ctx, channels.Outgoing{To: chat, Key: rand.Text()[:20], Part: channel.Split("✓")[0]})
 	return err

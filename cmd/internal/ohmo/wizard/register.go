@@ -13,6 +13,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/form"
+	"github.com/ohmo-dev/ohmo/internal/configure"
 	"github.com/ohmo-dev/ohmo/internal/connect"
 	"github.com/ohmo-dev/ohmo/internal/platforms"
 	"github.com/ohmo-dev/ohmo/internal/text/qrcode"
@@ -20,7 +21,7 @@ import (
 
 // offerRegistration lets the user create the bot by a QR code, and returns its keys by dotted name, or nil
 // if the questions must be asked. It puts the keys in the settings, and the next step in p.
-func (w *wizard) offerRegistration(ctx context.Context, p *channels.Platform) (map[string]string, error) {
+func (w *wizard) offerRegistration(ctx context.Context, p *channels.Platform) (configure.Changes, error) {
 	// A variable would beat the new bot's key.
 	overridden := slices.ContainsFunc(p.Setup.Questions, func(q channels.Question) bool {
 		_, variable := platforms.Key(w.channels[p.Name], q.Key)
@@ -36,7 +37,7 @@ func (w *wizard) offerRegistration(ctx context.Context, p *channels.Platform) (m
 	var answers map[string]string
 	if err == nil {
 		w.showLink(r.URL)
-		w.say("Scan the code with %s, or open the link, within %.0f minutes.", titleOf(*p), time.Until(r.Expires).Minutes())
+		w.say("Scan the code with %s, or open the link, within %.0f minutes.", configure.Title(*p), time.Until(r.Expires).Minutes())
 		answers, err = awaitRegistration(ctx, r)
 	}
 	switch {
@@ -51,11 +52,11 @@ func (w *wizard) offerRegistration(ctx context.Context, p *channels.Platform) (m
 	w.secrets.Add(answers[p.CredentialKey])
 	w.say("✓ The bot is created.")
 	p.Setup.WhileConnected = r.WhileConnected
-	keys := map[string]string{}
+	keys := configure.Changes{}
 	for key, answer := range answers {
-		keys[keyOf(*p, key)] = answer
+		keys[configure.Key(*p, key)] = answer
 	}
-	return keys, apply(*p, w.channels[p.Name], keys)
+	return keys, keys.Fill(*p, w.channels[p.Name])
 }
 
 // showLink leaves out a QR code that the terminal would wrap, since that cannot be scanned.

@@ -7,13 +7,14 @@ import (
 
 	"charm.land/huh/v2"
 
+	"github.com/ohmo-dev/ohmo/internal/configure"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 )
 
 // Model asks only for the model, and makes its profile the active one. profile,
 // if set, is offered first.
 func Model(ctx context.Context, s *settings.Settings, out io.Writer, profile string) error {
-	w := &wizard{Options: Options{Out: out}, settings: s, profile: profile, changes: map[string]string{}}
+	w := &wizard{Options: Options{Out: out}, settings: s, profile: profile, changes: configure.Changes{}}
 	w.secrets.Add(s.Secrets()...)
 	err := w.askModel(ctx)
 	if errors.Is(err, huh.ErrUserAborted) {

@@ -11,8 +11,9 @@ import (
 
 	"charm.land/huh/v2"
 
-	"github.com/ohmo-dev/ohmo/cmd/internal/cli/accountcmd"
 	"github.com/ohmo-dev/ohmo/internal/config"
+	"github.com/ohmo-dev/ohmo/internal/configure"
+	"github.com/ohmo-dev/ohmo/internal/harness/accounts/setup"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
@@ -42,13 +43,13 @@ type wizard struct {
 
 	// What to save: a profile, if one was chosen, keys of gateway.json, and accounts.
 	endpoint *settings.Endpoint
-	changes  map[string]string
-	accounts []*accountcmd.Entered
+	changes  configure.Changes
+	accounts []*setup.Entered
 }
 
 // Run asks its questions on the terminal. Nothing is saved before the last of them.
 func Run(ctx context.Context, options Options) error {
-	w := &wizard{Options: options, changes: map[string]string{}}
+	w := &wizard{Options: options, changes: configure.Changes{}}
 	var err error
 	if w.channels, err = w.Workspace.Channels(); err != nil {
 		return err

@@ -17,12 +17,13 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/mail"
 	"github.com/ohmo-dev/ohmo/internal/harness/vault"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 const maxPasswordBytes = 1000
 
 // ErrUnknownProvider means that an address does not say which servers to use.
-var ErrUnknownProvider = errors.New("the settings for that address are not known")
+var ErrUnknownProvider = lang.Errorf("the settings for that address are not known")
 
 // Form is what a person has typed. Only Kind and Address are always needed.
 type Form struct {
@@ -53,7 +54,7 @@ func (f Form) Account() (a vault.Account, p Provider, err error) {
 		return a, p, err
 	}
 	if address, err = mail.Address(address); err != nil {
-		return a, p, errors.New("that is not a mail address, such as ann@example.com") // It could be a password in the wrong place.
+		return a, p, lang.Errorf("that is not a mail address, such as ann@example.com") // It could be a password in the wrong place.
 	}
 	p, known := ProviderOf(f.Provider, address)
 	if a.Name, a.User = address, cmp.Or(a.User, address); !known && f.Provider != "" {
@@ -70,7 +71,7 @@ func (f Form) Account() (a vault.Account, p Provider, err error) {
 	}
 	imap, smtp := cmp.Or(textfile.Plain(f.IMAP), p.IMAP), cmp.Or(textfile.Plain(f.SMTP), p.SMTP)
 	if imap == "" && known {
-		return a, p, fmt.Errorf("%s takes no password over IMAP, and its own sign-in is not supported; have it forward your mail to another account", p.Name)
+		return a, p, lang.Errorf("%s takes no password over IMAP, and its own sign-in is not supported; have it forward your mail to another account", p.Name)
 	} else if imap == "" || smtp == "" {
 		return a, p, ErrUnknownProvider
 	}
@@ -82,13 +83,13 @@ func (f Form) Account() (a vault.Account, p Provider, err error) {
 }
 
 // Offered returns the providers at which a password opens that kind of account.
-func Offered(kind vault.Kind) []Provider {
-	return slices.DeleteFunc(slices.Clone(Providers), func(p Provider) bool { return p.IMAP == "" || kind == vault.Calendar && p.CalDAV == "" })
+func Offered(l lang.Lang, kind vault.Kind) []Provider {
+	return slices.DeleteFunc(Providers(l), func(p Provider) bool { return p.IMAP == "" || kind == vault.Calendar && p.CalDAV == "" })
 }
 
 // IDs lists those of [Offered].
 func IDs(kind vault.Kind) (ids []string) {
-	for _, p := range Offered(kind) {
+	for _, p := range Offered(lang.English, kind) {
 		ids = append(ids, p.ID)
 	}
 	return ids
@@ -102,9 +103,9 @@ func Password(p Provider, typed string) (string, error) {
 	}
 	switch {
 	case password == "":
-		return "", errors.New("the password is empty")
+		return "", lang.Errorf("the password is empty")
 	case len(password) > maxPasswordBytes || strings.ContainsFunc(password, unicode.IsControl):
-		return "", errors.New("the password must be one line")
+		return "", lang.Errorf("the password must be one line")
 	}
 	return password, nil
 }
@@ -118,8 +119,9 @@ func Check(ctx context.Context, a *vault.Account) (found string, err error) {
 		names, err = calendar.Check(ctx, *a)
 	}
 	if _, refused := errors.AsType[accounts.PasswordError](err); refused {
-		if i := slices.IndexFunc(Providers, func(p Provider) bool { return p.IMAP != "" && p.IMAP == a.IMAP || p.CalDAV != "" && p.CalDAV == a.URL }); i >= 0 {
-			err = fmt.Errorf("%w. %s", err, Providers[i].Password)
+		all := Providers(lang.From(ctx))
+		if i := slices.IndexFunc(all, func(p Provider) bool { return p.IMAP != "" && p.IMAP == a.IMAP || p.CalDAV != "" && p.CalDAV == a.URL }); i >= 0 {
+			err = fmt.Errorf("%w. %s", err, all[i].Password)
 		}
 	}
 	switch {
@@ -141,14 +143,41 @@ func Host(a vault.Account) string {
 	return u.Hostname()
 }
 
-// Save stores an account that has been checked. One with the same name is replaced, unless it is
-// another calendar that only happens to have that name: named says that the person chose it.
-func Save(v *vault.Vault, a *vault.Account, named bool) error {
+// Entered is an account that has been tried, and is yet to be stored.
+type Entered struct {
+	vault.Account
+	// Found words what the trial found.
+	Found string
+	// named means that the person chose its name.
+	named bool
+}
+
+// Try checks the form's account with a password as it was typed. An ICS address takes none.
+func (f Form) Try(ctx context.Context, password string) (*Entered, error) {
+	a, provider, err := f.Account()
+	if err == nil && a.Feed == "" {
+		a.Password, err = Password(provider, password)
+	}
+	if err != nil {
+		return nil, err
+	}
+	found, err := Check(ctx, &a)
+	if err != nil {
+		return nil, err
+	}
+	return &Entered{a, found, f.Name != ""}, nil
+}
+
+// Save stores the account. One with the same name is replaced, unless it is
+// another calendar that only happens to have that name.
+func (e *Entered) Save(v *vault.Vault, holder string) error {
+	a := &e.Account
+	a.Holder = holder
 	theirs, err := v.Accounts(a.Holder, a.Kind)
 	if err != nil {
 		return err
 	}
-	for n, name := 2, a.Name; !named && slices.ContainsFunc(theirs, func(old vault.Account) bool {
+	for n, name := 2, a.Name; !e.named && slices.ContainsFunc(theirs, func(old vault.Account) bool {
 		return strings.EqualFold(old.Name, a.Name) && (old.URL != a.URL || old.Feed != a.Feed)
 	}); n++ {
 		a.Name = fmt.Sprint(name, " ", n)

@@ -43,7 +43,8 @@ func TestAFormAsPeopleTypeIt(t *testing.T) {
 func TestOnlyAChosenNameReplacesAnotherCalendar(t *testing.T) {
 	v := vault.Open(t.TempDir())
 	for i, feed := range []string{"https://a.example", "https://b.example", "https://b.example", "https://c.example"} {
-		if err := Save(v, &vault.Account{Kind: vault.Calendar, Name: "Work", Feed: feed}, i == 3); err != nil {
+		entered := Entered{Account: vault.Account{Kind: vault.Calendar, Name: "Work", Feed: feed}, named: i == 3}
+		if err := entered.Save(v, vault.Owner); err != nil {
 			t.Fatal(err)
 		}
 	}
