@@ -45,6 +45,9 @@ type Sender struct {
 	// Dir takes their files, within Quota.
 	Dir   string
 	Quota agents.Quota
+	// Work and Environ are the working folder and the environment of the programs that read their files.
+	Work    string
+	Environ []string
 	// Transcriber is nil if there is none.
 	Transcriber *settings.Endpoint
 	Spent       func(model.Spend)
@@ -67,7 +70,7 @@ func (in *Intake) Complete(ctx context.Context, item store.Item, from Sender, kn
 	dir := filepath.Join(from.Dir, item.Target.To.Channel,
 		time.UnixMilli(item.CreatedAt).UTC().Format("2006-01-02")+"-"+strconv.FormatInt(item.CreatedAt, 36)+strconv.FormatInt(item.ID, 36))
 	worthAnswering := entry.Text != "" || len(fetch.Attachments) == 0 || item.Pace == store.Presses
-	var taken []string
+	var taken, own []string
 	for i, a := range slices.Concat(fetch.Attachments, fetch.Quoted) {
 		// What came with a quotation is not the sender's own word, so it is told in the preface.
 		label, into := "Attached", &entry.Text
@@ -83,12 +86,16 @@ func (in *Intake) Complete(ctx context.Context, item store.Item, from Sender, kn
 		if errors.Is(err, ErrPassing) && !lastTry {
 			return item, nil, err
 		}
+		if err == nil && label != InQuote && a.Kind != channels.VoiceNote {
+			own = append(own, filepath.Join(dir, name))
+		}
 		if err != nil {
 			line = fmt.Sprintf("[%s: %s. It could not be opened, and the user has been told.]", label, Describe(a))
 			notices = append(notices, in.explain(lang.From(ctx), a, from.Quota, err))
 		}
 		*into, worthAnswering = strings.TrimSpace(*into+"\n"+clip.Valid(line)), worthAnswering || err == nil
 	}
+	item.Documents = readDocuments(ctx, from, own)
 	if item.Fetch, item.Entries = nil, []harness.Entry{entry}; !worthAnswering {
 		item.Entries = nil
 	}

@@ -37,9 +37,19 @@ type Item struct {
 	Revision int `json:"revision,omitempty"`
 	// Fetch is what must be added to the first entry before a turn takes it.
 	Fetch *Fetch `json:"fetch,omitempty"`
+	// Documents are the files with text that came with it.
+	Documents []Document `json:"documents,omitempty"`
 	// Vector is the embedding of its text, if that was fetched.
 	Vector    []byte `json:"vector,omitempty"`
 	CreatedAt int64  `json:"-"`
+}
+
+// Document is the start of an attached file's text.
+type Document struct {
+	Path string `json:"path"`
+	Text string `json:"text"`
+	// Outside is set for a mail.
+	Outside bool `json:"outside,omitempty"`
 }
 
 // Part says whether more of a text may follow.

@@ -3,12 +3,14 @@ package turn
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/network/backoff"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
@@ -104,6 +106,13 @@ func (s *session) takeToRead(tx *store.Tx, c *store.Conversation, items []store.
 			}
 		}
 	}
+	for _, item := range said {
+		for _, attached := range s.hooks.Attached {
+			if err := attached(tx, c, s.actor, item.Documents); err != nil {
+				return nil, err
+			}
+		}
+	}
 	return take(tx, c, items)
 }
 
@@ -136,7 +145,10 @@ func (s *session) complete(ctx context.Context, item store.Item) (err error) {
 		}
 	}
 	waited := s.db.Now().Sub(time.UnixMilli(item.CreatedAt))
-	from := intake.Sender{Dir: s.place.Attachments, Quota: s.agents.QuotaOf(s.actor, s.place), Transcriber: s.agents.AudioOf(s.actor, s.conversation.Persona).Transcriber, Spent: s.Spent}
+	from := intake.Sender{
+		Dir: s.place.Attachments, Quota: s.agents.QuotaOf(s.actor, s.place), Work: s.place.Work, Environ: settings.Listed(os.Environ()),
+		Transcriber: s.agents.AudioOf(s.actor, s.conversation.Persona).Transcriber, Spent: s.Spent,
+	}
 	item, notices, err := s.intake.Complete(ctx, item, from, known, waited > maxFetchWait)
 	if err != nil {
 		return s.waitToFetch(ctx, waited, err)

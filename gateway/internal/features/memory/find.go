@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -131,7 +132,18 @@ func (m Memory) FindMessages(q Query) (found []Document, err error) {
 	return found, err
 }
 
-// Quote is a message's date, speaker and the part of it that a query is about.
+// FindSaid is FindMessages, with the passages of files after them in a person's own search.
+func (m Memory) FindSaid(q Query) ([]Document, error) {
+	messages, err := m.FindMessages(q)
+	if err != nil || !q.Typed {
+		return messages, err
+	}
+	q.Limit = min(q.Limit, 5)
+	passages, err := m.FindPassages(q)
+	return append(messages, passages...), err
+}
+
+// Quote is a message's or a passage's date, its speaker or file, and the part of it that a query is about.
 func Quote(d Document, query string, length int) string {
 	text, lower := d.Text, strings.ToLower(d.Text)
 	if utf8.RuneCountInString(text) > length && len(lower) == len(text) {
@@ -146,7 +158,7 @@ func Quote(d Document, query string, length int) string {
 			}
 		}
 	}
-	return fmt.Sprintf("%s, %s: %s", d.At.Format(time.DateOnly), d.Speaker, clip.Line(text, length))
+	return fmt.Sprintf("%s, %s: %s", d.At.Format(time.DateOnly), cmp.Or(d.Speaker, path.Base(d.File)), clip.Line(text, length))
 }
 
 func (m Memory) isOthers(author string) bool { return !m.private() && author != m.Person.ID }

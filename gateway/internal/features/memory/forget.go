@@ -111,6 +111,9 @@ func (m Memory) FindErasure(what string, files []SavedFile) (*Erasure, error) {
 			err = find()
 		}
 	}
+	if err == nil {
+		files, err = e.findPassages(files)
+	}
 	e.findFiles(files)
 	e.steps = append(e.steps, func() error { return e.eraseCopies(index) })
 	return e, err
@@ -282,10 +285,7 @@ func (e *Erasure) findProfileLines() error {
 // eraseCopies clears what only repeats the matches: the index, the local chat and the outbox.
 func (e *Erasure) eraseCopies(index *Index) error {
 	doomed, err := index.Documents(func(d Document) bool { return e.erased[[2]int64{d.Conversation, d.Seq}] || e.matches(d.Text) })
-	for _, d := range doomed {
-		err = errors.Join(err, index.Remove(d.Number))
-	}
-	if err == nil && e.m.private() && e.m.Person.Owner {
+	if err = errors.Join(err, index.Remove(doomed...)); err == nil && e.m.private() && e.m.Person.Owner {
 		err = e.m.eraseLocalChat(func(text string) bool { return text != "" && e.said[text] || e.matches(text) })
 	}
 	if err != nil {

@@ -39,7 +39,11 @@ func (s *Index) unindex(n *Note) error {
 	if n.number = nil; number == nil {
 		return nil
 	}
-	return s.Remove(*number)
+	d, err := s.Document(*number)
+	if d == nil {
+		return err
+	}
+	return s.Remove(d)
 }
 
 // AdoptNote is SaveNote for a note whose former index is being dropped.
@@ -60,6 +64,7 @@ type IndexKind string
 const (
 	MessageIndex IndexKind = "messages"
 	NoteIndex    IndexKind = "notes"
+	FileIndex    IndexKind = "files"
 )
 
 // Index is a holder's index of one kind, within a transaction. It is a [search.Index].
@@ -69,7 +74,7 @@ type Index struct {
 	id, documents, length int64
 }
 
-// Document is a message or a note as it was indexed.
+// Document is a message, a note or a passage of a file as it was indexed.
 type Document struct {
 	Number  int64     `json:"-"`
 	Text    string    `json:"text"`
@@ -80,6 +85,9 @@ type Document struct {
 	Note         int64 `json:"note,omitempty"`
 	Conversation int64 `json:"conversation,omitempty"`
 	Seq          int64 `json:"seq,omitempty"`
+	// File and Title are set for a passage, with the message that brought it. File is a path from the workspace, with slashes.
+	File  string `json:"file,omitempty"`
+	Title string `json:"title,omitempty"`
 	// Person is in whose conversation it was said.
 	Person  string `json:"person,omitempty"`
 	Outside bool   `json:"outside,omitempty"`
@@ -88,6 +96,9 @@ type Document struct {
 func (d *Document) fields() []any { return []any{store.JSON(d), &d.Number} }
 
 func (d Document) searchable() search.Document {
+	if d.File != "" {
+		return search.Document{Text: d.Title + "\n" + d.Text, At: d.At, Opens: d.Opens}
+	}
 	return search.Document{Text: d.Text, Speaker: d.Speaker, At: d.At, Opens: d.Opens}
 }
 
@@ -172,19 +183,29 @@ func (s *Index) Add(documents ...*Document) error {
 	return s.tx.Exec(`UPDATE shelves SET documents = $2, length = $3 WHERE id = $1`, s.id, s.documents, s.length)
 }
 
-// Remove leaves no trace of a document on a locked index.
-func (s *Index) Remove(number int64) error {
-	d, err := store.First(s.tx, (*Document).fields, `DELETE FROM documents WHERE shelf_id = $1 AND number = $2 RETURNING record, number`, s.id, number)
-	if d == nil {
-		return err
+// Remove leaves no trace of documents on a locked index.
+func (s *Index) Remove(documents ...*Document) error {
+	// Each row is rewritten once, however many of them it names.
+	numbers := map[search.Cell][]int64{}
+	for _, d := range documents {
+		if err := s.tx.Exec(`DELETE FROM documents WHERE shelf_id = $1 AND number = $2`, s.id, d.Number); err != nil {
+			return err
+		}
+		rows := search.Rows{}
+		rows.Add(d.Number, d.searchable())
+		for cell := range rows {
+			numbers[cell] = append(numbers[cell], d.Number)
+		}
 	}
-	rows := search.Rows{}
-	rows.Add(number, d.searchable())
 	const where = ` WHERE shelf_id = $1 AND term = $2 AND block = $3`
-	for cell := range rows {
+	for cell, gone := range numbers {
 		places, err := store.First(s.tx, store.Column[string], `SELECT places FROM postings`+where, s.id, cell.Term, cell.Block)
-		if places != nil && search.Without(*places, number) != "" {
-			err = s.tx.Exec(`UPDATE postings SET places = $4`+where, s.id, cell.Term, cell.Block, search.Without(*places, number))
+		left := *cmp.Or(places, new(""))
+		for _, number := range gone {
+			left = search.Without(left, number)
+		}
+		if left != "" {
+			err = s.tx.Exec(`UPDATE postings SET places = $4`+where, s.id, cell.Term, cell.Block, left)
 		} else if err == nil {
 			err = s.tx.Exec(`DELETE FROM postings`+where, s.id, cell.Term, cell.Block)
 		}

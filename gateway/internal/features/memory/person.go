@@ -156,13 +156,17 @@ func (m Memory) eraseFrom(holder string, theirs []Note) error {
 	if err != nil {
 		return err
 	}
+	files, err := LockIndex(m.Tx, holder, FileIndex)
+	if err != nil {
+		return err
+	}
 	if m.isOwn(holder) {
-		return errors.Join(noteIndex.Drop(), messages.Drop())
+		return errors.Join(noteIndex.Drop(), messages.Drop(), files.Drop())
 	}
-	documents, err := messages.Documents(func(d Document) bool { return d.Person == m.Person.ID })
-	for _, d := range documents {
-		err = errors.Join(err, messages.Remove(d.Number))
-	}
+	isTheirs := func(d Document) bool { return d.Person == m.Person.ID }
+	documents, err := messages.Documents(isTheirs)
+	passages, passagesErr := files.Documents(isTheirs)
+	err = errors.Join(err, passagesErr, messages.Remove(documents...), files.Remove(passages...), m.eraseExcerpts(holder, passages))
 	for _, n := range theirs {
 		err = errors.Join(err, noteIndex.EraseNote(&n))
 	}

@@ -154,6 +154,10 @@ func (r *reminder) addMatches(vector []byte) error {
 	case search.TwoTerms:
 		q.MinCover = bothTerms
 	}
+	used, err := r.addPassages()
+	if room -= used; err != nil {
+		return err
+	}
 	messages, err := r.FindMessages(q)
 	for _, d := range messages {
 		if key, line := fmt.Sprint("m", d.Number), Quote(d, r.entry.Text, LineLength); !r.knows(key) && len(line) <= room {

@@ -71,6 +71,9 @@ func (k *Service) Register(r *feature.Registry) {
 	r.Turn.Read = append(r.Turn.Read, func(tx *store.Tx, c *store.Conversation, actor store.Person, item *store.Item) error {
 		return k.In(tx, c, actor).Recall(&item.Entries[0], item.Vector)
 	})
+	r.Turn.Attached = append(r.Turn.Attached, func(tx *store.Tx, c *store.Conversation, actor store.Person, files []store.Document) error {
+		return k.In(tx, c, actor).AddFiles(files)
+	})
 	r.Turn.Summarised, r.Turn.Ended = append(r.Turn.Summarised, extractNow), append(r.Turn.Ended, k.tidyLater)
 	r.Linked = append(r.Linked, func(tx *store.Tx, p, former store.Person) (string, error) { return "", k.Of(tx, p).Absorb(former) })
 }
@@ -303,7 +306,7 @@ func (m Memory) Absorb(former store.Person) error {
 	if err := errors.Join(theirs.Refresh(), theirs.Index(0)); err != nil {
 		return err
 	}
-	for _, kind := range []IndexKind{MessageIndex, NoteIndex} {
+	for _, kind := range []IndexKind{MessageIndex, FileIndex, NoteIndex} {
 		from, err := LockIndex(m.Tx, former.ID, kind)
 		if err != nil {
 			return err
@@ -312,7 +315,7 @@ func (m Memory) Absorb(former store.Person) error {
 		if err != nil {
 			return err
 		}
-		if kind == MessageIndex {
+		if kind != NoteIndex {
 			var documents []*Document
 			if documents, err = from.Documents(func(Document) bool { return true }); err == nil {
 				err = to.Add(documents...)

@@ -62,7 +62,7 @@ func (t Turn) tools() []tool.Tool {
 		tool.New("memory_save", saveDoc, func(ctx context.Context, _ tool.Env, a saveArgs) (tool.Action, error) {
 			return tool.Action{Summary: lang.From(ctx).T("Making a note"), Own: true, Run: func(ctx context.Context) (string, error) { return t.Use(ctx, a.save) }}, nil
 		}),
-		tool.New("memory_search", "Search your notes and all past conversations here.", t.prepareSearch),
+		tool.New("memory_search", "Search your notes, and all past conversations and sent files here.", t.prepareSearch),
 		tool.New("memory_forget", "Remove a note.", func(ctx context.Context, _ tool.Env, a forgetArgs) (tool.Action, error) {
 			return tool.Action{Summary: lang.From(ctx).T("Removing a note"), Own: true, Run: func(ctx context.Context) (string, error) { return t.Use(ctx, a.forget) }}, nil
 		}),
@@ -123,7 +123,12 @@ func (t Turn) prepareSearch(ctx context.Context, env tool.Env, a searchArgs) (to
 		q := Query{Text: a.Query, Limit: 20, Vector: t.Service.QueryVector(ctx, a.Query, env.Spent)}
 		return t.Use(ctx, func(m Memory) (string, error) {
 			lines, outside, err := m.Search(q, 800)
-			if outside {
+			passages, passagesErr := m.FindPassages(Query{Text: a.Query, MinCover: minCover / 2, Limit: 5})
+			for _, d := range passages {
+				lines, outside = append(lines, m.excerpt(d)), outside || d.Outside || m.isOthers(d.Person)
+				_, _ = env.Resolve(env.Dir) // The gate takes a read that has resolved a path to show what is in files.
+			}
+			if err = errors.Join(err, passagesErr); outside {
 				env.Outside()
 			}
 			return cmp.Or(strings.Join(lines, "\n"), "Nothing was found."), err
@@ -144,7 +149,7 @@ func (m Memory) Search(q Query, length int) (lines []string, outside bool, err e
 		}
 		lines, outside = append(lines, Line(n, length)), outside || m.isOthers(n.Author)
 	}
-	messages, err := m.FindMessages(q)
+	messages, err := m.FindSaid(q)
 	for _, d := range messages {
 		lines, outside = append(lines, Quote(d, q.Text, length)), outside || d.Outside || m.isOthers(d.Person)
 	}

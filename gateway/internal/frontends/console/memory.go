@@ -130,7 +130,7 @@ func (v *apiCall) search(m memory.Memory, words string) ([]memory.Note, []mentio
 	if err != nil {
 		return nil, nil, err
 	}
-	messages, err := m.FindMessages(query)
+	messages, err := m.FindSaid(query)
 	for _, d := range messages {
 		d.Text = v.Secrets.Remove(d.Text)
 		mentions = append(mentions, mention{d.Conversation, d.Seq, d.At.UTC(), memory.Quote(d, words, 240)})

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"strings"
 	"time"
@@ -16,17 +17,21 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 )
 
-const pdfTimeout = time.Minute
+const (
+	pdfTimeout = time.Minute
+	pdfMemory  = 1 << 30
+)
 
 // readPDF reads pdftotext's output as it comes, and ends it once it has enough.
-func readPDF(ctx context.Context, env tool.Env, path string, p *page) (string, error) {
+func readPDF(ctx context.Context, env tool.Env, file io.Reader, p *page) (string, error) {
 	program := process.Find(process.OwnEnviron(env.Environ, env.Dir), "pdftotext")
 	if program == "" {
 		return "", errors.New("it is a PDF, and pdftotext is not installed; it comes with poppler-utils (on macOS, poppler)")
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, pdfTimeout, fmt.Errorf("pdftotext took more than %s", pdfTimeout))
 	defer cancel()
-	cmd, stderr := process.Command(ctx, program, []string{"-layout", "-enc", "UTF-8", path, "-"}, env.Dir, env.Environ)
+	cmd, stderr := process.Command(ctx, program, []string{"-layout", "-enc", "UTF-8", "-", "-"}, env.Dir, env.Environ)
+	cmd.Stdin = file // Its path may lead elsewhere by now.
 	pipe, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -34,6 +39,7 @@ func readPDF(ctx context.Context, env tool.Env, path string, p *page) (string, e
 	if err != nil {
 		return "", err
 	}
+	process.LimitMemory(cmd, pdfMemory)
 	pages := &pageReader{source: bufio.NewReader(pipe)}
 	text, err := readText(ctx, unicode.UTF8.NewDecoder().Reader(pages), nil, p)
 	if ctx.Err() != nil {

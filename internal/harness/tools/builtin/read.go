@@ -71,7 +71,7 @@ func prepareRead(ctx context.Context, env tool.Env, a readArgs) (tool.Action, er
 			if err != nil {
 				return "", err
 			}
-			text, err := readAny(ctx, env, path, a, charset)
+			text, err := readAny(ctx, env, path, charset, textPage(a), documentPage(a))
 			if errors.Is(err, fs.ErrNotExist) {
 				return "", fmt.Errorf("%w%s", failure("read", a.Path, err), nearestNames(env, path))
 			} else if err != nil {
@@ -83,7 +83,7 @@ func prepareRead(ctx context.Context, env tool.Env, a readArgs) (tool.Action, er
 }
 
 // readAny goes by a file's content. Only mail goes by its name, since any text may start with such headers.
-func readAny(ctx context.Context, env tool.Env, path string, a readArgs, charset encoding.Encoding) (string, error) {
+func readAny(ctx context.Context, env tool.Env, path string, charset encoding.Encoding, ofText, ofDocument *page) (string, error) {
 	file, err := openRegular(path)
 	if err != nil {
 		return "", err
@@ -102,14 +102,24 @@ func readAny(ctx context.Context, env tool.Env, path string, a readArgs, charset
 	switch {
 	case charset != nil && (isPDF || isOffice || picture.Supported(mediaType)):
 		return "", errors.New(`it is not a text file, so leave out "encoding"`)
+	case picture.Supported(mediaType) && ofText.visit != nil:
+		return "", nil
 	case picture.Supported(mediaType):
 		return showPicture(ctx, env, file)
 	case isPDF:
-		return readPDF(ctx, env, path, documentPage(a))
+		return readPDF(ctx, env, source, ofDocument)
 	case isOffice:
-		return readOffice(ctx, file, documentPage(a))
+		return readOffice(ctx, file, ofDocument)
 	case isMail && charset == nil:
-		return readMail(file, source, documentPage(a))
+		return readMail(file, source, ofDocument)
 	}
-	return readText(ctx, source, charset, textPage(a))
+	return readText(ctx, source, charset, ofText)
+}
+
+// Lines gives visit the first lines of a file, up to about limit bytes, as read_file shows them.
+// A picture has none. Of env, it uses Dir, Environ and Outside.
+func Lines(ctx context.Context, env tool.Env, path string, limit int, visit func(line string)) error {
+	p := &page{maxLines: limit, maxBytes: limit, visit: visit}
+	_, err := readAny(ctx, env, path, nil, p, p)
+	return err
 }

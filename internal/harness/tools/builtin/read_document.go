@@ -31,7 +31,7 @@ func readOffice(ctx context.Context, file *os.File, p *page) (string, error) {
 				outline.WriteString("\n…")
 			}
 		}
-		return room || p.offset == 0
+		return room || p.offset == 0 && p.visit == nil
 	})
 	switch {
 	case err != nil && (p.last == 0 || ctx.Err() != nil):

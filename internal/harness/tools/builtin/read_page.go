@@ -25,6 +25,8 @@ const (
 // page gathers the numbered lines that one call of read_file shows.
 type page struct {
 	offset, maxLines, maxBytes int
+	// visit, if set, gets each line that is shown.
+	visit func(line string)
 
 	text strings.Builder
 	// lines counts those that it has been given, and last is the number of the last that it shows.
@@ -47,7 +49,9 @@ func (p *page) add(line string) bool {
 		p.full = p.lines-p.offset > p.maxLines || p.last > 0 && p.text.Len()+len(line) > p.maxBytes
 		if !p.full {
 			p.last = p.lines
-			fmt.Fprintf(&p.text, "%6d\t%s\n", p.lines, line)
+			if fmt.Fprintf(&p.text, "%6d\t%s\n", p.lines, line); p.visit != nil {
+				p.visit(line)
+			}
 		}
 	}
 	return !p.full

@@ -1,0 +1,58 @@
+package gateway
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+)
+
+func (c *chatter) attach(from, chat, name, content string) {
+	m := c.message(from, chat, "Keep this.")
+	m.Attachments = []channels.Attachment{{Kind: "file", Name: name, Ref: content}}
+	c.send(m)
+	c.say(from, chat, "/new", "")
+}
+
+func TestASentFileIsFoundByItsTextUntilItIsForgotten(t *testing.T) {
+	filler := strings.Repeat("The tenant keeps the stairs clean, and pays the rent in advance.\r\n", 200)
+	lease := filler + "One cat is allowed, but no other pets.\r\n" + filler + "租客不得养狗。"
+	word, err := os.ReadFile("../internal/files/office/testdata/lease.docx")
+	must(t, err)
+	onBoth(t, func(t *testing.T, f fixture) {
+		c := newChatter(t, f)
+		c.attach("1001", "1001", "Flat lease.txt", lease)
+		c.attach("2", "2", "contract.docx", string(word))
+		c.attach("2", "2", "noise.bin", "\x00\x01\xff\xfe pets")
+
+		holds(t, c.say("1001", "1001", "Will it rain in Lisbon tomorrow?", "Fine").told(), "!in the file")
+		asked := c.say("1001", "1001", "What did the lease say about pets?", "Fine").told()
+		if holds(t, asked, "One cat is allowed", "Flat_lease.txt"); len(asked) > 3000 {
+			t.Errorf("%d bytes were recalled", len(asked))
+		}
+		c.say("1001", "1001", `please call memory_search {"query": "养狗"}`, "租客不得养狗")
+		c.say("1001", "1001", "/memory search pets", "One cat")
+		holds(t, c.say("2", "2", "What did the lease say about pets?", "Fine").told(), "!One cat", "!noise.bin")
+		holds(t, c.say("2", "2", "What does my contract say about the café?", "Fine").told(), "The café & the flat")
+
+		// Words from inside a document lead to the file, and all of its text goes with it.
+		c.say("2", "2", "/new", "")
+		holds(t, c.answerToIn("2", "2", "/forget advance"), "contract.docx")
+		holds(t, c.answerToIn("2", "2", "/forget confirm"), "Erased")
+		holds(t, c.say("2", "2", `please call memory_search {"query": "café flat"}`, "Result").posts["2"], "!The café & the flat")
+		if left, _ := filepath.Glob(filepath.Join(f.workspace.Dir, "people", "*", "attachments", "*", "*", "*")); len(left) != 1 || filepath.Base(left[0]) != "noise.bin" {
+			t.Errorf("these are left: %q", left)
+		}
+		for _, query := range []string{
+			`SELECT count(*) FROM documents WHERE record LIKE '%contract.docx%'`,
+			`SELECT count(*) FROM transcript WHERE entry LIKE '%in the file %contract.docx%'`,
+		} {
+			if n, err := store.One(c.receiver.gateway.db.Read(t.Context()), store.Column[int], query); n > 0 || err != nil {
+				t.Errorf("%s gives %d, %v", query, n, err)
+			}
+		}
+	})
+}
