@@ -51,7 +51,7 @@ func (g *gateway) assemble() {
 	g.features = features.New(features.Core{
 		Workspace: g.workspace, People: directory, Secrets: g.secrets, DB: g.db, Agents: g.agents, Outbox: g.outbox, Turns: g.turns,
 		Ledger: budget, Embedder: g.embedder, Log: g.log, Out: g.out, Terminal: g.terminal != nil,
-		Address: func() string { return g.address },
+		Address: func() string { return g.address }, Applier: g.applier, Doctor: g.doctor,
 	})
 	g.features.Register(g.registry)
 	g.channels[people.API] = g.features.Clients

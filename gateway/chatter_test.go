@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"encoding/hex"
 	"io"
 	"os"
 	"path/filepath"
@@ -30,8 +31,11 @@ func (c *recordedChat) Send(_ context.Context, m channels.Outgoing) (string, err
 	return m.Key, nil
 }
 
-// Download returns a file whose content is its reference.
+// Download returns a file whose content is its reference, which may be given after "hex:".
 func (c *recordedChat) Download(_ context.Context, ref string) (io.ReadCloser, error) {
+	if digits, ok := strings.CutPrefix(ref, "hex:"); ok {
+		return io.NopCloser(hex.NewDecoder(strings.NewReader(digits))), nil
+	}
 	return io.NopCloser(strings.NewReader(ref)), nil
 }
 

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"encoding/hex"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,7 +13,7 @@ import (
 
 func (c *chatter) attach(from, chat, name, content string) {
 	m := c.message(from, chat, "Keep this.")
-	m.Attachments = []channels.Attachment{{Kind: "file", Name: name, Ref: content}}
+	m.Attachments = []channels.Attachment{{Kind: "file", Name: name, Ref: "hex:" + hex.EncodeToString([]byte(content))}}
 	c.send(m)
 	c.say(from, chat, "/new", "")
 }
@@ -47,7 +48,7 @@ func TestASentFileIsFoundByItsTextUntilItIsForgotten(t *testing.T) {
 			t.Errorf("these are left: %q", left)
 		}
 		for _, query := range []string{
-			`SELECT count(*) FROM documents WHERE record LIKE '%contract.docx%'`,
+			`SELECT count(*) FROM documents WHERE record LIKE '%"file":%contract.docx%'`,
 			`SELECT count(*) FROM transcript WHERE entry LIKE '%in the file %contract.docx%'`,
 		} {
 			if n, err := store.One(c.receiver.gateway.db.Read(t.Context()), store.Column[int], query); n > 0 || err != nil {

@@ -53,6 +53,8 @@ type Options struct {
 	// Restart, if set, serves /restart. It checks that a new gateway could start,
 	// and begin then has the caller end this one and start that.
 	Restart func() (begin func(), err error)
+	// Doctor, if set, serves the agent's tool of that name. It checks the set-up, and writes what it finds.
+	Doctor func(context.Context, io.Writer) error
 	// Terminal, if set, makes this a gateway for one terminal. It listens to no chat
 	// app, does only the work that it causes, and hands its API to Terminal.
 	Terminal func(api http.Handler)
@@ -74,6 +76,7 @@ type gateway struct {
 	timing
 	workspace config.Workspace
 	restart   func() (func(), error)
+	doctor    func(context.Context, io.Writer) error
 	terminal  func(http.Handler)
 	config    *config.Config
 	secrets   *redact.Secrets
@@ -115,7 +118,7 @@ func Run(ctx context.Context, opts Options) error {
 }
 
 func run(ctx context.Context, opts Options, s timing) (err error) {
-	g := &gateway{timing: s, workspace: config.Workspace(opts.Workspace), terminal: opts.Terminal, restart: opts.Restart, secrets: &redact.Secrets{}, metrics: metrics.New()}
+	g := &gateway{timing: s, workspace: config.Workspace(opts.Workspace), terminal: opts.Terminal, restart: opts.Restart, doctor: opts.Doctor, secrets: &redact.Secrets{}, metrics: metrics.New()}
 	defer func() {
 		if err != nil && g.secrets.Remove(err.Error()) != err.Error() {
 			err = errors.New(g.secrets.Remove(err.Error()))

@@ -15,10 +15,12 @@ func (c *chatter) overhear(m channels.Message) {
 }
 
 // answerTo waits for a job's answer to a member's command in a group.
-func (c *chatter) answerTo(command string) string {
-	posts := c.say("2", "-1", command, "").posts["-1"]
+func (c *chatter) answerTo(command string) string { return c.answerToIn("2", "-1", command) }
+
+func (c *chatter) answerToIn(from, chat, command string) string {
+	posts := c.say(from, chat, command, "").posts[chat]
 	for ; !strings.Contains(posts, "for good"); time.Sleep(2 * time.Millisecond) {
-		posts += c.after().posts["-1"]
+		posts += c.after().posts[chat]
 	}
 	return posts
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -17,6 +18,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/model"
+	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/llm/modelclient"
 	"github.com/ohmo-dev/ohmo/internal/version"
@@ -78,6 +80,11 @@ func (in *invocation) doctor(ctx context.Context) error {
 		in.say("%d problems found.", e.problems)
 	}
 	return nil
+}
+
+// doctorOf is the command for a gateway's agent. It reads the files as they are at each call.
+func doctorOf(w config.Workspace, workingDir string) func(context.Context, io.Writer) error {
+	return func(ctx context.Context, out io.Writer) error { return newInvocation(w, workingDir, out).doctor(ctx) }
 }
 
 func (e *examination) checkWorkspace() {

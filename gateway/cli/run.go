@@ -52,7 +52,7 @@ func (in *invocation) serve(ctx context.Context, signals <-chan os.Signal) (agai
 	defer close(done)
 	go in.obey(signals, cancel, stopping, done)
 
-	options := gateway.Options{Workspace: workspace.Workspace(in.workspace), WorkingDir: in.workingDir, Out: in.out, Log: os.Stderr}
+	options := gateway.Options{Workspace: workspace.Workspace(in.workspace), WorkingDir: in.workingDir, Out: in.out, Log: os.Stderr, Doctor: doctorOf(in.workspace, in.workingDir)}
 	options.Restart = func() (func(), error) {
 		return func() { cancel(errRestart) }, newInvocation(in.workspace, in.workingDir, in.out).canStart()
 	}

@@ -28,7 +28,7 @@ func connectAPI(ctx context.Context, w config.Workspace, workingDir string) (api
 	ready, ended := make(chan http.Handler, 1), make(chan error, 1)
 	var said strings.Builder
 	go func() {
-		ended <- gateway.Run(ctx, gateway.Options{Workspace: public.Workspace(w), WorkingDir: workingDir, Out: &said, Terminal: func(h http.Handler) { ready <- h }})
+		ended <- gateway.Run(ctx, gateway.Options{Workspace: public.Workspace(w), WorkingDir: workingDir, Out: &said, Doctor: doctorOf(w, workingDir), Terminal: func(h http.Handler) { ready <- h }})
 	}()
 	select {
 	case handler := <-ready:

@@ -170,7 +170,7 @@ func TestTheConfigToolMasksAlwaysAsksAndIsTheOwners(t *testing.T) {
 	w := onSQLite(t)
 	w.settings(`{"permission": {"mode": "full_auto", "allowed_tools": ["config"]}, "vision": {"api_key": "sk-vision-secret"},
 		"hooks": {"session_end": [{"type": "http", "url": "http://127.0.0.1:1/", "headers": {"Authorization": "Bearer hook-secret"}}]}}`)
-	w.start()
+	g := w.start()
 	shown := w.playTurn(owner, "show", modeltest.Use("config", "{}"), modeltest.Use("config", `{"key": "hooks"}`)).Text("tool")
 	w.contains("the settings", shown, "full_auto", "api_key", "Authorization")
 	w.lacks("the settings", shown, "sk-vision-secret", "hook-secret")
@@ -178,12 +178,30 @@ func TestTheConfigToolMasksAlwaysAsksAndIsTheOwners(t *testing.T) {
 	w.contains("a member's try", w.playTurn(member, "change it", set).LastText("tool"), "no tool named")
 	w.model.Queue(set, modeltest.Say("Changed."))
 	w.tg.Say(owner, "change it")
-	prompt := w.prompt(owner, "Set max_turns")
+	prompt := w.prompt(owner, "New: 77")
 	w.lacks("the file", w.read(".ohmo/settings.json"), "77")
 	equal(w, "buttons", len(slices.Concat(prompt.Buttons...)), 2)
 	w.tg.Click(owner, prompt, prompt.Buttons[0][0].Label)
 	w.tg.WaitFor(owner, "Changed.")
 	w.contains("the file", w.read(".ohmo/settings.json"), `"max_turns": 77`)
+
+	refused := w.playTurn(owner, "let Sam in", modeltest.Use("config", `{"action": "set", "key": "owner", "value": "telegram:7"}`), modeltest.Use("manual", `{"query": "admit a person"}`))
+	w.contains("the results", refused.Text("tool"), "a safety rule or a secret", "/people")
+	w.model.Queue(modeltest.Use("doctor", "{}"), modeltest.Say("Checked."))
+	w.tg.Say(owner, "are you well?")
+	prompt = w.prompt(owner, "Check my set-up?")
+	w.tg.Click(owner, prompt, prompt.Buttons[0][0].Label)
+	w.tg.WaitFor(owner, "Checked.")
+	w.contains("the report", w.ask(owner).Text("tool"), "- database: ok", "- gateway: ok")
+
+	// A key of gateway.json takes a restart, which the gateway makes itself.
+	w.model.Queue(modeltest.Use("config", `{"action": "set", "key": "heartbeat.every", "value": "2h"}`), modeltest.Say("Every two hours."))
+	w.tg.Say(owner, "look less often")
+	prompt = w.prompt(owner, "New: 2h")
+	w.tg.Click(owner, prompt, prompt.Buttons[0][0].Label)
+	w.tg.WaitFor(owner, "Every two hours.")
+	g.waitOutput("stopping; unfinished work resumes")
+	w.contains("after the restart", w.playTurn(owner, "how often?", modeltest.Use("config", `{"key": "heartbeat.every"}`)).LastText("tool"), "2h")
 }
 
 func TestChangingFolderBringsItsInstructions(t *testing.T) {

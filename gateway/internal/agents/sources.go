@@ -6,6 +6,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/self"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
 
@@ -23,6 +24,8 @@ type Turn struct {
 type Tools struct {
 	// Declared tools are in every request, Deferred ones come through tool_search, and only a command can call Hidden ones.
 	Declared, Deferred, Hidden []tool.Tool
+	// Configuration is what the config tool can change besides settings.json.
+	Configuration []self.File
 	// Tasks runs subagents and background commands.
 	Tasks work.Tasks
 	// Equip finishes the agent, once its folders and rules are set.

@@ -2,6 +2,7 @@
 package features
 
 import (
+	"context"
 	"io"
 	"log/slog"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/browsing"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/clients"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/configuration"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/inquiries"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
@@ -29,6 +31,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/turn"
+	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/reconfigure"
 	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
@@ -52,6 +55,9 @@ type Core struct {
 	Terminal bool
 	// Address returns where the gateway serves HTTP, or "" if it does not.
 	Address func() string
+	Applier *reconfigure.Applier
+	// Doctor is as in the gateway's options.
+	Doctor func(context.Context, io.Writer) error
 }
 
 // Set is the features. Those that the console or a subcommand uses have a field.
@@ -85,6 +91,7 @@ func New(c Core) Set {
 		s.Ledger, s.Tasks, s.Scheduler, s.Autopilot, s.Memory, s.Vault, s.Personal, s.Clients, s.Inquiries,
 		receipt.New(c.DB, c.Workspace, c.People.Config, c.Agents, s.Memory, c.Outbox, c.Log),
 		permits.Service{},
+		configuration.New(c.Workspace, c.Applier, c.Doctor),
 		talk.New(c.People, c.Secrets),
 		personas.New(c.Workspace),
 		relay.New(c.People, c.Outbox, s.Scheduler, c.Secrets),

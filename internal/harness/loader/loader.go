@@ -15,6 +15,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/builtin"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/lsp"
+	"github.com/ohmo-dev/ohmo/internal/harness/tools/self"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
 
@@ -39,6 +40,7 @@ type Loader struct {
 	background *background
 	// These never change.
 	core, planning []tool.Tool
+	manual         tool.Tool
 
 	mu       sync.Mutex
 	settings *settings.Settings
@@ -55,7 +57,7 @@ func New(o Options) *Loader {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
 	return &Loader{
-		options: o, core: builtin.Core(), planning: planTools(),
+		options: o, core: builtin.Core(), planning: planTools(), manual: self.Manual(),
 		servers: mcp.NewPool(o.Log, o.Secrets), background: newBackground(),
 	}
 }
@@ -106,6 +108,8 @@ type Place struct {
 	Tasks work.Tasks
 	// Deferred are the program's own tools that tool_search adds.
 	Deferred []tool.Tool
+	// Configuration is the program's own files of settings.
+	Configuration []self.File
 }
 
 // Subagent names a subagent to hooks.
@@ -140,8 +144,9 @@ func (l *Loader) At(p Place) *Toolset {
 	var o *Toolset
 	tasks := work.TaskTools(p.Tasks, func() []work.Definition { return o.Agents })
 	deferred := slices.Concat(tasks[1:], p.Deferred, l.planning, extra[web:])
-	if !p.Supervised {
-		deferred = append(deferred, configTool(s.Store()))
+	deferred = append(deferred, l.manual)
+	if !p.Supervised && !p.Public {
+		deferred = append(deferred, self.Config(append(slices.Clip(p.Configuration), self.SettingsFile(s.Store()))...))
 	}
 	var names []string
 	for _, t := range deferred {

@@ -30,8 +30,8 @@ func titleOf(f store.Document) string {
 // answers reports whether a query names a passage's file, and has another word that the passage has.
 func (d Document) answers(query string) bool {
 	asked, title, text := search.Terms(query), search.Terms(d.Title), search.Terms(d.Text)
-	names := func(term string) bool { return slices.Contains(title, term) }
-	return slices.ContainsFunc(asked, names) && slices.ContainsFunc(asked, func(term string) bool { return !names(term) && slices.Contains(text, term) })
+	name := slices.IndexFunc(asked, func(term string) bool { return slices.Contains(title, term) })
+	return name >= 0 && slices.ContainsFunc(asked, func(term string) bool { return term != asked[name] && slices.Contains(text, term) })
 }
 
 func (m Memory) pathOf(d Document) string {
