@@ -37,6 +37,7 @@ func TestASentFileIsFoundByItsTextUntilItIsForgotten(t *testing.T) {
 		c.say("1001", "1001", `please call memory_search {"query": "养狗"}`, "租客不得养狗")
 		c.say("1001", "1001", "/memory search pets", "One cat")
 		holds(t, c.say("2", "2", "What did the lease say about pets?", "Fine").told(), "!One cat", "!noise.bin")
+		c.say("2", "2", "/new", "")
 		holds(t, c.say("2", "2", "What does my contract say about the café?", "Fine").told(), "The café & the flat")
 
 		// Words from inside a document lead to the file, and all of its text goes with it.
