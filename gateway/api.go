@@ -12,6 +12,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/console"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/localchat"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/openai"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/setupapi"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/web"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/chatapi"
@@ -21,6 +22,7 @@ import (
 func (g *gateway) api() map[string]http.Handler {
 	routes := (&console.API{Router: g.router, Set: g.features, Secrets: g.secrets, Status: g.Status, Update: g.update}).Routes()
 	routes[chatapi.Path] = g.localAPI().Routes()
+	routes[setupapi.Path] = g.setup.Routes()
 	return routes
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/features"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/localchat"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/setupapi"
 	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
@@ -63,6 +64,8 @@ func (g *gateway) assemble() {
 		DB: g.db, Workspace: g.workspace, Config: g.config, People: directory, Agents: g.agents, Turns: g.turns, Approvals: approvals, Outbox: g.outbox,
 		Log: g.log, Commands: chatCommands, Features: g.registry, Metrics: g.metrics, AfterCrash: g.replica.AfterCrash,
 	}
+	g.setup = &setupapi.API{Router: g.router, Vault: g.features.Vault.Vault, Secrets: g.secrets, Status: g.Status, Update: g.update, Apply: g.Apply}
+	g.registry.Stopped = append(g.registry.Stopped, g.setup.Close)
 	g.agents.Loader.StartMCP(func(server mcp.Status) bool {
 		g.accepting.RLock()
 		defer g.accepting.RUnlock()

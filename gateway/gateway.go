@@ -23,6 +23,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/features"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/localchat"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/setupapi"
 	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
@@ -103,6 +104,7 @@ type gateway struct {
 	workers  *jobs.Workers
 	registry *feature.Registry
 	features features.Set
+	setup    *setupapi.API
 	address  string
 	stopping atomic.Bool
 	// accepting is held for reading by each event being stored. Webhooks bring

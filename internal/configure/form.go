@@ -87,8 +87,8 @@ func isLeftOut(key string) bool {
 	return slices.ContainsFunc(notInForm, func(top string) bool { return strings.HasPrefix(key+".", top+".") })
 }
 
-// find also takes a key of a map's entry that does not exist yet.
-func (f *Form) find(key string) (Setting, error) {
+// Find returns a key, which may be one of a map's entry that does not exist yet.
+func (f *Form) Find(key string) (Setting, error) {
 	if i := slices.IndexFunc(f.Settings, func(s Setting) bool { return strings.EqualFold(s.Key, key) }); i >= 0 {
 		return f.Settings[i], nil
 	}
@@ -109,7 +109,7 @@ func (f *Form) Save(entered map[string]string) error {
 	}
 	own, shared := map[string]string{}, map[string]string{}
 	for key, value := range entered {
-		if s, _ := f.find(key); s.InGateway { // Guard has found it.
+		if s, _ := f.Find(key); s.InGateway { // Guard has found it.
 			own[s.Key] = s.Encode(value)
 		} else {
 			shared[s.Key] = s.Encode(value)
@@ -130,7 +130,7 @@ func (f *Form) Save(entered map[string]string) error {
 // to a new address. Such a secret must be entered again, or unset, along with the address.
 func (f *Form) Guard(entered map[string]string) error {
 	for _, key := range slices.Sorted(maps.Keys(entered)) {
-		s, err := f.find(key)
+		s, err := f.Find(key)
 		switch {
 		case err != nil:
 			return err
