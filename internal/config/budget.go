@@ -96,7 +96,10 @@ func (w budgetJSON) read(file *jsonfile.File, known platforms.Set) (Budget, erro
 		if err != nil {
 			return b, file.Errorf(jsonfile.Key{"budget", "people", written}, "the name %v", err)
 		}
-		b.People[account] = limits.or(Limits{})
+		// Unsetting someone's last limit must not lift the others.
+		if limits != (limitsJSON{}) {
+			b.People[account] = limits.or(Limits{})
+		}
 	}
 	return b, nil
 }

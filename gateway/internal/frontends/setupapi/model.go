@@ -17,7 +17,7 @@ import (
 )
 
 type modelState struct {
-	// Profile and Model are the owner's. Without them, Problem says why.
+	// Profile and Model are the owner's. Problem says why a model that was set up cannot be used.
 	Profile  string    `json:"profile,omitempty"`
 	Model    string    `json:"model,omitempty"`
 	Problem  string    `json:"problem,omitempty"`
@@ -61,6 +61,10 @@ func (c *call) model(owner *store.Person) modelState {
 			s.Region = map[string]string{china: inChina, international: abroad}[e.BaseURL]
 		}
 		state.Services = append(state.Services, s)
+	}
+	// Having chosen nothing yet is no fault, and its usual advice is for a terminal.
+	if c.Config.ProviderProfile == "" && !slices.ContainsFunc(state.Services, func(s service) bool { return s.Ready && s.Login == "" }) {
+		state.Problem = ""
 	}
 	return state
 }

@@ -13,6 +13,8 @@ import { people } from "./pages/people.js";
 import { persona } from "./pages/persona.js";
 import { schedules } from "./pages/schedules.js";
 import { secrets } from "./pages/secrets.js";
+import { settings } from "./pages/settings.js";
+import { setup } from "./pages/setup.js";
 import { spend } from "./pages/spend.js";
 import { tasks } from "./pages/tasks.js";
 import { capital } from "./format.js";
@@ -24,7 +26,7 @@ const menu = {
   "": { chat, approvals, conversations },
   Agent: { memory, persona, secrets },
   Work: { schedules, tasks, autopilot, browser },
-  Gateway: { people, spend, health, deliveries },
+  Gateway: { people, spend, health, deliveries, setup, settings },
 };
 const pages = new Map(Object.values(menu).flatMap(Object.entries));
 // counted names the overview's figure that stands beside a page.

@@ -25,7 +25,7 @@ export function setup(view) {
 }
 
 const step = ([title, done, content], i) => h(done ? "li.card.step.done" : "li.card.step",
-  h("span.number", done ? [icon("done"), h("span.unseen", t("Done"))] : String(i + 1)),
+  h("span.number", done ? [icon("done"), h("span.unseen", t("This is done"))] : String(i + 1)),
   h("h2", title),
   h("div.stack.tight", content),
 );

@@ -18,7 +18,7 @@ const groups = () => [
     ["sandbox_enabled", t("Sandbox"), t("Limits what commands can reach.")],
     ["permission.denied_commands", t("Commands that never run"), t("Patterns such as {0}.", "git push*")],
   ]],
-  [t("Working"), [
+  [t("Its work"), [
     ["effort", t("How hard the model thinks"), "", { names: { low: t("Low"), medium: t("Medium"), high: t("High"), xhigh: t("Very high"), max: t("Highest") } }],
     ["memory.extract", t("Remember facts from conversations")],
     ["heartbeat.quiet_hours", t("Quiet hours"), t("When it makes none of its regular checks, such as {0}.", "22:00-08:00")],

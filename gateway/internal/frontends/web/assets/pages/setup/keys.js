@@ -112,7 +112,7 @@ function narrow(list, typed) {
 // anotherKey is for an entry that the file does not have yet, such as a model's price.
 function anotherKey(reload) {
   trial(t("Another key"), [
-    field(t("Key"), input("key", { required: true, placeholder: "prices.my-model.input" }), t("One with a name of your choice in it, such as a price or a trigger.")),
+    field(t("The key's name"), input("key", { required: true, placeholder: "prices.my-model.input" }), t("One with a name of your choice in it, such as a price or a trigger.")),
     field(t("Value"), input("value", { required: true })),
   ], async ({ key, value }, say) => {
     const answer = await change("POST", "keys", { values: { [key.trim()]: value } }, say);

@@ -37,9 +37,9 @@ function credential(service = {}) {
     case "codex":
       return h("p.muted", t("This uses the login of the Codex program on ohmo's machine."));
     case "claude":
-      return field(t("Token"), hiddenInput("key"), kept || t("From `claude setup-token`. Claude Code must be installed on ohmo's machine."));
+      return field(t("Access token"), hiddenInput("key"), kept || t("From `claude setup-token`. Claude Code must be installed on ohmo's machine."));
     case "copilot":
-      return field(t("Token"), hiddenInput("key"), kept || t("A GitHub token that may use Copilot."));
+      return field(t("Access token"), hiddenInput("key"), kept || t("A GitHub token that may use Copilot."));
   }
   return field(t("API key"), hiddenInput("key"), kept || t("It is never shown again. A service on ohmo's machine may need none."));
 }

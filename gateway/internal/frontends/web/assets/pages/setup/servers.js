@@ -58,7 +58,7 @@ function enter(name) {
   };
   trial(name ? t("Replace {0}", name) : t("Add a server"), [
     field(t("Name"), input("name", { value: name, required: true, readonly: Boolean(name) }), name && t("Nothing of the old entry is kept, so enter its keys again.")),
-    field(t("It is"), kind),
+    field(t("How to reach it"), kind),
     depending(kind, (chosen) => fields[chosen]()),
   ], (values, say) => change("POST", "mcp", { name: values.name, entry: entries[values.kind](values) }, say));
 }
