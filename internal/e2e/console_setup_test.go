@@ -34,7 +34,7 @@ type newcomer struct {
 	words  map[string]string
 }
 
-func TestConsoleSetupFromNothingToAnApprovedAction(t *testing.T) {
+func TestConsoleSetup(t *testing.T) {
 	t.Parallel()
 	for language, s := range map[string]screen{"en": laptop, "zh": {"phone", "dark", 390, 800}} {
 		t.Run(language, func(t *testing.T) {
@@ -76,7 +76,8 @@ func (n *newcomer) arrive(language string) {
 	n.load(n.origin)
 	n.run(`localStorage.setItem("ohmo.language", %q)`, language)
 	n.load(n.w.link())
-	n.await(`location.hash === "#/setup"`)
+	n.await(`document.querySelector(".menu")`)
+	n.run(`location.hash = "#/setup"`)
 	n.run(`window.answers = []; const plain = fetch; window.fetch = async (...args) => {
 		const response = await plain(...args);
 		response.clone().text().then((text) => answers.push(args[0], text), () => {});

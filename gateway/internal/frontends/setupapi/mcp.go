@@ -31,28 +31,13 @@ type server struct {
 	Own bool `json:"own"`
 }
 
-// hideEntry covers values under any name, since a server may repeat them in its complaint.
-func (c *call) hideEntry(entry settings.MCPServer) {
-	c.hide(entry.URL, entry.OAuth.ClientSecret)
-	for _, table := range []map[string]string{entry.Env, entry.Headers} {
-		for _, value := range table {
-			_, afterScheme, _ := strings.Cut(value, " ")
-			c.hide(value, afterScheme)
-		}
-	}
-}
-
 // entries also has the gateway take in any change to them.
 func (c *call) entries() (map[string]settings.MCPServer, error) {
 	setup, err := c.Agents.Setup()
 	if err != nil {
 		return nil, err
 	}
-	entries := setup.Settings.MCPServers()
-	for _, entry := range entries {
-		c.hideEntry(entry)
-	}
-	return entries, nil
+	return setup.Settings.MCPServers(), nil
 }
 
 func (c *call) servers() (serverList, error) {
@@ -79,7 +64,6 @@ func (c *call) addServer(in newServer) (saved, error) {
 		return saved{}, err
 	}
 	entry := settings.ParseMCPServer(name, file.JSON())
-	c.hideEntry(entry)
 	if err := cmp.Or(configure.RefuseSecretVariables(in.Entry), entry.Err()); err != nil {
 		return saved{}, err
 	}

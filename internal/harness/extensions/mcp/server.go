@@ -16,6 +16,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
 
 const (
@@ -172,9 +173,18 @@ func (s *server) note(err error) {
 	}
 }
 
-// explain leaves out a request's address, whose path or query may hold a key.
+// explain leaves out a request's address, whose path or query may hold a key. It also masks
+// what the server repeats of its variables and headers, since a key may stand under any name.
 func (s *server) explain(err error) string {
-	return clip.Line(s.pool.secrets.Remove(clip.Valid(httpclient.Cause(err).Error())), 1200)
+	var given redact.Secrets
+	for _, table := range []map[string]string{s.entry.Env, s.entry.Headers} {
+		for _, value := range table {
+			if !filepath.IsAbs(value) {
+				given.Add(withoutScheme(value))
+			}
+		}
+	}
+	return clip.Line(given.Remove(s.pool.secrets.Remove(clip.Valid(httpclient.Cause(err).Error()))), 1200)
 }
 
 // retire closes a connection that is lost. Over HTTP, other calls may yet be answered.
