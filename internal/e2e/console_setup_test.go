@@ -198,10 +198,10 @@ func (n *newcomer) changeSettings() {
 	n.look("budgets")
 	n.press(n.t("Save"))
 	n.await(`document.querySelector(".unsaved").hidden`)
-	w.tg.Say(owner, "/usage")
-	w.tg.WaitFor(owner, "$7.50")
+	n.run(`location.hash = "#/spend"`)
+	n.see("7.50")
 
-	n.press(n.t("All keys"))
+	n.run(`location.hash = "#/settings/keys"`)
 	n.see("channel_configs.telegram")
 	n.look("keys")
 	n.write(`[type="search"]`, "botfather")
