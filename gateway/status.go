@@ -23,8 +23,9 @@ const probeTimeout = 2 * time.Second
 func (g *gateway) greet(ownerCode string) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "ohmo %s is running.\n  Workspace: %s\n  Database:  %s\n", version.Number, g.workspace.Dir, g.db.Kind())
-	if endpoint, err := g.defaultModel(); err != nil {
-		fmt.Fprintf(&text, "  Model:     none. %v\n", err)
+	endpoint, noModel := g.defaultModel()
+	if noModel != nil {
+		fmt.Fprintf(&text, "  Model:     none. %v\n", noModel)
 	} else {
 		fmt.Fprintf(&text, "  Model:     %s, from the profile %s\n", endpoint.Model, endpoint.Profile)
 	}
@@ -32,6 +33,9 @@ func (g *gateway) greet(ownerCode string) {
 	fmt.Fprintf(&text, "  Channels:  %s\n  Health:    http://%s/readyz\n",
 		cmp.Or(names, "none. Run `ohmo config`, or set a token such as "+platforms.ExampleVariable()+"."), g.address)
 	fmt.Fprintf(&text, "  Console:   %s\n", g.consoleAdvice())
+	if noModel != nil {
+		text.WriteString("\nThe console sets up the model, a chat app, mail and calendars.\n")
+	}
 	if ownerCode != "" && names != "" {
 		fmt.Fprintf(&text, "\nTo become its owner, send the bot this one-time code in a private chat:\n\n    %s\n\n", ownerCode)
 	}

@@ -142,7 +142,7 @@ func (in *invocation) announce(status control.Status) error {
 		in.say("No chat is set up yet: run `ohmo config`.")
 	}
 	if _, err := in.settings.Endpoint(in.config.ProviderProfile); err != nil {
-		in.say("%v", err)
+		in.say("%v\nTo set it up in a browser, open the link that `ohmo web` prints.", err)
 	}
 	if status.OwnerCode != "" && len(status.EnabledChannels) > 0 {
 		in.say("To become its owner, send the bot this one-time code in a private chat: %s", status.OwnerCode)

@@ -28,3 +28,15 @@ func TestDefaultBudgetsGiveWayToWrittenOnes(t *testing.T) {
 		}
 	}
 }
+
+func TestUnsettingSomeonesLastLimitLeavesThemTheUsualOnes(t *testing.T) {
+	w := Workspace{Dir: t.TempDir()}
+	for value, entries := range map[string]int{"0": 1, "null": 0} {
+		if err := w.Set(map[string]string{"budget.people.matrix:@sam:example.org.daily_usd": value}); err != nil {
+			t.Fatal(err)
+		}
+		if c, err := w.Config(); err != nil || len(c.Budget.People) != entries {
+			t.Errorf("with %s: %+v, %v", value, c, err)
+		}
+	}
+}

@@ -70,11 +70,16 @@ func ReadForm(w config.Workspace) (*Form, error) {
 	if err := errors.Join(ownErr, sharedErr, json.Unmarshal([]byte(meanings), &known)); err != nil {
 		return nil, err
 	}
+	// A key may also stand in an address as its user, or in its query.
+	credentialsInAddress := regexp.MustCompile(`(://)[^/:@]+(@)|(\?).+`)
 	f := &Form{workspace: w, store: store}
 	for i, field := range slices.Concat(own, shared) {
 		s := Setting{field, known[field.Pattern], i < len(own)}
 		if s.Key == "database_url" {
 			s.Input, s.Value = jsonfile.SecretInput, "" // Its query may hold the password.
+		}
+		if isAddress(s.Key) {
+			s.Value = credentialsInAddress.ReplaceAllString(s.Value, "${1}${3}"+redact.Mask+"${2}")
 		}
 		if s.InGateway || !isLeftOut(s.Key) {
 			f.Settings = append(f.Settings, s)

@@ -12,17 +12,12 @@ import (
 
 	"github.com/mark3labs/mcp-go/server"
 
-	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
-	"github.com/ohmo-dev/ohmo/internal/testing/standin/feishutest"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/subscriptiontest"
 )
 
 // setupAnswer has the fields of several routes.
-type setupAnswer struct {
-	Restarting, ID, URL, Code string
-	OwnerCode                 string `json:"owner_code"`
-}
+type setupAnswer struct{ Restarting, ID, URL string }
 
 // setup uses a route, fails the test if the answer holds a secret, and waits out any restart.
 func (c *caller) setup(status int, method, path, body string, wanted ...string) (answer setupAnswer) {
@@ -32,7 +27,7 @@ func (c *caller) setup(status int, method, path, body string, wanted ...string) 
 	text := c.expect(status, method, strings.TrimSuffix("setup/"+path, "/"), body)
 	w.lacks("the answer to "+path, text, w.secrets...)
 	w.contains("the answer to "+path, text, wanted...)
-	_ = json.Unmarshal([]byte(text), &answer) // A QR code is not the Code that is meant.
+	w.must(json.Unmarshal([]byte(text), &answer))
 	if answer.Restarting != "" {
 		w.eventually("the restart", func() bool { now := w.read(".ohmo/run.json"); return now != "" && now != before })
 		c.address = w.address()
@@ -43,7 +38,7 @@ func (c *caller) setup(status int, method, path, body string, wanted ...string) 
 func TestConsoleSetupKeepsSecretsWhereTheyAre(t *testing.T) {
 	w := unconfigured(t)
 	w.env = append(w.env, "TELEGRAM_API_BASE_URL=", "BRAVE_API_KEY=brave-key-5521")
-	w.secrets = append(w.secrets, "brave-key-5521", "proxy-pass-77", "speech-key-31", "in-a-header-9", "in-the-env-8", "in-the-path-7", "in-an-arg-6")
+	w.secrets = append(w.secrets, "brave-key-5521", "proxy-pass-77", "speech-key-31", "in-a-header-9", "in-the-env-8", "in-the-path-7", "in-an-arg-6", "in-the-query-5", "as-the-user-4")
 	var asked atomic.Int64
 	elsewhere := w.serveMCP(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { asked.Add(1) }))
 	// This one repeats all that it is sent, as it refuses it.
@@ -53,7 +48,7 @@ func TestConsoleSetupKeepsSecretsWhereTheyAre(t *testing.T) {
 		fmt.Fprintf(out, `{"error": {"message": %q}}`, "no: "+said)
 	}))
 	w.write(".ohmo/gateway.json", fmt.Sprintf(`{"channel_configs": {"telegram": {"api_base_url": %q}}, "speech": {"api_key": "speech-key-31"},
-		"transcription": {"proxy": "http://me:proxy-pass-77@127.0.0.1:1"}}`, w.tg.URL))
+		"transcription": {"proxy": "http://me:proxy-pass-77@127.0.0.1:1", "base_url": "http://as-the-user-4@127.0.0.1:1/v1?key=in-the-query-5"}}`, w.tg.URL))
 	w.settings(fmt.Sprintf(`{"mcp_servers": {
 		"program": {"command": "sh", "args": ["-c", "echo $TEAM >&2", "in-an-arg-6"], "env": {"TEAM": "in-the-env-8"}},
 		"web": {"url": "%s/in-the-path-7", "headers": {"X-Team": "in-a-header-9"}}}}`, echo))
@@ -123,14 +118,10 @@ func TestConsoleSetupKeepsSecretsWhereTheyAre(t *testing.T) {
 
 func TestConsoleSetupSignsInOnOtherSites(t *testing.T) {
 	w := unconfigured(t)
-	service, feishu := subscriptiontest.New(t, w.model), feishutest.New(t)
+	service := subscriptiontest.New(t, w.model)
 	notes := w.serveMCP(&mcpIssuer{notes: server.NewStreamableHTTPServer(mcpNotes())})
-	w.env, w.secrets = append(w.env, "FEISHU_API_BASE_URL="+feishu.URL), append(w.secrets, feishutest.AppSecret)
 	w.settings(`{"profiles": ` + service.Profiles() + `}`)
 	c := w.startWithAPI().signedIn(w.link())
-	await := func(id string) {
-		w.eventually("the sign-in", func() bool { return strings.Contains(c.expect(200, "GET", "setup/sign-ins/"+id, ""), "true") })
-	}
 
 	page := c.setup(200, "POST", "model/sign-in", `{"profile": "chatgpt"}`)
 	c.setup(200, "POST", "sign-ins/"+page.ID, fmt.Sprintf(`{"address": %q}`, service.Approve(page.URL)), `"done":true`)
@@ -145,23 +136,8 @@ func TestConsoleSetupSignsInOnOtherSites(t *testing.T) {
 	visited, err := browser.Get(page.URL)
 	w.must(err)
 	visited.Body.Close()
-	await(page.ID)
 	w.eventually("the server", func() bool { return strings.Contains(c.expect(200, "GET", "setup/mcp", ""), `"connected"`) })
 	c.setup(200, "DELETE", "mcp/notes", "")
 	w.lacks("the logins", w.read(".openharness/mcp_auth.json"), "notes")
 
-	page = c.setup(200, "POST", "apps/feishu/sign-in", "", "1111111")
-	c.setup(422, "POST", "apps/feishu", fmt.Sprintf(`{"sign_in": %q}`, page.ID))
-	w.must(feishu.Scan(page.URL, "feishu"))
-	await(page.ID)
-	c.setup(200, "POST", "apps/feishu", fmt.Sprintf(`{"sign_in": %q}`, page.ID), "long connection")
-	feishu.WaitListening()
-	feishu.Say(chattest.Post{User: 1001, In: feishu.Private(1001), Text: c.setup(200, "GET", "", "").OwnerCode})
-	w.eventually("the owner", func() bool { return strings.Contains(c.expect(200, "GET", "setup", ""), "feishu:ou_1001") })
-
-	// In a second app, the owner links their account.
-	c.setup(200, "POST", "apps/telegram", fmt.Sprintf(`{"answers": {"token": %q}}`, w.tg.Token))
-	w.tg.Say(owner, "/link "+c.setup(200, "POST", "link", "").Code)
-	w.eventually("the link", func() bool { return strings.Contains(c.expect(200, "GET", "setup", ""), "telegram:1001") })
-	c.setup(200, "GET", "", "", "feishu:ou_1001", `"profile":"chatgpt"`)
 }

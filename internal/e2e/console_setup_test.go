@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,9 +14,13 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/caldavtest"
 	"github.com/ohmo-dev/ohmo/internal/testing/mailtest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/chattest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/feishutest"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
@@ -40,7 +45,9 @@ func TestConsoleSetup(t *testing.T) {
 		t.Run(language, func(t *testing.T) {
 			w := unconfigured(t)
 			box, calendar := mailtest.New(t), caldavtest.New(t)
-			w.secrets = append(w.secrets, mailtest.Password, caldavtest.Password)
+			feishu, notes := feishutest.New(t), w.serveMCP(&mcpIssuer{notes: server.NewStreamableHTTPServer(mcpNotes())})
+			w.env = append(w.env, "FEISHU_API_BASE_URL="+feishu.URL)
+			w.secrets = append(w.secrets, mailtest.Password, caldavtest.Password, feishutest.AppSecret)
 			n := newcomer{browser: w.browse(), screen: s}
 			w.start().waitOutput("is running")
 			n.emulate(s)
@@ -57,8 +64,10 @@ func TestConsoleSetup(t *testing.T) {
 			w.tg.WaitFor(owner, "It is sent.")
 			equal(w, "mails after consent", len(box.Submitted()), 1)
 
+			n.scanAndLink(feishu)
 			n.changeSettings()
-			n.addExtensions()
+			n.addServer(notes)
+			n.addSkillAndPersona()
 			w.lacks("what the gateway answered", perform(n.browser, chromedp.Evaluate[string](`answers.join()`)), w.secrets...)
 		})
 	}
@@ -181,6 +190,23 @@ func (n *newcomer) addAccounts(box *mailtest.Mailbox, calendar *caldavtest.Calen
 	n.look("done")
 }
 
+// scanAndLink makes a second bot by its QR code.
+func (n *newcomer) scanAndLink(feishu *feishutest.Server) {
+	n.press(map[bool]string{true: "Feishu", false: "飞书"}[n.words == nil])
+	n.press(n.t("Create the bot with a QR code"))
+	n.await(`document.querySelector("canvas.qr")`)
+	n.look("qr")
+	n.w.must(feishu.Scan(perform(n.browser, chromedp.Evaluate[string](`document.querySelector("dialog a").href`)), "feishu"))
+	n.await(`!document.querySelector("dialog")`)
+	n.press(n.t("Link my account"))
+	n.await(`document.querySelector("dialog pre")`)
+	n.look("link")
+	feishu.WaitListening()
+	feishu.Say(chattest.Post{User: 1001, In: feishu.Private(1001), Text: perform(n.browser, chromedp.Evaluate[string](`document.querySelector("dialog pre").textContent`))})
+	n.keys(kb.Escape)
+	n.await(`document.dispatchEvent(new Event("visibilitychange")) && document.body.innerText.includes("feishu:ou_1001")`)
+}
+
 func (n *newcomer) changeSettings() {
 	w := n.w
 	n.run(`location.hash = "#/settings"`)
@@ -202,14 +228,14 @@ func (n *newcomer) changeSettings() {
 	n.see("7.50")
 
 	n.run(`location.hash = "#/settings/keys"`)
-	n.see("channel_configs.telegram")
+	n.see("gateway.json")
 	n.look("keys")
 	n.write(`[type="search"]`, "botfather")
 	n.see("From @BotFather")
 	n.look("key")
 }
 
-func (n *newcomer) addExtensions() {
+func (n *newcomer) addServer(address string) {
 	w := n.w
 	n.press(n.t("MCP servers"))
 	n.press(n.t("Add a server"))
@@ -217,11 +243,27 @@ func (n *newcomer) addExtensions() {
 	n.press(n.t("Add a variable"))
 	n.refused("Try and save", "no-such-program")
 	n.look("server")
-	n.enter("kind", "json", "json", `{"command": "true", "disabled": true}`)
+	n.enter("kind", "url", "url", address+"/mcp")
 	n.submit("Try and save")
-	n.see(n.t("Turn on"))
-	n.look("servers")
 
+	// The login is made in a browser on another machine.
+	n.press(n.t("Log in"))
+	n.await(`document.querySelector("dialog a")`)
+	n.look("login")
+	elsewhere := loopback.Client()
+	defer elsewhere.CloseIdleConnections()
+	elsewhere.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	last, err := elsewhere.Get(perform(n.browser, chromedp.Evaluate[string](`document.querySelector("dialog a").href`)))
+	w.must(err)
+	last.Body.Close()
+	n.run(`document.querySelector("dialog input").value = %q`, last.Header.Get("Location"))
+	n.submit("Finish")
+	n.await(`document.dispatchEvent(new Event("visibilitychange")) && document.querySelector("main .badge.good")`)
+	n.look("servers")
+}
+
+func (n *newcomer) addSkillAndPersona() {
+	w := n.w
 	w.write("pack/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies <b id=planted>a folder\n---\nSort the files.\n")
 	n.press(n.t("Skills"))
 	n.press(n.t("Add skills"))
@@ -242,6 +284,11 @@ func (n *newcomer) addExtensions() {
 	n.enter("denied_tools", "mail\ncalendar")
 	n.look("persona")
 	n.submit("Save")
-	n.look("personas")
+	n.press(n.t("Edit its character"))
+	n.enter("identity.md", "A cook.")
+	n.look("character")
+	n.submit("Save")
+	equal(w, "the persona's identity", w.read(".ohmo/personas/厨师/identity.md"), "A cook.")
+	w.lacks("the default one's", w.read(".ohmo/identity.md"), "A cook.")
 	w.contains("the persona", w.read(".ohmo/personas/厨师/persona.json"), `["mail","calendar"]`)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
+	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
 )
 
@@ -36,7 +37,11 @@ type personaText struct {
 }
 
 func (v *apiCall) persona() (list personaList, err error) {
-	for _, path := range v.Workspace.PersonaPaths() {
+	name, found := v.Workspace.FindPersona(cmp.Or(v.query("of"), config.DefaultPersona))
+	if !found {
+		return list, missing("persona")
+	}
+	for _, path := range v.Workspace.OfPersona(name).PersonaPaths() {
 		if filepath.Ext(path) == ".md" {
 			list.Files = append(list.Files, readPersona(path))
 		}

@@ -85,7 +85,7 @@ func (c *call) addServer(in newServer) (saved, error) {
 				return lang.Errorf("the server does not work: %s", s.Reason)
 			}
 		}
-		return nil
+		return c.ctx.Err() // The trial was cut short.
 	})
 	// This stops a server that was taken out again.
 	_, _ = c.servers()

@@ -18,7 +18,7 @@ export function appList(apps) {
       button(t("Change"), () => connect(app), { key: "change " + app.name }),
       destroy(t("Disconnect"), app.title, t("Its saved keys are deleted, and the bot stops answering. Its conversations stay."), () => change("DELETE", "apps/" + app.name)),
     )),
-    others.length > 0 && h("div.actions", others.map((app) => button(app.title, () => connect(app)))),
+    others.length > 0 && h("div.actions", others.length < apps.length && h("span.muted", t("Another app:")), others.map((app) => button(app.title, () => connect(app)))),
   ];
 }
 

@@ -48,5 +48,14 @@ export function progress() {
 // trial is a dialog whose values are tried with a service before they are saved.
 export function trial(title, content, submit, verb = t("Try and save")) {
   const waiting = progress();
-  dialog(title, [content, waiting.element], { verb, submit: (values) => waiting.during(t("Trying it…"), (say) => submit(values, say)) });
+  // The reason for the last refusal is about other values.
+  const clearRefusal = () => waiting.element.parentElement.querySelector(".progress ~ * [role=alert]")?.remove();
+  dialog(title, [content, waiting.element], {
+    verb,
+    submit(values) {
+      clearRefusal();
+      return waiting.during(t("Trying it…"), (say) => submit(values, say));
+    },
+  });
+  waiting.element.parentElement.addEventListener("input", clearRefusal);
 }

@@ -59,7 +59,7 @@ export async function keyForm(view, element, draw) {
   const [failure, waiting] = [h("div"), progress()];
   const save = h("button.button.primary", t("Save"));
   const bar = h("div.unsaved.stack.tight", { hidden: true }, failure,
-    h("div.actions", h("div.grow", waiting.element), button(t("Discard"), reload), save));
+    h("div.actions", h("div.grow", waiting.element, h("span.muted", t("Not saved yet"))), button(t("Discard"), reload), save));
   const form = h("form.stack", listed.warnings.map((warning) => h("div.notice.warn", sentence(warning))), draw(listed.keys, reload), bar);
   const values = () => changed(listed.keys, Object.fromEntries(new FormData(form)));
   form.addEventListener("input", () => (bar.hidden = Object.keys(values()).length === 0));
@@ -91,7 +91,7 @@ export function allKeys(view, element) {
   keyForm(view, list, (keys, reload) => {
     reloadList = reload;
     queueMicrotask(() => search.value && narrow(list, search.value));
-    const sections = Map.groupBy(keys, ({ key, file }) => /^(channel_configs\.[^.]+|[^.]+)\./.exec(key)?.[1] ?? file);
+    const sections = Map.groupBy(keys, ({ key, file }) => /^(?:channel_configs\.)?([^.]+)\./.exec(key)?.[1] ?? file);
     return h("div.card.rows", [...sections].map(([name, members]) => h("details.keys", { "data-key": name },
       h("summary", name, members.some((key) => key.set) && h("span.badge", t("{0} set", members.filter((key) => key.set).length))),
       members.map((key) => setting(key, h("code", key.key), key.meaning && h("span", { lang: "en" }, sentence(key.meaning)))),

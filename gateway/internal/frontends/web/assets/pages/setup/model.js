@@ -19,7 +19,7 @@ export function chooseModel({ profile, model, services }) {
 
 const address = () => [
   field(t("Its address"), input("address", { required: true, inputmode: "url", placeholder: "https://api.example.com/v1" })),
-  field(t("Its API"), select("format", [["openai", t("OpenAI's chat completions, as most have")], ["responses", "OpenAI Responses"], ["anthropic", "Anthropic Messages"]])),
+  field(t("Its API"), select("format", [["openai", t("OpenAI chat (most services)")], ["responses", "OpenAI Responses"], ["anthropic", "Anthropic Messages"]])),
 ];
 
 const region = (service) => service.region && field(t("Your account's region"),

@@ -42,6 +42,11 @@ function visiting(url, id) {
   const address = input(undefined, { inputmode: "url" });
   // Polling shows how it ended.
   const finish = button(t("Finish"), () => address.value.trim() && ask("sign-ins/" + id, { address: address.value }).catch(() => {}));
+  address.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    finish.click();
+  });
   return [
     opener(url),
     field(t("The last page's address"), h("div.joined", address, finish), t("On another machine than ohmo's, you end on a page that cannot load. Paste its address here.")),
