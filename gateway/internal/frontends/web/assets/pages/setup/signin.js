@@ -13,6 +13,7 @@ export function signIn(label, path, { body, scan, done }) {
     try {
       const { id, url, code } = await ask(path, body);
       if (url) fill(shown, scan ? scanning(url, code) : visiting(url, id));
+      shown.querySelector("a")?.focus();
       if (url && !(await confirmed(id, shown))) return;
       fill(shown);
       done(id);
@@ -20,7 +21,7 @@ export function signIn(label, path, { body, scan, done }) {
       fill(shown, problem(error.message));
     }
   });
-  return h("div.stack.tight", h("div.actions", begin), shown);
+  return h("div.stack.tight", h("div.actions.begin", begin), shown);
 }
 
 // confirmed gives up when the element is no longer shown.
