@@ -35,7 +35,7 @@ func (g *gateway) Completions(guard *web.Guard) http.Handler {
 }
 
 func (g *gateway) localAPI() localchat.API {
-	return localchat.API{Channel: g.local, Router: g.router, Receiver: &receiver{gateway: g, name: g.local.Name()}}
+	return localchat.API{Channel: g.local, Router: g.router, Receipts: g.features.Receipts, Receiver: &receiver{gateway: g, name: g.local.Name()}}
 }
 
 // update takes a change from the console, like any other event.

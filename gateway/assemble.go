@@ -27,7 +27,7 @@ import (
 func (g *gateway) assemble() {
 	directory := people.Directory{Config: g.config}
 	g.metrics.Watch(g.db)
-	g.local = &localchat.Channel{DB: g.db, Dir: filepath.Join(g.workspace.Dir, "outbox", "local")}
+	g.local = &localchat.Channel{DB: g.db, Dir: filepath.Join(g.workspace.Dir, "outbox", "local"), ByPerson: g.config.SessionRouting == "person"}
 	g.channels[g.local.Name()] = g.local
 	g.workers = jobs.NewWorkers(g.db.Jobs(), g.log)
 	g.registry = feature.NewRegistry(g.agents.AddTools, g.workers)
@@ -66,6 +66,7 @@ func (g *gateway) assemble() {
 	}
 	g.setup = &setupapi.API{Router: g.router, Vault: g.features.Vault.Vault, Secrets: g.secrets, Status: g.Status, Update: g.update, Apply: g.Apply}
 	g.registry.Stopped = append(g.registry.Stopped, g.setup.Close)
+	jobs.Handle(g.workers, g.localAPI().Push)
 	g.agents.Loader.StartMCP(func(server mcp.Status) bool {
 		g.accepting.RLock()
 		defer g.accepting.RUnlock()

@@ -29,6 +29,8 @@ type Activity struct {
 	State string `json:"state"`
 	// Busy means that more is about to come: a turn or a task is running, or a message is on its way.
 	Busy bool `json:"busy"`
+	// Tasks describes those that run in the background.
+	Tasks []string `json:"tasks,omitempty"`
 }
 
 // Status is what a status line shows of that conversation.
@@ -63,25 +65,33 @@ type Line struct {
 	Buttons [][]channels.Button `json:"buttons,omitempty"`
 	Files   []File              `json:"files,omitempty"`
 	Call    *Call               `json:"call,omitempty"`
-	At      time.Time           `json:"at"`
+	At      time.Time           `json:"at,omitzero"`
 	// A Preview is a draft or a progress line. Silent lines are not the answer.
 	Preview bool `json:"preview,omitempty"`
 	Silent  bool `json:"silent,omitempty"`
 	Deleted bool `json:"deleted,omitempty"`
+	// Seq is set on a user's line, to the length that the transcript had then, plus one.
+	Seq int64 `json:"seq,omitempty"`
+	// Clipped means that Text is only the start of a tool's output. It is not stored.
+	Clipped bool `json:"clipped,omitempty"`
 	// Tree is the agent's Markdown, parsed for a client that asks for it. It is not stored.
 	Tree []chatmd.Node `json:"tree,omitempty"`
 }
 
 // File is a file of a line.
 type File struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
+	// ID is empty if the file is no longer kept.
+	ID    string `json:"id"`
+	Name  string `json:"name"`
+	Voice bool   `json:"voice,omitempty"`
 }
 
 // Call is a tool's call. The outbox stores it in this form too.
 type Call struct {
 	// Key is the same in the messages of its start and of its result.
-	Key     string `json:"key"`
+	Key string `json:"key"`
+	// Turn is the number of its turn's first entry.
+	Turn    int64  `json:"turn,omitempty"`
 	Title   string `json:"title"`
 	Running bool   `json:"running,omitempty"`
 	Failed  bool   `json:"failed,omitempty"`
@@ -102,6 +112,8 @@ type Post struct {
 type Upload struct {
 	Name string `json:"name"`
 	ID   string `json:"data"`
+	// Voice marks a voice note, which is transcribed.
+	Voice bool `json:"voice,omitempty"`
 }
 
 // Click is a press of a button.

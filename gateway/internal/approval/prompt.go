@@ -120,14 +120,16 @@ func (p prompt) describe() (title, detail string, file *channels.File) {
 	case len(req.Also) > 0:
 		return p.describeAll()
 	case req.Question != nil:
-		// Kept as text, so that a question cannot pass for another kind of prompt.
-		detail = md.Lines(req.Question.Text)
+		// It is text or a quotation, so that it cannot pass for another kind of prompt. Only the model writes Markdown.
+		if detail = md.Lines(req.Question.Text); req.Call.Name == "ask_user_question" && detail != req.Question.Text {
+			detail = "> " + strings.ReplaceAll(md.Visible(req.Question.Text), "\n", "\n> ") + "\n"
+		}
 		for i, choice := range req.Question.Choices {
 			if clip.Line(choice, maxLabel) != choice {
 				detail += fmt.Sprintf("\n(%d) %s", i+1, md.Text(choice))
 			}
 		}
-		return p.T("**A question**"), detail, nil
+		return p.T("**A question**"), strings.TrimSuffix(detail, "\n"), nil
 	case req.Proposal != "":
 		if title = p.T("**Do you agree to this?**"); req.Heading != "" {
 			title = "**" + md.Text(req.Heading) + "**"

@@ -75,12 +75,5 @@ func (h history) Resume(id string) (string, error) {
 	if c.State != store.Idle {
 		return "", h.Busy()
 	}
-	entries, err := h.Tx.EntriesBetween(c.ID, sessions[i].ContextSeq, sessions[i].EndSeq)
-	if err != nil {
-		return "", err
-	}
-	if err := h.Tx.CloseSession(c); err != nil {
-		return "", err
-	}
-	return sessions[i].Title, h.Tx.SetContext(c, harness.Context(entries))
+	return sessions[i].Title, h.Tx.ResumeSession(c, sessions[i])
 }

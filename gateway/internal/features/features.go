@@ -72,6 +72,7 @@ type Set struct {
 	Personal  *personal.Service
 	Clients   *clients.Service
 	Inquiries *inquiries.Service
+	Receipts  *receipt.Service
 	all       []registrant
 }
 
@@ -87,9 +88,10 @@ func New(c Core) Set {
 	s.Memory = memory.New(c.DB, c.Workspace, c.People, c.Secrets, c.Outbox, c.Agents, c.Ledger, c.Embedder, c.Log)
 	s.Browser = browsing.New(c.Workspace, c.People.Config, c.Agents, s.Vault.Vault, c.Address)
 	s.Clients, s.Inquiries = clients.New(c.DB, c.Workspace, c.People, c.Outbox), inquiries.New(c.People, c.Outbox)
+	s.Receipts = receipt.New(c.DB, c.Workspace, c.People.Config, c.Agents, s.Memory, c.Outbox, c.Log)
 	s.all = []registrant{
 		s.Ledger, s.Tasks, s.Scheduler, s.Autopilot, s.Memory, s.Vault, s.Personal, s.Clients, s.Inquiries,
-		receipt.New(c.DB, c.Workspace, c.People.Config, c.Agents, s.Memory, c.Outbox, c.Log),
+		s.Receipts,
 		permits.Service{},
 		configuration.New(c.Workspace, c.Applier, c.Doctor),
 		talk.New(c.People, c.Secrets),

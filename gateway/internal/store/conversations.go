@@ -47,7 +47,9 @@ type Conversation struct {
 	// SessionSeq is the first entry since /new, ContextSeq the first that the loop
 	// needs, and TurnSeq the first of the current turn, which it also identifies.
 	SessionSeq, ContextSeq, TurnSeq, NextSeq int64
-	Preview                                  *Preview
+	// StartSeq is where the history was last replaced: ContextSeq, but for summaries.
+	StartSeq int64
+	Preview  *Preview
 	// Outage is set once the current turn has had to wait for a model.
 	Outage *Outage
 }
@@ -86,13 +88,13 @@ type Preview struct {
 func (c *Conversation) Begun() bool { return c.NextSeq > c.TurnSeq }
 
 const conversationColumns = `id, actor_id, shared, following, reply_target, state, epoch, attempts, session_seq, context_seq, turn_seq, next_seq, preview,
-	background, dir, plan, holder, memo, outage, persona`
+	background, dir, plan, holder, memo, outage, persona, start_seq`
 
 func (c *Conversation) fields() []any {
 	return []any{
 		&c.ID, &c.Actor, &c.Shared, &c.Following, JSON(&c.Target), &c.State, &c.Epoch, &c.Attempts,
 		&c.SessionSeq, &c.ContextSeq, &c.TurnSeq, &c.NextSeq, JSON(&c.Preview), &c.Background, &c.Dir, &c.Plan, &c.Holder, JSON(&c.Memory),
-		JSON(&c.Outage), &c.Persona,
+		JSON(&c.Outage), &c.Persona, &c.StartSeq,
 	}
 }
 
@@ -184,9 +186,9 @@ func (tx *Tx) Own(job TurnJob) (*Conversation, error) {
 func (tx *Tx) Save(c *Conversation) error {
 	return tx.Exec(`UPDATE conversations SET reply_target = $2, state = $3, epoch = $4, attempts = $5,
 		context_seq = $6, turn_seq = $7, next_seq = $8, preview = $9, following = $10, session_seq = $11,
-		background = $12, dir = $13, plan = $14, memo = $15, outage = $16 WHERE id = $1`,
+		background = $12, dir = $13, plan = $14, memo = $15, outage = $16, start_seq = $17 WHERE id = $1`,
 		c.ID, JSON(&c.Target), c.State, c.Epoch, c.Attempts, c.ContextSeq, c.TurnSeq, c.NextSeq, JSON(&c.Preview), c.Following, c.SessionSeq,
-		c.Background, c.Dir, c.Plan, JSON(&c.Memory), JSON(&c.Outage))
+		c.Background, c.Dir, c.Plan, JSON(&c.Memory), JSON(&c.Outage), c.StartSeq)
 }
 
 // Wake gives the conversation to a new job, which fences any older one.

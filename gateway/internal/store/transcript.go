@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/ohmo-dev/ohmo/harness"
-	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
 // Append adds entries to a locked conversation's transcript.
@@ -35,7 +34,7 @@ func (tx *Tx) insertEntry(c *Conversation, e harness.Entry, copied bool) error {
 
 // SetContext makes copies of earlier entries all that an idle conversation's model sees.
 func (tx *Tx) SetContext(c *Conversation, entries []harness.Entry) error {
-	c.ContextSeq, c.Memory.Recalled = c.NextSeq, nil
+	c.StartSeq, c.ContextSeq, c.Memory.Recalled = c.NextSeq, c.NextSeq, nil
 	for _, e := range entries {
 		if err := tx.insertEntry(c, e, true); err != nil {
 			return err
@@ -88,28 +87,4 @@ func (tx *Tx) SessionEntries(c *Conversation) ([]harness.Entry, error) {
 		`SELECT entry FROM transcript WHERE conversation_id = $1 AND seq >= $2 AND (NOT copied OR seq < coalesce(
 			(SELECT min(seq) FROM transcript WHERE conversation_id = $1 AND seq >= $2 AND NOT copied), $3)) ORDER BY seq`,
 		c.ID, c.SessionSeq, c.NextSeq)
-}
-
-// Session is a stretch of a transcript that has been closed.
-type Session struct {
-	Number, ContextSeq, EndSeq, EndedAt int64
-	Title                               string
-}
-
-// CloseSession leaves an idle conversation with no history.
-func (tx *Tx) CloseSession(c *Conversation) error {
-	opening, err := tx.EntriesBetween(c.ID, c.SessionSeq, c.SessionSeq+1)
-	if err == nil && len(opening) > 0 {
-		err = tx.Exec(`INSERT INTO sessions (conversation_id, number, first_seq, context_seq, end_seq, title, ended_at)
-			VALUES ($1, (SELECT coalesce(max(number), 0) + 1 FROM sessions WHERE conversation_id = $1), $2, $3, $4, $5, $6)`,
-			c.ID, c.SessionSeq, c.ContextSeq, c.NextSeq, cmp.Or(clip.Line(opening[0].Text, 60), "…"), tx.NowMillis())
-	}
-	c.SessionSeq, c.ContextSeq, c.Memory.Recalled = c.NextSeq, c.NextSeq, nil
-	return err
-}
-
-// Sessions returns a conversation's closed sessions, the latest first.
-func (tx *Tx) Sessions(c *Conversation) ([]Session, error) {
-	return All(tx, func(s *Session) []any { return []any{&s.Number, &s.ContextSeq, &s.EndSeq, &s.EndedAt, &s.Title} },
-		`SELECT number, context_seq, end_seq, ended_at, title FROM sessions WHERE conversation_id = $1 ORDER BY number DESC`, c.ID)
 }

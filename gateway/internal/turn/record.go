@@ -80,7 +80,7 @@ func (r *Runner) showCall(tx *store.Tx, c *store.Conversation, l lang.Lang, e ha
 	if c.Target.To != people.Local || c.Background || e.Kind != harness.StartEntry && e.Kind != harness.ResultEntry {
 		return nil
 	}
-	call, output := chatapi.Call{Key: fmt.Sprint(c.ID, ":", c.TurnSeq, ":", e.CallID), Title: e.Text, Running: true}, ""
+	call, output := chatapi.Call{Key: fmt.Sprint(c.ID, ":", c.TurnSeq, ":", e.CallID), Turn: c.TurnSeq, Title: e.Text, Running: true}, ""
 	if e.Kind == harness.ResultEntry {
 		call.Title, call.Running, call.Failed, output = cmp.Or(e.Summary, l.T("Not carried out")), false, e.Outcome != harness.Succeeded, e.Text
 	}

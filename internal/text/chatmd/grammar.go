@@ -40,6 +40,7 @@ var grammar = sync.OnceValue(func() parser.Parser {
 				util.Prioritized(parser.NewCodeSpanParser(), 100),
 				util.Prioritized(boundedInline{parser.NewLinkParser()}, 200),
 				util.Prioritized(parser.NewAutoLinkParser(), 300),
+				util.Prioritized(unspacedLink{extension.NewLinkifyParser()}, 400),
 				util.Prioritized(boundedInline{unspacedEmphasis{parser.NewEmphasisParser()}}, 500),
 				util.Prioritized(boundedInline{doubleTilde{extension.NewStrikethroughParser()}}, 500),
 			),
@@ -81,6 +82,32 @@ func (p unspacedEmphasis) Parse(parent ast.Node, block text.Reader, pc parser.Co
 		d.CanClose = d.CanClose || unicode.Is(unicode.Han, after)
 	}
 	return node
+}
+
+// unspacedLink finds the address in 请看https://a.test, which has no space before it.
+// Parsers start only at ASCII punctuation, so this one starts at the colon and goes back.
+type unspacedLink struct{ parser.InlineParser }
+
+func (unspacedLink) Trigger() []byte { return []byte{':'} }
+
+func (p unspacedLink) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	line, at := block.Position()
+	last, ok := parent.LastChild().(*ast.Text)
+	if !ok || last.Segment.Stop != at.Start {
+		return nil
+	}
+	written := last.Segment.Value(block.Source())
+	before, found := bytes.CutSuffix(bytes.TrimSuffix(written, []byte("s")), []byte("http"))
+	if !found || len(before) == 0 || before[len(before)-1] < utf8.RuneSelf {
+		return nil
+	}
+	start := at.Start - (len(written) - len(before))
+	block.SetPosition(line, at.WithStart(start))
+	link := p.InlineParser.Parse(parent, block, pc)
+	if link != nil {
+		last.Segment.Stop = start
+	}
+	return link
 }
 
 // markerRecorder notes each list item's marker as written, which the tree leaves out.

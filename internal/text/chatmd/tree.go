@@ -3,9 +3,11 @@ package chatmd
 import (
 	"bytes"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
@@ -62,7 +64,7 @@ func (s source) node(from ast.Node, depth int) Node {
 	switch from := from.(type) {
 	case *ast.Text:
 		if n.Text = string(from.Value(s)); !from.IsRaw() {
-			n.Text = Unescape(n.Text)
+			n.Text = Unescape(withCellBreaks(from, n.Text))
 		}
 		if from.SoftLineBreak() || from.HardLineBreak() {
 			n.Text += "\n"
@@ -106,6 +108,27 @@ func (s source) node(from ast.Node, depth int) Node {
 		n.Tag = plainTag(from.Kind())
 	}
 	return n
+}
+
+var breakTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(\\?)<br ?/?>`) })
+
+// withCellBreaks reads <br> as a line's end within a table, which has no other way to write one.
+func withCellBreaks(n ast.Node, written string) string {
+	if !strings.Contains(written, "<") {
+		return written
+	}
+	for n != nil && n.Kind() != gfm.KindTableCell {
+		n = n.Parent()
+	}
+	if n == nil {
+		return written
+	}
+	return breakTag().ReplaceAllStringFunc(written, func(tag string) string {
+		if tag[0] == '\\' {
+			return tag
+		}
+		return "\n"
+	})
 }
 
 func plainTag(kind ast.NodeKind) string {

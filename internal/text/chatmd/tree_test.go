@@ -21,17 +21,20 @@ func outline(nodes []Node) string {
 
 func TestTree(t *testing.T) {
 	for markdown, want := range map[string]string{
-		"**a** _b_ ~~c~~ `d\\*`\ne\\*":       "p{strong{a} em{b} del{c} code{d\\*}\ne*}",
-		"<script>alert(1)</script>":          "p{<script>alert(1)</script>}",
-		"[a](https://a.test) [b](/api)":      "p{a https://a.test{a} b (/api)}",
-		"[a](JavaScript:go) <data:text,x>":   "p{a (JavaScript:go) data:text,x}",
-		"[a](java&#115;cript:go)":            "p{a (javascript:go)}",
-		"[a](mailto:a@a.test) [b](//b.test)": "p{a mailto:a@a.test{a} b (//b.test)}",
-		"![](http://a.test/x.png)":           "p{a http://a.test/x.png{http://a.test/x.png}}",
-		"[hidden]: https://a.test":           "p{[hidden]: a https://a.test{https://a.test}}",
-		"```diff\n-<b>\n":                    "pre diff{-<b>\n}",
-		"## a\n3. [x] b":                     "h2{a}ol 3{li{☑ b}}",
-		"|a|\n|-:|\n|b|c|":                   "table{tr{th right{a}}tr{td right{b}td{c}}}",
+		"**a** _b_ ~~c~~ `d\\*`\ne\\*":                        "p{strong{a} em{b} del{c} code{d\\*}\ne*}",
+		"<script>alert(1)</script>":                           "p{<script>alert(1)</script>}",
+		"[a](https://a.test) [b](/api)":                       "p{a https://a.test{a} b (/api)}",
+		"[a](JavaScript:go) <data:text,x>":                    "p{a (JavaScript:go) data:text,x}",
+		"[a](java&#115;cript:go)":                             "p{a (javascript:go)}",
+		"[a](mailto:a@a.test) [b](//b.test)":                  "p{a mailto:a@a.test{a} b (//b.test)}",
+		"![](http://a.test/x.png)":                            "p{a http://a.test/x.png{http://a.test/x.png}}",
+		"[hidden]: https://a.test":                            "p{[hidden]: a https://a.test{https://a.test}}",
+		"```diff\n-<b>\n":                                     "pre diff{-<b>\n}",
+		"请看https://a.test/x，和：http://b.test。":                 "p{请看a https://a.test/x{https://a.test/x}，和：a http://b.test{http://b.test}。}",
+		"[看https://a.test](https://b.test) 看http:":            "p{a https://b.test{看https://a.test} 看http:}",
+		"|a|\n|-|\n|b<br>**c<BR />d** `<br>` \\<br>|\n\n<br>": "table{tr{th none{a}}tr{td none{b\nstrong{c\nd} code{<br>} <br>}}}p{<br>}",
+		"## a\n3. [x] b":                                      "h2{a}ol 3{li{☑ b}}",
+		"|a|\n|-:|\n|b|c|":                                    "table{tr{th right{a}}tr{td right{b}td{c}}}",
 	} {
 		if got := outline(Tree(markdown)); got != want {
 			t.Errorf("%q\n got %q\nwant %q", markdown, got, want)

@@ -11,6 +11,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/receipt"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/localchat/chatlines"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/web"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
@@ -30,6 +31,7 @@ const (
 type API struct {
 	Channel  *Channel
 	Router   *router.Router
+	Receipts *receipt.Service
 	Receiver channels.Receiver
 }
 
@@ -41,6 +43,15 @@ func (a API) Routes() http.Handler {
 		choices, err := a.choices(a.Channel.DB.Read(r.Context()))
 		web.Answer(w, choices, err)
 	})
+	mux.Get("/current", reading(a, a.current))
+	mux.Get("/output/{id}", reading(a, a.output))
+	mux.Get("/conversations", reading(a, a.conversations))
+	mux.Get("/changes", reading(a, a.changedFiles))
+	mux.Get("/changes/{turn}", reading(a, a.diff))
+	mux.Post("/push/key", a.pushKey)
+	mux.Put("/push", a.subscribe)
+	mux.Delete("/push", a.unsubscribe)
+	mux.Post("/seen", a.seen)
 	mux.Post("/messages", a.post)
 	mux.Post("/clicks", a.click)
 	mux.Get("/files/{id}", func(w http.ResponseWriter, r *http.Request) {
@@ -54,6 +65,20 @@ func (a API) Routes() http.Handler {
 		http.ServeFile(w, r, a.Channel.path(chi.URLParam(r, "id")))
 	})
 	return mux
+}
+
+// reading serves a route that changes nothing.
+func reading[T any](a API, read func(*store.Tx, *http.Request) (T, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, err := read(a.Channel.DB.Read(r.Context()), r)
+		web.Answer(w, body, err)
+	}
+}
+
+// number gives 0 for what is no number, which each route takes as "none".
+func number(text string) int64 {
+	n, _ := strconv.ParseInt(text, 10, 64)
+	return n
 }
 
 // get answers with the changes after a revision if it is given one, and otherwise with a page.
@@ -81,7 +106,7 @@ func (a API) get(w http.ResponseWriter, r *http.Request) {
 // page returns the latest lines, or those before one. It reads the revision first, so
 // that a change made meanwhile comes again and is not missed.
 func (a API) page(tx *store.Tx, r *http.Request, u *chatapi.Update) (lines []chatapi.Line, err error) {
-	before, _ := strconv.ParseInt(r.FormValue("before"), 10, 64) // Anything else means the latest.
+	before := number(r.FormValue("before"))
 	if u.Activity, err = a.activity(tx); err != nil {
 		return nil, err
 	}
@@ -95,11 +120,15 @@ func (a API) page(tx *store.Tx, r *http.Request, u *chatapi.Update) (lines []cha
 	return lines, err
 }
 
-// changes answers at once, unless it is given the busy that the client has: then it
-// waits for that or a line to change. It asks the database, since another replica may
-// make the change.
+// changes answers at once, unless it is given the busy that the client has: then it waits for that or a line to change.
 func (a API) changes(tx *store.Tx, r *http.Request, u *chatapi.Update) ([]chatapi.Line, error) {
-	after, _ := strconv.ParseInt(r.FormValue("after"), 10, 64) // Anything else means from the start.
+	return a.poll(tx, r, u, func() (bool, error) { return r.FormValue("busy") != strconv.FormatBool(u.Busy), nil })
+}
+
+// poll waits until a line changes, or u differs from what the client has. It asks the
+// database, since another replica may make the change.
+func (a API) poll(tx *store.Tx, r *http.Request, u *chatapi.Update, differs func() (bool, error)) ([]chatapi.Line, error) {
+	after := number(r.FormValue("after"))
 	for deadline := time.Now().Add(longestPoll); ; {
 		changed := a.Channel.changes.next()
 		activity, err := a.activity(tx)
@@ -109,7 +138,10 @@ func (a API) changes(tx *store.Tx, r *http.Request, u *chatapi.Update) ([]chatap
 		lines, revision, more, err := chatlines.Changed(tx, after)
 		u.Activity, u.Revision = activity, revision
 		u.Busy = u.Busy || more
-		if err != nil || revision > after || r.FormValue("busy") != strconv.FormatBool(u.Busy) || time.Now().After(deadline) {
+		if err != nil {
+			return nil, err
+		}
+		if different, err := differs(); err != nil || different || revision > after || time.Now().After(deadline) {
 			return lines, err
 		}
 		wait := checkIdle

@@ -26,6 +26,8 @@ import (
 type Channel struct {
 	DB  *store.DB
 	Dir string
+	// ByPerson means that the owner has one conversation for all their private chats.
+	ByPerson bool
 
 	changes signal
 }
@@ -51,14 +53,23 @@ func (c *Channel) add(ctx context.Context, name string, l chatapi.Line) (string,
 	var id int64
 	err := c.DB.Update(ctx, func(tx *store.Tx) (err error) {
 		tx.AfterCommit(c.changes.announce)
+		if err := chatlines.Lock(tx); err != nil {
+			return err
+		}
+		shown, err := c.viewBefore(tx, &l)
+		if err != nil {
+			return err
+		}
 		var displaced []chatapi.Line
-		id, displaced, err = chatlines.Add(tx, name, l)
+		if id, displaced, err = chatlines.Add(tx, name, l); err != nil {
+			return err
+		}
 		for _, old := range displaced {
 			for _, file := range old.Files {
 				tx.AfterCommit(func() { _ = os.Remove(c.path(file.ID)) }) // It only takes up room.
 			}
 		}
-		return err
+		return errors.Join(shown.keep(tx, displaced), queuePush(tx, id, l))
 	})
 	return strconv.FormatInt(id, 10), err
 }
@@ -79,7 +90,7 @@ func (c *Channel) StreamFile(ctx context.Context, m channels.Outgoing, name stri
 	if err != nil {
 		return "", err
 	}
-	return c.add(ctx, "out:"+m.Key, chatapi.Line{From: "agent", Files: []chatapi.File{{ID: id, Name: name}}})
+	return c.add(ctx, "out:"+m.Key, chatapi.Line{From: "agent", Files: []chatapi.File{{ID: id, Name: name}}, Silent: m.Silent})
 }
 
 // ShowCall adds a call's line, or brings it up to date.
@@ -122,8 +133,14 @@ func (c *Channel) change(ctx context.Context, id string, change func(*chatapi.Li
 	number, _ := strconv.ParseInt(id, 10, 64) // No line has the id 0.
 	err = c.DB.Update(ctx, func(tx *store.Tx) (err error) {
 		tx.AfterCommit(c.changes.announce)
-		found, err = chatlines.Change(tx, number, change)
-		return err
+		var finished chatapi.Line
+		found, err = chatlines.Change(tx, number, func(l *chatapi.Line) {
+			wasDraft := l.Preview
+			if change(l); wasDraft {
+				finished = *l
+			}
+		})
+		return errors.Join(err, queuePush(tx, number, finished))
 	})
 	return found, err
 }

@@ -44,8 +44,12 @@ func (a API) post(w http.ResponseWriter, r *http.Request) {
 	}
 	line := chatapi.Line{From: "user", Text: a.Router.Outbox.Secrets.Remove(p.Text)}
 	for _, f := range p.Files {
-		line.Files = append(line.Files, chatapi.File{ID: f.ID, Name: f.Name})
-		m.Attachments = append(m.Attachments, channels.Attachment{Kind: "file", Name: f.Name, Ref: f.ID})
+		line.Files = append(line.Files, chatapi.File{ID: f.ID, Name: f.Name, Voice: f.Voice})
+		kind := "file"
+		if f.Voice {
+			kind = channels.VoiceNote
+		}
+		m.Attachments = append(m.Attachments, channels.Attachment{Kind: kind, Name: f.Name, Ref: f.ID})
 	}
 	if m.ID, err = a.Channel.add(r.Context(), "in:"+m.Key, line); err == nil {
 		err = a.Receiver.Message(r.Context(), m)

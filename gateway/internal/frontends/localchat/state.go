@@ -3,7 +3,6 @@ package localchat
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
@@ -17,32 +16,38 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
-func (a API) conversation(tx *store.Tx) (*store.Person, *store.Conversation, error) {
+// conversation returns nil for whichever does not exist yet.
+func (c *Channel) conversation(tx *store.Tx) (*store.Person, *store.Conversation, error) {
 	owner, err := tx.Owner()
 	if owner == nil {
 		return nil, nil, err
 	}
-	route, err := tx.RouteOf(*owner, people.Local, false, a.Router.Config.SessionRouting == "person")
+	route, err := tx.RouteOf(*owner, people.Local, false, c.ByPerson)
 	if err != nil {
 		return nil, nil, err
 	}
-	c, err := tx.PeekConversation(route)
-	return owner, c, err
+	conversation, err := tx.PeekConversation(route)
+	return owner, conversation, err
 }
 
 // activity reads the sources of messages before the messages, so that it misses none.
 func (a API) activity(tx *store.Tx) (s chatapi.Activity, err error) {
 	s.State = string(store.Idle)
-	owner, c, err := a.conversation(tx)
+	owner, c, err := a.Channel.conversation(tx)
 	if c != nil {
 		var tasks []store.Task
 		if tasks, err = tx.RunningTasks(owner.ID); err == nil {
-			_, c, err = a.conversation(tx) // A task that has just ended has woken it.
+			_, c, err = a.Channel.conversation(tx) // A task that has just ended has woken it.
 		}
 		if err != nil {
 			return s, err
 		}
-		s.State, s.Busy = string(c.State), c.State == store.Running || slices.ContainsFunc(tasks, func(t store.Task) bool { return t.Root == c.ID && t.Source == store.FromTask })
+		for _, t := range tasks {
+			if t.Root == c.ID && t.Source == store.FromTask {
+				s.Tasks = append(s.Tasks, clip.Line(a.Router.Outbox.Secrets.Remove(t.Description), 100))
+			}
+		}
+		s.State, s.Busy = string(c.State), c.State == store.Running || len(s.Tasks) > 0
 	}
 	if err != nil {
 		return s, err
@@ -54,7 +59,7 @@ func (a API) activity(tx *store.Tx) (s chatapi.Activity, err error) {
 
 // status works before there is an owner or a conversation, too.
 func (a API) status(tx *store.Tx) (s chatapi.Status, err error) {
-	owner, c, err := a.conversation(tx)
+	owner, c, err := a.Channel.conversation(tx)
 	if err != nil {
 		return s, err
 	}
@@ -101,7 +106,7 @@ func (a API) addedCommands(c *store.Conversation, actor store.Person, place agen
 // choices has the latest session first.
 func (a API) choices(tx *store.Tx) (chatapi.Choices, error) {
 	choices := chatapi.Choices{Models: []string{}, Sessions: []chatapi.Session{}}
-	owner, c, err := a.conversation(tx)
+	owner, c, err := a.Channel.conversation(tx)
 	if err != nil {
 		return choices, err
 	}
@@ -119,7 +124,7 @@ func (a API) choices(tx *store.Tx) (chatapi.Choices, error) {
 
 // Resume gives the owner's unfinished turn to this process.
 func (a API) Resume(tx *store.Tx) error {
-	_, c, err := a.conversation(tx)
+	_, c, err := a.Channel.conversation(tx)
 	if c == nil {
 		return err
 	}

@@ -28,8 +28,12 @@ func serveFile(w http.ResponseWriter, r *http.Request, name string) {
 		return
 	}
 	// The system's table of types is not asked: on Windows it may call scripts plain text.
-	types := map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".json": "application/json"}
-	w.Header().Set("Content-Type", types[path.Ext(name)]+"; charset=utf-8")
+	const utf8 = "; charset=utf-8"
+	types := map[string]string{
+		".html": "text/html" + utf8, ".js": "text/javascript" + utf8, ".css": "text/css" + utf8, ".svg": "image/svg+xml" + utf8,
+		".json": "application/json" + utf8, ".webmanifest": "application/manifest+json", ".png": "image/png",
+	}
+	w.Header().Set("Content-Type", types[path.Ext(name)])
 	w.Header().Set("Cache-Control", "no-cache")
 	w.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))

@@ -12,9 +12,10 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
-// contentPolicy lets the page load only its own files, and build no HTML from strings.
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; media-src blob:; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+// contentPolicy lets the page load only its own files, and build no HTML from strings. Its one
+// policy of trusted types gives the service worker's address.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; media-src blob:; connect-src 'self'; manifest-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types service-worker"
 
 // Guard keeps the console and the API to the owner.
 //

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"net/http"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -23,6 +24,9 @@ func hashOf(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])
 }
+
+// SessionOf returns the hash under which a request's session is stored.
+func SessionOf(r *http.Request) string { return hashOf(Bearer(r)) }
 
 // addKey returns a new secret, of which only a hash is stored. It forgets those that have expired.
 func addKey(tx *store.Tx, kind keyKind, lifetime time.Duration) (secret string, err error) {

@@ -59,6 +59,8 @@ func Handler(g Gateway, guard *Guard, metrics prometheus.Gatherer, api, webhooks
 	console := mux.With(guard.CheckOrigin(Fail))
 	console.Get("/", servePage)
 	console.Get("/assets/*", serveAsset)
+	// A service worker serves only the paths under its own.
+	console.Get("/worker.js", func(w http.ResponseWriter, r *http.Request) { serveFile(w, r, "assets/worker.js") })
 	console.Post(sessionPath, guard.signIn)
 	console.Get("/secret", func(w http.ResponseWriter, r *http.Request) { serveFile(w, r, "assets/secret.html") })
 	console.Mount("/api/v1/secret-link", g.SecretLinks())

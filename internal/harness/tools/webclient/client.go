@@ -73,6 +73,9 @@ func checkURL(address *url.URL) error {
 	return nil
 }
 
+// Transport carries any request under the client's guard and proxy.
+func (c *Client) Transport() http.RoundTripper { return route{Client: c} }
+
 // route carries one call's requests. Each redirect passes through it again.
 type route struct {
 	*Client

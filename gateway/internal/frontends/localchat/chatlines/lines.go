@@ -16,12 +16,18 @@ const selectLines = `SELECT record, id, revision FROM local_chat WHERE `
 
 func lineFields(l *chatapi.Line) []any { return []any{store.JSON(l), &l.ID, &l.Revision} }
 
+// Lock keeps others from changing the chat until the transaction ends.
+func Lock(tx *store.Tx) error {
+	if !tx.Shared() {
+		return nil
+	}
+	return tx.Exec(`LOCK TABLE local_chat IN EXCLUSIVE MODE`)
+}
+
 // nextRevision locks the chat, so that revisions are committed in their order.
 func nextRevision(tx *store.Tx) (int64, error) {
-	if tx.Shared() {
-		if err := tx.Exec(`LOCK TABLE local_chat IN EXCLUSIVE MODE`); err != nil {
-			return 0, err
-		}
+	if err := Lock(tx); err != nil {
+		return 0, err
 	}
 	return store.One(tx, store.Column[int64], `SELECT coalesce(max(revision), 0) + 1 FROM local_chat`)
 }
@@ -39,13 +45,33 @@ func Add(tx *store.Tx, name string, l chatapi.Line) (id int64, displaced []chata
 	return id, displaced, err
 }
 
+// ByID returns nil if there is no such line.
+func ByID(tx *store.Tx, id int64) (*chatapi.Line, error) {
+	return store.First(tx, lineFields, selectLines+`id = $1`, id)
+}
+
+// Named returns the line that was added under a name, or nil.
+func Named(tx *store.Tx, name string) (*chatapi.Line, error) {
+	return store.First(tx, lineFields, selectLines+`name = $1`, name)
+}
+
+// FirstPost returns the owner's earliest line after another, or nil.
+func FirstPost(tx *store.Tx, after int64) (*chatapi.Line, error) {
+	return store.First(tx, lineFields, selectLines+`id > $1 AND name LIKE 'in:%' ORDER BY id LIMIT 1`, after)
+}
+
+// LastID returns 0 if there is no line.
+func LastID(tx *store.Tx) (int64, error) {
+	return store.One(tx, store.Column[int64], `SELECT coalesce(max(id), 0) FROM local_chat`)
+}
+
 // Change reports whether there is such a line.
 func Change(tx *store.Tx, id int64, change func(*chatapi.Line)) (bool, error) {
 	revision, err := nextRevision(tx)
 	if err != nil {
 		return false, err
 	}
-	l, err := store.First(tx, lineFields, selectLines+`id = $1`, id)
+	l, err := ByID(tx, id)
 	if l == nil {
 		return false, err
 	}
