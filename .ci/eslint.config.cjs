@@ -2,7 +2,7 @@ const js = require("@eslint/js");
 const globals = require("globals");
 
 // The scripts that are older than this check. Every other one is linted.
-const older = "{api,app,dom,format,markdown,parts,pages/{approvals,autopilot,chat,composer,conversations,deliveries,health,memory,people,persona,schedules,spend,tasks}}";
+const older = "{api,app,dom,format,parts,pages/{approvals,autopilot,conversations,deliveries,health,memory,people,persona,schedules,spend,tasks}}";
 
 module.exports = [
   { ignores: [`gateway/internal/frontends/web/assets/${older}.js`] },

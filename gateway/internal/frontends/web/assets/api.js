@@ -13,6 +13,7 @@ export const session = {
   },
   async end() {
     await call("DELETE", "session");
+    dispatchEvent(new Event("signingout"));
     forget();
   },
 };

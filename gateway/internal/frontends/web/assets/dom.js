@@ -62,6 +62,11 @@ const strokes = {
   stop: "M7 7h10v10H7z",
   add: "M12 5v14M5 12h14",
   close: "M6 6l12 12M18 6L6 18",
+  done: "M5 12.5l4.5 4.5L19 7.5",
+  history: "M4 12a8 8 0 1 0 2.5-5.8L4 8.5M4 4v4.5h4.5M12 8v4.5l3 1.5",
+  compose: "M11 5H5v14h14v-6M18 3l3 3-8.5 8.5-4 1 1-4z",
+  microphone: "M12 3a3 3 0 0 0-3 3v5a3 3 0 0 0 6 0V6a3 3 0 0 0-3-3zM5.5 11a6.5 6.5 0 0 0 13 0M12 17.5V21",
+  bell: "M6 17v-6a6 6 0 0 1 12 0v6M4 17h16M10 20.5h4",
   file: "M6 3h8l5 5v13H6zM14 3v5h5",
 };
 

@@ -1,23 +1,30 @@
-import { get, pause, request } from "../api.js";
-import { fill, h, icon, redraw } from "../dom.js";
-import { compact, facts, sentence, time } from "../format.js";
-import { markdown } from "../markdown.js";
-import { button, choices, link } from "../parts.js";
+import { get, pause } from "../api.js";
+import { changedFiles } from "../chat/changes.js";
+import { lineLog } from "../chat/lines.js";
+import { conversationList } from "../chat/list.js";
+import { reportSeen } from "../chat/notifications.js";
+import { fill, h, redraw } from "../dom.js";
+import { compact, facts, sentence } from "../format.js";
+import { button, link } from "../parts.js";
+import { parts, t } from "../words.js";
 import { composer } from "./composer.js";
 
 const retryAfter = 2000;
 
 export function chat(view) {
-  const log = h("div.lines", { role: "log", "aria-label": "Messages" });
+  const log = lineLog(view.signal);
+  const changes = changedFiles(log, view.signal);
   const tail = h("div.tail");
   const head = h("div.earlier");
-  const column = h("div.column", head, log, tail);
-  const scroller = h("div.history", column);
+  const column = h("div.column", head, log.element, tail);
+  const scroller = h("div.history", { tabindex: 0, role: "region", "aria-label": t("Conversation") }, column);
   const status = h("div.status");
   let atEnd = true;
-  const input = composer(() => (atEnd = true));
-  fill(view.root, h("div.chat", h("h1.unseen", "Chat"), scroller, h("div.column", input.element, status)));
-  if (matchMedia("(hover: hover)").matches) input.focus();
+  const input = composer(view.signal, () => (atEnd = true));
+  const focus = () => matchMedia("(hover: hover)").matches && input.focus();
+  const list = conversationList(view.signal, focus);
+  fill(view.root, h("div.chat", h("h1.unseen", t("Chat")), list.bar, list.element, scroller, h("div.column.below", input.element, status)));
+  focus();
 
   // The view follows new text unless the reader has scrolled up.
   let lastTop = 0;
@@ -25,137 +32,96 @@ export function chat(view) {
     atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40 || (atEnd && scroller.scrollTop >= lastTop);
     lastTop = scroller.scrollTop;
   });
+  // What someone unfolds stays where it is.
+  scroller.addEventListener("click", (event) => event.target.closest("summary") && (atEnd = false));
   const resizes = new ResizeObserver(() => atEnd && (scroller.scrollTop = scroller.scrollHeight));
   resizes.observe(column);
   resizes.observe(scroller);
   view.signal.addEventListener("abort", () => resizes.disconnect());
 
-  const shown = new Map();
-  // earlier is the first line shown, or 0 if there is none before it.
-  let earlier = 0;
+  // earlier is the first line shown, unless there is none before it.
+  let earlier, viewName;
   function offerEarlier(page) {
-    earlier = page.earlier ?? 0;
-    redraw(head, earlier > 0 && button("Show earlier messages", showEarlier));
+    earlier = page.earlier;
+    redraw(head, earlier && button(t("Show earlier messages"), showEarlier));
   }
   async function showEarlier() {
-    const page = await get(`chat?tree=true&before=${earlier}`, view.signal);
+    const page = await get(`chat/current?before=${earlier}`, view.signal);
+    if (page.view !== viewName) return;
     const fromEnd = scroller.scrollHeight - scroller.scrollTop;
     atEnd = false;
-    merge(log, shown, page.lines, false, view.signal);
+    log.merge(page.lines);
     offerEarlier(page);
     scroller.scrollTop = scroller.scrollHeight - fromEnd;
+    changes.refresh();
   }
-  listen(view.signal, (update, whole) => {
-    if (whole) offerEarlier(update);
-    merge(log, shown, update.lines.filter((line) => line.id >= earlier), whole, view.signal);
-    const asksHere = [...shown.values()].some(({ line }) => line.buttons);
-    redraw(tail,
-      update.no_model ? setUp(update.no_model) : shown.size === 0 && welcome(),
-      update.busy && h("div.working", { role: "status", "aria-label": "Working" }, h("i"), h("i"), h("i")),
-      update.state === "parked" && !update.busy && !asksHere && h("div.notice", "A request is waiting for you in ", h("a", { href: link("approvals") }, "Approvals"), "."),
-    );
+  const seen = reportSeen(view.signal);
+  listen(view.signal, (update) => {
+    if (update.whole) {
+      atEnd ||= update.view !== viewName;
+      viewName = update.view;
+      log.clear();
+      offerEarlier(update);
+    }
+    log.merge(update.lines.filter((line) => !earlier || line.id >= earlier));
+    if (update.whole || update.state === "idle") changes.refresh();
+    redraw(tail, update.no_model ? setUp(update.no_model) : !update.title && update.state === "idle" && log.lines().length < 2 && welcome(), activity(update, log.lines()));
     fill(status, facts(
       update.model,
-      update.mode && `${update.mode.replace("_", " ")} mode`,
-      update.tokens > 0 && `${compact(update.tokens)} of ${compact(update.window)} tokens`,
+      modeName(update.mode),
+      update.tokens > 0 && t("{0} of {1} tokens", compact(update.tokens), compact(update.window)),
       update.tokens > 0 && update.cost,
       update.dir,
     ));
     input.update(update);
+    list.update(update);
+    seen(update);
   });
 }
 
-// listen follows the chat by long polls. After an outage it reads the latest page again, since
+// listen follows the conversation by long polls. After an outage it reads the latest page again, since
 // the database may be another.
 async function listen(signal, show) {
   let last;
   while (!signal.aborted) {
-    // Without a model, nothing in the chat would say that one has been set up.
-    const since = last ? `&after=${last.revision}` + (last.no_model ? "" : `&busy=${last.busy}`) : "";
-    const update = await get("chat?tree=true" + since, signal).catch(() => undefined);
+    // Without a model, nothing in the chat would say that one has been set up, so that poll must not wait.
+    const since = last ? new URLSearchParams({ view: last.view, after: last.revision, stamp: last.no_model ? "" : last.stamp }) : "";
+    const update = await get("chat/current?" + since, signal).catch(() => undefined);
     if (signal.aborted) return;
-    if (update && JSON.stringify(update) !== JSON.stringify(last)) show(update, !last);
+    if (update && JSON.stringify(update) !== JSON.stringify(last)) show(update);
     last = update;
     if (!update || update.no_model || document.hidden) await pause(update?.busy ? 200 : retryAfter, signal);
   }
 }
 
-function merge(log, shown, lines, whole, signal) {
-  if (whole) {
-    shown.clear();
-    fill(log);
-  }
-  for (const line of lines) {
-    const element = shown.get(line.id)?.element ??
-      log.insertBefore(h("article.line", { "data-id": line.id }), [...log.children].find((other) => Number(other.dataset.id) > line.id) ?? null);
-    if (line.deleted) {
-      element.remove();
-      shown.delete(line.id);
-      continue;
-    }
-    shown.set(line.id, { line, element });
-    element.className = `line ${line.from}${line.preview ? " draft" : ""}${line.buttons ? " asks" : ""}`;
-    element.ariaBusy = String(Boolean(line.preview));
-    redraw(element,
-      h("div.bubble",
-        line.from === "agent" ? markdown(line.tree) : line.text && h("p.verbatim", line.text),
-        line.files && h("div.actions", line.files.map((file) => attachment(file, signal))),
-        choices(line.buttons),
-      ),
-      h("div.facts", h("span.unseen", line.from === "agent" ? "ohmo" : "You"), time(line.at)),
-    );
-  }
-}
+const modeName = (mode) => ({ default: t("default mode"), plan: t("plan mode"), full_auto: t("full auto mode") })[mode] ?? mode;
 
-// SVG is not among them, since it can hold scripts.
-const pictures = new Map([["png", "png"], ["jpg", "jpeg"], ["jpeg", "jpeg"], ["gif", "gif"], ["webp", "webp"]]);
-const recordings = new Map([
-  ["ogg", "audio/ogg"], ["opus", "audio/ogg"], ["mp3", "audio/mpeg"], ["m4a", "audio/mp4"], ["wav", "audio/wav"],
-  ["mp4", "video/mp4"], ["mov", "video/mp4"], ["webm", "video/webm"],
-]);
-
-// A file's type is never the sender's to choose: as a page, it would share this origin.
-async function fetchFile(file, type, signal) {
-  const response = await request("GET", "chat/files/" + encodeURIComponent(file.id), undefined, signal);
-  const url = URL.createObjectURL(new Blob([await response.blob()], { type }));
-  signal.addEventListener("abort", () => URL.revokeObjectURL(url));
-  return url;
-}
-
-function attachment(file, signal) {
-  const save = async () => h("a", { href: await fetchFile(file, "application/octet-stream", signal), download: file.name }).click();
-  const element = h("div.attachment", button([icon("file"), file.name], save, { key: file.id }));
-  const extension = file.name.split(".").pop().toLowerCase();
-  const recording = recordings.get(extension);
-  if (recording) {
-    const player = h(recording.split("/")[0], { controls: true, "aria-label": file.name, onloadedmetadata: () => element.prepend(player) });
-    fetchFile(file, recording, signal).then((url) => (player.src = url), () => {});
-  }
-  const format = pictures.get(extension);
-  if (format) {
-    const picture = h("img", { alt: file.name, onload: () => element.prepend(picture) });
-    // If there is no picture, the button says why.
-    fetchFile(file, "image/" + format, signal).then((url) => (picture.src = url), () => {});
-  }
-  return element;
+// activity says what is going on that has no line of its own.
+function activity({ state, busy, tasks = [] }, lines) {
+  const progress = lines.findLast((line) => line.preview && line.silent);
+  const words = (node) => (node.text ?? "") + (node.children ?? []).map(words).join("");
+  const label = progress ? words({ children: progress.tree }).replace("⚙️", "") : t("Working…");
+  return [
+    state === "running" && h("div.working", { role: "status" }, h("i"), h("i"), h("i"), h("span.clipped", label)),
+    state === "asleep" && h("div.notice", { role: "status" }, t("Waiting for the model to be available again.")),
+    state === "parked" && !busy && !lines.some((line) => line.buttons) &&
+      h("div.notice", parts("A request is waiting for you in {0}.", h("a", { href: link("approvals") }, t("Approvals")))),
+    tasks.length > 0 && h("div.notice.background", { role: "status" }, h("span.grow", t("Running in the background: {0}", tasks.join(" · "))), h("a", { href: link("tasks") }, t("Tasks"))),
+  ];
 }
 
 function welcome() {
   return h("div.welcome",
     h("img", { src: "/assets/icon.svg", alt: "" }),
-    h("h2", "What shall we do?"),
-    h("p.muted", "Ask a question, or hand over some work. Type ", h("code", "/"), " for the commands."),
+    h("h2", t("What shall we do?")),
+    h("p.muted", parts("Ask a question, or hand over some work. Type {0} for the commands.", h("code", "/"))),
   );
 }
 
 function setUp(reason) {
   return h("section.card.stack.tight.setup",
-    h("h2", "ohmo needs a model"),
+    h("h2", t("ohmo needs a model")),
     h("div.notice.warn", sentence(reason)),
-    h("p", h("strong", "With the wizard."), " In another terminal, choose a provider and give its key, or log in to a subscription:"),
-    h("pre", "ohmo config"),
-    h("p", h("strong", "Or with a key."), " Stop the gateway, and start it with ", h("code", "OPENAI_API_KEY"), " or ", h("code", "ANTHROPIC_API_KEY"), " set:"),
-    h("pre", "OPENAI_API_KEY=… ohmo gateway run"),
-    h("p.muted", "In a clone, write ", h("code", "go run ./cmd/ohmo"), " for ", h("code", "ohmo"), ". This page goes on by itself once there is a model."),
+    h("p.muted", parts("Run {0} in a terminal to choose one. This page goes on by itself once there is a model.", h("code", "ohmo config"))),
   );
 }

@@ -1,91 +1,120 @@
-// The box that messages are written in. What is typed stays until the gateway has accepted it.
-import { call } from "../api.js";
-import { fill, h, icon } from "../dom.js";
+// The box that messages are written in, and above it those that the gateway has not confirmed yet.
+import { commandMenu } from "../chat/commands.js";
+import { dropFile, keepFile, record as stored, save, unsent } from "../chat/drafts.js";
+import { command, discard, outgoing, retry, send, withdraw } from "../chat/outgoing.js";
+import { record } from "../chat/recorder.js";
+import { fill, h, icon, redraw } from "../dom.js";
 import { button, problem } from "../parts.js";
+import { t } from "../words.js";
 
 const maxFiles = 10;
 const maxBytes = 50 << 20;
-const draftKey = "ohmo.draft";
 
-const newID = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+const draft = () => stored("draft") ?? { text: "", files: [] };
+const change = (changes) => save("draft", { ...draft(), ...changes });
+const nameOf = (file) => (file.voice ? t("Voice note") : file.name);
 
-const post = (id, text, files = []) => call("POST", "chat/messages", { id, text, files, timezone: Intl.DateTimeFormat().resolvedOptions().timeZone, language: navigator.language });
-
-function encode(file) {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve({ name: file.name, data: reader.result.split("base64,")[1] ?? "" });
-    reader.onerror = () => reject(new Error(`${file.name} cannot be read.`));
-    reader.readAsDataURL(file);
-  });
+function tool(name, label, action) {
+  return Object.assign(button(icon(name), action, { look: "quiet", key: name }), { ariaLabel: label, title: label });
 }
 
-export function composer(onSend) {
-  // The id lasts as long as the content does, so that a second try is taken once.
-  let id = newID();
-  let files = [];
-  const text = h("textarea", { rows: 1, placeholder: "Message ohmo", "aria-label": "Message", "aria-controls": "commands" }, sessionStorage.getItem(draftKey));
+export function composer(signal, onSend) {
+  let recording, clock;
+  const text = h("textarea", { rows: 1, placeholder: t("Message ohmo"), "aria-label": t("Message"), "aria-controls": "commands" }, draft().text);
   const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: () => attach(picker.files) });
-  const chips = h("div.actions");
-  const failure = h("div");
+  const [waiting, chips, failure] = [h("div.outgoing"), h("div.actions"), h("div")];
   const commands = commandMenu(text, edited);
-  const stop = button(icon("stop"), async () => void (await post(newID(), "/stop")), { key: "stop" });
-  Object.assign(stop, { ariaLabel: "Stop", title: "Stop", hidden: true });
-  const element = h("form.composer", { onsubmit: send }, commands.element, failure, chips, h("div.entry",
-    h("button.button.quiet", { type: "button", "aria-label": "Attach files", title: "Attach files", onclick: () => picker.click() }, icon("add")),
-    picker, text, stop,
-    h("button.button.primary", { "aria-label": "Send", title: "Send" }, icon("send")),
-  ));
+  const timer = h("span.grow.timer", { role: "timer" });
+  const stop = Object.assign(tool("stop", t("Stop"), () => command("/stop")), { hidden: true });
+  const writing = h("div.controls", tool("add", t("Attach files"), () => picker.click()), picker, text, stop, tool("microphone", t("Record a voice note"), startRecording));
+  const speaking = h("div.controls", { hidden: true },
+    tool("close", t("Discard the recording"), () => recording.stop(false)), timer, tool("done", t("Finish the recording"), () => recording.stop()),
+  );
+  const sender = h("button.button.primary", { "aria-label": t("Send"), title: t("Send") }, icon("send"));
+  const element = h("form.composer", { onsubmit: submit }, commands.element, waiting, failure, chips, h("div.entry", writing, speaking, sender));
 
-  function edited() {
-    id = newID();
+  function fit() {
     commands.offer();
     text.style.height = "auto";
     text.style.height = text.scrollHeight + "px";
-    fill(failure);
-    fill(chips, files.map((file) => h("button.button", { type: "button", "aria-label": "Remove " + file.name, onclick: () => keep(files.filter((other) => other !== file)) }, file.name, icon("close"))));
-    try {
-      sessionStorage.setItem(draftKey, text.value);
-    } catch {
-      // A text too long for the storage is still in the box.
-    }
   }
 
-  function keep(kept) {
-    files = kept;
+  function edited() {
+    fill(failure);
+    change({ text: text.value });
+    fit();
+  }
+
+  function draw() {
+    const remove = (file) => {
+      dropFile(file);
+      change({ files: draft().files.filter((other) => other.key !== file.key) });
+      text.focus();
+    };
+    redraw(chips, draft().files.map((file) => h("button.button", { type: "button", "data-key": file.key, "aria-label": t("Remove {0}", nameOf(file)), onclick: () => remove(file) }, nameOf(file), icon("close"))));
+    redraw(waiting, outgoing().map((message) => pending(message, takeBack)));
+  }
+
+  function takeBack(message) {
+    text.value = [message.text, text.value].filter(Boolean).join("\n");
+    change({ files: [...message.files, ...draft().files] });
+    withdraw(message);
     edited();
     text.focus();
   }
 
-  function attach(more) {
-    const all = [...files, ...more];
+  function attach(more, voice) {
+    const [added, all] = [[...more], [...draft().files, ...more]];
     picker.value = "";
-    if (all.length <= maxFiles && all.reduce((sum, file) => sum + file.size, 0) <= maxBytes) keep(all);
-    else fill(failure, problem(`A message takes up to ${maxFiles} files, of ${maxBytes >> 20} MB together.`));
+    const fits = all.length <= maxFiles && all.reduce((sum, file) => sum + file.size, 0) <= maxBytes;
+    fill(failure, !fits && problem(t("A message takes up to {0} files, of {1} MB together.", maxFiles, maxBytes >> 20)));
+    // A recording cannot be picked again, so it is kept even past the limit.
+    if (fits || voice) change({ files: [...draft().files, ...added.map((file) => keepFile(file, voice))] });
+    text.focus();
   }
 
-  async function send(event) {
+  async function startRecording() {
+    const show = (on) => {
+      [writing.hidden, speaking.hidden] = [on, !on];
+      if (on) sender.focus();
+    };
+    recording = await record((file) => {
+      recording = undefined;
+      clearInterval(clock);
+      show(false);
+      attach(file ? [file] : [], true);
+    });
+    if (signal.aborted) return recording.stop(false);
+    const tick = () => fill(timer, t("Recording {0}", new Date(Date.now() - recording.began).toISOString().slice(11, 19).replace(/^00:/, "")));
+    clock = setInterval(tick, 250);
+    tick();
+    show(true);
+  }
+
+  async function submit(event) {
     event.preventDefault();
-    if (text.readOnly || (!text.value.trim() && files.length === 0)) return;
-    const sent = files;
-    text.readOnly = true;
+    if (recording) await recording.stop();
     onSend();
-    try {
-      await post(id, text.value, await Promise.all(sent.map(encode)));
-      text.value = "";
-      keep(files.filter((file) => !sent.includes(file)));
-    } catch (error) {
-      fill(failure, problem(error.passing ? "The gateway has not confirmed this message. Send it again: it is taken only once." : error.message));
+    if (!text.value.trim() && draft().files.length === 0) {
+      outgoing().filter((message) => message.failure).forEach((message) => retry(message.id));
+      return;
     }
-    text.readOnly = false;
+    send({ text: text.value, files: draft().files });
+    text.value = "";
+    save("draft");
+    fill(failure);
+    fit();
+    text.focus();
   }
 
   text.addEventListener("input", edited);
   text.addEventListener("keydown", (event) => {
     // Enter also confirms a word in an input method, which Safari tells only by the code 229.
     if (event.isComposing || event.keyCode === 229) return;
+    // A touch keyboard has no Shift-Enter, so there Enter starts a line.
+    const sends = event.ctrlKey || event.metaKey || (!event.shiftKey && !matchMedia("(pointer: coarse)").matches);
     if (commands.press(event.key)) event.preventDefault();
-    else if (event.key === "Enter" && !event.shiftKey) send(event);
+    else if (event.key === "Enter" && sends) submit(event);
   });
   text.addEventListener("paste", ({ clipboardData }) => clipboardData.types.includes("text/plain") || attach(clipboardData.files));
   element.addEventListener("dragover", (event) => event.preventDefault());
@@ -94,57 +123,32 @@ export function composer(onSend) {
     event.preventDefault();
     attach(event.dataTransfer.files);
   });
-  requestAnimationFrame(edited);
+  unsent.addEventListener("change", draw, { signal });
+  unsent.addEventListener("elsewhere", () => text.value !== draft().text && ((text.value = draft().text), fit()), { signal });
+  // A recording under way becomes part of the draft.
+  signal.addEventListener("abort", () => recording?.stop());
+  draw();
+  requestAnimationFrame(fit);
 
   return {
     element,
     focus: () => text.focus(),
-    update(state) {
-      stop.hidden = !state.busy;
+    update(update) {
+      stop.hidden = update.state !== "running" && update.state !== "asleep";
       const first = commands.known.length === 0;
-      commands.known = state.commands;
+      commands.known = update.commands;
       if (first) commands.offer();
     },
   };
 }
 
-// commandMenu completes a slash command while its name is being typed.
-function commandMenu(text, edited) {
-  let matches = [];
-  let chosen = 0;
-  const element = h("div.commands", { id: "commands", role: "listbox", "aria-label": "Commands", tabindex: -1 });
-
-  function draw() {
-    fill(element, matches.map((command, i) => h("div", { id: "command-" + i, role: "option", "aria-selected": String(i === chosen), onclick: () => complete(command) },
-      h("code", `/${command.name} ${command.usage}`), h("span.muted", command.description))));
-    text.setAttribute("aria-activedescendant", matches.length ? "command-" + chosen : "");
-    element.children[chosen]?.scrollIntoView({ block: "nearest" });
-  }
-
-  function complete(command) {
-    text.value = `/${command.name} `;
-    text.focus();
-    edited();
-  }
-
-  return {
-    element,
-    known: [],
-    offer() {
-      const typed = /^\/(\S*)$/.exec(text.value)?.[1];
-      matches = typed === undefined ? [] : this.known.filter(({ name }) => name.startsWith(typed));
-      chosen = Math.max(0, matches.findIndex(({ name }) => name === typed));
-      draw();
-    },
-    // press reports whether the key was the menu's.
-    press(key) {
-      if (matches.length === 0) return false;
-      if (key === "Escape") matches = [];
-      else if (key === "ArrowDown" || key === "ArrowUp") chosen = (chosen + (key === "ArrowDown" ? 1 : matches.length - 1)) % matches.length;
-      else if (key === "Tab" || (key === "Enter" && text.value !== "/" + matches[chosen].name)) complete(matches[chosen]);
-      else return false;
-      draw();
-      return true;
-    },
-  };
+function pending(message, takeBack) {
+  const { id, text, files, progress, failure } = message;
+  const summary = h("span.clipped", [text, ...files.map(nameOf)].filter(Boolean).join(" · "));
+  if (!failure) return h("div.pending.sending", summary, h("progress", { "aria-label": t("Sending"), value: progress }));
+  return h("div.pending", summary, problem(failure), h("div.actions",
+    button(t("Send again"), () => retry(id), { look: "primary", key: "again " + id }),
+    button(t("Edit"), () => takeBack(message), { key: "edit " + id }),
+    button(t("Discard"), () => discard(message), { look: "danger", key: "discard " + id }),
+  ));
 }
