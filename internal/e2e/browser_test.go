@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
@@ -32,6 +34,8 @@ type browser struct {
 	// origin is the one server that it can reach. All else goes to outside, which refuses.
 	origin  string
 	outside *loopback.ProxyServer
+	// posts, if set, stands between the page and the gateway for the chat's messages.
+	posts atomic.Pointer[func(http.ResponseWriter, *http.Request, http.Handler)]
 }
 
 func (w *world) findChromium() string {
@@ -48,14 +52,14 @@ func (w *world) findChromium() string {
 }
 
 // front is a reverse proxy to the latest gateway, so that the public address outlasts a restart.
-func (w *world) front() string {
-	server := httptest.NewServer(&httputil.ReverseProxy{
+func (w *world) front(wrap func(http.Handler) http.Handler) string {
+	server := httptest.NewServer(wrap(&httputil.ReverseProxy{
 		Transport: loopback.Client().Transport,
 		ErrorLog:  log.New(io.Discard, "", 0),
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL.Scheme, r.Out.URL.Host = "http", strings.TrimPrefix(w.address(), "http://")
 		},
-	})
+	}))
 	w.Cleanup(server.Close)
 	w.env = append(w.env, "OHMO_HTTP_PUBLIC_URL="+server.URL)
 	return server.URL
@@ -64,14 +68,15 @@ func (w *world) front() string {
 // browse must come before the gateway starts. A script's error, or a breach of the page's policy, fails the test.
 func (w *world) browse() *browser {
 	program := w.findChromium()
-	b := &browser{w: w, origin: w.front(), outside: loopback.Proxy(w)}
+	b := &browser{w: w, outside: loopback.Proxy(w)}
+	b.origin = w.front(b.interceptPosts)
 	allocator, release := chromedp.NewExecAllocator(context.Background(), slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(program), chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.DisableGPU, chromedp.StartTimeout(patience),
 		chromedp.NoInheritEnv, chromedp.Env("HOME="+w.TempDir(), "TMPDIR="+w.TempDir(), "PATH=/usr/bin:/bin", "LANG=C.UTF-8"),
 		chromedp.ProxyServer(b.outside.URL),
 		chromedp.Flag("proxy-bypass-list", "<-loopback>;"+b.origin),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("use-fake-device-for-media-stream", true),
 	})...)
 	var closeTab func()
 	b.tab, closeTab = chromedp.NewContext(allocator)

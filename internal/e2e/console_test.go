@@ -18,6 +18,7 @@ func TestConsole(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "")
 	w.env = append(w.env, "TELEGRAM_BOT_TOKEN=")
+	w.settings(allowLoopback) // The push service is there.
 	b := w.browse()
 	keys := w.env
 	w.env = append(slices.Clone(keys), "OPENAI_API_KEY=", "OPENAI_BASE_URL=")
@@ -36,7 +37,7 @@ func TestConsole(t *testing.T) {
 	// The session and what was typed outlast a restart, and the page finds its way back.
 	g.stop()
 	b.write(messageBox, "Are you there?"+kb.Enter)
-	b.await(`document.querySelector(".composer [role=alert]") && document.querySelector(%q).value === "Are you there?"`, messageBox)
+	b.await(`document.querySelector(".pending [role=alert]")`)
 	w.env = keys
 	w.start()
 	b.see("What shall we do?")
@@ -54,9 +55,11 @@ func TestConsole(t *testing.T) {
 	b.exchangeFiles()
 	b.getAVoiceNote()
 	b.seeMarkupAsText()
+	b.useTheChat()
 
 	b.press("Sign out")
 	b.see("Sign in from your terminal")
+	b.await(`!JSON.stringify(localStorage).includes("unsent")`)
 	b.load(link)
 	b.see("This link has been used")
 }
