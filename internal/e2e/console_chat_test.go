@@ -140,7 +140,7 @@ func (c chatTab) readTablesAndCode() {
 	c.await(`window.copied === %q`, code)
 	c.look("reply")
 	c.seeGone("Pack the tent.")
-	c.run(`document.querySelector(".call summary").click()`)
+	c.run(`document.querySelector(".tool-call summary").click()`)
 	c.see("And the stove.")
 }
 
@@ -191,7 +191,7 @@ func (c chatTab) resumeAConversation() {
 	}
 	c.await(`document.querySelector(".items [aria-current]")?.innerText.startsWith("Something else")`)
 	c.look("list")
-	c.write(`.chat-list input`, "RED "+c.screen.name+" far")
+	c.write(`.chat-list input`, "RED ("+c.screen.name+") far")
 	c.await(`document.querySelectorAll(".items button").length === 1`)
 	c.press(title)
 	c.settle("We are back in")
@@ -201,9 +201,9 @@ func (c chatTab) resumeAConversation() {
 	c.settle("Onwards.")
 	c.run(`document.querySelector(".chat-list input").value = ""; document.querySelector(".chat-list input").dispatchEvent(new Event("input"))`)
 	c.await(`((titles) => titles[0] === %q && titles.lastIndexOf(titles[0]) === 0 && titles.length > 2)([...document.querySelectorAll(".items .clipped")].map((e) => e.textContent))`, title)
-	asked := c.w.asked("Go on walking (" + c.screen.name).Text("user")
-	c.w.contains("what the model sees", asked, title)
-	c.w.lacks("what the model sees", asked, "Something else")
+	answers := c.w.asked("Go on walking (" + c.screen.name).Text("assistant")
+	c.w.contains("what the model sees", answers, "Red it is.")
+	c.w.lacks("what the model sees", answers, "Another matter.")
 
 	c.run(`localStorage.setItem("ohmo.language", "zh")`)
 	c.reload()
@@ -280,7 +280,9 @@ func (c chatTab) keepADraft() {
 	c.w.ohmo("web", "--sign-out")
 	c.run(`dispatchEvent(new Event("changed"))`)
 	c.see("Sign in from your terminal")
-	c.load(c.w.link())
+	c.write(".gate input", c.w.link()+kb.Enter)
+	c.boxHolds("typed meanwhile")
+	c.reload()
 	c.boxHolds("typed meanwhile")
 	c.see("draft.txt")
 	c.send("My draft", modeltest.Say("I have your file."))

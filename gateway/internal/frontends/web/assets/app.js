@@ -19,6 +19,7 @@ import { spend } from "./pages/spend.js";
 import { tasks } from "./pages/tasks.js";
 import { capital } from "./format.js";
 import { button, empty, link, problem } from "./parts.js";
+import { pasteLink } from "./paste.js";
 
 // Each page takes a view: its root element, the rest of its path as id, its query,
 // and a signal that fires when it is left.
@@ -48,6 +49,7 @@ function showSignIn(reason) {
     h("p", "Run this where the gateway runs, and open the link that it prints:"),
     h("pre", "ohmo web"),
     h("p.muted", "In a clone, that is ", h("code", "go run ./cmd/ohmo web"), ". The link works once, and this browser then stays signed in for 30 days."),
+    pasteLink(),
   )));
 }
 

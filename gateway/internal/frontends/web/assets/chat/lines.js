@@ -57,7 +57,7 @@ function call(line, signal) {
   );
   const mark = running ? h("span.spinner", { role: "img", "aria-label": t("Working…") }) : failed ? h("span.badge.bad", t("Failed")) : icon("done");
   return [
-    h("details.call", { "data-key": "call", ontoggle: (event) => event.target.open && readAll() }, h("summary", { "data-key": "call" }, h("span.clipped", title), mark), output),
+    h("details.tool-call", { "data-key": "call", ontoggle: (event) => event.target.open && readAll() }, h("summary", { "data-key": "call" }, h("span.clipped", title), mark), output),
     files(line, signal),
   ];
 }

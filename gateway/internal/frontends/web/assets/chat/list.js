@@ -20,7 +20,7 @@ export function conversationList(signal, onChoice) {
   const items = h("div.items");
   const search = h("input", { type: "search", placeholder: t("Search"), "aria-label": t("Search conversations"), value: query, oninput: typed });
   const toggle = h("button.button.quiet.opener", { "aria-label": t("Your conversations"), "aria-expanded": "false", onclick: () => show(toggle.ariaExpanded !== "true") }, icon("history"));
-  const startNew = button([icon("compose"), t("New")], () => leave("/new"), { key: "new" });
+  const startNew = button([icon("compose"), t("New")], () => leave("/new"), { look: "quiet", key: "new" });
   const bar = h("header.chat-bar", toggle, title, startNew);
   const element = h("nav.chat-list", { "aria-label": t("Your conversations"), onkeydown: (event) => event.key === "Escape" && (show(false), toggle.focus()) },
     search, items, notificationSwitch(),
@@ -37,7 +37,7 @@ export function conversationList(signal, onChoice) {
   // One conversation runs at a time, so leaving it ends its turn.
   async function leave(to) {
     const go = async () => {
-      if (state !== "idle" && to !== "/new") await command("/stop");
+      if (state !== "idle") await command("/stop");
       await command(to);
       show(false);
       onChoice();
