@@ -313,5 +313,6 @@ func (c chatTab) watchATask() {
 	c.look("task")
 	c.write(messageBox, "/stop all")
 	c.press("Send")
+	c.settle("Tasks ended")
 	c.seeGone("Running in the background")
 }

@@ -34,11 +34,19 @@ func (a API) history(tx *store.Tx, v view, end int64) (lines []chatapi.Line, fir
 	if i := slices.IndexFunc(entries, func(e store.Stored) bool { return e.CallID == "" }); i > 0 && first > v.Start {
 		entries, first = entries[i:], entries[i].Seq
 	}
-	secrets, titles := a.Router.Outbox.Secrets, map[string]string{}
+	secrets, titles, direct := a.Router.Outbox.Secrets, map[string]string{}, false
 	for _, e := range entries {
 		for _, call := range e.Calls {
 			call.Args = secrets.Remove(call.Args)
 			titles[call.ID] = undo.CallLine(call)
+		}
+		switch {
+		case e.Kind == harness.AssistantEntry:
+			direct = e.Direct && !e.Prelude
+		case e.Kind == harness.StartEntry && e.Text != "":
+			titles[e.CallID] = secrets.Remove(e.Text)
+		case e.Kind == harness.ResultEntry && direct:
+			continue // The notice that ends its turn repeats it.
 		}
 		l := lineOf(lang.From(tx.Context()), e.Entry, titles[e.CallID])
 		l.ID, l.At, l.Text = e.Seq+entryIDs, time.UnixMilli(e.CreatedAt), secrets.Remove(l.Text)

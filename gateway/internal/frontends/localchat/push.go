@@ -24,7 +24,7 @@ import (
 
 const (
 	// pushDelay gives a console that is being looked at the time to say so.
-	pushDelay = 2 * time.Second
+	pushDelay = 3 * time.Second
 	// A push is tried again after pauses that start at pushRetry and double, for about an hour.
 	pushRetry    = 15 * time.Second
 	maxPushTries = 9

@@ -70,13 +70,13 @@ export function composer(signal, onSend) {
     fill(failure, !fits && problem(t("A message takes up to {0} files, of {1} MB together.", maxFiles, maxBytes >> 20)));
     // A recording cannot be picked again, so it is kept even past the limit.
     if (fits || voice) change({ files: [...draft().files, ...added.map((file) => keepFile(file, voice))] });
-    text.focus();
+    if (!voice) text.focus();
   }
 
   async function startRecording() {
     const show = (on) => {
       [writing.hidden, speaking.hidden] = [on, !on];
-      if (on) sender.focus();
+      sender.focus();
     };
     recording = await record((file) => {
       recording = undefined;
@@ -93,7 +93,9 @@ export function composer(signal, onSend) {
 
   async function submit(event) {
     event.preventDefault();
+    // Someone who has spoken wants no keyboard.
     if (recording) await recording.stop();
+    else text.focus();
     onSend();
     if (!text.value.trim() && draft().files.length === 0) {
       outgoing().filter((message) => message.failure).forEach((message) => retry(message.id));
@@ -104,7 +106,6 @@ export function composer(signal, onSend) {
     save("draft");
     fill(failure);
     fit();
-    text.focus();
   }
 
   text.addEventListener("input", edited);
