@@ -139,5 +139,4 @@ func TestConsoleSetupSignsInOnOtherSites(t *testing.T) {
 	w.eventually("the server", func() bool { return strings.Contains(c.expect(200, "GET", "setup/mcp", ""), `"connected"`) })
 	c.setup(200, "DELETE", "mcp/notes", "")
 	w.lacks("the logins", w.read(".openharness/mcp_auth.json"), "notes")
-
 }

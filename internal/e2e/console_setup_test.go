@@ -85,8 +85,7 @@ func (n *newcomer) arrive(language string) {
 	n.load(n.origin)
 	n.run(`localStorage.setItem("ohmo.language", %q)`, language)
 	n.load(n.w.link())
-	n.await(`document.querySelector(".menu")`)
-	n.run(`location.hash = "#/setup"`)
+	n.await(`location.hash === "#/setup"`)
 	n.run(`window.answers = []; const plain = fetch; window.fetch = async (...args) => {
 		const response = await plain(...args);
 		response.clone().text().then((text) => answers.push(args[0], text), () => {});

@@ -30,6 +30,8 @@ func TestConsole(t *testing.T) {
 	b.inspect("sign-in")
 	link := w.link()
 	b.load(link)
+	b.see("Choose a model")
+	b.open("Chat")
 	b.see("ohmo needs a model", "No model is set up", "ohmo config")
 	b.await(`!location.href.includes("code")`)
 	b.inspect("no-model")

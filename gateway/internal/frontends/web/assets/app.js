@@ -1,5 +1,5 @@
 // The shell: signing in, the menu, and the page that the address names.
-import { follow, session } from "./api.js";
+import { follow, get, session } from "./api.js";
 import { fill, h, icon } from "./dom.js";
 import { approvals } from "./pages/approvals.js";
 import { autopilot } from "./pages/autopilot.js";
@@ -98,6 +98,7 @@ async function route() {
     history.replaceState(null, "", "/");
     try {
       await session.begin(code);
+      if ((await get("health")).no_model) history.replaceState(null, "", link("setup"));
     } catch (error) {
       // Someone who opens their link a second time is signed in already.
       if (!session.token) return showSignIn(error.message);
