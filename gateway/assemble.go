@@ -55,6 +55,7 @@ func (g *gateway) assemble() {
 		Address: func() string { return g.address }, Applier: g.applier, Doctor: g.doctor,
 	})
 	g.features.Register(g.registry)
+	g.agents.SetLearned(g.registry.Learned)
 	g.channels[people.API] = g.features.Clients
 	chatCommands := commands.New(commands.Core{
 		DB: g.db, Workspace: g.workspace, People: directory, Agents: g.agents, Turns: g.turns, Approvals: approvals, Outbox: g.outbox,

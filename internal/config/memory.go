@@ -12,6 +12,8 @@ type MemoryConfig struct {
 	// Extract takes facts from a conversation once it has been quiet for QuietAfter.
 	Extract    bool
 	QuietAfter time.Duration
+	// Learn offers to keep a procedure as a skill, after the same quiet.
+	Learn bool
 	// DreamEvery is the least time between consolidations, or zero for none.
 	DreamEvery time.Duration
 	// Profile is empty for the person's own model.
@@ -23,13 +25,15 @@ type MemoryConfig struct {
 type memoryJSON struct {
 	// Take lasting facts from a conversation. Default: `true`.
 	Extract *bool `json:"extract"`
-	// How long it must have been quiet for that. Default: 600.
+	// Offer to keep a procedure as a skill. Default: `true`.
+	Learn *bool `json:"learn"`
+	// How long it must have been quiet for those. Default: 600.
 	QuietSeconds int `json:"quiet_seconds"`
 	// Consolidate the notes. Default: `true`.
 	Dream *bool `json:"dream"`
 	// How often. Default: `168h`.
 	DreamEvery interval `json:"dream_every"`
-	// A cheaper profile for both.
+	// A cheaper profile for all three.
 	Profile string `json:"profile"`
 	// Also finds notes by meaning, by default with `text-embedding-3-small`.
 	Embeddings serviceJSON `json:"embeddings"`
@@ -37,7 +41,7 @@ type memoryJSON struct {
 
 func (w memoryJSON) read() MemoryConfig {
 	c := MemoryConfig{
-		Extract: w.Extract == nil || *w.Extract, QuietAfter: time.Duration(cmp.Or(w.QuietSeconds, 600)) * time.Second,
+		Extract: w.Extract == nil || *w.Extract, Learn: w.Learn == nil || *w.Learn, QuietAfter: time.Duration(cmp.Or(w.QuietSeconds, 600)) * time.Second,
 		Profile: w.Profile, Embeddings: w.Embeddings.read("text-embedding-3-small"),
 	}
 	if w.Dream == nil || *w.Dream {

@@ -93,14 +93,18 @@ func TestSkillsServeTheModelAndTheChat(t *testing.T) {
 	doctor, _ := w.ohmo("doctor")
 	w.contains("doctor", doctor, "extensions: PROBLEM: "+w.path(".ohmo/skills/broken.md"))
 
-	for i := range 50 {
-		w.write(fmt.Sprintf(".agents/skills/skill-%d.md", i), strings.Repeat("A long description. ", 50))
+	for i := range 500 {
+		w.write(fmt.Sprintf(".agents/skills/skill-%d.md", i), strings.Repeat(fmt.Sprintf("A long description of topic%03d and topic%03d. ", i, i/5), 20))
 	}
 	w.reply(owner, "/new", "Started a new")
-	full := w.ask(owner)
-	if w.Logf("first requests: %d and %d bytes", len(bare.Body), len(full.Body)); len(bare.Body) >= 12_000 || len(full.Body) >= 19_000 {
-		w.Errorf("the first request has %d bytes, and %d with 50 skills", len(bare.Body), len(full.Body))
+	full := w.playTurn(owner, "help me with topic101, topic102, topic103, topic104 and topic105")
+	w.contains("the message", full.LastText("user"), "- skill-101: A long", "- skill-105: A long")
+	if w.Logf("first requests: %d and %d bytes", len(bare.Body), len(full.Body)); len(bare.Body) >= 12_000 || len(full.Body) >= 14_000 {
+		w.Errorf("the first request has %d bytes, and %d with 500 skills", len(bare.Body), len(full.Body))
 	}
+	next := w.playTurn(owner, "the plants in the greenhouse need water")
+	w.contains("the next message", next.LastText("user"), "- water-plants: For the greenhouse")
+	equal(w, "the next request continues the last", next.Continues(full), true)
 }
 
 func TestAPluginsInlineShellAsksAndChatChangesNeedTheOwnersLeave(t *testing.T) {

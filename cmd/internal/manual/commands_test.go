@@ -45,7 +45,7 @@ func commands(p *page) {
 
 func slashCommands(p *page) {
 	p.say("## Slash commands")
-	p.say("Chat includes the console and `ohmo` in a terminal. [Skills](../extending.md#skills) and [MCP prompts](../mcp.md) add more. " +
+	p.say("Chat includes the console and `ohmo` in a terminal. [Skills](../skills.md) and [MCP prompts](../mcp.md) add more. " +
 		"An admin command is the owner's, and from a chat app needs [`allow_remote_admin_commands`](configuration.md#gatewayjson). " +
 		"A private one is refused in groups.")
 	inChat, inTerminal := chatCommands(), session.Commands()

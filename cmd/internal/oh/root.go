@@ -19,6 +19,7 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/plugin"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/profiles"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/secretcmd"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/skillcmd"
 	"github.com/ohmo-dev/ohmo/cmd/internal/oh/session"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/internal/harness/dryrun"
@@ -49,6 +50,7 @@ func Root() *cobra.Command {
 	root.AddCommand(
 		setupCommand(), a.acpCommand(), configCommand(), auth.New(nil), profiles.New(nil), mcpcmd.New(nil),
 		plugin.New(func() (string, string, error) { return "", "", nil }),
+		skillcmd.New(settings.Dir),
 		secretcmd.New("oh", secretsDir),
 		forward("cron", "Manage schedules, through ohmo"), forward("autopilot", "Manage a repository's queue of cards, through ohmo"),
 	)

@@ -15,6 +15,7 @@ import (
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/plugin"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/profiles"
 	"github.com/ohmo-dev/ohmo/cmd/internal/cli/secretcmd"
+	"github.com/ohmo-dev/ohmo/cmd/internal/cli/skillcmd"
 	"github.com/ohmo-dev/ohmo/cmd/internal/ohmo/mcpserve"
 	"github.com/ohmo-dev/ohmo/gateway/cli"
 	"github.com/ohmo-dev/ohmo/internal/config"
@@ -63,7 +64,7 @@ func Root() *cobra.Command {
 	mcp := mcpcmd.New(a.workspaceDir)
 	mcp.AddCommand(mcpserve.New(a.gateway.API))
 	root.AddCommand(mcp)
-	root.AddCommand(plugin.New(a.folders))
+	root.AddCommand(plugin.New(a.folders), skillcmd.New(a.workspaceDir))
 	secretsDir := func() (string, error) {
 		w, _, err := a.locate()
 		return w.SecretsDir(), err

@@ -31,6 +31,7 @@ type Factory struct {
 	settings  settings.Store
 	channels  map[string]channels.Channel
 	sources   []ToolSource
+	learned   SkillSource
 	// Loader must be closed.
 	Loader *loader.Loader
 
@@ -149,7 +150,7 @@ func (f *Factory) assemble(t Turn, place Place, persona func() (config.Persona, 
 	agent := &harness.Agent{
 		Model: models[0], Fallbacks: models[1:], System: system, Policy: f.policy(setup, c, actor, place),
 		Dir: place.Work, Environ: setup.environ, OutputDir: place.Output, MaxSteps: setup.Settings.MaxTurns, Redact: f.secrets.Remove, Spool: f.spool,
-		Tools: own.Declared, UserTools: own.Hidden, OthersFolders: f.othersFolders(actor, place), Sandbox: f.sandbox(setup, place),
+		Tools: own.Declared, UserTools: own.Hidden, OthersFolders: f.OthersFolders(actor, place), Sandbox: f.sandbox(setup, place),
 	}
 	agent.CheckGrowth = f.QuotaOf(actor, place).checkChange
 	agent.Group = fmt.Sprint(f.workspace.Dir, ":", actor.ID, ":", cmp.Or(place.Task, &store.Task{Root: c.ID}).Root)

@@ -13,6 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/internal/files/paths"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/skills"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
@@ -31,6 +32,8 @@ type Place struct {
 	Lent []string
 	// Task is set if the conversation is one.
 	Task *store.Task
+	// Learned is what the actor has taught this persona. A group has none of it.
+	Learned []skills.Learned
 }
 
 // PlaceOf returns a conversation's folders. One that it has moved to counts for as
@@ -45,6 +48,9 @@ func (f *Factory) PlaceOf(tx *store.Tx, c *store.Conversation, actor store.Perso
 		if dir, err := f.Folder(c, actor, p, c.Dir); err == nil {
 			p.Work = dir
 		}
+	}
+	if err == nil && !c.Shared && f.learned != nil {
+		p.Learned, err = f.learned(tx, actor.ID, c.Persona)
 	}
 	return p, err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/skills"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/self"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 )
@@ -37,6 +38,12 @@ type ToolSource func(Turn, *Tools)
 
 // AddTools gives every agent a source's tools. It is for start-up.
 func (f *Factory) AddTools(source ToolSource) { f.sources = append(f.sources, source) }
+
+// SkillSource returns what a person has taught a persona.
+type SkillSource func(tx *store.Tx, person, persona string) ([]skills.Learned, error)
+
+// SetLearned gives private conversations a source's skills. It is for start-up.
+func (f *Factory) SetLearned(source SkillSource) { f.learned = source }
 
 func (f *Factory) toolsFor(t Turn) Tools {
 	tools := Tools{

@@ -17,7 +17,7 @@ import (
 )
 
 // attendedTools need a chat of their own, or could make work that outlives a task.
-var attendedTools = []string{"ask_user_question", "enter_plan_mode", "exit_plan_mode", "config", "doctor", "cron_create", "cron_toggle", "cron_delete", "remote_trigger"}
+var attendedTools = []string{"ask_user_question", "enter_plan_mode", "exit_plan_mode", "config", "doctor", "skill_manage", "cron_create", "cron_toggle", "cron_delete", "remote_trigger"}
 
 // Toolset returns the tools, skills and commands that a conversation has.
 func (f *Factory) Toolset(c *store.Conversation, actor store.Person, place Place) (*loader.Toolset, error) {
@@ -35,8 +35,8 @@ func (f *Factory) toolset(setup *Setup, c *store.Conversation, actor store.Perso
 	}
 	return f.Loader.At(loader.Place{
 		Dir: place.Work, Session: strconv.FormatInt(c.ID, 10), Supervised: !actor.Owner, Public: c.Shared, Subagent: subagent,
-		OthersFolders: f.othersFolders(actor, place), Rights: store.WithPersona(actor.ID, c.Persona) + "\x00" + strings.Join(place.Shared, "\x00"),
-		Resolve: f.policy(setup, c, actor, place).Resolver(place.Work), Tasks: own.Tasks, Deferred: own.Deferred, Configuration: own.Configuration,
+		OthersFolders: f.OthersFolders(actor, place), Rights: store.WithPersona(actor.ID, c.Persona) + "\x00" + strings.Join(place.Shared, "\x00"),
+		Resolve: f.policy(setup, c, actor, place).Resolver(place.Work), Tasks: own.Tasks, Deferred: own.Deferred, Configuration: own.Configuration, Learned: place.Learned,
 	})
 }
 
@@ -72,8 +72,8 @@ func limitTools(policy *permission.Policy, only, denied []string) {
 	}
 }
 
-// othersFolders are those in which people other than the owner can write.
-func (f *Factory) othersFolders(actor store.Person, place Place) []string {
+// OthersFolders are those in which people other than the owner can write.
+func (f *Factory) OthersFolders(actor store.Person, place Place) []string {
 	if !actor.Owner {
 		return append([]string{f.workspace.GroupFolders()}, place.Shared...)
 	}

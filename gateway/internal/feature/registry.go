@@ -16,8 +16,10 @@ import (
 type Registry struct {
 	// AddTools gives every agent a feature's tools.
 	AddTools func(agents.ToolSource)
-	Jobs     *jobs.Workers
-	Turn     turn.Hooks
+	// Learned gives private conversations the skills that their person has taught.
+	Learned agents.SkillSource
+	Jobs    *jobs.Workers
+	Turn    turn.Hooks
 	// Commands add slash commands to chat.
 	Commands []commands.Group
 	// Buttons serve clicks, by what comes before the first colon in a button's data.

@@ -14,6 +14,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/clients"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/configuration"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/inquiries"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/learning"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/permits"
@@ -94,6 +95,7 @@ func New(c Core) Set {
 		s.Receipts,
 		permits.Service{},
 		configuration.New(c.Workspace, c.Applier, c.Doctor),
+		learning.New(c.DB, c.People, c.Agents, c.Ledger, c.Outbox, c.Secrets, c.Log),
 		talk.New(c.People, c.Secrets),
 		personas.New(c.Workspace),
 		relay.New(c.People, c.Outbox, s.Scheduler, c.Secrets),

@@ -118,7 +118,7 @@ func (tx *Tx) Erase(p Person) error {
 		`DELETE FROM inbox WHERE conversation_id` + theirs, `DELETE FROM conversations WHERE actor_id = $1`,
 		`DELETE FROM schedules WHERE person_id = $1`, `DELETE FROM profiles` + held, `DELETE FROM memories` + held,
 		`DELETE FROM notes` + held, `DELETE FROM client_tokens WHERE person_id = $1`, `DELETE FROM client_requests WHERE person_id = $1`,
-		`DELETE FROM questions WHERE person_id = $1`, `DELETE FROM card_queues WHERE person_id = $1`,
+		`DELETE FROM questions WHERE person_id = $1`, `DELETE FROM card_queues WHERE person_id = $1`, `DELETE FROM lessons WHERE person_id = $1`,
 		`UPDATE audit SET detail = '' WHERE person = $1 OR detail IN (SELECT id FROM accounts WHERE person_id = $1)`,
 		`UPDATE people SET name = '(erased)', met = FALSE, language = '', timezone = '', home = NULL, choice = NULL WHERE id = $1`,
 	}

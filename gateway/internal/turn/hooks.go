@@ -26,6 +26,8 @@ type Hooks struct {
 	Edited []func(tx *store.Tx, c *store.Conversation, seq int64, edit harness.Edit) error
 	// Summarised follows a summary of the history, and Ended the end of a turn.
 	Summarised, Ended ConversationHooks
+	// Answered follows the model's stored answer, while its turn is still the current one.
+	Answered ConversationHooks
 	// Restored runs at the first start after a backup has been restored.
 	Restored []func(*store.Tx) error
 }

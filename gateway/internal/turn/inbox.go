@@ -113,7 +113,20 @@ func (s *session) takeToRead(tx *store.Tx, c *store.Conversation, items []store.
 			}
 		}
 	}
+	s.suggestSkills(c, items[max(0, len(items)-maxHooked):])
 	return take(tx, c, items)
+}
+
+func (s *session) suggestSkills(c *store.Conversation, items []store.Item) {
+	if len(items) == 0 {
+		return
+	}
+	toolset, err := s.agents.Toolset(c, s.actor, s.place)
+	for _, item := range items {
+		if err == nil && len(item.Entries) == 1 { // The error is reported when the agent is made.
+			toolset.SuggestSkills(&item.Entries[0])
+		}
+	}
 }
 
 // completeInbox fetches what the waiting items lack, and returns them once all are ready.

@@ -55,6 +55,11 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 				return err
 			}
 		}
+		if e.Ending == harness.Answered {
+			if err := r.hooks.Answered.run(tx, c); err != nil {
+				return err
+			}
+		}
 		if e.Ending != "" {
 			return r.endTurn(tx, c)
 		}

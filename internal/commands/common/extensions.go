@@ -53,6 +53,9 @@ func listSkills(r Request) (string, error) {
 		if _, hidden := slash.Find(r.Program.Commands, s.Name); s.IsCommand && !hidden {
 			title = md.Code(strings.TrimSpace("/" + s.Name + " " + s.Hint))
 		}
+		if !s.Unmet.IsZero() {
+			title += " (" + md.Text(s.Unmet.InWords(r.Lang)) + ")"
+		}
 		if strings.EqualFold(s.Name, strings.TrimPrefix(r.Args, "/")) {
 			if lines = []string{title, md.Text(s.Description)}; s.Path != "" {
 				lines = append(lines, md.Code(s.Path))

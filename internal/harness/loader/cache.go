@@ -31,6 +31,8 @@ type extensionCache struct {
 	settings *settings.Settings
 	options  Options
 	home     string
+	// environ has the PATH on which the programs that skills need are looked for.
+	environ []string
 
 	global atomic.Pointer[globalExtensions]
 
@@ -45,12 +47,12 @@ type viewKey struct {
 	supervised, public  bool
 }
 
-func newExtensionCache(s *settings.Settings, o Options) *extensionCache {
+func newExtensionCache(s *settings.Settings, o Options, environ []string) *extensionCache {
 	home, err := os.UserHomeDir()
 	if err != nil {
 		home = s.Dir()
 	}
-	return &extensionCache{Extensions: s.Extensions(), settings: s, options: o, home: home, views: map[viewKey]*view{}, logged: map[string]bool{}}
+	return &extensionCache{Extensions: s.Extensions(), settings: s, options: o, home: home, environ: environ, views: map[viewKey]*view{}, logged: map[string]bool{}}
 }
 
 // own returns the folders of a name beside the settings and in the workspace.

@@ -35,10 +35,15 @@ func (l *Loader) extend(o *Toolset, p Place, cache *extensionCache, environ []st
 		p.Resolve = func(path string) (string, error) { return path, nil }
 	}
 	v := cache.viewOf(p)
-	o.view, o.Inventory, o.Agents, o.Prompt = v, &v.inventory, v.agents, o.Prompt+"\n\n"+v.prompt
-	o.Tools, o.Commands = append(o.Tools, skillTool{v.skills, p.Session}.tool()), make([]Command, 0, len(v.skills))
-	for i := range v.skills {
-		if s := &v.skills[i]; s.ForUser {
+	o.view, o.Inventory, o.Agents, o.catalogue = v, &v.inventory, v.agents, v.catalogue
+	if len(p.Learned) > 0 {
+		o.catalogue, o.Inventory = newCatalogue(skills.WithLearned(o.Skills(), p.Learned)), new(v.inventory)
+		o.Inventory.Skills = inventoryOf(o.Skills())
+	}
+	o.Prompt += "\n\n" + o.catalogue.prompt + "\n\n" + v.prompt
+	o.Tools, o.Commands = append(o.Tools, skillTool{o.catalogue, p.Session}.tool()), make([]Command, 0, len(o.Skills()))
+	for i := range o.Skills() {
+		if s := &o.Skills()[i]; isCommand(s) {
 			o.Commands = append(o.Commands, Command{
 				Name: s.Name, Description: s.Description, Hint: s.Hint, alias: s.Alias,
 				Expand: func(args string) ([]harness.Entry, error) { return invoke(*s, p, args) },
@@ -70,7 +75,7 @@ func invoke(s skills.Skill, p Place, args string) ([]harness.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	text = strings.TrimSpace("/"+s.Name+" "+args) + "\n\n[The instructions behind this command:]\n" + folderNote(s) + text
+	text = strings.TrimSpace("/"+s.Name+" "+args) + "\n\n[The instructions behind this command:]\n" + notesOn(s, text) + text
 	entries := []harness.Entry{{Kind: harness.UserEntry, Text: clip.Valid(text)}}
 	if tools := s.Tools(use); len(tools) > 0 {
 		entries[0].Listed = &harness.ToolList{Command: s.Name, Tools: tools}

@@ -228,10 +228,10 @@ func manySkills(n int) map[string]string {
 }
 
 func TestThePromptIsBoundedHoweverManySkillsThereAre(t *testing.T) {
-	for n, want := range map[int]string{50: "- a-skill-numbered-49: 很长", 150: "a-skill-numbered-149, ", 400: " more, which"} {
+	for n, want := range map[int]string{10: "- a-skill-numbered-9: 很长", 70: "a-skill-numbered-69, ", 400: "More are installed"} {
 		h := newFixture(t, manySkills(n))
 		prompt := h.in("repo").Prompt
-		if h.has(prompt, want); len(prompt) > 6_500 {
+		if h.has(prompt, want); len(prompt) > 4_500 {
 			t.Errorf("%d skills make a prompt of %d bytes", n, len(prompt))
 		}
 	}

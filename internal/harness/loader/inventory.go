@@ -1,6 +1,11 @@
 package loader
 
-import "github.com/ohmo-dev/ohmo/internal/harness/settings"
+import (
+	"os"
+
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/skills"
+	"github.com/ohmo-dev/ohmo/internal/harness/settings"
+)
 
 // Inventory describes a place's extensions to its user. For someone supervised it
 // has nothing of the owner's.
@@ -19,6 +24,18 @@ type Skill struct {
 	Name, Description, Hint, Path string
 	// IsCommand is false if only the model can call for it.
 	IsCommand bool
+	// Unmet, unless it is zero, is why the model is not offered it.
+	Unmet skills.Unmet
+}
+
+func isCommand(s *skills.Skill) bool { return s.ForUser && len(s.Unmet.Systems) == 0 }
+
+func inventoryOf(all []skills.Skill) (described []Skill) {
+	for i := range all {
+		s := &all[i]
+		described = append(described, Skill{s.Name, s.Description, s.Hint, s.Path, isCommand(s), s.Unmet})
+	}
+	return described
 }
 
 // Plugin describes a plugin. It is in use if it is both enabled and trusted.
@@ -30,6 +47,6 @@ type Plugin struct {
 
 // Inspect returns the inventory of a place without a [Loader], and starts nothing.
 func Inspect(s *settings.Settings, o Options, p Place) Inventory {
-	l := newExtensionCache(s, o)
+	l := newExtensionCache(s, o, os.Environ())
 	return l.buildView(l.currentGlobal(), p).inventory
 }

@@ -4,30 +4,22 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/internal/harness/extensions/skills"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
-// These bound the prompt, however much is installed.
-const (
-	skillListBytes = 5_000
-	agentListBytes = 1_200
-)
+// agentListBytes bounds the prompt, however much is installed.
+const agentListBytes = 1_200
 
 type listed struct{ name, description string }
 
-func forModel(all []skills.Skill) (items []listed) {
-	for _, s := range all {
-		if s.ForModel {
-			items = append(items, listed{s.Name, s.Description})
-		}
+// line has up to so many bytes of the description.
+func (item listed) line(bytes int) string {
+	description := clip.Head(item.description, bytes)
+	if description != item.description {
+		description += "…"
 	}
-	return items
-}
-
-func listSkills(all []skills.Skill) string {
-	return "Load a skill first if it fits the task:\n" + listWithin(forModel(all), skillListBytes)
+	return "- " + item.name + ": " + description
 }
 
 func listAgents(all []work.Definition) string {
@@ -38,25 +30,31 @@ func listAgents(all []work.Definition) string {
 	return "The agent tool has these subagent types:\n" + listWithin(items, agentListBytes)
 }
 
-// listWithin shortens the descriptions evenly, then drops them, and then the last names.
-func listWithin(items []listed, budget int) string {
-	for each := 400; each >= 24; each = each * 7 / 8 {
-		var lines []string
+// describeWithin shortens the descriptions evenly, down to least bytes each.
+func describeWithin(items []listed, budget, least int) (text string, fits bool) {
+	for each := 400; each >= least; each = each * 7 / 8 {
+		var out strings.Builder
 		for _, item := range items {
-			description := clip.Head(item.description, each)
-			if description != item.description {
-				description += "…"
+			if out.WriteString("\n" + item.line(each)); out.Len() > budget+1 {
+				break
 			}
-			lines = append(lines, "- "+item.name+": "+description)
 		}
-		if text := strings.Join(lines, "\n"); len(text) <= budget {
-			return text
+		if text = strings.TrimPrefix(out.String(), "\n"); len(text) <= budget {
+			return text, true
 		}
+	}
+	return "", false
+}
+
+// listWithin shortens the descriptions, then drops them, and then the last names.
+func listWithin(items []listed, budget int) string {
+	if text, fits := describeWithin(items, budget, 24); fits {
+		return text
 	}
 	var names []string
 	for i, item := range items {
 		if budget -= len(item.name) + len(", "); budget < 100 {
-			names = append(names, fmt.Sprintf("and %d more, which a call with an unknown name lists", len(items)-i))
+			names = append(names, fmt.Sprintf("and %d more", len(items)-i))
 			break
 		}
 		names = append(names, item.name)

@@ -11,7 +11,9 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/tool"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/mcp"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/skills"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/builtin"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/lsp"
@@ -66,7 +68,7 @@ func New(o Options) *Loader {
 // that the loader starts. It waits for none of them.
 func (l *Loader) Configure(s *settings.Settings, environ []string) {
 	defer l.syncMCP()
-	cache := newExtensionCache(s, l.options)
+	cache := newExtensionCache(s, l.options, environ)
 	extra, stop := builtin.Extra(s, func() []lsp.Language { return cache.currentGlobal().languages })
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -110,6 +112,8 @@ type Place struct {
 	Deferred []tool.Tool
 	// Configuration is the program's own files of settings.
 	Configuration []self.File
+	// Learned is what this person has taught.
+	Learned []skills.Learned
 }
 
 // Subagent names a subagent to hooks.
@@ -128,9 +132,10 @@ type Toolset struct {
 	// Inventory is shared, and must not be changed.
 	Inventory *Inventory
 
-	hooks harness.Hooks
-	sizes harness.Sizes
-	view  *view
+	hooks     harness.Hooks
+	sizes     harness.Sizes
+	view      *view
+	catalogue *catalogue
 	// environ leaves the variables that its commands get.
 	environ func([]string) []string
 }
@@ -147,6 +152,7 @@ func (l *Loader) At(p Place) *Toolset {
 	deferred = append(deferred, l.manual)
 	if !p.Supervised && !p.Public {
 		deferred = append(deferred, self.Config(append(slices.Clip(p.Configuration), self.SettingsFile(s.Store()))...))
+		deferred = append(deferred, skillManager{cache.skillStore(), cache.home, s}.tool())
 	}
 	var names []string
 	for _, t := range deferred {
@@ -170,5 +176,13 @@ func (o *Toolset) Equip(a *harness.Agent) {
 	a.System, a.Environ = a.System+"\n\n"+o.Prompt, o.environ(a.Environ)
 	a.Hooks, a.Sizes, a.Policy.Guarded = o.hooks, o.sizes, slices.Concat(a.Policy.Guarded, o.view.guarded)
 	a.Policy.Trusted = slices.Concat(a.Policy.Trusted, o.view.trustedFolders)
-	a.Swayed = a.Swayed || o.view.drawsOn(a.OthersFolders)
+	a.Swayed = a.Swayed || o.DrawsOn(a.OthersFolders)
 }
+
+// DrawsOn reports whether the prompt has text from any of the folders.
+func (o *Toolset) DrawsOn(folders []string) bool {
+	return slices.ContainsFunc(o.view.Opened, func(path string) bool { return paths.InAny(folders, path) })
+}
+
+// Skills returns the skills by name. They are shared, and must not be changed.
+func (o *Toolset) Skills() []skills.Skill { return o.catalogue.all }

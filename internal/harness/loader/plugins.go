@@ -13,6 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/plugins"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/skillstore"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/source"
 	"github.com/ohmo-dev/ohmo/internal/harness/settings"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
@@ -42,7 +43,7 @@ type PluginChange struct {
 // Apply makes the change for someone who works in dir, and says what it did. environ is git's
 // environment.
 func (c PluginChange) Apply(ctx context.Context, s *settings.Settings, o Options, dir string, environ []string) (string, error) {
-	return newExtensionCache(s, o).change(ctx, c, dir, environ)
+	return newExtensionCache(s, o, environ).change(ctx, c, dir, environ)
 }
 
 func (l *extensionCache) change(ctx context.Context, c PluginChange, dir string, environ []string) (string, error) {
@@ -100,6 +101,9 @@ func (l *extensionCache) install(ctx context.Context, from, dir string, environ 
 	}
 	roots := l.own("plugins")
 	p, err := plugins.Install(ctx, roots[len(roots)-1], from, environ)
+	if errors.Is(err, plugins.ErrNoPlugin) {
+		return l.installSkills(ctx, from, secrets.Remove(err.Error()))
+	}
 	if err != nil {
 		return "", errors.New(secrets.Remove(err.Error()))
 	}
@@ -118,6 +122,21 @@ func (l *extensionCache) install(ctx context.Context, from, dir string, environ 
 		lines = append(lines, say.T("It is off until `plugin enable %s`.", p.Name))
 	}
 	return strings.Join(append(lines, r.Problems...), "\n"), nil
+}
+
+// installSkills serves a source that is no plugin, for the reason given, but may have plain skills.
+func (l *extensionCache) installSkills(ctx context.Context, from, reason string) (string, error) {
+	say, store := lang.From(ctx), l.skillStore()
+	b, err := store.Inspect(ctx, skillstore.ParseRequest(from, func(path string) string { return path }))
+	if err != nil {
+		return "", errors.New(reason + "\n" + say.Explain(err))
+	}
+	shown := b.Describe(say, false)
+	done, err := store.Install(ctx, b)
+	if err != nil {
+		return "", err
+	}
+	return shown + "\n\n" + done.InWords(say, false) + "\n" + say.T("These are plain skills, and not a plugin: `skill list` shows them."), nil
 }
 
 func (l *extensionCache) trust(say lang.Lang, project string, trusted bool) (string, error) {

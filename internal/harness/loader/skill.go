@@ -3,7 +3,6 @@ package loader
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -26,7 +25,7 @@ type skillArgs struct {
 
 // skillTool loads the skills of one place.
 type skillTool struct {
-	skills  []skills.Skill
+	*catalogue
 	session string
 }
 
@@ -35,10 +34,12 @@ func (t skillTool) tool() tool.Tool {
 }
 
 func (t skillTool) prepare(ctx context.Context, env tool.Env, a skillArgs) (tool.Action, error) {
-	s, found := skills.Find(t.skills, a.Name, func(s skills.Skill) (string, string) { return s.Name, s.Alias })
+	s, found := skills.Find(t.all, a.Name, func(s skills.Skill) (string, string) { return s.Name, s.Alias })
 	switch {
 	case !found:
-		return tool.Action{}, fmt.Errorf("there is no skill %q; the skills are:\n%s", clip.Line(a.Name, 100), listWithin(forModel(t.skills), skillPartBytes))
+		return tool.Action{Summary: lang.From(ctx).T("Looking for a skill"), ReadOnly: true, Run: func(context.Context) (string, error) { return t.search(a.Name), nil }}, nil
+	case len(s.Unmet.Systems) > 0:
+		return tool.Action{}, fmt.Errorf("this skill is %s", s.Unmet.InWords(lang.English))
 	case !s.ForModel:
 		return tool.Action{}, fmt.Errorf("only the user can start this, by typing /%s", s.Name)
 	}
@@ -50,29 +51,43 @@ func (t skillTool) prepare(ctx context.Context, env tool.Env, a skillArgs) (tool
 		if len(shell) > 0 {
 			text = "[The commands marked “the output of” have not run. Run them with bash.]\n" + text
 		}
-		return partOf(folderNote(s)+secretsNote(s, text)+text, max(a.Part, 1))
+		return partOf(notesOn(s, text)+text, max(a.Part, 1))
 	}}, nil
 }
 
-func folderNote(s skills.Skill) string {
-	if s.Path == "" {
-		return ""
+// notesOn says what the model needs to know of this machine to follow a skill's text.
+func notesOn(s skills.Skill, text string) (notes string) {
+	if s.Path != "" {
+		notes = "[Its files are in " + filepath.Dir(s.Path) + ".]\n"
 	}
-	return "[Its files are in " + filepath.Dir(s.Path) + ".]\n"
+	if len(s.Unmet.Programs) > 0 {
+		notes += "[It needs programs that are " + s.Unmet.InWords(lang.English) + ". Tell the user, and install nothing unless they agree.]\n"
+	}
+	return notes + secretsNote(s, text)
 }
 
 // credentialVariable matches names such as OPENWEATHER_API_KEY.
 var credentialVariable = regexp.MustCompile(`\b([A-Z][A-Z0-9]*_)+(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PAT)\b`)
 
-// secretsNote says how a skill gets the keys that its text or its front matter names, since the environment has none.
+// secretsNote says how a skill gets the variables that it declares and the keys that its text names, since the environment has none.
 func secretsNote(s skills.Skill, text string) string {
-	file, _ := os.ReadFile(s.Path) // A bundled skill has none.
-	names := slices.Compact(slices.Sorted(slices.Values(credentialVariable.FindAllString(text+"\n"+string(file), 50))))
-	if len(names) == 0 {
+	var declared, sentences []string
+	mentioned := slices.Compact(slices.Sorted(slices.Values(credentialVariable.FindAllString(text, 50))))
+	for _, v := range s.Needs.Variables {
+		declared = append(declared, strings.TrimSuffix(v.Name+" ("+v.Help+")", " ()"))
+		mentioned = slices.DeleteFunc(mentioned, func(name string) bool { return name == v.Name })
+	}
+	if len(declared) > 0 {
+		sentences = append(sentences, "It needs the variables "+clip.Line(strings.Join(declared, ", "), 1_000)+".")
+	}
+	if len(mentioned) > 0 {
+		sentences = append(sentences, "It mentions "+clip.Line(strings.Join(mentioned, ", "), 200)+".")
+	}
+	if len(sentences) == 0 {
 		return ""
 	}
-	return "[It mentions " + clip.Line(strings.Join(names, ", "), 200) + `. Commands get no keys from the user's environment: name a stored secret in bash's "secrets". ` +
-		`The tool "secret", which tool_search adds, lists them and asks the user for one that is missing.]` + "\n"
+	return "[" + strings.Join(sentences, " ") + ` Commands get no keys from the user's environment: name a stored secret in bash's "secrets". ` +
+		`The tool "secret", which tool_search adds, lists them and asks the user for one that is missing. Never ask for a key in chat, or put one in a file.]` + "\n"
 }
 
 func partOf(text string, wanted int) (string, error) {

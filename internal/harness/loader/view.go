@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/internal/files/paths"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/hooks"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/instructions"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/plugins"
@@ -18,11 +19,11 @@ import (
 // view is the extensions of one place. It does not change once it is made.
 type view struct {
 	source.Reader
-	global  *globalExtensions
-	skills  []skills.Skill
-	agents  []work.Definition
-	hooks   []hooks.Hook
-	guarded []string
+	global    *globalExtensions
+	catalogue *catalogue
+	agents    []work.Definition
+	hooks     []hooks.Hook
+	guarded   []string
 	// trustedFolders is as [permission.Policy.Trusted].
 	trustedFolders []string
 	prompt         string
@@ -36,11 +37,6 @@ func (v *view) size() int {
 		n += len(d.Prompt)
 	}
 	return n
-}
-
-// drawsOn reports whether the prompt has text from any of the folders.
-func (v *view) drawsOn(folders []string) bool {
-	return slices.ContainsFunc(v.Opened, func(path string) bool { return paths.InAny(folders, path) })
 }
 
 // viewBuilder makes a view.
@@ -75,7 +71,7 @@ func (l *extensionCache) buildView(installed *globalExtensions, p Place) *view {
 	}
 	s.findSkills()
 	s.findAgents()
-	v.prompt = strings.TrimSpace(listSkills(v.skills) + "\n\n" + listAgents(v.agents) + "\n\n" + s.findInstructions())
+	v.prompt = strings.TrimSpace(listAgents(v.agents) + "\n\n" + s.findInstructions())
 	v.inventory.Problems = slices.Concat(v.inventory.Problems, v.Problems)
 	v.Resolve = nil // It is large, and only good for one turn.
 	return v
@@ -202,9 +198,28 @@ func (s *viewBuilder) findSkills() {
 	for _, p := range s.plugins {
 		found = append(found, p.Skills(&s.Reader)...)
 	}
-	s.skills = skills.Merge(found)
-	for _, skill := range s.skills {
-		s.inventory.Skills = append(s.inventory.Skills, Skill{skill.Name, skill.Description, skill.Hint, skill.Path, skill.ForUser})
+	all, has := skills.Merge(found), s.programFinder()
+	for i := range all {
+		if unmet := all[i].Needs.Unmet(has); !unmet.IsZero() { // The bundled ones are shared, and need nothing.
+			all[i].Unmet = unmet
+		}
+	}
+	s.catalogue, s.inventory.Skills = newCatalogue(all), inventoryOf(all)
+}
+
+// programFinder looks on the PATH, and has the view made again when a folder of that changes.
+func (s *viewBuilder) programFinder() func(string) bool {
+	found := map[string]bool{}
+	return func(program string) bool {
+		if len(found) == 0 {
+			for _, dir := range filepath.SplitList(process.Getenv(s.cache.environ, "PATH")) {
+				s.Watch(dir)
+			}
+		}
+		if _, known := found[program]; !known {
+			found[program] = process.Find(s.cache.environ, program) != ""
+		}
+		return found[program]
 	}
 }
 

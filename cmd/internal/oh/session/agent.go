@@ -74,7 +74,7 @@ func (r *Runtime) agent(p agentSpec) (*harness.Agent, *loader.Toolset, error) {
 }
 
 // mainAgentTools are not for subagents.
-var mainAgentTools = []string{"ask_user_question", "enter_plan_mode", "exit_plan_mode", "config"}
+var mainAgentTools = []string{"ask_user_question", "enter_plan_mode", "exit_plan_mode", "config", "skill_manage"}
 
 func (r *Runtime) policy(s *settings.Settings, p agentSpec) permission.Policy {
 	policy := permission.Policy{

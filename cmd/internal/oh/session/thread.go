@@ -145,7 +145,10 @@ func (t *thread) work() {
 }
 
 func (t *thread) turn(ctx context.Context, first []harness.Entry) error {
-	_ = t.s.runtime.vault.Create() // If it cannot be made, there is nothing in it to hide.
+	_ = t.s.runtime.vault.Create()                // If it cannot be made, there is nothing in it to hide.
+	if _, toolset, err := t.agent(); err == nil { // The error is reported below, once the message is stored.
+		toolset.SuggestSkills(&first[0])
+	}
 	err := t.Append(ctx, first...)
 	for again := err == nil; again; again = errors.Is(err, harness.ErrSwitched) {
 		t.s.locked(func() { t.epoch = t.s.epoch })

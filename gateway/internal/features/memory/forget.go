@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/learning"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/talk"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -106,7 +107,7 @@ func (m Memory) FindErasure(what string, files []SavedFile) (*Erasure, error) {
 	if err == nil && len(matching) > maxForgotten {
 		err = m.refuse(lang.Errorf("That matches %d messages, and I erase at most %d at once. Add a word or two.", len(matching), maxForgotten))
 	}
-	for _, find := range []func() error{e.findNotes, e.findTurns, e.findTalk, e.findSchedules, e.findCards, e.findProfileLines} {
+	for _, find := range []func() error{e.findNotes, e.findTurns, e.findTalk, e.findSchedules, e.findCards, e.findLessons, e.findProfileLines} {
 		if err == nil {
 			err = find()
 		}
@@ -248,6 +249,19 @@ func (e *Erasure) findCards() error {
 		}
 		e.steps = append(e.steps, func() error { return autopilot.EraseJournalLines(tx, q, e.matches) })
 	}
+	return err
+}
+
+// findLessons looks in every version of the skills that the person has taught.
+func (e *Erasure) findLessons() error {
+	if !e.m.private() {
+		return nil
+	}
+	lines, erase, err := learning.Matching(e.m.Tx, e.m.Person.ID, e.m.persona(), e.matches)
+	for _, line := range lines {
+		e.lines = append(e.lines, clip.Line(line, matchLength))
+	}
+	e.steps = append(e.steps, erase)
 	return err
 }
 

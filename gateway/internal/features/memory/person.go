@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/learning"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/talk"
@@ -34,8 +35,9 @@ func (m Memory) Export() (map[string][]byte, error) {
 		Notes           [][]Note
 		Spend           []ledger.DailySpend
 		Talk            []talk.Line
+		Lessons         []learning.Lesson
 	}
-	var errs [7]error
+	var errs [8]error
 	tx, id := m.Tx, m.Person.ID
 	record.Person = m.Person
 	record.Accounts, errs[0] = tx.Accounts(id)
@@ -45,6 +47,7 @@ func (m Memory) Export() (map[string][]byte, error) {
 	record.Profiles, errs[4] = profilesOf(tx, id)
 	record.Spend, errs[5] = ledger.SpendSince(tx, "")
 	record.Talk, errs[6] = talk.LinesOf(tx, id)
+	record.Lessons, errs[7] = learning.Of(tx, id)
 	record.Spend = slices.DeleteFunc(record.Spend, func(d ledger.DailySpend) bool { return d.Person != id })
 	record.PersonaProfiles = map[string][]Profile{}
 	for _, persona := range m.Workspace.PersonaNames() {

@@ -20,6 +20,9 @@ const cloneTimeout = 5 * time.Minute
 
 var gitAddress = regexp.MustCompile(`^((https?|ssh|git|file)://|\w[\w.-]*@[\w.-]+:)`)
 
+// ErrNoPlugin means that a source has nothing that makes a plugin.
+var ErrNoPlugin = errors.New("the source is no plugin")
+
 // IsAddress reports whether a source is a git URL, and not a folder.
 func IsAddress(from string) bool { return gitAddress.MatchString(from) }
 
@@ -51,7 +54,7 @@ func Install(ctx context.Context, root, from string, environ []string) (Plugin, 
 		}
 	}
 	p, err := copyPlugin(fetched, inner, filepath.Join(stage, "new"))
-	if err != nil && IsAddress(from) {
+	if err != nil && IsAddress(from) && !errors.Is(err, ErrNoPlugin) {
 		err = errors.New(strings.ReplaceAll(err.Error(), fetched, filepath.Base(fetched)))
 	}
 	if err != nil {
@@ -73,7 +76,7 @@ func Install(ctx context.Context, root, from string, environ []string) (Plugin, 
 func copyPlugin(from, inner, to string) (Plugin, error) {
 	folder, err := os.OpenRoot(from)
 	if err != nil {
-		return Plugin{}, fmt.Errorf("%s is neither a folder nor a git URL", from)
+		return Plugin{}, fmt.Errorf("%w: %s is neither a folder nor a git URL", ErrNoPlugin, from)
 	}
 	defer folder.Close()
 	inner, listed, err := findListed(from, inner)
@@ -82,11 +85,14 @@ func copyPlugin(from, inner, to string) (Plugin, error) {
 	}
 	within, err := folder.OpenRoot(inner)
 	if err != nil {
-		return Plugin{}, fmt.Errorf("the source has no folder %s", inner)
+		return Plugin{}, fmt.Errorf("%w: it has no folder %s", ErrNoPlugin, inner)
 	}
 	defer within.Close()
 	r := &source.Reader{}
 	p, ok := read(r, filepath.Join(from, inner), listed)
+	if !ok && listed == nil && p.file == p.Dir && !r.Exists(filepath.Join(p.Dir, marketplaceFile)) && validName(p.Name) {
+		return p, fmt.Errorf("%w: it has no plugin.json or %s", ErrNoPlugin, manifestFile)
+	}
 	if !ok {
 		return p, errors.New(strings.Join(r.Problems, "\n"))
 	}

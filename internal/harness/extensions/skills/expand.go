@@ -54,7 +54,10 @@ func (s Skill) Body(resolve func(string) (string, error)) (string, error) {
 	}
 	d, err := frontmatter.Parse(text)
 	if d.Body == "" {
-		return d.Summary(), err
+		d.Body = d.Summary()
+	}
+	if s.corrections != "" {
+		d.Body += "\n\n[The user's own corrections, which hold where they differ from the above:]\n" + s.corrections
 	}
 	return d.Body, err
 }

@@ -29,8 +29,17 @@ type Skill struct {
 	Plugin            string
 	ForUser, ForModel bool
 	Needs             Needs
+	// Unmet is set by whoever knows the machine.
+	Unmet Unmet
+	// Personal marks one that its user has taught, or corrected.
+	Personal bool
 
 	text string
+	// corrections follow its instructions.
+	corrections string
+	// tags are further words that it is found by.
+	tags  []string
+	terms *terms
 	// tools is its allowed-tools.
 	tools []string
 }
@@ -44,7 +53,7 @@ func newSkill(name string, d frontmatter.Document) (Skill, error) {
 	return Skill{
 		Name: strings.Join(strings.Fields(name), "-"), Alias: clip.Line(d.Text("name"), 100), Description: clip.Line(d.Summary(), 1_000),
 		Hint: clip.Line(d.Text("argumenthint"), 100), ForUser: forUser, ForModel: !hidden, tools: d.List("allowedtools"),
-		Needs: readNeeds(d),
+		Needs: readNeeds(d), tags: words(d.List("tags"), d.Section("metadata").Section("hermes").List("tags")), terms: new(terms),
 	}, cmp.Or(err, alsoErr)
 }
 
@@ -189,3 +198,6 @@ func IsName(name string) bool {
 	return name != "" && utf8.RuneCountInString(name) <= 64 && !strings.ContainsFunc(name, isForeign) &&
 		!strings.ContainsAny(name[:1], "._-") && !strings.EqualFold(filepath.Ext(name), ".md")
 }
+
+// IsBundled reports whether a skill comes with the program.
+func (s Skill) IsBundled() bool { return s.Path == "" && s.Plugin == "" && !s.Personal }

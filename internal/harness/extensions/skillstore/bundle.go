@@ -96,6 +96,14 @@ func (c Candidate) Text() string {
 	return ""
 }
 
+// TextBytes is the size of the pending skills' instructions together.
+func (b *Bundle) TextBytes() (n int) {
+	for _, c := range b.Pending() {
+		n += len(c.Text())
+	}
+	return n
+}
+
 // Describe says, in plain text, what installing would bring and what that needs. withText adds each SKILL.md.
 // The text is strangers', so it must be shown as text.
 func (b *Bundle) Describe(l lang.Lang, withText bool) string {
@@ -144,4 +152,11 @@ func (c Candidate) describe(l lang.Lang) []string {
 	return lines
 }
 
-func listed(names []string) string { return clip.Line(strings.Join(names, ", "), 600) }
+// listed ends a long list with the number in all.
+func listed(names []string) string {
+	text := strings.Join(names, ", ")
+	if len(text) <= 600 {
+		return text
+	}
+	return fmt.Sprintf("%s… (%d)", clip.Head(text, 600), len(names))
+}

@@ -54,6 +54,9 @@ func (r *Reader) Skip(path, format string, args ...any) {
 // Exists reports whether there is anything at path.
 func (r *Reader) Exists(path string) bool { return r.look(path, presence) != nil }
 
+// Watch has a change to what a folder lists count as a change, without reading it.
+func (r *Reader) Watch(dir string) { r.look(dir, listing) }
+
 // IsDir reports whether path leads to a folder.
 func (r *Reader) IsDir(path string) bool {
 	info := r.look(path, presence)
