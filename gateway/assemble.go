@@ -68,6 +68,7 @@ func (g *gateway) assemble() {
 	g.setup = &setupapi.API{Router: g.router, Vault: g.features.Vault.Vault, Secrets: g.secrets, Status: g.Status, Update: g.update, Apply: g.Apply}
 	g.registry.Stopped = append(g.registry.Stopped, g.setup.Close)
 	jobs.Handle(g.workers, g.localAPI().Push)
+	jobs.Handle(g.workers, g.router.FollowRuling)
 	g.agents.Loader.StartMCP(func(server mcp.Status) bool {
 		g.accepting.RLock()
 		defer g.accepting.RUnlock()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/retry"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 )
@@ -50,12 +51,21 @@ func (s *sender) step(ctx context.Context, d *store.Delivery, inDoubt bool) (nex
 	if sendErr != nil && ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	result := s.judge(ctx, d, sendErr)
+	result, cause := s.judge(ctx, d, sendErr), ""
+	if sendErr != nil {
+		cause = d.LastError
+	}
+	// A platform's request to slow down is no fault, and nor is failing to tidy a message that may have been deleted.
+	if failure, _ := errors.AsType[*channels.SendError](sendErr); sendErr == nil || !tidies(d.Message) && (failure == nil || failure.RetryAfter == 0) {
+		result.channelIsDown = s.streaks.note(d.Message.To.Channel, cause) >= stuckAfter
+	}
 	// What was sent is recorded even while stopping, or it would be sent again.
 	err = retry.Do(ctx, s.Log, "record a delivery", func() error {
 		return s.DB.Update(context.WithoutCancel(ctx), func(tx *store.Tx) (err error) {
-			next, err = s.record(tx, d, result)
-			return err
+			if next, err = s.record(tx, d, result); err != nil || !result.channelIsDown {
+				return err
+			}
+			return s.tellOwnerOfChannel(tx, d.Message.To.Channel, cause)
 		})
 	})
 	return next, err

@@ -29,8 +29,9 @@ var errCrashes = &channels.SendError{Permanent: true, Err: errors.New("the gatew
 
 // outcome is what a send queue does after a try.
 type outcome struct {
-	wait      time.Duration
-	moveAside bool
+	wait          time.Duration
+	moveAside     bool
+	channelIsDown bool
 }
 
 // judge notes a try's result in d. While a whole app is down, messages wait in order and without

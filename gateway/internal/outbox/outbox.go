@@ -41,6 +41,7 @@ type Outbox struct {
 	cancelDirect context.CancelFunc
 	// uploads holds a context.CancelFunc for each message whose file is being sent.
 	uploads sync.Map
+	streaks streaks
 }
 
 // New returns an Outbox, which must be closed.

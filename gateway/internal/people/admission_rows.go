@@ -20,6 +20,14 @@ type RevocationJob struct {
 // Kind implements [jobs.Job].
 func (RevocationJob) Kind() string { return "revocation" }
 
+// RulingJob follows the owner's word on a stranger who was waiting. It is a job for the same reason.
+type RulingJob struct {
+	Account string `json:"account"`
+}
+
+// Kind implements [jobs.Job].
+func (RulingJob) Kind() string { return "ruling" }
+
 // Standing is the owner's decision on an account, which outranks allow_from.
 type Standing string
 
@@ -52,7 +60,7 @@ func StandingOf(tx *store.Tx, account string) (Standing, error) {
 	return store.One(tx, store.Column[Standing], `SELECT coalesce(max(standing), '') FROM admissions WHERE account = $1`, account)
 }
 
-// SetStanding records the owner's word on an account, and ends its request. Blocking has its person's work ended.
+// SetStanding records the owner's word on an account, and has its request answered. Blocking has its person's work ended.
 func SetStanding(tx *store.Tx, account string, s Standing) error {
 	if err := tx.AuditAccess("", string(s), account); err != nil {
 		return err
@@ -61,6 +69,10 @@ func SetStanding(tx *store.Tx, account string, s Standing) error {
 		return err
 	} else if before == Blocked && s == Admitted {
 		tx.LogAccess(store.AccessChange{Kind: store.AccountReturned, Accounts: []string{account}})
+	} else if before == Asked {
+		if err := tx.Enqueue(RulingJob{account}, 0); err != nil {
+			return err
+		}
 	}
 	if s == Blocked {
 		tx.LogAccess(store.AccessChange{Kind: store.AccountBlocked, Accounts: []string{account}})
@@ -69,7 +81,7 @@ func SetStanding(tx *store.Tx, account string, s Standing) error {
 		}
 	}
 	return tx.Exec(`INSERT INTO admissions (account, standing) VALUES ($1, $2)
-		ON CONFLICT (account) DO UPDATE SET standing = excluded.standing, held = NULL`, account, s)
+		ON CONFLICT (account) DO UPDATE SET standing = excluded.standing`, account, s)
 }
 
 // AddRequest stores a stranger's request.
@@ -81,6 +93,15 @@ func AddRequest(tx *store.Tx, a Admission) error {
 // LockRequest returns the request behind a button, or nil.
 func LockRequest(tx *store.Tx, token string) (*Admission, error) {
 	return store.First(tx, (*Admission).fields, selectAdmissions+`WHERE token = $1 AND token <> ''`+tx.ForUpdate(), token)
+}
+
+// TakeRuled returns an account's request, if that has been ruled on and not yet answered. The message is then no longer held.
+func TakeRuled(tx *store.Tx, account string) (*Admission, error) {
+	a, err := store.First(tx, (*Admission).fields, selectAdmissions+`WHERE account = $1 AND standing <> $2`+tx.ForUpdate(), account, Asked)
+	if a == nil || a.Held == nil {
+		return nil, err
+	}
+	return a, tx.Exec(`UPDATE admissions SET held = NULL WHERE account = $1`, account)
 }
 
 // RequestsWithin counts the strangers' requests of the last while.

@@ -1,6 +1,7 @@
 package router
 
 import (
+	"context"
 	"crypto/rand"
 	"strings"
 	"time"
@@ -88,15 +89,28 @@ func (r *Router) rule(tx *store.Tx, by store.Person, data string) (toast string,
 		if err := people.SetStanding(tx, request.Account, standing); err != nil {
 			return "", err
 		}
-		return l.T("Noted."), r.followRuling(tx, by, *request, standing)
+		return l.T("Noted."), r.followRuling(tx, request.Account)
 	}
 }
 
+// FollowRuling does for a ruling that was typed what a click does at once.
+func (r *Router) FollowRuling(ctx context.Context, job people.RulingJob) error {
+	return r.DB.Update(ctx, func(tx *store.Tx) error { return r.followRuling(tx, job.Account) })
+}
+
 // followRuling shows the ruling on its prompt, and answers an admitted stranger's message.
-func (r *Router) followRuling(tx *store.Tx, by store.Person, request people.Admission, standing people.Standing) error {
+func (r *Router) followRuling(tx *store.Tx, account string) error {
+	request, err := people.TakeRuled(tx, account)
+	if request == nil || err != nil {
+		return err
+	}
+	by, err := r.People.Owner(tx)
+	if err != nil {
+		return err
+	}
 	l := r.People.Language(by)
 	verdict := l.T("🚫 Blocked by %s", md.Text(by.Name))
-	if standing == people.Admitted {
+	if request.Standing == people.Admitted {
 		verdict = l.T("✅ Admitted by %s", md.Text(by.Name))
 		if _, err := r.incoming(tx, *request.Held).admit(); err != nil {
 			return err

@@ -1,6 +1,10 @@
 package store
 
-import "github.com/ohmo-dev/ohmo/harness"
+import (
+	"slices"
+
+	"github.com/ohmo-dev/ohmo/harness"
+)
 
 // These queries look across everyone's rows, for the owner's console. None locks.
 
@@ -47,4 +51,11 @@ func (tx *Tx) LatestTasks(limit int) ([]StartedTask, error) {
 	return All(tx, func(t *StartedTask) []any { return append(t.fields(), &t.StartedAt) },
 		`SELECT record, conversation_id, parent_id, root_id, person_id, created_at FROM tasks
 		ORDER BY state = 'running' DESC, conversation_id DESC LIMIT $1`, limit)
+}
+
+// TasksStarted returns the subagents and commands that a conversation started between two times, in order.
+func (tx *Tx) TasksStarted(conversation, from, to int64) ([]Task, error) {
+	all, err := All(tx, (*Task).fields, selectTasks+`root_id = coalesce((SELECT root_id FROM tasks WHERE conversation_id = $1), $1)
+		AND created_at BETWEEN $2 AND $3 AND parent_id = $1 ORDER BY conversation_id`, conversation, from, to)
+	return slices.DeleteFunc(all, func(t Task) bool { return t.Source != FromTask }), err
 }

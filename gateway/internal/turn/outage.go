@@ -26,6 +26,7 @@ const (
 // waitOut puts the turn to sleep in the database until its next try, or ends it
 // if the model has been away for too long.
 func (s *session) waitOut(ctx context.Context, outage harness.Outage) error {
+	s.modelFailure.Store(outage.Failure.Advice)
 	if outage.Failure.RetryAfter > maxOutage {
 		return s.Exhausted(ctx, outage.Failure)
 	}

@@ -19,6 +19,11 @@ func (r *Runner) record(tx *store.Tx, c *store.Conversation, l lang.Lang, entrie
 	if err := tx.Append(c, entries...); err != nil {
 		return err
 	}
+	if len(entries) > 0 {
+		if err := r.noteModel(tx, c, entries); err != nil {
+			return err
+		}
+	}
 	turn := turnID(c)
 	tx.AfterCommit(func() { r.report(turn, entries) })
 	first := c.NextSeq - int64(len(entries))

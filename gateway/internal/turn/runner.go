@@ -44,8 +44,9 @@ type Runner struct {
 	metrics   *metrics.Metrics
 	log       *slog.Logger
 
-	running  sync.Map // store.TurnJob → *activeJob
-	draining atomic.Bool
+	running      sync.Map // store.TurnJob → *activeJob
+	draining     atomic.Bool
+	modelFailure atomic.Value // string
 }
 
 // New returns a Runner.

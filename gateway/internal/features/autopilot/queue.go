@@ -113,16 +113,33 @@ func (p *Service) Open(tx *store.Tx, chat *store.Conversation, target store.Targ
 
 // OpenAsOwner is Open from outside any chat. Requests and reports go to the owner's private one.
 func (p *Service) OpenAsOwner(tx *store.Tx, dir string) (*OpenQueue, error) {
-	owner, err := p.People.Owner(tx)
+	chat, target, err := p.ownersChat(tx)
 	if err != nil {
 		return nil, err
 	}
+	return p.Open(tx, chat, target, dir)
+}
+
+// Reopen is OpenAsOwner for a queue that exists, though its repository may not.
+func (p *Service) Reopen(tx *store.Tx, id int64) (q *OpenQueue, _ error) {
+	chat, target, err := p.ownersChat(tx)
+	if err == nil {
+		q, err = p.queue(tx, chat, target)
+	}
+	if err == nil {
+		q.row, err = LockQueue(tx, id)
+	}
+	return q, err
+}
+
+func (p *Service) ownersChat(tx *store.Tx) (*store.Conversation, store.Target, error) {
+	owner, err := p.People.Owner(tx)
+	if err != nil {
+		return nil, store.Target{}, err
+	}
 	to, reachErr := p.People.Reach(tx, owner)
 	_, chat, err := p.People.OwnersChat(tx)
-	if err := cmp.Or(reachErr, err); err != nil {
-		return nil, err
-	}
-	return p.Open(tx, chat, store.Target{To: to}, dir)
+	return chat, store.Target{To: to}, cmp.Or(reachErr, err)
 }
 
 func (p *Service) queue(tx *store.Tx, chat *store.Conversation, target store.Target) (*OpenQueue, error) {
@@ -166,9 +183,17 @@ func (q *OpenQueue) note(line string) error { return addJournalLine(q.tx, q.row,
 // cards returns those in a state, or all, in the order in which they would start.
 func (q *OpenQueue) cards(state string) ([]Card, error) {
 	all, err := Cards(q.tx, q.row)
-	slices.SortStableFunc(all, func(a, b Card) int { return cmp.Compare(b.Score, a.Score) })
+	SortToStart(all)
 	return slices.DeleteFunc(all, func(c Card) bool { return state != "" && c.State != state }), err
 }
+
+// SortToStart puts cards that are oldest first into the order in which they would start.
+func SortToStart(cards []Card) {
+	slices.SortStableFunc(cards, func(a, b Card) int { return cmp.Compare(b.Score, a.Score) })
+}
+
+// Ended reports whether nothing more will happen to a card, unless it is tried again.
+func (c Card) Ended() bool { return c.State != queued && !underWay(c) }
 
 func underWay(c Card) bool { return c.Progress != nil && c.Progress.Task != 0 }
 
@@ -184,7 +209,19 @@ func (q *OpenQueue) Ship(title, body string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	card.Wanted = true
+	return q.Start(card.Name)
+}
+
+// Start starts a waiting card now, or as soon as the repository is free. It returns what to tell the owner.
+func (q *OpenQueue) Start(name string) (string, error) {
+	card, err := q.find(name)
+	if err != nil {
+		return "", err
+	}
+	if card.State != queued {
+		return "", people.Refusal(q.T("Only a card that is waiting can be started."))
+	}
+	card.Wanted, card.Score = true, max(card.Score, scores[Asked])
 	if err := saveCard(q.tx, q.row, card); err != nil {
 		return "", err
 	}
@@ -208,6 +245,9 @@ func (q *OpenQueue) RunNext(limits Limits) (string, error) {
 }
 
 func (q *OpenQueue) policy() (Policy, error) {
+	if mainCheckout(q.row.Dir) == "" {
+		return Policy{}, people.Refusal(q.T("The repository is no longer at %s. Drop its cards, and add them where it is now.", q.row.Dir))
+	}
 	policy, err := readPolicy(q.row.Dir)
 	if err != nil {
 		return policy, people.Refusal(q.Explain(err))
@@ -239,19 +279,22 @@ func (q *OpenQueue) find(name string) (*Card, error) {
 	return card, err
 }
 
-// Drop stops a card, or takes it out of the queue.
+// Drop stops a card, or takes it out of the queue. Either way it ends as rejected.
 func (q *OpenQueue) Drop(name string) error {
 	card, err := q.find(name)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case underWay(*card):
-		return q.Tasks.Stop(q.tx, card.Progress.Task, false)
-	case card.State != queued:
+	}
+	if card.Ended() {
 		return people.Refusal(q.T("%s has already ended.", card.Name))
 	}
-	card.State = rejected
-	return errors.Join(saveCard(q.tx, q.row, card), q.note(card.Name+" "+rejected))
+	run := cardRun{q, card, cmp.Or(card.Progress, &Progress{})}
+	// The card goes first, so that the end of its task finds nothing to go on with.
+	task := run.Task
+	if err := run.close(rejected, q.T("Dropped.")); err != nil || task == 0 {
+		return err
+	}
+	return q.Tasks.Stop(q.tx, task, false)
 }
 
 // Retry queues a failed or rejected card again under a new name, so that what it left stays.

@@ -291,11 +291,14 @@ func Diff(changes []Change) string {
 	return strings.Join(lines, "\n")
 }
 
-// Line is a note's id, date and up to so many characters of its text.
+// Line is a note's id, date, pin and expiry, and up to so many characters of its text.
 func Line(n Note, length int) string {
 	pin := ""
 	if n.Pinned {
 		pin = " 📌"
+	}
+	if !n.Expires.IsZero() {
+		pin += " ⏳ " + n.Expires.Format(time.DateOnly)
 	}
 	return fmt.Sprintf("#%d (%s%s) %s", n.ID, n.Updated.Format(time.DateOnly), pin, clip.Line(n.Full(), length))
 }

@@ -39,7 +39,11 @@ func Subcommands(l lang.Lang) []Subcommand {
 				}
 				answer = l.T("Pinned. Pinned notes now have %d of their %d bytes.", total, maxPinnedBytes)
 			}
-			return answer, m.Change(n.ID, func(n *notes.Note) { n.Pinned = pinned })
+			return answer, m.Change(n.ID, func(n *notes.Note) {
+				if n.Pinned = pinned; pinned {
+					n.Expires = time.Time{} // It could not otherwise be always recalled.
+				}
+			})
 		})
 	}
 	return []Subcommand{

@@ -74,7 +74,16 @@ type Step struct {
 type Trace struct {
 	Steps []Step
 	Took  time.Duration
+	// Spend includes that of the Tasks.
 	Spend ledger.Sum
+	Tasks []Delegated
+}
+
+// Delegated is a subagent or a background command that a turn started, and all that it has done since.
+type Delegated struct {
+	Task  store.Task
+	Turn  Turn
+	Trace Trace
 }
 
 // Trace reads the record of a turn that has entries.
@@ -83,7 +92,11 @@ func (t Turn) Trace(tx *store.Tx) (trace Trace, err error) {
 		return time.Duration(to.CreatedAt-from.CreatedAt) * time.Millisecond
 	}
 	trace.Took = between(t.Entries[0], t.Entries[len(t.Entries)-1])
+	begun := t.Seq() // A task's entries may be of several turns.
 	for i, e := range t.Entries {
+		if i > 0 && t.Entries[i-1].Ending != "" {
+			begun = e.Seq
+		}
 		for _, call := range e.Calls {
 			step := Step{Call: call}
 			for j := i + 1; j < len(t.Entries) && step.Outcome == ""; j++ {
@@ -91,18 +104,33 @@ func (t Turn) Trace(tx *store.Tx) (trace Trace, err error) {
 					step.Basis, step.Outcome, step.Took = cmp.Or(later.Basis, step.Basis), later.Outcome, between(t.Entries[j-1], later)
 				}
 			}
-			if step.Ruling, step.Decider, err = t.decisionOn(tx, call.ID); err != nil {
+			if step.Ruling, step.Decider, err = t.decisionOn(tx, begun, call.ID); err != nil {
 				return trace, err
 			}
 			trace.Steps = append(trace.Steps, step)
 		}
 	}
-	trace.Spend, err = ledger.SpendOfTurns(tx, t.Conversation, t.Seq(), t.Seq())
+	last := t.Entries[len(t.Entries)-1]
+	if trace.Spend, err = ledger.SpendOfTurns(tx, t.Conversation, t.Seq(), last.Seq); err != nil || len(trace.Steps) == 0 {
+		return trace, err
+	}
+	started, err := tx.TasksStarted(t.Conversation, t.Entries[0].CreatedAt, last.CreatedAt)
+	for _, task := range started {
+		d := Delegated{Task: task, Turn: Turn{Conversation: task.Conversation}}
+		if d.Turn.Entries, err = tx.StoredEntries(task.Conversation, 1, lookBack); len(d.Turn.Entries) > 0 {
+			d.Trace, err = d.Turn.Trace(tx)
+		}
+		if err != nil {
+			return trace, err
+		}
+		trace.Spend.Add(d.Trace.Spend)
+		trace.Tasks = append(trace.Tasks, d)
+	}
 	return trace, err
 }
 
-func (t Turn) decisionOn(tx *store.Tx, call string) (ruling store.Ruling, name string, err error) {
-	a, err := tx.LastApproval(t.Conversation, t.Seq(), call)
+func (t Turn) decisionOn(tx *store.Tx, begun int64, call string) (ruling store.Ruling, name string, err error) {
+	a, err := tx.LastApproval(t.Conversation, begun, call)
 	if a == nil {
 		return "", "", err
 	}
@@ -136,18 +164,27 @@ func (s Step) Authority(l lang.Lang) string {
 		return l.T("allowed by a hook")
 	case s.Basis == harness.ByRule:
 		return l.T("allowed by the settings")
+	case slices.Contains([]string{"agent", "task_create", "send_message"}, s.Call.Name):
+		return l.T("delegates, and each call is judged by itself")
 	}
 	return l.T("only reads")
 }
 
+func (t Trace) lines(l lang.Lang, indent string) (lines []string) {
+	marks := map[harness.Outcome]string{harness.Succeeded: "✅", harness.Failed: "❌", harness.NotRun: "🚫", harness.Unknown: "❓", "": "⏳"}
+	for _, s := range t.Steps {
+		lines = append(lines, fmt.Sprintf("%s%s %s: %s, %s", indent, marks[s.Outcome], md.Code(undo.CallLine(s.Call)), md.Text(s.Authority(l)), s.Took))
+	}
+	for _, d := range t.Tasks {
+		lines = append(lines, d.Trace.lines(l, indent+"↳ ")...)
+	}
+	return lines
+}
+
 // Markdown shows a trace in a chat.
 func (t Trace) Markdown(l lang.Lang) string {
-	marks := map[harness.Outcome]string{harness.Succeeded: "✅", harness.Failed: "❌", harness.NotRun: "🚫", harness.Unknown: "❓", "": "⏳"}
-	var lines []string
-	for _, s := range t.Steps {
-		lines = append(lines, fmt.Sprintf("%s %s: %s, %s", marks[s.Outcome], md.Code(undo.CallLine(s.Call)), md.Text(s.Authority(l)), s.Took))
-	}
+	lines := t.lines(l, "")
 	total := l.T("Calls of tools: %d. Of the model: %d, with %s. Cost: %s. Time: %s.",
-		len(t.Steps), t.Spend.Calls, ledger.TokenCounts(l, t.Spend), ledger.Cost(l, t.Spend), t.Took.Round(100*time.Millisecond))
+		len(lines), t.Spend.Calls, ledger.TokenCounts(l, t.Spend), ledger.Cost(l, t.Spend), t.Took.Round(100*time.Millisecond))
 	return strings.TrimSpace(strings.Join(lines, "\n") + "\n\n" + total)
 }

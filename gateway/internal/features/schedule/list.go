@@ -110,6 +110,9 @@ func (b List) Toggle(name string, enabled bool) error {
 	if err != nil {
 		return err
 	}
+	if s.Next.IsZero() {
+		return people.Refusal(b.Lang.T("%s has had its one run, so there is nothing to pause or resume.", s.Name))
+	}
 	if enabled && !s.Enabled {
 		s.Next, s.Failures = s.When.Next(b.Tx.Now()), 0
 	}

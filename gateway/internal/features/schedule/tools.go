@@ -9,6 +9,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness/permit"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
@@ -116,12 +117,24 @@ func (k *Scheduler) RunNow(b List, name string, agreed bool) error {
 	if err != nil {
 		return err
 	}
+	if runs, err := Runs(b.Tx, *s); err != nil || slices.ContainsFunc(runs, func(r Run) bool { return r.State == work.Running }) {
+		return cmp.Or(err, error(people.Refusal(b.Lang.T("%s is still running, so I have not started it again.", s.Name))))
+	}
+	last := s.Last
+	s.Last = ""
 	consented, held := s.Consented, s.Permit
 	if !agreed {
 		s.Consented, s.Permit = false, permit.Permit{Sites: slices.Concat(held.Sites, slices.DeleteFunc(slices.Clone(held.Hosts), isAnyHost))}
 	}
 	err = k.Run(b.Tx, s, b.Tx.Now(), "")
-	s.Consented, s.Permit = consented, held
+	if s.Consented, s.Permit = consented, held; err == nil && s.Last == string(Skipped) {
+		runs, err := Runs(b.Tx, *s)
+		if err != nil {
+			return err
+		}
+		return people.Refusal(b.Lang.T("%s cannot run now: %s", s.Name, runs[0].Detail))
+	}
+	s.Last = cmp.Or(s.Last, last)
 	return errors.Join(err, Save(b.Tx, s))
 }
 

@@ -142,3 +142,13 @@ func GroupsOf(tx *store.Tx, p store.Person) ([]Group, error) {
 		`SELECT channel, chat, title FROM group_chats WHERE $2 OR EXISTS (SELECT 1 FROM conversations WHERE actor_id = $1 AND `+inGroup+`)
 		OR EXISTS (SELECT 1 FROM talk WHERE person_id = $1 AND source <> '' AND `+inGroup+`) ORDER BY title, channel, chat`, p.ID, p.Owner)
 }
+
+// Titles returns the groups' titles, by "CHANNEL:CHAT".
+func Titles(tx *store.Tx) (map[string]string, error) {
+	groups, err := GroupsOf(tx, store.Person{Owner: true})
+	titles := map[string]string{}
+	for _, g := range groups {
+		titles[g.In.Channel+":"+g.In.Chat] = g.Title
+	}
+	return titles, err
+}

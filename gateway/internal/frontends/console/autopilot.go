@@ -9,7 +9,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/autopilot"
 )
 
-const journalLines = 20
+const journalLines, maxEndedCards = 20, 30
 
 type queueList struct {
 	Queues []queue `json:"queues"`
@@ -32,6 +32,14 @@ type card struct {
 	Note   string `json:"note"`
 	Pull   int    `json:"pull,omitempty"`
 	URL    string `json:"url,omitempty"`
+}
+
+type openCard struct {
+	card
+	Body   string `json:"body"`
+	Branch string `json:"branch,omitempty"`
+	// Task is the conversation of its present step.
+	Task int64 `json:"task,omitempty"`
 }
 
 type journalLine struct {
@@ -57,8 +65,12 @@ func (v *apiCall) queues() (queueList, error) {
 			return list, err
 		}
 		q := queue{row.ID, row.Dir, v.Secrets.Remove(row.Trouble), []card{}, []journalLine{}}
-		for _, c := range cards {
-			q.Cards = append(q.Cards, card{c.Name, v.Secrets.Remove(c.Title), c.Origin, c.Score, c.State, v.show(c.Note, maxToolBytes), c.Pull, c.URL})
+		ended := slices.DeleteFunc(slices.Clone(cards), func(c autopilot.Card) bool { return !c.Ended() })
+		cards = slices.DeleteFunc(cards, autopilot.Card.Ended)
+		autopilot.SortToStart(cards)
+		slices.Reverse(ended)
+		for _, c := range append(cards, ended[:min(len(ended), maxEndedCards)]...) {
+			q.Cards = append(q.Cards, v.cardOf(c))
 		}
 		for _, line := range journal {
 			q.Journal = append(q.Journal, journalLine{moment(line.CreatedAt), v.Secrets.Remove(line.Text)})
@@ -68,14 +80,40 @@ func (v *apiCall) queues() (queueList, error) {
 	return list, err
 }
 
-// inQueue opens the queue in the path as the command line does.
-func (v *apiCall) inQueue(use func(*autopilot.OpenQueue) (string, error)) (done, error) {
+func (v *apiCall) cardOf(c autopilot.Card) card {
+	return card{c.Name, v.Secrets.Remove(c.Title), c.Origin, c.Score, c.State, v.show(c.Note, maxToolBytes), c.Pull, c.URL}
+}
+
+// queueInPath returns one of the owner's.
+func (v *apiCall) queueInPath() (autopilot.Queue, error) {
 	rows, err := autopilot.Queues(v.tx)
 	i := slices.IndexFunc(rows, func(q autopilot.Queue) bool { return q.ID == v.id() && q.Person == v.owner.ID })
 	if i < 0 {
-		return done{}, cmp.Or(err, missing("queue"))
+		return autopilot.Queue{}, cmp.Or(err, missing("queue"))
 	}
-	q, err := v.Autopilot.OpenAsOwner(v.tx, rows[i].Dir)
+	return rows[i], nil
+}
+
+func (v *apiCall) card() (openCard, error) {
+	row, err := v.queueInPath()
+	if err != nil {
+		return openCard{}, err
+	}
+	cards, err := autopilot.Cards(v.tx, row)
+	i := slices.IndexFunc(cards, func(c autopilot.Card) bool { return c.Name == v.param("name") })
+	if i < 0 {
+		return openCard{}, cmp.Or(err, missing("card"))
+	}
+	c := cards[i]
+	return openCard{v.cardOf(c), v.Secrets.Remove(c.Body), c.Branch, cmp.Or(c.Progress, &autopilot.Progress{}).Task}, nil
+}
+
+func (v *apiCall) inQueue(use func(*autopilot.OpenQueue) (string, error)) (done, error) {
+	row, err := v.queueInPath()
+	if err != nil {
+		return done{}, err
+	}
+	q, err := v.Autopilot.Reopen(v.tx, row.ID)
 	if err != nil {
 		return done{}, err
 	}
@@ -83,23 +121,27 @@ func (v *apiCall) inQueue(use func(*autopilot.OpenQueue) (string, error)) (done,
 	return done{text}, err
 }
 
-func queued(c *autopilot.Card, err error) (string, error) {
+func (v *apiCall) startCard() (done, error) {
+	return v.inQueue(func(q *autopilot.OpenQueue) (string, error) { return q.Start(v.param("name")) })
+}
+
+func (v *apiCall) queued(c *autopilot.Card, err error) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return "Queued " + c.Name + ".", nil
+	return v.T("Queued %s.", c.Name), nil
 }
 
 func (v *apiCall) addCard(i idea) (done, error) {
-	return v.inQueue(func(q *autopilot.OpenQueue) (string, error) { return queued(q.Add(autopilot.Idea, i.Title, i.Body)) })
+	return v.inQueue(func(q *autopilot.OpenQueue) (string, error) { return v.queued(q.Add(autopilot.Idea, i.Title, i.Body)) })
 }
 
 func (v *apiCall) retryCard() (done, error) {
-	return v.inQueue(func(q *autopilot.OpenQueue) (string, error) { return queued(q.Retry(v.param("name"))) })
+	return v.inQueue(func(q *autopilot.OpenQueue) (string, error) { return v.queued(q.Retry(v.param("name"))) })
 }
 
 func (v *apiCall) dropCard() (done, error) {
-	return v.inQueue(func(q *autopilot.OpenQueue) (string, error) { return "Dropped.", q.Drop(v.param("name")) })
+	return v.inQueue(func(q *autopilot.OpenQueue) (string, error) { return v.T("Dropped."), q.Drop(v.param("name")) })
 }
 
 func (v *apiCall) runNextCard() (done, error) {

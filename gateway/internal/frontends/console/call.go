@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,9 +12,13 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/talk"
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/web"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // apiCall is one request, within its transaction.
@@ -21,6 +26,7 @@ type apiCall struct {
 	*API
 	tx      *store.Tx
 	request *http.Request
+	lang.Lang
 	// owner has no id if the request only reads, and nobody has been met yet.
 	owner store.Person
 }
@@ -47,7 +53,7 @@ func look[T any](a *API, handle func(*apiCall) (T, error)) http.HandlerFunc {
 		tx := a.DB.Read(r.Context())
 		owner, err := tx.Owner()
 		if err == nil {
-			body, err = handle(&apiCall{a, tx, r, *cmp.Or(owner, &store.Person{Name: "the owner", Owner: true})})
+			body, err = handle(&apiCall{a, tx, r, lang.From(r.Context()), *cmp.Or(owner, &store.Person{Name: "the owner", Owner: true})})
 		}
 		answer(a, w, r, body, err)
 	}
@@ -61,7 +67,7 @@ func act[T any](a *API, handle func(*apiCall) (T, error)) http.HandlerFunc {
 			owner, err := a.People.Owner(tx)
 			if err == nil {
 				tx.ActFor(owner.ID)
-				body, err = handle(&apiCall{a, tx, r, owner})
+				body, err = handle(&apiCall{a, tx, r, lang.From(r.Context()), owner})
 			}
 			return err
 		})
@@ -81,6 +87,9 @@ func actOn[In, Out any](a *API, handle func(*apiCall, In) (Out, error)) http.Han
 
 func answer[T any](a *API, w http.ResponseWriter, r *http.Request, body T, err error) {
 	if f, ok := errors.AsType[failure](err); ok {
+		if l := lang.From(r.Context()); f.code == http.StatusNotFound && l == lang.Chinese {
+			f.reason = l.T("It is no longer there.")
+		}
 		web.Fail(w, f.code, f.reason)
 		return
 	}
@@ -129,6 +138,41 @@ func (v *apiCall) names() (map[string]string, error) {
 		names[p.ID] = p.Name
 	}
 	return names, err
+}
+
+// groups names each group by its address or by a holder in it.
+type groups map[string]string
+
+func (v *apiCall) groups() (groups, error) { return talk.Titles(v.tx) }
+
+func (g groups) at(a channels.Address) string { return md.Visible(g[a.Channel+":"+a.Chat]) }
+
+// of returns the holder itself if its group has no title. A chat's id may have colons, so each is tried as its end.
+func (g groups) of(holder string) string {
+	place, persona := store.CutPersona(holder)
+	for key, more := strings.CutPrefix(place, "group:"); more; key, _, more = strings.CutLast(key, ":") {
+		if g[key] != "" && persona != "" {
+			return md.Visible(g[key]) + " (" + persona + ")"
+		} else if g[key] != "" {
+			return md.Visible(g[key])
+		}
+	}
+	return holder
+}
+
+// pageBytes is what a page's first answer aims to stay within, for a phone.
+const pageBytes = 160 << 10
+
+// fitting returns how many of the first items fit a page. It is at least one, if there are any.
+func fitting[T any](items []T) int {
+	size := 0
+	for i, item := range items {
+		encoded, _ := json.Marshal(item) // The API's types all encode.
+		if size += len(encoded); size > pageBytes && i > 0 {
+			return i
+		}
+	}
+	return len(items)
 }
 
 func moment(millis int64) time.Time { return time.UnixMilli(millis).UTC() }

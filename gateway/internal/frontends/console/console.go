@@ -44,6 +44,7 @@ func (a *API) Routes() map[string]http.Handler {
 		"conversations": func(r chi.Router) {
 			r.Get("/", look(a, (*apiCall).conversations))
 			r.Get("/{id}", look(a, (*apiCall).conversation))
+			r.Get("/{id}/calls/{seq}/{number}", look(a, (*apiCall).wholeCall))
 		},
 		"memory": func(r chi.Router) {
 			// Reading takes in the files that have changed, and indexes new messages.
@@ -70,6 +71,8 @@ func (a *API) Routes() map[string]http.Handler {
 			r.Get("/", look(a, (*apiCall).queues))
 			r.Post("/{id}/run-next", act(a, (*apiCall).runNextCard))
 			r.Post("/{id}/cards", actOn(a, (*apiCall).addCard))
+			r.Get("/{id}/cards/{name}", look(a, (*apiCall).card))
+			r.Post("/{id}/cards/{name}/start", act(a, (*apiCall).startCard))
 			r.Post("/{id}/cards/{name}/drop", act(a, (*apiCall).dropCard))
 			r.Post("/{id}/cards/{name}/retry", act(a, (*apiCall).retryCard))
 		},

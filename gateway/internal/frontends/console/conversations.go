@@ -11,8 +11,6 @@ import (
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/text/chatmd"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
-	"github.com/ohmo-dev/ohmo/internal/text/lang"
-	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 const (
@@ -31,17 +29,19 @@ type conversationList struct {
 }
 
 type conversation struct {
-	ID      int64       `json:"id"`
-	Person  string      `json:"person"`
-	Channel string      `json:"channel"`
-	Group   bool        `json:"group"`
-	Task    bool        `json:"task"`
-	State   store.State `json:"state"`
-	Last    string      `json:"last"`
-	At      time.Time   `json:"at"`
+	ID      int64  `json:"id"`
+	Person  string `json:"person"`
+	Channel string `json:"channel"`
+	Group   bool   `json:"group"`
+	// Title is a group's.
+	Title string      `json:"title,omitempty"`
+	Task  bool        `json:"task"`
+	State store.State `json:"state"`
+	Last  string      `json:"last"`
+	At    time.Time   `json:"at"`
 }
 
-func (v *apiCall) describe(l store.Listing) conversation {
+func (v *apiCall) describe(l store.Listing, titles groups) conversation {
 	last := v.show(l.Last.Text, maxToolBytes)
 	if l.Last.Kind == harness.AssistantEntry {
 		last = chatmd.Words(chatmd.Tree(last))
@@ -51,19 +51,20 @@ func (v *apiCall) describe(l store.Listing) conversation {
 	}
 	return conversation{
 		ID: l.ID, Person: l.ActorName, Channel: l.Target.To.Channel, Group: l.Shared, Task: l.Background, State: l.State,
-		Last: clip.Line(v.Secrets.Remove(last), 160), At: moment(l.ActiveAt),
+		Last: clip.Line(v.Secrets.Remove(last), 160), At: moment(l.ActiveAt), Title: titles.at(l.Target.To),
 	}
 }
 
 func (v *apiCall) conversations() (conversationList, error) {
 	offset, err := v.number("offset", 0, math.MaxInt32)
-	if err != nil {
+	titles, titlesErr := v.groups()
+	if err := cmp.Or(err, titlesErr); err != nil {
 		return conversationList{}, err
 	}
 	listings, err := v.tx.Listings(offset, conversationsPerPage+1)
 	list := conversationList{[]conversation{}, len(listings) > conversationsPerPage}
 	for _, l := range listings[:min(len(listings), conversationsPerPage)] {
-		list.Conversations = append(list.Conversations, v.describe(l))
+		list.Conversations = append(list.Conversations, v.describe(l, titles))
 	}
 	return list, err
 }
@@ -75,39 +76,17 @@ type history struct {
 	Earlier int64 `json:"earlier,omitempty"`
 }
 
-type turn struct {
-	Seq    int64          `json:"seq"`
-	At     time.Time      `json:"at"`
-	Ending harness.Ending `json:"ending,omitempty"`
-	TookMS int64          `json:"took_ms"`
-	Usage  usage          `json:"usage"`
-	Events []event        `json:"events"`
-}
-
-// event is a message, a notice, a summary or a call. A call's text is its result.
-type event struct {
-	Kind string        `json:"kind"`
-	From string        `json:"from,omitempty"`
-	Text string        `json:"text"`
-	Tree []chatmd.Node `json:"tree,omitempty"`
-
-	Tool      string          `json:"tool,omitempty"`
-	Arguments string          `json:"arguments,omitempty"`
-	Outcome   harness.Outcome `json:"outcome,omitempty"`
-	Authority string          `json:"authority,omitempty"`
-	TookMS    int64           `json:"took_ms,omitempty"`
-}
-
 func (v *apiCall) conversation() (history, error) {
 	l, err := v.tx.Listing(v.id())
 	if l == nil {
 		return history{}, cmp.Or(err, missing("conversation"))
 	}
 	before, err := v.number("before", l.NextSeq, math.MaxInt64)
-	if err != nil {
+	titles, titlesErr := v.groups()
+	if err := cmp.Or(err, titlesErr); err != nil {
 		return history{}, err
 	}
-	h := history{conversation: v.describe(*l), Turns: []turn{}}
+	h := history{conversation: v.describe(*l, titles), Turns: []turn{}}
 	turns, earlier, err := v.turnsBefore(l.ID, min(before, l.NextSeq))
 	for _, t := range turns {
 		shown, err := v.trace(t)
@@ -116,6 +95,11 @@ func (v *apiCall) conversation() (history, error) {
 		}
 		h.Turns = append(h.Turns, shown)
 	}
+	slices.Reverse(h.Turns)
+	if n := fitting(h.Turns); n < len(h.Turns) {
+		h.Turns, earlier = h.Turns[:n], h.Turns[n-1].Seq
+	}
+	slices.Reverse(h.Turns)
 	h.Earlier = earlier
 	return h, err
 }
@@ -142,51 +126,4 @@ func (v *apiCall) turnsBefore(conversation, before int64) (turns []receipt.Turn,
 		}
 	}
 	return turns, earlier, nil
-}
-
-func (v *apiCall) trace(t receipt.Turn) (turn, error) {
-	trace, err := t.Trace(v.tx)
-	if err != nil {
-		return turn{}, err
-	}
-	shown := turn{
-		Seq: t.Seq(), At: moment(t.Entries[0].CreatedAt), Ending: t.Entries[len(t.Entries)-1].Ending,
-		TookMS: trace.Took.Milliseconds(), Usage: usageOf(trace.Spend), Events: []event{},
-	}
-	steps := trace.Steps
-	for i, e := range t.Entries {
-		if message, ok := v.message(e.Entry); ok {
-			shown.Events = append(shown.Events, message)
-		}
-		for _, step := range steps[:len(e.Calls)] {
-			shown.Events = append(shown.Events, v.call(step, t.Entries[i+1:]))
-		}
-		steps = steps[len(e.Calls):]
-	}
-	return shown, nil
-}
-
-func (v *apiCall) message(e harness.Entry) (event, bool) {
-	m := event{Kind: "notice", From: e.From}
-	switch {
-	case e.Text == "" || e.Ending == harness.RanDirectly, e.Kind == harness.StartEntry, e.Kind == harness.ResultEntry, e.Kind == harness.CompactEntry:
-		return m, false
-	case e.Kind == harness.UserEntry, e.Kind == harness.AssistantEntry, e.Kind == harness.SummaryEntry:
-		m.Kind = string(e.Kind)
-	}
-	if m.Text = v.show(e.Text, maxMessageBytes); e.Kind == harness.AssistantEntry {
-		m.Tree = chatmd.Tree(m.Text)
-	}
-	return m, true
-}
-
-func (v *apiCall) call(step receipt.Step, later []store.Stored) event {
-	call := event{
-		Kind: "call", Tool: step.Call.Name, Arguments: md.Visible(v.show(step.Call.Args, maxToolBytes)),
-		Outcome: step.Outcome, Authority: step.Authority(lang.English), TookMS: step.Took.Milliseconds(),
-	}
-	if i := slices.IndexFunc(later, func(e store.Stored) bool { return e.Kind == harness.ResultEntry && e.CallID == step.Call.ID }); i >= 0 {
-		call.Text = v.show(later[i].Text, maxToolBytes)
-	}
-	return call
 }

@@ -42,6 +42,7 @@ func (v *apiCall) deliveries() (deliveryList, error) {
 		}
 		list.Deliveries = append(list.Deliveries, shown)
 	}
+	list.Deliveries = list.Deliveries[:fitting(list.Deliveries)]
 	return list, err
 }
 
@@ -51,9 +52,9 @@ func (v *apiCall) redeliver() (done, error) {
 		return done{}, cmp.Or(err, missing("failed delivery"))
 	}
 	if !canRetry(*d) {
-		return done{}, people.Refusal("Its content is no longer kept. Ask for it again in the chat.")
+		return done{}, people.Refusal(v.T("Its content is no longer kept. Ask for it again in the chat."))
 	}
-	return done{"Sending it again."}, v.tx.Redeliver(d)
+	return done{v.T("Sending it again.")}, v.tx.Redeliver(d)
 }
 
 func (v *apiCall) dismiss() (done, error) {
@@ -61,5 +62,5 @@ func (v *apiCall) dismiss() (done, error) {
 	if errors.Is(err, sql.ErrNoRows) || err == nil && !dismissed {
 		err = missing("unsent delivery")
 	}
-	return done{"Dismissed."}, err
+	return done{v.T("Dismissed.")}, err
 }

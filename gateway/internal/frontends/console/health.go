@@ -27,7 +27,7 @@ func (v *apiCall) overview() (overview, error) {
 			o.Strangers++
 		}
 	}
-	if h.NoModel != "" {
+	if h.NoModel != "" || h.ModelError != "" {
 		o.Problems++
 	}
 	for _, c := range h.Channels {
@@ -45,19 +45,20 @@ func (v *apiCall) overview() (overview, error) {
 
 // health reports the gateway's state, as seen by the replica that serves the request.
 type health struct {
-	Version   string            `json:"version"`
-	Database  string            `json:"database"`
-	Model     string            `json:"model"`
-	Profile   string            `json:"profile"`
-	NoModel   string            `json:"no_model,omitempty"`
-	OwnerCode string            `json:"owner_code,omitempty"`
-	Channels  []control.Channel `json:"channels"`
-	MCP       []server          `json:"mcp"`
-	Warnings  []string          `json:"warnings"`
-	Running   int               `json:"running"`
-	Waiting   int               `json:"waiting"`
-	Inbox     int               `json:"inbox"`
-	Outbox    int               `json:"outbox"`
+	Version    string            `json:"version"`
+	Database   string            `json:"database"`
+	Model      string            `json:"model"`
+	Profile    string            `json:"profile"`
+	NoModel    string            `json:"no_model,omitempty"`
+	ModelError string            `json:"model_error,omitempty"`
+	OwnerCode  string            `json:"owner_code,omitempty"`
+	Channels   []control.Channel `json:"channels"`
+	MCP        []server          `json:"mcp"`
+	Warnings   []string          `json:"warnings"`
+	Running    int               `json:"running"`
+	Waiting    int               `json:"waiting"`
+	Inbox      int               `json:"inbox"`
+	Outbox     int               `json:"outbox"`
 }
 
 type server struct {
@@ -80,6 +81,12 @@ func (v *apiCall) health() (health, error) {
 	endpoint, unusable := v.Agents.Endpoint(v.owner, "")
 	if h.Model, h.Profile = endpoint.Model, endpoint.Profile; unusable != nil {
 		h.NoModel = v.Secrets.Remove(unusable.Error())
+	}
+	h.ModelError = v.Secrets.Remove(v.Turns.ModelFailure())
+	for i, c := range h.Channels {
+		if cause := v.Outbox.SendFailure(c.Name); cause != "" && c.State != control.Failing {
+			h.Channels[i].State, h.Channels[i].Error = control.Failing, v.T("Messages to it do not go through: %s", cause)
+		}
 	}
 	for _, s := range v.Agents.Loader.MCPServers(v.request.Context(), 0) {
 		h.MCP = append(h.MCP, server{s.Name, s.Transport, s.Target, s.State, s.Reason, s.Tools})

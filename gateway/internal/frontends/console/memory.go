@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/memory"
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 )
 
@@ -47,6 +48,8 @@ type draft struct {
 	Title   string `json:"title"`
 	Text    string `json:"text"`
 	Pinned  bool   `json:"pinned"`
+	// Expires is as given in each change, so no note keeps an end that its editor has not seen.
+	Expires time.Time `json:"expires_at,omitzero"`
 }
 
 // mention is a past message that a search has found.
@@ -58,14 +61,15 @@ type mention struct {
 }
 
 func noteOf(n memory.Note) note {
-	return note{n.ID, n.Updated.UTC(), draft{n.Version, n.Title, n.Text, n.Pinned}}
+	return note{n.ID, n.Updated.UTC(), draft{n.Version, n.Title, n.Text, n.Pinned, n.Expires.UTC()}}
 }
 
 // openMemory returns the memory of the holder in the query, or the owner's, and all holders.
 func (v *apiCall) openMemory() (m memory.Memory, holders []holder, err error) {
 	everyone, peopleErr := v.tx.People()
 	shelved, err := memory.Holders(v.tx)
-	if err := errors.Join(peopleErr, err); err != nil {
+	titles, titlesErr := v.groups()
+	if err := errors.Join(peopleErr, titlesErr, err); err != nil {
 		return m, nil, err
 	}
 	wanted := cmp.Or(v.query("holder"), v.owner.ID)
@@ -75,7 +79,7 @@ func (v *apiCall) openMemory() (m memory.Memory, holders []holder, err error) {
 		}
 	}
 	for _, id := range slices.Sorted(slices.Values(shelved)) {
-		name := id
+		name := titles.of(id)
 		if person, persona := store.CutPersona(id); person == v.owner.ID && persona != "" {
 			name = v.owner.Name + " (" + persona + ")"
 		} else if !strings.HasPrefix(id, "group:") {
@@ -114,10 +118,11 @@ func (v *apiCall) memory() (memoryView, error) {
 			slices.DeleteFunc(found, func(n memory.Note) bool { return n.Pinned }))
 	}
 	found = found[min(len(found), int(offset)):]
-	view.More = len(found) > notesPerPage
 	for _, n := range found[:min(len(found), notesPerPage)] {
 		view.Notes = append(view.Notes, noteOf(n))
 	}
+	view.Notes = view.Notes[:fitting(view.Notes)]
+	view.More = len(found) > len(view.Notes)
 	return view, nil
 }
 
@@ -143,7 +148,7 @@ func (v *apiCall) addNote(d draft) (note, error) {
 	if err != nil {
 		return note{}, err
 	}
-	return save(m, memory.Note{}, d)
+	return v.save(m, memory.Note{}, d)
 }
 
 func (v *apiCall) editNote(d draft) (note, error) {
@@ -152,13 +157,18 @@ func (v *apiCall) editNote(d draft) (note, error) {
 		return note{}, err
 	}
 	if n.Version != d.Version {
-		return note{}, failure{http.StatusConflict, "this note has changed since you opened it; copy your text, and open it again"}
+		return note{}, failure{http.StatusConflict, v.T("This note has changed since you opened it.")}
 	}
-	return save(m, *n, d)
+	return v.save(m, *n, d)
 }
 
-func save(m memory.Memory, n memory.Note, d draft) (note, error) {
-	n.Title, n.Text, n.Pinned, n.Updated = d.Title, d.Text, d.Pinned, time.Time{}
+func (v *apiCall) save(m memory.Memory, n memory.Note, d draft) (note, error) {
+	n.Title, n.Text, n.Pinned, n.Updated, n.Expires = d.Title, d.Text, d.Pinned, time.Time{}, d.Expires
+	if d.Pinned {
+		n.Expires = time.Time{}
+	} else if !d.Expires.IsZero() && d.Expires.Before(v.tx.Now()) {
+		return note{}, people.Refusal(v.T("That day has passed. Choose a later one, or none."))
+	}
 	saved, err := m.Save(n.Note, n.ID)
 	if err != nil {
 		return note{}, err
@@ -171,7 +181,7 @@ func (v *apiCall) removeNote() (done, error) {
 	if err != nil {
 		return done{}, err
 	}
-	return done{"Removed."}, m.Remove(n.ID)
+	return done{v.T("Removed.")}, m.Remove(n.ID)
 }
 
 // openNote holds the index's lock, so that the note stays as it was read.

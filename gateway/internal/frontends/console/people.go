@@ -12,7 +12,6 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/router"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
-	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
@@ -68,6 +67,7 @@ func (v *apiCall) people() (roster, error) {
 	admissions, admissionsErr := people.Admissions(v.tx)
 	grants, grantsErr := v.tx.Grants("", true)
 	shares, sharesErr := people.Shares(v.tx, "")
+	titles, titlesErr := v.groups()
 	names, held := map[string]string{}, map[string]bool{}
 	for _, p := range everyone {
 		shown, err := v.person(p)
@@ -88,12 +88,12 @@ func (v *apiCall) people() (roster, error) {
 		}
 	}
 	for _, g := range grants {
-		r.Grants = append(r.Grants, grant{g.ID, g.PersonName, g.Tool, md.Visible(approval.Label(lang.English, g.Grant)), g.Dir})
+		r.Grants = append(r.Grants, grant{g.ID, g.PersonName, g.Tool, md.Visible(approval.Label(v.Lang, g.Grant)), g.Dir})
 	}
 	for _, s := range shares {
-		r.Shares = append(r.Shares, share{s.Holder, cmp.Or(names[s.Holder], s.Holder), s.Dir})
+		r.Shares = append(r.Shares, share{s.Holder, cmp.Or(names[s.Holder], titles.of(s.Holder)), s.Dir})
 	}
-	return r, errors.Join(peopleErr, admissionsErr, grantsErr, sharesErr)
+	return r, errors.Join(peopleErr, admissionsErr, grantsErr, sharesErr, titlesErr)
 }
 
 func (v *apiCall) person(p store.Person) (person, error) {
@@ -110,18 +110,18 @@ func (v *apiCall) account(a people.Admission) account {
 	shown := account{Account: a.Account, Standing: a.Standing}
 	if a.Standing == people.Asked && a.Held != nil {
 		shown.Name, shown.Message = md.Visible(people.NameOf(a.Held.From)), md.Visible(clip.Line(a.Held.Text, 300))
-		shown.Buttons = router.PairingButtons(lang.English, a)
+		shown.Buttons = router.PairingButtons(v.Lang, a)
 	}
 	return shown
 }
 
 func (v *apiCall) managePeople(o peopleArgs) (done, error) {
-	subcommands := people.Subcommands(lang.English)
+	subcommands := people.Subcommands(v.Lang)
 	i := slices.IndexFunc(subcommands, func(known people.Subcommand) bool { return known.Name() == v.param("action") && known.Arguments() > 0 })
 	if i < 0 {
 		return done{}, missing("action")
 	}
-	manager := people.Manager{Directory: v.People, Workspace: v.Workspace, Tx: v.tx, Lang: lang.English}
+	manager := people.Manager{Directory: v.People, Workspace: v.Workspace, Tx: v.tx, Lang: v.Lang}
 	text, err := subcommands[i].Run(manager, strings.TrimSpace(o.Who), strings.TrimSpace(o.What))
 	return done{text}, err
 }
@@ -132,5 +132,5 @@ func (v *apiCall) revoke() (done, error) {
 	if i < 0 {
 		return done{}, cmp.Or(err, missing("grant"))
 	}
-	return done{"Revoked."}, v.tx.Revoke(grants[i])
+	return done{v.T("Revoked.")}, v.tx.Revoke(grants[i])
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/permits"
 	"github.com/ohmo-dev/ohmo/internal/commands/common"
 	"github.com/ohmo-dev/ohmo/internal/text/chatmd"
-	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 type permitList struct {
@@ -23,14 +22,14 @@ type listedPermit struct {
 }
 
 func (v *apiCall) permitView() permits.View {
-	return permits.View{Tx: v.tx, Person: v.owner, Lang: lang.English}
+	return permits.View{Tx: v.tx, Person: v.owner, Lang: v.Lang}
 }
 
 func (v *apiCall) permits() (permitList, error) {
 	all, err := v.permitView().List()
 	listed := []listedPermit{}
 	for _, p := range all {
-		text := p.Describe(lang.English)
+		text := p.Describe(v.Lang)
 		listed = append(listed, listedPermit{p.ID, text, chatmd.Tree(text), p.Keep != nil})
 	}
 	return permitList{listed}, err
@@ -44,7 +43,7 @@ func (v *apiCall) steerPermit() (done, error) {
 	case i < 0, v.param("action") == "keep" && all[i].Keep == nil:
 		return done{}, cmp.Or(err, missing("permit"))
 	case v.param("action") == "keep":
-		return done{"It lasts until you revoke it."}, all[i].Keep()
+		return done{v.T("It lasts until you revoke it.")}, all[i].Keep()
 	}
-	return done{"Revoked."}, all[i].Revoke()
+	return done{v.T("Revoked.")}, all[i].Revoke()
 }

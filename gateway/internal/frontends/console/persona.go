@@ -79,7 +79,7 @@ func (v *apiCall) savePersona(change personaText) (personaFile, error) {
 	case len(change.Text) > maxPersonaBytes:
 		return file, people.Refusal(fmt.Sprintf("a persona file may have at most %d KB", maxPersonaBytes>>10))
 	case change.Revision != file.Revision:
-		return file, failure{http.StatusConflict, file.Name + " has changed since you opened it; copy your text, and open it again"}
+		return file, failure{http.StatusConflict, v.T("%s has changed since you opened it.", file.Name)}
 	}
 	text, mode := strings.ReplaceAll(change.Text, "\r\n", "\n"), os.FileMode(0o600)
 	if info, err := os.Stat(file.path); err == nil {

@@ -76,7 +76,7 @@ func (v *apiCall) setSecret(in newSecret) (done, error) {
 	if err != nil {
 		return done{}, err
 	}
-	return done{"Stored."}, refuseFor(v.Vault.Store(p, vault.Secret{Name: in.Name, Hosts: in.Hosts, Value: in.Value}))
+	return done{v.T("Stored.")}, refuseFor(v.Vault.Store(p, vault.Secret{Name: in.Name, Hosts: in.Hosts, Value: in.Value}))
 }
 
 func (v *apiCall) removeSecret() (done, error) {
@@ -88,5 +88,5 @@ func (v *apiCall) removeSecret() (done, error) {
 	if _, unknown := errors.AsType[vault.Refusal](err); unknown {
 		return done{}, missing("secret")
 	}
-	return done{"Deleted."}, refuseFor(err)
+	return done{v.T("Deleted.")}, refuseFor(err)
 }

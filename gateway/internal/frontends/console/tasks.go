@@ -3,10 +3,17 @@ package console
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/work"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 type taskList struct {
@@ -36,16 +43,33 @@ func (v *apiCall) tasks() (taskList, error) {
 			State: t.State, Progress: t.Progress, Note: v.show(t.Note, maxToolBytes), At: moment(t.StartedAt),
 		})
 	}
+	list.Tasks = list.Tasks[:fitting(list.Tasks)]
 	return list, errors.Join(err, namesErr)
 }
 
-func (v *apiCall) taskOutput() (done, error) {
+type taskOutput struct {
+	Text  string     `json:"text"`
+	State work.State `json:"state"`
+	// Exit is set once a command has ended by itself.
+	Exit *int `json:"exit_status,omitempty"`
+}
+
+func (v *apiCall) taskOutput() (taskOutput, error) {
 	t, err := v.tx.PeekTask(v.id())
 	if t == nil {
-		return done{}, cmp.Or(err, missing("task"))
+		return taskOutput{}, cmp.Or(err, missing("task"))
 	}
 	text, err := v.Tasks.Output(v.tx, *t)
-	return done{work.LastLines(v.Secrets.Remove(text), maxMessageBytes)}, err
+	// A code within a secret would hide it from the first removal, so that comes after.
+	text = strings.ReplaceAll(ansi.Strip(clip.Tail(text, 4*maxMessageBytes)), "\r\n", "\n")
+	output := taskOutput{Text: work.LastLines(v.Secrets.Remove(text), maxMessageBytes), State: t.State}
+	_, failure, failed := strings.CutLast(t.Result, "the command failed with exit status ")
+	if status := 0; t.Kind == work.ShellWork && t.State == work.Completed {
+		output.Exit = &status
+	} else if n, _ := fmt.Sscan(failure, &status); t.Kind == work.ShellWork && t.State == work.Failed && failed && n == 1 {
+		output.Exit = &status
+	}
+	return output, err
 }
 
 func (v *apiCall) stopTask() (done, error) {
@@ -53,6 +77,32 @@ func (v *apiCall) stopTask() (done, error) {
 	if t == nil {
 		return done{}, cmp.Or(err, missing("task"))
 	}
+	if t.State != work.Running {
+		return done{v.T("It has already ended.")}, nil
+	}
 	// A subagent that waits for this one must hear of it.
-	return done{"Stopped."}, v.Tasks.Stop(v.tx, t.Conversation, t.Parent != t.Root)
+	if err := v.Tasks.Stop(v.tx, t.Conversation, t.Parent != t.Root); err != nil {
+		return done{}, err
+	}
+	return done{v.T("Stopped.")}, v.tellOfStop(*t)
+}
+
+// tellOfStop lets a task's chat and its agent know, with no call of the model.
+func (v *apiCall) tellOfStop(t store.Task) error {
+	chat, err := v.tx.Conversation(t.Root)
+	if err != nil {
+		return err
+	}
+	if t.Person != v.owner.ID {
+		p, err := v.tx.Person(t.Person)
+		own, ownErr := v.tx.Conversation(t.Conversation)
+		if err := cmp.Or(err, ownErr); err != nil {
+			return err
+		}
+		if err := v.Outbox.Tell(v.tx, chat, store.Target{To: own.Target.To}, v.People.Language(p).T("⏹ The owner has stopped **%s**.", md.Text(t.Description))); err != nil {
+			return err
+		}
+	}
+	record := harness.Entry{Kind: harness.NoticeEntry, Ending: harness.Posted, Text: fmt.Sprintf("The owner has stopped the task %s, %q. No result will come.", t.ID, t.Description)}
+	return errors.Join(v.tx.Accept(chat, store.Item{Source: store.FromSchedule, Pace: store.Alone, Entries: []harness.Entry{record}}), v.tx.Save(chat))
 }
