@@ -209,11 +209,11 @@ func (q *OpenQueue) Ship(title, body string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return q.Start(card.Name)
+	return q.StartCard(card.Name)
 }
 
-// Start starts a waiting card now, or as soon as the repository is free. It returns what to tell the owner.
-func (q *OpenQueue) Start(name string) (string, error) {
+// StartCard starts a waiting card now, or as soon as the repository is free. It returns what to tell the owner.
+func (q *OpenQueue) StartCard(name string) (string, error) {
 	card, err := q.find(name)
 	if err != nil {
 		return "", err

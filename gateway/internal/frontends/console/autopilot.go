@@ -122,7 +122,7 @@ func (v *apiCall) inQueue(use func(*autopilot.OpenQueue) (string, error)) (done,
 }
 
 func (v *apiCall) startCard() (done, error) {
-	return v.inQueue(func(q *autopilot.OpenQueue) (string, error) { return q.Start(v.param("name")) })
+	return v.inQueue(func(q *autopilot.OpenQueue) (string, error) { return q.StartCard(v.param("name")) })
 }
 
 func (v *apiCall) queued(c *autopilot.Card, err error) (string, error) {

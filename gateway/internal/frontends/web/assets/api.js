@@ -1,4 +1,4 @@
-import { language } from "./words.js";
+import { language, t } from "./words.js";
 
 // The session is a bearer token in this origin's storage, which no other site or port can read.
 const storageKey = "ohmo.session";
@@ -36,25 +36,35 @@ class Failure extends Error {
   }
 }
 
+// patience is how many seconds an answer may take to begin. A long poll waits on purpose, and a change may ask another service.
+function patience(method, path) {
+  if (method !== "GET") return 120;
+  return /[?&]after=|^setup\//.test(path) ? 40 : /^(overview|health)$/.test(path) ? 5 : 10;
+}
+
 export async function request(method, path, body, signal) {
   const token = session.token;
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), 1000 * patience(method, path));
   let response;
   try {
     response = await fetch("/api/v1/" + path, {
       method,
-      signal,
+      signal: signal ? AbortSignal.any([signal, late.signal]) : late.signal,
       headers: { Authorization: "Bearer " + token, "Content-Type": "application/json", "Ohmo-Language": language },
       body: body && JSON.stringify(body),
     });
   } catch {
     signal?.throwIfAborted();
-    throw new Failure(0, "The gateway does not answer. Is it running?");
+    throw new Failure(0, t("The gateway does not answer. Is it running?"));
+  } finally {
+    clearTimeout(timer);
   }
   if (response.ok) return response;
   const signingIn = method === "POST" && path === "session";
   if (response.status === 401 && !signingIn && token === session.token) forget();
   const { error } = await response.json().catch(() => ({}));
-  throw new Failure(response.status, error ?? `The gateway does not answer (status ${response.status}).`);
+  throw new Failure(response.status, error ?? t("The gateway does not answer (status {0}).", response.status));
 }
 
 export async function call(method, path, body, signal) {

@@ -2,6 +2,7 @@
 import { call, follow } from "./api.js";
 import { fill, h, icon, redraw } from "./dom.js";
 import { capital, sentence } from "./format.js";
+import { t } from "./words.js";
 
 export function toast(text, failed = false) {
   const element = h(failed ? "div.toast.bad" : "div.toast", sentence(text));
@@ -18,12 +19,23 @@ export function page(view, title, lead, ...tools) {
   return body;
 }
 
-// live keeps an element drawn from a route. Through an outage it keeps what it has.
-export function live(view, element, path, draw) {
-  follow(path, view.signal, (answer) => redraw(element, draw(answer)), (error) => {
-    if (!error.passing || !element.hasChildNodes()) fill(element, problem(error.message));
+// live keeps an element drawn from a route. Through an outage it keeps what it has, faded,
+// unless that is only true of the present.
+export function live(view, element, path, draw, { present = false } = {}) {
+  let drawn = false;
+  fill(element, loading());
+  follow(path, view.signal, (answer) => {
+    drawn = true;
+    element.classList.remove("stale");
+    redraw(element, draw(answer));
+  }, (error) => {
+    if (error.passing && drawn && !present) return element.classList.add("stale");
+    drawn = false;
+    fill(element, problem(error.message));
   });
 }
+
+export const loading = () => h("p.muted.loading", t("Loading…"));
 
 export const section = (title, ...content) => h("section.stack.tight", h("h2", title), content);
 
@@ -46,7 +58,15 @@ const tones = {
   warn: ["parked", "asked", "pending", "unknown", "lost", "unauthorised", "skipped", "cut_short", "interrupted"],
   bad: ["failing", "failed", "down", "blocked", "model_failed", "gave_up"],
 };
-const stateNames = { parked: "waiting", pending: "retrying", killed: "stopped", unknown: "outcome unknown", waiting_ci: "waiting for CI", pr_open: "in review" };
+const stateNames = {
+  admitted: t("Admitted"), approver: t("Approver"), asked: t("Asked"), asleep: t("Waiting for the model"), blocked: t("Blocked"), completed: t("Completed"),
+  connected: t("Connected"), connecting: t("Connecting"), cut_short: t("Cut short"), disabled: t("Disabled"), done: t("Done"), down: t("Down"), failed: t("Failed"),
+  failing: t("Failing"), gave_up: t("Gave up"), interrupted: t("Interrupted"), killed: t("Stopped"), lost: t("Lost"), merged: t("Merged"),
+  model_failed: t("Model failed"), not_run: t("Not run"), owner: t("Owner"), parked: t("Waiting"), paused: t("Paused"), pending: t("Retrying"), pinned: t("Pinned"),
+  posted: t("Posted"), pr_open: t("In review"), preparing: t("Preparing"), queued: t("Queued"), ran_directly: t("Ran directly"), rejected: t("Rejected"),
+  repairing: t("Repairing"), running: t("Running"), skipped: t("Skipped"), standby: t("Standby"), succeeded: t("Succeeded"), unauthorised: t("Unauthorised"),
+  unknown: t("Outcome unknown"), verifying: t("Verifying"), waiting_ci: t("Waiting for CI"),
+};
 
 export function badge(state) {
   const tone = Object.keys(tones).find((name) => tones[name].includes(state)) ?? "plain";
@@ -90,33 +110,54 @@ export function field(label, control, hint) {
 // secretInput hides what is typed. It is no password field, which would drop a key's line ends, and which browsers offer to save.
 export const secretInput = () => h("textarea.secret", { name: "value", rows: 2, required: true, autocomplete: "off", autocapitalize: "off", autocorrect: "off", spellcheck: "false" });
 
+// unfinished holds, by title, the fields of class "kept" of the dialogs that a change of page has closed.
+const unfinished = new Map();
+
 // dialog shows a form until submit succeeds with its values, so a refusal loses nothing typed.
-// With no submit, it only shows its content.
+// With no submit, it only shows its content. It returns the element.
 export function dialog(title, content, { verb, look = "primary", submit } = {}) {
   const failure = h("div");
+  let typed = false;
+  const finish = () => {
+    typed = false;
+    element.close();
+  };
   const confirm = submit && h("button.button." + look, verb);
-  const cancel = h("button.button", { type: "button", onclick: () => element.close() }, submit ? "Cancel" : "Close");
-  const form = h("form.stack.tight", h("h2", title), content, failure, h("div.actions.end", cancel, confirm));
-  const element = h("dialog", { "aria-label": title, onclose: () => element.remove() }, form);
+  const cancel = h("button.button", { type: "button", onclick: finish }, submit ? t("Cancel") : t("Close"));
+  const form = h("form.stack.tight", { oninput: () => (typed = Boolean(submit)) }, h("h2", title), content, failure, h("div.actions.end", cancel, confirm));
+  const prose = () => [...form.querySelectorAll("textarea[name].kept, input[name].kept")];
+  const onclose = () => {
+    element.remove();
+    if (typed) unfinished.set(title, new Map(prose().map(({ name, value }) => [name, value])));
+  };
+  const onkeydown = (event) => {
+    if (event.key !== "Escape" || !typed) return;
+    event.preventDefault();
+    fill(failure, h("div.notice", { role: "status" }, t("This is not saved yet. Cancel drops it.")));
+  };
+  const element = h("dialog", { "aria-label": title, onclose, onkeydown }, form);
+  for (const control of unfinished.has(title) ? prose() : []) [control.value, typed] = [unfinished.get(title).get(control.name), true];
+  unfinished.delete(title);
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     confirm.disabled = true;
     try {
       const answer = await submit(Object.fromEntries(new FormData(form)));
-      element.close();
+      finish();
       if (answer?.text) toast(answer.text);
     } catch (error) {
-      fill(failure, problem(error.message));
+      fill(failure, problem(error.message), error.details);
     }
     confirm.disabled = false;
   });
   document.getElementById("app").append(element);
   element.showModal();
+  return element;
 }
 
 // destroy is a button that asks first.
 export function destroy(verb, what, consequence, submit) {
-  const ask = () => dialog(`${verb} ${what}?`, h("p", consequence), { verb, look: "danger", submit });
+  const ask = () => void dialog(t("{0} {1}?", verb, what), h("p", consequence), { verb, look: "danger", submit });
   return button(verb, ask, { look: "danger", key: verb + what });
 }
 
@@ -133,5 +174,5 @@ export function tabs(name, current, pairs) {
 
 export function pager(newer, older) {
   const step = (label, href) => href && h("a.button", { href, "data-key": label }, label);
-  return Boolean(newer || older) && h("div.actions.end", step("Newer", newer), step("Older", older));
+  return Boolean(newer || older) && h("div.actions.end", step(t("Newer"), newer), step(t("Older"), older));
 }

@@ -1,6 +1,7 @@
 // The page that a secret's link opens. It needs no session: the code in the link is its authority.
 import { fill, h } from "./dom.js";
 import { field, problem, secretInput } from "./parts.js";
+import { t } from "./words.js";
 
 const code = location.hash.slice(1);
 const card = h("div.card.stack.tight");
@@ -13,7 +14,7 @@ async function post(route, value) {
     body: JSON.stringify({ code, value }),
   }).catch(() => undefined);
   const answer = await response?.json().catch(() => undefined);
-  if (!response?.ok) throw new Error(answer?.error ?? "The gateway does not answer. Try again.");
+  if (!response?.ok) throw new Error(answer?.error ?? t("The gateway does not answer. Is it running?"));
   return answer;
 }
 

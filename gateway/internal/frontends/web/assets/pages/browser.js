@@ -2,20 +2,21 @@ import { call, get, pause } from "../api.js";
 import { fill, h } from "../dom.js";
 import { facts, jpeg, time } from "../format.js";
 import { button, empty, field, link, live, page, problem, row, rows, titled, toast } from "../parts.js";
+import { t } from "../words.js";
 
 const refreshEvery = 400;
 const keys = ["Enter", "Backspace", "Delete", "Home", "End", "PageUp", "PageDown", "ArrowLeft", "ArrowUp", "ArrowRight", "ArrowDown"];
 
 export function browser(view) {
   if (view.id) return takeOver(view);
-  const body = page(view, "Browser", "Where the agent's browser was last. Take over a page to sign in, enter a code or solve a captcha.");
+  const body = page(view, t("Browser"), t("Where the agent's browser was last. Take over a page to sign in, enter a code or solve a captcha."));
   live(view, body, "browser", ({ pages }) =>
-    pages.length ? rows(pages, listed) : empty("browser", "No pages yet", "Those that the agent opens appear here."));
+    pages.length ? rows(pages, listed) : empty("browser", t("No pages yet"), t("Those that the agent opens appear here.")));
 }
 
 const listed = (p) => row(
   [titled(p.title || p.host), facts(p.host, p.person, time(p.at))],
-  h("a.button", { href: link("browser/" + p.id), "data-key": p.id }, "Take over"),
+  h("a.button", { href: link("browser/" + p.id), "data-key": p.id }, t("Take over")),
 );
 
 // sender returns a function that passes inputs on in order, one request at a time.
@@ -36,7 +37,7 @@ function sender(path) {
 
 // livePicture is the page's picture, which takes the pointer and the keyboard.
 function livePicture(send) {
-  const picture = h("img.screen.live", { alt: "The live page. Click it, and type", tabindex: 0, draggable: "false" });
+  const picture = h("img.screen.live", { alt: t("The live page. Click it, and type"), tabindex: 0, draggable: "false" });
   const at = (kind, event) => {
     const box = picture.getBoundingClientRect();
     const scale = picture.naturalWidth / box.width;
@@ -74,8 +75,8 @@ function controls(send) {
   const key = (name) => button(name, () => send({ kind: "key", text: name }));
   const scroll = (label, down) => button(label, () => send({ kind: "wheel", x: 500, y: 380, down }));
   return h("form.stack.tight", { onsubmit: type },
-    field("Text for the page", text, "It goes to the field that you have clicked, and not into the chat."),
-    h("div.actions", h("button.button.primary", "Type it"), ["Tab", "Enter", "Backspace"].map(key), scroll("Scroll up", -500), scroll("Scroll down", 500)),
+    field(t("Text for the page"), text, t("It goes to the field that you have clicked, and not into the chat.")),
+    h("div.actions", h("button.button.primary", t("Type it")), ["Tab", "Enter", "Backspace"].map(key), scroll(t("Scroll up"), -500), scroll(t("Scroll down"), 500)),
   );
 }
 
@@ -83,8 +84,8 @@ async function takeOver(view) {
   const path = "browser/" + encodeURIComponent(view.id);
   const send = sender(path);
   const [site, notice, picture] = [h("p.verbatim"), h("div"), livePicture(send)];
-  page(view, "Browser", "This is the agent's live page. When you are done, tell it so in the chat.").append(site, notice, picture, controls(send));
-  const ask = (message) => h("div.notice.stack.tight", h("p", message), h("div.actions", button("OK", () => send({ kind: "accept" })), button("Cancel", () => send({ kind: "dismiss" }))));
+  page(view, t("Browser"), t("This is the agent's live page. When you are done, tell it so in the chat.")).append(site, notice, picture, controls(send));
+  const ask = (message) => h("div.notice.stack.tight", h("p", message), h("div.actions", button(t("OK"), () => send({ kind: "accept" })), button(t("Cancel"), () => send({ kind: "dismiss" }))));
   view.signal.addEventListener("abort", () => URL.revokeObjectURL(picture.src));
   for (let last = {}; !view.signal.aborted; await pause(last.failed ? 10 * refreshEvery : refreshEvery, view.signal)) {
     const screen = await get(path, view.signal).catch((error) => ({ failed: error.message }));

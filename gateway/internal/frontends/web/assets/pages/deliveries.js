@@ -1,11 +1,12 @@
 import { h } from "../dom.js";
 import { capital, facts, time } from "../format.js";
 import { badge, empty, live, order, page, row, rows, titled } from "../parts.js";
+import { t } from "../words.js";
 
 export function deliveries(view) {
-  const body = page(view, "Deliveries", "Replies that have not arrived. ohmo keeps trying through an outage. What a chat app refused, or ohmo gave up, waits for you.");
+  const body = page(view, t("Deliveries"), t("Replies that have not arrived. ohmo keeps trying through an outage. What a chat app refused, or ohmo gave up, waits for you."));
   live(view, body, "deliveries", ({ deliveries }) =>
-    deliveries.length ? rows(deliveries, delivery) : empty("deliveries", "No delivery has failed", "A reply that cannot be sent appears here, with the reason."));
+    deliveries.length ? rows(deliveries, delivery) : empty("deliveries", t("No delivery has failed"), t("A reply that cannot be sent appears here, with the reason.")));
 }
 
 function delivery(d) {
@@ -14,9 +15,9 @@ function delivery(d) {
       titled(`${capital(d.to.channel)} ${d.to.chat ?? d.to.user}`, badge(d.state)),
       h("p.verbatim", d.text || d.file),
       h("p.verbatim.reason", d.error),
-      facts(time(d.at), d.failures > 1 && `${d.failures} tries`),
+      facts(time(d.at), d.failures > 1 && t("{0} tries", d.failures)),
     ],
-    d.can_retry && order("Retry", `deliveries/${d.id}/retry`),
-    order("Dismiss", `deliveries/${d.id}/dismiss`),
+    d.can_retry && order(t("Retry"), `deliveries/${d.id}/retry`),
+    order(t("Dismiss"), `deliveries/${d.id}/dismiss`),
   );
 }

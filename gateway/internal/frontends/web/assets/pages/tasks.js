@@ -1,25 +1,41 @@
-import { get } from "../api.js";
+import { call } from "../api.js";
 import { h } from "../dom.js";
-import { capital, facts, time } from "../format.js";
-import { badge, button, dialog, empty, link, live, order, page, row, rows, titled } from "../parts.js";
+import { facts, time } from "../format.js";
+import { badge, button, dialog, empty, link, live, page, row, rows, titled } from "../parts.js";
+import { t } from "../words.js";
+
+const kinds = { agent: t("Agent"), shell: t("Command"), check: t("Check") };
+const sources = { autopilot: t("From the autopilot"), schedule: t("From a schedule"), trigger: t("From a trigger") };
 
 export function tasks(view) {
-  const body = page(view, "Tasks", "Subagents, background commands and the runs of schedules.");
-  live(view, body, "tasks", ({ tasks }) => (tasks.length ? rows(tasks, task) : empty("tasks", "No tasks yet", "Work that ohmo does in the background appears here.")));
+  const body = page(view, t("Tasks"), t("Subagents, background commands and the runs of schedules."));
+  live(view, body, "tasks", ({ tasks }) => (tasks.length ? rows(tasks, listed) : empty("tasks", t("No tasks yet"), t("Work that ohmo does in the background appears here."))));
 }
 
-function task(t) {
-  const running = t.state === "running";
-  const showOutput = async () => dialog(t.description, h("pre", (await get(`tasks/${t.id}/output`)).text || "There is no output."));
+function listed(task) {
+  const running = task.state === "running";
   return row(
     [
-      titled(t.description, badge(t.state)),
-      t.note && h("p.verbatim", t.note),
-      running && t.progress > 0 && h("progress", { max: 100, value: t.progress, "aria-label": "Progress" }),
-      facts(capital(t.kind), t.source !== "task" && "From " + (t.source === "autopilot" ? "the autopilot" : "a " + t.source), t.person, time(t.at)),
+      titled(task.description, badge(task.state)),
+      task.note && h("p.verbatim", task.note),
+      running && task.progress > 0 && h("progress", { max: 100, value: task.progress, "aria-label": t("Progress") }),
+      facts(kinds[task.kind], sources[task.source], task.person, time(task.at)),
     ],
-    button("Output", showOutput, { key: "output" + t.id }),
-    h("a.button", { href: link("conversations/" + t.id), "data-key": t.id }, "Trace"),
-    running && order("Stop", `tasks/${t.id}/stop`),
+    button(t("Output"), () => showOutput(task), { key: "output" + task.id }),
+    h("a.button", { href: link("conversations/" + task.id), "data-key": task.id }, t("Trace")),
+    running && button(t("Stop"), () => call("POST", `tasks/${task.id}/stop`), { key: "stop" + task.id }),
   );
+}
+
+// showOutput keeps its one element for the text, so that a refresh does not lose the reader's place.
+function showOutput(task) {
+  const open = new AbortController();
+  const [status, text] = [h("div.actions"), h("pre.output", { tabindex: 0 })];
+  dialog(task.description, [status, text]).addEventListener("close", () => open.abort());
+  live({ signal: open.signal }, status, `tasks/${task.id}/output`, (output) => {
+    const atEnd = text.scrollHeight - text.scrollTop - text.clientHeight < 20;
+    text.textContent = output.text;
+    if (atEnd) text.scrollTop = text.scrollHeight;
+    return [badge(output.state), "exit_status" in output && facts(t("Exit status {0}", output.exit_status))];
+  });
 }
