@@ -150,7 +150,7 @@ func (g groups) at(a channels.Address) string { return md.Visible(g[a.Channel+":
 // of returns the holder itself if its group has no title. A chat's id may have colons, so each is tried as its end.
 func (g groups) of(holder string) string {
 	place, persona := store.CutPersona(holder)
-	for key, more := strings.CutPrefix(place, "group:"); more; key, _, more = strings.CutLast(key, ":") {
+	for key := strings.TrimPrefix(place, "group:"); key != ""; key = key[:max(0, strings.LastIndex(key, ":"))] {
 		if g[key] != "" && persona != "" {
 			return md.Visible(g[key]) + " (" + persona + ")"
 		} else if g[key] != "" {

@@ -63,13 +63,25 @@ func (v *apiCall) taskOutput() (taskOutput, error) {
 	// A code within a secret would hide it from the first removal, so that comes after.
 	text = strings.ReplaceAll(ansi.Strip(clip.Tail(text, 4*maxMessageBytes)), "\r\n", "\n")
 	output := taskOutput{Text: work.LastLines(v.Secrets.Remove(text), maxMessageBytes), State: t.State}
-	_, failure, failed := strings.CutLast(t.Result, "the command failed with exit status ")
-	if status := 0; t.Kind == work.ShellWork && t.State == work.Completed {
-		output.Exit = &status
-	} else if n, _ := fmt.Sscan(failure, &status); t.Kind == work.ShellWork && t.State == work.Failed && failed && n == 1 {
-		output.Exit = &status
+	if t.Kind == work.ShellWork {
+		output.Exit = exitStatus(*t)
 	}
 	return output, err
+}
+
+// exitStatus reads a failed command's from its result, which has it after the output.
+func exitStatus(t store.Task) *int {
+	const words = "the command failed with exit status "
+	var status int
+	if at := strings.LastIndex(t.Result, words); t.State == work.Failed && at >= 0 {
+		if _, err := fmt.Sscanf(t.Result[at:], words+"%d", &status); err == nil {
+			return &status
+		}
+	}
+	if t.State == work.Completed {
+		return &status
+	}
+	return nil
 }
 
 func (v *apiCall) stopTask() (done, error) {

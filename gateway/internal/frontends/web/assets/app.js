@@ -17,54 +17,67 @@ import { settings } from "./pages/settings.js";
 import { setup } from "./pages/setup.js";
 import { spend } from "./pages/spend.js";
 import { tasks } from "./pages/tasks.js";
-import { capital } from "./format.js";
 import { button, empty, link, problem } from "./parts.js";
+<<<<<<< HEAD
 import { pasteLink } from "./paste.js";
+=======
+import { language, parts, setLanguage, t } from "./words.js";
+>>>>>>> fb01579 (Put the console's pages into Chinese)
 
 // Each page takes a view: its root element, the rest of its path as id, its query,
 // and a signal that fires when it is left.
-const menu = {
-  "": { chat, approvals, conversations },
-  Agent: { memory, persona, secrets },
-  Work: { schedules, tasks, autopilot, browser },
-  Gateway: { people, spend, health, deliveries, setup, settings },
+const menu = [
+  ["", { chat, approvals, conversations }],
+  [t("Agent"), { memory, persona, secrets }],
+  [t("Work"), { schedules, tasks, autopilot, browser }],
+  [t("Gateway"), { people, spend, health, deliveries, setup, settings }],
+];
+const titles = {
+  chat: t("Chat"), approvals: t("Approvals"), conversations: t("Conversations"), memory: t("Memory"), persona: t("Persona"), secrets: t("Secrets"),
+  schedules: t("Schedules"), tasks: t("Tasks"), autopilot: t("Autopilot"), browser: t("Browser"), people: t("People"), spend: t("Spend"), health: t("Health"),
+  deliveries: t("Deliveries"), setup: t("Set up"), settings: t("Settings"),
 };
-const pages = new Map(Object.values(menu).flatMap(Object.entries));
+const pages = new Map(menu.flatMap(([, members]) => Object.entries(members)));
 // counted names the overview's figure that stands beside a page.
 const counted = { approvals: "approvals", people: "strangers", health: "problems", deliveries: "deliveries" };
 
 const app = document.getElementById("app");
 const brand = () => h("span.brand", h("img", { src: "/assets/icon.svg", alt: "" }), "ohmo");
+const otherLanguage = () => button(language === "zh" ? "English" : "中文", () => setLanguage(language === "zh" ? "en" : "zh"), { look: "quiet" });
 let shell, visit;
 
 function showSignIn(reason) {
   visit?.abort();
   shell?.life.abort();
   shell = undefined;
-  document.title = "Sign in · ohmo";
+  document.title = t("Sign in") + " · ohmo";
   fill(app, h("main.gate", h("div.card.stack.tight",
-    brand(),
-    h("h1", "Sign in from your terminal"),
+    h("div.actions.foot", brand(), otherLanguage()),
+    h("h1", t("Sign in from your terminal")),
     reason && problem(reason),
-    h("p", "Run this where the gateway runs, and open the link that it prints:"),
+    h("p", t("Run this where the gateway runs, and open the link that it prints:")),
     h("pre", "ohmo web"),
+<<<<<<< HEAD
     h("p.muted", "In a clone, that is ", h("code", "go run ./cmd/ohmo web"), ". The link works once, and this browser then stays signed in for 30 days."),
     pasteLink(),
+=======
+    h("p.muted", parts("In a clone, that is {0}. The link works once, and this browser then stays signed in for 30 days.", h("code", "go run ./cmd/ohmo web"))),
+>>>>>>> fb01579 (Put the console's pages into Chinese)
   )));
 }
 
 function openShell() {
-  const links = new Map([...pages.keys()].map((name) => [name, h("a", { href: link(name) }, icon(name), capital(name), h("span.count"))]));
+  const links = new Map([...pages.keys()].map((name) => [name, h("a", { href: link(name) }, icon(name), titles[name], h("span.count"))]));
   const showMenu = (shown) => (toggle.ariaExpanded = String(shown));
-  const toggle = h("button.button.quiet.toggle", { "aria-label": "Menu", "aria-expanded": "false", onclick: () => showMenu(toggle.ariaExpanded !== "true") }, icon("menu"));
-  const nav = h("nav.menu", { "aria-label": "Pages", onclick: () => showMenu(false) },
-    Object.entries(menu).map(([group, members]) => [group && h("div.group", group), Object.keys(members).map((name) => links.get(name))]),
-    button([icon("out"), "Sign out"], session.end, { look: "quiet", key: "sign out" }),
+  const toggle = h("button.button.quiet.toggle", { "aria-label": t("Menu"), "aria-expanded": "false", onclick: () => showMenu(toggle.ariaExpanded !== "true") }, icon("menu"));
+  const nav = h("nav.menu", { "aria-label": t("Pages"), onclick: () => showMenu(false) },
+    menu.map(([group, members]) => [group && h("div.group", group), Object.keys(members).map((name) => links.get(name))]),
+    h("div.actions.foot", button([icon("out"), t("Sign out")], session.end, { look: "quiet", key: "sign out" }), otherLanguage()),
   );
   const outage = h("div.outage", { role: "alert" });
   const main = h("main", { tabindex: -1 });
   fill(app, h("div.shell",
-    h("button.button.skip", { onclick: () => main.focus() }, "Skip to the page"),
+    h("button.button.skip", { onclick: () => main.focus() }, t("Skip to the page")),
     h("aside", { onkeydown: (event) => event.key === "Escape" && showMenu(false) }, h("div.bar", brand(), toggle), nav),
     h("div.content", outage, main),
   ));
@@ -73,7 +86,7 @@ function openShell() {
     fill(outage);
     for (const [name, figure] of Object.entries(counted)) fill(links.get(name).lastChild, counts[figure] > 0 && counts[figure]);
     toggle.classList.toggle("marked", Object.values(counts).some((n) => n > 0));
-  }, () => fill(outage, "The gateway does not answer. What you see may be out of date; trying again."));
+  }, () => fill(outage, t("The gateway does not answer. What you see may be out of date; trying again.")));
   return { links, main, life };
 }
 
@@ -85,10 +98,10 @@ function showPage() {
   for (const open of app.querySelectorAll("dialog")) open.close();
   visit?.abort();
   visit = new AbortController();
-  document.title = pages.has(current) ? `${capital(current)} · ohmo` : "ohmo";
+  document.title = pages.has(current) ? `${titles[current]} · ohmo` : "ohmo";
   shell.main.scrollTop = 0;
   shell.main.focus();
-  const draw = pages.get(current) ?? ((view) => fill(view.root, h("div.page", empty("conversations", "There is no such page", "Choose one from the menu."))));
+  const draw = pages.get(current) ?? ((view) => fill(view.root, h("div.page", empty("conversations", t("There is no such page"), t("Choose one from the menu.")))));
   draw({ root: shell.main, id, query: new URLSearchParams(search), signal: visit.signal });
 }
 

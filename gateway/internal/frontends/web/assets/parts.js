@@ -59,7 +59,7 @@ const tones = {
   bad: ["failing", "failed", "down", "blocked", "model_failed", "gave_up"],
 };
 const stateNames = {
-  admitted: t("Admitted"), approver: t("Approver"), asked: t("Asked"), asleep: t("Waiting for the model"), blocked: t("Blocked"), completed: t("Completed"),
+  admitted: t("Admitted"), approver: t("Approver"), asked: t("Asked"), asleep: t("Waiting for the model"), blocked: t("Blocked"), compacted: t("Compacted"), completed: t("Completed"),
   connected: t("Connected"), connecting: t("Connecting"), cut_short: t("Cut short"), disabled: t("Disabled"), done: t("Done"), down: t("Down"), failed: t("Failed"),
   failing: t("Failing"), gave_up: t("Gave up"), interrupted: t("Interrupted"), killed: t("Stopped"), lost: t("Lost"), merged: t("Merged"),
   model_failed: t("Model failed"), not_run: t("Not run"), owner: t("Owner"), parked: t("Waiting"), paused: t("Paused"), pending: t("Retrying"), pinned: t("Pinned"),

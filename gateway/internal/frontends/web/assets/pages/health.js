@@ -10,8 +10,8 @@ export function health(view) {
     g.warnings.map((warning) => h("div.notice.warn", sentence(warning))),
     g.owner_code && g.channels.length > 0 && h("div.notice", parts("The bot has no owner yet. Send it this code in a private chat: {0}", h("code", g.owner_code))),
     section(t("Gateway"), h("div.card.rows", model(g), row(titled(t("Database")), facts(g.database)), row(titled(t("Version")), facts(g.version)))),
-    section(t("Chat apps"), rows(g.channels, (c) => row([titled(capital(c.name)), c.error && h("p.verbatim.reason", c.error)], badge(c.state)), t("None. The Set-up page connects one."))),
-    section(t("MCP servers"), rows(g.mcp, server, t("None. The Settings page connects one."))),
+    section(t("Chat apps"), rows(g.channels, (c) => row([titled(capital(c.name)), c.error && h("p.verbatim.reason", c.error)], badge(c.state)), t("None. Connect one under Set up."))),
+    section(t("MCP servers"), rows(g.mcp, server, t("None. Add one under Settings."))),
   ], { present: true });
 }
 
