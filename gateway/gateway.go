@@ -17,6 +17,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/docs"
+
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
@@ -171,7 +173,7 @@ func (g *gateway) configure(opts Options) (err error) {
 		return err
 	}
 	g.intake = intake.New(g.channels, g.log)
-	if g.agents, err = agents.NewFactory(g.workspace, g.config, g.secrets, g.channels, g.log); err != nil {
+	if g.agents, err = agents.NewFactory(g.workspace, g.config, g.secrets, g.channels, docs.Pages, g.log); err != nil {
 		return err
 	}
 	if g.embedder, err = memory.NewEmbedder(g.config.Memory.Embeddings); err != nil {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/ohmo-dev/ohmo/docs"
+
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/commands"
 	"github.com/ohmo-dev/ohmo/gateway/internal/feature"
@@ -28,7 +30,7 @@ func (in *invocation) dryRun(ctx context.Context, prompt, format string) error {
 		return err
 	}
 	in.config.WorkingDir = cmp.Or(in.workingDir, in.config.WorkingDir)
-	factory, err := agents.NewFactory(in.workspace, in.config, &in.secrets, nil, nil)
+	factory, err := agents.NewFactory(in.workspace, in.config, &in.secrets, nil, docs.Pages, nil)
 	if err != nil {
 		return err
 	}

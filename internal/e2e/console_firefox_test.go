@@ -63,7 +63,7 @@ func (w *world) startFirefox(origin string) *firefox {
 		user_pref("network.proxy.allow_bypass", false); user_pref("network.dns.disabled", true); user_pref("network.trr.mode", 5);`,
 		proxy.Hostname(), proxy.Port(), strings.TrimPrefix(origin, "http://")))
 	cmd := exec.Command(program, "--headless", "--no-remote", "--profile", w.path("firefox"), "--remote-debugging-port", "0")
-	cmd.Env, cmd.SysProcAttr = []string{"HOME=" + w.path("firefox"), "PATH=/usr/bin:/bin", "LANG=C.UTF-8"}, &syscall.SysProcAttr{Setpgid: true}
+	cmd.Env, cmd.SysProcAttr = []string{"HOME=" + w.path("firefox"), "PATH=/usr/bin:/bin", "LANG=C.UTF-8"}, &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	stderr, err := cmd.StderrPipe()
 	w.must(err)
 	w.must(cmd.Start())

@@ -5,6 +5,7 @@ package agents
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"sync"
@@ -64,7 +65,7 @@ func (s *Setup) ModeOf(c *store.Conversation, actor store.Person) permission.Mod
 }
 
 // NewFactory returns a Factory, which adds the settings' keys to secrets.
-func NewFactory(w config.Workspace, config *config.Config, secrets *redact.Secrets, byName map[string]channels.Channel, log *slog.Logger) (*Factory, error) {
+func NewFactory(w config.Workspace, config *config.Config, secrets *redact.Secrets, byName map[string]channels.Channel, manual fs.FS, log *slog.Logger) (*Factory, error) {
 	home, err := os.UserHomeDir()
 	if err != nil {
 		return nil, err
@@ -72,7 +73,7 @@ func NewFactory(w config.Workspace, config *config.Config, secrets *redact.Secre
 	saved, err := settings.StoreFor(w.Dir)
 	f := &Factory{workspace: w, config: config, secrets: secrets, home: home, settings: saved, channels: byName}
 	f.providers = map[settings.Endpoint]model.Provider{}
-	f.Loader = loader.New(loader.Options{Workspace: w.Dir, Log: log, Secrets: secrets.Add})
+	f.Loader = loader.New(loader.Options{Workspace: w.Dir, Manual: manual, Log: log, Secrets: secrets.Add})
 	return f, err
 }
 

@@ -4,6 +4,7 @@ package loader
 
 import (
 	"context"
+	"io/fs"
 	"log/slog"
 	"slices"
 	"strings"
@@ -27,6 +28,8 @@ type Options struct {
 	Workspace string
 	// Bare leaves out hooks, plugins and MCP servers.
 	Bare bool
+	// Manual, if set, is the program's own, for the agent to search. It is passed in so that a change to it compiles little anew.
+	Manual fs.FS
 	// Log may be nil.
 	Log *slog.Logger
 	// Secrets, if set, gets the credentials of MCP servers, to keep them out of what is shown.
@@ -59,7 +62,7 @@ func New(o Options) *Loader {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
 	return &Loader{
-		options: o, core: builtin.Core(), planning: planTools(), manual: self.Manual(),
+		options: o, core: builtin.Core(), planning: planTools(), manual: self.Manual(o.Manual),
 		servers: mcp.NewPool(o.Log, o.Secrets), background: newBackground(),
 	}
 }
@@ -149,7 +152,9 @@ func (l *Loader) At(p Place) *Toolset {
 	var o *Toolset
 	tasks := work.TaskTools(p.Tasks, func() []work.Definition { return o.Agents })
 	deferred := slices.Concat(tasks[1:], p.Deferred, l.planning, extra[web:])
-	deferred = append(deferred, l.manual)
+	if l.options.Manual != nil {
+		deferred = append(deferred, l.manual)
+	}
 	if !p.Supervised && !p.Public {
 		deferred = append(deferred, self.Config(append(slices.Clip(p.Configuration), self.SettingsFile(s.Store()))...))
 		deferred = append(deferred, skillManager{cache.skillStore(), cache.home, s}.tool())

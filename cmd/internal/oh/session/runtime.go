@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ohmo-dev/ohmo/docs"
+
 	"github.com/ohmo-dev/ohmo/cmd/internal/oh/projectmemory"
 	"github.com/ohmo-dev/ohmo/cmd/internal/oh/sessionfile"
 	"github.com/ohmo-dev/ohmo/harness/model"
@@ -84,7 +86,7 @@ func NewRuntime(c Config) (*Runtime, error) {
 	r.Store, r.memory = sessionfile.Open(r.data, c.Dir), projectmemory.Open(filepath.Join(r.data, "memory", sessionfile.Project(c.Dir)), c.Dir)
 	r.vault = vault.Open(settings.SecretsDir(r.settingsDir))
 	r.browsers = browser.NewPool(settings.SecretsDir(r.settingsDir), r.browserConfig)
-	r.Loader = loader.New(loader.Options{Bare: c.Bare, Log: c.Log, Secrets: c.Secrets.Add})
+	r.Loader = loader.New(loader.Options{Bare: c.Bare, Manual: docs.Pages, Log: c.Log, Secrets: c.Secrets.Add})
 	s, err := r.Settings()
 	if err != nil {
 		r.Loader.Close()

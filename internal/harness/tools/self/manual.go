@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ohmo-dev/ohmo/docs"
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/memory/search"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
@@ -29,10 +28,10 @@ type manualArgs struct {
 	Page  string `json:"page,omitempty" jsonschema:"a page to read, or to search alone"`
 }
 
-// Manual returns the tool that searches the built-in manual.
-func Manual() tool.Tool {
+// Manual returns the tool that searches the manual's Markdown files.
+func Manual(files fs.FS) tool.Tool {
 	return tool.New("manual", manualDoc, func(ctx context.Context, _ tool.Env, a manualArgs) (tool.Action, error) {
-		return tool.Action{Summary: lang.From(ctx).T("Reading my manual"), ReadOnly: true, Run: func(context.Context) (string, error) { return a.consult() }}, nil
+		return tool.Action{Summary: lang.From(ctx).T("Reading my manual"), ReadOnly: true, Run: func(context.Context) (string, error) { return a.consult(files) }}, nil
 	})
 }
 
@@ -40,16 +39,16 @@ func Manual() tool.Tool {
 type section struct{ page, heading, text string }
 
 // consult reads the pages anew each time, so that an idle program holds none of them.
-func (a manualArgs) consult() (string, error) {
+func (a manualArgs) consult(files fs.FS) (string, error) {
 	page := strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(a.Page)), "docs/"), ".md")
 	var pages []string
 	var sections []section
-	err := fs.WalkDir(docs.Pages, ".", func(path string, _ fs.DirEntry, err error) error {
+	err := fs.WalkDir(files, ".", func(path string, _ fs.DirEntry, err error) error {
 		name, isPage := strings.CutSuffix(path, ".md")
 		if !isPage {
 			return err
 		}
-		content, err := docs.Pages.ReadFile(path)
+		content, err := fs.ReadFile(files, path)
 		if pages = append(pages, name); name == page || page == "" && !slices.Contains(forEngineers, name) {
 			sections = append(sections, sectionsOf(name, string(content))...)
 		}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ohmo-dev/ohmo/docs"
+
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
@@ -25,13 +27,13 @@ func TestTheManualAnswersWhatPeopleAsk(t *testing.T) {
 		"take back the changes made to my file": "[undo:",
 		"zzzqqq":                                "Nothing was found. The pages are: ",
 	} {
-		answer, err := manualArgs{Query: query}.consult()
+		answer, err := manualArgs{Query: query}.consult(docs.Pages)
 		if err != nil || !strings.Contains(answer, want) || len(answer) > answerBytes+1500 {
 			found := slices.DeleteFunc(strings.Split(answer, "\n"), func(line string) bool { return !strings.HasSuffix(line, "]") })
 			t.Errorf("%s: want %q in %d bytes of %q, %v", query, want, len(answer), found, err)
 		}
 	}
-	if answer, _ := (manualArgs{Page: "docs/Slack.md"}).consult(); !strings.HasPrefix(answer, "[slack: Slack]") {
+	if answer, _ := (manualArgs{Page: "docs/Slack.md"}).consult(docs.Pages); !strings.HasPrefix(answer, "[slack: Slack]") {
 		t.Errorf("the page starts with %.80q", answer)
 	}
 }
