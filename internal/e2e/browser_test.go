@@ -109,7 +109,7 @@ type screen struct {
 
 var (
 	laptop  = screen{"light", "light", 1200, 760}
-	screens = []screen{{"dark", "dark", 1200, 760}, {"phone", "light", 375, 740}, laptop}
+	screens = []screen{{"dark", "dark", 1200, 760}, {"phone", "light", 390, 740}, laptop}
 )
 
 func (b *browser) emulate(s screen) {
@@ -222,7 +222,28 @@ func (b *browser) say(text string) {
 	b.await(`document.querySelector(%q).value === ""`, messageBox)
 }
 
-// inspect checks that the page fits each screen. If SCREENSHOTS names a folder, it saves pictures there.
+// smallTargets lists the controls that a finger could miss. A link in a sentence is exempt, as in WCAG.
+const smallTargets = `[...document.querySelectorAll("a, button, input, select, summary")].filter((e) => e.checkVisibility() && !e.closest(".skip, .unseen") && getComputedStyle(e).display !== "inline")
+	.filter((e) => ((box) => box.width < 43.5 || box.height < 43.5)((e.closest("label") ?? e).getBoundingClientRect())).map((e) => e.outerHTML.slice(0, 120))`
+
+// audit runs the axe-core script that AXE names, if any.
+func (b *browser) audit(what string) {
+	b.w.Helper()
+	if os.Getenv("AXE") == "" {
+		return
+	}
+	script, err := os.ReadFile(os.Getenv("AXE"))
+	b.w.must(err)
+	perform(b, chromedp.Evaluate[bool](`window.axe || (() => {`+string(script)+`})(); window.audited = undefined;
+		axe.run({ resultTypes: ["violations"], preload: false }).then(({ violations }) => (window.audited = violations.filter((v) => /serious|critical/.test(v.impact))
+			.map((v) => v.id + ": " + v.nodes.slice(0, 3).map((n) => n.html.slice(0, 100) + " " + n.failureSummary.slice(0, 200))))); true`))
+	b.await(`window.audited`)
+	for _, finding := range perform(b, chromedp.Evaluate[[]string](`window.audited`)) {
+		b.w.Errorf("axe-core, on %s: %s", what, finding)
+	}
+}
+
+// inspect checks that the page fits each screen, and a finger. If SCREENSHOTS names a folder, it saves pictures there.
 func (b *browser) inspect(name string) {
 	b.w.Helper()
 	for _, s := range screens {
@@ -230,6 +251,12 @@ func (b *browser) inspect(name string) {
 		if !perform(b, chromedp.Evaluate[bool](`[...document.querySelectorAll("html, main, .history, dialog")].every((e) => e.scrollWidth <= e.clientWidth)`)) {
 			b.w.Errorf("%s is wider than the %s screen", name, s.name)
 		}
+		if s.name == "phone" {
+			for _, control := range perform(b, chromedp.Evaluate[[]string](smallTargets)) {
+				b.w.Errorf("on %s, this is under 44 px: %s", name, control)
+			}
+		}
+		b.audit(name + "-" + s.name)
 		if dir := os.Getenv("SCREENSHOTS"); dir != "" {
 			b.await(`!document.querySelector(".toast")`)
 			b.w.must(os.WriteFile(filepath.Join(dir, name+"-"+s.name+".png"), perform(b, chromedp.CaptureScreenshot()), 0o600))

@@ -67,6 +67,17 @@ func TestConsolePages(t *testing.T) {
 	b.press("Menu")
 	b.see("Sign out")
 	b.inspect("menu")
+
+	b.press("中文")
+	b.see("退出登录")
+	for page, words := range map[string]string{
+		"approvals": "没有待办", "conversations": "Telegram", "conversations/2": "次模型调用", "memory": "1 条笔记", "persona": "价值观", "secrets": "还没有密钥",
+		"schedules": "没有定时任务", "tasks": "已停止", "autopilot": "排队中", "browser": "还没有页面", "people": "主人和成员", "spend": "剩余", "health": "已连接", "deliveries": "没有投递失败",
+	} {
+		b.visit(page)
+		b.see(words)
+		b.inspect("zh-" + strings.ReplaceAll(page, "/", "-"))
+	}
 }
 
 func (b *browser) decideForAMember() {

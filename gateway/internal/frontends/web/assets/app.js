@@ -18,11 +18,8 @@ import { setup } from "./pages/setup.js";
 import { spend } from "./pages/spend.js";
 import { tasks } from "./pages/tasks.js";
 import { button, empty, link, problem } from "./parts.js";
-<<<<<<< HEAD
 import { pasteLink } from "./paste.js";
-=======
 import { language, parts, setLanguage, t } from "./words.js";
->>>>>>> fb01579 (Put the console's pages into Chinese)
 
 // Each page takes a view: its root element, the rest of its path as id, its query,
 // and a signal that fires when it is left.
@@ -57,12 +54,8 @@ function showSignIn(reason) {
     reason && problem(reason),
     h("p", t("Run this where the gateway runs, and open the link that it prints:")),
     h("pre", "ohmo web"),
-<<<<<<< HEAD
-    h("p.muted", "In a clone, that is ", h("code", "go run ./cmd/ohmo web"), ". The link works once, and this browser then stays signed in for 30 days."),
-    pasteLink(),
-=======
     h("p.muted", parts("In a clone, that is {0}. The link works once, and this browser then stays signed in for 30 days.", h("code", "go run ./cmd/ohmo web"))),
->>>>>>> fb01579 (Put the console's pages into Chinese)
+    pasteLink(),
   )));
 }
 
