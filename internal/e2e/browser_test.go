@@ -138,13 +138,19 @@ func (b *browser) text() string {
 	return perform(b, chromedp.Evaluate[string](`document.body.innerText`))
 }
 
-// await waits for a JavaScript expression to be true.
+// await waits for a JavaScript expression to be true. It may fail until then, as it does while a page is loaded again.
 func (b *browser) await(format string, args ...any) {
 	b.w.Helper()
 	expression := fmt.Sprintf(format, args...)
-	for deadline := time.Now().Add(patience); !perform(b, chromedp.Evaluate[bool]("Boolean("+expression+")")); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			b.w.Fatalf("gave up waiting for %s on:\n%s", expression, b.text())
+	ctx, cancel := context.WithTimeout(b.tab, patience)
+	defer cancel()
+	for ; ; time.Sleep(20 * time.Millisecond) {
+		holds, err := chromedp.Run(ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
+		if holds {
+			return
+		}
+		if ctx.Err() != nil {
+			b.w.Fatalf("gave up waiting for %s (%v) on:\n%s", expression, err, b.text())
 		}
 	}
 }

@@ -68,7 +68,7 @@ function openShell() {
     h("div.actions.foot", button([icon("out"), t("Sign out")], session.end, { look: "quiet", key: "sign out" }), otherLanguage()),
   );
   const outage = h("div.outage", { role: "alert" });
-  const main = h("main", { tabindex: -1 });
+  const main = h("main", { tabindex: 0 });
   fill(app, h("div.shell",
     h("button.button.skip", { onclick: () => main.focus() }, t("Skip to the page")),
     h("aside", { onkeydown: (event) => event.key === "Escape" && showMenu(false) }, h("div.bar", brand(), toggle), nav),
