@@ -45,6 +45,7 @@ func (b *browser) useTheChat() {
 			step()
 		}
 	}
+	c.leaveARunningTurn()
 	c.getNotified()
 	c.write(messageBox, "This goes when I sign out.")
 }
@@ -133,7 +134,7 @@ func (c chatTab) readTablesAndCode() {
 	c.await(`[...document.querySelectorAll(".line td")].some((cell) => cell.innerText === "灵隐寺\n飞来峰")`)
 	c.await(`document.querySelector(".line tr:last-child").offsetHeight < 70`)
 	c.await(`((table) => table.scrollWidth > table.clientWidth)(document.querySelector(".line .scroller")) === %t`, c.isPhone())
-	c.await(`((code) => code.scrollWidth > code.clientWidth && code.querySelector(".code-keyword").textContent === "func")(document.querySelector(".code pre"))`)
+	c.await(`((code) => code.scrollWidth > code.clientWidth && code.querySelector(".code-keyword").textContent === "func")(document.querySelector(".code-block pre"))`)
 	c.press("Copy")
 	c.see("Copied")
 	c.run(`navigator.clipboard.readText().then((text) => (window.copied = text))`)
@@ -315,4 +316,17 @@ func (c chatTab) watchATask() {
 	c.press("Send")
 	c.settle("Tasks ended")
 	c.seeGone("Running in the background")
+}
+
+func (c chatTab) leaveARunningTurn() {
+	hold := c.w.model.Hold(0)
+	c.send("Take your time", modeltest.Say("Too late.").Held(hold))
+	c.see("Working…")
+	hold.Wait()
+	c.press("Something else (phone)")
+	c.see("Stop the work in this conversation?")
+	c.press("Stop and leave")
+	c.settle("We are back in “Something else (phone)”")
+	c.see("Another matter.")
+	hold.WaitAbandoned()
 }

@@ -41,7 +41,7 @@ export function codeBlock(text, language) {
     }
     setTimeout(() => fill(label, t("Copy")), 2000);
   }
-  return h("div.code", h("div.code-bar", h("span.clipped", language), h("button.button.quiet", { type: "button", onclick: copy }, label)), code);
+  return h("div.code-block", h("div.code-bar", h("span.clipped", language), h("button.button.quiet", { type: "button", onclick: copy }, label)), code);
 }
 
 export function diff(text) {

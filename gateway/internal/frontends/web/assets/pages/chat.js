@@ -122,6 +122,7 @@ function setUp(reason) {
   return h("section.card.stack.tight.setup",
     h("h2", t("ohmo needs a model")),
     h("div.notice.warn", sentence(reason)),
-    h("p.muted", parts("Run {0} in a terminal to choose one. This page goes on by itself once there is a model.", h("code", "ohmo config"))),
+    h("div.actions", h("a.button.primary", { href: link("setup") }, t("Choose a model here"))),
+    h("p.muted", parts("Or run {0} in a terminal. This page goes on by itself once there is a model.", h("code", "ohmo config"))),
   );
 }

@@ -150,6 +150,6 @@ function pending(message, takeBack) {
   return h("div.pending", summary, problem(failure), h("div.actions",
     button(t("Send again"), () => retry(id), { look: "primary", key: "again " + id }),
     button(t("Edit"), () => takeBack(message), { key: "edit " + id }),
-    button(t("Discard"), () => discard(message), { look: "danger", key: "discard " + id }),
+    button(t("Do not send"), () => discard(message), { look: "danger", key: "discard " + id }),
   ));
 }
