@@ -44,9 +44,14 @@ func (c chatTab) getNotified() {
 
 	_, err = chromedp.Call(c.tab, serviceworker.Enable, cdp.Empty{})
 	w.must(err)
-	_, err = chromedp.Call(c.tab, serviceworker.DeliverPushMessage, serviceworker.DeliverPushMessageParams{Origin: c.origin, RegistrationID: "0", Data: messages[0]})
-	w.must(err)
-	c.await(`(navigator.serviceWorker.ready.then((r) => r.getNotifications()).then((all) => (window.shown ??= all[0]?.body)), window.shown === "The report is done.")`)
+	// Listing notifications can drop one that is not on the screen yet, so the push is repeated. Its tag makes that one notification.
+	w.eventually("the worker's notification", func() bool {
+		_, err = chromedp.Call(c.tab, serviceworker.DeliverPushMessage, serviceworker.DeliverPushMessageParams{Origin: c.origin, RegistrationID: "0", Data: messages[0]})
+		w.must(err)
+		c.run(`window.listed = undefined; navigator.serviceWorker.ready.then((r) => r.getNotifications()).then((all) => (window.listed = all))`)
+		c.await(`window.listed`)
+		return perform(c.browser, chromedp.Evaluate[bool](`window.listed[0]?.body === "The report is done."`))
+	})
 	c.goTo("chat")
 }
 
