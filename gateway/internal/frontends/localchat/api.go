@@ -122,14 +122,14 @@ func (a API) page(tx *store.Tx, r *http.Request, u *chatapi.Update) (lines []cha
 
 // changes answers at once, unless it is given the busy that the client has: then it waits for that or a line to change.
 func (a API) changes(tx *store.Tx, r *http.Request, u *chatapi.Update) ([]chatapi.Line, error) {
-	return a.poll(tx, r, u, longestPoll, func() (bool, error) { return r.FormValue("busy") != strconv.FormatBool(u.Busy), nil })
+	return a.poll(tx, r, u, func() (bool, error) { return r.FormValue("busy") != strconv.FormatBool(u.Busy), nil })
 }
 
 // poll waits until a line changes, or u differs from what the client has. It asks the
 // database, since another replica may make the change.
-func (a API) poll(tx *store.Tx, r *http.Request, u *chatapi.Update, longest time.Duration, differs func() (bool, error)) ([]chatapi.Line, error) {
+func (a API) poll(tx *store.Tx, r *http.Request, u *chatapi.Update, differs func() (bool, error)) ([]chatapi.Line, error) {
 	after := number(r.FormValue("after"))
-	for deadline := time.Now().Add(longest); ; {
+	for deadline := time.Now().Add(longestPoll); ; {
 		changed := a.Channel.changes.next()
 		activity, err := a.activity(tx)
 		if err != nil {

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-chi/chi/v5"
 
@@ -24,8 +23,6 @@ const (
 	pageBytes = 120 << 10
 	// outputBytes is how much of a tool's output comes unasked.
 	outputBytes = 1 << 10
-	// currentPoll is short enough for the time that the console gives any request.
-	currentPoll = 10 * time.Second
 )
 
 // currentPage is a page of the current conversation, or of what has changed in it.
@@ -49,7 +46,7 @@ func (a API) current(tx *store.Tx, r *http.Request) (p currentPage, err error) {
 		return p.View != r.FormValue("view") || p.Stamp != r.FormValue("stamp"), err
 	}
 	if r.FormValue("view") != "" {
-		p.Lines, err = a.poll(tx, r, &p.Update, currentPoll, look)
+		p.Lines, err = a.poll(tx, r, &p.Update, look)
 		p.Lines = slices.DeleteFunc(p.Lines, func(l chatapi.Line) bool { return l.ID <= v.Line })
 		for i := range p.Lines {
 			prepare(&p.Lines[i])
