@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"fmt"
+	"os"
 	"testing"
 	"time"
 
@@ -88,4 +90,28 @@ func TestALearnedSkillStaysOutOfGroupsAndOtherPersonasAndCanBeForgotten(t *testi
 	}))
 	c.say("1001", "1001", "/persona default", "answers here")
 	holds(t, c.say("1001", "1001", "/learned gifts", "Wrap it.").posts["1001"], "!Walrus")
+}
+
+func TestNoModelIsAskedAboutAProcedurePastTheBudget(t *testing.T) {
+	f := newFixture(t, "")
+	must(t, os.MkdirAll(f.workspace.Dir, 0o700), f.workspace.Set(map[string]string{"memory.quiet_seconds": "1", "budget.daily_tokens": "1"}))
+	c := newChatter(t, f)
+	c.say("1001", "1001", "From now on, put the totals first", "Fine")
+	_, all := c.lessons("1001")
+	for len(all) > 0 && all[0].State == learning.Noted {
+		time.Sleep(20 * time.Millisecond) // A review that is dropped gives no signal.
+		_, all = c.lessons("1001")
+	}
+	if asked := len(c.model.Requests()); asked != 1 || len(all) > 0 {
+		t.Errorf("there were %d requests, and the lessons are %+v", asked, all)
+	}
+}
+
+func TestManySkillsAreListedBrieflyAndSearched(t *testing.T) {
+	c := newChatter(t, newFixture(t, ""))
+	for i := range 60 {
+		c.write(fmt.Sprintf("skills/skill-%d.md", i), fmt.Sprintf("About topic%02d.", i))
+	}
+	holds(t, c.say("1001", "1001", "/skills", "There are 73 skills").posts["1001"], "skill-59", "!About")
+	holds(t, c.say("1001", "1001", "/skills topic07", "About topic07").posts["1001"], "!skill-8")
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/internal/commands/slash"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/mcp"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/skills"
 	"github.com/ohmo-dev/ohmo/internal/harness/loader"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
@@ -25,7 +26,7 @@ type Extensions interface {
 func extensionCommands(l lang.Lang) []Handler {
 	return []Handler{
 		slash.Handle(listMCP, slash.Command{Name: "mcp", Description: l.T("Show the MCP servers and their commands (owner)"), Who: slash.Owner, Private: true, ReadOnly: true}),
-		slash.Handle(listSkills, slash.Command{Name: "skills", Usage: "[NAME]", Description: l.T("List the skills, and any that could not be loaded"), ReadOnly: true}),
+		slash.Handle(listSkills, slash.Command{Name: "skills", Usage: "[NAME|WORDS]", Description: l.T("List the skills, and any that could not be loaded"), ReadOnly: true}),
 		slash.Handle(listHooks, slash.Command{Name: "hooks", Description: l.T("List the hooks (owner)"), Who: slash.Owner, Private: true, ReadOnly: true}),
 		slash.Handle(managePlugins, slash.Command{
 			Name: "plugin", Usage: "[install|uninstall|enable|disable|trust …]", Description: l.T("List or change the plugins (owner)"),
@@ -40,6 +41,21 @@ func withProblems(list string, found *loader.Inventory) string {
 		list += "\n\n⚠️ " + md.Text(clip.Line(problem, 500))
 	}
 	return list
+}
+
+// maxSkillLines keeps a list to a message or two.
+const maxSkillLines = 50
+
+func matchingSkills(all []skills.Skill, words string) (lines []string) {
+	var searched []*skills.Skill
+	for i := range all {
+		searched = append(searched, &all[i])
+	}
+	matches := skills.Rank(searched, words)
+	for _, m := range matches[:min(len(matches), 10)] {
+		lines = append(lines, md.Code(m.Name)+": "+md.Text(clip.Line(m.Description, 100)))
+	}
+	return lines
 }
 
 func listSkills(r Request) (string, error) {
@@ -65,7 +81,16 @@ func listSkills(r Request) (string, error) {
 		lines = append(lines, title+": "+md.Text(clip.Line(s.Description, 100)))
 	}
 	if !slash.OnlyShows(r.Args) {
-		return "", slash.Refusal(withProblems(r.T("There is no skill %s. /skills lists them.", md.Code(clip.Line(r.Args, 100))), toolset.Inventory))
+		if lines = matchingSkills(toolset.Skills(), r.Args); len(lines) == 0 {
+			return "", slash.Refusal(withProblems(r.T("There is no skill %s. /skills lists them.", md.Code(clip.Line(r.Args, 100))), toolset.Inventory))
+		}
+		lines = slices.Insert(lines, 0, r.T("No skill has that name. These match it:"))
+	} else if len(lines) > maxSkillLines {
+		var names []string
+		for _, s := range toolset.Skills() {
+			names = append(names, s.Name)
+		}
+		lines = []string{r.T("There are %d skills. `/skills WORDS` searches them.", len(names)), md.Text(clip.Line(strings.Join(names, ", "), 1_800))}
 	}
 	return withProblems(cmp.Or(strings.Join(lines, "\n"), r.T("There are no skills.")), toolset.Inventory), nil
 }

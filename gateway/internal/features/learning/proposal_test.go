@@ -29,8 +29,16 @@ func TestProposals(t *testing.T) {
 		}
 	}
 	for _, reply := range []model.Response{
-		{Text: "Sure!"}, {Text: `{"name": ["a"]}`}, {Text: proposal("a", "t"), Cut: true}, {Text: proposal("a/b", "t")}, {Text: proposal("Unseen", "t")}, {Text: proposal("a", " ")},
-		{Text: proposal("a", strings.Repeat("x", maxText+1))}, {Text: proposal("a", "Use hunter-2-4417")}, {Text: proposal("a", "Use "+redact.Mask)}, {Text: proposal("a", `a\u202eb`)},
+		{Text: "Sure!"},
+		{Text: `{"name": ["a"]}`},
+		{Text: proposal("a", "t"), Cut: true},
+		{Text: proposal("a/b", "t")},
+		{Text: proposal("Unseen", "t")},
+		{Text: proposal("a", " ")},
+		{Text: proposal("a", strings.Repeat("x", maxText+1))},
+		{Text: proposal("a", "Use hunter-2-4417")},
+		{Text: proposal("a", "Use "+redact.Mask)},
+		{Text: proposal("a", `a\u202eb`)},
 	} {
 		if got, err := parseProposal(reply, shown, all, secrets.Remove); got != (skills.Learned{}) || err == nil {
 			t.Errorf("%.80s gives %+v, %v", reply.Text, got, err)
