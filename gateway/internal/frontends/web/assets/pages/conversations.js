@@ -89,6 +89,6 @@ function gist(json) {
   try {
     return Object.values(JSON.parse(json)).map((value) => (typeof value === "string" ? value : JSON.stringify(value))).join(" ");
   } catch {
-    return json;
+    return json.replace(/^\{\s*"\w+":\s*"?/, "");
   }
 }

@@ -22,7 +22,8 @@ const period = (days) => (days === "1" ? t("Today") : t("{0} days", days));
 
 function budget(b) {
   return h("div.field",
-    h("div.actions", b.name && titled(b.name, b.waiting && h("a", { href: link("approvals") }, badge("parked"))), h("span.grow", b.text), h("strong", b.left)),
+    b.name && titled(b.name, b.waiting && h("a", { href: link("approvals") }, badge("parked"))),
+    h("div.actions", h("span.grow", b.text), h("strong", b.left)),
     h("progress", { value: Math.min(1, b.used), "aria-label": b.text }),
   );
 }
