@@ -108,6 +108,7 @@ func (c chatTab) look(name string) {
 	c.run(`document.querySelectorAll(".toast").forEach((e) => e.remove())`)
 	for _, scheme := range []string{"dark", "light"} {
 		c.resize(screen{c.screen.name, scheme, c.screen.width, c.screen.height})
+		c.audit("chat-" + name + "-" + c.screen.name + "-" + scheme)
 		c.w.must(os.WriteFile(filepath.Join(dir, "chat-"+name+"-"+c.screen.name+"-"+scheme+".png"), perform(c.browser, chromedp.CaptureScreenshot()), 0o600))
 	}
 }
