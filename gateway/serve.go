@@ -68,9 +68,8 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 		err = errors.Join(err, g.replica.Leave(lasting))
 	}()
 
-	if err := g.workers.Start(ctx, g.replica.ID); err != nil {
-		return err
-	}
+	g.workers.Start(ctx, g.replica.ID)
+	g.db.StartTurnsWith(&store.TurnStarter{Replica: g.replica.ID, Workers: g.workers, Run: g.turns.Run})
 	g.greet(ownerCode)
 	var receiving sync.WaitGroup
 	for _, r := range g.receivers {

@@ -1,20 +1,24 @@
-// Package jobs is the job queue. It is the only package that knows River, some of whose
-// private tables and driver it uses, so River's version is pinned and tests cover each use.
+// Package jobs is the job queue. Its table, migrations and drivers are River's, which no other package
+// knows. They are private to River, so its version is pinned and tests cover each use.
 package jobs
 
 import (
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"sync"
 	"time"
 
-	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivermigrate"
+	"github.com/riverqueue/river/rivertype"
 )
+
+// anyone is the name of the queue that every gateway works.
+const anyone = "default"
 
 // Job is the arguments of a job. They are stored as JSON, under the name that Kind returns.
 type Job interface{ Kind() string }
@@ -25,37 +29,35 @@ type Local interface{ RunsLocally() }
 // Queue is the jobs of one database.
 type Queue struct {
 	dialect
-	driver   riverdriver.Driver[*sql.Tx]
-	inserter *river.Client[*sql.Tx]
-	log      *slog.Logger
-	// woken tells the workers that a committed job is waiting.
-	woken chan struct{}
-	close func()
-	// PollEvery is how often workers look for jobs whose time has come.
+	pool   *sql.DB
+	driver riverdriver.Driver[*sql.Tx]
+	// committed is signalled when this process has committed a job, and woken when any has.
+	committed, woken chan struct{}
+	// listen runs for as long as the workers take jobs.
+	listen func(context.Context)
+	close  func()
+	// timeout bounds a statement on a server that has stopped answering.
+	timeout time.Duration
+	// PollEvery is how often workers look for jobs that they have not been told of.
 	PollEvery time.Duration
 	own       string
 	// working holds the id of each job that this process is working on.
 	working sync.Map
 }
 
-// dialect holds SQL expressions for a job's arguments, its latest worker and its time in Unix milliseconds.
-type dialect struct{ args, worker, due string }
-
-func newQueue(d dialect, log *slog.Logger) *Queue {
-	log = slog.New(warningsOnly{cmp.Or(log, slog.New(slog.DiscardHandler)).Handler()})
-	return &Queue{dialect: d, log: log, woken: make(chan struct{}, 1), close: func() {}, PollEvery: time.Second}
+func newQueue(pool *sql.DB, driver riverdriver.Driver[*sql.Tx], d dialect) *Queue {
+	return &Queue{
+		dialect: d, pool: pool, driver: driver, committed: make(chan struct{}, 1), woken: make(chan struct{}, 1),
+		listen: func(context.Context) {}, close: func() {}, PollEvery: time.Second,
+	}
 }
 
-func (q *Queue) connect(driver riverdriver.Driver[*sql.Tx]) (err error) {
-	q.driver = driver
-	q.inserter, err = river.NewClient(driver, &river.Config{Logger: q.log})
-	return err
-}
-
-type warningsOnly struct{ slog.Handler }
-
-func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
-	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+// statementContext never ends on SQLite, where watching one would take a goroutine for each statement.
+func (q *Queue) statementContext() (context.Context, context.CancelFunc) {
+	if q.timeout == 0 {
+		return context.Background(), func() {}
+	}
+	return context.WithTimeout(context.Background(), q.timeout)
 }
 
 // Close releases the queue's own connections.
@@ -91,30 +93,31 @@ func (q *Queue) Migrate(ctx context.Context) error {
 
 // KeepToItself makes a replica work only the [Local] jobs that it has caused, and leave all
 // else to a gateway. It must be called before its workers start.
-func (q *Queue) KeepToItself(replica string) { q.own, q.PollEvery = replica, 50*time.Millisecond }
+func (q *Queue) KeepToItself(replica string) { q.own = replica }
 
 // Wake tells the workers, on every replica, that a job has been committed.
-func (q *Queue) Wake() {
-	select {
-	case q.woken <- struct{}{}:
-	default:
-	}
-}
+func (q *Queue) Wake() { signal(q.committed) }
 
 // Insert adds a job that starts after delay. forAnyone keeps a [Local] job from being kept to this replica.
 func (q *Queue) Insert(ctx context.Context, tx *sql.Tx, job Job, delay time.Duration, forAnyone bool) error {
-	opts := &river.InsertOpts{Queue: river.QueueDefault}
+	return q.insert(ctx, q.driver.UnwrapExecutor(tx), job, delay, forAnyone)
+}
+
+func (q *Queue) insert(ctx context.Context, db riverdriver.Executor, job Job, delay time.Duration, forAnyone bool) error {
+	args, err := json.Marshal(job)
+	if err != nil {
+		return err
+	}
+	// The table asks for a limit on the attempts, which the workers ignore.
+	row := &riverdriver.JobInsertFastParams{
+		Kind: job.Kind(), EncodedArgs: args, Queue: anyone, State: rivertype.JobStateAvailable, Priority: 1, MaxAttempts: 25, Tags: []string{},
+	}
 	if _, local := job.(Local); local && !forAnyone {
-		opts.Queue = q.own
+		row.Queue = cmp.Or(q.own, anyone)
 	}
 	if delay > 0 {
-		opts.ScheduledAt = time.Now().Add(delay)
+		row.ScheduledAt = new(time.Now().Add(delay))
 	}
-	inserted, err := q.inserter.InsertTx(ctx, tx, job, opts)
-	if err == nil && delay > 0 && delay <= time.Minute {
-		// River's scheduler runs every 5 s, and only on the leader. An available job
-		// waits for its time just the same, as River's own short snoozes do.
-		_, err = tx.ExecContext(ctx, `UPDATE river_job SET state = 'available' WHERE id = $1`, inserted.Job.ID)
-	}
+	_, err = db.JobInsertFastManyNoReturning(ctx, &riverdriver.JobInsertFastManyParams{Jobs: []*riverdriver.JobInsertFastParams{row}})
 	return err
 }

@@ -29,8 +29,8 @@ func (q *Queue) SelectUnfinished() string {
 }
 
 // SelectOverdue gives the count of the jobs whose time has come, and the earliest such time.
-func (q *Queue) SelectOverdue(nowMillis string) string {
-	return `SELECT count(*), min(` + q.due + `) FROM river_job WHERE state = 'available' AND ` + q.due + ` <= ` + nowMillis
+func (q *Queue) SelectOverdue() string {
+	return `SELECT count(*), min(` + q.due + `) FROM river_job WHERE state = 'available' AND ` + q.due + ` <= ` + q.now
 }
 
 // SelectRunning gives the ids of the jobs that are on record with the replica $1.
@@ -63,10 +63,12 @@ func Requeue(which Orphans) string {
 	return `UPDATE river_job SET state = 'available' WHERE state = 'running' AND ` + string(which)
 }
 
-// Disown takes from dead replicas the jobs that they kept to themselves, and the lead.
+// Disown takes from dead replicas the jobs that they kept to themselves. It also settles
+// the rows that earlier releases left for River's own client to settle.
 func Disown(living string) []string {
 	return []string{
-		`UPDATE river_job SET queue = 'default' WHERE state IN ('available', 'scheduled', 'retryable') AND queue <> 'default' AND queue NOT IN ` + living,
-		`DELETE FROM river_leader WHERE leader_id NOT IN ` + living,
+		`UPDATE river_job SET state = 'available' WHERE state IN ('scheduled', 'retryable')`,
+		`DELETE FROM river_job WHERE state IN ('completed', 'cancelled', 'discarded')`,
+		`UPDATE river_job SET queue = 'default' WHERE state = 'available' AND queue <> 'default' AND queue NOT IN ` + living,
 	}
 }

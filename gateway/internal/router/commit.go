@@ -25,14 +25,19 @@ func (r *Router) commit(ctx context.Context, event string, take, giveUp func(*st
 		r.Log.Error("set aside a message or a click, since the gateway kept crashing on it")
 		return r.DB.Update(ctx, giveUp)
 	}
-	err := r.DB.Update(ctx, func(tx *store.Tx) (err error) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-			}
-		}()
-		return errors.Join(take(tx), r.forgetTries(tx, event))
+	taken := guarded(func(tx *store.Tx) error { return errors.Join(take(tx), r.forgetTries(tx, event)) })
+	var beginErr error
+	err := r.DB.Update(ctx, func(tx *store.Tx) error {
+		if err := taken(tx); err != nil {
+			return err
+		}
+		beginErr = guarded(r.Turns.Begin)(tx)
+		return beginErr
 	})
+	if beginErr != nil && !store.IsOutage(err) {
+		// The fault is the turn's, which has its own count of attempts.
+		err = r.DB.Update(ctx, taken)
+	}
 	if err != nil && ctx.Err() == nil && !store.IsOutage(err) && r.DB.Ping(ctx) == nil {
 		count, _ := r.failures.LoadOrStore(event, new(atomic.Int32))
 		if count.(*atomic.Int32).Add(1) >= maxFailures {
@@ -44,6 +49,18 @@ func (r *Router) commit(ctx context.Context, event string, take, giveUp func(*st
 		r.failures.Delete(event)
 	}
 	return err
+}
+
+// guarded turns a change's panic into its error.
+func guarded(change func(*store.Tx) error) func(*store.Tx) error {
+	return func(tx *store.Tx) (err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		return change(tx)
+	}
 }
 
 // keepsCrashing counts a try at an event before it is made, since a crash would

@@ -26,7 +26,7 @@ type Waiting struct {
 func (tx *Tx) AllWaiting() ([]Waiting, error) {
 	return All(tx, func(q *Waiting) []any { return []any{&q.Name, &q.Depth, &q.Oldest} }, `
 		SELECT 'inbox', count(*), min(created_at) FROM inbox UNION ALL
-		SELECT 'jobs', j.* FROM (`+tx.db.jobs.SelectOverdue(tx.SQLNow())+`) j UNION ALL
+		SELECT 'jobs', j.* FROM (`+tx.db.jobs.SelectOverdue()+`) j UNION ALL
 		SELECT 'approvals', count(*), min(created_at) FROM approvals WHERE ruling = 'open' UNION ALL
 		SELECT 'outbox', count(*), min(created_at) FROM outbox WHERE state = 'pending'`)
 }

@@ -11,7 +11,7 @@ import (
 // State is what a conversation is doing.
 type State string
 
-// The states of a conversation. A running one has exactly one job, of its
+// The states of a conversation. A running one has exactly one job or claim, of its
 // epoch; a parked one has exactly one open approval; and the job of one that is
 // asleep has its time ahead, unless a message comes first.
 const (
@@ -52,6 +52,7 @@ type Conversation struct {
 	Preview  *Preview
 	// Outage is set once the current turn has had to wait for a model.
 	Outage *Outage
+	claim  claim
 }
 
 // Outage is a turn's wait for a model that is down.
@@ -88,13 +89,13 @@ type Preview struct {
 func (c *Conversation) Begun() bool { return c.NextSeq > c.TurnSeq }
 
 const conversationColumns = `id, actor_id, shared, following, reply_target, state, epoch, attempts, session_seq, context_seq, turn_seq, next_seq, preview,
-	background, dir, plan, holder, memo, outage, persona, start_seq`
+	background, dir, plan, holder, memo, outage, persona, start_seq, claimed_by, claimed_epoch`
 
 func (c *Conversation) fields() []any {
 	return []any{
 		&c.ID, &c.Actor, &c.Shared, &c.Following, JSON(&c.Target), &c.State, &c.Epoch, &c.Attempts,
 		&c.SessionSeq, &c.ContextSeq, &c.TurnSeq, &c.NextSeq, JSON(&c.Preview), &c.Background, &c.Dir, &c.Plan, &c.Holder, JSON(&c.Memory),
-		JSON(&c.Outage), &c.Persona, &c.StartSeq,
+		JSON(&c.Outage), &c.Persona, &c.StartSeq, &c.claim.replica, &c.claim.epoch,
 	}
 }
 
@@ -186,16 +187,9 @@ func (tx *Tx) Own(job TurnJob) (*Conversation, error) {
 func (tx *Tx) Save(c *Conversation) error {
 	return tx.Exec(`UPDATE conversations SET reply_target = $2, state = $3, epoch = $4, attempts = $5,
 		context_seq = $6, turn_seq = $7, next_seq = $8, preview = $9, following = $10, session_seq = $11,
-		background = $12, dir = $13, plan = $14, memo = $15, outage = $16, start_seq = $17 WHERE id = $1`,
+		background = $12, dir = $13, plan = $14, memo = $15, outage = $16, start_seq = $17, claimed_by = $18, claimed_epoch = $19 WHERE id = $1`,
 		c.ID, JSON(&c.Target), c.State, c.Epoch, c.Attempts, c.ContextSeq, c.TurnSeq, c.NextSeq, JSON(&c.Preview), c.Following, c.SessionSeq,
-		c.Background, c.Dir, c.Plan, JSON(&c.Memory), JSON(&c.Outage), c.StartSeq)
-}
-
-// Wake gives the conversation to a new job, which fences any older one.
-func (tx *Tx) Wake(c *Conversation) error {
-	c.State = Running
-	c.Epoch++
-	return tx.Enqueue(TurnJob{c.ID, c.Epoch}, 0)
+		c.Background, c.Dir, c.Plan, JSON(&c.Memory), JSON(&c.Outage), c.StartSeq, c.claim.replica, c.claim.epoch)
 }
 
 // WakeAt is Wake for a later time.
@@ -227,8 +221,7 @@ func (tx *Tx) EndTurn(c *Conversation) error {
 
 // CurrentTurns returns the jobs that may write.
 func (tx *Tx) CurrentTurns() ([]TurnJob, error) {
-	return All(tx, func(j *TurnJob) []any { return []any{&j.Conversation, &j.Epoch} },
-		`SELECT id, epoch FROM conversations WHERE state <> 'idle' AND state <> 'parked'`)
+	return All(tx, (*TurnJob).fields, `SELECT id, epoch FROM conversations WHERE state <> 'idle' AND state <> 'parked'`)
 }
 
 // BusyIn locks the conversations that are not idle and were last written to in a chat or its threads.

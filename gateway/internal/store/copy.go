@@ -34,7 +34,7 @@ func Snapshot(ctx context.Context, from Options, path string, progress Progress)
 	if err != nil || schema.version == 0 {
 		return cmp.Or(err, ErrEmpty)
 	}
-	e, err := openSQLite(path, true, from.Log)
+	e, err := openSQLite(path, true)
 	if err != nil {
 		return err
 	}

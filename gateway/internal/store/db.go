@@ -47,9 +47,12 @@ type DB struct {
 	// damage holds the corruption that has been found, which lasts.
 	damage  atomic.Pointer[error]
 	options Options
-	// sending holds each claim on a send queue that this process is working on without a job.
-	sending sync.Map
-	commits groupCommit
+	// inHand holds each claim on a send queue or a turn that this process is working on.
+	inHand sync.Map
+	// starter is nil while every turn needs a job, and olderReplicas is set while any lives that could not recover a claimed turn.
+	starter       atomic.Pointer[TurnStarter]
+	olderReplicas atomic.Bool
+	commits       groupCommit
 }
 
 // engine is all that differs between the two databases.
@@ -114,9 +117,9 @@ func newDB(e engine, opts Options, migrate func() error) (*DB, error) {
 
 func openEngine(ctx context.Context, opts Options) (engine, error) {
 	if opts.URL == "" {
-		return openSQLite(opts.SQLitePath, opts.Guest, opts.Log)
+		return openSQLite(opts.SQLitePath, opts.Guest)
 	}
-	return openPostgres(ctx, opts.URL, opts.Log)
+	return openPostgres(ctx, opts.URL)
 }
 
 // Close releases the database. Stop the workers first.
@@ -143,7 +146,7 @@ func Inspect(ctx context.Context, opts Options) (summary string, err error) {
 		}
 	} else {
 		summary = "PostgreSQL"
-		e, err = openPostgres(ctx, opts.URL, slog.New(slog.DiscardHandler))
+		e, err = openPostgres(ctx, opts.URL)
 	}
 	if errors.Is(err, ErrEmpty) {
 		return summary + ", created at the first start", nil

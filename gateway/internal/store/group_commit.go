@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 )
 
-// maxGroup bounds how long reads and River wait for SQLite's one connection.
+// maxGroup bounds how long reads and the job queue wait for SQLite's one connection.
 const maxGroup = 32
 
 // groupCommit lets the changes that queue for SQLite share a transaction, and so

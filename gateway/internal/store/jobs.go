@@ -37,7 +37,7 @@ func (db *DB) Jobs() *jobs.Queue { return db.jobs }
 
 // Enqueue adds a job that starts after delay, if the transaction commits.
 func (tx *Tx) Enqueue(job jobs.Job, delay time.Duration) error {
-	if delay <= 0 {
+	if delay < tx.db.jobs.PollEvery {
 		tx.AfterCommit(tx.db.jobs.Wake)
 	}
 	return tx.guard("INSERT INTO jobs", func() error { return tx.db.jobs.Insert(tx.ctx, tx.tx, job, delay, tx.recovering) })

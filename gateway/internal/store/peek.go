@@ -19,5 +19,5 @@ func openToRead(ctx context.Context, opts Options) (engine, error) {
 	if opts.URL == "" {
 		return peekSQLite(opts.SQLitePath)
 	}
-	return openPostgres(ctx, opts.URL, opts.Log)
+	return openPostgres(ctx, opts.URL)
 }

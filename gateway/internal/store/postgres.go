@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"strings"
 	"time"
 
@@ -30,7 +29,7 @@ var postgresDialect = dialect{
 	ownIDs:      ` OVERRIDING SYSTEM VALUE`,
 }
 
-func openPostgres(ctx context.Context, url string, log *slog.Logger) (engine, error) {
+func openPostgres(ctx context.Context, url string) (engine, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil || !strings.HasPrefix(url, "postgres") {
 		// The parser's message may quote the password.
@@ -48,10 +47,7 @@ func openPostgres(ctx context.Context, url string, log *slog.Logger) (engine, er
 	if err := pool.PingContext(ctx); err != nil {
 		return engine{}, errors.Join(fmt.Errorf("cannot reach PostgreSQL; check database_url and that the server is up: %w", err), pool.Close())
 	}
-	queue, err := jobs.OnPostgres(ctx, pool, config, log)
-	if err != nil {
-		return engine{}, errors.Join(err, pool.Close())
-	}
+	queue := jobs.OnPostgres(ctx, pool, config.ConnConfig)
 	return engine{sql: pool, dialect: postgresDialect, jobs: queue, close: func() error {
 		queue.Close()
 		return pool.Close()

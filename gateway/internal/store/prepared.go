@@ -12,7 +12,7 @@ import (
 const maxPrepared = 256
 
 // preparingConnector makes connections that compile each statement once. The
-// SQLite driver compiles on every call, which for River's long queries costs
+// SQLite driver compiles on every call, which for a long query costs
 // more than running them.
 type preparingConnector struct{ driver.Connector }
 

@@ -13,7 +13,7 @@ import (
 // Beat records that a replica is alive, by the database's clock, which all
 // replicas share.
 func (tx *Tx) Beat(replica string) error {
-	return tx.Exec(`INSERT INTO replicas (id, beat_at) VALUES ($1, `+tx.SQLNow()+`)
+	return tx.Exec(`INSERT INTO replicas (id, beat_at, recovers_claims) VALUES ($1, `+tx.SQLNow()+`, TRUE)
 		ON CONFLICT (id) DO UPDATE SET beat_at = excluded.beat_at`, replica)
 }
 
@@ -46,19 +46,22 @@ func (tx *Tx) ReleaseLease(name, replica string) error {
 const living = `(SELECT id FROM replicas)`
 
 // Recover queues again all the work that removed replicas had in hand, and
-// returns how many pieces that was. The queue's own rescue waits out a job's
-// timeout, and turns have none. crashed means that they did not stop by choice.
+// returns how many pieces that was. crashed means that they did not stop by choice.
 func (tx *Tx) Recover(crashed bool) (int, error) {
 	tx.afterCrash = crashed
 	recovered, err := tx.recoverJobs(tx.db.jobs.OfDeadReplicas(living))
 	if err != nil {
 		return 0, err
 	}
+	turns, err := All(tx, (*TurnJob).fields, claimedTurns+`NOT IN `+living+` ORDER BY id`)
+	if err != nil {
+		return 0, err
+	}
 	queues, err := All(tx, (*DeliveryJob).fields, `SELECT id, epoch FROM lanes WHERE replica_id IS NOT NULL AND replica_id NOT IN `+living)
 	if err == nil {
-		err = tx.handOver(queues)
+		err = tx.handOver(turns, queues)
 	}
-	return recovered + len(queues), cmp.Or(err, tx.ExecAll(jobs.Disown(living)))
+	return recovered + len(turns) + len(queues), cmp.Or(err, tx.ExecAll(jobs.Disown(living)))
 }
 
 // recoverJobs takes back the running jobs that meet a condition, and counts the turns and deliveries.
@@ -79,7 +82,13 @@ func (tx *Tx) recoverJobs(which jobs.Orphans, args ...any) (int, error) {
 
 func (j *DeliveryJob) fields() []any { return []any{&j.Queue, &j.Epoch} }
 
-func (tx *Tx) handOver(queues []DeliveryJob) error {
+// handOver gives claimed work to jobs.
+func (tx *Tx) handOver(turns []TurnJob, queues []DeliveryJob) error {
+	for _, turn := range turns {
+		if err := tx.requeueTurn(turn, stagger); err != nil {
+			return err
+		}
+	}
 	for _, queue := range queues {
 		if err := tx.recoverSendQueue(queue); err != nil {
 			return err
@@ -120,14 +129,5 @@ func (tx *Tx) recoverJob(kind string, args []byte) error {
 	if err := json.Unmarshal(args, &job); err != nil {
 		return err
 	}
-	c, err := tx.Own(job)
-	if errors.Is(err, ErrFenced) {
-		return nil // it had finished its work
-	}
-	if err != nil {
-		return err
-	}
-	c.State = Running
-	c.Epoch++
-	return errors.Join(tx.Enqueue(TurnJob{c.ID, c.Epoch}, stagger(c.Attempts)), tx.Save(c))
+	return tx.requeueTurn(job, stagger)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -30,7 +29,7 @@ var sqliteDialect = dialect{
 	setLastID:   `INSERT OR REPLACE INTO sqlite_sequence (rowid, name, seq) VALUES ((SELECT rowid FROM sqlite_sequence WHERE name = $1), $1, $2)`,
 }
 
-func openSQLite(path string, guest bool, log *slog.Logger) (engine, error) {
+func openSQLite(path string, guest bool) (engine, error) {
 	lock := flock.New(path+".lock", flock.SetPermissions(0o600))
 	if !guest {
 		if err := takeLock(lock, path); err != nil {
@@ -51,16 +50,11 @@ func openSQLite(path string, guest bool, log *slog.Logger) (engine, error) {
 	if err != nil {
 		return engine{}, errors.Join(err, lock.Close())
 	}
-	return sqliteEngine(pool, log, lock.Close)
+	return sqliteEngine(pool, lock.Close), nil
 }
 
-func sqliteEngine(pool *sql.DB, log *slog.Logger, unlock func() error) (engine, error) {
-	queue, err := jobs.OnSQLite(pool, log)
-	e := engine{sql: pool, dialect: sqliteDialect, jobs: queue, close: func() error { return errors.Join(pool.Close(), unlock()) }}
-	if err != nil {
-		return engine{}, errors.Join(err, e.close())
-	}
-	return e, nil
+func sqliteEngine(pool *sql.DB, unlock func() error) engine {
+	return engine{sql: pool, dialect: sqliteDialect, jobs: jobs.OnSQLite(pool), close: func() error { return errors.Join(pool.Close(), unlock()) }}
 }
 
 func takeLock(lock *flock.Flock, path string) error {
@@ -82,7 +76,7 @@ func peekSQLite(path string) (engine, error) {
 	if err != nil {
 		return engine{}, err
 	}
-	return sqliteEngine(pool, nil, func() error { return nil })
+	return sqliteEngine(pool, func() error { return nil }), nil
 }
 
 func sqlitePool(path, options string) (*sql.DB, error) {

@@ -63,14 +63,15 @@ type handlers struct {
 	Expiry   func(context.Context, ExpiryJob) error
 }
 
-func startWorking(t *testing.T, db *DB, replica string, h handlers) {
+func startWorking(t *testing.T, db *DB, replica string, h handlers) *jobs.Workers {
 	must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.Beat(replica) }))
 	workers := jobs.NewWorkers(db.jobs, db.log)
 	jobs.Handle(workers, h.Turn)
 	jobs.Handle(workers, h.Delivery)
 	jobs.Handle(workers, h.Expiry)
-	must(t, workers.Start(t.Context(), replica))
+	workers.Start(t.Context(), replica)
 	t.Cleanup(func() { must(t, workers.Stop(t.Context())) })
+	return workers
 }
 
 func TestConcurrentMessagesAreEachTakenOnceAndInOrder(t *testing.T) {
@@ -113,8 +114,7 @@ func TestConcurrentMessagesAreEachTakenOnceAndInOrder(t *testing.T) {
 	})
 }
 
-// The wake-up leans on River's internals. With polling out of the way, nothing
-// else can start the later jobs.
+// With polling out of the way, nothing else can start the later jobs.
 func TestTheWakeUpAloneStartsAJob(t *testing.T) {
 	onBoth(t, func(t *testing.T, db *DB) {
 		db.jobs.PollEvery = time.Hour

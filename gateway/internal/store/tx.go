@@ -35,6 +35,9 @@ type Tx struct {
 	// afterCrash means that the work being recovered was cut short by a crash.
 	afterCrash bool
 	locked     []*Conversation
+	// claimed is the turns that starter gets after the commit.
+	claimed []TurnJob
+	starter *TurnStarter
 	// decider is whose word it carries out, if anyone's.
 	decider string
 	wrote   bool
@@ -68,6 +71,7 @@ func (db *DB) Update(ctx context.Context, change func(tx *Tx) error) error {
 		for _, effect := range tx.effects {
 			effect()
 		}
+		tx.startClaimed()
 		return nil
 	}
 }
@@ -77,7 +81,7 @@ func (db *DB) Update(ctx context.Context, change func(tx *Tx) error) error {
 func (db *DB) commit(ctx context.Context, change func(tx *Tx) error) (*Tx, error) {
 	tx := &Tx{ctx: context.WithoutCancel(ctx), db: db}
 	within := func(sqlTx *sql.Tx) error {
-		tx.conn, tx.tx = sqlTx, sqlTx
+		tx.conn, tx.tx, tx.starter = sqlTx, sqlTx, db.starter.Load()
 		if err := change(tx); err != nil || tx.broken != nil {
 			return cmp.Or(tx.broken, err)
 		}

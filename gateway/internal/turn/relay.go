@@ -29,6 +29,6 @@ func (s *session) PassOn(ctx context.Context, callID string) error {
 	}
 	return cmp.Or(s.commit(ctx, func(tx *store.Tx, c *store.Conversation) error {
 		c.Attempts = 0
-		return tx.Wake(c)
+		return tx.Requeue(c, 0)
 	}), errParked)
 }

@@ -45,6 +45,7 @@ type Runner struct {
 	log       *slog.Logger
 
 	running      sync.Map // store.TurnJob → *activeJob
+	begun        sync.Map // store.TurnJob → *session, from Begin until Run
 	draining     atomic.Bool
 	modelFailure atomic.Value // string
 }
@@ -96,15 +97,11 @@ func (r *Runner) attempt(ctx context.Context, job store.TurnJob, w *writing) (er
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	s := &session{Runner: r, job: job, writing: w}
-	if err := r.db.Update(ctx, s.begin); store.IsOutage(err) {
+	s, err := r.sessionOf(ctx, job)
+	if err != nil || s.conversation.Epoch != job.Epoch {
 		return err
-	} else if err != nil {
-		return errors.Join(err, r.countAttempt(ctx, job))
 	}
-	if s.conversation.Epoch != job.Epoch {
-		return nil
-	}
+	s.writing = w
 	ctx = lang.With(ctx, s.Lang)
 	w.restart(s.conversation.NextSeq)
 	s.live = r.outbox.Live(ctx, job, s.conversation)
@@ -127,6 +124,35 @@ func (r *Runner) attempt(ctx context.Context, job store.TurnJob, w *writing) (er
 	return err
 }
 
+// Begin ends a transaction with the first step of each turn that it starts, which saves those a commit.
+func (r *Runner) Begin(tx *store.Tx) error {
+	tx.ActFor("")
+	for _, job := range tx.Claimed() {
+		s := &session{Runner: r, job: job}
+		if err := s.begin(tx); errors.Is(err, store.ErrFenced) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		tx.AfterCommit(func() { r.begun.Store(job, s) })
+	}
+	return nil
+}
+
+// sessionOf begins an attempt, unless Begin has.
+func (r *Runner) sessionOf(ctx context.Context, job store.TurnJob) (*session, error) {
+	if s, ok := r.begun.LoadAndDelete(job); ok {
+		// A /stop since then found nothing to cancel.
+		return s.(*session), r.db.Read(ctx).CheckCurrent(job)
+	}
+	s := &session{Runner: r, job: job}
+	err := r.db.Update(ctx, s.begin)
+	if err != nil && !store.IsOutage(err) {
+		err = errors.Join(err, r.countAttempt(ctx, job))
+	}
+	return s, err
+}
+
 // countAttempt makes up for a beginning that was rolled back, so that one which
 // always fails is given up in the end.
 func (r *Runner) countAttempt(ctx context.Context, job store.TurnJob) error {
@@ -140,8 +166,11 @@ func (r *Runner) countAttempt(ctx context.Context, job store.TurnJob) error {
 	})
 }
 
-// Drain keeps turns from starting actions that the shutdown might cut short.
-func (r *Runner) Drain() { r.draining.Store(true) }
+// Drain leaves new turns to the queue, and keeps turns from starting actions that the shutdown might cut short.
+func (r *Runner) Drain() {
+	r.db.StartTurnsWith(nil)
+	r.draining.Store(true)
+}
 
 // CancelFenced cancels this replica's turns that another has stopped or taken over.
 func (r *Runner) CancelFenced(ctx context.Context) error {

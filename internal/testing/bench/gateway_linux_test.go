@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +34,14 @@ func BenchmarkGateway(b *testing.B) {
 	}
 	exchange(0)
 	time.Sleep(2 * time.Second)
+	const idleSeconds = 10
+	wakeUps := func() float64 { return counter(b, gateway.pid, "task/*/status", "voluntary_ctxt_switches") }
+	written := func() float64 { return counter(b, gateway.pid, "io", "write_bytes") }
+	wokeBefore := wakeUps()
+	time.Sleep(idleSeconds * time.Second)
+	b.ReportMetric((wakeUps()-wokeBefore)/idleSeconds, "idle-wakeups/s")
 	idle, before := usage(b, gateway.pid)
+	wroteBefore := written()
 	var times []time.Duration
 	for n := range replies {
 		time.Sleep(pace)
@@ -46,7 +54,8 @@ func BenchmarkGateway(b *testing.B) {
 	b.ReportMetric(times[replies/2].Seconds()*1000, "reply-p50-ms")
 	b.ReportMetric(times[replies*95/100].Seconds()*1000, "reply-p95-ms")
 	b.ReportMetric((after-before)/replies, "cpu-ms/turn")
-	b.ReportMetric(float64(len(model.Wait(1).Body))/1024, "prompt-KB")
+	b.ReportMetric((written()-wroteBefore)/replies/1000, "written-KB/turn")
+	b.ReportMetric(float64(len(model.Wait(1).Body))/1000, "prompt-KB")
 }
 
 func usage(b *testing.B, pid int) (residentMB, cpuMillis float64) {
@@ -60,4 +69,23 @@ func usage(b *testing.B, pid int) (residentMB, cpuMillis float64) {
 	}
 	const millisPerTick = 10
 	return field(24) * float64(os.Getpagesize()) / (1 << 20), (field(14) + field(15)) * millisPerTick
+}
+
+// counter sums the lines with a name in those of a process's files in /proc that match a pattern.
+func counter(b *testing.B, pid int, pattern, name string) (sum float64) {
+	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/%s", pid, pattern))
+	found := false
+	for _, file := range files {
+		text, _ := os.ReadFile(file) // A thread may have ended.
+		for line := range strings.Lines(string(text)) {
+			if rest, ok := strings.CutPrefix(line, name+":"); ok {
+				value, err := strconv.ParseFloat(strings.TrimSpace(rest), 64)
+				sum, found = sum+value, err == nil
+			}
+		}
+	}
+	if !found {
+		b.Fatalf("/proc/%d/%s has no %s", pid, pattern, name)
+	}
+	return sum
 }

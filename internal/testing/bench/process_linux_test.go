@@ -3,6 +3,7 @@ package bench
 import (
 	"cmp"
 	"errors"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,7 +22,12 @@ type process struct {
 	model *modeltest.Server
 }
 
+var built = flag.String("ohmo", "", "measure this `program` in place of a new build")
+
 func buildOhmo(b *testing.B) (binary string) {
+	if *built != "" {
+		return *built
+	}
 	binary = filepath.Join(b.TempDir(), "ohmo")
 	build := exec.Command("go", "build", "-tags", "goolm", "-o", binary, "../../../cmd/ohmo")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")

@@ -138,12 +138,7 @@ func setAlarm(tx *store.Tx, at *int64) error {
 	if err := tx.Exec(`UPDATE alarm SET due_at = $1`, at); err != nil || at == nil {
 		return err
 	}
-	// A far job may start seconds late, so it comes early and sets a near one.
-	wait := time.UnixMilli(*at).Sub(tx.Now())
-	if wait > time.Minute {
-		wait -= time.Minute / 2
-	}
-	return tx.Enqueue(AlarmJob{*at}, wait)
+	return tx.Enqueue(AlarmJob{*at}, time.UnixMilli(*at).Sub(tx.Now()))
 }
 
 // Run is one occurrence of a schedule.

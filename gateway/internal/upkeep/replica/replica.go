@@ -127,6 +127,9 @@ func (r *Replica) reap(ctx context.Context, silence time.Duration) error {
 		if removed {
 			tx.AfterCommit(func() { r.crashSeen.Store(new(time.Now())) })
 		}
+		if err := tx.NoteOlderReplicas(); err != nil {
+			return err
+		}
 		recovered, err := tx.Recover(true)
 		if recovered > 0 {
 			tx.AfterCommit(func() { r.log.Info("resuming interrupted work", "jobs", recovered) })
