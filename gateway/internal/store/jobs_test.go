@@ -92,7 +92,6 @@ func TestTurnsGetJobsBesideAReplicaOfAnOlderRelease(t *testing.T) {
 }
 
 func TestAJobRunsAgainAfterAnErrorOrAPanicAndThenGoes(t *testing.T) {
-	t.Parallel()
 	onBoth(t, func(t *testing.T, db *DB) {
 		db.jobs.PollEvery = time.Hour
 		// Each run reports the attempts on its job's count.
