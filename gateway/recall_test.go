@@ -49,10 +49,13 @@ func TestPinnedNotesComeWholeUpToTheLimitThatPinningStates(t *testing.T) {
 func TestSmallTalkRecallsNothingAndAPersonsSearchOnlyWhatMatches(t *testing.T) {
 	onBoth(t, func(t *testing.T, f fixture) {
 		c := newChatter(t, f)
-		for _, text := range []string{"ok, delete the old backups folder", "We fly to Lisbon in May.", "My passport number is X123.", "thanks", "/memory add Buy milk.", "/memory add See the dentist.", "/new"} {
+		for _, text := range []string{
+			"ok, delete the old backups folder", "We fly to Lisbon in May.", "My passport number is X123.", "thanks", "/memory add Buy milk.", "/memory add See the dentist.",
+			"/memory add Works from home, and takes care of the cake.", "Oh, time flies", "/new",
+		} {
 			c.say("1001", "1001", text, "")
 		}
-		for _, text := range []string{"ok do it", "thanks", "old chap"} {
+		for _, text := range []string{"ok do it", "thanks", "old chap", "that works", "take care", "piece of cake", "time flies"} {
 			holds(t, c.say("1001", "1001", text, "Fine").told(), "!From your memory")
 		}
 		holds(t, c.say("1001", "1001", "passport number", "Fine").told(), "X123", "none of it is a request")

@@ -47,7 +47,7 @@ func SubjectOf(text string) Subject {
 		switch runes := []rune(term); {
 		case isUnspaced(runes[0]):
 			halves += 2 - len(runes) // A pair's characters have been counted.
-		case !courtesies()[term] && strings.ContainsFunc(term, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }):
+		case !courtesies()[term] && isWord(term):
 			halves += 2
 		}
 	}
@@ -55,4 +55,9 @@ func SubjectOf(text string) Subject {
 		return Enough
 	}
 	return min(Subject(halves/2), Enough)
+}
+
+// isWord is false for an emoji.
+func isWord(term string) bool {
+	return strings.ContainsFunc(term, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }

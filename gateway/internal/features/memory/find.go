@@ -26,10 +26,14 @@ type Query struct {
 	Vector []byte
 	// MinCover is as in [search.Hit]. Each note must reach it, and at least one of the messages.
 	MinCover float64
+	// Topic, if set, must be in each note and passage that is found by its words, and in at least one of the messages.
+	Topic search.Topic
 	// Typed marks a person's own search. It also finds the words that start with theirs, and leaves out what only stands near a match.
 	Typed bool
 	Limit int
 }
+
+func (q Query) fits(text string) bool { return q.Topic.IsZero() || q.Topic.In(text) }
 
 // FindNotes returns live notes, the best first.
 func (m Memory) FindNotes(q Query) (found []Note, err error) {
@@ -61,7 +65,7 @@ func (m Memory) FindNotes(q Query) (found []Note, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if n != nil && n.Live(m.Tx.Now()) {
+		if n != nil && n.Live(m.Tx.Now()) && (slices.Contains(byMeaning, id) || q.fits(n.Full())) {
 			found = append(found, *n)
 		}
 	}
@@ -128,6 +132,9 @@ func (m Memory) FindMessages(q Query) (found []Document, err error) {
 		if d != nil && (d.Conversation != c.ID || d.Seq < c.ContextSeq) {
 			found = append(found, *d)
 		}
+	}
+	if !slices.ContainsFunc(found, func(d Document) bool { return q.fits(d.Speaker + " " + d.Text) }) {
+		return nil, err
 	}
 	return found, err
 }

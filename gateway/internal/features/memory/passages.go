@@ -99,7 +99,7 @@ func (m Memory) FindPassages(q Query) (found []Document, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if d == nil || hit.Cover < q.MinCover && !d.answers(q.Text) {
+		if d == nil || hit.Cover < q.MinCover && !d.answers(q.Text) || !q.fits(d.Title+" "+d.Text) {
 			continue
 		}
 		// A file may have been sent twice.
@@ -118,8 +118,8 @@ func (m Memory) excerpt(d Document) string {
 func (m Memory) sourceOf(d Document) string { return "in the file " + m.pathOf(d) }
 
 // addPassages returns how many bytes it has added.
-func (r *reminder) addPassages() (used int, _ error) {
-	passages, err := r.FindPassages(Query{Text: r.entry.Text, MinCover: minPassageCover, Limit: maxPassages})
+func (r *reminder) addPassages(topic search.Topic) (used int, _ error) {
+	passages, err := r.FindPassages(Query{Text: r.entry.Text, Topic: topic, MinCover: minPassageCover, Limit: maxPassages})
 	for _, d := range passages {
 		if key, line := fmt.Sprint("mf", d.Number), r.excerpt(d); !r.knows(key) {
 			r.Conversation.Memory.Recalled, r.lines, used = append(r.Conversation.Memory.Recalled, key), append(r.lines, line), used+len(line)

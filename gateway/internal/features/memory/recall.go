@@ -132,11 +132,11 @@ func (r *reminder) addPinned() error {
 }
 
 func (r *reminder) addMatches(vector []byte) error {
-	subject := search.SubjectOf(r.entry.Text)
-	if subject == search.NoSubject {
+	subject, topic := search.SubjectOf(r.entry.Text), search.TopicOf(r.entry.Text)
+	if subject == search.NoSubject || topic.IsZero() {
 		return nil
 	}
-	matching, err := r.FindNotes(Query{Text: r.entry.Text, Vector: vector, MinCover: minCover, Limit: maxNotes})
+	matching, err := r.FindNotes(Query{Text: r.entry.Text, Vector: vector, Topic: topic, MinCover: minCover, Limit: maxNotes})
 	if err != nil {
 		return err
 	}
@@ -147,14 +147,14 @@ func (r *reminder) addMatches(vector []byte) error {
 			room -= len(line)
 		}
 	}
-	q := Query{Text: r.entry.Text, MinCover: minCover, Limit: maxMessages}
-	switch subject {
-	case search.OneTerm:
+	q := Query{Text: r.entry.Text, Topic: topic, MinCover: minCover, Limit: maxMessages}
+	switch {
+	case subject == search.OneTerm || topic.MayBeIdiom():
 		return nil // Notes are few and chosen, but some message has nearly any word.
-	case search.TwoTerms:
+	case subject == search.TwoTerms:
 		q.MinCover = bothTerms
 	}
-	used, err := r.addPassages()
+	used, err := r.addPassages(topic)
 	if room -= used; err != nil {
 		return err
 	}
