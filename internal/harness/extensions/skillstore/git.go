@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"net/url"
 	"os"
 	"os/exec"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
@@ -84,8 +86,45 @@ func (r repository) run(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSpace(string(out)), nil
 }
 
-// fetch gets a request's commit into dir, which must last for as long as the tree is used.
-func (s Store) fetch(ctx context.Context, req Request, dir string) (t tree, commit string, err error) {
+// size is that of the repository's files so far.
+func (r repository) size() (total int64) {
+	_ = filepath.WalkDir(r.dir, func(_ string, d fs.DirEntry, err error) error {
+		if err != nil {
+			return nil // git renames files as it goes.
+		}
+		if info, err := d.Info(); err == nil {
+			total += info.Size()
+		}
+		return nil
+	})
+	return total
+}
+
+var errTooLarge = errors.New("the repository is too large")
+
+// runWithin ends git once the repository has grown past limit, since a fetch has no such limit of its own.
+func (r repository) runWithin(ctx context.Context, limit int64, args ...string) (string, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		for ticks := time.Tick(100 * time.Millisecond); r.size() <= limit; {
+			select {
+			case <-ticks:
+			case <-ctx.Done():
+				return
+			}
+		}
+		cancel(errTooLarge)
+	}()
+	out, err := r.run(ctx, args...)
+	if errors.Is(context.Cause(ctx), errTooLarge) || r.size() > limit {
+		return "", errTooLarge
+	}
+	return out, err
+}
+
+// fetch gets a request's commit, of up to limit bytes, into dir, which must last for as long as the tree is used.
+func (s Store) fetch(ctx context.Context, req Request, dir string, limit int64) (t tree, commit string, err error) {
 	environ := append(slices.Clip(process.OwnEnviron(s.Environ, "")), "GIT_TERMINAL_PROMPT=0")
 	if strings.HasPrefix(req.Source, "https://") {
 		environ = append(environ, "GIT_ALLOW_PROTOCOL=https") // This binds redirects too.
@@ -101,10 +140,12 @@ func (s Store) fetch(ctx context.Context, req Request, dir string) (t tree, comm
 	}
 	for _, args := range [][]string{
 		{"init", "--quiet", "--bare", "--template="},
-		{"fetch", "--quiet", "--depth=1", "--no-tags", "--", req.Source, cmp.Or(req.Ref, "HEAD")},
+		{"-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--depth=1", "--no-tags", "--", req.Source, cmp.Or(req.Ref, "HEAD")}, // A pack is written as it arrives.
 		{"rev-parse", "FETCH_HEAD^{commit}"},
 	} {
-		if commit, err = r.run(ctx, args...); err != nil {
+		if commit, err = r.runWithin(ctx, limit, args...); errors.Is(err, errTooLarge) {
+			return t, "", lang.Errorf("The repository is over %d MB. Download the skill, and name its folder.", limit>>20)
+		} else if err != nil {
 			var secrets redact.Secrets
 			secrets.Add(jsonfile.Passwords(req.Source)...)
 			return t, "", lang.Errorf("git could not fetch %s: %s", withoutLogin(req.Source), clip.Line(secrets.Remove(err.Error()), 400))

@@ -67,7 +67,7 @@ func (s Store) Inspect(ctx context.Context, r Request) (*Bundle, error) {
 			return nil, err
 		}
 		defer os.RemoveAll(dir)
-		t, commit, err := s.fetch(ctx, r, dir)
+		t, commit, err := s.fetch(ctx, r, dir, maxArchiveBytes)
 		if err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -224,6 +225,13 @@ func TestARepositoryIsPinnedUntilItIsUpdated(t *testing.T) {
 	f.has(f.take(Request{Source: address, Ref: first, Only: []string{"sun"}})+f.update("sun"), "Shine", "Everything is up to date")
 	f.write("skills/mine.md", "By hand")
 	f.has(f.update("mine")+f.update("snow"), "mine was not installed from anywhere", `no skill "snow"`)
+
+	noise := make([]byte, 2<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	f.write("src/film.bin", string(noise))
+	commit()
+	_, _, err := f.fetch(f.Context(), Request{Source: address}, f.TempDir(), 1<<20)
+	f.has(fmt.Sprint(err), "The repository is over 1 MB")
 }
 
 func TestWhatIsHeldIsWhatIsInstalled(t *testing.T) {
