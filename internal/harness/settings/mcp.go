@@ -141,9 +141,8 @@ func ParseMCPServer(source string, entry json.RawMessage) MCPServer {
 
 // AddMCPServer saves an entry, which is JSON, in place of all of any server of that name.
 func (st Store) AddMCPServer(name, entry string) error {
-	odd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
-	if name == "" || name[0] == '_' || strings.ContainsFunc(name, odd) {
-		return lang.Errorf("%q cannot name a server; use letters, digits, - and _, and do not start with _", name)
+	if err := CheckMCPName(name); err != nil {
+		return err
 	}
 	// The gateway may have variables that this shell lacks, and one may be a whole address.
 	filled := regexp.MustCompile(`\$\{\w+\}`).ReplaceAllString(strings.ReplaceAll(entry, `"${`, `"https://${`), "x")
@@ -151,4 +150,13 @@ func (st Store) AddMCPServer(name, entry string) error {
 		return err
 	}
 	return st.Set(map[string]string{"mcp_servers." + name: entry})
+}
+
+// CheckMCPName says why a new server cannot have a name.
+func CheckMCPName(name string) error {
+	odd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
+	if name == "" || name[0] == '_' || strings.ContainsFunc(name, odd) {
+		return lang.Errorf("%q cannot name a server; use letters, digits, - and _, and do not start with _", name)
+	}
+	return nil
 }

@@ -16,15 +16,16 @@ import (
 )
 
 // changeable lists the keys that an agent may propose to change, with * for any text. A new key is closed until it is listed. The rest
-// are secrets and safety rules: who is admitted, what asks, what a command can reach, and the addresses to which keys and messages go.
+// are secrets and safety rules: who is admitted, what asks, what a command can reach, the addresses to which keys and messages go,
+// and system_prompt, which would replace the prompt's rules on outside text.
 const changeable = `
 provider_profile session_routing busy_mode send_progress send_tool_hints log_level log_format language timezone member_quota_mb
 heartbeat.every heartbeat.quiet_hours triggers.*.prompt backups.keep retention.* budget.*
 channel_configs.*.reply_to_message channel_configs.*.reply_in_thread channel_configs.*.react_emoji channel_configs.*.bot_names
 transcription.model speech.model speech.voice speech.format
-memory.extract memory.quiet_seconds memory.dream memory.dream_every memory.profile memory.embeddings.model
+memory.extract memory.learn memory.quiet_seconds memory.dream memory.dream_every memory.profile memory.embeddings.model
 memory.enabled memory.max_* memory.auto_*
-active_profile fallback_profiles model max_tokens max_turns timeout system_prompt effort prices.*
+active_profile fallback_profiles model max_tokens max_turns timeout effort prices.*
 context_window_tokens auto_compact_threshold_tokens theme vim_mode verbose
 profiles.*.label profiles.*.default_model profiles.*.last_model profiles.*.allowed_models profiles.*.vision
 profiles.*.context_window_tokens profiles.*.auto_compact_threshold_tokens
@@ -66,9 +67,11 @@ func namesVariable(value string) bool {
 }
 
 func judgeServer(l lang.Lang, name, entry string) (string, error) {
-	odd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
-	if name == "" || name[0] == '_' || strings.ContainsFunc(name, odd) || !json.Valid([]byte(entry)) {
-		return "", errors.New("a server's name has letters, digits, - and _, and its value is a JSON object")
+	if err := settings.CheckMCPName(name); err != nil {
+		return "", err
+	}
+	if !json.Valid([]byte(entry)) {
+		return "", errors.New("a server's value is a JSON object")
 	}
 	server := settings.ParseMCPServer("the entry", []byte(entry))
 	if err := server.Err(); err != nil {
@@ -85,8 +88,11 @@ func judgeServer(l lang.Lang, name, entry string) (string, error) {
 		return l.T("Add the MCP server %s. It gets what I pass to its tools, at this address:", name) + "\n" + server.URL, nil
 	}
 	words = slices.Concat(words, []string{server.Command}, server.Args)
+	needsQuotes := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_@/.:=", r)
+	}
 	for i, word := range words {
-		if word == "" || strings.ContainsFunc(word, func(r rune) bool { return odd(r) && !strings.ContainsRune("@/.:=", r) }) {
+		if word == "" || strings.ContainsFunc(word, needsQuotes) {
 			words[i] = strconv.Quote(word)
 		}
 	}

@@ -49,7 +49,9 @@ func TestOnlyWhatIsNoSafetyRuleOrSecretIsProposed(t *testing.T) {
 		{"mcp_servers.notes", `{"url": "https://example.com", "headers": {"X": "y"}}`, "mcp_auth"},
 		{"mcp_servers.notes", `{"command": "x", "env": {"GH_TOKEN": "0123456789abcdef"}}`, "mcp_auth"},
 		{"mcp_servers.notes", `{"args": []}`, `it needs a "command"`},
-		{"system_prompt", "${OPENAI_API_KEY}", "cannot take in"},
+		{"mcp_servers._x", `{"command": "x"}`, "cannot name a server"},
+		{"memory.learn", "false", "New: false"},
+		{"model", "${OPENAI_API_KEY}", "cannot take in"},
 	} {
 		proposal, err := judge(lang.English, c.key, "(unset)", c.value)
 		if err != nil {
@@ -59,7 +61,7 @@ func TestOnlyWhatIsNoSafetyRuleOrSecretIsProposed(t *testing.T) {
 			t.Errorf("%s = %s gives %q, want %q", c.key, c.value, proposal, c.want)
 		}
 	}
-	for key := range strings.FieldsSeq(`owner permission_mode permission.mode Permission.Mode permission sandbox.enabled sandbox_enabled dm_policy hooks working_dir
+	for key := range strings.FieldsSeq(`owner permission_mode permission.mode Permission.Mode permission sandbox.enabled sandbox_enabled dm_policy hooks working_dir system_prompt
 		channel_configs.x channel_configs.x.allow_from channel_configs.x.token transcription transcription.base_url transcription.api_key memory memory.embeddings
 		mcp_servers mcp_servers.x.command mcp_servers.x.env.disabled profiles.x.base_url trusted_projects web.allow_private http.listen triggers.x.token`) {
 		if proposal, err := judge(lang.English, key, "", "1"); err == nil {
