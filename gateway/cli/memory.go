@@ -23,7 +23,7 @@ import (
 
 // features returns them as a subcommand can use them: on the stored data, with no gateway around them.
 func (in *invocation) features() features.Set {
-	return features.New(features.Core{Workspace: in.workspace, People: people.Directory{Config: in.config}, Secrets: &in.secrets})
+	return features.New(features.Core{Workspace: in.workspace, People: people.Directory{Config: in.config}, Secrets: &in.secrets, Doctor: doctorOf(in.workspace, in.workingDir)})
 }
 
 // whose names a memory. Its zero value is the owner's, with the default persona.

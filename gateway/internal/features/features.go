@@ -38,7 +38,7 @@ import (
 )
 
 // Core is the parts of the gateway that features are built on. A subcommand, which runs
-// no turn and sends nothing, gives only the first three.
+// no turn and sends nothing, gives only the first three, and Doctor.
 type Core struct {
 	Workspace config.Workspace
 	People    people.Directory
