@@ -47,7 +47,7 @@ func serve(r *commands.Request) (string, error) {
 }
 
 func list(r *commands.Request, all lessons, persona string) (string, error) {
-	learned, err := inUse(r.Tx, r.Sender.ID, persona)
+	learned, err := InUse(r.Tx, r.Sender.ID, persona)
 	var lines []string
 	for _, skill := range learned {
 		about := md.Text(clip.Line(skill.Description, 100))

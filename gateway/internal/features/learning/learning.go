@@ -46,7 +46,7 @@ func New(db *store.DB, directory people.Directory, factory *agents.Factory, budg
 
 // Register adds the learned skills, /learned, and the hook, job and buttons of an offer.
 func (s *Service) Register(r *feature.Registry) {
-	r.Learned = inUse
+	r.Learned = InUse
 	r.Turn.Answered, r.Buttons[button] = append(r.Turn.Answered, s.noteTurn), s.click
 	jobs.HandleOrGiveUp(r.Jobs, s.review, func(ctx context.Context, j job) error {
 		return s.db.Update(ctx, func(tx *store.Tx) error {

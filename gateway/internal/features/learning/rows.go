@@ -106,8 +106,8 @@ func save(tx *store.Tx, l *Lesson) error {
 		l.ID, l.Person, l.Persona, l.State, l.ChangedAt, store.JSON(&l.Record))
 }
 
-// inUse returns the latest version of each skill that a person has taught a persona.
-func inUse(tx *store.Tx, person, persona string) (learned []skills.Learned, err error) {
+// InUse returns the latest version of each skill that a person has taught a persona.
+func InUse(tx *store.Tx, person, persona string) (learned []skills.Learned, err error) {
 	err = store.Each(tx, (*Lesson).fields, func(l Lesson) {
 		learned = slices.DeleteFunc(learned, func(earlier skills.Learned) bool { return strings.EqualFold(earlier.Name, l.Skill.Name) })
 		if l.Skill.Text != "" {

@@ -5,16 +5,26 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/learning"
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
 	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/skillstore"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
-// skillList has the workspace's skills.
+// skillList has the workspace's skills, and those that the owner has taught.
 type skillList struct {
-	Skills   []skill  `json:"skills"`
-	Problems []string `json:"problems"`
+	Skills   []skill        `json:"skills"`
+	Learned  []learnedSkill `json:"learned"`
+	Problems []string       `json:"problems"`
+}
+
+type learnedSkill struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Text        string `json:"text"`
+	// Persona is empty for the default one.
+	Persona string `json:"persona,omitempty"`
 }
 
 type skill struct {
@@ -32,7 +42,7 @@ func (c *call) skillStore() skillstore.Store {
 }
 
 func (c *call) skills() (skillList, error) {
-	list := skillList{[]skill{}, []string{}}
+	list := skillList{[]skill{}, []learnedSkill{}, []string{}}
 	all, problems := c.skillStore().List()
 	for _, s := range all {
 		shown := skill{Name: s.Name, Description: c.show(s.Description), Needs: s.Needs.InWords(c.Lang), Unmet: s.Unmet.InWords(c.Lang)}
@@ -43,6 +53,22 @@ func (c *call) skills() (skillList, error) {
 	}
 	for _, problem := range problems {
 		list.Problems = append(list.Problems, c.show(problem))
+	}
+	tx := c.DB.Read(c.ctx)
+	owner, err := tx.Owner()
+	if err != nil {
+		return list, unavailable{err}
+	} else if owner == nil {
+		return list, nil
+	}
+	for _, persona := range append([]string{""}, c.Workspace.PersonaNames()...) {
+		learned, err := learning.InUse(tx, owner.ID, persona)
+		if err != nil {
+			return list, unavailable{err}
+		}
+		for _, s := range learned {
+			list.Learned = append(list.Learned, learnedSkill{s.Name, c.show(s.Description), c.show(s.Text), persona})
+		}
 	}
 	return list, nil
 }

@@ -10,6 +10,7 @@ export function skills(view, element) {
   live(view, element, "setup/skills", (answer) => [
     answer.problems.map((text) => h("div.notice.warn.verbatim", text)),
     answer.skills.length ? rows(answer.skills, skill) : empty("memory", t("No skills installed"), t("A skill teaches the agent how to do one kind of task.")),
+    answer.learned.length > 0 && rows(answer.learned, learned),
     h("div.actions", button(t("Add skills"), add, { look: "primary" })),
   ]);
 }
@@ -20,6 +21,15 @@ function skill(s) {
     s.source && button(t("Update"), () => review({ update: s.name }), { key: "update " + s.name }),
     destroy(t("Remove"), s.name, t("The agent stops using it. If you wrote or edited it, a copy is kept."), () => change("DELETE", "skills/" + encodeURIComponent(s.name))),
   );
+}
+
+function learned(s) {
+  return row([
+    titled(s.name),
+    h("p.verbatim", s.description),
+    facts(t("You taught it"), s.persona, t("To remove it, send {0}", "/learned remove " + s.name)),
+    fold(`learned ${s.persona ?? ""} ${s.name}`, t("Read {0}", s.name), h("pre", s.text)),
+  ]);
 }
 
 function add() {
