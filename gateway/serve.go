@@ -25,7 +25,7 @@ func (g *gateway) serve(ctx context.Context) (err error) {
 	lasting := context.WithoutCancel(ctx)
 	var listener net.Listener
 	if g.terminal == nil {
-		if listener, err = net.Listen("tcp", g.config.HTTP.Listen); err != nil {
+		if listener, err = control.Listen(g.config.HTTP.Listen); err != nil {
 			return fmt.Errorf("%w; set http.listen in gateway.json, or OHMO_HTTP_LISTEN, to a free address", err)
 		}
 		defer listener.Close()

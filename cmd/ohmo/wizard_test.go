@@ -187,3 +187,16 @@ func TestTheWizardCreatesABotByQRCode(t *testing.T) {
 	feishu.SpendQuota()
 	m.expect("doctor", 0, "feishu: PROBLEM", "spent this month's API calls")
 }
+
+func TestTheWizardOffersAStoredKeyOnlyInItsRegion(t *testing.T) {
+	m := newMachine(t)
+	m.write(".ohmo/gateway.json", `{"provider_profile": "moonshot"}`)
+	m.write(".openharness/credentials.json", `{"profile:moonshot": {"api_key": "sk-moon-12345"}}`)
+	for region, help := range map[string]string{enter: "keep the one in", down + enter: "may need none"} {
+		term := m.onTerminal("config")
+		term.answer("Which model service?", enter)
+		term.answer("Which region", region)
+		term.answer(help, interrupt)
+		term.finish(1, "nothing was saved")
+	}
+}

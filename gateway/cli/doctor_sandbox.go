@@ -9,6 +9,7 @@ import (
 
 	"github.com/ohmo-dev/ohmo/harness/permission"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/sandbox"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 func (e *examination) checkSandbox() {
@@ -27,7 +28,7 @@ func (e *examination) checkSandbox() {
 	}
 	status := config.Status(policy, cmp.Or(e.workingDir, e.config.WorkingDir), os.Environ())
 	if status.Backend == "" {
-		why := strings.Join(status.Notes, "; ") + ". " + sandbox.Remedy(runtime.GOOS)
+		why := strings.Join(status.Notes, "; ") + ". " + sandbox.Remedy(lang.English, runtime.GOOS)
 		if config.FailIfUnavailable {
 			e.problem("sandbox", "there is none, so every command is refused: %s", why)
 		} else {

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/ohmo-dev/ohmo/gateway"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/control"
 	"github.com/ohmo-dev/ohmo/internal/files/envfile"
 	"github.com/ohmo-dev/ohmo/workspace"
 )
@@ -54,6 +55,7 @@ func (in *invocation) serve(ctx context.Context, signals <-chan os.Signal) (agai
 
 	options := gateway.Options{Workspace: workspace.Workspace(in.workspace), WorkingDir: in.workingDir, Out: in.out, Log: os.Stderr, Doctor: doctorOf(in.workspace, in.workingDir)}
 	options.Restart = func() (func(), error) {
+		control.KeepPort(in.workspace)
 		return func() { cancel(errRestart) }, newInvocation(in.workspace, in.workingDir, in.out).canStart()
 	}
 	err = gateway.Run(ctx, options)

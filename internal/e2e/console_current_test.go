@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/testing/pgtest"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 	"github.com/ohmo-dev/ohmo/internal/text/chatmd"
+	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
 // shown returns the current conversation's lines, from all of its pages.
@@ -82,6 +84,25 @@ func TestTheConsoleShowsWhatTheModelSees(t *testing.T) {
 		equal(w, "the list", c.titles(), "[{0 d true} {1 a false}]")
 		w.contains("a search", c.expect(200, "GET", "chat/conversations?q=WHERE+c", ""), `"number":1`)
 		w.lacks("a search", c.expect(200, "GET", "chat/conversations?q=%25", ""), "title")
+		w.lacks("the sessions to resume", c.expect(200, "GET", "chat/choices", ""), `"number":2`)
+
+		// The title has only the start of the message, and not the word that is forgotten.
+		opening := "gym" + strings.Repeat(" locker", 10) + " 4711"
+		c.exchange("/new", "Started a new conversation.")
+		c.exchange(opening, "Started a new conversation.|"+opening+"|4711")
+		c.exchange("/new", "Started a new conversation.")
+		c.exchange("/resume 4", opening+"|4711|We are back in “"+clip.Line(opening, 60)+"”.")
+		c.exchange("/new", "Started a new conversation.")
+		w.contains("forgetting", firstOf(w.ohmo("memory", "forget", "--yes", "4711")), "gym")
+		equal(w, "the list", c.titles(), "[{4 … false} {3 d false} {1 a false}]")
+		w.lacks("the chat", c.expect(200, "GET", "chat", ""), "gym")
+
+		for range 2 {
+			c.expect(200, "POST", "chat/messages", `{"id": "twice", "text": "file", "files": [{"name": "a.txt", "data": "YQ=="}]}`)
+		}
+		copies, err := os.ReadDir(w.path(".ohmo/outbox/local"))
+		w.must(err)
+		equal(w, "the copies of a file that was posted twice", len(copies), 1)
 	})
 }
 

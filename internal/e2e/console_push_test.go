@@ -103,3 +103,11 @@ func TestAPushServiceAtAPrivateAddressIsNotReached(t *testing.T) {
 	_, requests := service.Received()
 	equal(w, "the requests", requests, 0)
 }
+
+func TestAnOwnerWhoseAppIsSwitchedOffIsAskedInTheConsole(t *testing.T) {
+	w := onSQLite(t)
+	w.env = append(w.env, "TELEGRAM_BOT_TOKEN=")
+	c := w.startWithAPI().signedIn(w.link())
+	c.expect(200, "POST", "questions", `{"from": "a script", "text": "Which region?"}`)
+	w.eventually("the question", func() bool { return strings.Contains(c.shown(), "Which region?") })
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/loopback"
+	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/subscriptiontest"
 )
 
@@ -30,7 +31,7 @@ func (c *caller) setup(status int, method, path, body string, wanted ...string) 
 	w.must(json.Unmarshal([]byte(text), &answer))
 	if answer.Restarting != "" {
 		w.eventually("the restart", func() bool { now := w.read(".ohmo/run.json"); return now != "" && now != before })
-		c.address = w.address()
+		equal(w, "the address after a restart", w.address(), c.address)
 	}
 	return answer
 }
@@ -61,7 +62,11 @@ func TestConsoleSetupKeepsSecretsWhereTheyAre(t *testing.T) {
 		return fmt.Sprintf(`{"address": %q, "key": %q, "model": "small"}`, address, key)
 	}
 	c.setup(200, "POST", "model", model(w.model.BaseURL, w.model.Key))
+	w.model.Queue(modeltest.Fail(401, "invalid_api_key", "It was revoked."))
+	c.expect(200, "POST", "chat/messages", `{"text": "Hello."}`)
+	w.eventually("the failure", func() bool { return strings.Contains(c.expect(200, "GET", "health", ""), "model_error") })
 	c.setup(200, "POST", "model", model(w.model.BaseURL, ""))
+	w.lacks("the health once the model works", c.expect(200, "GET", "health", ""), "model_error")
 	c.setup(200, "POST", "apps/telegram", fmt.Sprintf(`{"answers": {"token": %q}}`, w.tg.Token))
 	w.secrets = append(w.secrets, "sk-moon-12345", "sk-typed-404")
 	files := func() string {
@@ -77,11 +82,13 @@ func TestConsoleSetupKeepsSecretsWhereTheyAre(t *testing.T) {
 		{"model", model(w.model.BaseURL+"/other", ""), again},
 		{"model/names", model(w.model.BaseURL+"/other", ""), again},
 		{"model", `{"profile": "moonshot", "region": "international"}`, again},
+		{"model", model("http://chatgpt", ""), again},
 		{"model", model(echo, "sk-typed-404"), "[redacted]"},
 		{"model", model(elsewhere, "${BRAVE_API_KEY}"), "variables are not filled in"},
 		{"model", model(elsewhere, "two words"), "not a key"},
 		{"model", model("example", "sk-typed-404"), "must start with"},
 		{"apps/slack", `{}`, "this is needed"},
+		{"apps/telegram", `{"answers": {"token": "1234:sk-typed-404"}}`, "rejected by Telegram. Copy it again"},
 		{"apps/pigeon", `{}`, "no such chat app"},
 		{"keys", keys("channel_configs.telegram.api_base_url", elsewhere), again},
 		{"keys", keys("Speech.Base_URL", elsewhere), again},
@@ -120,8 +127,9 @@ func TestConsoleSetupSignsInOnOtherSites(t *testing.T) {
 	w := unconfigured(t)
 	service := subscriptiontest.New(t, w.model)
 	notes := w.serveMCP(&mcpIssuer{notes: server.NewStreamableHTTPServer(mcpNotes())})
-	w.settings(`{"profiles": ` + service.Profiles() + `}`)
+	w.settings(`{"sandbox": {"enabled_platforms": ["windows"]}, "profiles": ` + service.Profiles() + `}`)
 	c := w.startWithAPI().signedIn(w.link())
+	c.setup(200, "GET", "", "", `"no_sandbox":"Install`)
 
 	page := c.setup(200, "POST", "model/sign-in", `{"profile": "chatgpt"}`)
 	c.setup(200, "POST", "sign-ins/"+page.ID, fmt.Sprintf(`{"address": %q}`, service.Approve(page.URL)), `"done":true`)

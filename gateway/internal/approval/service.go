@@ -119,7 +119,7 @@ func (d *Service) send(tx *store.Tx, p prompt) (sent store.Prompt, err error) {
 	asker := p.target
 	if p.InPrivate() || asker.To.Channel == people.API {
 		p.target = store.Target{}
-		if p.target.To, err = d.People.Reach(tx, p.decider); err != nil {
+		if p.target.To, err = d.People.ReachNow(tx, p.decider); err != nil {
 			return sent, err
 		}
 	}

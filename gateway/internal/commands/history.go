@@ -56,7 +56,7 @@ func (h history) Export(markdown string) (string, error) {
 }
 
 func (h history) Sessions() (choices []slash.Choice, current string, _ error) {
-	sessions, err := h.Tx.Sessions(h.Conversation)
+	sessions, err := h.Tx.SessionsToResume(h.Conversation)
 	for _, s := range sessions[:min(len(sessions), listedSessions)] {
 		ended := time.UnixMilli(s.EndedAt).In(h.zone).Format("2006-01-02 15:04")
 		choices = append(choices, slash.Choice{Value: strconv.FormatInt(s.Number, 10), Label: s.Title, Detail: ended})

@@ -221,3 +221,12 @@ func (d Directory) Reach(tx *store.Tx, p store.Person) (channels.Address, error)
 	enabled := slices.IndexFunc(places, func(a channels.Address) bool { return slices.Contains(d.Config.EnabledChannels, a.Channel) })
 	return places[max(0, enabled)], nil
 }
+
+// ReachNow is Reach for what must not wait for a chat app to be switched on: an owner with none gets it in the console.
+func (d Directory) ReachNow(tx *store.Tx, p store.Person) (channels.Address, error) {
+	to, err := d.Reach(tx, p)
+	if err == nil && p.Owner && !slices.Contains(d.Config.EnabledChannels, to.Channel) {
+		return Local, nil
+	}
+	return to, err
+}

@@ -39,7 +39,7 @@ func (v *incoming) tryLink(code string) (bool, error) {
 	}
 	v.Lang = v.People.Language(*p)
 	if err := v.Outbox.Say(v.tx, store.Target{To: home},
-		v.T("%s is now linked to you. If that was not you, send %s.", md.Code(account), md.Code("/unlink "+account))); err != nil {
+		v.T("%s is now linked to you. If that was not you, send %s.", md.Code(account), md.Code(v.People.Config.Sign(home.Channel)+"unlink "+account))); err != nil {
 		return false, err
 	}
 	return true, v.Reply(v.T("Linked. You are %s here too, and we can carry on where we were.", md.Text(p.Name)))

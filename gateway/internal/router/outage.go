@@ -23,7 +23,7 @@ func (r *Router) ReportOutage(ctx context.Context, server mcp.Status) bool {
 		if first, err := tx.FirstSight("mcp-outage:" + tx.Now().UTC().Format(time.DateOnly) + ":" + server.Name); !first {
 			return err
 		}
-		to, err := r.People.Reach(tx, *owner)
+		to, err := r.People.ReachNow(tx, *owner)
 		if err != nil {
 			return err
 		}

@@ -39,7 +39,7 @@ func (v *incoming) askToAdmit() (bool, error) {
 	if owner == nil {
 		return false, err
 	}
-	to, err := v.People.Reach(v.tx, *owner)
+	to, err := v.People.ReachNow(v.tx, *owner)
 	if err != nil {
 		return false, err
 	}

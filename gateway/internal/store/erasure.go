@@ -49,7 +49,7 @@ func (tx *Tx) ConversationsOf(holder, actor string) ([]int64, error) {
 // details, its teams, the schedules that /undo would restore, and its task's report.
 func (tx *Tx) EraseTraces(c *Conversation, matches func(string) bool) error {
 	err := errors.Join(tx.eraseAuditDetails(c.ID, matches),
-		EraseMatching[int64](tx, matches, `SELECT number, title FROM sessions WHERE conversation_id = $1`, `UPDATE sessions SET title = '…' WHERE conversation_id = $1 AND number = $2`, c.ID),
+		tx.EraseTitles(c, matches),
 		EraseMatching[string](tx, matches, `SELECT name, name || ' ' || description FROM teams WHERE root_id = $1`, `DELETE FROM teams WHERE root_id = $1 AND name = $2`, c.ID),
 		EraseMatching[string](tx, matches, `SELECT name, record FROM former_schedules WHERE conversation_id = $1`, `DELETE FROM former_schedules WHERE conversation_id = $1 AND name = $2`, c.ID))
 	if err != nil {

@@ -28,6 +28,16 @@ func (tx *Tx) Sessions(c *Conversation) ([]Session, error) {
 	return All(tx, (*Session).fields, selectSessions+`ORDER BY number DESC`, c.ID)
 }
 
+// SessionsToResume leaves out each that another goes on with.
+func (tx *Tx) SessionsToResume(c *Conversation) ([]Session, error) {
+	return All(tx, (*Session).fields, selectSessions+`AND resumed_seq = 0 ORDER BY number DESC`, c.ID)
+}
+
+// EraseTitles replaces the titles of a conversation's sessions that match.
+func (tx *Tx) EraseTitles(c *Conversation, matches func(string) bool) error {
+	return EraseMatching[int64](tx, matches, `SELECT number, title FROM sessions WHERE conversation_id = $1`, `UPDATE sessions SET title = '…' WHERE conversation_id = $1 AND number = $2`, c.ID)
+}
+
 // OpenSession describes the current session, or returns nil if it is empty. If it is a resumed one
 // to which nothing has been added, the result is that one, and otherwise it has no number.
 func (tx *Tx) OpenSession(c *Conversation) (*Session, error) {
@@ -46,13 +56,13 @@ func (tx *Tx) OpenSession(c *Conversation) (*Session, error) {
 	}
 	opening, err := tx.EntriesBetween(c.ID, c.SessionSeq, c.SessionSeq+1)
 	if len(opening) > 0 {
-		open.Title = titleOf(opening[0])
+		open.Title = TitleOf(opening[0])
 	}
 	return open, err
 }
 
-// titleOf skips a label in brackets, such as a voice note's, where words follow it.
-func titleOf(opening harness.Entry) string {
+// TitleOf returns the title of a session that opens with an entry. It skips a label in brackets, such as a voice note's, where words follow it.
+func TitleOf(opening harness.Entry) string {
 	text := opening.Text
 	if _, words, ok := strings.Cut(text, ":] "); ok && strings.HasPrefix(text, "[") {
 		text = words

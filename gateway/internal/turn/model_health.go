@@ -14,6 +14,9 @@ func (r *Runner) ModelFailure() string {
 	return cause
 }
 
+// ModelWorks withdraws the failure, once a trial of the model has passed.
+func (r *Runner) ModelWorks() { r.modelFailure.Store("") }
+
 // noteModel follows the entries that a turn has stored together.
 func (r *Runner) noteModel(tx *store.Tx, c *store.Conversation, entries []harness.Entry) error {
 	switch e := entries[0]; {
@@ -39,7 +42,7 @@ func (r *Runner) tellOwnerOfModel(tx *store.Tx, c *store.Conversation, cause str
 	if first, err := tx.FirstSight("model-failure:" + tx.Now().UTC().Format(time.DateOnly)); !first {
 		return err
 	}
-	to, err := r.people.Reach(tx, *owner)
+	to, err := r.people.ReachNow(tx, *owner)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -30,7 +31,9 @@ func (w *wizard) askModel(ctx context.Context) error {
 			return err
 		}
 		if w.draft != nil && w.draft.Profile == endpoint.Profile {
-			endpoint.Model, endpoint.APIKey, endpoint.KeySource = w.draft.Model, w.draft.APIKey, w.draft.KeySource
+			if endpoint.Model = w.draft.Model; w.draft.APIKey != "" {
+				endpoint.APIKey, endpoint.KeySource = w.draft.APIKey, w.draft.KeySource
+			}
 		}
 		if err := askRegion(ctx, endpoint); err != nil {
 			return err
@@ -146,9 +149,15 @@ func askRegion(ctx context.Context, e *settings.Endpoint) error {
 	if china == "" {
 		return nil
 	}
-	return form.Ask(ctx, huh.NewSelect[string]().Title("Which region is your account in?").Description("A key works in only one.").Value(&e.BaseURL).Options(
+	before := e.BaseURL
+	err := form.Ask(ctx, huh.NewSelect[string]().Title("Which region is your account in?").Description("A key works in only one.").Value(&e.BaseURL).Options(
 		huh.NewOption("Mainland China ("+china+")", china), huh.NewOption("International ("+international+")", international),
 	))
+	// A key in a file was stored for its address. One that is in a variable, or has just been typed, is tied to none.
+	if e.BaseURL != before && e.KeySource != "" && os.Getenv(e.KeySource) == "" {
+		e.APIKey, e.KeySource = "", ""
+	}
+	return err
 }
 
 // askModelName offers the models that the service lists, and takes any other name.

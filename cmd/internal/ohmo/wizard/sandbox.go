@@ -2,19 +2,19 @@ package wizard
 
 import (
 	"context"
-	"os"
 	"os/exec"
 	"runtime"
 	"strings"
 
-	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/internal/configure"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/sandbox"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 // askSandbox says how to get a sandbox if none works, and on macOS offers to install srt.
 func (w *wizard) askSandbox(ctx context.Context) error {
 	config, enabled := w.settings.Sandbox(w.config.SandboxEnabled)
-	works := func() bool { return config.Status(permission.Policy{}, w.Workspace.Dir, os.Environ()).Backend != "" }
+	works := func() bool { return configure.SandboxWorks(config, w.Workspace.Dir) }
 	if !enabled || works() {
 		return nil
 	}
@@ -31,6 +31,6 @@ func (w *wizard) askSandbox(ctx context.Context) error {
 			return nil
 		}
 	}
-	w.say("%s.", sandbox.Remedy(runtime.GOOS))
+	w.say("%s.", sandbox.Remedy(lang.English, runtime.GOOS))
 	return nil
 }

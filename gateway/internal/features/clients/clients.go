@@ -86,7 +86,7 @@ func (s *Service) Take(tx *store.Tx, m *store.OutboxMessage) (bool, error) {
 		return false, err
 	}
 	m.Target = store.Target{}
-	m.To, err = s.people.Reach(tx, p)
+	m.To, err = s.people.ReachNow(tx, p)
 	return false, err
 }
 

@@ -87,7 +87,7 @@ func (s *Service) Ask(tx *store.Tx, owner store.Person, in chatapi.Inquiry) (cha
 	for i, choice := range in.Choices {
 		m.Buttons = append(m.Buttons, []channels.Button{{Label: s.outbox.Secrets.Remove(choice), Data: fmt.Sprint(button, ":", asked.ID, ":", i)}})
 	}
-	to, err := s.people.Reach(tx, owner)
+	to, err := s.people.ReachNow(tx, owner)
 	if err != nil {
 		return asked, err
 	}
@@ -104,7 +104,7 @@ func (s *Service) post(tx *store.Tx, owner store.Person, in chatapi.Inquiry, lim
 	if in.Text = strings.TrimSpace(in.Text); in.Text == "" || len(in.Text) > limit {
 		return 0, people.Refusal(fmt.Sprintf("It needs a text, of up to %d bytes.", limit))
 	}
-	if m.To, err = s.people.Reach(tx, owner); err != nil {
+	if m.To, err = s.people.ReachNow(tx, owner); err != nil {
 		return 0, err
 	}
 	if unsent, err := tx.Unsent(store.SendQueueOf(m.To)); err != nil || unsent >= maxUnsent {

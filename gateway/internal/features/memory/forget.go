@@ -54,6 +54,8 @@ type Erasure struct {
 	// said holds the texts of the entries that go, and erased where they stand.
 	said   map[string]bool
 	erased map[[2]int64]bool
+	// titles are those that the user's entries would give a session, which may lack the matching words.
+	titles map[string]bool
 	// sent and output have the paths that those entries name: the user's entries, and the tools'.
 	sent, output strings.Builder
 }
@@ -89,7 +91,7 @@ func (m Memory) phrase(what string) (search.Phrases, error) {
 // files is what [FileSearch.Run] returned for them.
 func (m Memory) FindErasure(what string, files []SavedFile) (*Erasure, error) {
 	e := &Erasure{
-		m: m, queues: map[string]bool{}, prompts: map[int64]bool{},
+		m: m, queues: map[string]bool{}, prompts: map[int64]bool{}, titles: map[string]bool{},
 		sources: map[[2]int64]bool{}, said: map[string]bool{}, erased: map[[2]int64]bool{},
 	}
 	err := errors.Join(m.Refresh(), m.Index(0))
@@ -300,7 +302,7 @@ func (e *Erasure) findProfileLines() error {
 func (e *Erasure) eraseCopies(index *Index) error {
 	doomed, err := index.Documents(func(d Document) bool { return e.erased[[2]int64{d.Conversation, d.Seq}] || e.matches(d.Text) })
 	if err = errors.Join(err, index.Remove(doomed...)); err == nil && e.m.private() && e.m.Person.Owner {
-		err = e.m.eraseLocalChat(func(text string) bool { return text != "" && e.said[text] || e.matches(text) })
+		err = e.m.eraseLocalChat(func(text string) bool { return text != "" && e.said[text] || e.matches(text) || e.quotesTitle(text) })
 	}
 	if err != nil {
 		return err
@@ -314,6 +316,7 @@ func (e *Erasure) eraseCopies(index *Index) error {
 		}
 		// The copy of a file or of a tool's output may hold it where no search looks.
 		return l.Text != "" && e.said[l.Text] && (inTheirChat || d.State == store.Sent) ||
+			inTheirChat && e.quotesTitle(l.Text) ||
 			inTheirChat && d.State != store.Undeliverable && (l.FileName() != "" || l.Call != nil) ||
 			(inTheirChat || e.prompts[d.ID] || e.prompts[l.Amends]) && e.matches(l.Text+"\n"+l.FileName()+"\n"+l.IfRefused)
 	})

@@ -3,6 +3,7 @@ package memory
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
+	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
 
 // holders returns m's, and those that came with linked accounts, for as long as those are linked.
@@ -76,12 +78,24 @@ func (e *Erasure) findIn(conversation int64) error {
 	} else {
 		e.busy = e.busy || slices.ContainsFunc(turn, func(s store.Stored) bool { return e.spokenIn(c.ID, s) || e.matches(s.Text) })
 	}
-	e.steps = append(e.steps, func() error { return tx.EraseTraces(c, e.matchesJSON) })
+	e.steps = append(e.steps, func() error {
+		return errors.Join(tx.EraseTraces(c, e.matchesJSON), tx.EraseTitles(c, func(title string) bool { return e.titles[title] }))
+	})
 	prompts, err := tx.PromptsOf(c.ID)
 	for _, id := range prompts {
 		e.prompts[id] = true
 	}
 	return err
+}
+
+// quotesTitle finds the answers of /resume. A title that is not cut short is too likely to stand in a text by chance.
+func (e *Erasure) quotesTitle(text string) bool {
+	for title := range e.titles {
+		if start, cut := strings.CutSuffix(title, "…"); cut && start != "" && strings.Contains(text, md.Text(title)) {
+			return true
+		}
+	}
+	return false
 }
 
 // matchesJSON also looks into a text that is JSON, where "\nSam" or "\u5f20" would hide a word.
@@ -111,7 +125,7 @@ func (e *Erasure) findInTurn(conversation int64, turn []store.Stored) {
 			e.said[s.Text], e.erased[[2]int64{conversation, s.Seq}] = true, true
 			named := &e.output
 			if s.Kind == harness.UserEntry {
-				named = &e.sent
+				named, e.titles[store.TitleOf(s.Entry)] = &e.sent, true
 			}
 			fmt.Fprintln(named, s.Text, s.Images, cmp.Or(s.Edit, &harness.Edit{}).Original)
 			blank(&s.Entry)

@@ -62,7 +62,7 @@ func (s *Service) recipientsOf(tx *store.Tx, sender store.Person) (all []recipie
 		for _, a := range accounts {
 			r.accounts = append(r.accounts, a.ID)
 		}
-		if r.chat, err = s.people.Reach(tx, p); err != nil {
+		if r.chat, err = s.people.ReachNow(tx, p); err != nil {
 			return nil, err
 		}
 		all = append(all, r)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -91,6 +92,27 @@ type Record struct {
 	PID     int    `json:"pid"`
 	Address string `json:"address"`
 	Token   string `json:"token"`
+}
+
+// portVariable passes a gateway's port on to the one that it restarts as.
+const portVariable = "OHMO_PORT_BEFORE_RESTART"
+
+// KeepPort has this process's next gateway prefer the running one's port, at which an open console waits for it.
+func KeepPort(w config.Workspace) {
+	if r, err := read(w); err == nil && r.PID == os.Getpid() {
+		_, port, _ := net.SplitHostPort(r.Address)
+		_ = os.Setenv(portVariable, port) // At worst the port moves.
+	}
+}
+
+// Listen takes port 0 to mean the one that [KeepPort] kept, if that is free.
+func Listen(address string) (net.Listener, error) {
+	if host, port, _ := net.SplitHostPort(address); port == "0" && os.Getenv(portVariable) != "" {
+		if listener, err := net.Listen("tcp", net.JoinHostPort(host, os.Getenv(portVariable))); err == nil {
+			return listener, nil
+		}
+	}
+	return net.Listen("tcp", address)
 }
 
 // Publish writes the record.

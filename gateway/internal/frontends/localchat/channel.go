@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,6 +51,12 @@ func (*Channel) Split(markdown string) []channels.Part {
 }
 
 func (c *Channel) add(ctx context.Context, name string, l chatapi.Line) (string, error) {
+	id, _, err := c.addWithFiles(ctx, name, l)
+	return id, err
+}
+
+// addWithFiles also returns the stored line's files. If the name was taken, those are the first ones, and l's are removed.
+func (c *Channel) addWithFiles(ctx context.Context, name string, l chatapi.Line) (_ string, files []chatapi.File, _ error) {
 	var id int64
 	err := c.DB.Update(ctx, func(tx *store.Tx) (err error) {
 		tx.AfterCommit(c.changes.announce)
@@ -64,14 +71,25 @@ func (c *Channel) add(ctx context.Context, name string, l chatapi.Line) (string,
 		if id, displaced, err = chatlines.Add(tx, name, l); err != nil {
 			return err
 		}
-		for _, old := range displaced {
-			for _, file := range old.Files {
-				tx.AfterCommit(func() { _ = os.Remove(c.path(file.ID)) }) // It only takes up room.
+		if len(l.Files) > 0 {
+			stored, err := chatlines.ByID(tx, id)
+			if err != nil {
+				return err
 			}
+			files = cmp.Or(stored, &l).Files
+		}
+		unused := slices.DeleteFunc(slices.Clone(l.Files), func(f chatapi.File) bool {
+			return slices.ContainsFunc(files, func(kept chatapi.File) bool { return kept.ID == f.ID })
+		})
+		for _, old := range displaced {
+			unused = append(unused, old.Files...)
+		}
+		for _, file := range unused {
+			tx.AfterCommit(func() { _ = os.Remove(c.path(file.ID)) }) // It only takes up room.
 		}
 		return errors.Join(shown.keep(tx, displaced), queuePush(tx, id, l))
 	})
-	return strconv.FormatInt(id, 10), err
+	return strconv.FormatInt(id, 10), files, err
 }
 
 // Send implements [channels.Channel].

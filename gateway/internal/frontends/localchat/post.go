@@ -45,13 +45,16 @@ func (a API) post(w http.ResponseWriter, r *http.Request) {
 	line := chatapi.Line{From: "user", Text: a.Router.Outbox.Secrets.Remove(p.Text)}
 	for _, f := range p.Files {
 		line.Files = append(line.Files, chatapi.File{ID: f.ID, Name: f.Name, Voice: f.Voice})
+	}
+	m.ID, line.Files, err = a.Channel.addWithFiles(r.Context(), "in:"+m.Key, line)
+	for _, f := range line.Files {
 		kind := "file"
 		if f.Voice {
 			kind = channels.VoiceNote
 		}
 		m.Attachments = append(m.Attachments, channels.Attachment{Kind: kind, Name: f.Name, Ref: f.ID})
 	}
-	if m.ID, err = a.Channel.add(r.Context(), "in:"+m.Key, line); err == nil {
+	if err == nil {
 		err = a.Receiver.Message(r.Context(), m)
 		a.Channel.changes.announce()
 	}

@@ -115,7 +115,7 @@ func (a API) choices(tx *store.Tx) (chatapi.Choices, error) {
 	if setup, err := a.Router.Agents.Setup(); err == nil && unusable == nil {
 		choices.Models = append(choices.Models, common.ModelNames(setup.Settings, endpoint)...)
 	}
-	sessions, err := tx.Sessions(c)
+	sessions, err := tx.SessionsToResume(c)
 	for _, s := range sessions {
 		choices.Sessions = append(choices.Sessions, chatapi.Session{Number: s.Number, Title: s.Title, Ended: time.UnixMilli(s.EndedAt).In(a.Router.People.Location(actor))})
 	}

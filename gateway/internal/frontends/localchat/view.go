@@ -42,7 +42,14 @@ func (c *Channel) view(tx *store.Tx) (v view, err error) {
 	now := cmp.Or(found, &store.Conversation{StartSeq: 1, NextSeq: 1})
 	v.stored = json.Unmarshal([]byte(note), &v) == nil
 	wentOnElsewhere := now.Target.To != people.Local && now.NextSeq > v.End
-	if !v.stored || v.Persona != persona || v.Start != now.StartSeq || v.End > now.NextSeq || wentOnElsewhere {
+	// A session that is resumed in an empty one starts where that did.
+	var resumed bool
+	if v.End == v.Start && now.NextSeq > v.End {
+		if resumed, err = store.One(tx, store.Column[bool], `SELECT EXISTS (SELECT 1 FROM transcript WHERE conversation_id = $1 AND seq = $2 AND copied)`, now.ID, v.Start); err != nil {
+			return v, err
+		}
+	}
+	if !v.stored || v.Persona != persona || v.Start != now.StartSeq || v.End > now.NextSeq || wentOnElsewhere || resumed {
 		v = view{Persona: persona, Start: now.StartSeq, End: now.NextSeq, Line: last, Name: fmt.Sprint(persona, ".", now.StartSeq, ".", now.NextSeq)}
 	}
 	v.conversation = now

@@ -72,7 +72,7 @@ func (c *call) addAccount(in newAccount) (saved, error) {
 	}
 	c.Secrets.Add(entered.Secret())
 	err = entered.Save(c.Vault, vault.Owner)
-	return saved{Text: c.show(c.T("%s works, and is saved.", entered.Name))}, err
+	return saved{Text: c.show(c.T("Saved: %s works.", entered.Name))}, err
 }
 
 func (c *call) removeAccount() (saved, error) {

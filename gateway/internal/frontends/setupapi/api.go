@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"net/http"
+	"runtime"
 	"sync"
 
 	"github.com/go-chi/chi/v5"
@@ -14,6 +15,8 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/router"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/reconfigure"
+	"github.com/ohmo-dev/ohmo/internal/configure"
+	"github.com/ohmo-dev/ohmo/internal/harness/exec/sandbox"
 	"github.com/ohmo-dev/ohmo/internal/harness/vault"
 	"github.com/ohmo-dev/ohmo/internal/text/redact"
 )
@@ -86,6 +89,8 @@ type overview struct {
 	Accounts accountState `json:"accounts"`
 	// OwnerCode is set while the owner has no account in any chat app.
 	OwnerCode string `json:"owner_code,omitempty"`
+	// NoSandbox says how to get one, if none works and it has not been turned off.
+	NoSandbox string `json:"no_sandbox,omitempty"`
 }
 
 func (c *call) overview() (o overview, err error) {
@@ -98,9 +103,20 @@ func (c *call) overview() (o overview, err error) {
 	if err != nil {
 		return o, unavailable{err}
 	}
-	o.OwnerCode, o.Model = status.OwnerCode, c.model(owner)
+	o.OwnerCode, o.Model, o.NoSandbox = status.OwnerCode, c.model(owner), c.sandboxRemedy()
 	if o.Apps, err = c.apps(status.Channels, held); err == nil {
 		o.Accounts, err = c.accounts()
 	}
 	return o, err
+}
+
+func (c *call) sandboxRemedy() string {
+	setup, err := c.Agents.Setup()
+	if err != nil {
+		return ""
+	}
+	if config, enabled := setup.Settings.Sandbox(c.Config.SandboxEnabled); !enabled || configure.SandboxWorks(config, c.Workspace.Dir) {
+		return ""
+	}
+	return sandbox.Remedy(c.Lang, runtime.GOOS)
 }

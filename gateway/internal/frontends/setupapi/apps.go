@@ -3,6 +3,7 @@ package setupapi
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -166,7 +167,7 @@ func (c *call) connectApp(in appAnswers) (saved, error) {
 		}
 		return err
 	}); err != nil {
-		return saved{}, err
+		return saved{}, refusal(p, err)
 	}
 	answer, err := c.apply(c.T("The bot is %s.", name), func() error {
 		enabled := c.Config.EnabledChannels
@@ -180,6 +181,18 @@ func (c *call) connectApp(in appAnswers) (saved, error) {
 	})
 	answer.Next = c.show(strings.TrimSpace(next + "\n" + p.Setup.WhileConnected))
 	return answer, err
+}
+
+// refusal puts the form's own advice in place of that for a terminal.
+func refusal(p channels.Platform, err error) error {
+	if !errors.Is(err, channels.ErrCredentials) {
+		return err
+	}
+	cause := err.Error()
+	if strings.Contains(cause, "`ohmo config`") {
+		cause, _, _ = strings.Cut(cause, "; ")
+	}
+	return lang.Errorf("%s did not accept this: %s. Copy it again, as the steps above say.", p.Title, cause)
 }
 
 // fill puts answers in a platform's settings, and returns the changes that save them as they were typed.

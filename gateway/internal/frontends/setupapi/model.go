@@ -110,6 +110,9 @@ func (c *call) endpoint(in modelChoice) (e settings.Endpoint, s *settings.Settin
 		err = lang.Errorf("enter the values themselves; variables are not filled in here")
 	case key != "" && !login.IsToken(key):
 		err = lang.Errorf("that is not a key, which is one word of Latin letters, digits and signs")
+	case e.Login != "" && e.BaseURL != stored.BaseURL:
+		// The address's host has the name of a subscription's profile.
+		err = lang.Errorf("a login is not sent to a new address; give this host by its full name or its IP address")
 	case key != "":
 		e.APIKey, e.KeySource = key, ""
 	case stored.APIKey != "" && e.BaseURL != stored.BaseURL:
@@ -157,13 +160,17 @@ func (c *call) chooseModel(in modelChoice) (saved, error) {
 	}); err != nil {
 		return saved{}, err
 	}
-	return c.apply(c.T("%s works, and is saved.", e.Model), func() error {
+	answer, err := c.apply(c.T("Saved: %s works.", e.Model), func() error {
 		if err := c.Workspace.Set(configure.Changes{"provider_profile": e.Profile}); err != nil {
 			return err
 		}
 		// The key comes last, since a failure does not put credentials.json back.
 		return s.Save(e)
 	})
+	if err == nil {
+		c.Turns.ModelWorks()
+	}
+	return answer, err
 }
 
 // check gives a service its time to answer.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
 const (
@@ -62,7 +63,7 @@ func (g *Guard) signIn(w http.ResponseWriter, r *http.Request) {
 		return tx.Audit(store.Audit{Event: store.SignedIn, Detail: "from " + address})
 	})
 	if err == nil && s.Token == "" {
-		Fail(w, http.StatusUnauthorized, "this link has been used, or has expired; run `ohmo web` for a new one")
+		Fail(w, http.StatusUnauthorized, lang.From(r.Context()).T("this link has been used, or has expired; run `ohmo web` for a new one"))
 		return
 	}
 	g.attempts.forgive(address)

@@ -43,6 +43,13 @@ async function turnOff() {
 
 let renewed;
 addEventListener("signedout", () => (renewed = undefined));
+// The push service may still hold messages for this browser, and those that it shows have the chat's text.
+addEventListener("signingout", async () => {
+  const worker = await navigator.serviceWorker?.getRegistration();
+  for (const shown of (await worker?.getNotifications?.()) ?? []) shown.close();
+  // The gateway sends no more in any case.
+  await (await subscription())?.unsubscribe().catch(() => {});
+});
 
 export function notificationSwitch() {
   const element = h("div.notifications");

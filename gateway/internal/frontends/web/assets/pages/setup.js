@@ -9,7 +9,7 @@ import { chooseModel } from "./setup/model.js";
 
 export function setup(view) {
   const body = page(view, t("Set up"), t("Only the model is needed. Each key is tried before it is saved, and takes effect at once."));
-  live(view, body, "setup", ({ model, apps, accounts, owner_code }) => {
+  live(view, body, "setup", ({ model, apps, accounts, owner_code, no_sandbox }) => {
     const running = apps.filter((app) => app.state);
     return h("ol.steps", [
       [t("Choose a model"), Boolean(model.model), modelStep(model)],
@@ -17,6 +17,7 @@ export function setup(view) {
       [t("Become its owner"), running.length > 0 && running.every((app) => app.account), ownership(apps, owner_code)],
       [t("Add mail and a calendar"), accounts.stored.length > 0, [accounts.stored.length === 0 && h("p.muted", t("ohmo then reads them for you, and asks before it sends or changes anything.")), accountList(accounts)]],
       [t("Give it a task"), false, [
+        no_sandbox && h("div.notice.warn", h("p", t("No sandbox works here, so each command will ask, and run with all your rights.")), h("p", sentence(no_sandbox))),
         h("p.muted", t("Try “Write a packing list for the weekend to list.txt”. It shows you the change, and waits until you allow it.")),
         h("div.actions", h(model.model ? "a.button.primary" : "a.button", { href: link("chat"), "data-key": "chat" }, t("Open the chat"))),
       ]],
