@@ -8,7 +8,10 @@ import (
 	"testing"
 
 	"github.com/ohmo-dev/ohmo/channels"
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/learning"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/internal/files/paths"
+	"github.com/ohmo-dev/ohmo/internal/harness/extensions/skills"
 )
 
 func (c *chatter) attach(from, chat, name, content string) {
@@ -57,4 +60,44 @@ func TestASentFileIsFoundByItsTextUntilItIsForgotten(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestForgettingADocumentErasesTheConsolesCopyOfIt(t *testing.T) {
+	word, err := os.ReadFile("../internal/files/office/testdata/lease.docx")
+	must(t, err)
+	c := newChatter(t, newFixture(t, ""))
+	c.attach("1001", "1001", "contract.docx", string(word))
+	same, other := c.write("outbox/local/SAME", string(word)), c.write("outbox/local/OTHER", string(word[1:])+"x")
+	holds(t, c.answerToIn("1001", "1001", "/forget subletting"), "contract.docx", "!SAME")
+	holds(t, c.answerToIn("1001", "1001", "/forget confirm"), "Erased")
+	if paths.Exists(same) || !paths.Exists(other) {
+		t.Errorf("the copy is left: %t; another file is left: %t", paths.Exists(same), paths.Exists(other))
+	}
+}
+
+func TestADocumentStaysWithItsHolderAndGoesWithThem(t *testing.T) {
+	c := newChatter(t, newFixture(t, ""))
+	const question = "What did the lease say about pets?"
+	c.attach("2", "2", "lease.txt", "No pets but a walrus.")
+	c.attach("1001", "1001", "lease.txt", "No pets but a quokka.")
+	c.addLesson("2", learning.Kept, learning.Record{Skill: skills.Learned{Name: "feed", Description: "Feeding", Text: "Feed the walrus."}})
+	holds(t, c.say("2", "-1", question, "Fine").asked()+c.say("1001", "-1", question, "Fine").asked(), "!walrus", "!quokka")
+	c.say("1001", "1001", "/persona new work", "answers here")
+	holds(t, c.say("1001", "1001", question, "Fine").asked(), "!walrus", "!quokka")
+	holds(t, c.say("2", "2", question, "Fine").told(), "walrus", "!quokka")
+
+	id, _ := c.lessons("2")
+	g := c.receiver.gateway
+	must(t, g.db.Update(t.Context(), func(tx *store.Tx) error {
+		p, err := tx.Person(id)
+		if err != nil {
+			return err
+		}
+		return g.features.Memory.Of(tx, p).Erase()
+	}))
+	for table, column := range map[string]string{"documents": "record", "lessons": "record", "transcript": "entry"} {
+		if n, err := store.One(g.db.Read(t.Context()), store.Column[int], `SELECT count(*) FROM `+table+` WHERE `+column+` LIKE '%walrus%'`); n > 0 || err != nil {
+			t.Errorf("%s has %d rows with it, %v", table, n, err)
+		}
+	}
 }

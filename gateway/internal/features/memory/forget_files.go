@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"io"
 	"io/fs"
@@ -28,6 +29,8 @@ type SavedFile struct {
 	// Matches means that its name or one of its lines has the words.
 	Matches  bool `json:"-"`
 	isOutput bool
+	// isCopy marks the console's copy of another file that goes.
+	isCopy bool
 }
 
 func (f SavedFile) path() string { return filepath.Join(f.Dir, f.Name) }
@@ -38,6 +41,30 @@ func (f SavedFile) remove() error {
 		err = errors.Join(root.Remove(f.Name), root.Close())
 	}
 	return paths.IgnoreMissing(err)
+}
+
+// hasContentOf is false if either file cannot be read.
+func (f SavedFile) hasContentOf(other SavedFile) bool {
+	a, errA := os.Lstat(f.path())
+	b, errB := os.Lstat(other.path())
+	if errA != nil || errB != nil || a.Size() != b.Size() {
+		return false
+	}
+	sum := f.digest()
+	return sum != nil && bytes.Equal(sum, other.digest())
+}
+
+func (f SavedFile) digest() []byte {
+	file, err := os.OpenInRoot(f.Dir, f.Name)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	sum := sha256.New()
+	if _, err := io.Copy(sum, file); err != nil {
+		return nil
+	}
+	return sum.Sum(nil)
 }
 
 // FileSearch looks for words in a holder's saved files. It needs no transaction, since it may take long.
@@ -102,7 +129,7 @@ func (s FileSearch) Run(ctx context.Context) (files []SavedFile, err error) {
 		err = filepath.WalkDir(folder.dir+string(filepath.Separator)+folder.name, func(path string, entry fs.DirEntry, err error) error {
 			if name, relErr := filepath.Rel(folder.dir, path); err == nil && relErr == nil && entry.Type().IsRegular() {
 				matches := !folder.hasOthers && (s.phrases.In(strings.ReplaceAll(entry.Name(), "_", " ")) || s.inFile(root, name))
-				files = append(files, SavedFile{folder.dir, name, matches, folder.isOutput})
+				files = append(files, SavedFile{Dir: folder.dir, Name: name, Matches: matches, isOutput: folder.isOutput})
 			}
 			return ctx.Err()
 		})
@@ -145,13 +172,21 @@ func (s FileSearch) inFile(root *os.Root, name string) bool {
 	return false
 }
 
-// findFiles takes the files that match, and those that came with a turn that goes.
+// findFiles takes the files that match, and those that came with a turn that goes. The console keeps
+// its own copy of each under another name, which only its bytes lead to if it is not plain text.
 func (e *Erasure) findFiles(files []SavedFile) {
-	sent, output := e.sent.String(), e.output.String()
+	sent, output, console := e.sent.String(), e.output.String(), e.m.localChatFiles()
+	originals := slices.DeleteFunc(slices.Clone(files), func(f SavedFile) bool {
+		return f.Dir == console || !f.Matches && !strings.Contains(sent, f.path()) && (!f.isOutput || !strings.Contains(output, f.path()))
+	})
+	e.files = slices.Clone(originals)
 	for _, f := range files {
-		if f.Matches || strings.Contains(sent, f.path()) || f.isOutput && strings.Contains(output, f.path()) {
-			e.files, e.fileSteps = append(e.files, f), append(e.fileSteps, f.remove)
+		if f.isCopy = f.Dir == console && slices.ContainsFunc(originals, f.hasContentOf); f.isCopy || f.Dir == console && f.Matches {
+			e.files = append(e.files, f)
 		}
+	}
+	for _, f := range e.files {
+		e.fileSteps = append(e.fileSteps, f.remove)
 	}
 }
 

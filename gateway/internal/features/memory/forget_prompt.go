@@ -36,7 +36,9 @@ const shownMatches = 15
 func (e *Erasure) Describe(l lang.Lang, block func(string) string) string {
 	var files, parts []string
 	for _, f := range e.files {
-		files = append(files, filepath.Base(f.Name))
+		if !f.isCopy {
+			files = append(files, filepath.Base(f.Name))
+		}
 	}
 	list := func(heading string, lines []string) {
 		if len(lines) > shownMatches {
