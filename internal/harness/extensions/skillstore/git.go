@@ -88,10 +88,11 @@ func (r repository) run(ctx context.Context, args ...string) (string, error) {
 
 // size is that of the repository's files so far.
 func (r repository) size() (total int64) {
-	_ = filepath.WalkDir(r.dir, func(_ string, d fs.DirEntry, err error) error {
-		if err != nil {
-			return nil // git renames files as it goes.
+	_ = filepath.WalkDir(r.dir, func(_ string, d fs.DirEntry, _ error) error {
+		if d == nil {
+			return nil
 		}
+		// git renames files as it goes, so one may be gone.
 		if info, err := d.Info(); err == nil {
 			total += info.Size()
 		}
