@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bwmarrin/discordgo"
 
@@ -85,7 +86,7 @@ type slashCommand struct {
 	Installs []int `json:"integration_types"`
 }
 
-var commandName = regexp.MustCompile(`^[a-z0-9_-]{1,32}$`)
+var commandName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z0-9_-]{1,32}$`) })
 
 // SetMenu implements [channels.MenuSetter]. Discord refuses a whole menu for one
 // bad entry, so those it cannot list are left out. They still work when typed.
@@ -111,7 +112,7 @@ func (c *Channel) SetMenu(ctx context.Context, commands []channels.Command) erro
 func menuOf(commands []channels.Command) []slashCommand {
 	menu, listed := []slashCommand{}, map[string]bool{}
 	for _, command := range commands {
-		if !commandName.MatchString(command.Name) || listed[command.Name] || len(menu) == 100 {
+		if !commandName().MatchString(command.Name) || listed[command.Name] || len(menu) == 100 {
 			continue
 		}
 		listed[command.Name] = true

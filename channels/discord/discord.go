@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/bwmarrin/discordgo"
@@ -75,14 +76,14 @@ var _ interface {
 } = (*Channel)(nil)
 
 var (
-	tokenForm = regexp.MustCompile(`^(?:Bot +)?([A-Za-z0-9_.=+/-]+)$`)
-	apiSuffix = regexp.MustCompile(`(/api(/v[0-9]+)?)?/*$`)
+	tokenForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:Bot +)?([A-Za-z0-9_.=+/-]+)$`) })
+	apiSuffix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(/api(/v[0-9]+)?)?/*$`) })
 )
 
 // New checks the form of cfg, and uses no network. The error for a malformed
 // token wraps [channels.ErrCredentials].
 func New(cfg Config) (*Channel, error) {
-	token := tokenForm.FindStringSubmatch(strings.TrimSpace(cfg.Token))
+	token := tokenForm().FindStringSubmatch(strings.TrimSpace(cfg.Token))
 	if token == nil {
 		return nil, fmt.Errorf("%w: a Discord bot token is letters, digits and dots, with no spaces; copy all of it from the Bot page of the developer portal", channels.ErrCredentials)
 	}
@@ -103,7 +104,7 @@ func New(cfg Config) (*Channel, error) {
 		return nil, errors.New("intents for Discord cannot be negative; remove it, since ohmo asks for those that it needs")
 	}
 	return &Channel{
-		api:        &api{client: cmp.Or(cfg.HTTPClient, httpclient.Default()), root: apiSuffix.ReplaceAllString(base, "") + "/api/v" + apiVersion, token: token[1]},
+		api:        &api{client: cmp.Or(cfg.HTTPClient, httpclient.Default()), root: apiSuffix().ReplaceAllString(base, "") + "/api/v" + apiVersion, token: token[1]},
 		limits:     newLimits(),
 		log:        cmp.Or(cfg.Logger, slog.Default()),
 		gatewayURL: gateway,

@@ -3,25 +3,26 @@ package discord
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 var (
 	// lineMark starts a heading, a quote, small print or a list, which Discord renumbers.
-	lineMark = regexp.MustCompile(`^(?:[#>-]|[0-9]+\.)`)
+	lineMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[#>-]|[0-9]+\.)`) })
 	// massMention is inert under allowed_mentions, but would still look like one.
-	massMention = regexp.MustCompile(`^@(?:everyone|here|silent)`)
+	massMention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^@(?:everyone|here|silent)`) })
 )
 
 // escape makes Discord show words as they are. They hold no line break, and may
 // stand at the start of a line.
 func escape(words string) string {
 	var b strings.Builder
-	mark := len(lineMark.FindString(words)) - 1
+	mark := len(lineMark().FindString(words)) - 1
 	for i, r := range words {
 		switch {
 		case i == mark, strings.ContainsRune("\\*_~|`[]<", r),
 			r == ':' && i+1 < len(words) && words[i+1] != ' ', // a URL, or the name of an emoji
-			r == '@' && massMention.MatchString(words[i:]):
+			r == '@' && massMention().MatchString(words[i:]):
 			b.WriteByte('\\')
 		}
 		b.WriteRune(r)

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bwmarrin/discordgo"
 
@@ -80,11 +81,11 @@ func (m *message) addressesOthers() bool {
 	return len(m.Mentions) > 0 || len(m.MentionRoles) > 0 || m.Referenced != nil && m.Referenced.Author.ID != m.Author.ID
 }
 
-var typedCommand = regexp.MustCompile(`^/([\w-]+)(?:\s|$)`)
+var typedCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/([\w-]+)(?:\s|$)`) })
 
 // isCommand tells one of the bot's commands from a path or another bot's command.
 func (c *Channel) isCommand(text string) bool {
-	typed, menu := typedCommand.FindStringSubmatch(text), c.menu.Load()
+	typed, menu := typedCommand().FindStringSubmatch(text), c.menu.Load()
 	return typed != nil && menu != nil && slices.ContainsFunc(*menu, func(command channels.Command) bool { return strings.EqualFold(command.Name, typed[1]) })
 }
 

@@ -3,6 +3,7 @@ package discord
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf16"
 
@@ -105,7 +106,7 @@ func (w *writer) put(markup string) {
 // escapes, so a link that would need them is spelt out.
 func (w *writer) link(run markdown.Document) {
 	label, target := run.Text(), run[0].Link
-	isURL := target != "" && bareURL.FindString(target) == target
+	isURL := target != "" && bareURL().FindString(target) == target
 	switch {
 	case target == "" || label == strings.TrimPrefix(target, "mailto:"):
 		w.spans(run)
@@ -122,7 +123,9 @@ func (w *writer) link(run markdown.Document) {
 	}
 }
 
-var bareURL = regexp.MustCompile(`https?://[^\s\p{Z}\p{C}<>"\\\x60\x{3000}-\x{303f}\x{ff00}-\x{ffef}]+`)
+var bareURL = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`https?://[^\s\p{Z}\p{C}<>"\\\x60\x{3000}-\x{303f}\x{ff00}-\x{ffef}]+`)
+})
 
 // spans gives code and URLs no style: Discord finds the end of a style without
 // regard to them, and they can hold no escapes.
@@ -138,7 +141,7 @@ func (w *writer) spans(d markdown.Document) {
 			continue
 		}
 		done := 0
-		for _, at := range bareURL.FindAllStringIndex(text, -1) {
+		for _, at := range bareURL().FindAllStringIndex(text, -1) {
 			if address := withoutPunctuation(text[at[0]:at[1]]); !strings.HasSuffix(address, "://") {
 				w.put(styled(text[done:at[0]], style))
 				w.put("<" + address + ">")

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/cache"
@@ -102,11 +103,11 @@ func (c *Channel) normalise(ctx context.Context, m message, me *identity) channe
 	return heard
 }
 
-var commandWord = regexp.MustCompile(`^([A-Za-z][\w-]*)(?:[\s\x{a0}]|$)`)
+var commandWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([A-Za-z][\w-]*)(?:[\s\x{a0}]|$)`) })
 
 // onMenu reports whether text starts with a name given to SetMenu.
 func (c *Channel) onMenu(text string) bool {
-	word, menu := commandWord.FindStringSubmatch(text), c.menu.Load()
+	word, menu := commandWord().FindStringSubmatch(text), c.menu.Load()
 	return word != nil && menu != nil && slices.ContainsFunc(*menu, func(known channels.Command) bool {
 		return strings.EqualFold(known.Name, word[1])
 	})
@@ -114,15 +115,15 @@ func (c *Channel) onMenu(text string) bool {
 
 // isCommand takes any word for a command until the names are known.
 func (c *Channel) isCommand(text string) bool {
-	return c.onMenu(text) || c.menu.Load() == nil && commandWord.MatchString(text)
+	return c.onMenu(text) || c.menu.Load() == nil && commandWord().MatchString(text)
 }
 
 // reference is Slack's syntax for mentions and links. A "<" that was typed comes escaped.
-var reference = regexp.MustCompile(`<([^<>|]*)(?:\|([^<>]*))?>`)
+var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<([^<>|]*)(?:\|([^<>]*))?>`) })
 
 // withoutMention removes the first mention of the bot, and the space around the text.
 func withoutMention(text string, me *identity) (rest string, mentioned bool) {
-	for _, at := range reference.FindAllStringSubmatchIndex(text, -1) {
+	for _, at := range reference().FindAllStringSubmatchIndex(text, -1) {
 		if text[at[2]:at[3]] != "@"+me.user {
 			continue
 		}
@@ -142,7 +143,7 @@ var unescape = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">").Repla
 func (c *Channel) readable(ctx context.Context, text string) string {
 	var b strings.Builder
 	for {
-		at := reference.FindStringIndex(text)
+		at := reference().FindStringIndex(text)
 		if at == nil {
 			return b.String() + unescape(text)
 		}

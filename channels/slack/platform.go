@@ -3,6 +3,7 @@ package slack
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/channels"
 	"github.com/ohmo-dev/ohmo/channels/internal/keys"
@@ -36,14 +37,14 @@ func setup(l lang.Lang) channels.Setup {
 	}
 }
 
-var userIDForm = regexp.MustCompile(`^[UW][A-Z0-9]+$`)
+var userIDForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[UW][A-Z0-9]+$`) })
 
 // parseID also takes an id in lower case if its second character is a digit, as that of few usernames is.
 func parseID(text string) (string, bool) {
 	if strings.IndexAny(text, "0123456789") == 1 {
 		text = strings.ToUpper(text)
 	}
-	return text, userIDForm.MatchString(text)
+	return text, userIDForm().MatchString(text)
 }
 
 // settings configures the Slack app.

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -121,18 +122,18 @@ func New(cfg Config) (*Channel, error) {
 }
 
 var (
-	botTokenForm = regexp.MustCompile(`^xoxb-[\w.-]+$`)
-	appTokenForm = regexp.MustCompile(`^xapp-[\w.-]+$`)
+	botTokenForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^xoxb-[\w.-]+$`) })
+	appTokenForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^xapp-[\w.-]+$`) })
 )
 
 func checkCredentials(cfg Config) error {
 	var fix string
 	switch {
-	case !botTokenForm.MatchString(cfg.BotToken):
+	case !botTokenForm().MatchString(cfg.BotToken):
 		fix = "Slack's bot_token starts with xoxb-; copy all of it from the app's OAuth & Permissions page"
 	case cfg.Events && cfg.SigningSecret == "":
 		fix = "Slack's Events API needs signing_secret; copy it from the app's Basic Information page"
-	case !cfg.Events && !appTokenForm.MatchString(cfg.AppToken):
+	case !cfg.Events && !appTokenForm().MatchString(cfg.AppToken):
 		fix = "Slack's app_token starts with xapp-; make one with the scope connections:write on the app's Basic Information page"
 	default:
 		return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/slack-go/slack"
 
@@ -23,10 +24,10 @@ type preview struct {
 
 // unsafeInStream matches what may become a mention or a link. Slack parses a stream's text, and cannot be
 // told not to fetch its links, so a reply goes on by edits from there.
-var unsafeInStream = regexp.MustCompile(`[<@\\]|&\S|\][(:]|:/|[\pL\pN]\.\pL{2}`)
+var unsafeInStream = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[<@\\]|&\S|\][(:]|:/|[\pL\pN]\.\pL{2}`) })
 
 func streamable(m channels.Outgoing) bool {
-	return m.Preview && strings.TrimSpace(m.SoFar) != "" && len(m.SoFar) <= maxText && !unsafeInStream.MatchString(m.SoFar)
+	return m.Preview && strings.TrimSpace(m.SoFar) != "" && len(m.SoFar) <= maxText && !unsafeInStream().MatchString(m.SoFar)
 }
 
 // takes reports whether an open stream can show m by adding to its text.

@@ -3,6 +3,7 @@ package telegram
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -102,20 +103,22 @@ func renderSpan(s markdown.Span) string {
 func tag(name, inner string) string { return "<" + name + ">" + inner + "</" + name + ">" }
 
 var (
-	username = regexp.MustCompile(`@\w{2,}`)
+	username = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`@\w{2,}`) })
 	// urlSoFar matches text that ends within the path of a URL.
-	urlSoFar = regexp.MustCompile(`(?:^|[\s(<])https?://(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}/[\w/.~%?=&#@+-]*$`)
+	urlSoFar = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:^|[\s(<])https?://(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}/[\w/.~%?=&#@+-]*$`)
+	})
 )
 
 // usernames returns the byte ranges that Telegram would turn into mentions,
 // which notify people. It does not do so within code, an address or a URL.
 func usernames(text string) [][2]int {
 	var ranges [][2]int
-	for _, at := range username.FindAllStringIndex(text, -1) {
+	for _, at := range username().FindAllStringIndex(text, -1) {
 		before := text[:at[0]]
 		last, _ := utf8.DecodeLastRuneInString(before)
 		word := before[max(0, strings.LastIndexAny(before, " \n")):]
-		if last != '_' && !unicode.IsLetter(last) && !unicode.IsDigit(last) && !urlSoFar.MatchString(word) {
+		if last != '_' && !unicode.IsLetter(last) && !unicode.IsDigit(last) && !urlSoFar().MatchString(word) {
 			ranges = append(ranges, [2]int{at[0], at[1]})
 		}
 	}

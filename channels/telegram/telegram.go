@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -82,12 +83,12 @@ var _ interface {
 	channels.Downloader
 } = (*Channel)(nil)
 
-var tokenForm = regexp.MustCompile(`^[0-9]+:([A-Za-z0-9_-]+)$`)
+var tokenForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9]+:([A-Za-z0-9_-]+)$`) })
 
 // New checks the form of cfg, and uses no network. The error for a malformed
 // token wraps [channels.ErrCredentials].
 func New(cfg Config) (*Channel, error) {
-	token := tokenForm.FindStringSubmatch(strings.TrimSpace(cfg.Token))
+	token := tokenForm().FindStringSubmatch(strings.TrimSpace(cfg.Token))
 	if token == nil {
 		return nil, fmt.Errorf("%w: a Telegram bot token is digits, a colon, then letters and digits; copy all of it from @BotFather", channels.ErrCredentials)
 	}
@@ -156,14 +157,14 @@ func (c *Channel) self(ctx context.Context) (*models.User, error) {
 	return me, err
 }
 
-var commandName = regexp.MustCompile(`^[a-z0-9_]{1,32}$`)
+var commandName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z0-9_]{1,32}$`) })
 
 // SetMenu implements [channels.MenuSetter]. Telegram refuses a whole menu for
 // one bad entry, so those it cannot list are left out. They still work when typed.
 func (c *Channel) SetMenu(ctx context.Context, commands []channels.Command) error {
 	menu := []models.BotCommand{}
 	for _, command := range commands {
-		if commandName.MatchString(command.Name) && len(menu) < 100 {
+		if commandName().MatchString(command.Name) && len(menu) < 100 {
 			menu = append(menu, models.BotCommand{Command: command.Name, Description: cmp.Or(clip.Line(command.Description, 256), command.Name)})
 		}
 	}

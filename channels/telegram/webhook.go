@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-telegram/bot"
@@ -29,7 +30,7 @@ const (
 	webhookNote = "webhook"
 )
 
-var secretForm = regexp.MustCompile(`^[A-Za-z0-9_-]{1,256}$`)
+var secretForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_-]{1,256}$`) })
 
 // webhookSecret derives a missing secret from the token, so that all replicas agree on it.
 func webhookSecret(cfg Config, token string) (string, error) {
@@ -42,7 +43,7 @@ func webhookSecret(cfg Config, token string) (string, error) {
 	case secret == "":
 		sum := sha256.Sum256([]byte("webhook " + token))
 		return hex.EncodeToString(sum[:]), nil
-	case !secretForm.MatchString(secret):
+	case !secretForm().MatchString(secret):
 		return "", errors.New("webhook_secret for Telegram may hold only letters, digits, _ and -")
 	}
 	return secret, nil

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/internal/files/paths"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
@@ -30,7 +31,7 @@ func (r *pathRules) gitOnlyReads(dir string, use shell.GitUse) bool {
 	}
 	// Git passes over a ".git" that lacks these, and goes on to a repository above.
 	head, _ := readSmall(filepath.Join(gitDir, "HEAD"))
-	if !validHead.Match(head) || !isSearchable(filepath.Join(common, "objects")) || !isSearchable(filepath.Join(common, "refs")) {
+	if !validHead().Match(head) || !isSearchable(filepath.Join(common, "objects")) || !isSearchable(filepath.Join(common, "refs")) {
 		return false
 	}
 	if !r.isOrdinary(common) || paths.Exists(filepath.Join(common, "hooks", "post-index-change")) || !isInertConfig(filepath.Join(common, "config")) {
@@ -46,7 +47,7 @@ func (r *pathRules) gitOnlyReads(dir string, use shell.GitUse) bool {
 	})
 }
 
-var validHead = regexp.MustCompile(`^(ref: refs/|[0-9a-f]{40})`)
+var validHead = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(ref: refs/|[0-9a-f]{40})`) })
 
 // findRepository returns nothing for what may be a bare repository, which any
 // folder of ordinary files can pass for.
@@ -76,11 +77,13 @@ func readSmall(path string) ([]byte, bool) {
 }
 
 var (
-	configSection = regexp.MustCompile(`^\[([a-z]+)( "[^"\\]*")?\]$`)
-	configKey     = regexp.MustCompile(`^([a-z][a-z0-9-]*)\s*(=[^\\]*)?$`)
+	configSection = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[([a-z]+)( "[^"\\]*")?\]$`) })
+	configKey     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([a-z][a-z0-9-]*)\s*(=[^\\]*)?$`) })
 	// inertKey matches the settings that make no reading command run a program or read elsewhere.
-	inertKey = regexp.MustCompile(`^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|eol|quotepath)` +
-		`|remote\.(url|pushurl|fetch|push|tagopt|prune|gh-resolved)|(branch|user|pull|push|color|rerere)\..*|lfs\.(repositoryformatversion|access|locksverify)|gc\.auto|(commit|tag)\.gpgsign)$`)
+	inertKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|eol|quotepath)` +
+			`|remote\.(url|pushurl|fetch|push|tagopt|prune|gh-resolved)|(branch|user|pull|push|color|rerere)\..*|lfs\.(repositoryformatversion|access|locksverify)|gc\.auto|(commit|tag)\.gpgsign)$`)
+	})
 )
 
 // isInertConfig accepts only lines of the simplest form, so that it cannot read
@@ -92,9 +95,9 @@ func isInertConfig(path string) bool {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == ';' {
 			continue
 		}
-		if header := configSection.FindStringSubmatch(line); header != nil {
+		if header := configSection().FindStringSubmatch(line); header != nil {
 			section = header[1]
-		} else if key := configKey.FindStringSubmatch(line); key == nil || !inertKey.MatchString(section+"."+key[1]) {
+		} else if key := configKey().FindStringSubmatch(line); key == nil || !inertKey().MatchString(section+"."+key[1]) {
 			return false
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
@@ -34,13 +35,13 @@ func (p Policy) WithPrivate(v Verdict, paths []string) Verdict {
 	return v
 }
 
-var pathInText = regexp.MustCompile(`~?/[^\s'"()<>|;&,]+`)
+var pathInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`~?/[^\s'"()<>|;&,]+`) })
 
 // privateOf returns the private files and folders that a command names, searches or runs in.
 func (p Policy) privateOf(a tool.Action, line shell.Findings) (private []string) {
 	named := append([]string{a.Dir}, line.Paths...)
 	// A script within the line, such as that of python3 -c, names paths that the shell does not see.
-	for _, path := range pathInText.FindAllString(strings.ReplaceAll(a.Command, "$HOME/", "~/"), -1) {
+	for _, path := range pathInText().FindAllString(strings.ReplaceAll(a.Command, "$HOME/", "~/"), -1) {
 		if path = absolute(path, a.Dir, p.Home); p.Home != "" && contains(p.Home, path) {
 			named = append(named, path)
 		}

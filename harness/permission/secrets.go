@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
 )
@@ -16,27 +17,31 @@ import (
 var ErrSecret = errors.New("it may hold secrets, so it is read only with the user's consent")
 
 // secretName matches, in lower case, the names of files that usually hold secrets.
-var secretName = regexp.MustCompile(`^(` + strings.Join([]string{
-	// Variables.
-	`\.env(rc)?([._-].*)?`, `.+\.env`, `\.flaskenv`, `\.dev\.vars(\..*)?`,
-	// What was typed in shells, REPLs and editors.
-	`\.(.*[._-])?history`, `\.(z|r)history`, `\.histfile`, `fish_history`, `consolehost_history\.txt`, `history\.(sqlite3?|db)`,
-	`[0-9a-f-]{36}\.history(new)?`, `\.viminfo`,
-	// Stores of keys. Keys in text are known by their content.
-	`.+\.(p12|pfx|jks|keystore|kdbx)`, `master\.key`,
-	// Programs' own credentials.
-	`\.?secrets?\.(json|ya?ml|toml)`, `\.secrets`, `credentials\.json`, `client_secret.*\.json`, `.+\.tf(vars|state)(\.json)?`,
-	`\.htpasswd`, `\.s3cfg`, `\.boto`,
-	// The copy that is kept to undo an edit, which may be of any of these.
-	`[0-9a-f]{16}\.original`,
-}, "|") + `)(~|\.(bak|backup|old|orig|save|swp))?$`)
+var secretName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(` + strings.Join([]string{
+		// Variables.
+		`\.env(rc)?([._-].*)?`, `.+\.env`, `\.flaskenv`, `\.dev\.vars(\..*)?`,
+		// What was typed in shells, REPLs and editors.
+		`\.(.*[._-])?history`, `\.(z|r)history`, `\.histfile`, `fish_history`, `consolehost_history\.txt`, `history\.(sqlite3?|db)`,
+		`[0-9a-f-]{36}\.history(new)?`, `\.viminfo`,
+		// Stores of keys. Keys in text are known by their content.
+		`.+\.(p12|pfx|jks|keystore|kdbx)`, `master\.key`,
+		// Programs' own credentials.
+		`\.?secrets?\.(json|ya?ml|toml)`, `\.secrets`, `credentials\.json`, `client_secret.*\.json`, `.+\.tf(vars|state)(\.json)?`,
+		`\.htpasswd`, `\.s3cfg`, `\.boto`,
+		// The copy that is kept to undo an edit, which may be of any of these.
+		`[0-9a-f]{16}\.original`,
+	}, "|") + `)(~|\.(bak|backup|old|orig|save|swp))?$`)
+})
 
 // exampleName matches the names of files that show the form, with no real values.
-var exampleName = regexp.MustCompile(`(^|[._-])(example|sample|template|tmpl|tpl|dist|defaults|schema)([._-]|$)`)
+var exampleName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(^|[._-])(example|sample|template|tmpl|tpl|dist|defaults|schema)([._-]|$)`)
+})
 
 func hasSecretName(path string) bool {
 	name := strings.ToLower(filepath.Base(path))
-	return secretName.MatchString(name) && !exampleName.MatchString(name)
+	return secretName().MatchString(name) && !exampleName().MatchString(name)
 }
 
 // isSecret judges the file at target by its content, and by each name that leads to it.

@@ -3,6 +3,7 @@ package permission
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // sensitive lists the files and folders that hold credentials. They are closed
@@ -27,7 +28,9 @@ var sensitiveAtHome = []string{".npmrc"}
 
 var sensitiveFiles = []string{"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-"}
 
-var sensitiveSystem = regexp.MustCompile(`^/proc/(.+/(environ|cmdline|mem)|kcore)/$|^/etc/(g?shadow-?|ssh/ssh_host_\w+_key)/$`)
+var sensitiveSystem = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^/proc/(.+/(environ|cmdline|mem)|kcore)/$|^/etc/(g?shadow-?|ssh/ssh_host_\w+_key)/$`)
+})
 
 // isSensitive takes a path's key, and the keys of the names in sensitive.
 func isSensitive(key string, names []string) bool {
@@ -36,5 +39,5 @@ func isSensitive(key string, names []string) bool {
 			return true
 		}
 	}
-	return sensitiveSystem.MatchString(key)
+	return sensitiveSystem().MatchString(key)
 }

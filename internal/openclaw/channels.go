@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/internal/files/envfile"
 )
@@ -88,15 +89,17 @@ type Channel struct {
 }
 
 var (
-	variable = regexp.MustCompile(`\$\{\w+\}`)
-	idPrefix = regexp.MustCompile(`(?i)^((telegram|tg|discord|slack|feishu|matrix|user):)+`)
+	variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{\w+\}`) })
+	idPrefix = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^((telegram|tg|discord|slack|feishu|matrix|user):)+`)
+	})
 )
 
 // Channels returns the apps that can be brought over, and adds the others to Left.
 func (h *Home) Channels() (all []Channel) {
 	variables, _ := envfile.Read(h.path(".env")) // A line that cannot be read shows as a missing value.
 	expand := func(s secret) string {
-		return variable.ReplaceAllStringFunc(string(s), func(name string) string {
+		return variable().ReplaceAllStringFunc(string(s), func(name string) string {
 			name = strings.Trim(name, "${}")
 			return cmp.Or(variables[name], h.config.Env.Vars[name], os.Getenv(name))
 		})
@@ -168,7 +171,7 @@ func (h *Home) senders(app, account string, listed []id) (senders []string) {
 		listed = append(listed, paired.AllowFrom...)
 	}
 	for _, entry := range append(listed, h.state.paired[[2]string{app, account}]...) {
-		switch sender := idPrefix.ReplaceAllString(strings.TrimSpace(string(entry)), ""); {
+		switch sender := idPrefix().ReplaceAllString(strings.TrimSpace(string(entry)), ""); {
 		case sender == "*" || strings.HasPrefix(sender, "accessGroup:"):
 			h.leave("%q among the senders on %s: you are asked to admit each newcomer instead", sender, app)
 		case sender != "" && !slices.Contains(senders, sender):
@@ -183,7 +186,7 @@ func (h *Home) senders(app, account string, listed []id) (senders []string) {
 func (h *Home) Owner(on []Channel) string {
 	for _, entry := range h.config.Commands.Owners {
 		app, _, _ := strings.Cut(strings.ToLower(string(entry)), ":")
-		sender := idPrefix.ReplaceAllString(string(entry), "")
+		sender := idPrefix().ReplaceAllString(string(entry), "")
 		for _, c := range on {
 			// An id without its app's name counts where it is admitted.
 			if sender != "*" && (app == c.Name || (channelJSON{}).credentials(app) == nil && slices.Contains(c.Senders, sender)) {

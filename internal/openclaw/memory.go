@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
@@ -18,10 +19,12 @@ import (
 const logNoteBytes = 1_000
 
 var (
-	heading = regexp.MustCompile(`^(#{1,6}) +(.*)`)
+	heading = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(#{1,6}) +(.*)`) })
 	// fileTitle is a first heading that only names its file.
-	fileTitle  = regexp.MustCompile(`(?i)^(MEMORY\.md.*|(long.term )?memory|[\d-]{10})\s*$`)
-	startsItem = regexp.MustCompile(`^([-*+]|\d+[.)]) `)
+	fileTitle = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^(MEMORY\.md.*|(long.term )?memory|[\d-]{10})\s*$`)
+	})
+	startsItem = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([-*+]|\d+[.)]) `) })
 )
 
 // Note is a piece of one of an agent's memory files.
@@ -88,16 +91,16 @@ func split(markdown string, most int) (pieces []notes.Note) {
 		}
 	}
 	for line := range strings.Lines(markdown) {
-		if found := heading.FindStringSubmatch(line); found != nil && !inCode {
+		if found := heading().FindStringSubmatch(line); found != nil && !inCode {
 			level := len(found[1])
 			endSection(level)
 			clear(headings[level-1:])
-			if bare = level; level > 1 || !fileTitle.MatchString(found[2]) {
+			if bare = level; level > 1 || !fileTitle().MatchString(found[2]) {
 				headings[level-1] = strings.TrimSpace(found[2])
 			}
 			continue
 		}
-		startsBlock := startsItem.MatchString(line) || afterGap && strings.TrimLeft(line, " \t`") == line
+		startsBlock := startsItem().MatchString(line) || afterGap && strings.TrimLeft(line, " \t`") == line
 		if !inCode && startsBlock && piece.Len() > most || piece.Len()+len(line) > notes.MaxBytes {
 			end()
 		}

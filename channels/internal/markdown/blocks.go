@@ -3,6 +3,7 @@ package markdown
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
@@ -83,7 +84,7 @@ func (b *builder) code(n ast.Node, language string) {
 	b.add(Span{Style: Block, Language: language}, strings.TrimSuffix(string(n.Lines().Value(b.source)), "\n"))
 }
 
-var languageName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_+#.-]{0,31}$`)
+var languageName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_+#.-]{0,31}$`) })
 
 // language returns the name after a fence. Anything more there is shown above the code.
 func (b *builder) language(n *ast.FencedCodeBlock) string {
@@ -91,7 +92,7 @@ func (b *builder) language(n *ast.FencedCodeBlock) string {
 		return ""
 	}
 	info := string(n.Info.Value(b.source))
-	if languageName.MatchString(info) {
+	if languageName().MatchString(info) {
 		return info
 	}
 	b.add(Span{}, info)

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // Linked makes a link of each bare URL outside code, for markup in which a platform links none by itself.
@@ -29,11 +30,13 @@ func (d Document) Linked() (linked Document) {
 }
 
 // address takes brackets only in pairs, and leaves a sentence's last mark outside.
-var address = regexp.MustCompile(`https?://(?:[^\s\p{Z}\p{C}<>()"\x60，。；：！？、（）“”]|\([^\s<>()]*\))+`)
+var address = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`https?://(?:[^\s\p{Z}\p{C}<>()"\x60，。；：！？、（）“”]|\([^\s<>()]*\))+`)
+})
 
 // addresses returns the byte ranges of the URLs in text.
 func addresses(text string) (ranges [][2]int) {
-	for _, at := range address.FindAllStringIndex(text, -1) {
+	for _, at := range address().FindAllStringIndex(text, -1) {
 		found := strings.TrimRight(text[at[0]:at[1]], ".,;:!?'*]")
 		if u, err := url.Parse(found); err == nil && u.Hostname() != "" {
 			ranges = append(ranges, [2]int{at[0], at[0] + len(found)})

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -29,20 +30,26 @@ const maxBytes = 64 << 10
 
 var (
 	// badOpening is an opening line that a word processor has changed, or that stands in a code fence.
-	badOpening = regexp.MustCompile("\\A\\s*(```\\w*\\s*---|-*[—–－][-—–－]*)[ \\t]*\\n[A-Za-z_-]+[:：]")
+	badOpening = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("\\A\\s*(```\\w*\\s*---|-*[—–－][-—–－]*)[ \\t]*\\n[A-Za-z_-]+[:：]")
+	})
 	// looseColon is one after a key that is full-width, or lacks its space.
-	looseColon = regexp.MustCompile(`(?m)^([A-Za-z][\w-]*)[ \t]*(?:：|:([^\s/]))`)
-	opening    = regexp.MustCompile(`\A\s*---[ \t]*\n`)
-	closing    = regexp.MustCompile(`(?m)^(---|\.\.\.)[ \t]*$`)
+	looseColon = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^([A-Za-z][\w-]*)[ \t]*(?:：|:([^\s/]))`) })
+	opening    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A\s*---[ \t]*\n`) })
+	closing    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(---|\.\.\.)[ \t]*$`) })
 	// proseField is a field that Claude Code takes as text whatever it holds, such as
 	// ": " or "[a] [b]", with its indented lines. A block, or a value that is all in
 	// quotes, is left to YAML.
-	proseField = regexp.MustCompile(`(?m)^((?:name|description|argument[-_]hint|when[-_]to[-_]use):[ \t]+)` +
-		`((?:[^\s"'|>#]|"[^"\\\n]*"[ \t]*[^\s#]|'[^'\n]*'[ \t]*[^\s#']).*(?:\n+[ \t]+[^\s#].*)*)`)
-	descriptionKey = regexp.MustCompile(`^(description|when[-_]to[-_]use):`)
+	proseField = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^((?:name|description|argument[-_]hint|when[-_]to[-_]use):[ \t]+)` +
+			`((?:[^\s"'|>#]|"[^"\\\n]*"[ \t]*[^\s#]|'[^'\n]*'[ \t]*[^\s#']).*(?:\n+[ \t]+[^\s#].*)*)`)
+	})
+	descriptionKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(description|when[-_]to[-_]use):`) })
 	// otherKey leaves out a heading such as "Examples:".
-	otherKey       = regexp.MustCompile(`^([A-Za-z][\w-]*[ \t]*[:：][ \t]*[^\s<]|[a-z][\w-]*[ \t]*[:：])`)
-	closingComment = regexp.MustCompile(`[ \t]+#[ \t].*$`)
+	otherKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^([A-Za-z][\w-]*[ \t]*[:：][ \t]*[^\s<]|[a-z][\w-]*[ \t]*[:：])`)
+	})
+	closingComment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[ \t]+#[ \t].*$`) })
 	// ordinarySpaces replaces the spaces that come from web pages and input methods.
 	ordinarySpaces = strings.NewReplacer("\u00a0", " ", "\u3000", " ")
 	noSeparators   = strings.NewReplacer("-", "", "_", "")
@@ -50,17 +57,17 @@ var (
 
 // Parse splits off the front matter.
 func Parse(text string) (Document, error) {
-	if inner := textfile.Unfence(text); opening.MatchString(inner) {
+	if inner := textfile.Unfence(text); opening().MatchString(inner) {
 		text = inner
 	}
-	start := opening.FindString(text)
-	if start == "" && badOpening.MatchString(text) {
+	start := opening().FindString(text)
+	if start == "" && badOpening().MatchString(text) {
 		return Document{}, errors.New("the front matter must start the file, with a line of three plain hyphens and no ``` before it")
 	}
 	if start == "" {
 		return Document{Body: strings.TrimSpace(text)}, nil
 	}
-	end := closing.FindStringIndex(text[len(start):])
+	end := closing().FindStringIndex(text[len(start):])
 	if end == nil {
 		return Document{}, errors.New("the front matter has no closing line of ---")
 	}
@@ -76,9 +83,9 @@ func Parse(text string) (Document, error) {
 }
 
 func parseFields(head string) (map[string]yaml.Node, error) {
-	head = looseColon.ReplaceAllString(indentExamples(ordinarySpaces.Replace(head)), "$1: $2")
+	head = looseColon().ReplaceAllString(indentExamples(ordinarySpaces.Replace(head)), "$1: $2")
 	var parsed yaml.Node
-	if err := yaml.Unmarshal([]byte(proseField.ReplaceAllStringFunc(head, quoteProse)), &parsed); err != nil {
+	if err := yaml.Unmarshal([]byte(proseField().ReplaceAllStringFunc(head, quoteProse)), &parsed); err != nil {
 		return nil, fmt.Errorf("the front matter is not lines of `key: value` (%s)", strings.Join(strings.Fields(err.Error()), " "))
 	}
 	fields := map[string]yaml.Node{}
@@ -113,9 +120,9 @@ func indentExamples(head string) string {
 	for i, line := range lines {
 		switch {
 		case inExample:
-		case descriptionKey.MatchString(line):
+		case descriptionKey().MatchString(line):
 			pending = i + 1
-		case otherKey.MatchString(line):
+		case otherKey().MatchString(line):
 			pending = -1
 		}
 		opens, closes := strings.LastIndex(line, "<example"), strings.LastIndex(line, "</example>")
@@ -135,8 +142,8 @@ func indentExamples(head string) string {
 
 // quoteProse writes a [proseField] as YAML text, less a closing comment. A null stays one.
 func quoteProse(field string) string {
-	match := proseField.FindStringSubmatch(field)
-	text := strings.TrimSpace(closingComment.ReplaceAllString(match[2], ""))
+	match := proseField().FindStringSubmatch(field)
+	text := strings.TrimSpace(closingComment().ReplaceAllString(match[2], ""))
 	if text == "~" || strings.EqualFold(text, "null") {
 		return field
 	}
@@ -177,18 +184,18 @@ func (d Document) Number(key string) (float64, error) {
 	return n, nil
 }
 
-var listEntry = regexp.MustCompile(`[^\s,(]+(\s*\(([^()]|\([^()]*\))*\)?)?`)
+var listEntry = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\s,(]+(\s*\(([^()]|\([^()]*\))*\)?)?`) })
 
 // List takes a YAML list, or words with commas or spaces between them. What
 // stands in brackets belongs to the word before.
 func (d Document) List(key string) (entries []string) {
 	node := d.fields[key]
 	if node.Kind != yaml.SequenceNode {
-		return listEntry.FindAllString(plainPunctuation.Replace(node.Value), -1)
+		return listEntry().FindAllString(plainPunctuation.Replace(node.Value), -1)
 	}
 	for _, entry := range node.Content {
 		if plain := plainPunctuation.Replace(entry.Value); plain != entry.Value {
-			entries = append(entries, listEntry.FindAllString(plain, -1)...)
+			entries = append(entries, listEntry().FindAllString(plain, -1)...)
 		} else {
 			entries = append(entries, strings.TrimSpace(plain))
 		}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/ohmo-dev/ohmo/harness/permit"
@@ -22,18 +23,20 @@ type Refusal struct{ Reason error }
 func (r Refusal) Error() string { return r.Reason.Error() }
 
 var (
-	variableName = regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,63}$`)
+	variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,63}$`) })
 	// credentialName matches the names that no program takes for a setting, whatever they start with.
-	credentialName = regexp.MustCompile(`_(TOKEN|KEY|SECRET|PASSWORD)$`)
+	credentialName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_(TOKEN|KEY|SECRET|PASSWORD)$`) })
 	// settingName matches the variables that decide what a command runs, whom it trusts or where it connects.
-	settingName = regexp.MustCompile(`^(` + strings.Join([]string{
-		`HOME|USER|LOGNAME|SHELL|PWD|OLDPWD|IFS|ENV|BASHOPTS|SHELLOPTS|PS[0-4]|PROMPT_COMMAND|ZDOTDIR|TERM|LANG|LANGUAGE|TZ|TMP|TEMP|TMPDIR`,
-		`EDITOR|VISUAL|PAGER|BROWSER|LESSOPEN|CC|CXX|MAKEFLAGS|HOSTALIASES|PATHEXT|COMSPEC|SYSTEMROOT|USERPROFILE`,
-		`GOFLAGS|GOROOT|GOENV|GOTOOLCHAIN|GOCACHE|GOMODCACHE|RUBYOPT|RUBYLIB|SSLKEYLOGFILE`,
-		`.*(PATH|PROXY|_OPTIONS|_OPTS|_HOME|_CA_BUNDLE|ASKPASS)`,
-		`(BASH|GIT|SSH|SSL|OPENSSL|NODE|NPM_CONFIG|PIP|UV|CARGO|RUSTC|XDG|LC|GLIBC|MALLOC)_.*|(PYTHON|PERL).*`,
-	}, "|") + `)$`)
-	reservedName = regexp.MustCompile(`^(LD|DYLD|OHMO|OPENHARNESS)_`)
+	settingName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(` + strings.Join([]string{
+			`HOME|USER|LOGNAME|SHELL|PWD|OLDPWD|IFS|ENV|BASHOPTS|SHELLOPTS|PS[0-4]|PROMPT_COMMAND|ZDOTDIR|TERM|LANG|LANGUAGE|TZ|TMP|TEMP|TMPDIR`,
+			`EDITOR|VISUAL|PAGER|BROWSER|LESSOPEN|CC|CXX|MAKEFLAGS|HOSTALIASES|PATHEXT|COMSPEC|SYSTEMROOT|USERPROFILE`,
+			`GOFLAGS|GOROOT|GOENV|GOTOOLCHAIN|GOCACHE|GOMODCACHE|RUBYOPT|RUBYLIB|SSLKEYLOGFILE`,
+			`.*(PATH|PROXY|_OPTIONS|_OPTS|_HOME|_CA_BUNDLE|ASKPASS)`,
+			`(BASH|GIT|SSH|SSL|OPENSSL|NODE|NPM_CONFIG|PIP|UV|CARGO|RUSTC|XDG|LC|GLIBC|MALLOC)_.*|(PYTHON|PERL).*`,
+		}, "|") + `)$`)
+	})
+	reservedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(LD|DYLD|OHMO|OPENHARNESS)_`) })
 )
 
 // Check returns a secret's name and hosts in their one spelling, or a [Refusal].
@@ -45,9 +48,9 @@ func Check(name string, hosts []string) (string, []string, error) {
 		name = before + "=…"
 	}
 	switch {
-	case !variableName.MatchString(name):
+	case !variableName().MatchString(name):
 		return refuse(lang.Errorf("%.80q cannot name a secret: use capital letters, digits and _, as in GITHUB_TOKEN", name))
-	case reservedName.MatchString(name), settingName.MatchString(name) && !credentialName.MatchString(name):
+	case reservedName().MatchString(name), settingName().MatchString(name) && !credentialName().MatchString(name):
 		return refuse(lang.Errorf("%s is a variable that changes how programs run; choose another name, such as GITHUB_TOKEN", name))
 	}
 	listed := strings.FieldsFunc(strings.Join(hosts, ","), func(r rune) bool { return strings.ContainsRune(", \t\r\n，", r) })

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -137,13 +138,13 @@ func (s session) remove(name string) error {
 	return s.say("Removed the profile %s.", p.Name)
 }
 
-var plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
+var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`) })
 
 func (s session) add(name string) error {
 	if _, err := Find(s.settings, name); err == nil {
 		return fmt.Errorf("the profile %s exists; change it with `%s edit`", name, s.Parent().CommandPath())
 	}
-	if !plainName.MatchString(name) {
+	if !plainName().MatchString(name) {
 		return errors.New("a profile's name is one word of letters, digits and dashes")
 	}
 	// A slot of its own keeps another vendor's key from going to its address.

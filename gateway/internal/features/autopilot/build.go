@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/tasks"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -69,10 +70,10 @@ func (f cardRun) branched(o outcome) error {
 	return f.work()
 }
 
-var commitLine = regexp.MustCompile(`(?m)^[0-9a-f]{40,64}$`)
+var commitLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[0-9a-f]{40,64}$`) })
 
 func lastCommit(output string) string {
-	if found := commitLine.FindAllString(output, -1); len(found) > 0 {
+	if found := commitLine().FindAllString(output, -1); len(found) > 0 {
 		return found[len(found)-1]
 	}
 	return ""

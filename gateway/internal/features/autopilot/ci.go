@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // The parties whose word can allow a pull request to be merged.
@@ -58,7 +59,7 @@ func (f cardRun) watch() error {
 	return f.run(watching, waitingCI, command{Line: fmt.Sprintf("gh pr view %d --json state,isDraft,headRefOid,labels,statusCheckRollup", f.card.Pull)})
 }
 
-var actionsRun = regexp.MustCompile(`/actions/runs/(\d+)`)
+var actionsRun = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/actions/runs/(\d+)`) })
 
 func (f cardRun) watched(o outcome) error {
 	pull, parsed := lastJSON[item](o.log)
@@ -77,7 +78,7 @@ func (f cardRun) watched(o outcome) error {
 	case !current || pending:
 	case len(failures) > 0:
 		f.Failure = strings.Join(failures[:min(len(failures), 20)], "\n")
-		if run := actionsRun.FindStringSubmatch(f.Failure); run != nil {
+		if run := actionsRun().FindStringSubmatch(f.Failure); run != nil {
 			return f.run(readingLog, waitingCI, command{Line: "gh run view " + run[1] + " --log-failed"})
 		}
 		return f.logRead(outcome{})

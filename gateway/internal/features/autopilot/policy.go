@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -56,7 +57,7 @@ func (c *checkEntry) UnmarshalYAML(node *yaml.Node) error {
 	return node.Decode((*mapping)(c))
 }
 
-var branchName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_./+@-]*$`)
+var branchName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_./+@-]*$`) })
 
 // readPolicy reads the files of the main checkout, which no card works in.
 func readPolicy(repo string) (p Policy, err error) {
@@ -78,7 +79,7 @@ func readPolicy(repo string) (p Policy, err error) {
 		return p, lang.Errorf("In autopilot_policy.yaml, auto_merge.mode must be pr_only, label_gated or fully_auto, not %q.", mode)
 	case e.MaxTurns < 1 || e.Attempts < 1 || e.Attempts > 10:
 		return p, lang.Errorf("In autopilot_policy.yaml, max_turns must be at least 1, and max_attempts from 1 to 10.")
-	case !branchName.MatchString(e.Base) || !branchName.MatchString(g.Prefix+"a"):
+	case !branchName().MatchString(e.Base) || !branchName().MatchString(g.Prefix+"a"):
 		return p, lang.Errorf("In autopilot_policy.yaml, base_branch and pr_branch_prefix must be names like main and autopilot/.")
 	case mode == alwaysMerge && release.NeedsPerson:
 		g.Merge.Mode = mergeByLabel

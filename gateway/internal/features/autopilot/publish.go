@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
@@ -63,10 +64,10 @@ func (f cardRun) open() error {
 		shell.Quote(f.card.Branch), shell.Quote(f.Policy.Base), shell.Quote(f.card.Title), shell.Quote(strings.TrimSpace(body)))})
 }
 
-var pullLink = regexp.MustCompile(`(?m)^https?://[\w.:/-]+/pull/([1-9]\d{0,8})$`)
+var pullLink = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^https?://[\w.:/-]+/pull/([1-9]\d{0,8})$`) })
 
 func (f cardRun) opened(o outcome) error {
-	link := pullLink.FindStringSubmatch(o.log)
+	link := pullLink().FindStringSubmatch(o.log)
 	if !o.ok || link == nil {
 		return f.failedAt(o)
 	}

@@ -93,7 +93,7 @@ func (q *OpenQueue) Dashboard() (string, error) {
 	page.WriteString(dashboardHead)
 	for _, c := range all {
 		link := ""
-		if pullLink.MatchString(c.URL) {
+		if pullLink().MatchString(c.URL) {
 			link = fmt.Sprintf(`<a href="%s">#%d</a>`, html.EscapeString(c.URL), c.Pull)
 		}
 		fmt.Fprintf(&page, "<tr><td>%s<td>%s<td>%s<td>%s<td>%d<td>%s\n", c.Name, c.State, html.EscapeString(c.Title), c.Origin, c.Score, link)

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
 	"github.com/ohmo-dev/ohmo/internal/harness/tools/gitindex"
@@ -48,7 +49,7 @@ func (l *Line) Clean(dir string) (environ []string, _ error) {
 	if r == nil {
 		return environ, nil
 	}
-	if i := slices.IndexFunc(r.ignored, convertsFiles.MatchString); i >= 0 && l.changesFiles() {
+	if i := slices.IndexFunc(r.ignored, convertsFiles().MatchString); i >= 0 && l.changesFiles() {
 		return nil, fmt.Errorf("this repository's %.80s gets no credentials, and without it files would come out wrong; "+
 			"run git fetch, and then git merge or git switch as a command of its own", r.ignored[i])
 	}
@@ -72,8 +73,12 @@ func (l *Line) Clean(dir string) (environ []string, _ error) {
 }
 
 var (
-	convertsFiles  = regexp.MustCompile(`^(filter\..+\.(clean|smudge|process)|merge\..+\.driver)$`)
-	reachesRemotes = regexp.MustCompile(`^(http|url|credential|include|includeif)\.|^core\.(sshcommand|askpass)$|^remote\..+\.(push|proxy|mirror)$`)
+	convertsFiles = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(filter\..+\.(clean|smudge|process)|merge\..+\.driver)$`)
+	})
+	reachesRemotes = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(http|url|credential|include|includeif)\.|^core\.(sshcommand|askpass)$|^remote\..+\.(push|proxy|mirror)$`)
+	})
 )
 
 // IgnoredSettings names the kinds of the repository's own settings that would have changed how a remote is reached.
@@ -84,7 +89,7 @@ func (l *Line) IgnoredSettings() (kinds []string) {
 	for _, key := range l.repo.ignored {
 		// What stands between the section and the name may be an address with a token.
 		section, _, _ := strings.Cut(key, ".")
-		if kind := section + filepath.Ext(key); reachesRemotes.MatchString(key) && !slices.Contains(kinds, kind) && len(kinds) < 10 {
+		if kind := section + filepath.Ext(key); reachesRemotes().MatchString(key) && !slices.Contains(kinds, kind) && len(kinds) < 10 {
 			kinds = append(kinds, kind)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/shell"
@@ -47,7 +48,7 @@ func Read(ctx context.Context, line, dir, home string, environ []string) (*Line,
 		return nil, errors.New("with credentials, a line can work on one repository; give each, and each clone, a line of its own")
 	case clones || l.git == "":
 		return l, nil
-	case slices.ContainsFunc(slices.Concat(l.commands...), entersSubmodules.MatchString):
+	case slices.ContainsFunc(slices.Concat(l.commands...), entersSubmodules().MatchString):
 		return nil, errors.New("submodules have configuration of their own, so they get no credentials; run git in each")
 	}
 	var err error
@@ -72,7 +73,7 @@ func (l *Line) NamedFile(is func(path string) bool) string {
 	return ""
 }
 
-var entersSubmodules = regexp.MustCompile(`^--recu`)
+var entersSubmodules = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^--recu`) })
 
 func from(dir, path string) string {
 	if filepath.IsAbs(path) {
@@ -85,7 +86,7 @@ func isClone(args []string) bool {
 	return args[1] == "clone" || args[0] == "gh" && len(args) > 2 && (args[2] == "clone" || slices.Contains(args, "--clone"))
 }
 
-var networkURL = regexp.MustCompile(`^(https?|ssh|git)://|^[^/:]+:[^/:]|^[^/:]+:/[^/]`)
+var networkURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(https?|ssh|git)://|^[^/:]+:[^/:]|^[^/:]+:/[^/]`) })
 
 // Local reports whether the line names a repository on this machine. That needs neither
 // credentials nor the network, and runs hooks of its own.
@@ -96,7 +97,7 @@ func (l *Line) Local() bool {
 		}
 		operands := operandsOf(args[2:])
 		if isClone(args) {
-			return !slices.ContainsFunc(operands, networkURL.MatchString)
+			return !slices.ContainsFunc(operands, networkURL().MatchString)
 		}
 		if l.repo == nil {
 			return false
@@ -104,9 +105,9 @@ func (l *Line) Local() bool {
 		// An operand may be the value of an option, so a path counts only if it is written as one.
 		for _, operand := range append(operands, l.repo.defaultRemote(args[1] == "push")) {
 			if urls := l.repo.urls(operand, args[1] == "push"); len(urls) > 0 {
-				return !networkURL.MatchString(urls[0])
-			} else if networkURL.MatchString(operand) || strings.IndexAny(operand, "/.") == 0 || strings.HasPrefix(operand, "file://") {
-				return !networkURL.MatchString(operand)
+				return !networkURL().MatchString(urls[0])
+			} else if networkURL().MatchString(operand) || strings.IndexAny(operand, "/.") == 0 || strings.HasPrefix(operand, "file://") {
+				return !networkURL().MatchString(operand)
 			}
 		}
 		return false

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/pflag"
 
@@ -29,7 +30,7 @@ func (l *Line) Push() *permit.Push {
 		}
 		pushes = append(pushes, push)
 	}
-	if push := pushes[0]; len(slices.Compact(pushes)) == 1 && push.URL != "" && plainBranch.MatchString(push.Branch) {
+	if push := pushes[0]; len(slices.Compact(pushes)) == 1 && push.URL != "" && plainBranch().MatchString(push.Branch) {
 		if address, err := url.Parse(push.URL); err == nil && strings.HasPrefix(address.Scheme, "http") {
 			address.User = nil // It may be a token.
 			push.URL = address.String()
@@ -40,7 +41,7 @@ func (l *Line) Push() *permit.Push {
 }
 
 var (
-	plainBranch = regexp.MustCompile(`^[^-+:*\s][^:*\s]*$`)
+	plainBranch = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^-+:*\s][^:*\s]*$`) })
 	// plainPushOptions change neither what is pushed nor where.
 	plainPushOptions = []string{"-u", "--set-upstream", "-q", "--quiet", "-v", "--verbose", "--no-verify", "--porcelain", "--progress"}
 )
@@ -60,7 +61,7 @@ func (r *repository) pushOf(args []string) permit.Push {
 		target = source
 	}
 	urls := r.urls(push.Remote, true)
-	if len(urls) == 0 && networkURL.MatchString(push.Remote) {
+	if len(urls) == 0 && networkURL().MatchString(push.Remote) {
 		urls = []string{push.Remote}
 	}
 	push.Branch = strings.TrimPrefix(target, "refs/heads/")

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/internal/files/paths"
 )
@@ -29,9 +30,11 @@ type repository struct {
 type setting struct{ key, value string }
 
 // harmless matches the settings that run no program, and push nothing but what a command names.
-var harmless = regexp.MustCompile(`^(core\.(repositoryformatversion|filemode|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|eol|sparsecheckout|sparsecheckoutcone)` +
-	`|extensions\.(objectformat|refstorage|partialclone)|remote\.pushdefault|remote\..+\.(url|pushurl|fetch|tagopt|prune|promisor|partialclonefilter|gh-resolved)` +
-	`|branch\..+\.(remote|pushremote|merge|rebase|gh-merge-base)|user\.(name|email)|pull\.(rebase|ff)|push\.autosetupremote|credential\.(.+\.)?username)$`)
+var harmless = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(core\.(repositoryformatversion|filemode|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|eol|sparsecheckout|sparsecheckoutcone)` +
+		`|extensions\.(objectformat|refstorage|partialclone)|remote\.pushdefault|remote\..+\.(url|pushurl|fetch|tagopt|prune|promisor|partialclonefilter|gh-resolved)` +
+		`|branch\..+\.(remote|pushremote|merge|rebase|gh-merge-base)|user\.(name|email)|pull\.(rebase|ff)|push\.autosetupremote|credential\.(.+\.)?username)$`)
+})
 
 // openRepository returns nil if dir is in none.
 func openRepository(ctx context.Context, git, dir string) (*repository, error) {
@@ -100,7 +103,7 @@ func readConfig(ctx context.Context, git, path string) (config []setting, ignore
 		if !hasValue {
 			value = "true"
 		}
-		if harmless.MatchString(key) {
+		if harmless().MatchString(key) {
 			config = append(config, setting{key, value})
 		} else if !slices.Contains(ignored, key) {
 			ignored = append(ignored, key)

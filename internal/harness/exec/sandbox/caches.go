@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // cacheVariables lead each tool to a folder of the agent's cache. The user's own caches
@@ -59,7 +60,7 @@ func link(cache *os.Root, name, target string) {
 	}
 }
 
-var capitals = regexp.MustCompile(`[A-Z]`)
+var capitals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]`) })
 
 // linkGoModules lends the agent's cache the downloads that the user already has of the project's Go modules.
 // The user's cache cannot serve as GOPROXY, where it would pass off its newest version as the latest.
@@ -93,7 +94,7 @@ func (j *job) linkGoModules(cache *os.Root) {
 			continue
 		}
 		version, onlyMod := strings.CutSuffix(fields[1], "/go.mod")
-		name := capitals.ReplaceAllStringFunc(fields[0]+"/@v/"+version, func(letter string) string { return "!" + strings.ToLower(letter) })
+		name := capitals().ReplaceAllStringFunc(fields[0]+"/@v/"+version, func(letter string) string { return "!" + strings.ToLower(letter) })
 		endings := []string{".zip", ".info"}
 		if onlyMod {
 			endings = []string{".mod"}

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/harness"
@@ -120,11 +121,11 @@ func (j *job) hideSSHIncludes(l *layout) {
 	}
 }
 
-var reachesRemotes = regexp.MustCompile(`\bgit\b.*\b(push|fetch|pull|clone)\b|\bgh\s`)
+var reachesRemotes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bgit\b.*\b(push|fetch|pull|clone)\b|\bgh\s`) })
 
 // credentialsHint is for a blocked command that may have lacked the owner's keys.
 func (j *job) credentialsHint() string {
-	if j.talksToRemote() || j.confined() || !reachesRemotes.MatchString(j.Line) {
+	if j.talksToRemote() || j.confined() || !reachesRemotes().MatchString(j.Line) {
 		return ""
 	}
 	return " Git push, fetch, pull and clone, and gh, have credentials only in a line with no other command, and none under a permit."

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/proxy"
 )
@@ -28,23 +29,31 @@ func refusedHosts(report proxy.Report) (notes string) {
 
 var (
 	// plainRefusal counts whatever the exit status, which in "a; b" is only b's.
-	plainRefusal = regexp.MustCompile(`(?i)[:\]] (read-only file ?system|permission denied|operation not permitted)|\(read-only file system\)|\bE(ACCES|ROFS|PERM): |` +
-		`unable to create temporary object directory|insufficient permission for adding|attempt to write a readonly database`)
-	refusal = regexp.MustCompile(`(?i)read-only file ?system|permission denied|operation not permitted|\bE(ACCES|ROFS|PERM)\b|resource busy|^bwrap: |` +
-		`unable to open database file|no new privileges|host key verification|could not read username|gh auth login|failed to sign|docker daemon|` +
-		`connect to .*bus|network allowlist`)
-	noNetwork     = regexp.MustCompile(`(?i)resolv|resolution|unreachable|connection refused|connect to|unknownhost|\bE(NOTFOUND|AI_AGAIN|CONNREFUSED|NETUNREACH)\b`)
-	seesProcesses = regexp.MustCompile(`(^|[\s;&|(])(ps|pgrep|pkill|pidof|top|lsof|killall)(\s|$)`)
-	detaches      = regexp.MustCompile(`(^|[\s;&|(])(nohup|disown)(\s|$)|[^&]&\s*$`)
-	namesTemp     = regexp.MustCompile(`(?:^|[^\w./-])(/tmp\b[^\s'";&|)]*)`)
+	plainRefusal = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)[:\]] (read-only file ?system|permission denied|operation not permitted)|\(read-only file system\)|\bE(ACCES|ROFS|PERM): |` +
+			`unable to create temporary object directory|insufficient permission for adding|attempt to write a readonly database`)
+	})
+	refusal = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)read-only file ?system|permission denied|operation not permitted|\bE(ACCES|ROFS|PERM)\b|resource busy|^bwrap: |` +
+			`unable to open database file|no new privileges|host key verification|could not read username|gh auth login|failed to sign|docker daemon|` +
+			`connect to .*bus|network allowlist`)
+	})
+	noNetwork = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)resolv|resolution|unreachable|connection refused|connect to|unknownhost|\bE(NOTFOUND|AI_AGAIN|CONNREFUSED|NETUNREACH)\b`)
+	})
+	seesProcesses = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(^|[\s;&|(])(ps|pgrep|pkill|pidof|top|lsof|killall)(\s|$)`)
+	})
+	detaches  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s;&|(])(nohup|disown)(\s|$)|[^&]&\s*$`) })
+	namesTemp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^\w./-])(/tmp\b[^\s'";&|)]*)`) })
 )
 
 // hint tells the model what to do about a command that seems to have been blocked.
 func (j *job) hint(output string, err error) string {
 	const remedy = " If that is in the way, call again with outside_sandbox set, which asks the owner."
 	proxied := j.session != nil && (j.isolated() || j.backend == srtName)
-	blocked := plainRefusal.MatchString(output) || err != nil && refusal.MatchString(output)
-	cutOff := err != nil && (proxied || !j.online()) && noNetwork.MatchString(output)
+	blocked := plainRefusal().MatchString(output) || err != nil && refusal().MatchString(output)
+	cutOff := err != nil && (proxied || !j.online()) && noNetwork().MatchString(output)
 	var note string
 	switch {
 	case j.ForPerson:
@@ -65,9 +74,9 @@ func (j *job) hint(output string, err error) string {
 		note = "This ran in a sandbox, which " + j.writeRule() + ", hides credentials and has no network." + j.networkRemedy() + remedy
 	case blocked:
 		note = "This ran in a sandbox, which " + j.writeRule() + " and hides credentials." + j.credentialsHint() + remedy
-	case j.backend == bubblewrapName && detaches.MatchString(j.Line):
+	case j.backend == bubblewrapName && detaches().MatchString(j.Line):
 		note = "What this line left in the background has been ended. To keep a server running, start it with task_create, which tool_search finds."
-	case seesProcesses.MatchString(j.Line):
+	case seesProcesses().MatchString(j.Line):
 		note = "This ran in a sandbox, which may hide or protect other processes." + remedy
 	case j.usesPrivateTemp():
 		note = "Here /tmp is private to this conversation's commands. Other tools see another, so keep files for them in the working folder."
@@ -94,7 +103,7 @@ func (j *job) networkRemedy() string {
 
 // usesPrivateTemp reports whether the line names a path in /tmp that is not the machine's.
 func (j *job) usesPrivateTemp() bool {
-	named := namesTemp.FindAllStringSubmatch(j.Line, 10)
+	named := namesTemp().FindAllStringSubmatch(j.Line, 10)
 	if j.temp == "" || j.backend != bubblewrapName || named == nil {
 		return false
 	}

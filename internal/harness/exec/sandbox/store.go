@@ -127,7 +127,7 @@ func (j *job) namedTempFiles() (files []string) {
 	if j.confined() {
 		return nil
 	}
-	for _, match := range namesTemp.FindAllStringSubmatch(j.Line, 10) {
+	for _, match := range namesTemp().FindAllStringSubmatch(j.Line, 10) {
 		path := filepath.Clean(match[1])
 		// An empty file of its own may be where an earlier command had this one mounted.
 		own, err := os.Lstat(filepath.Join(j.temp, strings.TrimPrefix(path, "/tmp")))

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // destructiveOptions make a command destroy far more than its usual form does. They are
@@ -38,7 +39,7 @@ func isDestructive(args []string) bool {
 	return false
 }
 
-var gitPush = regexp.MustCompile(`^git( -[cC] .+?| --?\S+)* (push|send-pack)( |$)`)
+var gitPush = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^git( -[cC] .+?| --?\S+)* (push|send-pack)( |$)`) })
 
 // IsPush reports whether one of [Findings.Commands] sends commits to a remote.
-func IsPush(command string) bool { return gitPush.MatchString(command) }
+func IsPush(command string) bool { return gitPush().MatchString(command) }

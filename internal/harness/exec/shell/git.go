@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // GitUse is how much of a repository a line shows. Each includes those before it.
@@ -51,7 +52,7 @@ func gitUse(args []string) GitUse {
 	// "HEAD:path" names a file unseen, diff compares any two folders outside the
 	// repository, and a format with %G runs gpg.
 	leaves := func(arg string) bool { return strings.Contains(arg, ":") || !filepath.IsLocal(arg) }
-	if !known || !ok || slices.ContainsFunc(operands, leaves) || slices.ContainsFunc(args, signatureFormat.MatchString) {
+	if !known || !ok || slices.ContainsFunc(operands, leaves) || slices.ContainsFunc(args, signatureFormat().MatchString) {
 		return NoGit
 	}
 	switch {
@@ -59,15 +60,15 @@ func gitUse(args []string) GitUse {
 		return NoGit
 	case args[0] == "diff" && len(operands) == 0 && !hasOption(args, "--cached --staged"):
 		return GitFiles
-	case args[0] == "diff", args[0] == "show", strings.Contains(letters, "p"), slices.ContainsFunc(args, impliesPatch.MatchString):
+	case args[0] == "diff", args[0] == "show", strings.Contains(letters, "p"), slices.ContainsFunc(args, impliesPatch().MatchString):
 		return GitHistory
 	}
 	return GitNames
 }
 
 var (
-	signatureFormat = regexp.MustCompile(`%[-+ ]?G`)
-	impliesPatch    = regexp.MustCompile(`^--(unified|word-diff)`)
+	signatureFormat = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[-+ ]?G`) })
+	impliesPatch    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^--(unified|word-diff)`) })
 
 	gitRemoteCommands = setOf(`push, fetch, pull, clone, ls-remote`)
 	// ghCommands leaves out those that print the token or run other programs.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -27,15 +28,15 @@ func (s *scanner) operand(source string, word *syntax.Word) {
 var (
 	// pathPrefix is what may stand before a path in an argument: "--key=",
 	// "if=", curl's "@" and "file://", or a one-letter option.
-	pathPrefix = regexp.MustCompile(`^([\w.-]+=@?|@|file://|-[A-Za-z])`)
+	pathPrefix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\w.-]+=@?|@|file://|-[A-Za-z])`) })
 	// address matches URLs, with or without a scheme, and "host:path".
-	address = regexp.MustCompile(`^[\w@+-][\w@+.-]*(:|\.[A-Za-z]+/)`)
+	address = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w@+-][\w@+.-]*(:|\.[A-Za-z]+/)`) })
 	// ownStream would be resolved to this process's streams, not the command's.
-	ownStream = regexp.MustCompile(`^/dev/(std(in|out|err)|fd/\d+)$`)
+	ownStream = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/dev/(std(in|out|err)|fd/\d+)$`) })
 )
 
 func (s *scanner) notePath(dir, arg string) {
-	if prefix := pathPrefix.FindString(arg); prefix != "" {
+	if prefix := pathPrefix().FindString(arg); prefix != "" {
 		rest := arg[len(prefix):]
 		if isCluster := len(prefix) == 2 && prefix[0] == '-' && !strings.Contains(rest, "/"); !isCluster {
 			s.noteWhole(dir, rest)
@@ -48,11 +49,11 @@ func (s *scanner) notePath(dir, arg string) {
 }
 
 func (s *scanner) noteWhole(dir, arg string) {
-	if arg == "" || ownStream.MatchString(arg) {
+	if arg == "" || ownStream().MatchString(arg) {
 		return
 	}
 	path := s.join(dir, arg)
-	seemsOther := !filepath.IsAbs(arg) && (address.MatchString(arg) || arg[0] == '-' || strings.ContainsAny(arg, " \t\n"))
+	seemsOther := !filepath.IsAbs(arg) && (address().MatchString(arg) || arg[0] == '-' || strings.ContainsAny(arg, " \t\n"))
 	if (!seemsOther || paths.Exists(path)) && s.chargePathWork(path) {
 		s.Paths = append(s.Paths, path)
 	}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // reader is the options with which a program only reads, in GNU's version and
@@ -114,7 +115,7 @@ func Reads(line, home string) (Reading, bool) {
 
 var showsOnlyNames = setOf(`pwd, whoami, date, echo, uname, which, df, ls, du, stat, wc, find, git`)
 
-var printedLines = regexp.MustCompile(`^\d+(,(\d+|\$))?p$`)
+var printedLines = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+(,(\d+|\$))?p$`) })
 
 func (r *Reading) add(program string, args []string) bool {
 	switch program {
@@ -132,7 +133,7 @@ func (r *Reading) add(program string, args []string) bool {
 	case "find":
 		return r.addFind(args)
 	case "sed":
-		return len(args) > 1 && args[0] == "-n" && printedLines.MatchString(args[1]) && allOperands(args[2:])
+		return len(args) > 1 && args[0] == "-n" && printedLines().MatchString(args[1]) && allOperands(args[2:])
 	}
 	options, known := readers[program]
 	operands, letters, ok := options.operands(args)

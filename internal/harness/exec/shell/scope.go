@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -117,14 +118,16 @@ func isStream(script string) bool {
 }
 
 var (
-	plainSedOption = regexp.MustCompile(`^-[nEr]*i?$`)
-	plainSedScript = regexp.MustCompile(`^([0-9$,]*[pdq]|[0-9$,]*s/[^/\\\[\n]*/[^/\\\n]*/[gip0-9]*)$`)
+	plainSedOption = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-[nEr]*i?$`) })
+	plainSedScript = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^([0-9$,]*[pdq]|[0-9$,]*s/[^/\\\[\n]*/[^/\\\n]*/[gip0-9]*)$`)
+	})
 )
 
 // isPlainSed accepts only printing, deleting and replacing, since a sed script
 // can also run commands.
 func isPlainSed(args []string) bool {
-	args = slices.DeleteFunc(slices.Clone(args), plainSedOption.MatchString)
-	return len(args) > 0 && plainSedScript.MatchString(args[0]) &&
+	args = slices.DeleteFunc(slices.Clone(args), plainSedOption().MatchString)
+	return len(args) > 0 && plainSedScript().MatchString(args[0]) &&
 		!slices.ContainsFunc(args, func(arg string) bool { return !isOperand(arg) })
 }

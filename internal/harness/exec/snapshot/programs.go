@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/internal/files/paths"
 )
@@ -22,14 +23,16 @@ type Program struct {
 }
 
 // programKey matches, in lower case, the settings that name a program or lead git to other settings.
-var programKey = regexp.MustCompile(`^(` + strings.Join([]string{
-	`core\.(fsmonitor|hookspath|sshcommand|pager|editor|askpass|gitproxy|alternaterefscommand|worktree)`,
-	`(alias|filter|pager|hook|include|includeif|protocol|uploadpack)\..*`, `(difftool|mergetool|browser|man)\..*\.path`,
-	`.*\.(cmd|command|program|helper|driver|textconv|external|editor|uploadpack|receivepack|vcs|difffilter|templatedir|defaultkeycommand)`,
-	`submodule\..*\.update`, `sendemail\..*(cmd|smtpserver)`,
-}, "|") + `)$`)
+var programKey = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(` + strings.Join([]string{
+		`core\.(fsmonitor|hookspath|sshcommand|pager|editor|askpass|gitproxy|alternaterefscommand|worktree)`,
+		`(alias|filter|pager|hook|include|includeif|protocol|uploadpack)\..*`, `(difftool|mergetool|browser|man)\..*\.path`,
+		`.*\.(cmd|command|program|helper|driver|textconv|external|editor|uploadpack|receivepack|vcs|difffilter|templatedir|defaultkeycommand)`,
+		`submodule\..*\.update`, `sendemail\..*(cmd|smtpserver)`,
+	}, "|") + `)$`)
+})
 
-var configSection = regexp.MustCompile(`^\[\s*([\w.-]+)\s*(?:"((?:[^"\\]|\\.)*)")?\s*\]`)
+var configSection = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[\s*([\w.-]+)\s*(?:"((?:[^"\\]|\\.)*)")?\s*\]`) })
 
 // setting is a key of git's configuration, in lower case, with its value as written.
 type setting struct{ key, value string }
@@ -42,7 +45,7 @@ func parseConfig(text string) (settings []setting) {
 		if last := len(settings) - 1; last >= 0 && strings.HasSuffix(settings[last].value, `\`) {
 			settings[last].value += line
 		}
-		for m := configSection.FindStringSubmatch(line); m != nil; m = configSection.FindStringSubmatch(line) {
+		for m := configSection().FindStringSubmatch(line); m != nil; m = configSection().FindStringSubmatch(line) {
 			section, line = strings.TrimSuffix(m[1]+"."+m[2], "."), strings.TrimSpace(line[len(m[0]):])
 		}
 		if key, value, ok := strings.Cut(line, "="); ok && line[0] != '#' && line[0] != ';' {
@@ -70,7 +73,7 @@ func (s Store) programsIn(changes []change, now index) (found []Program) {
 		case git != "" && (name == "config" || name == "config.worktree") && c.After.hasObject() && c.After.Stamp.Size <= maxConfigBytes:
 			before := parseConfig(s.content(c.Before, maxConfigBytes))
 			for _, set := range parseConfig(s.content(c.After, maxConfigBytes)) {
-				if programKey.MatchString(set.key) && !slices.Contains(before, set) {
+				if programKey().MatchString(set.key) && !slices.Contains(before, set) {
 					found = append(found, Program{Path: c.Path, Key: set.key})
 				}
 			}

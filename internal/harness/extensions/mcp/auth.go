@@ -36,7 +36,7 @@ func (a *authArgs) normalise(stdio bool) error {
 		return errors.New(`this server has a URL, so "mode" is bearer or header`)
 	case a.Key != "" && !httpguts.ValidHeaderFieldName(a.Key):
 		return errors.New(`"key" is not a valid name`)
-	case stdio && a.Key != "" && !credentialName.MatchString(a.Key):
+	case stdio && a.Key != "" && !credentialName().MatchString(a.Key):
 		// The owner does not see the value, so it must not be able to run code, as NODE_OPTIONS can.
 		return errors.New(`"key" must be named like a credential, such as X_TOKEN or X_API_KEY; other variables go in the server's "env" setting`)
 	}

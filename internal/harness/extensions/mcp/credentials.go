@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/internal/files/atomicfile"
 	"github.com/ohmo-dev/ohmo/internal/files/textfile"
@@ -109,11 +110,13 @@ func (c credentials) secrets() []string {
 }
 
 var (
-	credentialName = regexp.MustCompile(`(?i)(^|[_-])(auth|authorization|cookie|credentials?|pat|key|apikey|token|secret|password|passwd)($|[_-])`)
-	scheme         = regexp.MustCompile(`(?i)^(bearer|basic|token) +`)
+	credentialName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(^|[_-])(auth|authorization|cookie|credentials?|pat|key|apikey|token|secret|password|passwd)($|[_-])`)
+	})
+	scheme = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(bearer|basic|token) +`) })
 )
 
-func withoutScheme(value string) string { return scheme.ReplaceAllString(value, "") }
+func withoutScheme(value string) string { return scheme().ReplaceAllString(value, "") }
 
 // secretsOf returns the values in an entry that are named like credentials.
 func secretsOf(entry settings.MCPServer) []string {
@@ -126,7 +129,7 @@ func secretsOf(entry settings.MCPServer) []string {
 	}
 	for _, table := range []map[string]string{entry.Env, entry.Headers, query} {
 		for name, value := range table {
-			if credentialName.MatchString(name) && !filepath.IsAbs(value) {
+			if credentialName().MatchString(name) && !filepath.IsAbs(value) {
 				secrets = append(secrets, withoutScheme(value))
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 const (
@@ -14,17 +15,17 @@ const (
 )
 
 var (
-	oddCharacter = regexp.MustCompile(`[^A-Za-z0-9_-]`)
-	underscores  = regexp.MustCompile(`_+`)
+	oddCharacter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^A-Za-z0-9_-]`) })
+	underscores  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_+`) })
 )
 
-func clean(name string) string { return oddCharacter.ReplaceAllString(name, "_") }
+func clean(name string) string { return oddCharacter().ReplaceAllString(name, "_") }
 
 // serverLabels never have two underscores together or one at the end, so no two
 // servers' tools can have one name.
 func serverLabels(names []string) map[string]string {
 	return shorten(names, maxLabel, func(name string) string {
-		return strings.Trim(underscores.ReplaceAllString(clean(name), "_"), "_")
+		return strings.Trim(underscores().ReplaceAllString(clean(name), "_"), "_")
 	})
 }
 

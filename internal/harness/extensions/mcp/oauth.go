@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
@@ -105,7 +106,9 @@ func (l *login) renew(ctx context.Context, web *http.Client) error {
 	return nil
 }
 
-var challengeParameter = regexp.MustCompile(`(?i)\b(resource_metadata|scope|error)=(?:"([^"]*)"|([^\s,]+))`)
+var challengeParameter = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(resource_metadata|scope|error)=(?:"([^"]*)"|([^\s,]+))`)
+})
 
 // discover finds how a server describes itself as a protected resource, and the
 // scopes that it wants. The library looks in only one of the places.
@@ -152,7 +155,7 @@ func (s *server) challenge(ctx context.Context, web *http.Client) (map[string]st
 
 func challengeOf(resp *http.Response) map[string]string {
 	parameters := map[string]string{}
-	for _, match := range challengeParameter.FindAllStringSubmatch(strings.Join(resp.Header.Values("WWW-Authenticate"), ", "), -1) {
+	for _, match := range challengeParameter().FindAllStringSubmatch(strings.Join(resp.Header.Values("WWW-Authenticate"), ", "), -1) {
 		parameters[strings.ToLower(match[1])] = match[2] + match[3]
 	}
 	return parameters

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/mark3labs/mcp-go/client"
 	protocol "github.com/mark3labs/mcp-go/mcp"
@@ -57,14 +58,14 @@ func (p Prompt) Hint() string {
 }
 
 // firstWord takes the curly quotes that phones put in, too.
-var firstWord = regexp.MustCompile(`(?s)^(?:["“]([^"”]*)["”]|(\S+))\s*(.*)`)
+var firstWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^(?:["“]([^"”]*)["”]|(\S+))\s*(.*)`) })
 
 // Call returns the call that fetches the prompt. Each argument takes one word or
 // quoted phrase of what was typed, and the last takes the rest.
 func (p Prompt) Call(typed string) (model.Call, error) {
 	values, rest := map[string]string{}, strings.TrimSpace(typed)
 	for i, a := range p.arguments {
-		switch words := firstWord.FindStringSubmatch(rest); {
+		switch words := firstWord().FindStringSubmatch(rest); {
 		case words == nil && a.Required:
 			return model.Call{}, lang.Errorf("That needs more: /%s %s", p.Command, p.Hint())
 		case words == nil:

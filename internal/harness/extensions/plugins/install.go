@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/process"
@@ -18,13 +19,13 @@ import (
 
 const cloneTimeout = 5 * time.Minute
 
-var gitAddress = regexp.MustCompile(`^((https?|ssh|git|file)://|\w[\w.-]*@[\w.-]+:)`)
+var gitAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^((https?|ssh|git|file)://|\w[\w.-]*@[\w.-]+:)`) })
 
 // ErrNoPlugin means that a source has nothing that makes a plugin.
 var ErrNoPlugin = errors.New("the source is no plugin")
 
 // IsAddress reports whether a source is a git URL, and not a folder.
-func IsAddress(from string) bool { return gitAddress.MatchString(from) }
+func IsAddress(from string) bool { return gitAddress().MatchString(from) }
 
 // Install copies a plugin into root from a folder or a git URL, either of which
 // may end in "#" and a folder within it, or a name in its marketplace. It replaces a plugin of the same name,

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/ohmo-dev/ohmo/internal/files/jsonfile"
@@ -46,10 +47,10 @@ type manifest struct {
 	MoreLanguages    json.RawMessage `json:"lspServers"`
 }
 
-var nameForm = regexp.MustCompile(`^[\pL\d][\pL\d._-]*$`)
+var nameForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\d][\pL\d._-]*$`) })
 
 func validName(name string) bool {
-	return utf8.RuneCountInString(name) <= 64 && nameForm.MatchString(name)
+	return utf8.RuneCountInString(name) <= 64 && nameForm().MatchString(name)
 }
 
 // InRoot returns the plugins in a folder of them.

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -35,7 +36,7 @@ type region struct {
 // regions are a body's code, in order.
 type regions []region
 
-var onlyShellLines = regexp.MustCompile("\\A(\\s*!`[^`\n]+`)+\\s*\\z")
+var onlyShellLines = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\\A(\\s*!`[^`\n]+`)+\\s*\\z") })
 
 func findCode(body string) (found regions) {
 	source := []byte(body)
@@ -58,7 +59,7 @@ func findCode(body string) (found regions) {
 				r := region{lines.At(0).Start, lines.At(lines.Len() - 1).Stop, block}
 				if language := strings.ToLower(string(n.Language(source))); language == "markdown" || language == "md" {
 					r.setting = example
-				} else if onlyShellLines.MatchString(body[r.from:r.to]) {
+				} else if onlyShellLines().MatchString(body[r.from:r.to]) {
 					r.setting = output
 				}
 				found = append(found, r)

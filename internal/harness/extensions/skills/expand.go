@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/ohmo-dev/ohmo/internal/files/frontmatter"
@@ -31,13 +32,17 @@ const (
 )
 
 var (
-	inlineShell = regexp.MustCompile("(?m)^[ \t]*```!\n((?s:.*?))\n[ \t]*```|(^|[\\s(])!`([^`\n]+)`")
-	placeholder = regexp.MustCompile(`\\*\$(ARGUMENTS\[\d\]|\{\w+\}|ARGUMENTS\b|\d\w?)|\{baseDir\}`)
-	indexed     = regexp.MustCompile(`\$ARGUMENTS\[(\d)\]`)
-	firstFolder = regexp.MustCompile(`\A"?/([\w.-]*\w)`)
+	inlineShell = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("(?m)^[ \t]*```!\n((?s:.*?))\n[ \t]*```|(^|[\\s(])!`([^`\n]+)`")
+	})
+	placeholder = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\\*\$(ARGUMENTS\[\d\]|\{\w+\}|ARGUMENTS\b|\d\w?)|\{baseDir\}`)
+	})
+	indexed     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$ARGUMENTS\[(\d)\]`) })
+	firstFolder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A"?/([\w.-]*\w)`) })
 	// insideDoubleQuotes matches a text whose last line has an open quote.
-	insideDoubleQuotes = regexp.MustCompile(`(\A|\n)[^"\n]*("[^"\n]*"[^"\n]*)*"[^"\n]*\z`)
-	argument           = regexp.MustCompile(`"([^"]*)"|“([^”]*)”|'([^']*)'|(\S+)`)
+	insideDoubleQuotes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\A|\n)[^"\n]*("[^"\n]*"[^"\n]*)*"[^"\n]*\z`) })
+	argument           = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"([^"]*)"|“([^”]*)”|'([^']*)'|(\S+)`) })
 )
 
 // Body returns a skill's instructions as they are written now.
@@ -97,14 +102,14 @@ type shellLine struct {
 
 // findShellLines leaves out those that are only quoted, in other code.
 func findShellLines(body string, code regions) (lines []shellLine) {
-	for _, match := range inlineShell.FindAllStringSubmatchIndex(body, -1) {
+	for _, match := range inlineShell().FindAllStringSubmatchIndex(body, -1) {
 		start, from, to := match[0], match[2], match[3]
 		if from < 0 {
 			start, from, to = match[5], match[6], match[7]
 		}
 		if setting := code.at(start); setting == prose || setting == output {
 			command := strings.NewReplacer("$"+baseDir, "$"+baseDir, baseDir, "${"+skillDir+"}").Replace(body[from:to])
-			lines = append(lines, shellLine{start, match[1], indexed.ReplaceAllString(command, "$${ARGUMENTS_$1}")})
+			lines = append(lines, shellLine{start, match[1], indexed().ReplaceAllString(command, "$${ARGUMENTS_$1}")})
 		}
 	}
 	return lines
@@ -160,7 +165,7 @@ func newFiller(s Skill, u Use, body string, code regions, lines []shellLine) *fi
 	}
 	f := &filler{body: body, code: code, numbering: s.findNumbered(string(withoutShell), code, u.Typed, inShell), values: s.variables(u), used: map[string]bool{}}
 	f.values["ARGUMENTS"] = u.Args
-	for i, match := range argument.FindAllStringSubmatch(u.Args, -1) {
+	for i, match := range argument().FindAllStringSubmatch(u.Args, -1) {
 		word := strings.Join(match[1:], "")
 		f.words, f.values[strconv.Itoa(f.first+i)], f.values["ARGUMENTS_"+strconv.Itoa(i)] = append(f.words, word), word, word
 	}
@@ -177,7 +182,7 @@ func (f *filler) value(name string) (string, bool) {
 func (f *filler) prose(from, to int) string {
 	var out strings.Builder
 	at := from
-	for _, match := range placeholder.FindAllStringIndex(f.body[from:to], -1) {
+	for _, match := range placeholder().FindAllStringIndex(f.body[from:to], -1) {
 		start, end := from+match[0], from+match[1]
 		out.WriteString(f.body[at:start] + f.fill(start, f.body[start:end]))
 		at = end
@@ -196,7 +201,7 @@ func (f *filler) fill(offset int, written string) string {
 		name = skillDir
 	case slashes == `\` && bare[1] != '{':
 		// Within a script's double quotes, the backslash is the script's own.
-		if setting != prose && insideDoubleQuotes.MatchString(f.body[max(0, offset-200):offset]) {
+		if setting != prose && insideDoubleQuotes().MatchString(f.body[max(0, offset-200):offset]) {
 			return written
 		}
 		return bare
@@ -215,7 +220,7 @@ func (f *filler) fill(offset int, written string) string {
 // leadsIntoPlugin reports whether the text at an offset names something in the plugin's folder. A
 // skill that teaches how to write plugins uses the same variable for folders that are not its own.
 func (f *filler) leadsIntoPlugin(offset int) bool {
-	match := firstFolder.FindStringSubmatch(f.body[offset:])
+	match := firstFolder().FindStringSubmatch(f.body[offset:])
 	if match == nil {
 		return false
 	}

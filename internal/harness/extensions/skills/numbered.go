@@ -4,14 +4,19 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 var (
-	numbered = regexp.MustCompile(`\\?\$(\d|\{\d\})`)
+	numbered = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\?\$(\d|\{\d\})`) })
 	// amount matches the start of what can only be money, or very likely is.
-	amount = regexp.MustCompile(`\A\$\d(\d|[.,]\d|[kKmMB]\b| (per|each|an?|off)\b|/(h|hr|hour|day|week|mo|month|yr|year)\b)`)
+	amount = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\A\$\d(\d|[.,]\d|[kKmMB]\b| (per|each|an?|off)\b|/(h|hr|hour|day|week|mo|month|yr|year)\b)`)
+	})
 	// quotedProgram is one for awk, sed or perl, whose $1 is its own.
-	quotedProgram = regexp.MustCompile(`\B'([^'\n]*\{[^'\n]*|s/[^'\n]*|[^'\n]*\$\d ?[=~<>!][^'\n]*)'\B`)
+	quotedProgram = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\B'([^'\n]*\{[^'\n]*|s/[^'\n]*|[^'\n]*\$\d ?[=~<>!][^'\n]*)'\B`)
+	})
 )
 
 // numbering says which of the $0 to $9 in a body stand for arguments. The same characters are prices and
@@ -28,15 +33,15 @@ type numbering struct {
 // findNumbered reads a body. inShell has the digits that its shell lines use, which are always arguments.
 func (s Skill) findNumbered(body string, code regions, typed bool, inShell []string) numbering {
 	var programs regions
-	for _, at := range quotedProgram.FindAllStringIndex(body, -1) {
+	for _, at := range quotedProgram().FindAllStringIndex(body, -1) {
 		programs = append(programs, region{at[0], at[1], span})
 	}
 	n, likely, money := numbering{sure: map[int]bool{}, first: 1}, map[int]string{}, false
-	for _, at := range numbered.FindAllStringIndex(body, -1) {
+	for _, at := range numbered().FindAllStringIndex(body, -1) {
 		digit, setting := strings.Trim(body[at[0]:at[1]], `\${}`), code.at(at[0])
 		switch {
 		case body[at[0]] == '\\', setting == example, programs.at(at[0]) != prose:
-		case amount.MatchString(body[at[0]:]):
+		case amount().MatchString(body[at[0]:]):
 			money = money || setting == prose
 		case setting == prose, setting == word && s.Hint != "":
 			likely[at[0]] = digit
