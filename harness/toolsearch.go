@@ -14,7 +14,7 @@ import (
 
 const (
 	toolSearchName = "tool_search"
-	toolSearchDoc  = `Add further tools: MCP servers', and those that the system prompt names. Give exact names, or words for what you need.`
+	toolSearchDoc  = `Add MCP servers' tools, or those that the system prompt names. Give exact names or keywords.`
 	// maxAddedTools keeps within the 128 that providers take.
 	maxAddedTools = 96
 )

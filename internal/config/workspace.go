@@ -6,6 +6,7 @@ package config
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"embed"
 	"errors"
 	"fmt"
@@ -99,11 +100,20 @@ func (w Workspace) seed(name string) error {
 	return err
 }
 
+// formerTemplates are the SHA-256 hashes of what earlier releases seeded, and their users' workspaces still hold.
+var formerTemplates = []string{
+	"e5937f2d97eab8b85281ecb090cc556e681e43f5f678120450a0940766f9ecf6", // soul.md
+	"c6b471a8e86cd9d9c873df7699ae64ffd972cdccad8ec400c01b69f8bb51f0da", // BOOTSTRAP.md
+}
+
 // IsAsSeeded reports whether one of the files that Init makes is missing or has not been changed.
 func (w Workspace) IsAsSeeded(name string) bool {
 	template, _ := templates.ReadFile("templates/" + name) // A file without one starts empty.
 	content, err := os.ReadFile(w.path(name))
-	return errors.Is(err, fs.ErrNotExist) || err == nil && bytes.Equal(content, template)
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	return bytes.Equal(content, template) || slices.Contains(formerTemplates, fmt.Sprintf("%x", sha256.Sum256(content)))
 }
 
 // ConfigPath is gateway.json.

@@ -116,3 +116,11 @@ func TestEachMemberHasAFolderOfTheirOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEarlierReleasesTemplateIsNotTakenForTheUsersText(t *testing.T) {
+	for _, name := range []string{"soul.md", "BOOTSTRAP.md"} {
+		if !(config.Workspace{Dir: "testdata/seeded-0.2"}).IsAsSeeded(name) {
+			t.Errorf("%s counts as changed", name)
+		}
+	}
+}

@@ -99,7 +99,7 @@ func TestSkillsServeTheModelAndTheChat(t *testing.T) {
 	w.reply(owner, "/new", "Started a new")
 	full := w.playTurn(owner, "help me with topic101, topic102, topic103, topic104 and topic105")
 	w.contains("the message", full.LastText("user"), "- skill-101: A long", "- skill-105: A long")
-	if w.Logf("first requests: %d and %d bytes", len(bare.Body), len(full.Body)); len(bare.Body) >= 12_000 || len(full.Body) >= 14_000 {
+	if w.Logf("first requests: %d and %d bytes", len(bare.Body), len(full.Body)); len(bare.Body) >= 10_500 || len(full.Body) >= 12_500 {
 		w.Errorf("the first request has %d bytes, and %d with 500 skills", len(bare.Body), len(full.Body))
 	}
 	next := w.playTurn(owner, "the plants in the greenhouse need water")

@@ -187,9 +187,15 @@ func (tx *Tx) Own(job TurnJob) (*Conversation, error) {
 func (tx *Tx) Save(c *Conversation) error {
 	return tx.Exec(`UPDATE conversations SET reply_target = $2, state = $3, epoch = $4, attempts = $5,
 		context_seq = $6, turn_seq = $7, next_seq = $8, preview = $9, following = $10, session_seq = $11,
-		background = $12, dir = $13, plan = $14, memo = $15, outage = $16, start_seq = $17, claimed_by = $18, claimed_epoch = $19 WHERE id = $1`,
+		dir = $12, plan = $13, memo = $14, outage = $15, start_seq = $16, claimed_by = $17, claimed_epoch = $18 WHERE id = $1`,
 		c.ID, JSON(&c.Target), c.State, c.Epoch, c.Attempts, c.ContextSeq, c.TurnSeq, c.NextSeq, JSON(&c.Preview), c.Following, c.SessionSeq,
-		c.Background, c.Dir, c.Plan, JSON(&c.Memory), JSON(&c.Outage), c.StartSeq, c.claim.replica, c.claim.epoch)
+		c.Dir, c.Plan, JSON(&c.Memory), JSON(&c.Outage), c.StartSeq, c.claim.replica, c.claim.epoch)
+}
+
+// MakeBackground marks a new conversation as a task's. Save leaves that column alone, or SQLite would write its index each time.
+func (tx *Tx) MakeBackground(c *Conversation) error {
+	c.Background = true
+	return tx.Exec(`UPDATE conversations SET background = TRUE WHERE id = $1`, c.ID)
 }
 
 // WakeAt is Wake for a later time.

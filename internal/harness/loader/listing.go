@@ -27,7 +27,7 @@ func listAgents(all []work.Definition) string {
 	for _, d := range all {
 		items = append(items, listed{d.Name, d.Description})
 	}
-	return "The agent tool has these subagent types:\n" + listWithin(items, agentListBytes)
+	return "Subagent types:\n" + listWithin(items, agentListBytes)
 }
 
 // describeWithin shortens the descriptions evenly, down to least bytes each.

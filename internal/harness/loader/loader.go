@@ -165,7 +165,7 @@ func (l *Loader) At(p Place) *Toolset {
 	}
 	o = &Toolset{
 		Tools: slices.Concat(l.core, tasks[:1], extra[:web]), MoreTools: func(context.Context) []tool.Tool { return deferred },
-		Prompt: "tool_search adds these tools when you need them: " + strings.Join(names, ", ") + ".", sizes: s.Sizes(),
+		Prompt: "tool_search adds: " + strings.Join(names, " "), sizes: s.Sizes(),
 		environ: s.OwnersEnviron,
 	}
 	if p.Supervised || p.Public {

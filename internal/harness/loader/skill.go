@@ -20,7 +20,7 @@ const skillPartBytes = 15_000
 type skillArgs struct {
 	Name string `json:"name"`
 	Args string `json:"args,omitempty"`
-	Part int    `json:"part,omitempty" jsonschema:"of a long skill; default 1"`
+	Part int    `json:"part,omitempty" jsonschema:"of a long skill"`
 }
 
 // skillTool loads the skills of one place.
@@ -30,7 +30,7 @@ type skillTool struct {
 }
 
 func (t skillTool) tool() tool.Tool {
-	return tool.New("skill", "Load a skill's instructions, and then follow them.", t.prepare)
+	return tool.New("skill", "Load a skill's instructions to follow.", t.prepare)
 }
 
 func (t skillTool) prepare(ctx context.Context, env tool.Env, a skillArgs) (tool.Action, error) {

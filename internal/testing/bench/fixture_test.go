@@ -106,6 +106,10 @@ const (
 )
 
 func (l *load) answer(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodPost { // A server on this machine is asked about its models first.
+		http.NotFound(w, r)
+		return
+	}
 	body, _ := io.ReadAll(r.Body)
 	if l.asked != nil {
 		l.asked()

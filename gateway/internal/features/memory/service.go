@@ -57,9 +57,7 @@ func New(
 // Register adds memory's tools, job, buttons and hooks.
 func (k *Service) Register(r *feature.Registry) {
 	r.Commands = append(r.Commands, k.commands)
-	r.AddTools(func(t agents.Turn, tools *agents.Tools) {
-		tools.Declared = append(tools.Declared, k.ForTurn(t).tools()...)
-	})
+	r.AddTools(func(t agents.Turn, tools *agents.Tools) { k.ForTurn(t).addTools(tools) })
 	jobs.HandleOrGiveUp(r.Jobs, k.work, k.setAside)
 	r.Buttons[undoButton], r.Buttons[forgetButton] = k.button(Memory.clickUndo), k.button(Memory.clickForget)
 	r.Buttons[profileButton], r.Turn.Edited = k.button(Memory.clickProfileUndo), append(r.Turn.Edited, k.showProfileEdit)

@@ -21,7 +21,7 @@ import (
 // undoButton starts the data of an Undo button: the conversation and the turn follow.
 const undoButton = "memo"
 
-const saveDoc = `Keep a lasting fact, preference or decision for later conversations, as one statement that stands alone. To correct a note, give its number in replaces.`
+const saveDoc = `Keep a lasting fact, preference or decision, as one statement that stands alone. To correct a note, give its number in replaces.`
 
 type saveArgs struct {
 	Text       string `json:"text"`
@@ -36,7 +36,7 @@ type searchArgs struct {
 }
 
 type forgetArgs struct {
-	ID int64 `json:"id" jsonschema:"the note's number"`
+	ID int64 `json:"id"`
 }
 
 // Turn gives one turn's tools access to memory.
@@ -57,16 +57,17 @@ func (t Turn) Use(ctx context.Context, do func(Memory) (string, error)) (output 
 	return output, err
 }
 
-func (t Turn) tools() []tool.Tool {
-	return []tool.Tool{
+// addTools leaves memory_forget to tool_search, since it is seldom needed.
+func (t Turn) addTools(to *agents.Tools) {
+	to.Declared = append(to.Declared,
 		tool.New("memory_save", saveDoc, func(ctx context.Context, _ tool.Env, a saveArgs) (tool.Action, error) {
 			return tool.Action{Summary: lang.From(ctx).T("Making a note"), Own: true, Run: func(ctx context.Context) (string, error) { return t.Use(ctx, a.save) }}, nil
 		}),
-		tool.New("memory_search", "Search your notes, and all past conversations and sent files here.", t.prepareSearch),
-		tool.New("memory_forget", "Remove a note.", func(ctx context.Context, _ tool.Env, a forgetArgs) (tool.Action, error) {
+		tool.New("memory_search", "Search your notes, past conversations and sent files here.", t.prepareSearch))
+	to.Deferred = append(to.Deferred,
+		tool.New("memory_forget", "Remove a note by its number.", func(ctx context.Context, _ tool.Env, a forgetArgs) (tool.Action, error) {
 			return tool.Action{Summary: lang.From(ctx).T("Removing a note"), Own: true, Run: func(ctx context.Context) (string, error) { return t.Use(ctx, a.forget) }}, nil
-		}),
-	}
+		}))
 }
 
 func (a saveArgs) save(m Memory) (string, error) {

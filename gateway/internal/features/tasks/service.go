@@ -93,7 +93,10 @@ func (b *Service) Start(tx *store.Tx, parent *store.Conversation, l Launch) (*st
 	if err := checkLimits(tx, t); err != nil {
 		return nil, err
 	}
-	c.Background, c.Dir = true, cmp.Or(l.Dir, parent.Dir)
+	if err := tx.MakeBackground(c); err != nil {
+		return nil, err
+	}
+	c.Dir = cmp.Or(l.Dir, parent.Dir)
 	if l.Source == store.FromTask {
 		c.Plan = parent.Plan
 	}

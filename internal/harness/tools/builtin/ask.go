@@ -19,7 +19,7 @@ const maxChoices = 8
 
 type askArgs struct {
 	Question string   `json:"question"`
-	Choices  []string `json:"choices,omitempty" jsonschema:"up to 8 short answers, shown as buttons"`
+	Choices  []string `json:"choices,omitempty" jsonschema:"up to 8 short ones, as buttons"`
 }
 
 func prepareAsk(ctx context.Context, _ tool.Env, a askArgs) (tool.Action, error) {

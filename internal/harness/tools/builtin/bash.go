@@ -34,7 +34,7 @@ func shellDoc() string {
 
 type bashArgs struct {
 	Command        string `json:"command"`
-	Cwd            string `json:"cwd,omitempty" jsonschema:"folder to run in; default the working folder"`
+	Cwd            string `json:"cwd,omitempty"`
 	TimeoutSeconds *int   `json:"timeout_seconds,omitempty" jsonschema:"1 to 600; default 600"`
 	OutsideSandbox bool   `json:"outside_sandbox,omitempty" jsonschema:"only after the sandbox blocked it; asks the owner"`
 	work.Access

@@ -18,7 +18,7 @@ const globTimeout = 20 * time.Second
 
 type globArgs struct {
 	Pattern string `json:"pattern" jsonschema:"such as * or src/**/*.{js,ts}"`
-	Root    string `json:"root,omitempty" jsonschema:"default the working folder"`
+	Root    string `json:"root,omitempty"`
 	Limit   *int   `json:"limit,omitempty" jsonschema:"1 to 5000; default 200"`
 }
 

@@ -26,8 +26,8 @@ const (
 
 type grepArgs struct {
 	Pattern        string `json:"pattern"`
-	Root           string `json:"root,omitempty" jsonschema:"folder or file; default the working folder"`
-	FileGlob       string `json:"file_glob,omitempty" jsonschema:"only these files, such as *.go"`
+	Root           string `json:"root,omitempty" jsonschema:"folder or file"`
+	FileGlob       string `json:"file_glob,omitempty" jsonschema:"such as *.go"`
 	CaseSensitive  *bool  `json:"case_sensitive,omitempty" jsonschema:"default true"`
 	Limit          *int   `json:"limit,omitempty" jsonschema:"1 to 2000; default 200"`
 	TimeoutSeconds *int   `json:"timeout_seconds,omitempty" jsonschema:"1 to 120; default 20"`

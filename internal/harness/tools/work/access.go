@@ -15,7 +15,7 @@ const maxAccess = 20
 
 // Access is the arguments with which a call names the hosts and secrets that it needs. Its JSON form is stored.
 type Access struct {
-	Hosts   []string `json:"hosts,omitempty" jsonschema:"those it must reach: a.com, *.a.com, 127.0.0.1:5432, or registries for package downloads"`
+	Hosts   []string `json:"hosts,omitempty" jsonschema:"to reach: a.com, *.a.com, 127.0.0.1:5432, or registries for packages"`
 	Secrets []string `json:"secrets,omitempty" jsonschema:"stored secrets, set as variables that work in HTTP requests"`
 	Reveal  bool     `json:"reveal_secrets,omitempty" jsonschema:"for other protocols"`
 }

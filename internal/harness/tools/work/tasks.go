@@ -14,7 +14,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 )
 
-const agentDoc = `Hand a self-contained piece of work to a subagent, which sees only your prompt. It works in the background, and you are woken with its report: do not poll.`
+const agentDoc = `Hand work to a background subagent, which sees only your prompt. Its report wakes you: do not poll.`
 
 type agentArgs struct {
 	Description string `json:"description" jsonschema:"a few words"`
