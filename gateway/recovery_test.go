@@ -85,6 +85,25 @@ func TestOutagesOfADayEndTurnsAndNeverPauseAJob(t *testing.T) {
 	})
 }
 
+func TestAMessageIsAcceptedThoughItsTurnCannotBeginAtOnce(t *testing.T) {
+	f := newFixture(t, "")
+	chat := directChat{make(chan channels.Receiver, 1), make(chan string, 100)}
+	f.start(t, timing{now: time.Now, drain: time.Second}, chat)
+	r := <-chat.listening
+	var tries atomic.Int32
+	hooks := &r.(*receiver).gateway.registry.Turn
+	hooks.Read = append(hooks.Read, func(*store.Tx, *store.Conversation, store.Person, *store.Item) error {
+		if tries.Add(1) <= 2 {
+			panic("broken")
+		}
+		return nil
+	})
+	hear(t, r, "hello")
+	if said := <-chat.sent; said != "OK." || tries.Load() != 3 {
+		t.Errorf("after %d tries, the chat was told %q", tries.Load(), said)
+	}
+}
+
 // faultyChat never takes a file, and crashes on one word.
 type faultyChat struct{ directChat }
 

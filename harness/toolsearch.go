@@ -14,7 +14,7 @@ import (
 
 const (
 	toolSearchName = "tool_search"
-	toolSearchDoc  = `Add MCP servers' tools, or those that the system prompt names. Give exact names or keywords.`
+	toolSearchDoc  = `Add MCP servers' tools, or the system prompt's. Give exact names or keywords.`
 	// maxAddedTools keeps within the 128 that providers take.
 	maxAddedTools = 96
 )

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 )
 
 type kind int
@@ -52,8 +53,16 @@ func kindOf(t reflect.Type) kind {
 }
 
 func fields(t reflect.Type) []reflect.StructField {
-	return slices.DeleteFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Tag.Get("json") == "" })
+	found, ok := fieldsByType.Load(t)
+	if !ok {
+		found = slices.DeleteFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Tag.Get("json") == "" })
+		fieldsByType.Store(t, found)
+	}
+	return found.([]reflect.StructField)
 }
+
+// fieldsByType keeps what fields returns, which is shared and must not be changed.
+var fieldsByType sync.Map
 
 // Keys lists the dotted keys that have an effect in a file of type T. "NAME"
 // stands for a name of the user's choice.
