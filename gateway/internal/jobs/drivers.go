@@ -78,7 +78,7 @@ func listen(ctx context.Context, config *pgx.ConnConfig, woken chan<- struct{}) 
 	if err != nil {
 		return err
 	}
-	defer conn.Close(ctx) //nolint:errcheck // it is closed even if the server cannot be told
+	defer conn.Close(ctx)
 	var name string
 	if err := conn.QueryRow(ctx, `SELECT `+topic).Scan(&name); err != nil {
 		return err
