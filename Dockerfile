@@ -11,10 +11,11 @@ RUN --mount=type=cache,target=/root/.cache/go-build \
     -ldflags="-s -w ${VERSION:+-X github.com/ohmo-dev/ohmo/internal/version.Number=$VERSION}" \
     -o /out/ ./cmd/ohmo ./cmd/oh
 
-FROM debian:trixie-slim
+# `--target small` has the sandbox, git and the reader of PDFs.
+FROM debian:trixie-slim AS small
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-    ca-certificates curl gh git nodejs npm openssh-client poppler-utils python3 python3-pip python3-venv tini tzdata \
+    bubblewrap ca-certificates curl git openssh-client poppler-utils procps tini tzdata \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --create-home --shell /bin/bash ohmo \
     && install -d -m 700 -o ohmo -g ohmo /run/ohmo
@@ -34,3 +35,12 @@ HEALTHCHECK --interval=15s --timeout=10s --start-period=60s CMD ["ohmo", "gatewa
 # tini reaps what the agent's commands leave behind.
 ENTRYPOINT ["tini", "--", "ohmo"]
 CMD ["gateway", "run"]
+
+# The default adds a browser, gh, Node and Python.
+FROM small AS full
+USER root
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+    chromium fonts-dejavu-core fonts-wqy-microhei gh nodejs npm python3 python3-pip python3-venv \
+    && rm -rf /var/lib/apt/lists/*
+USER 10001:10001

@@ -76,9 +76,13 @@ require (
 
 require (
 	filippo.io/edwards25519 v1.2.0 // indirect
+	github.com/cavaliergopher/cpio v1.0.1 // indirect
+	github.com/klauspost/compress v1.20.4 // indirect
+	github.com/klauspost/pgzip v1.2.6 // indirect
 	github.com/mattn/go-colorable v0.1.14 // indirect
 	github.com/petermattis/goid v0.0.0-20261109124353-7cfa343ad0ab // indirect
 	github.com/rs/zerolog v1.35.1 // indirect
+	github.com/ulikunitz/xz v0.5.12 // indirect
 	go.mau.fi/util v0.11.1 // indirect
 	golang.org/x/exp v0.0.0-20261113113407-e3970619a1a4 // indirect
 )
@@ -87,6 +91,7 @@ require (
 	github.com/boombuler/barcode v1.1.1
 	github.com/coder/acp-go-sdk v0.20.0
 	github.com/golang-jwt/jwt/v5 v5.3.1
+	github.com/google/rpmpack v0.7.1
 	github.com/titanous/json5 v1.0.0
 )
 

@@ -1,10 +1,12 @@
-// Command release builds the archives of a release, and their checksums. From the
+// Command release builds the archives and Linux packages of a release, and their checksums. From the
 // repository's root:
 //
 //	go run ./internal/release [-version 1.2.3] [-o dist] [linux/amd64 …]
 package main
 
 import (
+	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -74,9 +76,9 @@ func (r release) build(wanted []string) error {
 		if len(wanted) > 0 && !slices.Contains(wanted, target) {
 			continue
 		}
-		archive, err := r.archive(target)
-		if err == nil {
-			err = publish(archive)
+		packed, err := r.pack(target)
+		for _, f := range packed {
+			err = cmp.Or(err, publish(f))
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", target, err)
@@ -90,14 +92,15 @@ func (r release) build(wanted []string) error {
 	return os.WriteFile(filepath.Join(r.out, "checksums.txt"), []byte(sums.String()), 0o644)
 }
 
-func (r release) archive(target string) (file, error) {
+// pack returns a target's archive, and for Linux its packages.
+func (r release) pack(target string) ([]file, error) {
 	dir, err := os.MkdirTemp("", "ohmo-release")
 	if err != nil {
-		return file{}, err
+		return nil, err
 	}
 	defer os.RemoveAll(dir)
 	if err := r.compile(target, dir); err != nil {
-		return file{}, err
+		return nil, err
 	}
 	exe, extension, pack := "", ".tar.gz", packTar
 	if strings.HasPrefix(target, "windows/") {
@@ -105,12 +108,20 @@ func (r release) archive(target string) (file, error) {
 	}
 	programs, err := readFiles(dir, 0o755, "ohmo"+exe, "oh"+exe)
 	if err != nil {
-		return file{}, err
+		return nil, err
 	}
 	texts, err := readFiles(r.root, 0o644, "LICENSE", "README.md")
 	if err != nil {
-		return file{}, err
+		return nil, err
 	}
-	content, err := pack(append(programs, texts...))
-	return file{"ohmo_" + r.version + "_" + strings.ReplaceAll(target, "/", "_") + extension, 0o644, content}, err
+	content, err := pack(slices.Concat(programs, texts))
+	archive := file{"ohmo_" + r.version + "_" + strings.ReplaceAll(target, "/", "_") + extension, 0o644, content}
+	arch, isLinux := strings.CutPrefix(target, "linux/")
+	if err != nil || !isLinux {
+		return []file{archive}, err
+	}
+	p := linuxPackage{r.version, arch, slices.Concat(under("usr/bin", programs), under("usr/share/doc/ohmo", texts))}
+	deb, debErr := p.deb()
+	rpm, rpmErr := p.rpm()
+	return []file{archive, deb, rpm}, errors.Join(debErr, rpmErr)
 }

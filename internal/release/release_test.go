@@ -42,7 +42,7 @@ func TestAReleaseIsWholeAndRepeatable(t *testing.T) {
 	dir := made(t)
 	first, _ := os.ReadFile(filepath.Join(dir, "checksums.txt"))
 	second, _ := os.ReadFile(filepath.Join(made(t), "checksums.txt"))
-	if string(first) != string(second) || strings.Count(string(first), "\n") != len(targets)+2 {
+	if string(first) != string(second) || strings.Count(string(first), "\n") != len(targets)+4+2 {
 		t.Errorf("the checksums:\n%s\nand again:\n%s", first, second)
 	}
 	archive, err := zip.OpenReader(filepath.Join(dir, "ohmo_1.2.3_windows_arm64.zip"))
@@ -52,6 +52,27 @@ func TestAReleaseIsWholeAndRepeatable(t *testing.T) {
 	defer archive.Close()
 	if content, err := fs.ReadFile(archive, "oh.exe"); !strings.HasSuffix(string(content), "oh.exe windows/arm64") {
 		t.Errorf("oh.exe: %q, %v", content, err)
+	}
+}
+
+func TestThePackageManagersReadTheirPackages(t *testing.T) {
+	dir := made(t, "linux/arm64")
+	for _, c := range []struct {
+		line string
+		want []string
+	}{
+		{"dpkg-deb --field ohmo_1.2.3_arm64.deb", []string{"Version: 1.2.3", "Architecture: arm64", "Recommends: bubblewrap"}},
+		{"dpkg-deb --contents ohmo_1.2.3_arm64.deb", []string{"drwxr-xr-x", "./usr/share/doc/ohmo/\n", "-rwxr-xr-x", "./usr/bin/oh\n"}},
+		{"rpm --query --info --list --recommends --package ohmo-1.2.3-1.aarch64.rpm", []string{"aarch64", "/usr/bin/ohmo", "bubblewrap"}},
+		{"rpm --checksig ohmo-1.2.3-1.aarch64.rpm", []string{"digests OK"}},
+	} {
+		words := strings.Fields(c.line)
+		said, err := run(t, dir, nil, need(t, words[0]), words[1:]...)
+		for _, want := range c.want {
+			if err != nil || !strings.Contains(said, want) {
+				t.Errorf("%s: want %q in %s, %v", c.line, want, said, err)
+			}
+		}
 	}
 }
 
