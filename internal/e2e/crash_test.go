@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -20,7 +21,7 @@ import (
 )
 
 var (
-	randomKills = flag.Int("kills", 16, "how many kills TestCrashAtRandom makes")
+	randomKills = flag.Int("kills", 0, "how many kills each TestCrashAtRandom makes")
 	killSeed    = flag.Uint64("seed", 1, "the seed that chooses them")
 )
 
@@ -75,15 +76,9 @@ func (e *errand) run() {
 	e.tg.Say(owner, "do the errand")
 	e.tg.Say(member, "small talk 1")
 	e.tg.Say(member, "small talk 2")
-	e.eventually("the errand to end", func() bool {
-		select {
-		case <-e.gateway.exited:
-			e.kills++
-			e.gateway = e.next()
-		default:
-		}
+	e.outlast("the errand to end", func() bool {
 		e.consent()
-		return len(e.tg.Find(owner, "Part three.")) > 0 && len(e.tg.Find(member, "Heard small talk 2")) > 0 && e.isAtRest()
+		return len(e.tg.Find(owner, "Part three.")) > 0 && len(e.tg.Find(member, "Heard small talk 2")) > 0
 	})
 	e.checkActions()
 	e.checkOrder(owner, errandParts...)
@@ -95,6 +90,19 @@ func (e *errand) run() {
 			}
 		}
 	}
+}
+
+// outlast starts a gateway after each death, until something holds and no work is left.
+func (e *errand) outlast(what string, holds func() bool) {
+	e.eventually(what, func() bool {
+		select {
+		case <-e.gateway.exited:
+			e.kills++
+			e.gateway = e.next()
+		default:
+		}
+		return holds() && e.isAtRest()
+	})
 }
 
 // consent taps the button of each new prompt, if its command has not run already.
@@ -190,19 +198,31 @@ func another(t *testing.T, url string) string {
 // TestCrashAtRandom kills each errand up to four times, so that recoveries are
 // cut short too: at a commit, or at any moment.
 func TestCrashAtRandom(t *testing.T) {
+	killAtRandom(t, 16, func(e *errand, chance *rand.Rand) {
+		e.next = e.doomed(chance, 4)
+		e.run()
+	})
+}
+
+// killAtRandom runs errands until they have had the usual number of kills, or that of -kills.
+func killAtRandom(t *testing.T, usual int, run func(*errand, *rand.Rand)) {
+	wanted := cmp.Or(*randomKills, usual)
 	pgtest.Both(t, func(t *testing.T, url string) {
 		var kills, errands atomic.Int64
 		var runs sync.WaitGroup
-		for range min(6, *randomKills/8) {
+		for range max(1, min(6, wanted/8)) {
 			runs.Go(func() {
-				for 2*int(kills.Load()) < *randomKills && !t.Failed() {
-					n := errands.Add(1)
+				for 2*int(kills.Load()) < wanted && !t.Failed() {
+					n, skipped := errands.Add(1), false
 					t.Run(fmt.Sprint(n), func(t *testing.T) {
+						defer func() { skipped = t.Skipped() }()
 						e := newErrand(t, another(t, url))
-						e.next = e.doomed(rand.New(rand.NewPCG(*killSeed, uint64(n))))
-						e.run()
+						run(e, rand.New(rand.NewPCG(*killSeed, uint64(n))))
 						kills.Add(int64(e.kills))
 					})
+					if skipped {
+						return
+					}
 				}
 			})
 		}
@@ -211,10 +231,10 @@ func TestCrashAtRandom(t *testing.T) {
 	})
 }
 
-func (e *errand) doomed(chance *rand.Rand) func() *gateway {
+func (e *errand) doomed(chance *rand.Rand, most int) func() *gateway {
 	return func() *gateway {
 		switch {
-		case e.kills >= 4:
+		case e.kills >= most:
 			return e.start()
 		case chance.IntN(2) == 0:
 			return e.start(fmt.Sprint("OHMO_CRASH_AT=", 1+chance.IntN(30)))
