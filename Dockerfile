@@ -16,7 +16,7 @@ FROM debian:trixie-slim AS small
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
     bubblewrap ca-certificates curl git openssh-client poppler-utils procps tini tzdata \
-    && rm -rf /var/lib/apt/lists/* \
+    && apt-get clean && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --create-home --shell /bin/bash ohmo \
     && install -d -m 700 -o ohmo -g ohmo /run/ohmo
 COPY --from=build /out/ /usr/local/bin/
@@ -42,5 +42,7 @@ USER root
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
     chromium fonts-dejavu-core fonts-wqy-microhei gh nodejs npm python3 python3-pip python3-venv \
-    && rm -rf /var/lib/apt/lists/*
+    && apt-get clean && rm -rf /var/lib/apt/lists/*
+# Chromium's own sandbox needs user namespaces, which most container runtimes refuse.
+RUN echo 'unshare --user true 2>/dev/null || export CHROMIUM_FLAGS="$CHROMIUM_FLAGS --no-sandbox"' >/etc/chromium.d/container
 USER 10001:10001

@@ -15,8 +15,8 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
 )
 
-func manageSkills(action, key string, value any) modeltest.Reply {
-	return modeltest.Use("skill_manage", map[string]any{"action": action, key: value})
+func installSkill(source string) modeltest.Reply {
+	return modeltest.Use("skill_manage", map[string]string{"action": "install", "source": source})
 }
 
 func TestASkillThatWasSentInChatIsInstalledWithOneTapAndOnlyAsShown(t *testing.T) {
@@ -34,7 +34,7 @@ func TestASkillThatWasSentInChatIsInstalledWithOneTapAndOnlyAsShown(t *testing.T
 	w.start()
 	w.send(owner, "a skill", chattest.File{Name: "rain.zip", Data: archive.Bytes()})
 	path := regexp.MustCompile(`/\S*rain\.zip`).FindString(w.model.Wait(1).LastText("user"))
-	w.model.Queue(modeltest.Use("tool_search", `{"query": "install a skill"}`), manageSkills("install", "source", path), modeltest.Say("It is in."))
+	w.model.Queue(modeltest.Use("tool_search", `{"query": "install a skill"}`), installSkill(path), modeltest.Say("It is in."))
 	w.tg.Say(owner, "install it")
 	prompt := w.prompt(owner, "Install these skills")
 	w.contains("the search", w.result(3), "skill_manage")
@@ -47,7 +47,7 @@ func TestASkillThatWasSentInChatIsInstalledWithOneTapAndOnlyAsShown(t *testing.T
 	// A script changes between the prompt and the tap, and nothing that the prompt shows does.
 	w.write("sun/SKILL.md", "Shine")
 	w.write("sun/run.sh", "echo fine")
-	w.model.Queue(manageSkills("install", "source", w.path("sun")), modeltest.Say("Left it."))
+	w.model.Queue(installSkill(w.path("sun")), modeltest.Say("Left it."))
 	w.tg.Say(owner, "and this one")
 	prompt = w.prompt(owner, "sun: Shine")
 	w.write("sun/run.sh", "echo else")
@@ -56,8 +56,8 @@ func TestASkillThatWasSentInChatIsInstalledWithOneTapAndOnlyAsShown(t *testing.T
 	w.tg.WaitFor(owner, "Left it.")
 	w.write("keys/SKILL.md", "Text")
 	w.write("keys/.ssh/id", "PRIVATE")
-	w.contains("a folder with a closed file", w.playTurn(owner, "and this", manageSkills("install", "source", w.path("keys"))).LastText("tool"), "is closed")
-	w.contains("a member's call", w.playTurn(member, "install it", manageSkills("install", "source", w.path("sun"))).LastText("tool"), "no tool named")
+	w.contains("a folder with a closed file", w.playTurn(owner, "and this", installSkill(w.path("keys"))).LastText("tool"), "is closed")
+	w.contains("a member's call", w.playTurn(member, "install it", installSkill(w.path("sun"))).LastText("tool"), "no tool named")
 	w.lacks("the list", w.succeeds("skill", "list"), "sun", "keys")
 }
 
@@ -72,7 +72,7 @@ func TestARepositorysSkillsAreInstalledAsFetchedAcrossAKill(t *testing.T) {
 		} else if r.Last().Role == "tool" {
 			return modeltest.Say("Result: " + r.Last().Text)
 		}
-		return manageSkills("install", "source", "file://"+w.path("src"))
+		return installSkill("file://"+w.path("src"))
 	})
 	g := w.start()
 	w.tg.Say(owner, "install rain")
