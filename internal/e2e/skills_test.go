@@ -72,7 +72,7 @@ func TestARepositorysSkillsAreInstalledAsFetchedAcrossAKill(t *testing.T) {
 		} else if r.Last().Role == "tool" {
 			return modeltest.Say("Result: " + r.Last().Text)
 		}
-		return installSkill("file://"+w.path("src"))
+		return installSkill("file://" + w.path("src"))
 	})
 	g := w.start()
 	w.tg.Say(owner, "install rain")
