@@ -57,7 +57,7 @@ func TestAtTheCapATurnParksUntilTheOwnerAddsOrStops(t *testing.T) {
 
 func TestAMembersBudgetIsTheOwnersToRaise(t *testing.T) {
 	w := onSQLite(t)
-	w.configure(`"budget": {"per_person": {"monthly_tokens": 1000}, "people": {"Telegram:1001": {}}}`)
+	w.configure(`"budget": {"per_person": {"monthly_tokens": 1000}, "people": {"Telegram:1001": {"monthly_tokens": 0}}}`)
 	w.env = append(w.env, "OPENAI_MODEL=home-made")
 	w.model.Script(func(r modeltest.Request) modeltest.Reply { return costing(modeltest.Say(fmt.Sprint("Reply ", r.N))) })
 	w.start()
