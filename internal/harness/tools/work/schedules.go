@@ -189,7 +189,7 @@ func (s scheduleTools) prepareCreate(ctx context.Context, env tool.Env, a cronCr
 		action.Uses = action.Uses.With(sitesIn(address.String()))
 	}
 	if replaces && (old.Kind != Reminder || old.Text != job.Text) {
-		action.Proposal = describeReplacement(lang.From(ctx), *old, job)
+		action.Proposal = describeReplacement(lang.From(ctx), *old, job, a.Schedule)
 	}
 	return action, nil
 }
@@ -213,20 +213,27 @@ func describeNew(l lang.Lang, job Job, zone *time.Location) string {
 }
 
 // describeReplacement shows all of the new job, since agreeing to it is the consent to its command.
-func describeReplacement(l lang.Lang, old, next Job) string {
-	describe := func(job Job, text string) string {
+// A time such as "in 2h" is shown as written: the moment that it means moves while the
+// prompt waits, and a proposal that has changed is asked again.
+func describeReplacement(l lang.Lang, old, next Job, written string) string {
+	nextWhen := next.When.String()
+	if words := strings.Fields(strings.ToLower(written)); words[0] == "in" {
+		nextWhen = strings.Join(words, " ")
+	}
+	describe := func(job Job, when, text string) string {
 		switch job.Kind {
 		case Reminder:
-			return l.T("%s, the reminder: %s", job.When, text)
+			return l.T("%s, the reminder: %s", when, text)
 		case ShellWork:
-			return l.T("%s, in %s, the command: %s", job.When, job.Dir, text)
+			return l.T("%s, in %s, the command: %s", when, job.Dir, text)
 		}
 		if job.Watch != nil {
 			text += "\n" + job.Watch.Describe(l)
 		}
-		return l.T("%s, the task: %s", job.When, text)
+		return l.T("%s, the task: %s", when, text)
 	}
-	return l.T("Replace the schedule “%s”.", old.Name) + "\n" + l.T("It is now: %s", describe(old, clip.Line(old.Text, 300))) + "\n" + l.T("It would be: %s", describe(next, next.Text))
+	return l.T("Replace the schedule “%s”.", old.Name) + "\n" + l.T("It is now: %s", describe(old, old.When.String(), clip.Line(old.Text, 300))) +
+		"\n" + l.T("It would be: %s", describe(next, nextWhen, next.Text))
 }
 
 func (s scheduleTools) prepareJobs(ctx context.Context, _ tool.Env, _ struct{}) (tool.Action, error) {
