@@ -58,6 +58,17 @@ func TestAJobsRequestWaitsForItsPersonAndNothingIsSpentMeanwhile(t *testing.T) {
 	})
 }
 
+func TestAJobThatFallsDueDuringItsOwnRunIsSkipped(t *testing.T) {
+	w := onSQLite(t)
+	w.model.Queue(schedule("slow", "every 10s", "command", "tail -f /dev/null"), modeltest.Say("Scheduled."))
+	w.start()
+	w.tg.Say(owner, "keep at it")
+	w.tg.Click(owner, w.prompt(owner, "“slow”"), "Allow once")
+	w.tg.WaitFor(owner, "Scheduled.")
+	w.tg.Say(owner, "/cron run slow")
+	w.eventually("a skipped run", func() bool { return strings.Contains(w.succeeds("cron", "history", "slow"), "the run before it has not finished") })
+}
+
 func TestACommandAllowedOnceRunsAtItsTimesAndPausesAfterFiveFailures(t *testing.T) {
 	w := onSQLite(t)
 	w.model.Queue(schedule("backup", "@daily", "command", "echo ran >> ledger; false"), modeltest.Say("Scheduled."))
