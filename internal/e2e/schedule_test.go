@@ -66,7 +66,9 @@ func TestAJobThatFallsDueDuringItsOwnRunIsSkipped(t *testing.T) {
 	w.tg.Click(owner, w.prompt(owner, "“slow”"), "Allow once")
 	w.tg.WaitFor(owner, "Scheduled.")
 	w.tg.Say(owner, "/cron run slow")
-	w.eventually("a skipped run", func() bool { return strings.Contains(w.succeeds("cron", "history", "slow"), "the run before it has not finished") })
+	w.eventually("a skipped run", func() bool {
+		return strings.Contains(w.succeeds("cron", "history", "slow"), "the run before it has not finished")
+	})
 }
 
 func TestACommandAllowedOnceRunsAtItsTimesAndPausesAfterFiveFailures(t *testing.T) {
