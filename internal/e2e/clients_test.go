@@ -189,12 +189,12 @@ func (w *world) pictureInBase64() string {
 func testACPClient(w *world) {
 	node, everything := realMCP(w.T, "server-everything")
 	oh := filepath.Join(w.TempDir(), "oh")
-	build := exec.Command("go", "build", "-o", oh, "../../cmd/oh")
+	build := exec.Command("go", "build", "-ldflags=-w", "-o", oh, "../../cmd/oh")
 	build.Stderr = os.Stderr
 	w.must(build.Run())
 	w.write("project/add.go", "package add\n\nfunc Add(a, b int) int { return a - b }\n")
 	edit := modeltest.Use("edit_file", `{"path": "add.go", "old_str": "a - b", "new_str": "a + b"}`)
-	w.model.Queue(edit, modeltest.Reply{Pieces: []string{"Fixed ", "it."}}, bash("touch denied"), modeltest.Say("As you wish."), bash("touch cancelled"),
+	w.model.Queue(edit, modeltest.Reply{Pieces: []string{"Fixed ", "it."}}, bash("touch denied"), modeltest.Say("As you wish."), bash("touch cancelled"), bash("touch cancelled"),
 		modeltest.Use("write_file", `{"path": "new.txt", "content": "fresh"}`), modeltest.Use("mcp__my_tools__echo", `{"message": "ping"}`), modeltest.Say("Made."))
 	say := func(text, choose string) string {
 		return fmt.Sprintf(`{"method": "prompt", "choose": %q, "prompt": [{"type": "text", "text": %q}]}`, choose, text)
@@ -204,7 +204,8 @@ func testACPClient(w *world) {
 		fmt.Sprintf(`{"method": "new", "mcpServers": [{"name": "my tools", "command": %q, "args": [%q], "env": []}]}`, node, everything),
 		fmt.Sprintf(`{"method": "prompt", "choose": "allow_once", "prompt": [{"type": "text", "text": "Fix"}, {"type": "image", "mimeType": "image/png", "data": %q},
 			{"type": "resource", "resource": {"uri": "file:///a%%20b.go#L3", "text": "unsaved text"}}]}`, w.pictureInBase64()),
-		say("Touch it.", "reject_once"), say("Touch another.", ""), `{"method": "setMode", "modeId": "full_auto"}`, say("Make one.", ""), say("/cost", ""),
+		say("Touch it.", "reject_once"), say("Touch another.", ""), say("Try again.", "interrupt"),
+		`{"method": "setMode", "modeId": "full_auto"}`, say("Make one.", ""), say("/cost", ""),
 		`{"method": "list"}`, `{"method": "load"}`,
 	}, ",")+"]")
 	w.contains("a relative folder", editor.next().Refusal, "-32602", "absolute")
@@ -214,7 +215,8 @@ func testACPClient(w *world) {
 	w.contains("the first request", w.model.Wait(1).Last().Text, "/a b.go#L3", "unsaved text")
 	equal(w, "its pictures", len(w.model.Wait(1).Last().Images), 1)
 	w.contains("the denial", editor.next().Text, "touch denied", `"status":"failed"`, "As you wish.")
-	w.contains("the cancellation", editor.next().Text, `"stopReason":"cancelled"`)
+	w.contains("the cancelled request", editor.next().Text, `"stopReason":"cancelled"`)
+	w.contains("the cancelled prompt", editor.next().Text, `"stopReason":"cancelled"`)
 	editor.next()
 	unasked := editor.next().Text
 	w.contains("full auto", unasked, `"newText":"fresh`, "Echo: ping", "Made.")

@@ -48,12 +48,14 @@ type view struct {
 	edited *change
 	// open ends the wait for each request that is with the editor.
 	open map[string]context.CancelFunc
+	// endPrompt cancels the latest prompt, and returns once it has ended.
+	endPrompt func()
 }
 
 func newView(conn *acp.AgentSideConnection, rt *session.Runtime, saved *sessionfile.Session) *view {
 	v := &view{
 		conn: conn, id: acp.SessionId(saved.ID), runtime: rt, redact: rt.Secrets.Remove, started: make(chan struct{}),
-		dir: rt.Dir, calls: map[string]model.Call{}, open: map[string]context.CancelFunc{},
+		dir: rt.Dir, calls: map[string]model.Call{}, open: map[string]context.CancelFunc{}, endPrompt: func() {},
 	}
 	v.session = session.Start(rt, v, session.Options{Resume: saved})
 	close(v.started)
@@ -109,7 +111,11 @@ func (v *view) prompt(ctx context.Context, text string, pictures [][]byte) (acp.
 		return "", errors.New("this session has been ended; start a new one")
 	default:
 	}
-	v.locked(func() { v.spoke, v.ending = false, "" })
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	ended := make(chan struct{})
+	defer close(ended)
+	v.locked(func() { v.spoke, v.ending, v.endPrompt = false, "", func() { cancel(); <-ended } })
 	v.announce() // Skills and MCP servers may have added commands.
 	err := v.session.Prompt(ctx, text, pictures)
 	v.mu.Lock()
@@ -224,7 +230,8 @@ func (v *view) Event(e backend.Event) {
 	case len(item.Choices) > 0:
 		ctx, cancel := context.WithCancel(context.Background())
 		v.open[item.ID] = cancel
-		v.asking.Go(func() { v.ask(ctx, *item) })
+		endPrompt := v.endPrompt
+		v.asking.Go(func() { v.ask(ctx, *item, endPrompt) })
 	case v.open[item.ID] != nil:
 		v.open[item.ID]()
 		delete(v.open, item.ID)
@@ -232,7 +239,7 @@ func (v *view) Event(e backend.Event) {
 }
 
 // ask puts a request to the editor. Any answer but one of its choices denies it.
-func (v *view) ask(ctx context.Context, item backend.Item) {
+func (v *view) ask(ctx context.Context, item backend.Item, endPrompt func()) {
 	<-v.started
 	request := acp.RequestPermissionRequest{SessionId: v.id, ToolCall: acp.ToolCallUpdate{ToolCallId: acp.ToolCallId(item.ID), Title: acp.PatchSet(item.Title)}}
 	content := []acp.ToolCallContent{acp.ToolContent(acp.TextBlock(item.Text))}
@@ -261,6 +268,10 @@ func (v *view) ask(ctx context.Context, item backend.Item) {
 		request.Options = append(request.Options, acp.PermissionOption{OptionId: acp.PermissionOptionId(c.Value), Name: c.Label, Kind: kind})
 	}
 	answer, err := v.conn.RequestPermission(ctx, request)
+	if err == nil && answer.Outcome.Cancelled != nil {
+		// The library may pass this answer on before the editor's session/cancel, and a denial would call the model again.
+		endPrompt()
+	}
 	chosen := item.Choices[len(item.Choices)-1]
 	if picked := answer.Outcome.Selected; err == nil && picked != nil {
 		if i := slices.IndexFunc(item.Choices, func(c slash.Choice) bool { return c.Value == string(picked.OptionId) }); i >= 0 {

@@ -22,8 +22,9 @@ await client({ name: "test" })
     for (const { method, choose, ...params } of JSON.parse(json)) {
       received = [];
       decide = async (options) => {
+        if (choose === "interrupt") return agent.notify(session.cancel, { sessionId }).then(() => new Promise(() => {}));
         if (choose) return { outcome: "selected", optionId: options.find((option) => option.kind === choose).optionId };
-        await agent.notify(session.cancel, { sessionId });
+        // An editor sends this answer together with session/cancel. The agent may hear either first, so each must do alone.
         return { outcome: "cancelled" };
       };
       try {
