@@ -50,15 +50,14 @@ func (c *Client) Stream(ctx context.Context, req model.Request, onDelta func(mod
 	}
 	watched, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(c.stall, func() { cancel(errSilent) })
-	defer silence.Stop()
-
 	run, err := c.start(watched, program, req)
 	if err != nil {
 		return model.Response{}, cmp.Or[error](ctx.Err(), &model.Error{Kind: model.Unavailable, Err: err, Advice: l.T(
 			"I could not start the `claude` program; check that it runs in a terminal.")})
 	}
 	defer run.end()
+	silence := time.AfterFunc(c.stall, func() { cancel(errSilent) })
+	defer silence.Stop()
 	answer := &answer{onDelta: onDelta, onStart: run.removeFiles, wantsTools: len(req.Tools) > 0}
 	if err = answer.read(run.output, func() { silence.Reset(c.stall) }); err == nil {
 		return answer.response(), nil
