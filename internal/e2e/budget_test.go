@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,10 +23,12 @@ func (w *world) priced() { w.settings(`{"prices": {"gpt-6.2-sol": {"input": 1000
 // reply sends a command and waits for one more message with some text.
 func (w *world) reply(user int64, command, text string) string {
 	w.Helper()
-	before := len(w.tg.Find(user, text))
+	// Earlier messages are known by their ids and not by their number, since a preview among them may still be deleted.
+	earlier := w.tg.Find(user, text)
 	w.tg.Say(user, command)
-	w.tg.WaitChat(user, "a reply with "+text, func(shown []telegramtest.Message) bool { return count(shown, text) > before })
-	return w.tg.Find(user, text)[before].Text
+	return w.tg.WaitMessage(user, "a reply with "+text, func(m telegramtest.Message) bool {
+		return strings.Contains(m.Text, text) && !slices.ContainsFunc(earlier, func(e telegramtest.Message) bool { return e.ID == m.ID && e.Draft == m.Draft })
+	}).Text
 }
 
 func TestAtTheCapATurnParksUntilTheOwnerAddsOrStops(t *testing.T) {

@@ -38,7 +38,7 @@ func buildAndRun(m *testing.M) int {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "ohmo")
-	args := []string{"build", "-tags", "crashtest,goolm", "-o", binary}
+	args := []string{"build", "-tags", "crashtest,goolm", "-ldflags=-w", "-o", binary}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}
