@@ -132,6 +132,13 @@ func (h *household) checkKept() {
 	}
 }
 
+const (
+	selectColumns = `SELECT table_name, column_name, data_type FROM information_schema.columns WHERE table_schema = 'public'`
+	// selectBrokenColumns gives the released columns that have gone or changed, and the new ones that the release's INSERT would lack.
+	selectBrokenColumns = `SELECT array_agg(table_name || '.' || column_name) FROM ((TABLE released EXCEPT ` + selectColumns + `) UNION (` + selectColumns + `
+		AND table_name IN (SELECT table_name FROM released) AND is_nullable = 'NO' AND column_default IS NULL EXCEPT TABLE released)) broken`
+)
+
 func TestWhatEachReleaseStoredOpensWhole(t *testing.T) {
 	stored, err := filepath.Glob(releases + "/*/workspace")
 	if must(t, err); len(stored) == 0 {
@@ -155,8 +162,15 @@ func TestWhatEachReleaseStoredOpensWhole(t *testing.T) {
 			conn, err := pgx.Connect(t.Context(), url)
 			must(t, err)
 			_, err = conn.Exec(t.Context(), string(unpacked(t, release+"/postgres.sql.gz")))
-			must(t, err, conn.Close(t.Context()), os.CopyFS(h.workspace.Dir, os.DirFS(files)))
+			must(t, err, os.CopyFS(h.workspace.Dir, os.DirFS(files)))
+			_, err = conn.Exec(t.Context(), `CREATE TEMPORARY TABLE released AS `+selectColumns)
+			must(t, err)
 			goOn(h)
+			var broken []string
+			must(t, conn.QueryRow(t.Context(), selectBrokenColumns).Scan(&broken), conn.Close(t.Context()))
+			if len(broken) > 0 {
+				t.Errorf("a replica of that release would fail on these during an upgrade: %s", broken)
+			}
 		})
 		t.Run(filepath.Base(release)+"/backup", func(t *testing.T) {
 			h := newHousehold(t, "")

@@ -1,5 +1,6 @@
 // Package migrations embeds the database schema, as goose migrations in one
-// folder for each dialect. A released migration is never edited.
+// folder for each dialect. A released migration is never edited. On PostgreSQL, none
+// drops or renames what a release uses, since its replicas run on during an upgrade.
 package migrations
 
 import "embed"

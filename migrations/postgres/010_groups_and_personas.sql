@@ -55,13 +55,5 @@ CREATE TABLE talk_read (
     number          BIGINT NOT NULL
 );
 
--- The versions of each user.md. The owner has one for each persona.
-CREATE TABLE profiles (
-    holder     TEXT NOT NULL,
-    version    BIGINT NOT NULL,
-    text       TEXT NOT NULL,
-    created_at BIGINT NOT NULL,
-    PRIMARY KEY (holder, version)
-);
-INSERT INTO profiles (holder, version, text, created_at) SELECT person_id, version, text, created_at FROM profile_versions;
-DROP TABLE profile_versions;
+-- The owner has a user.md for each persona, so person_id may now have a persona's suffix.
+ALTER TABLE profile_versions DROP CONSTRAINT profile_versions_person_id_fkey;

@@ -55,13 +55,14 @@ CREATE TABLE talk_read (
     number          INTEGER NOT NULL
 );
 
--- The versions of each user.md. The owner has one for each persona.
-CREATE TABLE profiles (
-    holder     TEXT NOT NULL,
+-- The owner has a user.md for each persona, so person_id may now have a persona's suffix.
+ALTER TABLE profile_versions RENAME TO former_profiles;
+CREATE TABLE profile_versions (
+    person_id  TEXT NOT NULL,
     version    INTEGER NOT NULL,
     text       TEXT NOT NULL,
     created_at INTEGER NOT NULL,
-    PRIMARY KEY (holder, version)
+    PRIMARY KEY (person_id, version)
 );
-INSERT INTO profiles (holder, version, text, created_at) SELECT person_id, version, text, created_at FROM profile_versions;
-DROP TABLE profile_versions;
+INSERT INTO profile_versions SELECT * FROM former_profiles;
+DROP TABLE former_profiles;

@@ -111,13 +111,15 @@ func (tx *Tx) EraseDelivery(id int64, target Target) error {
 func (tx *Tx) Erase(p Person) error {
 	const theirs = ` IN (SELECT id FROM conversations WHERE actor_id = $1)`
 	// This takes in what each persona keeps for them.
-	const held = ` WHERE substr(holder || ':', 1, length($1) + 1) = $1 || ':'`
+	held := func(column string) string {
+		return ` WHERE substr(` + column + ` || ':', 1, length($1) + 1) = $1 || ':'`
+	}
 	statements := []string{
 		`DELETE FROM tasks WHERE person_id = $1`, `DELETE FROM teams WHERE root_id` + theirs, `DELETE FROM approvals WHERE conversation_id` + theirs,
 		`DELETE FROM sessions WHERE conversation_id` + theirs, `DELETE FROM transcript WHERE conversation_id` + theirs,
 		`DELETE FROM inbox WHERE conversation_id` + theirs, `DELETE FROM conversations WHERE actor_id = $1`,
-		`DELETE FROM schedules WHERE person_id = $1`, `DELETE FROM profiles` + held, `DELETE FROM memories` + held,
-		`DELETE FROM notes` + held, `DELETE FROM client_tokens WHERE person_id = $1`, `DELETE FROM client_requests WHERE person_id = $1`,
+		`DELETE FROM schedules WHERE person_id = $1`, `DELETE FROM profile_versions` + held("person_id"), `DELETE FROM memories` + held("holder"),
+		`DELETE FROM notes` + held("holder"), `DELETE FROM client_tokens WHERE person_id = $1`, `DELETE FROM client_requests WHERE person_id = $1`,
 		`DELETE FROM questions WHERE person_id = $1`, `DELETE FROM card_queues WHERE person_id = $1`, `DELETE FROM lessons WHERE person_id = $1`,
 		`UPDATE audit SET detail = '' WHERE person = $1 OR detail IN (SELECT id FROM accounts WHERE person_id = $1)`,
 		`UPDATE people SET name = '(erased)', met = FALSE, language = '', timezone = '', home = NULL, choice = NULL WHERE id = $1`,

@@ -73,19 +73,19 @@ type Profile struct {
 
 // keepProfile adds a version, unless the latest has the same text.
 func keepProfile(tx *store.Tx, holder, text string) error {
-	return tx.Exec(`INSERT INTO profiles (holder, version, text, created_at)
-		SELECT CAST($1 AS TEXT), coalesce((SELECT max(version) FROM profiles WHERE holder = $1), 0) + 1, CAST($2 AS TEXT), CAST($3 AS BIGINT)
-		WHERE coalesce((SELECT text FROM profiles WHERE holder = $1 ORDER BY version DESC LIMIT 1), '') <> $2 ON CONFLICT DO NOTHING`,
+	return tx.Exec(`INSERT INTO profile_versions (person_id, version, text, created_at)
+		SELECT CAST($1 AS TEXT), coalesce((SELECT max(version) FROM profile_versions WHERE person_id = $1), 0) + 1, CAST($2 AS TEXT), CAST($3 AS BIGINT)
+		WHERE coalesce((SELECT text FROM profile_versions WHERE person_id = $1 ORDER BY version DESC LIMIT 1), '') <> $2 ON CONFLICT DO NOTHING`,
 		holder, text, tx.NowMillis())
 }
 
 // profilesOf returns the versions of a holder's user.md, oldest first.
 func profilesOf(tx *store.Tx, holder string) ([]Profile, error) {
 	return store.All(tx, func(p *Profile) []any { return []any{&p.Version, &p.CreatedAt, &p.Text} },
-		`SELECT version, created_at, text FROM profiles WHERE holder = $1 ORDER BY version`, holder)
+		`SELECT version, created_at, text FROM profile_versions WHERE person_id = $1 ORDER BY version`, holder)
 }
 
 // rewriteProfile replaces a version's text. Only erasing does that.
 func rewriteProfile(tx *store.Tx, holder string, p Profile) error {
-	return tx.Exec(`UPDATE profiles SET text = $3 WHERE holder = $1 AND version = $2`, holder, p.Version, p.Text)
+	return tx.Exec(`UPDATE profile_versions SET text = $3 WHERE person_id = $1 AND version = $2`, holder, p.Version, p.Text)
 }
