@@ -49,6 +49,9 @@ type Agent struct {
 	OthersFolders []string
 	// Swayed means that the agent's task came from a context with outside text.
 	Swayed bool
+	// Echoes recognise the lines of a preface that repeat what a model has written.
+	// An address in one does not count as the user's.
+	Echoes []func(line string) bool
 	// Environ is the whole environment of child processes.
 	Environ []string
 	// OutputDir receives tool output too large for the model. If empty, the

@@ -89,11 +89,19 @@ func (r *run) supplied(a tool.Action) bool {
 		if strings.HasPrefix(e.Text, tool.ModelWritten) {
 			_, e.Text, _ = strings.Cut(e.Text, "\n")
 		}
-		if supplies && mention.MatchString(e.Preface+"\n"+e.Text) {
+		if supplies && mention.MatchString(r.withoutEchoes(e.Preface)+"\n"+e.Text) {
 			return true
 		}
 	}
 	return false
+}
+
+func (r *run) withoutEchoes(preface string) string {
+	lines := strings.Split(preface, "\n")
+	for _, isEcho := range r.Echoes {
+		lines = slices.DeleteFunc(lines, isEcho)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // unescaped adds the strings of a call's arguments as its tool reads them, which an escape such as \u0061 would hide.

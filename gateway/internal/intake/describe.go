@@ -59,3 +59,8 @@ func Author(q channels.Quote) string {
 	}
 	return fmt.Sprintf("%q", clip.Line(cmp.Or(q.Author.Name, q.Author.Username, "someone"), 100))
 }
+
+// QuotesAgent recognises a line of a preface in which a reply or a thread quotes the agent.
+func QuotesAgent(line string) bool {
+	return strings.HasPrefix(strings.TrimPrefix(line, "[In reply to "), Author(channels.Quote{FromBot: true})+": ")
+}

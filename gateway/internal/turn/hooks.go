@@ -15,6 +15,8 @@ type Hooks struct {
 	Fetch []func(ctx context.Context, item *store.Item, spent func(model.Spend))
 	// Read may add to a person's message just before the model first reads it.
 	Read []func(tx *store.Tx, c *store.Conversation, actor store.Person, item *store.Item) error
+	// Echoes is [harness.Agent.Echoes], for the lines that Read adds.
+	Echoes []func(line string) bool
 	// Attached gets the documents, if any, of each such message, after Read.
 	Attached []func(tx *store.Tx, c *store.Conversation, actor store.Person, documents []store.Document) error
 	// Answering may add files to a turn's answer before it is stored, outside any transaction. It may return

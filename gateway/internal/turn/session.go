@@ -3,10 +3,12 @@ package turn
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/agents"
 	"github.com/ohmo-dev/ohmo/gateway/internal/approval"
+	"github.com/ohmo-dev/ohmo/gateway/internal/intake"
 	"github.com/ohmo-dev/ohmo/gateway/internal/outbox"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -85,6 +87,7 @@ func (s *session) runAgent(ctx context.Context) error {
 			return s.abandon(tx, c, s.T("I cannot work until this is fixed: %s", md.Lines(s.Explain(err))))
 		})
 	}
+	agent.Echoes = append(slices.Clip(s.hooks.Echoes), intake.QuotesAgent)
 	return agent.Run(ctx, harness.Session{Transcript: s, Approver: s, Meter: s, Outage: s.waitOut, Observer: s.observer()})
 }
 

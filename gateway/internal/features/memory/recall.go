@@ -62,6 +62,12 @@ func (m Memory) Recall(e *harness.Entry, vector []byte) error {
 	return nil
 }
 
+// isEcho recognises the recalled lines that a model may have written: the agent's messages, and all notes.
+func isEcho(line string) bool {
+	quote := recalledMessage.FindStringSubmatch(line)
+	return strings.HasPrefix(line, "- ") && (quote == nil || quote[1] == agentName)
+}
+
 const noteKey = "n%d.%d"
 
 func keyOf(n Note) string { return fmt.Sprintf(noteKey, n.ID, n.Version) }

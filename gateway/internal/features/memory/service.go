@@ -58,6 +58,7 @@ func New(
 func (k *Service) Register(r *feature.Registry) {
 	r.Commands = append(r.Commands, k.commands)
 	r.AddTools(func(t agents.Turn, tools *agents.Tools) { k.ForTurn(t).addTools(tools) })
+	r.Turn.Echoes = append(r.Turn.Echoes, isEcho)
 	jobs.HandleOrGiveUp(r.Jobs, k.work, k.setAside)
 	r.Buttons[undoButton], r.Buttons[forgetButton] = k.button(Memory.clickUndo), k.button(Memory.clickForget)
 	r.Buttons[profileButton], r.Turn.Edited = k.button(Memory.clickProfileUndo), append(r.Turn.Edited, k.showProfileEdit)

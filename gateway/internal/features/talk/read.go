@@ -3,6 +3,7 @@ package talk
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,6 +53,9 @@ func (s *Service) read(tx *store.Tx, c *store.Conversation, actor store.Person, 
 	}
 	return markRead(tx, c, lines[len(lines)-1])
 }
+
+// agentsWords matches the told lines that hold a message of the agent's.
+var agentsWords = regexp.MustCompile(`^\w+ \d+:\d+ (you\b|".*\) reacted with )`)
 
 // words is the line as the model reads it. People chose the name and the text, so those are quoted, and stay on one line.
 func (l Line) words() string {

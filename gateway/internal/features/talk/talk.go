@@ -36,6 +36,7 @@ func (s *Service) Register(r *feature.Registry) {
 	r.Heard, r.Reacted, r.Pruned = append(r.Heard, s.heard), append(r.Reacted, s.reacted), append(r.Pruned, prune)
 	r.Deleted = append(r.Deleted, func(tx *store.Tx, in channels.Address, id string) error { return remove(tx, sourceOf(in, id)) })
 	r.Turn.Spoke, r.Turn.Read = append(r.Turn.Spoke, s.spoke), append(r.Turn.Read, s.read)
+	r.Turn.Echoes = append(r.Turn.Echoes, agentsWords.MatchString)
 }
 
 func (s *Service) clean(text string, attachments []channels.Attachment) string {
