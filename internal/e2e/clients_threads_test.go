@@ -14,7 +14,7 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/telegramtest"
 )
 
-// completion is [world.complete] without Node. It returns the response's body, or the error.
+// completion is [world.complete] without Node. It returns the response's status and body, or the error.
 func (w *world) completion(token, key string, texts ...string) string {
 	var messages []map[string]string
 	for i, text := range texts {
@@ -29,7 +29,7 @@ func (w *world) completion(token, key string, texts ...string) string {
 	}
 	defer response.Body.Close()
 	body, _ := io.ReadAll(response.Body)
-	return string(body)
+	return response.Status + " " + string(body)
 }
 
 func TestClientsChatsStayApart(t *testing.T) {
@@ -55,6 +55,17 @@ func TestClientsChatsStayApart(t *testing.T) {
 		w.completion(kitchen, "", "yes", "Done.", "more")
 		w.contains("a chat that has dropped its oldest messages", last().Body, "zq-dogs")
 	})
+}
+
+func TestATurnThatFailsIsAnErrorToAClient(t *testing.T) {
+	w := onSQLite(t)
+	w.start()
+	w.ask(owner)
+	w.model.Script(func(modeltest.Request) modeltest.Reply {
+		return modeltest.Fail(401, "invalid_api_key", "That key is unknown.")
+	})
+	token := w.addToken("kitchen")
+	w.contains("the response", w.completion(token, "", "hello"), "502 Bad Gateway", `{"error":`, "That key is unknown")
 }
 
 func TestARepeatTakesOverARequestThatIsAtWork(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/web"
 	"github.com/ohmo-dev/ohmo/gateway/internal/router"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
+	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
@@ -263,7 +264,7 @@ func (c *call) finish(ctx context.Context, conversation *store.Conversation) err
 		used.Prompt, used.Completion = used.Prompt+e.Usage.Input, used.Completion+e.Usage.Output
 	}
 	used.Total = used.Prompt + used.Completion
-	if ctx.Err() == nil && c.end(replies, used) == nil {
+	if ctx.Err() == nil && c.end(statusOf(conversation, entries), replies, used) == nil {
 		// If this fails, the chat gets the answer too.
 		_ = c.Router.DB.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
 			_, err := c.Clients.Close(tx, c.request)
@@ -271,4 +272,20 @@ func (c *call) finish(ctx context.Context, conversation *store.Conversation) err
 		})
 	}
 	return nil
+}
+
+// statusOf tells an answer from the notice of a turn that has failed, so that no program takes that for the model's text.
+func statusOf(c *store.Conversation, turn []harness.Entry) int {
+	if c != nil && c.State == store.Asleep {
+		return http.StatusServiceUnavailable
+	}
+	if len(turn) > 0 {
+		switch ending := turn[len(turn)-1].Ending; {
+		case ending == harness.ModelFailed:
+			return http.StatusBadGateway
+		case ending == harness.GaveUp || ending == harness.Interrupted:
+			return http.StatusInternalServerError
+		}
+	}
+	return http.StatusOK
 }

@@ -1,9 +1,13 @@
 package openai
 
 import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/features/clients"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 )
 
@@ -13,6 +17,18 @@ func TestTriesAtAModelThatIsDownDoNotProlongTheWait(t *testing.T) {
 		c := &store.Conversation{State: store.Asleep, Outage: &store.Outage{Since: now.Add(-down)}}
 		if got := waitIsOver(c, now.Add(-time.Second), now); got != want {
 			t.Errorf("after an outage of %v, got %t", down, got)
+		}
+	}
+}
+
+func TestAWaitThatEndsInAnOutageIsAnErrorThatNoLibraryRepeats(t *testing.T) {
+	for _, streams := range []bool{false, true} {
+		got := httptest.NewRecorder()
+		r := response{w: got, streams: streams}
+		err := r.end(statusOf(&store.Conversation{State: store.Asleep}, nil), []clients.Reply{{Text: "The model is down."}}, usage{})
+		if err != nil || !strings.Contains(got.Body.String(), `{"error":{"message":"The model is down."`) ||
+			!streams && (got.Code != http.StatusServiceUnavailable || got.Header().Get("X-Should-Retry") != "false") {
+			t.Errorf("got %d %v %s, %v", got.Code, got.Header(), got.Body, err)
 		}
 	}
 }

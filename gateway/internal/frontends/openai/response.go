@@ -166,8 +166,14 @@ func (r *response) answer(replies []clients.Reply) string {
 	return strings.Join(texts, "\n\n")
 }
 
-// end fails if the client has gone.
-func (r *response) end(replies []clients.Reply, used usage) error {
+// end fails if the client has gone. With any status but 200, the replies are an error's message.
+func (r *response) end(status int, replies []clients.Reply, used usage) error {
+	if status != http.StatusOK {
+		// The turn may have acted, or may yet go on, so a library must not repeat it.
+		r.w.Header().Set("X-Should-Retry", "false")
+		r.fail(status, new(response).answer(replies))
+		return http.NewResponseController(r.w).Flush()
+	}
 	stop := new("stop")
 	if !r.streams {
 		c := r.head
