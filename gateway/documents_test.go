@@ -75,6 +75,21 @@ func TestForgettingADocumentErasesTheConsolesCopyOfIt(t *testing.T) {
 	}
 }
 
+func TestForgettingADocumentErasesTheCopyThatAReplyBrought(t *testing.T) {
+	word, err := os.ReadFile("../internal/files/office/testdata/lease.docx")
+	must(t, err)
+	c := newChatter(t, newFixture(t, ""))
+	c.attach("1001", "1001", "contract.docx", string(word))
+	reply := c.message("1001", "1001", "Read it.")
+	reply.Quote = &channels.Quote{Attachments: []channels.Attachment{{Kind: "file", Name: "contract.docx", Ref: "hex:" + hex.EncodeToString(word)}}}
+	c.send(reply)
+	holds(t, c.answerToIn("1001", "1001", "/forget subletting"), "saved tool output: 2")
+	holds(t, c.answerToIn("1001", "1001", "/forget confirm"), "Erased")
+	if left, _ := filepath.Glob(filepath.Join(c.workspace.Dir, "attachments", "*", "*", "*")); len(left) > 0 {
+		t.Errorf("these are left: %q", left)
+	}
+}
+
 func TestADocumentStaysWithItsHolderAndGoesWithThem(t *testing.T) {
 	c := newChatter(t, newFixture(t, ""))
 	const question = "What did the lease say about pets?"

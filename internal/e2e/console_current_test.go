@@ -45,6 +45,21 @@ func (c caller) exchange(text, wanted string) {
 	equal(c.w, "the conversation", c.shown(), wanted)
 }
 
+// post is exchange where only the last line matters.
+func (c caller) post(text, wanted string) {
+	c.w.Helper()
+	c.expect(200, "POST", "chat/messages", fmt.Sprintf(`{"text": %q}`, text))
+	c.awaitLast(wanted)
+}
+
+func (c caller) awaitLast(wanted string) {
+	c.w.Helper()
+	c.w.eventually("a last line with "+wanted, func() bool {
+		shown := c.shown()
+		return strings.Contains(shown[strings.LastIndex(shown, "|")+1:], wanted) && strings.Contains(c.expect(200, "GET", "chat", ""), `"busy":false`)
+	})
+}
+
 func (c caller) titles() string {
 	var list struct {
 		Conversations []struct {
@@ -104,6 +119,34 @@ func TestTheConsoleShowsWhatTheModelSees(t *testing.T) {
 		w.must(err)
 		equal(w, "the copies of a file that was posted twice", len(copies), 1)
 	})
+}
+
+func TestTheConsoleFindsWhatWasSaidBeforeASummaryOnceItIsResumed(t *testing.T) {
+	w := onSQLite(t).configure(`"memory": {"extract": false}`)
+	w.model.Script(shout)
+	c := w.startWithAPI().signedIn(w.link())
+	c.post("a", "A")
+	c.post("walrus", "WALRUS")
+	w.model.Queue(modeltest.Say("Two words."))
+	for _, step := range [][2]string{{"/compact", "Summarised"}, {"/new", "Started"}, {"/resume 1", "We are back"}, {"b", "B"}} {
+		c.post(step[0], step[1])
+	}
+	w.contains("a search", c.expect(200, "GET", "chat/conversations?q=walrus", ""), `"current":true`)
+}
+
+func TestForgettingTakesAFilesNameOffTheConsolesLine(t *testing.T) {
+	w := onSQLite(t).configure(`"memory": {"extract": false}`)
+	c := w.startWithAPI().signedIn(w.link())
+	// The first turn goes for its answer, and of the second only the file, for its text.
+	for _, turn := range [][3]string{{"zq-first", "YQ==", "About a walrus."}, {"zq-second", "d2FscnVz", "Kept."}} {
+		w.model.Queue(modeltest.Say(turn[2]))
+		c.expect(200, "POST", "chat/messages", fmt.Sprintf(`{"text": "Caption %s", "files": [{"name": "%[1]s.txt", "data": %q}]}`, turn[0], turn[1]))
+		c.awaitLast(turn[2])
+	}
+	w.succeeds("memory", "forget", "--yes", "walrus")
+	lines := c.expect(200, "GET", "chat", "")
+	w.lacks("the chat", lines, "zq-first", "zq-second.txt")
+	w.contains("the chat", lines, "Caption zq-second")
 }
 
 func (w *world) execute(statements string) {

@@ -14,6 +14,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/learning"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/talk"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/localchat/chatlines"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/harness/exec/snapshot"
 	"github.com/ohmo-dev/ohmo/internal/memory/notes"
@@ -58,6 +59,8 @@ type Erasure struct {
 	titles map[string]bool
 	// sent and output have the paths that those entries name: the user's entries, and the tools'.
 	sent, output strings.Builder
+	// inConsole is what goes of the messages and files that the local chat shows.
+	inConsole chatlines.Gone
 }
 
 // matches ignores the workspace's own path, or "Sam" would match every attachment under /home/sam.
@@ -302,7 +305,7 @@ func (e *Erasure) findProfileLines() error {
 func (e *Erasure) eraseCopies(index *Index) error {
 	doomed, err := index.Documents(func(d Document) bool { return e.erased[[2]int64{d.Conversation, d.Seq}] || e.matches(d.Text) })
 	if err = errors.Join(err, index.Remove(doomed...)); err == nil && e.m.private() && e.m.Person.Owner {
-		err = e.m.eraseLocalChat(func(text string) bool { return text != "" && e.said[text] || e.matches(text) || e.quotesTitle(text) })
+		err = e.m.eraseLocalChat(func(text string) bool { return text != "" && e.said[text] || e.matches(text) || e.quotesTitle(text) }, e.inConsole)
 	}
 	if err != nil {
 		return err

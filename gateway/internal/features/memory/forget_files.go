@@ -176,8 +176,11 @@ func (s FileSearch) inFile(root *os.Root, name string) bool {
 // its own copy of each under another name, which only its bytes lead to if it is not plain text.
 func (e *Erasure) findFiles(files []SavedFile) {
 	sent, output, console := e.sent.String(), e.output.String(), e.m.localChatFiles()
+	matching := slices.DeleteFunc(slices.Clone(files), func(f SavedFile) bool { return !f.Matches })
 	originals := slices.DeleteFunc(slices.Clone(files), func(f SavedFile) bool {
-		return f.Dir == console || !f.Matches && !strings.Contains(sent, f.path()) && (!f.isOutput || !strings.Contains(output, f.path()))
+		// A reply that quotes a file saves it again, and the text of that one is not indexed.
+		matches := f.Matches || slices.ContainsFunc(matching, func(m SavedFile) bool { return filepath.Base(m.Name) == filepath.Base(f.Name) && m.hasContentOf(f) })
+		return f.Dir == console || !matches && !strings.Contains(sent, f.path()) && (!f.isOutput || !strings.Contains(output, f.path()))
 	})
 	e.files = slices.Clone(originals)
 	for _, f := range files {
@@ -186,7 +189,9 @@ func (e *Erasure) findFiles(files []SavedFile) {
 		}
 	}
 	for _, f := range e.files {
-		e.fileSteps = append(e.fileSteps, f.remove)
+		if e.fileSteps = append(e.fileSteps, f.remove); f.Dir == console {
+			e.inConsole.Files = append(e.inConsole.Files, f.Name)
+		}
 	}
 }
 
@@ -201,8 +206,8 @@ func (e *Erasure) eraseLines(path string) error {
 func (m Memory) localChatFiles() string { return filepath.Join(m.Workspace.Dir, "outbox", "local") }
 
 // eraseLocalChat erases the matching lines of the console's chat, with their files.
-func (m Memory) eraseLocalChat(matches func(string) bool) error {
-	files, err := chatlines.Erase(m.Tx, matches)
+func (m Memory) eraseLocalChat(matches func(string) bool, gone chatlines.Gone) error {
+	files, err := chatlines.Erase(m.Tx, matches, gone)
 	for _, f := range files {
 		err = errors.Join(err, SavedFile{Dir: m.localChatFiles(), Name: f.ID}.remove())
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/model"
@@ -126,6 +127,9 @@ func (e *Erasure) findInTurn(conversation int64, turn []store.Stored) {
 			named := &e.output
 			if s.Kind == harness.UserEntry {
 				named, e.titles[store.TitleOf(s.Entry)] = &e.sent, true
+			}
+			if key, ok := strings.CutPrefix(s.Message, people.Local.Channel+":"); ok {
+				e.inConsole.Posts = append(e.inConsole.Posts, key)
 			}
 			fmt.Fprintln(named, s.Text, s.Images, cmp.Or(s.Edit, &harness.Edit{}).Original)
 			blank(&s.Entry)

@@ -13,6 +13,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/ledger"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/schedule"
 	"github.com/ohmo-dev/ohmo/gateway/internal/features/talk"
+	"github.com/ohmo-dev/ohmo/gateway/internal/frontends/localchat/chatlines"
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
@@ -147,7 +148,7 @@ func (m Memory) Erase() error {
 		}
 		return private || d.State != store.Pending && (visited || said[l.Text] || name.In(l.Text))
 	})
-	return cmp.Or(err, m.eraseLocalChat(func(text string) bool { return m.Person.Owner || inOthersChats[text] }))
+	return cmp.Or(err, m.eraseLocalChat(func(text string) bool { return m.Person.Owner || inOthersChats[text] }, chatlines.Gone{}))
 }
 
 func (m Memory) eraseFrom(holder string, theirs []Note) error {

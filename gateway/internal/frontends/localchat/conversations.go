@@ -65,7 +65,7 @@ func (a API) conversations(tx *store.Tx, r *http.Request) (conversationList, err
 			break
 		}
 		if len(words) > 0 {
-			if listed.Excerpt, err = a.search(tx, c, s, words); err != nil {
+			if listed.Excerpt, err = a.search(tx, c, withResumed(s, sessions), words); err != nil {
 				return list, err
 			}
 		}
@@ -76,8 +76,19 @@ func (a API) conversations(tx *store.Tx, r *http.Request) (conversationList, err
 	return list, nil
 }
 
-// search returns the text around a session's first match, or "" unless its messages have all the words.
-func (a API) search(tx *store.Tx, c *store.Conversation, s store.Session, words []*regexp.Regexp) (excerpt string, _ error) {
+// withResumed returns a session and those that it goes on with, whose messages before a summary it lacks. all has the latest first.
+func withResumed(s store.Session, all []store.Session) []store.Session {
+	parts := []store.Session{s}
+	for _, earlier := range all {
+		if earlier.ResumedSeq == parts[len(parts)-1].FirstSeq {
+			parts = append(parts, earlier)
+		}
+	}
+	return parts
+}
+
+// search returns the text around the first match in some sessions, or "" unless their messages have all the words.
+func (a API) search(tx *store.Tx, c *store.Conversation, parts []store.Session, words []*regexp.Regexp) (excerpt string, _ error) {
 	type message struct {
 		Text string `json:"text"`
 	}
@@ -98,10 +109,12 @@ func (a API) search(tx *store.Tx, c *store.Conversation, s store.Session, words 
 			return at != nil
 		})
 	}
-	err := store.Each(tx, store.WholeJSON[message], visit, `SELECT entry FROM transcript WHERE conversation_id = $1 AND seq >= $2 AND seq < $3
-		AND (entry LIKE '{"kind":"user"%' OR entry LIKE '{"kind":"assistant"%' OR entry LIKE '{"kind":"summary"%') ORDER BY seq`, c.ID, s.FirstSeq, s.EndSeq)
-	if visit(message{s.Title}); len(missing) > 0 {
-		return "", err
+	for _, s := range parts {
+		err := store.Each(tx, store.WholeJSON[message], visit, `SELECT entry FROM transcript WHERE conversation_id = $1 AND seq >= $2 AND seq < $3
+			AND (entry LIKE '{"kind":"user"%' OR entry LIKE '{"kind":"assistant"%' OR entry LIKE '{"kind":"summary"%') ORDER BY seq`, c.ID, s.FirstSeq, s.EndSeq)
+		if visit(message{s.Title}); err != nil || len(missing) == 0 {
+			return excerpt, err
+		}
 	}
-	return excerpt, err
+	return "", nil
 }

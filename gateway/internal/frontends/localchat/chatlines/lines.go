@@ -4,6 +4,7 @@ package chatlines
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/internal/chatapi"
@@ -79,14 +80,32 @@ func Change(tx *store.Tx, id int64, change func(*chatapi.Line)) (bool, error) {
 	return true, tx.Exec(`UPDATE local_chat SET revision = $2, record = $3 WHERE id = $1`, id, revision, store.JSON(l))
 }
 
-// Erase deletes the lines that match, and returns their files.
-func Erase(tx *store.Tx, matches func(text string) bool) (files []chatapi.File, err error) {
-	lines, err := store.All(tx, lineFields, selectLines+`TRUE ORDER BY id`)
+// Gone is what has been erased elsewhere: the owner's messages, by their keys, and files, by their ids.
+type Gone struct{ Posts, Files []string }
+
+// Erase deletes the lines that match or whose message is gone, and returns their files.
+// The other lines lose the files that are gone.
+func Erase(tx *store.Tx, matches func(text string) bool, gone Gone) (files []chatapi.File, err error) {
+	type named struct {
+		chatapi.Line
+		name string
+	}
+	lines, err := store.All(tx, func(l *named) []any { return append(lineFields(&l.Line), &l.name) }, `SELECT record, id, revision, name FROM local_chat ORDER BY id`)
+	fileIsGone := func(f chatapi.File) bool { return slices.Contains(gone.Files, f.ID) }
 	for _, l := range lines {
-		if matches(l.Text) || l.Call != nil && matches(l.Call.Title) || slices.ContainsFunc(l.Files, func(f chatapi.File) bool { return matches(f.Name) }) {
-			_, changeErr := Change(tx, l.ID, func(l *chatapi.Line) { *l = chatapi.Line{Deleted: true} })
-			files, err = append(files, l.Files...), errors.Join(err, changeErr)
+		var changeErr error
+		switch key, isPost := strings.CutPrefix(l.name, "in:"); {
+		case isPost && slices.Contains(gone.Posts, key), matches(l.Text), l.Call != nil && matches(l.Call.Title),
+			slices.ContainsFunc(l.Files, func(f chatapi.File) bool { return matches(f.Name) }):
+			files = append(files, l.Files...)
+			_, changeErr = Change(tx, l.ID, func(l *chatapi.Line) { *l = chatapi.Line{Deleted: true} })
+		case slices.ContainsFunc(l.Files, fileIsGone):
+			_, changeErr = Change(tx, l.ID, func(l *chatapi.Line) {
+				l.Files = slices.DeleteFunc(l.Files, fileIsGone)
+				l.Deleted = l.Text == "" && len(l.Files) == 0
+			})
 		}
+		err = errors.Join(err, changeErr)
 	}
 	return files, err
 }
