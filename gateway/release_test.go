@@ -246,7 +246,7 @@ func TestStoreThisRelease(t *testing.T) {
 	_, err = backup.Write(t.Context(), release+"/backup.zip", backup.Options{Workspace: h.workspace, Database: sqliteAt(path), Progress: func(string, int64, int64) {}})
 	database, readErr := os.ReadFile(path)
 	must(t, err, readErr)
-	for _, name := range []string{"ohmo.db", "ohmo.db.lock", ".ohmo.db.used", "ohmo.db-shm", "ohmo.db-wal", "gateway.json.lock"} {
+	for _, name := range []string{"ohmo.db", "ohmo.db.lock", "ohmo.db.opening", ".ohmo.db.used", "ohmo.db-shm", "ohmo.db-wal", "gateway.json.lock"} {
 		must(t, os.RemoveAll(filepath.Join(h.workspace.Dir, name)))
 	}
 	writePacked(t, release+"/ohmo.db.gz", database)

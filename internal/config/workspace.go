@@ -145,7 +145,7 @@ func (w Workspace) RunPath() string {
 func (w Workspace) SecretPaths() []string {
 	return append(w.paths(configFile, envFile, stateFile, "settings.json", "credentials.json", "logs", "backups", "outbox", snapshotsDir, secretsDir,
 		databaseFile, databaseFile+"-wal", databaseFile+"-shm", databaseFile+"-journal", databaseFile+".lock",
-		databaseFile+".damaged", "."+databaseFile+".used", "."+databaseFile+".access"), w.RunPath())
+		databaseFile+".opening", databaseFile+".damaged", "."+databaseFile+".used", "."+databaseFile+".access"), w.RunPath())
 }
 
 // PrivatePaths lists the files and folders that are closed to tools in a group.

@@ -17,6 +17,8 @@ import (
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/jobs"
 
+	"github.com/gofrs/flock"
+
 	"github.com/ohmo-dev/ohmo/internal/platforms"
 )
 
@@ -81,6 +83,18 @@ type dialect struct {
 // Open opens the database and migrates it. One from a newer release is refused
 // untouched, and so is one that is found damaged.
 func Open(ctx context.Context, opts Options) (*DB, error) {
+	if opts.hasMarkers() {
+		// One process opens it at a time, so that none takes another's migration for a running gateway.
+		opening := flock.New(opts.SQLitePath+".opening", flock.SetPermissions(0o600))
+		if _, err := opening.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+			return nil, fmt.Errorf("lock %s: %w", opts.SQLitePath, err)
+		}
+		defer opening.Close()
+	}
+	return open(ctx, opts)
+}
+
+func open(ctx context.Context, opts Options) (*DB, error) {
 	if err := opts.checkBeforeOpening(ctx); err != nil {
 		return nil, err
 	}
@@ -94,8 +108,7 @@ func Open(ctx context.Context, opts Options) (*DB, error) {
 			if err := errors.Join(err, e.close()); err != nil {
 				return nil, opts.explain(err)
 			}
-			opts.Guest = false
-			return Open(ctx, opts)
+			return migrateForGuest(ctx, opts)
 		}
 	}
 	return newDB(e, opts, func() error {
@@ -105,6 +118,20 @@ func Open(ctx context.Context, opts Options) (*DB, error) {
 		}
 		return opts.explain(err)
 	})
+}
+
+// migrateForGuest holds the gateway's lock only while it migrates, so that a gateway can start beside the guest.
+func migrateForGuest(ctx context.Context, opts Options) (*DB, error) {
+	alone := opts
+	alone.Guest = false
+	db, err := open(ctx, alone)
+	if err == nil {
+		err = db.Close()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return open(ctx, opts)
 }
 
 func newDB(e engine, opts Options, migrate func() error) (*DB, error) {

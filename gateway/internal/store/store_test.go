@@ -271,6 +271,35 @@ func TestReplicasMayStartTogetherOnAnEmptyDatabase(t *testing.T) {
 	starting.Wait()
 }
 
+type unprotected struct{}
+
+func (unprotected) RestoreAdvice() string                 { return "" }
+func (unprotected) BeforeMigration(context.Context) error { return nil }
+
+func TestCommandsMayRunWhileAGatewayFirstStarts(t *testing.T) {
+	t.Parallel()
+	opts := options(t, "")
+	opts.Protection = unprotected{}
+	open := func(opts Options, guest bool) {
+		opts.Guest = guest
+		db, err := Open(t.Context(), opts)
+		if err != nil {
+			t.Errorf("as a guest (%v): %v", guest, err)
+			return
+		}
+		t.Cleanup(func() { must(t, db.Close()) })
+	}
+	var starting sync.WaitGroup
+	for _, guest := range []bool{true, false, true} {
+		starting.Go(func() { open(opts, guest) })
+	}
+	starting.Wait()
+
+	opts.SQLitePath = options(t, "").SQLitePath
+	open(opts, true) // The command that made the database is still running.
+	open(opts, false)
+}
+
 func TestTheEmbeddedDatabaseIsPrivateAndDurable(t *testing.T) {
 	opts := options(t, "")
 	db, err := Open(t.Context(), opts)
