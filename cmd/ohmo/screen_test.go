@@ -36,7 +36,12 @@ func TestBareOhmoIsTheOwnersConversation(t *testing.T) {
 	s.Wait("Reading list.txt", "I have read it.", "enter send", "!200 ")
 	s.Press("\x0f") // Ctrl+O
 	s.Wait("200 ")
-	s.Press("\x0f" + tuitest.CtrlL)
+	s.Press("\x0f" + "/run wc -l list.txt" + tuitest.Enter)
+	s.Wait("401 list.txt", "enter send")
+	if strings.Count(s.Text(), "401 list.txt") != 1 {
+		t.Errorf("the result of the user's own call is repeated:\n%s", s.Text())
+	}
+	s.Press(tuitest.CtrlL)
 	s.Wait("Choose a model")
 	s.Press(tuitest.Escape + "/new" + tuitest.Enter + tuitest.CtrlR)
 	s.Wait("Go back to a conversation", "❯ write my list  ")

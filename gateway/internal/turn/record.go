@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/people"
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
@@ -93,6 +94,13 @@ func (r *Runner) showCall(tx *store.Tx, c *store.Conversation, l lang.Lang, e ha
 	call, output := chatapi.Call{Key: fmt.Sprint(c.ID, ":", c.TurnSeq, ":", e.CallID), Turn: c.TurnSeq, Title: e.Text, Running: true}, ""
 	if e.Kind == harness.ResultEntry {
 		call.Title, call.Running, call.Failed, output = cmp.Or(e.Summary, l.T("Not carried out")), false, e.Outcome != harness.Succeeded, e.Text
+		opening, err := tx.StoredEntries(c.ID, c.TurnSeq, 2) // A command's text comes before its call.
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(opening, func(s store.Stored) bool { return s.Direct && !s.Prelude }) {
+			output = "" // The call is the user's own, so the turn's ending shows its result in full.
+		}
 	}
 	_, err := r.outbox.Post(tx, store.OutboxMessage{Target: c.Target, Text: output, Call: &call})
 	return err

@@ -119,14 +119,14 @@ func (v *View) Entry(e harness.Entry) {
 		v.finishDraft()
 	}
 	for _, call := range e.Calls {
-		v.calls = append(v.calls, shownCall{id: call.ID, name: call.Name, direct: e.Direct})
+		v.calls = append(v.calls, shownCall{id: call.ID, name: call.Name, direct: e.Direct && !e.Prelude})
 	}
 	i := slices.IndexFunc(v.calls, func(c shownCall) bool { return c.id == e.CallID })
 	switch {
 	case e.Kind == harness.StartEntry && i >= 0:
 		v.calls[i].title = e.Text
 	case e.Kind == harness.ResultEntry && i >= 0:
-		if v.calls[i].direct && e.Outcome == harness.Succeeded {
+		if v.calls[i].direct {
 			e.Text = "" // The turn's ending shows it in full.
 		}
 		v.show(backend.Item{ID: v.calls[i].item, Kind: backend.Tool, Title: cmp.Or(v.calls[i].title, v.calls[i].name), Text: e.Text, Failed: e.Outcome != harness.Succeeded})
