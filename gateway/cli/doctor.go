@@ -67,7 +67,7 @@ func (in *invocation) doctor(ctx context.Context) error {
 		e.checkExtensions()
 		e.checkSandbox()
 		e.checkPDFs()
-		e.checkBrowser()
+		e.checkBrowser(ctx)
 		e.checkVoice()
 	}
 	e.checkGateway(findErr)
