@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -52,7 +53,8 @@ func Upstream(config settings.Web) func(*url.URL) (*url.URL, error) {
 
 // ParseURL reads an address as a model or a user writes it. With no scheme it is https.
 func ParseURL(written string) (*url.URL, error) {
-	if written = strings.TrimSpace(written); !strings.Contains(strings.SplitN(written, "?", 2)[0], "://") {
+	written = strings.TrimSpace(written)
+	if !strings.Contains(strings.SplitN(written, "?", 2)[0], "://") && !schemeWithoutHost.MatchString(written) {
 		written = "https://" + written
 	}
 	address, err := url.Parse(written)
@@ -62,6 +64,9 @@ func ParseURL(written string) (*url.URL, error) {
 	address.RawQuery = strings.ReplaceAll(address.RawQuery, " ", "%20")
 	return address, checkURL(address)
 }
+
+// schemeWithoutHost matches the start of "about:blank" or "mailto:ann@a.example", and not that of "localhost:8080".
+var schemeWithoutHost = regexp.MustCompile(`^[a-zA-Z][a-zA-Z+-]*:\D`)
 
 func checkURL(address *url.URL) error {
 	switch {

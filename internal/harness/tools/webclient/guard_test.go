@@ -158,3 +158,18 @@ func TestRedirectsAreLimited(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAddressOfAnotherKindIsNamedAsThat(t *testing.T) {
+	for written, want := range map[string]string{
+		"about:blank":            "only http and https addresses can be fetched, not about",
+		"mailto:ann@site.test":   "only http and https addresses can be fetched, not mailto",
+		"data:text/plain,hello":  "only http and https addresses can be fetched, not data",
+		"localhost:8080/a":       "https://localhost:8080/a",
+		"site.test/wiki/Help:Me": "https://site.test/wiki/Help:Me",
+	} {
+		address, err := ParseURL(written)
+		if err != nil && err.Error() != want || err == nil && address.String() != want {
+			t.Errorf("%s gives %v, %v; want %s", written, address, err, want)
+		}
+	}
+}
