@@ -104,11 +104,15 @@ var logLevels = map[string]slog.Level{
 // the line and the key. A fault in a channel that is not in use is only a warning.
 // If channels are given, they are enabled in place of the configured ones.
 func (w Workspace) Config(given ...channels.Channel) (*Config, error) {
-	known, err := platforms.Of(given)
+	file, err := jsonfile.Read(w.path(configFile))
 	if err != nil {
 		return nil, err
 	}
-	file, err := jsonfile.Read(w.path(configFile))
+	return w.configIn(file, given)
+}
+
+func (w Workspace) configIn(file *jsonfile.File, given []channels.Channel) (*Config, error) {
+	known, err := platforms.Of(given)
 	if err != nil {
 		return nil, err
 	}
@@ -243,4 +247,13 @@ func (w Workspace) Set(values map[string]string) error {
 		return defaults.ErrSandboxStaysOn
 	}
 	return jsonfile.Set[gatewayJSON](w.path(configFile), values)
+}
+
+// Check returns why [Workspace.Config] would fail once values were set. It writes nothing.
+func (w Workspace) Check(values map[string]string, given ...channels.Channel) error {
+	file, err := jsonfile.Try[gatewayJSON]([]string{w.path(configFile)}, values)
+	if err == nil {
+		_, err = w.configIn(file, given)
+	}
+	return err
 }

@@ -191,6 +191,11 @@ func TestTheConfigToolMasksAlwaysAsksAndIsTheOwners(t *testing.T) {
 
 	refused := w.playTurn(owner, "let Sam in", modeltest.Use("config", `{"action": "set", "key": "owner", "value": "telegram:7"}`), modeltest.Use("manual", `{"query": "admit a person"}`))
 	w.contains("the results", refused.Text("tool"), "a safety rule or a secret", "/people")
+	setting := func(key, value string) modeltest.Reply {
+		return modeltest.Use("config", map[string]string{"action": "set", "key": key, "value": value})
+	}
+	refused = w.playTurn(owner, "try these", setting("max_turns", "many"), setting("busy_mode", "ignore"), setting("budget.people.sam.daily_usd", "1"))
+	w.contains("the results of bad values, for which nobody is asked", refused.Text("tool"), "max_turns: ", "busy_mode: ", "budget.people.sam")
 	w.model.Queue(modeltest.Use("doctor", "{}"), modeltest.Say("Checked."))
 	w.tg.Say(owner, "are you well?")
 	prompt = w.prompt(owner, "Check my set-up?")

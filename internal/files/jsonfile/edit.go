@@ -56,23 +56,48 @@ func Set[T any](path string, values map[string]string) error {
 
 // SetLayered is [Set] for files that are read as by [ReadLayers]. It writes only the last.
 func SetLayered[T any](paths []string, values map[string]string) error {
-	below, err := ReadLayers(paths[:len(paths)-1]...)
+	change, err := setting[T](paths[:len(paths)-1], values)
 	if err != nil {
 		return err
+	}
+	return edit(paths[len(paths)-1], change)
+}
+
+// Try returns the file that [SetLayered] would write, or its error, and writes nothing.
+func Try[T any](paths []string, values map[string]string) (*File, error) {
+	change, err := setting[T](paths[:len(paths)-1], values)
+	if err != nil {
+		return nil, err
+	}
+	f, err := Read(paths[len(paths)-1])
+	if err == nil {
+		err = change(f)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return Parse(paths[len(paths)-1], string(f.root.Pack()))
+}
+
+// setting returns the change that gives values to a file which is laid over others.
+func setting[T any](others []string, values map[string]string) (func(*File) error, error) {
+	below, err := ReadLayers(others...)
+	if err != nil {
+		return nil, err
 	}
 	changes := map[string]func(*File) error{}
 	for dotted, text := range values {
 		at, err := resolve[T](dotted)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		value, err := at.encode(text)
 		if err != nil {
-			return fmt.Errorf("%s: %w", at.key, err)
+			return nil, fmt.Errorf("%s: %w", at.key, err)
 		}
 		changes[dotted] = func(f *File) error { return f.setOver(below, at.key, value) }
 	}
-	return edit(paths[len(paths)-1], func(f *File) error {
+	return func(f *File) error {
 		for _, dotted := range slices.Sorted(maps.Keys(changes)) {
 			if err := changes[dotted](f); err != nil {
 				return err
@@ -81,7 +106,7 @@ func SetLayered[T any](paths []string, values map[string]string) error {
 		// The program that reads the file may run with other variables than this one.
 		report := f.decode(new(T), func(string) string { return "" })
 		return report.join(func(f fault) bool { return !errors.As(f.err, new(unsetError)) })
-	})
+	}, nil
 }
 
 func edit(path string, change func(*File) error) error {

@@ -93,6 +93,12 @@ func (st Store) Set(values map[string]string) error {
 	return jsonfile.SetLayered[settingsJSON](st.pathsToSave(settingsFile, shared, values), values)
 }
 
+// Check returns why values are not valid for their keys. It writes nothing.
+func (st Store) Check(values map[string]string) error {
+	_, err := jsonfile.Try[settingsJSON](st.Files(), values)
+	return err
+}
+
 func (st Store) setKey(entry, key string) error {
 	values := map[string]string{entry + ".api_key": key}
 	return jsonfile.SetLayered[credentialsJSON](st.pathsToSave(credentialsFile, true, values), values)

@@ -39,7 +39,7 @@ func (s *Service) Register(r *feature.Registry) {
 			return
 		}
 		set := func(key, value string) (string, error) { return s.set(t.Conversation.ID, key, value) }
-		tools.Configuration = append(tools.Configuration, self.File{Name: "gateway.json", Keys: config.ConfigKeys, Get: s.workspace.Get, Set: set})
+		tools.Configuration = append(tools.Configuration, self.File{Name: "gateway.json", Keys: config.ConfigKeys, Get: s.workspace.Get, Check: s.check, Set: set})
 		if s.doctor != nil {
 			tools.Deferred = append(tools.Deferred, doctor)
 		}
@@ -52,6 +52,10 @@ func (s *Service) Register(r *feature.Registry) {
 		})
 		return nil
 	})
+}
+
+func (s *Service) check(values map[string]string) error {
+	return s.workspace.Check(values, s.applier.Given...)
 }
 
 func (s *Service) set(conversation int64, key, value string) (string, error) {

@@ -27,13 +27,15 @@ type File struct {
 	Keys func() []string
 	// Get returns a value as it is written, with secrets masked, or a [jsonfile.UnknownKeyError].
 	Get func(key string) (string, error)
+	// Check returns why Set would refuse some keys' values.
+	Check func(values map[string]string) error
 	// Set saves a value, and says when it applies.
 	Set func(key, value string) (string, error)
 }
 
 // SettingsFile is settings.json.
 func SettingsFile(store settings.Store) File {
-	return File{Name: "settings.json", Keys: settings.Keys, Get: store.Get, Set: func(key, value string) (string, error) {
+	return File{Name: "settings.json", Keys: settings.Keys, Get: store.Get, Check: store.Check, Set: func(key, value string) (string, error) {
 		return "It applies from the next turn on.", store.Set(map[string]string{key: value})
 	}}
 }
@@ -103,6 +105,9 @@ func (all files) prepareSet(l lang.Lang, key, value string) (tool.Action, error)
 	}
 	action := tool.Action{Summary: l.T("Changing the setting %s", clip.Line(key, 60)), Heading: l.T("Change this setting?")}
 	if action.Proposal, err = judge(l, key, before, value); err != nil {
+		return tool.Action{}, err
+	}
+	if err := file.Check(map[string]string{key: value}); err != nil {
 		return tool.Action{}, err
 	}
 	action.Run = func(context.Context) (string, error) {
