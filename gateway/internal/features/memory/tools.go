@@ -26,7 +26,7 @@ const saveDoc = `Keep a lasting fact, preference or decision, as one statement t
 type saveArgs struct {
 	Text       string `json:"text"`
 	Replaces   int64  `json:"replaces,omitempty"`
-	Pinned     *bool  `json:"pinned,omitempty" jsonschema:"always recall it"`
+	Pinned     *bool  `json:"pinned,omitempty" jsonschema:"always recall it, as for an allergy"`
 	Importance int    `json:"importance,omitempty" jsonschema:"1 to 5"`
 	Days       int    `json:"expires_in_days,omitempty"`
 }
