@@ -36,7 +36,7 @@ func (g *gateway) assemble() {
 		FirstRetry: cmp.Or(g.firstRetry, time.Second),
 	})
 	budget := ledger.New(g.db, g.config, g.agents, g.metrics)
-	approvals := &approval.Service{People: directory, Outbox: g.outbox, Budget: budget, Metrics: g.metrics, Lifetime: g.approvalLifetime}
+	approvals := &approval.Service{People: directory, Outbox: g.outbox, Budget: budget, Metrics: g.metrics, Workspace: g.workspace, Lifetime: g.approvalLifetime}
 	g.turns = turn.New(g.db, directory, g.agents, g.intake, g.outbox, approvals, budget, &g.registry.Turn, g.metrics, g.log)
 	jobs.Handle(g.workers, g.turns.Run)
 	jobs.Handle(g.workers, g.turns.Expire)

@@ -242,7 +242,7 @@ func browserInAJob(t *testing.T) {
 	w.tg.Say(owner, "Look at the rooms each day")
 	prompt := w.prompt(owner, "Schedule this job?")
 	w.contains("the job's prompt", prompt.Text, "click, type and upload on "+site.Host)
-	w.tg.Click(owner, prompt, "Allow once")
+	w.tg.Click(owner, prompt, "Allow")
 	w.tg.WaitFor(owner, "Scheduled.")
 	w.tg.Say(owner, "/cron run rooms")
 	w.tg.WaitFor(owner, "Find a room")

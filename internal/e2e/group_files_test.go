@@ -5,6 +5,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/ohmo-dev/ohmo/internal/testing/standin/modeltest"
@@ -70,6 +71,16 @@ func TestInAGroupEveryOtherFileAsksItsHolderInPrivate(t *testing.T) {
 		w.tg.WaitFor(group, answer)
 		w.contains("the requests", w.allRequests(), "zq1x")
 	})
+}
+
+func TestAGroupsPromptNamesItsFolderInWords(t *testing.T) {
+	w := onSQLite(t)
+	w.start()
+	w.inGroup(owner, modeltest.Use("write_file", `{"path": "list.txt", "content": "eggs"}`))
+	prompt := w.prompt(group, "Change this file? list.txt")
+	shown := prompt.Text + strings.Join(labels(prompt), "\n")
+	w.contains("the prompt", shown, "Always allow edits in the group's folder")
+	w.lacks("the prompt", shown, filepath.Base(groupFolder))
 }
 
 func TestAMembersOwnFilesReachAGroupOnlyWithTheirConsent(t *testing.T) {

@@ -122,7 +122,7 @@ func TestUnsharingPausesScheduledCommands(t *testing.T) {
 	w.people("share", "telegram:2002", w.path("family"))
 	w.model.Queue(modeltest.Use("cron_create", map[string]string{"name": "list", "schedule": "every 1h", "command": "cat " + w.path("family/list.txt")}), modeltest.Say("Hourly."))
 	w.tg.Say(member, "show me the list hourly")
-	w.tg.Click(owner, w.prompt(owner, "list.txt"), "Allow once")
+	w.tg.Click(owner, w.prompt(owner, "list.txt"), "Allow")
 	w.tg.WaitFor(member, "Hourly.")
 	w.people("unshare", "telegram:2002", w.path("family"))
 	w.tg.WaitFor(member, "I have paused the job list")

@@ -43,7 +43,7 @@ func TestARestoreUnderAnotherHomeGivesTheSameAgent(t *testing.T) {
 		w.model.Queue(bash("touch first"), modeltest.Use("cron_create", map[string]string{"name": "nightly", "schedule": "@daily", "command": "date >" + w.path("log")}), modeltest.Say("All set."))
 		w.tg.Say(owner, "set it up")
 		w.tg.Click(owner, w.prompt(owner, "touch first"), "Always")
-		w.tg.Click(owner, w.prompt(owner, "nightly"), "Allow once")
+		w.tg.Click(owner, w.prompt(owner, "nightly"), "Allow")
 		w.tg.WaitFor(owner, "All set.")
 		w.flush()
 		g.stop()

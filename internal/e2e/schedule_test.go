@@ -41,7 +41,7 @@ func TestAJobsRequestWaitsForItsPersonAndNothingIsSpentMeanwhile(t *testing.T) {
 		w.write("attic/box", "") // It is outside the job's permit.
 		g := w.start()
 		w.tg.Say(owner, "every night")
-		w.tg.Click(owner, w.prompt(owner, "every day, at 03:00"), "Allow once")
+		w.tg.Click(owner, w.prompt(owner, "every day, at 03:00"), "Allow")
 		w.tg.WaitFor(owner, "Scheduled.")
 		w.tg.Say(owner, "/cron run tidy")
 		prompt := w.prompt(owner, "The job “tidy” asks")
@@ -63,7 +63,7 @@ func TestAJobThatFallsDueDuringItsOwnRunIsSkipped(t *testing.T) {
 	w.model.Queue(schedule("slow", "every 10s", "command", "tail -f /dev/null"), modeltest.Say("Scheduled."))
 	w.start()
 	w.tg.Say(owner, "keep at it")
-	w.tg.Click(owner, w.prompt(owner, "“slow”"), "Allow once")
+	w.tg.Click(owner, w.prompt(owner, "“slow”"), "Allow")
 	w.tg.WaitFor(owner, "Scheduled.")
 	w.tg.Say(owner, "/cron run slow")
 	w.eventually("a skipped run", func() bool {
@@ -76,7 +76,10 @@ func TestACommandAllowedOnceRunsAtItsTimesAndPausesAfterFiveFailures(t *testing.
 	w.model.Queue(schedule("backup", "@daily", "command", "echo ran >> ledger; false"), modeltest.Say("Scheduled."))
 	w.start()
 	w.tg.Say(owner, "back up daily")
-	w.tg.Click(owner, w.prompt(owner, "“backup”: every day, at 00:00"), "Allow once")
+	prompt := w.prompt(owner, "“backup”: every day, at 00:00")
+	equal(w, "the first button", labels(prompt)[0], "Allow")
+	w.tg.Click(owner, prompt, "Allow")
+	w.tg.WaitFor(owner, "/cron lists the job")
 	w.tg.WaitFor(owner, "Scheduled.")
 	for n := 1; n <= 5; n++ {
 		w.tg.Say(owner, "/cron run backup")
@@ -144,7 +147,7 @@ func TestAMemberCannotRerunACommandThatTheOwnerAllowedForOtherTimes(t *testing.T
 	w.start()
 	w.flush()
 	w.tg.Say(member, "later")
-	w.tg.Click(owner, w.prompt(owner, "Schedule this job?"), "Allow once")
+	w.tg.Click(owner, w.prompt(owner, "Schedule this job?"), "Allow")
 	w.tg.WaitFor(member, "Scheduled.")
 	w.tg.Say(member, "/cron run once")
 	w.prompt(owner, "The job “once” asks")

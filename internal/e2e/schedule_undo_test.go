@@ -13,7 +13,7 @@ func TestAJobIsReplacedOnlyWithConsentAndUndoBringsItBack(t *testing.T) {
 		w.start()
 		w.model.Queue(modeltest.Use("cron_create", `{"name": "backup", "schedule": "0 3 * * *", "command": "echo saved >> ledger"}`), modeltest.Say("Nightly."))
 		w.tg.Say(owner, "back up nightly")
-		w.tg.Click(owner, w.prompt(owner, "echo saved"), "Allow once")
+		w.tg.Click(owner, w.prompt(owner, "echo saved"), "Allow")
 		w.tg.WaitFor(owner, "Nightly.")
 		undo := func() {
 			w.tg.Say(owner, "/undo")

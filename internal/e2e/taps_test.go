@@ -67,7 +67,7 @@ func (w *world) tapUntil(text string) (tapped []string) {
 		if len(next.Buttons) == 0 {
 			return tapped
 		}
-		label := "Allow once"
+		label := "Allow"
 		if slices.Contains(labels(next), "Allow for this task") {
 			label = "Allow for this task"
 		}

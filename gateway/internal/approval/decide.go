@@ -86,7 +86,7 @@ func rule(l lang.Lang, a *store.Approval, choice string) (refusal string) {
 			return l.T("This is a question: type your answer.")
 		}
 		a.Ruling, a.Answer = store.Replied, question.Choices[i]
-	case ruling == store.AllowedOnce, ruling == store.AllowedForTask && offersTask(a.Request), ruling == store.AllowedAlways && alwaysScopes(l, a.Request) != "":
+	case ruling == store.AllowedOnce, ruling == store.AllowedForTask && offersTask(a.Request), ruling == store.AllowedAlways && alwaysScopes(l, a.Request, "") != "":
 		a.Ruling = ruling
 	case offersTask(a.Request):
 		return l.T("This request can be allowed once or for this task. /permit then makes that last.")

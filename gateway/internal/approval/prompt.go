@@ -46,6 +46,8 @@ type prompt struct {
 	zone   *time.Location
 	budget Budget
 	config *config.Config
+	// groupFolder is set if the prompt is shown in a group, to whose people the path of their folder says nothing.
+	groupFolder string
 }
 
 // messages show all of the request. The last has the buttons, and its last
@@ -82,12 +84,12 @@ func (p prompt) compose(title, detail string) string {
 	for _, req := range p.Request.Calls() {
 		one := p.about(req)
 		for _, note := range append(permittext.Notes(p.Lang, req), one.caution(), one.secretsNote(), one.privateNote()) {
-			if !slices.Contains(paragraphs, note) {
+			if note = p.nameGroupFolder(note); !slices.Contains(paragraphs, note) {
 				paragraphs = append(paragraphs, note)
 			}
 		}
 	}
-	paragraphs = append(paragraphs, permittext.Offer(p.Lang, p.Request), p.scopeNote())
+	paragraphs = append(paragraphs, p.nameGroupFolder(permittext.Offer(p.Lang, p.Request)), p.scopeNote())
 	return strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n")
 }
 
@@ -137,7 +139,7 @@ func (p prompt) describe() (title, detail string, file *channels.File) {
 		return title, md.Lines(req.Proposal), &channels.File{Name: "proposal.md", Data: []byte(md.Visible(req.Proposal))}
 	case req.Job != "":
 		if detail = md.Lines(req.Job); req.Command != "" {
-			detail += "\n" + p.T("Command, in %s:", md.Code(req.Dir)) + "\n" + md.Block("sh", req.Command)
+			detail += "\n" + p.T("Command, in %s:", p.path(req.Dir)) + "\n" + md.Block("sh", req.Command)
 		}
 		return p.T("**Schedule this job?**"), detail, &channels.File{Name: "job.md", Data: []byte(detail)}
 	case req.Fetches != "" && req.Call.Name != "web_search":
@@ -151,19 +153,38 @@ func (p prompt) describe() (title, detail string, file *channels.File) {
 		return p.T("**Type this** into %s?", md.Code(clip.Line(req.Input.Into, maxScopeBytes))), detail, file
 	case req.Command != "":
 		detail, file = block("sh", "command.txt", req.Command)
-		if title = p.T("**Run this command** in %s?", md.Code(cmp.Or(req.RunsIn, req.Dir))); req.Call.Name != "bash" {
+		if title = p.T("**Run this command** in %s?", p.path(cmp.Or(req.RunsIn, req.Dir))); req.Call.Name != "bash" {
 			title += " " + md.Text(req.Summary)
 		}
 		return title, detail, file
 	case req.Path != "":
 		// The title has the path, which a phone would otherwise show three times. A file keeps a whole diff.
 		_, file = block("diff", "change.diff", req.Diff)
-		detail = md.Block("diff", strings.TrimPrefix(req.Diff, "--- "+req.Path+"\n+++ "+req.Path+"\n"))
-		return p.T("**Change this file?** %s", md.Code(req.Path)), detail, file
+		hunks := req.Diff
+		for _, old := range []string{req.Path, "/dev/null"} {
+			hunks = strings.TrimPrefix(hunks, "--- "+old+"\n+++ "+req.Path+"\n")
+		}
+		detail = md.Block("diff", hunks)
+		return p.T("**Change this file?** %s", p.path(req.Path)), detail, file
 	default:
 		detail, file = block("json", "arguments.json", req.Call.Args)
 		return p.T("**Call this tool?** %s", md.Code(req.Call.Name)), detail, file
 	}
+}
+
+// path shows a file or a folder.
+func (p prompt) path(path string) string {
+	if name, inside := strings.CutPrefix(path, p.groupFolder+string(filepath.Separator)); inside && p.groupFolder != "" {
+		return md.Code(name)
+	}
+	return p.nameGroupFolder(md.Code(path))
+}
+
+func (p prompt) nameGroupFolder(markdown string) string {
+	if p.groupFolder == "" {
+		return markdown
+	}
+	return strings.ReplaceAll(markdown, md.Code(p.groupFolder), p.T("the group's folder"))
 }
 
 func (p prompt) caution() string {
@@ -205,7 +226,7 @@ func (p prompt) scopeNote() string {
 		forTask = nil // The offer has spelt that out.
 	}
 	always := mayGrantAlways(p.Approval, p.decider)
-	switch covered := alwaysScopes(p.Lang, p.Request); {
+	switch covered := alwaysScopes(p.Lang, p.Request, p.groupFolder); {
 	case covered == "", len(forTask) == 0 && (!always || len(p.alwaysLabel()) <= safeLabel):
 		return ""
 	case len(forTask) == 0:
@@ -215,14 +236,20 @@ func (p prompt) scopeNote() string {
 	}
 }
 
-func (p prompt) alwaysLabel() string { return p.T("Always allow %s", alwaysScopes(p.Lang, p.Request)) }
+func (p prompt) alwaysLabel() string {
+	return p.T("Always allow %s", alwaysScopes(p.Lang, p.Request, p.groupFolder))
+}
 
 // alwaysScopes lists what "Always allow" would cover, and is empty if that is not offered.
-func alwaysScopes(l lang.Lang, req harness.Request) string {
+func alwaysScopes(l lang.Lang, req harness.Request, groupFolder string) string {
 	sites, grants := req.ForAlways()
 	labels := permittext.SiteLabels(l, sites)
 	for _, g := range grants {
-		labels = append(labels, Label(l, g))
+		label := Label(l, g)
+		if g.Tool == "edit" && g.Scope == "" && g.Dir == groupFolder {
+			label = l.T("edits in %s", l.T("the group's folder"))
+		}
+		labels = append(labels, label)
 	}
 	return md.Visible(strings.Join(labels, ", "))
 }
@@ -273,6 +300,9 @@ func (p prompt) buttons() [][]channels.Button {
 		return rows
 	}
 	once, deny := button(p.T("Allow once"), store.AllowedOnce), button(p.T("Deny"), store.Denied)
+	if makesJob(p.Request) {
+		once.Label = p.T("Allow")
+	}
 	if p.Hold != nil {
 		return [][]channels.Button{{button(p.goOnLabel(), store.AllowedOnce), button(p.T("Stop"), store.Denied)}}
 	}
@@ -280,7 +310,7 @@ func (p prompt) buttons() [][]channels.Button {
 		return [][]channels.Button{{once, deny}}
 	}
 	rows = [][]channels.Button{{once, button(p.T("Allow for this task"), store.AllowedForTask)}}
-	if mayGrantAlways(p.Approval, p.decider) && alwaysScopes(p.Lang, p.Request) != "" {
+	if mayGrantAlways(p.Approval, p.decider) && alwaysScopes(p.Lang, p.Request, p.groupFolder) != "" {
 		rows = append(rows, []channels.Button{button(p.alwaysLabel(), store.AllowedAlways)})
 	}
 	return append(rows, []channels.Button{deny})
@@ -293,6 +323,9 @@ func verdict(l lang.Lang, a store.Approval, by store.Person) string {
 	}
 	switch a.Ruling {
 	case store.AllowedOnce:
+		if makesJob(a.Request) {
+			return l.T("✅ Allowed by %s. /cron lists the job.", name)
+		}
 		return l.T("✅ Allowed once by %s", name)
 	case store.AllowedForTask:
 		return l.T("✅ Allowed for this task by %s", name)
@@ -309,4 +342,9 @@ func verdict(l lang.Lang, a store.Approval, by store.Person) string {
 		return l.T("⌛ Denied, since nobody answered")
 	}
 	return l.T("🚫 Denied by %s", name)
+}
+
+// makesJob reports whether allowing a request makes a job, and so holds for each of its runs.
+func makesJob(req harness.Request) bool {
+	return slices.ContainsFunc(req.Calls(), func(one harness.Request) bool { return one.Job != "" })
 }

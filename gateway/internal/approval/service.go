@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/ohmo-dev/ohmo/gateway/internal/upkeep/metrics"
 	"github.com/ohmo-dev/ohmo/harness"
 	"github.com/ohmo-dev/ohmo/harness/permission"
+	"github.com/ohmo-dev/ohmo/internal/config"
 	"github.com/ohmo-dev/ohmo/internal/text/lang"
 	"github.com/ohmo-dev/ohmo/internal/text/md"
 )
@@ -26,10 +28,11 @@ var ErrNoOwner = errors.New("there is no owner to ask")
 // Service opens and settles approvals. Its methods work on a locked conversation,
 // which the caller saves.
 type Service struct {
-	People  people.Directory
-	Outbox  *outbox.Outbox
-	Budget  Budget
-	Metrics *metrics.Metrics
+	People    people.Directory
+	Outbox    *outbox.Outbox
+	Budget    Budget
+	Metrics   *metrics.Metrics
+	Workspace config.Workspace
 	// Lifetime is how long a request may go unanswered.
 	Lifetime time.Duration
 }
@@ -42,7 +45,7 @@ type Budget interface {
 
 // Open stores a request, queues its prompts and parks the conversation.
 func (d *Service) Open(tx *store.Tx, c *store.Conversation, req harness.Request) error {
-	if len(alwaysScopes(lang.English, req)) > maxScopeBytes {
+	if len(alwaysScopes(lang.English, req, "")) > maxScopeBytes {
 		// Nobody would read so long a list before granting it.
 		req.Needs, req.Also = nil, slices.Clone(req.Also)
 		for i := range req.Also {
@@ -92,6 +95,10 @@ func (d *Service) open(tx *store.Tx, c *store.Conversation, a store.Approval) er
 	}
 	for _, decider := range deciders {
 		p := prompt{Lang: d.People.Language(decider), Approval: a, requester: requester, decider: decider, task: task, target: c.Target, zone: d.People.Location(decider), budget: d.Budget, config: d.People.Config}
+		if c.Shared && !a.ForOwner && !a.InPrivate() {
+			// A request's paths have no links. A folder that has not been made is in no request.
+			p.groupFolder, _ = filepath.EvalSymlinks(d.Workspace.GroupFolder(c.Holder))
+		}
 		sent, err := d.send(tx, p)
 		if err != nil {
 			return err
