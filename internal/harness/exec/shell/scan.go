@@ -57,10 +57,22 @@ type scanner struct {
 	// These count work against its bounds.
 	scripts, listings int
 	pathWork          int64
+	textWork          int
+}
+
+// maxTextWork bounds the bytes of what is found. Braces, and commands within commands, make that far longer than the line.
+const maxTextWork = 16 << 20
+
+// chargeText counts a text, and reports false once the line's total is too high. Such a line counts as unparsable.
+func (s *scanner) chargeText(text string) bool {
+	const overhead = 32
+	s.textWork += len(text) + overhead
+	s.Unparsable = s.Unparsable || s.textWork > maxTextWork
+	return s.textWork <= maxTextWork
 }
 
 func (s *scanner) script(source string) {
-	if s.scripts++; s.scripts > maxScripts {
+	if s.scripts++; s.scripts > maxScripts || !s.chargeText(source) {
 		s.Unparsable = true
 		return
 	}
@@ -74,7 +86,11 @@ func (s *scanner) script(source string) {
 	for node := range syntax.Preorder(file) {
 		switch node := node.(type) {
 		case *syntax.Stmt:
-			s.Texts = append(s.Texts, strings.TrimRight(textOf(source, node), " ;&"))
+			text := strings.TrimRight(textOf(source, node), " ;&")
+			if !s.chargeText(text) {
+				return
+			}
+			s.Texts = append(s.Texts, text)
 			if call, ok := node.Cmd.(*syntax.CallExpr); ok {
 				s.call(source, call, node.Redirs)
 			}
@@ -141,6 +157,9 @@ func (s *scanner) call(source string, call *syntax.CallExpr, redirs []*syntax.Re
 
 func (s *scanner) command(args []string) {
 	rest := strings.Join(args[1:], " ")
+	if !s.chargeText(args[0] + rest) {
+		return
+	}
 	spellings := []string{strings.TrimSpace(args[0] + " " + rest), strings.TrimSpace(path.Base(args[0]) + " " + rest)}
 	s.Texts, s.Commands = append(s.Texts, spellings...), append(s.Commands, spellings...)
 	s.noteSearch(args)

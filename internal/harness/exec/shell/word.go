@@ -64,7 +64,7 @@ func (s *scanner) fields(source string, word *syntax.Word, dir string) []string 
 	}
 	var fields []string
 	for field, err := range expand.FieldsSeq(config, &syntax.Word{Parts: freeze(source, word.Parts, false)}) {
-		if err != nil || len(fields) == maxFields {
+		if err != nil || len(fields) == maxFields || !s.chargeText(field) {
 			break
 		}
 		fields = append(fields, field)
