@@ -150,7 +150,7 @@ func (c *Component) String() string {
 func Read(r io.Reader, keep func(event *Component) bool) (*Component, error) {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, maxLineBytes)
-	lines.Split(splitLines)
+	lines.Split(lineSplitter())
 	p := &parser{root: &Component{Name: "VCALENDAR"}, keep: keep}
 	var line []byte
 	for lines.Scan() && p.err == nil {
@@ -179,15 +179,21 @@ func Read(r io.Reader, keep func(event *Component) bool) (*Component, error) {
 	return p.root, nil
 }
 
-// splitLines takes any line end. CRLF gives an empty line more.
-func splitLines(data []byte, atEOF bool) (advance int, line []byte, _ error) {
-	if end := slices.IndexFunc(data, func(c byte) bool { return c == '\r' || c == '\n' }); end >= 0 {
-		return end + 1, data[:end], nil
+// lineSplitter takes any line end. CRLF gives an empty line more. It remembers how far it has
+// searched, since a long line is offered again with each piece that arrives.
+func lineSplitter() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (advance int, line []byte, _ error) {
+		if i := slices.IndexFunc(data[searched:], func(c byte) bool { return c == '\r' || c == '\n' }); i >= 0 {
+			line, searched = data[:searched+i], 0
+			return len(line) + 1, line, nil
+		}
+		if searched = len(data); atEOF && len(data) > 0 {
+			searched = 0
+			return len(data), data, nil
+		}
+		return 0, nil, nil
 	}
-	if atEOF && len(data) > 0 {
-		return len(data), data, nil
-	}
-	return 0, nil, nil
 }
 
 type parser struct {

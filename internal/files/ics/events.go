@@ -113,7 +113,7 @@ func (c *Calendar) Between(ctx context.Context, from, to time.Time) (all []Occur
 		}
 	}
 	for _, group := range groups {
-		if ctx.Err() != nil || len(all) > MaxOccurrences {
+		if ctx.Err() != nil {
 			return all, append(problems, ErrTooMany.Error())
 		}
 		found, err := c.expand(group, from, to)
@@ -124,6 +124,9 @@ func (c *Calendar) Between(ctx context.Context, from, to time.Time) (all []Occur
 		for _, o := range found {
 			start := o.Start.Instant()
 			if start.Before(to) && (o.End.After(from) || start.Equal(from)) && !o.Event.Is("STATUS", "CANCELLED") && (o.Series == nil || !o.Series.Is("STATUS", "CANCELLED")) {
+				if len(all) == MaxOccurrences {
+					return all, append(problems, ErrTooMany.Error())
+				}
 				all = append(all, o)
 			}
 		}
@@ -162,6 +165,9 @@ func (c *Calendar) expand(group []*Component, from, to time.Time) (all []Occurre
 			return nil, err
 		}
 		exceptions = append(exceptions, o)
+	}
+	if len(mains)*len(exceptions) > maxRepeats { // Each is tied to each.
+		return nil, ErrTooMany
 	}
 	// Some feeds give one UID to unrelated events, and some keep an event's older versions.
 	newest := 0
@@ -207,17 +213,17 @@ func (c *Calendar) series(event *Component, exceptions []Occurrence, from, to ti
 	}
 	slices.SortFunc(onwards, func(a, b Occurrence) int { return a.Slot.Wall.Compare(b.Slot.Wall) })
 	starts, err := c.starts(event, first.Start, from.Add(-margin), to.Add(margin))
+	isSeries := repeats(event)
 	for _, wall := range starts {
 		o := first
-		if o.Start = first.Start.with(wall); repeats(event) {
+		if o.Start = first.Start.with(wall); isSeries {
 			o.Series, o.Slot = event, o.Start
 		}
 		o.End = l.after(o.Start)
-		for _, e := range onwards {
-			if wall.After(e.Slot.Wall) {
-				o.Event, o.Start = e.Event, first.Start.with(wall.Add(e.Start.In(first.Start).Wall.Sub(e.Slot.Wall)))
-				o.End = o.Start.Instant().Add(e.End.Sub(e.Start.Instant()))
-			}
+		if earlier, _ := slices.BinarySearchFunc(onwards, wall, func(e Occurrence, t time.Time) int { return e.Slot.Wall.Compare(t) }); earlier > 0 {
+			e := onwards[earlier-1]
+			o.Event, o.Start = e.Event, first.Start.with(wall.Add(e.Start.In(first.Start).Wall.Sub(e.Slot.Wall)))
+			o.End = o.Start.Instant().Add(e.End.Sub(e.Start.Instant()))
 		}
 		if !replaced[wall] {
 			all = append(all, o)

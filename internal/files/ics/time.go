@@ -85,9 +85,11 @@ func (t Time) prop(name string) Prop {
 	return Prop{name, "", t.Wall.Format(localLayout)}
 }
 
+var noSeparators = strings.NewReplacer("-", "", ":", "")
+
 // parseTime reads one value of a line. It goes by the value's own form, since VALUE is often left out.
 func (c *Calendar) parseTime(p Prop, value string) (t Time, err error) {
-	digits, utc := strings.CutSuffix(strings.NewReplacer("-", "", ":", "").Replace(strings.ToUpper(strings.TrimSpace(value))), "Z")
+	digits, utc := strings.CutSuffix(noSeparators.Replace(strings.ToUpper(strings.TrimSpace(value))), "Z")
 	t = Time{Zone: c.local, AllDay: len(digits) == len(dateLayout)}
 	if t.AllDay {
 		digits += "T000000"
@@ -113,10 +115,19 @@ func (c *Calendar) timeOf(event *Component, name string) (Time, error) {
 	return c.parseTime(p, p.Value)
 }
 
+// maxDateParams bounds the parameters of a list of dates, which are read for each of them.
+const maxDateParams = 500
+
 // timesOf reads every value of the lines with a name. Of a period it reads the start.
 func (c *Calendar) timesOf(event *Component, name string) (all []Time, _ error) {
 	for _, p := range event.All(name) {
+		if len(p.Params) > maxDateParams {
+			return nil, fmt.Errorf("its %s is not a time", name)
+		}
 		for value := range strings.FieldsFuncSeq(p.Value, func(r rune) bool { return r == ',' || r == ' ' }) {
+			if len(all) == maxRepeats {
+				return nil, fmt.Errorf("it lists over %d dates", maxRepeats)
+			}
 			start, _, _ := strings.Cut(value, "/")
 			t, err := c.parseTime(p, start)
 			if err != nil {

@@ -127,7 +127,7 @@ func (c *client) receive(answer *http.Response, read func(*http.Response) error)
 	case answer.StatusCode/100 != 2:
 		return statusError(answer.StatusCode)
 	}
-	body := &io.LimitedReader{R: answer.Body, N: maxAnswerBytes}
+	body := &io.LimitedReader{R: answer.Body, N: maxAnswerBytes + 1}
 	answer.Body = io.NopCloser(body)
 	err := read(answer)
 	if body.N == 0 {
