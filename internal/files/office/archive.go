@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"path"
 	"strings"
+
+	"github.com/ohmo-dev/ohmo/internal/files/zipfile"
 )
 
 // maxDirectory bounds the list of an archive's files, which is held in memory. It has room for some 30,000.
@@ -23,31 +25,13 @@ type archive struct {
 	held     int
 }
 
-// limitedFile fails once left bytes have been read, unless left is negative from the start.
-type limitedFile struct {
-	io.ReaderAt
-	left int
-}
-
-func (f *limitedFile) ReadAt(p []byte, offset int64) (int, error) {
-	if f.left >= 0 {
-		if len(p) > f.left {
-			return 0, overLimit("its list of parts is", maxDirectory)
-		}
-		f.left -= len(p)
-	}
-	return f.ReaderAt.ReadAt(p, offset)
-}
-
 func openArchive(ctx context.Context, file io.ReaderAt, size int64) (*archive, error) {
-	limited := &limitedFile{file, maxDirectory}
-	zipped, err := zip.NewReader(limited, size)
-	if errors.Is(err, errTooLarge) {
-		return nil, err
+	zipped, err := zipfile.Open(file, size, maxDirectory)
+	if errors.Is(err, zipfile.ErrLongList) {
+		return nil, overLimit("its list of parts is", maxDirectory)
 	} else if err != nil {
 		return nil, errDamaged
 	}
-	limited.left = -1
 	a := &archive{ctx: ctx, parts: map[string]*zip.File{}}
 	var xmlBytes uint64
 	for _, f := range zipped.File {
@@ -79,8 +63,9 @@ func (a *archive) open(part string) (io.ReadCloser, error) {
 	case f.Flags&encryptedFlag != 0:
 		return nil, errEncrypted
 	}
-	// The main part is opened twice.
-	if a.unpacked += min(f.UncompressedSize64, 2*maxUnpacked) + 1000; a.unpacked > 2*maxUnpacked {
+	// The main part is opened twice, and the lists of relations are not among the XML that was counted.
+	const allowed = 2*maxUnpacked + maxBlock
+	if a.unpacked += min(f.UncompressedSize64, allowed) + 1000; a.unpacked > allowed {
 		return nil, overLimit("unpacked, it is", maxUnpacked)
 	}
 	content, err := f.Open()

@@ -21,6 +21,7 @@ import (
 const (
 	maxSourceFiles  = 50_000
 	maxArchiveBytes = 256 << 20
+	maxListBytes    = 16 << 20
 	maxPathBytes    = 1_000
 	// maxSkills is as many as are loaded from one folder.
 	maxSkills       = 1_000
@@ -168,7 +169,7 @@ func findFolders(entries []entry, only []string) (folders []*folder) {
 	for _, e := range entries {
 		var owner *folder
 		for dir := e.name; dir != "."; {
-			dir = path.Dir(dir)
+			dir = cmp.Or(dir[:max(0, strings.LastIndexByte(dir, '/'))], ".") // path.Dir would clean it again at each level.
 			if owner = cmp.Or(byPath[dir], owner); byPath[dir] != nil && slices.Contains(only, dir) {
 				break
 			}

@@ -16,6 +16,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/ohmo-dev/ohmo/internal/files/zipfile"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/skills"
 	"github.com/ohmo-dev/ohmo/internal/harness/extensions/source"
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
@@ -161,8 +162,10 @@ func walkFolder(dir string, resolve func(string) (string, error), visit visitor)
 }
 
 func walkZip(file io.ReaderAt, size int64, visit visitor) error {
-	archive, err := zip.NewReader(file, size)
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // The visitor names the path.
+	archive, err := zipfile.Open(file, size, maxListBytes)
+	if errors.Is(err, zipfile.ErrLongList) {
+		return lang.Errorf("Its list of files is over %d MB. Name a smaller folder or archive.", maxListBytes>>20)
+	} else if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // The visitor names the path.
 		return damaged(err)
 	}
 	for _, f := range archive.File {
