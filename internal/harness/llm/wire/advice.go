@@ -55,6 +55,10 @@ func (c *Client) streamFailure(ctx context.Context, err error) error {
 	if p, ok := errors.AsType[*problem](err); ok {
 		return c.explain(lang.From(ctx), p)
 	}
+	// Asking again would pay for another such answer.
+	if errors.Is(err, errTooLarge) {
+		return &model.Error{Kind: model.Refused, Advice: lang.From(ctx).T("The answer from %s was far too large, so I ended it.", c.host), Err: err}
+	}
 	advice := lang.From(ctx).T("The answer from %s broke off.", c.host)
 	if errors.Is(err, errWebPage) {
 		advice = lang.From(ctx).T("%s sent a web page in place of an answer; check the base URL in `ohmo config`.", c.host)

@@ -19,16 +19,27 @@ const (
 	closeWait = 100 * time.Millisecond
 	// maxResponseBytes ends a response that would go on for ever.
 	maxResponseBytes = 256 << 20
+	// maxPieceBytes bounds what is held whole: a line, or a response that is not streamed. The reader of events has the same bound.
+	maxPieceBytes = 32 << 20
 )
 
 var (
 	// ErrUnfinished is the cause of a stream that broke off.
 	ErrUnfinished = errors.New("the stream ended before the answer did")
+	errTooLarge   = errors.New("the response is too large")
 	errWebPage    = errors.New("the response is a web page")
 )
 
 func read(res *http.Response, watch *watchdog, decoder Decoder, lines bool) error {
-	body := bufio.NewReader(io.LimitReader(watchedReader{res.Body, watch}, maxResponseBytes))
+	limited := &io.LimitedReader{R: watchedReader{res.Body, watch}, N: maxResponseBytes + 1}
+	err := readBody(res, bufio.NewReader(limited), watch, decoder, lines)
+	if err != nil && limited.N == 0 || errors.Is(err, bufio.ErrTooLong) {
+		return errTooLarge
+	}
+	return err
+}
+
+func readBody(res *http.Response, body *bufio.Reader, watch *watchdog, decoder Decoder, lines bool) error {
 	switch first, _ := body.Peek(1); string(first) {
 	case "<":
 		return errWebPage
@@ -65,9 +76,11 @@ func read(res *http.Response, watch *watchdog, decoder Decoder, lines bool) erro
 
 // readWhole serves endpoints that ignore the request to stream.
 func readWhole(body io.Reader, decoder Decoder) error {
-	data, err := io.ReadAll(body)
+	data, err := io.ReadAll(io.LimitReader(body, maxPieceBytes+1))
 	if err != nil {
 		return err
+	} else if len(data) > maxPieceBytes {
+		return errTooLarge
 	}
 	progress, err := decoder.Add(data)
 	if err == nil && progress == Partial {
@@ -77,16 +90,15 @@ func readWhole(body io.Reader, decoder Decoder) error {
 	return err
 }
 
-func readLines(body *bufio.Reader, decoder Decoder) error {
-	for {
-		line, readErr := body.ReadBytes('\n')
-		if len(bytes.TrimSpace(line)) > 0 {
-			if progress, err := decoder.Add(line); err != nil || progress == Over {
+func readLines(body io.Reader, decoder Decoder) error {
+	lines := bufio.NewScanner(body)
+	lines.Buffer(nil, maxPieceBytes)
+	for lines.Scan() {
+		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
+			if progress, err := decoder.Add(bytes.Clone(line)); err != nil || progress == Over {
 				return err
 			}
 		}
-		if readErr != nil {
-			return errors.Join(ErrUnfinished, readErr)
-		}
 	}
+	return errors.Join(ErrUnfinished, lines.Err())
 }
