@@ -14,7 +14,24 @@ import (
 	"github.com/ohmo-dev/ohmo/internal/text/clip"
 )
 
-const maxSummary = 300
+const (
+	maxSummary = 300
+	// maxFeedTags bounds memory, since an empty entry takes a hundred times its bytes.
+	maxFeedTags = 200_000
+)
+
+// feedStart returns a feed up to maxFeedTags.
+func feedStart(body []byte) []byte {
+	tags := 0
+	for i, c := range body {
+		if c == '<' {
+			if tags++; tags > maxFeedTags {
+				return body[:i]
+			}
+		}
+	}
+	return body
+}
 
 // feed has the elements of RSS 1.0, RSS 2.0 and Atom.
 type feed struct {
@@ -43,15 +60,18 @@ type feedEntry struct {
 }
 
 // readFeed returns a feed as a line for each entry, without the times of its own last update.
-func readFeed(body []byte) (title, text string, ok bool) {
+// Of one that is cut, it returns the entries that are whole.
+func readFeed(body []byte, cut bool) (title, text string, ok bool) {
 	decoder := xml.NewDecoder(bytes.NewReader(body))
 	decoder.CharsetReader, decoder.Entity, decoder.Strict = charset.NewReaderLabel, xml.HTMLEntity, false
 	var f feed
-	if decoder.Decode(&f) != nil || !slices.Contains([]string{"rss", "RDF", "feed"}, f.XMLName.Local) {
+	err := decoder.Decode(&f)
+	entries := slices.Concat(f.ChannelItems, f.Items, f.Entries)
+	if err != nil && (!cut || len(entries) == 0) || !slices.Contains([]string{"rss", "RDF", "feed"}, f.XMLName.Local) {
 		return "", "", false
 	}
 	var lines []string
-	for _, e := range slices.Concat(f.ChannelItems, f.Items, f.Entries) {
+	for _, e := range entries {
 		var link string
 		for _, l := range e.Links {
 			if l.Relation == "" || l.Relation == "alternate" {

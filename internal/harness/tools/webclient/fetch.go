@@ -61,8 +61,10 @@ func (r response) page(ctx context.Context, whole bool) (Page, error) {
 	var err error
 	kind := cmp.Or(declared, sniffed)
 	if strings.HasSuffix(kind, "xml") || sniffed == "text/xml" {
-		if title, entries, ok := readFeed(r.body); ok {
-			page.Title, page.Text = title, entries
+		start := feedStart(r.body)
+		cut := r.cut || len(start) < len(r.body)
+		if title, entries, ok := readFeed(start, cut); ok {
+			page.Title, page.Text, page.Cut = title, entries, cut
 			return page, nil
 		}
 	}

@@ -41,7 +41,7 @@ func parse(source string) (doc *html.Node, cut bool, err error) {
 func simplify(source string) (simple string, cut bool) {
 	var out strings.Builder
 	tokens, tags, inCode := html.NewTokenizer(strings.NewReader(source)), 0, false
-	for tags < maxTags {
+	for {
 		switch kind := tokens.Next(); kind {
 		case html.ErrorToken:
 			return out.String(), false
@@ -74,12 +74,13 @@ func simplify(source string) (simple string, cut bool) {
 				}
 			}
 			if kind != html.EndTagToken || tag.Data == "p" || tag.Data == "br" {
-				tags++ // Those two end tags make an element if none is open.
+				if tags++; tags > maxTags { // Those two end tags make an element if none is open.
+					return out.String(), true
+				}
 			}
 			out.WriteString(tag.String())
 		}
 	}
-	return out.String(), true
 }
 
 func isUseful(key string, value []byte) bool {
