@@ -77,6 +77,7 @@ func TestErrorsNameFileLineAndKeyButNoSecret(t *testing.T) {
 		"```json\n{\n\"turns\": \"x\"}\n```":              "f.json:3: turns: must be",
 		`{"ids": [1.2345678901234568e+17]}`:               "ids: has a number with an exponent",
 		`{"token": "C:\temp\new"}`:                        "token: has a Windows path with single backslashes",
+		`{"x": [` + strings.Repeat("[],", 500_000):        "f.json:1: there may be at most 1000000 keys",
 		`{"x": ` + strings.Repeat("[", 101):               "f.json:1: brackets may nest at most 100 deep",
 		"{\n\n\"quiet\": \"hunter22\"}":                   "f.json:3: quiet: must be true or false",
 		`{"token": ["hunter22"]}`:                         "f.json:1: token: must be a single value",

@@ -18,7 +18,9 @@ import (
 
 const (
 	// maxDepth bounds nesting, which hujson would follow until the stack ran out.
-	maxDepth  = 100
+	maxDepth = 100
+	// maxTokens bounds memory, since each takes over 100 bytes.
+	maxTokens = 1_000_000
 	jsonSpace = " \t\r\n"
 )
 
@@ -28,12 +30,14 @@ func parseValue(text string) (v hujson.Value, offset int, err error) {
 	standard := jsonc.ToJSON([]byte(text)) // Comments become spaces, so offsets hold.
 	decoder, lastKey := json.NewDecoder(bytes.NewReader(standard)), ""
 	decoder.UseNumber()
-	for depth := 0; err == nil; {
+	for depth, tokens := 0, 1; err == nil; tokens++ {
 		var token json.Token
 		token, err = decoder.Token()
 		rest := bytes.TrimLeft(standard[decoder.InputOffset():], jsonSpace)
 		offset = len(standard) - len(rest)
 		switch name, isText := token.(string); {
+		case tokens > maxTokens:
+			return v, offset, fmt.Errorf("there may be at most %d keys, values and brackets", maxTokens)
 		case isText && bytes.HasPrefix(rest, []byte(":")):
 			lastKey = fmt.Sprintf(" after the key %.60q", name)
 		case token == json.Delim('{') || token == json.Delim('['):

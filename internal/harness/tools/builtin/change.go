@@ -14,7 +14,6 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/text/encoding"
 
 	"github.com/ohmo-dev/ohmo/harness/tool"
@@ -108,7 +107,7 @@ func (s snapshot) diff(text string) string {
 	if !s.exists && text == "" {
 		return clip.Valid(fmt.Sprintf("--- %s\n+++ %s\n", from, s.path))
 	}
-	return clip.Valid(udiff.Unified(from, s.path, s.text, text))
+	return clip.Valid(unifiedDiff(from, s.path, s.text, text))
 }
 
 // refuseMixing fails if added would put UTF-8 into a file in another encoding.
