@@ -76,7 +76,7 @@ func openToSend(path string) (*os.File, error) {
 	case info.Size() == 0:
 		return nil, errors.New("the file is empty, and chats take no empty files")
 	case info.Size() > MaxFileBytes:
-		return nil, fmt.Errorf("the file has %d MB, and the limit is %d MB", info.Size()>>20, MaxFileBytes>>20)
+		return nil, fmt.Errorf("the file has %d MB, and the limit is %d MB", (info.Size()+1<<20-1)>>20, MaxFileBytes>>20)
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -44,7 +44,7 @@ func (in *Intake) addThread(ctx context.Context, channel channels.Channel, at st
 			continue
 		}
 		lines = append(lines, Author(q)+": "+text)
-		size += len(text)
+		size += len(lines[len(lines)-1])
 	}
 	// The first message says what the thread is about, so the cut comes after it.
 	for ; size > maxThreadBytes && len(lines) > 2; lines = slices.Delete(lines, 1, 2) {

@@ -55,3 +55,13 @@ func TestDamageAtAnyByteGivesASaneAnswer(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAnyFileGivesASaneAnswer(f *testing.F) {
+	f.Add(mediatest.Voice)
+	f.Add(mediatest.Film)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if info := probe(data); info.Duration < 0 || len(info.Waveform) > 256 || info.Kind != media.Other && info.Extension == "" {
+			t.Errorf("%+v", info)
+		}
+	})
+}

@@ -65,7 +65,7 @@ var (
 // read returns a list, less its malformed items and any beyond the limits.
 func (s *server) read(ctx context.Context, l listing, send func(context.Context, request) (json.RawMessage, error)) (items []item, err error) {
 	var next protocol.PaginatedRequest
-	for pages, size := 0, 0; pages < maxPages && size < maxMessageBytes && len(items) < maxListed; pages++ {
+	for pages, size := 1, 0; ; pages++ {
 		result, err := send(ctx, func(ctx context.Context, c *client.Client) error { return l.page(ctx, c, next) })
 		if err != nil {
 			return nil, err
@@ -75,7 +75,8 @@ func (s *server) read(ctx context.Context, l listing, send func(context.Context,
 		if json.Unmarshal(result, &page) != nil || page[l.member] != nil && json.Unmarshal(page[l.member], &listed) != nil {
 			return nil, fmt.Errorf("its list of %s is malformed", l.member)
 		}
-		for _, raw := range listed[:min(len(listed), maxListed-len(items))] {
+		room := maxListed - len(items)
+		for _, raw := range listed[:min(len(listed), room)] {
 			var i item
 			if json.Unmarshal(raw, &i) != nil || i.Name+i.URI+i.Template == "" || len(i.Schema) > maxSchemaBytes {
 				s.pool.log.Warn("an MCP server's item is malformed or too large, and is skipped", "server", s.name, "list", l.member, "name", clip.Line(i.Name, 80))
@@ -84,12 +85,15 @@ func (s *server) read(ctx context.Context, l listing, send func(context.Context,
 			items = append(items, i)
 		}
 		var cursor protocol.Cursor
-		if more := json.Unmarshal(page["nextCursor"], &cursor) == nil && cursor != "" && cursor != next.Params.Cursor; !more {
-			break
-		}
+		more := json.Unmarshal(page["nextCursor"], &cursor) == nil && cursor != "" && cursor != next.Params.Cursor
 		next.Params.Cursor, size = cursor, size+len(result)
+		if len(listed) > room || more && (pages == maxPages || size >= maxMessageBytes || len(items) == maxListed) {
+			s.pool.log.Warn("an MCP server's list is too long, and the rest is skipped", "server", s.name, "list", l.member, "kept", len(items))
+			return items, nil
+		} else if !more {
+			return items, nil
+		}
 	}
-	return items, nil
 }
 
 // list reads a server's tools and prompts. A server need not have both lists, nor say which it

@@ -128,3 +128,14 @@ func TestReasoningAndEndMarksAreNoPartOfTheAnswer(t *testing.T) {
 		t.Errorf("got %+v", calls)
 	}
 }
+
+func FuzzTextIsKeptUnlessItIsMarkup(f *testing.F) {
+	f.Add("On it.\n" + hermes)
+	f.Add(`<think>a</think><|tool_call>call:bash{command:<|"|>ls<|"|>}<tool_call|><function=bash><parameter=a>b</parameter></function>`)
+	f.Fuzz(func(t *testing.T, written string) {
+		text, _ := Read(written, nil, asked)
+		if !strings.Contains(written, text) || !strings.HasPrefix(written, shown(written)) || !strings.ContainsAny(written, "<[{") && text != written {
+			t.Errorf("%q gives %q", written, text)
+		}
+	})
+}

@@ -27,7 +27,7 @@ const (
 // download reads a whole message as it arrives, and gives its attachments to save, which may be nil.
 func (s *session) download(m summary, save func(name string, content io.Reader) error) (read *mailtext.Message, err error) {
 	if m.size > maxMessageBytes {
-		return nil, fmt.Errorf("the message has %s, and the limit is %d MB", mailtext.Size(m.size), maxMessageBytes>>20)
+		return nil, fmt.Errorf("the message has %s, which is over the limit of %d MB", mailtext.Size(m.size), maxMessageBytes>>20)
 	}
 	if err := s.openFor(m.ref, false); err != nil {
 		return nil, err

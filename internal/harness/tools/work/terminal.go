@@ -91,7 +91,7 @@ func (a inputArgs) keys() string {
 
 func (s taskTools) prepareInput(ctx context.Context, env tool.Env, a inputArgs) (tool.Action, error) {
 	keys := a.keys()
-	if keys == "" || len(keys) > maxInputBytes {
+	if keys == "" || len(a.Text) > maxInputBytes {
 		return tool.Action{}, fmt.Errorf(`invalid arguments: "text" must have from 1 to %d bytes; put a longer one in a file`, maxInputBytes)
 	}
 	task, err := Find(ctx, s.tasks, a.ID)
