@@ -33,7 +33,7 @@ func (w *wizard) learnOwner(ctx context.Context, p channels.Platform, bot connec
 	l := &codeListener{code: rand.Text()[:8], say: w.say, connected: p.Setup.WhileConnected}
 	question := "Send the bot this code in a private chat: " + l.code
 	if !mayAppoint {
-		w.say("If you became the owner in another app, send /link there to be the owner here too.")
+		w.say("If ohmo has no owner yet, it prints a code for the bot when it starts. If you are the owner in another app, send /link there.")
 		if question, l.code = "The connection is open.", ""; p.Setup.WhileConnected == "" {
 			return nil
 		}
