@@ -280,10 +280,10 @@ func statusOf(c *store.Conversation, turn []harness.Entry) int {
 		return http.StatusServiceUnavailable
 	}
 	if len(turn) > 0 {
-		switch ending := turn[len(turn)-1].Ending; {
-		case ending == harness.ModelFailed:
+		switch turn[len(turn)-1].Ending {
+		case harness.ModelFailed:
 			return http.StatusBadGateway
-		case ending == harness.GaveUp || ending == harness.Interrupted:
+		case harness.GaveUp, harness.Interrupted:
 			return http.StatusInternalServerError
 		}
 	}
