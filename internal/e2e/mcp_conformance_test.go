@@ -51,6 +51,11 @@ func TestMCPConformance(t *testing.T) {
 		}
 	}
 	g := w.start()
+	for _, s := range scenarios { // A turn waits only a few seconds for a server that is still connecting.
+		if s.name != "auth/resource-mismatch" && s.name != "auth/scope-retry-limit" {
+			g.waitOutput(`is connected" server=` + s.server() + " ")
+		}
+	}
 	w.useScenarios(scenarios)
 	g.stop()
 
