@@ -52,12 +52,11 @@ func newFixture(t *testing.T) *fixture {
 	return f
 }
 
-// addFeed serves a file, and returns its address.
-func (f *fixture) addFeed(name string, serve http.HandlerFunc) string {
+// addFeed serves a file.
+func (f *fixture) addFeed(name string, serve http.HandlerFunc) {
 	server := httptest.NewServer(serve)
 	f.Cleanup(server.Close)
 	f.must(f.tool.user.Vault.SetAccount(vault.Account{Kind: vault.Calendar, Name: name, Feed: server.URL + "/private-4f9a.ics"}))
-	return server.URL
 }
 
 func (f *fixture) must(err error) {
