@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/ohmo-dev/ohmo/gateway/internal/store"
 	"github.com/ohmo-dev/ohmo/harness"
@@ -28,16 +29,30 @@ func (f *Factory) Toolset(c *store.Conversation, actor store.Person, place Place
 	return f.toolset(setup, c, actor, place, f.toolsFor(Turn{Conversation: c, Person: actor})), nil
 }
 
+// SuggestSkills tells the model, with each of some new messages, of the skills that may fit it.
+func (f *Factory) SuggestSkills(c *store.Conversation, actor store.Person, place Place, messages []*harness.Entry) {
+	if setup, err := f.Setup(); err == nil { // The error is reported when the agent is made.
+		f.Loader.SuggestSkills(f.loaderPlace(setup, c, actor, place, Tools{}), messages)
+	}
+}
+
 func (f *Factory) toolset(setup *Setup, c *store.Conversation, actor store.Person, place Place, own Tools) *loader.Toolset {
+	return f.Loader.At(f.loaderPlace(setup, c, actor, place, own))
+}
+
+func (f *Factory) loaderPlace(setup *Setup, c *store.Conversation, actor store.Person, place Place, own Tools) loader.Place {
 	var subagent *loader.Subagent
 	if t := place.Task; t != nil && t.Source == store.FromTask && len(t.Lineage) > 0 {
 		subagent = &loader.Subagent{ID: t.ID, Type: t.Lineage[len(t.Lineage)-1].Name, Description: t.Description, Team: t.Team}
 	}
-	return f.Loader.At(loader.Place{
+	// Most turns find the place's files unchanged, and so never need the rules.
+	resolver := sync.OnceValue(func() func(string) (string, error) { return f.policy(setup, c, actor, place).Resolver(place.Work) })
+	return loader.Place{
 		Dir: place.Work, Session: strconv.FormatInt(c.ID, 10), Supervised: !actor.Owner, Public: c.Shared, Subagent: subagent,
 		OthersFolders: f.OthersFolders(actor, place), Rights: store.WithPersona(actor.ID, c.Persona) + "\x00" + strings.Join(place.Shared, "\x00"),
-		Resolve: f.policy(setup, c, actor, place).Resolver(place.Work), Tasks: own.Tasks, Deferred: own.Deferred, Configuration: own.Configuration, Learned: place.Learned,
-	})
+		Resolve: func(path string) (string, error) { return resolver()(path) },
+		Tasks:   own.Tasks, Deferred: own.Deferred, Configuration: own.Configuration, Learned: place.Learned,
+	}
 }
 
 // Definitions returns the types of subagent that a conversation has.

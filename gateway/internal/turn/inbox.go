@@ -118,14 +118,14 @@ func (s *session) takeToRead(tx *store.Tx, c *store.Conversation, items []store.
 }
 
 func (s *session) suggestSkills(c *store.Conversation, items []store.Item) {
-	if len(items) == 0 {
-		return
-	}
-	toolset, err := s.agents.Toolset(c, s.actor, s.place)
+	var messages []*harness.Entry
 	for _, item := range items {
-		if err == nil && len(item.Entries) == 1 { // The error is reported when the agent is made.
-			toolset.SuggestSkills(&item.Entries[0])
+		if len(item.Entries) == 1 {
+			messages = append(messages, &item.Entries[0])
 		}
+	}
+	if len(messages) > 0 {
+		s.agents.SuggestSkills(c, s.actor, s.place, messages)
 	}
 }
 

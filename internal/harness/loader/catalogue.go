@@ -122,11 +122,31 @@ func (c *catalogue) suggest(message string) (lines []string) {
 
 // SuggestSkills tells the model, with a new message, of the skills that may fit it. That is stored with the
 // message, so that the prompt and earlier messages stay as they are.
-func (o *Toolset) SuggestSkills(e *harness.Entry) {
+func (o *Toolset) SuggestSkills(e *harness.Entry) { o.catalogue.suggestIn(e) }
+
+// SuggestSkills is [Toolset.SuggestSkills] without the cost of making the place's tools.
+func (l *Loader) SuggestSkills(p Place, entries []*harness.Entry) {
+	l.mu.Lock()
+	cache := l.cache
+	l.mu.Unlock()
+	known := cache.viewOf(p).catalogue.with(p.Learned)
+	for _, e := range entries {
+		known.suggestIn(e)
+	}
+}
+
+func (c *catalogue) with(learned []skills.Learned) *catalogue {
+	if len(learned) == 0 {
+		return c
+	}
+	return newCatalogue(skills.WithLearned(c.all, learned))
+}
+
+func (c *catalogue) suggestIn(e *harness.Entry) {
 	if e.Kind != harness.UserEntry || e.Expanded {
 		return
 	}
-	if lines := o.catalogue.suggest(e.Text); len(lines) > 0 {
+	if lines := c.suggest(e.Text); len(lines) > 0 {
 		e.Preface = clip.Valid("[Installed skills that share words with this message. Load one only if it fits:]\n"+strings.Join(lines, "\n")) + "\n" + e.Preface
 	}
 }

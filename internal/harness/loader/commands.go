@@ -37,7 +37,7 @@ func (l *Loader) extend(o *Toolset, p Place, cache *extensionCache, environ []st
 	v := cache.viewOf(p)
 	o.view, o.Inventory, o.Agents, o.catalogue = v, &v.inventory, v.agents, v.catalogue
 	if len(p.Learned) > 0 {
-		o.catalogue, o.Inventory = newCatalogue(skills.WithLearned(o.Skills(), p.Learned)), new(v.inventory)
+		o.catalogue, o.Inventory = v.catalogue.with(p.Learned), new(v.inventory)
 		o.Inventory.Skills = inventoryOf(o.Skills())
 	}
 	o.Prompt += "\n\n" + o.catalogue.prompt + "\n\n" + v.prompt
