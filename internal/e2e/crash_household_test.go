@@ -102,7 +102,7 @@ func (h *household) undo(changed, before string) {
 	h.tg.Say(owner, "/undo")
 	h.outlast("the undo to end", func() bool {
 		h.tapOnce("Undo the last turn?", "Allow once", h.read(work("ledger")) != changed)
-		return len(h.tg.Find(owner, "Undone."))+len(h.tg.Find(owner, "Outcome unknown")) > 0
+		return len(h.tg.Find(owner, "Undone."))+len(h.tg.Find(owner, "This was interrupted")) > 0
 	})
 	if now := h.read(work("ledger")); now != before && (now != changed || len(h.tg.Find(owner, "Undone.")) > 0) {
 		h.Errorf("after /undo the file holds %q\n%s", now, h.tg)
