@@ -21,12 +21,12 @@ import (
 // undoButton starts the data of an Undo button: the conversation and the turn follow.
 const undoButton = "memo"
 
-const saveDoc = `Keep a lasting fact, preference or decision, as one statement that stands alone. To correct a note, give its number in replaces.`
+const saveDoc = `Keep a lasting fact, preference or decision as one standalone statement. To correct a note, give its number in replaces.`
 
 type saveArgs struct {
 	Text       string `json:"text"`
 	Replaces   int64  `json:"replaces,omitempty"`
-	Pinned     *bool  `json:"pinned,omitempty" jsonschema:"always recall it, as for an allergy"`
+	Pinned     *bool  `json:"pinned,omitempty" jsonschema:"recall always, like an allergy"`
 	Importance int    `json:"importance,omitempty" jsonschema:"1 to 5"`
 	Days       int    `json:"expires_in_days,omitempty"`
 }
