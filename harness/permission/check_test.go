@@ -76,7 +76,7 @@ func TestLinesThatNameClosedPathsAreDenied(t *testing.T) {
 		[]string{
 			"echo forecast.test/Oslo?u=c", "sh jobs/daily/run.sh", "curl https://a.test/.ssh/id", "curl a.test/.netrc", "cat ~/.ohmo/*.md",
 			`git commit -m "document ~/.ssh/config"`, "echo .netrc >> .gitignore", "ls ~ /usr", "echo a > /dev/stderr", "cat '~/.ohmo/g*'",
-			"cat > a <<E\n~/.ssh/id\nE", "echo {1..999999999}",
+			"cat > a <<E\n~/.ssh/id\nE", "for i in {1..10000}; do echo $i; done",
 		},
 		[]string{
 			"cat ~/.ssh/id", `cat "$HOME"/.ohmo/gateway.json`, `cat "${HOME}/.ohmo/gateway.json"`, "cat ../.ohmo/gateway.json", "cat keys/id",

@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -16,6 +17,8 @@ func TestALineThatSwellsWhenItIsReadAlwaysAsks(t *testing.T) {
 		"touch a{1..2000}; " + repeat("touch "+repeat("a", 200)+" && ", 200) + "ls": Allow,
 		"echo " + repeat("{1..1999} ", 12_000):                                      Ask,
 		"touch " + repeat("a", 100_000) + "{1..1999}":                               Ask,
+		"touch a{1..99999999}":                                                      Ask,
+		"mkdir new && cd new && touch *.txt":                                        Allow,
 		repeat("touch $(", 4000) + "ls" + repeat(")", 4000):                         Ask,
 		repeat("( ", 9000) + "touch a" + repeat(" )", 9000):                         Ask,
 	} {
@@ -23,4 +26,15 @@ func TestALineThatSwellsWhenItIsReadAlwaysAsks(t *testing.T) {
 			t.Errorf("%.40s gives %v, want %v", line, got, want)
 		}
 	}
+}
+
+func TestAClosedPathIsFoundAfterThousandsOfOthers(t *testing.T) {
+	files := []string{".ssh/id", "work/many/zz -> ../../.ssh"}
+	for i := range 2500 {
+		files = append(files, fmt.Sprintf("work/many/%d/id", i))
+	}
+	home := tree(t, files...)
+	wantLines(t, Policy{Home: home, Roots: []string{home + "/work"}}, "closed",
+		[]string{"cat many/1*/id"},
+		[]string{"cat many/*/id", "cat many/*/*", "cat many/{{1..2500},zz}/id"})
 }

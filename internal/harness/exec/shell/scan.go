@@ -55,9 +55,9 @@ type scanner struct {
 	// moved is set if all of the line depends on its one cd, and so runs in the last of dirs.
 	moved bool
 	// These count work against its bounds.
-	scripts, listings int
-	pathWork          int64
-	textWork          int
+	scripts  int
+	pathWork int64
+	textWork int
 }
 
 // maxTextWork bounds the bytes of what is found. Braces, and commands within commands, make that far longer than the line.

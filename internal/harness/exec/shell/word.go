@@ -49,14 +49,9 @@ func isExpansion(part syntax.WordPart) bool {
 	return !isText
 }
 
-// Bounds on what one word and one line may cost, as with {1..99999999} or /*/*/*/*.
-const (
-	maxFields   = 2000
-	maxListings = 200
-)
-
 // fields returns what word expands to, as far as that is known before the line
-// runs. Globs are matched in dir, unless it is empty.
+// runs. Globs are matched in dir, unless it is empty. A word that is too vast to
+// expand whole, as {1..99999999} or /*/*/*/* is, makes the line count as unparsable.
 func (s *scanner) fields(source string, word *syntax.Word, dir string) []string {
 	config := &expand.Config{Env: expand.ListEnviron("HOME="+s.home, "PWD="+dir)}
 	if dir != "" {
@@ -64,7 +59,11 @@ func (s *scanner) fields(source string, word *syntax.Word, dir string) []string 
 	}
 	var fields []string
 	for field, err := range expand.FieldsSeq(config, &syntax.Word{Parts: freeze(source, word.Parts, false)}) {
-		if err != nil || len(fields) == maxFields || !s.chargeText(field) {
+		// A folder that is not there yet holds nothing to check.
+		if _, isMissing := errors.AsType[*fs.PathError](err); err != nil && !isMissing {
+			s.Unparsable = true
+		}
+		if err != nil || !s.chargeText(field) {
 			break
 		}
 		fields = append(fields, field)
@@ -73,10 +72,18 @@ func (s *scanner) fields(source string, word *syntax.Word, dir string) []string 
 }
 
 func (s *scanner) list(dir string) ([]fs.DirEntry, error) {
-	if s.listings++; s.listings > maxListings {
-		return nil, errors.New("too many folders")
+	if s.textWork > maxTextWork || !s.chargePathWork(dir) {
+		return nil, errors.New("too many files")
 	}
-	return os.ReadDir(dir)
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		s.chargeText(entry.Name())
+	}
+	// The shell passes over a folder that it may not read, and matches in the others.
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, nil
+	}
+	return entries, err
 }
 
 // freeze turns every expansion but $HOME into the text it was written as.
